@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: test lint agents chaos docs lock
+
+test: lint
+	$(BIN)/pytest -n auto
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# The pinned agent that the tests drive. They never use one that you have installed yourself.
+agents:
+	npm install --silent --no-save --no-package-lock --prefix .tools @anthropic-ai/claude-code@2.1.358
+
+chaos: .venv/.dev
+	$(BIN)/python tests/chaos.py --tasks 1000 --kills 500
+
+docs: .venv/.dev
+	$(BIN)/python tests/command_reference.py > docs/commands.md
+
+# Pins every dependency at its latest version.
+lock:
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+
+.venv/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tasuki needs Python 3.11 or later. Set PYTHON to one.")'
+	@echo "Installing Tasuki into $(CURDIR)/.venv"
+	@$(PYTHON) -m venv .venv
+	@$(INSTALL) --editable .
+	@touch $@
+
+.venv/.dev: .venv/.installed
+	$(INSTALL) --editable '.[dev]'
+	@touch $@

@@ -1,0 +1,1 @@
+"""Tasuki: a durable task board for AI agents."""

@@ -1,0 +1,118 @@
+"""The board. Each verb is one transaction: check, write, append the events, release what it unblocks."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
+
+from tasuki.board import (
+    answers,
+    batches,
+    claims,
+    control,
+    documents,
+    endings,
+    notes,
+    runs,
+    stats,
+    steps,
+    subtasks,
+    tasks,
+    views,
+    waiting,
+)
+from tasuki.board.connection import Connection, Transaction
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def _verb(function: Callable[Concatenate[Transaction, P], R]) -> Callable[Concatenate[Connection, P], R]:
+    @wraps(function)
+    def method(board: Connection, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        with board.transaction(write=True) as tx:
+            result = function(tx, *args, **kwargs)
+            steps.catch_up(tx)
+        return result
+
+    return method
+
+
+def _view(function: Callable[Concatenate[Transaction, P], R]) -> Callable[Concatenate[Connection, P], R]:
+    @wraps(function)
+    def method(board: Connection, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        with board.transaction(write=False) as tx:
+            return function(tx, *args, **kwargs)
+
+    return method
+
+
+class Board(Connection):
+    # People
+    add = _verb(tasks.add)
+    add_batch = _verb(batches.add_batch)
+    add_workflow = _verb(steps.add_workflow)
+    edit = _verb(tasks.edit)
+    assign = _verb(tasks.assign)
+    link = _verb(tasks.link)
+    unlink = _verb(tasks.unlink)
+    archive = _verb(tasks.archive)
+    comment = _verb(notes.comment)
+    attach = _verb(notes.attach)
+    start = _verb(steps.start)
+    answer = _verb(answers.answer)
+    retry = _verb(control.retry)
+    cancel = _verb(control.cancel)
+    end_by_hand = _verb(endings.end_by_hand)
+
+    # Dispatchers
+    claim_next = _verb(claims.claim_next)
+    check_leases = _verb(claims.check_leases)
+    relaunch = _verb(runs.relaunch)
+    outlook = _view(claims.outlook)
+    needs_dispatcher = _view(claims.needs_dispatcher)
+
+    # Workers, and those who claim a task for themselves
+    claim = _verb(claims.claim)
+    authenticate = _view(runs.authenticate)
+    hand_in = _verb(endings.hand_in)
+    begin = _verb(runs.begin)
+    renew = _verb(runs.renew)
+    record = _verb(runs.record)
+    cut_transcript = _verb(runs.cut_transcript)
+    note_tree = _verb(runs.note_tree)
+    ask_slow = _verb(runs.ask_slow)
+    propose = _verb(runs.propose)
+    conclude = _verb(runs.conclude)
+    create_subtasks = _verb(subtasks.create_subtasks)
+    update_workspace = _verb(tasks.update_workspace)
+    end = _verb(endings.end)
+    budget_left = _view(runs.budget_left)
+
+    # JSON
+    show = _view(documents.show)
+    listing = _view(documents.listing)
+    outlines = _view(documents.outlines)
+    inbox = _view(documents.inbox)
+    events = _view(documents.events)
+    stats = _view(stats.stats)
+
+    # Records
+    task = _view(Transaction.task)
+    run = _view(Transaction.run)
+    workspace = _view(Transaction.workspace)
+    job = _view(views.job)
+    dossier = _view(views.dossier)
+    handoffs_of = _view(views.handoffs_of)
+    evidence = _view(views.evidence)
+    tree_under_check = _view(views.tree_under_check)
+    runs_in = _view(views.runs_in)
+    code_sources = _view(views.code_sources)
+    timeline = _view(views.timeline)
+    workflows_in = _view(views.workflows_in)
+    body = _view(views.body)
+    report = _view(views.report)
+    transcript = _view(views.transcript)
+    attachments = _view(views.attachments)
+    content = _view(views.content)
+    variables = _view(views.variables)
+    in_the_way = _view(waiting.in_the_way)

@@ -1,0 +1,138 @@
+"""What each answer to a question does."""
+
+import unicodedata
+
+from tasuki.board import caps, control, moves, steps
+from tasuki.board.connection import Transaction
+from tasuki.board.endings import by_hand
+from tasuki.board.runs import extend, rework_target
+from tasuki.domain.errors import Invalid, Refused, unknown
+from tasuki.domain.history import Question
+from tasuki.domain.runs import Ending
+from tasuki.domain.states import Ask, Outcome, Status
+from tasuki.domain.tasks import Task
+from tasuki.domain.text import either
+from tasuki.store import links, questions, runs, tasks
+
+
+def answer(tx: Transaction, task_id: int, choice: str | None = None, note: str | None = None) -> int:
+    """Return the task that asked."""
+    question = _asked_by(tx, tx.task(task_id))
+    task = tx.task(question.task)
+    tx.limits.check_text("answer", f"{choice or ''}{note or ''}")
+    choice, note = _understood(tx, task, question, (choice or "").strip(), (note or "").strip() or None)
+    moves.close_question(tx, task, choice, note)
+
+    match question.kind, choice:
+        case Ask.INPUT, _:
+            moves.requeue(tx, task, failures=0)
+        case _, "cancel" | "abort" if question.kind is not Ask.PAUSED or choice == "cancel":
+            control.cancel(tx, task.id)
+        case Ask.PAUSED, "finish":
+            control.finish(tx, task)
+        case Ask.PAUSED, "changes":
+            _change_workflow(tx, task, f"The person asked for changes:\n\n{note}")
+        case Ask.PAUSED, str(name):
+            steps.start(tx, task.id, name)
+        case Ask.SLOW, _:
+            extend(tx, task)
+        case Ask.CAP, _:
+            caps.raise_cap(tx, task, question.subject or "")
+            moves.requeue(tx, task)
+        case Ask.DEPENDENCY_CANCELLED, _:
+            for dependency in links.in_state(tx.db, task.id, Status.CANCELLED):
+                links.delete(tx.db, task.id, dependency)
+                tx.event(task.id, "unlinked", after=dependency)
+            moves.requeue(tx, task)
+        case Ask.APPROVAL, "approve":
+            by_hand(tx, task.id, _approved(tx, task, note))
+        case Ask.APPROVAL, _ if task.orders.ask:
+            steps.send_back(tx, task, f"The person asked for changes:\n\n{note}")
+        case Ask.MANUAL, _:
+            _continue(tx, task, Ask(question.subject or ""), note)
+        case _, "manual":
+            where = f"Fix it by hand in {tx.workspace(task.workspace).path}, then continue."
+            moves.ask(tx, task, Ask.MANUAL, where, subject=question.kind)
+        case _, "skip":
+            for red in steps.red_checks(tx, task.owner) if task.orders.suite else [task]:
+                _skip(tx, red, note)
+        case _, "fix" if task.orders.suite:
+            report = steps.failure_report(tx, steps.red_checks(tx, task.owner))
+            steps.send_back(tx, task, f"The checks failed. {f'The person adds: {note}' if note else ''}\n\n{report}")
+        case _:  # retry, fix or changes: the next briefing has the answer
+            moves.requeue(tx, task, failures=0)
+    return task.id
+
+
+def _asked_by(tx: Transaction, task: Task) -> Question:
+    if own := questions.open_on(tx.db, task.id):
+        return own
+    red_check = task.status is Status.BLOCKED  # it shares its sibling's question
+    beneath = [questions.open_on(tx.db, member) for member in tasks.family(tx.db, task.owner if red_check else task.id)]
+    match [question for question in beneath if question]:
+        case [only]:
+            return only
+        case []:
+            raise Refused(f"#{task.id} is {task.status} and asks nothing. `tasuki inbox` lists the open questions.")
+        case several:
+            listed = ", ".join(f"#{question.task} ({question.kind})" for question in several)
+            raise Refused(f"Several questions are open under #{task.id}: {listed}. Answer each by its own id.")
+
+
+def _understood(
+    tx: Transaction, task: Task, question: Question, typed: str, note: str | None
+) -> tuple[str | None, str | None]:
+    accepted = {*question.choices, *(tx.workflow(task).names() if question.kind is Ask.PAUSED else ())}
+    choice = next((known for known in sorted(accepted) if _folded(known) == _folded(typed)), None)
+    if question.kind is Ask.INPUT and not choice:
+        note = "\n\n".join(filter(None, [typed, note]))
+        if not note:
+            raise Invalid(f"#{task.id} needs an answer in words: {question.text}")
+    elif not typed:
+        raise Invalid(f"#{task.id} needs a choice: {either(question.choices)}.")
+    elif not choice:
+        raise Invalid(unknown("choice", typed, question.choices))
+    elif choice == "changes" and not note and question.kind is not Ask.INPUT:
+        raise Invalid('Say what should change: add --note "…".')
+    return choice, note
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _change_workflow(tx: Transaction, root: Task, reason: str) -> None:
+    upcoming = tx.steps(root.id)[steps.standing(tx, root).next_step or ""]
+    if not rework_target(tx, upcoming):
+        raise Refused(f"No step of #{root.id} has done work that could be changed.")
+    steps.send_back(tx, upcoming, reason)
+
+
+def _approved(tx: Transaction, task: Task, note: str | None) -> Ending:
+    """The agent's own words become the handoff, since an action may need them."""
+    last = runs.latest(tx.db, task.id)
+    if task.orders.ask or not last or not last.summary.strip():
+        return Ending(Outcome.COMPLETED, note or "Approved.")
+    return Ending(Outcome.COMPLETED, last.summary, last.metadata, runs.report(tx.db, last.id))
+
+
+def _skip(tx: Transaction, task: Task, note: str | None) -> None:
+    last = runs.latest(tx.db, task.id)
+    summary = f"Skipped by the person, so not known to pass. {note or ''}".strip()
+    by_hand(tx, task.id, Ending(Outcome.SKIPPED, summary), last.tree if last else None)
+
+
+def _continue(tx: Transaction, task: Task, cause: Ask, note: str | None) -> None:
+    """The person's work stands in for the task's, except where only Tasuki's own run can show that it is done."""
+    work = Ending(Outcome.COMPLETED, note or "Changed by hand.")
+    target = rework_target(tx, task)
+    if task.orders.suite and target:
+        steps.send_back(tx, task, "")
+        by_hand(tx, tx.steps(task.owner)[target].id, work)
+    elif task.orders.suite:
+        for red in steps.red_checks(tx, task.owner):
+            moves.requeue(tx, red, failures=0)
+    elif task.orders.action or cause is Ask.CONFLICT:
+        moves.requeue(tx, task, failures=0)
+    else:
+        by_hand(tx, task.id, work)

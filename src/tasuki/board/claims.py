@@ -1,0 +1,189 @@
+"""The one place that starts runs, and everything that can keep a ready task from starting."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tasuki.board import caps, moves
+from tasuki.board.connection import Transaction
+from tasuki.board.endings import end
+from tasuki.board.runs import new_token, open_run
+from tasuki.domain import times
+from tasuki.domain.errors import Refused
+from tasuki.domain.profiles import COMMAND, Access
+from tasuki.domain.runs import Ending, Run
+from tasuki.domain.states import Outcome, Status
+from tasuki.domain.tasks import Kind, Task
+from tasuki.store import meters, questions, runs, tasks
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    waits: str
+    whole_lane: bool = False
+    meter: caps.Meter | None = None
+
+
+class Scene:
+    """The live runs, as they bear on what else may start."""
+
+    def __init__(self, tx: Transaction) -> None:
+        self.tx = tx
+        self.live = runs.live(tx.db)
+        self.pauses = meters.pauses(tx.db, tx.now)
+
+    def obstacle(self, task: Task, *, claimant: bool = False) -> Obstacle | None:
+        """A claimant brings its own agent, so our runners' quotas and budgets do not hold it back."""
+        if not claimant and task.runner in self.pauses:
+            until = times.local(self.pauses[task.runner or ""])
+            return Obstacle(f"for the quota of {task.runner}, until {until}", whole_lane=True)
+        profile = self.tx.profile(task)
+        if profile and profile.concurrency and self._running[profile.name] >= profile.concurrency:
+            return Obstacle(f"for its turn: {profile.name} runs {profile.concurrency} at a time", whole_lane=True)
+        if not claimant and (meter := caps.in_the_way(self.tx, task)):
+            question = questions.open_about(self.tx.db, meter.subject)
+            waits = f"for you: the cap on #{question.task}" if question else "for a dispatcher, to ask about a cap"
+            return Obstacle(waits, meter.cap in caps.DAILY, meter)
+        for run in self.live:
+            if run.stopping and self.tx.task(run.task).workspace == task.workspace:
+                return Obstacle(f"for the last run of #{run.task} to stop")
+        if mine := self._use_of_folder(task):
+            for other, (folder, writes) in self._folders_in_use:
+                overlap = folder.is_relative_to(mine[0]) or mine[0].is_relative_to(folder)
+                if overlap and (writes or mine[1]) and other.workspace != task.workspace:
+                    return Obstacle(f"for #{other.id} to finish in {folder}")
+        return None
+
+    def heads(self) -> Iterator[tuple[Task, Obstacle | None]]:
+        """Each lane's tasks with their obstacles, up to the first that can start."""
+        for lane in tasks.lanes(self.tx.db):
+            for task in tasks.ready(self.tx.db, lane):
+                obstacle = self.obstacle(task)
+                yield task, obstacle
+                if not obstacle or obstacle.whole_lane:
+                    break
+
+    @cached_property
+    def _running(self) -> Counter[str]:
+        return Counter(run.profile for run in self.live)
+
+    @cached_property
+    def _folders_in_use(self) -> list[tuple[Task, tuple[Path, bool]]]:
+        return [(task, use) for run in self.live if (use := self._use_of_folder(task := self.tx.task(run.task)))]
+
+    def _use_of_folder(self, task: Task) -> tuple[Path, bool] | None:
+        """The user's folder that a task needs to keep still, and whether it writes there. Readers need nothing."""
+        workspace = self.tx.workspace(task.workspace)
+        if workspace.kind is not Kind.DIR:
+            return None
+        profile = self.tx.profile(task)
+        if profile and profile.access is Access.READ_ONLY and not task.orders.action:
+            return None
+        return Path(workspace.path), not task.orders.suite
+
+
+def claim_next(tx: Transaction, token: str, jobs: int) -> Run | None:
+    """For a dispatcher, which already holds the lock that `token` names."""
+    _wake(tx)
+    scene = Scene(tx)
+    if sum(not run.lease for run in scene.live) >= jobs:
+        return None
+    candidates = []
+    for task, obstacle in scene.heads():
+        if not obstacle:
+            candidates.append(task)
+        elif obstacle.meter:
+            caps.ask_once(tx, task, obstacle.meter)
+    if not candidates:
+        return None
+    task = min(candidates, key=_turn)
+    return open_run(tx, task, token, task.assignee or COMMAND, runner=task.runner, launches=1)
+
+
+def claim(tx: Transaction, name: str, task_id: int | None = None, lease: float | None = None) -> Run:
+    """For a worker that Tasuki did not start: the named task, or the next that is this profile's or nobody's."""
+    tx.limits.check_title(name, "profile's name")
+    _wake(tx)
+    scene = Scene(tx)
+    if task_id is None:
+        lanes = ["", *(lane for lane in tasks.lanes(tx.db) if lane.partition("/")[2] == name)]
+        free = [
+            next((task for task in tasks.ready(tx.db, lane) if not _unclaimable(scene, task)), None) for lane in lanes
+        ]
+        if not (task := min(filter(None, free), key=_turn, default=None)):
+            raise Refused(f"Nothing is ready for {name}.")
+    elif reason := _unclaimable(scene, task := tx.task(task_id)):
+        raise Refused(f"#{task.id} cannot be claimed: {reason}.")
+    return open_run(tx, task, new_token(), name, lease=lease or tx.limits.lease)
+
+
+def check_leases(tx: Transaction) -> list[Run]:
+    """End claims whose lease has lapsed, and return such runs of our own workers, which must be killed first.
+
+    After the machine has slept every lease looks lapsed, so each first gets half a lease more to show life.
+    """
+    lost = []
+    for run in runs.live(tx.db):
+        if run.lease_until > tx.now:
+            continue
+        if not run.doubted:
+            runs.update(tx.db, run.id, doubted=True, lease_until=tx.now + int((run.lease or tx.limits.lease) * 500))
+        elif run.lease:
+            end(tx, run.id, Ending(Outcome.CRASHED, error=f"{run.profile} sent no heartbeat, so its claim lapsed."))
+        else:
+            lost.append(run)
+    return lost
+
+
+@dataclass(frozen=True)
+class Outlook:
+    live: list[Run]
+    busy: bool  # something runs, or will without a person or a later start time
+    due: int | None  # when a dispatcher next has to look
+
+
+def outlook(tx: Transaction) -> Outlook:
+    scene = Scene(tx)
+    wake = tasks.next_wake(tx.db)
+    expiries = [question.expires_at for question in questions.expiring(tx.db)]
+    busy = (
+        bool(scene.live)
+        or tasks.any_backing_off(tx.db)
+        or any(time and time <= tx.now for time in [wake, *expiries])
+        or any(
+            not obstacle or not obstacle.meter or not questions.open_about(tx.db, obstacle.meter.subject)
+            for _, obstacle in scene.heads()
+        )
+    )
+    moments = [wake, *expiries, *scene.pauses.values(), *(run.lease_until for run in scene.live)]
+    return Outlook(scene.live, busy, min(filter(None, moments), default=None))
+
+
+def needs_dispatcher(tx: Transaction) -> bool:
+    """Some task will stay as it is until a dispatcher runs."""
+    unattended = any(not run.lease and not run.pid for run in runs.live(tx.db))
+    return bool(unattended or tasks.next_wake(tx.db) or next(tasks.lanes(tx.db), None))
+
+
+def _wake(tx: Transaction) -> None:
+    for task in tasks.due(tx.db, tx.now):
+        tasks.update(tx.db, task.id, wake_at=None)
+        moves.settle(tx, tx.task(task.id))
+    for question in questions.expiring(tx.db):
+        if (question.expires_at or 0) <= tx.now:
+            moves.requeue(tx, tx.task(question.task))
+
+
+def _turn(task: Task) -> tuple[int, int]:
+    return -task.priority, task.id
+
+
+def _unclaimable(scene: Scene, task: Task) -> str | None:
+    if task.workflow or task.orders.suite:
+        return "Tasuki runs it itself"
+    if task.status is not Status.READY:
+        return f"it is {task.status}"
+    obstacle = scene.obstacle(task, claimant=True)
+    return f"it waits {obstacle.waits}" if obstacle else None

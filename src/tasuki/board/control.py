@@ -1,0 +1,67 @@
+"""A person stops, reopens or closes work."""
+
+from tasuki.board import moves, steps
+from tasuki.board.connection import Transaction
+from tasuki.board.runs import stop
+from tasuki.domain.errors import Refused
+from tasuki.domain.states import Status
+from tasuki.domain.tasks import Task
+from tasuki.store import meters, tasks
+
+
+def cancel(tx: Transaction, task_id: int) -> None:
+    """With everything that is part of it. A workflow cannot do without a step, so a step takes its workflow along."""
+    task = tx.task(task_id)
+    if task.status is Status.DONE:
+        raise Refused(f"#{task.id} is already done.")
+    _cancel_all(tx, [tx.task(member) for member in tasks.family(tx.db, task.owner)])
+
+
+def finish(tx: Transaction, root: Task) -> None:
+    """End a workflow as done, without the steps that are left."""
+    moves.move(tx, root, Status.DONE)
+    _cancel_all(tx, list(tx.steps(root.id).values()))
+
+
+def retry(tx: Transaction, task_id: int) -> None:
+    """Run a task again with fresh attempts, and without waiting out a back-off or a quota."""
+    task = tx.task(task_id)
+    if task.status is Status.RUNNING and not task.workflow:
+        raise Refused(f"#{task.id} is running. Cancel it first to start it again.")
+    if not task.workflow and not task.step:
+        _again(tx, task)
+        return
+    root = tx.task(task.owner)
+    left = [step for step in tx.steps(root.id).values() if step.status is Status.CANCELLED]
+    if root.status.ended:
+        moves.move(tx, root, Status.TODO)
+        for step in left:  # all at once, so that none sees a cancelled step before it
+            moves.write_status(tx, step, Status.TODO, failures=0)
+        for step in left:
+            moves.tell_dependants(tx, step, Status.TODO)
+            moves.reconsider(tx, tx.task(step.id))
+    if task.step and task.status is Status.DONE:
+        steps.rework(tx, task, None)
+        return
+    among = [tx.task(task.id)] if task.step else tx.steps(root.id).values()
+    stalled = [step for step in among if step.status in (Status.BLOCKED, Status.REVIEW, Status.READY) or step.wake_at]
+    if not stalled and not left:
+        raise Refused(f"#{task.id} has nothing to retry. To run a step that is done again, retry it by its own id.")
+    for step in stalled:
+        _again(tx, step)
+
+
+def _again(tx: Transaction, task: Task) -> None:
+    if task.by_agent and task.runner:
+        meters.pause(tx.db, task.runner, 0)
+    moves.close_question(tx, task, "retry")
+    moves.requeue(tx, task, failures=0, held=False)
+
+
+def _cancel_all(tx: Transaction, members: list[Task]) -> None:
+    unfinished = [member for member in members if not member.status.ended]
+    for member in unfinished:  # all at once, so that none of them asks about another
+        moves.write_status(tx, member, Status.CANCELLED)
+    for member in unfinished:
+        stop(tx, member)
+        moves.tell_dependants(tx, member, Status.CANCELLED)

@@ -1,0 +1,121 @@
+"""Tasks, runs, questions and events as the JSON that every front door shows."""
+
+from typing import Any
+
+from tasuki.board import waiting
+from tasuki.board.claims import Scene
+from tasuki.board.connection import Transaction
+from tasuki.domain.history import Question
+from tasuki.domain.runs import Run
+from tasuki.domain.tasks import Task
+from tasuki.domain.times import iso
+from tasuki.host import bells
+from tasuki.store import history, links, questions, runs, tasks
+from tasuki.store.tasks import Filter
+
+Document = dict[str, Any]
+
+
+def show(tx: Transaction, task_id: int) -> Document:
+    task = tx.task(task_id)
+    [document] = _outlines(tx, [task])
+    parts = tasks.parts(tx.db, task.id)
+    own_runs = runs.of_task(tx.db, task.id)
+    return document | {
+        "body": tasks.body(tx.db, task.id),
+        "run": task.orders.command,
+        "checks": list(task.orders.checks),
+        "workflow": tx.workflow(task).name if task.workflow else None,
+        "steps": [_step(tx, part) for part in parts if part.step],
+        "subtasks": [part.id for part in parts if not part.step],
+        "comments": [
+            {"author": comment.author, "body": comment.body, "created_at": iso(comment.created_at), "run": comment.run}
+            for comment in history.comments(tx.db, task.id)
+        ],
+        "attachments": [
+            {"name": file.name, "size": file.size, "created_at": iso(file.created_at), "run": file.run}
+            for file in history.attachments(tx.db, task.id)
+        ],
+        "runs": [run_document(run) | {"report": runs.report(tx.db, run.id)} for run in own_runs],
+    }
+
+
+def listing(tx: Transaction, wanted: Filter, limit: int | None) -> tuple[list[Document], int]:
+    """With the number of tasks that were left out."""
+    found, more = tasks.find(tx.db, wanted, limit)
+    return _outlines(tx, found), more
+
+
+def outlines(tx: Transaction, ids: list[int]) -> list[Document]:
+    return _outlines(tx, [tx.task(task) for task in ids])
+
+
+def inbox(tx: Transaction) -> list[Document]:
+    """The tasks that ask, each with its question."""
+    return outlines(tx, [question.task for question in questions.inbox(tx.db)])
+
+
+def events(tx: Transaction, task_id: int | None, after: int = 0, limit: int = 1000) -> list[Document]:
+    """Of the board, or of a task and its steps."""
+    among = None if task_id is None else [tx.task(task_id).id, *(step.id for step in tx.steps(task_id).values())]
+    return [vars(event) | {"at": iso(event.at)} for event in history.events(tx.db, among, after, limit)]
+
+
+def run_document(run: Run) -> Document:
+    names = ("id", "profile", "runner", "outcome", "summary", "metadata", "error", "activity", "tree", "host", "pid")
+    return {name: getattr(run, name) for name in (*names, "tokens", "cost_usd", "cost_estimated")} | {
+        "started_at": iso(run.started_at),
+        "ended_at": iso(run.ended_at),
+    }
+
+
+def _outlines(tx: Transaction, found: list[Task]) -> list[Document]:
+    scene = Scene(tx)
+    dispatching = bells.is_heard(tx.folder.bells, bells.DISPATCHER)
+    return [_outline(scene, task, dispatching) for task in found]
+
+
+def _outline(scene: Scene, task: Task, dispatching: bool) -> Document:
+    tx = scene.tx
+    workspace = tx.workspace(task.workspace)
+    question = waiting.shown_question(tx, task)
+    return {
+        "id": task.id,
+        "title": task.title,
+        "status": task.status,
+        "waiting": waiting.waiting(scene, task, dispatching=dispatching),
+        "assignee": task.assignee,
+        "priority": task.priority,
+        "tenant": task.tenant,
+        "key": task.key,
+        "after": links.after(tx.db, task.id),
+        "part_of": task.part_of,
+        "step": task.step,
+        "workspace": {
+            "kind": workspace.kind,
+            "path": workspace.path,
+            "branch": workspace.branch,
+            "repo": workspace.repo,
+        },
+        "question": question and _question(question),
+        "archived": task.archived,
+        "start_at": iso(task.start_at),
+        "created_at": iso(task.created_at),
+        "ended_at": iso(task.ended_at),
+    }
+
+
+def _question(question: Question) -> Document:
+    return {
+        "task": question.task,
+        "kind": question.kind,
+        "text": question.text,
+        "choices": list(question.choices),
+        "asked_at": iso(question.created_at),
+    }
+
+
+def _step(tx: Transaction, step: Task) -> Document:
+    run = runs.latest(tx.db, step.id) if step.status.ended or step.status.stopped else None
+    last = {"outcome": run and run.outcome, "summary": run and run.summary}
+    return {"id": step.id, "step": step.step, "status": step.status, "assignee": step.assignee} | last

@@ -1,0 +1,141 @@
+"""How a run ends, and what each outcome does to its task."""
+
+from dataclasses import dataclass
+from itertools import takewhile
+
+from tasuki.board import caps, moves, steps
+from tasuki.board.connection import Transaction
+from tasuki.board.runs import acting, close_run, live, new_token, open_run, propose
+from tasuki.domain import times
+from tasuki.domain.errors import Refused
+from tasuki.domain.profiles import PERSON, Access
+from tasuki.domain.runs import QUOTA_PATIENCE, RETRIED, Ending, Run, backoff, quota_pause
+from tasuki.domain.states import Ask, Cap, Outcome, Status
+from tasuki.domain.tasks import Task
+from tasuki.domain.text import count
+from tasuki.store import links, meters, questions, runs, tasks
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What the worker saw in the workspace."""
+
+    tree: str | None = None
+    changed: bool | None = None  # by this run
+    untouched: bool = False  # the files are still those that the task started from
+
+
+def end(tx: Transaction, run_id: int, ending: Ending, findings: Findings | None = None) -> None:
+    findings = findings or Findings()
+    run = live(tx, run_id)
+    close_run(tx, run, ending, findings.tree)
+    if run.stopping:
+        return  # whoever stopped it has already moved the task
+    task = tx.task(run.task)
+    if findings.changed:
+        caps.clear(tx, task, Cap.IDLE)
+    elif findings.changed is False and ending.outcome in (Outcome.COMPLETED, Outcome.CHECK_FAILED):
+        caps.use(tx, task, Cap.IDLE)
+
+    match ending.outcome:
+        case Outcome.COMPLETED if findings.untouched and _was_to_edit(tx, task, run):
+            said = f"{run.profile} reported success but changed no file. It said:\n\n{ending.summary}"
+            moves.ask(tx, task, Ask.APPROVAL, said)
+        case Outcome.COMPLETED | Outcome.SKIPPED:
+            tasks.update_texts(tx.db, task.id, reason=None)
+            moves.move(tx, task, Status.DONE, failures=0)
+        case Outcome.CHECK_FAILED if task.orders.suite:
+            moves.move(tx, task, Status.BLOCKED)  # its workflow asks, once the other checks have ended
+        case outcome if outcome in RETRIED or outcome is Outcome.STALE:
+            _try_again(tx, task, run, ending)
+        case Outcome.BLOCKED:
+            moves.ask(tx, task, Ask.INPUT, ending.summary, choices=ending.choices)
+        case Outcome.CHANGES_REQUESTED:
+            caps.use(tx, task, Cap.ROUNDS)
+            steps.send_back(tx, task, f"{run.profile} asked for changes:\n\n{ending.summary}\n\n{ending.report}")
+        case Outcome.RATE_LIMITED:
+            _wait_for_quota(tx, task, ending)
+        case Outcome.UNREPORTED:
+            said = (
+                f"{run.profile} ended without a verdict. {ending.error or ''}\n\nIts last message:\n\n{ending.summary}"
+            )
+            moves.ask(tx, task, Ask.APPROVAL, said)
+        case Outcome.DELEGATED:
+            moves.requeue(tx, task, failures=0)
+        case Outcome.CAPPED:
+            if not (ending.cap and caps.ask_once(tx, task, caps.meter(tx, task, ending.cap))):
+                moves.requeue(tx, task)
+        case Outcome.CONFLICT:
+            moves.ask(tx, task, Ask.CONFLICT, ending.error or "")
+        case _:
+            moves.ask(tx, task, Ask.FAILED, ending.error or f"The run ended as {ending.outcome}.")
+
+
+def hand_in(tx: Transaction, run_id: int, verdict: Ending) -> None:
+    """A verdict from a claimant or a person. If there are checks to run or files to save, a worker takes over."""
+    run = acting(tx, run_id)
+    task = tx.task(run.task)
+    propose(tx, run_id, verdict)
+    orders = task.orders
+    saves = tx.workspace(task.workspace).repo and not orders.ask
+    if verdict.outcome is not Outcome.SKIPPED and (saves or orders.checks or orders.action or orders.writes):
+        runs.update(tx.db, run.id, lease=None)
+    else:
+        end(tx, run.id, verdict, Findings(tree=run.tree))
+
+
+def by_hand(tx: Transaction, task_id: int, verdict: Ending, tree: str | None = None) -> None:
+    """Record what a person did as a run."""
+    task = tx.task(task_id)
+    if task.status not in (Status.READY, Status.BLOCKED, Status.REVIEW) or links.in_state(
+        tx.db, task.id, links.OPEN, 1
+    ):
+        advice = "Only its own run, or the holder of its token, can end it." if task.status is Status.RUNNING else ""
+        raise Refused(f"#{task.id} is {task.status}, so it cannot be ended by hand now. {advice}".strip())
+    hand_in(tx, open_run(tx, task, new_token(), PERSON, tree=tree).id, verdict)
+
+
+def end_by_hand(tx: Transaction, task_id: int, verdict: Ending) -> None:
+    task = tx.task(task_id)
+    if task.workflow or task.orders.suite or task.orders.action:
+        raise Refused(f"Tasuki itself decides when #{task.id} is done. `tasuki show {task.owner}` lists your choices.")
+    if links.in_state(tx.db, task.id, Status.CANCELLED, 1):
+        raise Refused(f"#{task.id} comes after a cancelled task. Answer that first: `tasuki show {task.id}`.")
+    by_hand(tx, task_id, verdict)
+
+
+def _was_to_edit(tx: Transaction, task: Task, run: Run) -> bool:
+    profile = tx.profile(task)
+    return bool(run.runner and profile and profile.access is Access.EDIT and not task.orders.action)
+
+
+def _try_again(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
+    failures = task.failures + 1
+    red = ending.outcome is Outcome.CHECK_FAILED
+    if failures >= (task.orders.attempts or tx.limits.attempts) or (red and run.profile == PERSON):
+        text = f"{ending.error}\n\nTasuki gave up after {count(failures, 'attempt')}."
+        moves.ask(tx, task, Ask.CHECK_FAILED if red else Ask.FAILED, text)
+    elif ending.outcome is Outcome.STALE:
+        steps.renew_evidence(tx, task)
+        moves.requeue(tx, task, failures=failures)
+    else:
+        moves.requeue(tx, task, 0 if red else backoff(failures), failures=failures)
+
+
+def _wait_for_quota(tx: Transaction, task: Task, ending: Ending) -> None:
+    answered = max((question.closed_at or 0 for question in questions.answered(tx.db, task.id)), default=0)
+    refusals = takewhile(
+        lambda run: run.outcome is Outcome.RATE_LIMITED and run.started_at >= answered,
+        reversed(runs.of_task(tx.db, task.id)),
+    )
+    since = min((run.ended_at or tx.now for run in refusals), default=tx.now)
+    patience_ends = since + QUOTA_PATIENCE * 1000
+    if tx.now >= patience_ends:
+        moves.ask(
+            tx, task, Ask.FAILED, f"{task.runner} has been out of quota since {times.local(since)}: {ending.error}"
+        )
+        return
+    guess = tx.now + int(quota_pause((tx.now - since) / 1000) * 1000)
+    reset = ending.reset_at if ending.reset_at and ending.reset_at > tx.now else guess
+    meters.pause(tx.db, task.runner or "", min(reset, patience_ends))
+    moves.requeue(tx, task)

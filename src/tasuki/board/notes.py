@@ -1,0 +1,36 @@
+"""Comments and attachments."""
+
+from pathlib import PurePosixPath
+
+from tasuki.board.connection import Transaction
+from tasuki.board.runs import acting
+from tasuki.domain.errors import Invalid
+from tasuki.domain.text import plain
+from tasuki.store import history
+
+
+def comment(tx: Transaction, task_id: int, body: str, run: int | None = None) -> int:
+    if run:
+        acting(tx, run)
+    if not body.strip():
+        raise Invalid("The comment is empty.")
+    tx.limits.check_text("comment", body)
+    added = history.add_comment(
+        tx.db, task=tx.task(task_id).id, run=run, author=tx.author, body=body, created_at=tx.now
+    )
+    tx.event(task_id, "commented", run, comment=added, author=tx.author)
+    return added
+
+
+def attach(tx: Transaction, task_id: int, name: str, content: bytes, run: int | None = None) -> None:
+    """An attachment with the name of an earlier one takes its place in briefings; both are kept."""
+    if run:
+        acting(tx, run)
+    tx.limits.check("attachment", "attachment", len(content))
+    name = " ".join(plain(PurePosixPath(name).name).split())
+    if name in ("", ".", ".."):
+        raise Invalid("An attachment needs a file name.")
+    added = history.add_attachment(
+        tx.db, task=tx.task(task_id).id, run=run, name=name, size=len(content), created_at=tx.now, content=content
+    )
+    tx.event(task_id, "attached", run, attachment=added, name=name)

@@ -1,0 +1,202 @@
+"""A run while it is live: its lease, its progress and its verdict."""
+
+import hmac
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tasuki.board import caps, moves
+from tasuki.board.connection import Transaction
+from tasuki.domain.errors import Refused, RunEnded
+from tasuki.domain.runs import Ending, Entry, Run, Usage
+from tasuki.domain.states import Ask, Cap, Outcome, Status
+from tasuki.domain.tasks import Task
+from tasuki.domain.text import one_line
+from tasuki.domain.times import span
+from tasuki.host import bells
+from tasuki.store import questions, runs, tasks
+
+
+def new_token() -> str:
+    return os.urandom(20).hex()
+
+
+def open_run(tx: Transaction, task: Task, token: str, profile: str, **values: Any) -> Run:
+    if runs.live_of(tx.db, task.id):
+        raise Refused(f"The last run of #{task.id} is still being stopped. Try again in a moment.")
+    taken = {run.slot for run in runs.live(tx.db)}
+    run = runs.insert(
+        tx.db,
+        task=task.id,
+        profile=profile,
+        token=token,
+        slot=min(set(range(len(taken) + 1)) - taken),
+        host=os.uname().nodename,
+        lease_until=tx.now + int((values.get("lease") or tx.limits.lease) * 1000),
+        started_at=tx.now,
+        **values,
+    )
+    tx.actor = tx.run(run)
+    tx.event(task.id, "run_started", profile=profile)
+    moves.move(tx, task, Status.RUNNING)
+    return tx.actor
+
+
+def live(tx: Transaction, run_id: int) -> Run:
+    """Every write that names a run passes through here, so a late one lands nowhere."""
+    tx.actor = tx.run(run_id)
+    if tx.actor.outcome:
+        raise RunEnded(f"Run {run_id} of #{tx.actor.task} has ended ({tx.actor.outcome}). Nothing was changed.")
+    return tx.actor
+
+
+def acting(tx: Transaction, run_id: int) -> Run:
+    """For what the agent or claimant asks, as opposed to its worker, which goes on while the run is being stopped."""
+    run = live(tx, run_id)
+    if run.stopping:
+        raise RunEnded(f"Run {run_id} of #{run.task} is being stopped. Nothing was changed.")
+    return run
+
+
+def authenticate(tx: Transaction, token: str) -> Run:
+    number, _, secret = token.strip().partition(".")
+    run = runs.get(tx.db, int(number)) if number.isdecimal() and len(number) < 19 else None
+    if not run or not hmac.compare_digest(run.token.encode(), os.fsencode(secret)):
+        raise Refused("That token names no run on this board. Use the one that `tasuki claim` printed.")
+    return acting(tx, run.id)
+
+
+def begin(tx: Transaction, run_id: int, pid: int) -> Run:
+    """A worker takes over. Return the run as it was: with a `pid`, an earlier worker died in it."""
+    run = live(tx, run_id)
+    runs.update(tx.db, run.id, pid=pid)
+    if run.pid:
+        tx.event(run.task, "worker_replaced")
+    return run
+
+
+def renew(tx: Transaction, run_id: int) -> Run:
+    run = live(tx, run_id)
+    runs.update(tx.db, run.id, lease_until=tx.now + int((run.lease or tx.limits.lease) * 1000), doubted=False)
+    return tx.run(run_id)
+
+
+def relaunch(tx: Transaction, run_id: int) -> Run | None:
+    """Count another worker for a run that has none, unless it has ended."""
+    if (run := tx.run(run_id)).outcome:
+        return None
+    runs.update(tx.db, run.id, launches=run.launches + 1)
+    return renew(tx, run_id)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What a worker has to store since it last did."""
+
+    entries: Sequence[Entry] = ()
+    activity: str | None = None
+    conversation: str | None = None
+    usage: Usage | None = None  # the run's total so far
+
+
+def record(tx: Transaction, run_id: int, progress: Progress) -> list[int]:
+    """Return the ids of the new entries."""
+    run = live(tx, run_id)
+    values: dict[str, Any] = {"activity": progress.activity or run.activity}
+    values["conversation"] = progress.conversation or run.conversation
+    if usage := progress.usage:
+        values |= {"tokens": usage.tokens, "cost_usd": usage.cost_usd, "cost_estimated": usage.estimated}
+        for cap in caps.MONEY:
+            caps.use(tx, tx.task(run.task), cap, (usage.cost_usd or 0) - (run.cost_usd or 0))
+    runs.update(tx.db, run.id, **values)
+    return [runs.append(tx.db, run.id, tx.now, entry) for entry in progress.entries]
+
+
+def cut_transcript(tx: Transaction, run_id: int, first: int, last: int, note: str) -> None:
+    """Put a note in place of the entries from `first` to `last`."""
+    runs.rewrite_entry(tx.db, first, note)
+    runs.drop_entries(tx.db, run_id, first + 1, last)
+
+
+def note_tree(tx: Transaction, run_id: int, tree: str | None) -> None:
+    runs.update(tx.db, live(tx, run_id).id, tree=tree)
+
+
+def propose(tx: Transaction, run_id: int, verdict: Ending) -> None:
+    """Record the agent's verdict. It takes effect when the worker has cleared up."""
+    run = acting(tx, run_id)
+    task = tx.task(run.task)
+    if run.verdict:
+        raise Refused(f"This run has already given its verdict ({run.verdict.outcome}). There is nothing more to do.")
+    if verdict.outcome is Outcome.CHANGES_REQUESTED and not rework_target(tx, task):
+        raise Refused(f"#{task.id} reviews no earlier step, so there is nobody to send changes to.")
+    if verdict.outcome is not Outcome.CAPPED:
+        tx.limits.check_handoff(verdict.summary, verdict.metadata, verdict.report)
+    runs.update(tx.db, run.id, verdict=verdict)
+    tx.event(run.task, "verdict", outcome=verdict.outcome)
+    tx.channels.add(bells.of_run(run.id))
+
+
+def conclude(tx: Transaction, run_id: int, fallback: Ending) -> Ending:
+    """Fix the verdict, once the agent is gone: its own, or else what the worker saw."""
+    run = live(tx, run_id)
+    if not run.verdict:
+        runs.update(tx.db, run.id, verdict=fallback)
+    return run.verdict or fallback
+
+
+def rework_target(tx: Transaction, task: Task) -> str | None:
+    return tx.workflow(tx.task(task.owner)).rework_target(task.step) if task.step else None
+
+
+def ask_slow(tx: Transaction, run_id: int, seconds: float) -> None:
+    run = live(tx, run_id)
+    task = tx.task(run.task)
+    if not run.stopping and not questions.open_on(tx.db, task.id):
+        latest = f" Latest: {one_line(run.activity)}" if run.activity else ""
+        moves.ask(tx, task, Ask.SLOW, f"{task.step or 'It'} is still running after {span(seconds)}.{latest}")
+
+
+def extend(tx: Transaction, task: Task) -> None:
+    if run := runs.live_of(tx.db, task.id):
+        runs.update(tx.db, run.id, extensions=run.extensions + 1)
+        tx.channels.add(bells.of_run(run.id))
+
+
+def stop(tx: Transaction, task: Task) -> None:
+    """Have a task's live run stopped. It stays live, and so keeps any successor out, until its processes are gone."""
+    if not (run := runs.live_of(tx.db, task.id)):
+        return
+    if run.lease:  # a claimant's processes are out of reach; its token stops working
+        close_run(tx, run, Ending(Outcome.CANCELLED))
+    else:
+        runs.update(tx.db, run.id, stopping=True)
+        tx.channels.add(bells.of_run(run.id))
+
+
+def close_run(tx: Transaction, run: Run, ending: Ending, tree: str | None = None) -> None:
+    if run.stopping:
+        ending = replace(ending, outcome=Outcome.CANCELLED, error=None)
+    runs.update(
+        tx.db,
+        run.id,
+        outcome=ending.outcome,
+        summary=ending.summary,
+        metadata=ending.metadata,
+        report=ending.report,
+        error=ending.error,
+        tree=tree,
+        verdict=None,
+        ended_at=tx.now,
+    )
+    tx.event(run.task, "run_ended", run.id, outcome=ending.outcome)
+    # Subtasks start from the files that this run leaves, so they were held until now.
+    for part in tasks.parts(tx.db, run.task):
+        if part.held and part.status is Status.TODO:
+            moves.requeue(tx, part, held=False)
+
+
+def budget_left(tx: Transaction, task_id: int) -> tuple[Cap, float]:
+    found = caps.tightest_budget(tx, tx.task(task_id))
+    return found.cap, found.left

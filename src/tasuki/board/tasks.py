@@ -1,0 +1,213 @@
+"""Creating and changing tasks."""
+
+from collections import deque
+from dataclasses import replace
+from typing import Any
+
+from tasuki.board import moves
+from tasuki.board.connection import Transaction
+from tasuki.domain.errors import Cycle, Invalid, Refused
+from tasuki.domain.profiles import COMMAND, Profile
+from tasuki.domain.states import Status
+from tasuki.domain.tasks import Draft, Orders, Task
+from tasuki.store import links, tasks
+from tasuki.workflows.definition import Workflow
+
+_LONGEST_COMMAND = 100_000  # Linux refuses a single argument of more than 128 KiB
+
+
+def add(tx: Transaction, draft: Draft) -> int:
+    """Return the new task, or the one that already has the draft's key."""
+    return existing(tx, draft.key, draft.tenant) or create(tx, draft).id
+
+
+def existing(tx: Transaction, key: str | None, tenant: str | None) -> int | None:
+    return tasks.by_key(tx.db, key, tenant) if key else None
+
+
+def create(
+    tx: Transaction,
+    draft: Draft,
+    *,
+    parent: Task | None = None,
+    step: str | None = None,
+    held: bool = False,
+    workflow: Workflow | None = None,
+) -> Task:
+    tx.limits.check_title(draft.title)
+    tx.limits.check_text("body", draft.body)
+    for what, name in (("key", draft.key), ("tenant", draft.tenant)):
+        if name is not None:
+            tx.limits.check_title(name, what)
+    _check_orders(tx, draft.orders)
+    for dependency in draft.after:
+        tx.task(dependency)
+
+    new = tasks.next_id(tx.db)
+    staffing = _staffing(tx, draft.profile, draft.orders)
+    lane = staffing.pop("lane")
+    task = Task(
+        id=new,
+        title=" ".join(draft.title.splitlines()).strip(),
+        status=Status.TODO,
+        priority=draft.priority,
+        tenant=draft.tenant,
+        key=draft.key,
+        part_of=parent.id if parent else None,
+        top=parent.top if parent else new,
+        depth=parent.depth + (not step) if parent else 0,
+        step=step,
+        held=held,
+        orders=draft.orders,
+        workspace=parent.workspace if parent and step else new,
+        origin=tx.freeze(draft.origin),
+        workflow=tx.freeze(workflow) if workflow else None,
+        failures=0,
+        start_at=draft.start_at,
+        wake_at=draft.start_at if (draft.start_at or 0) > tx.now else None,
+        archived=False,
+        created_at=tx.now,
+        ended_at=None,
+        **staffing,
+    )
+    tasks.insert(tx.db, task, None if workflow else lane, draft.body)
+    if task.workspace == new:
+        tasks.insert_workspace(tx.db, replace(draft.workspace, id=new))
+    for dependency in draft.after:
+        links.insert(tx.db, new, dependency)
+    tx.event(new, "created", tx.actor.id if tx.actor else None, title=task.title)
+    if not workflow:
+        moves.settle(tx, task)
+    return task
+
+
+def edit(
+    tx: Transaction,
+    /,
+    task_id: int,
+    *,
+    title: str | None = None,
+    body: str | None = None,
+    priority: int | None = None,
+    start_at: int | None = None,
+    **orders: Any,
+) -> None:
+    """Change what is given. A live run keeps the orders that it started with."""
+    task = tx.task(task_id)
+    given = {"title": title, "body": body, "priority": priority, "start_at": start_at} | orders
+    if not (changed := [name for name, value in given.items() if value is not None]):
+        raise Invalid("Nothing to change. `tasuki edit --help` lists what can be changed.")
+    if (task.workflow or task.step) and (start_at or orders.get("command") or orders.get("checks")):
+        raise Refused(f"#{task.id} belongs to a workflow, whose file decides what runs and when.")
+    if title is not None:
+        tx.limits.check_title(title)
+        tasks.update(tx.db, task.id, title=" ".join(title.splitlines()).strip())
+    if body is not None:
+        tx.limits.check_text("body", body)
+        tasks.update_texts(tx.db, task.id, body=body)
+    orders = {name: value for name, value in orders.items() if value is not None}
+    for part in [task, *tx.steps(task.id).values()]:
+        new_orders = replace(part.orders, **orders)
+        _check_orders(tx, new_orders)
+        staffing = _staffing(tx, None, new_orders) if "command" in orders else {}
+        tasks.update(
+            tx.db, part.id, orders=new_orders, priority=part.priority if priority is None else priority, **staffing
+        )
+    if start_at is not None:
+        _refuse_if_started(task)
+        moves.requeue(tx, replace(task, start_at=start_at), start_at=start_at)
+    tx.event(task.id, "edited", fields=changed)
+
+
+def assign(tx: Transaction, task_id: int, profile: Profile) -> None:
+    task = tx.task(task_id)
+    if task.workflow or task.orders.suite or task.orders.ask:
+        raise Refused(f"#{task.id} is not done by a profile. Assign one of a workflow's working steps.")
+    if task.status is Status.RUNNING:
+        raise Refused(f"#{task.id} is running. Wait for it, or cancel it, assign it and retry.")
+    orders = replace(task.orders, command=None)
+    tasks.update(tx.db, task.id, orders=orders, **_staffing(tx, profile, orders))
+    tx.event(task.id, "assigned", assignee=profile.name)
+
+
+def link(tx: Transaction, task_id: int, *after: int) -> None:
+    for dependency in after:
+        task = _linkable(tx, task_id)
+        if path := _path(tx, tx.task(dependency).id, task.id):
+            raise Cycle(f"#{member}" for member in [task.id, *path])
+        _refuse_if_started(task)
+        links.insert(tx.db, task.id, dependency)
+        tx.event(task.id, "linked", after=dependency)
+        moves.reconsider(tx, task)
+
+
+def unlink(tx: Transaction, task_id: int, *after: int) -> None:
+    for dependency in after:
+        task = _linkable(tx, task_id)
+        if not links.delete(tx.db, task.id, tx.task(dependency).id):
+            raise Refused(f"#{task.id} does not come after #{dependency}.")
+        tx.event(task.id, "unlinked", after=dependency)
+        moves.reconsider(tx, task)
+
+
+def archive(tx: Transaction, task_id: int, *, archived: bool = True) -> None:
+    """Only ended work is hidden: anything else would wait where nobody looks."""
+    task = tx.task(task_id)
+    if archived and not task.status.ended:
+        raise Refused(f"#{task.id} is {task.status}. Archiving only hides a task that has ended: cancel it first.")
+    for member in map(tx.task, tasks.family(tx.db, task.id)):
+        tasks.update(tx.db, member.id, archived=archived and member.status.ended)
+    tx.event(task.id, "archived" if archived else "unarchived")
+
+
+def update_workspace(tx: Transaction, /, owner: int, **changes: Any) -> None:
+    tasks.update_workspace(tx.db, owner, **changes)
+
+
+def _staffing(tx: Transaction, profile: Profile | None, orders: Orders) -> dict[str, Any]:
+    """The columns that say who runs a task."""
+    assignee = profile.name if profile else orders.suite and orders.suite.role
+    runner = profile.runner if profile else COMMAND if orders.command or orders.suite else None
+    lane = f"{runner}/{assignee or ''}" if runner else ""
+    return {"assignee": assignee, "runner": runner, "lane": lane, "profile": tx.freeze(profile) if profile else None}
+
+
+def _check_orders(tx: Transaction, orders: Orders) -> None:
+    if orders.attempts == 0:
+        raise Invalid("A task needs at least 1 attempt.")
+    for command in orders.checks if orders.command is None else (orders.command, *orders.checks):
+        tx.limits.check_text("command", command)
+        if not command.strip():
+            raise Invalid("The command is empty.")
+        if len(command.encode()) > _LONGEST_COMMAND:
+            raise Invalid(f"A command can have at most {_LONGEST_COMMAND:,} bytes. Put it in a script.")
+
+
+def _linkable(tx: Transaction, task_id: int) -> Task:
+    task = tx.task(task_id)
+    if task.workflow or task.step:
+        raise Refused(f"#{task.id} belongs to a workflow, whose file decides what it comes after.")
+    return task
+
+
+def _refuse_if_started(task: Task) -> None:
+    if task.status in (Status.RUNNING, Status.DONE):
+        raise Refused(f"#{task.id} is already {task.status}, so it cannot wait any more.")
+
+
+def _path(tx: Transaction, start: int, goal: int) -> list[int]:
+    """The shortest chain by which `start` waits for `goal`, if there is one."""
+    came_from = {start: start}
+    queue = deque([start])
+    while queue and goal not in came_from:
+        task = queue.popleft()
+        for awaited in links.awaited_by(tx.db, task):
+            if awaited not in came_from:
+                came_from[awaited] = task
+                queue.append(awaited)
+    if goal not in came_from:
+        return []
+    path = [goal]
+    while path[-1] != start:
+        path.append(came_from[path[-1]])
+    return path[::-1]

@@ -1,0 +1,169 @@
+"""What workers, briefings and progress displays read."""
+
+from dataclasses import dataclass
+
+from tasuki.board.connection import Transaction
+from tasuki.domain.history import Attachment, Comment, Question
+from tasuki.domain.profiles import PERSON, Access, Profile
+from tasuki.domain.runs import Entry, Run
+from tasuki.domain.states import Outcome, Status
+from tasuki.domain.tasks import Command, Origin, Task, Workspace
+from tasuki.store import frozen, history, links, questions, runs, tasks
+from tasuki.workflows.definition import Workflow
+
+
+@dataclass(frozen=True)
+class Job:
+    """A task with everything that is frozen on it."""
+
+    task: Task
+    profile: Profile | None
+    origin: Origin
+    workflow: Workflow | None  # its own, or the one that it is a step of
+
+    @property
+    def reviews(self) -> bool:
+        return bool(self.workflow and self.task.step and self.workflow.step(self.task.step).rework)
+
+    @property
+    def edits(self) -> bool:
+        return not self.profile or self.profile.access is Access.EDIT
+
+    @property
+    def own_commands(self) -> list[Command]:
+        """The tests and linters that its agent may run."""
+        project = [command for command in (*self.origin.test, *self.origin.lint) if not command.missing]
+        return [*project, *map(Command, self.task.orders.checks)] if self.edits else []
+
+
+@dataclass(frozen=True)
+class Handoff:
+    task: Task
+    run: Run
+    report: str
+
+
+@dataclass(frozen=True)
+class Dossier:
+    """All that a briefing is written from."""
+
+    owner: Task  # the task whose title and body state the goal
+    body: str
+    reason: str
+    handoffs: list[Handoff]
+    more_dependencies: list[int]
+    runs: list[Run]
+    answers: list[Question]
+    comments: list[Comment]
+    attachments: list[Attachment]
+
+
+def job(tx: Transaction, task_id: int) -> Job:
+    task = tx.task(task_id)
+    workflow = tx.workflow(tx.task(task.owner)) if task.step or task.workflow else None
+    return Job(task, tx.profile(task), tx.origin(task), workflow)
+
+
+def dossier(tx: Transaction, task_id: int, most: int = 60) -> Dossier:
+    task = tx.task(task_id)
+    owner = tx.task(task.owner)
+    sources = [*(step.id for step in steps_before(tx, task_id)), *links.in_state(tx.db, task.id, Status.DONE)]
+    sources = list(dict.fromkeys(sources))
+    handoffs = [handoff for source in sources[:most] for handoff in handoffs_of(tx, source)]
+    both = list(dict.fromkeys([owner.id, task.id]))
+    files = [file for member in [*(handoff.task.id for handoff in handoffs), *both] for file in attachments(tx, member)]
+    return Dossier(
+        owner=owner,
+        body="\n\n".join(filter(None, (tasks.body(tx.db, member) for member in both))),
+        reason=tasks.reason(tx.db, task.id),
+        handoffs=handoffs,
+        more_dependencies=sources[most:],
+        runs=[run for run in runs.of_task(tx.db, task.id) if run.outcome],
+        answers=questions.answered(tx.db, task.id),
+        comments=sorted(
+            (note for member in both for note in history.comments(tx.db, member)), key=lambda note: note.id
+        ),
+        attachments=list(dict.fromkeys(files)),
+    )
+
+
+def handoffs_of(tx: Transaction, task_id: int) -> list[Handoff]:
+    """The result of a task that is done: its last run and, where that was a person's, the work that came before."""
+    task = tx.task(task_id)
+    if task.workflow:
+        done = [step for step in tx.steps(task.id).values() if step.status is Status.DONE]
+        return [handoff for step in done for handoff in handoffs_of(tx, step.id)]
+    ended = [run for run in runs.of_task(tx.db, task.id) if run.outcome]
+    chosen = ended[-1:]
+    if chosen and chosen[0].profile == PERSON:
+        earlier = [run for run in ended if run.profile != PERSON and run.summary and run.summary != chosen[0].summary]
+        chosen = [*earlier[-1:], *chosen]
+    return [Handoff(task, run, runs.report(tx.db, run.id)) for run in chosen]
+
+
+def steps_before(tx: Transaction, task_id: int) -> list[Task]:
+    task = tx.task(task_id)
+    if not task.step:
+        return []
+    steps = tx.steps(task.owner)
+    return [
+        steps[name] for name in tx.workflow(tx.task(task.owner)).before(task.step) if steps[name].status is Status.DONE
+    ]
+
+
+def evidence(tx: Transaction, task_id: int) -> list[str | None]:
+    """The trees that the checks before a step passed on, or were skipped on."""
+    latest = [runs.latest(tx.db, step.id) for step in steps_before(tx, task_id) if step.orders.suite]
+    return [run.tree if run and run.outcome in (Outcome.COMPLETED, Outcome.SKIPPED) else None for run in latest]
+
+
+def tree_under_check(tx: Transaction, workspace: int) -> str | None:
+    """The files that a check is running on in this workspace."""
+    return next((run.tree for run in runs.live(tx.db) if run.tree and tx.task(run.task).workspace == workspace), None)
+
+
+def runs_in(tx: Transaction, workspace: int) -> list[Run]:
+    return [run for run in runs.live(tx.db) if tx.task(run.task).workspace == workspace]
+
+
+def code_sources(tx: Transaction, task_id: int) -> list[Workspace]:
+    """The workspaces whose saved files a task builds on."""
+    task = tx.task(task_id)
+    repo = tx.workspace(task.workspace).repo or ""
+    others = dict.fromkeys(source.workspace for source in links.code_sources(tx.db, task.id, repo))
+    return [found for other in others if other != task.workspace and (found := tx.workspace(other)).saved]
+
+
+def timeline(tx: Transaction, task_id: int) -> list[tuple[Task, list[Run]]]:
+    """A workflow's steps, or else the task itself, with their runs."""
+    parts = list(tx.steps(task_id).values()) or [tx.task(task_id)]
+    return [(part, runs.of_task(tx.db, part.id)) for part in parts]
+
+
+def workflows_in(tx: Transaction, repo: str) -> list[tuple[Task, Workflow]]:
+    return [(root, tx.workflow(root)) for root in tasks.workflows_in(tx.db, repo, 200)]
+
+
+def body(tx: Transaction, task_id: int) -> str:
+    return tasks.body(tx.db, tx.task(task_id).id)
+
+
+def report(tx: Transaction, run: int) -> str:
+    return runs.report(tx.db, run)
+
+
+def transcript(tx: Transaction, run: int, after: int = 0) -> list[Entry]:
+    return runs.transcript(tx.db, run, after)
+
+
+def attachments(tx: Transaction, task_id: int) -> list[Attachment]:
+    """The latest of each name."""
+    return list({file.name: file for file in history.attachments(tx.db, tx.task(task_id).id)}.values())
+
+
+def content(tx: Transaction, attachment: int) -> bytes:
+    return history.content(tx.db, attachment)
+
+
+def variables(tx: Transaction) -> list[str]:
+    return frozen.variables(tx.db)

@@ -1,0 +1,144 @@
+"""What every command shares: its board, its way of answering, and whether it is called from inside a run."""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tasuki.cli import output
+from tasuki.domain.errors import Refused, unknown
+from tasuki.host import folders
+from tasuki.host.folders import BoardFolder
+
+if TYPE_CHECKING:
+    from tasuki.board import Board
+    from tasuki.config.drafts import Drafter
+
+
+class App:
+    def __init__(self) -> None:
+        self.json = False
+        self.board_name: str | None = None
+        self.creates = False  # the command may bring a new board into being
+
+    @cached_property
+    def folder(self) -> BoardFolder:
+        return BoardFolder(folders.home(), self.board_name or os.environ.get("TASUKI_BOARD") or folders.DEFAULT_BOARD)
+
+    @cached_property
+    def inside_run(self) -> bool:
+        """A project's own tests may use another home, but no board of this one."""
+        if not (inside := os.environ.get("TASUKI_INSIDE")) or Path(inside).parent != self.folder.path.parent:
+            return False
+        if Path(inside) != self.folder.path:
+            raise Refused("A run can use only its own board.")
+        return True
+
+    @cached_property
+    def board(self) -> "Board":
+        from tasuki.board import Board
+        from tasuki.config import settings
+
+        folder = self.folder
+        if self.inside_run:
+            raise Refused(f"A run may not use `tasuki {click.get_current_context().info_name}`: that is for people.")
+        named = folder.name != folders.DEFAULT_BOARD
+        if named and not folder.path.exists():
+            missing = unknown("board", folder.name, folders.board_names(folder.home))
+            output.note(f"Creating the board {folder.name!r}." if self.creates else missing)
+        return Board(folder, settings.of_user(folder.home).limits, create=self.creates or not named)
+
+    @cached_property
+    def drafter(self) -> "Drafter":
+        from tasuki.config.drafts import Drafter
+
+        return Drafter(self.folder.home, self.board.now())
+
+    def hint(self, arguments: str) -> str:
+        """A command line that works as it stands in the caller's shell."""
+        usual = os.environ.get("TASUKI_BOARD") or folders.DEFAULT_BOARD
+        return f"tasuki {arguments}" if self.folder.name == usual else f"tasuki --board {self.folder.name} {arguments}"
+
+    def reply(self, document: Any, text: str | Callable[[], str]) -> None:
+        if self.json:
+            output.json(document)
+        elif shown := text if isinstance(text, str) else text():
+            output.say(shown)
+
+    def show(self, task_id: int | None) -> dict[str, Any]:
+        if self.inside_run:
+            from tasuki.tools import line
+
+            return dict(line.call("show", id=task_id))
+        assert task_id is not None
+        return self.board.show(task_id)
+
+    def changed(self, task_id: int | None, verb: str) -> None:
+        """Print a task that the command created or changed."""
+        task = self.show(task_id)
+        state = task["status"] + (f", waits {task['waiting']}" if task["waiting"] else "")
+        self.reply(task, f"{verb} #{task['id']}: {task['title']} ({state})")
+        if not self.inside_run:
+            self.mention_dispatcher()
+
+    def mention_dispatcher(self) -> None:
+        from tasuki.host import bells
+
+        if not bells.is_heard(self.folder.bells, bells.DISPATCHER) and self.board.needs_dispatcher():
+            output.note(
+                f"No dispatcher is running. `{self.hint('dispatch')}` starts one; so does `{self.hint('wait ID')}`."
+            )
+
+    def pass_on_notices(self) -> None:
+        for notice in self.drafter.notices:
+            output.note(notice)
+
+
+def _remember(attribute: str) -> Callable[[click.Context, click.Parameter, Any], None]:
+    def callback(ctx: click.Context, _: click.Parameter, value: Any) -> None:
+        if value:
+            setattr(ctx.ensure_object(App), attribute, value)
+
+    return callback
+
+
+def _board_names(_ctx: click.Context, _param: click.Parameter, typed: str) -> list[str]:
+    return [name for name in folders.board_names(folders.home()) if name.startswith(typed)]
+
+
+COMMON_OPTIONS = (
+    click.Option(["--json"], is_flag=True, expose_value=False, callback=_remember("json"), help="Print JSON."),
+    click.Option(
+        ["--board"],
+        metavar="NAME",
+        expose_value=False,
+        callback=_remember("board_name"),
+        shell_complete=_board_names,
+        help="Use another board (or set TASUKI_BOARD).",
+    ),
+)
+
+
+def command(name: str, *examples: str, creates: bool = False) -> Callable[[Callable[..., None]], click.Command]:
+    """A command that gets the App as its first argument, takes the common options, and shows its examples."""
+
+    def lines() -> Iterator[str]:
+        yield "\b\nExamples:"
+        yield from (f"  tasuki {name} {example}".rstrip() for example in examples or [""])
+
+    def decorate(function: Callable[..., None]) -> click.Command:
+        made = click.command(name, epilog="\n".join(lines()))(function)
+
+        def call(**options: Any) -> None:
+            app = click.get_current_context().ensure_object(App)
+            app.creates = creates
+            function(app, **options)
+
+        made.callback = call
+        made.params += COMMON_OPTIONS
+        return made
+
+    return decorate

@@ -1,0 +1,49 @@
+"""The dispatch command."""
+
+import signal
+import sys
+
+import click
+
+from tasuki.cli import output
+from tasuki.cli.app import App, command
+from tasuki.dispatcher import background
+from tasuki.dispatcher.loop import Dispatcher
+from tasuki.domain.text import count
+from tasuki.host import bells
+
+
+@command("dispatch", "", "--until-idle --jobs 8", "--once", creates=True)
+@click.option("--once", is_flag=True, help="Start what can start, and return. For cron.")
+@click.option("--until-idle", is_flag=True, help="Return when nothing more can run without a person or a later --at.")
+@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Runs at once on this machine. Default: 4.")
+@click.option("--background", "lock", type=int, hidden=True)
+def dispatch(app: App, once: bool, until_idle: bool, jobs: int | None, lock: int | None) -> None:
+    """Start workers for ready tasks.
+
+    Without an option it keeps running. Stopping it stops no run, and the next dispatcher takes them over.
+    """
+    if once and until_idle:
+        raise click.UsageError("Give --once or --until-idle, not both.")
+    board = app.board
+    jobs = jobs or board.limits.jobs
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    if lock is not None:
+        background.work(board, lock, jobs)
+        return
+    with bells.Bell(board.folder.bells, bells.DISPATCHER) as bell:
+        dispatcher = Dispatcher(board, bell, jobs)
+        try:
+            if once:
+                dispatcher.look()
+            else:
+                if not until_idle:
+                    output.note(
+                        f"Dispatching the board {board.folder.name!r}, {jobs} at a time. Ctrl-C stops only this."
+                    )
+                dispatcher.work(until_idle=until_idle)
+        except KeyboardInterrupt:
+            output.note("")
+    running, asking = len(board.outlook().live), len(board.inbox())
+    waits = f" {count(asking, 'question')} for you: {app.hint('inbox')}" if asking else ""
+    app.reply({"running": running, "questions": asking}, f"{count(running, 'run')} under way.{waits}")

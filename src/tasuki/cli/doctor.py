@@ -1,0 +1,127 @@
+"""The doctor command."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from tasuki import runners
+from tasuki.cli.app import App, command
+from tasuki.config import settings
+from tasuki.dispatcher import background
+from tasuki.domain.errors import Invalid, Refused, TasukiError
+from tasuki.domain.limits import MIB
+from tasuki.domain.states import Status
+from tasuki.domain.text import count, one_line, some
+from tasuki.host import environment, locks, processes
+from tasuki.store.tasks import Filter
+
+_MARKS = {"ok": "✓", "warning": "!", "error": "✗"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    status: str
+    detail: str
+    remedy: str | None = None
+
+
+@command("doctor")
+def doctor(app: App) -> None:
+    """Check the agents, the dispatcher, the database and what is stuck.
+
+    Exits 1 if the board cannot work until something is mended.
+    """
+    if app.inside_run:
+        raise Refused("A run may not use `tasuki doctor`: that is for people.")
+    findings = list(_programs())
+    name = "settings"
+    try:
+        settings.of_user(app.folder.home)
+        name = "database"
+        app.board.verify()
+        findings.append(Finding(name, "ok", str(app.folder.database)))
+        findings += [*_disk(app), *_files(app), *_work(app)]
+    except TasukiError as error:
+        remedy = "Correct the file." if name == "settings" else "To restore a backup, see `tasuki backup --help`."
+        findings.append(Finding(name, "error", str(error), remedy))
+    lines = [
+        f"{_MARKS[item.status]} {item.name:<11} {item.detail}"
+        + (f"\n  {'':<11} → {item.remedy}" if item.remedy else "")
+        for item in findings
+    ]
+    app.reply([asdict(item) for item in findings], "\n".join(lines))
+    sys.exit(any(item.status == "error" for item in findings))
+
+
+def _programs() -> Iterator[Finding]:
+    for name in runners.AGENTS:
+        runner = runners.load(name)
+        if not (path := runners.locate(name)):
+            yield Finding(name, "warning", "not found on PATH", runner.INSTALL)
+        else:
+            yield Finding(name, "ok", f"{path}, {_version(path)}; login: {runner.login(os.environ)}")
+    for name, purpose in (("git", "worktrees and commits"), ("gh", "pull requests")):
+        if path := shutil.which(name):
+            yield Finding(name, "ok", _version(path))
+        else:
+            yield Finding(name, "warning", "not found on PATH", f"Install it for {purpose}.")
+
+
+def _version(program: str) -> str:
+    said = processes.capture([program, "--version"], Path("/"), environment.only(os.environ, environment.BASICS))
+    return one_line((said.stdout or said.stderr).decode(errors="replace"))
+
+
+def _disk(app: App) -> Iterator[Finding]:
+    if app.folder.path.exists() and (free := shutil.disk_usage(app.folder.path).free) < 200 * MIB:
+        yield Finding("disk", "warning", f"{free // MIB} MiB free", f"Free some space; `{app.hint('gc')}` may help.")
+    if app.folder.log.exists() and app.folder.log.stat().st_size:
+        last = app.folder.log.read_text(errors="replace").strip().rpartition("\n")[2]
+        yield Finding("faults", "warning", one_line(last), f"Read {app.folder.log}, then delete it.")
+
+
+def _files(app: App) -> Iterator[Finding]:
+    catalog = app.drafter.catalog()
+    problems = [
+        item for _, item in [*catalog.profiles.values(), *catalog.workflows.values()] if isinstance(item, Invalid)
+    ]
+    try:
+        if catalog.repo:
+            settings.of_repo(catalog.repo)
+    except Invalid as error:
+        problems.append(error)
+    for problem in problems:
+        yield Finding("settings", "warning", str(problem), "Correct the file.")
+
+
+def _work(app: App) -> Iterator[Finding]:
+    board = app.board
+    start = f"Start one: `{app.hint('dispatch')}`."
+    if background.is_running(board):
+        yield Finding("dispatcher", "ok", "running")
+    elif board.needs_dispatcher():
+        yield Finding("dispatcher", "warning", "none is running, and tasks wait for one", start)
+    else:
+        yield Finding("dispatcher", "ok", "none is running, and none is needed")
+    for run in board.outlook().live:
+        if run.lease and run.lease_until < board.now():
+            yield Finding("stuck", "warning", f"#{run.task}: the claim of {run.profile} has lapsed", start)
+        elif not run.lease and not locks.is_held(board.folder.lock(run.token)):
+            yield Finding("stuck", "warning", f"#{run.task}: run {run.id} has no worker", start)
+    asking = board.inbox()
+    for task in asking[:10]:
+        remedy = app.hint(f"answer {task['id']} {'|'.join(task['question']['choices']) or 'TEXT'}")
+        yield Finding(
+            "waiting", "warning", f"#{task['id']} {one_line(task['title'], 40)}: waits {task['waiting']}", remedy
+        )
+    if asking[10:]:
+        yield Finding("waiting", "warning", f"{count(len(asking) - 10, 'more question')}", app.hint("inbox"))
+    ready = board.listing(Filter((Status.READY,)), 200)[0]
+    if unowned := [
+        f"#{task['id']}" for task in ready if not board.task(task["id"]).runner and not board.task(task["id"]).workflow
+    ]:
+        yield Finding("waiting", "warning", f"nobody is assigned to {some(unowned)}", app.hint("assign ID PROFILE"))

@@ -1,0 +1,134 @@
+"""Kinds of argument, with their completions, and the options that several commands share."""
+
+import json
+import math
+import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
+
+import click
+
+from tasuki.cli.app import App
+from tasuki.domain.errors import Invalid, TasukiError
+from tasuki.domain.times import parse_duration
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+F = TypeVar("F", bound=Callable[..., Any])
+Candidates = Callable[[App, click.Context], dict[str, str]]
+
+
+class Kind(click.ParamType[Any]):
+    def __init__(self, name: str, parse: Callable[[str], Any] = str, candidates: Candidates | None = None) -> None:
+        self.name, self._parse, self._candidates = name, parse, candidates
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._parse(value) if isinstance(value, str) else value
+        except Invalid as error:
+            self.fail(str(error), param, ctx)
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> "list[CompletionItem]":
+        from click.shell_completion import CompletionItem
+
+        with suppress(TasukiError, OSError):
+            found = self._candidates(ctx.ensure_object(App), ctx) if self._candidates else {}
+            return [CompletionItem(value, help=about) for value, about in found.items() if value.startswith(incomplete)]
+        return []
+
+
+def task_id(text: str) -> int:
+    digits = unicodedata.normalize("NFKC", text).strip().removeprefix("#")
+    if not digits.isdecimal() or len(digits) > 18:
+        raise Invalid(f"{text!r} is not a task's id, which is a number such as 7.")
+    return int(digits)
+
+
+def _duration(text: str) -> float:
+    if seconds := parse_duration(text):
+        return seconds
+    raise Invalid("It should be longer than zero.")
+
+
+def _dollars(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (amount := float(text.removeprefix("$"))) < math.inf:
+            return amount
+    raise Invalid(f"{text!r} is not an amount in US dollars, such as 5 or 0.50.")
+
+
+def _json_object(text: str) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(text), dict):
+            return value
+    raise Invalid('It should be a JSON object, such as {"files": 3}.')
+
+
+def _tasks(app: App, _: click.Context) -> dict[str, str]:
+    from tasuki.domain.text import plain
+    from tasuki.store.tasks import Filter
+
+    return {str(task["id"]): plain(task["title"]) for task in app.board.listing(Filter(), 50)[0]}
+
+
+def _choices(app: App, ctx: click.Context) -> dict[str, str]:
+    question = app.board.show(ctx.params.get("task") or 0)["question"]
+    return dict.fromkeys(question["choices"] if question else [], "")
+
+
+ID = Kind("id", task_id, _tasks)
+DURATION = Kind("duration", _duration)
+TIMEOUT = Kind("duration", parse_duration)
+DOLLARS = Kind("usd", _dollars)
+JSON_OBJECT = Kind("json", _json_object)
+PROFILE = Kind("profile", candidates=lambda app, _: dict.fromkeys(app.drafter.catalog().profiles, ""))
+WORKFLOW = Kind("workflow", candidates=lambda app, _: dict.fromkeys(app.drafter.catalog().workflows, ""))
+CHOICE = Kind("choice", candidates=_choices)
+TEXT_FILE = click.File("r", encoding="utf-8-sig")
+FOLDER = click.Path(file_okay=False)
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def several(*options: Callable[[F], F]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def described(function: F) -> F:
+    """The options that say more about a task, and bound it."""
+    decorate: Callable[[F], F] = several(
+        click.option("--body", metavar="TEXT", help="The details."),
+        click.option("--body-file", type=TEXT_FILE, metavar="FILE", help="Read the details from a file; - is stdin."),
+        click.option(
+            "--priority", type=click.IntRange(-(2**31) + 1, 2**31 - 1), metavar="N", help="Higher runs first."
+        ),
+        click.option("--attempts", type=click.IntRange(1, 2**31 - 1), metavar="N", help="Runs before it asks you."),
+        click.option("--max-runtime", type=DURATION, metavar="D", help="Stop a run after this long, such as 30m."),
+        click.option("--ask-after", type=DURATION, metavar="D", help="Ask whether to keep waiting after this long."),
+        click.option("--model", metavar="M", help="The agent's model."),
+        click.option("--budget", type=DOLLARS, help="What it may spend, with its steps and subtasks."),
+    )
+    return decorate(function)
+
+
+def text_of(given: str | None, file: TextIO | None, limit: int) -> str | None:
+    """Reads only a little past the limit: the board refuses it by name."""
+    if file is None:
+        return given
+    if given is not None:
+        raise click.UsageError("Give the text or a file with it, not both.")
+    try:
+        return file.read(limit + 1)
+    except UnicodeDecodeError:
+        raise Invalid(f"{file.name} is not UTF-8. Save it as UTF-8.") from None
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value not in (None, ())}

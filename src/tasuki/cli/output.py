@@ -1,0 +1,65 @@
+"""Everything that is printed passes through here, so no task's text can steer the terminal."""
+
+import json as _json
+import os
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from tasuki.domain.text import plain
+
+_RAW_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def say(text: str = "") -> None:
+    print(plain(text), flush=True)
+
+
+def note(text: str) -> None:
+    print(plain(text), file=sys.stderr, flush=True)
+
+
+def json(document: Any) -> None:
+    print(encoded(document), flush=True)
+
+
+def encoded(document: Any) -> str:
+    return _RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", _json.dumps(document, ensure_ascii=False))
+
+
+def at_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Aligned by display width. At a terminal, the widest columns give way until it fits."""
+    cells = [
+        list(headings),
+        *([" ".join(plain("" if cell is None else str(cell)).split()) for cell in row] for row in rows),
+    ]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    if sys.stdout.isatty() and (room := os.get_terminal_size().columns):
+        while sum(widths) + 2 * (len(widths) - 1) > room and max(widths) > 12:
+            widths[widths.index(max(widths))] -= 1
+    return "\n".join("  ".join(map(_fitted, row, widths)).rstrip() for row in cells)
+
+
+def indented(text: str, depth: int = 2) -> str:
+    return "\n".join(" " * depth + line if line else "" for line in plain(text).rstrip().split("\n"))
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def _fitted(text: str, width: int) -> str:
+    if (spare := width - _width(text)) >= 0:
+        return text + " " * spare
+    from rich.cells import set_cell_size
+
+    return set_cell_size(text, width - 1) + "…"

@@ -1,0 +1,93 @@
+"""Putting a question to the person at the terminal."""
+
+import os
+import sys
+import termios
+import time
+import unicodedata
+from dataclasses import dataclass
+
+from tasuki.cli import output
+from tasuki.cli.app import App
+from tasuki.domain.errors import Invalid, NotFound, Refused
+from tasuki.domain.history import Question
+from tasuki.domain.states import Ask
+from tasuki.domain.text import plain
+from tasuki.host import bells
+from tasuki.tools import phrases
+
+_MEANINGS = {
+    "verify": "run the tests and the linters",
+    "test": "run the tests",
+    "lint": "run the linters",
+    "commit": "check, then commit",
+    "pr": "check, commit, push and open the pull request",
+    "changes": "say what should change",
+    "finish": "end here, as done",
+    "cancel": "give it up; its files are kept",
+    "wait": "keep waiting",
+    "abort": "stop it; its files are kept",
+    "retry": "run it again",
+    "manual": "fix it by hand",
+    "fix": "let the agent fix it",
+    "skip": "go on without this check",
+    "raise": "allow more",
+}
+
+
+class _Leave(Exception):
+    """The person typed nothing, or the question was dealt with elsewhere."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    app: App
+    bell: bells.Bell
+    deadline: float
+
+    def __call__(self, question: Question) -> bool:
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)  # keys pressed during the wait were no answer to this
+        output.say(f"\n#{question.task}: {question.text.rstrip()}\n")
+        width = max(map(len, question.choices), default=0)
+        for choice in question.choices:
+            meaning = _MEANINGS.get(choice, "") if question.kind is not Ask.INPUT else ""
+            output.say(f"  {choice:<{width}}  {meaning}".rstrip())
+        output.say(f"  (Enter {'keeps waiting' if question.kind is Ask.SLOW else 'leaves it for later'})")
+        try:
+            while not self._act(question, self._read(question, "> ")):
+                pass
+        except _Leave:
+            return not self._is_open(question)
+        return True
+
+    def _act(self, question: Question, typed: str) -> bool:
+        board = self.app.board
+        task, word = board.task(question.task), unicodedata.normalize("NFKC", typed).casefold()
+        in_workflow = bool(task.step or task.workflow) and question.kind not in (Ask.INPUT, Ask.SLOW)
+        step = phrases.understand(typed) if in_workflow else None
+        note = self._read(question, "What should change? ") if word == "changes" and word in question.choices else None
+        try:
+            if step:
+                board.start(task.id, step)
+            else:
+                board.answer(task.id, typed, note)
+        except (Invalid, NotFound, Refused) as error:
+            listing = f"\nOr in words:\n{phrases.understood()}" if question.kind is Ask.PAUSED else ""
+            output.say(f"Nothing was done. {str(error).partition(' Did you mean')[0].partition(' Known:')[0]}")
+            output.say(f"Type one of: {', '.join(question.choices)}.{listing}")
+            return False
+        return True
+
+    def _read(self, question: Question, prompt: str) -> str:
+        print(plain(prompt), end="", flush=True)
+        stdin = sys.stdin.fileno()
+        while not self.bell.wait(min(1, self.deadline - time.monotonic()), also=stdin):
+            if not self._is_open(question) or time.monotonic() >= self.deadline:
+                print()
+                raise _Leave
+        if not (typed := os.read(stdin, 1 << 16).decode(errors="ignore").strip()):
+            raise _Leave
+        return typed
+
+    def _is_open(self, question: Question) -> bool:
+        return question in self.app.board.in_the_way(question.task)

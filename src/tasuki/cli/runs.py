@@ -1,0 +1,171 @@
+"""Commands for whoever does a task: a run of Tasuki's own, a claimant with a token, or a person."""
+
+import os
+from dataclasses import asdict
+from typing import Any, TextIO
+
+import click
+
+from tasuki.cli import options
+from tasuki.cli.app import App, command
+from tasuki.cli.options import DURATION, ID, PROFILE, task_id
+from tasuki.domain.errors import Invalid, Refused, TasukiError
+from tasuki.domain.limits import Limits
+from tasuki.domain.runs import Ending
+from tasuki.domain.states import Outcome
+from tasuki.domain.times import iso, span
+from tasuki.tools import definitions, line
+
+_token = click.option("--token", envvar="TASUKI_TOKEN", help="From `tasuki claim` (or set TASUKI_TOKEN).")
+
+
+@command("claim", "--as laptop", "7 --as laptop --lease 1h --json")
+@click.argument("task", type=ID, metavar="[ID]", required=False)
+@click.option("--as", "name", type=PROFILE, required=True, help="Who takes it.")
+@click.option("--lease", type=DURATION, metavar="D", help="How long it holds without a heartbeat. Default: 60s.")
+def claim(app: App, task: int | None, name: str, lease: float | None) -> None:
+    """Take a ready task for a worker that Tasuki did not start.
+
+    Without an id, it takes the next task that is this profile's or nobody's. The token that it prints names the run:
+    give it to heartbeat, complete and block. Once the lease has lapsed, the token is refused.
+    """
+    from tasuki.tools.workplace import Conflict, Workplace
+
+    run = app.board.claim(name, task, lease)
+    try:
+        Workplace(app.board, run.task).open()
+    except (TasukiError, OSError) as error:
+        app.board.end(
+            run.id, Ending(Outcome.CONFLICT if isinstance(error, Conflict) else Outcome.FAILED, error=str(error))
+        )
+        raise
+    run, document = app.board.renew(run.id), app.board.show(run.task)
+    token = f"{run.id}.{run.token}"
+    app.reply(
+        document | {"token": token, "lease_until": iso(run.lease_until)},
+        f"Claimed #{run.task}: {document['title']}\nWork in {document['workspace']['path']}\n"
+        f"Run `{app.hint('heartbeat')}` at least every {span(run.lease or 0)}, with:\nexport TASUKI_TOKEN={token}",
+    )
+
+
+@command("heartbeat", '--token "$TOKEN"')
+@_token
+def heartbeat(app: App, token: str | None) -> None:
+    """Keep a claim alive."""
+    if app.inside_run:  # its worker keeps the lease
+        app.reply(app.show(None), "")
+        return
+    if not token:
+        raise click.UsageError("Give the token that `tasuki claim` printed, with --token or TASUKI_TOKEN.")
+    run = app.board.renew(app.board.authenticate(token).id)
+    app.reply(app.board.show(run.task) | {"lease_until": iso(run.lease_until)}, f"#{run.task} is still yours.")
+
+
+@command("progress", '"Fetched 40 of 90 pages"')
+@click.argument("text")
+def progress(app: App, text: str) -> None:
+    """Inside a run: say what it is doing now."""
+    _require_run(app)
+    app.reply(line.call("progress", text=text), "")
+
+
+@command("complete", '--summary "Found 3 candidates" --metadata \'{"count": 3}\'', '7 --summary "Done by hand"')
+@click.argument("task", type=ID, metavar="[ID]", required=False)
+@click.option("--summary", required=True, metavar="TEXT", help="The result, in a few sentences.")
+@click.option("--metadata", type=options.JSON_OBJECT, help="Facts for programs to read.")
+@click.option("--report", metavar="TEXT", help="The full result, in Markdown.")
+@click.option("--report-file", type=options.TEXT_FILE, metavar="FILE", help="Read the report from a file; - is stdin.")
+@_token
+def complete(
+    app: App,
+    task: int | None,
+    summary: str,
+    metadata: Any,
+    report: str | None,
+    report_file: TextIO | None,
+    token: str | None,
+) -> None:
+    """Hand off finished work. The task is done once its checks pass."""
+    limit = (Limits() if app.inside_run else app.board.limits).text
+    call = definitions.Complete(summary, options.text_of(report, report_file, limit) or "", metadata or {})
+    _give(app, task, token, "complete", call)
+
+
+@command("block", '"Which database should this use?" --choice SQLite --choice PostgreSQL')
+@click.argument("words", nargs=-1, required=True, metavar="[ID] REASON")
+@click.option("--choice", multiple=True, help="An answer to offer. Repeatable.")
+@_token
+def block(app: App, words: tuple[str, ...], choice: tuple[str, ...], token: str | None) -> None:
+    """Stop a task with a question for a person."""
+    task, reason = _id_and_reason(words)
+    _give(app, task, token, "block", definitions.Block(reason, choice))
+
+
+@command("request-changes", '"The retry loop never gives up."')
+@click.argument("words", nargs=-1, required=True, metavar="[ID] REASON")
+@_token
+def request_changes(app: App, words: tuple[str, ...], token: str | None) -> None:
+    """As a reviewing step: send the work back."""
+    task, reason = _id_and_reason(words)
+    _give(app, task, token, "request_changes", definitions.RequestChanges(reason))
+
+
+@command("delegate", '--summary "Split by module" --task explorer "Map src/api" --task explorer "Map src/db"')
+@click.option("--summary", required=True, metavar="TEXT", help="Where the work stands.")
+@click.option("--task", "parts", type=(PROFILE, str), multiple=True, required=True, metavar="PROFILE TITLE")
+def delegate(app: App, summary: str, parts: tuple[tuple[str, str], ...]) -> None:
+    """Inside a run: hand out subtasks, and resume with their handoffs."""
+    _require_run(app)
+    made = line.call("delegate", summary=summary, tasks=[{"to": to, "title": title} for to, title in parts])["ids"]
+    app.reply([app.show(task) for task in made], "Delegated " + ", ".join(f"#{task}" for task in made))
+
+
+@command("mcp")
+def mcp(app: App) -> None:
+    """Inside a run: serve its board tools over MCP on stdio."""
+    _require_run(app)
+    from tasuki.mcp import server
+
+    server.serve()
+
+
+def _require_run(app: App) -> None:
+    if not app.inside_run:
+        raise Refused(f"`tasuki {click.get_current_context().info_name}` works only inside a run.")
+
+
+def _id_and_reason(words: tuple[str, ...]) -> tuple[int | None, str]:
+    try:
+        if len(words) <= 2:
+            return task_id(words[0]) if len(words) == 2 else None, words[-1]
+    except Invalid:
+        pass
+    raise click.UsageError("Put the reason in quotes.")
+
+
+def _give(
+    app: App,
+    task: int | None,
+    token: str | None,
+    tool: str,
+    call: definitions.Complete | definitions.Block | definitions.RequestChanges,
+) -> None:
+    if app.inside_run:
+        line.require_own(task)
+        line.send(tool, asdict(call))
+        app.reply(app.show(None) if app.json else None, "")
+        return
+    from tasuki.tools.secrets import Mask
+
+    verdict = definitions.verdict(type(call)(**Mask(os.environ).everywhere(asdict(call))))
+    if token:
+        run = app.board.authenticate(token)
+        if task not in (None, run.task):
+            raise Refused(f"That token is for #{run.task}, not #{task}.")
+        app.board.hand_in(run.id, verdict)
+        task = run.task
+    elif task is None:
+        raise click.UsageError("Name the task, or give the token that `tasuki claim` printed.")
+    else:
+        app.board.end_by_hand(task, verdict)
+    app.changed(task, "Handed in")

@@ -1,0 +1,94 @@
+"""Commands about profiles, workflows, trust and boards."""
+
+from pathlib import Path
+
+import click
+
+from tasuki import runners
+from tasuki.cli import options, output
+from tasuki.cli.app import App, command
+from tasuki.config import trust as trusted
+from tasuki.domain.errors import Invalid, Refused
+from tasuki.host import folders
+from tasuki.workspaces import checkouts
+
+_repo = click.option("--repo", type=options.FOLDER, metavar="PATH", help="The repository. Default: the one you are in.")
+
+
+@command("profiles")
+@_repo
+def profiles(app: App, repo: str | None) -> None:
+    """List the profiles in force here, and the file of each."""
+    found = []
+    for _, item in sorted(app.drafter.catalog(repo).profiles.values(), key=lambda entry: entry[0].stem):
+        if isinstance(item, Invalid):
+            output.note(f"Skipped {item}")
+        else:
+            facts = {name: getattr(item, name) for name in ("name", "description", "access", "model", "source")}
+            found.append(facts | {"runner": item.runner or app.drafter.catalog(repo).user.runner or runners.default()})
+    rows = ([item["name"], item["runner"], item["access"], item["description"], item["source"]] for item in found)
+    app.reply(found, lambda: output.table(["NAME", "RUNNER", "ACCESS", "DESCRIPTION", "SOURCE"], rows))
+
+
+@command("workflows")
+@_repo
+def workflows(app: App, repo: str | None) -> None:
+    """List the workflows in force here, and the file of each."""
+    found = []
+    for path, item in app.drafter.catalog(repo).workflows.values():
+        if isinstance(item, Invalid):
+            output.note(f"Skipped {item}")
+        else:
+            steps = [step.name for step in item.steps]
+            found.append({"name": item.name, "description": item.description, "steps": steps, "source": str(path)})
+    rows = ([item["name"], " ".join(item["steps"]), item["description"], item["source"]] for item in found)
+    app.reply(found, lambda: output.table(["NAME", "STEPS", "DESCRIPTION", "SOURCE"], rows))
+
+
+@command("trust", "", "--revoke")
+@_repo
+@click.option("--revoke", is_flag=True, help="Take all trust back.")
+def trust(app: App, repo: str | None, revoke: bool) -> None:
+    """Allow what a repository's .tasuki/ folder asks for.
+
+    It shows the commands, variables and rights, and at a terminal it asks. A change to any of them needs trust anew.
+    """
+    top = checkouts.top_of(Path(repo or ".")) or checkouts.find(Path(repo or ".")).top
+    privileges = [] if revoke else app.drafter.catalog(repo).privileges()
+    if privileges and not app.json:
+        output.say("\n  ".join([f"{top} asks that:", *privileges]))
+        if output.at_terminal() and not click.confirm("Trust it with these?"):
+            raise Refused("Nothing was changed.")
+    trusted.grant(app.folder.home, top, privileges)
+    done = (
+        "Trusted."
+        if privileges
+        else "Its trust is taken back."
+        if revoke
+        else f"{top} asks for nothing that needs trust."
+    )
+    app.reply({"repo": str(top), "trusted": privileges}, done)
+
+
+@command("boards")
+def boards(app: App) -> None:
+    """List the boards. Adding a task with --board NAME makes a new one."""
+    home = app.board.folder.home
+    found = [
+        {"name": name, "current": name == app.folder.name, "path": str(folders.BoardFolder(home, name).path)}
+        for name in folders.board_names(home)
+    ]
+    rows = ([board["name"], "*" if board["current"] else "", board["path"]] for board in found)
+    app.reply(found, lambda: output.table(["NAME", "IN USE", "FOLDER"], rows))
+
+
+@command("completion", "bash >> ~/.bashrc", "zsh >> ~/.zshrc", "fish > ~/.config/fish/completions/tasuki.fish")
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(app: App, shell: str) -> None:
+    """Print the script that completes commands, ids, profiles and choices."""
+    from click.shell_completion import get_completion_class
+
+    completer = get_completion_class(shell)
+    assert completer
+    script = completer(click.get_current_context().find_root().command, {}, "tasuki", "_TASUKI_COMPLETE").source()
+    app.reply({"shell": shell, "script": script}, script)

@@ -1,0 +1,135 @@
+"""Turns what a person asked for into drafts, with the settings of this moment frozen on them."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from tasuki import runners
+from tasuki.config.catalog import Catalog
+from tasuki.domain.errors import Invalid, ProgramFailed, unknown
+from tasuki.domain.fields import Duration, Signed
+from tasuki.domain.profiles import COMMAND, Profile
+from tasuki.domain.tasks import Draft, Kind, Orders, Workspace
+from tasuki.domain.times import parse_time
+from tasuki.workflows.definition import Workflow
+from tasuki.workspaces import checkouts
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of `tasuki add`, which are also the fields of an imported line."""
+
+    title: str
+    body: str = ""
+    to: str | None = None
+    run: str | None = None
+    after: tuple[str, ...] = ()
+    workspace: str | None = None
+    repo: str | None = None
+    check: tuple[str, ...] = ()
+    priority: Signed = 0
+    attempts: int | None = None
+    max_runtime: Duration | None = None
+    ask_after: Duration | None = None
+    model: str | None = None
+    budget: float | None = None
+    at: str | None = None
+    key: str | None = None
+    tenant: str | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A workflow that is ready to go on the board."""
+
+    draft: Draft
+    workflow: Workflow
+    profiles: dict[str, Profile]
+
+    def require_agents(self) -> None:
+        for runner in {profile.runner or COMMAND for profile in self.profiles.values()}:
+            if not runners.locate(runner):
+                raise ProgramFailed(
+                    f"No agent to work with: {runners.not_installed(runner)}\n`tasuki demo` needs none."
+                )
+
+
+class Drafter:
+    """Looks at each repository once, however many tasks are drafted."""
+
+    def __init__(self, home: Path, now: int) -> None:
+        self._home, self._now = home, now
+        self._here = checkouts.top_of(Path.cwd())
+        self._catalogs: dict[Path | None, Catalog] = {}
+        self._checkout = cache(lambda repo: checkouts.find(Path(repo or ".")))
+        self._workspace = cache(self._new_workspace)
+        self._profile = cache(lambda repo, name: self.catalog(repo).profile(name))
+
+    @property
+    def notices(self) -> list[str]:
+        return [notice for catalog in self._catalogs.values() for notice in catalog.notices]
+
+    def catalog(self, repo: str | None = None) -> Catalog:
+        """The named repository's, or that of the one that the command was typed in."""
+        top = self._checkout(repo).top if repo else self._here
+        if top not in self._catalogs:
+            self._catalogs[top] = Catalog(self._home, top)
+        return self._catalogs[top]
+
+    def task(self, request: Request) -> Draft:
+        """Without its dependencies, which are the caller's to look up."""
+        if request.to and request.run is not None:
+            raise Invalid("Give either a profile (to) or a command (run), not both.")
+        workspace = self._workspace(request.workspace, request.repo)
+        catalog = self.catalog(request.repo)
+        return Draft(
+            title=request.title,
+            body=request.body,
+            orders=Orders(
+                command=request.run,
+                checks=request.check,
+                model=request.model,
+                attempts=request.attempts,
+                max_runtime=request.max_runtime,
+                ask_after=request.ask_after,
+                budget=request.budget,
+            ),
+            profile=self._profile(request.repo, request.to) if request.to else None,
+            origin=catalog.project_origin if workspace.repo or request.repo else catalog.bare_origin,
+            workspace=workspace,
+            priority=request.priority,
+            start_at=parse_time(request.at, self._now) if request.at else None,
+            key=request.key or None,
+            tenant=request.tenant or None,
+        )
+
+    def workflow(self, workflow: Workflow, request: Request, *, agent: str | None = None, here: bool = False) -> Plan:
+        if agent and agent not in runners.AGENTS:
+            raise Invalid(unknown("agent", agent, runners.AGENTS))
+        draft = self.task(replace(request, workspace=Kind.WORKTREE if here else workflow.workspace))
+        if here:
+            draft = replace(draft, workspace=replace(draft.workspace, kind=Kind.DIR, path=draft.workspace.repo or ""))
+        if not draft.workspace.repo and any(step.check or step.action for step in workflow.steps):
+            raise Invalid(f'The workflow {workflow.name} has checks or actions, so it needs workspace = "worktree".')
+        profiles = {step.profile: self._profile(request.repo, step.profile) for step in workflow.steps if step.profile}
+        for name, profile in profiles.items():
+            if agent and profile.runner not in (agent, COMMAND):
+                profiles[name] = replace(
+                    profile, runner=agent, model=None
+                )  # one vendor's model means nothing to another
+        return Plan(draft, workflow, profiles)
+
+    def _new_workspace(self, typed: str | None, repo: str | None) -> Workspace:
+        kind, colon, path = (typed or (Kind.WORKTREE if repo else Kind.SCRATCH)).strip().partition(":")
+        match kind.lower(), colon:
+            case Kind.SCRATCH, "":
+                return Workspace()
+            case Kind.WORKTREE, "":
+                checkout = self._checkout(repo)
+                return Workspace(Kind.WORKTREE, repo=str(checkout.top), target=checkout.branch, head=checkout.head)
+            case Kind.DIR, ":" if path.strip():
+                folder = Path(path.strip()).expanduser().resolve()
+                if not folder.is_dir() and (folder.exists() or not folder.parent.is_dir()):
+                    raise Invalid(f"There is no folder {folder}. Create it first.")
+                return Workspace(Kind.DIR, path=str(folder))
+        raise Invalid(f"{typed!r} is not a workspace. Use scratch, worktree or dir:PATH.")

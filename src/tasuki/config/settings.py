@@ -1,0 +1,67 @@
+"""The user's config.toml, and a repository's."""
+
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from tasuki.config import files
+from tasuki.domain import fields
+from tasuki.domain.errors import Invalid
+from tasuki.domain.limits import Limits
+
+
+@dataclass(frozen=True)
+class UserSettings:
+    runner: str | None = None
+    env: tuple[str, ...] = ()
+    limits: Limits = field(default_factory=Limits)
+
+
+@dataclass(frozen=True)
+class Checks:
+    test: tuple[str, ...] | None = None
+    lint: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Worktree:
+    copy: tuple[str, ...] = ()
+    setup: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class RepoSettings:
+    env: tuple[str, ...] = ()
+    checks: Checks = field(default_factory=Checks)
+    worktree: Worktree = field(default_factory=Worktree)
+
+
+def of_user(home: Path) -> UserSettings:
+    path = home / "config.toml"
+    if not path.exists():
+        return UserSettings()
+    with files.blaming(path):
+        settings = fields.read(UserSettings, files.toml(path))
+        for name in ("jobs", "attempts", "idle_runs", "briefing", "transcript"):
+            if not getattr(settings.limits, name):
+                raise Invalid(f"limits.{name} should be more than zero.")
+        check_variables(settings.env)
+    return settings
+
+
+def of_repo(repo: Path) -> RepoSettings:
+    path = repo / ".tasuki" / "config.toml"
+    if not path.exists():
+        return RepoSettings()
+    with files.blaming(path):
+        settings = fields.read(RepoSettings, files.toml(path))
+        for pattern in map(PurePosixPath, settings.worktree.copy):
+            if pattern.is_absolute() or ".." in pattern.parts or not pattern.parts:
+                raise Invalid(f"worktree.copy should name paths inside the repository, not '{pattern}'.")
+        check_variables(settings.env)
+    return settings
+
+
+def check_variables(names: tuple[str, ...]) -> None:
+    for name in names:
+        if not name.replace("*", "_").isidentifier():
+            raise Invalid(f'env should be a list of variables\' names, such as ["NPM_TOKEN"], not {name!r}.')

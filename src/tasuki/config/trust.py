@@ -1,0 +1,60 @@
+"""What a repository may do only once the user has seen it and agreed."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from tasuki.config.settings import RepoSettings
+from tasuki.domain.profiles import Profile
+from tasuki.host import folders
+from tasuki.workflows.definition import Workflow
+
+
+def of_settings(settings: RepoSettings) -> list[str]:
+    return [
+        *(f"a new worktree runs: {command}" for command in settings.worktree.setup or ()),
+        *(f"every run gets the variable {name}" for name in settings.env),
+    ]
+
+
+def of_profile(profile: Profile) -> list[str]:
+    return [
+        *([f"profile {profile.name} runs: {profile.command}"] if profile.command else []),
+        *(f"profile {profile.name} may run: {command}" for command in profile.allow),
+        *(f"profile {profile.name} gets the variable {name}" for name in profile.env),
+    ]
+
+
+def of_workflow(workflow: Workflow) -> list[str]:
+    name, steps = f"workflow {workflow.name}", workflow.steps
+    return [
+        *([f"{name} works in {workflow.workspace}"] if workflow.workspace.lower().startswith("dir") else []),
+        *(f"{name}, step {step.name} runs: {step.run}" for step in steps if step.run),
+        *(
+            f"{name}, step {step.name} does a {step.action} unasked"
+            for step in steps
+            if step.action and not step.manual
+        ),
+    ]
+
+
+def grant(home: Path, repo: Path, privileges: Iterable[str]) -> None:
+    """These take the place of all that was granted before."""
+    folders.make_private(home)
+    record = _record(home, repo)
+    record.parent.mkdir(exist_ok=True)
+    record.write_text("".join(f"{_digest(privilege)}\n" for privilege in privileges))
+
+
+def lacking(home: Path, repo: Path, privileges: Iterable[str]) -> list[str]:
+    record = _record(home, repo)
+    granted = record.read_text().split() if record.exists() else []
+    return [privilege for privilege in privileges if _digest(privilege) not in granted]
+
+
+def _record(home: Path, repo: Path) -> Path:
+    return home / "trust" / _digest(str(repo))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()

@@ -1,0 +1,1 @@
+"""Claims ready tasks, launches their workers and notices when one dies."""

@@ -1,0 +1,40 @@
+"""The dispatcher that waiting commands start for themselves. It leaves when there is nothing to do."""
+
+import os
+
+from tasuki import runners
+from tasuki.board import Board
+from tasuki.dispatcher.loop import Dispatcher
+from tasuki.host import bells, environment, locks, processes
+
+_ONLY_ONE = "background"
+
+
+def is_running(board: Board) -> bool:
+    return bells.is_heard(board.folder.bells, bells.DISPATCHER)
+
+
+def ensure(board: Board) -> bool:
+    """Start one if there is work and nobody to do it. Return whether one was started."""
+    folder = board.folder
+    if "TASUKI_RUN" in os.environ or is_running(board) or not board.outlook().busy:
+        return False
+    if (lock := locks.take_if_free(folder.lock(_ONLY_ONE))) is None:
+        return False
+    allowed = [*environment.BASICS, *environment.PUBLISHING, *runners.variables(), *board.variables()]
+    env = environment.only(os.environ, allowed) | {"TASUKI_HOME": str(folder.home), "TASUKI_BOARD": folder.name}
+    processes.reap()
+    processes.detach(
+        [*processes.PYTHON, "-m", "tasuki", "dispatch", f"--background={lock}"], env, folder.log, keep=[lock]
+    )
+    os.close(lock)
+    return True
+
+
+def work(board: Board, lock: int | None, jobs: int) -> None:
+    """Work that arrives as it leaves found it still there and started no other, so it looks once more afterwards."""
+    while lock is not None:
+        with bells.Bell(board.folder.bells, bells.DISPATCHER) as bell:
+            Dispatcher(board, bell, jobs).work(until_idle=True)
+        os.close(lock)
+        lock = locks.take_if_free(board.folder.lock(_ONLY_ONE)) if board.outlook().busy else None

@@ -1,0 +1,1 @@
+"""The nouns, their states and the rules between them. No I/O."""

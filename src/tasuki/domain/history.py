@@ -1,0 +1,52 @@
+"""What hangs on a task: questions, comments, attachments and events."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tasuki.domain.states import Ask
+
+
+@dataclass(frozen=True)
+class Question:
+    id: int
+    task: int
+    run: int | None
+    kind: Ask
+    subject: str | None  # the meter of a cap, or the kind of question that led to `manual`
+    text: str
+    choices: tuple[str, ...]
+    created_at: int
+    expires_at: int | None
+    closed_at: int | None
+    choice: str | None
+    note: str | None
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: int
+    task: int
+    run: int | None
+    author: str
+    body: str
+    created_at: int
+
+
+@dataclass(frozen=True)
+class Attachment:
+    id: int
+    task: int
+    run: int | None
+    name: str
+    size: int
+    created_at: int
+
+
+@dataclass(frozen=True)
+class Event:
+    id: int
+    task: int
+    run: int | None
+    kind: str
+    data: dict[str, Any]
+    at: int

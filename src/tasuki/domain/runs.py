@@ -1,0 +1,97 @@
+"""A run, how it ends, and when the next one may start."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from tasuki.domain.states import Cap, Outcome
+
+RETRIED = {Outcome.CRASHED, Outcome.TRANSIENT, Outcome.CHECK_FAILED}
+QUOTA_PATIENCE = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Ending:
+    """An outcome with its handoff. Recorded while the run is live, it is the run's verdict."""
+
+    outcome: Outcome
+    summary: str = ""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    report: str = ""
+    error: str | None = None
+    choices: tuple[str, ...] = ()  # of the agent's question
+    cap: Cap | None = None
+    reset_at: int | None = None  # of the quota
+
+
+@dataclass(frozen=True)
+class Usage:
+    tokens: int = 0
+    cost_usd: float | None = None
+    estimated: bool = False
+
+    def __add__(self, other: "Usage") -> "Usage":
+        costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
+        return Usage(self.tokens + other.tokens, sum(costs) if costs else None, self.estimated or other.estimated)
+
+
+@dataclass(frozen=True)
+class Run:
+    """One attempt at a task. It is live until it has an outcome. Its report is read apart."""
+
+    id: int
+    task: int
+    profile: str
+    runner: str | None
+    token: str  # names its lock and marks its processes; a claimant proves itself with it
+    slot: int  # no two live runs share one
+    host: str
+    pid: int | None
+    launches: int
+    lease: float | None  # set while a claimant, not a worker of ours, holds the run
+    lease_until: int
+    doubted: bool
+    stopping: bool
+    extensions: int
+    verdict: Ending | None
+    conversation: str | None
+    activity: str | None
+    outcome: Outcome | None
+    summary: str
+    metadata: dict[str, Any]
+    error: str | None
+    tree: str | None  # the files that a check ran on
+    tokens: int
+    cost_usd: float | None
+    cost_estimated: bool
+    started_at: int
+    ended_at: int | None
+
+
+class Speaker(StrEnum):
+    AGENT = "agent"
+    TOOL = "tool"
+    RESULT = "result"
+    OUTPUT = "output"
+    TASUKI = "tasuki"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A piece of a transcript."""
+
+    kind: Speaker
+    text: str
+    run: int = 0
+    id: int = 0
+    at: int = 0
+
+
+def backoff(failures: int) -> float:
+    """Seconds before the next attempt."""
+    return float(min(60, 2 ** min(failures - 1, 6)))
+
+
+def quota_pause(waited: float) -> float:
+    """Seconds to pause a runner that named no reset time: as long again as it has waited so far."""
+    return min(max(waited, 60.0), 1800.0)

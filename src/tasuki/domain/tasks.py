@@ -1,0 +1,151 @@
+"""A task, and what is frozen on it when it is created."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from tasuki.domain.profiles import COMMAND, Profile
+from tasuki.domain.states import Status
+
+
+class Action(StrEnum):
+    """What Tasuki itself does with a step's handoff."""
+
+    COMMIT = "commit"
+    PULL_REQUEST = "pull-request"
+
+
+class Suite(StrEnum):
+    TEST = "test"
+    LINT = "lint"
+
+    @property
+    def role(self) -> str:
+        return "test-runner" if self is Suite.TEST else "linter"
+
+
+@dataclass(frozen=True)
+class Orders:
+    """How a task is to be carried out. A limit that is None is the board's."""
+
+    command: str | None = None
+    checks: tuple[str, ...] = ()
+    suite: Suite | None = None
+    action: Action | None = None
+    ask: str | None = None
+    writes: str | None = None
+    model: str | None = None
+    attempts: int | None = None
+    max_runtime: float | None = None
+    ask_after: float | None = None
+    budget: float | None = None
+
+
+@dataclass(frozen=True)
+class Command:
+    """One of a project's own commands."""
+
+    shell: str
+    folder: str = "."
+    stem: str | None = None  # what an agent may run with other arguments; by default the whole command
+    probe: str | None = None  # exits 0 if the tool is installed
+    missing: str | None = None  # why it cannot run at all
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The caller's surroundings and the repository's settings, as they were when the task was created."""
+
+    path: str = ""
+    virtual_env: str | None = None
+    repo: str | None = None
+    test: tuple[Command, ...] = ()
+    lint: tuple[Command, ...] = ()
+    setup: tuple[Command, ...] = ()
+    copy: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
+
+    def commands(self, suite: Suite) -> tuple[Command, ...]:
+        return self.test if suite is Suite.TEST else self.lint
+
+
+class Kind(StrEnum):
+    SCRATCH = "scratch"
+    DIR = "dir"
+    WORKTREE = "worktree"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A folder to work in. With a `repo`, its files are saved in git after every run."""
+
+    kind: Kind = Kind.SCRATCH
+    id: int = 0  # of the task that owns it
+    path: str = ""
+    repo: str | None = None
+    target: str | None = None  # the branch that the user was on
+    branch: str | None = None
+    head: str | None = None  # the last real commit
+    base: str | None = None  # the files that the work started from
+    saved: str | None = None  # the files after the last run
+    committed: str | None = None  # the files at Tasuki's last commit
+    source: int | None = None  # the workspace whose saved files it starts from
+    made: bool = False
+    set_up: str | None = None  # a digest of the manifests that the set-up ran on
+    left_out: tuple[str, ...] = ()  # copied in, or created by a check or the set-up
+    conflicts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A task that is not on the board yet."""
+
+    title: str
+    body: str = ""
+    orders: Orders = field(default_factory=Orders)
+    profile: Profile | None = None
+    origin: Origin = field(default_factory=Origin)
+    workspace: Workspace = field(default_factory=Workspace)
+    after: tuple[int, ...] = ()
+    priority: int = 0
+    start_at: int | None = None
+    key: str | None = None
+    tenant: str | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    """A piece of work. Its body can be large, so it is read apart."""
+
+    id: int
+    title: str
+    status: Status
+    assignee: str | None
+    runner: str | None
+    priority: int
+    tenant: str | None
+    key: str | None
+    part_of: int | None
+    top: int  # the top-level task above it, or itself
+    depth: int  # how many agents handed it down
+    step: str | None
+    held: bool  # a manual step that nobody asked for, or a subtask whose caller still runs
+    orders: Orders
+    workspace: int
+    origin: int
+    profile: int | None
+    workflow: int | None  # set on a workflow's root
+    failures: int
+    start_at: int | None
+    wake_at: int | None
+    archived: bool
+    created_at: int
+    ended_at: int | None
+
+    @property
+    def by_agent(self) -> bool:
+        return self.runner not in (None, COMMAND)
+
+    @property
+    def owner(self) -> int:
+        """The task that a person thinks of: a step's workflow, or else the task itself."""
+        return self.part_of if self.step and self.part_of else self.id

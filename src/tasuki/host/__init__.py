@@ -1,0 +1,1 @@
+"""This machine: processes, locks, wake-ups, folders and git."""

@@ -1,0 +1,41 @@
+"""The variables that may be passed on. Everything else stays behind."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from tasuki.host.processes import Env
+
+BASICS = tuple(
+    """
+    PATH HOME USER LOGNAME SHELL TMPDIR TZ LANG LANGUAGE LC_* XDG_* __CF_USER_TEXT_ENCODING
+    HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
+    SSL_CERT_FILE SSL_CERT_DIR NIX_SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO
+    CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS PKG_CONFIG_PATH LD_LIBRARY_PATH SDKROOT DEVELOPER_DIR JAVA_HOME
+    CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN RUSTFLAGS
+    GOPATH GOROOT GOFLAGS GOPROXY GOPRIVATE GOCACHE GOMODCACHE GOTOOLCHAIN CGO_ENABLED
+    NVM_DIR VOLTA_HOME PNPM_HOME BUN_INSTALL COREPACK_HOME npm_config_registry NPM_CONFIG_REGISTRY
+    PYENV_ROOT PYENV_VERSION PIP_CERT PIP_INDEX_URL PIP_EXTRA_INDEX_URL
+    UV_CACHE_DIR UV_PYTHON UV_OFFLINE UV_INDEX_URL UV_DEFAULT_INDEX UV_NATIVE_TLS ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR
+    GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL
+    GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL EMAIL
+    """.split()  # noqa: SIM905
+)
+
+# For the git and gh commands that Tasuki itself runs to commit, push and open a pull request. No agent gets these.
+PUBLISHING = tuple(
+    """
+    GH_* GITHUB_TOKEN GITHUB_ENTERPRISE_TOKEN SSH_AUTH_SOCK GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS
+    GIT_CONFIG_COUNT GIT_CONFIG_KEY_* GIT_CONFIG_VALUE_* GNUPGHOME DBUS_SESSION_BUS_ADDRESS
+    """.split()  # noqa: SIM905
+)
+
+
+def only(env: Env, allowed: Iterable[str]) -> dict[str, str]:
+    """The variables whose names are allowed, outright or by a pattern such as `LC_*`."""
+    names = set(allowed)
+    patterns = [name for name in names if "*" in name]
+    return {
+        name: value
+        for name, value in env.items()
+        if name in names or any(fnmatchcase(name, pattern) for pattern in patterns)
+    }

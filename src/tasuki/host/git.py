@@ -1,0 +1,74 @@
+"""Runs the user's git."""
+
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tasuki.domain.errors import ProgramFailed
+from tasuki.host import processes
+
+# Set when Tasuki is called from a git hook; they would point every command at the hook's repository.
+_INHERITED = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"}
+_QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+# Housekeeping that git leaves running in the background would be killed with the run.
+_SETTINGS = (
+    "-c",
+    "gc.auto=0",
+    "-c",
+    "maintenance.auto=false",
+    "-c",
+    "core.fsmonitor=false",
+    "-c",
+    "core.quotePath=off",
+)
+
+
+@dataclass(frozen=True)
+class Git:
+    folder: Path
+    base_env: processes.Env | None = None
+    extra: dict[str, str] = field(default_factory=dict)
+
+    def __call__(self, *args: str, stdin: str = "") -> str:
+        return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
+
+    def raw(self, *args: str, stdin: str = "") -> bytes:
+        status, output, errors = self.attempt(*args, stdin=stdin)
+        if status:
+            said = (output + errors).decode(errors="replace").strip()
+            name = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)
+            raise ProgramFailed(f"`git {name}` failed with exit status {status}" + (f":\n{said}" if said else "."))
+        return output
+
+    def maybe(self, *args: str) -> str | None:
+        """The output, or None where git says no."""
+        status, output, _ = self.attempt(*args)
+        return None if status else os.fsdecode(output).removesuffix("\n")
+
+    def paths(self, *args: str) -> list[str]:
+        """For a command that is given -z."""
+        return self(*args).split("\0")[:-1]
+
+    def attempt(self, *args: str, stdin: str = "") -> tuple[int, bytes, bytes]:
+        env = {name: value for name, value in (self.base_env or os.environ).items() if name not in _INHERITED}
+        done = processes.capture(["git", *_SETTINGS, *args], self.folder, env | _QUIET | self.extra, os.fsencode(stdin))
+        return done.returncode, done.stdout, done.stderr
+
+    def setting(self, **variables: str) -> "Git":
+        return replace(self, extra=self.extra | variables)
+
+    def commit_at(self, name: str) -> str | None:
+        return self.maybe("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
+
+    def tree_of(self, commit: str) -> str:
+        return self("rev-parse", f"{commit}^{{tree}}")
+
+    def branch(self) -> str | None:
+        name = self.maybe("symbolic-ref", "--quiet", "HEAD")
+        return name and name.removeprefix("refs/heads/")
+
+    def contains(self, commit: str, ancestor: str) -> bool:
+        return self.maybe("merge-base", "--is-ancestor", ancestor, commit) is not None
+
+    def own_file(self, name: str) -> Path:
+        return self.folder / self("rev-parse", "--git-path", name)

@@ -1,0 +1,1 @@
+"""The board tools, served to an agent over MCP."""

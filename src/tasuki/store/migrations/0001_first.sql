@@ -1,0 +1,195 @@
+-- Times are milliseconds since 1970. Flags are 0 or 1. {identity} and {bytes} are the database's own types.
+
+CREATE TABLE board (
+    uid TEXT NOT NULL,  -- keeps this board's refs apart from another's in one repository
+    format INTEGER NOT NULL
+);
+
+-- Profiles, origins and workflows as they were when a task was created, stored once per content.
+CREATE TABLE frozen (
+    id {identity},
+    digest TEXT NOT NULL UNIQUE,
+    data TEXT NOT NULL
+);
+
+-- The names of the variables that a frozen profile or origin passes on. Never their values.
+CREATE TABLE variables (name TEXT PRIMARY KEY);
+
+CREATE TABLE tasks (
+    id {identity},
+    title TEXT NOT NULL,
+    status TEXT NOT NULL,
+    assignee TEXT,
+    runner TEXT,
+    lane TEXT,  -- tasks that are held up for the same reasons share one; '' is nobody's, NULL is never claimed
+    priority INTEGER NOT NULL,
+    tenant TEXT,
+    key TEXT,
+    part_of BIGINT REFERENCES tasks,
+    top BIGINT NOT NULL,
+    depth INTEGER NOT NULL,
+    step TEXT,
+    held INTEGER NOT NULL,
+    orders TEXT NOT NULL,
+    workspace BIGINT NOT NULL,
+    origin BIGINT NOT NULL REFERENCES frozen,
+    profile BIGINT REFERENCES frozen,
+    workflow BIGINT REFERENCES frozen,
+    failures INTEGER NOT NULL,
+    start_at BIGINT,
+    wake_at BIGINT,
+    archived INTEGER NOT NULL,
+    created_at BIGINT NOT NULL,
+    ended_at BIGINT,
+    CHECK ((ended_at IS NOT NULL) = (status IN ('done', 'cancelled')))
+);
+CREATE UNIQUE INDEX tasks_by_key ON tasks (key, coalesce(tenant, '')) WHERE key IS NOT NULL;
+CREATE INDEX tasks_ready ON tasks (lane, priority DESC, id) WHERE status = 'ready';
+CREATE INDEX tasks_sleeping ON tasks (wake_at) WHERE wake_at IS NOT NULL;
+CREATE INDEX tasks_backing_off ON tasks (wake_at) WHERE wake_at IS NOT NULL AND failures > 0;
+CREATE INDEX tasks_by_parent ON tasks (part_of, id) WHERE part_of IS NOT NULL;
+CREATE INDEX tasks_unfinished ON tasks (archived, priority DESC, id) WHERE ended_at IS NULL;
+CREATE INDEX tasks_ended ON tasks (archived, ended_at, id) WHERE ended_at IS NOT NULL;
+CREATE INDEX tasks_workflows ON tasks (id) WHERE workflow IS NOT NULL;
+
+-- Long texts lie apart, so that changing a task's state does not rewrite them.
+CREATE TABLE texts (
+    id BIGINT PRIMARY KEY REFERENCES tasks,
+    body TEXT NOT NULL,
+    reason TEXT  -- why it was sent back
+);
+
+CREATE TABLE links (
+    task BIGINT NOT NULL REFERENCES tasks,
+    dependency BIGINT NOT NULL REFERENCES tasks,
+    state TEXT NOT NULL,  -- 'open', or how the dependency ended: a release then costs one look-up, however wide the join
+    PRIMARY KEY (task, dependency),
+    CHECK (task <> dependency)
+);
+CREATE INDEX links_by_dependency ON links (dependency, task);
+CREATE INDEX links_by_state ON links (task, state, dependency);
+
+CREATE TABLE workspaces (
+    id BIGINT PRIMARY KEY REFERENCES tasks,
+    kind TEXT NOT NULL,
+    path TEXT NOT NULL,  -- '' for one in the board's own folder
+    repo TEXT,
+    target TEXT,
+    branch TEXT,
+    head TEXT,
+    base TEXT,
+    saved TEXT,
+    committed TEXT,
+    source BIGINT REFERENCES workspaces,
+    made INTEGER NOT NULL,
+    set_up TEXT,
+    left_out TEXT NOT NULL,
+    conflicts TEXT NOT NULL
+);
+
+CREATE TABLE runs (
+    id {identity},
+    task BIGINT NOT NULL REFERENCES tasks,
+    profile TEXT NOT NULL,
+    runner TEXT,
+    token TEXT NOT NULL,
+    slot INTEGER NOT NULL,
+    host TEXT NOT NULL,
+    pid INTEGER,
+    launches INTEGER NOT NULL DEFAULT 0,
+    lease DOUBLE PRECISION,
+    lease_until BIGINT NOT NULL,
+    doubted INTEGER NOT NULL DEFAULT 0,
+    stopping INTEGER NOT NULL DEFAULT 0,
+    extensions INTEGER NOT NULL DEFAULT 0,
+    conversation TEXT,
+    activity TEXT,
+    outcome TEXT,
+    tree TEXT,
+    tokens BIGINT NOT NULL DEFAULT 0,
+    cost_usd DOUBLE PRECISION,
+    cost_estimated INTEGER NOT NULL DEFAULT 0,
+    started_at BIGINT NOT NULL,
+    ended_at BIGINT,
+    summary TEXT NOT NULL DEFAULT '',
+    metadata TEXT NOT NULL DEFAULT '{}',
+    error TEXT,
+    verdict TEXT,
+    report TEXT NOT NULL DEFAULT '',
+    CHECK ((outcome IS NULL) = (ended_at IS NULL))
+);
+CREATE UNIQUE INDEX runs_one_live_per_task ON runs (task) WHERE outcome IS NULL;
+CREATE INDEX runs_by_task ON runs (task, id);
+CREATE INDEX runs_by_start ON runs (started_at);
+
+CREATE TABLE transcripts (
+    id {identity},
+    run BIGINT NOT NULL REFERENCES runs,
+    at BIGINT NOT NULL,
+    kind TEXT NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX transcripts_by_run ON transcripts (run, id);
+
+CREATE TABLE questions (
+    id {identity},
+    task BIGINT NOT NULL REFERENCES tasks,
+    run BIGINT REFERENCES runs,
+    kind TEXT NOT NULL,
+    subject TEXT,
+    choices TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT,
+    closed_at BIGINT,
+    choice TEXT,
+    note TEXT,
+    text TEXT NOT NULL
+);
+CREATE UNIQUE INDEX questions_one_open_per_task ON questions (task) WHERE closed_at IS NULL;
+CREATE UNIQUE INDEX questions_one_open_per_cap ON questions (subject) WHERE closed_at IS NULL AND kind = 'cap';
+CREATE INDEX questions_expiring ON questions (expires_at) WHERE closed_at IS NULL AND expires_at IS NOT NULL;
+CREATE INDEX questions_by_task ON questions (task, id);
+
+CREATE TABLE comments (
+    id {identity},
+    task BIGINT NOT NULL REFERENCES tasks,
+    run BIGINT REFERENCES runs,
+    author TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX comments_by_task ON comments (task, id);
+
+CREATE TABLE attachments (
+    id {identity},
+    task BIGINT NOT NULL REFERENCES tasks,
+    run BIGINT REFERENCES runs,
+    name TEXT NOT NULL,
+    size BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    content {bytes} NOT NULL
+);
+CREATE INDEX attachments_by_task ON attachments (task, id);
+
+CREATE TABLE events (
+    id {identity},
+    task BIGINT NOT NULL REFERENCES tasks,
+    run BIGINT REFERENCES runs,
+    kind TEXT NOT NULL,
+    at BIGINT NOT NULL,
+    data TEXT NOT NULL
+);
+CREATE INDEX events_by_task ON events (task, id);
+
+-- How much of a cap is used, and by how much people have raised it.
+CREATE TABLE meters (
+    subject TEXT PRIMARY KEY,
+    used DOUBLE PRECISION NOT NULL DEFAULT 0,
+    raised DOUBLE PRECISION NOT NULL DEFAULT 0
+);
+
+-- Runners that are out of quota.
+CREATE TABLE pauses (
+    runner TEXT PRIMARY KEY,
+    resume_at BIGINT NOT NULL
+);

@@ -1,0 +1,64 @@
+"""Runs and their transcripts."""
+
+from typing import Any
+
+from tasuki.domain.runs import Entry, Run
+from tasuki.store.database import Database
+
+
+def insert(db: Database, **values: Any) -> int:
+    return db.insert("runs", **values)
+
+
+def update(db: Database, run: int, **values: Any) -> None:
+    db.update("runs", run, **values)
+
+
+def get(db: Database, run: int) -> Run | None:
+    return db.first(Run, "runs WHERE id = ?", run) if 0 < run < 2**63 else None
+
+
+def of_task(db: Database, task: int) -> list[Run]:
+    return db.select(Run, "runs WHERE task = ? ORDER BY id", task)
+
+
+def latest(db: Database, task: int) -> Run | None:
+    return db.first(Run, "runs WHERE task = ? ORDER BY id DESC", task)
+
+
+def live(db: Database) -> list[Run]:
+    return db.select(Run, "runs WHERE outcome IS NULL ORDER BY task")
+
+
+def live_of(db: Database, task: int) -> Run | None:
+    return db.first(Run, "runs WHERE task = ? AND outcome IS NULL", task)
+
+
+def report(db: Database, run: int) -> str:
+    return str(db.value("SELECT report FROM runs WHERE id = ?", run))
+
+
+def totals(db: Database, since: int) -> list[Any]:
+    """Rows of profile, outcome, runs, tokens, cost, whether any cost is an estimate, total and longest time."""
+    return db.rows(
+        """SELECT profile, outcome, count(*), sum(tokens), sum(cost_usd), max(cost_estimated),
+                  sum(ended_at - started_at), max(ended_at - started_at)
+           FROM runs WHERE started_at >= ? GROUP BY profile, outcome ORDER BY profile, outcome""",
+        since,
+    )
+
+
+def append(db: Database, run: int, at: int, entry: Entry) -> int:
+    return db.insert("transcripts", run=run, at=at, kind=entry.kind, text=entry.text)
+
+
+def rewrite_entry(db: Database, entry: int, text: str) -> None:
+    db.update("transcripts", entry, text=text)
+
+
+def drop_entries(db: Database, run: int, first: int, last: int) -> None:
+    db.rows("DELETE FROM transcripts WHERE run = ? AND id BETWEEN ? AND ?", run, first, last)
+
+
+def transcript(db: Database, run: int, after: int) -> list[Entry]:
+    return db.select(Entry, "transcripts WHERE run = ? AND id > ? ORDER BY id", run, after)

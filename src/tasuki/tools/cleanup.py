@@ -1,0 +1,95 @@
+"""Frees the disk space of ended tasks, wherever that loses nothing."""
+
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tasuki.board import Board
+from tasuki.domain.errors import TasukiError
+from tasuki.domain.tasks import Kind
+from tasuki.domain.text import one_line, some
+from tasuki.host import locks, tree
+from tasuki.tools.workplace import Workplace
+from tasuki.workspaces import snapshots, worktrees
+
+_NEW_LOCK_MS = 3_600_000  # a dispatcher may be about to claim with it
+
+
+@dataclass(frozen=True)
+class Swept:
+    task: int
+    path: str
+    kept: str | None  # why
+
+
+def sweep(board: Board, *, uncommitted: bool, dry_run: bool) -> Iterator[Swept]:
+    """With `uncommitted`, a worktree also goes if its work is only saved under refs/tasuki/."""
+    occupied = [Path(folder) for folder in tree.working_folders()]
+    for owner in _numbered(board.folder.workspace(0).parent):
+        path = board.folder.workspace(owner)
+        try:
+            workplace = Workplace(board, owner)
+            with workplace.locked():
+                if not board.task(owner).status.ended or board.runs_in(owner):
+                    continue
+                in_use = any(folder.is_relative_to(path) for folder in occupied)
+                kept = "a process is working in it" if in_use else _precious(workplace, uncommitted)
+                if not kept and not dry_run:
+                    _remove(workplace)
+        except (TasukiError, OSError) as error:
+            kept = one_line(str(error))
+        yield Swept(owner, str(path), kept)
+    if not dry_run:
+        _sweep_leftovers(board)
+
+
+def _precious(workplace: Workplace, uncommitted: bool) -> str | None:
+    """What would be lost with the folder."""
+    if workplace.record.kind is not Kind.WORKTREE or not workplace.in_git:
+        names = sorted(entry.name for entry in workplace.path.iterdir())
+        return f"its files are nowhere else: {some(names, 3)}" if names else None
+    git, files = workplace.git, workplace.files()
+    with snapshots.private_index(git, files) as private:
+        unsaved = snapshots.untracked(private, workplace.record.left_out, ignored_too=True)
+    for name in workplace.record.left_out:
+        copy, original = workplace.path / name, workplace.repo.folder / name
+        if copy.is_file() and original.is_file() and copy.read_bytes() != original.read_bytes():
+            unsaved.append(name)
+    board = workplace.board
+    runs = [run for _, own in board.timeline(workplace.record.id) for run in own]
+    reports = {(board.report(run.id) or run.summary).strip() for run in runs} | {"*"}
+    for note in (workplace.path / snapshots.NOTES).rglob("*"):
+        if note.is_file() and note.read_text("utf-8", errors="replace").strip() not in reports:
+            unsaved.append(str(note.relative_to(workplace.path)))
+    if unsaved:
+        return f"git does not hold {some(unsaved, 3)}"
+    dirty = git("submodule", "foreach", "--quiet", "--recursive", "git status --porcelain")
+    if dirty or b" 160000 " in workplace.changes("--raw"):
+        return "a submodule in it has changed"
+    if files != git.tree_of("HEAD") and not uncommitted:
+        return "its work is not committed (--uncommitted removes it; `tasuki diff` still shows it)"
+    return None
+
+
+def _remove(workplace: Workplace) -> None:
+    if workplace.save():
+        worktrees.remove(workplace.repo, workplace.path)
+    else:
+        workplace.path.rmdir()
+
+
+def _sweep_leftovers(board: Board) -> None:
+    """What killed workers and dispatchers left."""
+    folders = _numbered(board.folder.run(0).parent)
+    live = board.outlook().live
+    for run in set(folders) - {run.id for run in live}:
+        shutil.rmtree(board.folder.run(run), ignore_errors=True)
+    for lock in board.folder.lock("_").parent.glob("[0-9a-f]" * 40):
+        old = lock.stat().st_mtime * 1000 < board.now() - _NEW_LOCK_MS
+        if old and lock.name not in {run.token for run in live} and not locks.is_held(lock):
+            lock.unlink(missing_ok=True)
+
+
+def _numbered(folder: Path) -> list[int]:
+    return sorted(int(path.name) for path in folder.glob("*") if path.name.isdecimal() and not path.is_symlink())

@@ -1,0 +1,151 @@
+"""The board tools: their names, what they are for, and their arguments."""
+
+import typing
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass
+from enum import StrEnum
+from typing import Any
+
+from tasuki.domain.fields import required_type
+from tasuki.domain.runs import Ending
+from tasuki.domain.states import Outcome, Status
+
+
+def _about(text: str, default: Any = MISSING) -> Any:
+    return field(default=default, metadata={"description": text})
+
+
+class Part(StrEnum):
+    BODY = "body"
+    REPORT = "report"
+    COMMENTS = "comments"
+    LOG = "log"
+
+
+@dataclass(frozen=True)
+class Show:
+    """Read a task: its state, comments and handoffs. Long texts are cut; ask for a part to page through one."""
+
+    id: int | None = _about("Default: your own task.", None)
+    part: Part | None = _about("One text in full, a page at a time.", None)
+    offset: int = _about("Where the page starts, in characters.", 0)
+
+
+@dataclass(frozen=True)
+class List:
+    """List tasks on the board, unfinished ones first."""
+
+    status: tuple[Status, ...] = ()
+    to: str | None = _about("Only this profile's.", None)
+    search: str | None = _about("Words in the title or body.", None)
+    limit: int = 50
+
+
+@dataclass(frozen=True)
+class Comment:
+    """Leave a note on a task, for people and for later runs."""
+
+    text: str
+    id: int | None = _about("Default: your own task.", None)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Say in one line what you are doing now. It is shown to the person who waits."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Attach:
+    """Keep a file from your workspace on your task. Tasks that come after it get a copy."""
+
+    path: str
+
+
+@dataclass(frozen=True)
+class Subtask:
+    title: str
+    to: str = _about("The profile that does it.")
+    body: str = _about("All that it needs to know: it does not see this conversation.", "")
+
+
+@dataclass(frozen=True)
+class Create:
+    """Add a follow-up task, without waiting for it. It costs the person money, so only where your task calls for it."""
+
+    title: str
+    body: str = _about("All that it needs to know: it does not see this conversation.", "")
+    to: str | None = _about("The profile that does it. Without one it waits for a person.", None)
+    after: tuple[int, ...] = _about("Tasks that must be done first.", ())
+    key: str | None = _about("Creating the same key again returns the same task.", None)
+
+
+@dataclass(frozen=True)
+class Delegate:
+    """Hand parts of your task to other profiles, then stop. You resume with their handoffs and their code."""
+
+    summary: str = _about("Where you are, and what you will do with the results.")
+    tasks: tuple[Subtask, ...] = _about("They run in parallel.")
+
+
+@dataclass(frozen=True)
+class Complete:
+    """Hand off your finished work, then stop. Call it once, as your last action."""
+
+    summary: str = _about("The result, in a few sentences.")
+    report: str = _about("The full result in Markdown, where there is more to say.", "")
+    metadata: dict[str, Any] = field(default_factory=dict, metadata={"description": "Facts for programs to read."})
+
+
+@dataclass(frozen=True)
+class Block:
+    """Ask the person a question that you cannot go on without, then stop. You are started again with the answer."""
+
+    question: str = _about("It must make sense to someone who has not seen this conversation.")
+    choices: tuple[str, ...] = _about("Short answers to offer.", ())
+
+
+@dataclass(frozen=True)
+class RequestChanges:
+    """Send the work back to the step that made it, then stop."""
+
+    reason: str = _about("What has to change, and why.")
+    report: str = _about("The details in Markdown.", "")
+
+
+TOOLS: dict[str, type[Any]] = {
+    "show": Show,
+    "list": List,
+    "comment": Comment,
+    "progress": Progress,
+    "attach": Attach,
+    "create": Create,
+    "delegate": Delegate,
+    "complete": Complete,
+    "block": Block,
+    "request_changes": RequestChanges,
+}
+
+
+def verdict(call: Complete | Block | RequestChanges) -> Ending:
+    match call:
+        case Complete():
+            return Ending(Outcome.COMPLETED, call.summary, call.metadata, call.report)
+        case Block():
+            return Ending(Outcome.BLOCKED, call.question, choices=call.choices[:20])
+        case RequestChanges():
+            return Ending(Outcome.CHANGES_REQUESTED, call.reason, report=call.report)
+
+
+def schema(hint: Any) -> dict[str, Any]:
+    if is_dataclass(hint):
+        return {
+            "type": "object",
+            "properties": {item.name: schema(required_type(item.type)) | dict(item.metadata) for item in fields(hint)},
+            "required": [item.name for item in fields(hint) if item.default is item.default_factory is MISSING],
+        }
+    if typing.get_origin(hint) is tuple:
+        return {"type": "array", "items": schema(typing.get_args(hint)[0])}
+    if isinstance(hint, type) and issubclass(hint, StrEnum):
+        return {"type": "string", "enum": list(hint)}
+    return {"type": {str: "string", int: "integer"}.get(hint, "object")}

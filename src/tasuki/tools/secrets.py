@@ -1,0 +1,62 @@
+"""Keeps secrets and terminal escapes out of everything that a run stores."""
+
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from tasuki.domain.text import plain
+
+HIDDEN = "[secret]"
+
+_SECRET_NAME = re.compile(
+    r"(^|_)(API)?KEYS?($|_)|TOKEN|SECRET|PASSW|PASS$|CREDENTIAL|AUTH(?!OR|_SOCK)|COOKIE|HEADERS", re.I
+)
+_NOT_SECRET = re.compile(r"GIT_CONFIG_KEY_\d+")
+_PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+_ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S*))""", re.MULTILINE)
+# Recognisable without being known: keys of Anthropic, OpenAI, GitHub and Google.
+_SHAPES = r"sk-(?:ant|proj)-[\w-]{20,}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|AIza[\w-]{35}"
+_SHORTEST = 8  # shorter values turn up in ordinary text
+
+
+class Mask:
+    def __init__(self, variables: Mapping[str, str], passed_on: Iterable[str] = ()) -> None:
+        """The values of `passed_on` are secret whatever their names, unless they are paths."""
+        self._values = {value for name in passed_on if not _is_path(value := variables.get(name, ""))}
+        self._learn(variables.items())
+
+    def learn_files(self, paths: Iterable[Path]) -> None:
+        """From files of NAME=value lines, such as .env."""
+        for path in paths:
+            with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+                self._learn((name, "".join(value)) for name, *value in _ASSIGNMENT.findall(file.read(1 << 20)))
+
+    def __call__(self, text: str) -> str:
+        return self._pattern.sub(HIDDEN, plain(text))
+
+    def data(self, content: bytes) -> bytes:
+        return re.sub(self._pattern.pattern.encode(errors="surrogateescape"), HIDDEN.encode(), content)
+
+    def everywhere(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self.everywhere(key): self.everywhere(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(map(self.everywhere, value))
+        return self(value) if type(value) is str else value
+
+    def _learn(self, variables: Iterable[tuple[str, str]]) -> None:
+        for name, value in variables:
+            self._values.update(_PASSWORD_IN_URL.findall(value))
+            if _SECRET_NAME.search(name) and not _NOT_SECRET.fullmatch(name) and not _is_path(value):
+                self._values.add(value)
+        lines = {line.strip() for value in self._values for line in value.splitlines()}
+        known = sorted((line for line in lines if len(line) >= _SHORTEST), key=len, reverse=True)
+        self._pattern = re.compile("|".join([*map(re.escape, known), _SHAPES]))
+
+
+def _is_path(value: str) -> bool:
+    with suppress(OSError):
+        return value.startswith("/") and Path(value).exists()
+    return False

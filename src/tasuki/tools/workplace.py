@@ -1,0 +1,176 @@
+"""A task's workspace on disk, kept in step with its record on the board."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tasuki.board import Board
+from tasuki.domain.errors import Refused
+from tasuki.domain.tasks import Kind
+from tasuki.domain.text import some
+from tasuki.host import locks
+from tasuki.host.git import Git
+from tasuki.host.processes import Env
+from tasuki.workspaces import snapshots, worktrees
+
+
+class Conflict(Refused):
+    code = "conflict"
+
+
+class Workplace:
+    def __init__(self, board: Board, task_id: int, env: Env | None = None) -> None:
+        self.board = board
+        self.task = board.task(task_id)
+        self.record = board.workspace(self.task.workspace)
+        self.path = Path(self.record.path)
+        self.git = Git(self.path, env)
+        self.repo = Git(Path(self.record.repo or self.path), env)
+        self._locked = False
+
+    @property
+    def in_git(self) -> bool:
+        """Its files are there, and git follows them."""
+        return bool(self.record.repo and self.record.made and (self.path / ".git").exists())
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Steps share a workspace, so only one of their workers changes it, or its record, at a time."""
+        if self._locked:
+            yield
+            return
+        with locks.holding(self.board.folder.lock(f"workspace-{self.record.id}")):
+            self.record, self._locked = self.board.workspace(self.record.id), True
+            try:
+                yield
+            finally:
+                self._locked = False
+
+    def update(self, **changes: Any) -> None:
+        self.board.update_workspace(self.record.id, **changes)
+        self.record = replace(self.record, **changes)
+
+    def open(self) -> None:
+        """Make it ready for a run: there, and holding the results that the task builds on."""
+        if not self.record.repo:
+            self.path.mkdir(parents=self.record.kind is Kind.SCRATCH, exist_ok=True)
+            return
+        with self.locked():
+            if self.record.kind is Kind.WORKTREE and not self.in_git:
+                self._build()
+            elif not self.record.made:  # the user's own checkout: what is there now is theirs
+                saved = self._keep(snapshots.record(self.git, self.files(), "HEAD"))
+                self.update(made=True, saved=saved, base=self.record.base or saved)
+            self._join()
+
+    def files(self) -> str:
+        return snapshots.files(self.git, self.record.left_out)
+
+    def save(self) -> str | None:
+        """Keep the files as a commit under refs/tasuki/, and return their tree."""
+        if not self.record.repo:
+            return None
+        with self.locked():
+            if not self.in_git:
+                return None
+            self.sort_out()
+            tree, head, saved = self.files(), self.git("rev-parse", "HEAD"), self.record.saved or "HEAD"
+            if tree != self.git.tree_of(saved) or head != self.record.head:
+                self.update(saved=self._keep(snapshots.record(self.git, tree, saved, head)), head=head)
+            return tree
+
+    def sort_out(self) -> list[str]:
+        """While a check runs, files that appear are its litter. Return the files that it changed."""
+        with self.locked():
+            if not (tree := self.board.tree_under_check(self.record.id)):
+                return []
+            created, changed = snapshots.since(self.git, tree, self.record.left_out)
+            if created:
+                self.update(left_out=(*self.record.left_out, *created))
+            return changed
+
+    def changes(self, *options: str, since: str | None = None) -> bytes:
+        """The diff from the start of the work to the files as they are now, or as last saved if they are gone."""
+        if not self.record.repo:
+            raise Refused(f"#{self.task.id} does not work in a repository. Its files are in {self.path}.")
+        if not (old := since or self.record.base):
+            return b""
+        return snapshots.diff(self.repo, old, self.files() if self.in_git else self.record.saved or old, *options)
+
+    def write(self, name: str, text: str) -> None:
+        path = worktrees.inside(self.path, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if Path(name).parts[0] == snapshots.NOTES:
+            if self.record.kind is Kind.DIR and self.in_git and self.git("ls-files", name):
+                return  # the user's own file of that name; the report is on the board
+            ignore = worktrees.inside(self.path, f"{snapshots.NOTES}/.gitignore")
+            if not ignore.exists():
+                ignore.write_text("*\n")
+        path.write_text(text.rstrip() + "\n", "utf-8")
+
+    def drop_stale_locks(self) -> None:
+        """After a kill, and only when no other run could be the one that holds them."""
+        if self.record.kind is Kind.WORKTREE and self.in_git and len(self.board.runs_in(self.record.id)) == 1:
+            for name in ("index", "HEAD", f"refs/heads/{self.record.branch}"):
+                worktrees.drop_lock(self.git, name)
+
+    def _build(self) -> None:
+        if self.record.made and self.path.exists() and any(self.path.iterdir()):
+            raise Refused(
+                f"{self.path} has lost its .git file. Move the folder away and retry: it is rebuilt from its last save."
+            )
+        if not self.record.branch:
+            source = self.board.workspace(self.record.source) if self.record.source else None
+            tip = (
+                source.head
+                if source
+                else self.record.target and self.repo.commit_at(f"refs/heads/{self.record.target}")
+            )
+            head = tip or self.record.head or "HEAD"
+            base = self._keep((source and source.saved) or head)
+            branch = worktrees.branch_name(self.repo, self.record.id, self.board.task(self.record.id).title)
+            self.update(branch=branch, head=head, base=base, saved=base)
+        self.update(made=False)
+        assert self.record.branch and self.record.head and self.record.saved
+        # git cannot add two worktrees to a repository at once: each reads the other's half-written record.
+        with locks.holding(self.board.folder.lock("worktrees")):
+            worktrees.build(self.repo, self.git, self.record.branch, self.record.head, self.record.saved)
+        copied = worktrees.copy_in(self.repo.folder, self.path, self.board.job(self.task.id).origin.copy)
+        self.update(made=True, set_up=None, left_out=tuple(dict.fromkeys([*self.record.left_out, *copied])))
+        for step, _ in self.board.timeline(self.record.id):
+            for handoff in self.board.handoffs_of(step.id)[:1] if step.orders.writes else []:
+                if Path(step.orders.writes or "").parts[0] == snapshots.NOTES and handoff.report:
+                    self.write(step.orders.writes or "", handoff.report)
+
+    def _join(self) -> None:
+        if unresolved := [name for name in self.record.conflicts if snapshots.has_markers(self.path / name)]:
+            raise Conflict(f"There are still conflict markers in {some(unresolved, 20)}, in {self.path}.")
+        if self.record.conflicts:
+            self.update(conflicts=())
+        for source in self.board.code_sources(self.task.id):
+            assert source.saved and self.record.saved and self.record.base
+            if self.git.contains(self.record.saved, source.saved):
+                continue
+            files, ours = self.save() or "", self.record.saved
+            if self.git.contains(source.saved, ours):
+                tree, conflicts = self.git.tree_of(source.saved), list[str]()
+            else:
+                tree, conflicts = snapshots.merge(self.git, ours, source.saved)
+            snapshots.switch(self.git, files, tree)
+            merged = self._keep(snapshots.record(self.git, tree, ours, source.saved))
+            # What a dependency brings is part of the start; what a subtask brings is part of this task's work.
+            brought = source.source != self.record.id and files == self.git.tree_of(self.record.base)
+            self.update(saved=merged, base=merged if brought else self.record.base, conflicts=tuple(conflicts))
+            if conflicts:
+                raise Conflict(
+                    f"The result of #{source.id} conflicts with the other work in {some(conflicts, 20)}. "
+                    f"Both versions are in {self.path}."
+                )
+
+    def _keep(self, commit: str) -> str:
+        ref = f"refs/tasuki/{self.board.uid}/{self.record.id}"
+        worktrees.drop_lock(self.repo, ref)
+        self.repo("update-ref", ref, commit)
+        return commit

@@ -1,0 +1,1 @@
+"""One detached process that sees one run through."""

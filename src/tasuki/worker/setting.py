@@ -1,0 +1,81 @@
+"""What all the parts of a worker share, and the environment that a run's processes get."""
+
+import os
+import shlex
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tasuki.board import Board
+from tasuki.board.views import Job
+from tasuki.domain.runs import Run
+from tasuki.domain.tasks import Kind
+from tasuki.host import environment, processes, tree
+from tasuki.tools import line
+from tasuki.tools.secrets import Mask
+from tasuki.tools.workplace import Workplace
+from tasuki.worker.journal import Journal
+from tasuki.worker.supervisor import Supervisor
+
+TASUKI = (*processes.PYTHON, "-m", "tasuki")
+FIRST_PORT, PORTS_PER_RUN = 20_000, 10
+
+
+@dataclass(frozen=True)
+class Setting:
+    board: Board
+    run: Run
+    job: Job
+    mask: Mask
+    journal: Journal
+    supervisor: Supervisor
+    workplace: Workplace
+
+    @property
+    def folder(self) -> Path:
+        return self.board.folder.run(self.run.id)
+
+    @cached_property
+    def env(self) -> dict[str, str]:
+        """For the project's own commands, once the workspace is open. It has no line to the board."""
+        env = base_env(self.board, self.run, self.job)
+        record = self.workplace.record
+        if record.kind is Kind.WORKTREE and record.repo:
+            from tasuki.workspaces import python_path
+
+            if folders := python_path.for_worktree(Path(record.repo), self.workplace.path, env):
+                env["PYTHONPATH"] = os.pathsep.join([*map(str, folders), *filter(None, [env.get("PYTHONPATH")])])
+            env |= {"POETRY_VIRTUALENVS_CREATE": "true", "POETRY_VIRTUALENVS_IN_PROJECT": "true"}
+        return env | {"PWD": str(self.workplace.path)}
+
+
+def passed_on(job: Job) -> list[str]:
+    return [*job.origin.env, *(job.profile.env if job.profile else ())]
+
+
+def base_env(board: Board, run: Run, job: Job) -> dict[str, str]:
+    folder = board.folder.run(run.id)
+    # The dispatcher's own PATH comes last, so that a retry finds what has been installed since.
+    path = [str(folder / "bin"), *job.origin.path.split(os.pathsep), *os.get_exec_path()]
+    # Boards start their ranges in different places, since they do not know of each other's runs.
+    port = FIRST_PORT + (int(board.uid, 16) + run.slot) % 1200 * PORTS_PER_RUN
+    return environment.only(os.environ, [*environment.BASICS, *job.origin.env]) | {
+        **({"VIRTUAL_ENV": job.origin.virtual_env} if job.origin.virtual_env else {}),
+        "PATH": os.pathsep.join(dict.fromkeys(filter(None, path))),
+        "TASUKI_HOME": str(board.folder.home),
+        "TASUKI_BOARD": board.folder.name,
+        "TASUKI_TASK": str(job.task.id),
+        "TASUKI_RUN": str(run.id),
+        "TASUKI_PORT": str(port),
+        line.INSIDE: str(board.folder.path),
+        tree.VARIABLE: tree.mark_for(run.token),
+    }
+
+
+def make_folder(folder: Path) -> None:
+    """With a `tasuki` for PATH. Tasuki's own bin folder would bring its other programs along."""
+    (folder / "bin").mkdir(parents=True, exist_ok=True)
+    script = folder / "bin" / "tasuki"
+    script.unlink(missing_ok=True)
+    script.write_text(f'#!/bin/sh\nexec {shlex.join(TASUKI)} "$@"\n')
+    script.chmod(0o700)

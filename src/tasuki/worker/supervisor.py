@@ -1,0 +1,135 @@
+"""The worker's second thread: it renews the lease, and stops the run when a person, a clock or a budget says so."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Self
+
+from tasuki.board import Board
+from tasuki.domain.errors import RunEnded, StorageError
+from tasuki.domain.runs import Ending, Run
+from tasuki.domain.states import Outcome
+from tasuki.domain.tasks import Task
+from tasuki.domain.times import span
+from tasuki.host import bells, tree
+from tasuki.worker.journal import Journal
+
+TICK = 0.25
+LONGEST_TICK = 2.0  # a longer gap means that the machine slept, which is not the run's time
+LAST_WORDS = 30.0  # how long an agent may go on after its verdict
+
+
+class Stopped(Exception):
+    def __init__(self, ending: Ending) -> None:
+        self.ending = ending
+
+
+@dataclass
+class _Phase:
+    """Seconds awake since it began, since the agent was last heard, and since its verdict."""
+
+    elapsed: float = 0
+    silent: float = 0
+    lingered: float = 0
+    stop: Ending | None = None
+
+
+class Supervisor:
+    def __init__(self, board: Board, run: Run, task: Task, journal: Journal) -> None:
+        self._board, self._run, self._task, self._journal = board, run, task, journal
+        self._bell = bells.Bell(board.folder.bells, bells.of_run(run.id))
+        self._thread = threading.Thread(target=self._supervise, daemon=True)
+        self._killing = threading.Lock()
+        self._phase: _Phase | None = None
+        self._over = self._asked = False
+        self._unrenewed = 0.0
+        self.agent_at_work = False
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._over = True
+        self._bell.ring()
+        self._thread.join()
+        self._bell.__exit__()
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        """Whatever runs in here can be stopped, and no process of it is left afterwards. Saving happens outside."""
+        phase = self._phase = _Phase()
+        try:
+            self.check()
+            yield
+        finally:
+            with self._killing:
+                self._phase = None
+            tree.end(self._run.token)
+            if phase.stop:
+                raise Stopped(phase.stop)  # also in place of any error that the killing caused
+
+    def check(self) -> None:
+        """Before starting something that costs money or cannot be taken back."""
+        assert self._phase
+        if self._board.run(self._run.id).stopping:
+            self._phase.stop = Ending(Outcome.CANCELLED)
+        if self._phase.stop:
+            raise Stopped(self._phase.stop)
+
+    def _supervise(self) -> None:
+        last = time.monotonic()
+        while not self._over:
+            self._bell.wait(TICK)
+            now = time.monotonic()
+            awake, heard, last = min(now - last, LONGEST_TICK), self._journal.last_sign_of_life > last, now
+            self._unrenewed += awake
+            if phase := self._phase:
+                phase.elapsed += awake
+                phase.silent = phase.silent + awake if self.agent_at_work and not heard else 0
+            try:
+                reason = self._look(phase, awake)
+            except RunEnded:
+                reason = Ending(Outcome.CANCELLED)
+            except StorageError as error:
+                lost = self._unrenewed > self._board.limits.lease
+                reason = Ending(Outcome.CRASHED, error=f"The lease could not be renewed. {error}") if lost else None
+            with self._killing:
+                if phase and phase is self._phase and (phase.stop or reason):
+                    phase.stop = phase.stop or reason
+                    tree.end(self._run.token)
+
+    def _look(self, phase: _Phase | None, awake: float) -> Ending | None:
+        board, orders, limits = self._board, self._task.orders, self._board.limits
+        self._journal.flush()
+        run = board.run(self._run.id)
+        if run.outcome or run.doubted or self._unrenewed > limits.lease / 4:
+            board.renew(run.id)
+            self._unrenewed = 0
+        if not phase:
+            return None
+        if run.stopping:
+            return Ending(Outcome.CANCELLED)
+        allowed = (orders.max_runtime or limits.max_runtime) * (1 + run.extensions)
+        if phase.elapsed > allowed:
+            more = f"`tasuki edit {self._task.id} --max-runtime {span(2 * allowed)}` allows more"
+            return Ending(Outcome.TIMED_OUT, error=f"It was stopped after {span(allowed)}; its files are kept. {more}.")
+        if orders.ask_after and phase.elapsed > orders.ask_after and not self._asked:
+            board.ask_slow(run.id, orders.ask_after)
+            self._asked = True
+        return self._look_at_agent(phase, run, awake) if self.agent_at_work else None
+
+    def _look_at_agent(self, phase: _Phase, run: Run, awake: float) -> Ending | None:
+        silence = self._board.limits.silence
+        if run.verdict:
+            phase.lingered += awake
+            if phase.lingered > min(LAST_WORDS, silence):
+                return run.verdict
+        if phase.silent > silence:
+            return Ending(
+                Outcome.CRASHED, error=f"The agent gave no sign of life for {span(silence)} (limits.silence)."
+            )
+        cap, left = self._board.budget_left(self._task.id)
+        return Ending(Outcome.CAPPED, cap=cap) if left <= 0 else None

@@ -1,0 +1,1 @@
+"""Workflow definitions, and the pure function that says what comes next."""

@@ -1,0 +1,143 @@
+"""A workflow, as read from its file."""
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from graphlib import CycleError, TopologicalSorter
+from pathlib import PurePosixPath
+
+from tasuki.domain import fields
+from tasuki.domain.errors import Cycle, Invalid, NotFound, unknown
+from tasuki.domain.fields import Duration
+from tasuki.domain.states import CHOICES, Ask
+from tasuki.domain.tasks import Action, Suite
+
+
+class Start(StrEnum):
+    AUTO = "auto"
+    MANUAL = "manual"
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str = ""
+    profile: str | None = None
+    run: str | None = None
+    check: Suite | None = None
+    ask: str | None = None
+    after: tuple[str, ...] = ()
+    start: Start = Start.AUTO
+    approve_plan: bool = False  # manual under --approve-plan
+    group: str | None = None
+    rework: str | None = None
+    action: Action | None = None
+    writes: str | None = None
+    show: bool = False
+    model: str | None = None
+    attempts: int | None = None
+    max_runtime: Duration | None = None
+    ask_after: Duration | None = None
+
+    @property
+    def manual(self) -> bool:
+        return self.start is Start.MANUAL
+
+
+@dataclass(frozen=True)
+class Workflow:
+    name: str
+    description: str
+    workspace: str
+    steps: tuple[Step, ...]  # each comes after its dependencies
+    auto: bool = False  # red checks go back to be fixed without asking
+    on_checkout: bool = False  # made up on the spot, for the user's own uncommitted work
+
+    def step(self, name: str) -> Step:
+        return next(step for step in self.steps if step.name == name)
+
+    def named(self, name: str) -> list[str]:
+        """The steps that a step's or a group's name stands for."""
+        if found := [step.name for step in self.steps if name in (step.name, step.group)]:
+            return found
+        raise NotFound(unknown(f"step of {self.name}", name, self.names()))
+
+    def names(self) -> set[str]:
+        return {name for step in self.steps for name in (step.name, step.group) if name}
+
+    def before(self, *names: str) -> list[str]:
+        """All the steps that these come after, in order."""
+        found: set[str] = set()
+        for step in reversed(self.steps):
+            if step.name in names or step.name in found:
+                found.update(step.after)
+        return [step.name for step in self.steps if step.name in found]
+
+    def behind(self, name: str) -> list[str]:
+        """All the steps that come after this one, in order."""
+        found: list[str] = []
+        for step in self.steps:
+            if name in step.after or not set(found).isdisjoint(step.after):
+                found.append(step.name)
+        return found
+
+    def rework_target(self, name: str) -> str | None:
+        """Where work goes back to from a step: its `rework`, or else the nearest earlier step that does work."""
+        earlier = map(self.step, self.before(name))
+        workers = [step.name for step in earlier if (step.profile or step.run) and not step.action]
+        nearest = [worker for worker in workers if worker not in self.before(*workers)]
+        return self.step(name).rework or next(iter(nearest), None)
+
+    def with_options(self, *, approve_plan: bool, auto: bool) -> "Workflow":
+        def started(step: Step) -> Step:
+            manual = (approve_plan and step.approve_plan) or (step.manual and not auto)
+            return replace(step, start=Start.MANUAL if manual else Start.AUTO)
+
+        return replace(self, steps=tuple(map(started, self.steps)), auto=auto)
+
+    def up_to(self, name: str) -> "Workflow":
+        """Only what is needed for a step or group, with no stops."""
+        wanted = {*self.named(name), *self.before(*self.named(name))}
+        return replace(self, steps=tuple(replace(step, start=Start.AUTO) for step in self.steps if step.name in wanted))
+
+
+@dataclass(frozen=True)
+class _File:
+    description: str = ""
+    workspace: str = "scratch"
+    steps: dict[str, Step] = field(default_factory=dict)
+
+
+def parse(name: str, data: object) -> Workflow:
+    file = fields.read(_File, data)
+    if not file.steps:
+        raise Invalid("It has no steps. Add a [steps.NAME] table.")
+    steps = {key: replace(step, name=key) for key, step in file.steps.items()}
+    for step in steps.values():
+        _check(step, steps)
+    try:
+        order = TopologicalSorter({key: step.after for key, step in steps.items()}).static_order()
+        workflow = Workflow(name, file.description, file.workspace, tuple(steps[key] for key in order))
+    except CycleError as error:
+        raise Cycle(reversed(error.args[1])) from None
+    for step in workflow.steps:
+        if step.rework and step.rework not in workflow.before(step.name):
+            raise Invalid(f"steps.{step.name}.rework should name a step that comes before it, not {step.rework!r}.")
+    return workflow
+
+
+def _check(step: Step, steps: dict[str, Step]) -> None:
+    where = f"steps.{step.name}"
+    if sum(bool(kind) for kind in (step.profile, step.run, step.check, step.ask)) != 1:
+        raise Invalid(f"{where} needs exactly one of profile, run, check and ask.")
+    if taken := {step.name, step.group} & set(CHOICES[Ask.PAUSED]):
+        raise Invalid(f"{where}: {taken.pop()!r} is an answer at every stop, so it cannot name a step or a group.")
+    if step.group in steps:
+        raise Invalid(f"{where}.group: {step.group!r} already names a step.")
+    if step.action and not (step.profile or step.run):
+        raise Invalid(f"{where}.action needs a profile or a run, to write the message.")
+    if step.attempts == 0:
+        raise Invalid(f"{where}.attempts should be at least 1.")
+    if step.writes and (step.writes.startswith("/") or {"..", ".git"} & set(PurePosixPath(step.writes.lower()).parts)):
+        raise Invalid(f"{where}.writes should be a path inside the workspace, not {step.writes!r}.")
+    for name in step.after:
+        if name not in steps:
+            raise Invalid(f"{where}.after: {unknown('step', name, steps)}")

@@ -1,0 +1,1 @@
+"""Where work happens: worktrees, saved files, checks, commits and pull requests."""

@@ -1,0 +1,31 @@
+"""The user's own checkout."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tasuki.domain.errors import Invalid
+from tasuki.host.git import Git
+
+
+@dataclass(frozen=True)
+class Checkout:
+    top: Path
+    branch: str | None
+    head: str
+
+
+def top_of(folder: Path) -> Path | None:
+    folder = folder.expanduser().resolve()
+    return next((place for place in (folder, *folder.parents) if (place / ".git").exists()), None)
+
+
+def find(folder: Path) -> Checkout:
+    if not folder.expanduser().is_dir():
+        raise Invalid(f"There is no folder {folder}.")
+    if not (top := top_of(folder)):
+        raise Invalid(f"{folder.resolve()} is not a git repository. Run this inside one, or name one with --repo.")
+    git = Git(top)
+    git("rev-parse", "--git-dir")  # so that a repository that git refuses is not taken for an empty one
+    if not (head := git.commit_at("HEAD")):
+        raise Invalid(f"The repository {top} has no commits yet. Make a first commit, then try again.")
+    return Checkout(top, git.branch(), head)

@@ -1,0 +1,87 @@
+"""Pushing a branch and opening its pull request, with the user's git and gh."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+
+from tasuki.domain.errors import ProgramFailed, Refused
+from tasuki.host import processes
+from tasuki.host.git import Git
+
+_LONGEST_TITLE = 256  # GitHub's
+
+
+@dataclass(frozen=True)
+class Proposal:
+    git: Git
+    commit: str
+    branch: str
+    remote: str
+    base: str | None  # None leaves it to GitHub: the default branch
+    base_ref: str | None  # the base as this repository last saw it
+    fork_owner: str | None
+
+    def existing(self) -> str | None:
+        """The address of the branch's open pull request. Asking also shows whether gh can work at all."""
+        wanted = ("--head", self.branch, "--state", "open", "--json", "url,headRepositoryOwner")
+        for found in json.loads(self._gh("pr", "list", *wanted) or "[]"):
+            owner = (found.get("headRepositoryOwner") or {}).get("login", "")
+            if not self.fork_owner or owner.lower() == self.fork_owner.lower():
+                return str(found["url"])
+        return None
+
+    def commits(self) -> list[str]:
+        """Those that the pull request would hold, as far as is known without fetching."""
+        return (
+            self.git("log", "--format=%h %s", f"{self.base_ref}..{self.commit}").splitlines() if self.base_ref else []
+        )
+
+    def open(self, title: str, body: str) -> str:
+        """Safe to repeat. The push is never forced."""
+        self.git("push", "--quiet", self.remote, f"{self.commit}:refs/heads/{self.branch}")
+        if url := self.existing():
+            return url
+        head = f"{self.fork_owner}:{self.branch}" if self.fork_owner else self.branch
+        options = [
+            f"--head={head}",
+            f"--title={title[:_LONGEST_TITLE]}",
+            *([f"--base={self.base}"] if self.base else []),
+        ]
+        return self._gh("pr", "create", *options, "--body-file=-", stdin=body).rpartition("\n")[2]
+
+    def _gh(self, *args: str, stdin: str = "") -> str:
+        env = {**(self.git.base_env or os.environ), "GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1"}
+        env.pop("GH_FORCE_TTY", None)
+        done = processes.capture(["gh", *args], self.git.folder, env, stdin.encode())
+        if done.returncode == 4:  # `gh help exit-codes`
+            raise ProgramFailed("gh is not logged in. Run `gh auth login`, then try again.")
+        if done.returncode:
+            raise ProgramFailed(f"`gh {' '.join(args[:2])}` failed:\n{done.stderr.decode(errors='replace').strip()}")
+        return done.stdout.decode(errors="replace").strip()
+
+
+def push_remote(git: Git) -> str:
+    remotes = git("remote").split()
+    if not remotes:
+        raise Refused(
+            "The repository has no remote to push to. Add one with `git remote add origin URL`, then try again."
+        )
+    choices = [git.maybe("config", "remote.pushDefault"), "origin", remotes[0] if len(remotes) == 1 else None]
+    if remote := next((choice for choice in choices if choice in remotes), None):
+        return remote
+    raise Refused(
+        f"Which of {', '.join(remotes)} is to be pushed to? Set it with `git config remote.pushDefault NAME`."
+    )
+
+
+def propose(git: Git, commit: str, branch: str, target: str | None, *, empty: bool = False) -> Proposal:
+    """Into the branch that the user was on, if the remote has it. With an `upstream` remote, ours is a fork."""
+    remote = push_remote(git)
+    into = "upstream" if "upstream" in git("remote").split() else remote
+    base = target if target and git.commit_at(f"refs/remotes/{into}/{target}") else None
+    owner = re.search(r"([^/:]+)/[^/]+/?$", git("config", f"remote.{remote}.url")) if into != remote else None
+    base_ref = git.commit_at(f"refs/remotes/{into}/{base or 'HEAD'}")
+    if base_ref and not empty and git.contains(base_ref, commit):
+        raise Refused(f"There is nothing to propose: {into} already has all these commits.")
+    return Proposal(git, commit, branch, remote, base, base_ref, owner[1] if owner else None)
