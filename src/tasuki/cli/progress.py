@@ -139,7 +139,11 @@ class Progress:
         board = self._app.board
         busy = {part.owner for part, _ in live} | {part.id for part, _ in live}
         idle = board.outlines([task for task in self._tasks if task not in busy])
-        waits = {task["id"]: task["waiting"] for task in idle if task["waiting"] and not task["question"]}
+        waits = {
+            task["id"]: task["waiting"]
+            for task in idle
+            if task["waiting"] and not task["question"] and task["status"] != Status.RUNNING
+        }
         if not sys.stderr.isatty():
             for task, reason in waits.items():
                 if self._waits.get(task) != reason and not reason.startswith(("for a dispatcher", "for a free slot")):

@@ -122,7 +122,7 @@ def _attachments(dossier: Dossier, folder: Path | None) -> str:
 
 
 def _workspace(job: Job, workplace: Workplace) -> str:
-    kinds = {Kind.SCRATCH: "an empty folder of this task's own", Kind.DIR: "the person's own folder"}
+    kinds = {Kind.SCRATCH: "a folder of this task's own", Kind.DIR: "the person's own folder"}
     lines = [f"{workplace.path}: {kinds.get(workplace.record.kind, 'a git worktree of its own')}."]
     if not job.edits:
         lines.append("You can read, but not change anything.")

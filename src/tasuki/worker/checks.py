@@ -53,7 +53,9 @@ def run_suite(here: Setting, suite: Suite) -> Ending:
 def run_own(here: Setting, shells: Sequence[str]) -> Ending | None:
     """A task's --check commands. Return how they failed, if they did."""
     ending = _examine(here, [Command(shell) for shell in shells], tests=True)
-    return None if ending.outcome is Outcome.COMPLETED else replace(ending, error=f"{ending.summary}\n\n{ending.report}")
+    return (
+        None if ending.outcome is Outcome.COMPLETED else replace(ending, error=f"{ending.summary}\n\n{ending.report}")
+    )
 
 
 def set_up(here: Setting) -> str | None:

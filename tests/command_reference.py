@@ -1,0 +1,26 @@
+"""Writes docs/commands.md from the commands' own help."""
+
+import click
+
+from tasuki.cli.app import COMMON_OPTIONS
+from tasuki.cli.main import SECTIONS, tasuki
+
+
+def reference():
+    root = click.Context(tasuki, info_name="tasuki", terminal_width=110)
+    parts = [
+        "# Commands",
+        "Every command also takes `--json`, `--board NAME` and `--help`. `make docs` writes this page.",
+    ]
+    for title, section in SECTIONS.items():
+        parts.append(f"## {title}")
+        for name in (name for names in section.values() for name in names.split()):
+            full = tasuki.get_command(root, name)
+            own = [param for param in full.params if param not in COMMON_OPTIONS]
+            command = click.Command(name, params=own, help=full.help, epilog=full.epilog, add_help_option=False)
+            parts.append(f"### {name}\n\n```\n{command.get_help(click.Context(command, root, name))}\n```")
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    print(reference(), end="")

@@ -1,0 +1,93 @@
+import pytest
+from harness import TOOLS, Machine, need
+from stand_ins import GitHub, Model, loopback_only
+
+from tasuki.board import Board
+from tasuki.host.folders import BoardFolder
+
+CHECKS = """
+[checks]
+test = "sh test.sh"
+lint = "sh lint.sh"
+"""
+
+
+@pytest.fixture
+def tasuki(tmp_path):
+    machine = Machine(tmp_path.resolve())
+    yield machine
+    machine.shut_down()
+    faults = "".join(log.read_text() for log in machine.home.glob("boards/*/errors.log"))
+    assert "Traceback" not in faults, faults
+
+
+@pytest.fixture
+def board(tasuki):
+    with Board(BoardFolder(tasuki.home, "default")) as board:
+        yield board
+
+
+@pytest.fixture
+def clock(board, monkeypatch):
+    """`clock(seconds)` moves the board's time forward."""
+    now = [board.now()]
+    monkeypatch.setattr(board._db, "now", lambda: now[0])
+    return lambda seconds: now.__setitem__(0, now[0] + int(seconds * 1000))
+
+
+@pytest.fixture
+def offline():
+    with loopback_only():
+        yield
+
+
+@pytest.fixture
+def model(offline, tasuki):
+    """The real, pinned Claude Code, with a dummy key and a scripted model."""
+    tasuki.link(need("claude", TOOLS / "node_modules" / ".bin"))
+    with Model() as model:
+        tasuki.env |= {
+            "ANTHROPIC_BASE_URL": model.url,
+            "ANTHROPIC_API_KEY": "dummy-key-for-tests",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_MAX_RETRIES": "0",
+            "DISABLE_AUTOUPDATER": "1",
+            "NO_PROXY": "127.0.0.1",
+        }
+        yield model
+
+
+@pytest.fixture
+def project(tasuki):
+    """A repository whose checks pass unless app.txt says otherwise, and scripted roles for `orchestrate`."""
+    tasuki.role("planner", 'echo "1. Change app.txt"', access="read-only")
+    tasuki.role("explorer", 'echo "app.txt is the app"', access="read-only")
+    tasuki.role("implementer", "echo new > app.txt; echo Changed the app.")
+    tasuki.role("committer", 'echo "feat: change the app"', access="read-only")
+    tasuki.role("pr-creator", "tasuki complete --summary 'Change the app' --report 'It is new.'", access="read-only")
+    return tasuki.repo(
+        {
+            "app.txt": "old\n",
+            "test.sh": "if grep broken app.txt; then echo 'test_app FAILED'; exit 1; fi\n",
+            "lint.sh": "if grep untidy app.txt; then echo 'E501 untidy'; exit 1; fi\n",
+            ".tasuki/config.toml": CHECKS,
+        }
+    )
+
+
+@pytest.fixture
+def github(offline, tasuki):
+    """The real gh, logged in to a stand-in. `github.host(repo)` gives a repository its remote."""
+    tasuki.link(need("gh"))
+    with GitHub() as github:
+        github.bare = tasuki.folder / "remote.git"
+
+        def host(repo):
+            tasuki.git("init", "-q", "--bare", github.bare)
+            tasuki.git("remote", "add", "origin", "http://github.localhost/acme/project.git", cwd=repo)
+            tasuki.git("config", "remote.origin.pushurl", github.bare, cwd=repo)
+            tasuki.git("push", "-q", "origin", "main", cwd=repo)
+
+        github.host = host
+        tasuki.env |= {"GH_HOST": "github.localhost", "GH_TOKEN": "dummy-github-token", "HTTP_PROXY": github.url}
+        yield github

@@ -1,0 +1,280 @@
+PRAGMA page_size=4096;
+BEGIN TRANSACTION;
+DROP TABLE IF EXISTS attachments;
+CREATE TABLE attachments (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    task BIGINT NOT NULL REFERENCES tasks,
+    run BIGINT REFERENCES runs,
+    name TEXT NOT NULL,
+    size BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    content BLOB NOT NULL
+);
+INSERT INTO attachments VALUES(1,1,1,'data.txt',9,1798769093748,X'61747461636865640A');
+CREATE INDEX attachments_by_task ON attachments (task, id);
+DROP TABLE IF EXISTS board;
+CREATE TABLE board (
+    uid TEXT NOT NULL,  -- keeps this board's refs apart from another's in one repository
+    format INTEGER NOT NULL
+);
+INSERT INTO board VALUES('92d3b9cd',1);
+DROP TABLE IF EXISTS comments;
+CREATE TABLE comments (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    task BIGINT NOT NULL REFERENCES tasks,
+    run BIGINT REFERENCES runs,
+    author TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    body TEXT NOT NULL
+);
+INSERT INTO comments VALUES(1,1,NULL,'person',1798769093285,'A comment.');
+CREATE INDEX comments_by_task ON comments (task, id);
+DROP TABLE IF EXISTS events;
+CREATE TABLE events (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    task BIGINT NOT NULL REFERENCES tasks,
+    run BIGINT REFERENCES runs,
+    kind TEXT NOT NULL,
+    at BIGINT NOT NULL,
+    data TEXT NOT NULL
+);
+INSERT INTO events VALUES(1,1,NULL,'created',1798769092947,'{"title":"調査する"}');
+INSERT INTO events VALUES(2,1,NULL,'status',1798769092947,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(3,2,NULL,'created',1798769093050,'{"title":"Choose"}');
+INSERT INTO events VALUES(4,3,NULL,'created',1798769093188,'{"title":"Later"}');
+INSERT INTO events VALUES(5,1,NULL,'commented',1798769093285,'{"comment":1,"author":"person"}');
+INSERT INTO events VALUES(6,4,NULL,'created',1798769093394,'{"title":"A workflow"}');
+INSERT INTO events VALUES(7,5,NULL,'created',1798769093394,'{"title":"first: A workflow"}');
+INSERT INTO events VALUES(8,5,NULL,'status',1798769093394,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(9,6,NULL,'created',1798769093394,'{"title":"second: A workflow"}');
+INSERT INTO events VALUES(10,4,NULL,'status',1798769093394,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(11,1,1,'run_started',1798769093490,'{"profile":"command"}');
+INSERT INTO events VALUES(12,1,1,'status',1798769093490,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(13,5,2,'run_started',1798769093492,'{"profile":"command"}');
+INSERT INTO events VALUES(14,5,2,'status',1798769093492,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(15,4,NULL,'status',1798769093492,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(16,5,2,'run_ended',1798769093641,'{"outcome":"completed"}');
+INSERT INTO events VALUES(17,5,2,'status',1798769093641,'{"was":"running","status":"done"}');
+INSERT INTO events VALUES(18,4,NULL,'status',1798769093641,'{"was":"running","status":"review"}');
+INSERT INTO events VALUES(19,4,NULL,'asked',1798769093641,'{"question":1,"kind":"paused"}');
+INSERT INTO events VALUES(20,1,1,'attached',1798769093748,'{"attachment":1,"name":"data.txt"}');
+INSERT INTO events VALUES(21,1,1,'verdict',1798769093823,'{"outcome":"completed"}');
+INSERT INTO events VALUES(22,1,1,'run_ended',1798769093838,'{"outcome":"completed"}');
+INSERT INTO events VALUES(23,1,1,'status',1798769093838,'{"was":"running","status":"done"}');
+INSERT INTO events VALUES(24,2,NULL,'status',1798769093838,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(25,2,3,'run_started',1798769093840,'{"profile":"command"}');
+INSERT INTO events VALUES(26,2,3,'status',1798769093840,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(27,2,3,'verdict',1798769093982,'{"outcome":"blocked"}');
+INSERT INTO events VALUES(28,2,3,'run_ended',1798769093995,'{"outcome":"blocked"}');
+INSERT INTO events VALUES(29,2,3,'status',1798769093995,'{"was":"running","status":"blocked"}');
+INSERT INTO events VALUES(30,2,3,'asked',1798769093995,'{"question":2,"kind":"input"}');
+CREATE INDEX events_by_task ON events (task, id);
+DROP TABLE IF EXISTS frozen;
+CREATE TABLE frozen (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    digest TEXT NOT NULL UNIQUE,
+    data TEXT NOT NULL
+);
+INSERT INTO frozen VALUES(1,'a45b3df41dc641462583b25f1a8dd85c8e0eaca65141840628b04d4c24edffcd','{"path":"/usr/bin:/bin","test":[],"lint":[],"setup":[],"copy":[],"env":[]}');
+INSERT INTO frozen VALUES(2,'9177f3864e7241e3a78133fae385b01f810f057e29d229c9c6f4501b4e340905','{"name":"planner","description":"Turns a goal into a plan that another agent can carry out. Only reads.","instructions":"Write the plan for the goal. An implementer will follow it without being able to ask you, and the person may read it\nfirst to decide whether you understood them.\n\nRead before you plan: the code that the goal touches, its tests, and any CLAUDE.md, AGENTS.md or CONTRIBUTING file. An\nexplorer is mapping the repository at the same time, so read only as far as your decisions need. Name no file or\nfunction that you have not seen.\n\nPlan the smallest change that meets the whole goal, in the way this codebase already does such things. Leave out\nrefactoring and features that nobody asked for. Where the goal leaves something open, choose what its author would\nmost likely want, and say so. Use `block` only when the readings lead to really different work and the code does not\ntell you which is meant.\n\nCall `complete` with the approach in one or two sentences as `summary`, and the plan as `report`:\n\n- **Outcome**: what will be true afterwards, in terms that can be checked.\n- **Steps**: numbered, each with the files that it changes and how.\n- **Tests**: the cases to add or change, failures and edges included.\n- **Assumptions and risks**: what you decided for the person, and what could break. Omit it if there are none.\n\nKeep it in proportion: a small change needs ten lines. Describe the code; do not write it.","runner":"claude","access":"read-only","allow":[],"env":[],"source":"/src/tasuki/builtin/agents/planner.md"}');
+INSERT INTO frozen VALUES(3,'6cbb528ca48ecc9c9ae799b51b197cf360f87bfd2bcc51d1c6673d33a78e1da5','{"name":"two","description":"","workspace":"scratch","steps":[{"name":"first","run":"true","after":[],"start":"auto","approve_plan":false,"show":false},{"name":"second","run":"true","after":["first"],"start":"manual","approve_plan":false,"show":false}],"auto":false,"on_checkout":false}');
+DROP TABLE IF EXISTS links;
+CREATE TABLE links (
+    task BIGINT NOT NULL REFERENCES tasks,
+    dependency BIGINT NOT NULL REFERENCES tasks,
+    state TEXT NOT NULL,  -- 'open', or how the dependency ended: a release then costs one look-up, however wide the join
+    PRIMARY KEY (task, dependency),
+    CHECK (task <> dependency)
+);
+INSERT INTO links VALUES(2,1,'done');
+INSERT INTO links VALUES(6,5,'done');
+CREATE INDEX links_by_dependency ON links (dependency, task);
+CREATE INDEX links_by_state ON links (task, state, dependency);
+DROP TABLE IF EXISTS meters;
+CREATE TABLE meters (
+    subject TEXT PRIMARY KEY,
+    used DOUBLE PRECISION NOT NULL DEFAULT 0,
+    raised DOUBLE PRECISION NOT NULL DEFAULT 0
+);
+DROP TABLE IF EXISTS pauses;
+CREATE TABLE pauses (
+    runner TEXT PRIMARY KEY,
+    resume_at BIGINT NOT NULL
+);
+DROP TABLE IF EXISTS questions;
+CREATE TABLE questions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    task BIGINT NOT NULL REFERENCES tasks,
+    run BIGINT REFERENCES runs,
+    kind TEXT NOT NULL,
+    subject TEXT,
+    choices TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT,
+    closed_at BIGINT,
+    choice TEXT,
+    note TEXT,
+    text TEXT NOT NULL
+);
+INSERT INTO questions VALUES(1,4,NULL,'paused',NULL,'["second","changes","finish","cancel"]',1798769093641,NULL,NULL,NULL,NULL,'Paused. Next, on your word: second.');
+INSERT INTO questions VALUES(2,2,3,'input',NULL,'["left"]',1798769093995,NULL,NULL,NULL,NULL,'Which?');
+CREATE INDEX questions_by_task ON questions (task, id);
+CREATE INDEX questions_expiring ON questions (expires_at) WHERE closed_at IS NULL AND expires_at IS NOT NULL;
+CREATE UNIQUE INDEX questions_one_open_per_cap ON questions (subject) WHERE closed_at IS NULL AND kind = 'cap';
+CREATE UNIQUE INDEX questions_one_open_per_task ON questions (task) WHERE closed_at IS NULL;
+DROP TABLE IF EXISTS runs;
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    task BIGINT NOT NULL REFERENCES tasks,
+    profile TEXT NOT NULL,
+    runner TEXT,
+    token TEXT NOT NULL,
+    slot INTEGER NOT NULL,
+    host TEXT NOT NULL,
+    pid INTEGER,
+    launches INTEGER NOT NULL DEFAULT 0,
+    lease DOUBLE PRECISION,
+    lease_until BIGINT NOT NULL,
+    doubted INTEGER NOT NULL DEFAULT 0,
+    stopping INTEGER NOT NULL DEFAULT 0,
+    extensions INTEGER NOT NULL DEFAULT 0,
+    conversation TEXT,
+    activity TEXT,
+    outcome TEXT,
+    tree TEXT,
+    tokens BIGINT NOT NULL DEFAULT 0,
+    cost_usd DOUBLE PRECISION,
+    cost_estimated INTEGER NOT NULL DEFAULT 0,
+    started_at BIGINT NOT NULL,
+    ended_at BIGINT,
+    summary TEXT NOT NULL DEFAULT '',
+    metadata TEXT NOT NULL DEFAULT '{}',
+    error TEXT,
+    verdict TEXT,
+    report TEXT NOT NULL DEFAULT '',
+    CHECK ((outcome IS NULL) = (ended_at IS NULL))
+);
+INSERT INTO runs VALUES(1,1,'command','command','369eac3b6cbaf18864c37c37d46760f17c18dac0',0,'host',4372,1,NULL,1798769153490,0,0,0,NULL,'exit status 0','completed',NULL,0,NULL,0,1798769093490,1798769093838,'Found 3.','{"n":3}',NULL,NULL,'# Report');
+INSERT INTO runs VALUES(2,5,'command','command','5682a34032b2ac946028967bb29d5702081cf27a',1,'host',4373,1,NULL,1798769153492,0,0,0,NULL,NULL,'completed',NULL,0,NULL,0,1798769093492,1798769093641,'','{}',NULL,NULL,'');
+INSERT INTO runs VALUES(3,2,'command','command','7fb27933b032e88e87e5e43d473ace7b6e96a2af',0,'host',4387,1,NULL,1798769153840,0,0,0,NULL,'/tasuki/boards/default/work/2: a folder of this task''s own.','blocked',NULL,0,NULL,0,1798769093840,1798769093995,'Which?','{}',NULL,NULL,'');
+CREATE INDEX runs_by_start ON runs (started_at);
+CREATE INDEX runs_by_task ON runs (task, id);
+CREATE UNIQUE INDEX runs_one_live_per_task ON runs (task) WHERE outcome IS NULL;
+DROP TABLE IF EXISTS tasks;
+CREATE TABLE tasks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    title TEXT NOT NULL,
+    status TEXT NOT NULL,
+    assignee TEXT,
+    runner TEXT,
+    lane TEXT,  -- tasks that are held up for the same reasons share one; '' is nobody's, NULL is never claimed
+    priority INTEGER NOT NULL,
+    tenant TEXT,
+    key TEXT,
+    part_of BIGINT REFERENCES tasks,
+    top BIGINT NOT NULL,
+    depth INTEGER NOT NULL,
+    step TEXT,
+    held INTEGER NOT NULL,
+    orders TEXT NOT NULL,
+    workspace BIGINT NOT NULL,
+    origin BIGINT NOT NULL REFERENCES frozen,
+    profile BIGINT REFERENCES frozen,
+    workflow BIGINT REFERENCES frozen,
+    failures INTEGER NOT NULL,
+    start_at BIGINT,
+    wake_at BIGINT,
+    archived INTEGER NOT NULL,
+    created_at BIGINT NOT NULL,
+    ended_at BIGINT,
+    CHECK ((ended_at IS NOT NULL) = (status IN ('done', 'cancelled')))
+);
+INSERT INTO tasks VALUES(1,'調査する','done',NULL,'command','command/',0,'acme','survey',NULL,1,0,NULL,0,'{"command":"echo working; echo attached > data.txt; tasuki attach 1 data.txt\n        tasuki complete --summary ''Found 3.'' --metadata ''{\"n\": 3}'' --report ''# Report''","checks":["true"]}',1,1,NULL,NULL,0,NULL,NULL,0,1798769092947,1798769093838);
+INSERT INTO tasks VALUES(2,'Choose','blocked',NULL,'command','command/',0,NULL,NULL,NULL,2,0,NULL,0,'{"command":"cat; grep Answer: $TASUKI_BRIEFING || tasuki block Which? --choice left","checks":[]}',2,1,NULL,NULL,0,NULL,NULL,0,1798769093050,NULL);
+INSERT INTO tasks VALUES(3,'Later','todo','planner','claude','claude/planner',0,NULL,NULL,NULL,3,0,NULL,0,'{"checks":[]}',3,1,2,NULL,0,4070908800000,4070908800000,0,1798769093188,NULL);
+INSERT INTO tasks VALUES(4,'A workflow','review',NULL,NULL,NULL,0,NULL,NULL,NULL,4,0,NULL,0,'{"checks":[]}',4,1,NULL,3,0,NULL,NULL,0,1798769093394,NULL);
+INSERT INTO tasks VALUES(5,'first: A workflow','done',NULL,'command','command/',0,NULL,NULL,4,4,0,'first',0,'{"command":"true","checks":[],"ask_after":300}',4,1,NULL,NULL,0,NULL,NULL,0,1798769093394,1798769093641);
+INSERT INTO tasks VALUES(6,'second: A workflow','todo',NULL,'command','command/',0,NULL,NULL,4,4,0,'second',1,'{"command":"true","checks":[],"ask_after":300}',4,1,NULL,NULL,0,NULL,NULL,0,1798769093394,NULL);
+CREATE INDEX tasks_backing_off ON tasks (wake_at) WHERE wake_at IS NOT NULL AND failures > 0;
+CREATE UNIQUE INDEX tasks_by_key ON tasks (key, coalesce(tenant, '')) WHERE key IS NOT NULL;
+CREATE INDEX tasks_by_parent ON tasks (part_of, id) WHERE part_of IS NOT NULL;
+CREATE INDEX tasks_ended ON tasks (archived, ended_at, id) WHERE ended_at IS NOT NULL;
+CREATE INDEX tasks_ready ON tasks (lane, priority DESC, id) WHERE status = 'ready';
+CREATE INDEX tasks_sleeping ON tasks (wake_at) WHERE wake_at IS NOT NULL;
+CREATE INDEX tasks_unfinished ON tasks (archived, priority DESC, id) WHERE ended_at IS NULL;
+CREATE INDEX tasks_workflows ON tasks (id) WHERE workflow IS NOT NULL;
+DROP TABLE IF EXISTS texts;
+CREATE TABLE texts (
+    id BIGINT PRIMARY KEY REFERENCES tasks,
+    body TEXT NOT NULL,
+    reason TEXT  -- why it was sent back
+);
+INSERT INTO texts VALUES(1,'本文',NULL);
+INSERT INTO texts VALUES(2,'',NULL);
+INSERT INTO texts VALUES(3,'',NULL);
+INSERT INTO texts VALUES(4,'',NULL);
+INSERT INTO texts VALUES(5,'',NULL);
+INSERT INTO texts VALUES(6,'',NULL);
+DROP TABLE IF EXISTS transcripts;
+CREATE TABLE transcripts (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    run BIGINT NOT NULL REFERENCES runs,
+    at BIGINT NOT NULL,
+    kind TEXT NOT NULL,
+    text TEXT NOT NULL
+);
+INSERT INTO transcripts VALUES(1,1,1798769093825,'output','working
+Attached data.txt to #1.');
+INSERT INTO transcripts VALUES(2,1,1798769093837,'tool','true');
+INSERT INTO transcripts VALUES(3,1,1798769093837,'tasuki','exit status 0');
+INSERT INTO transcripts VALUES(4,3,1798769093985,'output','# Task #2: Choose
+## Handoff from #1 (調査する), by command: completed
+Found 3.
+Metadata: {"n": 3}
+# Report
+## Attachments
+- /tasuki/boards/default/runs/3/attachments/1/data.txt (9 bytes)
+## Workspace
+/tasuki/boards/default/work/2: a folder of this task''s own.');
+CREATE INDEX transcripts_by_run ON transcripts (run, id);
+DROP TABLE IF EXISTS variables;
+CREATE TABLE variables (name TEXT PRIMARY KEY);
+DROP TABLE IF EXISTS workspaces;
+CREATE TABLE workspaces (
+    id BIGINT PRIMARY KEY REFERENCES tasks,
+    kind TEXT NOT NULL,
+    path TEXT NOT NULL,  -- '' for one in the board's own folder
+    repo TEXT,
+    target TEXT,
+    branch TEXT,
+    head TEXT,
+    base TEXT,
+    saved TEXT,
+    committed TEXT,
+    source BIGINT REFERENCES workspaces,
+    made INTEGER NOT NULL,
+    set_up TEXT,
+    left_out TEXT NOT NULL,
+    conflicts TEXT NOT NULL
+);
+INSERT INTO workspaces VALUES(1,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','[]');
+INSERT INTO workspaces VALUES(2,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','[]');
+INSERT INTO workspaces VALUES(3,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','[]');
+INSERT INTO workspaces VALUES(4,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','[]');
+DELETE FROM main.sqlite_sequence WHERE name='attachments';
+INSERT INTO main.sqlite_sequence VALUES ('attachments', 1);
+DELETE FROM main.sqlite_sequence WHERE name='comments';
+INSERT INTO main.sqlite_sequence VALUES ('comments', 1);
+DELETE FROM main.sqlite_sequence WHERE name='events';
+INSERT INTO main.sqlite_sequence VALUES ('events', 30);
+DELETE FROM main.sqlite_sequence WHERE name='frozen';
+INSERT INTO main.sqlite_sequence VALUES ('frozen', 3);
+DELETE FROM main.sqlite_sequence WHERE name='questions';
+INSERT INTO main.sqlite_sequence VALUES ('questions', 2);
+DELETE FROM main.sqlite_sequence WHERE name='runs';
+INSERT INTO main.sqlite_sequence VALUES ('runs', 3);
+DELETE FROM main.sqlite_sequence WHERE name='tasks';
+INSERT INTO main.sqlite_sequence VALUES ('tasks', 6);
+DELETE FROM main.sqlite_sequence WHERE name='transcripts';
+INSERT INTO main.sqlite_sequence VALUES ('transcripts', 4);
+COMMIT TRANSACTION;

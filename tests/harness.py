@@ -1,0 +1,160 @@
+"""A user's machine in miniature: a home, a cleared environment, the real `tasuki` command and real repositories."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+ROOT = Path(__file__).parent.parent
+BIN = Path(sys.executable).parent
+TOOLS = ROOT / ".tools"
+
+
+def need(program, path=None):
+    """The path of an outside program. Without it the test is skipped, except in CI."""
+    if not (found := shutil.which(program, path=path)):
+        hint = " `make agents` installs the pinned one." if path else ""
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{program} is not installed.{hint}")
+    return Path(found)
+
+
+def until(condition, patience=60):
+    deadline = time.monotonic() + patience
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return result
+
+
+def alive(pid):
+    try:
+        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def pid_in(path):
+    return int(until(lambda: path.exists() and path.read_text().strip()))
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(textwrap.dedent(text).lstrip("\n"), "utf-8")
+
+
+class Machine:
+    def __init__(self, folder):
+        self.folder = self.cwd = folder
+        self.home = folder / "tasuki"
+        self.bin = folder / "bin"
+        self._started = []
+        write(
+            folder,
+            {
+                "home/.gitconfig": "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n",
+                # Stands before any agent that is installed on this machine.
+                "bin/claude": "#!/bin/sh\necho 'this test gave no agent' >&2; exit 1\n",
+            },
+        )
+        (self.bin / "claude").chmod(0o755)
+        self.env = {
+            "HOME": str(folder / "home"),
+            "PATH": f"{self.bin}:{BIN}:/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            "TASUKI_HOME": str(self.home),
+        }
+
+    def __call__(self, *args, status=0, stdin="", env=None):
+        done = subprocess.run(
+            [BIN / "tasuki", *map(str, args)],
+            cwd=self.cwd,
+            env=self.env | (env or {}),
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=240,
+            check=False,
+        )
+        assert "tasuki/cli/main.py" not in done.stderr, f"it crashed:\n{done.stderr}"
+        assert status is None or done.returncode == status, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+        return done
+
+    def json(self, *args, **options):
+        return json.loads(self(*args, "--json", **options).stdout)
+
+    def refused(self, *args, status=1, **options):
+        return self(*args, status=status, **options).stderr
+
+    def add(self, title, *args):
+        return self.json("add", title, *args)["id"]
+
+    def show(self, task):
+        return self.json("show", task)
+
+    def step(self, root, name):
+        return self.show(next(step["id"] for step in self.show(root)["steps"] if step["step"] == name))
+
+    def outcomes(self, task):
+        return [run["outcome"] for run in self.show(task)["runs"]]
+
+    def drain(self, *args):
+        self("dispatch", "--until-idle", *args)
+
+    def start(self, *args, **options):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "stdin": subprocess.DEVNULL}
+        process = subprocess.Popen([BIN / "tasuki", *map(str, args)], cwd=self.cwd, env=self.env, **quiet | options)
+        self._started.append(process)
+        return process
+
+    def worker(self, task):
+        return until(lambda: next((run["pid"] for run in self.show(task)["runs"] if not run["outcome"]), None))
+
+    def link(self, program):
+        (self.bin / program.name).unlink(missing_ok=True)
+        (self.bin / program.name).symlink_to(program)
+
+    def limits(self, **values):
+        write(self.home, {"config.toml": "[limits]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in values.items())})
+
+    def role(self, name, script, **settings):
+        """A profile whose agent is a shell script."""
+        write(self.folder, {f"roles/{name}.sh": script})
+        keys = {"runner": "command", "command": f"sh -e {self.folder}/roles/{name}.sh"} | settings
+        lines = "".join(f"{key}: {value}\n" for key, value in keys.items())
+        write(self.home, {f"agents/{name}.md": f"---\n{lines}---\nYou are the {name}.\n"})
+
+    def git(self, *args, cwd=None):
+        done = subprocess.run(["git", *args], cwd=cwd or self.cwd, env=self.env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.rstrip("\n")
+
+    def repo(self, files=None, name="repo"):
+        """Make a repository with one commit, and go there."""
+        self.cwd = self.folder / name
+        write(self.cwd, files or {"README.md": "A project.\n"})
+        self.git("init", "-q")
+        self.git("add", "-A")
+        self.git("commit", "-qm", "feat: begin")
+        return self.cwd
+
+    def processes(self):
+        """Those that this machine started, known by its home in their environment."""
+        everyone = psutil.process_iter(["environ"])
+        return [one for one in everyone if (one.info["environ"] or {}).get("TASUKI_HOME") == str(self.home)]
+
+    def shut_down(self):
+        while found := self.processes():
+            for process in found:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+        for process in self._started:
+            process.communicate()
