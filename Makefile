@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: test lint agents chaos docs lock
+.PHONY: test lint agents chaos bench docs lock
 
 test: lint
 	$(BIN)/pytest -n auto
@@ -19,6 +19,9 @@ agents:
 
 chaos: .venv/.dev
 	$(BIN)/python tests/chaos.py --tasks 1000 --kills 500
+
+bench: .venv/.dev
+	$(BIN)/python bench/dead_worker.py
 
 docs: .venv/.dev
 	$(BIN)/python tests/command_reference.py > docs/commands.md

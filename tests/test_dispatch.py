@@ -16,6 +16,7 @@ from tasuki.dispatcher import loop
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
 from tasuki.host import bells
+from tasuki.tools.secrets import Mask
 
 HIDDEN = "env -i setsid" if sys.platform == "linux" else ""
 
@@ -383,3 +384,9 @@ def test_a_long_home_and_a_project_module_named_like_ours_do_no_harm(tasuki):
         "t", "--run", "echo 'raise SystemExit(9)' > click.py; PYTHONPATH=. tasuki complete --summary fine"
     )
     assert tasuki.json("wait", task)["runs"][0]["summary"] == "fine"
+
+
+def test_ordinary_words_in_secret_places_are_not_masked():
+    variables = {"DB_PASSWORD": "postgres", "NODE_ENV": "production", "AUTH_URL": "http://me:hunter2222@localhost/in"}
+    said = Mask(variables, ["NODE_ENV"])("postgres in production at http://me:hunter2222@localhost/in")
+    assert said == "postgres in production at http://me:[secret]@localhost/in"

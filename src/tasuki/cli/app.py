@@ -1,6 +1,7 @@
 """What every command shares: its board, its way of answering, and whether it is called from inside a run."""
 
 import os
+import shlex
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -59,8 +60,9 @@ class App:
 
     def hint(self, arguments: str) -> str:
         """A command line that works as it stands in the caller's shell."""
-        usual = os.environ.get("TASUKI_BOARD") or folders.DEFAULT_BOARD
-        return f"tasuki {arguments}" if self.folder.name == usual else f"tasuki --board {self.folder.name} {arguments}"
+        program = shlex.quote(os.environ.get("TASUKI_COMMAND", "tasuki"))  # ./run sets it
+        usual = self.folder.name == (os.environ.get("TASUKI_BOARD") or folders.DEFAULT_BOARD)
+        return f"{program} {arguments}" if usual else f"{program} --board {self.folder.name} {arguments}"
 
     def reply(self, document: Any, text: str | Callable[[], str]) -> None:
         if self.json:

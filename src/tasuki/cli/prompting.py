@@ -46,7 +46,7 @@ class Prompt:
     deadline: float
 
     def __call__(self, question: Question) -> bool:
-        termios.tcflush(sys.stdin, termios.TCIFLUSH)  # keys pressed during the wait were no answer to this
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)  # what was typed before the question is no answer to it
         output.say(f"\n#{question.task}: {question.text.rstrip()}\n")
         width = max(map(len, question.choices), default=0)
         for choice in question.choices:

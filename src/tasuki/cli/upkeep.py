@@ -22,7 +22,7 @@ def stats(app: App, since: float | None) -> None:
 
     def row(name: str, part: dict[str, Any]) -> list[object]:
         durations = [None if part[key] is None else span(part[key]) for key in ("mean_seconds", "longest_seconds")]
-        spent = cost(part["cost_usd"], part["cost_estimated"])
+        spent = cost(part["cost_usd"] or None, part["cost_estimated"])
         return [name, part["runs"], *durations, f"{part['tokens']:,}", spent, _tally(part["outcomes"])]
 
     rows = [*(row(part["profile"], part) for part in found["profiles"]), row("all", found)]

@@ -97,7 +97,8 @@ def _attempts(runs: list[Run], task: int) -> list[Section]:
     if not runs:
         return []
     last = runs[-1]
-    detail = "\n\n".join(filter(None, [last.summary, last.error, last.activity and f"Last action: {last.activity}"]))
+    cut_short = last.activity if last.error else None
+    detail = "\n\n".join(filter(None, [last.summary, last.error, cut_short and f"Last action: {cut_short}"]))
     earlier = "\n".join(f"- {line}" for line in told[-11:-1])
     text = f"{earlier}\n\nThe last, run {last.id}, ended as {last.outcome}. Its files are still there.\n\n{detail}"
     return [Section("Earlier attempts", text.strip(), _fetch(task, "log"), log=True)]

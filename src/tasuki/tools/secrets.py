@@ -13,12 +13,13 @@ HIDDEN = "[secret]"
 _SECRET_NAME = re.compile(
     r"(^|_)(API)?KEYS?($|_)|TOKEN|SECRET|PASSW|PASS$|CREDENTIAL|AUTH(?!OR|_SOCK)|COOKIE|HEADERS", re.I
 )
-_NOT_SECRET = re.compile(r"GIT_CONFIG_KEY_\d+")
+_NOT_SECRET = re.compile(r"GIT_CONFIG_KEY_\d+|.*_(URL|URI|HOST|DOMAIN|FILE|NAME|TYPE|MODEL)", re.I)
 _PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 _ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S*))""", re.MULTILINE)
 # Recognisable without being known: keys of Anthropic, OpenAI, GitHub and Google.
 _SHAPES = r"sk-(?:ant|proj)-[\w-]{20,}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|AIza[\w-]{35}"
-_SHORTEST = 8  # shorter values turn up in ordinary text
+# Hiding "postgres" or "production" would garble plans and commit messages, and protect nothing.
+_ORDINARY = re.compile(r".{0,7}|[A-Z]?[a-z]{0,12}")
 
 
 class Mask:
@@ -52,7 +53,7 @@ class Mask:
             if _SECRET_NAME.search(name) and not _NOT_SECRET.fullmatch(name) and not _is_path(value):
                 self._values.add(value)
         lines = {line.strip() for value in self._values for line in value.splitlines()}
-        known = sorted((line for line in lines if len(line) >= _SHORTEST), key=len, reverse=True)
+        known = sorted((line for line in lines if not _ORDINARY.fullmatch(line)), key=len, reverse=True)
         self._pattern = re.compile("|".join([*map(re.escape, known), _SHAPES]))
 
 
