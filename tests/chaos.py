@@ -12,16 +12,15 @@ import random
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tempfile
 import threading
 import time
-import venv
 from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
+from harness import python_with
 
 SOURCE = Path(__file__).parent.parent / "src" / "tasuki"
 SABOTAGE = {
@@ -233,10 +232,7 @@ class Chaos:
         text = (copy / name).read_text()
         assert text.count(sound) == 1, f"{name} has changed: update SABOTAGE"
         (copy / name).write_text(text.replace(sound, broken))
-        venv.create(self.folder / "venv", symlinks=True)
-        [packages] = self.folder.glob("venv/lib/*/site-packages")
-        (packages / "broken.pth").write_text(f"{copy.parent}\n{sysconfig.get_path('purelib')}\n")
-        return str(self.folder / "venv/bin/python")
+        return python_with(copy.parent, self.folder / "venv")
 
 
 if __name__ == "__main__":

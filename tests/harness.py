@@ -5,8 +5,10 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import textwrap
 import time
+import venv
 from contextlib import suppress
 from pathlib import Path
 
@@ -49,6 +51,14 @@ def write(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(textwrap.dedent(text).lstrip("\n"), "utf-8")
+
+
+def python_with(first, folder):
+    """A Python with our dependencies, which imports from `first` and not from this clone."""
+    venv.create(folder, symlinks=True)
+    [packages] = folder.glob("lib/*/site-packages")
+    (packages / "paths.pth").write_text(f"{first}\n{sysconfig.get_path('purelib')}\n")
+    return str(folder / "bin/python")
 
 
 class Machine:

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BIN, TOOLS, need, write
+from harness import BIN, TOOLS, need, python_with, write
 
 from tasuki.workspaces.detection import detect
 
@@ -110,9 +110,7 @@ def test_checks_import_the_worktrees_code_although_the_checkout_is_installed(tas
         tasuki, {"pyproject.toml": "", f"{layout}/thing/__init__.py": "OK = True\n", "tests/test_it.py": test}
     )
     venv = tasuki.folder / "venv"
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
-    [packages] = venv.glob("lib/*/site-packages")
-    write(packages, {"editable.pth": f"{tasuki.cwd / layout}\n{Path(pytest.__file__).parent.parent}\n"})
+    python_with(tasuki.cwd / layout, venv)
     write(venv, {"bin/pytest": f"#!{venv}/bin/python\nimport sys, pytest\nsys.exit(pytest.main())\n"})
     (venv / "bin/pytest").chmod(0o755)
     tasuki.env["VIRTUAL_ENV"] = str(venv)

@@ -279,3 +279,8 @@ def test_an_import_is_all_or_nothing_and_names_the_line(tasuki, line, said):
     tasuki.limits(batch=3)
     assert said in tasuki.refused("import", "-", stdin='{"title": "t", "key": "a", "after": ["b"]}\n' + line)
     assert tasuki.json("list") == tasuki.json("events") == []
+
+
+def test_japanese_is_printed_whatever_the_locale(tasuki):
+    tasuki.add("日本語", "--to", " Ｐｌａｎｎｅｒ ")
+    assert "日本語" in tasuki("list", env={"LANG": "C", "LC_ALL": "POSIX", "PYTHONUTF8": "0"}).stdout

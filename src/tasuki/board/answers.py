@@ -1,7 +1,5 @@
 """What each answer to a question does."""
 
-import unicodedata
-
 from tasuki.board import caps, control, moves, steps
 from tasuki.board.connection import Transaction
 from tasuki.board.endings import by_hand
@@ -11,7 +9,7 @@ from tasuki.domain.history import Question
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Ask, Outcome, Status
 from tasuki.domain.tasks import Task
-from tasuki.domain.text import either
+from tasuki.domain.text import either, folded
 from tasuki.store import links, questions, runs, tasks
 
 
@@ -83,7 +81,7 @@ def _understood(
     tx: Transaction, task: Task, question: Question, typed: str, note: str | None
 ) -> tuple[str | None, str | None]:
     accepted = {*question.choices, *(tx.workflow(task).names() if question.kind is Ask.PAUSED else ())}
-    choice = next((known for known in sorted(accepted) if _folded(known) == _folded(typed)), None)
+    choice = next((known for known in sorted(accepted) if folded(known) == folded(typed)), None)
     if question.kind is Ask.INPUT and not choice:
         note = "\n\n".join(filter(None, [typed, note]))
         if not note:
@@ -95,10 +93,6 @@ def _understood(
     elif choice == "changes" and not note and question.kind is not Ask.INPUT:
         raise Invalid('Say what should change: add --note "…".')
     return choice, note
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _change_workflow(tx: Transaction, root: Task, reason: str) -> None:

@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when it is used, and errors become exit statuses here."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -71,6 +72,9 @@ def tasuki() -> None:
 def main() -> None:
     if os.name != "posix":
         sys.exit("Tasuki needs Linux or macOS. On Windows, run it inside WSL.")
+    for stream in (sys.stdout, sys.stderr):  # cron and bare containers may name an encoding without Japanese
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         tasuki(prog_name="tasuki")
     except TasukiError as error:

@@ -4,7 +4,6 @@ import os
 import sys
 import termios
 import time
-import unicodedata
 from dataclasses import dataclass
 
 from tasuki.cli import output
@@ -12,7 +11,7 @@ from tasuki.cli.app import App
 from tasuki.domain.errors import Invalid, NotFound, Refused
 from tasuki.domain.history import Question
 from tasuki.domain.states import Ask
-from tasuki.domain.text import plain
+from tasuki.domain.text import folded, plain
 from tasuki.host import bells
 from tasuki.tools import phrases
 
@@ -62,7 +61,7 @@ class Prompt:
 
     def _act(self, question: Question, typed: str) -> bool:
         board = self.app.board
-        task, word = board.task(question.task), unicodedata.normalize("NFKC", typed).casefold()
+        task, word = board.task(question.task), folded(typed)
         in_workflow = bool(task.step or task.workflow) and question.kind not in (Ask.INPUT, Ask.SLOW)
         step = phrases.understand(typed) if in_workflow else None
         note = self._read(question, "What should change? ") if word == "changes" and word in question.choices else None

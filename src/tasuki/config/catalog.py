@@ -12,6 +12,7 @@ from tasuki.config import files, profiles, settings, trust
 from tasuki.domain.errors import Invalid, NotFound, Refused, unknown
 from tasuki.domain.profiles import Profile
 from tasuki.domain.tasks import Command, Origin
+from tasuki.domain.text import folded
 from tasuki.workflows import definition
 from tasuki.workflows.definition import Workflow
 
@@ -115,15 +116,15 @@ class Catalog:
             for path in sorted(path for path in (place / kind).glob("[!.]*") if path.suffix.lower() == suffix):
                 try:
                     item = read(path)
-                    shelf[item.name.casefold()] = (path, item)
+                    shelf[folded(item.name)] = (path, item)
                 except Invalid as error:
-                    shelf[path.stem.casefold()] = (path, error)
+                    shelf[folded(path.stem)] = (path, error)
         return shelf
 
     def _take(self, shelf: Shelf[T], noun: str, name: str) -> tuple[Path, T]:
-        if name.casefold() not in shelf:
+        if folded(name) not in shelf:
             raise NotFound(unknown(noun, name, shelf))
-        path, item = shelf[name.casefold()]
+        path, item = shelf[folded(name)]
         if isinstance(item, Invalid):
             raise item
         return path, item

@@ -10,6 +10,7 @@ from tasuki.domain.errors import Invalid, ProgramFailed, unknown
 from tasuki.domain.fields import Duration, Signed
 from tasuki.domain.profiles import COMMAND, Profile
 from tasuki.domain.tasks import Draft, Kind, Orders, Workspace
+from tasuki.domain.text import folded
 from tasuki.domain.times import parse_time
 from tasuki.workflows.definition import Workflow
 from tasuki.workspaces import checkouts
@@ -121,7 +122,7 @@ class Drafter:
 
     def _new_workspace(self, typed: str | None, repo: str | None) -> Workspace:
         kind, colon, path = (typed or (Kind.WORKTREE if repo else Kind.SCRATCH)).strip().partition(":")
-        match kind.lower(), colon:
+        match folded(kind), colon:
             case Kind.SCRATCH, "":
                 return Workspace()
             case Kind.WORKTREE, "":

@@ -28,7 +28,7 @@ def of_profile(profile: Profile) -> list[str]:
 def of_workflow(workflow: Workflow) -> list[str]:
     name, steps = f"workflow {workflow.name}", workflow.steps
     return [
-        *([f"{name} works in {workflow.workspace}"] if workflow.workspace.lower().startswith("dir") else []),
+        *([f"{name} works in {workflow.workspace}"] if ":" in workflow.workspace else []),
         *(f"{name}, step {step.name} runs: {step.run}" for step in steps if step.run),
         *(
             f"{name}, step {step.name} does a {step.action} unasked"

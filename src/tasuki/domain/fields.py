@@ -11,6 +11,7 @@ from functools import cache
 from typing import Annotated, Any, TypeVar
 
 from tasuki.domain.errors import Invalid, unknown
+from tasuki.domain.text import folded
 from tasuki.domain.times import parse_duration
 
 T = TypeVar("T")
@@ -30,7 +31,7 @@ def read(cls: type[T], data: object, where: str = "") -> T:
     known, required = _shape(cls)  # type: ignore[arg-type]
     values = {}
     for typed, value in data.items():
-        key = str(typed).strip().lower().replace("-", "_")
+        key = folded(str(typed)).replace("-", "_")
         if key not in known:
             raise Invalid(unknown("key", f"{where}{typed}", [where + name for name in known]))
         if key in values:
@@ -72,7 +73,7 @@ def _value(hint: Any, value: Any, key: str) -> Any:
         return read(hint, value, key + ".")
     if isinstance(hint, type) and issubclass(hint, StrEnum):
         for member in hint:
-            if re.sub(r"[-_ ]", "", str(value).lower()) == re.sub(r"[-_]", "", member):
+            if re.sub(r"[-_ ]", "", folded(str(value))) == re.sub(r"[-_]", "", member):
                 return member
         raise Invalid(unknown(key, str(value), map(str, hint)))
     wanted = {str: "text", bool: "true or false", tuple: "a list", dict: "keys and values"}

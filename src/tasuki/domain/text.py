@@ -1,6 +1,7 @@
 """Making text safe to show, and making it fit."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 _ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[ -/]*[0-~]")
@@ -10,6 +11,11 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 def plain(text: str) -> str:
     """Without anything that could steer a terminal or reorder what it shows."""
     return _CONTROL.sub("", _ESCAPE.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def folded(name: str) -> str:
+    """For comparing what a person typed: without regard to case, width or surrounding spaces."""
+    return unicodedata.normalize("NFKC", name).casefold().strip()
 
 
 def one_line(text: str, length: int = 100) -> str:

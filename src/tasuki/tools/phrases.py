@@ -1,6 +1,6 @@
 """The few things that a person can say in words. Only a whole phrase counts, so a negation never does."""
 
-import unicodedata
+from tasuki.domain.text import folded
 
 PHRASES = {
     "test": ("テスト実行して", "run the tests", "run tests", "run test", "test", "test it", "テストを実行して"),
@@ -40,4 +40,4 @@ def understood() -> str:
 
 
 def _bare(text: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", text).casefold().split()).lstrip("「").rstrip("。、.,!?」")
+    return "".join(folded(text).split()).lstrip("「").rstrip("。、.,!?」")
