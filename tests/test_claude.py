@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import time
 from pathlib import Path
 
 from harness import alive, pid_in, until, write
@@ -171,6 +172,20 @@ def test_a_rate_limit_pauses_the_runner_and_costs_no_attempt(tasuki, model):
     assert "for the quota of claude" in tasuki.show(first)["waiting"]
     tasuki("retry", first)
     assert tasuki.json("wait", first)["status"] == "done"
+
+
+def test_a_subscriptions_limit_pauses_the_runner_until_its_reset(tasuki, model):
+    tasuki.env["CLAUDE_CODE_OAUTH_TOKEN"] = tasuki.env.pop("ANTHROPIC_API_KEY")
+    reset = int(time.time()) + 7200
+    facts = {"status": "rejected", "reset": str(reset), "representative-claim": "five_hour"}
+    headers = {f"anthropic-ratelimit-unified-{name}": value for name, value in facts.items()}
+    model.script("explorer", Move(status=429, headers=headers))
+    task = tasuki.add("Look", "--to", "explorer")
+
+    tasuki("dispatch", "--once")
+
+    until(lambda: tasuki.outcomes(task) == ["rate_limited"])
+    assert tasuki.json("show", task, env={"TZ": "UTC"})["waiting"].endswith(time.strftime("%T", time.gmtime(reset)))
 
 
 def test_what_an_agent_says_about_errors_steers_nothing(tasuki, model):

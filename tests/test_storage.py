@@ -3,11 +3,12 @@
 import resource
 import shutil
 import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
 import pytest
-from harness import BIN, write
+from harness import BIN, alive, pid_in, until, write
 
 from tasuki.board import Board
 from tasuki.board.runs import Progress
@@ -100,6 +101,22 @@ def test_a_write_that_the_disk_refuses_is_a_clear_stop(tasuki):
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert "free space" in done.stderr
     assert [task["title"] for task in tasuki.json("list")] == ["kept"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="changes another process's limits")
+def test_a_worker_holds_on_to_its_result_until_the_disk_has_room(tasuki):
+    gate = tasuki.folder / "gate"
+    task = tasuki.add("t", "--run", f"echo $$ > {gate}; while [ -e {gate} ]; do sleep 0.05; done; echo paid for")
+    tasuki("dispatch", "--once")
+    agent, worker = pid_in(gate), tasuki.worker(task)
+    unlimited = resource.prlimit(worker, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+    gate.unlink()
+    until(lambda: not alive(agent))
+    tasuki("wait", task, "--timeout", "1s", status=124)
+
+    resource.prlimit(worker, resource.RLIMIT_FSIZE, unlimited)
+
+    assert [run["summary"] for run in tasuki.json("wait", task)["runs"]] == ["paid for"]
 
 
 def test_a_backup_of_a_live_board_is_a_board(tasuki, board):

@@ -67,7 +67,9 @@ def _wait(
             restarts += background.ensure(board)
         if restarts > _MOST_RESTARTS:
             said = tail(board.folder.log.read_text(errors="replace"), 1000).strip()
-            raise ProgramFailed(f"The dispatcher keeps stopping. Run `{app.hint('doctor')}`. It said:\n{said}")
+            raise ProgramFailed(
+                f"The dispatcher keeps stopping. `{app.hint('dispatch')}` will show why.\n{said}".strip()
+            )
         fresh = [question for questions in asked.values() for question in questions if question.id not in left_open]
         if asker and fresh:
             progress.pause()

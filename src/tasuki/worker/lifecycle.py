@@ -1,11 +1,14 @@
-"""One run, from its claim to its outcome. A worker that follows a dead one joins in after `_attempt`."""
+"""One run, from its claim to its outcome. A worker that follows a dead one joins in after the attempt."""
 
 import os
 import shutil
+import time
 import traceback
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 from tasuki.board import Board
 from tasuki.board.endings import Findings
@@ -22,6 +25,9 @@ from tasuki.worker.setting import Setting
 from tasuki.worker.supervisor import Stopped, Supervisor
 from tasuki.workspaces import snapshots
 
+T = TypeVar("T")
+
+_PATIENCE = 12 * 3600  # seconds
 _VANISHED = Ending(Outcome.CRASHED, error="Its worker was killed, or its machine went down.")
 _RESULTS = (Outcome.COMPLETED, Outcome.CHECK_FAILED, Outcome.UNREPORTED, Outcome.CHANGES_REQUESTED)
 
@@ -41,100 +47,101 @@ def see_through(board: Board, run_id: int) -> None:
     if not run.pid and not run.verdict and not job.task.orders.suite:
         driving.open_line(here)
     with supervisor:
-        ending, findings = _work(here)
-    journal.flush()
-    board.end(run.id, ending, findings)
+        ending, findings = _Course(here).run()
+    _patiently(journal.flush)
+    _patiently(lambda: board.end(run.id, ending, findings))
     shutil.rmtree(here.folder, ignore_errors=True)
     board.folder.lock(run.token).unlink(missing_ok=True)
 
 
-def _work(here: Setting) -> tuple[Ending, Findings]:
-    started_from: list[object] = []
+@dataclass
+class _Course:
+    here: Setting
+    files_before: object = None  # known only of an editing agent that this worker started
+    findings: Findings = field(default_factory=Findings)
 
-    def attempt() -> Ending:
-        if here.run.pid or here.run.verdict:
-            return _VANISHED
+    def run(self) -> tuple[Ending, Findings]:
+        here, orders = self.here, self.here.job.task.orders
+        seen = _VANISHED if here.run.pid or here.run.verdict else _safely(self._attempt)
+        tree.end(here.run.token)
+        verdict = _patiently(lambda: here.board.conclude(here.run.id, _storable(here, seen)))
+        ending = _safely(lambda: self._save(verdict), verdict)
+        if ending.outcome is Outcome.COMPLETED and (orders.checks or orders.action):
+            finished = _safely(lambda: self._finish(verdict), verdict)
+            ending = _safely(lambda: self._save_files(finished), finished)
+        return _storable(here, ending), self.findings
+
+    def _attempt(self) -> Ending:
+        here = self.here
         with here.supervisor.guard():
-            seen = _attempt(here, started_from)
+            seen = self._work()
             here.supervisor.check()
-            return here.board.conclude(here.run.id, _storable(here, seen))
+            with suppress(StorageError):  # at once, since ending the tree can take seconds; it is tried again after
+                here.board.conclude(here.run.id, _storable(here, seen))
+            return seen
 
-    ending = _safely(attempt)
-    tree.end(here.run.token)
-    ending = here.board.conclude(here.run.id, _storable(here, ending))
-    findings = Findings()
+    def _work(self) -> Ending:
+        here, orders = self.here, self.here.job.task.orders
+        here.workplace.open()
+        if orders.suite:
+            return checks.run_suite(here, orders.suite)
+        if orders.action and (settled := actions.before(here, orders.action)):
+            return settled
+        if here.job.edits and not here.workplace.record.set_up and (failure := checks.set_up(here)):
+            return Ending(Outcome.FAILED, error=f"The new worktree could not be set up.\n\n{failure}")
+        if here.job.task.by_agent and here.job.edits:
+            self.files_before = self._files()
+        return driving.drive(here)
 
-    def save() -> Ending:
-        nonlocal findings
-        findings = _save(here, ending, started_from)
+    def _save(self, ending: Ending) -> Ending:
+        workplace, orders = self.here.workplace, self.here.job.task.orders
+        workplace.drop_stale_locks()
+        text = ending.report or (ending.summary if self.here.run.runner else "")
+        if orders.writes and ending.outcome in _RESULTS and text:
+            if not workplace.path.exists():
+                workplace.open()
+            workplace.write(orders.writes, text)
+        files, base = workplace.save(), workplace.record.base
+        passed = orders.suite and ending.outcome is Outcome.COMPLETED
+        self.findings = Findings(
+            tree=ending.metadata.get("tree") if passed else files,
+            changed=None if self.files_before is None else self.files_before != (files or self._files()),
+            untouched=bool(files and base and files == workplace.git.tree_of(base)),
+        )
         return ending
 
-    def finish() -> Ending:
+    def _finish(self, verdict: Ending) -> Ending:
+        """The agent proposed; now Tasuki checks, and commits or publishes."""
+        here, orders = self.here, self.here.job.task.orders
         with here.supervisor.guard():
-            return _finish(here, ending)
+            here.workplace.open()
+            if orders.checks and (failure := checks.run_own(here, orders.checks)):
+                return replace(verdict, outcome=failure.outcome, error=failure.error)
+            return actions.perform(here, orders.action, verdict) if orders.action else verdict
 
-    orders = here.job.task.orders
-    ending = _safely(save, ending)
-    if ending.outcome is Outcome.COMPLETED and (orders.checks or orders.action):
-        ending = _storable(here, _safely(finish, ending))
-        ending = _safely(lambda: _saved_again(here, ending), ending)
-    return _storable(here, ending), findings
+    def _save_files(self, ending: Ending) -> Ending:
+        self.here.workplace.save()
+        return ending
 
-
-def _attempt(here: Setting, started_from: list[object]) -> Ending:
-    orders = here.job.task.orders
-    here.workplace.open()
-    if orders.suite:
-        return checks.run_suite(here, orders.suite)
-    if orders.action and (settled := actions.before(here, orders.action)):
-        return settled
-    if here.job.edits and not here.workplace.record.set_up and (failure := checks.set_up(here)):
-        return Ending(Outcome.FAILED, error=f"The new worktree could not be set up.\n\n{failure}")
-    if here.job.task.by_agent and here.job.edits:
-        started_from.append(_state(here))
-    return driving.drive(here)
+    def _files(self) -> object:
+        workplace = self.here.workplace
+        return workplace.files() if workplace.in_git else snapshots.fingerprint(workplace.path)
 
 
-def _save(here: Setting, ending: Ending, started_from: list[object]) -> Findings:
-    workplace, orders = here.workplace, here.job.task.orders
-    workplace.drop_stale_locks()
-    text = ending.report or ending.summary
-    if orders.writes and ending.outcome in _RESULTS and text and (here.run.runner or ending.report):
-        if not workplace.path.exists():
-            workplace.open()
-        workplace.write(orders.writes, text)
-    files = workplace.save()
-    base = workplace.record.base
-    return Findings(
-        tree=files and (ending.metadata.get("tree") if orders.suite and ending.outcome is Outcome.COMPLETED else files),
-        changed=started_from[0] != (files or _state(here)) if started_from else None,
-        untouched=bool(files and base and files == workplace.git.tree_of(base)),
-    )
-
-
-def _finish(here: Setting, verdict: Ending) -> Ending:
-    """The agent proposed; now Tasuki checks, and commits or publishes."""
-    orders = here.job.task.orders
-    here.workplace.open()
-    if orders.checks and (failure := checks.run_own(here, orders.checks)):
-        return replace(verdict, outcome=failure.outcome, error=failure.error)
-    return actions.perform(here, orders.action, verdict) if orders.action else verdict
-
-
-def _saved_again(here: Setting, ending: Ending) -> Ending:
-    here.workplace.save()
-    return ending
-
-
-def _state(here: Setting) -> object:
-    return here.workplace.files() if here.workplace.in_git else snapshots.fingerprint(here.workplace.path)
+def _patiently(store: Callable[[], T]) -> T:
+    """With the agent gone, waiting for a full disk to be cleared costs nothing, and giving up would cost its result."""
+    for _ in range(_PATIENCE):
+        with suppress(StorageError):
+            return store()
+        time.sleep(1)
+    return store()
 
 
 def _safely(step: Callable[[], Ending], handoff: Ending | None = None) -> Ending:
     """Whatever goes wrong becomes the run's outcome, and the handoff so far is kept."""
     try:
         return step()
-    except (RunEnded, StorageError):
+    except RunEnded:
         raise
     except Stopped as stop:
         failure = stop.ending
