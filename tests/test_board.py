@@ -370,3 +370,35 @@ def test_the_cost_of_a_verb_does_not_grow_with_the_board(board):
         if number % 3 == 0:
             work(board, Outcome.COMPLETED)
     assert steps_of_one_round() < 1.3 * small
+
+
+def test_a_second_task_that_meets_a_cap_waits_for_the_same_answer(board):
+    board.limits = Limits(subtasks=2)
+    agent(board)
+    for wanted in (2, 1, 1):
+        run = claim(board)
+        board.create_subtasks(run.id, [Draft("s", profile=AGENT)] * wanted, join="split")
+        board.end(run.id, board.run(run.id).verdict)
+    assert (claim(board), board.outlook().busy, board.show(3)["waiting"]) == (None, False, "for you: the cap on #2")
+    board.answer(2, "raise")
+    assert [claim(board).task, claim(board).task] == [2, 3]
+
+
+def test_what_a_finished_task_created_can_be_cancelled_as_a_tree(board):
+    task = agent(board)
+    run = claim(board)
+    [subtask] = board.create_subtasks(run.id, [Draft("s", profile=AGENT)])
+    board.end(run.id, Ending(Outcome.COMPLETED))
+    board.cancel(task)
+    board.edit(subtask, start_at=1)
+    assert (state(board, task), state(board, subtask)) == ("done", "cancelled")
+
+
+def test_a_question_can_be_answered_although_a_dependency_was_reopened(board):
+    first = command(board)
+    second = command(board, after=(first,))
+    work(board)
+    work(board, Outcome.UNREPORTED)
+    board.retry(first)
+    board.answer(second, "approve")
+    assert state(board, second) == "done"

@@ -181,7 +181,7 @@ def test_a_check_that_cannot_run_is_the_persons_decision_even_with_auto(tasuki, 
 def test_the_lock_file_chooses_the_tool(tasuki, lock, test, setup):
     python = {"pyproject.toml": "[project.optional-dependencies]\ndev = ['pytest']\ngpu = ['huge']\n"}
     manifest = python if "pytest" in test else {"package.json": json.dumps({"scripts": NODE_SCRIPTS})}
-    [project] = detect(tasuki.repo(manifest | {lock: ""}))
+    [project] = detect(tasuki.repo(manifest | {lock: ""}), committed=True)
     assert (project.test.shell, project.setup.shell) == (test, setup)
 
 
@@ -200,3 +200,23 @@ def test_a_repository_of_several_kinds_runs_them_all(tasuki):
         {"command": "pytest", "exit_status": 0},
     ]
     assert "web is red" in run["report"]
+
+
+def test_a_check_that_was_missing_can_be_supplied_later(tasuki):
+    tasuki.env["PATH"] += f":{need('npm').parent}"
+    worktree = orchestrated(tasuki, {"package.json": "{}"})()
+    tasuki("verify", status=1)
+
+    write(worktree, {"package.json": '{"scripts": {"test": "echo added by the work"}}'})
+    write(tasuki.cwd, {".tasuki/config.toml": '[checks]\nlint = "echo named by the person"\n'})
+    tasuki("verify")
+
+    assert "added by the work" in tasuki.step(1, "test")["runs"][-1]["report"]
+    assert "named by the person" in tasuki.step(1, "lint")["runs"][-1]["report"]
+
+
+def test_files_that_a_worktree_would_lack_do_not_choose_its_tools(tasuki):
+    repo = tasuki.repo({"pyproject.toml": ""})
+    write(repo, {"uv.lock": "", "package.json": "{}"})
+    assert [project.test.shell for project in detect(repo, committed=True)] == ["pytest"]
+    assert [project.test.shell for project in detect(repo, committed=False)] == ["npm test", "uv run --frozen pytest"]

@@ -303,3 +303,32 @@ def test_a_read_only_agent_can_read_its_attachments(tasuki, model):
     model.script("explorer", lambda asked: use("Read", file_path=listed(asked)), board("complete", summary="Read."))
     tasuki("wait", task)
     assert "the spec says 42" in model.asked["explorer"][1].text
+
+
+def test_comments_made_during_a_run_reach_it_before_it_can_complete(tasuki, model):
+    task = tasuki.add("Look", "--to", "explorer")
+
+    def commenting(text, move):
+        return lambda _: tasuki("comment", task, text) and move
+
+    done = board("complete", summary="Done.")
+    model.script("explorer", commenting("First thought.", board("progress", text="reading")))
+    model.script("explorer", commenting("Second thought.", done), done)
+
+    tasuki("wait", task)
+
+    first, refused, accepted = model.asked["explorer"][3].results
+    assert "First thought." in str(first["content"])
+    assert refused["is_error"]
+    assert "Second thought." in str(refused["content"])
+    assert "thought" not in str(accepted["content"])
+
+
+def test_the_demo_can_use_the_real_agent(tasuki, model):
+    for role in ("planner", "explorer", "committer"):
+        model.script(role, board("complete", summary=f"feat: from the {role}"))
+    notes = f"{tasuki.home}/boards/demo/work/1/NOTES"
+    model.script("implementer", use("Write", file_path=notes, content="x"), board("complete", summary="Done."))
+    done = tasuki("demo", "--agent", "claude")
+    assert "feat: from the committer" in done.stdout
+    assert "scripted" not in done.stderr

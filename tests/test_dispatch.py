@@ -386,7 +386,33 @@ def test_a_long_home_and_a_project_module_named_like_ours_do_no_harm(tasuki):
     assert tasuki.json("wait", task)["runs"][0]["summary"] == "fine"
 
 
-def test_ordinary_words_in_secret_places_are_not_masked():
-    variables = {"DB_PASSWORD": "postgres", "NODE_ENV": "production", "AUTH_URL": "http://me:hunter2222@localhost/in"}
-    said = Mask(variables, ["NODE_ENV"])("postgres in production at http://me:hunter2222@localhost/in")
-    assert said == "postgres in production at http://me:[secret]@localhost/in"
+def test_masking_leaves_ordinary_text_alone(tmp_path):
+    variables = {"NODE_ENV": "production", "AWS_REGION": "ap-northeast-1", "MY_SECRET": "correcthorse"}
+    mask = Mask(variables | {"AUTH_URL": "http://me:hunter2222@localhost/in"}, ["NODE_ENV", "AWS_REGION"])
+    write(tmp_path, {".env": "DB_PASSWORD=postgres\n"})
+    mask.learn_files([tmp_path / ".env"])
+    ordinary = "postgres in production in ap-northeast-1, task-proj-migration-of-the-billing-db"
+    assert mask(f"{ordinary} me:hunter2222@localhost correcthorse") == f"{ordinary} me:[secret]@localhost [secret]"
+
+
+def test_a_typo_in_the_settings_costs_no_verdict_and_does_not_stop_cancel(tasuki, gate):
+    task = tasuki.add("t", "--run", f"tasuki complete --summary kept; {held_at(gate)}")
+    other = tasuki.add("t")
+    dispatcher = tasuki.start("dispatch", "--until-idle")
+    pid_in(gate)
+    worker = tasuki.worker(task)
+    write(tasuki.home, {"config.toml": "[limits"})
+
+    os.kill(worker, signal.SIGKILL)
+
+    assert dispatcher.wait() == 0
+    assert "not valid TOML" in tasuki.refused("list")
+    assert tasuki.json("cancel", other)["status"] == "cancelled"
+    (tasuki.home / "config.toml").unlink()
+    assert [(run["outcome"], run["summary"]) for run in tasuki.show(task)["runs"]] == [("completed", "kept")]
+
+
+def test_a_check_that_is_killed_runs_again_without_the_agent(tasuki):
+    task = tasuki.add("t", "--run", "true", "--check", "[ -e once ] || { touch once; kill -9 $$; }")
+    tasuki("wait", task)
+    assert tasuki.outcomes(task) == ["completed"]

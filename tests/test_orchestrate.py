@@ -454,3 +454,140 @@ def test_the_demo_answers_its_own_stops_without_a_terminal(tasuki):
     root = tasuki.json("--board", "demo", "show", 1)
     assert root["status"] == "done"
     assert tasuki.git("log", "-1", "--format=%s", cwd=root["workspace"]["path"]) == "feat: retry failed requests"
+
+
+def test_a_check_that_is_asked_for_again_holds_back_the_pull_request(tasuki, project, github):
+    github.host(project)
+    flag = tasuki.folder / "red"
+    tasuki.role("implementer", f"echo 'sleep 0.5; test ! -e {flag}' > test.sh")
+    orchestrate(tasuki)
+    tasuki("commit")
+    flag.touch()
+    tasuki("test", status=1)
+
+    tasuki("pr", status=1)
+
+    assert (github.pulls, tasuki.git("branch", cwd=github.bare)) == ([], "* main")
+
+
+def test_changes_after_the_pull_request_are_checked_and_go_to_the_same_one(tasuki, project, github):
+    github.host(project)
+    root, worktree = orchestrate(tasuki, "--auto")
+    (worktree / "app.txt").write_text("broken\n")
+    assert "test_app FAILED" in tasuki.refused("test", root)
+
+    (worktree / "app.txt").write_text("as reviewed\n")
+    done = tasuki.json("pr", root)
+
+    [pull] = github.pulls
+    assert tasuki.git("show", f"{pull['headRefName']}:app.txt", cwd=github.bare) == "as reviewed"
+    assert done["status"] == "done"
+
+
+def test_a_file_that_a_check_made_is_work_once_somebody_writes_it(tasuki, project):
+    write(project, {"test.sh": "[ -e expected ] || touch expected; grep -q good expected\n"})
+    tasuki.git("commit", "-qam", "test")
+    tasuki.role("implementer", "echo new > app.txt; [ ! -e expected ] || echo good > expected")
+    root, worktree = orchestrate(tasuki)
+    assert "not part of the work: expected" in tasuki.refused("test")
+    tasuki("answer", root, "fix")
+    tasuki("commit", root)
+    assert tasuki.git("show", "HEAD:expected", cwd=worktree) == "good"
+
+
+def test_work_inside_a_submodule_is_not_dropped_in_silence(tasuki, project):
+    library = tasuki.repo({"lib.txt": "old\n"}, name="library")
+    tasuki.cwd = project
+    tasuki.git("config", "--global", "protocol.file.allow", "always")
+    tasuki.git("submodule", "add", library, "lib")
+    tasuki.git("commit", "-qm", "add the library")
+    tasuki.role("explorer", "cat lib/lib.txt", access="read-only")
+    tasuki.role("implementer", "echo new > app.txt; echo new > lib/lib.txt")
+    orchestrate(tasuki)
+    assert "lib is a submodule" in tasuki.refused("commit")
+
+
+@pytest.mark.parametrize(("choice", "committed"), [("leave-out", ["app.txt"]), ("include", ["app.txt", "notes.txt"])])
+def test_here_asks_about_files_that_the_user_changed_meanwhile(tasuki, project, github, choice, committed):
+    github.host(project)
+    root, _ = orchestrate(tasuki, "--here")
+    assert "already working in this checkout" in tasuki.refused("orchestrate", "Another", "--here")
+    write(project, {"notes.txt": "private\n"})
+
+    assert "not by this work: notes.txt" in tasuki.refused("pr")
+    tasuki("answer", root, choice)
+    tasuki("wait", root)
+
+    assert (
+        tasuki.git("show", "--format=", "--name-only", github.pulls[0]["headRefName"], cwd=github.bare).split()
+        == committed
+    )
+    assert (project / "notes.txt").read_text() == "private\n"
+
+
+def test_committing_the_checkout_holds_only_the_files_that_were_listed(tasuki, project):
+    tasuki.role("committer", "touch unlisted; echo A message", access="read-only")
+    write(project, {"app.txt": "mine\n"})
+    assert "not by this work: unlisted" in tasuki.refused("commit", "--yes")
+    assert tasuki.git("rev-list", "--count", "HEAD") == "1"
+
+
+def test_more_commits_in_the_checkout_go_to_its_open_pull_request(tasuki, project, github):
+    github.host(project)
+    tasuki.git("checkout", "-qb", "feature")
+    for text in ("one", "two"):
+        write(project, {"app.txt": text})
+        tasuki("pr", "--yes")
+    [pull] = github.pulls
+    assert (pull["baseRefName"], tasuki.git("show", f"{pull['headRefName']}:app.txt", cwd=github.bare)) == (
+        "main",
+        "two",
+    )
+
+
+def test_here_does_not_commit_onto_another_branch(tasuki, project):
+    tasuki.git("checkout", "-q", "--detach")
+    orchestrate(tasuki, "--here")
+    tasuki.git("checkout", "-qb", "other")
+    assert "detached HEAD" in tasuki.refused("commit")
+
+
+def test_mending_a_failed_set_up_by_hand_does_not_stand_in_for_the_work(tasuki, project):
+    write(project, {".tasuki/config.toml": '[worktree]\nsetup = "test -e mended"\n'})
+    tasuki("trust")
+    root, worktree = orchestrate(tasuki, status=1)
+    assert "runs again" in tasuki.json("answer", root, "manual")["question"]["text"]
+    (worktree / "mended").touch()
+    tasuki("answer", root, "continue")
+    tasuki("wait", root)
+    assert (worktree / "app.txt").read_text() == "new\n"
+
+
+def test_a_hook_in_an_ignored_folder_runs_and_what_it_generates_is_committed(tasuki, project):
+    write(
+        project,
+        {".husky/_/.gitignore": "*\n", ".husky/_/pre-commit": "#!/bin/sh\necho made > GEN.md; git add GEN.md\n"},
+    )
+    (project / ".husky/_/pre-commit").chmod(0o755)
+    tasuki.git("config", "core.hooksPath", ".husky/_")
+    _, worktree = orchestrate(tasuki)
+    tasuki("commit")
+    assert tasuki.git("show", "--format=", "--name-only", cwd=worktree).split() == ["GEN.md", "app.txt"]
+
+
+def test_a_hook_that_adds_the_users_own_changes_is_named(tasuki, project):
+    write(project, {"lint.sh": "true # mine\n"})
+    hook(project, "pre-commit", "git add -u")
+    orchestrate(tasuki, "--here")
+    assert "not part of this work (lint.sh)" in tasuki.refused("commit")
+    assert tasuki.git("rev-list", "--count", "HEAD") == "1"
+
+
+def test_a_pull_request_from_a_fork_names_its_owner(tasuki, project, github):
+    github.host(project)
+    tasuki.git("remote", "add", "fork", "http://github.localhost/me/project.git")
+    tasuki.git("config", "remote.fork.pushurl", github.bare)
+    tasuki.git("config", "remote.pushDefault", "fork")
+    tasuki.git("branch", "tasuki")
+    orchestrate(tasuki, "--auto")
+    assert github.pulls[0]["headRefName"] == "me:tasuki-1-change-the-app"

@@ -277,7 +277,7 @@ class Machine(RuleBasedStateMachine):
 
 TestBoard = Machine.TestCase
 TestBoard.settings = settings(
-    max_examples=80,
+    max_examples=200,
     stateful_step_count=60,
     derandomize=True,
     database=None,

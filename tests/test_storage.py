@@ -174,3 +174,34 @@ def test_stats_add_up_spend_outcomes_and_durations(tasuki, board, clock):
     )
     assert writer["outcomes"] == {"completed": 1, "failed": 1}
     assert "~$1.75" in tasuki("stats").stdout
+
+
+def test_a_restored_backup_leaves_the_original_board_alone(tasuki):
+    tasuki.repo()
+    gate = tasuki.folder / "gate"
+    script = f"echo $TASUKI_BOARD > file; [ -e {gate} ] && exit; echo $$ > {gate}; sleep 600"
+    tasuki.add("t", "--repo", ".", "--run", script)
+    tasuki("dispatch", "--once")
+    agent = pid_in(gate)
+    tasuki("backup", tasuki.folder / "copy.db")
+    database(tasuki, "restored").parent.mkdir()
+    shutil.copy(tasuki.folder / "copy.db", database(tasuki, "restored"))
+
+    tasuki("wait", 1, "--board", "restored")
+
+    assert alive(agent)
+    assert len(tasuki.git("for-each-ref", "refs/tasuki/").splitlines()) == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="changes another process's limits")
+def test_a_worker_that_cannot_renew_its_lease_kills_its_agent(tasuki):
+    tasuki.limits(lease="1s")
+    task = tasuki.add("t", "--run", f"echo $$ > {tasuki.folder}/pid; sleep 600")
+    tasuki("dispatch", "--once")
+    agent, worker = pid_in(tasuki.folder / "pid"), tasuki.worker(task)
+
+    unlimited = resource.prlimit(worker, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+    until(lambda: not alive(agent))
+    resource.prlimit(worker, resource.RLIMIT_FSIZE, unlimited)
+
+    assert "lease could not be renewed" in until(lambda: tasuki.show(task)["runs"][0]["error"])

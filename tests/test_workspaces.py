@@ -61,7 +61,7 @@ def test_a_conflict_between_dependencies_names_its_files_and_waits_for_a_person(
     question = tasuki.json("wait", both, status=1)["question"]
     assert question["kind"] == "conflict"
     assert "設定.txt" in question["text"]
-    tasuki("retry", both)
+    tasuki("complete", both, "--summary", "fine")
     assert "still conflict markers" in tasuki.refused("wait", both)
 
     tasuki("answer", both, "manual")
@@ -175,3 +175,31 @@ def test_gc_removes_only_what_exists_elsewhere(tasuki):
     tasuki.git("gc", "-q", "--prune=now")
     assert "+saved" in tasuki("diff", tasks["uncommitted"]).stdout
     assert tasuki.git("log", "-1", "--format=%s", "tasuki/1-work") == "a"
+
+
+def test_a_worktree_that_is_lost_during_its_run_is_no_success(tasuki):
+    tasuki.repo()
+    once = tasuki.folder / "once"
+    task = in_worktree(tasuki, f"echo work > file; [ -e {once} ] || {{ touch {once}; rm -rf $PWD; }}")
+    dependant = in_worktree(tasuki, "cat file", "--after", task)
+    assert tasuki.json("wait", dependant)["runs"][0]["summary"] == "work"
+    assert tasuki.outcomes(task) == ["crashed", "completed"]
+
+
+def test_a_lapsed_claims_files_are_saved(tasuki):
+    tasuki.repo()
+    task = tasuki.add("t", "--repo", ".")
+    claimed = tasuki.json("claim", task, "--as", "laptop", "--lease", "0.2s")
+    write(folder(tasuki, task), {"half": "done\n"})
+    tasuki.drain()
+    shutil.rmtree(folder(tasuki, task))
+    assert "+done" in tasuki("diff", task).stdout
+    assert "has ended" in tasuki.refused("heartbeat", "--token", claimed["token"])
+
+
+def test_a_check_does_not_run_beside_a_step_that_edits(tasuki, project):
+    steps = 'workspace = "worktree"\n[steps]\ntest.check = "test"\nguide.run = "sleep 0.5; touch GUIDE.md"\n'
+    write(tasuki.home, {"workflows/both.toml": steps})
+    write(project, {".tasuki/config.toml": '[checks]\ntest = "sleep 1.5"\n'})
+    tasuki("run", "both", "goal")
+    assert "GUIDE.md" in tasuki("diff", 1, "--stat").stdout

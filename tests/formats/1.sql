@@ -10,14 +10,14 @@ CREATE TABLE attachments (
     created_at BIGINT NOT NULL,
     content BLOB NOT NULL
 );
-INSERT INTO attachments VALUES(1,1,1,'data.txt',9,1798769093748,X'61747461636865640A');
+INSERT INTO attachments VALUES(1,1,1,'data.txt',9,1798770095947,X'61747461636865640A');
 CREATE INDEX attachments_by_task ON attachments (task, id);
 DROP TABLE IF EXISTS board;
 CREATE TABLE board (
     uid TEXT NOT NULL,  -- keeps this board's refs apart from another's in one repository
     format INTEGER NOT NULL
 );
-INSERT INTO board VALUES('92d3b9cd',1);
+INSERT INTO board VALUES('532e0afe',1);
 DROP TABLE IF EXISTS comments;
 CREATE TABLE comments (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -27,7 +27,7 @@ CREATE TABLE comments (
     created_at BIGINT NOT NULL,
     body TEXT NOT NULL
 );
-INSERT INTO comments VALUES(1,1,NULL,'person',1798769093285,'A comment.');
+INSERT INTO comments VALUES(1,1,NULL,'person',1798770095578,'A comment.');
 CREATE INDEX comments_by_task ON comments (task, id);
 DROP TABLE IF EXISTS events;
 CREATE TABLE events (
@@ -38,36 +38,36 @@ CREATE TABLE events (
     at BIGINT NOT NULL,
     data TEXT NOT NULL
 );
-INSERT INTO events VALUES(1,1,NULL,'created',1798769092947,'{"title":"調査する"}');
-INSERT INTO events VALUES(2,1,NULL,'status',1798769092947,'{"was":"todo","status":"ready"}');
-INSERT INTO events VALUES(3,2,NULL,'created',1798769093050,'{"title":"Choose"}');
-INSERT INTO events VALUES(4,3,NULL,'created',1798769093188,'{"title":"Later"}');
-INSERT INTO events VALUES(5,1,NULL,'commented',1798769093285,'{"comment":1,"author":"person"}');
-INSERT INTO events VALUES(6,4,NULL,'created',1798769093394,'{"title":"A workflow"}');
-INSERT INTO events VALUES(7,5,NULL,'created',1798769093394,'{"title":"first: A workflow"}');
-INSERT INTO events VALUES(8,5,NULL,'status',1798769093394,'{"was":"todo","status":"ready"}');
-INSERT INTO events VALUES(9,6,NULL,'created',1798769093394,'{"title":"second: A workflow"}');
-INSERT INTO events VALUES(10,4,NULL,'status',1798769093394,'{"was":"todo","status":"ready"}');
-INSERT INTO events VALUES(11,1,1,'run_started',1798769093490,'{"profile":"command"}');
-INSERT INTO events VALUES(12,1,1,'status',1798769093490,'{"was":"ready","status":"running"}');
-INSERT INTO events VALUES(13,5,2,'run_started',1798769093492,'{"profile":"command"}');
-INSERT INTO events VALUES(14,5,2,'status',1798769093492,'{"was":"ready","status":"running"}');
-INSERT INTO events VALUES(15,4,NULL,'status',1798769093492,'{"was":"ready","status":"running"}');
-INSERT INTO events VALUES(16,5,2,'run_ended',1798769093641,'{"outcome":"completed"}');
-INSERT INTO events VALUES(17,5,2,'status',1798769093641,'{"was":"running","status":"done"}');
-INSERT INTO events VALUES(18,4,NULL,'status',1798769093641,'{"was":"running","status":"review"}');
-INSERT INTO events VALUES(19,4,NULL,'asked',1798769093641,'{"question":1,"kind":"paused"}');
-INSERT INTO events VALUES(20,1,1,'attached',1798769093748,'{"attachment":1,"name":"data.txt"}');
-INSERT INTO events VALUES(21,1,1,'verdict',1798769093823,'{"outcome":"completed"}');
-INSERT INTO events VALUES(22,1,1,'run_ended',1798769093838,'{"outcome":"completed"}');
-INSERT INTO events VALUES(23,1,1,'status',1798769093838,'{"was":"running","status":"done"}');
-INSERT INTO events VALUES(24,2,NULL,'status',1798769093838,'{"was":"todo","status":"ready"}');
-INSERT INTO events VALUES(25,2,3,'run_started',1798769093840,'{"profile":"command"}');
-INSERT INTO events VALUES(26,2,3,'status',1798769093840,'{"was":"ready","status":"running"}');
-INSERT INTO events VALUES(27,2,3,'verdict',1798769093982,'{"outcome":"blocked"}');
-INSERT INTO events VALUES(28,2,3,'run_ended',1798769093995,'{"outcome":"blocked"}');
-INSERT INTO events VALUES(29,2,3,'status',1798769093995,'{"was":"running","status":"blocked"}');
-INSERT INTO events VALUES(30,2,3,'asked',1798769093995,'{"question":2,"kind":"input"}');
+INSERT INTO events VALUES(1,1,NULL,'created',1798770095294,'{"title":"調査する"}');
+INSERT INTO events VALUES(2,1,NULL,'status',1798770095294,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(3,2,NULL,'created',1798770095389,'{"title":"Choose"}');
+INSERT INTO events VALUES(4,3,NULL,'created',1798770095494,'{"title":"Later"}');
+INSERT INTO events VALUES(5,1,NULL,'commented',1798770095578,'{"comment":1,"author":"person"}');
+INSERT INTO events VALUES(6,4,NULL,'created',1798770095688,'{"title":"A workflow"}');
+INSERT INTO events VALUES(7,5,NULL,'created',1798770095688,'{"title":"first: A workflow"}');
+INSERT INTO events VALUES(8,5,NULL,'status',1798770095688,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(9,6,NULL,'created',1798770095688,'{"title":"second: A workflow"}');
+INSERT INTO events VALUES(10,4,NULL,'status',1798770095688,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(11,1,1,'run_started',1798770095764,'{"profile":"command"}');
+INSERT INTO events VALUES(12,1,1,'status',1798770095764,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(13,5,2,'run_started',1798770095767,'{"profile":"command"}');
+INSERT INTO events VALUES(14,5,2,'status',1798770095767,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(15,4,NULL,'status',1798770095767,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(16,5,2,'run_ended',1798770095876,'{"outcome":"completed"}');
+INSERT INTO events VALUES(17,5,2,'status',1798770095876,'{"was":"running","status":"done"}');
+INSERT INTO events VALUES(18,4,NULL,'status',1798770095876,'{"was":"running","status":"review"}');
+INSERT INTO events VALUES(19,4,NULL,'asked',1798770095876,'{"question":1,"kind":"paused"}');
+INSERT INTO events VALUES(20,1,1,'attached',1798770095947,'{"attachment":1,"name":"data.txt"}');
+INSERT INTO events VALUES(21,1,1,'verdict',1798770096017,'{"outcome":"completed"}');
+INSERT INTO events VALUES(22,1,1,'run_ended',1798770096032,'{"outcome":"completed"}');
+INSERT INTO events VALUES(23,1,1,'status',1798770096032,'{"was":"running","status":"done"}');
+INSERT INTO events VALUES(24,2,NULL,'status',1798770096032,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(25,2,3,'run_started',1798770096034,'{"profile":"command"}');
+INSERT INTO events VALUES(26,2,3,'status',1798770096034,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(27,2,3,'verdict',1798770096166,'{"outcome":"blocked"}');
+INSERT INTO events VALUES(28,2,3,'run_ended',1798770096180,'{"outcome":"blocked"}');
+INSERT INTO events VALUES(29,2,3,'status',1798770096180,'{"was":"running","status":"blocked"}');
+INSERT INTO events VALUES(30,2,3,'asked',1798770096180,'{"question":2,"kind":"input"}');
 CREATE INDEX events_by_task ON events (task, id);
 DROP TABLE IF EXISTS frozen;
 CREATE TABLE frozen (
@@ -116,8 +116,8 @@ CREATE TABLE questions (
     note TEXT,
     text TEXT NOT NULL
 );
-INSERT INTO questions VALUES(1,4,NULL,'paused',NULL,'["second","changes","finish","cancel"]',1798769093641,NULL,NULL,NULL,NULL,'Paused. Next, on your word: second.');
-INSERT INTO questions VALUES(2,2,3,'input',NULL,'["left"]',1798769093995,NULL,NULL,NULL,NULL,'Which?');
+INSERT INTO questions VALUES(1,4,NULL,'paused',NULL,'["second","changes","finish","cancel"]',1798770095876,NULL,NULL,NULL,NULL,'Paused. Next, on your word: second.');
+INSERT INTO questions VALUES(2,2,3,'input',NULL,'["left"]',1798770096180,NULL,NULL,NULL,NULL,'Which?');
 CREATE INDEX questions_by_task ON questions (task, id);
 CREATE INDEX questions_expiring ON questions (expires_at) WHERE closed_at IS NULL AND expires_at IS NOT NULL;
 CREATE UNIQUE INDEX questions_one_open_per_cap ON questions (subject) WHERE closed_at IS NULL AND kind = 'cap';
@@ -154,9 +154,9 @@ CREATE TABLE runs (
     report TEXT NOT NULL DEFAULT '',
     CHECK ((outcome IS NULL) = (ended_at IS NULL))
 );
-INSERT INTO runs VALUES(1,1,'command','command','369eac3b6cbaf18864c37c37d46760f17c18dac0',0,'host',4372,1,NULL,1798769153490,0,0,0,NULL,'exit status 0','completed',NULL,0,NULL,0,1798769093490,1798769093838,'Found 3.','{"n":3}',NULL,NULL,'# Report');
-INSERT INTO runs VALUES(2,5,'command','command','5682a34032b2ac946028967bb29d5702081cf27a',1,'host',4373,1,NULL,1798769153492,0,0,0,NULL,NULL,'completed',NULL,0,NULL,0,1798769093492,1798769093641,'','{}',NULL,NULL,'');
-INSERT INTO runs VALUES(3,2,'command','command','7fb27933b032e88e87e5e43d473ace7b6e96a2af',0,'host',4387,1,NULL,1798769153840,0,0,0,NULL,'/tasuki/boards/default/work/2: a folder of this task''s own.','blocked',NULL,0,NULL,0,1798769093840,1798769093995,'Which?','{}',NULL,NULL,'');
+INSERT INTO runs VALUES(1,1,'command','command','e0ad06657cfc31c25f34d2386145c2e7c385e409',0,'host',7175,1,NULL,1798770155764,0,0,0,NULL,'exit status 0','completed',NULL,0,NULL,0,1798770095764,1798770096032,'Found 3.','{"n":3}',NULL,NULL,'# Report');
+INSERT INTO runs VALUES(2,5,'command','command','71aa5667be7b4c60acbd62489010ac26c2fa0f50',1,'host',7176,1,NULL,1798770155767,0,0,0,NULL,NULL,'completed',NULL,0,NULL,0,1798770095767,1798770095876,'','{}',NULL,NULL,'');
+INSERT INTO runs VALUES(3,2,'command','command','38e8b9a9008637849370e39370c1f7fd48f53598',0,'host',7190,1,NULL,1798770156034,0,0,0,NULL,'/tasuki/boards/default/work/2: a folder of this task''s own.','blocked',NULL,0,NULL,0,1798770096034,1798770096180,'Which?','{}',NULL,NULL,'');
 CREATE INDEX runs_by_start ON runs (started_at);
 CREATE INDEX runs_by_task ON runs (task, id);
 CREATE UNIQUE INDEX runs_one_live_per_task ON runs (task) WHERE outcome IS NULL;
@@ -189,12 +189,12 @@ CREATE TABLE tasks (
     ended_at BIGINT,
     CHECK ((ended_at IS NOT NULL) = (status IN ('done', 'cancelled')))
 );
-INSERT INTO tasks VALUES(1,'調査する','done',NULL,'command','command/',0,'acme','survey',NULL,1,0,NULL,0,'{"command":"echo working; echo attached > data.txt; tasuki attach 1 data.txt\n        tasuki complete --summary ''Found 3.'' --metadata ''{\"n\": 3}'' --report ''# Report''","checks":["true"]}',1,1,NULL,NULL,0,NULL,NULL,0,1798769092947,1798769093838);
-INSERT INTO tasks VALUES(2,'Choose','blocked',NULL,'command','command/',0,NULL,NULL,NULL,2,0,NULL,0,'{"command":"cat; grep Answer: $TASUKI_BRIEFING || tasuki block Which? --choice left","checks":[]}',2,1,NULL,NULL,0,NULL,NULL,0,1798769093050,NULL);
-INSERT INTO tasks VALUES(3,'Later','todo','planner','claude','claude/planner',0,NULL,NULL,NULL,3,0,NULL,0,'{"checks":[]}',3,1,2,NULL,0,4070908800000,4070908800000,0,1798769093188,NULL);
-INSERT INTO tasks VALUES(4,'A workflow','review',NULL,NULL,NULL,0,NULL,NULL,NULL,4,0,NULL,0,'{"checks":[]}',4,1,NULL,3,0,NULL,NULL,0,1798769093394,NULL);
-INSERT INTO tasks VALUES(5,'first: A workflow','done',NULL,'command','command/',0,NULL,NULL,4,4,0,'first',0,'{"command":"true","checks":[],"ask_after":300}',4,1,NULL,NULL,0,NULL,NULL,0,1798769093394,1798769093641);
-INSERT INTO tasks VALUES(6,'second: A workflow','todo',NULL,'command','command/',0,NULL,NULL,4,4,0,'second',1,'{"command":"true","checks":[],"ask_after":300}',4,1,NULL,NULL,0,NULL,NULL,0,1798769093394,NULL);
+INSERT INTO tasks VALUES(1,'調査する','done',NULL,'command','command/',0,'acme','survey',NULL,1,0,NULL,0,'{"command":"echo working; echo attached > data.txt; tasuki attach 1 data.txt\n        tasuki complete --summary ''Found 3.'' --metadata ''{\"n\": 3}'' --report ''# Report''","checks":["true"]}',1,1,NULL,NULL,0,NULL,NULL,0,1798770095294,1798770096032);
+INSERT INTO tasks VALUES(2,'Choose','blocked',NULL,'command','command/',0,NULL,NULL,NULL,2,0,NULL,0,'{"command":"cat; grep Answer: $TASUKI_BRIEFING || tasuki block Which? --choice left","checks":[]}',2,1,NULL,NULL,0,NULL,NULL,0,1798770095389,NULL);
+INSERT INTO tasks VALUES(3,'Later','todo','planner','claude','claude/planner',0,NULL,NULL,NULL,3,0,NULL,0,'{"checks":[]}',3,1,2,NULL,0,4070908800000,4070908800000,0,1798770095494,NULL);
+INSERT INTO tasks VALUES(4,'A workflow','review',NULL,NULL,NULL,0,NULL,NULL,NULL,4,0,NULL,0,'{"checks":[]}',4,1,NULL,3,0,NULL,NULL,0,1798770095688,NULL);
+INSERT INTO tasks VALUES(5,'first: A workflow','done',NULL,'command','command/',0,NULL,NULL,4,4,0,'first',0,'{"command":"true","checks":[],"ask_after":300}',4,1,NULL,NULL,0,NULL,NULL,0,1798770095688,1798770095876);
+INSERT INTO tasks VALUES(6,'second: A workflow','todo',NULL,'command','command/',0,NULL,NULL,4,4,0,'second',1,'{"command":"true","checks":[],"ask_after":300}',4,1,NULL,NULL,0,NULL,NULL,0,1798770095688,NULL);
 CREATE INDEX tasks_backing_off ON tasks (wake_at) WHERE wake_at IS NOT NULL AND failures > 0;
 CREATE UNIQUE INDEX tasks_by_key ON tasks (key, coalesce(tenant, '')) WHERE key IS NOT NULL;
 CREATE INDEX tasks_by_parent ON tasks (part_of, id) WHERE part_of IS NOT NULL;
@@ -223,11 +223,11 @@ CREATE TABLE transcripts (
     kind TEXT NOT NULL,
     text TEXT NOT NULL
 );
-INSERT INTO transcripts VALUES(1,1,1798769093825,'output','working
+INSERT INTO transcripts VALUES(1,1,1798770096020,'output','working
 Attached data.txt to #1.');
-INSERT INTO transcripts VALUES(2,1,1798769093837,'tool','true');
-INSERT INTO transcripts VALUES(3,1,1798769093837,'tasuki','exit status 0');
-INSERT INTO transcripts VALUES(4,3,1798769093985,'output','# Task #2: Choose
+INSERT INTO transcripts VALUES(2,1,1798770096031,'tool','true');
+INSERT INTO transcripts VALUES(3,1,1798770096031,'tasuki','exit status 0');
+INSERT INTO transcripts VALUES(4,3,1798770096169,'output','# Task #2: Choose
 ## Handoff from #1 (調査する), by command: completed
 Found 3.
 Metadata: {"n": 3}
@@ -254,13 +254,15 @@ CREATE TABLE workspaces (
     source BIGINT REFERENCES workspaces,
     made INTEGER NOT NULL,
     set_up TEXT,
-    left_out TEXT NOT NULL,
+    copied TEXT NOT NULL,
+    litter TEXT NOT NULL,
+    touched TEXT NOT NULL,
     conflicts TEXT NOT NULL
 );
-INSERT INTO workspaces VALUES(1,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','[]');
-INSERT INTO workspaces VALUES(2,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','[]');
-INSERT INTO workspaces VALUES(3,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','[]');
-INSERT INTO workspaces VALUES(4,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','[]');
+INSERT INTO workspaces VALUES(1,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]');
+INSERT INTO workspaces VALUES(2,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]');
+INSERT INTO workspaces VALUES(3,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]');
+INSERT INTO workspaces VALUES(4,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]');
 DELETE FROM main.sqlite_sequence WHERE name='attachments';
 INSERT INTO main.sqlite_sequence VALUES ('attachments', 1);
 DELETE FROM main.sqlite_sequence WHERE name='comments';

@@ -49,7 +49,9 @@ def answer(tx: Transaction, task_id: int, choice: str | None = None, note: str |
         case Ask.MANUAL, _:
             _continue(tx, task, Ask(question.subject or ""), note)
         case _, "manual":
-            where = f"Fix it by hand in {tx.workspace(task.workspace).path}, then continue."
+            again = task.orders.suite or _runs_again(tx, task, question.kind)
+            then = "it then runs again" if again else "your work then counts as this task's result"
+            where = f"Fix it by hand in {tx.workspace(task.workspace).path}, and continue: {then}."
             moves.ask(tx, task, Ask.MANUAL, where, subject=question.kind)
         case _, "skip":
             for red in steps.red_checks(tx, task.owner) if task.orders.suite else [task]:
@@ -116,6 +118,12 @@ def _skip(tx: Transaction, task: Task, note: str | None) -> None:
     by_hand(tx, task.id, Ending(Outcome.SKIPPED, summary), last.tree if last else None)
 
 
+def _runs_again(tx: Transaction, task: Task, cause: Ask) -> bool:
+    """A person who mends what kept a task from starting has not done the task."""
+    last = runs.latest(tx.db, task.id)
+    return bool(task.orders.action or cause is Ask.CONFLICT or (last and last.metadata.get("started") is False))
+
+
 def _continue(tx: Transaction, task: Task, cause: Ask, note: str | None) -> None:
     """The person's work stands in for the task's, except where only Tasuki's own run can show that it is done."""
     work = Ending(Outcome.COMPLETED, note or "Changed by hand.")
@@ -126,7 +134,7 @@ def _continue(tx: Transaction, task: Task, cause: Ask, note: str | None) -> None
     elif task.orders.suite:
         for red in steps.red_checks(tx, task.owner):
             moves.requeue(tx, red, failures=0)
-    elif task.orders.action or cause is Ask.CONFLICT:
+    elif _runs_again(tx, task, cause):
         moves.requeue(tx, task, failures=0)
     else:
         by_hand(tx, task.id, work)

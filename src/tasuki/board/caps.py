@@ -6,10 +6,10 @@ from tasuki.board import moves
 from tasuki.board.connection import Transaction
 from tasuki.domain import times
 from tasuki.domain.limits import Limits
-from tasuki.domain.states import Ask, Cap
+from tasuki.domain.states import Ask, Cap, Outcome
 from tasuki.domain.tasks import Task
 from tasuki.domain.text import dollars
-from tasuki.store import meters, questions
+from tasuki.store import meters, questions, runs
 
 DAILY = (Cap.DAY, Cap.PROFILE_DAY)
 MONEY = (Cap.SPEND, *DAILY)
@@ -67,7 +67,12 @@ def tightest_budget(tx: Transaction, task: Task) -> Meter:
 def in_the_way(tx: Transaction, task: Task) -> Meter | None:
     """The cap that keeps a task from starting."""
     caps = [*([*DAILY, Cap.SPEND, Cap.IDLE] if task.by_agent else []), *([Cap.ROUNDS] if task.step else [])]
-    return next((found for cap in caps if (found := meter(tx, task, cap)).reached), None)
+    if reached := next((found for cap in caps if (found := meter(tx, task, cap)).reached), None):
+        return reached
+    # A run that was stopped by a cap would only meet it again while another task asks about it.
+    last = runs.latest(tx.db, task.id)
+    met = [meter(tx, task, cap) for cap in Cap] if last and last.outcome is Outcome.CAPPED else []
+    return next((found for found in met if questions.open_about(tx.db, found.subject)), None)
 
 
 def ask_once(tx: Transaction, task: Task, found: Meter) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tasuki.board import caps, moves
 from tasuki.board.connection import Transaction
-from tasuki.board.endings import end
+from tasuki.board.endings import take_over
 from tasuki.board.runs import new_token, open_run
 from tasuki.domain import times
 from tasuki.domain.errors import Refused
@@ -24,6 +24,7 @@ class Obstacle:
     waits: str
     whole_lane: bool = False
     meter: caps.Meter | None = None
+    folder: str | None = None  # holds up all of the lane that would work there
 
 
 class Scene:
@@ -46,24 +47,37 @@ class Scene:
             question = questions.open_about(self.tx.db, meter.subject)
             waits = f"for you: the cap on #{question.task}" if question else "for a dispatcher, to ask about a cap"
             return Obstacle(waits, meter.cap in caps.DAILY, meter)
-        for run in self.live:
-            if run.stopping and self.tx.task(run.task).workspace == task.workspace:
+        for run in self.live if task.step or self._any_stopping else ():
+            if (other := self.tx.task(run.task)).workspace != task.workspace:
+                continue
+            if run.stopping:
                 return Obstacle(f"for the last run of #{run.task} to stop")
+            if {self._role(task), self._role(other)} == {"judges", "edits"}:
+                return Obstacle(f"for #{other.id}: files cannot be checked or committed while they change")
         if mine := self._use_of_folder(task):
             for other, (folder, writes) in self._folders_in_use:
                 overlap = folder.is_relative_to(mine[0]) or mine[0].is_relative_to(folder)
                 if overlap and (writes or mine[1]) and other.workspace != task.workspace:
-                    return Obstacle(f"for #{other.id} to finish in {folder}")
+                    return Obstacle(f"for #{other.id} to finish in {folder}", folder=str(mine[0]))
         return None
 
     def heads(self) -> Iterator[tuple[Task, Obstacle | None]]:
         """Each lane's tasks with their obstacles, up to the first that can start."""
         for lane in tasks.lanes(self.tx.db):
-            for task in tasks.ready(self.tx.db, lane):
-                obstacle = self.obstacle(task)
-                yield task, obstacle
-                if not obstacle or obstacle.whole_lane:
-                    break
+            yield from self.head(lane)
+
+    def head(self, lane: str, *, claimant: bool = False) -> Iterator[tuple[Task, Obstacle | None]]:
+        task, busy = None, list[str]()
+        while task := tasks.next_ready(self.tx.db, lane, task, busy):
+            obstacle = self.obstacle(task, claimant=claimant)
+            yield task, obstacle
+            if not obstacle or obstacle.whole_lane:
+                return
+            busy += filter(None, [obstacle.folder])
+
+    @cached_property
+    def _any_stopping(self) -> bool:
+        return any(run.stopping for run in self.live)
 
     @cached_property
     def _running(self) -> Counter[str]:
@@ -73,13 +87,16 @@ class Scene:
     def _folders_in_use(self) -> list[tuple[Task, tuple[Path, bool]]]:
         return [(task, use) for run in self.live if (use := self._use_of_folder(task := self.tx.task(run.task)))]
 
+    def _role(self, task: Task) -> str:
+        if task.orders.suite or task.orders.action:
+            return "judges"
+        profile = self.tx.profile(task)
+        return "reads" if profile and profile.access is Access.READ_ONLY else "edits"
+
     def _use_of_folder(self, task: Task) -> tuple[Path, bool] | None:
         """The user's folder that a task needs to keep still, and whether it writes there. Readers need nothing."""
         workspace = self.tx.workspace(task.workspace)
-        if workspace.kind is not Kind.DIR:
-            return None
-        profile = self.tx.profile(task)
-        if profile and profile.access is Access.READ_ONLY and not task.orders.action:
+        if workspace.kind is not Kind.DIR or self._role(task) == "reads":
             return None
         return Path(workspace.path), not task.orders.suite
 
@@ -109,10 +126,8 @@ def claim(tx: Transaction, name: str, task_id: int | None = None, lease: float |
     scene = Scene(tx)
     if task_id is None:
         lanes = ["", *(lane for lane in tasks.lanes(tx.db) if lane.partition("/")[2] == name)]
-        free = [
-            next((task for task in tasks.ready(tx.db, lane) if not _unclaimable(scene, task)), None) for lane in lanes
-        ]
-        if not (task := min(filter(None, free), key=_turn, default=None)):
+        free = [task for lane in lanes for task, held_up in scene.head(lane, claimant=True) if not held_up]
+        if not (task := min((task for task in free if not task.orders.suite), key=_turn, default=None)):
             raise Refused(f"Nothing is ready for {name}.")
     elif reason := _unclaimable(scene, task := tx.task(task_id)):
         raise Refused(f"#{task.id} cannot be claimed: {reason}.")
@@ -128,10 +143,11 @@ def check_leases(tx: Transaction) -> list[Run]:
     for run in runs.live(tx.db):
         if run.lease_until > tx.now:
             continue
+        runs.update(tx.db, run.id, doubted=True, lease_until=tx.now + int((run.lease or tx.limits.lease) * 500))
         if not run.doubted:
-            runs.update(tx.db, run.id, doubted=True, lease_until=tx.now + int((run.lease or tx.limits.lease) * 500))
-        elif run.lease:
-            end(tx, run.id, Ending(Outcome.CRASHED, error=f"{run.profile} sent no heartbeat, so its claim lapsed."))
+            continue
+        if run.lease:
+            take_over(tx, run, Ending(Outcome.CRASHED, error=f"{run.profile} sent no heartbeat, so its claim lapsed."))
         else:
             lost.append(run)
     return lost

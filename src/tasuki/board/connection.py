@@ -113,6 +113,8 @@ class Connection:
     def back_up(self, target: Path) -> None:
         with self._turn:
             self._db.back_up(target)
+        with closing(Database(target)) as copy:
+            schema.make_distinct(copy)
 
     @contextmanager
     def transaction(self, *, write: bool) -> Iterator[Transaction]:

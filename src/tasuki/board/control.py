@@ -12,15 +12,17 @@ from tasuki.store import meters, tasks
 def cancel(tx: Transaction, task_id: int) -> None:
     """With everything that is part of it. A workflow cannot do without a step, so a step takes its workflow along."""
     task = tx.task(task_id)
-    if task.status is Status.DONE:
+    done = task.status is Status.DONE
+    members = [tx.task(member) for member in tasks.family(tx.db, task.id if done else task.owner)]
+    if done and all(member.status.ended for member in members):
         raise Refused(f"#{task.id} is already done.")
-    _cancel_all(tx, [tx.task(member) for member in tasks.family(tx.db, task.owner)])
+    _cancel_all(tx, members)
 
 
 def finish(tx: Transaction, root: Task) -> None:
     """End a workflow as done, without the steps that are left."""
     moves.move(tx, root, Status.DONE)
-    _cancel_all(tx, list(tx.steps(root.id).values()))
+    _cancel_all(tx, [tx.task(member) for member in tasks.family(tx.db, root.id)])
 
 
 def retry(tx: Transaction, task_id: int) -> None:

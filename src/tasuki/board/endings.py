@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from tasuki.board import caps, moves, steps
 from tasuki.board.connection import Transaction
-from tasuki.board.runs import acting, close_run, live, new_token, open_run, propose
+from tasuki.board.runs import close_run, live, new_token, open_run, propose
 from tasuki.domain import times
 from tasuki.domain.errors import Refused
 from tasuki.domain.profiles import PERSON, Access
@@ -13,6 +13,7 @@ from tasuki.domain.runs import QUOTA_PATIENCE, RETRIED, Ending, Run, backoff, qu
 from tasuki.domain.states import Ask, Cap, Outcome, Status
 from tasuki.domain.tasks import Task
 from tasuki.domain.text import count
+from tasuki.host import bells
 from tasuki.store import links, meters, questions, runs, tasks
 
 
@@ -72,14 +73,20 @@ def end(tx: Transaction, run_id: int, ending: Ending, findings: Findings | None 
 
 
 def hand_in(tx: Transaction, run_id: int, verdict: Ending) -> None:
-    """A verdict from a claimant or a person. If there are checks to run or files to save, a worker takes over."""
-    run = acting(tx, run_id)
-    task = tx.task(run.task)
+    """A verdict from a claimant or a person."""
     propose(tx, run_id, verdict)
+    take_over(tx, tx.run(run_id), verdict)
+
+
+def take_over(tx: Transaction, run: Run, verdict: Ending) -> None:
+    """End a run that no worker of ours did. If there are checks to run or files to save, a worker does that first."""
+    task = tx.task(run.task)
     orders = task.orders
     saves = tx.workspace(task.workspace).repo and not orders.ask
-    if verdict.outcome is not Outcome.SKIPPED and (saves or orders.checks or orders.action or orders.writes):
-        runs.update(tx.db, run.id, lease=None)
+    proves = verdict.outcome is Outcome.COMPLETED and (orders.checks or orders.action or orders.writes)
+    if verdict.outcome is not Outcome.SKIPPED and (saves or proves):
+        runs.update(tx.db, run.id, lease=None, verdict=verdict)
+        tx.channels.add(bells.DISPATCHER)
     else:
         end(tx, run.id, verdict, Findings(tree=run.tree))
 
@@ -87,9 +94,7 @@ def hand_in(tx: Transaction, run_id: int, verdict: Ending) -> None:
 def by_hand(tx: Transaction, task_id: int, verdict: Ending, tree: str | None = None) -> None:
     """Record what a person did as a run."""
     task = tx.task(task_id)
-    if task.status not in (Status.READY, Status.BLOCKED, Status.REVIEW) or links.in_state(
-        tx.db, task.id, links.OPEN, 1
-    ):
+    if task.status is not Status.READY and not task.status.stopped:
         advice = "Only its own run, or the holder of its token, can end it." if task.status is Status.RUNNING else ""
         raise Refused(f"#{task.id} is {task.status}, so it cannot be ended by hand now. {advice}".strip())
     hand_in(tx, open_run(tx, task, new_token(), PERSON, tree=tree).id, verdict)
@@ -99,8 +104,8 @@ def end_by_hand(tx: Transaction, task_id: int, verdict: Ending) -> None:
     task = tx.task(task_id)
     if task.workflow or task.orders.suite or task.orders.action:
         raise Refused(f"Tasuki itself decides when #{task.id} is done. `tasuki show {task.owner}` lists your choices.")
-    if links.in_state(tx.db, task.id, Status.CANCELLED, 1):
-        raise Refused(f"#{task.id} comes after a cancelled task. Answer that first: `tasuki show {task.id}`.")
+    if lacking := links.in_state(tx.db, task.id, links.OPEN, 1) or links.in_state(tx.db, task.id, Status.CANCELLED, 1):
+        raise Refused(f"#{task.id} comes after #{lacking[0]}, which is not done. `tasuki unlink` takes that away.")
     by_hand(tx, task_id, verdict)
 
 

@@ -3,8 +3,10 @@
 from pathlib import PurePosixPath
 
 from tasuki.board.connection import Transaction
-from tasuki.board.runs import acting
+from tasuki.board.runs import acting, propose
+from tasuki.board.views import news
 from tasuki.domain.errors import Invalid
+from tasuki.domain.runs import Ending
 from tasuki.domain.text import plain
 from tasuki.store import history
 
@@ -34,3 +36,11 @@ def attach(tx: Transaction, task_id: int, name: str, content: bytes, run: int | 
         tx.db, task=tx.task(task_id).id, run=run, name=name, size=len(content), created_at=tx.now, content=content
     )
     tx.event(task_id, "attached", run, attachment=added, name=name)
+
+
+def propose_if_informed(tx: Transaction, run: int, verdict: Ending, seen: int) -> bool:
+    """Record a verdict, unless there are comments that the run has not been shown."""
+    if news(tx, run, seen):
+        return False
+    propose(tx, run, verdict)
+    return True

@@ -64,7 +64,9 @@ def authenticate(tx: Transaction, token: str) -> Run:
     run = runs.get(tx.db, int(number)) if number.isdecimal() and len(number) < 19 else None
     if not run or not hmac.compare_digest(run.token.encode(), os.fsencode(secret)):
         raise Refused("That token names no run on this board. Use the one that `tasuki claim` printed.")
-    return acting(tx, run.id)
+    if not acting(tx, run.id).lease:
+        raise RunEnded(f"Run {run.id} of #{run.task} has ended, and Tasuki is finishing it. Nothing was changed.")
+    return run
 
 
 def begin(tx: Transaction, run_id: int, pid: int) -> Run:

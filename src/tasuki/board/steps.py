@@ -43,24 +43,30 @@ def add_workflow(tx: Transaction, draft: Draft, workflow: Workflow, profiles: Ma
             key=None,
             orders=orders,
             profile=profiles[step.profile] if step.profile else None,
-            after=tuple(ids[name] for name in step.after),
+            after=tuple(ids[name] for name in workflow.awaited_by(step)),
         )
         ids[step.name] = create(tx, part, parent=root, step=step.name, held=step.manual).id
     tx.stirred.add(root.id)
     return root.id
 
 
-def start(tx: Transaction, root_id: int, name: str) -> None:
-    """A person asks for a step or a group, and so for the manual steps before it."""
+def start(tx: Transaction, root_id: int, name: str, files: str | None = None) -> None:
+    """A person asks for a step or a group, and so for the manual steps before it.
+
+    A workflow that is done takes it up again only if its `files` are no longer those that the step ran on.
+    """
     root = tx.task(tx.task(root_id).owner)
     if not root.workflow:
         raise Refused(f"#{root.id} is not a workflow, so it has no step {name!r}.")
     workflow, steps = tx.workflow(root), tx.steps(root.id)
     named = workflow.named(name)
     if root.status.ended:
-        if all(steps[wanted].status is Status.DONE for wanted in named):
+        latest = [runs.latest(tx.db, steps[wanted].id) for wanted in named if steps[wanted].status is Status.DONE]
+        if len(latest) == len(named) and all(run and files in (None, run.tree) for run in latest):
             return
-        raise Refused(f"#{root.id} is {root.status}. `tasuki retry {root.id}` reopens it.")
+        if any(step.status is not Status.DONE for step in steps.values()) or root.status is not Status.DONE:
+            raise Refused(f"#{root.id} is {root.status}. `tasuki retry {root.id}` reopens it.")
+        moves.move(tx, root, Status.TODO, workflow=tx.freeze(workflow.in_hand()))
     moves.close_question(tx, root, name)
     tx.stirred.add(root.id)
     for step in steps.values():
@@ -153,7 +159,7 @@ def _report_red(tx: Transaction, root: Task) -> None:
     latest = [run for step in red if (run := runs.latest(tx.db, step.id))]
     fixable = rework_target(tx, red[0])
     failing = [step for step, run in zip(red, latest, strict=True) if not run.metadata.get("missing")]
-    text = " ".join(one_line(run.summary, 200) for run in latest)
+    text = " ".join(dict.fromkeys(one_line(run.summary, 400) for run in latest))
     if tx.workflow(root).auto and fixable and failing:
         if caps.meter(tx, red[0], Cap.ROUNDS).left >= 1:
             caps.use(tx, red[0], Cap.ROUNDS)

@@ -99,6 +99,8 @@ def edit(
         raise Invalid("Nothing to change. `tasuki edit --help` lists what can be changed.")
     if (task.workflow or task.step) and (start_at or orders.get("command") or orders.get("checks")):
         raise Refused(f"#{task.id} belongs to a workflow, whose file decides what runs and when.")
+    if orders.get("budget") is not None and task.top != task.id:
+        raise Refused(f"#{task.id} spends the budget of #{task.top}. Change that one.")
     if title is not None:
         tx.limits.check_title(title)
         tasks.update(tx.db, task.id, title=" ".join(title.splitlines()).strip())
@@ -115,7 +117,9 @@ def edit(
         )
     if start_at is not None:
         _refuse_if_started(task)
-        moves.requeue(tx, replace(task, start_at=start_at), start_at=start_at)
+        tasks.update(tx.db, task.id, start_at=start_at)
+        if task.status in (Status.TODO, Status.READY):
+            moves.requeue(tx, tx.task(task.id))
     tx.event(task.id, "edited", fields=changed)
 
 

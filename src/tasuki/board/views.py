@@ -113,7 +113,10 @@ def steps_before(tx: Transaction, task_id: int) -> list[Task]:
 
 def evidence(tx: Transaction, task_id: int) -> list[str | None]:
     """The trees that the checks before a step passed on, or were skipped on."""
-    latest = [runs.latest(tx.db, step.id) for step in steps_before(tx, task_id) if step.orders.suite]
+    awaited = map(tx.task, links.after(tx.db, task_id))
+    latest = [
+        runs.latest(tx.db, step.id) if step.status is Status.DONE else None for step in awaited if step.orders.suite
+    ]
     return [run.tree if run and run.outcome in (Outcome.COMPLETED, Outcome.SKIPPED) else None for run in latest]
 
 
@@ -142,6 +145,15 @@ def timeline(tx: Transaction, task_id: int) -> list[tuple[Task, list[Run]]]:
 
 def workflows_in(tx: Transaction, repo: str) -> list[tuple[Task, Workflow]]:
     return [(root, tx.workflow(root)) for root in tasks.workflows_in(tx.db, repo, 200)]
+
+
+def news(tx: Transaction, run_id: int, seen: int) -> list[Comment]:
+    """The comments that others have made on a run's task since it started, after the one numbered `seen`."""
+    run = tx.run(run_id)
+    task = tx.task(run.task)
+    made = [note for member in {task.owner, task.id} for note in history.comments(tx.db, member)]
+    fresh = [note for note in made if note.id > seen and note.created_at >= run.started_at and note.run != run.id]
+    return sorted(fresh, key=lambda note: note.id)
 
 
 def body(tx: Transaction, task_id: int) -> str:

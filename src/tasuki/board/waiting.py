@@ -50,6 +50,8 @@ def waiting(scene: Scene, task: Task, *, dispatching: bool) -> str | None:
     if task.status is Status.RUNNING:
         run = runs.live_of(tx.db, task.id)
         assert run
+        if run.lease and run.lease_until < tx.now:
+            return f"for a heartbeat from {run.profile}, which is overdue"
         unattended = not run.lease and not run.pid and not dispatching
         return "for a dispatcher, to finish its run" if unattended else f"for its run ({run.profile})"
     if task.status is Status.BLOCKED:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tasuki.cli import output
-from tasuki.domain.errors import Refused, unknown
+from tasuki.domain.errors import Invalid, Refused, unknown
 from tasuki.host import folders
 from tasuki.host.folders import BoardFolder
 
@@ -50,7 +50,13 @@ class App:
         if named and not folder.path.exists():
             missing = unknown("board", folder.name, folders.board_names(folder.home))
             output.note(f"Creating the board {folder.name!r}." if self.creates else missing)
-        return Board(folder, settings.of_user(folder.home).limits, create=self.creates or not named)
+        try:
+            limits = settings.of_user(folder.home).limits
+        except Invalid:
+            if click.get_current_context().info_name != "cancel":  # spending can always be stopped
+                raise
+            limits = None
+        return Board(folder, limits, create=self.creates or not named)
 
     @cached_property
     def drafter(self) -> "Drafter":

@@ -8,7 +8,7 @@ from tasuki.cli.app import App
 from tasuki.cli.describing import cost
 from tasuki.domain.runs import Run
 from tasuki.domain.states import Outcome, Status
-from tasuki.domain.tasks import Action, Task
+from tasuki.domain.tasks import Action, Kind, Task
 from tasuki.domain.text import one_line, plain
 from tasuki.domain.times import span
 from tasuki.tools.workplace import Workplace
@@ -117,9 +117,9 @@ class Progress:
             held = ["It holds these commits:", *commits] if len(commits) > 1 else []
             return "\n  ".join([f"Pull request: {facts.get('url')}", *held])
         workspace = self._app.board.workspace(part.workspace)
-        branch = f" on {name}" if (name := workspace.branch or workspace.target) else ""
+        branch = f" on {name}" if (name := workspace.target if workspace.kind is Kind.DIR else workspace.branch) else ""
         left_out = f"\nLeft out, as copied in or made by a check: {facts['left_out']}" if "left_out" in facts else ""
-        return f"Commit {facts.get('commit', '')[:10]}{branch}: {one_line(run.summary)}{left_out}"
+        return f"Commit {facts.get('commit', '')[:10]}{branch}: {facts.get('subject')}{left_out}"
 
     def _print(self, text: str, *, title: str | None = None, markdown: bool = False) -> None:
         self.pause()

@@ -31,6 +31,7 @@ def claim(app: App, task: int | None, name: str, lease: float | None) -> None:
     """
     from tasuki.tools.workplace import Conflict, Workplace
 
+    app.board.check_leases()  # so that claimants need no dispatcher to take over from each other
     run = app.board.claim(name, task, lease)
     try:
         Workplace(app.board, run.task).open()

@@ -12,6 +12,7 @@ from tasuki.cli.app import App, command
 from tasuki.cli.options import ID, PROFILE
 from tasuki.domain.errors import Refused
 from tasuki.domain.limits import Limits
+from tasuki.domain.states import Status
 from tasuki.domain.times import parse_time
 
 _at = click.option("--at", metavar="TIME", help="Not before: '2027-03-01 09:00', 09:00, or 30m from now.")
@@ -110,13 +111,15 @@ def unlink(app: App, task: int, after: tuple[int, ...]) -> None:
 @click.argument("task", type=ID, metavar="ID")
 @click.argument("text")
 def comment(app: App, task: int, text: str) -> None:
-    """Comment on a task. Its next briefing has it."""
+    """Comment on a task. An agent at work on it, and its next briefing, get it."""
     if app.inside_run:
         from tasuki.tools import line
 
         line.call("comment", id=task, text=text)
     else:
         app.board.comment(task, text)
+        if (found := app.board.task(task)).status is Status.RUNNING and not (found.by_agent or found.workflow):
+            output.note(f"#{task} is running, but not as an agent, so only a later run would be told.")
     app.reply(app.show(task), f"Commented on #{task}.")
 
 

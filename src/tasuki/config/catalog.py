@@ -70,8 +70,7 @@ class Catalog:
         path = os.environ.get("PATH", os.defpath)
         return Origin(path, os.environ.get("VIRTUAL_ENV"), str(self.repo) if self.repo else None, env=self.user.env)
 
-    @cached_property
-    def project_origin(self) -> Origin:
+    def project_origin(self, *, worktree: bool) -> Origin:
         from tasuki.workspaces import detection
 
         assert self.repo
@@ -79,16 +78,14 @@ class Catalog:
         if lacking := trust.lacking(self.home, self.repo, trust.of_settings(own)):
             self._leave_out(lacking)
             own = replace(own, env=(), worktree=replace(own.worktree, setup=None))
-        projects = detection.detect(self.repo)
+        projects = detection.detect(self.repo, committed=worktree)
 
         def chosen(given: tuple[str, ...] | None, detected: list[Command | None]) -> tuple[Command, ...]:
             return tuple(filter(None, detected) if given is None else map(Command, given))
 
         setups = [*detection.submodules(self.repo), *(project.setup for project in projects)]
         path, virtual_env = self.bare_origin.path, self.bare_origin.virtual_env
-        if any(
-            (self.repo / project.test.folder / name).exists() for project in projects for name in detection.PYTHON_LOCKS
-        ):
+        if any(project.has_own_python for project in projects):
             virtual_env = None  # Poetry would install the worktree into it, in place of the user's checkout
         elif not virtual_env and (self.repo / ".venv" / "pyvenv.cfg").exists():
             virtual_env = str(self.repo / ".venv")

@@ -64,6 +64,7 @@ class Drafter:
         self._catalogs: dict[Path | None, Catalog] = {}
         self._checkout = cache(lambda repo: checkouts.find(Path(repo or ".")))
         self._workspace = cache(self._new_workspace)
+        self._origin = cache(lambda repo, worktree: self.catalog(repo).project_origin(worktree=worktree))
         self._profile = cache(lambda repo, name: self.catalog(repo).profile(name))
 
     @property
@@ -96,7 +97,7 @@ class Drafter:
                 budget=request.budget,
             ),
             profile=self._profile(request.repo, request.to) if request.to else None,
-            origin=catalog.project_origin if workspace.repo or request.repo else catalog.bare_origin,
+            origin=self._origin(request.repo, True) if workspace.repo or request.repo else catalog.bare_origin,
             workspace=workspace,
             priority=request.priority,
             start_at=parse_time(request.at, self._now) if request.at else None,
@@ -109,7 +110,8 @@ class Drafter:
             raise Invalid(unknown("agent", agent, runners.AGENTS))
         draft = self.task(replace(request, workspace=Kind.WORKTREE if here else workflow.workspace))
         if here:
-            draft = replace(draft, workspace=replace(draft.workspace, kind=Kind.DIR, path=draft.workspace.repo or ""))
+            checkout = replace(draft.workspace, kind=Kind.DIR, path=draft.workspace.repo or "")
+            draft = replace(draft, workspace=checkout, origin=self._origin(request.repo, False))
         if not draft.workspace.repo and any(step.check or step.action for step in workflow.steps):
             raise Invalid(f'The workflow {workflow.name} has checks or actions, so it needs workspace = "worktree".')
         profiles = {step.profile: self._profile(request.repo, step.profile) for step in workflow.steps if step.profile}

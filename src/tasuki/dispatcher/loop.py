@@ -1,5 +1,6 @@
 """The dispatcher. It keeps nothing that matters: kill it at any moment, or run two."""
 
+import json
 import os
 import queue
 import threading
@@ -88,5 +89,6 @@ class Dispatcher:
 
     def _launch(self, run: Run, lock: int) -> None:
         folder = self._board.folder
-        argv = [*processes.PYTHON, "-m", "tasuki.worker", str(folder.home), folder.name, str(run.id)]
+        limits = json.dumps(vars(self._board.limits))  # ours: the file may be half edited
+        argv = [*processes.PYTHON, "-m", "tasuki.worker", str(folder.home), folder.name, str(run.id), limits]
         processes.detach(argv, {**os.environ, tree.VARIABLE: tree.mark_for(run.token)}, folder.log, keep=[lock])

@@ -91,7 +91,9 @@ class Workspace:
     source: int | None = None  # the workspace whose saved files it starts from
     made: bool = False
     set_up: str | None = None  # a digest of the manifests that the set-up ran on
-    left_out: tuple[str, ...] = ()  # copied in, or created by a check or the set-up
+    copied: tuple[str, ...] = ()  # from the checkout; never saved
+    litter: dict[str, int] = field(default_factory=dict)  # made by a check or the set-up, with when it last wrote them
+    touched: tuple[str, ...] = ()  # in the user's own checkout: the files that are this work's to commit
     conflicts: tuple[str, ...] = ()
 
 

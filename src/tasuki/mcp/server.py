@@ -17,12 +17,15 @@ async def _list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
 
 
 async def _call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+    news = ""
     try:
         result, failed = line.send(params.name, params.arguments or {}), False
+        news = line.call(line.NEWS)
     except TasukiError as error:
         result, failed = f"{error.code}: {error}", True
     text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
-    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+    content = types.TextContent(type="text", text=f"{text}\n\n{news}".strip())
+    return types.CallToolResult(content=[content], is_error=failed)
 
 
 async def _serve() -> None:

@@ -26,6 +26,14 @@ def upgrade(db: Database) -> str:
     return uid
 
 
+def make_distinct(db: Database) -> None:
+    """So that a restored copy neither overwrites the original's saved files nor kills its live runs."""
+    with db.transaction(write=True):
+        db.rows("UPDATE board SET uid = ?", os.urandom(4).hex())
+        for run in db.column("SELECT id FROM runs WHERE outcome IS NULL"):
+            db.update("runs", run, token=os.urandom(20).hex())
+
+
 def _identity(db: Database) -> tuple[str, int]:
     rows = db.rows("SELECT uid, format FROM board") if db.has_table("board") else []
     if not rows:

@@ -8,8 +8,6 @@ from tasuki.domain.states import Status
 from tasuki.domain.tasks import Task, Workspace
 from tasuki.store.database import Database, marks
 
-_PAGE = 200
-
 
 @dataclass(frozen=True)
 class Filter:
@@ -89,18 +87,15 @@ def lanes(db: Database) -> Iterator[str]:
         yield lane
 
 
-def ready(db: Database, lane: str) -> Iterator[Task]:
-    """A lane's ready tasks, first to run first. The caller may change them meanwhile."""
+def next_ready(db: Database, lane: str, after: Task | None, busy: list[str]) -> Task | None:
+    """A lane's next task to run, other than those that would work in a busy folder."""
     among = "tasks WHERE status = 'ready' AND lane = ?"
-    task = db.first(Task, f"{among} ORDER BY priority DESC, id", lane)
-    while task:
-        yield task
-        later = db.select(
-            Task, f"{among} AND priority = ? AND id > ? ORDER BY id LIMIT {_PAGE}", lane, task.priority, task.id
-        )
-        yield from later[:-1]
-        lower = f"{among} AND priority < ? ORDER BY priority DESC, id"
-        task = later[-1] if later else db.first(Task, lower, lane, task.priority)
+    if busy:
+        among += f" AND (SELECT path FROM workspaces WHERE workspaces.id = workspace) NOT IN ({marks(len(busy))})"
+    if not after:
+        return db.first(Task, f"{among} ORDER BY priority DESC, id", lane, *busy)
+    equal = db.first(Task, f"{among} AND priority = ? AND id > ? ORDER BY id", lane, *busy, after.priority, after.id)
+    return equal or db.first(Task, f"{among} AND priority < ? ORDER BY priority DESC, id", lane, *busy, after.priority)
 
 
 def find(db: Database, wanted: Filter, limit: int | None) -> tuple[list[Task], int]:

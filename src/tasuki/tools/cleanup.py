@@ -11,7 +11,7 @@ from tasuki.domain.tasks import Kind
 from tasuki.domain.text import one_line, some
 from tasuki.host import locks, tree
 from tasuki.tools.workplace import Workplace
-from tasuki.workspaces import snapshots, worktrees
+from tasuki.workspaces import commits, snapshots, worktrees
 
 _NEW_LOCK_MS = 3_600_000  # a dispatcher may be about to claim with it
 
@@ -51,10 +51,10 @@ def _precious(workplace: Workplace, uncommitted: bool) -> str | None:
         return f"its files are nowhere else: {some(names, 3)}" if names else None
     git, files = workplace.git, workplace.files()
     with snapshots.private_index(git, files) as private:
-        unsaved = snapshots.untracked(private, workplace.record.left_out, ignored_too=True)
-    for name in workplace.record.left_out:
+        unsaved = snapshots.untracked(private, workplace.left_out(), ignored_too=True)
+    for name in workplace.record.copied:
         copy, original = workplace.path / name, workplace.repo.folder / name
-        if copy.is_file() and original.is_file() and copy.read_bytes() != original.read_bytes():
+        if copy.is_file() and not (original.is_file() and copy.read_bytes() == original.read_bytes()):
             unsaved.append(name)
     board = workplace.board
     runs = [run for _, own in board.timeline(workplace.record.id) for run in own]
@@ -64,8 +64,7 @@ def _precious(workplace: Workplace, uncommitted: bool) -> str | None:
             unsaved.append(str(note.relative_to(workplace.path)))
     if unsaved:
         return f"git does not hold {some(unsaved, 3)}"
-    dirty = git("submodule", "foreach", "--quiet", "--recursive", "git status --porcelain")
-    if dirty or b" 160000 " in workplace.changes("--raw"):
+    if commits.inner_changes(git) or b" 160000 " in workplace.changes("--raw"):
         return "a submodule in it has changed"
     if files != git.tree_of("HEAD") and not uncommitted:
         return "its work is not committed (--uncommitted removes it; `tasuki diff` still shows it)"

@@ -10,7 +10,7 @@ from tasuki.host import sockets
 
 SOCKET = "TASUKI_SOCKET"
 INSIDE = "TASUKI_INSIDE"  # the folder of the board whose run this is
-DESCRIBE = "describe"
+DESCRIBE, NEWS = "describe", "news"
 
 
 def call(name: str, **arguments: Any) -> Any:

@@ -1,7 +1,7 @@
 """Keeps secrets and terminal escapes out of everything that a run stores."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,20 +13,20 @@ HIDDEN = "[secret]"
 _SECRET_NAME = re.compile(
     r"(^|_)(API)?KEYS?($|_)|TOKEN|SECRET|PASSW|PASS$|CREDENTIAL|AUTH(?!OR|_SOCK)|COOKIE|HEADERS", re.I
 )
-_NOT_SECRET = re.compile(r"GIT_CONFIG_KEY_\d+|.*_(URL|URI|HOST|DOMAIN|FILE|NAME|TYPE|MODEL)", re.I)
+_NOT_SECRET = re.compile(r"GIT_CONFIG_KEY_\d+|.*_(URL|URI|HOST|DOMAIN|FILE|NAME|TYPE|MODEL|REGION|PROFILE)", re.I)
 _PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 _ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S*))""", re.MULTILINE)
 # Recognisable without being known: keys of Anthropic, OpenAI, GitHub and Google.
-_SHAPES = r"sk-(?:ant|proj)-[\w-]{20,}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|AIza[\w-]{35}"
-# Hiding "postgres" or "production" would garble plans and commit messages, and protect nothing.
-_ORDINARY = re.compile(r".{0,7}|[A-Z]?[a-z]{0,12}")
+_SHAPES = r"(?<![A-Za-z])(?:sk-(?:ant|proj)-[\w-]{20,}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|AIza[\w-]{35})"
+_SHORTEST = 8  # shorter values turn up in ordinary text
+_WORD = re.compile(r"[A-Z]?[a-z]{0,12}")  # hiding "postgres" or "production" would garble plans and commit messages
 
 
 class Mask:
     def __init__(self, variables: Mapping[str, str], passed_on: Iterable[str] = ()) -> None:
-        """The values of `passed_on` are secret whatever their names, unless they are paths."""
-        self._values = {value for name in passed_on if not _is_path(value := variables.get(name, ""))}
-        self._learn(variables.items())
+        """A variable that is passed on by its full name may be secret whatever it is called."""
+        self._values: set[str] = set()
+        self._learn(variables.items(), set(passed_on), even_words=True)
 
     def learn_files(self, paths: Iterable[Path]) -> None:
         """From files of NAME=value lines, such as .env."""
@@ -47,13 +47,18 @@ class Mask:
             return type(value)(map(self.everywhere, value))
         return self(value) if type(value) is str else value
 
-    def _learn(self, variables: Iterable[tuple[str, str]]) -> None:
+    def _learn(
+        self, variables: Iterable[tuple[str, str]], suspects: Container[str] = (), *, even_words: bool = False
+    ) -> None:
         for name, value in variables:
-            self._values.update(_PASSWORD_IN_URL.findall(value))
-            if _SECRET_NAME.search(name) and not _NOT_SECRET.fullmatch(name) and not _is_path(value):
-                self._values.add(value)
+            guesses = _PASSWORD_IN_URL.findall(value)
+            if not _NOT_SECRET.fullmatch(name) and not _is_path(value):
+                named_secret = _SECRET_NAME.search(name)
+                guesses += [value] if named_secret or name in suspects else []
+                self._values.update([value] if named_secret and even_words else [])
+            self._values.update(guess for guess in guesses if not _WORD.fullmatch(guess))
         lines = {line.strip() for value in self._values for line in value.splitlines()}
-        known = sorted((line for line in lines if not _ORDINARY.fullmatch(line)), key=len, reverse=True)
+        known = sorted((line for line in lines if len(line) >= _SHORTEST), key=len, reverse=True)
         self._pattern = re.compile("|".join([*map(re.escape, known), _SHAPES]))
 
 

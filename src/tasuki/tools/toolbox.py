@@ -24,7 +24,7 @@ _PAGE = 10_000  # characters, of up to three bytes each
 _STOP = "Recorded. Do nothing more: end your turn now."
 
 
-@dataclass(frozen=True)
+@dataclass
 class Toolbox:
     board: Board
     job: Job
@@ -34,6 +34,18 @@ class Toolbox:
     profile: Callable[[str], Profile]
     roster: Callable[[], str]  # the profiles that work can be handed to
     show_progress: Callable[[str], None]
+
+    seen: int = 0  # the last comment that the run was shown
+
+    def news(self) -> str:
+        """Comments made during the run that it has not been shown, as many as fit a reply."""
+        told: list[str] = []
+        for note in self.board.news(self.run, self.seen):
+            if sum(map(size, told)) > REPLY_BUDGET // 2:
+                break
+            told.append(f"New comment from {note.author}: {clip(note.body, REPLY_BUDGET // 4, 'show has it all')}")
+            self.seen = note.id
+        return "\n\n".join(told)
 
     def offered(self) -> list[str]:
         withheld = {"create", "delegate", "request_changes"} if self.job.task.orders.action else set()
@@ -83,6 +95,12 @@ class Toolbox:
             case tool.Delegate():
                 drafts = [Draft(part.title, part.body, profile=self.profile(part.to)) for part in call.tasks]
                 return {"ids": self._create(drafts, call.summary or "Delegated."), "next": _STOP}
+            case tool.Complete() if self.job.task.by_agent:  # a script could not act on a comment
+                if not self.board.propose_if_informed(self.run, tool.verdict(call), self.seen):
+                    raise Refused(
+                        f"Not recorded yet. Take this into account, then call complete again.\n\n{self.news()}"
+                    )
+                return _STOP
             case _:
                 self.board.propose(self.run, tool.verdict(call))
                 return _STOP

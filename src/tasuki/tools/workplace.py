@@ -61,15 +61,26 @@ class Workplace:
             if self.record.kind is Kind.WORKTREE and not self.in_git:
                 self._build()
             elif not self.record.made:  # the user's own checkout: what is there now is theirs
-                saved = self._keep(snapshots.record(self.git, self.files(), "HEAD"))
+                saved = self._pin(snapshots.record(self.git, self.files(), "HEAD"))
                 self.update(made=True, saved=saved, base=self.record.base or saved)
+            elif self.record.kind is Kind.DIR:  # and so is what changed between runs
+                self.save()
             self._join()
 
-    def files(self) -> str:
-        return snapshots.files(self.git, self.record.left_out)
+    def left_out(self) -> list[str]:
+        """Copied files, and litter that nobody but a check has written since."""
+        litter = self.record.litter
+        under_check = litter and self.board.tree_under_check(self.record.id)
+        return [*self.record.copied, *(name for name in litter if under_check or self._written(name) == litter[name])]
 
-    def save(self) -> str | None:
-        """Keep the files as a commit under refs/tasuki/, and return their tree."""
+    def files(self) -> str:
+        return snapshots.files(self.git, self.left_out())
+
+    def save(self, *, as_work: bool = False) -> str | None:
+        """Keep the files as a commit under refs/tasuki/, and return their tree.
+
+        In the user's own checkout, what changed since the last save is the task's only `as_work`.
+        """
         if not self.record.repo:
             return None
         with self.locked():
@@ -77,19 +88,55 @@ class Workplace:
                 return None
             self.sort_out()
             tree, head, saved = self.files(), self.git("rev-parse", "HEAD"), self.record.saved or "HEAD"
+            if as_work:
+                self.adopt(snapshots.changed_paths(self.git, saved, tree))
             if tree != self.git.tree_of(saved) or head != self.record.head:
-                self.update(saved=self._keep(snapshots.record(self.git, tree, saved, head)), head=head)
+                self.update(saved=self._pin(snapshots.record(self.git, tree, saved, head)), head=head)
             return tree
 
-    def sort_out(self) -> list[str]:
-        """While a check runs, files that appear are its litter. Return the files that it changed."""
+    def keep(self, tree: str) -> str:
+        """Return a commit of the tree that git will not collect, and that leaves the saved files as they are."""
+        saved = self.record.saved or "HEAD"
+        if tree == self.git.tree_of(saved):
+            return saved
+        aside = snapshots.record(self.git, tree, saved)
+        self.update(saved=self._pin(snapshots.record(self.git, self.git.tree_of(saved), saved, aside)))
+        return aside
+
+    def adopt(self, paths: list[str]) -> None:
+        """Count these files as the task's work."""
+        wanted = set(paths)
+        if not wanted.isdisjoint(self.record.litter):
+            self.update(litter={name: time for name, time in self.record.litter.items() if name not in wanted})
+        if self.record.kind is Kind.DIR and not wanted.issubset(self.record.touched):
+            self.update(touched=tuple(sorted(wanted.union(self.record.touched))))
+
+    def begin_check(self, run: int) -> str:
+        """Return the tree that it runs on. Beside another check, that is the other's, which has none of its litter."""
         with self.locked():
             if not (tree := self.board.tree_under_check(self.record.id)):
-                return []
-            created, changed = snapshots.since(self.git, tree, self.record.left_out)
-            if created:
-                self.update(left_out=(*self.record.left_out, *created))
-            return changed
+                self.adopt(sorted(self.record.litter.keys() - self.left_out()))
+                tree = self.files()
+            self.board.note_tree(run, tree)
+            return tree
+
+    def sort_out(self) -> tuple[list[str], list[str]]:
+        """While a check runs, files that appear are its litter. Return those, and the files that it changed."""
+        with self.locked():
+            if not (tree := self.board.tree_under_check(self.record.id)):
+                return [], []
+            created, changed = snapshots.since(self.git, tree, self.left_out())
+            if (
+                litter := {name: self._written(name) for name in [*self.record.litter, *created]}
+            ) != self.record.litter:
+                self.update(litter=litter)
+            return created, changed
+
+    def _written(self, name: str) -> int:
+        try:
+            return (self.path / name).lstat().st_mtime_ns
+        except OSError:
+            return 0
 
     def changes(self, *options: str, since: str | None = None) -> bytes:
         """The diff from the start of the work to the files as they are now, or as last saved if they are gone."""
@@ -97,7 +144,9 @@ class Workplace:
             raise Refused(f"#{self.task.id} does not work in a repository. Its files are in {self.path}.")
         if not (old := since or self.record.base):
             return b""
-        return snapshots.diff(self.repo, old, self.files() if self.in_git else self.record.saved or old, *options)
+        if self.in_git:
+            return snapshots.diff(self.git, old, self.files(), *options)
+        return snapshots.diff(self.repo, old, self.record.saved or old, *options)
 
     def write(self, name: str, text: str) -> None:
         path = worktrees.inside(self.path, name)
@@ -129,7 +178,7 @@ class Workplace:
                 else self.record.target and self.repo.commit_at(f"refs/heads/{self.record.target}")
             )
             head = tip or self.record.head or "HEAD"
-            base = self._keep((source and source.saved) or head)
+            base = self._pin((source and source.saved) or head)
             branch = worktrees.branch_name(self.repo, self.record.id, self.board.task(self.record.id).title)
             self.update(branch=branch, head=head, base=base, saved=base)
         self.update(made=False)
@@ -138,7 +187,9 @@ class Workplace:
         with locks.holding(self.board.folder.lock("worktrees")):
             worktrees.build(self.repo, self.git, self.record.branch, self.record.head, self.record.saved)
         copied = worktrees.copy_in(self.repo.folder, self.path, self.board.job(self.task.id).origin.copy)
-        self.update(made=True, set_up=None, left_out=tuple(dict.fromkeys([*self.record.left_out, *copied])))
+        self.update(made=True, set_up=None, copied=tuple(dict.fromkeys([*self.record.copied, *copied])))
+        if (self.path / ".gitmodules").exists():  # for those who only read; the set-up reports a failure
+            self.git.maybe("submodule", "update", "--init", "--recursive")
         for step, _ in self.board.timeline(self.record.id):
             for handoff in self.board.handoffs_of(step.id)[:1] if step.orders.writes else []:
                 if Path(step.orders.writes or "").parts[0] == snapshots.NOTES and handoff.report:
@@ -153,13 +204,15 @@ class Workplace:
             assert source.saved and self.record.saved and self.record.base
             if self.git.contains(self.record.saved, source.saved):
                 continue
-            files, ours = self.save() or "", self.record.saved
+            files = self.save() or ""
+            ours = self.record.saved
             if self.git.contains(source.saved, ours):
                 tree, conflicts = self.git.tree_of(source.saved), list[str]()
             else:
                 tree, conflicts = snapshots.merge(self.git, ours, source.saved)
             snapshots.switch(self.git, files, tree)
-            merged = self._keep(snapshots.record(self.git, tree, ours, source.saved))
+            self.adopt(snapshots.changed_paths(self.git, files, tree))
+            merged = self._pin(snapshots.record(self.git, tree, ours, source.saved))
             # What a dependency brings is part of the start; what a subtask brings is part of this task's work.
             brought = source.source != self.record.id and files == self.git.tree_of(self.record.base)
             self.update(saved=merged, base=merged if brought else self.record.base, conflicts=tuple(conflicts))
@@ -169,8 +222,9 @@ class Workplace:
                     f"Both versions are in {self.path}."
                 )
 
-    def _keep(self, commit: str) -> str:
+    def _pin(self, commit: str) -> str:
         ref = f"refs/tasuki/{self.board.uid}/{self.record.id}"
-        worktrees.drop_lock(self.repo, ref)
-        self.repo("update-ref", ref, commit)
+        git = self.git if self.in_git else self.repo
+        worktrees.drop_lock(git, ref)
+        git("update-ref", ref, commit)
         return commit

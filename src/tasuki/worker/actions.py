@@ -18,41 +18,51 @@ if TYPE_CHECKING:
     from tasuki.workspaces.pull_requests import Proposal
 
 _STALE = "The files changed after they were checked, so the checks run again."
+_INCLUDE, _LEAVE_OUT = "include", "leave-out"
 
 
 def before(here: Setting, action: Action) -> Ending | None:
     """Whatever can be settled or refused before an agent is paid to write the message."""
     git, files = _git(here), here.workplace.files()
-    if not _still_as_checked(here, action, files):
-        return Ending(Outcome.STALE, error=_STALE)
+    if obstacle := _obstacle(here, action, files):
+        return obstacle
     if action is Action.PULL_REQUEST:
         return Ending(Outcome.COMPLETED, "The pull request is already open.") if _proposal(here).existing() else None
-    if commits.tree_to_commit(git, here.workplace.record, files) == git.tree_of("HEAD"):
+    if commits.tree_to_commit(git, here.workplace.record, _own(here, files)) == git.tree_of("HEAD"):
         return Ending(Outcome.COMPLETED, "Nothing new to commit.")
     commits.check_identity(git)
     return None
 
 
 def perform(here: Setting, action: Action, verdict: Ending) -> Ending:
-    workplace, git = here.workplace, _git(here)
-    files = workplace.save() or ""
-    if not _still_as_checked(here, action, files):
-        return replace(verdict, outcome=Outcome.STALE, error=_STALE)
+    files = here.workplace.save() or ""
+    if obstacle := _obstacle(here, action, files):
+        return obstacle
     if not verdict.summary.strip():
         raise Refused(f"{here.run.profile} gave no summary, so the {action} would have no message.")
     here.supervisor.check()
-    if action is Action.PULL_REQUEST:
-        return _publish(here, verdict)
-    saved = workplace.record.saved
-    with watched(here):
-        committed = commits.commit(git, workplace.record, files, verdict.summary)
-    if not committed:
-        return replace(
-            verdict, outcome=Outcome.STALE, error="A commit hook changed the files, so the checks run again."
+    return _publish(here, verdict) if action is Action.PULL_REQUEST else _commit(here, verdict, files)
+
+
+def _commit(here: Setting, verdict: Ending, files: str) -> Ending:
+    workplace, git = here.workplace, _git(here)
+    own = _own(here, files)
+    with watched(here) as watch:
+        altered = commits.commit(git, workplace.record, own, verdict.summary)
+    if rewritten := [path for path in altered if path in {*watch.created, *watch.changed}]:
+        with workplace.locked():
+            workplace.adopt(rewritten)
+        return replace(verdict, outcome=Outcome.STALE, error=f"A commit hook changed {some(rewritten)}, to be checked.")
+    if altered:
+        raise Refused(
+            f"A commit hook adds changes that are not part of this work ({some(altered)}), so the commit was taken "
+            "back. Commit or stash them yourself, then try again."
         )
-    workplace.update(committed=saved)
-    litter = [name for name in workplace.record.left_out if (workplace.path / name).exists()]
-    facts = {"commit": git("rev-parse", "HEAD"), **({"left_out": some(litter, 10)} if litter else {})}
+    with workplace.locked():
+        workplace.update(committed=workplace.keep(own))
+    left_out = [name for name in workplace.left_out() if (workplace.path / name).exists()]
+    facts = {"commit": git("rev-parse", "HEAD"), "subject": git("log", "-1", "--no-show-signature", "--format=%s")}
+    facts |= {"checked": files} | ({"left_out": some(left_out, 10)} if left_out else {})
     return replace(verdict, metadata=verdict.metadata | facts)
 
 
@@ -62,33 +72,61 @@ def _publish(here: Setting, verdict: Ending) -> Ending:
     body = verdict.report if verdict.report.strip() not in ("", verdict.summary.strip()) else rest
     if not proposal.git.commit_at(f"refs/heads/{proposal.branch}"):
         proposal.git("branch", "--no-track", proposal.branch, proposal.commit)
-    facts = {"url": proposal.open(title, body.strip()), "branch": proposal.branch, "commits": proposal.commits()[:50]}
+    url = proposal.open(title, body.strip(), commits.hooks(proposal.git, here.workplace.record))
+    facts = {"url": url, "branch": proposal.branch, "commits": proposal.commits()[:50]}
     return replace(verdict, metadata=verdict.metadata | facts)
 
 
-def _still_as_checked(here: Setting, action: Action, files: str) -> bool:
+def _obstacle(here: Setting, action: Action, files: str) -> Ending | None:
     record, git = here.workplace.record, here.workplace.git
-    if action is Action.PULL_REQUEST:
-        if record.kind is Kind.WORKTREE and files != git.tree_of("HEAD"):
-            return False
-        if record.kind is Kind.DIR and record.committed:  # the user may have gone on to other work in their checkout
-            files = git.tree_of(record.committed)
-    return all(tree == files for tree in here.board.evidence(here.job.task.id))
+    if record.kind is Kind.WORKTREE and (inner := commits.inner_changes(git)):
+        raise Refused(
+            f"{some(inner)} is a submodule or a repository of its own, whose changes this commit cannot hold. "
+            f"Commit or remove them in {here.workplace.path}, then try again."
+        )
+    uncommitted = action is Action.PULL_REQUEST and record.kind is Kind.WORKTREE and files != git.tree_of("HEAD")
+    # In their own checkout the user may have gone on to other work since the commit.
+    judged = _last_commit(here).get("checked", files) if action is Action.PULL_REQUEST else files
+    if uncommitted or any(tree != judged for tree in here.board.evidence(here.job.task.id)):
+        return Ending(Outcome.STALE, error=_STALE)
+    others = commits.others_changes(git, record, files) if action is Action.COMMIT else []
+    if others and not _decision(here, others):
+        return Ending(Outcome.BLOCKED, _question(others), choices=(_LEAVE_OUT, _INCLUDE))
+    return None
+
+
+def _own(here: Setting, files: str) -> str:
+    git, record = here.workplace.git, here.workplace.record
+    others = commits.others_changes(git, record, files)
+    return files if not others or _decision(here, others) == _INCLUDE else commits.without(git, record, files, others)
+
+
+def _question(paths: list[str]) -> str:
+    return f"Changed in the checkout, but not by this work: {some(paths, 30)}. Should the commit hold that too?"
+
+
+def _decision(here: Setting, paths: list[str]) -> str | None:
+    answers = here.board.dossier(here.job.task.id).answers
+    return next((answer.choice for answer in reversed(answers) if answer.text == _question(paths)), None)
+
+
+def _last_commit(here: Setting) -> dict[str, str]:
+    """What Tasuki committed in the user's own checkout. A worktree's branch speaks for itself."""
+    handoffs = here.board.dossier(here.job.task.id).handoffs if here.workplace.record.kind is Kind.DIR else []
+    return next((made.run.metadata for made in reversed(handoffs) if made.task.orders.action is Action.COMMIT), {})
 
 
 def _proposal(here: Setting) -> "Proposal":
     from tasuki.workspaces import pull_requests
 
     workplace, git = here.workplace, _git(here)
-    commit = git("rev-parse", "HEAD")
-    if workplace.record.kind is Kind.DIR:
-        handoffs = here.board.dossier(here.job.task.id).handoffs
-        made = [handoff.run.metadata["commit"] for handoff in handoffs if handoff.task.orders.action is Action.COMMIT]
-        commit = made[-1] if made else commit
+    commit = _last_commit(here).get("commit") or git("rev-parse", "HEAD")
     if not (branch := workplace.record.branch):
         branch = worktrees.branch_name(git, workplace.record.id, git("log", "-1", "--format=%s", commit))
         workplace.update(branch=branch)
-    return pull_requests.propose(git, commit, branch, workplace.record.target)
+    # The user's own branch is what is proposed, not what it is proposed to.
+    target = None if here.job.workflow and here.job.workflow.on_checkout else workplace.record.target
+    return pull_requests.propose(git, commit, branch, target)
 
 
 def _git(here: Setting) -> Git:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from tasuki.domain.runs import Ending, Speaker
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Command, Kind, Suite
+from tasuki.domain.tasks import Command, Kind, Origin, Suite
 from tasuki.domain.text import Excerpt, fenced, some
 from tasuki.host import processes
 from tasuki.worker.setting import Setting
@@ -41,26 +42,53 @@ class Result:
 
 
 def run_suite(here: Setting, suite: Suite) -> Ending:
-    if not (commands := here.job.origin.commands(suite)):
-        said = f"No {suite} command was found for this project. Name one under [checks] in .tasuki/config.toml."
+    origin = _filled_in(here, suite)
+    if not (commands := origin.commands(suite)):
+        config = f"{here.workplace.record.repo}/.tasuki/config.toml"
+        where = "for the next task" if here.workplace.record.kind is Kind.DIR else f"and run `tasuki {suite}` again"
+        said = f"No {suite} command was found. Name one under [checks] in {config} {where}, or skip the check."
         return Ending(Outcome.CHECK_FAILED, said, {"missing": True}, said)
-    if failure := set_up(here):
-        return Ending(Outcome.CHECK_FAILED, "The worktree could not be set up.", report=failure)
+    if failure := set_up(here, origin.setup):
+        said = f"The set-up failed. If a dependency was added, update the lock file in {here.workplace.path}."
+        return Ending(Outcome.CHECK_FAILED, said, report=failure)
     ending = _examine(here, commands, tests=suite is Suite.TEST)
     return ending if ending.outcome is Outcome.COMPLETED else replace(ending, error=ending.summary)
 
 
+def _filled_in(here: Setting, suite: Suite) -> Origin:
+    """A check that could run when the task was created is frozen. One that could not may have come into being since."""
+    origin, record = here.job.origin, here.workplace.record
+    frozen = origin.commands(suite)
+    if frozen and not any(command.missing for command in frozen):
+        return origin
+    from tasuki.config import settings
+    from tasuki.workspaces import detection
+
+    # Only the checkout's settings are out of the agent's reach, and only from a worktree.
+    named = getattr(settings.of_repo(Path(record.repo or "")).checks, suite) if record.kind is Kind.WORKTREE else None
+    projects = detection.detect(here.workplace.path, committed=False)
+    found = tuple(map(Command, named)) if named else tuple(getattr(project, suite) for project in projects)
+    runnable = [command for command in frozen if not command.missing]
+    return replace(
+        origin,
+        setup=origin.setup or tuple(filter(None, (project.setup for project in projects))),
+        **{suite: tuple(dict.fromkeys([*runnable, *found])) or frozen},  # type: ignore[arg-type]
+    )
+
+
 def run_own(here: Setting, shells: Sequence[str]) -> Ending | None:
     """A task's --check commands. Return how they failed, if they did."""
-    ending = _examine(here, [Command(shell) for shell in shells], tests=True)
+    for _ in range(here.board.limits.attempts):  # a check that was killed is no reason to pay the agent again
+        if (ending := _examine(here, list(map(Command, shells)), tests=True)).outcome is not Outcome.CRASHED:
+            break
     return (
         None if ending.outcome is Outcome.COMPLETED else replace(ending, error=f"{ending.summary}\n\n{ending.report}")
     )
 
 
-def set_up(here: Setting) -> str | None:
+def set_up(here: Setting, commands: Sequence[Command]) -> str | None:
     """Install a worktree's dependencies, unless that was done for these manifests. Return the report of a failure."""
-    workplace, commands = here.workplace, here.job.origin.setup
+    workplace = here.workplace
     if workplace.record.kind is not Kind.WORKTREE or not commands:
         return None
     from tasuki.workspaces import detection
@@ -81,6 +109,7 @@ def set_up(here: Setting) -> str | None:
 @dataclass
 class Watch:
     tree: str | None = None
+    created: Sequence[str] = ()
     changed: Sequence[str] = ()
 
 
@@ -91,13 +120,10 @@ def watched(here: Setting) -> Iterator[Watch]:
     if not workplace.in_git:
         yield watch
         return
-    with workplace.locked():
-        # Beside a check that is already running, the files are those that it started on, without its litter.
-        watch.tree = here.board.tree_under_check(workplace.record.id) or workplace.files()
-        here.board.note_tree(here.run.id, watch.tree)
+    watch.tree = workplace.begin_check(here.run.id)
     yield watch
     with workplace.locked():
-        watch.changed = workplace.sort_out()
+        watch.created, watch.changed = workplace.sort_out()
         here.board.note_tree(here.run.id, None)
 
 
@@ -111,6 +137,8 @@ def _examine(here: Setting, commands: Sequence[Command], *, tests: bool) -> Endi
         voided = f"The result is void: {some(watch.changed)} changed while the check ran. A check must not edit."
         lines.append(voided)
         reports.append(voided)
+    if watch.created:
+        lines.append(f"Made while it ran, and so not part of the work: {some(watch.created, 3)}.")
     if watch.tree:
         reports.append(f"Ran on the tree {watch.tree}.")
     if any(result.status is not None and processes.was_killed(result.status) for result in bad):

@@ -50,6 +50,8 @@ def open_line(here: Setting) -> None:
 
     def handle(name: str, arguments: Any) -> Any:
         here.journal.alive()
+        if name == line.NEWS:
+            return toolbox().news()
         return toolbox().describe() if name == line.DESCRIBE else toolbox().call(name, arguments)
 
     line.serve(here.folder / "socket", handle)

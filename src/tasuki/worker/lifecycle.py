@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from tasuki.board import Board
 from tasuki.board.endings import Findings
-from tasuki.domain.errors import RunEnded, StorageError, TasukiError
+from tasuki.domain.errors import ProgramFailed, RunEnded, StorageError, TasukiError
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
 from tasuki.domain.text import clip
@@ -29,6 +29,7 @@ T = TypeVar("T")
 
 _PATIENCE = 12 * 3600  # seconds
 _VANISHED = Ending(Outcome.CRASHED, error="Its worker was killed, or its machine went down.")
+_WORKED = (Outcome.COMPLETED, Outcome.UNREPORTED, Outcome.DELEGATED)
 _RESULTS = (Outcome.COMPLETED, Outcome.CHECK_FAILED, Outcome.UNREPORTED, Outcome.CHANGES_REQUESTED)
 
 
@@ -36,7 +37,7 @@ def see_through(board: Board, run_id: int) -> None:
     tree.join(board.run(run_id).token)  # first, so that a worker that is known by its pid can also be found
     run = board.begin(run_id, os.getpid())
     job = board.job(run.task)
-    mask = Mask(os.environ, environment.only(os.environ, setting.passed_on(job)))
+    mask = Mask(os.environ, setting.passed_on(job))
     if job.origin.repo:
         mask.learn_files(path for pattern in (".env", *job.origin.copy) for path in Path(job.origin.repo).glob(pattern))
     journal = Journal(board, run.id, mask)
@@ -57,16 +58,19 @@ def see_through(board: Board, run_id: int) -> None:
 @dataclass
 class _Course:
     here: Setting
+    started: bool = False  # its agent or command
     files_before: object = None  # known only of an editing agent that this worker started
     findings: Findings = field(default_factory=Findings)
 
     def run(self) -> tuple[Ending, Findings]:
         here, orders = self.here, self.here.job.task.orders
         seen = _VANISHED if here.run.pid or here.run.verdict else _safely(self._attempt)
+        if seen.outcome is Outcome.FAILED and not self.started:
+            seen = replace(seen, metadata={"started": False})
         tree.end(here.run.token)
         verdict = _patiently(lambda: here.board.conclude(here.run.id, _storable(here, seen)))
         ending = _safely(lambda: self._save(verdict), verdict)
-        if ending.outcome is Outcome.COMPLETED and (orders.checks or orders.action):
+        if ending.outcome is Outcome.COMPLETED and (orders.checks or orders.action or here.workplace.record.conflicts):
             finished = _safely(lambda: self._finish(verdict), verdict)
             ending = _safely(lambda: self._save_files(finished), finished)
         return _storable(here, ending), self.findings
@@ -87,21 +91,29 @@ class _Course:
             return checks.run_suite(here, orders.suite)
         if orders.action and (settled := actions.before(here, orders.action)):
             return settled
-        if here.job.edits and not here.workplace.record.set_up and (failure := checks.set_up(here)):
-            return Ending(Outcome.FAILED, error=f"The new worktree could not be set up.\n\n{failure}")
+        if (
+            here.job.edits
+            and not here.workplace.record.set_up
+            and (failure := checks.set_up(here, here.job.origin.setup))
+        ):
+            raise ProgramFailed(f"The new worktree could not be set up.\n\n{failure}")
         if here.job.task.by_agent and here.job.edits:
             self.files_before = self._files()
+        self.started = True
         return driving.drive(here)
 
     def _save(self, ending: Ending) -> Ending:
         workplace, orders = self.here.workplace, self.here.job.task.orders
         workplace.drop_stale_locks()
+        if workplace.record.made and not workplace.in_git and self.here.run.runner and ending.outcome in _WORKED:
+            return replace(ending, outcome=Outcome.CRASHED, error="Its worktree was lost before the files were saved.")
         text = ending.report or (ending.summary if self.here.run.runner else "")
         if orders.writes and ending.outcome in _RESULTS and text:
             if not workplace.path.exists():
                 workplace.open()
             workplace.write(orders.writes, text)
-        files, base = workplace.save(), workplace.record.base
+        files = workplace.save(as_work=self.here.job.edits and not (orders.suite or orders.action))
+        base = workplace.record.base
         passed = orders.suite and ending.outcome is Outcome.COMPLETED
         self.findings = Findings(
             tree=ending.metadata.get("tree") if passed else files,

@@ -29,7 +29,8 @@ def advance(workflow: Workflow, states: Mapping[str, StepState]) -> Standing:
     startable = [
         step.name
         for step in workflow.steps
-        if states[step.name].status is Status.TODO and all(states[name].status is Status.DONE for name in step.after)
+        if states[step.name].status is Status.TODO
+        and all(states[name].status is Status.DONE for name in workflow.awaited_by(step))
     ]
     under_way = {name for name in startable if not states[name].held}
     under_way |= {name for name, state in states.items() if state.status in (Status.READY, Status.RUNNING)}

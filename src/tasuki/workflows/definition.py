@@ -71,6 +71,11 @@ class Workflow:
                 found.update(step.after)
         return [step.name for step in self.steps if step.name in found]
 
+    def awaited_by(self, step: Step) -> list[str]:
+        """An action also waits for every check before it, since a check can be asked for again."""
+        checks = [name for name in self.before(step.name) if self.step(name).check] if step.action else []
+        return list(dict.fromkeys([*step.after, *checks]))
+
     def behind(self, name: str) -> list[str]:
         """All the steps that come after this one, in order."""
         found: list[str] = []
@@ -80,9 +85,9 @@ class Workflow:
         return found
 
     def rework_target(self, name: str) -> str | None:
-        """Where work goes back to from a step: its `rework`, or else the nearest earlier step that does work."""
+        """Where work goes back to from a step: its `rework`, or else the nearest earlier step that makes something."""
         earlier = map(self.step, self.before(name))
-        workers = [step.name for step in earlier if (step.profile or step.run) and not step.action]
+        workers = [step.name for step in earlier if (step.profile or step.run) and not (step.action or step.rework)]
         nearest = [worker for worker in workers if worker not in self.before(*workers)]
         return self.step(name).rework or next(iter(nearest), None)
 
@@ -92,6 +97,11 @@ class Workflow:
             return replace(step, start=Start.MANUAL if manual else Start.AUTO)
 
         return replace(self, steps=tuple(map(started, self.steps)), auto=auto)
+
+    def in_hand(self) -> "Workflow":
+        """Once a person has taken it up again, nothing is fixed or published unasked."""
+        steps = (replace(step, start=Start.MANUAL) if step.action else step for step in self.steps)
+        return replace(self, steps=tuple(steps), auto=False)
 
     def up_to(self, name: str) -> "Workflow":
         """Only what is needed for a step or group, with no stops."""

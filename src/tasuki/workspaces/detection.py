@@ -22,6 +22,7 @@ _NODE_LOCKS = {
     "package-lock.json": ("npm", "npm ci"),
     "npm-shrinkwrap.json": ("npm", "npm ci"),
 }
+_FOR_CHECKS = ("dev", "test", "tests", "testing", "lint")
 PYTHON_LOCKS = ("uv.lock", "poetry.lock")
 PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 
@@ -32,16 +33,30 @@ class Project:
     lint: Command
     setup: Command | None = None
 
+    @property
+    def has_own_python(self) -> bool:
+        return self.test.shell.startswith(("uv ", "poetry "))
 
-def detect(top: Path) -> list[Project]:
-    """One for each kind at the top. A kind that is not there is looked for one folder down."""
-    tracked = Git(top).paths("ls-tree", "-z", "-d", "--name-only", "HEAD")
-    below = [name for name in tracked if name.lower() not in _ASIDE and not name.startswith(".")]
+
+def detect(top: Path, *, committed: bool) -> list[Project]:
+    """One for each kind at the top. A kind that is not there is looked for one folder down.
+
+    With `committed`, only files that a new worktree would have are gone by.
+    """
+    git = Git(top)
+    folders = git.paths("ls-tree", "-z", "-d", "--name-only", "HEAD")
+    below = [name for name in folders if name.lower() not in _ASIDE and not name.startswith(".")]
+    telling = [*(name for names in _KINDS for name in names), *_NODE_LOCKS, *PYTHON_LOCKS]
+    there = [path for name in [".", *below] for file in telling if (top / (path := Path(name, file))).is_file()]
+    if committed and there:
+        there = list(
+            map(Path, git.paths("--literal-pathspecs", "ls-tree", "-z", "--name-only", "HEAD", *map(str, there)))
+        )
     projects = []
     for manifests, read in _KINDS.items():
-        found = [name for name in [".", *below] if any((top / name / manifest).is_file() for manifest in manifests)]
+        found = list(dict.fromkeys(str(path.parent) for path in there if path.name in manifests))
         for name in ["."] if "." in found else found:
-            parts = vars(read(top / name)).items()
+            parts = vars(read(top / name, {path.name for path in there if path.parent == Path(name)})).items()
             projects.append(Project(**{key: command and replace(command, folder=name) for key, command in parts}))
     return projects
 
@@ -57,13 +72,17 @@ def digest(top: Path, setup: Sequence[Command]) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths if path.is_file())).hexdigest()
 
 
-def _python(folder: Path) -> Project:
+def _python(folder: Path, files: set[str]) -> Project:
     prefix, setup = "", None
-    if (folder / "uv.lock").is_file():
-        extras = _load(folder / "pyproject.toml", tomllib.loads).get("project", {}).get("optional-dependencies", {})
-        wanted = "".join(f" --extra {name}" for name in ("dev", "test", "tests", "testing", "lint") if name in extras)
+    if {"uv.lock", "pyproject.toml"} <= files:
+        manifest = _load(folder / "pyproject.toml", tomllib.loads)
+        sets = {
+            "extra": manifest.get("project", {}).get("optional-dependencies", {}),
+            "group": manifest.get("dependency-groups", {}),
+        }
+        wanted = "".join(f" --{kind} {name}" for kind, known in sets.items() for name in _FOR_CHECKS if name in known)
         prefix, setup = "uv run --frozen ", Command(f"uv sync --frozen{wanted}", probe="uv --version")
-    elif (folder / "poetry.lock").is_file():
+    elif "poetry.lock" in files:
         prefix, setup = "poetry run ", Command("poetry install --no-interaction", probe="poetry --version")
     return Project(
         Command(f"{prefix}pytest", probe=f"{prefix}pytest --version"),
@@ -74,11 +93,11 @@ def _python(folder: Path) -> Project:
     )
 
 
-def _node(folder: Path) -> Project:
+def _node(folder: Path, files: set[str]) -> Project:
     manifest = _load(folder / "package.json", json.loads)
     needs = any(manifest.get(key) for key in ("dependencies", "devDependencies", "workspaces"))
     unlocked = ("npm", "npm install --no-package-lock" if needs else None)
-    tool, install = next((found for name, found in _NODE_LOCKS.items() if (folder / name).is_file()), unlocked)
+    tool, install = next((found for name, found in _NODE_LOCKS.items() if name in files), unlocked)
     probe = f"{tool} --version"
 
     def script(name: str) -> Command:
@@ -90,7 +109,7 @@ def _node(folder: Path) -> Project:
     return Project(script("test"), script("lint"), Command(install, probe=probe) if install else None)
 
 
-def _rust(folder: Path) -> Project:
+def _rust(folder: Path, _files: set[str]) -> Project:
     members = " --workspace" if "workspace" in _load(folder / "Cargo.toml", tomllib.loads) else ""
     return Project(
         Command(f"cargo test{members}", stem="cargo test", probe="cargo --version"),
@@ -98,7 +117,7 @@ def _rust(folder: Path) -> Project:
     )
 
 
-def _go(_: Path) -> Project:
+def _go(_folder: Path, _files: set[str]) -> Project:
     lint = "golangci-lint run --fix=false --allow-parallel-runners"
     return Project(
         Command("go test ./...", stem="go test", probe="go version"),
@@ -113,7 +132,7 @@ def _load(path: Path, parse: Callable[[str], Any]) -> dict[str, Any]:
         raise Invalid(f"{path} cannot be read: {error}. Fix it, then try again.") from None
 
 
-_KINDS: dict[tuple[str, ...], Callable[[Path], Project]] = {
+_KINDS: dict[tuple[str, ...], Callable[[Path, set[str]], Project]] = {
     ("package.json",): _node,
     ("Cargo.toml",): _rust,
     PYTHON_MANIFESTS: _python,

@@ -37,9 +37,9 @@ class Proposal:
             self.git("log", "--format=%h %s", f"{self.base_ref}..{self.commit}").splitlines() if self.base_ref else []
         )
 
-    def open(self, title: str, body: str) -> str:
+    def open(self, title: str, body: str, git_options: list[str]) -> str:
         """Safe to repeat. The push is never forced."""
-        self.git("push", "--quiet", self.remote, f"{self.commit}:refs/heads/{self.branch}")
+        self.git(*git_options, "push", "--quiet", self.remote, f"{self.commit}:refs/heads/{self.branch}")
         if url := self.existing():
             return url
         head = f"{self.fork_owner}:{self.branch}" if self.fork_owner else self.branch
@@ -76,9 +76,9 @@ def push_remote(git: Git) -> str:
 
 
 def propose(git: Git, commit: str, branch: str, target: str | None, *, empty: bool = False) -> Proposal:
-    """Into the branch that the user was on, if the remote has it. With an `upstream` remote, ours is a fork."""
+    """Into the `target` branch, if the remote has it. Pushing to another than gh prefers is a fork."""
     remote = push_remote(git)
-    into = "upstream" if "upstream" in git("remote").split() else remote
+    into = next((name for name in ("upstream", "github", "origin") if name in git("remote").split()), remote)
     base = target if target and git.commit_at(f"refs/remotes/{into}/{target}") else None
     owner = re.search(r"([^/:]+)/[^/]+/?$", git("config", f"remote.{remote}.url")) if into != remote else None
     base_ref = git.commit_at(f"refs/remotes/{into}/{base or 'HEAD'}")

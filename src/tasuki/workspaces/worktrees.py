@@ -17,10 +17,12 @@ def branch_name(repo: Git, task: int, title: str) -> str:
     """`tasuki/ID-slug`, or the first name after it that is free. A title without Latin letters gives a hash."""
     words = re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", title).lower())
     slug = "-".join(words[:6])[:40].strip("-") or hashlib.sha256(title.encode()).hexdigest()[:6]
-    refs = repo("for-each-ref", "--format=%(refname)", f"refs/heads/tasuki/{task}-*", f"refs/remotes/*/tasuki/{task}-*")
-    taken = {ref.rpartition("/")[2] for ref in refs.split()}
-    names = (f"{task}-{slug}{suffix}" for suffix in chain([""], (f"-{number}" for number in count(2))))
-    return "tasuki/" + next(name for name in names if name not in taken)
+    # git cannot have a branch `tasuki` beside `tasuki/…`.
+    prefix = "tasuki-" if repo.commit_at("refs/heads/tasuki") else "tasuki/"
+    patterns = (f"refs/{place}/{prefix}{task}-*" for place in ("heads", "remotes/*"))
+    taken = repo("for-each-ref", "--format=%(refname)", *patterns).split()
+    names = (f"{prefix}{task}-{slug}{suffix}" for suffix in chain([""], (f"-{number}" for number in count(2))))
+    return next(name for name in names if not any(ref.endswith(f"/{name}") for ref in taken))
 
 
 def build(repo: Git, worktree: Git, branch: str, head: str, saved: str) -> None:

@@ -83,7 +83,9 @@ CREATE TABLE workspaces (
     source BIGINT REFERENCES workspaces,
     made INTEGER NOT NULL,
     set_up TEXT,
-    left_out TEXT NOT NULL,
+    copied TEXT NOT NULL,
+    litter TEXT NOT NULL,
+    touched TEXT NOT NULL,
     conflicts TEXT NOT NULL
 );
 
