@@ -416,3 +416,9 @@ def test_a_check_that_is_killed_runs_again_without_the_agent(tasuki):
     task = tasuki.add("t", "--run", "true", "--check", "[ -e once ] || { touch once; kill -9 $$; }")
     tasuki("wait", task)
     assert tasuki.outcomes(task) == ["completed"]
+
+
+def test_workers_that_keep_dying_end_in_a_question_and_keep_the_handoff(tasuki):
+    task = tasuki.add("t", "--run", "echo the result", "--check", "kill -9 $PPID")
+    assert "worker died 25 times" in tasuki.refused("wait", task)
+    assert [run["summary"] for run in tasuki.show(task)["runs"]] == ["the result"]

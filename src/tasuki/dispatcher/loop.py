@@ -5,6 +5,7 @@ import os
 import queue
 import threading
 from contextlib import suppress
+from dataclasses import replace
 
 from tasuki.board import Board
 from tasuki.board.claims import Outlook
@@ -83,7 +84,8 @@ class Dispatcher:
             else:
                 tree.end(run.token)
                 error = f"Tasuki's own worker died {MOST_LAUNCHES} times. {self._board.folder.log} may say why."
-                self._board.end(run.id, Ending(Outcome.FAILED, error=error))
+                handoff = run.verdict or Ending(Outcome.FAILED)
+                self._board.end(run.id, replace(handoff, outcome=Outcome.FAILED, error=error))
         finally:
             os.close(lock)
 
