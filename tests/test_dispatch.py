@@ -395,6 +395,11 @@ def test_masking_leaves_ordinary_text_alone(tmp_path):
     assert mask(f"{ordinary} me:hunter2222@localhost correcthorse") == f"{ordinary} me:[secret]@localhost [secret]"
 
 
+def test_an_address_that_is_passed_on_by_name_is_masked():
+    hook = "https://hooks.example.invalid/T0/B0/abcdef"
+    assert Mask({"WEBHOOK_URL": hook}, ["WEBHOOK_URL"])(f"posting to {hook}") == "posting to [secret]"
+
+
 def test_a_typo_in_the_settings_costs_no_verdict_and_does_not_stop_cancel(tasuki, gate):
     task = tasuki.add("t", "--run", f"tasuki complete --summary kept; {held_at(gate)}")
     other = tasuki.add("t")

@@ -52,6 +52,8 @@ class Mask:
     ) -> None:
         for name, value in variables:
             guesses = _PASSWORD_IN_URL.findall(value)
+            if name in suspects and "://" in value:  # a webhook's address is its own password
+                guesses.append(value)
             if not _NOT_SECRET.fullmatch(name) and not _is_path(value):
                 named_secret = _SECRET_NAME.search(name)
                 guesses += [value] if named_secret or name in suspects else []
