@@ -80,9 +80,7 @@ def dossier(tx: Transaction, task_id: int, most: int = 60) -> Dossier:
         more_dependencies=sources[most:],
         runs=[run for run in runs.of_task(tx.db, task.id) if run.outcome],
         answers=questions.answered(tx.db, task.id),
-        comments=sorted(
-            (note for member in both for note in history.comments(tx.db, member)), key=lambda note: note.id
-        ),
+        comments=_comments(tx, task),
         attachments=list(dict.fromkeys(files)),
     )
 
@@ -150,10 +148,14 @@ def workflows_in(tx: Transaction, repo: str) -> list[tuple[Task, Workflow]]:
 def news(tx: Transaction, run_id: int, seen: int) -> list[Comment]:
     """The comments that others have made on a run's task since it started, after the one numbered `seen`."""
     run = tx.run(run_id)
-    task = tx.task(run.task)
-    made = [note for member in {task.owner, task.id} for note in history.comments(tx.db, member)]
-    fresh = [note for note in made if note.id > seen and note.created_at >= run.started_at and note.run != run.id]
-    return sorted(fresh, key=lambda note: note.id)
+    made = _comments(tx, tx.task(run.task))
+    return [note for note in made if note.id > seen and note.created_at >= run.started_at and note.run != run.id]
+
+
+def _comments(tx: Transaction, task: Task) -> list[Comment]:
+    """A step also gets those on its workflow."""
+    made = (note for member in {task.owner, task.id} for note in history.comments(tx.db, member))
+    return sorted(made, key=lambda note: note.id)
 
 
 def body(tx: Transaction, task_id: int) -> str:

@@ -59,7 +59,9 @@ def _on_checkout(app: App, step: str, top: Path, earlier: list[Task], yes: bool)
             return _the_one([repeated], step)
         if not files and step == "commit":
             raise Refused(f"No workflow is waiting in {top}, and the checkout has nothing to commit.")
-        commits = pull_requests.propose(git, "HEAD", "", None, empty=bool(files)).commits() if step == "pr" else []
+        commits = (
+            pull_requests.propose(git, "HEAD", "", None, more_to_commit=bool(files)).commits() if step == "pr" else []
+        )
         plan.require_agents()
         _confirm(app, step, top, files, commits, yes)
     else:

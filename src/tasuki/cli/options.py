@@ -91,6 +91,8 @@ TEXT_FILE = click.File("r", encoding="utf-8-sig")
 FOLDER = click.Path(file_okay=False)
 FILE = click.Path(dir_okay=False, path_type=Path)
 
+repo = click.option("--repo", type=FOLDER, metavar="PATH", help="The repository. Default: the one you are in.")
+
 
 def several(*options: Callable[[F], F]) -> Callable[[F], F]:
     def decorate(function: F) -> F:

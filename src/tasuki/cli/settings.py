@@ -12,11 +12,9 @@ from tasuki.domain.errors import Invalid, Refused
 from tasuki.host import folders
 from tasuki.workspaces import checkouts
 
-_repo = click.option("--repo", type=options.FOLDER, metavar="PATH", help="The repository. Default: the one you are in.")
-
 
 @command("profiles")
-@_repo
+@options.repo
 def profiles(app: App, repo: str | None) -> None:
     """List the profiles in force here, and the file of each."""
     found = []
@@ -31,7 +29,7 @@ def profiles(app: App, repo: str | None) -> None:
 
 
 @command("workflows")
-@_repo
+@options.repo
 def workflows(app: App, repo: str | None) -> None:
     """List the workflows in force here, and the file of each."""
     found = []
@@ -46,7 +44,7 @@ def workflows(app: App, repo: str | None) -> None:
 
 
 @command("trust", "", "--revoke")
-@_repo
+@options.repo
 @click.option("--revoke", is_flag=True, help="Take all trust back.")
 def trust(app: App, repo: str | None, revoke: bool) -> None:
     """Allow what a repository's .tasuki/ folder asks for.

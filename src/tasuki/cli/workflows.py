@@ -20,11 +20,10 @@ from tasuki.tools import phrases
 from tasuki.tools.workplace import Workplace
 from tasuki.workspaces import pull_requests
 
-_repo = click.option("--repo", type=options.FOLDER, metavar="PATH", help="The repository. Default: the one you are in.")
 _timeout = click.option("--timeout", type=TIMEOUT, metavar="D", help="Stop waiting after this long; the work goes on.")
 _yes = click.option("--yes", is_flag=True, help="With no workflow waiting: commit the checkout without asking.")
 _launching = options.several(
-    _repo,
+    options.repo,
     click.option("--agent", metavar="RUNNER", help="The agent for every role. Default: the first one installed."),
     click.option("--approve-plan", is_flag=True, help="Also stop after the plan."),
     click.option("--auto", is_flag=True, help="Do not stop: check, fix up to 3 times, commit and open the PR."),
@@ -65,7 +64,7 @@ def _step_command(name: str, about: str, *extra: Any) -> click.Command:
 
     ask_for.__doc__ = f"{about}\n\nWithout an id: the one workflow waiting in this repository, or else the checkout."
     argument = click.argument("task", type=ID, metavar="[ID]", required=False)
-    return command(name, "", "7")(options.several(argument, _repo, *extra, _timeout)(ask_for))
+    return command(name, "", "7")(options.several(argument, options.repo, *extra, _timeout)(ask_for))
 
 
 test = _step_command("test", "Run the project's tests on a workflow's files.")
@@ -78,7 +77,7 @@ pr = _step_command("pr", "Push and open the pull request, committing first if ne
 @command("say", "テスト実行して", '"create a PR" --id 7')
 @click.argument("words", nargs=-1, required=True, metavar="PHRASE")
 @click.option("--id", "task", type=ID, help="The workflow. Default: the one waiting in this repository.")
-@_repo
+@options.repo
 @_yes
 @_timeout
 def say(app: App, words: tuple[str, ...], task: int | None, **given: Any) -> None:
@@ -101,7 +100,7 @@ def start(app: App, task: int, step: str, timeout: float | None) -> None:
 
 @command("wait", "", "7 8 --timeout 10m")
 @click.argument("tasks", type=ID, nargs=-1, metavar="[ID]...")
-@_repo
+@options.repo
 @_timeout
 def wait(app: App, tasks: tuple[int, ...], repo: str | None, timeout: float | None) -> None:
     """Follow tasks until each is done or needs you.

@@ -49,7 +49,7 @@ def _commit(here: Setting, verdict: Ending, files: str) -> Ending:
     own = _own(here, files)
     with watched(here) as watch:
         altered = commits.commit(git, workplace.record, own, verdict.summary)
-    if rewritten := [path for path in altered if path in {*watch.created, *watch.changed}]:
+    if rewritten := sorted({*watch.created, *watch.changed}.intersection(altered)):
         with workplace.locked():
             workplace.adopt(rewritten)
         return replace(verdict, outcome=Outcome.STALE, error=f"A commit hook changed {some(rewritten)}, to be checked.")

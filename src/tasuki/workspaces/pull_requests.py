@@ -75,13 +75,13 @@ def push_remote(git: Git) -> str:
     )
 
 
-def propose(git: Git, commit: str, branch: str, target: str | None, *, empty: bool = False) -> Proposal:
+def propose(git: Git, commit: str, branch: str, target: str | None, *, more_to_commit: bool = False) -> Proposal:
     """Into the `target` branch, if the remote has it. Pushing to another than gh prefers is a fork."""
-    remote = push_remote(git)
-    into = next((name for name in ("upstream", "github", "origin") if name in git("remote").split()), remote)
+    remote, remotes = push_remote(git), git("remote").split()
+    into = next((name for name in ("upstream", "github", "origin") if name in remotes), remote)
     base = target if target and git.commit_at(f"refs/remotes/{into}/{target}") else None
     owner = re.search(r"([^/:]+)/[^/]+/?$", git("config", f"remote.{remote}.url")) if into != remote else None
     base_ref = git.commit_at(f"refs/remotes/{into}/{base or 'HEAD'}")
-    if base_ref and not empty and git.contains(base_ref, commit):
+    if base_ref and not more_to_commit and git.contains(base_ref, commit):
         raise Refused(f"There is nothing to propose: {into} already has all these commits.")
     return Proposal(git, commit, branch, remote, base, base_ref, owner[1] if owner else None)
