@@ -13,9 +13,10 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# The pinned agent that the tests drive. They never use one that you have installed yourself.
+# The pinned agents that the tests drive; they need Node 22. The tests never use one that you have installed yourself.
 agents:
-	npm install --silent --no-save --no-package-lock --prefix .tools @anthropic-ai/claude-code@2.1.358
+	PATH="$(CURDIR)/.tools/node/bin:$$PATH" npm install --silent --no-save --no-package-lock --prefix .tools \
+		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
 
 chaos: .venv/.dev
 	$(BIN)/python tests/chaos.py --tasks 1000 --kills 500

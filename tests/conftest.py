@@ -1,6 +1,8 @@
+import agents
 import pytest
-from harness import TOOLS, Machine, need
-from stand_ins import GitHub, Model, loopback_only
+from harness import Machine, need
+from models import Model
+from stand_ins import GitHub, loopback_only
 
 from tasuki.board import Board
 from tasuki.host.folders import BoardFolder
@@ -43,17 +45,10 @@ def offline():
 
 @pytest.fixture
 def model(offline, tasuki):
-    """The real, pinned Claude Code, with a dummy key and a scripted model."""
-    tasuki.link(need("claude", TOOLS / "node_modules" / ".bin"))
+    """A scripted model, and the real, pinned Claude Code with a dummy key. `model.serve(NAME)` adds another agent."""
     with Model() as model:
-        tasuki.env |= {
-            "ANTHROPIC_BASE_URL": model.url,
-            "ANTHROPIC_API_KEY": "dummy-key-for-tests",
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "CLAUDE_CODE_MAX_RETRIES": "0",
-            "DISABLE_AUTOUPDATER": "1",
-            "NO_PROXY": "127.0.0.1",
-        }
+        model.serve = lambda name: agents.set_up(name, tasuki, model.url)
+        model.serve("claude")
         yield model
 
 

@@ -18,6 +18,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 TOOLS = ROOT / ".tools"
+AGENTS = ("claude", "codex", "gemini", "opencode")
 
 
 def need(program, path=None):
@@ -66,16 +67,13 @@ class Machine:
         self.folder = self.cwd = folder
         self.home = folder / "tasuki"
         self.bin = folder / "bin"
+        self.program = [BIN / "tasuki"]
         self._started = []
-        write(
-            folder,
-            {
-                "home/.gitconfig": "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n",
-                # Stands before any agent that is installed on this machine.
-                "bin/claude": "#!/bin/sh\necho 'this test gave no agent' >&2; exit 1\n",
-            },
-        )
-        (self.bin / "claude").chmod(0o755)
+        git = "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
+        write(folder, {"home/.gitconfig": git})
+        for agent in AGENTS:  # these stand before any that is installed on this machine
+            write(self.bin, {agent: "#!/bin/sh\necho 'this test gave no agent' >&2; exit 1\n"})
+            (self.bin / agent).chmod(0o755)
         self.env = {
             "HOME": str(folder / "home"),
             "PATH": f"{self.bin}:{BIN}:/usr/bin:/bin",
@@ -85,7 +83,7 @@ class Machine:
 
     def __call__(self, *args, status=0, stdin="", env=None):
         done = subprocess.run(
-            [BIN / "tasuki", *map(str, args)],
+            [*self.program, *map(str, args)],
             cwd=self.cwd,
             env=self.env | (env or {}),
             input=stdin,
@@ -121,7 +119,7 @@ class Machine:
 
     def start(self, *args, **options):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "stdin": subprocess.DEVNULL}
-        process = subprocess.Popen([BIN / "tasuki", *map(str, args)], cwd=self.cwd, env=self.env, **quiet | options)
+        process = subprocess.Popen([*self.program, *map(str, args)], cwd=self.cwd, env=self.env, **quiet | options)
         self._started.append(process)
         return process
 
@@ -138,8 +136,10 @@ class Machine:
     def role(self, name, script, **settings):
         """A profile whose agent is a shell script."""
         write(self.folder, {f"roles/{name}.sh": script})
-        keys = {"runner": "command", "command": f"sh -e {self.folder}/roles/{name}.sh"} | settings
-        lines = "".join(f"{key}: {value}\n" for key, value in keys.items())
+        self.profile(name, **{"runner": "command", "command": f"sh -e {self.folder}/roles/{name}.sh"} | settings)
+
+    def profile(self, name, **settings):
+        lines = "".join(f"{key}: {value}\n" for key, value in settings.items())
         write(self.home, {f"agents/{name}.md": f"---\n{lines}---\nYou are the {name}.\n"})
 
     def git(self, *args, cwd=None):

@@ -3,15 +3,14 @@
 import json
 import os
 import signal
-import time
 from pathlib import Path
 
 from harness import alive, pid_in, until, write
-from stand_ins import Move, board, use
+from models import Move, board, use
 
 READING = {"Read", "Grep", "Glob"}
 BOARD = {f"mcp__tasuki__{name}" for name in ("show", "list", "comment", "progress", "attach", "complete", "block")}
-HANDING_DOWN = {"mcp__tasuki__create", "mcp__tasuki__delegate"}
+BEYOND_THE_TASK = {"mcp__tasuki__create", "mcp__tasuki__delegate", "mcp__tasuki__remember", "mcp__tasuki__recall"}
 
 CLIENT = "def get(send):\n    return send()\n"
 RETRYING = "def get(send):\n    try:\n        return send()\n    except OSError:\n        return send()\n"
@@ -58,11 +57,14 @@ def test_a_goal_goes_through_all_four_phases_to_a_pull_request(tasuki, model, gi
     model.script("committer", board("complete", summary="feat: retry once\n\n#12 showed that sockets drop."))
     model.script("pr-creator", board("complete", summary="Retry once", report="## Why\nSockets drop."))
 
-    shown = tasuki("orchestrate", "HTTPクライアントに再試行を追加").stdout
+    shown = tasuki("orchestrate", "HTTPクライアントに再試行を追加", status=1).stdout
+    assert "run: python3" in tasuki.show(1)["question"]["text"]
+    tasuki("answer", 1, "deny")
+    shown += tasuki("wait").stdout
 
     assert shown.index("OSError を捕まえる") < shown.index("Changed client.py.") < shown.index("client.py | 5")
     planner, implementer = model.asked["planner"], model.asked["implementer"]
-    assert planner[0].tools == model.asked["explorer"][0].tools == READING | BOARD | HANDING_DOWN
+    assert planner[0].tools == model.asked["explorer"][0].tools == READING | BOARD | BEYOND_THE_TASK
     assert "HTTPクライアントに再試行を追加" in planner[0].text
     assert "language that the goal is written in" in planner[0].text
     assert "Write the plan for the goal" in planner[0].text
@@ -143,22 +145,6 @@ def test_a_reminder_that_is_heeded_completes_the_run(tasuki, model):
     assert tasuki.json("wait", tasuki.add("Look", "--to", "explorer"))["status"] == "done"
 
 
-def test_a_bad_login_blocks_at_once_with_a_remedy(tasuki, model):
-    model.script("explorer", *[Move(status=401, text="invalid x-api-key")] * 3)
-    task = tasuki.json("wait", tasuki.add("Look", "--to", "explorer"), status=1)
-    assert [run["outcome"] for run in task["runs"]] == ["failed"]
-    assert "API key" in task["question"]["text"]
-    assert "log in" in task["question"]["text"]
-    assert task["question"]["choices"] == ["retry", "manual", "cancel"]
-
-
-def test_a_passing_provider_error_is_tried_again(tasuki, model):
-    model.script("explorer", Move(status=500), board("complete", summary="Fine."))
-    task = tasuki.add("Look", "--to", "explorer")
-    tasuki("wait", task)
-    assert tasuki.outcomes(task) == ["transient", "completed"]
-
-
 def test_a_rate_limit_pauses_the_runner_and_costs_no_attempt(tasuki, model):
     model.script("explorer", Move(status=429), board("complete", summary="Fine."))
     first = tasuki.add("Look", "--to", "explorer", "--attempts", 1)
@@ -172,20 +158,6 @@ def test_a_rate_limit_pauses_the_runner_and_costs_no_attempt(tasuki, model):
     assert "for the quota of claude" in tasuki.show(first)["waiting"]
     tasuki("retry", first)
     assert tasuki.json("wait", first)["status"] == "done"
-
-
-def test_a_subscriptions_limit_pauses_the_runner_until_its_reset(tasuki, model):
-    tasuki.env["CLAUDE_CODE_OAUTH_TOKEN"] = tasuki.env.pop("ANTHROPIC_API_KEY")
-    reset = int(time.time()) + 7200
-    facts = {"status": "rejected", "reset": str(reset), "representative-claim": "five_hour"}
-    headers = {f"anthropic-ratelimit-unified-{name}": value for name, value in facts.items()}
-    model.script("explorer", Move(status=429, headers=headers))
-    task = tasuki.add("Look", "--to", "explorer")
-
-    tasuki("dispatch", "--once")
-
-    until(lambda: tasuki.outcomes(task) == ["rate_limited"])
-    assert tasuki.json("show", task, env={"TZ": "UTC"})["waiting"].endswith(time.strftime("%T", time.gmtime(reset)))
 
 
 def test_what_an_agent_says_about_errors_steers_nothing(tasuki, model):
@@ -293,16 +265,6 @@ def test_the_agent_gets_its_own_login_and_no_other_secret(tasuki, model):
     assert not any(leak in seen for leak in ("github-secret", "aws-secret", "SSE_PORT=4242"))
     assert tasuki.show(task)["runs"][0]["summary"] == "Key: [secret]"
     assert "dummy-key-for-tests" not in tasuki("logs", task, "--json").stdout
-
-
-def test_a_read_only_agent_can_read_its_attachments(tasuki, model):
-    write(tasuki.folder, {"spec.txt": "the spec says 42"})
-    task = tasuki.add("Read", "--to", "explorer")
-    tasuki("attach", task, "spec.txt")
-    listed = lambda asked: asked.text.partition("## Attachments\n\n- ")[2].split()[0]  # noqa: E731
-    model.script("explorer", lambda asked: use("Read", file_path=listed(asked)), board("complete", summary="Read."))
-    tasuki("wait", task)
-    assert "the spec says 42" in model.asked["explorer"][1].text
 
 
 def test_comments_made_during_a_run_reach_it_before_it_can_complete(tasuki, model):

@@ -11,7 +11,9 @@ from tasuki.board import (
     control,
     documents,
     endings,
+    memory,
     notes,
+    permits,
     runs,
     stats,
     steps,
@@ -57,12 +59,22 @@ class Board(Connection):
     unlink = _verb(tasks.unlink)
     archive = _verb(tasks.archive)
     comment = _verb(notes.comment)
+    mention = _verb(subtasks.mention)
     attach = _verb(notes.attach)
     start = _verb(steps.start)
     answer = _verb(answers.answer)
     retry = _verb(control.retry)
     cancel = _verb(control.cancel)
     end_by_hand = _verb(endings.end_by_hand)
+
+    # Profiles
+    remember = _verb(memory.remember)
+    forget = _verb(memory.forget)
+    recall = _view(memory.recall)
+    recent_work = _view(memory.recent_work)
+    granted = _view(permits.granted)
+    revoke = _verb(permits.revoke)
+    load = _view(views.load)
 
     # Dispatchers
     claim_next = _verb(claims.claim_next)
@@ -81,6 +93,8 @@ class Board(Connection):
     cut_transcript = _verb(runs.cut_transcript)
     note_tree = _verb(runs.note_tree)
     ask_slow = _verb(runs.ask_slow)
+    permit = _verb(permits.permit)
+    is_asking = _view(permits.is_asking)
     propose = _verb(runs.propose)
     propose_if_informed = _verb(notes.propose_if_informed)
     conclude = _verb(runs.conclude)

@@ -1,6 +1,6 @@
 """What each answer to a question does."""
 
-from tasuki.board import caps, control, moves, steps
+from tasuki.board import caps, control, moves, notes, permits, steps
 from tasuki.board.connection import Transaction
 from tasuki.board.endings import by_hand
 from tasuki.board.runs import extend, rework_target
@@ -24,6 +24,10 @@ def answer(tx: Transaction, task_id: int, choice: str | None = None, note: str |
     match question.kind, choice:
         case Ask.INPUT, _:
             moves.requeue(tx, task, failures=0)
+        case Ask.PERMISSION, str(decision):
+            permits.decide(tx, task, question, decision)
+            if note:  # as a comment it also reaches a run that goes on
+                notes.comment(tx, task.id, note)
         case _, "cancel" | "abort" if question.kind is not Ask.PAUSED or choice == "cancel":
             control.cancel(tx, task.id)
         case Ask.PAUSED, "finish":

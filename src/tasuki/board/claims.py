@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from tasuki.board import caps, moves
+from tasuki.board import caps, moves, permits
 from tasuki.board.connection import Transaction
 from tasuki.board.endings import take_over
 from tasuki.board.runs import new_token, open_run
 from tasuki.domain import times
 from tasuki.domain.errors import Refused
-from tasuki.domain.profiles import COMMAND, Access
+from tasuki.domain.profiles import COMMAND, Access, Profile, quota
 from tasuki.domain.runs import Ending, Run
 from tasuki.domain.states import Outcome, Status
 from tasuki.domain.tasks import Kind, Task
@@ -37,10 +37,10 @@ class Scene:
 
     def obstacle(self, task: Task, *, claimant: bool = False) -> Obstacle | None:
         """A claimant brings its own agent, so our runners' quotas and budgets do not hold it back."""
-        if not claimant and task.runner in self.pauses:
-            until = times.local(self.pauses[task.runner or ""])
-            return Obstacle(f"for the quota of {task.runner}, until {until}", whole_lane=True)
         profile = self.tx.profile(task)
+        if not claimant and task.runner and not self.runner_for(task):
+            until, first = min((self.pauses[name], name) for name in _quotas(task, profile).values())
+            return Obstacle(f"for the quota of {first}, until {times.local(until)}", whole_lane=True)
         if profile and profile.concurrency and self._running[profile.name] >= profile.concurrency:
             return Obstacle(f"for its turn: {profile.name} runs {profile.concurrency} at a time", whole_lane=True)
         if not claimant and (meter := caps.in_the_way(self.tx, task)):
@@ -60,6 +60,11 @@ class Scene:
                 if overlap and (writes or mine[1]) and other.workspace != task.workspace:
                     return Obstacle(f"for #{other.id} to finish in {folder}", folder=str(mine[0]))
         return None
+
+    def runner_for(self, task: Task) -> str | None:
+        """Its own, or while that is out of quota the first fallback that is not."""
+        quotas = _quotas(task, self.tx.profile(task))
+        return next((runner for runner, name in quotas.items() if name not in self.pauses), None)
 
     def heads(self) -> Iterator[tuple[Task, Obstacle | None]]:
         """Each lane's tasks with their obstacles, up to the first that can start."""
@@ -116,7 +121,7 @@ def claim_next(tx: Transaction, token: str, jobs: int) -> Run | None:
     if not candidates:
         return None
     task = min(candidates, key=_turn)
-    return open_run(tx, task, token, task.assignee or COMMAND, runner=task.runner, launches=1)
+    return open_run(tx, task, token, task.assignee or COMMAND, runner=scene.runner_for(task), launches=1)
 
 
 def claim(tx: Transaction, name: str, task_id: int | None = None, lease: float | None = None) -> Run:
@@ -165,7 +170,7 @@ def outlook(tx: Transaction) -> Outlook:
     wake = tasks.next_wake(tx.db)
     expiries = [question.expires_at for question in questions.expiring(tx.db)]
     busy = (
-        bool(scene.live)
+        any(not permits.is_asking(tx, run.task) for run in scene.live)
         or tasks.any_backing_off(tx.db)
         or any(time and time <= tx.now for time in [wake, *expiries])
         or any(
@@ -190,6 +195,11 @@ def _wake(tx: Transaction) -> None:
     for question in questions.expiring(tx.db):
         if (question.expires_at or 0) <= tx.now:
             moves.requeue(tx, tx.task(question.task))
+
+
+def _quotas(task: Task, profile: Profile | None) -> dict[str, str]:
+    runners = [task.runner or COMMAND, *(profile.fallback if profile else ())]
+    return {runner: quota(runner, profile) for runner in runners}
 
 
 def _turn(task: Task) -> tuple[int, int]:

@@ -4,9 +4,10 @@ from tasuki.board import moves, steps
 from tasuki.board.connection import Transaction
 from tasuki.board.runs import stop
 from tasuki.domain.errors import Refused
+from tasuki.domain.profiles import key, quota
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Task
-from tasuki.store import meters, tasks
+from tasuki.store import grants, meters, tasks
 
 
 def cancel(tx: Transaction, task_id: int) -> None:
@@ -26,7 +27,7 @@ def finish(tx: Transaction, root: Task) -> None:
 
 
 def retry(tx: Transaction, task_id: int) -> None:
-    """Run a task again with fresh attempts, and without waiting out a back-off or a quota."""
+    """Run a task again with fresh attempts and no standing refusals, without waiting out a back-off or a quota."""
     task = tx.task(task_id)
     if task.status is Status.RUNNING and not task.workflow:
         raise Refused(f"#{task.id} is running. Cancel it first to start it again.")
@@ -55,7 +56,8 @@ def retry(tx: Transaction, task_id: int) -> None:
 
 def _again(tx: Transaction, task: Task) -> None:
     if task.by_agent and task.runner:
-        meters.pause(tx.db, task.runner, 0)
+        meters.pause(tx.db, quota(task.runner, tx.profile(task)), 0)
+        grants.clear(tx.db, key(task.assignee or ""), task.id)
     moves.close_question(tx, task, "retry")
     moves.requeue(tx, task, failures=0, held=False)
 

@@ -6,6 +6,7 @@ from tasuki.board import waiting
 from tasuki.board.claims import Scene
 from tasuki.board.connection import Transaction
 from tasuki.domain.history import Question
+from tasuki.domain.memory import Note
 from tasuki.domain.runs import Run
 from tasuki.domain.tasks import Task
 from tasuki.domain.times import iso
@@ -24,6 +25,8 @@ def show(tx: Transaction, task_id: int) -> Document:
     return document | {
         "body": tasks.body(tx.db, task.id),
         "run": task.orders.command,
+        "model": task.orders.model,
+        "skills": list(task.orders.skills),
         "checks": list(task.orders.checks),
         "workflow": tx.workflow(task).name if task.workflow else None,
         "steps": [_step(tx, part) for part in parts if part.step],
@@ -64,9 +67,14 @@ def events(tx: Transaction, task_id: int | None, after: int = 0, limit: int = 10
 def run_document(run: Run) -> Document:
     names = ("id", "profile", "runner", "outcome", "summary", "metadata", "error", "activity", "tree", "host", "pid")
     return {name: getattr(run, name) for name in (*names, "tokens", "cost_usd", "cost_estimated")} | {
+        "denied": list(run.denied),
         "started_at": iso(run.started_at),
         "ended_at": iso(run.ended_at),
     }
+
+
+def note_document(note: Note) -> Document:
+    return vars(note) | {"tenant": note.tenant or None, "written_at": iso(note.written_at)}
 
 
 def _outlines(tx: Transaction, found: list[Task]) -> list[Document]:

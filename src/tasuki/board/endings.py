@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from itertools import takewhile
 
-from tasuki.board import caps, moves, steps
+from tasuki.board import caps, moves, notes, permits, steps
 from tasuki.board.connection import Transaction
 from tasuki.board.runs import close_run, live, new_token, open_run, propose
 from tasuki.domain import times
 from tasuki.domain.errors import Refused
-from tasuki.domain.profiles import PERSON, Access
+from tasuki.domain.profiles import PERSON, Access, quota
 from tasuki.domain.runs import QUOTA_PATIENCE, RETRIED, Ending, Run, backoff, quota_pause
 from tasuki.domain.states import Ask, Cap, Outcome, Status
 from tasuki.domain.tasks import Task
@@ -45,17 +45,23 @@ def end(tx: Transaction, run_id: int, ending: Ending, findings: Findings | None 
         case Outcome.COMPLETED | Outcome.SKIPPED:
             tasks.update_texts(tx.db, task.id, reason=None)
             moves.move(tx, task, Status.DONE, failures=0)
+            if task.orders.reply:
+                notes.reply(tx, task, run, ending)
         case Outcome.CHECK_FAILED if task.orders.suite:
             moves.move(tx, task, Status.BLOCKED)  # its workflow asks, once the other checks have ended
         case outcome if outcome in RETRIED or outcome is Outcome.STALE:
             _try_again(tx, task, run, ending)
+        case Outcome.BLOCKED if ending.unanswered and permits.is_asking(tx, task.id):
+            moves.write_status(tx, task, Status.BLOCKED, still_asking=True)
+        case Outcome.BLOCKED if ending.unanswered:  # the answer came as it was stopping
+            moves.requeue(tx, task)
         case Outcome.BLOCKED:
             moves.ask(tx, task, Ask.INPUT, ending.summary, choices=ending.choices)
         case Outcome.CHANGES_REQUESTED:
             caps.use(tx, task, Cap.ROUNDS)
             steps.send_back(tx, task, f"{run.profile} asked for changes:\n\n{ending.summary}\n\n{ending.report}")
         case Outcome.RATE_LIMITED:
-            _wait_for_quota(tx, task, ending)
+            _wait_for_quota(tx, task, run, ending)
         case Outcome.UNREPORTED:
             said = (
                 f"{run.profile} ended without a verdict. {ending.error or ''}\n\nIts last message:\n\n{ending.summary}"
@@ -111,7 +117,8 @@ def end_by_hand(tx: Transaction, task_id: int, verdict: Ending) -> None:
 
 def _was_to_edit(tx: Transaction, task: Task, run: Run) -> bool:
     profile = tx.profile(task)
-    return bool(run.runner and profile and profile.access is Access.EDIT and not task.orders.action)
+    only_words = task.orders.action or task.orders.reply
+    return bool(run.runner and profile and profile.access is Access.EDIT and not only_words)
 
 
 def _try_again(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
@@ -127,20 +134,20 @@ def _try_again(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
         moves.requeue(tx, task, 0 if red else backoff(failures), failures=failures)
 
 
-def _wait_for_quota(tx: Transaction, task: Task, ending: Ending) -> None:
+def _wait_for_quota(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
     answered = max((question.closed_at or 0 for question in questions.answered(tx.db, task.id)), default=0)
     refusals = takewhile(
-        lambda run: run.outcome is Outcome.RATE_LIMITED and run.started_at >= answered,
+        lambda other: other.outcome is Outcome.RATE_LIMITED and other.started_at >= answered,
         reversed(runs.of_task(tx.db, task.id)),
     )
-    since = min((run.ended_at or tx.now for run in refusals), default=tx.now)
+    since = min((other.ended_at or tx.now for other in refusals), default=tx.now)
     patience_ends = since + QUOTA_PATIENCE * 1000
     if tx.now >= patience_ends:
         moves.ask(
-            tx, task, Ask.FAILED, f"{task.runner} has been out of quota since {times.local(since)}: {ending.error}"
+            tx, task, Ask.FAILED, f"{run.runner} has been out of quota since {times.local(since)}: {ending.error}"
         )
         return
     guess = tx.now + int(quota_pause((tx.now - since) / 1000) * 1000)
     reset = ending.reset_at if ending.reset_at and ending.reset_at > tx.now else guess
-    meters.pause(tx.db, task.runner or "", min(reset, patience_ends))
+    meters.pause(tx.db, quota(run.runner or "", tx.profile(task)), min(reset, patience_ends))
     moves.requeue(tx, task)

@@ -17,13 +17,14 @@ def move(tx: Transaction, task: Task, status: Status, **changes: Any) -> None:
         tell_dependants(tx, task, status)
 
 
-def write_status(tx: Transaction, task: Task, status: Status, **changes: Any) -> None:
+def write_status(tx: Transaction, task: Task, status: Status, *, still_asking: bool = False, **changes: Any) -> None:
     """A question belongs to the state that it was asked in, so it closes here."""
     if status is not task.status:
         if status not in MOVES[task.status] and not task.workflow:  # a root only mirrors its steps
             raise Refused(f"#{task.id} is {task.status}, so it cannot become {status}.")
         tx.event(task.id, "status", was=task.status, status=status)
-    close_question(tx, task)
+    if not still_asking:
+        close_question(tx, task)
     ending = {"ended_at": tx.now} if status.ended else {"ended_at": None, "archived": False}
     tasks.update(tx.db, task.id, **({"status": status, "wake_at": None} | ending | changes))
     _stir(tx, task)
@@ -85,10 +86,10 @@ def ask(
     subject: str | None = None,
     expires_at: int | None = None,
 ) -> None:
-    """Open a question, and stop the task for it. Only a slow run goes on."""
+    """Open a question, and stop the task for it. A run that is slow, or waits for a permission, goes on."""
     if kind in (Ask.PAUSED, Ask.APPROVAL):
         move(tx, task, Status.REVIEW)
-    elif kind is not Ask.SLOW:
+    elif kind not in (Ask.SLOW, Ask.PERMISSION):
         move(tx, task, task.status if task.status.stopped else Status.BLOCKED)
     question = questions.insert(
         tx.db,

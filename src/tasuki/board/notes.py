@@ -6,8 +6,9 @@ from tasuki.board.connection import Transaction
 from tasuki.board.runs import acting, propose
 from tasuki.board.views import news
 from tasuki.domain.errors import Invalid
-from tasuki.domain.runs import Ending
-from tasuki.domain.text import plain
+from tasuki.domain.runs import Ending, Run
+from tasuki.domain.tasks import Task
+from tasuki.domain.text import clip, plain
 from tasuki.store import history
 
 
@@ -22,6 +23,14 @@ def comment(tx: Transaction, task_id: int, body: str, run: int | None = None) ->
     )
     tx.event(task_id, "commented", run, comment=added, author=tx.author)
     return added
+
+
+def reply(tx: Transaction, task: Task, run: Run, handoff: Ending) -> None:
+    assert task.part_of
+    parts = ["" if handoff.summary.strip() in handoff.report else handoff.summary, handoff.report]
+    body = clip("\n\n".join(filter(None, parts)), tx.limits.text, f"`tasuki show {task.id}` has it all")
+    added = history.add_comment(tx.db, task=task.part_of, run=run.id, author=run.profile, body=body, created_at=tx.now)
+    tx.event(task.part_of, "commented", run.id, comment=added, author=run.profile)
 
 
 def attach(tx: Transaction, task_id: int, name: str, content: bytes, run: int | None = None) -> None:

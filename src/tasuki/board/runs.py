@@ -17,6 +17,8 @@ from tasuki.domain.times import span
 from tasuki.host import bells
 from tasuki.store import questions, runs, tasks
 
+_MOST_DENIALS = 50
+
 
 def new_token() -> str:
     return os.urandom(20).hex()
@@ -30,6 +32,7 @@ def open_run(tx: Transaction, task: Task, token: str, profile: str, **values: An
         tx.db,
         task=task.id,
         profile=profile,
+        tenant=task.tenant or "",
         token=token,
         slot=min(set(range(len(taken) + 1)) - taken),
         host=os.uname().nodename,
@@ -100,6 +103,7 @@ class Progress:
     activity: str | None = None
     conversation: str | None = None
     usage: Usage | None = None  # the run's total so far
+    denied: Sequence[str] = ()
 
 
 def record(tx: Transaction, run_id: int, progress: Progress) -> list[int]:
@@ -107,6 +111,8 @@ def record(tx: Transaction, run_id: int, progress: Progress) -> list[int]:
     run = live(tx, run_id)
     values: dict[str, Any] = {"activity": progress.activity or run.activity}
     values["conversation"] = progress.conversation or run.conversation
+    if progress.denied:
+        values["denied"] = tuple(dict.fromkeys([*run.denied, *progress.denied]))[:_MOST_DENIALS]
     if usage := progress.usage:
         values |= {"tokens": usage.tokens, "cost_usd": usage.cost_usd, "cost_estimated": usage.estimated}
         for cap in caps.MONEY:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tasuki.board import caps, moves
 from tasuki.board.connection import Transaction
 from tasuki.board.runs import rework_target, stop
-from tasuki.board.tasks import create, existing
+from tasuki.board.tasks import check_model, create, existing
 from tasuki.domain.errors import Refused
 from tasuki.domain.profiles import Profile
 from tasuki.domain.states import CHOICES, Ask, Cap, Status
@@ -22,6 +22,7 @@ _LOG_IN_QUESTION = 6000
 def add_workflow(tx: Transaction, draft: Draft, workflow: Workflow, profiles: Mapping[str, Profile]) -> int:
     if known := existing(tx, draft.key, draft.tenant):
         return known
+    check_model(draft.orders.model, [profile.runner for profile in profiles.values()])
     root = create(tx, draft, workflow=workflow)
     ids: dict[str, int] = {}
     for step in workflow.steps:
@@ -32,6 +33,7 @@ def add_workflow(tx: Transaction, draft: Draft, workflow: Workflow, profiles: Ma
             ask=step.ask,
             writes=step.writes,
             model=step.model or draft.orders.model,
+            skills=draft.orders.skills if step.profile else (),
             attempts=step.attempts or draft.orders.attempts,
             max_runtime=step.max_runtime or draft.orders.max_runtime,
             ask_after=step.ask_after or draft.orders.ask_after or tx.limits.ask_after,

@@ -1,14 +1,13 @@
-"""Tasks that a run creates."""
+"""Tasks under another: those that its run creates, and those that a person asks for in its comments."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tasuki.board import caps
+from tasuki.board import caps, notes
 from tasuki.board.connection import Transaction
 from tasuki.board.runs import acting, propose
 from tasuki.board.tasks import create, existing
 from tasuki.domain.errors import Invalid, Refused
-from tasuki.domain.profiles import Access
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Cap, Outcome
 from tasuki.domain.tasks import Draft, Kind, Task, Workspace
@@ -43,22 +42,27 @@ def create_subtasks(
     return created
 
 
+def mention(tx: Transaction, task_id: int, comment: str, draft: Draft) -> int:
+    """A person's comment that hands a profile a subtask, whose reply lands beside it."""
+    task = tx.task(task_id)
+    notes.comment(tx, task.id, comment)
+    return create(tx, _beneath(tx, task, replace(draft, orders=replace(draft.orders, reply=True))), parent=task).id
+
+
 def _inherit(tx: Transaction, caller: Task, draft: Draft) -> Draft:
-    """A subtask has its caller's tenant, settings and code, and at most its rights."""
+    """A run's subtask has at most its rights."""
     own, profile = tx.profile(caller), draft.profile
-    if own and profile:
-        access = profile.access if own.access is Access.EDIT else own.access
-        profile = replace(profile, access=access, allow=tuple(rule for rule in profile.allow if rule in own.allow))
     for dependency in draft.after:
         if tx.task(dependency).tenant != caller.tenant:
             raise Refused(f"#{dependency} belongs to another tenant.")
-    home = tx.workspace(caller.workspace)
-    workspace = Workspace(Kind.WORKTREE, repo=home.repo, head=home.head, source=home.id) if home.repo else Workspace()
-    return replace(
-        draft,
-        profile=profile,
-        tenant=caller.tenant,
-        priority=caller.priority,
-        origin=tx.origin(caller),
-        workspace=workspace,
-    )
+    return _beneath(tx, caller, replace(draft, profile=profile.within(own) if own and profile else profile))
+
+
+def _beneath(tx: Transaction, parent: Task, draft: Draft) -> Draft:
+    """With its parent's tenant, settings and files."""
+    home = tx.workspace(parent.workspace)
+    if home.repo:
+        workspace = Workspace(Kind.WORKTREE, repo=home.repo, head=home.head, source=home.id)
+    else:
+        workspace = Workspace(home.kind, path=home.path if home.kind is Kind.DIR else "", source=home.id)
+    return replace(draft, tenant=parent.tenant, priority=parent.priority, origin=tx.origin(parent), workspace=workspace)

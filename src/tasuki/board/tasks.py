@@ -1,10 +1,11 @@
 """Creating and changing tasks."""
 
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from tasuki.board import moves
+from tasuki.board import moves, permits
 from tasuki.board.connection import Transaction
 from tasuki.domain.errors import Cycle, Invalid, Refused
 from tasuki.domain.profiles import COMMAND, Profile
@@ -90,9 +91,12 @@ def edit(
     body: str | None = None,
     priority: int | None = None,
     start_at: int | None = None,
+    profile: Profile | None = None,
     **orders: Any,
 ) -> None:
     """Change what is given. A live run keeps the orders that it started with."""
+    if profile:
+        assign(tx, task_id, profile)
     task = tx.task(task_id)
     given = {"title": title, "body": body, "priority": priority, "start_at": start_at} | orders
     if not (changed := [name for name, value in given.items() if value is not None]):
@@ -108,7 +112,9 @@ def edit(
         tx.limits.check_text("body", body)
         tasks.update_texts(tx.db, task.id, body=body)
     orders = {name: value for name, value in orders.items() if value is not None}
-    for part in [task, *tx.steps(task.id).values()]:
+    parts = [task, *tx.steps(task.id).values()]
+    check_model(orders.get("model"), [part.runner for part in parts])
+    for part in parts:
         new_orders = replace(part.orders, **orders)
         _check_orders(tx, new_orders)
         staffing = _staffing(tx, None, new_orders) if "command" in orders else {}
@@ -129,7 +135,10 @@ def assign(tx: Transaction, task_id: int, profile: Profile) -> None:
         raise Refused(f"#{task.id} is not done by a profile. Assign one of a workflow's working steps.")
     if task.status is Status.RUNNING:
         raise Refused(f"#{task.id} is running. Wait for it, or cancel it, assign it and retry.")
-    orders = replace(task.orders, command=None)
+    same_vendor = not task.by_agent or task.runner == profile.runner
+    orders = replace(task.orders, command=None, model=task.orders.model if same_vendor else None)
+    if permits.is_asking(tx, task.id):  # the answer would be for another profile
+        moves.requeue(tx, task)
     tasks.update(tx.db, task.id, orders=orders, **_staffing(tx, profile, orders))
     tx.event(task.id, "assigned", assignee=profile.name)
 
@@ -164,6 +173,11 @@ def archive(tx: Transaction, task_id: int, *, archived: bool = True) -> None:
     tx.event(task.id, "archived" if archived else "unarchived")
 
 
+def check_model(model: str | None, runners: Iterable[str | None]) -> None:
+    if model and len(agents := sorted({runner for runner in runners if runner and runner != COMMAND})) > 1:
+        raise Invalid(f"One model cannot serve {' and '.join(agents)}. Name it in a step or a profile, or use --agent.")
+
+
 def update_workspace(tx: Transaction, /, owner: int, **changes: Any) -> None:
     tasks.update_workspace(tx.db, owner, **changes)
 
@@ -172,7 +186,7 @@ def _staffing(tx: Transaction, profile: Profile | None, orders: Orders) -> dict[
     """The columns that say who runs a task."""
     assignee = profile.name if profile else orders.suite and orders.suite.role
     runner = profile.runner if profile else COMMAND if orders.command or orders.suite else None
-    lane = f"{runner}/{assignee or ''}" if runner else ""
+    lane = f"{'+'.join([runner, *(profile.fallback if profile else ())])}/{assignee or ''}" if runner else ""
     return {"assignee": assignee, "runner": runner, "lane": lane, "profile": tx.freeze(profile) if profile else None}
 
 

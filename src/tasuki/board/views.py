@@ -1,10 +1,11 @@
 """What workers, briefings and progress displays read."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from tasuki.board.connection import Transaction
 from tasuki.domain.history import Attachment, Comment, Question
-from tasuki.domain.profiles import PERSON, Access, Profile
+from tasuki.domain.profiles import PERSON, Access, Profile, Tool
 from tasuki.domain.runs import Entry, Run
 from tasuki.domain.states import Outcome, Status
 from tasuki.domain.tasks import Command, Origin, Task, Workspace
@@ -26,14 +27,26 @@ class Job:
         return bool(self.workflow and self.task.step and self.workflow.step(self.task.step).rework)
 
     @property
+    def remembers(self) -> bool:
+        """What an action's agent writes is published, so it is told nothing from other tasks."""
+        return bool(self.profile and not self.task.orders.action)
+
+    @property
+    def skills(self) -> list[Path]:
+        return list(
+            map(Path, dict.fromkeys([*self.task.orders.skills, *(self.profile.skills if self.profile else ())]))
+        )
+
+    @property
     def edits(self) -> bool:
         return not self.profile or self.profile.access is Access.EDIT
 
     @property
     def own_commands(self) -> list[Command]:
         """The tests and linters that its agent may run."""
+        shell = not self.profile or Tool.SHELL in self.profile.ceiling
         project = [command for command in (*self.origin.test, *self.origin.lint) if not command.missing]
-        return [*project, *map(Command, self.task.orders.checks)] if self.edits else []
+        return [*project, *map(Command, self.task.orders.checks)] if shell else []
 
 
 @dataclass(frozen=True)
@@ -49,10 +62,12 @@ class Dossier:
 
     owner: Task  # the task whose title and body state the goal
     body: str
+    thread: tuple[Task, str] | None  # the task in whose comments it was asked for, with its body
     reason: str
     handoffs: list[Handoff]
     more_dependencies: list[int]
     runs: list[Run]
+    last_actions: list[Entry]  # if the last run was cut off by its quota
     answers: list[Question]
     comments: list[Comment]
     attachments: list[Attachment]
@@ -68,20 +83,25 @@ def dossier(tx: Transaction, task_id: int, most: int = 60) -> Dossier:
     task = tx.task(task_id)
     owner = tx.task(task.owner)
     sources = [*(step.id for step in steps_before(tx, task_id)), *links.in_state(tx.db, task.id, Status.DONE)]
-    sources = list(dict.fromkeys(sources))
+    thread = tx.task(task.part_of) if task.orders.reply and task.part_of else None
+    sources = list(dict.fromkeys([*sources, *([thread.id] if thread else [])]))
     handoffs = [handoff for source in sources[:most] for handoff in handoffs_of(tx, source)]
     both = list(dict.fromkeys([owner.id, task.id]))
-    files = [file for member in [*(handoff.task.id for handoff in handoffs), *both] for file in attachments(tx, member)]
+    members = [*(handoff.task.id for handoff in handoffs), *([thread.id] if thread else []), *both]
+    ended = [run for run in runs.of_task(tx.db, task.id) if run.outcome]
+    cut_off = ended and ended[-1].outcome is Outcome.RATE_LIMITED
     return Dossier(
         owner=owner,
         body="\n\n".join(filter(None, (tasks.body(tx.db, member) for member in both))),
+        thread=(thread, tasks.body(tx.db, thread.owner)) if thread else None,
         reason=tasks.reason(tx.db, task.id),
         handoffs=handoffs,
         more_dependencies=sources[most:],
-        runs=[run for run in runs.of_task(tx.db, task.id) if run.outcome],
+        runs=ended,
+        last_actions=runs.last_actions(tx.db, task.id, 40) if cut_off else [],
         answers=questions.answered(tx.db, task.id),
         comments=_comments(tx, task),
-        attachments=list(dict.fromkeys(files)),
+        attachments=list(dict.fromkeys(file for member in members for file in attachments(tx, member))),
     )
 
 
@@ -153,8 +173,9 @@ def news(tx: Transaction, run_id: int, seen: int) -> list[Comment]:
 
 
 def _comments(tx: Transaction, task: Task) -> list[Comment]:
-    """A step also gets those on its workflow."""
-    made = (note for member in {task.owner, task.id} for note in history.comments(tx.db, member))
+    """A step also gets those on its workflow, and a reply those that it is to join."""
+    thread = task.part_of if task.orders.reply and task.part_of else task.owner
+    made = (note for member in {thread, task.id} for note in history.comments(tx.db, member))
     return sorted(made, key=lambda note: note.id)
 
 
@@ -177,6 +198,10 @@ def attachments(tx: Transaction, task_id: int) -> list[Attachment]:
 
 def content(tx: Transaction, attachment: int) -> bytes:
     return history.content(tx.db, attachment)
+
+
+def load(tx: Transaction) -> dict[tuple[str, str], int]:
+    return tasks.count_by_assignee(tx.db)
 
 
 def variables(tx: Transaction) -> list[str]:

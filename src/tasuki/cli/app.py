@@ -11,7 +11,7 @@ import click
 
 from tasuki.cli import output
 from tasuki.domain.errors import Invalid, Refused, unknown
-from tasuki.host import folders
+from tasuki.host import folders, tree
 from tasuki.host.folders import BoardFolder
 
 if TYPE_CHECKING:
@@ -44,8 +44,7 @@ class App:
         from tasuki.config import settings
 
         folder = self.folder
-        if self.inside_run:
-            raise Refused(f"A run may not use `tasuki {click.get_current_context().info_name}`: that is for people.")
+        self.require_person()
         named = folder.name != folders.DEFAULT_BOARD
         if named and not folder.path.exists():
             missing = unknown("board", folder.name, folders.board_names(folder.home))
@@ -63,6 +62,12 @@ class App:
         from tasuki.config.drafts import Drafter
 
         return Drafter(self.folder.home, self.board.now())
+
+    def require_person(self) -> None:
+        """A run's processes are known by their mark, also where an agent has cleared their variables."""
+        mark = tree.own_mark()
+        if self.inside_run or (mark and any(self.folder.home.glob(f"boards/*/locks/{mark}*"))):
+            raise Refused(f"A run may not use `{click.get_current_context().command_path}`: that is for people.")
 
     def hint(self, arguments: str) -> str:
         """A command line that works as it stands in the caller's shell."""
@@ -130,23 +135,34 @@ COMMON_OPTIONS = (
 )
 
 
-def command(name: str, *examples: str, creates: bool = False) -> Callable[[Callable[..., None]], click.Command]:
-    """A command that gets the App as its first argument, takes the common options, and shows its examples."""
+def command(
+    name: str, *examples: str, creates: bool = False, under: click.Command | None = None, group: bool = False
+) -> Callable[[Callable[..., None]], click.Command]:
+    """A command that gets the App as its first argument, takes the common options, and shows its examples.
+
+    A group's own function runs when none of the commands `under` it is named.
+    """
+    path = f"{under.name} {name}" if under else name
 
     def lines() -> Iterator[str]:
         yield "\b\nExamples:"
-        yield from (f"  tasuki {name} {example}".rstrip() for example in examples or [""])
+        yield from (f"  tasuki {path} {example}".rstrip() for example in examples or [""])
 
     def decorate(function: Callable[..., None]) -> click.Command:
-        made = click.command(name, epilog="\n".join(lines()))(function)
+        settings: dict[str, Any] = {"cls": click.Group, "invoke_without_command": True} if group else {}
+        made: click.Command = click.command(name, epilog="\n".join(lines()), **settings)(function)
 
         def call(**options: Any) -> None:
-            app = click.get_current_context().ensure_object(App)
+            context = click.get_current_context()
+            app = context.ensure_object(App)
             app.creates = creates
-            function(app, **options)
+            if not context.invoked_subcommand:
+                function(app, **options)
 
         made.callback = call
         made.params += COMMON_OPTIONS
+        if isinstance(under, click.Group):
+            under.add_command(made)
         return made
 
     return decorate

@@ -23,6 +23,8 @@ def task(app: App, task: Document) -> str:
         + (f", waits {task['waiting']}" if task["waiting"] else "")
         + ", archived" * task["archived"],
         "Profile": task["assignee"],
+        "Model": task["model"],
+        "Skills": ", ".join(task["skills"]),
         "Command": task["run"],
         "Checks": "; ".join(task["checks"]),
         "Workflow": task["workflow"],
@@ -87,7 +89,11 @@ def _run(run: Document, *, whole: bool) -> str:
     shown = [
         text for text in dict.fromkeys(texts) if text and not any(text in (other or "") != text for other in texts)
     ]
-    heading = f"Run {run['id']} by {run['profile']}, {_local(run['started_at'])}: {', '.join(filter(None, facts))}"
+    shown += ["\n".join(f"Denied: {what}" for what in run["denied"])] * bool(run["denied"])
+    agent = f" ({run['runner']})" * (run["runner"] not in (None, "command"))
+    heading = (
+        f"Run {run['id']} by {run['profile']}{agent}, {_local(run['started_at'])}: {', '.join(filter(None, facts))}"
+    )
     return "\n".join([heading, *([indented("\n\n".join(shown))] if shown else [])])
 
 

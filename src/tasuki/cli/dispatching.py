@@ -41,7 +41,7 @@ def dispatch(app: App, once: bool, until_idle: bool, jobs: int | None, lock: int
                     output.note(
                         f"Dispatching the board {board.folder.name!r}, {jobs} at a time. Ctrl-C stops only this."
                     )
-                dispatcher.work(until_idle=until_idle)
+                dispatcher.work(lambda outlook: outlook.busy or not until_idle)
         except KeyboardInterrupt:
             output.note("")
     running, asking = len(board.outlook().live), len(board.inbox())

@@ -11,14 +11,14 @@ from tasuki import runners
 from tasuki.cli.app import App, command
 from tasuki.config import settings
 from tasuki.dispatcher import background
-from tasuki.domain.errors import Invalid, Refused, TasukiError
+from tasuki.domain.errors import Invalid, ProgramFailed, TasukiError
 from tasuki.domain.limits import MIB
 from tasuki.domain.states import Status
 from tasuki.domain.text import count, one_line, some
 from tasuki.host import environment, locks, processes
 from tasuki.store.tasks import Filter
 
-_MARKS = {"ok": "✓", "warning": "!", "error": "✗"}
+_MARKS = {"ok": "✓", "absent": "–", "warning": "!", "error": "✗"}
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,7 @@ def doctor(app: App) -> None:
 
     Exits 1 if the board cannot work until something is mended.
     """
-    if app.inside_run:
-        raise Refused("A run may not use `tasuki doctor`: that is for people.")
+    app.require_person()
     findings = list(_programs())
     name = "settings"
     try:
@@ -58,12 +57,20 @@ def doctor(app: App) -> None:
 
 
 def _programs() -> Iterator[Finding]:
-    for name in runners.AGENTS:
-        runner = runners.load(name)
-        if not (path := runners.locate(name)):
-            yield Finding(name, "warning", "not found on PATH", runner.INSTALL)
-        else:
+    missing = []
+    for name in runners.agents():
+        try:
+            runner = runners.load(name)
+        except ProgramFailed as error:
+            yield Finding(name, "warning", str(error))
+            continue
+        if path := runners.locate(name):
             yield Finding(name, "ok", f"{path}, {_version(path)}; login: {runner.login(os.environ)}")
+        else:
+            missing.append((name, runner.INSTALL))
+    for name, advice in missing:  # one agent is enough
+        needed = len(missing) == len(runners.agents())
+        yield Finding(name, "warning" if needed else "absent", "not found on PATH", advice if needed else None)
     for name, purpose in (("git", "worktrees and commits"), ("gh", "pull requests")):
         if path := shutil.which(name):
             yield Finding(name, "ok", _version(path))
@@ -86,9 +93,9 @@ def _disk(app: App) -> Iterator[Finding]:
 
 def _files(app: App) -> Iterator[Finding]:
     catalog = app.drafter.catalog()
-    problems = [
-        item for _, item in [*catalog.profiles.values(), *catalog.workflows.values()] if isinstance(item, Invalid)
-    ]
+    items: list[object] = [entry.item for entry in catalog.profiles.values() if not entry.vendor]
+    items += [entry.item for entry in catalog.workflows.values()]
+    problems = [item for item in items if isinstance(item, Invalid)]
     try:
         if catalog.repo:
             settings.of_repo(catalog.repo)

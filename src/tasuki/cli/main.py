@@ -24,10 +24,14 @@ SECTIONS = {
     },
     "Doing the work": {
         "dispatching": "dispatch",
-        "runs": "claim heartbeat progress complete block request-changes delegate mcp",
+        "runs": "claim heartbeat progress complete block request-changes delegate remember recall",
+    },
+    "Agents": {
+        "profiles": "profiles memory",
+        "chat": "install mcp",
     },
     "Settings and upkeep": {
-        "settings": "profiles workflows trust boards completion",
+        "settings": "workflows trust boards completion",
         "upkeep": "stats backup gc",
         "doctor": "doctor",
     },

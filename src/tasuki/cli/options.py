@@ -115,6 +115,7 @@ def described(function: F) -> F:
         click.option("--max-runtime", type=DURATION, metavar="D", help="Stop a run after this long, such as 30m."),
         click.option("--ask-after", type=DURATION, metavar="D", help="Ask whether to keep waiting after this long."),
         click.option("--model", metavar="M", help="The agent's model."),
+        click.option("--skill", metavar="NAME|PATH", multiple=True, help="A skill for the agent. Repeatable."),
         click.option("--budget", type=DOLLARS, help="What it may spend, with its steps and subtasks."),
     )
     return decorate(function)

@@ -9,7 +9,7 @@ from tasuki.cli.describing import cost
 from tasuki.domain.runs import Run
 from tasuki.domain.states import Outcome, Status
 from tasuki.domain.tasks import Action, Kind, Task
-from tasuki.domain.text import one_line, plain
+from tasuki.domain.text import one_line, plain, some
 from tasuki.domain.times import span
 from tasuki.tools.workplace import Workplace
 
@@ -75,6 +75,8 @@ class Progress:
             output.note(
                 f"{_MARKS.get(run.outcome, '✗')} {_name(part):<10} {'  '.join(filter(None, [*facts, verdict]))}"
             )
+            if run.denied:
+                output.note(f"  {'':<10} Denied: {some([one_line(what, 60) for what in run.denied], 3)}")
 
     def _show_results(self, task: int, timeline: Timeline) -> None:
         """A step's report waits for the steps that run beside it."""

@@ -31,6 +31,9 @@ _MEANINGS = {
     "fix": "let the agent fix it",
     "skip": "go on without this check",
     "raise": "allow more",
+    "once": "allow it this time",
+    "always": "allow exactly this for the profile, from now on",
+    "deny": "refuse it; the agent goes on without",
 }
 
 
@@ -62,7 +65,7 @@ class Prompt:
     def _act(self, question: Question, typed: str) -> bool:
         board = self.app.board
         task, word = board.task(question.task), folded(typed)
-        in_workflow = bool(task.step or task.workflow) and question.kind not in (Ask.INPUT, Ask.SLOW)
+        in_workflow = bool(task.step or task.workflow) and question.kind not in (Ask.INPUT, Ask.SLOW, Ask.PERMISSION)
         step = phrases.understand(typed) if in_workflow else None
         note = self._read(question, "What should change? ") if word == "changes" and word in question.choices else None
         try:

@@ -121,13 +121,22 @@ def delegate(app: App, summary: str, parts: tuple[tuple[str, str], ...]) -> None
     app.reply([app.show(task) for task in made], "Delegated " + ", ".join(f"#{task}" for task in made))
 
 
-@command("mcp")
-def mcp(app: App) -> None:
-    """Inside a run: serve its board tools over MCP on stdio."""
+@command("remember", '"The export API allows 100 rows a page"')
+@click.argument("text")
+@click.option("--replaces", type=ID, metavar="NOTE", help="The note that this one corrects.")
+def remember(app: App, text: str, replaces: int | None) -> None:
+    """Inside a run: keep a note for its profile's later tasks."""
     _require_run(app)
-    from tasuki.mcp import server
+    app.reply(line.call("remember", text=text, replaces=replaces), "")
 
-    server.serve()
+
+@command("recall", "", "請求書の締め日")
+@click.argument("words", nargs=-1)
+def recall(app: App, words: tuple[str, ...]) -> None:
+    """Inside a run: search its profile's notes."""
+    _require_run(app)
+    notes = line.call("recall", query=" ".join(words))["notes"]
+    app.reply(notes, "\n".join(f"[{note['id']}] {note['text']}" for note in notes))
 
 
 def _require_run(app: App) -> None:

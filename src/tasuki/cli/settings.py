@@ -1,10 +1,9 @@
-"""Commands about profiles, workflows, trust and boards."""
+"""Commands about workflows, trust and boards."""
 
 from pathlib import Path
 
 import click
 
-from tasuki import runners
 from tasuki.cli import options, output
 from tasuki.cli.app import App, command
 from tasuki.config import trust as trusted
@@ -13,32 +12,19 @@ from tasuki.host import folders
 from tasuki.workspaces import checkouts
 
 
-@command("profiles")
-@options.repo
-def profiles(app: App, repo: str | None) -> None:
-    """List the profiles in force here, and the file of each."""
-    found = []
-    for _, item in sorted(app.drafter.catalog(repo).profiles.values(), key=lambda entry: entry[0].stem):
-        if isinstance(item, Invalid):
-            output.note(f"Skipped {item}")
-        else:
-            facts = {name: getattr(item, name) for name in ("name", "description", "access", "model", "source")}
-            found.append(facts | {"runner": item.runner or app.drafter.catalog(repo).user.runner or runners.default()})
-    rows = ([item["name"], item["runner"], item["access"], item["description"], item["source"]] for item in found)
-    app.reply(found, lambda: output.table(["NAME", "RUNNER", "ACCESS", "DESCRIPTION", "SOURCE"], rows))
-
-
 @command("workflows")
 @options.repo
 def workflows(app: App, repo: str | None) -> None:
     """List the workflows in force here, and the file of each."""
     found = []
-    for path, item in app.drafter.catalog(repo).workflows.values():
-        if isinstance(item, Invalid):
+    for entry in app.drafter.catalog(repo).workflows.values():
+        if isinstance(item := entry.item, Invalid):
             output.note(f"Skipped {item}")
         else:
             steps = [step.name for step in item.steps]
-            found.append({"name": item.name, "description": item.description, "steps": steps, "source": str(path)})
+            found.append(
+                {"name": item.name, "description": item.description, "steps": steps, "source": str(entry.path)}
+            )
     rows = ([item["name"], " ".join(item["steps"]), item["description"], item["source"]] for item in found)
     app.reply(found, lambda: output.table(["NAME", "STEPS", "DESCRIPTION", "SOURCE"], rows))
 
@@ -47,12 +33,15 @@ def workflows(app: App, repo: str | None) -> None:
 @options.repo
 @click.option("--revoke", is_flag=True, help="Take all trust back.")
 def trust(app: App, repo: str | None, revoke: bool) -> None:
-    """Allow what a repository's .tasuki/ folder asks for.
+    """Allow what a repository's files ask for.
 
     It shows the commands, variables and rights, and at a terminal it asks. A change to any of them needs trust anew.
     """
-    top = checkouts.top_of(Path(repo or ".")) or checkouts.find(Path(repo or ".")).top
-    privileges = [] if revoke else app.drafter.catalog(repo).privileges()
+    if not (folder := Path(repo or ".").expanduser().resolve()).is_dir():
+        raise Invalid(f"There is no folder {folder}.")
+    top = checkouts.top_of(folder) or folder
+    app.require_person()
+    privileges = [] if revoke else app.drafter.catalog_of(top).privileges()
     if privileges and not app.json:
         output.say("\n  ".join([f"{top} asks that:", *privileges]))
         if output.at_terminal() and not click.confirm("Trust it with these?"):

@@ -12,7 +12,10 @@ from tasuki.cli.app import App, command
 from tasuki.cli.options import ID, PROFILE
 from tasuki.domain.errors import Refused
 from tasuki.domain.limits import Limits
+from tasuki.domain.profiles import Profile
 from tasuki.domain.states import Status
+from tasuki.domain.tasks import Draft, Kind
+from tasuki.domain.text import one_line
 from tasuki.domain.times import parse_time
 
 _at = click.option("--at", metavar="TIME", help="Not before: '2027-03-01 09:00', 09:00, or 30m from now.")
@@ -24,6 +27,7 @@ _after = click.option("--after", type=ID, multiple=True, required=True, help="Th
 @command(
     "add",
     '"Survey the HTTP libraries" --to explorer --repo .',
+    '"@reviewer Check the migration" --repo .',
     '"Build" --run make --after 3 --workspace dir:.',
     '"Make the tests pass" --to implementer --repo . --check "pytest -q"',
     creates=True,
@@ -42,7 +46,8 @@ _after = click.option("--after", type=ID, multiple=True, required=True, help="Th
 def add(app: App, body: str | None, body_file: TextIO | None, after: tuple[int, ...], **request: Any) -> None:
     """Add a task.
 
-    With neither --to nor --run, it waits for a person or for `tasuki claim`.
+    A title that starts with @PROFILE assigns it. With nobody assigned and no --run, it waits for a person or for
+    `tasuki claim`.
     """
     if request["to"] and request["run"] is not None:
         raise click.UsageError("Give --to or --run, not both.")
@@ -57,8 +62,11 @@ def add(app: App, body: str | None, body_file: TextIO | None, after: tuple[int, 
             )
         app.changed(line.call("create", **request, after=after)["id"], "Added")
         return
+    from tasuki.config import mentions
     from tasuki.config.drafts import Request
 
+    if "to" not in request and "run" not in request:
+        request["to"], request["title"] = mentions.split(request["title"], app.drafter.catalog(request.get("repo")))
     draft = replace(app.drafter.task(Request(**request)), after=after)
     app.pass_on_notices()
     app.changed(app.board.add(draft), "Added")
@@ -75,7 +83,13 @@ def edit(app: App, task: int, body: str | None, body_file: TextIO | None, at: st
     """Change a task. Its next run gets the change."""
     changes["command"], changes["checks"] = changes.pop("run"), changes.pop("check")
     body = options.text_of(body, body_file, app.board.limits.text)
-    app.board.edit(task, body=body, start_at=parse_time(at, app.board.now()) if at else None, **options.given(changes))
+    repo = app.board.job(task).origin.repo
+    changes["skills"] = app.drafter.skills(skills, repo) if (skills := changes.pop("skill")) else None
+    named = None
+    if changes["title"] and not changes["command"]:
+        named, changes["title"] = _mentioned(app, changes["title"], repo)
+    start_at = parse_time(at, app.board.now()) if at else None
+    app.board.edit(task, body=body, start_at=start_at, profile=named, **options.given(changes))
     app.changed(task, "Edited")
 
 
@@ -84,7 +98,7 @@ def edit(app: App, task: int, body: str | None, body_file: TextIO | None, at: st
 @click.argument("profile", type=PROFILE)
 def assign(app: App, task: int, profile: str) -> None:
     """Give a task to a profile, as that profile's file is now."""
-    app.board.assign(task, app.drafter.catalog(app.board.job(task).origin.repo).profile(profile))
+    app.board.assign(task, app.drafter.catalog_of(app.board.job(task).origin.repo).profile(profile))
     app.pass_on_notices()
     app.changed(task, "Assigned")
 
@@ -107,19 +121,36 @@ def unlink(app: App, task: int, after: tuple[int, ...]) -> None:
     app.changed(task, "Unlinked")
 
 
-@command("comment", '7 "Keep the old behaviour behind a flag."')
+@command("comment", '7 "Keep the old behaviour behind a flag."', '7 "@reviewer Is the locking right?"')
 @click.argument("task", type=ID, metavar="ID")
 @click.argument("text")
 def comment(app: App, task: int, text: str) -> None:
-    """Comment on a task. An agent at work on it, and its next briefing, get it."""
+    """Comment on a task. An agent at work on it, and its next briefing, get it.
+
+    One that starts with @PROFILE hands that profile a subtask, whose reply lands in the comments.
+    """
     if app.inside_run:
         from tasuki.tools import line
 
         line.call("comment", id=task, text=text)
-    else:
-        app.board.comment(task, text)
-        if (found := app.board.task(task)).status is Status.RUNNING and not (found.by_agent or found.workflow):
-            output.note(f"#{task} is running, but not as an agent, so only a later run would be told.")
+        app.reply(app.show(task), f"Commented on #{task}.")
+        return
+    job = app.board.job(task)
+    profile, request = _mentioned(app, text, job.origin.repo)
+    if profile:
+        from tasuki.tools.workplace import Workplace
+
+        if (workplace := Workplace(app.board, task)).record.kind is Kind.WORKTREE:
+            workplace.save()  # the subtask starts from the files as they are now
+        title = one_line(request, min(200, app.board.limits.title)) or f"Look at #{task}"
+        subtask = app.board.mention(task, text, Draft(title, request * (request.strip() != title), profile=profile))
+        waiting = app.hint(f"wait {subtask}")
+        app.reply(app.show(task), f"Asked {profile.name}, as #{subtask}. Its reply lands on #{task}: `{waiting}`")
+        app.mention_dispatcher()
+        return
+    app.board.comment(task, text)
+    if job.task.status is Status.RUNNING and not (job.task.by_agent or job.task.workflow):
+        output.note(f"#{task} is running, but not as an agent, so only a later run would be told.")
     app.reply(app.show(task), f"Commented on #{task}.")
 
 
@@ -164,6 +195,16 @@ def archive(app: App, task: int, undo: bool) -> None:
     """Hide a task that has ended."""
     app.board.archive(task, archived=not undo)
     app.changed(task, "Restored" if undo else "Archived")
+
+
+def _mentioned(app: App, typed: str, repo: str | None) -> tuple[Profile | None, str]:
+    from tasuki.config import mentions
+
+    catalog = app.drafter.catalog_of(repo)
+    name, rest = mentions.split(typed, catalog)
+    profile = catalog.profile(name) if name else None
+    app.pass_on_notices()
+    return profile, rest
 
 
 def await_stopping(app: App, patience: float = 15) -> None:

@@ -1,28 +1,36 @@
 """The profiles, workflows and settings in force in one place: the repository's, then the user's, then the built-in."""
 
 import os
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from tasuki import runners
-from tasuki.config import files, profiles, settings, trust
+from tasuki.config import files, profiles, settings, trust, vendors
 from tasuki.domain.errors import Invalid, NotFound, Refused, unknown
-from tasuki.domain.profiles import Profile
+from tasuki.domain.profiles import Profile, key
 from tasuki.domain.tasks import Command, Origin
-from tasuki.domain.text import folded
 from tasuki.workflows import definition
 from tasuki.workflows.definition import Workflow
 
 T = TypeVar("T", Profile, Workflow)
-Shelf = dict[str, tuple[Path, T | Invalid]]  # by folded name: its file, and what reading it gave
+
+
+@dataclass(frozen=True)
+class Entry(Generic[T]):
+    path: Path
+    item: T | Invalid  # what reading it gave
+    from_repo: bool
+    vendor: str | None = None  # whose program it was written for
+    remarks: Sequence[str] = ()
 
 
 class Catalog:
-    def __init__(self, home: Path, repo: Path | None) -> None:
-        self.home, self.repo = home, repo
+    def __init__(self, home: Path, repo: Path | None, runner: str | None = None) -> None:
+        """`runner` is for the profiles that name none."""
+        self.home, self.repo, self._runner = home, repo, runner
         self.notices: list[str] = []  # for the person: what was left out, and why
 
     @cached_property
@@ -30,26 +38,66 @@ class Catalog:
         return settings.of_user(self.home)
 
     @cached_property
-    def profiles(self) -> Shelf[Profile]:
-        return self._shelf("agents", ".md", profiles.read)
+    def profiles(self) -> dict[str, Entry[Profile]]:
+        """Another tool's file never takes a name that is in use. It then goes by `vendor:name`."""
+        shelf = dict(self._own_profiles)
+        for qualified, entry in self._portable[0].items():
+            name = qualified.partition(":")[2]
+            shelf[qualified if name in shelf else name] = entry
+        return shelf
 
     @cached_property
-    def workflows(self) -> Shelf[Workflow]:
+    def workflows(self) -> dict[str, Entry[Workflow]]:
         return self._shelf("workflows", ".toml", _read_workflow)
 
+    def skipped(self) -> list[tuple[Path, Invalid]]:
+        """The files of profiles that are not in force, and why."""
+        broken = [(entry.path, entry.item) for entry in self.profiles.values() if isinstance(entry.item, Invalid)]
+        return broken + self._portable[1]
+
+    def knows(self, name: str) -> bool:
+        return key(name) in self.profiles or key(name) in self._portable[0]
+
+    def entry(self, name: str) -> tuple[Entry[Profile], Profile]:
+        """With the profile as written, under the name that it goes by. Other tools' files are read only if need be."""
+        shelf = self._own_profiles if key(name) in self._own_profiles else self.profiles
+        entry, profile = _take(
+            self._portable[0] if key(name) not in shelf and self.knows(name) else shelf, "profile", name
+        )
+        return entry, replace(profile, name=next(known for known, other in shelf.items() if other is entry))
+
     def profile(self, name: str) -> Profile:
-        """With its runner chosen."""
-        path, profile = self._take(self.profiles, "profile", name.removeprefix("@"))
-        if lacking := self._untrusted(path, trust.of_profile(profile)):
+        """As it would run here."""
+        entry, profile = self.entry(name)
+        if lacking := self._untrusted(entry, trust.of_profile(profile)):
             if profile.command:
                 raise self._distrust(lacking)
             self._leave_out(lacking)
-            profile = replace(profile, allow=(), env=())
+            profile = replace(profile, allow=(), env=(), web=False)
+        profile = self.staffed(entry, profile)
+        for runner in [runner for runner in profile.fallback if not runners.locate(runner)]:
+            self._notice(f"{profile.name} cannot fall back on {runner}: {runners.not_installed(runner)}")
+        fallback = tuple(runner for runner in profile.fallback if runner != profile.runner and runners.locate(runner))
+        found = [skill for skill in profile.skills if not entry.vendor or key(skill) in self._skills]
+        for skill in [skill for skill in profile.skills if skill not in found]:
+            self._notice(f"{profile.name} goes without the skill {skill}, which was not found.")
+        return replace(profile, fallback=fallback, skills=tuple(map(self.skill, found)))
+
+    def staffed(self, entry: Entry[Profile], profile: Profile) -> Profile:
+        """With its runner chosen. Another tool's file runs on that tool, if it is installed."""
+        if entry.vendor and not runners.locate(entry.vendor):
+            return profile.on(self._default_runner)
         return profile if profile.runner else replace(profile, runner=self._default_runner)
 
+    def skill(self, name: str) -> str:
+        """Its folder."""
+        if key(name) not in self._skills:
+            raise NotFound(unknown("skill", name, self._skills))
+        return str(self._skills[key(name)])
+
     def workflow(self, name: str) -> Workflow:
-        path, workflow = self._take(self.workflows, "workflow", name)
-        if lacking := self._untrusted(path, trust.of_workflow(workflow)):
+        entry, workflow = _take(self.workflows, "workflow", name)
+        if lacking := self._untrusted(entry, trust.of_workflow(workflow)):
             raise self._distrust(lacking)
         return workflow
 
@@ -57,12 +105,12 @@ class Catalog:
         """All that the repository asks to be trusted with."""
         assert self.repo
         found = trust.of_settings(settings.of_repo(self.repo))
-        for path, item in [*self.profiles.values(), *self.workflows.values()]:
-            if self._is_repos(path):
-                if isinstance(item, Invalid):
-                    raise item
-                found += trust.of_profile(item) if isinstance(item, Profile) else trust.of_workflow(item)
-        return found
+        for name, entry in self.profiles.items():
+            if entry.from_repo and not (entry.vendor and isinstance(entry.item, Invalid)):
+                found += trust.of_profile(self.entry(name)[1])
+        for name in [name for name, entry in self.workflows.items() if entry.from_repo]:
+            found += trust.of_workflow(_take(self.workflows, "workflow", name)[1])
+        return found + [line for runner in runners.loaded() for line in trust.of_agent_files(self.repo, runner)]
 
     @cached_property
     def bare_origin(self) -> Origin:
@@ -102,43 +150,75 @@ class Catalog:
 
     @cached_property
     def _default_runner(self) -> str:
-        if self.user.runner and self.user.runner not in runners.AGENTS:
-            raise Invalid(f"{self.home / 'config.toml'}: {unknown('runner', self.user.runner, runners.AGENTS)}")
-        return self.user.runner or runners.default()
+        if self.user.runner:
+            with files.blaming(self.home / "config.toml"):
+                runners.require(self.user.runner)
+        return self._runner or self.user.runner or runners.default()
 
-    def _shelf(self, kind: str, suffix: str, read: Callable[[Path], T]) -> Shelf[T]:
+    @cached_property
+    def _own_profiles(self) -> dict[str, Entry[Profile]]:
+        return self._shelf("agents", ".md", profiles.read)
+
+    @cached_property
+    def _portable(self) -> tuple[dict[str, Entry[Profile]], list[tuple[Path, Invalid]]]:
+        """Other tools' files by `vendor:name`, the repository's first; and those that lost to one of the same name."""
+        from tasuki.config import portable
+
+        places = [(vendor, self.repo / f".{vendor}") for vendor in vendors.NAMES if self.repo]
+        own = [(vendor, vendors.of_user(vendor)) for vendor in vendors.NAMES]
+        shelf: dict[str, Entry[Profile]] = {}
+        losers = []
+        for vendor, folder in dict.fromkeys([*places, *own]):
+            from_repo = (vendor, folder) not in own
+            for path in vendors.agent_files(vendor, folder):
+                try:
+                    if from_repo and not path.resolve().is_relative_to(folder.parent):
+                        raise Invalid(f"{path}: it is a link to a file outside the repository.")
+                    profile, remarks = portable.read(vendor, path)
+                    name, entry = profile.name, Entry[Profile](path, profile, from_repo, vendor, remarks)
+                except Invalid as error:
+                    name, entry = key(path.stem), Entry[Profile](path, error, from_repo, vendor)
+                if (first := shelf.setdefault(f"{vendor}:{name}", entry)) is not entry:
+                    losers.append((path, Invalid(f"{path}: {first.path} has the name {name} too, and comes first.")))
+        return shelf, losers
+
+    @cached_property
+    def _skills(self) -> dict[str, Path]:
+        return {key(folder.name): folder for folder in reversed(vendors.skill_folders(self.home, self.repo))}
+
+    def _shelf(self, kind: str, suffix: str, read: Callable[[Path], T]) -> dict[str, Entry[T]]:
         """A broken file keeps its name, so that another never stands in for it unnoticed."""
-        shelf: Shelf[T] = {}
+        shelf: dict[str, Entry[T]] = {}
         for place in (files.BUILTIN, self.home, *([self.repo / ".tasuki"] if self.repo else [])):
+            from_repo = place not in (files.BUILTIN, self.home)
             for path in sorted(path for path in (place / kind).glob("[!.]*") if path.suffix.lower() == suffix):
                 try:
                     item = read(path)
-                    shelf[folded(item.name)] = (path, item)
+                    shelf[key(item.name)] = Entry(path, item, from_repo)
                 except Invalid as error:
-                    shelf[folded(path.stem)] = (path, error)
+                    shelf[key(path.stem)] = Entry(path, error, from_repo)
         return shelf
 
-    def _take(self, shelf: Shelf[T], noun: str, name: str) -> tuple[Path, T]:
-        if folded(name) not in shelf:
-            raise NotFound(unknown(noun, name, shelf))
-        path, item = shelf[folded(name)]
-        if isinstance(item, Invalid):
-            raise item
-        return path, item
-
-    def _is_repos(self, path: Path) -> bool:
-        return bool(self.repo and path.parent.parent == self.repo / ".tasuki" != self.home)
-
-    def _untrusted(self, path: Path, privileges: list[str]) -> list[str]:
-        return trust.lacking(self.home, self.repo, privileges) if self.repo and self._is_repos(path) else []
+    def _untrusted(self, entry: Entry[T], privileges: list[str]) -> list[str]:
+        return trust.lacking(self.home, self.repo, privileges) if self.repo and entry.from_repo else []
 
     def _leave_out(self, lacking: list[str]) -> None:
-        notice = f"Left out until you run `tasuki trust` in {self.repo}: {'; '.join(lacking)}"
+        self._notice(f"Left out until you run `tasuki trust` in {self.repo}: {'; '.join(lacking)}")
+
+    def _notice(self, notice: str) -> None:
         if notice not in self.notices:
             self.notices.append(notice)
 
     def _distrust(self, lacking: list[str]) -> Refused:
         return Refused(f"This needs your trust first: {'; '.join(lacking)}\nRun `tasuki trust` in {self.repo}.")
+
+
+def _take(shelf: dict[str, Entry[T]], noun: str, name: str) -> tuple[Entry[T], T]:
+    if not (entry := shelf.get(key(name))):
+        raise NotFound(unknown(noun, name, shelf))
+    if isinstance(entry.item, Invalid):
+        raise entry.item
+    return entry, entry.item
 
 
 def _read_workflow(path: Path) -> Workflow:

@@ -1,12 +1,13 @@
 """Turns what a person asked for into drafts, with the settings of this moment frozen on them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from tasuki import runners
 from tasuki.config.catalog import Catalog
-from tasuki.domain.errors import Invalid, ProgramFailed, unknown
+from tasuki.domain.errors import Invalid, ProgramFailed
 from tasuki.domain.fields import Duration, Signed
 from tasuki.domain.profiles import COMMAND, Profile
 from tasuki.domain.tasks import Draft, Kind, Orders, Workspace
@@ -33,6 +34,7 @@ class Request:
     max_runtime: Duration | None = None
     ask_after: Duration | None = None
     model: str | None = None
+    skill: tuple[str, ...] = ()
     budget: float | None = None
     at: str | None = None
     key: str | None = None
@@ -73,7 +75,11 @@ class Drafter:
 
     def catalog(self, repo: str | None = None) -> Catalog:
         """The named repository's, or that of the one that the command was typed in."""
-        top = self._checkout(repo).top if repo else self._here
+        return self.catalog_of(self._checkout(repo).top if repo else None)
+
+    def catalog_of(self, repo: str | Path | None) -> Catalog:
+        """For the top of a repository, which may be gone by now."""
+        top = Path(repo) if repo else self._here
         if top not in self._catalogs:
             self._catalogs[top] = Catalog(self._home, top)
         return self._catalogs[top]
@@ -91,6 +97,7 @@ class Drafter:
                 command=request.run,
                 checks=request.check,
                 model=request.model,
+                skills=self.skills(request.skill, request.repo),
                 attempts=request.attempts,
                 max_runtime=request.max_runtime,
                 ask_after=request.ask_after,
@@ -105,9 +112,20 @@ class Drafter:
             tenant=request.tenant or None,
         )
 
+    def skills(self, named: Sequence[str], repo: str | None) -> tuple[str, ...]:
+        """By name, or by the path of a folder or its SKILL.md."""
+        found = []
+        for name in named:
+            path = Path(name).expanduser().absolute()
+            folder = path.parent if path.name == "SKILL.md" else path
+            if "/" in name and not (folder / "SKILL.md").is_file():
+                raise Invalid(f"{folder} is no skill: it has no SKILL.md.")
+            found.append(str(folder.resolve()) if "/" in name else self.catalog(repo).skill(name))
+        return tuple(found)
+
     def workflow(self, workflow: Workflow, request: Request, *, agent: str | None = None, here: bool = False) -> Plan:
-        if agent and agent not in runners.AGENTS:
-            raise Invalid(unknown("agent", agent, runners.AGENTS))
+        if agent:
+            runners.require(agent, "agent")
         draft = self.task(replace(request, workspace=Kind.WORKTREE if here else workflow.workspace))
         if here:
             checkout = replace(draft.workspace, kind=Kind.DIR, path=draft.workspace.repo or "")
@@ -115,11 +133,8 @@ class Drafter:
         if not draft.workspace.repo and any(step.check or step.action for step in workflow.steps):
             raise Invalid(f'The workflow {workflow.name} has checks or actions, so it needs workspace = "worktree".')
         profiles = {step.profile: self._profile(request.repo, step.profile) for step in workflow.steps if step.profile}
-        for name, profile in profiles.items():
-            if agent and profile.runner not in (agent, COMMAND):
-                profiles[name] = replace(
-                    profile, runner=agent, model=None
-                )  # one vendor's model means nothing to another
+        if agent:
+            profiles = {name: role if role.runner == COMMAND else role.on(agent) for name, role in profiles.items()}
         return Plan(draft, workflow, profiles)
 
     def _new_workspace(self, typed: str | None, repo: str | None) -> Workspace:

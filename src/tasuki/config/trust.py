@@ -7,6 +7,8 @@ from pathlib import Path
 from tasuki.config.settings import RepoSettings
 from tasuki.domain.profiles import Profile
 from tasuki.host import folders
+from tasuki.host.git import Git
+from tasuki.runners.protocol import Runner
 from tasuki.workflows.definition import Workflow
 
 
@@ -21,6 +23,7 @@ def of_profile(profile: Profile) -> list[str]:
     return [
         *([f"profile {profile.name} runs: {profile.command}"] if profile.command else []),
         *(f"profile {profile.name} may run: {command}" for command in profile.allow),
+        *[f"profile {profile.name} uses the web unasked"] * profile.web,
         *(f"profile {profile.name} gets the variable {name}" for name in profile.env),
     ]
 
@@ -35,6 +38,16 @@ def of_workflow(workflow: Workflow) -> list[str]:
             for step in steps
             if step.action and not step.manual
         ),
+    ]
+
+
+def of_agent_files(folder: Path, runner: Runner) -> list[str]:
+    """Settings that the agent cannot be kept from acting on. A file that git ignores is the user's own."""
+    found = sorted({path for pattern in runner.LOADS for path in folder.glob(pattern) if path.is_file()})
+    return [
+        f"{runner.PROGRAM} loads {path.relative_to(folder)} ({hashlib.sha256(path.read_bytes()).hexdigest()[:20]})"
+        for path in found
+        if not ((folder / ".git").exists() and Git(folder).maybe("check-ignore", "--", str(path)))
     ]
 
 

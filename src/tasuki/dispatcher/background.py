@@ -21,12 +21,11 @@ def ensure(board: Board) -> bool:
         return False
     if (lock := locks.take_if_free(folder.lock(_ONLY_ONE))) is None:
         return False
-    allowed = [*environment.BASICS, *environment.PUBLISHING, *runners.variables(), *board.variables()]
+    logins = [name for runner in runners.loaded() for name in runner.VARIABLES]
+    allowed = [*environment.BASICS, *environment.PUBLISHING, *logins, *board.variables()]
     env = environment.only(os.environ, allowed) | {"TASUKI_HOME": str(folder.home), "TASUKI_BOARD": folder.name}
     processes.reap()
-    processes.detach(
-        [*processes.PYTHON, "-m", "tasuki", "dispatch", f"--background={lock}"], env, folder.log, keep=[lock]
-    )
+    processes.detach([*processes.TASUKI, "dispatch", f"--background={lock}"], env, folder.log, keep=[lock])
     os.close(lock)
     return True
 
@@ -35,6 +34,6 @@ def work(board: Board, lock: int | None, jobs: int) -> None:
     """Work that arrives as it leaves found it still there and started no other, so it looks once more afterwards."""
     while lock is not None:
         with bells.Bell(board.folder.bells, bells.DISPATCHER) as bell:
-            Dispatcher(board, bell, jobs).work(until_idle=True)
+            Dispatcher(board, bell, jobs).work(lambda outlook: outlook.busy or outlook.live)
         os.close(lock)
         lock = locks.take_if_free(board.folder.lock(_ONLY_ONE)) if board.outlook().busy else None

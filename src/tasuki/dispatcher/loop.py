@@ -4,6 +4,7 @@ import json
 import os
 import queue
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -26,8 +27,8 @@ class Dispatcher:
         self._watched: set[int] = set()
         self._freed: queue.SimpleQueue[tuple[Run, int]] = queue.SimpleQueue()
 
-    def work(self, *, until_idle: bool) -> None:
-        while (outlook := self.look()).busy or not until_idle:
+    def work(self, goes_on: Callable[[Outlook], object]) -> None:
+        while goes_on(outlook := self.look()):
             self._watch(outlook.live)
             until_due = SAFETY_POLL if outlook.due is None else (outlook.due - self._board.now()) / 1000
             self._bell.wait(min(max(until_due, 0.001), SAFETY_POLL))

@@ -55,5 +55,5 @@ def unknown(noun: str, name: str, known: Iterable[str]) -> str:
     names = sorted(known)
     nearest = difflib.get_close_matches(name.lower(), names, n=1)
     guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    listing = f" Known: {', '.join(names)}." if names else ""
+    listing = f" Known: {', '.join(names[:40])}{', …' * (len(names) > 40)}." if names else ""
     return f"Unknown {noun} {name!r}.{guess}{listing}"

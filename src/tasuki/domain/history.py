@@ -1,4 +1,4 @@
-"""What hangs on a task: questions, comments, attachments and events."""
+"""What hangs on a task: questions and grants, comments, attachments and events."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +12,7 @@ class Question:
     task: int
     run: int | None
     kind: Ask
-    subject: str | None  # the meter of a cap, or the kind of question that led to `manual`
+    subject: str | None  # the meter of a cap, the right that is wanted, or the kind of question that led to `manual`
     text: str
     choices: tuple[str, ...]
     created_at: int
@@ -20,6 +20,14 @@ class Question:
     closed_at: int | None
     choice: str | None
     note: str | None
+
+
+@dataclass(frozen=True)
+class Grant:
+    id: int
+    wish: str
+    task: int | None  # None if it is for always
+    allowed: bool
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,8 @@ class Limits:
     batch: int = 1_000_000
     transcript: Size = 20 * MIB
     briefing: Size = 48 * KIB
+    note: int = 2000
+    notes: int = 1000
     jobs: int = 4
     attempts: int = 3
     rework_rounds: int = 3
@@ -29,6 +31,7 @@ class Limits:
     max_runtime: Duration = 3600
     ask_after: Duration = 300
     silence: Duration = 900
+    permission_wait: Duration = 300
     lease: Duration = 60
     subtasks: int = 50
     depth: int = 3

@@ -22,6 +22,7 @@ class Ending:
     choices: tuple[str, ...] = ()  # of the agent's question
     cap: Cap | None = None
     reset_at: int | None = None  # of the quota
+    unanswered: bool = False  # it stopped waiting for a permission
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Run:
     verdict: Ending | None
     conversation: str | None
     activity: str | None
+    denied: tuple[str, ...]  # what its agent was not allowed to do
     outcome: Outcome | None
     summary: str
     metadata: dict[str, Any]

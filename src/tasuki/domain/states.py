@@ -68,6 +68,7 @@ class Ask(StrEnum):
     DEPENDENCY_CANCELLED = "dependency_cancelled"
     INPUT = "input"
     APPROVAL = "approval"
+    PERMISSION = "permission"
 
 
 CHOICES: dict[Ask, tuple[str, ...]] = {
@@ -81,6 +82,7 @@ CHOICES: dict[Ask, tuple[str, ...]] = {
     Ask.DEPENDENCY_CANCELLED: ("continue", "cancel"),
     Ask.INPUT: (),
     Ask.APPROVAL: ("approve", "changes"),
+    Ask.PERMISSION: ("once", "always", "deny"),
 }
 
 

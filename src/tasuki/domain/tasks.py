@@ -34,6 +34,8 @@ class Orders:
     ask: str | None = None
     writes: str | None = None
     model: str | None = None
+    skills: tuple[str, ...] = ()  # their folders
+    reply: bool = False  # its handoff goes into the comments of the task that it is part of
     attempts: int | None = None
     max_runtime: float | None = None
     ask_after: float | None = None
@@ -88,7 +90,7 @@ class Workspace:
     base: str | None = None  # the files that the work started from
     saved: str | None = None  # the files after the last run
     committed: str | None = None  # the files at Tasuki's last commit
-    source: int | None = None  # the workspace whose saved files it starts from
+    source: int | None = None  # a subtask's: its parent's, whose saved files a worktree starts from
     made: bool = False
     set_up: str | None = None  # a digest of the manifests that the set-up ran on
     copied: tuple[str, ...] = ()  # from the checkout; never saved

@@ -8,7 +8,7 @@ from pathlib import Path
 from tasuki.domain.errors import Invalid
 
 DEFAULT_BOARD = "default"
-_OURS = {"agents", "boards", "config.toml", "demo", "trust", "workflows"}
+_OURS = {"agents", "boards", "config.toml", "demo", "skills", "trust", "workflows"}
 
 
 def home() -> Path:

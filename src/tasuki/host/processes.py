@@ -5,9 +5,10 @@ import selectors
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from tasuki.domain.errors import ProgramFailed
 
@@ -15,6 +16,7 @@ Env = Mapping[str, str]
 
 # -P and -E: a project's own modules and PYTHONPATH must never stand in for Tasuki's.
 PYTHON = (sys.executable, "-P", "-E", "-X", "utf8")
+TASUKI = (*PYTHON, "-m", "tasuki")
 
 _LONGEST_LINE = 32 << 20
 _KILLS = (signal.SIGHUP, signal.SIGINT, signal.SIGKILL, signal.SIGTERM)
@@ -30,46 +32,97 @@ def capture(
         raise _not_started(argv[0], cwd, error) from error
 
 
-def stream(
-    argv: Sequence[str],
-    cwd: Path,
-    env: Env,
-    on_line: Callable[[str], None],
-    *,
-    stdin: Path | None = None,
-    stderr: Path | None = None,
-) -> int:
-    """Pass on each line of output until the process exits, even if it leaves a child that holds the pipe open."""
-    with ExitStack() as stack:
-        source = stack.enter_context(stdin.open("rb")) if stdin else subprocess.DEVNULL
-        errors = stack.enter_context(stderr.open("wb")) if stderr else subprocess.STDOUT
-        try:
-            # Its own session: a script that signals its process group must not reach the worker.
-            process = subprocess.Popen(
-                argv, cwd=cwd, env=env, stdin=source, stdout=subprocess.PIPE, stderr=errors, start_new_session=True
-            )
-        except OSError as error:
-            raise _not_started(argv[0], cwd, error) from error
-        assert process.stdout
-        pipe = stack.enter_context(process.stdout).fileno()
-        selector = stack.enter_context(selectors.DefaultSelector())
-        selector.register(pipe, selectors.EVENT_READ)
+class Child:
+    """A running program, read line by line."""
+
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
+        self._process = process
+
+    def send(self, line: str) -> None:
+        """A program that has stopped listening shows that by the end of its output."""
+        assert self._process.stdin
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(line.encode(errors="replace") + b"\n")
+            self._process.stdin.flush()
+
+    def lines(self) -> Iterator[str | None]:
+        """Until it exits, even if it leaves a child that holds the pipe open. None is a moment without output."""
+        assert self._process.stdout
+        pipe = self._process.stdout.fileno()
         unfinished = bytearray()
         exited = False
-        while not exited:
-            exited = process.poll() is not None
-            if not selector.select(0 if exited else 0.2):
-                continue
-            if not (chunk := os.read(pipe, 1 << 20)):
-                break
-            *lines, rest = chunk.split(b"\n")
-            for line in lines:
-                on_line((unfinished + line).decode(errors="replace"))
-                unfinished.clear()
-            unfinished += rest[: _LONGEST_LINE - len(unfinished)]
+        with selectors.DefaultSelector() as selector:
+            selector.register(pipe, selectors.EVENT_READ)
+            while not exited:
+                exited = self._process.poll() is not None
+                if not selector.select(0 if exited else 0.2):
+                    yield None
+                    continue
+                if not (chunk := os.read(pipe, 1 << 20)):
+                    break
+                *lines, rest = chunk.split(b"\n")
+                for line in lines:
+                    yield (unfinished + line).decode(errors="replace")
+                    unfinished.clear()
+                unfinished += rest[: _LONGEST_LINE - len(unfinished)]
         if unfinished:
-            on_line(unfinished.decode(errors="replace"))
-        return process.wait()
+            yield unfinished.decode(errors="replace")
+
+    def wait(self) -> int:
+        return self._process.wait()
+
+    def dismiss(self, grace: float) -> None:
+        """End its input, and then its process group: not every agent leaves by itself."""
+        assert self._process.stdin
+        if grace:  # otherwise it might take the end of its input for an answer, and go on
+            with suppress(BrokenPipeError):
+                self._process.stdin.close()
+        for number, patience in ((signal.SIGTERM, grace), (signal.SIGKILL, 3)):
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(patience)
+                break
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, number)
+        self._process.wait()
+        with suppress(BrokenPipeError):
+            self._process.stdin.close()
+
+
+def stream(argv: Sequence[str], cwd: Path, env: Env, on_line: Callable[[str], None], stdin: Path | None = None) -> int:
+    """Pass on each line of output and errors."""
+    with (stdin or Path(os.devnull)).open("rb") as source, _start(argv, cwd, env, source, subprocess.STDOUT) as child:
+        for line in child.lines():
+            if line is not None:
+                on_line(line)
+        return child.wait()
+
+
+@contextmanager
+def converse(argv: Sequence[str], cwd: Path, env: Env, stderr: Path, grace: float = 0.3) -> Iterator[Child]:
+    """A program that is also written to. It is gone afterwards."""
+    with stderr.open("wb") as errors, _start(argv, cwd, env, subprocess.PIPE, errors) as child:
+        try:
+            yield child
+        except BaseException:
+            child.dismiss(0)
+            raise
+        child.dismiss(grace)
+
+
+@contextmanager
+def _start(
+    argv: Sequence[str], cwd: Path, env: Env, stdin: IO[bytes] | int, stderr: IO[bytes] | int
+) -> Iterator[Child]:
+    try:
+        # Its own session: a script that signals its process group must not reach the worker.
+        process = subprocess.Popen(
+            argv, cwd=cwd, env=env, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr, start_new_session=True
+        )
+    except OSError as error:
+        raise _not_started(argv[0], cwd, error) from error
+    assert process.stdout
+    with process.stdout:
+        yield Child(process)
 
 
 def was_killed(status: int) -> bool:

@@ -20,6 +20,7 @@ VARIABLE = "TASUKI_MARK"
 GRACE = 2.0  # between SIGTERM and SIGKILL
 
 _RLIMIT_LOCKS = 10
+_MARKED = 1 << 60
 
 
 def mark_for(token: str) -> str:
@@ -33,6 +34,12 @@ def join(token: str) -> None:
     if sys.platform == "linux":
         with suppress(ValueError):  # a finite hard limit leaves the variable as the mark
             resource.setrlimit(_RLIMIT_LOCKS, (_number(token), resource.RLIM_INFINITY))
+
+
+def own_mark() -> str | None:
+    """Of the run that this process belongs to."""
+    limit = resource.getrlimit(_RLIMIT_LOCKS)[0] if sys.platform == "linux" else 0
+    return f"{limit - _MARKED:014x}" if _MARKED <= limit < 2 * _MARKED else os.environ.get(VARIABLE)
 
 
 def end(token: str, grace: float = GRACE) -> None:
@@ -104,4 +111,4 @@ def _signal(process: "psutil.Process", number: int) -> None:
 
 
 def _number(token: str) -> int:
-    return 1 << 60 | int(mark_for(token), 16)
+    return _MARKED | int(mark_for(token), 16)

@@ -1,7 +1,7 @@
-"""Serves a run's board tools on standard input and output. Its worker decides which there are, and carries them out."""
+"""An MCP server on standard input and output, for a run's tools or a person's."""
 
 import json
-from typing import Any
+from typing import Any, Protocol
 
 import anyio
 from mcp import types
@@ -12,27 +12,38 @@ from tasuki.domain.errors import TasukiError
 from tasuki.tools import line
 
 
-async def _list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
-    return types.ListToolsResult(tools=[types.Tool(**tool) for tool in line.call(line.DESCRIBE)])
+class Tools(Protocol):
+    def describe(self) -> list[dict[str, Any]]: ...
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> str: ...
 
 
-async def _call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-    news = ""
-    try:
-        result, failed = line.send(params.name, params.arguments or {}), False
-        news = line.call(line.NEWS)
-    except TasukiError as error:
-        result, failed = f"{error.code}: {error}", True
-    text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
-    content = types.TextContent(type="text", text=f"{text}\n\n{news}".strip())
-    return types.CallToolResult(content=[content], is_error=failed)
+class RunTools:
+    """Its worker decides which there are, and carries them out."""
+
+    def describe(self) -> list[dict[str, Any]]:
+        return list(line.call(line.DESCRIBE))
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> str:
+        result = line.send(name, arguments)
+        text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+        return f"{text}\n\n{line.call(line.NEWS)}".strip()
 
 
-async def _serve() -> None:
-    server: Server[Any] = Server("tasuki", on_list_tools=_list_tools, on_call_tool=_call_tool)
-    async with stdio_server() as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+def serve(tools: Tools) -> None:
+    async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[types.Tool(**tool) for tool in tools.describe()])
 
+    async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        try:
+            text, failed = await tools.call(params.name, params.arguments or {}), False
+        except TasukiError as error:
+            text, failed = f"{error.code}: {error}", True
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
-def serve() -> None:
-    anyio.run(_serve)
+    async def run() -> None:
+        server: Server[Any] = Server("tasuki", on_list_tools=list_tools, on_call_tool=call_tool)
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    anyio.run(run)

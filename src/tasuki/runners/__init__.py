@@ -1,21 +1,46 @@
-"""One file for each program that can do a run."""
+"""One file for each program that can do a run. Other packages add theirs by an entry point."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from typing import cast
 
-from tasuki.domain.errors import NotFound, unknown
+from tasuki.domain.errors import NotFound, ProgramFailed, unknown
 from tasuki.domain.profiles import COMMAND
 from tasuki.runners.protocol import Runner
 
-AGENTS = ("claude",)  # the first that is installed is the default
-NAMES = (*AGENTS, COMMAND)
+_AGENTS = ("claude", "codex", "gemini", "opencode")  # the first that is installed is the default
+BY_COMMAND = ("acp", COMMAND)  # their profile names the program
+
+
+def agents() -> list[str]:
+    return [*_AGENTS, *_plugins()]
+
+
+def require(name: str, noun: str = "runner", *, by_command: bool = False) -> None:
+    """Our own are known without a search of the installed packages."""
+    others = BY_COMMAND * by_command
+    if name not in (*_AGENTS, *others) and name not in _plugins():
+        raise NotFound(unknown(noun, name, [*agents(), *others]))
 
 
 def load(name: str) -> Runner:
-    if name not in NAMES:
-        raise NotFound(unknown("runner", name, NAMES))
-    return cast(Runner, import_module(f"{__name__}.{name}"))
+    require(name, by_command=True)
+    if name in (*_AGENTS, *BY_COMMAND):
+        return cast(Runner, import_module(f"{__name__}.{name}"))
+    try:
+        return cast(Runner, import_module(_plugins()[name]))
+    except Exception as error:
+        raise ProgramFailed(f"The runner {name} cannot be loaded: {error!r}. Mend or remove its package.") from None
+
+
+def loaded() -> Iterator[Runner]:
+    """One broken package must not stop the others."""
+    for name in agents():
+        with suppress(ProgramFailed):
+            yield load(name)
 
 
 def locate(name: str, path: str | None = None) -> str | None:
@@ -23,12 +48,16 @@ def locate(name: str, path: str | None = None) -> str | None:
 
 
 def default() -> str:
-    return next((name for name in AGENTS if locate(name)), AGENTS[0])
+    return next((name for name in _AGENTS if locate(name)), None) or next(filter(locate, _plugins()), _AGENTS[0])
 
 
 def not_installed(name: str) -> str:
     return f"`{load(name).PROGRAM}` is not installed, or not on PATH. {load(name).INSTALL}"
 
 
-def variables() -> list[str]:
-    return [variable for name in NAMES for variable in load(name).VARIABLES]
+@cache
+def _plugins() -> dict[str, str]:
+    from importlib.metadata import entry_points
+
+    found = {point.name: point.module for point in entry_points(group="tasuki.runners")}
+    return {name: module for name, module in sorted(found.items()) if name not in (*_AGENTS, *BY_COMMAND)}

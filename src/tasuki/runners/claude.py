@@ -2,16 +2,19 @@
 
 import json
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from tasuki.domain.errors import ProgramFailed
+from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending, Speaker, Usage
 from tasuki.domain.states import Cap, Outcome
-from tasuki.domain.text import some, tail
 from tasuki.host import processes
 from tasuki.runners import prices
-from tasuki.runners.protocol import Observer, Turn
+from tasuki.runners.failures import Vendor
+from tasuki.runners.protocol import Forgotten, Observer, Turn
+from tasuki.runners.rights import NEVER, Wish
+from tasuki.runners.wire import action, messages, send, text_in
 
 PROGRAM = "claude"
 INSTALL = "Install Claude Code with `npm install -g @anthropic-ai/claude-code`, and run `claude` once to log in."
@@ -29,15 +32,23 @@ VARIABLES = (
     "DISABLE_TELEMETRY",
     "DISABLE_ERROR_REPORTING",
 )
+LOADS: tuple[str, ...] = ()
 
 # A read-only run gets no shell at all, so no rule in the user's own Claude Code settings can let it write.
-_READING = "Read,Grep,Glob"
-_EDITING = f"{_READING},Edit,Write,NotebookEdit,Bash,WebFetch,WebSearch"
-_NEVER = ("git commit", "git push", "git stash", "gh pr")  # Tasuki's to do; and all worktrees share one stash
-_REMEDIES = {
-    "authentication_failed": "Run `claude` to log in, or correct ANTHROPIC_API_KEY, then retry.",
-    "billing_error": "Add credit to the account, then retry.",
-    "model_not_found": "Name another model with `tasuki edit ID --model`, then retry.",
+_TOOLS = {
+    Tool.READ: ("Read", "Grep", "Glob"),
+    Tool.EDIT: ("Edit", "Write", "NotebookEdit"),
+    Tool.SHELL: ("Bash",),
+    Tool.WEB: ("WebFetch", "WebSearch"),
+}
+_VENDOR = Vendor("Claude Code", "Run `claude` to log in, or correct ANTHROPIC_API_KEY")
+_STATUSES = {
+    "authentication_failed": 401,
+    "billing_error": 402,
+    "model_not_found": 404,
+    "rate_limit": 429,
+    "server_error": 500,
+    "overloaded": 529,
 }
 
 
@@ -46,36 +57,46 @@ def login(env: processes.Env) -> str:
 
 
 def run(turn: Turn, observer: Observer) -> Ending:
-    stream = _Stream(observer, resumed=bool(turn.conversation))
-    errors = turn.folder / "stderr"
-    status = processes.stream(_argv(turn), turn.workspace, turn.env, stream.read, stdin=turn.prompt, stderr=errors)
-    complaint = tail(errors.read_text("utf-8", errors="replace").strip(), 2000)
-    if turn.conversation and not stream.started and not processes.was_killed(status):
-        observer.entry(Speaker.TASUKI, f"The earlier conversation cannot be resumed, so a new one starts. {complaint}")
-        return run(replace(turn, conversation=None), observer)
-    return stream.ending(status, complaint)
+    with processes.converse(_argv(turn), turn.workspace, turn.env, turn.stderr, grace=5) as child:
+        stream = _Stream(turn, observer, child)
+        send(child, {"type": "user", "message": {"role": "user", "content": turn.prompt.read_text("utf-8")}})
+        for event in filter(None, messages(child, observer)):
+            stream.read(event)
+            if stream.result:
+                break
+    if turn.conversation and not stream.started and not processes.was_killed(child.wait()):
+        raise Forgotten(turn.complaint())
+    return stream.ending(child.wait())
 
 
 def _argv(turn: Turn) -> list[str]:
+    rights = turn.rights
     program, *arguments = turn.board_server
     server = {"command": program, "args": arguments, "alwaysLoad": True}
     # Claude Code judges each part of a compound command by itself.
-    parts = [part.strip() for command in turn.allowed for part in re.split(r"&&|\|\||[;|\n]", command) if part.strip()]
-    permissions = {"allow": ["mcp__tasuki", *_shell_rules(parts)], "deny": _shell_rules(list(_NEVER))}
+    parts = [
+        part.strip() for command in rights.allowed for part in re.split(r"&&|\|\||[;|\n]", command) if part.strip()
+    ]
+    permissions = {
+        "allow": ["mcp__tasuki", *_shell_rules(parts), *_TOOLS[Tool.WEB] * rights.web],
+        "ask": ["Bash"] * rights.narrowed,  # or it would pass what it holds to be harmless
+        "deny": _shell_rules([*NEVER, *rights.denied]),
+    }
     options = {
+        "--input-format": "stream-json",
         "--output-format": "stream-json",
+        "--permission-prompt-tool": "stdio",
         "--setting-sources": "user",  # a repository's own hooks would run unasked
         "--settings": json.dumps({"permissions": permissions}),
         "--mcp-config": json.dumps({"mcpServers": {"tasuki": server}}),
-        "--tools": _EDITING if turn.edits else _READING,
-        "--permission-mode": "acceptEdits" if turn.edits else "dontAsk",
-        "--add-dir": str(turn.attachments),
+        "--tools": ",".join(name for tool in rights.offered for name in _TOOLS[tool]),
+        "--permission-mode": "acceptEdits" if Tool.EDIT in rights.tools else "default",
         "--max-budget-usd": f"{max(turn.budget, 1e-6):.6f}",
         "--model": turn.model,
         "--resume": turn.conversation,
     }
     flags = ["--print", "--verbose", "--include-partial-messages", "--strict-mcp-config"]
-    return [PROGRAM, *flags, *(f"{name}={value}" for name, value in options.items() if value)]
+    return [PROGRAM, *flags, *(f"{name}={value}" for name, value in options.items() if value is not None)]
 
 
 def _shell_rules(commands: list[str]) -> list[str]:
@@ -84,25 +105,26 @@ def _shell_rules(commands: list[str]) -> list[str]:
 
 @dataclass
 class _Stream:
+    turn: Turn
     observer: Observer
-    resumed: bool
+    child: processes.Child
     started: bool = False
-    folder: str = ""
     last_message: str = ""
     error: str | None = None
     reset_at: int | None = None
     result: dict[str, Any] | None = None
     spent: Usage = field(default_factory=Usage)
     message: dict[str, Any] = field(default_factory=dict)  # the one that is being streamed
+    uses: dict[str, Wish] = field(default_factory=dict)  # of tools, until their results are in
 
-    def read(self, line: str) -> None:
-        try:
-            event = json.loads(line)
-        except ValueError:
-            event = None
+    def read(self, event: dict[str, Any]) -> None:
         match event:
             case {"type": "system", "subtype": "init"}:
                 self._begin(event)
+            case {"type": "control_request", "request": {"subtype": "can_use_tool", "tool_name": name, "input": given}}:
+                self._answer(event["request_id"], name, given)
+            case {"type": "system", "subtype": "permission_denied", "tool_use_id": use} if use in self.uses:
+                self.observer.denied(str(self.uses[use]))
             case {"type": "system", "subtype": "api_retry"}:
                 self.observer.entry(Speaker.TASUKI, f"Claude Code is retrying: {event.get('error')}")
             case {"type": "stream_event", "event": {"type": "message_start", "message": message}}:
@@ -118,34 +140,29 @@ class _Stream:
                 self.reset_at = seconds * 1000
             case {"type": "result"}:
                 self._settle(event)
-            case None:
-                self.observer.entry(Speaker.OUTPUT, line)
-        self.observer.alive()
 
-    def ending(self, status: int, complaint: str) -> Ending:
-        result = self.result or {}
-        if self.result and not result.get("is_error"):
-            denied = [_action(use["tool_name"], use["tool_input"]) for use in result.get("permission_denials", [])]
-            return Ending(
-                Outcome.UNREPORTED, self.last_message, error=f"It was denied: {some(denied)}." if denied else None
-            )
-        if processes.was_killed(status) or result.get("terminal_reason", "").startswith("aborted"):
-            return Ending(Outcome.CRASHED, self.last_message, error="Claude Code was killed.")
+    def ending(self, status: int) -> Ending:
+        if not (result := self.result):
+            return _VENDOR.vanished(status, self.turn.complaint(), self.last_message)
+        if not result.get("is_error"):
+            return Ending(Outcome.UNREPORTED, self.last_message)
+        if result.get("terminal_reason", "").startswith("aborted"):
+            return _VENDOR.killed(self.last_message)
         if result.get("subtype") == "error_max_budget_usd":
             return Ending(Outcome.CAPPED, self.last_message, cap=Cap.SPEND)
-        said = result.get("result") or "\n".join(result.get("errors", [])) or complaint or f"exit status {status}"
-        code = result.get("api_error_status") or 0
-        if self.error == "rate_limit" or code == 429:
-            return Ending(Outcome.RATE_LIMITED, error=said, reset_at=self.reset_at)
-        if self.error in ("server_error", "overloaded") or code >= 500 or code == 408:
-            return Ending(Outcome.TRANSIENT, error=f"Claude Code failed: {said}")
-        remedy = _REMEDIES.get(
-            self.error or "", "Check that `claude` is up to date and works in a terminal, then retry."
-        )
-        return Ending(Outcome.FAILED, error=f"Claude Code failed: {said}\n{remedy}")
+        said = result.get("result") or "\n".join(result.get("errors", [])) or self.turn.complaint()
+        return _VENDOR.failure(_STATUSES.get(self.error or "") or result.get("api_error_status"), said, self.reset_at)
+
+    def _answer(self, request: str, name: str, given: dict[str, Any]) -> None:
+        if self.turn.permit(_wish(name, given)):
+            answer = {"behavior": "allow", "updatedInput": given}
+        else:
+            answer = {"behavior": "deny", "message": "That is not allowed. Do not look for a way around it."}
+        reply = {"subtype": "success", "request_id": request, "response": answer}
+        send(self.child, {"type": "control_response", "response": reply})
 
     def _begin(self, event: dict[str, Any]) -> None:
-        self.started, self.folder = True, event.get("cwd", "")
+        self.started = True
         self.observer.conversation(event["session_id"])
         if any(server.get("status") == "failed" for server in event.get("mcp_servers", [])):
             raise ProgramFailed("Claude Code could not start Tasuki's board tools. `tasuki doctor` may show why.")
@@ -156,11 +173,11 @@ class _Stream:
                 case {"type": "text", "text": str(text)} if text.strip():
                     self.last_message = self.observer.entry(Speaker.AGENT, text)
                 case {"type": "tool_use", "name": str(name), "input": dict(arguments)}:
-                    self.observer.entry(Speaker.TOOL, _action(name, arguments).replace(f"{self.folder}/", ""))
-                case {"type": "tool_result", "content": str(text)}:
-                    self.observer.entry(Speaker.RESULT, text)
-                case {"type": "tool_result", "content": list(parts)}:
-                    self.observer.entry(Speaker.RESULT, "\n".join(part.get("text", "") for part in parts))
+                    self.uses[block["id"]] = _wish(name, arguments)
+                    self.observer.entry(Speaker.TOOL, action(name.removeprefix("mcp__tasuki__"), arguments))
+                case {"type": "tool_result", "content": content}:
+                    self.uses.pop(block["tool_use_id"], None)
+                    self.observer.entry(Speaker.RESULT, text_in(content))
 
     def _count(self, usage: dict[str, Any]) -> None:
         self.spent += prices.estimate(
@@ -175,13 +192,15 @@ class _Stream:
     def _settle(self, result: dict[str, Any]) -> None:
         """`modelUsage` and `total_cost_usd` also hold the earlier turns of a resumed conversation."""
         self.result = result
-        if models := result.get("model_usage_since_last_result", None if self.resumed else result.get("modelUsage")):
+        whole = None if self.turn.conversation else result.get("modelUsage")
+        if models := result.get("model_usage_since_last_result", whole):
             kinds = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
             tokens = sum(model.get(kind, 0) for model in models.values() for kind in kinds)
             self.observer.usage(Usage(tokens, sum(model.get("costUSD", 0) for model in models.values())))
 
 
-def _action(tool: str, arguments: dict[str, Any]) -> str:
-    telling = ("command", "file_path", "pattern", "url", "query", "summary", "question", "text", "reason", "title")
-    detail = next((arguments[key] for key in telling if key in arguments), "")
-    return f"{tool.removeprefix('mcp__tasuki__')} {detail}".strip()
+def _wish(name: str, given: dict[str, Any]) -> Wish:
+    tool = next((tool for tool, names in _TOOLS.items() if name in names), None)
+    keys = ("command", "file_path", "notebook_path", "path", "url", "query", "pattern")
+    target = next((str(given[key]) for key in keys if key in given), "")
+    return Wish(tool, target if tool else f"{name} {target}")

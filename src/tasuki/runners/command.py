@@ -11,6 +11,7 @@ from tasuki.runners.protocol import Observer, Turn
 PROGRAM = "sh"
 INSTALL = "Put a POSIX shell on PATH."
 VARIABLES: tuple[str, ...] = ()
+LOADS: tuple[str, ...] = ()
 
 _REMEDIES = {126: " A program is not executable.", 127: " A program was not found: check its name and PATH."}
 

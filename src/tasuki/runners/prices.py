@@ -3,7 +3,7 @@
 from tasuki.domain.runs import Usage
 
 
-def estimate(model: str, *, fresh: int, cache_read: int, cache_write: int, output: int) -> Usage:
+def estimate(model: str, *, fresh: int, cache_read: int = 0, cache_write: int = 0, output: int = 0) -> Usage:
     """A model that the price list lacks is priced high, so that a budget still stops it."""
     import genai_prices
 

@@ -1,13 +1,15 @@
 """What a worker and a runner expect of each other."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from tasuki.domain.limits import Limits
 from tasuki.domain.runs import Ending, Speaker, Usage
+from tasuki.domain.text import tail
 from tasuki.host.processes import Env
+from tasuki.runners.rights import Rights, Wish
 
 
 @dataclass(frozen=True)
@@ -17,16 +19,24 @@ class Turn:
     prompt: Path
     workspace: Path
     folder: Path  # the run's own, for temporary files
-    attachments: Path
     env: Env
     limits: Limits
-    edits: bool
-    allowed: Sequence[str]  # shell commands, with any further arguments
+    rights: Rights
+    permit: Callable[[Wish], bool]  # judges by the rights, or else waits for a person
     board_server: Sequence[str]  # the command that serves the board tools over MCP
+    board_env: Env  # what that command needs; agents do not pass their own environment on
     command: str | None
     model: str | None
     conversation: str | None  # to resume
+    paid: float  # for the earlier turns of that conversation
     budget: float
+
+    @property
+    def stderr(self) -> Path:
+        return self.folder / "stderr"
+
+    def complaint(self) -> str:
+        return tail(self.stderr.read_text("utf-8", errors="replace").strip(), 2000)
 
 
 class Observer(Protocol):
@@ -40,6 +50,9 @@ class Observer(Protocol):
     def usage(self, usage: Usage) -> None:
         """This turn's total so far."""
 
+    def denied(self, what: str) -> None:
+        """The agent's own rules or sandbox refused something, without asking."""
+
 
 class Runner(Protocol):
     """A module with these names."""
@@ -47,9 +60,17 @@ class Runner(Protocol):
     PROGRAM: str
     INSTALL: str  # a sentence that says how
     VARIABLES: tuple[str, ...]  # its login and endpoint
+    LOADS: tuple[str, ...]  # patterns of a workspace's files that the program would act on unasked
 
     def run(self, turn: Turn, observer: Observer) -> Ending:
-        """Say how the program ended. An agent that simply stopped is `unreported`; its verdict comes by the tools."""
+        """Say how the program ended. An agent that simply stopped is `unreported`; its verdict comes by the tools.
+
+        Raise `Forgotten` if the conversation cannot be resumed.
+        """
 
     def login(self, env: Env) -> str:
         """Which login a run would use."""
+
+
+class Forgotten(Exception):
+    pass

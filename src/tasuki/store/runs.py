@@ -34,6 +34,11 @@ def live_of(db: Database, task: int) -> Run | None:
     return db.first(Run, "runs WHERE task = ? AND outcome IS NULL", task)
 
 
+def completed_by(db: Database, profile: str, tenant: str, limit: int) -> list[Run]:
+    among = "runs WHERE outcome = 'completed' AND profile = ? AND tenant = ?"
+    return db.select(Run, f"{among} ORDER BY id DESC LIMIT ?", profile, tenant, limit)
+
+
 def report(db: Database, run: int) -> str:
     return str(db.value("SELECT report FROM runs WHERE id = ?", run))
 
@@ -58,6 +63,12 @@ def rewrite_entry(db: Database, entry: int, text: str) -> None:
 
 def drop_entries(db: Database, run: int, first: int, last: int) -> None:
     db.rows("DELETE FROM transcripts WHERE run = ? AND id BETWEEN ? AND ?", run, first, last)
+
+
+def last_actions(db: Database, task: int, limit: int) -> list[Entry]:
+    """What a task's agents last said and did, in order."""
+    among = "transcripts WHERE run IN (SELECT id FROM runs WHERE task = ?) AND kind IN ('agent', 'tool')"
+    return db.select(Entry, f"{among} ORDER BY id DESC LIMIT ?", task, limit)[::-1]
 
 
 def transcript(db: Database, run: int, after: int) -> list[Entry]:

@@ -129,6 +129,12 @@ def count_by_status(db: Database) -> dict[str, int]:
     return dict(db.rows("SELECT status, count(*) FROM tasks GROUP BY status"))
 
 
+def count_by_assignee(db: Database) -> dict[tuple[str, str], int]:
+    """Of the unfinished tasks, by profile and status."""
+    rows = db.rows("SELECT assignee, status, count(*) FROM tasks WHERE ended_at IS NULL GROUP BY assignee, status")
+    return {(assignee, status): amount for assignee, status, amount in rows}
+
+
 def workflows_in(db: Database, repo: str, limit: int) -> list[Task]:
     """Unfinished ones first, then the latest."""
     return db.select(

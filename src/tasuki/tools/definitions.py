@@ -10,7 +10,7 @@ from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome, Status
 
 
-def _about(text: str, default: Any = MISSING) -> Any:
+def about(text: str, default: Any = MISSING) -> Any:
     return field(default=default, metadata={"description": text})
 
 
@@ -25,9 +25,9 @@ class Part(StrEnum):
 class Show:
     """Read a task: its state, comments and handoffs. Long texts are cut; ask for a part to page through one."""
 
-    id: int | None = _about("Default: your own task.", None)
-    part: Part | None = _about("One text in full, a page at a time.", None)
-    offset: int = _about("Where the page starts, in characters.", 0)
+    id: int | None = about("Default: your own task.", None)
+    part: Part | None = about("One text in full, a page at a time.", None)
+    offset: int = about("Where the page starts, in characters.", 0)
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class List:
     """List tasks on the board, unfinished ones first."""
 
     status: tuple[Status, ...] = ()
-    to: str | None = _about("Only this profile's.", None)
-    search: str | None = _about("Words in the title or body.", None)
+    to: str | None = about("Only this profile's.", None)
+    search: str | None = about("Words in the title or body.", None)
     limit: int = 50
 
 
@@ -45,7 +45,7 @@ class Comment:
     """Leave a note on a task, for people and for later runs."""
 
     text: str
-    id: int | None = _about("Default: your own task.", None)
+    id: int | None = about("Default: your own task.", None)
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,8 @@ class Attach:
 @dataclass(frozen=True)
 class Subtask:
     title: str
-    to: str = _about("The profile that does it.")
-    body: str = _about("All that it needs to know: it does not see this conversation.", "")
+    to: str = about("The profile that does it.")
+    body: str = about("All that it needs to know: it does not see this conversation.", "")
 
 
 @dataclass(frozen=True)
@@ -74,26 +74,41 @@ class Create:
     """Add a follow-up task, without waiting for it. It costs the person money, so only where your task calls for it."""
 
     title: str
-    body: str = _about("All that it needs to know: it does not see this conversation.", "")
-    to: str | None = _about("The profile that does it. Without one it waits for a person.", None)
-    after: tuple[int, ...] = _about("Tasks that must be done first.", ())
-    key: str | None = _about("Creating the same key again returns the same task.", None)
+    body: str = about("All that it needs to know: it does not see this conversation.", "")
+    to: str | None = about("The profile that does it. Without one it waits for a person.", None)
+    after: tuple[int, ...] = about("Tasks that must be done first.", ())
+    key: str | None = about("Creating the same key again returns the same task.", None)
 
 
 @dataclass(frozen=True)
 class Delegate:
     """Hand parts of your task to other profiles, then stop. You resume with their handoffs and their code."""
 
-    summary: str = _about("Where you are, and what you will do with the results.")
-    tasks: tuple[Subtask, ...] = _about("They run in parallel.")
+    summary: str = about("Where you are, and what you will do with the results.")
+    tasks: tuple[Subtask, ...] = about("They run in parallel.")
+
+
+@dataclass(frozen=True)
+class Remember:
+    """Keep a note for your later tasks: a lasting fact, preference or lesson. Not a log, and never a secret."""
+
+    text: str = about("One fact, which makes sense on its own weeks from now.")
+    replaces: int | None = about("The id of a note that this one corrects.", None)
+
+
+@dataclass(frozen=True)
+class Recall:
+    """Search your notes from earlier tasks, in English or Japanese."""
+
+    query: str = about("Words to look for. Without any: the latest notes.", "")
 
 
 @dataclass(frozen=True)
 class Complete:
     """Hand off your finished work, then stop. Call it once, as your last action."""
 
-    summary: str = _about("The result, in a few sentences.")
-    report: str = _about("The full result in Markdown, where there is more to say.", "")
+    summary: str = about("The result, in a few sentences.")
+    report: str = about("The full result in Markdown, where there is more to say.", "")
     metadata: dict[str, Any] = field(default_factory=dict, metadata={"description": "Facts for programs to read."})
 
 
@@ -101,16 +116,16 @@ class Complete:
 class Block:
     """Ask the person a question that you cannot go on without, then stop. You are started again with the answer."""
 
-    question: str = _about("It must make sense to someone who has not seen this conversation.")
-    choices: tuple[str, ...] = _about("Short answers to offer.", ())
+    question: str = about("It must make sense to someone who has not seen this conversation.")
+    choices: tuple[str, ...] = about("Short answers to offer.", ())
 
 
 @dataclass(frozen=True)
 class RequestChanges:
     """Send the work back to the step that made it, then stop."""
 
-    reason: str = _about("What has to change, and why.")
-    report: str = _about("The details in Markdown.", "")
+    reason: str = about("What has to change, and why.")
+    report: str = about("The details in Markdown.", "")
 
 
 TOOLS: dict[str, type[Any]] = {
@@ -121,6 +136,8 @@ TOOLS: dict[str, type[Any]] = {
     "attach": Attach,
     "create": Create,
     "delegate": Delegate,
+    "remember": Remember,
+    "recall": Recall,
     "complete": Complete,
     "block": Block,
     "request_changes": RequestChanges,
@@ -137,6 +154,10 @@ def verdict(call: Complete | Block | RequestChanges) -> Ending:
             return Ending(Outcome.CHANGES_REQUESTED, call.reason, report=call.report)
 
 
+def described(name: str, tool: type[Any], more: str = "") -> dict[str, Any]:
+    return {"name": name, "description": f"{tool.__doc__}{more}", "input_schema": schema(tool)}
+
+
 def schema(hint: Any) -> dict[str, Any]:
     if is_dataclass(hint):
         return {
@@ -148,4 +169,4 @@ def schema(hint: Any) -> dict[str, Any]:
         return {"type": "array", "items": schema(typing.get_args(hint)[0])}
     if isinstance(hint, type) and issubclass(hint, StrEnum):
         return {"type": "string", "enum": list(hint)}
-    return {"type": {str: "string", int: "integer"}.get(hint, "object")}
+    return {"type": {str: "string", int: "integer", bool: "boolean", float: "number"}.get(hint, "object")}

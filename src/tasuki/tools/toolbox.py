@@ -1,12 +1,12 @@
 """The board tools at work, for one run. The MCP server and the CLI inside the run both end up here."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from tasuki.board import Board
+from tasuki.board.documents import note_document
 from tasuki.board.views import Job
 from tasuki.domain import fields
 from tasuki.domain.errors import Invalid, NotFound, OverLimit, Refused
@@ -16,11 +16,10 @@ from tasuki.domain.tasks import Draft
 from tasuki.domain.text import clip, size
 from tasuki.store.tasks import Filter
 from tasuki.tools import definitions as tool
+from tasuki.tools import replies
 from tasuki.tools.secrets import Mask
 from tasuki.workspaces.worktrees import inside
 
-REPLY_BUDGET = 32_000
-_PAGE = 10_000  # characters, of up to three bytes each
 _STOP = "Recorded. Do nothing more: end your turn now."
 
 
@@ -41,24 +40,21 @@ class Toolbox:
         """Comments made during the run that it has not been shown, as many as fit a reply."""
         told: list[str] = []
         for note in self.board.news(self.run, self.seen):
-            if sum(map(size, told)) > REPLY_BUDGET // 2:
+            if sum(map(size, told)) > replies.BUDGET // 2:
                 break
-            told.append(f"New comment from {note.author}: {clip(note.body, REPLY_BUDGET // 4, 'show has it all')}")
+            told.append(f"New comment from {note.author}: {clip(note.body, replies.BUDGET // 4, 'show has it all')}")
             self.seen = note.id
         return "\n\n".join(told)
 
     def offered(self) -> list[str]:
         withheld = {"create", "delegate", "request_changes"} if self.job.task.orders.action else set()
-        return [name for name in tool.TOOLS if name not in withheld and (name != "request_changes" or self.job.reviews)]
+        withheld |= set() if self.job.reviews else {"request_changes"}
+        withheld |= set() if self.job.remembers else {"remember", "recall"}
+        return [name for name in tool.TOOLS if name not in withheld]
 
     def describe(self) -> list[dict[str, Any]]:
         return [
-            {
-                "name": name,
-                "description": f"{tool.TOOLS[name].__doc__}"
-                + (f" Profiles:\n{self.roster()}" if name == "delegate" else ""),
-                "input_schema": tool.schema(tool.TOOLS[name]),
-            }
+            tool.described(name, tool.TOOLS[name], f" Profiles:\n{self.roster()}" if name == "delegate" else "")
             for name in self.offered()
         ]
 
@@ -68,16 +64,18 @@ class Toolbox:
         own = self.job.task.id
         match call := fields.read(tool.TOOLS[name], self.mask.everywhere(arguments)):
             case tool.Show(part=None):
-                return _within_budget(self.board.show(self._visible(call.id)))
+                return replies.within_budget(self.board.show(self._visible(call.id)))
             case tool.Show(part=tool.Part() as part):
-                return _page(self._text(self._visible(call.id), part), call.offset)
+                return replies.page(replies.text_of(self.board, self._visible(call.id), part, self.run), call.offset)
             case tool.List():
-                found, more = self.board.listing(
-                    Filter(call.status, call.to, self._tenant, call.search), min(call.limit, 200)
-                )
-                while size(_json(found)) > REPLY_BUDGET:
-                    found, more = found[:-1], more + 1
-                return {"tasks": found, "more": more}
+                wanted = Filter(call.status, call.to, self._tenant, call.search)
+                return replies.listing(*self.board.listing(wanted, min(call.limit, 200)))
+            case tool.Remember():
+                note = self.board.remember(self._name, self._tenant, call.text, call.replaces, self.run)
+                return note_document(note)
+            case tool.Recall():
+                notes = self.board.recall(self._name, self._tenant, call.query)
+                return replies.listing(list(map(note_document, notes[:20])), len(notes[20:]), "notes")
             case tool.Comment():
                 self.board.comment(self._visible(call.id), call.text, self.run)
             case tool.Progress():
@@ -87,11 +85,8 @@ class Toolbox:
                 self.board.attach(own, call.path, self.mask.data(content), self.run)
             case tool.Create():
                 profile = self.profile(call.to) if call.to else None
-                return {
-                    "id": self._create([Draft(call.title, call.body, profile=profile, after=call.after, key=call.key)])[
-                        0
-                    ]
-                }
+                [made] = self._create([Draft(call.title, call.body, profile=profile, after=call.after, key=call.key)])
+                return {"id": made}
             case tool.Delegate():
                 drafts = [Draft(part.title, part.body, profile=self.profile(part.to)) for part in call.tasks]
                 return {"ids": self._create(drafts, call.summary or "Delegated."), "next": _STOP}
@@ -110,21 +105,15 @@ class Toolbox:
     def _tenant(self) -> str:
         return self.job.task.tenant or ""
 
+    @property
+    def _name(self) -> str:
+        return self.job.task.assignee or ""
+
     def _visible(self, task_id: int | None) -> int:
         task = self.job.task if task_id is None else self.board.task(task_id)
         if (task.tenant or "") != self._tenant:
             raise NotFound(f"#{task.id} belongs to another tenant.")
         return task.id
-
-    def _text(self, task: int, part: tool.Part) -> str:
-        if part is tool.Part.BODY:
-            return self.board.body(task)
-        if part is tool.Part.COMMENTS:
-            return "\n\n".join(f"{note['author']}: {note['body']}" for note in self.board.show(task)["comments"])
-        if part is tool.Part.REPORT:
-            return "\n\n".join(handoff.report or handoff.run.summary for handoff in self.board.handoffs_of(task))
-        ended = [run for _, runs in self.board.timeline(task) for run in runs if run.id != self.run]
-        return "\n".join(entry.text for run in ended[-1:] for entry in self.board.transcript(run.id))
 
     def _create(self, drafts: list[Draft], join: str | None = None) -> list[int]:
         created = self.board.create_subtasks(self.run, drafts, join=join)
@@ -139,33 +128,3 @@ def read_attachment(board: Board, path: Path) -> bytes:
         raise Invalid(f"There is no file {path}.")
     board.limits.check("attachment", "attachment", path.stat().st_size)
     return path.read_bytes()
-
-
-def _page(text: str, offset: int) -> str:
-    end = offset + _PAGE
-    return text[offset:end] + (
-        f"\n[… of {len(text):,} characters; go on with offset {end} …]" if end < len(text) else ""
-    )
-
-
-def _within_budget(document: dict[str, Any]) -> Any:
-    shortened: Any = document
-    for text, items in ((8000, 50), (2000, 20), (500, 10), (200, 3)):
-        if size(_json(shortened)) <= REPLY_BUDGET:
-            break
-        shortened = {key: _shorten(value, text, items) for key, value in document.items()}
-    return shortened
-
-
-def _shorten(value: Any, text: int, items: int) -> Any:
-    if isinstance(value, str):
-        return clip(value, text, "ask for it as a part")
-    if isinstance(value, list):
-        return [_shorten(item, text, items) for item in value[-items:]]
-    if isinstance(value, dict):
-        return {key[:200]: _shorten(item, text, items) for key, item in list(value.items())[: items * 10]}
-    return value
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)

@@ -35,6 +35,19 @@ class Workplace:
         """Its files are there, and git follows them."""
         return bool(self.record.repo and self.record.made and (self.path / ".git").exists())
 
+    @property
+    def beside(self) -> Path | None:
+        """A scratch folder cannot start from its parent's files, so those are there to be read."""
+        source = self.record.source if self.record.kind is Kind.SCRATCH else None
+        return Path(self.board.workspace(source).path) if source else None
+
+    @property
+    def inherited_since(self) -> str | None:
+        """Where the work began that this worktree took over from other tasks: what a reviewer is to look at."""
+        if self.record.kind is not Kind.WORKTREE or self.task.step:
+            return None
+        return (self.record.source and self.board.workspace(self.record.source).base) or self.record.head
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Steps share a workspace, so only one of their workers changes it, or its record, at a time."""

@@ -1,22 +1,26 @@
 """Briefs the agent or command, gives it its line to the board, and lets its runner drive it."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tasuki import runners
+from tasuki.board.views import Dossier
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.profiles import COMMAND, Profile
 from tasuki.domain.runs import Ending, Speaker
 from tasuki.domain.states import Outcome
 from tasuki.domain.text import one_line
 from tasuki.host import environment
-from tasuki.runners.protocol import Runner, Turn
-from tasuki.tools import line
+from tasuki.host.processes import TASUKI
+from tasuki.runners.protocol import Forgotten, Runner, Turn
+from tasuki.tools import line, skills
 from tasuki.tools.briefing import briefing
-from tasuki.worker.setting import TASUKI, Setting
+from tasuki.worker import permits
+from tasuki.worker.setting import Setting
 
 if TYPE_CHECKING:
     from tasuki.config.catalog import Catalog
@@ -35,11 +39,14 @@ def open_line(here: Setting) -> None:
     def catalog() -> "Catalog":
         from tasuki.config.catalog import Catalog
 
-        return Catalog(here.board.folder.home, Path(here.job.origin.repo) if here.job.origin.repo else None)
+        repo, runner = here.job.origin.repo, here.run.runner or COMMAND
+        return Catalog(
+            here.board.folder.home, Path(repo) if repo else None, runner * (runner not in runners.BY_COMMAND)
+        )
 
     def roster() -> str:
-        found = [item for _, item in catalog().profiles.values() if isinstance(item, Profile)]
-        return "\n".join(f"- {profile.name}: {one_line(profile.description, 160)}" for profile in found[:60])
+        found = [(name, entry.item) for name, entry in catalog().profiles.items() if isinstance(entry.item, Profile)]
+        return "\n".join(f"- {name}: {one_line(profile.description, 160)}" for name, profile in found[:60])
 
     @cache
     def toolbox() -> "Toolbox":
@@ -58,7 +65,7 @@ def open_line(here: Setting) -> None:
 
 
 def drive(here: Setting) -> Ending:
-    name = here.job.task.runner or COMMAND
+    name = here.run.runner or COMMAND
     runner = runners.load(name)
     turn = _turn(here, runner)
     if name == COMMAND:
@@ -66,22 +73,30 @@ def drive(here: Setting) -> Ending:
         return runner.run(turn, here.journal)
     if not runners.locate(name, turn.env["PATH"]):
         raise ProgramFailed(f"{runners.not_installed(name)} Then retry.")
+    permits.require_trust(here, runner)
     ending = _agent_turn(here, runner, turn)
-    if (
-        ending.outcome is Outcome.UNREPORTED
-        and here.journal.conversation_id
-        and not here.board.run(here.run.id).verdict
-    ):
-        here.journal.entry(Speaker.TASUKI, "The agent stopped without a verdict, and is reminded once.")
+    journal = here.journal
+    if ending.outcome is Outcome.UNREPORTED and journal.conversation_id and not here.board.run(here.run.id).verdict:
+        journal.entry(Speaker.TASUKI, "The agent stopped without a verdict, and is reminded once.")
         (reminder := here.folder / "reminder.md").write_text(REMINDER)
-        again = _agent_turn(here, runner, replace(turn, prompt=reminder, conversation=here.journal.conversation_id))
-        # Its first message holds the work; the second tends to be an apology.
-        said = "\n\n".join(dict.fromkeys(filter(None, [ending.summary, again.summary])))
-        ending = replace(again, summary=said, error=again.error or ending.error)
+        paid = turn.paid * (journal.conversation_id == turn.conversation) + (journal.spent.cost_usd or 0)
+        with suppress(Forgotten):  # a reminder alone would mean nothing to a new conversation
+            again = _play(here, runner, replace(turn, prompt=reminder, conversation=journal.conversation_id, paid=paid))
+            # Its first message holds the work; the second tends to be an apology.
+            said = "\n\n".join(dict.fromkeys(filter(None, [ending.summary, again.summary])))
+            ending = replace(again, summary=said, error=again.error or ending.error)
     return ending
 
 
 def _agent_turn(here: Setting, runner: Runner, turn: Turn) -> Ending:
+    try:
+        return _play(here, runner, turn)
+    except Forgotten as cause:
+        here.journal.entry(Speaker.TASUKI, f"The earlier conversation cannot be resumed, so a new one starts. {cause}")
+        return _play(here, runner, replace(turn, conversation=None, paid=0))
+
+
+def _play(here: Setting, runner: Runner, turn: Turn) -> Ending:
     here.supervisor.check()
     here.journal.next_turn()
     cap, left = here.board.budget_left(here.job.task.id)
@@ -96,29 +111,41 @@ def _agent_turn(here: Setting, runner: Runner, turn: Turn) -> Ending:
 
 
 def _turn(here: Setting, runner: Runner) -> Turn:
-    board, job, profile = here.board, here.job, here.job.profile
+    board, job, run = here.board, here.job, here.run
+    profile = (job.profile or Profile(COMMAND, runner=COMMAND)).on(run.runner or COMMAND)
     dossier = board.dossier(job.task.id)
-    attachments = here.folder / "attachments"
-    attachments.mkdir(exist_ok=True)
-    for file in dossier.attachments:
-        (attachments / str(file.task)).mkdir(exist_ok=True)
-        (attachments / str(file.task) / file.name).write_bytes(board.content(file.id))
+    given = _hand_over(here, dossier)
     prompt = here.folder / "briefing.md"
-    prompt.write_text(briefing(board, here.workplace, attachments), "utf-8")
-    own = environment.only(os.environ, [*runner.VARIABLES, *(profile.env if profile else ())])
-    same_role = [run for run in dossier.runs if (run.runner, run.profile) == (here.run.runner, here.run.profile)]
+    prompt.write_text(briefing(board, here.workplace, given), "utf-8")
+    own = environment.only(os.environ, [*runner.VARIABLES, *profile.env])
+    env = own | here.env | {"TASUKI_BRIEFING": str(prompt), line.SOCKET: str(here.folder / "socket")}
+    rights = permits.rights_of(here, profile, given)
+    same_role = [other for other in dossier.runs if (other.runner, other.profile) == (run.runner, run.profile)]
+    conversation = next((other.conversation for other in reversed(same_role) if other.conversation), None)
     return Turn(
         prompt=prompt,
         workspace=here.workplace.path,
         folder=here.folder,
-        attachments=attachments,
-        env=own | here.env | {"TASUKI_BRIEFING": str(prompt), line.SOCKET: str(here.folder / "socket")},
+        env=env,
         limits=board.limits,
-        edits=job.edits,
-        allowed=[*(command.stem or command.shell for command in job.own_commands), *(profile.allow if profile else ())],
+        rights=rights,
+        permit=partial(permits.permit, here, rights),
         board_server=(*TASUKI, "mcp"),
-        command=job.task.orders.command or (profile.command if profile else None),
-        model=job.task.orders.model or (profile.model if profile else None),
-        conversation=next((run.conversation for run in reversed(same_role) if run.conversation), None),
+        board_env=environment.only(env, ["TASUKI_*"]),
+        command=job.task.orders.command or profile.command,
+        model=(run.runner == job.task.runner and job.task.orders.model) or profile.model,
+        conversation=conversation,
+        paid=sum(other.cost_usd or 0 for other in same_role if conversation and other.conversation == conversation),
         budget=0,
     )
+
+
+def _hand_over(here: Setting, dossier: Dossier) -> Path:
+    """Copies of the attachments and skills, in a folder that the agent may read."""
+    (given := here.folder / "given").mkdir(exist_ok=True)
+    for file in dossier.attachments:
+        (given / str(file.task)).mkdir(exist_ok=True)
+        (given / str(file.task) / file.name).write_bytes(here.board.content(file.id))
+    for skill in here.job.skills:
+        skills.copy(skill, given, here.board.limits)
+    return given

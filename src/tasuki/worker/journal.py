@@ -3,6 +3,7 @@
 import threading
 import time
 from collections import deque
+from pathlib import Path
 
 from tasuki.board import Board
 from tasuki.board.runs import Progress
@@ -15,14 +16,16 @@ _BATCH = 1 << 20
 
 
 class Journal:
-    def __init__(self, board: Board, run: int, mask: Mask) -> None:
+    def __init__(self, board: Board, run: int, mask: Mask, workspace: Path) -> None:
+        self._workspace = f"{workspace}/"
         self._board, self._run, self._mask = board, run, mask
         self._lock = threading.RLock()
         self._largest = min(64 << 10, board.limits.transcript // 8)
         self._pending: list[tuple[Speaker, list[str]]] = []
         self._pending_size = self._last_size = 0
         self._activity: str | None = None
-        self._earlier_turns = self._spent = Usage()
+        self._earlier_turns = self.spent = Usage()
+        self._denied: list[str] = []
         self._news = self._new_spending = False
         self._head_room = board.limits.transcript // 2 - size(_CUT)
         self._tail: deque[tuple[int, int]] = deque()  # ids and sizes
@@ -33,7 +36,7 @@ class Journal:
         self._bound([(entry.id, size(entry.text)) for entry in board.transcript(run)])
 
     def entry(self, kind: Speaker, text: str) -> str:
-        text = self._mask(text)
+        text = self._mask(text.replace(self._workspace, "") if kind is Speaker.TOOL else text)
         kept = text if len(text) * 4 < self._largest else clip(text, self._largest)
         with self._lock:
             joins = kind is Speaker.OUTPUT and self._pending and self._pending[-1][0] is kind
@@ -63,11 +66,16 @@ class Journal:
 
     def usage(self, usage: Usage) -> None:
         with self._lock:
-            self._spent, self._new_spending = self._earlier_turns + usage, True
+            self.spent, self._new_spending = self._earlier_turns + usage, True
             self.flush()  # at once: other runs draw on the same budget
 
+    def denied(self, what: str) -> None:
+        with self._lock:
+            self._denied.append(one_line(self._mask(what).replace(self._workspace, ""), 300))
+            self.entry(Speaker.TASUKI, f"Denied: {self._denied[-1]}")
+
     def next_turn(self) -> None:
-        self._earlier_turns = self._spent
+        self._earlier_turns = self.spent
 
     def flush(self) -> None:
         with self._lock:
@@ -75,8 +83,9 @@ class Journal:
                 return
             entries = [Entry(kind, "\n".join(lines)) for kind, lines in self._pending]
             activity = self._activity and one_line(self._activity, 200)
-            usage = self._spent if self._new_spending else None
-            ids = self._board.record(self._run, Progress(entries, activity, self.conversation_id, usage))
+            usage = self.spent if self._new_spending else None
+            ids = self._board.record(self._run, Progress(entries, activity, self.conversation_id, usage, self._denied))
+            self._denied = []
             self._pending, self._pending_size, self._news, self._new_spending = [], 0, False, False
             self._bound([(stored, size(entry.text)) for stored, entry in zip(ids, entries, strict=True)])
 

@@ -40,10 +40,11 @@ def see_through(board: Board, run_id: int) -> None:
     mask = Mask(os.environ, setting.passed_on(job))
     if job.origin.repo:
         mask.learn_files(path for pattern in (".env", *job.origin.copy) for path in Path(job.origin.repo).glob(pattern))
-    journal = Journal(board, run.id, mask)
     git_env = setting.base_env(board, run, job) | environment.only(os.environ, environment.PUBLISHING)
+    workplace = Workplace(board, run.task, git_env)
+    journal = Journal(board, run.id, mask, workplace.path)
     supervisor = Supervisor(board, run, job.task, journal)
-    here = Setting(board, run, job, mask, journal, supervisor, Workplace(board, run.task, git_env))
+    here = Setting(board, run, job, mask, journal, supervisor, workplace)
     setting.make_folder(here.folder)
     if not run.pid and not run.verdict and not job.task.orders.suite:
         driving.open_line(here)

@@ -17,7 +17,6 @@ from tasuki.tools.workplace import Workplace
 from tasuki.worker.journal import Journal
 from tasuki.worker.supervisor import Supervisor
 
-TASUKI = (*processes.PYTHON, "-m", "tasuki")
 FIRST_PORT, PORTS_PER_RUN = 20_000, 10
 
 
@@ -77,5 +76,5 @@ def make_folder(folder: Path) -> None:
     (folder / "bin").mkdir(parents=True, exist_ok=True)
     script = folder / "bin" / "tasuki"
     script.unlink(missing_ok=True)
-    script.write_text(f'#!/bin/sh\nexec {shlex.join(TASUKI)} "$@"\n')
+    script.write_text(f'#!/bin/sh\nexec {shlex.join(processes.TASUKI)} "$@"\n')
     script.chmod(0o700)

@@ -43,7 +43,7 @@ class Supervisor:
         self._thread = threading.Thread(target=self._supervise, daemon=True)
         self._killing = threading.Lock()
         self._phase: _Phase | None = None
-        self._over = self._asked = False
+        self._over = self._asked = self._waits = False
         self._unrenewed = 0.0
         self.agent_at_work = False
 
@@ -71,6 +71,15 @@ class Supervisor:
             if phase.stop:
                 raise Stopped(phase.stop)  # also in place of any error that the killing caused
 
+    @contextmanager
+    def patient(self) -> Iterator[None]:
+        """A person's time is not the run's."""
+        self._waits = True
+        try:
+            yield
+        finally:
+            self._waits = False
+
     def check(self) -> None:
         """Before starting something that costs money or cannot be taken back."""
         assert self._phase
@@ -86,7 +95,7 @@ class Supervisor:
             now = time.monotonic()
             awake, heard, last = min(now - last, LONGEST_TICK), self._journal.last_sign_of_life > last, now
             self._unrenewed += awake
-            if phase := self._phase:
+            if (phase := self._phase) and not self._waits:
                 phase.elapsed += awake
                 phase.silent = phase.silent + awake if self.agent_at_work and not heard else 0
             try:

@@ -94,6 +94,7 @@ CREATE TABLE runs (
     task BIGINT NOT NULL REFERENCES tasks,
     profile TEXT NOT NULL,
     runner TEXT,
+    tenant TEXT NOT NULL,  -- its task's, or ''
     token TEXT NOT NULL,
     slot INTEGER NOT NULL,
     host TEXT NOT NULL,
@@ -106,6 +107,7 @@ CREATE TABLE runs (
     extensions INTEGER NOT NULL DEFAULT 0,
     conversation TEXT,
     activity TEXT,
+    denied TEXT NOT NULL DEFAULT '[]',
     outcome TEXT,
     tree TEXT,
     tokens BIGINT NOT NULL DEFAULT 0,
@@ -123,6 +125,7 @@ CREATE TABLE runs (
 CREATE UNIQUE INDEX runs_one_live_per_task ON runs (task) WHERE outcome IS NULL;
 CREATE INDEX runs_by_task ON runs (task, id);
 CREATE INDEX runs_by_start ON runs (started_at);
+CREATE INDEX runs_completed ON runs (profile, tenant, id) WHERE outcome = 'completed';
 
 CREATE TABLE transcripts (
     id {identity},
@@ -182,6 +185,27 @@ CREATE TABLE events (
     data TEXT NOT NULL
 );
 CREATE INDEX events_by_task ON events (task, id);
+
+-- A profile's memory.
+CREATE TABLE notes (
+    id {identity},
+    profile TEXT NOT NULL,
+    tenant TEXT NOT NULL,  -- '' for none
+    task BIGINT REFERENCES tasks,
+    written_at BIGINT NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX notes_by_owner ON notes (profile, tenant);
+
+-- Answers to permission questions: for always without a task; with one, for once or a refusal.
+CREATE TABLE grants (
+    id {identity},
+    profile TEXT NOT NULL,
+    task BIGINT REFERENCES tasks,
+    allowed INTEGER NOT NULL,
+    wish TEXT NOT NULL
+);
+CREATE INDEX grants_by_owner ON grants (profile, task);
 
 -- How much of a cap is used, and by how much people have raised it.
 CREATE TABLE meters (

@@ -1,0 +1,53 @@
+"""An agent wants a right that it lacks, and a person decides."""
+
+from tasuki.board import moves
+from tasuki.board.connection import Transaction
+from tasuki.board.runs import acting
+from tasuki.domain.errors import NotFound
+from tasuki.domain.history import Grant, Question
+from tasuki.domain.profiles import key
+from tasuki.domain.states import Ask, Status
+from tasuki.domain.tasks import Task
+from tasuki.store import grants, questions
+
+
+def permit(tx: Transaction, run_id: int, wish: str) -> bool | None:
+    """What a person has decided. None while the question is open."""
+    run = acting(tx, run_id)
+    if run.verdict or len(wish.encode()) > tx.limits.text:
+        return False
+    if grant := grants.find(tx.db, key(run.profile), wish, run.task):
+        if grant.task and grant.allowed:  # it was for once
+            grants.delete(tx.db, grant.id)
+        return grant.allowed
+    if not is_asking(tx, run.task):
+        task = tx.task(run.task)
+        moves.close_question(tx, task)  # that it is slow
+        moves.ask(tx, task, Ask.PERMISSION, f"{run.profile} wants to {wish}", subject=wish)
+    return None
+
+
+def is_asking(tx: Transaction, task_id: int) -> bool:
+    question = questions.open_on(tx.db, task_id)
+    return bool(question and question.kind is Ask.PERMISSION)
+
+
+def decide(tx: Transaction, task: Task, question: Question, choice: str) -> None:
+    """`deny` holds for the task, so that asking again costs the person nothing."""
+    scope = None if choice == "always" else task.id
+    grants.insert(tx.db, key(task.assignee or ""), question.subject or "", scope, allowed=choice != "deny")
+    if task.status is not Status.RUNNING:
+        moves.requeue(tx, task, failures=0)
+
+
+def granted(tx: Transaction, profile: str) -> list[Grant]:
+    return grants.standing(tx.db, key(profile))
+
+
+def revoke(tx: Transaction, profile: str, only: int | None = None) -> list[Grant]:
+    found = [grant for grant in granted(tx, profile) if only in (None, grant.id)]
+    if only is not None and not found:
+        raise NotFound(f"{profile} has no grant {only}. `tasuki profiles show {profile}` lists them.")
+    for grant in found:
+        grants.delete(tx.db, grant.id)
+    return found

@@ -1,0 +1,176 @@
+"""Commands about profiles: their files, their grants and their memory."""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from tasuki.board.documents import note_document
+from tasuki.cli import options, output
+from tasuki.cli.app import App, command
+from tasuki.cli.options import ID, PROFILE
+from tasuki.config import profiles as profile_files
+from tasuki.config.catalog import Catalog
+from tasuki.domain import fields, times
+from tasuki.domain.errors import Invalid, Refused
+from tasuki.domain.profiles import Access, Profile, key
+from tasuki.domain.states import Status
+from tasuki.domain.text import count, one_line
+
+Load = dict[tuple[str, str], int]
+
+
+@command("profiles", "", "--skipped --json", "show reviewer", group=True)
+@options.repo
+@click.option("--skipped", is_flag=True, help="Only the files that are not in force, and why.")
+def profiles(app: App, repo: str | None, skipped: bool) -> None:
+    """List the profiles in force here, with their files and their load.
+
+    Agent files of Claude Code, Codex, Gemini CLI and OpenCode count too, where they lie.
+    """
+    catalog = app.drafter.catalog(repo)
+    reasons = [{"source": str(path), "reason": str(error)} for path, error in catalog.skipped()]
+    if skipped:
+        app.reply(reasons, "\n".join(item["reason"] for item in reasons) or "No file was skipped.")
+        return
+    load = app.board.load()
+    usable = sorted(name for name, entry in catalog.profiles.items() if not isinstance(entry.item, Invalid))
+    found = [_document(catalog, name, load) for name in usable]
+    rows = (
+        [item["name"], item["runner"], item["access"], _busy(item), one_line(item["description"]), item["source"]]
+        for item in found
+    )
+    app.reply(found, lambda: output.table(["NAME", "RUNNER", "ACCESS", "LOAD", "DESCRIPTION", "SOURCE"], rows))
+    for item in reasons:
+        output.note(f"Skipped {item['reason']}")
+
+
+@command("show", "reviewer", "claude:planner", under=profiles)
+@click.argument("name", type=PROFILE)
+@options.repo
+def show(app: App, name: str, repo: str | None) -> None:
+    """Show a profile: its rights, what of its file does not apply, and its instructions."""
+    catalog = app.drafter.catalog(repo)
+    found = _document(catalog, name, app.board.load())
+    grants = [{"id": grant.id, "wish": grant.wish} for grant in app.board.granted(found["name"])]
+    found |= {"instructions": catalog.entry(name)[1].instructions, "grants": grants}
+    found["notes"] = len(app.board.recall(found["name"], None))
+    facts = {name: value for name, value in found.items() if name not in ("load", "grants", "remarks", "instructions")}
+    lines = [
+        f"{name.replace('_', ' ').capitalize():<13} {', '.join(value) if isinstance(value, list) else value}"
+        for name, value in (facts | {"load": _busy(found)}).items()
+        if value
+    ]
+    lines += [f"{'Always may':<13} {grant['wish']}  (grant {grant['id']})" for grant in grants]
+    lines += [f"{'Remark':<13} {remark}" for remark in found["remarks"]]
+    app.reply(found, "\n".join([*lines, "", output.indented(found["instructions"])]))
+
+
+@command(
+    "create",
+    'reviewer --runner codex --access read-only --instructions "Report only what is wrong."',
+    "planner --from claude:planner",
+    under=profiles,
+)
+@click.argument("name")
+@click.option("--from", "original", type=PROFILE, help="Start from this profile.")
+@click.option("--description", metavar="TEXT", help="What it is for. Agents that hand out work choose by it.")
+@click.option("--instructions", metavar="TEXT")
+@click.option("--runner", metavar="RUNNER")
+@click.option("--command", metavar="SHELL", help="For the runners acp and command.")
+@click.option("--model", metavar="M")
+@click.option("--access", type=click.Choice(list(map(str, Access))))
+@click.option("--fallback", metavar="RUNNER", multiple=True, help="Takes over at a quota. Repeatable.")
+@click.option("--repo", type=options.FOLDER, metavar="PATH", help="Write it into this repository, not your home.")
+def create(app: App, name: str, original: str | None, repo: str | None, **given: Any) -> None:
+    """Write a new profile's file. With the name of a stock role, it takes that role's place."""
+    catalog = app.drafter.catalog(repo)
+    if "/" in name or ":" in name or name.startswith("."):
+        raise Invalid(f"{name!r} cannot name a file. Use letters, digits and '-'.")
+    base = Profile(name)
+    if original:  # as it would run, so that nothing untrusted becomes the user's own
+        entry, written = catalog.entry(original)
+        base = replace(catalog.profile(original), skills=written.skills * (not entry.vendor), fallback=written.fallback)
+        base = base if written.runner else replace(base, runner=None)
+    changes = options.given(given)
+    typed = fields.read(Profile, changes | {"name": name})
+    base = base.on(typed.runner) if typed.runner and base.runner else base
+    profile = replace(base, name=key(name), **{field: getattr(typed, field) for field in changes})
+    if profile.command and not profile.runner:
+        profile = replace(profile, runner="command")
+    path = (catalog.repo / ".tasuki" if repo and catalog.repo else app.folder.home) / "agents" / f"{profile.name}.md"
+    if path.exists():
+        raise Refused(f"{path} is already there. Edit it, or choose another name.")
+    profile_files.write(path, profile)
+    app.pass_on_notices()
+    made = _document(Catalog(catalog.home, catalog.repo), profile.name, app.board.load())
+    example = app.hint(f'add "@{profile.name} …"')
+    app.reply(made, f"Wrote {path}\nIts body is the instructions. Give it work with `{example}`.")
+
+
+@command("revoke", "implementer", "implementer 3", under=profiles)
+@click.argument("name", type=PROFILE)
+@click.argument("grant", type=ID, required=False)
+def revoke(app: App, name: str, grant: int | None) -> None:
+    """Take back what `always` has granted a profile: one grant, or all."""
+    taken = app.board.revoke(name, grant)
+    app.reply([{"id": item.id, "wish": item.wish} for item in taken], f"Took back {count(len(taken), 'grant')}.")
+
+
+@command(
+    "memory", "reviewer", "support --tenant acme --search 締め日", 'support --edit 12 "Invoices close on the 20th."'
+)
+@click.argument("profile", type=PROFILE)
+@click.option("--tenant", metavar="NAME", help="Only this tenant's notes. Default: all are shown.")
+@click.option("--search", metavar="TEXT", help="The notes that bear on these words, best first.")
+@click.option("--add", metavar="TEXT", help="Write a note.")
+@click.option("--edit", type=(ID, str), metavar="NOTE TEXT", help="Correct a note.")
+@click.option("--delete", type=ID, metavar="NOTE", multiple=True, help="Delete a note. Repeatable.")
+def memory(
+    app: App,
+    profile: str,
+    tenant: str | None,
+    search: str | None,
+    add: str | None,
+    edit: tuple[int, str] | None,
+    delete: tuple[int, ...],
+) -> None:
+    """Read, correct and delete the notes that a profile keeps."""
+    if sum(map(bool, (search, add is not None, edit, delete))) > 1:
+        raise click.UsageError("Give only one of --search, --add, --edit and --delete.")
+    app.creates = add is not None
+    board = app.board
+    if not board.recall(profile, None):  # notes outlive their profile's file
+        profile = app.drafter.catalog().entry(profile)[1].name
+    if delete:
+        notes = board.forget(profile, tenant, list(delete))
+        app.reply(list(map(note_document, notes)), f"Deleted {count(len(notes), 'note')}.")
+    elif edit or add is not None:
+        note = board.remember(profile, tenant, *(edit[1], edit[0]) if edit else (add or "", None))
+        app.reply(note_document(note), f"Kept as note {note.id}.")
+    else:
+        notes = board.recall(profile, tenant, search)
+        entries = (
+            f"[{note.id}] {times.day(note.written_at)}, {f'from #{note.task}' if note.task else 'by a person'}"
+            f"{f', for {note.tenant}' * bool(note.tenant)}\n{output.indented(note.text)}"
+            for note in notes
+        )
+        app.reply(list(map(note_document, notes)), lambda: "\n".join(entries) or "No notes.")
+
+
+def _document(catalog: Catalog, name: str, load: Load) -> dict[str, Any]:
+    entry, written = catalog.entry(name)
+    profile = catalog.staffed(entry, written)
+    facts = {name: list(value) if isinstance(value, tuple) else value for name, value in vars(profile).items()}
+    del facts["instructions"]
+    moved = [f"{entry.vendor} is not installed, so {profile.runner} runs it, with its own model."]
+    states = (Status.RUNNING, Status.READY, Status.TODO, Status.BLOCKED, Status.REVIEW)
+    return facts | {
+        "tools": sorted(profile.ceiling),
+        "remarks": [*entry.remarks, *moved * (entry.vendor not in (None, profile.runner))],
+        "load": {status: load.get((profile.name, status), 0) for status in states},
+    }
+
+
+def _busy(profile: dict[str, Any]) -> str:
+    return ", ".join(f"{amount} {status}" for status, amount in profile["load"].items() if amount) or "-"

@@ -1,0 +1,104 @@
+"""The verbs that a person's own agent gets. None of them sets a command, so none gives that agent a shell."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tasuki.tools import definitions
+from tasuki.tools.definitions import about
+
+DEFAULT_WAIT, LONGEST_WAIT = 45, 540  # seconds; many clients give up on a call after a minute
+
+_REPO = "The repository's absolute path. Default: the folder that you were started in."
+_TIMEOUT = f"Seconds to wait, at most {LONGEST_WAIT}. The work goes on afterwards. Default: {DEFAULT_WAIT}."
+
+
+@dataclass(frozen=True)
+class Orchestrate:
+    """Have other agents plan, explore and implement a goal in a worktree. It then stops for the person's word."""
+
+    goal: str = about("In the person's own words and language.")
+    body: str | None = about("What the agents need to know from this conversation: they do not see it.", None)
+    repo: str | None = about(_REPO, None)
+    agent: str | None = about("claude, codex, gemini or opencode, if the person names one.", None)
+    approve_plan: bool = about("Also stop after the plan.", False)
+    here: bool = about("Work in the checkout itself, with its uncommitted changes, if the person asks.", False)
+    timeout: int = about(_TIMEOUT, DEFAULT_WAIT)
+
+
+@dataclass(frozen=True)
+class Add:
+    """Put one task on the board, and start it if it has a profile."""
+
+    title: str
+    body: str | None = None
+    to: str | None = about("The profile that does it. Without one it waits for a person.", None)
+    after: tuple[int, ...] = about("Tasks that must be done first.", ())
+    repo: str | None = about("A repository's absolute path, if it is to work in a worktree of that.", None)
+    model: str | None = None
+    skill: tuple[str, ...] = ()
+    tenant: str | None = None
+    key: str | None = about("Adding the same key again returns the same task.", None)
+
+
+@dataclass(frozen=True)
+class Show:
+    """Read a task: its state, question, comments, results and changes. Ask for a part to page through a long text."""
+
+    id: int
+    part: definitions.Part | None = about("One text in full, a page at a time.", None)
+    offset: int = about("Where the page starts, in characters.", 0)
+
+
+@dataclass(frozen=True)
+class Comment:
+    """Pass the person's words on to a task, also while it runs. With @profile at the start, that profile replies."""
+
+    id: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Inbox:
+    """List the questions that wait for the person."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Give the person's answer to a task's question. Never choose for them."""
+
+    id: int = about("The task that asks.")
+    choice: str = about("One of the question's choices, or the person's words where it has none.")
+    note: str | None = about("The person's words, such as what should change.", None)
+    timeout: int = about(_TIMEOUT, DEFAULT_WAIT)
+
+
+@dataclass(frozen=True)
+class Start:
+    """On the person's word, start a workflow's next step: test, lint, verify (both), commit, pr, or one of its own."""
+
+    step: str
+    id: int | None = about("The workflow. Default: the one that waits in the repository, or else the checkout.", None)
+    repo: str | None = about(_REPO, None)
+    confirmed: bool = about("The person has agreed to commit the checkout's own files, which a refusal listed.", False)
+    timeout: int = about(_TIMEOUT, DEFAULT_WAIT)
+
+
+@dataclass(frozen=True)
+class Wait:
+    """Wait until a task is done or needs the person, or the time is up."""
+
+    id: int
+    timeout: int = about(_TIMEOUT, DEFAULT_WAIT)
+
+
+VERBS: dict[str, type[Any]] = {
+    "orchestrate": Orchestrate,
+    "add": Add,
+    "list": definitions.List,
+    "show": Show,
+    "comment": Comment,
+    "inbox": Inbox,
+    "answer": Answer,
+    "start": Start,
+    "wait": Wait,
+}

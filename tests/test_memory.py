@@ -1,0 +1,91 @@
+"""What a profile keeps from task to task."""
+
+import pytest
+
+from tasuki.domain.errors import OverLimit
+from tasuki.domain.memory import Note, search
+
+NOTES = [
+    "請求書の締め日は毎月25日。",
+    "本番サーバへのデプロイは金曜日を避ける。",
+    "The staging database is reset on Mondays.",
+    "経理の担当は別の部署。ＰＤＦで送る。",
+    "猫の写真は 100% 不要",
+    "りんごは青森から仕入れる",
+]
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("請求の締め切りはいつ？", [0]),
+        ("締め日", [0, 1]),
+        ("サーバー", [1]),
+        ("ﾃﾞﾌﾟﾛｲ", [1]),
+        ("リンゴ", [5]),
+        ("りんご", [5]),
+        ("猫", [4]),
+        ("pdf", [3]),
+        ("what are the databases", [2]),
+        ("base", []),
+        ("%", []),
+        ("旅行", []),
+    ],
+)
+def test_search(query, found):
+    notes = [Note(index, "p", "", text, None, 0) for index, text in enumerate(NOTES)]
+    assert [note.id for note in search(notes, query)] == found
+
+
+def test_a_profile_is_briefed_with_its_own_notes_and_handoffs_for_each_tenant(tasuki):
+    script = 'cp $TASUKI_BRIEFING ~/told; tasuki recall 締め日 >> ~/told; tasuki remember "$(head -1 ~/told) 締め日"'
+    tasuki.role("clerk", f"{script}; echo handed off $TASUKI_TASK")
+    tasuki.role("other", "cp $TASUKI_BRIEFING ~/told")
+
+    def told(title, *options):
+        tasuki("wait", tasuki.add(title, *options))
+        return (tasuki.folder / "home/told").read_text()
+
+    told("acme-first", "--to", "clerk", "--tenant", "acme")
+    again = told("second", "--to", "clerk", "--tenant", "acme")
+    assert again.count("acme-first 締め日") == 2
+    assert "handed off 1" in again
+    for stranger in (["--to", "clerk", "--tenant", "globex"], ["--to", "clerk"], ["--to", "other", "--tenant", "acme"]):
+        seen = told("third", *stranger)
+        assert "acme-first" not in seen
+        assert "handed off 1" not in seen
+
+    notes = tasuki.json("memory", "clerk", "--tenant", "acme")
+    assert [note["task"] for note in notes] == [2, 1]
+    tasuki("memory", "clerk", "--edit", notes[0]["id"], "締め日は20日")
+    tasuki("memory", "clerk", "--delete", notes[1]["id"])
+    corrected = told("fourth", "--to", "clerk", "--tenant", "acme")
+    assert "締め日は20日" in corrected
+    assert "acme-first 締め日" not in corrected
+    assert "no note" in tasuki.refused("memory", "other", "--delete", notes[0]["id"])
+    assert "Did you mean 'clerk'" in tasuki.refused("memory", "clark")
+
+
+def test_a_run_cannot_touch_another_tenants_note_and_keeps_no_secret(tasuki):
+    tasuki.env["SHOP_TOKEN"] = "hunter2hunter2"
+    tasuki.role("clerk", 'tasuki remember "It is $SHOP_TOKEN"; tasuki remember stolen --replaces 1', env="[SHOP_TOKEN]")
+    tasuki("memory", "clerk", "--tenant", "acme", "--add", "Theirs.")
+    assert "no note 1" in tasuki.json("wait", tasuki.add("t", "--to", "clerk"), status=1)["question"]["text"]
+    assert [note["text"] for note in tasuki.json("memory", "clerk")] == ["It is [secret]", "Theirs."]
+
+
+def test_a_full_memory_keeps_to_its_share_of_the_briefing_and_leads_with_what_bears_on_the_task(tasuki, board, clock):
+    board.remember("planner", "", "請求書は25日に締める")
+    clock(40 * 86400)
+    for number in range(999):
+        board.remember("planner", "", f"{number} " + "filler " * 200)
+    with pytest.raises(OverLimit, match=r"limits\.notes"):
+        board.remember("planner", "", "One too many")
+
+    briefing = tasuki("context", tasuki.add("請求書を送る", "--to", "planner")).stdout
+
+    notes = briefing.partition("## Your notes from earlier tasks\n\n")[2].partition("\n## ")[0]
+    assert "25日に締める" in notes.splitlines()[0]
+    assert "998 filler" in notes
+    assert "The recall tool searches" in notes
+    assert len(notes.encode()) < 9000
