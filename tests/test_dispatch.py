@@ -108,7 +108,7 @@ def test_a_daemon_is_woken_by_new_work_and_by_a_start_time(tasuki, monkeypatch, 
     monkeypatch.setattr(os, "environ", tasuki.env)
     with bells.Bell(board.folder.bells, bells.DISPATCHER) as bell:
         keeper = board.claim("test", tasuki.add("keeps it from being idle"), lease=3600)
-        daemon = Thread(target=loop.Dispatcher(board, bell, 4).work, kwargs={"until_idle": True}, daemon=True)
+        daemon = Thread(target=loop.Dispatcher(board, bell, 4).work, args=[lambda outlook: outlook.busy], daemon=True)
         daemon.start()
         task = tasuki.add("t", "--run", "[ -e again ] || { touch again; kill -9 $PPID; }", "--at", "1s")
         until(lambda: board.task(task).status == "done")

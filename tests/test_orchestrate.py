@@ -5,7 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import need, pid_in, until, write
+from harness import AGENTS, need, pid_in, until, write
 
 REPORTS = {"plan.md", "exploration.md", "implementation-log.md", "test-results.md", "lint-results.md"}
 FIXER = """
@@ -437,7 +437,8 @@ def test_bad_surroundings_are_refused_before_anything_is_created(tasuki, project
 
 def test_with_no_agent_it_says_at_once_what_to_install(tasuki):
     tasuki.repo()
-    (tasuki.bin / "claude").unlink()
+    for agent in AGENTS:
+        (tasuki.bin / agent).unlink()
     tasuki.link(need("git"))
     assert "npm install -g @anthropic-ai/claude-code" in tasuki.refused(
         "orchestrate", "x", env={"PATH": str(tasuki.bin)}
