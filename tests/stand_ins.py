@@ -1,4 +1,4 @@
-"""A network with only loopback, and on it a stand-in for GitHub's server. The model's is in models.py."""
+"""A network with only loopback, and on it stand-ins for GitHub and a chat service. See also models.py."""
 
 import ctypes
 import fcntl
@@ -63,6 +63,24 @@ class Server:
         self.closing.set()
         self._server.shutdown()
         self._server.server_close()
+
+
+class Endpoint(Server):
+    """Takes the notifications that Apprise sends to a json:// address."""
+
+    def __init__(self):
+        self.received = []
+        self.tried = 0
+        self.status = 200
+        self.hangs = False
+
+    def respond(self, _path, body):
+        self.tried += 1
+        if self.hangs:
+            self.closing.wait()
+        elif self.status == 200:
+            self.received.append(body)
+        return self.status, {}, "{}"
 
 
 class GitHub(Server):

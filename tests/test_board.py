@@ -4,6 +4,7 @@ import pytest
 
 from tasuki.board.endings import Findings
 from tasuki.board.runs import Progress, new_token
+from tasuki.board.subtasks import Part
 from tasuki.domain import times
 from tasuki.domain.errors import Cycle, Invalid, NotFound, OverLimit, Refused, RunEnded
 from tasuki.domain.limits import Limits
@@ -13,6 +14,7 @@ from tasuki.domain.states import Cap, Outcome
 from tasuki.domain.tasks import Draft, Kind, Orders, Workspace
 from tasuki.store.tasks import Filter
 from tasuki.workflows.definition import parse
+from tasuki.workflows.plans import Plan
 
 AGENT = Profile("agent", runner="claude")
 
@@ -191,7 +193,7 @@ def test_a_budget_of_zero_allows_nothing(board):
 def test_subtasks_spend_their_top_tasks_budget(board):
     agent(board, budget=5)
     run = claim(board)
-    _, second = board.create_subtasks(run.id, [Draft("s", profile=AGENT)] * 2, join="split")
+    _, second = board.create_subtasks(run.id, [Part(Draft("s", profile=AGENT))] * 2, join="split")
     assert claim(board) is None, "they wait for the caller's run to end"
     board.end(run.id, board.run(run.id).verdict)
     work(board, cost=5)
@@ -203,18 +205,18 @@ def test_agents_that_keep_creating_tasks_meet_a_cap(board):
     agent(board)
     results = []
     while run := claim(board):
-        results.append(board.create_subtasks(run.id, [Draft("again", profile=AGENT)]))
+        results.append(board.create_subtasks(run.id, [Part(Draft("again", profile=AGENT))]))
         board.end(run.id, board.conclude(run.id, Ending(Outcome.COMPLETED)))
     assert results == [[2], [3], Cap.DEPTH]
     board.answer(3, "raise")
     run = claim(board)
-    assert board.create_subtasks(run.id, [Draft("many", profile=AGENT)] * 4) == Cap.TASKS
+    assert board.create_subtasks(run.id, [Part(Draft("many", profile=AGENT))] * 4) == Cap.TASKS
 
 
 def test_a_subtask_has_at_most_its_callers_rights(board):
     agent(board, Profile("reader", runner="claude", access=Access.READ_ONLY))
     mighty = Profile("mighty", runner="claude", allow=("curl",))
-    [subtask] = board.create_subtasks(claim(board).id, [Draft("s", profile=mighty)])
+    [subtask] = board.create_subtasks(claim(board).id, [Part(Draft("s", profile=mighty))])
     assert (board.job(subtask).profile.access, board.job(subtask).profile.allow) == ("read-only", ())
 
 
@@ -264,7 +266,7 @@ def test_after_a_sleep_a_lease_gets_time_to_show_life(board, clock):
 
 def test_a_reviewer_sends_work_back_with_its_reason_until_the_rounds_are_used_up(board):
     flow = parse("f", {"steps": {"write": {"run": "x"}, "review": {"run": "x", "after": "write", "rework": "write"}}})
-    root = board.add_workflow(Draft("goal"), flow, {})
+    root = board.add_plan(Plan(Draft("goal"), flow))
     for _ in range(4):
         assert work(board) == root + 1
         work(board, Outcome.CHANGES_REQUESTED, summary="Too long.")
@@ -274,7 +276,7 @@ def test_a_reviewer_sends_work_back_with_its_reason_until_the_rounds_are_used_up
 
 def test_a_step_can_ask_a_person(board):
     flow = parse("f", {"steps": {"write": {"run": "x"}, "sign": {"ask": "Ship it?", "after": "write"}}})
-    root = board.add_workflow(Draft("goal"), flow, {})
+    root = board.add_plan(Plan(Draft("goal"), flow))
     work(board)
     assert board.show(root)["question"]["text"] == "Ship it?"
     board.answer(root, "changes", "Shorter.")
@@ -284,7 +286,7 @@ def test_a_step_can_ask_a_person(board):
 
 
 def test_a_root_with_several_questions_has_each_answered_by_its_own_id(board):
-    root = board.add_workflow(Draft("goal"), parse("f", {"steps": {"a": {"run": "x"}, "b": {"run": "x"}}}), {})
+    root = board.add_plan(Plan(Draft("goal"), parse("f", {"steps": {"a": {"run": "x"}, "b": {"run": "x"}}})))
     work(board, Outcome.FAILED)
     work(board, Outcome.FAILED)
     with pytest.raises(Refused, match=r"#2 \(failed\), #3 \(failed\)"):
@@ -377,7 +379,7 @@ def test_a_second_task_that_meets_a_cap_waits_for_the_same_answer(board):
     agent(board)
     for wanted in (2, 1, 1):
         run = claim(board)
-        board.create_subtasks(run.id, [Draft("s", profile=AGENT)] * wanted, join="split")
+        board.create_subtasks(run.id, [Part(Draft("s", profile=AGENT))] * wanted, join="split")
         board.end(run.id, board.run(run.id).verdict)
     assert (claim(board), board.outlook().busy, board.show(3)["waiting"]) == (None, False, "for you: the cap on #2")
     board.answer(2, "raise")
@@ -387,7 +389,7 @@ def test_a_second_task_that_meets_a_cap_waits_for_the_same_answer(board):
 def test_what_a_finished_task_created_can_be_cancelled_as_a_tree(board):
     task = agent(board)
     run = claim(board)
-    [subtask] = board.create_subtasks(run.id, [Draft("s", profile=AGENT)])
+    [subtask] = board.create_subtasks(run.id, [Part(Draft("s", profile=AGENT))])
     board.end(run.id, Ending(Outcome.COMPLETED))
     board.cancel(task)
     board.edit(subtask, start_at=1)

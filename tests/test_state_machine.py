@@ -20,6 +20,7 @@ from tasuki.domain.tasks import Draft, Orders
 from tasuki.host.folders import BoardFolder
 from tasuki.store.tasks import Filter
 from tasuki.workflows.definition import parse
+from tasuki.workflows.plans import Plan
 
 ATTEMPTS, ROUNDS = 2, 1
 WORKFLOW = parse(
@@ -113,7 +114,7 @@ class Machine(RuleBasedStateMachine):
     @precondition(lambda self: len(self.rounds_left) < 2)
     @rule()
     def add_workflow(self):
-        root = self.board.add_workflow(Draft("w"), WORKFLOW, {})
+        root = self.board.add_plan(Plan(Draft("w"), WORKFLOW))
         self.rounds_left[root] = ROUNDS
         self.items[root + 1] = Item(root=root)
         self.items[root + 2] = Item(root=root, after={root + 1})

@@ -10,14 +10,14 @@ CREATE TABLE attachments (
     created_at BIGINT NOT NULL,
     content BLOB NOT NULL
 );
-INSERT INTO attachments VALUES(1,1,1,'data.txt',9,1798773702790,X'61747461636865640A');
+INSERT INTO attachments VALUES(1,1,1,'data.txt',9,1798775369311,X'61747461636865640A');
 CREATE INDEX attachments_by_task ON attachments (task, id);
 DROP TABLE IF EXISTS board;
 CREATE TABLE board (
     uid TEXT NOT NULL,  -- keeps this board's refs apart from another's in one repository
     format INTEGER NOT NULL
 );
-INSERT INTO board VALUES('5729f29a',1);
+INSERT INTO board VALUES('b5c45765',1);
 DROP TABLE IF EXISTS comments;
 CREATE TABLE comments (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -27,8 +27,14 @@ CREATE TABLE comments (
     created_at BIGINT NOT NULL,
     body TEXT NOT NULL
 );
-INSERT INTO comments VALUES(1,1,NULL,'person',1798773702057,'A comment.');
+INSERT INTO comments VALUES(1,1,NULL,'person',1798775368818,'A comment.');
 CREATE INDEX comments_by_task ON comments (task, id);
+DROP TABLE IF EXISTS cursors;
+CREATE TABLE cursors (
+    name TEXT PRIMARY KEY,
+    event BIGINT NOT NULL,
+    error TEXT
+);
 DROP TABLE IF EXISTS events;
 CREATE TABLE events (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -38,36 +44,36 @@ CREATE TABLE events (
     at BIGINT NOT NULL,
     data TEXT NOT NULL
 );
-INSERT INTO events VALUES(1,1,NULL,'created',1798773701315,'{"title":"調査する"}');
-INSERT INTO events VALUES(2,1,NULL,'status',1798773701315,'{"was":"todo","status":"ready"}');
-INSERT INTO events VALUES(3,2,NULL,'created',1798773701506,'{"title":"Choose"}');
-INSERT INTO events VALUES(4,3,NULL,'created',1798773701837,'{"title":"Later"}');
-INSERT INTO events VALUES(5,1,NULL,'commented',1798773702057,'{"comment":1,"author":"person"}');
-INSERT INTO events VALUES(6,4,NULL,'created',1798773702364,'{"title":"A workflow"}');
-INSERT INTO events VALUES(7,5,NULL,'created',1798773702364,'{"title":"first: A workflow"}');
-INSERT INTO events VALUES(8,5,NULL,'status',1798773702364,'{"was":"todo","status":"ready"}');
-INSERT INTO events VALUES(9,6,NULL,'created',1798773702364,'{"title":"second: A workflow"}');
-INSERT INTO events VALUES(10,4,NULL,'status',1798773702364,'{"was":"todo","status":"ready"}');
-INSERT INTO events VALUES(11,1,1,'run_started',1798773702525,'{"profile":"command"}');
-INSERT INTO events VALUES(12,1,1,'status',1798773702525,'{"was":"ready","status":"running"}');
-INSERT INTO events VALUES(13,5,2,'run_started',1798773702529,'{"profile":"command"}');
-INSERT INTO events VALUES(14,5,2,'status',1798773702529,'{"was":"ready","status":"running"}');
-INSERT INTO events VALUES(15,4,NULL,'status',1798773702529,'{"was":"ready","status":"running"}');
-INSERT INTO events VALUES(16,5,2,'run_ended',1798773702670,'{"outcome":"completed"}');
-INSERT INTO events VALUES(17,5,2,'status',1798773702670,'{"was":"running","status":"done"}');
-INSERT INTO events VALUES(18,4,NULL,'status',1798773702670,'{"was":"running","status":"review"}');
-INSERT INTO events VALUES(19,4,NULL,'asked',1798773702670,'{"question":1,"kind":"paused"}');
-INSERT INTO events VALUES(20,1,1,'attached',1798773702790,'{"attachment":1,"name":"data.txt"}');
-INSERT INTO events VALUES(21,1,1,'verdict',1798773702899,'{"outcome":"completed"}');
-INSERT INTO events VALUES(22,1,1,'run_ended',1798773702916,'{"outcome":"completed"}');
-INSERT INTO events VALUES(23,1,1,'status',1798773702916,'{"was":"running","status":"done"}');
-INSERT INTO events VALUES(24,2,NULL,'status',1798773702916,'{"was":"todo","status":"ready"}');
-INSERT INTO events VALUES(25,2,3,'run_started',1798773702918,'{"profile":"command"}');
-INSERT INTO events VALUES(26,2,3,'status',1798773702918,'{"was":"ready","status":"running"}');
-INSERT INTO events VALUES(27,2,3,'verdict',1798773703089,'{"outcome":"blocked"}');
-INSERT INTO events VALUES(28,2,3,'run_ended',1798773703106,'{"outcome":"blocked"}');
-INSERT INTO events VALUES(29,2,3,'status',1798773703106,'{"was":"running","status":"blocked"}');
-INSERT INTO events VALUES(30,2,3,'asked',1798773703106,'{"question":2,"kind":"input"}');
+INSERT INTO events VALUES(1,1,NULL,'created',1798775368442,'{"title":"調査する"}');
+INSERT INTO events VALUES(2,1,NULL,'status',1798775368442,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(3,2,NULL,'created',1798775368552,'{"title":"Choose"}');
+INSERT INTO events VALUES(4,3,NULL,'created',1798775368695,'{"title":"Later"}');
+INSERT INTO events VALUES(5,1,NULL,'commented',1798775368818,'{"comment":1,"author":"person"}');
+INSERT INTO events VALUES(6,4,NULL,'created',1798775368975,'{"title":"A workflow"}');
+INSERT INTO events VALUES(7,5,NULL,'created',1798775368975,'{"title":"first: A workflow"}');
+INSERT INTO events VALUES(8,5,NULL,'status',1798775368975,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(9,6,NULL,'created',1798775368975,'{"title":"second: A workflow"}');
+INSERT INTO events VALUES(10,4,NULL,'status',1798775368975,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(11,1,1,'run_started',1798775369092,'{"profile":"command"}');
+INSERT INTO events VALUES(12,1,1,'status',1798775369092,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(13,5,2,'run_started',1798775369096,'{"profile":"command"}');
+INSERT INTO events VALUES(14,5,2,'status',1798775369096,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(15,4,NULL,'status',1798775369096,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(16,5,2,'run_ended',1798775369226,'{"outcome":"completed"}');
+INSERT INTO events VALUES(17,5,2,'status',1798775369226,'{"was":"running","status":"done"}');
+INSERT INTO events VALUES(18,4,NULL,'status',1798775369226,'{"was":"running","status":"review"}');
+INSERT INTO events VALUES(19,4,NULL,'asked',1798775369226,'{"question":1,"kind":"paused"}');
+INSERT INTO events VALUES(20,1,1,'attached',1798775369311,'{"attachment":1,"name":"data.txt"}');
+INSERT INTO events VALUES(21,1,1,'verdict',1798775369383,'{"outcome":"completed"}');
+INSERT INTO events VALUES(22,1,1,'run_ended',1798775369397,'{"outcome":"completed"}');
+INSERT INTO events VALUES(23,1,1,'status',1798775369397,'{"was":"running","status":"done"}');
+INSERT INTO events VALUES(24,2,NULL,'status',1798775369397,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(25,2,3,'run_started',1798775369399,'{"profile":"command"}');
+INSERT INTO events VALUES(26,2,3,'status',1798775369399,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(27,2,3,'verdict',1798775369553,'{"outcome":"blocked"}');
+INSERT INTO events VALUES(28,2,3,'run_ended',1798775369565,'{"outcome":"blocked"}');
+INSERT INTO events VALUES(29,2,3,'status',1798775369565,'{"was":"running","status":"blocked"}');
+INSERT INTO events VALUES(30,2,3,'asked',1798775369565,'{"question":2,"kind":"input"}');
 CREATE INDEX events_by_task ON events (task, id);
 DROP TABLE IF EXISTS frozen;
 CREATE TABLE frozen (
@@ -77,7 +83,7 @@ CREATE TABLE frozen (
 );
 INSERT INTO frozen VALUES(1,'a45b3df41dc641462583b25f1a8dd85c8e0eaca65141840628b04d4c24edffcd','{"path":"/usr/bin:/bin","test":[],"lint":[],"setup":[],"copy":[],"env":[]}');
 INSERT INTO frozen VALUES(2,'3c2fc54ed941fd1677ca83eb5100c3c395d344ffcda3c8df840956915a9ca1d3','{"name":"planner","description":"Turns a goal into a plan that another agent can carry out. Only reads.","instructions":"Write the plan for the goal. An implementer will follow it without being able to ask you, and the person may read it\nfirst to decide whether you understood them.\n\nRead before you plan: the code that the goal touches, its tests, and any CLAUDE.md, AGENTS.md or CONTRIBUTING file. An\nexplorer is mapping the repository at the same time, so read only as far as your decisions need. Name no file or\nfunction that you have not seen.\n\nPlan the smallest change that meets the whole goal, in the way this codebase already does such things. Leave out\nrefactoring and features that nobody asked for. Where the goal leaves something open, choose what its author would\nmost likely want, and say so. Use `block` only when the readings lead to really different work and the code does not\ntell you which is meant.\n\nCall `complete` with the approach in one or two sentences as `summary`, and the plan as `report`:\n\n- **Outcome**: what will be true afterwards, in terms that can be checked.\n- **Steps**: numbered, each with the files that it changes and how.\n- **Tests**: the cases to add or change, failures and edges included.\n- **Assumptions and risks**: what you decided for the person, and what could break. Omit it if there are none.\n\nKeep it in proportion: a small change needs ten lines. Describe the code; do not write it.","runner":"claude","access":"read-only","allow":[],"deny":[],"web":false,"skills":[],"fallback":[],"env":[],"source":"/src/tasuki/builtin/agents/planner.md"}');
-INSERT INTO frozen VALUES(3,'6cbb528ca48ecc9c9ae799b51b197cf360f87bfd2bcc51d1c6673d33a78e1da5','{"name":"two","description":"","workspace":"scratch","steps":[{"name":"first","run":"true","after":[],"start":"auto","approve_plan":false,"show":false},{"name":"second","run":"true","after":["first"],"start":"manual","approve_plan":false,"show":false}],"auto":false,"on_checkout":false}');
+INSERT INTO frozen VALUES(3,'5636f7c153451614e2254c774921b7335d7326cef2bc04f727aa07421b9f75ec','{"name":"two","description":"","workspace":"scratch","steps":[{"name":"first","run":"true","instructions":"","must_pass":[],"fan_out":[],"after":[],"start":"auto","approve_plan":false,"show":false},{"name":"second","run":"true","instructions":"","must_pass":[],"fan_out":[],"after":["first"],"start":"manual","approve_plan":false,"show":false}],"auto":false,"on_checkout":false}');
 DROP TABLE IF EXISTS grants;
 CREATE TABLE grants (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -115,6 +121,15 @@ CREATE TABLE notes (
     text TEXT NOT NULL
 );
 CREATE INDEX notes_by_owner ON notes (profile, tenant);
+DROP TABLE IF EXISTS occurrences;
+CREATE TABLE occurrences (
+    schedule BIGINT NOT NULL REFERENCES schedules,
+    subject TEXT NOT NULL,
+    slot BIGINT NOT NULL,
+    task BIGINT NOT NULL REFERENCES tasks,
+    PRIMARY KEY (schedule, subject, slot)
+);
+CREATE INDEX occurrences_by_task ON occurrences (schedule, task);
 DROP TABLE IF EXISTS pauses;
 CREATE TABLE pauses (
     runner TEXT PRIMARY KEY,
@@ -135,8 +150,8 @@ CREATE TABLE questions (
     note TEXT,
     text TEXT NOT NULL
 );
-INSERT INTO questions VALUES(1,4,NULL,'paused',NULL,'["second","changes","finish","cancel"]',1798773702670,NULL,NULL,NULL,NULL,'Paused. Next, on your word: second.');
-INSERT INTO questions VALUES(2,2,3,'input',NULL,'["left"]',1798773703106,NULL,NULL,NULL,NULL,'Which?');
+INSERT INTO questions VALUES(1,4,NULL,'paused',NULL,'["second","changes","finish","cancel"]',1798775369226,NULL,NULL,NULL,NULL,'Paused. Next, on your word: second.');
+INSERT INTO questions VALUES(2,2,3,'input',NULL,'["left"]',1798775369565,NULL,NULL,NULL,NULL,'Which?');
 CREATE INDEX questions_by_task ON questions (task, id);
 CREATE INDEX questions_expiring ON questions (expires_at) WHERE closed_at IS NULL AND expires_at IS NOT NULL;
 CREATE UNIQUE INDEX questions_one_open_per_cap ON questions (subject) WHERE closed_at IS NULL AND kind = 'cap';
@@ -175,13 +190,24 @@ CREATE TABLE runs (
     report TEXT NOT NULL DEFAULT '',
     CHECK ((outcome IS NULL) = (ended_at IS NULL))
 );
-INSERT INTO runs VALUES(1,1,'command','command','acme','b88235ebe32ce1ebe8531c53d13042323c6a4265',0,'host',24797,1,NULL,1798773762525,0,0,0,NULL,'exit status 0','[]','completed',NULL,0,NULL,0,1798773702525,1798773702916,'Found 3.','{"n":3}',NULL,NULL,'# Report');
-INSERT INTO runs VALUES(2,5,'command','command','','d5af9e83dd30e898ca171368933aea6cd3f49c24',1,'host',24798,1,NULL,1798773762529,0,0,0,NULL,NULL,'[]','completed',NULL,0,NULL,0,1798773702529,1798773702670,'','{}',NULL,NULL,'');
-INSERT INTO runs VALUES(3,2,'command','command','','de1c71fbcf522b21ce54f95b70c150627405ad5c',0,'host',24812,1,NULL,1798773762918,0,0,0,NULL,'/tasuki/boards/default/work/2: a folder of this task''s own.','[]','blocked',NULL,0,NULL,0,1798773702918,1798773703106,'Which?','{}',NULL,NULL,'');
+INSERT INTO runs VALUES(1,1,'command','command','acme','5c66163c2d3afe972e37bba345fb792fa3a65006',0,'host',16367,1,NULL,1798775429092,0,0,0,NULL,'exit status 0','[]','completed',NULL,0,NULL,0,1798775369092,1798775369397,'Found 3.','{"n":3}',NULL,NULL,'# Report');
+INSERT INTO runs VALUES(2,5,'command','command','','239da916814036b830e5d58ae5307dba344b74b9',1,'host',16368,1,NULL,1798775429096,0,0,0,NULL,NULL,'[]','completed',NULL,0,NULL,0,1798775369096,1798775369226,'','{}',NULL,NULL,'');
+INSERT INTO runs VALUES(3,2,'command','command','','aad0c6cd36de8656fc4dc95b1c4308997654ae20',0,'host',16382,1,NULL,1798775429399,0,0,0,NULL,'/tasuki/boards/default/work/2: a folder of this task''s own.','[]','blocked',NULL,0,NULL,0,1798775369399,1798775369565,'Which?','{}',NULL,NULL,'');
 CREATE INDEX runs_by_start ON runs (started_at);
 CREATE INDEX runs_by_task ON runs (task, id);
 CREATE INDEX runs_completed ON runs (profile, tenant, id) WHERE outcome = 'completed';
 CREATE UNIQUE INDEX runs_one_live_per_task ON runs (task) WHERE outcome IS NULL;
+DROP TABLE IF EXISTS schedules;
+CREATE TABLE schedules (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    cron TEXT NOT NULL,
+    zone TEXT NOT NULL,
+    next_at BIGINT,
+    skipped_at BIGINT,
+    request TEXT NOT NULL
+);
+CREATE INDEX schedules_by_time ON schedules (next_at);
 DROP TABLE IF EXISTS tasks;
 CREATE TABLE tasks (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -195,6 +221,7 @@ CREATE TABLE tasks (
     key TEXT,
     part_of BIGINT REFERENCES tasks,
     top BIGINT NOT NULL,
+    fleet BIGINT,  -- the first task of the fleet that its top-level task belongs to
     depth INTEGER NOT NULL,
     step TEXT,
     held INTEGER NOT NULL,
@@ -211,16 +238,17 @@ CREATE TABLE tasks (
     ended_at BIGINT,
     CHECK ((ended_at IS NOT NULL) = (status IN ('done', 'cancelled')))
 );
-INSERT INTO tasks VALUES(1,'調査する','done',NULL,'command','command/',0,'acme','survey',NULL,1,0,NULL,0,'{"command":"echo working; echo attached > data.txt; tasuki attach 1 data.txt\n        tasuki complete --summary ''Found 3.'' --metadata ''{\"n\": 3}'' --report ''# Report''","checks":["true"],"skills":[],"reply":false}',1,1,NULL,NULL,0,NULL,NULL,0,1798773701315,1798773702916);
-INSERT INTO tasks VALUES(2,'Choose','blocked',NULL,'command','command/',0,NULL,NULL,NULL,2,0,NULL,0,'{"command":"cat; grep Answer: $TASUKI_BRIEFING || tasuki block Which? --choice left","checks":[],"skills":[],"reply":false}',2,1,NULL,NULL,0,NULL,NULL,0,1798773701506,NULL);
-INSERT INTO tasks VALUES(3,'Later','todo','planner','claude','claude/planner',0,NULL,NULL,NULL,3,0,NULL,0,'{"checks":[],"skills":[],"reply":false}',3,1,2,NULL,0,4070908800000,4070908800000,0,1798773701837,NULL);
-INSERT INTO tasks VALUES(4,'A workflow','review',NULL,NULL,NULL,0,NULL,NULL,NULL,4,0,NULL,0,'{"checks":[],"skills":[],"reply":false}',4,1,NULL,3,0,NULL,NULL,0,1798773702364,NULL);
-INSERT INTO tasks VALUES(5,'first: A workflow','done',NULL,'command','command/',0,NULL,NULL,4,4,0,'first',0,'{"command":"true","checks":[],"skills":[],"reply":false,"ask_after":300}',4,1,NULL,NULL,0,NULL,NULL,0,1798773702364,1798773702670);
-INSERT INTO tasks VALUES(6,'second: A workflow','todo',NULL,'command','command/',0,NULL,NULL,4,4,0,'second',1,'{"command":"true","checks":[],"skills":[],"reply":false,"ask_after":300}',4,1,NULL,NULL,0,NULL,NULL,0,1798773702364,NULL);
+INSERT INTO tasks VALUES(1,'調査する','done',NULL,'command','command/',0,'acme','survey',NULL,1,NULL,0,NULL,0,'{"command":"echo working; echo attached > data.txt; tasuki attach 1 data.txt\n        tasuki complete --summary ''Found 3.'' --metadata ''{\"n\": 3}'' --report ''# Report''","checks":["true"],"skills":[],"reply":false,"reads":[],"fan_out":[],"mends":false}',1,1,NULL,NULL,0,NULL,NULL,0,1798775368442,1798775369397);
+INSERT INTO tasks VALUES(2,'Choose','blocked',NULL,'command','command/',0,NULL,NULL,NULL,2,NULL,0,NULL,0,'{"command":"cat; grep Answer: $TASUKI_BRIEFING || tasuki block Which? --choice left","checks":[],"skills":[],"reply":false,"reads":[],"fan_out":[],"mends":false}',2,1,NULL,NULL,0,NULL,NULL,0,1798775368552,NULL);
+INSERT INTO tasks VALUES(3,'Later','todo','planner','claude','claude/planner',0,NULL,NULL,NULL,3,NULL,0,NULL,0,'{"checks":[],"skills":[],"reply":false,"reads":[],"fan_out":[],"mends":false}',3,1,2,NULL,0,4070908800000,4070908800000,0,1798775368695,NULL);
+INSERT INTO tasks VALUES(4,'A workflow','review',NULL,NULL,NULL,0,NULL,NULL,NULL,4,NULL,0,NULL,0,'{"checks":[],"skills":[],"reply":false,"reads":[],"fan_out":[],"mends":false}',4,1,NULL,3,0,NULL,NULL,0,1798775368975,NULL);
+INSERT INTO tasks VALUES(5,'first: A workflow','done',NULL,'command','command/',0,NULL,NULL,4,4,NULL,0,'first',0,'{"command":"true","checks":[],"skills":[],"reply":false,"reads":[],"fan_out":[],"mends":false,"ask_after":300}',4,1,NULL,NULL,0,NULL,NULL,0,1798775368975,1798775369226);
+INSERT INTO tasks VALUES(6,'second: A workflow','todo',NULL,'command','command/',0,NULL,NULL,4,4,NULL,0,'second',1,'{"command":"true","checks":[],"skills":[],"reply":false,"reads":[],"fan_out":[],"mends":false,"ask_after":300}',4,1,NULL,NULL,0,NULL,NULL,0,1798775368975,NULL);
 CREATE INDEX tasks_backing_off ON tasks (wake_at) WHERE wake_at IS NOT NULL AND failures > 0;
 CREATE UNIQUE INDEX tasks_by_key ON tasks (key, coalesce(tenant, '')) WHERE key IS NOT NULL;
 CREATE INDEX tasks_by_parent ON tasks (part_of, id) WHERE part_of IS NOT NULL;
 CREATE INDEX tasks_ended ON tasks (archived, ended_at, id) WHERE ended_at IS NOT NULL;
+CREATE INDEX tasks_of_fleets ON tasks (fleet, status) WHERE fleet IS NOT NULL;
 CREATE INDEX tasks_ready ON tasks (lane, priority DESC, id) WHERE status = 'ready';
 CREATE INDEX tasks_sleeping ON tasks (wake_at) WHERE wake_at IS NOT NULL;
 CREATE INDEX tasks_unfinished ON tasks (archived, priority DESC, id) WHERE ended_at IS NULL;
@@ -245,11 +273,11 @@ CREATE TABLE transcripts (
     kind TEXT NOT NULL,
     text TEXT NOT NULL
 );
-INSERT INTO transcripts VALUES(1,1,1798773702891,'output','working
+INSERT INTO transcripts VALUES(1,1,1798775369385,'output','working
 Attached data.txt to #1.');
-INSERT INTO transcripts VALUES(2,1,1798773702914,'tool','true');
-INSERT INTO transcripts VALUES(3,1,1798773702914,'tasuki','exit status 0');
-INSERT INTO transcripts VALUES(4,3,1798773703090,'output','# Task #2: Choose
+INSERT INTO transcripts VALUES(2,1,1798775369396,'tool','true');
+INSERT INTO transcripts VALUES(3,1,1798775369396,'tasuki','exit status 0');
+INSERT INTO transcripts VALUES(4,3,1798775369554,'output','# Task #2: Choose
 ## Handoff from #1 (調査する), by command: completed
 Found 3.
 Metadata: {"n": 3}
@@ -259,6 +287,11 @@ Metadata: {"n": 3}
 ## Workspace
 /tasuki/boards/default/work/2: a folder of this task''s own.');
 CREATE INDEX transcripts_by_run ON transcripts (run, id);
+DROP TABLE IF EXISTS turns;
+CREATE TABLE turns (
+    fleet BIGINT PRIMARY KEY,
+    at BIGINT NOT NULL
+);
 DROP TABLE IF EXISTS variables;
 CREATE TABLE variables (name TEXT PRIMARY KEY);
 DROP TABLE IF EXISTS workspaces;
@@ -273,6 +306,8 @@ CREATE TABLE workspaces (
     base TEXT,
     saved TEXT,
     committed TEXT,
+    landed TEXT,
+    landed_as TEXT,
     source BIGINT REFERENCES workspaces,
     made INTEGER NOT NULL,
     set_up TEXT,
@@ -281,10 +316,11 @@ CREATE TABLE workspaces (
     touched TEXT NOT NULL,
     conflicts TEXT NOT NULL
 );
-INSERT INTO workspaces VALUES(1,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]');
-INSERT INTO workspaces VALUES(2,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]');
-INSERT INTO workspaces VALUES(3,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]');
-INSERT INTO workspaces VALUES(4,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]');
+INSERT INTO workspaces VALUES(1,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]');
+INSERT INTO workspaces VALUES(2,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]');
+INSERT INTO workspaces VALUES(3,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]');
+INSERT INTO workspaces VALUES(4,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]');
+CREATE INDEX workspaces_landed ON workspaces (landed_as) WHERE landed_as IS NOT NULL;
 DELETE FROM main.sqlite_sequence WHERE name='attachments';
 INSERT INTO main.sqlite_sequence VALUES ('attachments', 1);
 DELETE FROM main.sqlite_sequence WHERE name='comments';

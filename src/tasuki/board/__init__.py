@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
 from tasuki.board import (
+    announcements,
     answers,
     batches,
     claims,
@@ -12,13 +13,16 @@ from tasuki.board import (
     documents,
     endings,
     memory,
+    mending,
     notes,
     permits,
     runs,
+    schedules,
     stats,
     steps,
     subtasks,
     tasks,
+    triage,
     views,
     waiting,
 )
@@ -50,9 +54,9 @@ def _view(function: Callable[Concatenate[Transaction, P], R]) -> Callable[Concat
 
 class Board(Connection):
     # People
-    add = _verb(tasks.add)
+    add = _verb(steps.add)
     add_batch = _verb(batches.add_batch)
-    add_workflow = _verb(steps.add_workflow)
+    add_plan = _verb(steps.add_plan)
     edit = _verb(tasks.edit)
     assign = _verb(tasks.assign)
     link = _verb(tasks.link)
@@ -65,6 +69,11 @@ class Board(Connection):
     answer = _verb(answers.answer)
     retry = _verb(control.retry)
     cancel = _verb(control.cancel)
+    retry_many = _verb(control.retry_many)
+    cancel_many = _verb(control.cancel_many)
+    matching = _view(control.matching)
+    asked_by = _view(answers.asked_by)
+    land = _verb(mending.land)
     end_by_hand = _verb(endings.end_by_hand)
 
     # Profiles
@@ -75,6 +84,19 @@ class Board(Connection):
     granted = _view(permits.granted)
     revoke = _verb(permits.revoke)
     load = _view(views.load)
+
+    # Schedules and notifications
+    add_schedule = _verb(schedules.add_schedule)
+    pause_schedule = _verb(schedules.pause)
+    remove_schedule = _verb(schedules.remove)
+    fire = _verb(schedules.fire)
+    schedule = _view(schedules.schedule)
+    all_schedules = _view(schedules.every)
+    due_schedules = _view(schedules.due)
+    subscribe = _verb(announcements.subscribe)
+    advance_cursor = _verb(announcements.advance_cursor)
+    subscriptions = _view(announcements.subscriptions)
+    unannounced = _view(announcements.announcements)
 
     # Dispatchers
     claim_next = _verb(claims.claim_next)
@@ -99,6 +121,7 @@ class Board(Connection):
     propose_if_informed = _verb(notes.propose_if_informed)
     conclude = _verb(runs.conclude)
     create_subtasks = _verb(subtasks.create_subtasks)
+    sharpen = _verb(triage.sharpen)
     update_workspace = _verb(tasks.update_workspace)
     end = _verb(endings.end)
     budget_left = _view(runs.budget_left)
@@ -122,6 +145,10 @@ class Board(Connection):
     tree_under_check = _view(views.tree_under_check)
     runs_in = _view(views.runs_in)
     code_sources = _view(views.code_sources)
+    has_delegated = _view(views.has_delegated)
+    lineage = _view(mending.lineage)
+    landed_as = _view(mending.landed_as)
+    runs_beneath = _view(views.runs_beneath)
     timeline = _view(views.timeline)
     workflows_in = _view(views.workflows_in)
     news = _view(views.news)

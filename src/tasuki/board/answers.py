@@ -1,11 +1,12 @@
 """What each answer to a question does."""
 
-from tasuki.board import caps, control, moves, notes, permits, steps
+from tasuki.board import caps, control, mending, moves, notes, permits, steps, triage
 from tasuki.board.connection import Transaction
 from tasuki.board.endings import by_hand
 from tasuki.board.runs import extend, rework_target
 from tasuki.domain.errors import Invalid, Refused, unknown
 from tasuki.domain.history import Question
+from tasuki.domain.profiles import Profile
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Ask, Outcome, Status
 from tasuki.domain.tasks import Task
@@ -13,11 +14,23 @@ from tasuki.domain.text import either, folded
 from tasuki.store import links, questions, runs, tasks
 
 
-def answer(tx: Transaction, task_id: int, choice: str | None = None, note: str | None = None) -> int:
-    """Return the task that asked."""
-    question = _asked_by(tx, tx.task(task_id))
+def answer(
+    tx: Transaction,
+    task_id: int,
+    choice: str | None = None,
+    note: str | None = None,
+    *,
+    to: str | None = None,
+    resolver: Profile | None = None,
+) -> int:
+    """Return the task that asked. `to` is the step that changes go back to, if not the usual one."""
+    question = asked_by(tx, task_id, choice)
     task = tx.task(question.task)
     tx.limits.check_text("answer", f"{choice or ''}{note or ''}")
+    if to and not (
+        folded(choice or "") in ("changes", "fix") and (task.workflow or task.orders.ask or task.orders.suite)
+    ):
+        raise Invalid("--to names the step that `changes` or `fix` sends a workflow back to.")
     choice, note = _understood(tx, task, question, (choice or "").strip(), (note or "").strip() or None)
     moves.close_question(tx, task, choice, note)
 
@@ -33,7 +46,7 @@ def answer(tx: Transaction, task_id: int, choice: str | None = None, note: str |
         case Ask.PAUSED, "finish":
             control.finish(tx, task)
         case Ask.PAUSED, "changes":
-            _change_workflow(tx, task, f"The person asked for changes:\n\n{note}")
+            _change_workflow(tx, task, f"The person asked for changes:\n\n{note}", to)
         case Ask.PAUSED, str(name):
             steps.start(tx, task.id, name)
         case Ask.SLOW, _:
@@ -46,10 +59,16 @@ def answer(tx: Transaction, task_id: int, choice: str | None = None, note: str |
                 links.delete(tx.db, task.id, dependency)
                 tx.event(task.id, "unlinked", after=dependency)
             moves.requeue(tx, task)
+        case Ask.APPROVAL, _ if question.subject == triage.PROPOSAL:
+            triage.decide(tx, task, approved=choice == "approve")
+        case _ if needs_resolver(task, choice):
+            mending.call_resolver(tx, task, question, resolver, note)
+        case _, "skip" if task.orders.lands:
+            mending.waive_checks(tx, task)
         case Ask.APPROVAL, "approve":
             by_hand(tx, task.id, _approved(tx, task, note))
         case Ask.APPROVAL, _ if task.orders.ask:
-            steps.send_back(tx, task, f"The person asked for changes:\n\n{note}")
+            steps.send_back(tx, task, f"The person asked for changes:\n\n{note}", to)
         case Ask.MANUAL, _:
             _continue(tx, task, Ask(question.subject or ""), note)
         case _, "manual":
@@ -62,18 +81,30 @@ def answer(tx: Transaction, task_id: int, choice: str | None = None, note: str |
                 _skip(tx, red, note)
         case _, "fix" if task.orders.suite:
             report = steps.failure_report(tx, steps.red_checks(tx, task.owner))
-            steps.send_back(tx, task, f"The checks failed. {f'The person adds: {note}' if note else ''}\n\n{report}")
+            steps.send_back(
+                tx, task, f"The checks failed. {f'The person adds: {note}' if note else ''}\n\n{report}", to
+            )
         case _:  # retry, fix or changes: the next briefing has the answer
             moves.requeue(tx, task, failures=0)
     return task.id
 
 
-def _asked_by(tx: Transaction, task: Task) -> Question:
-    if own := questions.open_on(tx.db, task.id):
+def needs_resolver(task: Task, choice: str | None) -> bool:
+    return folded(choice or "") in ("resolve", *["fix"] * bool(task.orders.lands))
+
+
+def asked_by(tx: Transaction, task_id: int, choice: str | None = None) -> Question:
+    """A task's own question or, where the choice is only for one beneath it, that one."""
+    task, typed = tx.task(task_id), folded(choice or "")
+    own = questions.open_on(tx.db, task.id)
+    if own and (own.kind is not Ask.PAUSED or typed in own.choices):
         return own
     red_check = task.status is Status.BLOCKED  # it shares its sibling's question
-    beneath = [questions.open_on(tx.db, member) for member in tasks.family(tx.db, task.owner if red_check else task.id)]
-    match [question for question in beneath if question]:
+    members = tasks.family(tx.db, task.owner if red_check else task.id)
+    beneath = list(filter(None, (questions.open_on(tx.db, member) for member in members)))
+    if own:
+        beneath = [question for question in beneath if typed in question.choices] or [own]
+    match beneath:
         case [only]:
             return only
         case []:
@@ -101,11 +132,11 @@ def _understood(
     return choice, note
 
 
-def _change_workflow(tx: Transaction, root: Task, reason: str) -> None:
+def _change_workflow(tx: Transaction, root: Task, reason: str, to: str | None) -> None:
     upcoming = tx.steps(root.id)[steps.standing(tx, root).next_step or ""]
     if not rework_target(tx, upcoming):
         raise Refused(f"No step of #{root.id} has done work that could be changed.")
-    steps.send_back(tx, upcoming, reason)
+    steps.send_back(tx, upcoming, reason, to)
 
 
 def _approved(tx: Transaction, task: Task, note: str | None) -> Ending:
@@ -125,7 +156,12 @@ def _skip(tx: Transaction, task: Task, note: str | None) -> None:
 def _runs_again(tx: Transaction, task: Task, cause: Ask) -> bool:
     """A person who mends what kept a task from starting has not done the task."""
     last = runs.latest(tx.db, task.id)
-    return bool(task.orders.action or cause is Ask.CONFLICT or (last and last.metadata.get("started") is False))
+    return bool(
+        task.orders.action
+        or task.orders.lands
+        or cause is Ask.CONFLICT
+        or (last and last.metadata.get("started") is False)
+    )
 
 
 def _continue(tx: Transaction, task: Task, cause: Ask, note: str | None) -> None:

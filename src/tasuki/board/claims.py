@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from tasuki.board import caps, moves, permits
@@ -16,7 +16,7 @@ from tasuki.domain.profiles import COMMAND, Access, Profile, quota
 from tasuki.domain.runs import Ending, Run
 from tasuki.domain.states import Outcome, Status
 from tasuki.domain.tasks import Kind, Task
-from tasuki.store import meters, questions, runs, tasks
+from tasuki.store import meters, questions, runs, schedules, tasks
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,8 @@ class Scene:
                 return Obstacle(f"for the last run of #{run.task} to stop")
             if {self._role(task), self._role(other)} == {"judges", "edits"}:
                 return Obstacle(f"for #{other.id}: files cannot be checked or committed while they change")
+        if (turn := self._one_at_a_time(task)) and (rival := self._turns_taken.get(turn)) not in (None, task.top):
+            return Obstacle(f"for #{rival} to {'land' if task.orders.lands else 'end'} first")
         if mine := self._use_of_folder(task):
             for other, (folder, writes) in self._folders_in_use:
                 overlap = folder.is_relative_to(mine[0]) or mine[0].is_relative_to(folder)
@@ -92,6 +94,16 @@ class Scene:
     def _folders_in_use(self) -> list[tuple[Task, tuple[Path, bool]]]:
         return [(task, use) for run in self.live if (use := self._use_of_folder(task := self.tx.task(run.task)))]
 
+    @cached_property
+    def _turns_taken(self) -> dict[str | None, int]:
+        return {self._one_at_a_time(task := self.tx.task(run.task)): task.top for run in self.live}
+
+    def _one_at_a_time(self, task: Task) -> str | None:
+        """Landings on one branch, and the occurrences of one schedule."""
+        if task.orders.lands:
+            return f"{self.tx.workspace(task.workspace).repo}:{task.orders.lands.branch}"
+        return (self.tx.task(task.top) if task.part_of else task).orders.series
+
     def _role(self, task: Task) -> str:
         if task.orders.suite or task.orders.action:
             return "judges"
@@ -120,7 +132,9 @@ def claim_next(tx: Transaction, token: str, jobs: int) -> Run | None:
             caps.ask_once(tx, task, obstacle.meter)
     if not candidates:
         return None
-    task = min(candidates, key=_turn)
+    task = min(candidates, key=partial(_turn, tx))
+    if task.fleet:
+        meters.take_turn(tx.db, task.fleet, tx.now)
     return open_run(tx, task, token, task.assignee or COMMAND, runner=scene.runner_for(task), launches=1)
 
 
@@ -132,7 +146,7 @@ def claim(tx: Transaction, name: str, task_id: int | None = None, lease: float |
     if task_id is None:
         lanes = ["", *(lane for lane in tasks.lanes(tx.db) if lane.partition("/")[2] == name)]
         free = [task for lane in lanes for task, held_up in scene.head(lane, claimant=True) if not held_up]
-        if not (task := min((task for task in free if not task.orders.suite), key=_turn, default=None)):
+        if not (task := min((task for task in free if not task.orders.role), key=partial(_turn, tx), default=None)):
             raise Refused(f"Nothing is ready for {name}.")
     elif reason := _unclaimable(scene, task := tx.task(task_id)):
         raise Refused(f"#{task.id} cannot be claimed: {reason}.")
@@ -167,31 +181,34 @@ class Outlook:
 
 def outlook(tx: Transaction) -> Outlook:
     scene = Scene(tx)
-    wake = tasks.next_wake(tx.db)
+    wake, slot = tasks.next_wake(tx.db), schedules.next_due(tx.db)
     expiries = [question.expires_at for question in questions.expiring(tx.db)]
     busy = (
         any(not permits.is_asking(tx, run.task) for run in scene.live)
         or tasks.any_backing_off(tx.db)
-        or any(time and time <= tx.now for time in [wake, *expiries])
+        or any(time and time <= tx.now for time in [wake, slot, *expiries])
         or any(
             not obstacle or not obstacle.meter or not questions.open_about(tx.db, obstacle.meter.subject)
             for _, obstacle in scene.heads()
         )
     )
-    moments = [wake, *expiries, *scene.pauses.values(), *(run.lease_until for run in scene.live)]
+    moments = [wake, slot, *expiries, *scene.pauses.values(), *(run.lease_until for run in scene.live)]
     return Outlook(scene.live, busy, min(filter(None, moments), default=None))
 
 
 def needs_dispatcher(tx: Transaction) -> bool:
     """Some task will stay as it is until a dispatcher runs."""
     unattended = any(not run.lease and not run.pid for run in runs.live(tx.db))
-    return bool(unattended or tasks.next_wake(tx.db) or next(tasks.lanes(tx.db), None))
+    return bool(unattended or tasks.next_wake(tx.db) or schedules.next_due(tx.db) or next(tasks.lanes(tx.db), None))
 
 
 def _wake(tx: Transaction) -> None:
     for task in tasks.due(tx.db, tx.now):
         tasks.update(tx.db, task.id, wake_at=None)
-        moves.settle(tx, tx.task(task.id))
+        if task.status is Status.TRIAGE:
+            moves.requeue(tx, task)
+        elif not task.workflow:
+            moves.settle(tx, tx.task(task.id))
     for question in questions.expiring(tx.db):
         if (question.expires_at or 0) <= tx.now:
             moves.requeue(tx, tx.task(question.task))
@@ -202,12 +219,14 @@ def _quotas(task: Task, profile: Profile | None) -> dict[str, str]:
     return {runner: quota(runner, profile) for runner in runners}
 
 
-def _turn(task: Task) -> tuple[int, int]:
-    return -task.priority, task.id
+def _turn(tx: Transaction, task: Task) -> tuple[int, int, bool, int]:
+    """First come, first served. A fleet counts as one, and goes to the back of the queue after each start."""
+    came = (task.fleet and meters.last_turn(tx.db, task.fleet)) or task.created_at
+    return -task.priority, came, bool(task.fleet), task.id
 
 
 def _unclaimable(scene: Scene, task: Task) -> str | None:
-    if task.workflow or task.orders.suite:
+    if task.workflow or task.orders.role:
         return "Tasuki runs it itself"
     if task.status is not Status.READY:
         return f"it is {task.status}"

@@ -8,6 +8,7 @@ from tasuki.domain.profiles import key, quota
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Task
 from tasuki.store import grants, meters, tasks
+from tasuki.store.tasks import Filter
 
 
 def cancel(tx: Transaction, task_id: int) -> None:
@@ -17,13 +18,13 @@ def cancel(tx: Transaction, task_id: int) -> None:
     members = [tx.task(member) for member in tasks.family(tx.db, task.id if done else task.owner)]
     if done and all(member.status.ended for member in members):
         raise Refused(f"#{task.id} is already done.")
-    _cancel_all(tx, members)
+    cancel_all(tx, members)
 
 
 def finish(tx: Transaction, root: Task) -> None:
     """End a workflow as done, without the steps that are left."""
     moves.move(tx, root, Status.DONE)
-    _cancel_all(tx, [tx.task(member) for member in tasks.family(tx.db, root.id)])
+    cancel_all(tx, [tx.task(member) for member in tasks.family(tx.db, root.id)])
 
 
 def retry(tx: Transaction, task_id: int) -> None:
@@ -32,6 +33,12 @@ def retry(tx: Transaction, task_id: int) -> None:
     if task.status is Status.RUNNING and not task.workflow:
         raise Refused(f"#{task.id} is running. Cancel it first to start it again.")
     if not task.workflow and not task.step:
+        if task.status is Status.REVIEW and any(
+            part.held and not part.status.ended for part in tasks.parts(tx.db, task.id)
+        ):
+            raise Refused(f"#{task.id} has proposed subtasks. Answer approve or changes.")
+        if task.status is Status.TRIAGE and not task.runner:
+            raise Refused(f"#{task.id} is an idea that nobody has taken up. `tasuki assign {task.id} decomposer` does.")
         _again(tx, task)
         return
     root = tx.task(task.owner)
@@ -54,6 +61,28 @@ def retry(tx: Transaction, task_id: int) -> None:
         _again(tx, step)
 
 
+def matching(tx: Transaction, wanted: Filter) -> list[int]:
+    """For a verb in bulk. A workflow that matches stands for its steps."""
+    found = tasks.find(tx.db, wanted, None)[0]
+    roots = {task.id for task in found if task.workflow}
+    return sorted(task.id for task in found if not (task.step and task.owner in roots))
+
+
+def cancel_many(tx: Transaction, wanted: Filter) -> list[int]:
+    found = matching(tx, wanted)
+    members = {member for task in found for member in tasks.family(tx.db, tx.task(task).owner)}
+    cancel_all(tx, [tx.task(member) for member in sorted(members)])
+    return found
+
+
+def retry_many(tx: Transaction, wanted: Filter) -> list[int]:
+    found = matching(tx, wanted)
+    for task in found:
+        if tx.task(task).status in wanted.statuses:  # retrying one can set another going
+            retry(tx, task)
+    return found
+
+
 def _again(tx: Transaction, task: Task) -> None:
     if task.by_agent and task.runner:
         meters.pause(tx.db, quota(task.runner, tx.profile(task)), 0)
@@ -62,7 +91,7 @@ def _again(tx: Transaction, task: Task) -> None:
     moves.requeue(tx, task, failures=0, held=False)
 
 
-def _cancel_all(tx: Transaction, members: list[Task]) -> None:
+def cancel_all(tx: Transaction, members: list[Task]) -> None:
     unfinished = [member for member in members if not member.status.ended]
     for member in unfinished:  # all at once, so that none of them asks about another
         moves.write_status(tx, member, Status.CANCELLED)

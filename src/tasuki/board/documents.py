@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tasuki.board import waiting
+from tasuki.board import moves, waiting
 from tasuki.board.claims import Scene
 from tasuki.board.connection import Transaction
 from tasuki.domain.history import Question
@@ -30,6 +30,7 @@ def show(tx: Transaction, task_id: int) -> Document:
         "checks": list(task.orders.checks),
         "workflow": tx.workflow(task).name if task.workflow else None,
         "steps": [_step(tx, part) for part in parts if part.step],
+        "rounds": _rounds(tx, task),
         "subtasks": [part.id for part in parts if not part.step],
         "comments": [
             {"author": comment.author, "body": comment.body, "created_at": iso(comment.created_at), "run": comment.run}
@@ -96,7 +97,8 @@ def _outline(scene: Scene, task: Task, dispatching: bool) -> Document:
         "priority": task.priority,
         "tenant": task.tenant,
         "key": task.key,
-        "after": links.after(tx.db, task.id),
+        "after": sorted({other for first in moves.entrances(tx, task) for other in links.after(tx.db, first.id)}),
+        "fleet": task.fleet,
         "part_of": task.part_of,
         "step": task.step,
         "workspace": {
@@ -121,6 +123,20 @@ def _question(question: Question) -> Document:
         "choices": list(question.choices),
         "asked_at": iso(question.created_at),
     }
+
+
+def _rounds(tx: Transaction, root: Task) -> list[Document]:
+    """Who did what. Each time that work is sent back, a new round begins."""
+    steps = {step.id: step.step for step in tx.steps(root.id).values()}
+    rounds: list[Document] = [{"sent_back": None, "runs": []}] if steps else []
+    for event in history.events(tx.db, list(steps), 0, 10_000) if steps else []:
+        if event.kind == "rework":
+            rounds.append({"sent_back": event.data | {"to": steps[event.task]}, "runs": []})
+        elif event.kind == "run_started" and event.run:
+            run = tx.run(event.run)
+            facts = {"id": run.id, "profile": run.profile, "outcome": run.outcome, "summary": run.summary}
+            rounds[-1]["runs"].append(facts | {"step": steps[event.task]})
+    return rounds
 
 
 def _step(tx: Transaction, step: Task) -> Document:

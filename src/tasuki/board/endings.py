@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import takewhile
 
-from tasuki.board import caps, moves, notes, permits, steps
+from tasuki.board import caps, control, moves, notes, permits, steps, triage
 from tasuki.board.connection import Transaction
 from tasuki.board.runs import close_run, live, new_token, open_run, propose
 from tasuki.domain import times
@@ -42,11 +42,18 @@ def end(tx: Transaction, run_id: int, ending: Ending, findings: Findings | None 
         case Outcome.COMPLETED if findings.untouched and _was_to_edit(tx, task, run):
             said = f"{run.profile} reported success but changed no file. It said:\n\n{ending.summary}"
             moves.ask(tx, task, Ask.APPROVAL, said)
+        case Outcome.COMPLETED if task.orders.triage and run.runner and not tasks.parts(tx.db, task.id):
+            said = f"{run.profile} handed this to nobody, and holds it to be done. It said:\n\n{ending.summary}"
+            moves.ask(tx, task, Ask.APPROVAL, said)
         case Outcome.COMPLETED | Outcome.SKIPPED:
             tasks.update_texts(tx.db, task.id, reason=None)
             moves.move(tx, task, Status.DONE, failures=0)
             if task.orders.reply:
                 notes.reply(tx, task, run, ending)
+            if task.orders.lands and task.part_of:
+                _finish_landed(tx, tx.task(task.part_of))
+        case Outcome.CHECK_FAILED if task.orders.lands:
+            moves.ask(tx, task, Ask.CHECK_FAILED, ending.error or "")
         case Outcome.CHECK_FAILED if task.orders.suite:
             moves.move(tx, task, Status.BLOCKED)  # its workflow asks, once the other checks have ended
         case outcome if outcome in RETRIED or outcome is Outcome.STALE:
@@ -59,7 +66,8 @@ def end(tx: Transaction, run_id: int, ending: Ending, findings: Findings | None 
             moves.ask(tx, task, Ask.INPUT, ending.summary, choices=ending.choices)
         case Outcome.CHANGES_REQUESTED:
             caps.use(tx, task, Cap.ROUNDS)
-            steps.send_back(tx, task, f"{run.profile} asked for changes:\n\n{ending.summary}\n\n{ending.report}")
+            reason = f"{run.profile} asked for changes:\n\n{ending.summary}\n\n{ending.report}"
+            steps.send_back(tx, task, reason, ending.metadata.get("to"))
         case Outcome.RATE_LIMITED:
             _wait_for_quota(tx, task, run, ending)
         case Outcome.UNREPORTED:
@@ -67,6 +75,8 @@ def end(tx: Transaction, run_id: int, ending: Ending, findings: Findings | None 
                 f"{run.profile} ended without a verdict. {ending.error or ''}\n\nIts last message:\n\n{ending.summary}"
             )
             moves.ask(tx, task, Ask.APPROVAL, said)
+        case Outcome.DELEGATED if ending.held:
+            triage.ask_for_approval(tx, task, ending)
         case Outcome.DELEGATED:
             moves.requeue(tx, task, failures=0)
         case Outcome.CAPPED:
@@ -108,17 +118,24 @@ def by_hand(tx: Transaction, task_id: int, verdict: Ending, tree: str | None = N
 
 def end_by_hand(tx: Transaction, task_id: int, verdict: Ending) -> None:
     task = tx.task(task_id)
-    if task.workflow or task.orders.suite or task.orders.action:
+    if task.workflow or task.orders.role or task.orders.action:
         raise Refused(f"Tasuki itself decides when #{task.id} is done. `tasuki show {task.owner}` lists your choices.")
     if lacking := links.in_state(tx.db, task.id, links.OPEN, 1) or links.in_state(tx.db, task.id, Status.CANCELLED, 1):
         raise Refused(f"#{task.id} comes after #{lacking[0]}, which is not done. `tasuki unlink` takes that away.")
     by_hand(tx, task_id, verdict)
 
 
+def _finish_landed(tx: Transaction, root: Task) -> None:
+    """A paused workflow has nothing left to do, unless its files have changed since."""
+    question, workspace = questions.open_on(tx.db, root.id), tx.workspace(root.workspace)
+    if question and question.kind is Ask.PAUSED and workspace.landed == workspace.saved:
+        control.finish(tx, root)
+
+
 def _was_to_edit(tx: Transaction, task: Task, run: Run) -> bool:
     profile = tx.profile(task)
-    only_words = task.orders.action or task.orders.reply
-    return bool(run.runner and profile and profile.access is Access.EDIT and not only_words)
+    may_change_nothing = task.orders.action or task.orders.reply or task.orders.mends
+    return bool(run.runner and profile and profile.access is Access.EDIT and not may_change_nothing)
 
 
 def _try_again(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
@@ -128,7 +145,8 @@ def _try_again(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
         text = f"{ending.error}\n\nTasuki gave up after {count(failures, 'attempt')}."
         moves.ask(tx, task, Ask.CHECK_FAILED if red else Ask.FAILED, text)
     elif ending.outcome is Outcome.STALE:
-        steps.renew_evidence(tx, task)
+        if task.step:
+            steps.renew_evidence(tx, task)
         moves.requeue(tx, task, failures=failures)
     else:
         moves.requeue(tx, task, 0 if red else backoff(failures), failures=failures)

@@ -28,6 +28,25 @@ def write_status(tx: Transaction, task: Task, status: Status, *, still_asking: b
     ending = {"ended_at": tx.now} if status.ended else {"ended_at": None, "archived": False}
     tasks.update(tx.db, task.id, **({"status": status, "wake_at": None} | ending | changes))
     _stir(tx, task)
+    comes_to_rest = (status.ended or status.stopped) and not (task.status.ended or task.status.stopped)
+    if task.fleet and not task.part_of and comes_to_rest and not tasks.fleet_is_at_work(tx.db, task.fleet):
+        tx.event(task.id, "fleet_rests", fleet=task.fleet)
+
+
+def entrances(tx: Transaction, task: Task) -> list[Task]:
+    """What waits in a task's place: itself, or a workflow's first steps."""
+    if not task.workflow:
+        return [task]
+    workflow = tx.workflow(task)
+    return [step for name, step in tx.steps(task.id).items() if not workflow.step(name).after]
+
+
+def release(tx: Transaction, task: Task) -> None:
+    """A task that was held while others were made or approved."""
+    tasks.update(tx.db, task.id, held=False)
+    for entrance in entrances(tx, task):
+        if entrance.status is Status.TODO:
+            requeue(tx, entrance, held=False)
 
 
 def tell_dependants(tx: Transaction, task: Task, status: Status) -> None:
@@ -47,6 +66,8 @@ def tell_dependants(tx: Transaction, task: Task, status: Status) -> None:
 def reconsider(tx: Transaction, task: Task) -> bool:
     """Look again at a task whose dependencies changed. Return False if it has already started."""
     question = questions.open_on(tx.db, task.id)
+    if task.status is Status.TRIAGE:
+        return True
     if task.status is Status.TODO:
         settle(tx, task)
     elif task.status is Status.READY or (question and question.kind is Ask.DEPENDENCY_CANCELLED):

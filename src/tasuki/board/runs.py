@@ -8,7 +8,8 @@ from typing import Any
 
 from tasuki.board import caps, moves
 from tasuki.board.connection import Transaction
-from tasuki.domain.errors import Refused, RunEnded
+from tasuki.domain.errors import Invalid, Refused, RunEnded, unknown
+from tasuki.domain.profiles import key
 from tasuki.domain.runs import Ending, Entry, Run, Usage
 from tasuki.domain.states import Ask, Cap, Outcome, Status
 from tasuki.domain.tasks import Task
@@ -137,7 +138,7 @@ def propose(tx: Transaction, run_id: int, verdict: Ending) -> None:
     task = tx.task(run.task)
     if run.verdict:
         raise Refused(f"This run has already given its verdict ({run.verdict.outcome}). There is nothing more to do.")
-    if verdict.outcome is Outcome.CHANGES_REQUESTED and not rework_target(tx, task):
+    if verdict.outcome is Outcome.CHANGES_REQUESTED and not rework_target(tx, task, verdict.metadata.get("to")):
         raise Refused(f"#{task.id} reviews no earlier step, so there is nobody to send changes to.")
     if verdict.outcome is not Outcome.CAPPED:
         tx.limits.check_handoff(verdict.summary, verdict.metadata, verdict.report)
@@ -154,8 +155,18 @@ def conclude(tx: Transaction, run_id: int, fallback: Ending) -> Ending:
     return run.verdict or fallback
 
 
-def rework_target(tx: Transaction, task: Task) -> str | None:
-    return tx.workflow(tx.task(task.owner)).rework_target(task.step) if task.step else None
+def rework_target(tx: Transaction, task: Task, named: str | None = None) -> str | None:
+    """`named` is any earlier step that does work, or its profile."""
+    if not task.step:
+        return None
+    workflow = tx.workflow(tx.task(task.owner))
+    if not named:
+        return workflow.rework_target(task.step)
+    steps, workers = tx.steps(task.owner), workflow.workers_before(task.step)
+    known = {key(steps[name].assignee or name): name for name in workers} | {key(name): name for name in workers}
+    if key(named) not in known:
+        raise Invalid(unknown("earlier step", named, workers))
+    return known[key(named)]
 
 
 def ask_slow(tx: Transaction, run_id: int, seconds: float) -> None:
@@ -201,8 +212,8 @@ def close_run(tx: Transaction, run: Run, ending: Ending, tree: str | None = None
     tx.event(run.task, "run_ended", run.id, outcome=ending.outcome)
     # Subtasks start from the files that this run leaves, so they were held until now.
     for part in tasks.parts(tx.db, run.task):
-        if part.held and part.status is Status.TODO:
-            moves.requeue(tx, part, held=False)
+        if part.held and not part.status.ended and not (ending.held and ending.outcome is Outcome.DELEGATED):
+            moves.release(tx, part)
 
 
 def budget_left(tx: Transaction, task_id: int) -> tuple[Cap, float]:

@@ -1,6 +1,5 @@
 """Workflows on the board: a root task that mirrors its steps, which are ordinary tasks."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from tasuki.board import caps, moves
@@ -8,48 +7,62 @@ from tasuki.board.connection import Transaction
 from tasuki.board.runs import rework_target, stop
 from tasuki.board.tasks import check_model, create, existing
 from tasuki.domain.errors import Refused
-from tasuki.domain.profiles import Profile
 from tasuki.domain.states import CHOICES, Ask, Cap, Status
 from tasuki.domain.tasks import Draft, Orders, Task
 from tasuki.domain.text import clip, either, one_line
 from tasuki.store import questions, runs, tasks
 from tasuki.workflows.advance import Standing, StepState, advance
-from tasuki.workflows.definition import Workflow
+from tasuki.workflows.definition import Step
+from tasuki.workflows.plans import Plan
 
 _LOG_IN_QUESTION = 6000
 
 
-def add_workflow(tx: Transaction, draft: Draft, workflow: Workflow, profiles: Mapping[str, Profile]) -> int:
+def add(tx: Transaction, draft: Draft) -> int:
+    return add_plan(tx, Plan(draft))
+
+
+def add_plan(tx: Transaction, plan: Plan, *, parent: Task | None = None, held: bool = False) -> int:
+    """Return the new task, or the one that already has the draft's key."""
+    draft, workflow = plan.draft, plan.workflow
     if known := existing(tx, draft.key, draft.tenant):
         return known
-    check_model(draft.orders.model, [profile.runner for profile in profiles.values()])
-    root = create(tx, draft, workflow=workflow)
+    if not workflow:
+        return create(tx, draft, parent=parent, held=held).id
+    check_model(draft.orders.model, [profile.runner for profile in plan.profiles.values()])
+    root = create(tx, replace(draft, after=()), parent=parent, held=held, workflow=workflow)
     ids: dict[str, int] = {}
     for step in workflow.steps:
-        orders = Orders(
-            command=step.run,
-            suite=step.check,
-            action=step.action,
-            ask=step.ask,
-            writes=step.writes,
-            model=step.model or draft.orders.model,
-            skills=draft.orders.skills if step.profile else (),
-            attempts=step.attempts or draft.orders.attempts,
-            max_runtime=step.max_runtime or draft.orders.max_runtime,
-            ask_after=step.ask_after or draft.orders.ask_after or tx.limits.ask_after,
-        )
         part = replace(
             draft,
             title=one_line(f"{step.name}: {root.title}", tx.limits.title),
-            body="",
+            body=step.instructions,
             key=None,
-            orders=orders,
-            profile=profiles[step.profile] if step.profile else None,
-            after=tuple(ids[name] for name in workflow.awaited_by(step)),
+            orders=_orders_of(step, draft.orders, tx.limits.ask_after),
+            profile=plan.profiles[step.profile] if step.profile else None,
+            after=tuple(ids[name] for name in workflow.awaited_by(step)) or draft.after,
         )
-        ids[step.name] = create(tx, part, parent=root, step=step.name, held=step.manual).id
+        ids[step.name] = create(tx, part, parent=root, step=step.name, held=step.manual or (held and not step.after)).id
     tx.stirred.add(root.id)
     return root.id
+
+
+def _orders_of(step: Step, root: Orders, ask_after: float) -> Orders:
+    return Orders(
+        command=step.run,
+        checks=step.must_pass,
+        suite=step.check,
+        action=step.action,
+        ask=step.ask,
+        writes=step.writes,
+        fan_out=step.fan_out,
+        reviewer=step.reviewer,
+        model=step.model or root.model,
+        skills=root.skills if step.profile else (),
+        attempts=step.attempts or root.attempts,
+        max_runtime=step.max_runtime or root.max_runtime,
+        ask_after=step.ask_after or root.ask_after or ask_after,
+    )
 
 
 def start(tx: Transaction, root_id: int, name: str, files: str | None = None) -> None:
@@ -85,9 +98,9 @@ def start(tx: Transaction, root_id: int, name: str, files: str | None = None) ->
             moves.requeue(tx, step, held=False, failures=0)
 
 
-def send_back(tx: Transaction, step: Task, reason: str) -> None:
+def send_back(tx: Transaction, step: Task, reason: str, to: str | None = None) -> None:
     """From a reviewer or a check, to the step that has to change something."""
-    rework(tx, tx.steps(step.owner)[rework_target(tx, step) or step.step or ""], reason)
+    rework(tx, tx.steps(step.owner)[rework_target(tx, step, to) or step.step or ""], reason)
 
 
 def rework(tx: Transaction, target: Task, reason: str | None) -> None:
@@ -95,7 +108,7 @@ def rework(tx: Transaction, target: Task, reason: str | None) -> None:
     root = tx.task(target.owner)
     workflow, steps = tx.workflow(root), tx.steps(root.id)
     tasks.update_texts(tx.db, target.id, reason=reason and reason.strip())
-    tx.event(target.id, "rework", by=tx.author, reason=one_line(reason or "", 200))
+    tx.event(target.id, "rework", by=tx.author, reason=one_line(" ".join((reason or "").split()), 300))
     for name in [target.step or "", *workflow.behind(target.step or "")]:
         step, definition = tx.task(steps[name].id), workflow.step(name)
         held = step.id != target.id and definition.manual and (step.held or not definition.check)
@@ -140,7 +153,7 @@ def catch_up(tx: Transaction) -> None:
     """Bring the roots in line with their steps. Every verb ends with this."""
     while tx.stirred:
         root = tx.task(tx.stirred.pop())
-        if root.status.ended:
+        if root.status.ended or root.held:
             continue
         found = standing(tx, root)
         question = questions.open_on(tx.db, root.id)

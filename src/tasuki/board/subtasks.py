@@ -1,22 +1,32 @@
 """Tasks under another: those that its run creates, and those that a person asks for in its comments."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
 
 from tasuki.board import caps, notes
 from tasuki.board.connection import Transaction
 from tasuki.board.runs import acting, propose
+from tasuki.board.steps import add_plan
 from tasuki.board.tasks import create, existing
-from tasuki.domain.errors import Invalid, Refused
+from tasuki.domain.errors import Cycle, Invalid, Refused, unknown
+from tasuki.domain.profiles import Profile
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Cap, Outcome
-from tasuki.domain.tasks import Draft, Kind, Task, Workspace
+from tasuki.domain.tasks import Draft, Kind, Task, Triage, Workspace
 from tasuki.store import links
+from tasuki.workflows.plans import Plan, reviewed
 
 
-def create_subtasks(
-    tx: Transaction, run_id: int, drafts: Sequence[Draft], *, join: str | None = None
-) -> list[int] | Cap:
+@dataclass(frozen=True)
+class Part:
+    draft: Draft
+    name: str | None = None  # for the others of the same call
+    after: tuple[str, ...] = ()
+    reviewer: Profile | None = None
+
+
+def create_subtasks(tx: Transaction, run_id: int, parts: Sequence[Part], *, join: str | None = None) -> list[int] | Cap:
     """With `join`, a summary of the work so far, the run ends and its task resumes when the subtasks are done.
 
     At a cap nothing is created: the run's verdict becomes that cap, which is returned.
@@ -25,20 +35,28 @@ def create_subtasks(
     caller = tx.task(run.task)
     if run.verdict:
         raise Refused("This run has already given its verdict, so it can create nothing more.")
-    if not drafts:
+    if not parts:
         raise Invalid("Name at least one subtask.")
-    if known := existing(tx, drafts[0].key, caller.tenant):
+    if known := existing(tx, parts[0].draft.key, caller.tenant):
         return [known]
-    for cap, needed in ((Cap.DEPTH, 1), (Cap.TASKS, len(drafts))):
+    graph = _graph(parts)
+    for cap, needed in ((Cap.DEPTH, 1), (Cap.TASKS, len(parts))):
         if caps.meter(tx, caller, cap).left < needed:
             propose(tx, run_id, Ending(Outcome.CAPPED, cap=cap))
             return cap
-    caps.use(tx, caller, Cap.TASKS, len(drafts))
-    created = [create(tx, _inherit(tx, caller, draft), parent=caller, held=bool(join)).id for draft in drafts]
+    caps.use(tx, caller, Cap.TASKS, len(parts))
+    ids: dict[int, int] = {}
+    for index, before in graph.items():
+        draft = _inherit(tx, caller, parts[index].draft, joins=bool(join))
+        draft = replace(draft, after=(*draft.after, *(ids[other] for other in before)))
+        plan = reviewed(draft, reviewer) if (reviewer := parts[index].reviewer) else Plan(draft)
+        ids[index] = add_plan(tx, plan, parent=caller, held=bool(join))
+    created = [ids[index] for index in range(len(parts))]
     if join:
         for subtask in created:
             links.insert(tx.db, caller.id, subtask)
-        propose(tx, run_id, Ending(Outcome.DELEGATED, join, {"subtasks": created}))
+        held = caller.orders.triage is Triage.APPROVE
+        propose(tx, run_id, Ending(Outcome.DELEGATED, join, {"subtasks": created}, held=held))
     return created
 
 
@@ -49,13 +67,36 @@ def mention(tx: Transaction, task_id: int, comment: str, draft: Draft) -> int:
     return create(tx, _beneath(tx, task, replace(draft, orders=replace(draft.orders, reply=True))), parent=task).id
 
 
-def _inherit(tx: Transaction, caller: Task, draft: Draft) -> Draft:
-    """A run's subtask has at most its rights."""
+def _graph(parts: Sequence[Part]) -> dict[int, list[int]]:
+    """For each part, by its place, those that it comes after. None comes before them."""
+    places: dict[str, int] = {}
+    for index, part in enumerate(parts):
+        if part.name and places.setdefault(part.name, index) != index:
+            raise Invalid(f"Two tasks have the key {part.name!r}.")
+    for part in parts:
+        if missing := [name for name in part.after if name not in places]:
+            raise Invalid(
+                f"{part.draft.title!r} comes after a task that is not there. {unknown('key', missing[0], places)}"
+            )
+    graph = {index: [places[name] for name in part.after] for index, part in enumerate(parts)}
+    try:
+        return {index: graph[index] for index in TopologicalSorter(graph).static_order()}
+    except CycleError as error:
+        raise Cycle(str(parts[index].name) for index in reversed(error.args[1])) from None
+
+
+def _inherit(tx: Transaction, caller: Task, draft: Draft, *, joins: bool) -> Draft:
+    """A run's subtask has at most its rights, unless routing work is what the person set it to do."""
     own, profile = tx.profile(caller), draft.profile
     for dependency in draft.after:
         if tx.task(dependency).tenant != caller.tenant:
             raise Refused(f"#{dependency} belongs to another tenant.")
-    return _beneath(tx, caller, replace(draft, profile=profile.within(own) if own and profile else profile))
+    if not (joins and (caller.orders.triage or caller.orders.fan_out)):
+        return _beneath(tx, caller, replace(draft, profile=profile.within(own) if own and profile else profile))
+    given = caller.orders
+    model = given.model if profile and profile.runner == caller.runner else None
+    orders = replace(draft.orders, model=model, skills=given.skills, max_runtime=given.max_runtime, reads=(caller.id,))
+    return _beneath(tx, caller, replace(draft, orders=orders))
 
 
 def _beneath(tx: Transaction, parent: Task, draft: Draft) -> Draft:

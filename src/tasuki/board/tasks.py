@@ -8,18 +8,13 @@ from typing import Any
 from tasuki.board import moves, permits
 from tasuki.board.connection import Transaction
 from tasuki.domain.errors import Cycle, Invalid, Refused
-from tasuki.domain.profiles import COMMAND, Profile
+from tasuki.domain.profiles import COMMAND, DECOMPOSER, Profile
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Draft, Orders, Task
 from tasuki.store import links, tasks
 from tasuki.workflows.definition import Workflow
 
 _LONGEST_COMMAND = 100_000  # Linux refuses a single argument of more than 128 KiB
-
-
-def add(tx: Transaction, draft: Draft) -> int:
-    """Return the new task, or the one that already has the draft's key."""
-    return existing(tx, draft.key, draft.tenant) or create(tx, draft).id
 
 
 def existing(tx: Transaction, key: str | None, tenant: str | None) -> int | None:
@@ -33,39 +28,36 @@ def create(
     parent: Task | None = None,
     step: str | None = None,
     held: bool = False,
+    shares: bool = False,
     workflow: Workflow | None = None,
 ) -> Task:
-    tx.limits.check_title(draft.title)
-    tx.limits.check_text("body", draft.body)
-    for what, name in (("key", draft.key), ("tenant", draft.tenant)):
-        if name is not None:
-            tx.limits.check_title(name, what)
-    _check_orders(tx, draft.orders)
-    for dependency in draft.after:
-        tx.task(dependency)
-
-    new = tasks.next_id(tx.db)
-    staffing = _staffing(tx, draft.profile, draft.orders)
+    """A step `shares` its parent's workspace in any case."""
+    check_draft(tx, draft)
+    new, fleet = tasks.next_id(tx.db), parent.fleet if parent else draft.fleet
+    staffing = _staffing(tx, draft.profile, draft.orders, fleet)
+    # An idea is taken up by the next dispatcher that looks, or else by a person.
+    due = (draft.start_at or tx.now) if draft.orders.triage and draft.profile else None
     lane = staffing.pop("lane")
     task = Task(
         id=new,
         title=" ".join(draft.title.splitlines()).strip(),
-        status=Status.TODO,
+        status=Status.TRIAGE if draft.orders.triage else Status.TODO,
         priority=draft.priority,
         tenant=draft.tenant,
         key=draft.key,
         part_of=parent.id if parent else None,
         top=parent.top if parent else new,
+        fleet=fleet,
         depth=parent.depth + (not step) if parent else 0,
         step=step,
         held=held,
         orders=draft.orders,
-        workspace=parent.workspace if parent and step else new,
+        workspace=parent.workspace if parent and (step or shares) else new,
         origin=tx.freeze(draft.origin),
         workflow=tx.freeze(workflow) if workflow else None,
         failures=0,
         start_at=draft.start_at,
-        wake_at=draft.start_at if (draft.start_at or 0) > tx.now else None,
+        wake_at=draft.start_at if (draft.start_at or 0) > tx.now and not draft.orders.triage else due,
         archived=False,
         created_at=tx.now,
         ended_at=None,
@@ -77,9 +69,20 @@ def create(
     for dependency in draft.after:
         links.insert(tx.db, new, dependency)
     tx.event(new, "created", tx.actor.id if tx.actor else None, title=task.title)
-    if not workflow:
+    if not workflow and task.status is Status.TODO:
         moves.settle(tx, task)
     return task
+
+
+def check_draft(tx: Transaction, draft: Draft) -> None:
+    tx.limits.check_title(draft.title)
+    tx.limits.check_text("body", draft.body)
+    for what, name in (("key", draft.key), ("tenant", draft.tenant)):
+        if name is not None:
+            tx.limits.check_title(name, what)
+    _check_orders(tx, draft.orders)
+    for dependency in draft.after:
+        tx.task(dependency)
 
 
 def edit(
@@ -115,52 +118,63 @@ def edit(
     parts = [task, *tx.steps(task.id).values()]
     check_model(orders.get("model"), [part.runner for part in parts])
     for part in parts:
-        new_orders = replace(part.orders, **orders)
+        new_orders = replace(part.orders, **orders, triage=None if "command" in orders else part.orders.triage)
         _check_orders(tx, new_orders)
-        staffing = _staffing(tx, None, new_orders) if "command" in orders else {}
+        staffing = _staffing(tx, None, new_orders, part.fleet) if "command" in orders else {}
         tasks.update(
             tx.db, part.id, orders=new_orders, priority=part.priority if priority is None else priority, **staffing
         )
     if start_at is not None:
         _refuse_if_started(task)
         tasks.update(tx.db, task.id, start_at=start_at)
-        if task.status in (Status.TODO, Status.READY):
-            moves.requeue(tx, tx.task(task.id))
+    taken_up = task.status is Status.TRIAGE and ("command" in orders or (start_at and task.runner))
+    if taken_up or (start_at and task.status in (Status.TODO, Status.READY)):
+        moves.requeue(tx, tx.task(task.id))
     tx.event(task.id, "edited", fields=changed)
 
 
 def assign(tx: Transaction, task_id: int, profile: Profile) -> None:
     task = tx.task(task_id)
-    if task.workflow or task.orders.suite or task.orders.ask:
+    if task.workflow or task.orders.role or task.orders.ask:
         raise Refused(f"#{task.id} is not done by a profile. Assign one of a workflow's working steps.")
     if task.status is Status.RUNNING:
         raise Refused(f"#{task.id} is running. Wait for it, or cancel it, assign it and retry.")
-    same_vendor = not task.by_agent or task.runner == profile.runner
-    orders = replace(task.orders, command=None, model=task.orders.model if same_vendor else None)
-    if permits.is_asking(tx, task.id):  # the answer would be for another profile
+    staff(tx, task, profile)
+    if task.status is Status.TRIAGE or permits.is_asking(tx, task.id):  # the answer would be for another profile
         moves.requeue(tx, task)
-    tasks.update(tx.db, task.id, orders=orders, **_staffing(tx, profile, orders))
+
+
+def staff(tx: Transaction, task: Task, profile: Profile) -> None:
+    """An idea stays one only in the hands of the decomposer."""
+    same_vendor = not task.by_agent or task.runner == profile.runner
+    orders = replace(
+        task.orders,
+        command=None,
+        model=task.orders.model if same_vendor else None,
+        triage=task.orders.triage if profile.name == DECOMPOSER else None,
+    )
+    tasks.update(tx.db, task.id, orders=orders, **_staffing(tx, profile, orders, task.fleet))
     tx.event(task.id, "assigned", assignee=profile.name)
 
 
 def link(tx: Transaction, task_id: int, *after: int) -> None:
     for dependency in after:
-        task = _linkable(tx, task_id)
-        if path := _path(tx, tx.task(dependency).id, task.id):
-            raise Cycle(f"#{member}" for member in [task.id, *path])
-        _refuse_if_started(task)
-        links.insert(tx.db, task.id, dependency)
-        tx.event(task.id, "linked", after=dependency)
-        moves.reconsider(tx, task)
+        for task in linkable(tx, task_id):
+            if path := _path(tx, tx.task(dependency).id, task.id):
+                raise Cycle(f"#{member}" for member in [task.id, *path])
+            _refuse_if_started(task)
+            links.insert(tx.db, task.id, dependency)
+            moves.reconsider(tx, task)
+        tx.event(task_id, "linked", after=dependency)
 
 
 def unlink(tx: Transaction, task_id: int, *after: int) -> None:
     for dependency in after:
-        task = _linkable(tx, task_id)
-        if not links.delete(tx.db, task.id, tx.task(dependency).id):
-            raise Refused(f"#{task.id} does not come after #{dependency}.")
-        tx.event(task.id, "unlinked", after=dependency)
-        moves.reconsider(tx, task)
+        for task in linkable(tx, task_id):
+            if not links.delete(tx.db, task.id, tx.task(dependency).id):
+                raise Refused(f"#{task_id} does not come after #{dependency}.")
+            moves.reconsider(tx, task)
+        tx.event(task_id, "unlinked", after=dependency)
 
 
 def archive(tx: Transaction, task_id: int, *, archived: bool = True) -> None:
@@ -182,11 +196,12 @@ def update_workspace(tx: Transaction, /, owner: int, **changes: Any) -> None:
     tasks.update_workspace(tx.db, owner, **changes)
 
 
-def _staffing(tx: Transaction, profile: Profile | None, orders: Orders) -> dict[str, Any]:
+def _staffing(tx: Transaction, profile: Profile | None, orders: Orders, fleet: int | None) -> dict[str, Any]:
     """The columns that say who runs a task."""
-    assignee = profile.name if profile else orders.suite and orders.suite.role
-    runner = profile.runner if profile else COMMAND if orders.command or orders.suite else None
-    lane = f"{'+'.join([runner, *(profile.fallback if profile else ())])}/{assignee or ''}" if runner else ""
+    assignee = profile.name if profile else orders.role
+    runner = profile.runner if profile else COMMAND if orders.command or orders.role else None
+    kind = "+".join(map(str, filter(None, [runner, *(profile.fallback if profile else ()), fleet])))
+    lane = f"{kind}/{assignee or ''}" if runner else ""
     return {"assignee": assignee, "runner": runner, "lane": lane, "profile": tx.freeze(profile) if profile else None}
 
 
@@ -201,11 +216,12 @@ def _check_orders(tx: Transaction, orders: Orders) -> None:
             raise Invalid(f"A command can have at most {_LONGEST_COMMAND:,} bytes. Put it in a script.")
 
 
-def _linkable(tx: Transaction, task_id: int) -> Task:
+def linkable(tx: Transaction, task_id: int) -> list[Task]:
+    """A workflow that commits or publishes comes after nothing: it would take other tasks' code along unasked."""
     task = tx.task(task_id)
-    if task.workflow or task.step:
+    if task.step or (task.workflow and any(step.action for step in tx.workflow(task).steps)):
         raise Refused(f"#{task.id} belongs to a workflow, whose file decides what it comes after.")
-    return task
+    return moves.entrances(tx, task)
 
 
 def _refuse_if_started(task: Task) -> None:

@@ -27,6 +27,10 @@ class Job:
         return bool(self.workflow and self.task.step and self.workflow.step(self.task.step).rework)
 
     @property
+    def rework_targets(self) -> list[str]:
+        return self.workflow.workers_before(self.task.step) if self.workflow and self.task.step else []
+
+    @property
     def remembers(self) -> bool:
         """What an action's agent writes is published, so it is told nothing from other tasks."""
         return bool(self.profile and not self.task.orders.action)
@@ -62,7 +66,8 @@ class Dossier:
 
     owner: Task  # the task whose title and body state the goal
     body: str
-    thread: tuple[Task, str] | None  # the task in whose comments it was asked for, with its body
+    context: tuple[Task, str] | None  # the goal that it serves, with its body
+    slot: str | None
     reason: str
     handoffs: list[Handoff]
     more_dependencies: list[int]
@@ -83,8 +88,10 @@ def dossier(tx: Transaction, task_id: int, most: int = 60) -> Dossier:
     task = tx.task(task_id)
     owner = tx.task(task.owner)
     sources = [*(step.id for step in steps_before(tx, task_id)), *links.in_state(tx.db, task.id, Status.DONE)]
-    thread = tx.task(task.part_of) if task.orders.reply and task.part_of else None
-    sources = list(dict.fromkeys([*sources, *([thread.id] if thread else [])]))
+    above = tx.task(owner.part_of) if owner.part_of else None
+    thread = above if task.orders.reply else None
+    context = tx.task(above.owner) if above and (thread or owner.orders.reads or task.orders.mends) else None
+    sources = list(dict.fromkeys([*sources, *owner.orders.reads, *([thread.id] if thread else [])]))
     handoffs = [handoff for source in sources[:most] for handoff in handoffs_of(tx, source)]
     both = list(dict.fromkeys([owner.id, task.id]))
     members = [*(handoff.task.id for handoff in handoffs), *([thread.id] if thread else []), *both]
@@ -93,7 +100,8 @@ def dossier(tx: Transaction, task_id: int, most: int = 60) -> Dossier:
     return Dossier(
         owner=owner,
         body="\n\n".join(filter(None, (tasks.body(tx.db, member) for member in both))),
-        thread=(thread, tasks.body(tx.db, thread.owner)) if thread else None,
+        context=(context, tasks.body(tx.db, context.id)) if context else None,
+        slot=tx.task(task.top).orders.slot,
         reason=tasks.reason(tx.db, task.id),
         handoffs=handoffs,
         more_dependencies=sources[most:],
@@ -112,11 +120,26 @@ def handoffs_of(tx: Transaction, task_id: int) -> list[Handoff]:
         done = [step for step in tx.steps(task.id).values() if step.status is Status.DONE]
         return [handoff for step in done for handoff in handoffs_of(tx, step.id)]
     ended = [run for run in runs.of_task(tx.db, task.id) if run.outcome]
+    if task.orders.fan_out and task.status is Status.DONE:
+        parts = links.in_state(tx.db, task.id, Status.DONE)
+        own = [Handoff(task, run, "") for run in ended if run.outcome is Outcome.DELEGATED][-1:]
+        if joined := [
+            handoff for part in parts if tx.task(part).part_of == task.id for handoff in handoffs_of(tx, part)
+        ]:
+            return [*own, *joined]
     chosen = ended[-1:]
     if chosen and chosen[0].profile == PERSON:
         earlier = [run for run in ended if run.profile != PERSON and run.summary and run.summary != chosen[0].summary]
         chosen = [*earlier[-1:], *chosen]
     return [Handoff(task, run, runs.report(tx.db, run.id)) for run in chosen]
+
+
+def has_delegated(tx: Transaction, task_id: int) -> bool:
+    """It has delegated, and has not been done since."""
+    turns = [
+        run.outcome for run in runs.of_task(tx.db, task_id) if run.outcome in (Outcome.DELEGATED, Outcome.COMPLETED)
+    ]
+    return turns[-1:] == [Outcome.DELEGATED]
 
 
 def steps_before(tx: Transaction, task_id: int) -> list[Task]:
@@ -159,6 +182,11 @@ def timeline(tx: Transaction, task_id: int) -> list[tuple[Task, list[Run]]]:
     """A workflow's steps, or else the task itself, with their runs."""
     parts = list(tx.steps(task_id).values()) or [tx.task(task_id)]
     return [(part, runs.of_task(tx.db, part.id)) for part in parts]
+
+
+def runs_beneath(tx: Transaction, task_id: int) -> list[tuple[Task, Run]]:
+    """Of a task and all that is part of it."""
+    return [(part, run) for part in map(tx.task, tasks.family(tx.db, task_id)) for run in runs.of_task(tx.db, part.id)]
 
 
 def workflows_in(tx: Transaction, repo: str) -> list[tuple[Task, Workflow]]:

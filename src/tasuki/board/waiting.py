@@ -45,6 +45,11 @@ def waiting(scene: Scene, task: Task, *, dispatching: bool) -> str | None:
         return None
     if (question := shown_question(tx, task)) and question.kind is not Ask.SLOW:
         return f"for you: {_wanted(question)}"
+    if task.status is Status.TRIAGE and not task.runner:
+        return "for you: assign it, or give it to the decomposer"
+    if task.held and not task.step:
+        approving = task.part_of and tx.task(task.part_of).status is Status.REVIEW
+        return f"for you to approve #{task.part_of}" if approving else f"for the run of #{task.part_of} to end"
     if task.workflow:
         return _for_steps(scene, task, dispatching)
     if task.status is Status.RUNNING:
@@ -59,7 +64,7 @@ def waiting(scene: Scene, task: Task, *, dispatching: bool) -> str | None:
     if dependencies := links.in_state(tx.db, task.id, links.OPEN, limit=4):
         return "for " + ", ".join(f"#{other}" for other in dependencies[:3]) + (" and more" if dependencies[3:] else "")
     if task.held:
-        return "for your word" if task.step else f"for the run of #{task.part_of} to end"
+        return f"for #{task.owner} to start" if tx.task(task.owner).held else "for your word"
     if task.wake_at and task.wake_at > tx.now:
         return f"until {times.local(task.wake_at)}" + (f", for attempt {task.failures + 1}" if task.failures else "")
     if not task.runner:

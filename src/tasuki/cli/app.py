@@ -11,6 +11,7 @@ import click
 
 from tasuki.cli import output
 from tasuki.domain.errors import Invalid, Refused, unknown
+from tasuki.domain.profiles import RESOLVER
 from tasuki.host import folders, tree
 from tasuki.host.folders import BoardFolder
 
@@ -88,6 +89,14 @@ class App:
             return dict(line.call("show", id=task_id))
         assert task_id is not None
         return self.board.show(task_id)
+
+    def answer(self, task_id: int, choice: str | None, note: str | None, to: str | None = None) -> None:
+        from tasuki.board.answers import needs_resolver
+
+        job, resolver = self.board.job(self.board.asked_by(task_id, choice).task), None
+        if needs_resolver(job.task, choice):
+            resolver = self.drafter.catalog_of(job.origin.repo).profile(RESOLVER)
+        self.board.answer(task_id, choice, note, to=to, resolver=resolver)
 
     def changed(self, task_id: int | None, verb: str) -> None:
         """Print a task that the command created or changed."""

@@ -29,12 +29,12 @@ def for_step(app: App, step: str, repo: str | None, *, yes: bool) -> int:
     return _on_checkout(app, step, top, [root for root, _ in roots], yes)
 
 
-def to_wait_for(app: App, repo: str | None) -> int:
+def to_wait_for(app: App, repo: str | None, verb: str = "wait") -> int:
     if inside := _worktree_owner(app, repo):
-        return _the_one([app.board.task(inside)], "wait")
+        return _the_one([app.board.task(inside)], verb)
     if not (roots := [root for root, _ in app.board.workflows_in(str(checkouts.find(Path(repo or ".")).top))]):
-        raise NotFound("No workflow has run in this repository. Name a task: `tasuki wait ID`.")
-    return _the_one([root for root in roots if not root.status.ended] or roots[:1], "wait")
+        raise NotFound(f"No workflow has run in this repository. Name a task: `tasuki {verb} ID`.")
+    return _the_one([root for root in roots if not root.status.ended] or roots[:1], verb)
 
 
 def refuse_a_second_here(app: App, repo: str, key: str | None) -> None:
@@ -62,7 +62,7 @@ def _on_checkout(app: App, step: str, top: Path, earlier: list[Task], yes: bool)
         commits = (
             pull_requests.propose(git, "HEAD", "", None, more_to_commit=bool(files)).commits() if step == "pr" else []
         )
-        plan.require_agents()
+        app.drafter.require_agents(plan)
         _confirm(app, step, top, files, commits, yes)
     else:
         output.note(f"No workflow is waiting in {top}, so this runs on the checkout.")
@@ -75,7 +75,7 @@ def _on_checkout(app: App, step: str, top: Path, earlier: list[Task], yes: bool)
     branches = (other.branch for other in before if (other.kind, other.target) == (Kind.DIR, workspace.target))
     branch = next((name for name in branches if name and git.contains("HEAD", f"refs/heads/{name}")), None)
     workspace = replace(workspace, base=workspace.head, touched=tuple(files), branch=branch)
-    return app.board.add_workflow(replace(plan.draft, workspace=workspace), plan.workflow, plan.profiles)
+    return app.board.add_plan(plan.changed(workspace=workspace))
 
 
 def _already_done(app: App, step: str, earlier: list[Task], head: str | None) -> Task | None:

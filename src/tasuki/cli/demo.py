@@ -44,7 +44,7 @@ def demo(app: App, agent: str | None) -> None:
     plan = app.drafter.workflow(workflow, Request(GOAL, repo=str(repo)), agent=agent)
     profiles = plan.profiles
     if agent:
-        plan.require_agents()
+        app.drafter.require_agents(plan)
     else:
         output.note(
             "The roles in this demo are scripted: no model is called. The board, workers, git and tests are real."
@@ -53,7 +53,7 @@ def demo(app: App, agent: str | None) -> None:
         profiles = {
             name: replace(profile, runner=COMMAND, command=f"{script} {name}") for name, profile in profiles.items()
         }
-    root = board.add_workflow(plan.draft, plan.workflow, profiles)
+    root = board.add_plan(replace(plan, profiles=profiles))
     output.note(f"Repository: {repo}\nStarted #{root}: {GOAL}")
 
     def by_itself(question: Question) -> bool:

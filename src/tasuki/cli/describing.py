@@ -30,6 +30,7 @@ def task(app: App, task: Document) -> str:
         "Workflow": task["workflow"],
         "Priority": task["priority"],
         "Tenant": task["tenant"],
+        "Fleet": task["fleet"],
         "Key": task["key"],
         "After": ", ".join(f"#{other}" for other in task["after"]),
         "Part of": task["part_of"] and f"#{task['part_of']}",
@@ -48,6 +49,8 @@ def task(app: App, task: Document) -> str:
             [step["id"], step["step"], _step_state(step), one_line(step["summary"] or "")] for step in task["steps"]
         )
         parts.append(table(["ID", "STEP", "STATUS", "RESULT"], rows))
+    if len(task["rounds"]) > 1:
+        parts += [_round(number, done) for number, done in enumerate(task["rounds"], 1)]
     parts += [_run(run, whole=run is task["runs"][-1]) for run in task["runs"]]
     parts += [f"{note['author']}, {_local(note['created_at'])}\n{indented(note['body'])}" for note in task["comments"]]
     if task["question"]:
@@ -79,6 +82,16 @@ def transcript_entry(entry: Document) -> str:
 
 def _step_state(step: Document) -> str:
     return str(step["outcome"] if step["outcome"] in ("skipped", "check_failed") else step["status"])
+
+
+def _round(number: int, done: Document) -> str:
+    back = done["sent_back"]
+    heading = f"Round {number}" + (f": back to {back['to']}, by {back['by']}. {back['reason']}" if back else "")
+    runs = (
+        f"{run['step']}, {run['profile']}: {run['outcome'] or 'running'}. {one_line(run['summary'])}"
+        for run in done["runs"]
+    )
+    return "\n".join([heading.rstrip(), *map(indented, runs)])
 
 
 def _run(run: Document, *, whole: bool) -> str:

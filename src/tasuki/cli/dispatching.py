@@ -7,7 +7,7 @@ import click
 
 from tasuki.cli import output
 from tasuki.cli.app import App, command
-from tasuki.dispatcher import background
+from tasuki.dispatcher import background, notifier
 from tasuki.dispatcher.loop import Dispatcher
 from tasuki.domain.text import count
 from tasuki.host import bells
@@ -42,6 +42,7 @@ def dispatch(app: App, once: bool, until_idle: bool, jobs: int | None, lock: int
                         f"Dispatching the board {board.folder.name!r}, {jobs} at a time. Ctrl-C stops only this."
                     )
                 dispatcher.work(lambda outlook: outlook.busy or not until_idle)
+            notifier.await_delivery(board)
         except KeyboardInterrupt:
             output.note("")
     running, asking = len(board.outlook().live), len(board.inbox())

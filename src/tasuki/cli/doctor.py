@@ -114,6 +114,9 @@ def _work(app: App) -> Iterator[Finding]:
         yield Finding("dispatcher", "warning", "none is running, and tasks wait for one", start)
     else:
         yield Finding("dispatcher", "ok", "none is running, and none is needed")
+    for cursor in board.subscriptions():
+        if cursor.error:
+            yield Finding("notify", "warning", f"Notifications are held back: {cursor.error}", app.hint("notify"))
     for run in board.outlook().live:
         if run.lease and run.lease_until < board.now():
             yield Finding("stuck", "warning", f"#{run.task}: the claim of {run.profile} has lapsed", start)

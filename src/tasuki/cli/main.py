@@ -14,24 +14,29 @@ from tasuki.domain.errors import TasukiError, unknown
 SECTIONS = {
     "From a goal to a pull request": {
         "workflows": "orchestrate test lint verify commit pr say run start wait",
+        "landing": "land",
         "demo": "demo",
     },
     "Tasks": {
-        "tasks": "add edit assign link unlink comment attach retry cancel archive",
+        "adding": "add",
+        "tasks": "edit assign link unlink comment attach archive",
+        "control": "retry cancel",
+        "schedules": "schedule",
         "importing": "import",
         "reading": "list show context logs diff events",
         "questions": "inbox answer",
     },
     "Doing the work": {
         "dispatching": "dispatch",
-        "runs": "claim heartbeat progress complete block request-changes delegate remember recall",
+        "runs": "claim heartbeat progress complete block request-changes delegate sharpen remember recall",
     },
     "Agents": {
         "profiles": "profiles memory",
         "chat": "install mcp",
     },
     "Settings and upkeep": {
-        "settings": "workflows trust boards completion",
+        "definitions": "workflows",
+        "settings": "trust notify boards completion",
         "upkeep": "stats backup gc",
         "doctor": "doctor",
     },

@@ -12,10 +12,14 @@ import click
 
 from tasuki.cli.app import App
 from tasuki.domain.errors import Invalid, TasukiError
+from tasuki.domain.profiles import key
+from tasuki.domain.states import Status
 from tasuki.domain.times import parse_duration
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
+
+    from tasuki.store.tasks import Filter
 
 F = TypeVar("F", bound=Callable[..., Any])
 Candidates = Callable[[App, click.Context], dict[str, str]]
@@ -86,12 +90,19 @@ DOLLARS = Kind("usd", _dollars)
 JSON_OBJECT = Kind("json", _json_object)
 PROFILE = Kind("profile", candidates=lambda app, _: dict.fromkeys(app.drafter.catalog().profiles, ""))
 WORKFLOW = Kind("workflow", candidates=lambda app, _: dict.fromkeys(app.drafter.catalog().workflows, ""))
+SCHEDULE = Kind(
+    "schedule", candidates=lambda app, _: {found.name: found.cron for found, _ in app.board.all_schedules()}
+)
 CHOICE = Kind("choice", candidates=_choices)
 TEXT_FILE = click.File("r", encoding="utf-8-sig")
 FOLDER = click.Path(file_okay=False)
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 repo = click.option("--repo", type=FOLDER, metavar="PATH", help="The repository. Default: the one you are in.")
+at = click.option("--at", metavar="TIME", help="Not before: '2027-03-01 09:00', 09:00, or 30m from now.")
+run = click.option("--run", metavar="SHELL", help="A shell command that does it.")
+check = click.option("--check", metavar="SHELL", multiple=True, help="It is done only when this passes. Repeatable.")
+timeout = click.option("--timeout", type=TIMEOUT, metavar="D", help="Stop waiting after this long; the work goes on.")
 
 
 def several(*options: Callable[[F], F]) -> Callable[[F], F]:
@@ -119,6 +130,25 @@ def described(function: F) -> F:
         click.option("--budget", type=DOLLARS, help="What it may spend, with its steps and subtasks."),
     )
     return decorate(function)
+
+
+def filters(function: F) -> F:
+    statuses = click.Choice(list(map(str, Status)), case_sensitive=False)
+    decorate: Callable[[F], F] = several(
+        click.option("--status", type=statuses, multiple=True, metavar="S", help="Only in this state. Repeatable."),
+        click.option("--to", type=PROFILE, help="Only this profile's."),
+        click.option("--tenant", metavar="NAME", help="Only this tenant's."),
+        click.option("--search", metavar="TEXT", help="Words in the title or body."),
+        click.option("--fleet", type=ID, help="Only this fleet's."),
+    )
+    return decorate(function)
+
+
+def filter_of(narrow: dict[str, Any]) -> "Filter":
+    from tasuki.store.tasks import Filter
+
+    rest = {name: value for name, value in narrow.items() if name not in ("status", "to")}
+    return Filter(tuple(map(Status, narrow["status"])), narrow["to"] and key(narrow["to"]), **rest)
 
 
 def text_of(given: str | None, file: TextIO | None, limit: int) -> str | None:

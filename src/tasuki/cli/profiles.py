@@ -1,6 +1,8 @@
 """Commands about profiles: their files, their grants and their memory."""
 
+import re
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import click
@@ -73,7 +75,7 @@ def show(app: App, name: str, repo: str | None) -> None:
     under=profiles,
 )
 @click.argument("name")
-@click.option("--from", "original", type=PROFILE, help="Start from this profile.")
+@click.option("--from", "original", type=PROFILE, metavar="PROFILE|PATH", help="Start from this profile, or this file.")
 @click.option("--description", metavar="TEXT", help="What it is for. Agents that hand out work choose by it.")
 @click.option("--instructions", metavar="TEXT")
 @click.option("--runner", metavar="RUNNER")
@@ -85,17 +87,21 @@ def show(app: App, name: str, repo: str | None) -> None:
 def create(app: App, name: str, original: str | None, repo: str | None, **given: Any) -> None:
     """Write a new profile's file. With the name of a stock role, it takes that role's place."""
     catalog = app.drafter.catalog(repo)
-    if "/" in name or ":" in name or name.startswith("."):
+    if not re.fullmatch(r"\w[\w.-]*", key(name)):
         raise Invalid(f"{name!r} cannot name a file. Use letters, digits and '-'.")
     base = Profile(name)
-    if original:  # as it would run, so that nothing untrusted becomes the user's own
-        entry, written = catalog.entry(original)
-        base = replace(catalog.profile(original), skills=written.skills * (not entry.vendor), fallback=written.fallback)
-        base = base if written.runner else replace(base, runner=None)
+    if original and "/" in original:
+        base = profile_files.read(Path(original))
+    elif original:  # as it would run, so that nothing untrusted becomes the user's own
+        written, running = catalog.entry(original)[1], catalog.profile(original)
+        skills = tuple(Path(folder).name for folder in running.skills)
+        base = replace(running, runner=written.runner and running.runner, skills=skills, fallback=written.fallback)
     changes = options.given(given)
     typed = fields.read(Profile, changes | {"name": name})
     base = base.on(typed.runner) if typed.runner and base.runner else base
     profile = replace(base, name=key(name), **{field: getattr(typed, field) for field in changes})
+    if (base.access, profile.access) == (Access.READ_ONLY, Access.EDIT):
+        profile = replace(profile, tools=None)
     if profile.command and not profile.runner:
         profile = replace(profile, runner="command")
     path = (catalog.repo / ".tasuki" if repo and catalog.repo else app.folder.home) / "agents" / f"{profile.name}.md"

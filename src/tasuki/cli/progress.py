@@ -52,7 +52,7 @@ class Progress:
         """Return whether a run has started or ended."""
         before = len(self._started) + len(self._ended)
         timelines = {task: self._app.board.timeline(task) for task in self._tasks}
-        runs = [(part, run) for timeline in timelines.values() for part, own in timeline for run in own]
+        runs = [pair for task in self._tasks for pair in self._app.board.runs_beneath(task)]
         for part, run in sorted(runs, key=lambda pair: pair[1].ended_at or sys.maxsize):
             if (run.ended_at or self._since) >= self._since:
                 self._announce(part, run)
@@ -108,12 +108,14 @@ class Progress:
         if part.step or text != one_line(text):  # a short summary was on its progress line
             self._print(text, title=_name(part), markdown=True)
         workplace = Workplace(board, part.id)
-        if workplace.record.repo and board.job(part.id).edits:
+        if workplace.record.repo and (board.job(part.id).edits or part.orders.fan_out) and not part.orders.lands:
             stat = workplace.changes("--stat=100").decode(errors="replace").rstrip()
             self._print(f"{stat or ' No file has changed.'}\n in {workplace.path}\n")
 
     def _published(self, part: Task, run: Run) -> str:
         facts = run.metadata
+        if part.orders.action is Action.LAND:
+            return run.summary
         if part.orders.action is Action.PULL_REQUEST:
             commits = facts.get("commits", [])
             held = ["It holds these commits:", *commits] if len(commits) > 1 else []
@@ -139,7 +141,7 @@ class Progress:
 
     def _draw(self, live: list[tuple[Task, Run]], runs: list[Run]) -> None:
         board = self._app.board
-        busy = {part.owner for part, _ in live} | {part.id for part, _ in live}
+        busy = {task for part, _ in live for task in (part.top, part.part_of, part.id)}
         idle = board.outlines([task for task in self._tasks if task not in busy])
         waits = {
             task["id"]: task["waiting"]
@@ -194,4 +196,4 @@ class Progress:
 
 
 def _name(part: Task) -> str:
-    return part.step or f"#{part.id}"
+    return f"#{part.owner} {part.step}" if part.step and part.depth else part.step or f"#{part.id}"

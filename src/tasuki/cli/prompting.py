@@ -28,6 +28,7 @@ _MEANINGS = {
     "abort": "stop it; its files are kept",
     "retry": "run it again",
     "manual": "fix it by hand",
+    "resolve": "let an agent merge the two",
     "fix": "let the agent fix it",
     "skip": "go on without this check",
     "raise": "allow more",
@@ -72,7 +73,7 @@ class Prompt:
             if step:
                 board.start(task.id, step)
             else:
-                board.answer(task.id, typed, note)
+                self.app.answer(task.id, typed, note)
         except (Invalid, NotFound, Refused) as error:
             listing = f"\nOr in words:\n{phrases.understood()}" if question.kind is Ask.PAUSED else ""
             output.say(f"Nothing was done. {str(error).partition(' Did you mean')[0].partition(' Known:')[0]}")

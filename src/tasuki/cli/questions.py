@@ -4,8 +4,8 @@ import click
 
 from tasuki.cli import describing
 from tasuki.cli.app import App, command
+from tasuki.cli.control import await_stopping
 from tasuki.cli.options import CHOICE, ID
-from tasuki.cli.tasks import await_stopping
 from tasuki.domain.text import clip
 
 
@@ -28,11 +28,12 @@ def inbox(app: App) -> None:
 @click.argument("task", type=ID, metavar="ID")
 @click.argument("choice", type=CHOICE, required=False)
 @click.option("--note", metavar="TEXT", help="Words for the next run, and for the record.")
-def answer(app: App, task: int, choice: str | None, note: str | None) -> None:
+@click.option("--to", metavar="STEP", help="With changes or fix: the earlier step that gets the work back.")
+def answer(app: App, task: int, choice: str | None, note: str | None, to: str | None) -> None:
     """Answer a question.
 
     ID is the task that asks, or its workflow if only one question is open in it.
     """
-    app.board.answer(task, choice, note)
+    app.answer(task, choice, note, to)
     await_stopping(app)
     app.changed(task, "Answered")

@@ -8,34 +8,31 @@ from typing import Any
 
 import click
 
-from tasuki.cli import describing, output
+from tasuki.cli import describing, options, output
 from tasuki.cli.app import App, command
-from tasuki.cli.options import ID, PROFILE
-from tasuki.domain.states import Ask, Status
+from tasuki.cli.options import ID
+from tasuki.domain.states import Ask
 from tasuki.domain.times import iso
 
 _FOLLOW_POLL = 0.25  # a transcript grows without events
 
 
 @command("list", "", "--status blocked --status review", "--search 再試行 --all")
-@click.option("--status", type=click.Choice(list(map(str, Status)), case_sensitive=False), multiple=True, metavar="S")
-@click.option("--to", type=PROFILE, help="Only this profile's.")
-@click.option("--tenant", metavar="NAME")
-@click.option("--search", metavar="TEXT", help="Words in the title or body.")
+@options.filters
 @click.option("--limit", type=click.IntRange(0, 2**31), default=50, metavar="N", help="How many. Default: 50.")
 @click.option("--all", "everything", is_flag=True, help="No limit.")
 @click.option("--archived", is_flag=True, help="The hidden ones instead.")
-def list_(app: App, status: tuple[str, ...], to: str | None, limit: int, everything: bool, **narrow: Any) -> None:
+def list_(app: App, limit: int, everything: bool, **narrow: Any) -> None:
     """List tasks, unfinished ones first."""
     if app.inside_run:
         from tasuki.tools import line
 
-        found = line.call("list", status=status, to=to, search=narrow["search"], limit=200 if everything else limit)
+        found = line.call(
+            "list", **{name: narrow[name] for name in ("status", "to", "search")}, limit=200 if everything else limit
+        )
         tasks, more = found["tasks"], found["more"]
     else:
-        from tasuki.store.tasks import Filter
-
-        tasks, more = app.board.listing(Filter(tuple(map(Status, status)), to, **narrow), None if everything else limit)
+        tasks, more = app.board.listing(options.filter_of(narrow), None if everything else limit)
     app.reply(tasks, lambda: describing.task_table(tasks) if tasks or more else "No tasks.")
     if more:
         (output.note if app.json else output.say)(f"… and {more:,} more. --all shows them.")

@@ -29,15 +29,16 @@ def claim(app: App, task: int | None, name: str, lease: float | None) -> None:
     Without an id, it takes the next task that is this profile's or nobody's. The token that it prints names the run:
     give it to heartbeat, complete and block. Once the lease has lapsed, the token is refused.
     """
-    from tasuki.tools.workplace import Conflict, Workplace
+    from tasuki.tools import merging
+    from tasuki.tools.workplace import Workplace
 
     app.board.check_leases()  # so that claimants need no dispatcher to take over from each other
     run = app.board.claim(name, task, lease)
     try:
-        Workplace(app.board, run.task).open()
+        merging.prepare(Workplace(app.board, run.task))
     except (TasukiError, OSError) as error:
         app.board.end(
-            run.id, Ending(Outcome.CONFLICT if isinstance(error, Conflict) else Outcome.FAILED, error=str(error))
+            run.id, error.ending if isinstance(error, merging.Conflict) else Ending(Outcome.FAILED, error=str(error))
         )
         raise
     run, document = app.board.renew(run.id), app.board.show(run.task)
@@ -104,21 +105,36 @@ def block(app: App, words: tuple[str, ...], choice: tuple[str, ...], token: str 
 
 @command("request-changes", '"The retry loop never gives up."')
 @click.argument("words", nargs=-1, required=True, metavar="[ID] REASON")
+@click.option("--to", metavar="STEP", help="An earlier step, if the fault is not the usual one's.")
 @_token
-def request_changes(app: App, words: tuple[str, ...], token: str | None) -> None:
+def request_changes(app: App, words: tuple[str, ...], to: str | None, token: str | None) -> None:
     """As a reviewing step: send the work back."""
     task, reason = _id_and_reason(words)
-    _give(app, task, token, "request_changes", definitions.RequestChanges(reason))
+    _give(app, task, token, "request_changes", definitions.RequestChanges(reason, to=to))
 
 
 @command("delegate", '--summary "Split by module" --task explorer "Map src/api" --task explorer "Map src/db"')
 @click.option("--summary", required=True, metavar="TEXT", help="Where the work stands.")
-@click.option("--task", "parts", type=(PROFILE, str), multiple=True, required=True, metavar="PROFILE TITLE")
-def delegate(app: App, summary: str, parts: tuple[tuple[str, str], ...]) -> None:
+@click.option("--task", "parts", type=(PROFILE, str), multiple=True, metavar="PROFILE TITLE", help="Repeatable.")
+@click.option("--file", type=options.TEXT_FILE, help="JSON Lines with title, to, body, key and after; - is stdin.")
+def delegate(app: App, summary: str, parts: tuple[tuple[str, str], ...], file: TextIO | None) -> None:
     """Inside a run: hand out subtasks, and resume with their handoffs."""
+    from tasuki.exchange import jsonl
+
     _require_run(app)
-    made = line.call("delegate", summary=summary, tasks=[{"to": to, "title": title} for to, title in parts])["ids"]
+    tasks = [{"to": to, "title": title} for to, title in parts] + [task for _, task in jsonl.records(file or ())]
+    made = line.call("delegate", summary=summary, tasks=tasks)["ids"]
     app.reply([app.show(task) for task in made], "Delegated " + ", ".join(f"#{task}" for task in made))
+
+
+@command("sharpen", '"Cache the price list for an hour" --to implementer')
+@click.argument("title")
+@click.option("--body", default="", metavar="TEXT", help="The goal, its bounds, and how to tell that it is done.")
+@click.option("--to", type=PROFILE, required=True, help="The profile that does it.")
+def sharpen(app: App, **given: str) -> None:
+    """Inside a run that triages: rewrite the idea as one task for one profile."""
+    _require_run(app)
+    app.reply(line.send("sharpen", given), "")
 
 
 @command("remember", '"The export API allows 100 rows a page"')

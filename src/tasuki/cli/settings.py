@@ -1,32 +1,17 @@
-"""Commands about workflows, trust and boards."""
+"""Commands about trust, notifications and boards."""
 
+import sys
 from pathlib import Path
 
 import click
 
 from tasuki.cli import options, output
 from tasuki.cli.app import App, command
+from tasuki.config import settings
 from tasuki.config import trust as trusted
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.host import folders
 from tasuki.workspaces import checkouts
-
-
-@command("workflows")
-@options.repo
-def workflows(app: App, repo: str | None) -> None:
-    """List the workflows in force here, and the file of each."""
-    found = []
-    for entry in app.drafter.catalog(repo).workflows.values():
-        if isinstance(item := entry.item, Invalid):
-            output.note(f"Skipped {item}")
-        else:
-            steps = [step.name for step in item.steps]
-            found.append(
-                {"name": item.name, "description": item.description, "steps": steps, "source": str(entry.path)}
-            )
-    rows = ([item["name"], " ".join(item["steps"]), item["description"], item["source"]] for item in found)
-    app.reply(found, lambda: output.table(["NAME", "STEPS", "DESCRIPTION", "SOURCE"], rows))
 
 
 @command("trust", "", "--revoke")
@@ -55,6 +40,26 @@ def trust(app: App, repo: str | None, revoke: bool) -> None:
         else f"{top} asks for nothing that needs trust."
     )
     app.reply({"repo": str(top), "trusted": privileges}, done)
+
+
+@command("notify")
+@click.option("--background", "lock", type=int, hidden=True)
+def notify(app: App, lock: int | None) -> None:
+    """Send a test message to each address under `notify` in your settings."""
+    from tasuki.dispatcher import notifier
+
+    if lock is not None:
+        notifier.work(app.board, lock)
+        return
+    home = app.board.folder.home
+    if not (addresses := settings.of_user(home).notify):
+        raise Refused(f'No address is set. Add one to {home / "config.toml"}, such as: notify = ["ntfys://my-topic"]')
+    found = [
+        {"service": address.partition("://")[0][:20], "error": notifier.send(address, "Tasuki", "Notifications work.")}
+        for address in addresses
+    ]
+    app.reply(found, "\n".join(f"{item['service']}: {item['error'] or 'sent'}" for item in found))
+    sys.exit(any(item["error"] for item in found))
 
 
 @command("boards")

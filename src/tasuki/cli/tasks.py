@@ -1,7 +1,5 @@
-"""Commands that create and change tasks."""
+"""Commands that change tasks."""
 
-import time
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -11,74 +9,22 @@ from tasuki.cli import options, output
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID, PROFILE
 from tasuki.domain.errors import Refused
-from tasuki.domain.limits import Limits
 from tasuki.domain.profiles import Profile
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Draft, Kind
 from tasuki.domain.text import one_line
 from tasuki.domain.times import parse_time
 
-_at = click.option("--at", metavar="TIME", help="Not before: '2027-03-01 09:00', 09:00, or 30m from now.")
-_run = click.option("--run", metavar="SHELL", help="A shell command that does it.")
-_check = click.option("--check", metavar="SHELL", multiple=True, help="It is done only when this passes. Repeatable.")
 _after = click.option("--after", type=ID, multiple=True, required=True, help="The task that comes first. Repeatable.")
-
-
-@command(
-    "add",
-    '"Survey the HTTP libraries" --to explorer --repo .',
-    '"@reviewer Check the migration" --repo .',
-    '"Build" --run make --after 3 --workspace dir:.',
-    '"Make the tests pass" --to implementer --repo . --check "pytest -q"',
-    creates=True,
-)
-@click.argument("title")
-@click.option("--to", type=PROFILE, help="The profile that does it.")
-@_run
-@click.option("--after", type=ID, multiple=True, help="Wait for this task, and get its handoff. Repeatable.")
-@click.option("--workspace", metavar="KIND", help="scratch, worktree or dir:PATH. With --repo: worktree.")
-@click.option("--repo", type=options.FOLDER, metavar="PATH", help="The repository to work on.")
-@_check
-@options.described
-@_at
-@click.option("--key", help="Adding the same key again returns the same task.")
-@click.option("--tenant", metavar="NAME", help="Whom it is for. A run sees only its own tenant's tasks.")
-def add(app: App, body: str | None, body_file: TextIO | None, after: tuple[int, ...], **request: Any) -> None:
-    """Add a task.
-
-    A title that starts with @PROFILE assigns it. With nobody assigned and no --run, it waits for a person or for
-    `tasuki claim`.
-    """
-    if request["to"] and request["run"] is not None:
-        raise click.UsageError("Give --to or --run, not both.")
-    limits = Limits() if app.inside_run else app.board.limits
-    request = options.given(request | {"body": options.text_of(body, body_file, limits.text)})
-    if app.inside_run:
-        from tasuki.tools import line
-
-        if extra := sorted(request.keys() - {"title", "body", "to", "key"}):
-            raise Refused(
-                f"A run may not set --{extra[0].replace('_', '-')}. It can give --to, --body, --after and --key."
-            )
-        app.changed(line.call("create", **request, after=after)["id"], "Added")
-        return
-    from tasuki.config import mentions
-    from tasuki.config.drafts import Request
-
-    if "to" not in request and "run" not in request:
-        request["to"], request["title"] = mentions.split(request["title"], app.drafter.catalog(request.get("repo")))
-    draft = replace(app.drafter.task(Request(**request)), after=after)
-    app.pass_on_notices()
-    app.changed(app.board.add(draft), "Added")
 
 
 @command("edit", '7 --title "Add retry with back-off" --priority 5', "7 --max-runtime 2h")
 @click.argument("task", type=ID, metavar="ID")
 @click.option("--title")
-@_run
-@_check
+@options.run
+@options.check
 @options.described
-@_at
+@options.at
 def edit(app: App, task: int, body: str | None, body_file: TextIO | None, at: str | None, **changes: Any) -> None:
     """Change a task. Its next run gets the change."""
     changes["command"], changes["checks"] = changes.pop("run"), changes.pop("check")
@@ -171,23 +117,6 @@ def attach(app: App, task: int, file: Path) -> None:
     app.reply(app.show(task), f"Attached {file.name} to #{task}.")
 
 
-@command("retry", "7")
-@click.argument("task", type=ID, metavar="ID")
-def retry(app: App, task: int) -> None:
-    """Run a blocked, cancelled or finished task again."""
-    app.board.retry(task)
-    app.changed(task, "Reopened")
-
-
-@command("cancel", "7")
-@click.argument("task", type=ID, metavar="ID")
-def cancel(app: App, task: int) -> None:
-    """Stop a task, with its steps and subtasks. Its files are kept."""
-    app.board.cancel(task)
-    await_stopping(app)
-    app.changed(task, "Cancelled")
-
-
 @command("archive", "7", "7 --undo")
 @click.argument("task", type=ID, metavar="ID")
 @click.option("--undo", is_flag=True, help="Show it again.")
@@ -205,19 +134,3 @@ def _mentioned(app: App, typed: str, repo: str | None) -> tuple[Profile | None, 
     profile = catalog.profile(name) if name else None
     app.pass_on_notices()
     return profile, rest
-
-
-def await_stopping(app: App, patience: float = 15) -> None:
-    """So that "cancelled" is true when it is printed, also of an agent whose worker had died."""
-    from tasuki.host import locks, tree
-
-    deadline = time.monotonic() + patience
-    for run in app.board.outlook().live:
-        while run.stopping and not app.board.run(run.id).outcome:
-            if not locks.is_held(app.folder.lock(run.token)):
-                tree.end(run.token)
-                break
-            if time.monotonic() > deadline:
-                output.note(f"Run {run.id} of #{run.task} is still being stopped.")
-                break
-            time.sleep(0.02)

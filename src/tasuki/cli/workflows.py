@@ -8,7 +8,7 @@ import click
 from tasuki.cli import choosing, options, output
 from tasuki.cli.app import App, command
 from tasuki.cli.following import follow
-from tasuki.cli.options import ID, TIMEOUT, WORKFLOW
+from tasuki.cli.options import ID, WORKFLOW
 from tasuki.config.drafts import Request
 from tasuki.dispatcher import background
 from tasuki.domain.errors import Refused
@@ -20,7 +20,6 @@ from tasuki.tools import phrases
 from tasuki.tools.workplace import Workplace
 from tasuki.workspaces import pull_requests
 
-_timeout = click.option("--timeout", type=TIMEOUT, metavar="D", help="Stop waiting after this long; the work goes on.")
 _yes = click.option("--yes", is_flag=True, help="With no workflow waiting: commit the checkout without asking.")
 _launching = options.several(
     options.repo,
@@ -28,11 +27,12 @@ _launching = options.several(
     click.option("--approve-plan", is_flag=True, help="Also stop after the plan."),
     click.option("--auto", is_flag=True, help="Do not stop: check, fix up to 3 times, commit and open the PR."),
     click.option("--here", is_flag=True, help="Work in the checkout itself, not in a worktree."),
+    click.option("--workspace", metavar="KIND", help="scratch, worktree or dir:PATH, in place of the workflow's own."),
     click.option("--detach", is_flag=True, help="Return at once; `tasuki wait` picks it up."),
     options.described,
     click.option("--key", help="Starting the same key again returns the same workflow."),
     click.option("--tenant", metavar="NAME", help="Whom it is for."),
-    _timeout,
+    options.timeout,
 )
 
 
@@ -49,12 +49,12 @@ def orchestrate(app: App, goal: str, **given: Any) -> None:
     _launch(app, "orchestrate", goal, **given)
 
 
-@command("run", 'orchestrate "Add retry to the HTTP client"', creates=True)
+@command("run", 'research "Which queue should we use?"', 'feature "Add CSV export" --budget 40', creates=True)
 @click.argument("workflow", type=WORKFLOW)
 @click.argument("goal")
 @_launching
 def run(app: App, workflow: str, goal: str, **given: Any) -> None:
-    """Run any workflow on a goal."""
+    """Run any workflow on a goal. `tasuki workflows` lists them."""
     _launch(app, workflow, goal, **given)
 
 
@@ -64,7 +64,7 @@ def _step_command(name: str, about: str, *extra: Any) -> click.Command:
 
     ask_for.__doc__ = f"{about}\n\nWithout an id: the one workflow waiting in this repository, or else the checkout."
     argument = click.argument("task", type=ID, metavar="[ID]", required=False)
-    return command(name, "", "7")(options.several(argument, options.repo, *extra, _timeout)(ask_for))
+    return command(name, "", "7")(options.several(argument, options.repo, *extra, options.timeout)(ask_for))
 
 
 test = _step_command("test", "Run the project's tests on a workflow's files.")
@@ -79,7 +79,7 @@ pr = _step_command("pr", "Push and open the pull request, committing first if ne
 @click.option("--id", "task", type=ID, help="The workflow. Default: the one waiting in this repository.")
 @options.repo
 @_yes
-@_timeout
+@options.timeout
 def say(app: App, words: tuple[str, ...], task: int | None, **given: Any) -> None:
     """Ask for the next step in words, in Japanese or English."""
     if not (step := phrases.understand(" ".join(words))):
@@ -92,7 +92,7 @@ def say(app: App, words: tuple[str, ...], task: int | None, **given: Any) -> Non
 @command("start", "7 implement")
 @click.argument("task", type=ID, metavar="ID")
 @click.argument("step")
-@_timeout
+@options.timeout
 def start(app: App, task: int, step: str, timeout: float | None) -> None:
     """Ask for a manual step of a workflow, and so for those before it."""
     _ask_for(app, step, task, repo=None, timeout=timeout)
@@ -101,7 +101,7 @@ def start(app: App, task: int, step: str, timeout: float | None) -> None:
 @command("wait", "", "7 8 --timeout 10m")
 @click.argument("tasks", type=ID, nargs=-1, metavar="[ID]...")
 @options.repo
-@_timeout
+@options.timeout
 def wait(app: App, tasks: tuple[int, ...], repo: str | None, timeout: float | None) -> None:
     """Follow tasks until each is done or needs you.
 
@@ -126,12 +126,14 @@ def _launch(
     body_file: TextIO | None,
     **given: Any,
 ) -> None:
+    if here and given["workspace"]:
+        raise click.UsageError("Give --here or --workspace, not both.")
     workflow = app.drafter.catalog(given["repo"]).workflow(name).with_options(approve_plan=approve_plan, auto=auto)
     title = one_line(goal, min(200, app.board.limits.title))
     details = [goal * (title != goal.strip()), options.text_of(body, body_file, app.board.limits.text)]
     request = Request(title, "\n\n".join(filter(None, details)), **options.given(given))
     plan = app.drafter.workflow(workflow, request, agent=agent, here=here)
-    plan.require_agents()
+    app.drafter.require_agents(plan)
     app.pass_on_notices()
     if repo := plan.draft.workspace.repo:
         git = Git(Path(repo))
@@ -142,7 +144,7 @@ def _launch(
         elif dirty := git.paths("status", "--porcelain", "-z", "--no-renames"):
             names = some([entry[3:] for entry in dirty], 3)
             output.note(f"The worktree starts without your uncommitted changes ({names}). --here works with them.")
-    root = app.board.add_workflow(plan.draft, plan.workflow, plan.profiles)
+    root = app.board.add_plan(plan)
     if detach:
         background.ensure(app.board)
         app.reply(app.board.show(root), f"Started #{root}: {title}\n`{app.hint(f'wait {root}')}` follows it.")

@@ -12,6 +12,7 @@ from tasuki.config import files, profiles, settings, trust, vendors
 from tasuki.domain.errors import Invalid, NotFound, Refused, unknown
 from tasuki.domain.profiles import Profile, key
 from tasuki.domain.tasks import Command, Origin
+from tasuki.host.processes import Env
 from tasuki.workflows import definition
 from tasuki.workflows.definition import Workflow
 
@@ -28,8 +29,9 @@ class Entry(Generic[T]):
 
 
 class Catalog:
-    def __init__(self, home: Path, repo: Path | None, runner: str | None = None) -> None:
-        """`runner` is for the profiles that name none."""
+    def __init__(self, home: Path, repo: Path | None, runner: str | None = None, env: Env = os.environ) -> None:
+        """`runner` is for the profiles that name none, and `env` is the caller's."""
+        self._path, self._virtual_env = env.get("PATH", os.defpath), env.get("VIRTUAL_ENV")
         self.home, self.repo, self._runner = home, repo, runner
         self.notices: list[str] = []  # for the person: what was left out, and why
 
@@ -48,7 +50,7 @@ class Catalog:
 
     @cached_property
     def workflows(self) -> dict[str, Entry[Workflow]]:
-        return self._shelf("workflows", ".toml", _read_workflow)
+        return self._shelf("workflows", ".toml", read_workflow)
 
     def skipped(self) -> list[tuple[Path, Invalid]]:
         """The files of profiles that are not in force, and why."""
@@ -75,9 +77,11 @@ class Catalog:
             self._leave_out(lacking)
             profile = replace(profile, allow=(), env=(), web=False)
         profile = self.staffed(entry, profile)
-        for runner in [runner for runner in profile.fallback if not runners.locate(runner)]:
+        for runner in [runner for runner in profile.fallback if not runners.locate(runner, self._path)]:
             self._notice(f"{profile.name} cannot fall back on {runner}: {runners.not_installed(runner)}")
-        fallback = tuple(runner for runner in profile.fallback if runner != profile.runner and runners.locate(runner))
+        fallback = tuple(
+            runner for runner in profile.fallback if runner != profile.runner and runners.locate(runner, self._path)
+        )
         found = [skill for skill in profile.skills if not entry.vendor or key(skill) in self._skills]
         for skill in [skill for skill in profile.skills if skill not in found]:
             self._notice(f"{profile.name} goes without the skill {skill}, which was not found.")
@@ -85,7 +89,7 @@ class Catalog:
 
     def staffed(self, entry: Entry[Profile], profile: Profile) -> Profile:
         """With its runner chosen. Another tool's file runs on that tool, if it is installed."""
-        if entry.vendor and not runners.locate(entry.vendor):
+        if entry.vendor and not runners.locate(entry.vendor, self._path):
             return profile.on(self._default_runner)
         return profile if profile.runner else replace(profile, runner=self._default_runner)
 
@@ -95,8 +99,20 @@ class Catalog:
             raise NotFound(unknown("skill", name, self._skills))
         return str(self._skills[key(name)])
 
+    def workflow_entry(self, name: str) -> tuple[Entry[Workflow], Workflow]:
+        return _take(self.workflows, "workflow", name)
+
+    def check_workflow(self, workflow: Workflow, path: Path) -> None:
+        """What only shows beside the other files."""
+        for where, name in workflow.roles():
+            try:
+                self.entry(name)
+            except (Invalid, NotFound) as error:
+                raise Invalid(f"{path}: {where}: {error}") from None
+
     def workflow(self, name: str) -> Workflow:
-        entry, workflow = _take(self.workflows, "workflow", name)
+        entry, workflow = self.workflow_entry(name)
+        self.check_workflow(workflow, entry.path)
         if lacking := self._untrusted(entry, trust.of_workflow(workflow)):
             raise self._distrust(lacking)
         return workflow
@@ -109,14 +125,13 @@ class Catalog:
             if entry.from_repo and not (entry.vendor and isinstance(entry.item, Invalid)):
                 found += trust.of_profile(self.entry(name)[1])
         for name in [name for name, entry in self.workflows.items() if entry.from_repo]:
-            found += trust.of_workflow(_take(self.workflows, "workflow", name)[1])
+            found += trust.of_workflow(self.workflow_entry(name)[1])
         return found + [line for runner in runners.loaded() for line in trust.of_agent_files(self.repo, runner)]
 
     @cached_property
     def bare_origin(self) -> Origin:
         """For a task that does not work on the repository."""
-        path = os.environ.get("PATH", os.defpath)
-        return Origin(path, os.environ.get("VIRTUAL_ENV"), str(self.repo) if self.repo else None, env=self.user.env)
+        return Origin(self._path, self._virtual_env, str(self.repo) if self.repo else None, env=self.user.env)
 
     def project_origin(self, *, worktree: bool) -> Origin:
         from tasuki.workspaces import detection
@@ -153,7 +168,7 @@ class Catalog:
         if self.user.runner:
             with files.blaming(self.home / "config.toml"):
                 runners.require(self.user.runner)
-        return self._runner or self.user.runner or runners.default()
+        return self._runner or self.user.runner or runners.default(self._path)
 
     @cached_property
     def _own_profiles(self) -> dict[str, Entry[Profile]]:
@@ -221,6 +236,6 @@ def _take(shelf: dict[str, Entry[T]], noun: str, name: str) -> tuple[Entry[T], T
     return entry, entry.item
 
 
-def _read_workflow(path: Path) -> Workflow:
+def read_workflow(path: Path) -> Workflow:
     with files.blaming(path):
         return definition.parse(path.stem, files.toml(path))

@@ -1,5 +1,6 @@
 """Turns what a person asked for into drafts, with the settings of this moment frozen on them."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,11 +10,13 @@ from tasuki import runners
 from tasuki.config.catalog import Catalog
 from tasuki.domain.errors import Invalid, ProgramFailed
 from tasuki.domain.fields import Duration, Signed
-from tasuki.domain.profiles import COMMAND, Profile
-from tasuki.domain.tasks import Draft, Kind, Orders, Workspace
+from tasuki.domain.profiles import COMMAND, DECOMPOSER
+from tasuki.domain.tasks import Action, Draft, Kind, Orders, Triage, Workspace
 from tasuki.domain.text import folded
 from tasuki.domain.times import parse_time
+from tasuki.host.processes import Env
 from tasuki.workflows.definition import Workflow
+from tasuki.workflows.plans import ME, Plan, reviewed
 from tasuki.workspaces import checkouts
 
 
@@ -29,6 +32,8 @@ class Request:
     workspace: str | None = None
     repo: str | None = None
     check: tuple[str, ...] = ()
+    reviewer: str | None = None
+    triage: bool = False
     priority: Signed = 0
     attempts: int | None = None
     max_runtime: Duration | None = None
@@ -41,30 +46,16 @@ class Request:
     tenant: str | None = None
 
 
-@dataclass(frozen=True)
-class Plan:
-    """A workflow that is ready to go on the board."""
-
-    draft: Draft
-    workflow: Workflow
-    profiles: dict[str, Profile]
-
-    def require_agents(self) -> None:
-        for runner in {profile.runner or COMMAND for profile in self.profiles.values()}:
-            if not runners.locate(runner):
-                raise ProgramFailed(
-                    f"No agent to work with: {runners.not_installed(runner)}\n`tasuki demo` needs none."
-                )
-
-
 class Drafter:
     """Looks at each repository once, however many tasks are drafted."""
 
-    def __init__(self, home: Path, now: int) -> None:
-        self._home, self._now = home, now
-        self._here = checkouts.top_of(Path.cwd())
+    def __init__(self, home: Path, now: int, cwd: Path | None = None, env: Env = os.environ) -> None:
+        """`cwd` and `env` are those of whoever asked, which for a schedule was long ago."""
+        self._home, self._now, self._env = home, now, env
+        self.cwd = cwd or Path.cwd()
+        self._here = checkouts.top_of(self.cwd)
         self._catalogs: dict[Path | None, Catalog] = {}
-        self._checkout = cache(lambda repo: checkouts.find(Path(repo or ".")))
+        self._checkout = cache(lambda repo: checkouts.find(self.cwd / Path(repo or ".").expanduser()))
         self._workspace = cache(self._new_workspace)
         self._origin = cache(lambda repo, worktree: self.catalog(repo).project_origin(worktree=worktree))
         self._profile = cache(lambda repo, name: self.catalog(repo).profile(name))
@@ -81,13 +72,34 @@ class Drafter:
         """For the top of a repository, which may be gone by now."""
         top = Path(repo) if repo else self._here
         if top not in self._catalogs:
-            self._catalogs[top] = Catalog(self._home, top)
+            self._catalogs[top] = Catalog(self._home, top, env=self._env)
         return self._catalogs[top]
 
-    def task(self, request: Request) -> Draft:
+    def task(self, request: Request) -> Plan:
         """Without its dependencies, which are the caller's to look up."""
         if request.to and request.run is not None:
             raise Invalid("Give either a profile (to) or a command (run), not both.")
+        if request.triage and (request.to or request.run is not None or request.reviewer):
+            raise Invalid("Triage chooses who does the work, so it goes without to, run and reviewer.")
+        draft = self._draft(request)
+        if request.triage:
+            setting = self.catalog(request.repo).user.triage
+            decomposer = None if setting is Triage.OFF else self._profile(request.repo, DECOMPOSER)
+            return Plan(replace(draft, profile=decomposer, orders=replace(draft.orders, triage=setting)))
+        if request.reviewer:
+            return reviewed(
+                draft, None if folded(request.reviewer) == ME else self._profile(request.repo, request.reviewer)
+            )
+        return Plan(draft)
+
+    def require_agents(self, plan: Plan) -> None:
+        for runner in {profile.runner or COMMAND for profile in plan.profiles.values()}:
+            if not runners.locate(runner):
+                raise ProgramFailed(
+                    f"No agent to work with: {runners.not_installed(runner)}\n`tasuki demo` needs none."
+                )
+
+    def _draft(self, request: Request) -> Draft:
         workspace = self._workspace(request.workspace, request.repo)
         catalog = self.catalog(request.repo)
         return Draft(
@@ -116,7 +128,7 @@ class Drafter:
         """By name, or by the path of a folder or its SKILL.md."""
         found = []
         for name in named:
-            path = Path(name).expanduser().absolute()
+            path = self.cwd / Path(name).expanduser()
             folder = path.parent if path.name == "SKILL.md" else path
             if "/" in name and not (folder / "SKILL.md").is_file():
                 raise Invalid(f"{folder} is no skill: it has no SKILL.md.")
@@ -126,12 +138,18 @@ class Drafter:
     def workflow(self, workflow: Workflow, request: Request, *, agent: str | None = None, here: bool = False) -> Plan:
         if agent:
             runners.require(agent, "agent")
-        draft = self.task(replace(request, workspace=Kind.WORKTREE if here else workflow.workspace))
+        draft = self._draft(
+            replace(request, workspace=Kind.WORKTREE if here else request.workspace or workflow.workspace)
+        )
         if here:
             checkout = replace(draft.workspace, kind=Kind.DIR, path=draft.workspace.repo or "")
             draft = replace(draft, workspace=checkout, origin=self._origin(request.repo, False))
         if not draft.workspace.repo and any(step.check or step.action for step in workflow.steps):
-            raise Invalid(f'The workflow {workflow.name} has checks or actions, so it needs workspace = "worktree".')
+            raise Invalid(f"The workflow {workflow.name} has checks or actions, so it needs a worktree.")
+        if here and any(step.action is Action.LAND for step in workflow.steps):
+            raise Invalid(f"The workflow {workflow.name} lands its work, so it needs a worktree of its own.")
+        for _, name in workflow.roles():
+            self._profile(request.repo, name)  # so that a lack of trust shows now
         profiles = {step.profile: self._profile(request.repo, step.profile) for step in workflow.steps if step.profile}
         if agent:
             profiles = {name: role if role.runner == COMMAND else role.on(agent) for name, role in profiles.items()}
@@ -146,7 +164,7 @@ class Drafter:
                 checkout = self._checkout(repo)
                 return Workspace(Kind.WORKTREE, repo=str(checkout.top), target=checkout.branch, head=checkout.head)
             case Kind.DIR, ":" if path.strip():
-                folder = Path(path.strip()).expanduser().resolve()
+                folder = (self.cwd / Path(path.strip()).expanduser()).resolve()
                 if not folder.is_dir() and (folder.exists() or not folder.parent.is_dir()):
                     raise Invalid(f"There is no folder {folder}. Create it first.")
                 return Workspace(Kind.DIR, path=str(folder))

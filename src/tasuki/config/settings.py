@@ -7,12 +7,15 @@ from tasuki.config import files
 from tasuki.domain import fields
 from tasuki.domain.errors import Invalid
 from tasuki.domain.limits import Limits
+from tasuki.domain.tasks import Triage
 
 
 @dataclass(frozen=True)
 class UserSettings:
     runner: str | None = None
     env: tuple[str, ...] = ()
+    triage: Triage = Triage.AUTO
+    notify: tuple[str, ...] = ()
     limits: Limits = field(default_factory=Limits)
 
 
@@ -45,6 +48,8 @@ def of_user(home: Path) -> UserSettings:
             if not getattr(settings.limits, name):
                 raise Invalid(f"limits.{name} should be more than zero.")
         check_variables(settings.env)
+        if any("://" not in address for address in settings.notify):
+            raise Invalid('notify should be a list of Apprise addresses, such as ["ntfys://my-topic"].')
     return settings
 
 

@@ -33,6 +33,7 @@ def of_workflow(workflow: Workflow) -> list[str]:
     return [
         *([f"{name} works in {workflow.workspace}"] if ":" in workflow.workspace else []),
         *(f"{name}, step {step.name} runs: {step.run}" for step in steps if step.run),
+        *(f"{name}, step {step.name} runs: {check}" for step in steps for check in step.must_pass),
         *(
             f"{name}, step {step.name} does a {step.action} unasked"
             for step in steps

@@ -11,6 +11,7 @@ from dataclasses import replace
 from tasuki.board import Board
 from tasuki.board.claims import Outlook
 from tasuki.board.runs import new_token
+from tasuki.dispatcher import notifier
 from tasuki.domain.runs import Ending, Run
 from tasuki.domain.states import Outcome
 from tasuki.host import bells, locks, processes, tree
@@ -34,7 +35,7 @@ class Dispatcher:
             self._bell.wait(min(max(until_due, 0.001), SAFETY_POLL))
 
     def look(self) -> Outlook:
-        """One pass: see to the runs that lost their worker, then start what can start."""
+        """One pass: see to the runs that lost their worker, fire the slots that are due, and start what can start."""
         processes.reap()
         while not self._freed.empty():
             run, lock = self._freed.get()
@@ -46,9 +47,15 @@ class Dispatcher:
             unwatched = not run.lease and run.id not in self._watched
             if unwatched and (free := locks.take_if_free(self._board.folder.lock(run.token))) is not None:
                 self._recover(run, free)
+        for schedule, slot in self._board.due_schedules():
+            from tasuki.dispatcher import slots
+
+            slots.fire(self._board, schedule, slot)
         while self._start_one():
             pass
-        return self._board.outlook()
+        outlook = self._board.outlook()
+        notifier.ensure(self._board)  # last, so that a dispatcher that now leaves has missed nothing
+        return outlook
 
     def _start_one(self) -> bool:
         path = self._board.folder.lock(token := new_token())

@@ -51,6 +51,13 @@ class Attachment:
 
 
 @dataclass(frozen=True)
+class Cursor:
+    name: str
+    event: int  # the last that it has dealt with
+    error: str | None  # why it has not got further
+
+
+@dataclass(frozen=True)
 class Event:
     id: int
     task: int

@@ -6,6 +6,7 @@ from enum import StrEnum
 from tasuki.domain.text import folded
 
 COMMAND = "command"  # the runner that is no agent
+DECOMPOSER, RESOLVER = "decomposer", "resolver"  # the roles that Tasuki calls on by itself
 PERSON = "person"  # the profile of a run that a person did
 
 

@@ -22,6 +22,7 @@ class Ending:
     choices: tuple[str, ...] = ()  # of the agent's question
     cap: Cap | None = None
     reset_at: int | None = None  # of the quota
+    held: bool = False  # what it delegated waits for a person's approval
     unanswered: bool = False  # it stopped waiting for a permission
 
 

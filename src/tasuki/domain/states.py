@@ -77,7 +77,7 @@ CHOICES: dict[Ask, tuple[str, ...]] = {
     Ask.FAILED: ("retry", "manual", "cancel"),
     Ask.CHECK_FAILED: ("fix", "manual", "skip", "cancel"),
     Ask.MANUAL: ("continue", "cancel"),
-    Ask.CONFLICT: ("manual", "cancel"),
+    Ask.CONFLICT: ("resolve", "manual", "cancel"),
     Ask.CAP: ("raise", "cancel"),
     Ask.DEPENDENCY_CANCELLED: ("continue", "cancel"),
     Ask.INPUT: (),

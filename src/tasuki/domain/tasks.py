@@ -12,6 +12,7 @@ class Action(StrEnum):
 
     COMMIT = "commit"
     PULL_REQUEST = "pull-request"
+    LAND = "land"
 
 
 class Suite(StrEnum):
@@ -21,6 +22,22 @@ class Suite(StrEnum):
     @property
     def role(self) -> str:
         return "test-runner" if self is Suite.TEST else "linter"
+
+
+class Triage(StrEnum):
+    AUTO = "auto"
+    APPROVE = "approve"  # a person sees what the decomposer proposes before any of it starts
+    OFF = "off"  # the idea waits for a person
+
+
+@dataclass(frozen=True)
+class Landing:
+    """Tasuki itself puts the work of the task above onto a branch."""
+
+    branch: str
+    message: str
+    checks: tuple[str, ...] = ()  # that task's own, beside the project's
+    waived: str | None = None  # the merged files that a person lands without them
 
 
 @dataclass(frozen=True)
@@ -36,10 +53,23 @@ class Orders:
     model: str | None = None
     skills: tuple[str, ...] = ()  # their folders
     reply: bool = False  # its handoff goes into the comments of the task that it is part of
+    reads: tuple[int, ...] = ()  # tasks that it does not wait for, but whose handoffs it gets
+    triage: Triage | None = None
+    fan_out: tuple[str, ...] = ()  # the profiles that it hands all its work to
+    reviewer: str | None = None  # of each of those subtasks
+    lands: Landing | None = None
+    mends: bool = False  # a merge, in the workspace of the task above
+    slot: str | None = None  # of its schedule, in words that begin with the date
+    series: str | None = None  # the occurrences that never run at once
     attempts: int | None = None
     max_runtime: float | None = None
     ask_after: float | None = None
     budget: float | None = None
+
+    @property
+    def role(self) -> str | None:
+        """The name under which Tasuki itself does the whole task."""
+        return self.suite.role if self.suite else "lander" if self.lands else None
 
 
 @dataclass(frozen=True)
@@ -90,6 +120,8 @@ class Workspace:
     base: str | None = None  # the files that the work started from
     saved: str | None = None  # the files after the last run
     committed: str | None = None  # the files at Tasuki's last commit
+    landed: str | None = None  # the saved files that have been landed
+    landed_as: str | None = None  # the commit that put them on the branch
     source: int | None = None  # a subtask's: its parent's, whose saved files a worktree starts from
     made: bool = False
     set_up: str | None = None  # a digest of the manifests that the set-up ran on
@@ -114,6 +146,7 @@ class Draft:
     start_at: int | None = None
     key: str | None = None
     tenant: str | None = None
+    fleet: int | None = None
 
 
 @dataclass(frozen=True)
@@ -130,6 +163,7 @@ class Task:
     key: str | None
     part_of: int | None
     top: int  # the top-level task above it, or itself
+    fleet: int | None  # named by its first task
     depth: int  # how many agents handed it down
     step: str | None
     held: bool  # a manual step that nobody asked for, or a subtask whose caller still runs

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from tasuki.domain.errors import Invalid
 
@@ -27,16 +27,17 @@ def parse_duration(text: str) -> float:
     return seconds
 
 
-def parse_time(text: str, now: int) -> int:
-    """A date with the year first, the next `HH:MM`, or a duration from now. Without a zone it is local time."""
+def parse_time(text: str, now: int, zone: tzinfo | None = None) -> int:
+    """A date with the year first, the next `HH:MM`, or a duration from now. By default in `zone`, or local."""
     typed = unicodedata.normalize("NFKC", text).strip().upper()
     try:
         if date := re.fullmatch(_DATE, typed):
             year, month, day, hour, rest = date.groups()
             clock = f"{hour or 0:0>2}{(rest or ':00').replace('UTC', 'Z').replace(' ', '')}"
-            return _millis(datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}T{clock}").astimezone(UTC))
+            moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}T{clock}")
+            return _millis(moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC))
         if time := re.fullmatch(r"(\d{1,2}):(\d\d)", typed):
-            today = _local(now).replace(hour=int(time[1]), minute=int(time[2]), second=0, microsecond=0)
+            today = _local(now, zone).replace(hour=int(time[1]), minute=int(time[2]), second=0, microsecond=0)
             return _millis(today if _millis(today) > now else today + timedelta(days=1))
         if not typed.isdigit():
             return now + int(parse_duration(typed.removeprefix("+").removeprefix("IN ")) * 1000)
@@ -73,9 +74,9 @@ def span(seconds: float) -> str:
     return f"{round(seconds, 1):g}s" if seconds < 1 else f"{rest}s"
 
 
-def _local(time: int) -> datetime:
+def _local(time: int, zone: tzinfo | None = None) -> datetime:
     # Naive on purpose: adding a day must follow the wall clock across a change of daylight saving.
-    return datetime.fromtimestamp(time / 1000)  # noqa: DTZ006
+    return datetime.fromtimestamp(time / 1000, zone)
 
 
 def _millis(moment: datetime) -> int:

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from typing import cast
 
@@ -47,8 +47,9 @@ def locate(name: str, path: str | None = None) -> str | None:
     return shutil.which(load(name).PROGRAM, path=path)
 
 
-def default() -> str:
-    return next((name for name in _AGENTS if locate(name)), None) or next(filter(locate, _plugins()), _AGENTS[0])
+def default(path: str | None = None) -> str:
+    installed = partial(locate, path=path)
+    return next(filter(installed, _AGENTS), None) or next(filter(installed, _plugins()), _AGENTS[0])
 
 
 def not_installed(name: str) -> str:

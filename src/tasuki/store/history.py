@@ -30,6 +30,10 @@ def add_event(db: Database, **values: Any) -> None:
     db.insert("events", **values)
 
 
+def last_event_before(db: Database, time: int) -> int:
+    return int(db.value("SELECT id FROM events WHERE at < ? ORDER BY id DESC LIMIT 1", time) or 0)
+
+
 def events(db: Database, tasks: list[int] | None, after: int, limit: int) -> list[Event]:
     among = "" if tasks is None else f"task IN ({marks(len(tasks))}) AND"
     return db.select(Event, f"events WHERE {among} id > ? ORDER BY id LIMIT ?", *tasks or (), after, limit)

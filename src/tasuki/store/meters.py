@@ -1,4 +1,4 @@
-"""How much of each cap is used, and which runners are paused."""
+"""How much of each cap is used, which runners are paused, and whose turn it is."""
 
 from tasuki.store.database import Database
 
@@ -34,3 +34,14 @@ def pause(db: Database, runner: str, until: int) -> None:
 
 def pauses(db: Database, now: int) -> dict[str, int]:
     return dict(db.rows("SELECT runner, resume_at FROM pauses WHERE resume_at > ?", now))
+
+
+def last_turn(db: Database, fleet: int) -> int | None:
+    found: int | None = db.value("SELECT at FROM turns WHERE fleet = ?", fleet)
+    return found
+
+
+def take_turn(db: Database, fleet: int, now: int) -> None:
+    db.rows(
+        "INSERT INTO turns (fleet, at) VALUES (?, ?) ON CONFLICT (fleet) DO UPDATE SET at = excluded.at", fleet, now
+    )

@@ -14,6 +14,10 @@ def close(db: Database, question: int, now: int, choice: str | None, note: str |
     db.update("questions", question, closed_at=now, choice=choice, note=note)
 
 
+def get(db: Database, question: int) -> Question:
+    return db.select(Question, "questions WHERE id = ?", question)[0]
+
+
 def open_on(db: Database, task: int) -> Question | None:
     return db.first(Question, "questions WHERE task = ? AND closed_at IS NULL", task)
 

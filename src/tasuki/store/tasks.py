@@ -16,6 +16,7 @@ class Filter:
     tenant: str | None = None  # "" is no tenant; None is any
     search: str | None = None
     archived: bool = False
+    fleet: int | None = None
 
 
 def next_id(db: Database) -> int:
@@ -107,6 +108,8 @@ def find(db: Database, wanted: Filter, limit: int | None) -> tuple[list[Task], i
         terms.append(("assignee = ?", [wanted.assignee]))
     if wanted.tenant is not None:
         terms.append(("coalesce(tenant, '') = ?", [wanted.tenant]))
+    if wanted.fleet is not None:
+        terms.append(("fleet = ? AND part_of IS NULL", [wanted.fleet]))
     for word in (wanted.search or "").split():
         pattern = "%" + word.replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%"
         like = "LIKE lower(?) ESCAPE '!'"
@@ -125,8 +128,15 @@ def find(db: Database, wanted: Filter, limit: int | None) -> tuple[list[Task], i
     return found, total - len(found)
 
 
-def count_by_status(db: Database) -> dict[str, int]:
-    return dict(db.rows("SELECT status, count(*) FROM tasks GROUP BY status"))
+def count_by_status(db: Database, fleet: int | None = None) -> dict[str, int]:
+    among, values = ("WHERE fleet = ? AND part_of IS NULL", [fleet]) if fleet else ("", [])
+    return dict(db.rows(f"SELECT status, count(*) FROM tasks {among} GROUP BY status", *values))
+
+
+def fleet_is_at_work(db: Database, fleet: int) -> bool:
+    states = "'triage', 'todo', 'ready', 'running'"
+    sql = f"SELECT 1 FROM tasks WHERE fleet = ? AND status IN ({states}) AND part_of IS NULL LIMIT 1"
+    return bool(db.value(sql, fleet))
 
 
 def count_by_assignee(db: Database) -> dict[tuple[str, str], int]:
@@ -139,7 +149,8 @@ def workflows_in(db: Database, repo: str, limit: int) -> list[Task]:
     """Unfinished ones first, then the latest."""
     return db.select(
         Task,
-        """tasks JOIN workspaces ON workspaces.id = tasks.id WHERE workflow IS NOT NULL AND repo = ?
+        """tasks JOIN workspaces ON workspaces.id = tasks.id
+           WHERE workflow IS NOT NULL AND part_of IS NULL AND repo = ?
            ORDER BY ended_at IS NOT NULL, tasks.id DESC LIMIT ?""",
         repo,
         limit,
@@ -152,6 +163,10 @@ def insert_workspace(db: Database, workspace: Workspace) -> None:
 
 def update_workspace(db: Database, workspace: int, **values: Any) -> None:
     db.update("workspaces", workspace, **values)
+
+
+def landed_as(db: Database, commit: str) -> list[int]:
+    return db.column("SELECT id FROM workspaces WHERE landed_as = ?", commit)
 
 
 def workspace(db: Database, owner: int) -> Workspace:

@@ -25,13 +25,29 @@ class Swept:
 
 def sweep(board: Board, *, uncommitted: bool, dry_run: bool) -> Iterator[Swept]:
     """With `uncommitted`, a worktree also goes if its work is only saved under refs/tasuki/."""
+    yield from _sweep(board, _numbered(board.folder.workspace(0).parent), uncommitted=uncommitted, dry_run=dry_run)
+    if not dry_run:
+        _sweep_leftovers(board)
+
+
+def sweep_landed(board: Board, task: int) -> Iterator[Swept]:
+    """The worktrees that a landing has emptied: its own, the task's, its subtasks', and those that it took along."""
+    owner = board.task(task).owner
+    own, others = board.lineage(owner)
+    members = [owner, *(step.id for step, _ in board.timeline(owner))]
+    landings = [part for member in members for part in board.show(member)["subtasks"] if board.task(part).orders.lands]
+    landed = [workspace.id for workspace in [*own, *others, *map(board.workspace, landings)] if workspace.landed]
+    return _sweep(board, [found for found in dict.fromkeys(landed) if board.folder.workspace(found).exists()])
+
+
+def _sweep(board: Board, owners: list[int], *, uncommitted: bool = False, dry_run: bool = False) -> Iterator[Swept]:
     occupied = [Path(folder) for folder in tree.working_folders()]
-    for owner in _numbered(board.folder.workspace(0).parent):
+    for owner in owners:
         path = board.folder.workspace(owner)
         try:
             workplace = Workplace(board, owner)
             with workplace.locked():
-                if not board.task(owner).status.ended or board.runs_in(owner):
+                if not path.exists() or not board.task(owner).status.ended or board.runs_in(owner):
                     continue
                 in_use = any(folder.is_relative_to(path) for folder in occupied)
                 kept = "a process is working in it" if in_use else _precious(workplace, uncommitted)
@@ -40,8 +56,6 @@ def sweep(board: Board, *, uncommitted: bool, dry_run: bool) -> Iterator[Swept]:
         except (TasukiError, OSError) as error:
             kept = one_line(str(error))
         yield Swept(owner, str(path), kept)
-    if not dry_run:
-        _sweep_leftovers(board)
 
 
 def _precious(workplace: Workplace, uncommitted: bool) -> str | None:
@@ -50,6 +64,9 @@ def _precious(workplace: Workplace, uncommitted: bool) -> str | None:
         names = sorted(entry.name for entry in workplace.path.iterdir())
         return f"its files are nowhere else: {some(names, 3)}" if names else None
     git, files = workplace.git, workplace.files()
+    landed = bool(workplace.record.landed) and files == git.tree_of(workplace.record.landed or "")
+    if landed and workplace.task.orders.lands:  # only checks have run there
+        return None
     with snapshots.private_index(git, files) as private:
         unsaved = snapshots.untracked(private, workplace.left_out(), ignored_too=True)
     for name in workplace.record.copied:
@@ -66,14 +83,18 @@ def _precious(workplace: Workplace, uncommitted: bool) -> str | None:
         return f"git does not hold {some(unsaved, 3)}"
     if commits.inner_changes(git) or b" 160000 " in workplace.changes("--raw"):
         return "a submodule in it has changed"
-    if files != git.tree_of("HEAD") and not uncommitted:
+    if files != git.tree_of("HEAD") and not uncommitted and not landed:
         return "its work is not committed (--uncommitted removes it; `tasuki diff` still shows it)"
     return None
 
 
 def _remove(workplace: Workplace) -> None:
     if workplace.save():
-        worktrees.remove(workplace.repo, workplace.path)
+        record, repo = workplace.record, workplace.repo
+        with locks.holding(workplace.board.folder.lock("worktrees")):
+            worktrees.remove(repo, workplace.path)
+        if record.landed_as and record.head and repo.contains(record.landed_as, record.head):  # it holds nothing more
+            repo.maybe("update-ref", "-d", f"refs/heads/{record.branch}", record.head)
     else:
         workplace.path.rmdir()
 

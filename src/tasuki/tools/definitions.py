@@ -67,6 +67,17 @@ class Subtask:
     title: str
     to: str = about("The profile that does it.")
     body: str = about("All that it needs to know: it does not see this conversation.", "")
+    key: str | None = about("A short name, for others to come after it.", None)
+    after: tuple[str, ...] = about("The keys of those whose handoffs and code it needs.", ())
+
+
+@dataclass(frozen=True)
+class Sharpen:
+    """Where one profile can do all of this idea: rewrite it as a clear task, give it to that profile, and stop."""
+
+    title: str
+    body: str = about("The goal, its bounds, and how to tell that it is done.")
+    to: str = about("The profile that does it.")
 
 
 @dataclass(frozen=True)
@@ -85,7 +96,7 @@ class Delegate:
     """Hand parts of your task to other profiles, then stop. You resume with their handoffs and their code."""
 
     summary: str = about("Where you are, and what you will do with the results.")
-    tasks: tuple[Subtask, ...] = about("They run in parallel.")
+    tasks: tuple[Subtask, ...] = about("They run in parallel, except as `after` says. All are created, or none.")
 
 
 @dataclass(frozen=True)
@@ -126,6 +137,7 @@ class RequestChanges:
 
     reason: str = about("What has to change, and why.")
     report: str = about("The details in Markdown.", "")
+    to: str | None = about("An earlier step, if the fault is not the usual one's.", None)
 
 
 TOOLS: dict[str, type[Any]] = {
@@ -136,6 +148,7 @@ TOOLS: dict[str, type[Any]] = {
     "attach": Attach,
     "create": Create,
     "delegate": Delegate,
+    "sharpen": Sharpen,
     "remember": Remember,
     "recall": Recall,
     "complete": Complete,
@@ -151,7 +164,7 @@ def verdict(call: Complete | Block | RequestChanges) -> Ending:
         case Block():
             return Ending(Outcome.BLOCKED, call.question, choices=call.choices[:20])
         case RequestChanges():
-            return Ending(Outcome.CHANGES_REQUESTED, call.reason, report=call.report)
+            return Ending(Outcome.CHANGES_REQUESTED, call.reason, {"to": call.to} if call.to else {}, call.report)
 
 
 def described(name: str, tool: type[Any], more: str = "") -> dict[str, Any]:

@@ -7,13 +7,14 @@ from typing import Any
 
 from tasuki.board import Board
 from tasuki.board.documents import note_document
+from tasuki.board.subtasks import Part
 from tasuki.board.views import Job
 from tasuki.domain import fields
 from tasuki.domain.errors import Invalid, NotFound, OverLimit, Refused
-from tasuki.domain.profiles import Profile
+from tasuki.domain.profiles import Profile, key
 from tasuki.domain.states import Cap
 from tasuki.domain.tasks import Draft
-from tasuki.domain.text import clip, size
+from tasuki.domain.text import clip, either, size
 from tasuki.store.tasks import Filter
 from tasuki.tools import definitions as tool
 from tasuki.tools import replies
@@ -47,16 +48,24 @@ class Toolbox:
         return "\n\n".join(told)
 
     def offered(self) -> list[str]:
-        withheld = {"create", "delegate", "request_changes"} if self.job.task.orders.action else set()
-        withheld |= set() if self.job.reviews else {"request_changes"}
-        withheld |= set() if self.job.remembers else {"remember", "recall"}
-        return [name for name in tool.TOOLS if name not in withheld]
+        job, orders = self.job, self.job.task.orders
+        hands_on = not (orders.action or orders.mends)
+        only_if = {
+            "create": hands_on and not (orders.fan_out or orders.triage),
+            "delegate": hands_on,
+            "sharpen": bool(orders.triage),
+            "remember": job.remembers,
+            "recall": job.remembers,
+            "complete": not (orders.fan_out and job.task.by_agent),
+            "request_changes": job.reviews and not orders.action,
+        }
+        return [name for name in tool.TOOLS if only_if.get(name, True)]
 
     def describe(self) -> list[dict[str, Any]]:
-        return [
-            tool.described(name, tool.TOOLS[name], f" Profiles:\n{self.roster()}" if name == "delegate" else "")
-            for name in self.offered()
-        ]
+        more = {"request_changes": f" Earlier steps: {', '.join(self.job.rework_targets)}."}
+        if "delegate" in self.offered():
+            more["delegate"] = f" Profiles:\n{self.roster()}"
+        return [tool.described(name, tool.TOOLS[name], more.get(name, "")) for name in self.offered()]
 
     def call(self, name: str, arguments: Any) -> Any:
         if name not in self.offered():
@@ -85,11 +94,16 @@ class Toolbox:
                 self.board.attach(own, call.path, self.mask.data(content), self.run)
             case tool.Create():
                 profile = self.profile(call.to) if call.to else None
-                [made] = self._create([Draft(call.title, call.body, profile=profile, after=call.after, key=call.key)])
-                return {"id": made}
+                draft = Draft(call.title, call.body, profile=profile, after=call.after, key=call.key)
+                return {"id": self._create([Part(draft)])[0]}
             case tool.Delegate():
-                drafts = [Draft(part.title, part.body, profile=self.profile(part.to)) for part in call.tasks]
-                return {"ids": self._create(drafts, call.summary or "Delegated."), "next": _STOP}
+                return {
+                    "ids": self._create(list(map(self._part, call.tasks)), call.summary or "Delegated."),
+                    "next": _STOP,
+                }
+            case tool.Sharpen():
+                self.board.sharpen(self.run, call.title, call.body, self.profile(call.to))
+                return _STOP
             case tool.Complete() if self.job.task.by_agent:  # a script could not act on a comment
                 if not self.board.propose_if_informed(self.run, tool.verdict(call), self.seen):
                     raise Refused(
@@ -115,8 +129,15 @@ class Toolbox:
             raise NotFound(f"#{task.id} belongs to another tenant.")
         return task.id
 
-    def _create(self, drafts: list[Draft], join: str | None = None) -> list[int]:
-        created = self.board.create_subtasks(self.run, drafts, join=join)
+    def _part(self, subtask: tool.Subtask) -> Part:
+        orders = self.job.task.orders
+        if orders.fan_out and key(subtask.to) not in map(key, orders.fan_out):
+            raise Refused(f"This step hands its work to {either(orders.fan_out)}, not to {subtask.to}.")
+        draft = Draft(subtask.title, subtask.body, profile=self.profile(subtask.to))
+        return Part(draft, subtask.key, subtask.after, self.profile(orders.reviewer) if orders.reviewer else None)
+
+    def _create(self, parts: list[Part], join: str | None = None) -> list[int]:
+        created = self.board.create_subtasks(self.run, parts, join=join)
         if isinstance(created, Cap):
             limit = "limits.depth" if created is Cap.DEPTH else "limits.subtasks"
             raise OverLimit(f"Nothing was created: that is past {limit}. The person will be asked. End your turn now.")

@@ -9,15 +9,10 @@ from typing import Any
 from tasuki.board import Board
 from tasuki.domain.errors import Refused
 from tasuki.domain.tasks import Kind
-from tasuki.domain.text import some
 from tasuki.host import locks
 from tasuki.host.git import Git
 from tasuki.host.processes import Env
 from tasuki.workspaces import snapshots, worktrees
-
-
-class Conflict(Refused):
-    code = "conflict"
 
 
 class Workplace:
@@ -66,7 +61,7 @@ class Workplace:
         self.record = replace(self.record, **changes)
 
     def open(self) -> None:
-        """Make it ready for a run: there, and holding the results that the task builds on."""
+        """See that it is there."""
         if not self.record.repo:
             self.path.mkdir(parents=self.record.kind is Kind.SCRATCH, exist_ok=True)
             return
@@ -74,11 +69,10 @@ class Workplace:
             if self.record.kind is Kind.WORKTREE and not self.in_git:
                 self._build()
             elif not self.record.made:  # the user's own checkout: what is there now is theirs
-                saved = self._pin(snapshots.record(self.git, self.files(), "HEAD"))
+                saved = self.pin(snapshots.record(self.git, self.files(), "HEAD"))
                 self.update(made=True, saved=saved, base=self.record.base or saved)
             elif self.record.kind is Kind.DIR:  # and so is what changed between runs
                 self.save()
-            self._join()
 
     def left_out(self) -> list[str]:
         """Copied files, and litter that nobody but a check has written since."""
@@ -104,7 +98,7 @@ class Workplace:
             if as_work:
                 self.adopt(snapshots.changed_paths(self.git, saved, tree))
             if tree != self.git.tree_of(saved) or head != self.record.head:
-                self.update(saved=self._pin(snapshots.record(self.git, tree, saved, head)), head=head)
+                self.update(saved=self.pin(snapshots.record(self.git, tree, saved, head)), head=head)
             return tree
 
     def keep(self, tree: str) -> str:
@@ -113,7 +107,7 @@ class Workplace:
         if tree == self.git.tree_of(saved):
             return saved
         aside = snapshots.record(self.git, tree, saved)
-        self.update(saved=self._pin(snapshots.record(self.git, self.git.tree_of(saved), saved, aside)))
+        self.update(saved=self.pin(snapshots.record(self.git, self.git.tree_of(saved), saved, aside)))
         return aside
 
     def adopt(self, paths: list[str]) -> None:
@@ -191,7 +185,7 @@ class Workplace:
                 else self.record.target and self.repo.commit_at(f"refs/heads/{self.record.target}")
             )
             head = tip or self.record.head or "HEAD"
-            base = self._pin((source and source.saved) or head)
+            base = self.pin((source and source.saved) or head)
             branch = worktrees.branch_name(self.repo, self.record.id, self.board.task(self.record.id).title)
             self.update(branch=branch, head=head, base=base, saved=base)
         self.update(made=False)
@@ -208,34 +202,7 @@ class Workplace:
                 if Path(step.orders.writes or "").parts[0] == snapshots.NOTES and handoff.report:
                     self.write(step.orders.writes or "", handoff.report)
 
-    def _join(self) -> None:
-        if unresolved := [name for name in self.record.conflicts if snapshots.has_markers(self.path / name)]:
-            raise Conflict(f"There are still conflict markers in {some(unresolved, 20)}, in {self.path}.")
-        if self.record.conflicts:
-            self.update(conflicts=())
-        for source in self.board.code_sources(self.task.id):
-            assert source.saved and self.record.saved and self.record.base
-            if self.git.contains(self.record.saved, source.saved):
-                continue
-            files = self.save() or ""
-            ours = self.record.saved
-            if self.git.contains(source.saved, ours):
-                tree, conflicts = self.git.tree_of(source.saved), list[str]()
-            else:
-                tree, conflicts = snapshots.merge(self.git, ours, source.saved)
-            snapshots.switch(self.git, files, tree)
-            self.adopt(snapshots.changed_paths(self.git, files, tree))
-            merged = self._pin(snapshots.record(self.git, tree, ours, source.saved))
-            # What a dependency brings is part of the start; what a subtask brings is part of this task's work.
-            brought = source.source != self.record.id and files == self.git.tree_of(self.record.base)
-            self.update(saved=merged, base=merged if brought else self.record.base, conflicts=tuple(conflicts))
-            if conflicts:
-                raise Conflict(
-                    f"The result of #{source.id} conflicts with the other work in {some(conflicts, 20)}. "
-                    f"Both versions are in {self.path}."
-                )
-
-    def _pin(self, commit: str) -> str:
+    def pin(self, commit: str) -> str:
         ref = f"refs/tasuki/{self.board.uid}/{self.record.id}"
         git = self.git if self.in_git else self.repo
         worktrees.drop_lock(git, ref)

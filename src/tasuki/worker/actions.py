@@ -1,4 +1,4 @@
-"""What Tasuki itself does with a step's handoff: commit, or push and open a pull request. Both are safe to repeat."""
+"""What Tasuki itself does with a step's handoff: commit, open a pull request, or land. All are safe to repeat."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 from tasuki.domain.errors import Refused
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Action, Kind
+from tasuki.domain.tasks import Action, Kind, Landing
 from tasuki.domain.text import some
 from tasuki.host import environment
 from tasuki.host.git import Git
+from tasuki.tools import landing
 from tasuki.worker.checks import watched
 from tasuki.worker.setting import Setting
 from tasuki.workspaces import commits, worktrees
@@ -23,29 +24,49 @@ _INCLUDE, _LEAVE_OUT = "include", "leave-out"
 
 def before(here: Setting, action: Action) -> Ending | None:
     """Whatever can be settled or refused before an agent is paid to write the message."""
-    git, files = _git(here), here.workplace.files()
+    git, files = hooked_git(here), here.workplace.files()
+    if action is Action.LAND and here.board.has_delegated(here.job.task.id):
+        landed = here.workplace.record.landed_as or ""
+        return Ending(Outcome.COMPLETED, f"Landed as {landed[:10]}.", {"commit": landed})
     if obstacle := _obstacle(here, action, files):
         return obstacle
+    if action is Action.LAND:
+        landing.target_of(here.workplace)
     if action is Action.PULL_REQUEST:
         return Ending(Outcome.COMPLETED, "The pull request is already open.") if _proposal(here).existing() else None
-    if commits.tree_to_commit(git, here.workplace.record, _own(here, files)) == git.tree_of("HEAD"):
+    if action is Action.COMMIT and _nothing_to_commit(here, git, files):
         return Ending(Outcome.COMPLETED, "Nothing new to commit.")
     commits.check_identity(git)
     return None
 
 
 def perform(here: Setting, action: Action, verdict: Ending) -> Ending:
+    if action is Action.LAND and here.board.has_delegated(here.job.task.id):
+        return verdict
     files = here.workplace.save() or ""
     if obstacle := _obstacle(here, action, files):
         return obstacle
     if not verdict.summary.strip():
         raise Refused(f"{here.run.profile} gave no summary, so the {action} would have no message.")
     here.supervisor.check()
+    if action is Action.LAND:
+        return _land(here, verdict)
     return _publish(here, verdict) if action is Action.PULL_REQUEST else _commit(here, verdict, files)
 
 
+def _nothing_to_commit(here: Setting, git: Git, files: str) -> bool:
+    return commits.tree_to_commit(git, here.workplace.record, _own(here, files)) == git.tree_of("HEAD")
+
+
+def _land(here: Setting, verdict: Ending) -> Ending:
+    """Landing has a worktree and a queue of its own, so it is a subtask that this step waits for."""
+    task = here.job.task.id
+    made = here.board.land(task, Landing(landing.target_of(here.workplace), verdict.summary), awaited=True)
+    return replace(verdict, outcome=Outcome.DELEGATED, metadata={"subtasks": [made]})
+
+
 def _commit(here: Setting, verdict: Ending, files: str) -> Ending:
-    workplace, git = here.workplace, _git(here)
+    workplace, git = here.workplace, hooked_git(here)
     own = _own(here, files)
     with watched(here) as watch:
         altered = commits.commit(git, workplace.record, own, verdict.summary)
@@ -119,7 +140,7 @@ def _last_commit(here: Setting) -> dict[str, str]:
 def _proposal(here: Setting) -> "Proposal":
     from tasuki.workspaces import pull_requests
 
-    workplace, git = here.workplace, _git(here)
+    workplace, git = here.workplace, hooked_git(here)
     commit = _last_commit(here).get("commit") or git("rev-parse", "HEAD")
     if not (branch := workplace.record.branch):
         branch = worktrees.branch_name(git, workplace.record.id, git("log", "-1", "--format=%s", commit))
@@ -129,7 +150,7 @@ def _proposal(here: Setting) -> "Proposal":
     return pull_requests.propose(git, commit, branch, target)
 
 
-def _git(here: Setting) -> Git:
+def hooked_git(here: Setting) -> Git:
     """Hooks run the project's tools, so they get what checks get, beside the user's logins."""
     return Git(
         here.workplace.path, here.env | environment.only(here.workplace.git.base_env or {}, environment.PUBLISHING)

@@ -55,6 +55,30 @@ def run_suite(here: Setting, suite: Suite) -> Ending:
     return ending if ending.outcome is Outcome.COMPLETED else replace(ending, error=ending.summary)
 
 
+def run_all(here: Setting, shells: Sequence[str]) -> Ending:
+    """Every check that the project has, and these. A project may lack one kind, but not all."""
+    tests, linters = _filled_in(here, Suite.TEST), _filled_in(here, Suite.LINT)
+    suites = [
+        ([*tests.test, *map(Command, shells)], True),
+        ([item for item in linters.lint if not item.missing], False),
+    ]
+    if not any(commands for commands, _ in suites):
+        said = (
+            f"No check was found. Name one under [checks] in {here.workplace.record.repo}/.tasuki/config.toml, or skip."
+        )
+        return Ending(Outcome.CHECK_FAILED, said, {"missing": True}, said)
+    if failure := set_up(here, tests.setup or linters.setup):
+        return Ending(Outcome.CHECK_FAILED, "The set-up failed.", report=failure)
+    endings = [_examine(here, commands, tests=counted) for commands, counted in suites if commands]
+    bad = [ending for ending in endings if ending.outcome is not Outcome.COMPLETED]
+    told = bad or endings
+    return replace(
+        told[0],
+        summary=" ".join(ending.summary for ending in told),
+        report="\n\n".join(ending.report for ending in told),
+    )
+
+
 def _filled_in(here: Setting, suite: Suite) -> Origin:
     """A check that could run when the task was created is frozen. One that could not may have come into being since."""
     origin, record = here.job.origin, here.workplace.record

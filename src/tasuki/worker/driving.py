@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from tasuki import runners
 from tasuki.board.views import Dossier
 from tasuki.domain.errors import ProgramFailed
-from tasuki.domain.profiles import COMMAND, Profile
+from tasuki.domain.profiles import COMMAND, Profile, key
 from tasuki.domain.runs import Ending, Speaker
 from tasuki.domain.states import Outcome
-from tasuki.domain.text import one_line
+from tasuki.domain.text import clip, one_line
 from tasuki.host import environment
 from tasuki.host.processes import TASUKI
 from tasuki.runners.protocol import Forgotten, Runner, Turn
@@ -23,12 +23,12 @@ from tasuki.worker import permits
 from tasuki.worker.setting import Setting
 
 if TYPE_CHECKING:
-    from tasuki.config.catalog import Catalog
     from tasuki.tools.toolbox import Toolbox
 
 REMINDER = """\
 You stopped without handing anything off, so nobody will see your work. If the task is done, call the tasuki tool \
-`complete` now, with your result. If you need a person, call `block`. Otherwise, finish the task first.
+`complete` now, with your result (or `delegate`, if that is your part). If you need a person, call `block`. \
+Otherwise, finish the task first.
 """
 
 
@@ -36,24 +36,11 @@ def open_line(here: Setting) -> None:
     """Most commands never call, so what answers them is loaded on demand."""
 
     @cache
-    def catalog() -> "Catalog":
-        from tasuki.config.catalog import Catalog
-
-        repo, runner = here.job.origin.repo, here.run.runner or COMMAND
-        return Catalog(
-            here.board.folder.home, Path(repo) if repo else None, runner * (runner not in runners.BY_COMMAND)
-        )
-
-    def roster() -> str:
-        found = [(name, entry.item) for name, entry in catalog().profiles.items() if isinstance(entry.item, Profile)]
-        return "\n".join(f"- {name}: {one_line(profile.description, 160)}" for name, profile in found[:60])
-
-    @cache
     def toolbox() -> "Toolbox":
         from tasuki.tools.toolbox import Toolbox
 
         shared = (here.board, here.job, here.run.id, here.workplace.path, here.mask)
-        return Toolbox(*shared, lambda name: catalog().profile(name), roster, here.journal.progress)
+        return Toolbox(*shared, lambda name: here.catalog.profile(name), partial(_roster, here), here.journal.progress)
 
     def handle(name: str, arguments: Any) -> Any:
         here.journal.alive()
@@ -115,8 +102,8 @@ def _turn(here: Setting, runner: Runner) -> Turn:
     profile = (job.profile or Profile(COMMAND, runner=COMMAND)).on(run.runner or COMMAND)
     dossier = board.dossier(job.task.id)
     given = _hand_over(here, dossier)
-    prompt = here.folder / "briefing.md"
-    prompt.write_text(briefing(board, here.workplace, given), "utf-8")
+    prompt, routes = here.folder / "briefing.md", job.task.orders.triage or job.task.orders.fan_out
+    prompt.write_text(briefing(board, here.workplace, given, _roster(here) if routes else ""), "utf-8")
     own = environment.only(os.environ, [*runner.VARIABLES, *profile.env])
     env = own | here.env | {"TASUKI_BRIEFING": str(prompt), line.SOCKET: str(here.folder / "socket")}
     rights = permits.rights_of(here, profile, given)
@@ -138,6 +125,17 @@ def _turn(here: Setting, runner: Runner) -> Turn:
         paid=sum(other.cost_usd or 0 for other in same_role if conversation and other.conversation == conversation),
         budget=0,
     )
+
+
+def _roster(here: Setting) -> str:
+    names = [key(name) for name in here.job.task.orders.fan_out] or list(here.catalog.profiles)
+    found = [(name, here.catalog.profiles[name].item) for name in names if name in here.catalog.profiles]
+    lines = (
+        f"- {name} ({profile.access}): {one_line(profile.description, 160)}"
+        for name, profile in found
+        if isinstance(profile, Profile)
+    )
+    return clip("\n".join(lines), 12_000, "`tasuki profiles` lists them all")
 
 
 def _hand_over(here: Setting, dossier: Dossier) -> Path:

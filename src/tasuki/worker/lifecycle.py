@@ -15,10 +15,13 @@ from tasuki.board.endings import Findings
 from tasuki.domain.errors import ProgramFailed, RunEnded, StorageError, TasukiError
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.domain.text import clip
+from tasuki.domain.tasks import Action
+from tasuki.domain.text import clip, one_line
 from tasuki.host import environment, tree
+from tasuki.tools import merging
+from tasuki.tools.merging import Conflict
 from tasuki.tools.secrets import Mask
-from tasuki.tools.workplace import Conflict, Workplace
+from tasuki.tools.workplace import Workplace
 from tasuki.worker import actions, checks, driving, setting
 from tasuki.worker.journal import Journal
 from tasuki.worker.setting import Setting
@@ -46,12 +49,16 @@ def see_through(board: Board, run_id: int) -> None:
     supervisor = Supervisor(board, run, job.task, journal)
     here = Setting(board, run, job, mask, journal, supervisor, workplace)
     setting.make_folder(here.folder)
-    if not run.pid and not run.verdict and not job.task.orders.suite:
+    if not run.pid and not run.verdict and not job.task.orders.role:
         driving.open_line(here)
     with supervisor:
         ending, findings = _Course(here).run()
     _patiently(journal.flush)
     _patiently(lambda: board.end(run.id, ending, findings))
+    if job.task.orders.lands or job.task.orders.action is Action.LAND:
+        from tasuki.tools import cleanup
+
+        list(cleanup.sweep_landed(board, job.task.part_of or 0))
     shutil.rmtree(here.folder, ignore_errors=True)
     board.folder.lock(run.token).unlink(missing_ok=True)
 
@@ -87,7 +94,16 @@ class _Course:
 
     def _work(self) -> Ending:
         here, orders = self.here, self.here.job.task.orders
-        here.workplace.open()
+        if orders.lands:
+            from tasuki.worker import landing
+
+            return landing.land(here, orders.lands)
+        if orders.mends:
+            here.workplace.open()
+        else:
+            merging.prepare(here.workplace)
+        if orders.fan_out and here.board.has_delegated(here.job.task.id):
+            return Ending(Outcome.COMPLETED, "Its subtasks are done.", report=_joined(here))
         if orders.suite:
             return checks.run_suite(here, orders.suite)
         if orders.action and (settled := actions.before(here, orders.action)):
@@ -127,7 +143,10 @@ class _Course:
         """The agent proposed; now Tasuki checks, and commits or publishes."""
         here, orders = self.here, self.here.job.task.orders
         with here.supervisor.guard():
-            here.workplace.open()
+            if not orders.mends:
+                merging.prepare(here.workplace)
+            elif left := merging.unresolved(here.workplace):
+                return replace(verdict, outcome=Outcome.CHECK_FAILED, error=left)
             if orders.checks and (failure := checks.run_own(here, orders.checks)):
                 return replace(verdict, outcome=failure.outcome, error=failure.error)
             return actions.perform(here, orders.action, verdict) if orders.action else verdict
@@ -139,6 +158,14 @@ class _Course:
     def _files(self) -> object:
         workplace = self.here.workplace
         return workplace.files() if workplace.in_git else snapshots.fingerprint(workplace.path)
+
+
+def _joined(here: Setting) -> str:
+    handoffs = here.board.dossier(here.job.task.id).handoffs
+    own = [handoff for handoff in handoffs if here.board.task(handoff.task.owner).part_of == here.job.task.id]
+    return "\n".join(
+        f"- #{handoff.task.id} {handoff.task.title}: {one_line(handoff.run.summary, 300)}" for handoff in own
+    )
 
 
 def _patiently(store: Callable[[], T]) -> T:
@@ -159,7 +186,7 @@ def _safely(step: Callable[[], Ending], handoff: Ending | None = None) -> Ending
     except Stopped as stop:
         failure = stop.ending
     except Conflict as error:
-        failure = Ending(Outcome.CONFLICT, error=str(error))
+        failure = error.ending
     except (TasukiError, OSError) as error:
         failure = Ending(Outcome.FAILED, error=str(error))
     except Exception:

@@ -5,17 +5,22 @@ import shlex
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tasuki.board import Board
 from tasuki.board.views import Job
 from tasuki.domain.runs import Run
 from tasuki.domain.tasks import Kind
 from tasuki.host import environment, processes, tree
+from tasuki.runners import BY_COMMAND
 from tasuki.tools import line
 from tasuki.tools.secrets import Mask
 from tasuki.tools.workplace import Workplace
 from tasuki.worker.journal import Journal
 from tasuki.worker.supervisor import Supervisor
+
+if TYPE_CHECKING:
+    from tasuki.config.catalog import Catalog
 
 FIRST_PORT, PORTS_PER_RUN = 20_000, 10
 
@@ -33,6 +38,14 @@ class Setting:
     @property
     def folder(self) -> Path:
         return self.board.folder.run(self.run.id)
+
+    @cached_property
+    def catalog(self) -> "Catalog":
+        """For the profiles that it hands work to. Those that name no runner get this run's."""
+        from tasuki.config.catalog import Catalog
+
+        repo, runner = self.job.origin.repo, self.run.runner
+        return Catalog(self.board.folder.home, Path(repo) if repo else None, None if runner in BY_COMMAND else runner)
 
     @cached_property
     def env(self) -> dict[str, str]:
@@ -65,6 +78,7 @@ def base_env(board: Board, run: Run, job: Job) -> dict[str, str]:
         "TASUKI_BOARD": board.folder.name,
         "TASUKI_TASK": str(job.task.id),
         "TASUKI_RUN": str(run.id),
+        **({"TASUKI_DATE": slot[:10]} if (slot := board.task(job.task.top).orders.slot) else {}),
         "TASUKI_PORT": str(port),
         line.INSIDE: str(board.folder.path),
         tree.VARIABLE: tree.mark_for(run.token),

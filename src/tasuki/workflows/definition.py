@@ -1,5 +1,6 @@
 """A workflow, as read from its file."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from graphlib import CycleError, TopologicalSorter
@@ -10,6 +11,7 @@ from tasuki.domain.errors import Cycle, Invalid, NotFound, unknown
 from tasuki.domain.fields import Duration
 from tasuki.domain.states import CHOICES, Ask
 from tasuki.domain.tasks import Action, Suite
+from tasuki.domain.text import folded
 
 
 class Start(StrEnum):
@@ -24,6 +26,10 @@ class Step:
     run: str | None = None
     check: Suite | None = None
     ask: str | None = None
+    instructions: str = ""
+    must_pass: tuple[str, ...] = ()
+    fan_out: tuple[str, ...] = ()
+    reviewer: str | None = None
     after: tuple[str, ...] = ()
     start: Start = Start.AUTO
     approve_plan: bool = False  # manual under --approve-plan
@@ -84,10 +90,21 @@ class Workflow:
                 found.append(step.name)
         return found
 
+    def workers_before(self, name: str) -> list[str]:
+        """The steps that work can go back to."""
+        return [
+            step.name for step in map(self.step, self.before(name)) if (step.profile or step.run) and not step.action
+        ]
+
+    def roles(self) -> Iterator[tuple[str, str]]:
+        """Each profile that it needs, after the key that names it."""
+        for step in self.steps:
+            named = [("profile", step.profile), ("reviewer", step.reviewer), *(("fan_out", to) for to in step.fan_out)]
+            yield from ((f"steps.{step.name}.{key}", profile) for key, profile in named if profile)
+
     def rework_target(self, name: str) -> str | None:
         """Where work goes back to from a step: its `rework`, or else the nearest earlier step that makes something."""
-        earlier = map(self.step, self.before(name))
-        workers = [step.name for step in earlier if (step.profile or step.run) and not (step.action or step.rework)]
+        workers = [worker for worker in self.workers_before(name) if not self.step(worker).rework]
         nearest = [worker for worker in workers if worker not in self.before(*workers)]
         return self.step(name).rework or next(iter(nearest), None)
 
@@ -112,7 +129,7 @@ class Workflow:
 @dataclass(frozen=True)
 class _File:
     description: str = ""
-    workspace: str = "scratch"
+    workspace: str | None = None
     steps: dict[str, Step] = field(default_factory=dict)
 
 
@@ -120,17 +137,28 @@ def parse(name: str, data: object) -> Workflow:
     file = fields.read(_File, data)
     if not file.steps:
         raise Invalid("It has no steps. Add a [steps.NAME] table.")
+    on_code = any(step.check or step.action for step in file.steps.values())
+    workspace = file.workspace or ("worktree" if on_code else "scratch")
+    kind, colon, folder = workspace.partition(":")
+    if (folded(kind), bool(colon and folder.strip())) not in (("scratch", False), ("worktree", False), ("dir", True)):
+        raise Invalid(f"workspace should be scratch, worktree or dir:PATH, not {workspace!r}.")
     steps = {key: replace(step, name=key) for key, step in file.steps.items()}
     for step in steps.values():
         _check(step, steps)
+        if (needy := "check" if step.check else "action" if step.action else None) and folded(kind) != "worktree":
+            raise Invalid(f'steps.{step.name}.{needy} needs workspace = "worktree", above the steps.')
     try:
         order = TopologicalSorter({key: step.after for key, step in steps.items()}).static_order()
-        workflow = Workflow(name, file.description, file.workspace, tuple(steps[key] for key in order))
+        workflow = Workflow(name, file.description, workspace, tuple(steps[key] for key in order))
     except CycleError as error:
-        raise Cycle(reversed(error.args[1])) from None
+        raise Invalid(f"steps.{error.args[1][0]}.after: {Cycle(reversed(error.args[1]))}") from None
     for step in workflow.steps:
         if step.rework and step.rework not in workflow.before(step.name):
             raise Invalid(f"steps.{step.name}.rework should name a step that comes before it, not {step.rework!r}.")
+        if step.rework and step.rework not in workflow.workers_before(step.name):
+            raise Invalid(
+                f"steps.{step.name}.rework should name a step that does work, which {step.rework!r} does not."
+            )
     return workflow
 
 
@@ -144,6 +172,13 @@ def _check(step: Step, steps: dict[str, Step]) -> None:
         raise Invalid(f"{where}.group: {step.group!r} already names a step.")
     if step.action and not (step.profile or step.run):
         raise Invalid(f"{where}.action needs a profile or a run, to write the message.")
+    for name in ("fan_out", "must_pass", "instructions"):
+        if getattr(step, name) and not (step.profile or step.run):
+            raise Invalid(f"{where}.{name} goes with a profile or a run.")
+    if step.fan_out and step.action:
+        raise Invalid(f"{where} can have fan_out or an action, not both.")
+    if step.reviewer and not step.fan_out:
+        raise Invalid(f"{where}.reviewer is for the subtasks of fan_out. To review this step, add a step with rework.")
     if step.attempts == 0:
         raise Invalid(f"{where}.attempts should be at least 1.")
     if step.writes and (step.writes.startswith("/") or {"..", ".git"} & set(PurePosixPath(step.writes.lower()).parts)):

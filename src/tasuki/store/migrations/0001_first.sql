@@ -27,6 +27,7 @@ CREATE TABLE tasks (
     key TEXT,
     part_of BIGINT REFERENCES tasks,
     top BIGINT NOT NULL,
+    fleet BIGINT,  -- the first task of the fleet that its top-level task belongs to
     depth INTEGER NOT NULL,
     step TEXT,
     held INTEGER NOT NULL,
@@ -50,6 +51,7 @@ CREATE INDEX tasks_backing_off ON tasks (wake_at) WHERE wake_at IS NOT NULL AND 
 CREATE INDEX tasks_by_parent ON tasks (part_of, id) WHERE part_of IS NOT NULL;
 CREATE INDEX tasks_unfinished ON tasks (archived, priority DESC, id) WHERE ended_at IS NULL;
 CREATE INDEX tasks_ended ON tasks (archived, ended_at, id) WHERE ended_at IS NOT NULL;
+CREATE INDEX tasks_of_fleets ON tasks (fleet, status) WHERE fleet IS NOT NULL;
 CREATE INDEX tasks_workflows ON tasks (id) WHERE workflow IS NOT NULL;
 
 -- Long texts lie apart, so that changing a task's state does not rewrite them.
@@ -80,6 +82,8 @@ CREATE TABLE workspaces (
     base TEXT,
     saved TEXT,
     committed TEXT,
+    landed TEXT,
+    landed_as TEXT,
     source BIGINT REFERENCES workspaces,
     made INTEGER NOT NULL,
     set_up TEXT,
@@ -88,6 +92,7 @@ CREATE TABLE workspaces (
     touched TEXT NOT NULL,
     conflicts TEXT NOT NULL
 );
+CREATE INDEX workspaces_landed ON workspaces (landed_as) WHERE landed_as IS NOT NULL;
 
 CREATE TABLE runs (
     id {identity},
@@ -185,6 +190,39 @@ CREATE TABLE events (
     data TEXT NOT NULL
 );
 CREATE INDEX events_by_task ON events (task, id);
+
+CREATE TABLE schedules (
+    id {identity},
+    name TEXT NOT NULL UNIQUE,
+    cron TEXT NOT NULL,
+    zone TEXT NOT NULL,
+    next_at BIGINT,
+    skipped_at BIGINT,
+    request TEXT NOT NULL
+);
+CREATE INDEX schedules_by_time ON schedules (next_at);
+
+CREATE TABLE occurrences (
+    schedule BIGINT NOT NULL REFERENCES schedules,
+    subject TEXT NOT NULL,
+    slot BIGINT NOT NULL,
+    task BIGINT NOT NULL REFERENCES tasks,
+    PRIMARY KEY (schedule, subject, slot)
+);
+CREATE INDEX occurrences_by_task ON occurrences (schedule, task);
+
+-- One for each endpoint of notifications, named by a digest of its address.
+CREATE TABLE cursors (
+    name TEXT PRIMARY KEY,
+    event BIGINT NOT NULL,
+    error TEXT
+);
+
+-- When each fleet last started a run. It then queues behind all that is older.
+CREATE TABLE turns (
+    fleet BIGINT PRIMARY KEY,
+    at BIGINT NOT NULL
+);
 
 -- A profile's memory.
 CREATE TABLE notes (

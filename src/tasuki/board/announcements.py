@@ -1,0 +1,66 @@
+"""What a person is told about from afar, read from the events by a cursor for each endpoint."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tasuki.board.connection import Transaction
+from tasuki.domain.history import Cursor, Event
+from tasuki.domain.states import Ask, Status
+from tasuki.domain.text import clip, one_line
+from tasuki.store import cursors, history, questions, runs, tasks
+
+_PAGE = 2000
+
+
+@dataclass(frozen=True)
+class Announcement:
+    event: int
+    title: str
+    text: str
+    needs_person: bool = False
+
+
+def subscribe(tx: Transaction, names: Sequence[str], since: int) -> None:
+    """A new endpoint hears of what has happened `since`; one that is no longer named is forgotten."""
+    known = {cursor.name for cursor in cursors.every(tx.db)}
+    for name in known - set(names):
+        cursors.delete(tx.db, name)
+    for name in set(names) - known:
+        cursors.insert(tx.db, name, history.last_event_before(tx.db, since))
+
+
+def subscriptions(tx: Transaction) -> list[Cursor]:
+    return cursors.every(tx.db)
+
+
+def advance_cursor(tx: Transaction, name: str, event: int, error: str | None = None) -> None:
+    cursors.move(tx.db, name, event, error)
+
+
+def announcements(tx: Transaction, after: int) -> tuple[list[Announcement], int]:
+    """With the last event that was looked at."""
+    events = history.events(tx.db, None, after, _PAGE)
+    return list(filter(None, (_announced(tx, event) for event in events))), events[-1].id if events else after
+
+
+def _announced(tx: Transaction, event: Event) -> Announcement | None:
+    match event.kind, event.data:
+        case "asked", {"question": asked, "kind": kind} if kind != Ask.SLOW:
+            question, task = questions.get(tx.db, asked), tx.task(event.task)
+            answer = f"tasuki answer {task.id} {'|'.join(question.choices) or 'TEXT'}"
+            text = f"{clip(question.text, 1000)}\n\n{'It no longer waits.' if question.closed_at else answer}"
+            return Announcement(event.id, f"#{task.id} needs you: {one_line(task.title)}", text, needs_person=True)
+        case "status", {"status": Status.DONE | Status.CANCELLED as status}:
+            task = tx.task(event.task)
+            if not task.part_of and not task.fleet:
+                done = [step for step in tx.steps(task.id).values() if step.status is Status.DONE]
+                last = runs.latest(tx.db, max(done, key=lambda step: step.ended_at or 0, default=task).id)
+                text = clip(last.summary, 1000) if last and status == Status.DONE else ""
+                return Announcement(event.id, f"#{task.id} is {status}: {one_line(task.title)}", text or task.title)
+        case "fleet_rests", {"fleet": fleet}:
+            tally = ", ".join(f"{amount:,} {status}" for status, amount in tasks.count_by_status(tx.db, fleet).items())
+            title = f"Fleet {fleet} has run: {tally}"
+            return Announcement(
+                event.id, title, f"Such as: {one_line(tx.task(event.task).title)}\ntasuki list --fleet {fleet}"
+            )
+    return None

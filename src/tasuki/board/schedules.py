@@ -1,0 +1,129 @@
+"""Schedules: exactly one task for each slot and subject, whoever fires it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tasuki.board import moves, steps
+from tasuki.board.connection import Transaction
+from tasuki.board.tasks import check_draft, create
+from tasuki.board.waiting import in_the_way
+from tasuki.domain.errors import Invalid, NotFound, Refused, TasukiError, unknown
+from tasuki.domain.profiles import key
+from tasuki.domain.schedules import Schedule
+from tasuki.domain.states import Ask
+from tasuki.domain.tasks import Draft, Task
+from tasuki.domain.text import one_line
+from tasuki.host import bells
+from tasuki.store import schedules, tasks
+from tasuki.workflows.plans import Plan
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    subject: str  # a fleet's row, or "" for the schedule's only task
+    plan: Plan | TasukiError  # or why none could be made
+
+
+def add_schedule(
+    tx: Transaction, name: str, cron: str, zone: str, request: dict[str, Any], plans: Sequence[Plan]
+) -> Schedule:
+    """`plans` are what it would create now. Their variables become known to the dispatchers that are started later."""
+    tx.limits.check_title(name, "name")
+    if schedules.named(tx.db, name := key(name)):
+        raise Refused(f"There is already a schedule {name!r}. `tasuki schedule remove {name}` makes room.")
+    if not (first := next(Schedule(0, name, cron, zone, None, None, request).slots(tx.now), None)):
+        raise Invalid(f"{cron!r} never comes.")
+    for plan in plans:
+        check_draft(tx, plan.draft)
+    for plan in plans[:1]:
+        for value in filter(None, [plan.draft.origin, plan.draft.profile, *plan.profiles.values()]):
+            tx.freeze(value)
+    schedules.insert(tx.db, name=name, cron=cron, zone=zone, next_at=first, request=request)
+    tx.channels.add(bells.DISPATCHER)
+    return schedule(tx, name)
+
+
+def schedule(tx: Transaction, name: str) -> Schedule:
+    if found := schedules.named(tx.db, key(name)):
+        return found
+    raise NotFound(unknown("schedule", name, [other.name for other in schedules.every(tx.db)]))
+
+
+def every(tx: Transaction) -> list[tuple[Schedule, int | None]]:
+    """Each with its latest task."""
+    return [(found, schedules.last_task(tx.db, found.id)) for found in schedules.every(tx.db)]
+
+
+def pause(tx: Transaction, name: str, *, paused: bool) -> Schedule:
+    """The slots of a pause are not made up for."""
+    found = schedule(tx, name)
+    next_at = None if paused else found.next_at or next(found.slots(tx.now), None)
+    schedules.update(tx.db, found.id, next_at=next_at)
+    tx.channels.add(bells.DISPATCHER)
+    return schedule(tx, name)
+
+
+def remove(tx: Transaction, name: str) -> Schedule:
+    found = schedule(tx, name)
+    schedules.delete(tx.db, found.id)
+    return found
+
+
+def due(tx: Transaction) -> list[tuple[Schedule, int]]:
+    return [(found, found.latest_slot(tx.now)) for found in schedules.due(tx.db, tx.now)]
+
+
+def fire(
+    tx: Transaction, seen: Schedule, slot: int, occurrences: Sequence[Occurrence], *, extra: bool = False
+) -> list[int]:
+    """Nothing happens if the schedule is no longer as it was `seen`: another dispatcher was first.
+
+    An `extra` slot is a person's, beside the regular ones.
+    """
+    found = schedules.named(tx.db, seen.name)
+    if not found or (found.id, found.next_at) != (seen.id, seen.next_at):
+        return []
+    if not extra:
+        schedules.update(tx.db, found.id, next_at=next(found.slots(slot), None))
+    fleet = tasks.next_id(tx.db) if any(occurrence.subject for occurrence in occurrences) else None
+    made = []
+    for occurrence in occurrences:
+        last = schedules.last_occurrence(tx.db, found.id, occurrence.subject)
+        if last and _at_work(tx, last):
+            schedules.update(tx.db, found.id, skipped_at=slot)
+        elif task := _create(tx, found, slot, occurrence, fleet, last):
+            schedules.add_occurrence(tx.db, found.id, occurrence.subject, slot, task)
+            made.append(task)
+    return made
+
+
+def _at_work(tx: Transaction, task: Task) -> bool:
+    """One that waits for a person holds up nothing."""
+    return not task.status.ended and all(question.kind is Ask.SLOW for question in in_the_way(tx, task.id))
+
+
+def _create(
+    tx: Transaction, found: Schedule, slot: int, occurrence: Occurrence, fleet: int | None, last: Task | None
+) -> int | None:
+    problem = occurrence.plan
+    if isinstance(plan := occurrence.plan, Plan):
+        previous = schedules.last_occurrence(tx.db, found.id, occurrence.subject, done=True)
+        orders = replace(
+            plan.draft.orders,
+            slot=f"{found.local(slot):%Y-%m-%d %H:%M, %A}, {found.zone}",
+            series=f"{found.id}/{occurrence.subject}",
+            reads=(previous.id,) if previous else (),
+        )
+        try:
+            check_draft(tx, plan.draft)
+        except TasukiError as error:
+            problem = error
+        else:
+            return steps.add_plan(tx, plan.changed(orders=orders, fleet=fleet))
+    title = one_line(f"The schedule {found.name} could not start {occurrence.subject}", tx.limits.title)
+    if last and last.title == title and not last.status.ended:
+        return None  # the person has been told
+    task = create(tx, Draft(title), held=True)
+    moves.ask(tx, task, Ask.FAILED, f"{problem}\nMend that. The next slot tries again.", choices=["cancel"])
+    return task.id

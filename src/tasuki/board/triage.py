@@ -1,0 +1,61 @@
+"""An idea becomes work: sharpened and assigned, or split. A person may want to see that first."""
+
+from tasuki.board import control, moves, notes
+from tasuki.board.connection import Transaction
+from tasuki.board.runs import acting, propose
+from tasuki.board.tasks import edit, staff
+from tasuki.domain.errors import Refused
+from tasuki.domain.profiles import Profile
+from tasuki.domain.runs import Ending
+from tasuki.domain.states import Ask, Outcome
+from tasuki.domain.tasks import Task, Triage
+from tasuki.store import links, tasks
+
+PROPOSAL = "proposal"  # the subject of its question
+
+
+def sharpen(tx: Transaction, run_id: int, title: str, body: str, profile: Profile) -> None:
+    """The idea as it was typed stays in the comments."""
+    task = tx.task(acting(tx, run_id).task)
+    if links.after(tx.db, task.id) and any(not part.status.ended for part in tasks.parts(tx.db, task.id)):
+        raise Refused("It has already been split.")
+    if profile.name == task.assignee:
+        raise Refused("Name the profile that is to do the work.")
+    held = task.orders.triage is Triage.APPROVE
+    propose(tx, run_id, Ending(Outcome.DELEGATED, f"For {profile.name}: {title}", held=held))
+    notes.comment(
+        tx, task.id, f"The idea, as it was given: {task.title}\n\n{tasks.body(tx.db, task.id)}".strip(), run_id
+    )
+    edit(tx, task.id, title=title, body=body)
+    staff(tx, tx.task(task.id), profile)
+
+
+def ask_for_approval(tx: Transaction, task: Task, handoff: Ending) -> None:
+    if not (parts := _proposed(tx, task)):
+        how = f"`tasuki edit {task.id}` and `tasuki assign {task.id}` change it."
+        text = f"{handoff.summary}\n\n{tasks.body(tx.db, task.id)}\n\n{how}"
+        moves.ask(tx, task, Ask.APPROVAL, text, choices=["approve", "cancel"], subject=PROPOSAL)
+        return
+    lines = [
+        f"#{part.id} {part.assignee}: {part.title}"
+        + "".join(f", after #{other}" for other in links.after(tx.db, part.id))
+        for part in parts
+    ]
+    moves.ask(tx, task, Ask.APPROVAL, "\n".join([handoff.summary, "", *lines]), subject=PROPOSAL)
+
+
+def decide(tx: Transaction, task: Task, *, approved: bool) -> None:
+    """A graph that is not approved is dropped, and the next run proposes another."""
+    parts = _proposed(tx, task)
+    if approved:
+        for part in parts:
+            moves.release(tx, part)
+    else:
+        for part in parts:
+            links.delete(tx.db, task.id, part.id)
+        control.cancel_all(tx, parts)
+    moves.requeue(tx, tx.task(task.id), failures=0)
+
+
+def _proposed(tx: Transaction, task: Task) -> list[Task]:
+    return [part for part in tasks.parts(tx.db, task.id) if part.held and not part.status.ended]

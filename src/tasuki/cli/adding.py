@@ -1,0 +1,115 @@
+"""The add command, and the options that a schedule shares with it."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+import click
+
+from tasuki.cli import options
+from tasuki.cli.app import App, command
+from tasuki.cli.options import ID, PROFILE
+from tasuki.domain.errors import Invalid, Refused, TasukiError
+from tasuki.domain.limits import Limits
+from tasuki.domain.text import count
+
+if TYPE_CHECKING:
+    from tasuki.board.batches import Row
+    from tasuki.config.orders import Order
+
+staffing = options.several(
+    click.option("--to", type=PROFILE, help="The profile that does it."),
+    options.run,
+    click.option("--triage", is_flag=True, help="Let the decomposer sharpen it, or split and route it."),
+    click.option("--reviewer", type=PROFILE, help="Who reviews it and may send it back; `me` asks you."),
+    click.option("--workspace", metavar="KIND", help="scratch, worktree or dir:PATH. With --repo: worktree."),
+    click.option("--repo", type=options.FOLDER, metavar="PATH", help="The repository to work on."),
+    options.check,
+)
+for_whom = options.several(
+    click.option("--tenant", metavar="NAME", help="Whom it is for. A run sees only its own tenant's tasks."),
+    click.option("--each", type=options.FILE, metavar="FILE", help="One task for each row, with {column} filled in."),
+)
+
+
+@command(
+    "add",
+    '"Survey the HTTP libraries" --to explorer --repo .',
+    '"@implementer Make the tests pass" --repo . --check "pytest -q" --reviewer reviewer',
+    '"Build" --run make --after 3 --workspace dir:.',
+    '--triage "Make the app work offline" --repo .',
+    '"Check {account}" --each accounts.csv --to researcher --workspace "dir:accounts/{account}"',
+    creates=True,
+)
+@click.argument("title")
+@staffing
+@click.option("--after", type=ID, multiple=True, help="Wait for this task, and get its handoff. Repeatable.")
+@options.described
+@options.at
+@click.option("--key", help="Adding the same key again returns the same task.")
+@for_whom
+def add(app: App, body: str | None, body_file: TextIO | None, after: tuple[int, ...], **given: Any) -> None:
+    """Add a task, or a fleet of them.
+
+    A title that starts with @PROFILE assigns it. With nobody assigned and no --run, it waits for a person or for
+    `tasuki claim`.
+    """
+    limits = Limits() if app.inside_run else app.board.limits
+    given["body"] = options.text_of(body, body_file, limits.text)
+    if app.inside_run:
+        _add_inside_run(app, options.given(given | {"triage": given["triage"] or None}), after)
+        return
+    order = order_of(app, given)
+    rows = [replace(row, plan=row.plan.changed(after=after)) for row in rows_of(app, order)]
+    if not order.each:
+        app.changed(app.board.add_plan(rows[0].plan), "Added")
+        return
+    try:
+        added = app.board.add_batch(rows, fleet=True)
+    except TasukiError as error:
+        raise Invalid(f"{order.each}: {error} Nothing was added.") from None
+    last = app.board.task(max(added.tasks))
+    lines = [
+        f"Added {count(added.new, 'task')} as fleet {last.fleet}.",
+        *[f"{len(added.tasks) - added.new:,} were already on the board."] * (added.new < len(added.tasks)),
+        f"The last: {last.title} (tenant {last.tenant})",
+        app.hint(f"list --fleet {last.fleet}"),
+    ]
+    app.reply(app.board.outlines(added.tasks) if app.json else None, "\n".join(lines))
+    app.mention_dispatcher()
+
+
+def order_of(app: App, given: dict[str, Any], *, named: bool = True) -> "Order":
+    """With `named`, a title may start with the name of its profile."""
+    from tasuki.config import mentions
+    from tasuki.config.drafts import Request
+    from tasuki.config.orders import Order
+
+    if sum((bool(given["to"]), given["run"] is not None, given["triage"])) > 1:
+        raise click.UsageError("Give --to or --run or --triage, not several.")
+    request = options.given(given)
+    each: Path | None = request.pop("each", None)
+    if named and not (given["to"] or given["run"] is not None or given["triage"]):
+        request["to"], request["title"] = mentions.split(request["title"], app.drafter.catalog(given["repo"]))
+    return Order(Request(**request), str(each.expanduser().absolute()) if each else None)
+
+
+def rows_of(app: App, order: "Order", date: str | None = None) -> "list[Row]":
+    from tasuki.board.batches import Row
+    from tasuki.config import orders
+
+    rows = []
+    for item in orders.expand(order, app.drafter, app.board.limits, date):
+        if isinstance(item.plan, TasukiError):
+            raise Invalid(f"{item.plan} Nothing was added.")
+        rows.append(Row(item.line, item.plan))
+    app.pass_on_notices()
+    return rows
+
+
+def _add_inside_run(app: App, given: dict[str, Any], after: tuple[int, ...]) -> None:
+    from tasuki.tools import line
+
+    if extra := sorted(given.keys() - {"title", "body", "to", "key"}):
+        raise Refused(f"A run may not set --{extra[0].replace('_', '-')}. It can give --to, --body, --after and --key.")
+    app.changed(line.call("create", **given, after=after)["id"], "Added")

@@ -1,0 +1,86 @@
+"""Commands that stop and reopen tasks, one or many."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from tasuki.cli import describing, options, output
+from tasuki.cli.app import App, command
+from tasuki.cli.options import ID
+from tasuki.domain.states import Status
+from tasuki.domain.text import count
+
+_which = options.several(
+    click.argument("task", type=ID, metavar="[ID]", required=False),
+    options.filters,
+    click.option("--dry-run", is_flag=True, help="Only list what the filter finds."),
+)
+
+
+@command("retry", "7", "--fleet 12", "--status cancelled --tenant acme")
+@_which
+def retry(app: App, task: int | None, dry_run: bool, **narrow: Any) -> None:
+    """Run a blocked, cancelled or finished task again.
+
+    In place of an id, filters choose many: the blocked ones among them, unless --status says otherwise.
+    """
+    if _one(task, dry_run, narrow) and task is not None:
+        app.board.retry(task)
+        app.changed(task, "Reopened")
+    else:
+        _many(app, app.board.retry_many, "Reopened", narrow, [Status.BLOCKED], dry_run)
+
+
+@command("cancel", "7", "--fleet 12", "--to researcher --status ready")
+@_which
+def cancel(app: App, task: int | None, dry_run: bool, **narrow: Any) -> None:
+    """Stop a task, with its steps and subtasks. Its files are kept.
+
+    In place of an id, filters choose many unfinished ones.
+    """
+    if _one(task, dry_run, narrow) and task is not None:
+        app.board.cancel(task)
+        await_stopping(app)
+        app.changed(task, "Cancelled")
+    elif any(Status(status).ended for status in narrow["status"]):
+        raise click.UsageError("Only unfinished tasks can be cancelled.")
+    else:
+        _many(app, app.board.cancel_many, "Cancelled", narrow, [state for state in Status if not state.ended], dry_run)
+
+
+def await_stopping(app: App, patience: float = 15) -> None:
+    """So that "cancelled" is true when it is printed, also of an agent whose worker had died."""
+    from tasuki.host import locks, tree
+
+    deadline = time.monotonic() + patience
+    for run in app.board.outlook().live:
+        while run.stopping and not app.board.run(run.id).outcome:
+            if not locks.is_held(app.folder.lock(run.token)):
+                tree.end(run.token)
+                break
+            if time.monotonic() > deadline:
+                output.note(f"Run {run.id} of #{run.task} is still being stopped.")
+                break
+            time.sleep(0.02)
+
+
+def _one(task: int | None, dry_run: bool, narrow: dict[str, Any]) -> bool:
+    """An empty filter, as from a variable that is not set, must not come to mean everything."""
+    if any(isinstance(value, str) and not value.strip() for value in narrow.values()):
+        raise click.UsageError("A filter is empty.")
+    if (task is None) != bool(options.given(narrow)) or (dry_run and task is not None):
+        raise click.UsageError("Give either an id or filters, such as --fleet or --status.")
+    return task is not None
+
+
+def _many(
+    app: App, verb: Callable[[Any], list[int]], done: str, narrow: dict[str, Any], usual: list[Status], dry_run: bool
+) -> None:
+    wanted = options.filter_of(narrow | {"status": narrow["status"] or usual})
+    found = (app.board.matching if dry_run else verb)(wanted)
+    await_stopping(app)
+    tasks = app.board.outlines(found) if app.json or dry_run else []
+    app.reply(tasks, describing.task_table(tasks) if dry_run else f"{done} {count(len(found), 'task')}.")
+    app.mention_dispatcher()

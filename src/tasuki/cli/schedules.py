@@ -1,0 +1,185 @@
+"""Commands about schedules."""
+
+import os
+from dataclasses import asdict, replace
+from itertools import islice
+from typing import Any, TextIO
+
+import click
+
+from tasuki.cli import adding, describing, options, output
+from tasuki.cli.app import App, command
+from tasuki.domain import times
+from tasuki.domain.errors import Invalid, Refused
+from tasuki.domain.schedules import Schedule, tidy_cron, zone_named
+from tasuki.host import bells
+
+_name = click.argument("name", type=options.SCHEDULE)
+
+
+@command("schedule", "list", 'add brief "0 7 * * *" --to briefer --workspace dir:~/Vault', group=True)
+def schedule(app: App) -> None:
+    """Create tasks or workflows at set times. By itself, it lists the schedules."""
+    _list(app)
+
+
+@command(
+    "add",
+    'brief "0 7 * * mon-fri" "Brief for {date}" --tz Asia/Tokyo --to briefer --workspace dir:~/Vault',
+    'accounts @daily "Check {account}" --each accounts.csv --to account-manager',
+    'deps @weekly "Update the dependencies" --workflow orchestrate --repo .',
+    under=schedule,
+    creates=True,
+)
+@click.argument("name")
+@click.argument("cron")
+@click.argument("words", metavar="[TITLE]", required=False)
+@click.option("--title", help="The same as TITLE. Default: the name and the date.")
+@click.option("--tz", metavar="ZONE", help="The time zone, which is stored. Default: this machine's.")
+@click.option("--workflow", type=options.WORKFLOW, help="Run this workflow, with TITLE as its goal.")
+@click.option("--agent", metavar="RUNNER", help="With --workflow: the agent for every role.")
+@click.option("--auto", is_flag=True, help="With --workflow: do not stop at its manual steps.")
+@adding.staffing
+@options.described
+@adding.for_whom
+def add(
+    app: App,
+    name: str,
+    cron: str,
+    words: str | None,
+    title: str | None,
+    tz: str | None,
+    workflow: str | None,
+    agent: str | None,
+    auto: bool,
+    body: str | None,
+    body_file: TextIO | None,
+    **given: Any,
+) -> None:
+    """Add a schedule. CRON is minute, hour, day, month and weekday, or @hourly, @daily, @weekly or @monthly.
+
+    {date} in the title, body, workspace and commands is the slot's date. Slots fire while a dispatcher runs.
+    """
+    if workflow and (clash := [key for key in ("to", "run", "check", "reviewer", "triage") if given[key]]):
+        raise click.UsageError(f"A workflow's file says who does what, so --{clash[0]} does not go with --workflow.")
+    if (agent or auto) and not workflow:
+        raise click.UsageError("--agent and --auto go with --workflow.")
+    if not (title := title or words):
+        title = f"{name} {{date}}"
+    text = options.text_of(body, body_file, app.board.limits.text)
+    order = adding.order_of(app, given | {"title": title, "body": text}, named=not workflow)
+    order = replace(order, workflow=workflow, agent=agent, auto=auto)
+    plans = [row.plan for row in adding.rows_of(app, order, times.day(app.board.now()))]
+    for plan in plans[:1] if workflow else []:
+        app.drafter.require_agents(plan)
+    variables = {name: os.environ[name] for name in ("PATH", "VIRTUAL_ENV") if name in os.environ}
+    stored = {"order": asdict(order), "folder": str(app.drafter.cwd), "variables": variables}
+    made = app.board.add_schedule(name, tidy_cron(cron), zone_named(tz or _own_zone()), stored, plans)
+    app.reply(_document(made), f"Added {made.name}. Its next times:\n{_listed(made, _next(made, app.board.now(), 3))}")
+    if not bells.is_heard(app.folder.bells, bells.DISPATCHER):
+        output.note(f"Slots fire only while a dispatcher runs: keep `{app.hint('dispatch')}` running.")
+
+
+@command("list", under=schedule)
+def list_(app: App) -> None:
+    """List the schedules, with their next times and their latest tasks."""
+    _list(app)
+
+
+@command("next", "brief", 'brief --from "2027-03-13" --count 3', under=schedule)
+@_name
+@click.option("--from", "start", metavar="TIME", help="Default: now. Without a zone, it is in the schedule's.")
+@click.option("--count", type=click.IntRange(1, 10_000), default=5, metavar="N", help="Default: 5.")
+def next_(app: App, name: str, start: str | None, count: int) -> None:
+    """Show a schedule's next times."""
+    found, now = app.board.schedule(name), app.board.now()
+    slots = _next(found, times.parse_time(start, now, found.local(now).tzinfo) if start else now, count)
+    app.reply(list(map(times.iso, slots)), _listed(found, slots) + "\nIt is paused." * (not found.next_at))
+
+
+@command("run", "brief", under=schedule)
+@_name
+def run(app: App, name: str) -> None:
+    """Fire a schedule once, now, beside its regular slots."""
+    from tasuki.dispatcher import slots
+
+    if not (made := slots.fire(app.board, app.board.schedule(name), app.board.now(), extra=True)):
+        raise Refused(f"Nothing was created: its last task is still open. `{app.hint('schedule list')}` names it.")
+    tasks = app.board.outlines(made)
+    app.reply(tasks, lambda: describing.task_table(tasks))
+    app.mention_dispatcher()
+
+
+@command("pause", "brief", under=schedule)
+@_name
+def pause(app: App, name: str) -> None:
+    """Stop a schedule from firing. Its tasks go on."""
+    app.reply(_document(found := app.board.pause_schedule(name, paused=True)), f"Paused {found.name}.")
+
+
+@command("resume", "brief", under=schedule)
+@_name
+def resume(app: App, name: str) -> None:
+    """Let a schedule fire again, from its next slot."""
+    found = app.board.pause_schedule(name, paused=False)
+    app.reply(_document(found), f"Resumed {found.name}. Next: {_shown(found, found.next_at)}")
+
+
+@command("remove", "brief", under=schedule)
+@_name
+def remove(app: App, name: str) -> None:
+    """Remove a schedule. Its tasks stay."""
+    app.reply(_document(found := app.board.remove_schedule(name)), f"Removed {found.name}.")
+
+
+def _list(app: App) -> None:
+    found = app.board.all_schedules()
+    rows = (
+        [
+            item.name,
+            item.cron,
+            item.zone,
+            _shown(item, item.next_at) or "paused",
+            last and f"#{last} {app.board.task(last).status}",
+            _shown(item, item.skipped_at),
+        ]
+        for item, last in found
+    )
+    headings = ["NAME", "CRON", "ZONE", "NEXT", "LATEST", "LAST SKIPPED"]
+    documents = [_document(item) | {"latest": last} for item, last in found]
+    app.reply(documents, lambda: output.table(headings, rows) if found else "No schedules.")
+    app.mention_dispatcher()
+
+
+def _document(found: Schedule) -> dict[str, Any]:
+    order = found.request["order"]
+    return {
+        "name": found.name,
+        "cron": found.cron,
+        "tz": found.zone,
+        "paused": not found.next_at,
+        "next_at": times.iso(found.next_at),
+        "skipped_at": times.iso(found.skipped_at),
+        "request": options.given(order["request"] | {name: order[name] for name in ("each", "workflow", "agent")}),
+    }
+
+
+def _next(found: Schedule, after: int, count: int) -> list[int]:
+    return list(islice(found.slots(after), count))
+
+
+def _listed(found: Schedule, slots: list[int]) -> str:
+    return "\n".join(f"  {_shown(found, slot)} ({found.zone})" for slot in slots)
+
+
+def _shown(found: Schedule, slot: int | None) -> str:
+    return f"{found.local(slot):%a %Y-%m-%d %H:%M:%S}".removesuffix(":00") if slot else ""
+
+
+def _own_zone() -> str:
+    import tzlocal
+
+    try:
+        return tzlocal.get_localzone_name() or "UTC"
+    except LookupError:
+        raise Invalid("This machine's time zone has no name. Give one, such as --tz Asia/Tokyo.") from None

@@ -1,0 +1,113 @@
+"""A request as it is acted on, now or at a schedule's slot: for one task, or for each row of a file."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tasuki.config import files, filling, sheets
+from tasuki.config.drafts import Drafter, Request
+from tasuki.domain.errors import Invalid, TasukiError, unknown
+from tasuki.domain.limits import Limits
+from tasuki.workflows.plans import Plan
+
+
+@dataclass(frozen=True)
+class Order:
+    request: Request
+    each: str | None = None  # the file of a fleet
+    workflow: str | None = None
+    agent: str | None = None
+    auto: bool = False
+
+
+@dataclass(frozen=True)
+class Item:
+    line: int
+    subject: str  # tells a row from the others, also on another day
+    plan: Plan | TasukiError
+
+
+def expand(order: Order, drafter: Drafter, limits: Limits, date: str | None = None) -> Iterator[Item]:
+    """A row that makes no sense is an item with its error. A file that makes none raises."""
+    today = {"date": date} if date else {}
+    if not order.each:
+        yield Item(0, "", _plan(order, _filled(order.request, today), drafter))
+        return
+    sheet = _sheet(order, limits, today)
+    # Unless the person says whose a row is, the first column that tells the rows apart does.
+    telling = next((index for index in range(len(sheet.columns)) if _tells_apart(sheet, index)), None)
+    seen: Counter[str] = Counter()
+    for line, row in sheet.rows:
+        cells = today | dict(zip(sheet.columns, row, strict=True))
+        own = " ".join(filter(None, row))[:200] if telling is None else row[telling]
+        tenant = filling.text(order.request.tenant or "", cells).strip() if order.request.tenant else own
+        subject = tenant if filling.names_in(order.request.tenant) else own
+        seen[subject] += 1
+        try:
+            if not tenant:
+                raise Invalid("its tenant would be empty, so it would share its memory with other work.")
+            request = replace(_filled(order.request, cells), tenant=tenant)
+            _make_room(order.request.workspace, request.workspace, drafter.cwd)
+            plan: Plan | TasukiError = _plan(order, request, drafter)
+        except (TasukiError, OSError) as error:
+            plan = Invalid(f"{order.each}: line {line}: {error}")
+        yield Item(line, subject + f" ({seen[subject]})" * (seen[subject] > 1), plan)
+
+
+def _plan(order: Order, request: Request, drafter: Drafter) -> Plan:
+    if not order.workflow:
+        return drafter.task(request)
+    workflow = drafter.catalog(request.repo).workflow(order.workflow).with_options(approve_plan=False, auto=order.auto)
+    return drafter.workflow(workflow, request, agent=order.agent)
+
+
+def _sheet(order: Order, limits: Limits, today: filling.Cells) -> sheets.Sheet:
+    request, path = order.request, Path(order.each or "")
+    short = [
+        name
+        for text in (request.title, request.tenant, request.workspace, request.key)
+        for name in filling.names_in(text)
+    ]
+    free = [name for text in (request.body, request.run, *request.check) for name in filling.names_in(text)]
+    if not (wanted := {*short, *free}) - today.keys():
+        raise Invalid('Name a column of the file, as in "Check {account}". Otherwise every task would be the same.')
+    with files.blaming(path):
+        sheet = sheets.read(path, wanted, limits.batch)
+        limits.check("batch", "fleet", len(sheet.rows), "tasks")
+        known = [*filter(None, sheet.columns), *today]
+        # Braces in a body or a command may be meant as they stand, unless they nearly name a column.
+        misspelt = [name for name in free if difflib.get_close_matches(name, known, cutoff=0.8)]
+        if missing := [name for name in (*short, *misspelt) if name not in known]:
+            raise Invalid(unknown("column", missing[0], known))
+        if not sheet.rows:
+            raise Invalid("it has no rows below its header.")
+    if request.key and request.tenant and not filling.names_in(request.key + request.tenant):
+        raise Invalid("Every row would have the same --key. Put a column in it.")
+    return sheet
+
+
+def _tells_apart(sheet: sheets.Sheet, index: int) -> bool:
+    cells = {row[index] for _, row in sheet.rows}
+    return len(cells) == len(sheet.rows) and all(0 < len(cell) <= 200 for cell in cells)
+
+
+def _filled(request: Request, cells: filling.Cells) -> Request:
+    return replace(
+        request,
+        title=filling.text(request.title, cells),
+        body=filling.text(request.body, cells),
+        key=request.key and filling.text(request.key, cells),
+        workspace=request.workspace and filling.path(request.workspace, cells),
+        run=request.run and filling.command(request.run, cells),
+        check=tuple(filling.command(check, cells) for check in request.check),
+    )
+
+
+def _make_room(template: str | None, workspace: str | None, cwd: Path) -> None:
+    """The folder that holds the subjects' folders is made like any `dir:`, if only its last part is missing."""
+    if template and workspace and template != workspace and ":" in template.partition("{")[0]:
+        common = cwd / Path(template.partition(":")[2].partition("{")[0].strip() + "_").expanduser().parent
+        if common.parent.is_dir():
+            (cwd / Path(workspace.partition(":")[2].strip()).expanduser()).parent.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,58 @@
+"""A row that creates tasks, and the times at which it does."""
+
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import dropwhile
+from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
+
+from tasuki.domain.errors import Invalid, unknown
+
+_NAMED = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
+_NAMED |= {"@midnight": "0 0 * * *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *"}
+
+
+@dataclass(frozen=True)
+class Schedule:
+    id: int
+    name: str
+    cron: str
+    zone: str
+    next_at: int | None  # None while it is paused
+    skipped_at: int | None  # the last slot that found the one before it still at work
+    request: dict[str, Any]  # what to create, as it was asked for
+
+    def slots(self, after: int) -> Iterator[int]:
+        # When clocks go back, cron's next time can be one that has passed.
+        return dropwhile(lambda slot: slot <= after, self._ticks(after, reverse=False))
+
+    def latest_slot(self, now: int) -> int:
+        """Slots that were missed fold into the last of them."""
+        assert self.next_at
+        return max(self.next_at, next((slot for slot in self._ticks(now + 1000, reverse=True) if slot <= now), 0))
+
+    def local(self, time: int) -> datetime:
+        return datetime.fromtimestamp(time // 1000, ZoneInfo(self.zone))
+
+    def _ticks(self, start: int, *, reverse: bool) -> Iterator[int]:
+        from cronsim import CronSim, CronSimError
+
+        try:
+            ticks = CronSim(_NAMED.get(self.cron, self.cron), self.local(start), reverse=reverse)
+        except CronSimError as error:
+            example = 'Write minute, hour, day, month and weekday, such as "0 7 * * mon-fri".'
+            raise Invalid(f"{self.cron!r} is not a cron expression: {str(error).lower()}. {example}") from None
+        return (int(tick.timestamp()) * 1000 for tick in ticks)
+
+
+def tidy_cron(typed: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", typed).lower().split())
+
+
+def zone_named(typed: str) -> str:
+    zones = {zone.lower(): zone for zone in available_timezones()}
+    if not (zone := zones.get(typed.strip().lower().replace(" ", "_"))):
+        raise Invalid(unknown("time zone", typed, zones).partition(" Known:")[0] + " Name one such as Asia/Tokyo.")
+    return zone

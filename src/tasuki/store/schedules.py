@@ -1,0 +1,54 @@
+"""Schedules, and the tasks that they have made."""
+
+from typing import Any
+
+from tasuki.domain.schedules import Schedule
+from tasuki.domain.tasks import Task
+from tasuki.store.database import Database
+
+
+def insert(db: Database, **values: Any) -> int:
+    return db.insert("schedules", **values)
+
+
+def update(db: Database, schedule: int, **values: Any) -> None:
+    db.update("schedules", schedule, **values)
+
+
+def delete(db: Database, schedule: int) -> None:
+    db.rows("DELETE FROM occurrences WHERE schedule = ?", schedule)
+    db.rows("DELETE FROM schedules WHERE id = ?", schedule)
+
+
+def every(db: Database) -> list[Schedule]:
+    return db.select(Schedule, "schedules ORDER BY name")
+
+
+def named(db: Database, name: str) -> Schedule | None:
+    return db.first(Schedule, "schedules WHERE name = ?", name)
+
+
+def due(db: Database, now: int) -> list[Schedule]:
+    return db.select(Schedule, "schedules WHERE next_at <= ? ORDER BY next_at", now)
+
+
+def next_due(db: Database) -> int | None:
+    found: int | None = db.value("SELECT min(next_at) FROM schedules")
+    return found
+
+
+def add_occurrence(db: Database, schedule: int, subject: str, slot: int, task: int) -> None:
+    db.rows(
+        "INSERT INTO occurrences (schedule, subject, slot, task) VALUES (?, ?, ?, ?)", schedule, subject, slot, task
+    )
+
+
+def last_occurrence(db: Database, schedule: int, subject: str, *, done: bool = False) -> Task | None:
+    among = "tasks JOIN occurrences ON occurrences.task = tasks.id WHERE schedule = ? AND subject = ?"
+    wanted = "AND status = 'done'" * done
+    return db.first(Task, f"{among} {wanted} ORDER BY slot DESC", schedule, subject)
+
+
+def last_task(db: Database, schedule: int) -> int | None:
+    found: int | None = db.value("SELECT max(task) FROM occurrences WHERE schedule = ?", schedule)
+    return found

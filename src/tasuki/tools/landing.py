@@ -1,0 +1,71 @@
+"""What a person's `land` asks of the board: whose work, onto which branch, with which message."""
+
+from tasuki.domain.errors import Refused
+from tasuki.domain.states import Ask, Status
+from tasuki.domain.tasks import Kind, Landing, Workspace
+from tasuki.domain.text import some
+from tasuki.tools.workplace import Workplace
+from tasuki.workspaces import commits
+
+
+def prepare(workplace: Workplace, onto: str | None) -> Landing:
+    """Saves the files as they are now, with any edits by hand."""
+    board, task, record = workplace.board, workplace.task, workplace.record
+    paused = [question.kind for question in board.in_the_way(task.id)] == [Ask.PAUSED]
+    if task.status is not Status.DONE and not paused:
+        raise Refused(f"#{task.id} is {task.status}. Only work that is done, or paused for your word, can land.")
+    if task.orders.lands or task.orders.mends:
+        raise Refused(f"#{task.id} only serves #{task.part_of}.")
+    branch = target_of(workplace, onto)
+    commits.check_identity(workplace.repo)
+    if workplace.in_git and (inner := commits.inner_changes(workplace.git)):
+        raise Refused(f"{some(inner)} is a submodule or a repository of its own, whose changes cannot be landed.")
+    workplace.save()
+    if not record.saved:
+        raise Refused(f"#{task.id} has no files to land.")
+    checks = [check for part, _ in board.timeline(task.id) for check in part.orders.checks]
+    return Landing(branch, _message(workplace, branch), tuple(dict.fromkeys(checks)))
+
+
+def target_of(workplace: Workplace, onto: str | None = None) -> str:
+    record = workplace.record
+    if record.kind is not Kind.WORKTREE:
+        raise Refused(
+            f"#{workplace.task.owner} has no worktree, so there is nothing to land. Its files are in {record.path}."
+        )
+    while not record.target and record.source:
+        record = workplace.board.workspace(record.source)
+    if not (branch := onto or record.target):
+        raise Refused(
+            f"#{workplace.task.owner} began on no branch. Name one: `tasuki land {workplace.task.owner} --onto BRANCH`."
+        )
+    if workplace.repo.maybe("show-ref", "--verify", f"refs/heads/{branch}") is None:
+        raise Refused(f"{record.repo} has no branch {branch}. Name another with --onto.")
+    return branch
+
+
+def others_work(workplace: Workplace, branch: str) -> list[Workspace]:
+    """Other tasks' changes that are in these files, and not yet on the branch."""
+    repo, saved = workplace.repo, workplace.record.saved or ""
+    return [
+        other
+        for other in workplace.board.lineage(workplace.task.id)[1]
+        if other.saved
+        and other.base
+        and repo.tree_of(other.saved) != repo.tree_of(other.base)
+        and not (other.landed_as and repo.contains(f"refs/heads/{branch}", other.landed_as))
+        and repo.maybe("merge-base", saved, other.saved) != other.base
+    ]
+
+
+def _message(workplace: Workplace, branch: str) -> str:
+    """That of the task's own commits if it has any, and otherwise its title and what was handed off."""
+    span = f"refs/heads/{branch}..{workplace.record.head}"
+    if own := workplace.repo(
+        "log", "--reverse", "--no-merges", "--no-show-signature", "--format=%B", span, "--"
+    ).strip():
+        return own
+    board, title = workplace.board, workplace.task.title
+    made = [handoff for handoff in board.handoffs_of(workplace.task.id) if handoff.task.by_agent]
+    summaries = [handoff.run.summary for handoff in made if board.job(handoff.task.id).edits]
+    return "\n\n".join(dict.fromkeys([title, *summaries]))

@@ -1,0 +1,65 @@
+"""Brings other work into a workspace: the results that a task builds on."""
+
+from collections.abc import Sequence
+
+from tasuki.domain.errors import Refused
+from tasuki.domain.runs import Ending
+from tasuki.domain.states import Outcome
+from tasuki.domain.text import some
+from tasuki.tools.workplace import Workplace
+from tasuki.workspaces import snapshots
+
+
+class Conflict(Refused):
+    code = "conflict"
+
+    def __init__(self, message: str, sides: Sequence[int]) -> None:
+        """`sides` are the tasks whose work meets in it."""
+        super().__init__(message)
+        self.ending = Ending(Outcome.CONFLICT, metadata={"sides": list(dict.fromkeys(sides))}, error=message)
+
+
+def prepare(workplace: Workplace) -> None:
+    """Make it ready for a run: there, and holding its dependencies' results."""
+    workplace.open()
+    if not workplace.record.repo:
+        return
+    with workplace.locked():
+        sources = workplace.board.code_sources(workplace.task.id)
+        sides = [source.id for source in sources]
+        require_resolved(workplace, sides)
+        for source in sources:
+            record, git = workplace.record, workplace.git
+            assert source.saved and record.saved and record.base
+            landed = source.landed == source.saved and git.contains(record.saved, source.landed_as or "")
+            if landed or git.contains(record.saved, source.saved):
+                continue
+            # What a dependency brings is part of the start; what a subtask brings is part of this task's work.
+            brought = source.source != record.id and workplace.files() == git.tree_of(record.base)
+            if conflicts := merge(workplace, source.saved, as_base=brought):
+                where = f"in {some(conflicts, 20)}. Both versions are in {workplace.path}"
+                raise Conflict(f"The result of #{source.id} conflicts with the other work {where}.", sides)
+
+
+def merge(workplace: Workplace, commit: str, *, as_base: bool = False) -> list[str]:
+    """Return the files that now hold a conflict."""
+    git, files = workplace.git, workplace.save() or ""
+    ours = workplace.record.saved or "HEAD"
+    tree, conflicts = (git.tree_of(commit), []) if git.contains(commit, ours) else snapshots.merge(git, ours, commit)
+    snapshots.switch(git, files, tree)
+    workplace.adopt(snapshots.changed_paths(git, files, tree))
+    merged = workplace.pin(snapshots.record(git, tree, ours, commit))
+    workplace.update(saved=merged, base=merged if as_base else workplace.record.base, conflicts=tuple(conflicts))
+    return conflicts
+
+
+def unresolved(workplace: Workplace) -> str | None:
+    left = [name for name in workplace.record.conflicts if snapshots.has_markers(workplace.path / name)]
+    return f"There are still conflict markers in {some(left, 20)}, in {workplace.path}." if left else None
+
+
+def require_resolved(workplace: Workplace, sides: Sequence[int]) -> None:
+    if left := unresolved(workplace):
+        raise Conflict(left, sides)
+    if workplace.record.conflicts:
+        workplace.update(conflicts=())

@@ -1,0 +1,86 @@
+"""A landing's run: merge onto the branch as it is now, check the result, and move the branch if it has stood still."""
+
+from dataclasses import replace
+
+from tasuki.domain.errors import Refused
+from tasuki.domain.runs import Ending
+from tasuki.domain.states import Outcome
+from tasuki.domain.tasks import Landing, Workspace
+from tasuki.domain.text import clip, some
+from tasuki.tools import merging
+from tasuki.worker import checks
+from tasuki.worker.actions import hooked_git
+from tasuki.worker.setting import Setting
+from tasuki.workspaces import branches, commits, snapshots
+
+
+def land(here: Setting, landing: Landing) -> Ending:
+    """Safe to repeat: work that is already on the branch merges to no change."""
+    board, workplace = here.board, here.workplace
+    work = board.workspace(board.task(here.job.task.part_of or 0).workspace)
+    related = [workspace for group in board.lineage(work.id) for workspace in group]
+    if not (tip := workplace.repo.commit_at(f"refs/heads/{landing.branch}")):
+        raise Refused(f"The branch {landing.branch} is gone.")
+    workplace.open()
+    with workplace.locked():
+        _merge(here, landing, tip, work, related)
+    git, files = hooked_git(here), workplace.files()
+    if files == git.tree_of(tip):
+        return _record(here, related, tip, Ending(Outcome.COMPLETED, f"{landing.branch} already holds all of it."))
+
+    checked = Ending(Outcome.COMPLETED, "The person skipped the checks.")
+    if files != landing.waived:
+        checked = checks.run_all(here, landing.checks)
+    if checked.outcome is not Outcome.COMPLETED:
+        log = clip(checked.report, 6000, f"`tasuki logs {here.job.task.id}` has it all", log=True)
+        said = f"Merged onto {landing.branch}, which has not been moved: {checked.summary}\n\n{log}"
+        return replace(checked, metadata=checked.metadata | {"sides": _sides(here, tip, work)}, error=said)
+    with checks.watched(here):
+        altered = commits.commit(git, workplace.record, files, landing.message)
+    if altered:
+        workplace.adopt(altered)
+        return Ending(Outcome.STALE, error=f"A commit hook changed {some(altered)}, to be checked.")
+    commit = git("rev-parse", "HEAD")
+    here.supervisor.check()
+    if not branches.advance(replace(git, folder=workplace.repo.folder), landing.branch, tip, commit):
+        return Ending(Outcome.STALE, error=f"{landing.branch} moved while the checks ran, so it is merged anew.")
+    summary = f"Landed on {landing.branch} as {commit[:10]}. {checked.summary}"
+    return _record(here, related, commit, replace(checked, summary=summary))
+
+
+def _merge(here: Setting, landing: Landing, tip: str, work: Workspace, related: list[Workspace]) -> None:
+    workplace, git = here.workplace, here.workplace.git
+    merging.require_resolved(workplace, _sides(here, tip, work))
+    # Work lands as one new commit, so git has to be told which saved files the branch already holds.
+    held = [other.landed for other in related if other.landed and git.contains(tip, other.landed_as or "")]
+    base = snapshots.record(git, git.tree_of(tip), tip, *held)
+    if not git.contains(tip, workplace.record.base or tip):  # the branch was rewound: what it dropped must stay out
+        snapshots.switch(git, workplace.files(), git.tree_of(tip))
+        git("reset", "--quiet", tip)
+        workplace.update(saved=workplace.pin(base), head=tip, base=tip)
+    for commit in (base, work.saved or tip):
+        conflicts = [] if git.contains(workplace.record.saved or tip, commit) else merging.merge(workplace, commit)
+        git("reset", "--quiet", "--soft", tip)
+        git("read-tree", workplace.record.saved or tip)  # so that a file that was added by force stays
+        workplace.update(head=tip, base=tip)
+        if conflicts:
+            where = f"in {some(conflicts, 20)}. Both versions are in {workplace.path}"
+            raise merging.Conflict(f"#{work.id} conflicts with {landing.branch} {where}.", _sides(here, tip, work))
+
+
+def _sides(here: Setting, tip: str, work: Workspace) -> list[int]:
+    """The task, and those that have landed since it began: where there are conflicts, those that touched the files."""
+    paths = here.workplace.record.conflicts[:100]
+    since = here.workplace.git("--literal-pathspecs", "rev-list", "-20", tip, f"^{work.head}", "--", *paths)
+    return [work.id, *here.board.landed_as(since.split())]
+
+
+def _record(here: Setting, related: list[Workspace], commit: str, ending: Ending) -> Ending:
+    workplace = here.workplace
+    workplace.save()
+    saved = workplace.record.saved or commit
+    for other in related:
+        if other.saved and other.saved != other.landed and workplace.git.contains(saved, other.saved):
+            here.board.update_workspace(other.id, landed=other.saved, landed_as=commit)
+    workplace.update(landed=saved, landed_as=commit)
+    return replace(ending, metadata=ending.metadata | {"commit": commit, "branch": workplace.record.target})
