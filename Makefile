@@ -23,6 +23,7 @@ chaos: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python bench/dead_worker.py
+	$(BIN)/python bench/fleet.py
 
 docs: .venv/.dev
 	$(BIN)/python tests/command_reference.py > docs/commands.md

@@ -117,8 +117,14 @@ def test_once_installed_the_real_agent_has_the_skill_and_starts_a_workflow_whose
 
 OWN = {
     "claude": (".claude.json", '{"mine": "私の設定", "mcpServers": {"mine": {"type": "stdio", "command": "true"}}}'),
-    "codex": (".codex/config.toml", '# 私の設定\nmodel = "mine"  # best\n\n[mcp_servers.mine]\ncommand = "true"\n'),
-    "gemini": (".gemini/settings.json", '{\n  // 私の設定\n  "mcpServers": {"mine": {"command": "true"}}\n}\n'),
+    "codex": (
+        ".codex/config.toml",
+        '# 私の設定\nmcp_servers.mine.command = "true"\nmodel = "mine"  # best\n\n[tui]\nx = 1\n',
+    ),
+    "gemini": (
+        ".gemini/settings.json",
+        '{\n  // 私の設定\n  "mcpServers": {"mine": {"env": {"A": "$GEMINI_API_KEY"}}}\n}\n',
+    ),
 }
 
 
@@ -127,36 +133,39 @@ def test_installing_is_repeatable_keeps_other_settings_and_can_be_undone(tasuki,
     model.serve(agent)
     name, text = OWN[agent]
     write(home := tasuki.folder / "home", {name: text})
-    skill = home / f".{agent}/skills/orchestrate/SKILL.md"
+    path = home / (".gemini/extensions/tasuki/gemini-extension.json" if agent == "gemini" else name)
 
-    def servers():
-        now = (home / name).read_text()
-        assert "私の設定" in now
-        return (
-            tomllib.loads(now)["mcp_servers"]
-            if agent == "codex"
-            else json.loads(now.replace("// 私の設定", ""))["mcpServers"]
-        )
+    def entry():
+        now = path.read_text()
+        return (tomllib.loads(now)["mcp_servers"] if agent == "codex" else json.loads(now)["mcpServers"])["tasuki"]
 
     tasuki("install", agent)
-    once = servers()
-    tasuki("install", agent)
-    assert servers() == once
-    assert once.keys() == {"mine", "tasuki"}
-    assert once["tasuki"]["args"][-3:] == ["-m", "tasuki", "mcp"]
+    once = entry()
+    assert once["args"][-3:] == ["-m", "tasuki", "mcp"]
     assert "dummy" not in str(once)
+    path.write_text(path.read_text().replace("TASUKI_HOME", "MY_OWN").replace(once["command"], "/moved/python"))
+    tasuki("install", agent)
+    assert entry() == once | {"env": once["env"] | {"MY_OWN": str(tasuki.home)}}
 
     assert len(tasuki.json("install", agent, "--undo")["changed"]) == 2
-    assert servers().keys() == {"mine"}
-    assert agent != "codex" or (home / name).read_text() == text
-    assert not skill.parent.exists()
+    left = (home / name).read_text()
+    assert json.loads(text).items() <= json.loads(left).items() if agent == "claude" else left == text
+    assert not list(home.glob(f".{agent}/*/orchestrate")) + list(home.glob(".gemini/extensions/*"))
     assert tasuki.json("install", agent, "--undo")["changed"] == []
 
 
-def test_installing_spares_a_skill_of_the_users_own_and_a_broken_file(tasuki):
-    write(home := tasuki.folder / "home", {".claude/skills/orchestrate/SKILL.md": "Mine.", ".codex/config.toml": "= ="})
-    assert "is your own" in tasuki.refused("install", "claude")
-    tasuki("install", "claude", "--undo")
-    assert "not valid TOML" in tasuki.refused("install", "codex")
-    assert (home / ".claude/skills/orchestrate/SKILL.md").read_text() == "Mine."
-    assert (home / ".codex/config.toml").read_text() == "= ="
+def test_installing_spares_what_is_the_users_own_and_admits_a_failure(tasuki):
+    home, later = tasuki.folder / "home", "\n# My note\n[profiles.work]\nmodel = 'x'\n"
+    write(home, {".codex/skills/orchestrate/SKILL.md": "Mine.", ".claude.json": '{"mcpServers": {"tasuki": {"a": 1}}}'})
+    assert "is your own" in tasuki("install", "codex").stdout
+    (settings := home / ".codex/config.toml").write_text(settings.read_text() + later)
+    tasuki("install", "codex", "--undo")
+    assert (settings.read_text().strip(), (home / ".codex/skills/orchestrate/SKILL.md").read_text()) == (
+        later.strip(),
+        "Mine.",
+    )
+    for text, said in (("= =", "not valid TOML"), ("mcp_servers = {a = {command = 'x'}}", "left as it is")):
+        settings.write_text(text)
+        assert said in tasuki.refused("install", "codex")
+        assert settings.read_text() == text
+    assert "this test gave no agent" in tasuki.refused("install", "claude", "--undo")

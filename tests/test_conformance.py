@@ -159,6 +159,22 @@ def test_a_right_that_it_lacks_is_a_question_and_its_edits_stay_in_the_workspace
     assert run["denied"][:2] == ["run: git push", "run: sh other.sh"]
 
 
+def test_a_denied_command_never_runs_and_no_command_or_text_gets_past_the_judge(tasuki, model, agent, work):
+    tasuki.profile("coder", runner=agent, deny="[python3]", allow="[sh make.sh]")
+    write(tasuki.folder, {"private.txt": "not for agents", "work/make.sh": "touch made\n"})
+    commands = ['python3 -c \'open("ran", "w")\'', "sh make.sh", f"> {tasuki.folder}/private.txt", "rm notes.txt"]
+    plain = [Move("exec_command", {"cmd": command}) if agent == "codex" else shell(command) for command in commands]
+    model.script("coder", *plain, board("complete", summary="Done."))
+    task = add(tasuki, "coder", "--body", f"See @{tasuki.folder}/private.txt and @../private.txt")
+
+    while tasuki.json("wait", task, status=None)["question"]:
+        tasuki("answer", task, "deny")
+
+    assert sorted(path.name for path in work.iterdir()) == ["made", "make.sh", "notes.txt"]
+    assert (tasuki.folder / "private.txt").read_text() == "not for agents"
+    assert "not for agents" not in model.asked["coder"][-1].text
+
+
 def test_out_of_quota_its_runner_pauses_until_the_reset_at_no_attempts_cost(tasuki, model, agent, work):
     reset = int(time.time()) + 7200
     tasuki.env["CLAUDE_CODE_OAUTH_TOKEN"] = tasuki.env.pop("ANTHROPIC_API_KEY")

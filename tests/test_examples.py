@@ -155,9 +155,10 @@ def test_a_pipeline_goes_back_to_either_role_and_lands(tasuki, model, project):
 def test_a_fleet(tasuki, model):
     add, retry, schedule = how_to(tasuki, "fleet")
     broken = ["Review 見本商事"]
-    status = lambda asked: (
-        Move(status=400) if title(asked) in broken else writing(f"{workspace(asked)}/status.md", "ok")
-    )  # noqa: E731
+
+    def status(asked):
+        return Move(status=400) if title(asked) in broken else writing(f"{workspace(asked)}/status.md", "ok")
+
     learn = lambda asked: tool("remember", text=f"Known: {title(asked)}")  # noqa: E731
     model.script("account-manager", *playing(status, learn, tool("complete", summary="Looked.")))
 

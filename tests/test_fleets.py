@@ -49,7 +49,10 @@ def tasks(tmp_path, data, title="Check {account} in {region}", **more):
     ],
 )
 def test_a_file_as_people_save_it_gives_the_same_tasks(tmp_path, saved):
-    assert tasks(tmp_path, saved) == [("Check acme in east", "acme"), ("Check 見本, 商事 in west", "見本, 商事")]
+    assert tasks(tmp_path, saved) == [
+        ("Check acme in east", "acme/east"),
+        ("Check 見本, 商事 in west", "見本, 商事/west"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -123,9 +126,7 @@ def test_a_large_fleet_starves_neither_other_work_nor_another_fleet(tasuki, boar
 
 
 def test_concurrency_holds_a_bad_subject_stops_no_other_and_filters_act_in_bulk(tasuki):
-    tasuki.role(
-        "clerk", "mkdir ~/busy; sleep 0.1; rmdir ~/busy; if grep -q 'Task.*bad'; then exit 1; fi", concurrency=1
-    )
+    tasuki.role("clerk", "mkdir ~/busy; sleep 0.1; rmdir ~/busy; if grep -q '^# .*bad'; then exit 1; fi", concurrency=1)
     write(tasuki.folder, {"a.csv": "n\nbad1\nok1\nbad2\nok2\n"})
     tasuki("add", "@clerk {n}", "--each", "a.csv")
     tasuki("add", "@clerk more-{n}", "--each", "a.csv", "--reviewer", "me")

@@ -1,6 +1,7 @@
 """`tasuki land`, and merges that go wrong."""
 
 import subprocess
+from itertools import pairwise
 
 import pytest
 from harness import until, write
@@ -68,7 +69,7 @@ def test_ten_worktrees_land_with_the_branch_green_at_every_commit(tasuki, repo):
     assert len(tasuki.git("worktree", "list").splitlines()) == 1
     assert tasuki.git("branch") == "* main"
     runs = sorted((run["started_at"], run["ended_at"]) for task in landings for run in tasuki.show(task["id"])["runs"])
-    assert all(earlier[1] <= later[0] for earlier, later in zip(runs, runs[1:], strict=False))
+    assert all(earlier[1] <= later[0] for earlier, later in pairwise(runs))
 
 
 def test_a_branch_that_moves_during_the_checks_is_merged_and_checked_anew(tasuki, repo):
@@ -84,7 +85,7 @@ def test_a_branch_that_moves_during_the_checks_is_merged_and_checked_anew(tasuki
 def test_uncommitted_work_in_the_way_stops_the_landing_and_is_not_touched(tasuki, repo, name):
     tasuki.git("config", "merge.autoStash", "true")
     task = done(tasuki, "t", f"echo theirs > {name}")
-    write(repo, {name: "mine\n", ".git/info/exclude": "ignored.txt\n"})
+    write(repo, {name: "mine\n", ".gitignore": "ignored.txt\n"})
     head = tasuki.git("rev-parse", "HEAD")
 
     question = tasuki.json("land", task, status=1)["question"]

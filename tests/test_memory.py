@@ -12,6 +12,7 @@ NOTES = [
     "経理の担当は別の部署。ＰＤＦで送る。",
     "猫の写真は 100% 不要",
     "りんごは青森から仕入れる",
+    "Deploy policy: the C++ library, from the Café. ねこが好き",
 ]
 
 
@@ -27,6 +28,7 @@ NOTES = [
         ("猫", [4]),
         ("pdf", [3]),
         ("what are the databases", [2]),
+        *((query, [6]) for query in ("policies", "libraries", "deployment", "cafe", "C++", "ねこの話")),
         ("base", []),
         ("%", []),
         ("旅行", []),
@@ -64,6 +66,13 @@ def test_a_profile_is_briefed_with_its_own_notes_and_handoffs_for_each_tenant(ta
     assert "acme-first 締め日" not in corrected
     assert "no note" in tasuki.refused("memory", "other", "--delete", notes[0]["id"])
     assert "Did you mean 'clerk'" in tasuki.refused("memory", "clark")
+
+
+def test_one_folders_handoffs_stay_out_of_anothers_briefing(tasuki):
+    tasuki.role("clerk", "echo result in ${PWD##*/}")
+    tasuki("wait", tasuki.add("t", "--to", "clerk", "--workspace", "dir:a"))
+    told = [tasuki("context", tasuki.add("t", "--to", "clerk", "--workspace", f"dir:{name}")).stdout for name in "ab"]
+    assert ["result in a" in text for text in told] == [True, False]
 
 
 def test_a_run_cannot_touch_another_tenants_note_and_keeps_no_secret(tasuki):

@@ -31,6 +31,16 @@ ALL = "edit read shell web"
         ("claude", "hooks:\n  PreToolUse:\n    - matcher: Bash", "read web", (), ()),
         ("claude", "description: Use it when: x\nuser: 'hi\nContext: y\ntools: Read, Grep\ncolor: red", "read", (), ()),
         ("claude", "description: a: b\ntools:\n- Read\n- Edit\nauthor: x", "edit read", (), ()),
+        ("claude", "tools: Read, github/*, Bash:*, mcp__a:b:*", "read", (), ()),
+        ("claude", 'tools: Read, Bash(python -c "print(1)" *), NotebookEdit', "read", (), ()),
+        ("claude", "tools：Read、Grep", "read", (), ()),
+        ("claude", "tools: All tools", ALL, (), ()),
+        ("claude", "disallowedTools: '*'", "", (), ()),
+        ("claude", "description: |\n  tools: are discussed", ALL, (), ()),
+        ("opencode", "permission:\n  bash:\n    git *: allow\n    git reset *: ask\n    ls *: allow", ALL, ("ls",), ()),
+        ("opencode", "permission:\n  bash:\n    rm *: allow\n    '*': ask", ALL, (), ()),
+        ("opencode", "permission:\n  edit: allow\n  '*': deny", "", (), ()),
+        ("opencode", "tools:\n  web*: false\n  ba*: false", "edit read", (), ()),
         ("gemini", "tools: [read_file, grep_search, mcp_*]", "read", (), ()),
         ("gemini", "tools: [read_file, write_file, run_shell_command]", "edit read shell", (), ()),
         ("opencode", "tools:\n  write: false\n  edit: true", "read web", (), ()),
@@ -60,6 +70,8 @@ def test_rights_are_never_widened(tmp_path, vendor, front, tools, allow, deny):
         ("claude", "---\ntools: Read\ntools: Write\n---\n", "twice"),
         ("claude", "---\ndescription: a\n  tools: Read\n---\n", "indented"),
         ("opencode", "---\ntools:\n  edit: false\n\tbash: false\n---\n", "cannot be read"),
+        ("claude", "---\ntools: All tools except Edit\n---\n", "in words"),
+        ("claude", "---\npermissions:\n  deny: [Bash]\n---\n", "none of allow"),
         ("gemini", "---\nkind: remote\n---\n", "remote"),
         ("gemini", "---\n- name: a\n  kind: remote\n---\n", "remote"),
         ("opencode", "---\ndisable: true\n---\n", "disabled"),
@@ -78,7 +90,7 @@ def test_other_tools_files_work_where_they_lie_and_take_no_stock_role(tasuki):
         {
             ".codex/agents/sec.toml": 'name = "Security Review"\ndeveloper_instructions = "Audit."\n'
             'model = "gpt-x"\nsandbox_mode = "read-only"\n',
-            ".config/opencode/agent/team/docs.md": "Write docs.",
+            ".config/opencode/agent/docs.md": "Write docs.",
             ".gemini/agents/_draft.md": "---\nname: draft\n---\n",
             ".claude/agents/README.md": "# My agents",
         },
@@ -127,6 +139,19 @@ def test_a_strangers_agent_file_gets_no_command_without_trust_and_no_file_from_o
     assert "curl" in tasuki("context", tasuki.add("@a go")).stdout
 
 
+def test_a_name_that_moves_takes_no_notes_along_and_a_broken_file_keeps_its_name(tasuki):
+    home = {
+        ".codex/agents/a.toml": 'name = "scout"\ndeveloper_instructions = "x"\n',
+        ".claude/agents/g.md": "---\nname: guard\n---",
+    }
+    write(tasuki.folder / "home", home)
+    tasuki("memory", "scout", "--add", "Codex knows this.")
+    broken = "---\nname: guard\ntools: Read\ntools: Grep\n---\n"
+    tasuki.repo({".claude/agents/scout.md": "---\nname: scout\n---\n", ".claude/agents/x.md": broken})
+    assert [len(tasuki.json("memory", name)) for name in ("scout", "codex:scout")] == [0, 1]
+    assert "twice" in tasuki.refused("add", "@guard go")
+
+
 def test_a_created_profile_reads_back_as_it_was_given(tasuki):
     given = [
         "--description",
@@ -169,6 +194,7 @@ def test_a_task_pins_skills_by_name_or_path_and_gets_their_files(tasuki):
         ("＠Ｐｌａｎｎｅｒ　計画して", "planner", "計画して"),
         ("@planner計画して", "planner", "計画して"),
         ("@pr-creator: open it", "pr-creator", "open it"),
+        ("@planner's notes", None, "@planner's notes"),
         ("Ask @planner later", None, "Ask @planner later"),
         ("@types/node is old", None, "@types/node is old"),
         ("@planner.example is down", None, "@planner.example is down"),

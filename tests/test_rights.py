@@ -33,6 +33,13 @@ from tasuki.runners.rights import Rights, Wish
         ("git diff --output=x", None),
         ("rg --pre sh x", None),
         ("echo 'unclosed", None),
+        ("find . -delete", None),
+        ("sed -n 1,20p a.py | nl", True),
+        ("sed -n 1p -i a.py", None),
+        ("mkdir -p a/b", True),
+        ("mv a b", None),
+        ("cd .git && touch hooks/x", None),
+        ("cd a && cat ../../x", None),
         ("git push", False),
         ("pytest && git  commit -m x", False),
         ("rm -rf build", False),
@@ -53,6 +60,12 @@ def test_a_command(tmp_path, command, verdict):
 def test_an_edit(tmp_path, path, verdict):
     (tmp_path / "link").symlink_to("/etc")
     assert Rights(tmp_path, frozenset(Tool)).judge(Wish(Tool.EDIT, path)) is verdict
+
+
+def test_files_are_moved_and_removed_unasked_only_in_a_workspace_of_tasukis_own(tmp_path):
+    rights = Rights(tmp_path, frozenset(Tool), disposable=True)
+    commands = ["rm -r old", "mv a b", "rm -r .", "rm -r .git", "cp /etc/passwd a", "cp -t.git a"]
+    assert [rights.judge(Wish(Tool.SHELL, command)) for command in commands] == [True, True, None, None, None, None]
 
 
 def test_what_is_above_the_ceiling_is_not_even_asked(tmp_path):

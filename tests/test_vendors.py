@@ -1,5 +1,7 @@
 """Several vendors' real agents on one piece of work, permissions over time, and runners that are not ours."""
 
+import os
+import signal
 import sys
 
 import pytest
@@ -127,6 +129,35 @@ def test_once_is_once_and_a_run_that_waits_can_be_cancelled(tasuki, model):
     tasuki("answer", task, "once", "--note", "Be quick.")
     assert tasuki.json("wait", task, status=1)["question"]["kind"] == "permission"
     assert tasuki.json("cancel", task)["runs"][0]["outcome"] == "cancelled"
+
+
+def test_an_agent_does_not_outlive_its_worker_even_without_a_dispatcher(tasuki, model):
+    model.script("explorer", Move(hangs=True))
+    task = tasuki.add("t", "--to", "explorer")
+    tasuki("dispatch", "--once")
+    until(lambda: model.asked)
+    os.kill(tasuki.worker(task), signal.SIGKILL)
+    until(lambda: not tasuki.processes())
+
+
+def test_opencode_asks_once_about_a_command_in_another_folder(tasuki, model):
+    model.serve("opencode")
+    tasuki.profile("coder", runner="opencode")
+    write(tasuki.folder, {"outside/private.txt": "for those who ask"})
+    looking = use("bash", command="cat private.txt", description="Look", workdir=str(tasuki.folder / "outside"))
+    model.script("coder", looking, board("complete", summary="Done."))
+    task = tasuki.add("t", "--to", "coder")
+    assert f"cat private.txt  # in {tasuki.folder}/outside" in tasuki.json("wait", task, status=1)["question"]["text"]
+    tasuki("answer", task, "once")
+    tasuki("wait", task)
+    assert "for those who ask" in model.asked["coder"][1].text
+
+
+def test_a_reader_cannot_have_a_script_write_for_it(tasuki, model):
+    tasuki.role("deploy", "touch written")
+    model.script("explorer", board("delegate", summary="s", tasks=[{"title": "t", "to": "deploy"}]))
+    assert tasuki.json("wait", tasuki.add("t", "--to", "explorer"))["subtasks"] == []
+    assert "changes files" in str(model.asked["explorer"][1].results)
 
 
 def test_a_portable_files_limits_hold_with_the_real_agent(tasuki, model):

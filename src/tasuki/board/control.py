@@ -1,13 +1,13 @@
 """A person stops, reopens or closes work."""
 
-from tasuki.board import moves, steps
+from tasuki.board import moves, permits, steps
 from tasuki.board.connection import Transaction
 from tasuki.board.runs import stop
 from tasuki.domain.errors import Refused
-from tasuki.domain.profiles import key, quota
+from tasuki.domain.profiles import quota
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Task
-from tasuki.store import grants, meters, tasks
+from tasuki.store import meters, tasks
 from tasuki.store.tasks import Filter
 
 
@@ -86,7 +86,7 @@ def retry_many(tx: Transaction, wanted: Filter) -> list[int]:
 def _again(tx: Transaction, task: Task) -> None:
     if task.by_agent and task.runner:
         meters.pause(tx.db, quota(task.runner, tx.profile(task)), 0)
-        grants.clear(tx.db, key(task.assignee or ""), task.id)
+        permits.forget_answers(tx, task)
     moves.close_question(tx, task, "retry")
     moves.requeue(tx, task, failures=0, held=False)
 

@@ -6,7 +6,7 @@ from tasuki.domain.errors import Invalid, NotFound, OverLimit
 from tasuki.domain.memory import Note, search
 from tasuki.domain.profiles import key
 from tasuki.domain.runs import Run
-from tasuki.domain.tasks import Task
+from tasuki.domain.tasks import Kind, Task
 from tasuki.store import memory, runs
 
 _RECENT, _LOOKED_AT = 5, 50
@@ -52,15 +52,20 @@ def recall(tx: Transaction, profile: str, tenant: str | None, query: str | None 
 
 
 def recent_work(tx: Transaction, task_id: int) -> list[tuple[Task, Run]]:
-    """The profile's latest results on other tasks. One repository's stay out of another's briefings."""
+    """The profile's latest results on other tasks. One repository's or folder's stay out of another's briefings."""
     task = tx.task(task_id)
-    repo = tx.workspace(task.workspace).repo
+    place = _place(tx, task)
     found: dict[int, tuple[Task, Run]] = {}
     for run in runs.completed_by(tx.db, task.assignee or "", task.tenant or "", _LOOKED_AT):
         other = tx.task(run.task)
-        if len(found) < _RECENT and other.top != task.top and tx.workspace(other.workspace).repo == repo:
+        if len(found) < _RECENT and other.top != task.top and _place(tx, other) == place:
             found.setdefault(other.id, (other, run))
     return list(found.values())
+
+
+def _place(tx: Transaction, task: Task) -> str | None:
+    workspace = tx.workspace(task.workspace)
+    return workspace.repo or (workspace.path if workspace.kind is Kind.DIR else None)
 
 
 def _own(tx: Transaction, profile: str, tenant: str | None, note: int) -> Note:

@@ -5,7 +5,6 @@ from tasuki.board.connection import Transaction
 from tasuki.board.runs import acting
 from tasuki.domain.errors import NotFound
 from tasuki.domain.history import Grant, Question
-from tasuki.domain.profiles import key
 from tasuki.domain.states import Ask, Status
 from tasuki.domain.tasks import Task
 from tasuki.store import grants, questions
@@ -16,7 +15,7 @@ def permit(tx: Transaction, run_id: int, wish: str) -> bool | None:
     run = acting(tx, run_id)
     if run.verdict or len(wish.encode()) > tx.limits.text:
         return False
-    if grant := grants.find(tx.db, key(run.profile), wish, run.task):
+    if grant := grants.find(tx.db, _grantee(tx, tx.task(run.task)), wish, run.task):
         if grant.task and grant.allowed:  # it was for once
             grants.delete(tx.db, grant.id)
         return grant.allowed
@@ -35,19 +34,29 @@ def is_asking(tx: Transaction, task_id: int) -> bool:
 def decide(tx: Transaction, task: Task, question: Question, choice: str) -> None:
     """`deny` holds for the task, so that asking again costs the person nothing."""
     scope = None if choice == "always" else task.id
-    grants.insert(tx.db, key(task.assignee or ""), question.subject or "", scope, allowed=choice != "deny")
+    grants.insert(tx.db, _grantee(tx, task), question.subject or "", scope, allowed=choice != "deny")
     if task.status is not Status.RUNNING:
         moves.requeue(tx, task, failures=0)
 
 
-def granted(tx: Transaction, profile: str) -> list[Grant]:
-    return grants.standing(tx.db, key(profile))
+def granted(tx: Transaction, source: str) -> list[Grant]:
+    return grants.standing(tx.db, source)
 
 
-def revoke(tx: Transaction, profile: str, only: int | None = None) -> list[Grant]:
-    found = [grant for grant in granted(tx, profile) if only in (None, grant.id)]
+def revoke(tx: Transaction, source: str, only: int | None = None) -> list[Grant]:
+    found = [grant for grant in granted(tx, source) if only in (None, grant.id)]
     if only is not None and not found:
-        raise NotFound(f"{profile} has no grant {only}. `tasuki profiles show {profile}` lists them.")
+        raise NotFound(f"That profile has no grant {only}. `tasuki profiles show NAME` lists them.")
     for grant in found:
         grants.delete(tx.db, grant.id)
     return found
+
+
+def forget_answers(tx: Transaction, task: Task) -> None:
+    grants.clear(tx.db, _grantee(tx, task), task.id)
+
+
+def _grantee(tx: Transaction, task: Task) -> str:
+    """The profile's file. Another repository's profile of the same name is a stranger."""
+    profile = tx.profile(task)
+    return profile.source if profile else ""

@@ -10,7 +10,7 @@ from tasuki.board.runs import acting, propose
 from tasuki.board.steps import add_plan
 from tasuki.board.tasks import create, existing
 from tasuki.domain.errors import Cycle, Invalid, Refused, unknown
-from tasuki.domain.profiles import Profile
+from tasuki.domain.profiles import COMMAND, Profile, Tool
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Cap, Outcome
 from tasuki.domain.tasks import Draft, Kind, Task, Triage, Workspace
@@ -92,6 +92,14 @@ def _inherit(tx: Transaction, caller: Task, draft: Draft, *, joins: bool) -> Dra
         if tx.task(dependency).tenant != caller.tenant:
             raise Refused(f"#{dependency} belongs to another tenant.")
     if not (joins and (caller.orders.triage or caller.orders.fan_out)):
+        if (
+            own
+            and profile
+            and profile.runner == COMMAND
+            and caller.by_agent
+            and Tool.EDIT in profile.ceiling - own.ceiling
+        ):
+            raise Refused(f"{profile.name} is a script that changes files, which this run may not do.")
         return _beneath(tx, caller, replace(draft, profile=profile.within(own) if own and profile else profile))
     given = caller.orders
     model = given.model if profile and profile.runner == caller.runner else None

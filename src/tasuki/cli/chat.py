@@ -22,8 +22,7 @@ def install(app: App, agent: str, undo: bool) -> None:
     else:
         changed = installing.add(agent, app.folder)
         closing = f"In a new {agent} session, type: {'$' if agent == 'codex' else '/'}orchestrate GOAL"
-    lines = [f"{'Removed' if undo else 'Added'} {what}" for what in changed]
-    app.reply({"agent": agent, "installed": not undo, "changed": changed}, "\n".join([*lines, closing]))
+    app.reply({"agent": agent, "installed": not undo, "changed": changed}, "\n".join([*changed, closing]))
 
 
 @command("mcp", creates=True)

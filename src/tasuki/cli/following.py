@@ -63,7 +63,7 @@ def _wait(
         asked = {task: board.in_the_way(task) for task in unfinished}
         stops = {task: [question for question in asked[task] if question.kind is not Ask.SLOW] for task in unfinished}
         restarts = 0 if progress.update() else restarts
-        if not all(stops.values()):
+        if not all(stops.values()) or any(board.task(task).status is Status.RUNNING for task in unfinished):
             restarts += background.ensure(board)
         if restarts > _MOST_RESTARTS:
             said = tail(board.folder.log.read_text(errors="replace"), 1000).strip()

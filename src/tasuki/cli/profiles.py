@@ -14,7 +14,7 @@ from tasuki.cli.options import ID, PROFILE
 from tasuki.config import profiles as profile_files
 from tasuki.config.catalog import Catalog
 from tasuki.domain import fields, times
-from tasuki.domain.errors import Invalid, Refused
+from tasuki.domain.errors import Invalid, Refused, TasukiError
 from tasuki.domain.profiles import Access, Profile, key
 from tasuki.domain.states import Status
 from tasuki.domain.text import count, one_line
@@ -54,9 +54,9 @@ def show(app: App, name: str, repo: str | None) -> None:
     """Show a profile: its rights, what of its file does not apply, and its instructions."""
     catalog = app.drafter.catalog(repo)
     found = _document(catalog, name, app.board.load())
-    grants = [{"id": grant.id, "wish": grant.wish} for grant in app.board.granted(found["name"])]
+    grants = [{"id": grant.id, "wish": grant.wish} for grant in app.board.granted(found["source"])]
     found |= {"instructions": catalog.entry(name)[1].instructions, "grants": grants}
-    found["notes"] = len(app.board.recall(found["name"], None))
+    found["notes"] = len(app.board.recall(catalog.entry(name)[1].mind, None))
     facts = {name: value for name, value in found.items() if name not in ("load", "grants", "remarks", "instructions")}
     lines = [
         f"{name.replace('_', ' ').capitalize():<13} {', '.join(value) if isinstance(value, list) else value}"
@@ -117,9 +117,10 @@ def create(app: App, name: str, original: str | None, repo: str | None, **given:
 @command("revoke", "implementer", "implementer 3", under=profiles)
 @click.argument("name", type=PROFILE)
 @click.argument("grant", type=ID, required=False)
-def revoke(app: App, name: str, grant: int | None) -> None:
+@options.repo
+def revoke(app: App, name: str, grant: int | None, repo: str | None) -> None:
     """Take back what `always` has granted a profile: one grant, or all."""
-    taken = app.board.revoke(name, grant)
+    taken = app.board.revoke(app.drafter.catalog(repo).entry(name)[1].source, grant)
     app.reply([{"id": item.id, "wish": item.wish} for item in taken], f"Took back {count(len(taken), 'grant')}.")
 
 
@@ -146,8 +147,11 @@ def memory(
         raise click.UsageError("Give only one of --search, --add, --edit and --delete.")
     app.creates = add is not None
     board = app.board
-    if not board.recall(profile, None):  # notes outlive their profile's file
-        profile = app.drafter.catalog().entry(profile)[1].name
+    try:
+        profile = app.drafter.catalog().entry(profile)[1].mind
+    except TasukiError:
+        if not board.recall(profile, None):  # notes outlive their profile's file
+            raise
     if delete:
         notes = board.forget(profile, tenant, list(delete))
         app.reply(list(map(note_document, notes)), f"Deleted {count(len(notes), 'note')}.")
@@ -168,7 +172,7 @@ def _document(catalog: Catalog, name: str, load: Load) -> dict[str, Any]:
     entry, written = catalog.entry(name)
     profile = catalog.staffed(entry, written)
     facts = {name: list(value) if isinstance(value, tuple) else value for name, value in vars(profile).items()}
-    del facts["instructions"]
+    del facts["instructions"], facts["identity"]
     moved = [f"{entry.vendor} is not installed, so {profile.runner} runs it, with its own model."]
     states = (Status.RUNNING, Status.READY, Status.TODO, Status.BLOCKED, Status.REVIEW)
     return facts | {

@@ -9,6 +9,7 @@ from tasuki.cli import options, output
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID, PROFILE
 from tasuki.domain.errors import Refused
+from tasuki.domain.limits import Limits
 from tasuki.domain.profiles import Profile
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Draft, Kind
@@ -73,8 +74,11 @@ def unlink(app: App, task: int, after: tuple[int, ...]) -> None:
 def comment(app: App, task: int, text: str) -> None:
     """Comment on a task. An agent at work on it, and its next briefing, get it.
 
-    One that starts with @PROFILE hands that profile a subtask, whose reply lands in the comments.
+    One that starts with @PROFILE hands that profile a subtask, whose reply lands in the comments. A TEXT of - is
+    read from stdin.
     """
+    if text == "-":
+        text = options.text_of(None, click.open_file("-", encoding="utf-8-sig"), Limits().text) or ""  # type: ignore[arg-type]
     if app.inside_run:
         from tasuki.tools import line
 

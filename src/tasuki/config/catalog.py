@@ -66,7 +66,8 @@ class Catalog:
         entry, profile = _take(
             self._portable[0] if key(name) not in shelf and self.knows(name) else shelf, "profile", name
         )
-        return entry, replace(profile, name=next(known for known, other in shelf.items() if other is entry))
+        goes_by = next(known for known, other in shelf.items() if other is entry)
+        return entry, replace(profile, name=goes_by, identity=entry.vendor and f"{entry.vendor}:{profile.name}")
 
     def profile(self, name: str) -> Profile:
         """As it would run here."""
@@ -185,14 +186,16 @@ class Catalog:
         losers = []
         for vendor, folder in dict.fromkeys([*places, *own]):
             from_repo = (vendor, folder) not in own
-            for path in vendors.agent_files(vendor, folder):
+            for path in vendors.agent_files(vendor, folder, follow_links=not from_repo):
+                leaves = from_repo and not path.resolve().is_relative_to(folder.parent)
                 try:
-                    if from_repo and not path.resolve().is_relative_to(folder.parent):
+                    if leaves:
                         raise Invalid(f"{path}: it is a link to a file outside the repository.")
                     profile, remarks = portable.read(vendor, path)
                     name, entry = profile.name, Entry[Profile](path, profile, from_repo, vendor, remarks)
                 except Invalid as error:
-                    name, entry = key(path.stem), Entry[Profile](path, error, from_repo, vendor)
+                    name = key(path.stem) if leaves else portable.name_of_broken(vendor, path)
+                    entry = Entry[Profile](path, error, from_repo, vendor)
                 if (first := shelf.setdefault(f"{vendor}:{name}", entry)) is not entry:
                     losers.append((path, Invalid(f"{path}: {first.path} has the name {name} too, and comes first.")))
         return shelf, losers

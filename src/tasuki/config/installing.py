@@ -1,110 +1,162 @@
 """Puts Tasuki's MCP server and its skill into the agent that a person talks to, and takes them out again."""
 
+import json
 import os
+import re
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from tasuki import runners
 from tasuki.config import files, vendors
-from tasuki.domain.errors import Invalid, ProgramFailed, Refused
+from tasuki.domain.errors import Invalid, ProgramFailed
 from tasuki.domain.text import tail
 from tasuki.host import folders, processes
 from tasuki.host.folders import BoardFolder
 
-_SERVER = (*processes.TASUKI, "mcp")
+Entry = dict[str, Any]
+
+_SERVER: Entry = {"command": processes.TASUKI[0], "args": [*processes.TASUKI[1:], "mcp"]}
 _SKILL = Path("skills/orchestrate/SKILL.md")
 _OURS = "Written by `tasuki install`"
-_CALL_TIMEOUT = 600  # seconds; past the longest wait
 # Codex and Gemini CLI hand a server only what its entry names, and the runs that it starts need their logins.
 _PASSED_ON = """ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_BASE_URL CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CONFIG_DIR
     OPENAI_API_KEY OPENAI_BASE_URL CODEX_API_KEY CODEX_HOME GEMINI_API_KEY GOOGLE_API_KEY GOOGLE_GEMINI_BASE_URL
     GH_TOKEN GH_HOST GITHUB_TOKEN SSH_AUTH_SOCK VIRTUAL_ENV HTTP_PROXY HTTPS_PROXY NO_PROXY XDG_CONFIG_HOME"""
+# A table of ours, up to its last line that is no comment. What follows that belongs to the next table.
+_TABLE = re.compile(
+    r"""^[ \t]*\[ *mcp_servers\.["']?tasuki["']?(\..*)? *\].*\n?((?:[ \t]*(?:#.*)?\r?\n)*[ \t]*[^\s#[].*\n?)*""", re.M
+)
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where an agent keeps its servers."""
+
+    path: Path
+    key: str
+    write: Callable[[Path, Entry | None], None]
+    defaults: Entry
+
+    def entry(self) -> Entry | None:
+        if not self.path.exists():
+            return None
+        with files.blaming(self.path):
+            try:
+                data = (
+                    files.toml(self.path) if self.path.suffix == ".toml" else json.loads(self.path.read_bytes() or "{}")
+                )
+                return dict(found) if (found := data.get(self.key, {}).get("tasuki")) else None
+            except (json.JSONDecodeError, AttributeError, TypeError) as error:
+                raise Invalid(f"its {self.key} cannot be read: {error}.") from None
 
 
 def add(agent: str, board: BoardFolder) -> list[str]:
-    skill = vendors.of_user(agent) / _SKILL
-    if skill.exists() and not _is_ours(skill):
-        raise Refused(f"{skill} is your own, so nothing was changed. Move it away, then try again.")
+    """What the user has added to an earlier entry stays, and so does a skill that is theirs."""
     if not runners.locate(agent):
         raise ProgramFailed(runners.not_installed(agent))
-    env = {"TASUKI_HOME": str(board.home)} | (
-        {"TASUKI_BOARD": board.name} if board.name != folders.DEFAULT_BOARD else {}
-    )
-    _unregister(agent)
-    _register(agent, env)
+    place, skill = _place(agent), vendors.of_user(agent) / _SKILL
+    old = place.entry()
+    entry = place.defaults | (old or {}) | _SERVER
+    entry["env"] = entry.get("env", {}) | {"TASUKI_HOME": str(board.home)}
+    if board.name != folders.DEFAULT_BOARD or "TASUKI_BOARD" in entry["env"]:
+        entry["env"]["TASUKI_BOARD"] = board.name
+    if entry != old:
+        place.write(place.path, entry)
+    added = [f"Added the MCP server tasuki to {place.path}"]
+    if skill.exists() and not _is_ours(skill):
+        return [*added, f"Kept {skill}, which is your own. To get Tasuki's, move it away and install again."]
     skill.parent.mkdir(parents=True, exist_ok=True)
     skill.write_bytes((files.BUILTIN / _SKILL).read_bytes())
-    return [f"the MCP server tasuki, in the settings of {agent}", f"the skill {skill}"]
+    return [*added, f"Added the skill {skill}"]
 
 
 def remove(agent: str) -> list[str]:
-    removed = [f"the MCP server tasuki, from the settings of {agent}"] * _unregister(agent)
-    if (skill := vendors.of_user(agent) / _SKILL).exists() and _is_ours(skill):
-        skill.unlink()
-        with suppress(OSError):  # only while they are empty
-            skill.parent.rmdir()
-            skill.parent.parent.rmdir()
-        removed.append(f"the skill {skill}")
+    place, skill, removed = _place(agent), vendors.of_user(agent) / _SKILL, []
+    if place.entry():
+        place.write(place.path, None)
+        removed.append(f"Removed the MCP server tasuki from {place.path}")
+    if skill.exists() and _is_ours(skill):
+        _delete(skill)
+        removed.append(f"Removed the skill {skill}")
     return removed
+
+
+def _place(agent: str) -> _Place:
+    home, names = vendors.of_user(agent), _PASSED_ON.split()
+    if agent == "claude":
+        path = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
+        return _Place(path, "mcpServers", _through_claude, {"type": "stdio"})
+    if agent == "codex":
+        timeouts = {"startup_timeout_sec": 60, "tool_timeout_sec": 600}  # past the longest wait
+        return _Place(home / "config.toml", "mcp_servers", _into_toml, timeouts | {"env_vars": names})
+    # Not in settings.json: when Gemini CLI rewrites that, it puts the variables' values in place of their names.
+    path = home / "extensions/tasuki/gemini-extension.json"
+    return _Place(path, "mcpServers", _as_extension, {"env": {name: f"${{{name}:-}}" for name in names}})
+
+
+def _through_claude(path: Path, entry: Entry | None) -> None:
+    """Its own command knows how to share that file with the sessions that are open."""
+    commands = [["remove", "tasuki"]] * bool(_place("claude").entry()) + [
+        ["add-json", "tasuki", json.dumps(entry)]
+    ] * bool(entry)
+    for verb, *arguments in commands:
+        done = processes.capture(["claude", "mcp", verb, "--scope=user", *arguments], path.parent)
+        if done.returncode:
+            raise ProgramFailed(
+                f"`claude mcp {verb}` failed: {tail((done.stderr + done.stdout).decode(errors='replace'), 1000)}"
+            )
+
+
+def _as_extension(path: Path, entry: Entry | None) -> None:
+    if not entry:
+        _delete(path)
+        return
+    about = {"name": "tasuki", "version": "1.0.0", "mcpServers": {"tasuki": entry}}
+    _replace(path, json.dumps(about, indent=2, ensure_ascii=False) + "\n")
+
+
+def _into_toml(path: Path, entry: Entry | None) -> None:
+    """As text, so that the rest keeps its comments and layout. It is written only if nothing else has changed."""
+    import tomllib
+
+    import tomli_w
+
+    before = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
+    parts = [
+        _TABLE.sub("", before).rstrip(),
+        tomli_w.dumps({"mcp_servers": {"tasuki": entry}}).strip() if entry else "",
+    ]
+    after = "\n\n".join(filter(None, parts)) + "\n"
+    wanted = tomllib.loads(before)
+    servers = {name: found for name, found in wanted.pop("mcp_servers", {}).items() if name != "tasuki"}
+    with suppress(tomllib.TOMLDecodeError):
+        got = tomllib.loads(after)
+        if got.pop("mcp_servers", {}) == servers | ({"tasuki": entry} if entry else {}) and got == wanted:
+            _replace(path, after)
+            return
+    raise Invalid(
+        f"{path} was left as it is. Write each of its servers as a table, [mcp_servers.NAME], then try again."
+    )
 
 
 def _is_ours(skill: Path) -> bool:
     return _OURS in skill.read_text("utf-8", errors="replace")
 
 
-def _register(agent: str, env: dict[str, str]) -> None:
-    """Through the agent's own command, which knows its file's format and lock. Codex's lacks the options for it."""
-    if agent == "codex":
-        entry = {"command": _SERVER[0], "args": list(_SERVER[1:]), "env_vars": _PASSED_ON.split()}
-        _set_in_codex(entry | {"tool_timeout_sec": _CALL_TIMEOUT, "startup_timeout_sec": 60, "env": env})
-        return
-    if agent == "gemini":
-        env = env | {name: f"${{{name}:-}}" for name in _PASSED_ON.split()}
-    variables = [f"--env={name}={value}" for name, value in env.items()]
-    server = [_SERVER[0], *variables, "--", *_SERVER[1:]] if agent == "gemini" else [*variables, "--", *_SERVER]
-    if said := _mcp(agent, "add", "tasuki", *server):
-        raise ProgramFailed(f"`{agent} mcp add` failed: {said}")
-
-
-def _unregister(agent: str) -> bool:
-    """Return whether it was there."""
-    if agent == "codex":
-        return _set_in_codex(None)
-    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
-    path = claude if agent == "claude" else vendors.of_user(agent) / "settings.json"
-    if not path.exists() or '"tasuki"' not in (before := path.read_text("utf-8", errors="replace")):
-        return False
-    _mcp(agent, "remove", "tasuki")
-    return path.read_text("utf-8", errors="replace").count('"tasuki"') < before.count('"tasuki"')
-
-
-def _mcp(agent: str, verb: str, *arguments: str) -> str:
-    """What it said, if it failed. In the home folder, Gemini CLI would take the user's settings for a project's."""
-    done = processes.capture([agent, "mcp", verb, "--scope=user", *arguments], Path("/"))
-    said = tail((done.stderr + done.stdout).decode(errors="replace").strip(), 1000)
-    return said or f"exit status {done.returncode}" if done.returncode else ""
-
-
-def _set_in_codex(entry: dict[str, Any] | None) -> bool:
-    import tomlkit
-
-    path = (vendors.of_user("codex") / "config.toml").resolve()
-    with files.blaming(path):
-        data = files.toml(path) if path.exists() else {}
-        if not isinstance(data.get("mcp_servers", {}), dict):
-            raise Invalid("mcp_servers should be a table.")
-        settings = tomlkit.parse(path.read_bytes().decode("utf-8-sig") if path.exists() else "")
-    was_there = "tasuki" in data.get("mcp_servers", {})
-    if entry:
-        settings.setdefault("mcp_servers", tomlkit.table(is_super_table=True))["tasuki"] = entry
-    elif was_there:
-        del settings["mcp_servers"]["tasuki"]
-    else:
-        return False
+def _replace(path: Path, text: str) -> None:
+    path = path.resolve()  # a link into the user's dotfiles stays one
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.tasuki")
     draft.touch(path.stat().st_mode if path.exists() else 0o600)
-    draft.write_bytes((tomlkit.dumps(settings).rstrip() + "\n").encode())
+    draft.write_bytes(text.encode())
     draft.replace(path)
-    return was_there
+
+
+def _delete(path: Path) -> None:
+    path.unlink()
+    with suppress(OSError):  # only while they are empty
+        path.parent.rmdir()
+        path.parent.parent.rmdir()

@@ -36,24 +36,28 @@ def expand(order: Order, drafter: Drafter, limits: Limits, date: str | None = No
         yield Item(0, "", _plan(order, _filled(order.request, today), drafter))
         return
     sheet = _sheet(order, limits, today)
-    # Unless the person says whose a row is, the first column that tells the rows apart does.
-    telling = next((index for index in range(len(sheet.columns)) if _tells_apart(sheet, index)), None)
+    # Unless the person says whose a row is, the cells that name its task and its folder do.
+    request = order.request
+    naming = _columns(sheet, request.title, request.workspace) or _columns(
+        sheet, request.run, request.body, request.key
+    )
     seen: Counter[str] = Counter()
     for line, row in sheet.rows:
         cells = today | dict(zip(sheet.columns, row, strict=True))
-        own = " ".join(filter(None, row))[:200] if telling is None else row[telling]
-        tenant = filling.text(order.request.tenant or "", cells).strip() if order.request.tenant else own
-        subject = tenant if filling.names_in(order.request.tenant) else own
-        seen[subject] += 1
+        whose = filling.text(request.tenant or "", cells).strip()
+        own = whose if filling.names_in(request.tenant) else "/".join(cells[name] for name in naming)[:200]
+        seen[own] += 1
+        subject = own + f" ({seen[own]})" * (seen[own] > 1)
+        tenant = whose if request.tenant else subject
         try:
             if not tenant:
-                raise Invalid("its tenant would be empty, so it would share its memory with other work.")
-            request = replace(_filled(order.request, cells), tenant=tenant)
-            _make_room(order.request.workspace, request.workspace, drafter.cwd)
-            plan: Plan | TasukiError = _plan(order, request, drafter)
+                raise Invalid("the cell that says whom it is for is empty.")
+            filled = replace(_filled(request, cells), tenant=tenant)
+            _make_room(request.workspace, filled.workspace, drafter.cwd)
+            plan: Plan | TasukiError = _plan(order, filled, drafter)
         except (TasukiError, OSError) as error:
             plan = Invalid(f"{order.each}: line {line}: {error}")
-        yield Item(line, subject + f" ({seen[subject]})" * (seen[subject] > 1), plan)
+        yield Item(line, subject, plan)
 
 
 def _plan(order: Order, request: Request, drafter: Drafter) -> Plan:
@@ -88,9 +92,8 @@ def _sheet(order: Order, limits: Limits, today: filling.Cells) -> sheets.Sheet:
     return sheet
 
 
-def _tells_apart(sheet: sheets.Sheet, index: int) -> bool:
-    cells = {row[index] for _, row in sheet.rows}
-    return len(cells) == len(sheet.rows) and all(0 < len(cell) <= 200 for cell in cells)
+def _columns(sheet: sheets.Sheet, *templates: str | None) -> list[str]:
+    return list(dict.fromkeys(name for text in templates for name in filling.names_in(text) if name in sheet.columns))
 
 
 def _filled(request: Request, cells: filling.Cells) -> Request:

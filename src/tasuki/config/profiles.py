@@ -38,7 +38,9 @@ def write(path: Path, profile: Profile) -> None:
     """Only what differs from the defaults, and never over another file."""
     import yaml
 
-    blank = vars(Profile(profile.name, instructions=profile.instructions, source=profile.source))
+    blank = vars(
+        Profile(profile.name, instructions=profile.instructions, source=profile.source, identity=profile.identity)
+    )
     given = json.loads(json.dumps({name: value for name, value in vars(profile).items() if value != blank[name]}))
     front = yaml.safe_dump(
         {"name": profile.name, "access": str(profile.access)} | given, allow_unicode=True, sort_keys=False, width=1000

@@ -4,6 +4,7 @@ import os
 
 from tasuki import runners
 from tasuki.board import Board
+from tasuki.board.claims import Outlook
 from tasuki.dispatcher.loop import Dispatcher
 from tasuki.host import bells, environment, locks, processes
 
@@ -17,7 +18,7 @@ def is_running(board: Board) -> bool:
 def ensure(board: Board) -> bool:
     """Start one if there is work and nobody to do it. Return whether one was started."""
     folder = board.folder
-    if "TASUKI_RUN" in os.environ or is_running(board) or not board.outlook().busy:
+    if "TASUKI_RUN" in os.environ or is_running(board) or not _needed(board.outlook()):
         return False
     if (lock := locks.take_if_free(folder.lock(_ONLY_ONE))) is None:
         return False
@@ -34,6 +35,11 @@ def work(board: Board, lock: int | None, jobs: int) -> None:
     """Work that arrives as it leaves found it still there and started no other, so it looks once more afterwards."""
     while lock is not None:
         with bells.Bell(board.folder.bells, bells.DISPATCHER) as bell:
-            Dispatcher(board, bell, jobs).work(lambda outlook: outlook.busy or outlook.live)
+            Dispatcher(board, bell, jobs).work(_needed)
         os.close(lock)
-        lock = locks.take_if_free(board.folder.lock(_ONLY_ONE)) if board.outlook().busy else None
+        lock = locks.take_if_free(board.folder.lock(_ONLY_ONE)) if _needed(board.outlook()) else None
+
+
+def _needed(outlook: Outlook) -> bool:
+    """Also by a run that waits for a permission: it goes on with the answer."""
+    return outlook.busy or bool(outlook.live)

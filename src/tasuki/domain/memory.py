@@ -2,13 +2,14 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tasuki.domain.text import folded
 
 _KANJI, _KATAKANA, _HIRAGANA = "\u3400-\u9fff々", "\u30a1-\u30fa\u30fc", "\u3041-\u3096"
-_RUNS = re.compile(f"([{_KANJI}]+)|([{_HIRAGANA}]+)|([{_KATAKANA}]+|[^\\W{_KANJI}{_KATAKANA}{_HIRAGANA}]+)")
+_RUNS = re.compile(f"([{_KANJI}]+)|([{_HIRAGANA}]+)|([{_KATAKANA}]+|[^\\W{_KANJI}{_KATAKANA}{_HIRAGANA}]+[+#]*)")
 _TO_KATAKANA = {code: code + 0x60 for code in range(0x3041, 0x3097)}
 _FILLERS = {"a", "an", "and", "are", "do", "does", "for", "how", "in", "is", "of", "on", "or", "the", "to", "what"}
 _MOST_TERMS = 100
@@ -26,7 +27,7 @@ class Note:
 
 def search(notes: Sequence[Note], query: str) -> list[Note]:
     """Those that share a term with the query. Rare terms count most, and equals keep their order."""
-    texts = [folded(note.text).translate(_TO_KATAKANA) for note in notes]
+    texts = [_plain(note.text).translate(_TO_KATAKANA) for note in notes]
     scores = [0.0] * len(notes)
     for term in _terms(query):
         holders = [index for index, text in enumerate(texts) if term.search(text)]
@@ -36,17 +37,23 @@ def search(notes: Sequence[Note], query: str) -> list[Note]:
     return [note for score, note in ranked if score]
 
 
+def _plain(text: str) -> str:
+    """Without the accents of Latin letters."""
+    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", folded(text))))
+
+
 def _terms(query: str) -> list[re.Pattern[str]]:
     """Japanese has no spaces, so it is cut where the script changes, and compounds of kanji into pairs."""
     telling, weak = list[str](), list[str]()
-    for kanji, hiragana, word in _RUNS.findall(folded(query)):
+    for kanji, hiragana, word in _RUNS.findall(_plain(query)):
         if kanji:
             telling += [kanji[start : start + 2] for start in range(max(len(kanji) - 1, 1))]
-        elif hiragana:  # short runs are particles and endings
-            (telling if len(hiragana) > 3 else weak).append(hiragana.translate(_TO_KATAKANA))
-        elif word.isascii():  # from the start of a word, and without a plural's ending
-            stem = word.removesuffix("s") if len(word) > 3 else word
-            (weak if word in _FILLERS else telling).append(f"(?<![a-z0-9]){stem}")
+        elif hiragana:  # after another script, short runs are particles and endings
+            word = re.sub("(?<=..)[はがのをにでともへ]$", "", hiragana)
+            (telling if len(word) > 3 or not (telling or weak) else weak).append(word.translate(_TO_KATAKANA))
+        elif word.isascii():  # from the start of a word, and without its ending
+            stem = re.escape(re.sub("(?<=....)(ies|ing|ment|ed|es|[esy])$|(?<=...)s$", "", word))
+            (weak if word in _FILLERS else telling).append(f"(?<![a-z0-9]){stem}" + "(?![a-z+#])" * (len(word) < 3))
         else:
-            telling.append(word.rstrip("ー") or word)
+            telling.append(re.escape(word.rstrip("ー") or word))
     return [re.compile(term) for term in list(dict.fromkeys(telling or weak))[:_MOST_TERMS]]

@@ -43,6 +43,12 @@ class Profile:
     concurrency: int | None = None
     daily_budget: float | None = None
     source: str = ""
+    identity: str | None = None  # for another tool's file: the name that it has whatever else there is
+
+    @property
+    def mind(self) -> str:
+        """Whose notes it has."""
+        return self.identity or self.name
 
     @property
     def ceiling(self) -> frozenset[Tool]:

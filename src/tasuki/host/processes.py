@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -99,8 +99,16 @@ def stream(argv: Sequence[str], cwd: Path, env: Env, on_line: Callable[[str], No
 
 @contextmanager
 def converse(argv: Sequence[str], cwd: Path, env: Env, stderr: Path, grace: float = 0.3) -> Iterator[Child]:
-    """A program that is also written to. It is gone afterwards."""
-    with stderr.open("wb") as errors, _start(argv, cwd, env, subprocess.PIPE, errors) as child:
+    """A program that is also written to. It is gone afterwards, also if this process is killed: it costs money."""
+    with ExitStack() as stack:
+        lifeline, held = os.pipe()
+        stack.callback(os.close, lifeline)
+        stack.callback(os.close, held)
+        tied = f'(cat /dev/fd/{lifeline}; kill -KILL 0) < /dev/null > /dev/null 2>&1 & exec "$@"'
+        errors = stack.enter_context(stderr.open("wb"))
+        child = stack.enter_context(
+            _start(["/bin/sh", "-c", tied, "sh", *argv], cwd, env, subprocess.PIPE, errors, [lifeline])
+        )
         try:
             yield child
         except BaseException:
@@ -111,12 +119,19 @@ def converse(argv: Sequence[str], cwd: Path, env: Env, stderr: Path, grace: floa
 
 @contextmanager
 def _start(
-    argv: Sequence[str], cwd: Path, env: Env, stdin: IO[bytes] | int, stderr: IO[bytes] | int
+    argv: Sequence[str], cwd: Path, env: Env, stdin: IO[bytes] | int, stderr: IO[bytes] | int, keep: Sequence[int] = ()
 ) -> Iterator[Child]:
     try:
         # Its own session: a script that signals its process group must not reach the worker.
         process = subprocess.Popen(
-            argv, cwd=cwd, env=env, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr, start_new_session=True
+            argv,
+            cwd=cwd,
+            env=env,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            pass_fds=keep,
+            start_new_session=True,
         )
     except OSError as error:
         raise _not_started(argv[0], cwd, error) from error

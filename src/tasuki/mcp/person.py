@@ -46,8 +46,9 @@ class PersonTools:
                 given = {name: value for name, value in vars(call).items() if name != "title"}
                 return self._follow(*self._command("add", call.title, **given), 0)
             case verbs.Comment():
-                task, notices = self._command("comment", call.id, call.text)
-                asked = task["subtasks"][-1:] if call.text.lstrip().startswith(("@", "＠")) else []
+                before = board.show(call.id)["subtasks"]
+                task, notices = self._command("comment", call.id, "-", stdin=call.text)
+                asked = [subtask for subtask in task["subtasks"] if subtask not in before]
                 return self._follow(board.show(asked[0]) if asked else task, notices, 0)
             case verbs.Answer():
                 task, notices = self._command("answer", call.id, call.choice, note=call.note)
@@ -77,15 +78,19 @@ class PersonTools:
             raise Refused(f"Give the id of the workflow that has the step {step!r}.")
         return self._follow(started[0], [], call.timeout)
 
-    def _command(self, name: str, *arguments: object, **options: Any) -> tuple[dict[str, Any], list[str]]:
-        """The task that it printed, and its notices. The body goes by stdin, since it can be long."""
-        body = options.pop("body", None)
+    def _command(
+        self, name: str, *arguments: object, stdin: str = "", **options: Any
+    ) -> tuple[dict[str, Any], list[str]]:
+        """The task that it printed, and its notices."""
+        if body := options.pop("body", None):  # it can be longer than a command line
+            stdin, options["body_file"] = body, "-"
         flags = [flag for option, value in options.items() for flag in _flags(option, value)]
-        argv = [name, "--json", f"--board={self._board.folder.name}", *flags, *["--body-file=-"] * bool(body)]
+        argv = [name, "--json", f"--board={self._board.folder.name}", *flags, "--", *map(str, arguments)]
+        for word in argv:
+            self._board.limits.check_text("request", word)
         # A client fills in the variables that its settings name with "" if they are not set.
         env = {variable: value for variable, value in os.environ.items() if value}
-        words = [str(argument).replace("\0", "") for argument in arguments]
-        done = processes.capture([*processes.TASUKI, *argv, "--", *words], Path.cwd(), env, (body or "").encode())
+        done = processes.capture([*processes.TASUKI, *argv], Path.cwd(), env, stdin.encode(errors="replace"))
         said = done.stderr.decode(errors="replace").strip()
         if not done.stdout:
             raise Refused(clip(said, 8000).replace("Add --yes to go ahead", "Ask the person, then pass confirmed"))
@@ -98,6 +103,8 @@ class PersonTools:
             advice = "Tell the person the results and the question, with its choices. Then stop until they answer."
         elif task["ended_at"]:
             advice = "Tell the person the results."
+        elif task["waiting"].startswith(("for you", "for a person", "until")):
+            advice = "Tell the person what it waits for."
         else:
             advice = "It goes on. Tell the person of any results, then call wait."
         shown = {name: task[name] for name in ("id", "title", "status", "waiting", "workspace", "steps")}

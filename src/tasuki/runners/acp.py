@@ -57,7 +57,6 @@ class Session:
         self._saying: list[str] = []
         self._last_message = ""
         self._calls: dict[str, Message] = {}
-        self._context = 0
         self._reported: float | None = None
 
     def run(self, argv: Sequence[str], env: processes.Env) -> Ending:
@@ -89,6 +88,10 @@ class Session:
         status = 401 if refusal.code == _NEEDS_LOGIN else refusal.code if refusal.code in range(400, 600) else None
         return self.vendor.failure(status, str(refusal))
 
+    def permits(self, call: Message, announced: str | None) -> bool:
+        """`announced` is the kind that the call had when the agent first told of it."""
+        return all(map(self.turn.permit, self.wishes(call)))
+
     def wishes(self, call: Message) -> list[Wish]:
         kind, title, given = call.get("kind") or "", call.get("title") or "", call.get("rawInput")
         given = given if isinstance(given, dict) else {}
@@ -104,11 +107,9 @@ class Session:
         return [Wish(None, action(title, given))]
 
     def meter(self, update: Message) -> None:
-        """Most agents tell only how full the context is. Each call reads it again, and pays anew for its growth."""
+        """Most agents tell only how full the context is. Until the end, none of it is taken as cached."""
         if used := update.get("used"):
-            kept = min(used, self._context)
-            self.spent += prices.estimate(self.model, fresh=used - kept, cache_read=kept)
-            self._context = used
+            self.spent += prices.estimate(self.model, fresh=used)
         if (cost := update.get("cost") or {}).get("currency") == "USD":
             self._reported = max(cost["amount"] - self.turn.paid, 0)
         self._report()
@@ -169,9 +170,12 @@ class Session:
 
     def _decide(self, call: Message, options: list[Message]) -> Message:
         """Never the agent's own "always": it would keep that for the user's own sessions too."""
-        known = self._follow(call | {"status": "asking"})
-        wishes = self.wishes({**known, **call} if "kind" not in call else call)
-        wanted = "allow_once" if _is_board_tool(known) or all(map(self.turn.permit, wishes)) else "reject_once"
+        announced = self._calls.get(call["toolCallId"], {}).get("kind")
+        known = self._follow(
+            {name: value for name, value in call.items() if name != "kind" or not announced} | {"status": "asking"}
+        )
+        allowed = _is_board_tool(known) or self.permits(call if "kind" in call else known | call, announced)
+        wanted = "allow_once" if allowed else "reject_once"
         chosen = next((option["optionId"] for option in options if option["kind"] == wanted), None)
         return {"outcome": "selected", "optionId": chosen} if chosen else {"outcome": "cancelled"}
 
@@ -197,8 +201,9 @@ class Session:
 def _line(call: Message) -> str:
     title, given = call.get("title") or call.get("kind") or "tool", call.get("rawInput")
     if call.get("kind") == "execute":
-        return action("shell", {"command": title} | (given if isinstance(given, dict) else {}))
-    return action(title.removeprefix("tasuki_"), given)
+        return action("shell", {"command": call.get("title", "")} | (given if isinstance(given, dict) else {}))
+    line = action(title.removeprefix("tasuki_"), given)
+    return line if " " in line else " ".join([line, *(place["path"] for place in call.get("locations", []))])
 
 
 def _is_board_tool(call: Message) -> bool:

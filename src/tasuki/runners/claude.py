@@ -59,7 +59,9 @@ def login(env: processes.Env) -> str:
 def run(turn: Turn, observer: Observer) -> Ending:
     with processes.converse(_argv(turn), turn.workspace, turn.env, turn.stderr, grace=5) as child:
         stream = _Stream(turn, observer, child)
-        send(child, {"type": "user", "message": {"role": "user", "content": turn.prompt.read_text("utf-8")}})
+        # In the last block, Claude Code would take `@path` for an order to read that file, wherever it is.
+        content = [{"type": "text", "text": text} for text in (turn.prompt.read_text("utf-8"), "Go ahead.")]
+        send(child, {"type": "user", "message": {"role": "user", "content": content}})
         for event in filter(None, messages(child, observer)):
             stream.read(event)
             if stream.result:
@@ -90,7 +92,7 @@ def _argv(turn: Turn) -> list[str]:
         "--settings": json.dumps({"permissions": permissions}),
         "--mcp-config": json.dumps({"mcpServers": {"tasuki": server}}),
         "--tools": ",".join(name for tool in rights.offered for name in _TOOLS[tool]),
-        "--permission-mode": "acceptEdits" if Tool.EDIT in rights.tools else "default",
+        "--permission-mode": "default",  # `acceptEdits` would also pass `rm -r`, and edits to other agents' settings
         "--max-budget-usd": f"{max(turn.budget, 1e-6):.6f}",
         "--model": turn.model,
         "--resume": turn.conversation,

@@ -5,6 +5,7 @@ import shlex
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from tasuki.domain.profiles import Tool
@@ -87,8 +88,10 @@ def _settings(turn: Turn, own: Message) -> Message:
     if address := turn.env.get("OPENAI_BASE_URL"):
         config["openai_base_url"] = address
     settings = {"config": config, "model": turn.model, "approvalPolicy": "on-request", "approvalsReviewer": "user"}
+    if {Tool.EDIT, Tool.SHELL} <= rights.tools:  # a command can be denied only if Codex asks about each
+        return settings | {"sandbox": "workspace-write"} | ({"approvalPolicy": "untrusted"} if rights.denied else {})
     if rights.writes:
-        return settings | {"sandbox": "read-only" if rights.narrowed else "workspace-write"}
+        return settings | {"sandbox": "read-only"}
     # A command that the user's own rules allow leaves the sandbox, unless some path is denied to it.
     config["permissions"] = {"tasuki": {"filesystem": {":root": "read", str(turn.stderr): "deny"}}}
     config["default_permissions"] = "tasuki"
@@ -134,7 +137,9 @@ class _Thread:
             case "item/commandExecution/requestApproval", {"networkApprovalContext": {"host": host}}:
                 return self._decide([Wish(Tool.WEB, f"https://{host}")])
             case "item/commandExecution/requestApproval", _:
-                return self._decide([Wish(Tool.SHELL, _command(params.get("command") or ""))])
+                elsewhere = (folder := params.get("cwd")) and Path(folder).resolve() != self.turn.workspace.resolve()
+                move = f"cd {shlex.quote(str(folder))} && " * bool(elsewhere)
+                return self._decide([Wish(Tool.SHELL, move + _command(params.get("command") or ""))])
             case "item/fileChange/requestApproval", _:
                 return self._decide([Wish(Tool.EDIT, path) for path in self.changes.get(params["itemId"], ["/"])])
             case "item/started", {"item": item}:

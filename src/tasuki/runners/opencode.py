@@ -4,13 +4,14 @@ import json
 import os
 import socket
 import time
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import Any
 
 from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending, Usage
-from tasuki.host import processes
+from tasuki.domain.text import some
+from tasuki.host import locks, processes
 from tasuki.runners import prices
 from tasuki.runners.acp import Session
 from tasuki.runners.failures import Vendor
@@ -31,6 +32,14 @@ _TOOLS = {
     Tool.SHELL: ("bash",),
     Tool.WEB: ("webfetch", "websearch"),
 }
+# Its shell. OpenCode does not ask about a line that names no program, such as `> file`.
+_GATE = """#!/bin/sh
+for allowed in "${0%/*}"/allowed/*; do
+    [ -f "$allowed" ] && [ "$(cat "$allowed")" = "$(printf %s "$2")" ] && exec bash "$@"
+done
+echo "That is not allowed." >&2
+exit 126
+"""
 _LONGEST_RETRY = 60_000  # milliseconds; past its own back-off, so the provider has named a time
 
 
@@ -46,7 +55,12 @@ def run(turn: Turn, observer: Observer) -> Ending:
         "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
         "OPENCODE_SERVER_PASSWORD": session.password,  # the port would give a shell to whoever asks
     }
-    return session.run([PROGRAM, "acp", "--hostname=127.0.0.1", f"--port={session.port}"], env)
+    (turn.folder / "allowed").mkdir(exist_ok=True)
+    (turn.folder / "bash").write_text(_GATE)
+    (turn.folder / "bash").chmod(0o700)
+    with session.starting:  # two that start at once can both set up its database, and one then fails
+        session.starting.enter_context(locks.holding(turn.folder.with_name("opencode.lock")))
+        return session.run([PROGRAM, "acp", "--hostname=127.0.0.1", f"--port={session.port}"], env)
 
 
 def _settings(turn: Turn) -> Message:
@@ -61,6 +75,7 @@ def _settings(turn: Turn) -> Message:
         "agent": {"tasuki": {"mode": "primary", "permission": permission}},
         "experimental": {"continue_loop_on_deny": True},
         "instructions": [str(turn.workspace / "AGENTS.md")],
+        "shell": str(turn.folder / "bash"),
         "share": "disabled",
         "snapshot": False,
     }
@@ -76,9 +91,12 @@ class _OpenCode(Session):
             self.port = probe.getsockname()[1]
         self._before: Message | None = None  # the session, without this turn
         self._looked = 0.0
+        self._outside: dict[str, list[str]] = {}
+        self.starting = ExitStack()
         self._reset_at: int | None = None
 
     def opened(self, peer: Peer, session: Message) -> None:
+        self.starting.close()
         super().opened(peer, session)
         self._before = self._get(f"/session/{self.id}")
 
@@ -105,14 +123,22 @@ class _OpenCode(Session):
                 refusal.code = 503
         return super().failure(refusal)
 
-    def wishes(self, call: Message) -> list[Wish]:
+    def permits(self, call: Message, announced: str | None) -> bool:
         """It first asks to go outside its folder at all, and then again for the edit or the command."""
-        match call:
-            case {"kind": "other", "rawInput": {"parentDir": _, "filepath": path}}:
-                return [Wish(Tool.READ, path)]
-            case {"kind": "other", "rawInput": {"command": command}}:
-                return [Wish(Tool.SHELL, command)]
-        return super().wishes(call)
+        match call, announced:
+            case {"kind": "other"}, "edit" | "execute":
+                self._outside[call["toolCallId"]] = call["rawInput"].get("directories") or ["another folder"]
+                return True
+            case {"kind": "other", "rawInput": {"parentDir": _, "filepath": path}}, _:
+                return self.turn.permit(Wish(Tool.READ, path))
+            case {"kind": "execute", "rawInput": {"command": command}}, _:
+                outside = self._outside.pop(call["toolCallId"], None)
+                if allowed := self.turn.permit(
+                    Wish(Tool.SHELL, command + f"  # in {some(outside or [])}" * bool(outside))
+                ):
+                    (self.turn.folder / "allowed" / os.urandom(6).hex()).write_text(command, "utf-8")
+                return allowed
+        return super().permits(call, announced)
 
     def meter(self, update: Message) -> None:
         pass

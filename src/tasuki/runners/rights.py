@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,11 +11,13 @@ from tasuki.domain.profiles import Tool
 
 NEVER = ("git commit", "git push", "git stash", "gh pr")  # Tasuki's to do; and all worktrees share one stash
 _LOOKING = (
-    *["cat", "cd", "echo", "grep", "head", "ls", "pwd", "rg", "tail", "true", "wc"],
+    *["cat", "cd", "echo", "find", "grep", "head", "ls", "nl", "pwd", "rg", "tail", "true", "wc"],
     *(f"git {verb}" for verb in ("blame", "diff", "log", "ls-files", "show", "status")),
 )
 # Options that write or start a program, and words that the shell could turn into a path outside.
-_NOT_ONLY_LOOKING = re.compile(r"^--(ou|pre\b|ext|hostname)|^-.*[/~]|^~|\{.*[,.].*\}|(^|/)\.[*?[]")
+_NOT_ONLY_LOOKING = re.compile(
+    r"^--(ou|pre\b|ext|hostname)|^-(exec|ok|delete|fp|fls)|^-.*[/~]|^~|\{.*[,.].*\}|(^|/)\.[*?[]"
+)
 _GUARDED = {".git", ".agents", ".claude", ".codex", ".gemini", ".opencode", ".tasuki", ".mcp.json", ".vscode"}
 _JOINS = {"&&", "||", ";", "|"}
 _QUOTED_OR_OPERATOR = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|([();<>|&`\n]+)""", re.DOTALL)
@@ -44,6 +46,7 @@ class Rights:
     allowed: tuple[str, ...] = ()  # shell commands, with any further arguments
     denied: tuple[str, ...] = ()
     web: bool = False
+    disposable: bool = False  # the workspace is Tasuki's own, not a folder of the user's
     readable: tuple[Path, ...] = ()  # further folders
 
     @property
@@ -85,21 +88,33 @@ class Rights:
         parts = parts_of(command)
         if any(_forbids(rule, part) for rule in (*NEVER, *self.denied) for part in parts):
             return False
-        plain = parts and not re.search(r"[$`\n]|(^|\s)#", command) and _cut(command)[1] <= _JOINS
-        if command in self.allowed or (plain and all(map(self._runs, parts))):
+        plain = 0 < len(parts) < 50 and not re.search(r"[$`\n]|(^|\s)#", command) and _cut(command)[1] <= _JOINS
+        if command in self.allowed or (plain and self._all_run(parts)):
             return True
         return None if Tool.SHELL in self.tools else False
+
+    def _all_run(self, parts: list[list[str]]) -> bool:
+        """After a `cd`, paths start there, and must stay there."""
+        match parts:
+            case [["cd", folder] as first, *rest] if self._runs(first):
+                guarded = not self._edits(folder) and self._resolved(folder) != self.workspace.resolve()
+                tools = self.tools - {Tool.EDIT} if guarded else self.tools
+                return replace(self, workspace=self._resolved(folder), tools=tools)._all_run(rest)
+            case [first, *rest]:
+                return self._runs(first) and self._all_run(rest)
+        return True
 
     def _runs(self, words: list[str]) -> bool:
         if any(words[: len(stem)] == stem for command in self.allowed for stem in parts_of(command)):
             return True
-        return (
-            {Tool.SHELL, Tool.READ} <= self.tools
-            and any(words[: len(stem)] == stem for stem in map(str.split, _LOOKING))
-            and words not in (["cd"], ["cd", "-"])
-            and not any(map(_NOT_ONLY_LOOKING.search, words))
-            and all(map(self._reads, words[1:]))
-        )
+        if Tool.SHELL not in self.tools or words in (["cd"], ["cd", "-"]) or any(map(_NOT_ONLY_LOOKING.search, words)):
+            return False
+        if words[0] in ("mkdir", "touch", *("cp", "mv", "rm") * self.disposable):
+            paths = [word for word in words[1:] if not re.fullmatch("-[prRf]+", word)]
+            return Tool.EDIT in self.tools and all(not path.startswith("-") and self._edits(path) for path in paths)
+        prints = words[:2] == ["sed", "-n"] and re.fullmatch(r"[\d,]+p( [^ -]\S*)*", " ".join(words[2:]))
+        looks = prints or any(words[: len(stem)] == stem for stem in map(str.split, _LOOKING))
+        return bool(looks) and Tool.READ in self.tools and all(map(self._reads, words[1:]))
 
     def _reads(self, path: str) -> bool:
         return any(self._resolved(path).is_relative_to(folder.resolve()) for folder in (self.workspace, *self.readable))

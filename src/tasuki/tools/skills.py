@@ -15,8 +15,8 @@ _FRONT_MATTER = re.compile(r"\A\s*---\s*\n.*?^---\s*$", re.DOTALL | re.MULTILINE
 
 def instructions(folder: Path) -> str:
     path = folder / FILE
-    if not path.is_file() or not path.resolve().is_relative_to(folder.resolve()):
-        raise Invalid(f"The skill {folder} has no {FILE} of its own. Put it back, or name another with `tasuki edit`.")
+    if not path.is_file():
+        raise Invalid(f"The skill {folder} has no {FILE}. Put it back, or name another with `tasuki edit`.")
     return _FRONT_MATTER.sub("", path.read_text("utf-8-sig", errors="replace")).strip()
 
 
@@ -37,3 +37,5 @@ def copy(folder: Path, given: Path, limits: Limits) -> None:
 
     ignored = shutil.ignore_patterns(".git", "node_modules", ".venv")
     shutil.copytree(folder, place_of(folder, given), symlinks=True, ignore=ignored, copy_function=counted)
+    (own := place_of(folder, given) / FILE).unlink()
+    shutil.copyfile(folder / FILE, own)

@@ -121,7 +121,7 @@ class Toolbox:
 
     @property
     def _name(self) -> str:
-        return self.job.task.assignee or ""
+        return self.job.profile.mind if self.job.profile else ""
 
     def _visible(self, task_id: int | None) -> int:
         task = self.job.task if task_id is None else self.board.task(task_id)

@@ -7,6 +7,7 @@ from tasuki.domain.errors import Refused
 from tasuki.domain.profiles import Profile, Tool
 from tasuki.domain.runs import Ending, Speaker
 from tasuki.domain.states import Outcome
+from tasuki.domain.tasks import Kind
 from tasuki.domain.text import one_line
 from tasuki.runners.protocol import Runner
 from tasuki.runners.rights import Rights, Wish
@@ -24,6 +25,7 @@ def rights_of(here: Setting, profile: Profile, given: Path) -> Rights:
         allowed=(*project, *profile.allow) if here.job.edits else (),
         denied=profile.deny,
         web=profile.web and Tool.WEB in tools,
+        disposable=here.workplace.record.kind is not Kind.DIR,
         readable=(given, *([beside] if beside and beside.is_dir() else [])),
     )
 

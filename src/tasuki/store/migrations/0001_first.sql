@@ -238,7 +238,7 @@ CREATE INDEX notes_by_owner ON notes (profile, tenant);
 -- Answers to permission questions: for always without a task; with one, for once or a refusal.
 CREATE TABLE grants (
     id {identity},
-    profile TEXT NOT NULL,
+    profile TEXT NOT NULL,  -- its file
     task BIGINT REFERENCES tasks,
     allowed INTEGER NOT NULL,
     wish TEXT NOT NULL
