@@ -69,6 +69,8 @@ def test_a_file_as_people_save_it_gives_the_same_tasks(tmp_path, saved):
         ("account,region\nAcme, Inc,east\n", "line 2 has more cells"),
         ("account,region\nacme;east\n", "line 2 is not separated"),
         ('account,region\n"acme,east\nglobex,west\n', "line 2 has a quote"),
+        ("account,region\nacme,east\nExported today\n", "line 3 is not separated"),
+        ("region,account\nQ4,all\n\naccount,region,plan\na,b,c\n", "both line 1 and line 4"),
         ("account,region\n" + "a,b\n" * 6, "limits.batch"),
     ],
 )
@@ -85,6 +87,8 @@ def test_what_is_ambiguous_is_refused_with_its_cause(tmp_path, saved, said):
         "printf '[%s]' '{x}'",
         'printf "%s" "[$(printf %s {x})]"',
         "printf \"%s\" \"$(printf '[%s]' '{x}')\"",
+        "# don't {x}\nprintf '[%s]' {x}",
+        'sh -c \'printf "[%s]" "$1"\' eval.sh {x}',
         "true \\' \"'\"; (printf '[%s]' ${HOME:+}{x} | awk '{print}')",
     ],
 )
@@ -95,9 +99,32 @@ def test_a_cell_stays_text_in_a_command(tmp_path, command, cell):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_command_that_would_read_a_cell_as_code_is_refused():
-    with pytest.raises(Invalid, match="as code"):
-        filling.command("bash -c 'echo {x}'", {"x": "a"})
+@pytest.mark.parametrize(
+    "command",
+    [
+        "bash -e -c 'echo {x}'",
+        "echo {x} | sh",
+        "python3 -c \"print('{x}')\"",
+        "eval {x}",
+        "echo $(({x}))",
+        "cat <<E\n{x}\nE",
+    ],
+)
+def test_a_command_that_would_misread_a_cell_is_refused(command):
+    with pytest.raises(Invalid, match=r"as code|here-document"):
+        filling.command(command, {"x": "a"})
+
+
+def test_any_column_can_be_named_and_rows_that_cannot_be_told_apart_are_refused(tasuki):
+    write(tasuki.folder, {"a.csv": 'ID (internal),金額(円),name\n1,5,"said ""no"" , then"\n2,6,"said ""no"" , then"\n'})
+    title = "{ID (internal)}: ${金額(円)} ｛name｝"
+    first, _ = tasuki.json(
+        "add", title, "--each", "a.csv", "--run", "echo $(({金額(円)} + 1))", "--key", "{id (internal)}"
+    )
+    assert (first["title"], first["tenant"]) == ('1: $5 said "no" , then', "1")
+    assert tasuki.json("wait", 1)["runs"][0]["summary"] == "6"
+    assert "lines 2 and 3 would be one subject" in tasuki.refused("add", "{name}", "--each", "a.csv")
+    assert "no fleet 2" in tasuki.refused("cancel", "--fleet", 2)
 
 
 def test_a_cell_cannot_climb_out_of_a_path_and_each_subject_has_its_own_folder(tasuki):
@@ -157,7 +184,7 @@ def test_on_a_schedule_the_file_is_read_anew_and_each_subject_goes_its_own_way(t
     write(tasuki.folder, {"a.csv": "id,name\n3,\n2,b\n1,a\n4,d\n"})
     clock(HOUR)
 
-    bad, again, new = map(tasuki.show, tick(board))
+    again, new, bad = map(tasuki.show, tick(board))
 
     assert "line 2: name is empty" in bad["question"]["text"]
     assert (again["title"], new["title"]) == ("Check 1", "Check 4")

@@ -106,7 +106,7 @@ def test_a_chain_lands_in_order_without_false_conflicts_and_asks_before_it_takes
     tasuki("land", first)
     tasuki("land", second)
     assert tasuki.git("log", "--format=%s", "-2") == "second\nfirst"
-    assert "already holds" in tasuki.json("land", first)["runs"][0]["summary"]
+    assert "landed before" in tasuki.json("land", first)["runs"][0]["summary"]
     later = done(tasuki, "later", "cp shared.txt copy", "--after", first)
     tasuki("land", later)
     assert (repo / "copy").read_text() == "two\n"
@@ -127,9 +127,88 @@ def test_a_red_landing_is_mended_by_hand_or_skipped_only_for_those_files(tasuki,
     assert "skipped the checks" in tasuki.json("land", task)["runs"][-1]["summary"]
 
 
+@pytest.mark.parametrize("onto", ["main", "release"])
+def test_only_the_tasks_own_changes_land_not_the_commits_that_it_began_on(tasuki, repo, onto):
+    tasuki.git("branch", "release")
+    write(repo, {"secret": "x"})
+    tasuki.git("add", "secret")
+    tasuki.git("commit", "-qm", "oops")
+    task = done(tasuki, "fix", "touch fix")
+    if onto == "main":
+        tasuki.git("reset", "--hard", "HEAD~")
+    tasuki("land", task, "--onto", onto)
+    assert tasuki.git("show", "--format=%s", "--name-only", onto) == "fix\n\nfix"
+
+
+def test_a_landing_keeps_to_what_was_asked_for_until_it_is_asked_for_anew(tasuki, repo):
+    task = done(tasuki, "t", "if test -e made; then touch half; exit 1; fi; echo x > made")
+    write(repo, {"made": "mine"})
+    tasuki("land", task, status=1)
+    waiting = tasuki.json("land", task, "--message", "feat: made", status=1)["id"]
+    tasuki("retry", task)
+    tasuki("wait", task, status=1)
+    (repo / "made").unlink()
+    tasuki("answer", waiting, "retry")
+    tasuki("wait", waiting)
+    assert tasuki.git("show", "--format=%s", "--name-only") == "feat: made\n\nmade"
+    assert [tasuki.show(part)["status"] for part in tasuki.show(task)["subtasks"]] == ["cancelled", "done"]
+
+
+def test_work_waits_for_the_landing_of_what_it_is_built_on(tasuki, repo):
+    first = done(tasuki, "first", "touch a", "--check", "test ! -e veto")
+    second = done(tasuki, "second", "touch b", "--after", first)
+    write(repo, {"veto": "x"})
+    tasuki.git("add", "veto")
+    tasuki.git("commit", "-qm", "veto")
+    assert [landing["status"] for landing in tasuki.json("land", second, first, status=1)] == ["todo", "blocked"]
+    assert tasuki.git("log", "-1", "--format=%s") == "veto"
+
+
+@pytest.mark.parametrize(
+    ("theirs", "mine", "resolver"),
+    [
+        ("printf 'a\\0' > shared.txt", "printf 'b\\0' > shared.txt", "true"),
+        ("rm shared.txt", "echo more >> shared.txt", "true"),
+        ("echo a > shared.txt", "echo b > shared.txt", "sed -i '/^<<</d' shared.txt"),
+    ],
+)
+def test_a_conflict_that_is_not_really_resolved_does_not_land(tasuki, repo, theirs, mine, resolver):
+    tasuki.role("resolver", resolver)
+    tasuki.limits(attempts=1)
+    tasks = [done(tasuki, "theirs", theirs), done(tasuki, "mine", mine)]
+    tasuki("land", *tasks, status=1)
+    tasuki("answer", tasks[1], "resolve")
+    assert "still a conflict marker or note in shared.txt" in tasuki.refused("land", tasks[1])
+    assert tasuki.git("log", "-1", "--format=%s") == "theirs"
+
+
+def test_a_file_that_the_user_has_deleted_stays_deleted(tasuki, repo):
+    task = done(tasuki, "t", "echo more >> shared.txt")
+    (repo / "shared.txt").unlink()
+    assert "You have deleted shared.txt" in tasuki.refused("land", task)
+
+
+def test_a_land_step_runs_the_earlier_steps_checks_and_is_not_done_without_landing(tasuki, repo):
+    steps = """
+        [steps]
+        a = {run = "touch made", must_pass = "test ! -e veto"}
+        b = {run = "echo feat: made", action = "land", after = "a", start = "manual"}
+    """
+    write(tasuki.home, {"workflows/ship.toml": steps})
+    tasuki("run", "ship", "goal")
+    write(repo, {"veto": "x"})
+    tasuki.git("add", "veto")
+    tasuki.git("commit", "-qm", "veto")
+    tasuki("start", 1, "b", status=1)
+    tasuki("answer", 1, "cancel")
+    tasuki("answer", 1, "continue")
+    assert "test ! -e veto" in tasuki.refused("wait", 1)
+
+
 def test_a_project_without_checks_asks_and_unfinished_work_is_refused(tasuki):
     tasuki.repo()
     assert "No check was found" in tasuki.json("land", done(tasuki, "t", "touch a"), status=1)["question"]["text"]
+    assert "changed no file" in tasuki.refused("land", done(tasuki, "idle", "true"))
     assert "is ready" in tasuki.refused("land", tasuki.add("t", "--repo", "."))
     tasuki("wait", scratch := tasuki.add("t", "--run", "true"))
     assert "no worktree" in tasuki.refused("land", scratch)

@@ -51,6 +51,16 @@ def test_a_dead_endpoint_loses_nothing_across_a_restart_and_delays_nothing(tasuk
     assert titles(healthy) == [*titles(dead), "Tasuki"]
 
 
+def test_a_corrected_address_gets_what_was_held_back_with_a_command_that_names_the_board(tasuki, offline):
+    with Endpoint() as wrong, Endpoint() as right:
+        wrong.status = 404
+        for endpoint in (wrong, right):
+            write(tasuki.home, {"config.toml": f'notify = "{endpoint.url.replace("http", "json")}"\n'})
+            tasuki("--board=work", "add", "asks", "--run", "tasuki block Which?", "--key", "once")
+            tasuki("--board=work", "dispatch", "--until-idle")
+        assert until(lambda: right.received)[0]["message"].endswith("tasuki --board work answer 1 TEXT")
+
+
 def test_a_new_endpoint_is_spared_the_past_and_a_backlog_comes_as_digests(tasuki, offline):
     tasuki("wait", tasuki.add("old", "--run", "true"))
     until(lambda: not tasuki.processes())

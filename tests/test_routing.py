@@ -47,6 +47,7 @@ def test_a_setting_holds_the_graph_for_approval(tasuki):
     assert "#3 doer: b, after #2" in tasuki.show(idea)["question"]["text"]
     assert (tasuki.show(2)["waiting"], tasuki.show(2)["runs"]) == ("for you to approve #1", [])
 
+    assert "only been proposed" in tasuki.refused("retry", 2)
     tasuki("answer", idea, "changes", "--note", "Smaller, please.")
     tasuki("wait", idea)
     assert "Smaller, please." in (tasuki.folder / "home/told").read_text()
@@ -123,6 +124,17 @@ def test_a_person_sends_work_back_to_any_earlier_step_and_a_fan_out_keeps_to_its
 
     assert tasuki.json("wait", 1)["steps"][0]["summary"] == "1"
     assert tasuki.outcomes(3) == ["delegated", "completed"] * 2
+
+
+def test_retrying_a_cancelled_fan_out_takes_its_parts_up_again(tasuki):
+    tasuki.role("doer", "test -e ~/mended")
+    steps = '[steps.a]\nrun = "tasuki delegate --summary s --task doer a"\nfan_out = "doer"\n'
+    write(tasuki.home, {"workflows/w.toml": steps})
+    tasuki("run", "w", "goal", status=1)
+    tasuki("cancel", 1)
+    write(tasuki.folder, {"home/mended": ""})
+    tasuki("retry", 1)
+    assert (tasuki.json("wait", 1)["status"], tasuki.outcomes(3)) == ("done", ["failed", "completed"])
 
 
 def test_workflows_are_shown_and_checked(tasuki):

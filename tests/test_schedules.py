@@ -1,5 +1,6 @@
 """Cron: the times, and exactly one task for each slot."""
 
+import shutil
 from datetime import datetime
 from itertools import islice
 
@@ -112,9 +113,24 @@ def test_a_schedule_that_cannot_start_says_so_once_and_recovers(tasuki, board, c
         tick(board)
     [asking] = tasuki.json("inbox")
     assert "Unknown profile 'clerk'" in asking["question"]["text"]
+    tasuki("retry", asking["id"])
     tasuki.role("clerk", "true")
     clock(HOUR)
     assert tasuki.json("wait", *tick(board))["status"] == "done"
+    assert tasuki.show(asking["id"])["status"] == "cancelled"
+
+
+def test_each_new_trouble_is_reported_and_none_stops_the_dispatcher(tasuki, board, clock):
+    write(tasuki.home, {"workflows/w.toml": '[steps.a]\nrun = "true"\n'})
+    tasuki("schedule", "add", "s", "@hourly", "--workflow", "w", "--workspace", "dir:vault")
+    write(tasuki.home, {"workflows/w.toml": '[steps.a]\nrun = "true"\n[steps.b]\nrun = " "\n'})
+    assert "command is empty" in tasuki.refused("schedule", "add", "t", "@hourly", "--workflow", "w")
+    for said in ("command is empty", "vault is gone"):
+        clock(HOUR + 5)
+        tick(board)
+        [asking] = [task for task in tasuki.json("list") if task["status"] != "cancelled"]
+        assert said in asking["question"]["text"]
+        shutil.rmtree(tasuki.folder / "vault", ignore_errors=True)
 
 
 def test_a_workflow_on_a_schedule_gets_the_date_and_the_last_ones_handoffs(tasuki, board, clock):

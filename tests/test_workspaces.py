@@ -62,7 +62,7 @@ def test_a_conflict_between_dependencies_names_its_files_and_waits_for_a_person(
     assert question["kind"] == "conflict"
     assert "設定.txt" in question["text"]
     tasuki("complete", both, "--summary", "fine")
-    assert "still conflict markers" in tasuki.refused("wait", both)
+    assert "still a conflict marker" in tasuki.refused("wait", both)
 
     tasuki("answer", both, "manual")
     write(folder(tasuki, both), {"設定.txt": "both\n"})

@@ -72,6 +72,7 @@ class Board(Connection):
     retry_many = _verb(control.retry_many)
     cancel_many = _verb(control.cancel_many)
     matching = _view(control.matching)
+    to_retry = _view(control.to_retry)
     asked_by = _view(answers.asked_by)
     land = _verb(mending.land)
     end_by_hand = _verb(endings.end_by_hand)

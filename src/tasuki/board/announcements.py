@@ -7,6 +7,7 @@ from tasuki.board.connection import Transaction
 from tasuki.domain.history import Cursor, Event
 from tasuki.domain.states import Ask, Status
 from tasuki.domain.text import clip, one_line
+from tasuki.host.folders import DEFAULT_BOARD
 from tasuki.store import cursors, history, questions, runs, tasks
 
 _PAGE = 2000
@@ -21,12 +22,14 @@ class Announcement:
 
 
 def subscribe(tx: Transaction, names: Sequence[str], since: int) -> None:
-    """A new endpoint hears of what has happened `since`; one that is no longer named is forgotten."""
-    known = {cursor.name for cursor in cursors.every(tx.db)}
-    for name in known - set(names):
-        cursors.delete(tx.db, name)
-    for name in set(names) - known:
-        cursors.insert(tx.db, name, history.last_event_before(tx.db, since))
+    """A new endpoint hears of what has happened `since`, and of what was held back for one that it replaces."""
+    known = cursors.every(tx.db)
+    gone = [cursor for cursor in known if cursor.name not in names]
+    for cursor in gone:
+        cursors.delete(tx.db, cursor.name)
+    start = min([history.last_event_before(tx.db, since), *(cursor.event for cursor in gone if cursor.error)])
+    for name in set(names) - {cursor.name for cursor in known}:
+        cursors.insert(tx.db, name, start)
 
 
 def subscriptions(tx: Transaction) -> list[Cursor]:
@@ -44,10 +47,11 @@ def announcements(tx: Transaction, after: int) -> tuple[list[Announcement], int]
 
 
 def _announced(tx: Transaction, event: Event) -> Announcement | None:
+    tasuki = "tasuki" if tx.folder.name == DEFAULT_BOARD else f"tasuki --board {tx.folder.name}"
     match event.kind, event.data:
         case "asked", {"question": asked, "kind": kind} if kind != Ask.SLOW:
             question, task = questions.get(tx.db, asked), tx.task(event.task)
-            answer = f"tasuki answer {task.id} {'|'.join(question.choices) or 'TEXT'}"
+            answer = f"{tasuki} answer {task.id} {'|'.join(question.choices) or 'TEXT'}"
             text = f"{clip(question.text, 1000)}\n\n{'It no longer waits.' if question.closed_at else answer}"
             return Announcement(event.id, f"#{task.id} needs you: {one_line(task.title)}", text, needs_person=True)
         case "status", {"status": Status.DONE | Status.CANCELLED as status}:
@@ -57,10 +61,13 @@ def _announced(tx: Transaction, event: Event) -> Announcement | None:
                 last = runs.latest(tx.db, max(done, key=lambda step: step.ended_at or 0, default=task).id)
                 text = clip(last.summary, 1000) if last and status == Status.DONE else ""
                 return Announcement(event.id, f"#{task.id} is {status}: {one_line(task.title)}", text or task.title)
+        case "status", {"status": Status.READY} if (task := tx.task(event.task)).orders.slot and not task.assignee:
+            if not (task.runner or task.workflow or task.fleet):
+                return Announcement(event.id, f"#{task.id} is yours to do: {one_line(task.title)}", task.title, True)
         case "fleet_rests", {"fleet": fleet}:
             tally = ", ".join(f"{amount:,} {status}" for status, amount in tasks.count_by_status(tx.db, fleet).items())
             title = f"Fleet {fleet} has run: {tally}"
             return Announcement(
-                event.id, title, f"Such as: {one_line(tx.task(event.task).title)}\ntasuki list --fleet {fleet}"
+                event.id, title, f"Such as: {one_line(tx.task(event.task).title)}\n{tasuki} list --fleet {fleet}"
             )
     return None

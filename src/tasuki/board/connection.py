@@ -69,6 +69,19 @@ class Transaction:
             self._frozen[value] = frozen.put(self.db, value, () if isinstance(value, Workflow) else value.env)
         return self._frozen[value]
 
+    @contextmanager
+    def attempt(self, *, keep: bool = True) -> Iterator[None]:
+        """Undone by itself at an error, and always unless it is to be kept. The transaction goes on."""
+        stirred, self.stirred, kept = self.stirred, set(), False
+        self.db.savepoint()
+        try:
+            yield
+            kept = keep
+        finally:
+            self.db.release(undo=not kept)
+            stirred.update(self.stirred if kept else ())
+            self.stirred, self._frozen = stirred, self._frozen if kept else {}
+
     def event(self, task: int, what: str, /, run: int | None = None, **data: Any) -> None:
         if run is None and self.actor and self.actor.task == task:
             run = self.actor.id

@@ -3,11 +3,11 @@
 from tasuki.board import moves, permits, steps
 from tasuki.board.connection import Transaction
 from tasuki.board.runs import stop
-from tasuki.domain.errors import Refused
+from tasuki.domain.errors import NotFound, Refused
 from tasuki.domain.profiles import quota
-from tasuki.domain.states import Status
+from tasuki.domain.states import Ask, Status
 from tasuki.domain.tasks import Task
-from tasuki.store import meters, tasks
+from tasuki.store import links, meters, questions, tasks
 from tasuki.store.tasks import Filter
 
 
@@ -32,6 +32,12 @@ def retry(tx: Transaction, task_id: int) -> None:
     task = tx.task(task_id)
     if task.status is Status.RUNNING and not task.workflow:
         raise Refused(f"#{task.id} is running. Cancel it first to start it again.")
+    if task.held and not task.step and not task.status.stopped:
+        raise Refused(f"#{task.id} has only been proposed. It starts through #{task.part_of}.")
+    for member in [task, *tx.steps(task.id).values()]:  # the subtasks that were cancelled along with it
+        for part in map(tx.task, links.in_state(tx.db, member.id, Status.CANCELLED)):
+            if member.status is Status.CANCELLED and part.part_of == member.id and not part.held:
+                retry(tx, part.id)
     if not task.workflow and not task.step:
         if task.status is Status.REVIEW and any(
             part.held and not part.status.ended for part in tasks.parts(tx.db, task.id)
@@ -63,6 +69,8 @@ def retry(tx: Transaction, task_id: int) -> None:
 
 def matching(tx: Transaction, wanted: Filter) -> list[int]:
     """For a verb in bulk. A workflow that matches stands for its steps."""
+    if wanted.fleet is not None and not tasks.any_in_fleet(tx.db, wanted.fleet, list(Status)):
+        raise NotFound(f"There is no fleet {wanted.fleet}. `tasuki show ID` names a task's fleet.")
     found = tasks.find(tx.db, wanted, None)[0]
     roots = {task.id for task in found if task.workflow}
     return sorted(task.id for task in found if not (task.step and task.owner in roots))
@@ -75,8 +83,19 @@ def cancel_many(tx: Transaction, wanted: Filter) -> list[int]:
     return found
 
 
+def to_retry(tx: Transaction, wanted: Filter) -> list[int]:
+    """A task whose agent has asked something wants an answer: it would only be paid to ask again."""
+
+    def asks(task: int) -> bool:
+        parts = [task, *(step.id for step in tx.steps(task).values())]
+        open_ = filter(None, (questions.open_on(tx.db, part) for part in parts))
+        return any(question.kind in (Ask.INPUT, Ask.PERMISSION) for question in open_)
+
+    return [task for task in matching(tx, wanted) if not asks(task)]
+
+
 def retry_many(tx: Transaction, wanted: Filter) -> list[int]:
-    found = matching(tx, wanted)
+    found = to_retry(tx, wanted)
     for task in found:
         if tx.task(task).status in wanted.statuses:  # retrying one can set another going
             retry(tx, task)

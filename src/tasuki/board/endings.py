@@ -42,7 +42,7 @@ def end(tx: Transaction, run_id: int, ending: Ending, findings: Findings | None 
         case Outcome.COMPLETED if findings.untouched and _was_to_edit(tx, task, run):
             said = f"{run.profile} reported success but changed no file. It said:\n\n{ending.summary}"
             moves.ask(tx, task, Ask.APPROVAL, said)
-        case Outcome.COMPLETED if task.orders.triage and run.runner and not tasks.parts(tx.db, task.id):
+        case Outcome.COMPLETED if run.runner and _was_to_route(tx, task):
             said = f"{run.profile} handed this to nobody, and holds it to be done. It said:\n\n{ending.summary}"
             moves.ask(tx, task, Ask.APPROVAL, said)
         case Outcome.COMPLETED | Outcome.SKIPPED:
@@ -130,6 +130,11 @@ def _finish_landed(tx: Transaction, root: Task) -> None:
     question, workspace = questions.open_on(tx.db, root.id), tx.workspace(root.workspace)
     if question and question.kind is Ask.PAUSED and workspace.landed == workspace.saved:
         control.finish(tx, root)
+
+
+def _was_to_route(tx: Transaction, task: Task) -> bool:
+    routes = task.orders.triage or task.orders.fan_out
+    return bool(routes) and not any(part.status is Status.DONE for part in tasks.parts(tx.db, task.id))
 
 
 def _was_to_edit(tx: Transaction, task: Task, run: Run) -> bool:

@@ -1,8 +1,9 @@
 """Landing a task's work, and calling in an agent where a merge went wrong. Both are subtasks."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from tasuki.board import moves
+from tasuki.board import control, moves
 from tasuki.board.connection import Transaction
 from tasuki.board.tasks import create
 from tasuki.domain.errors import Refused
@@ -13,17 +14,24 @@ from tasuki.domain.text import clip, one_line
 from tasuki.store import links, runs, tasks
 
 
-def land(tx: Transaction, task_id: int, landing: Landing, *, awaited: bool = False) -> int:
-    """Return the task that does it: a new one, unless one is under way. An `awaited` one is a workflow step's."""
+def land(tx: Transaction, task_id: int, landing: Landing, after: Sequence[int] = (), *, awaited: bool = False) -> int:
+    """Return the task that does it. One that is under way goes on if it is for the same, and otherwise gives way.
+
+    An `awaited` one is a workflow step's.
+    """
     task = tx.task(task_id)
-    if under_way := [part for part in tasks.parts(tx.db, task.id) if part.orders.lands and not part.status.ended]:
-        return under_way[0].id
+    for part in tasks.parts(tx.db, task.id):
+        if part.orders.lands and not part.status.ended:
+            if replace(part.orders.lands, waived=None) == landing:
+                return part.id
+            control.cancel(tx, part.id)
     home = tx.workspace(task.workspace)
     draft = Draft(
         one_line(f"land: {tx.task(task.owner).title}", tx.limits.title),
         orders=Orders(lands=landing, max_runtime=task.orders.max_runtime),
         origin=tx.origin(task),
         workspace=Workspace(Kind.WORKTREE, repo=home.repo, target=landing.branch, head=home.head),
+        after=tuple(after),
         priority=task.priority,
         tenant=task.tenant,
     )

@@ -10,6 +10,8 @@ from tasuki.domain.tasks import Task
 from tasuki.domain.text import one_line, some
 from tasuki.store import history, links, questions, tasks
 
+_AT_WORK = [Status.TRIAGE, Status.TODO, Status.READY, Status.RUNNING]
+
 
 def move(tx: Transaction, task: Task, status: Status, **changes: Any) -> None:
     write_status(tx, task, status, **changes)
@@ -28,9 +30,11 @@ def write_status(tx: Transaction, task: Task, status: Status, *, still_asking: b
     ending = {"ended_at": tx.now} if status.ended else {"ended_at": None, "archived": False}
     tasks.update(tx.db, task.id, **({"status": status, "wake_at": None} | ending | changes))
     _stir(tx, task)
-    comes_to_rest = (status.ended or status.stopped) and not (task.status.ended or task.status.stopped)
-    if task.fleet and not task.part_of and comes_to_rest and not tasks.fleet_is_at_work(tx.db, task.fleet):
-        tx.event(task.id, "fleet_rests", fleet=task.fleet)
+    if task.fleet and not task.part_of and status is not task.status and status not in _AT_WORK:
+        # When its last row stops working, and again when the last of those that asked has ended.
+        awaited = _AT_WORK if task.status in _AT_WORK else [*_AT_WORK, Status.BLOCKED, Status.REVIEW]
+        if not tasks.any_in_fleet(tx.db, task.fleet, awaited):
+            tx.event(task.id, "fleet_rests", fleet=task.fleet)
 
 
 def entrances(tx: Transaction, task: Task) -> list[Task]:

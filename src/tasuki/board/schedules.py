@@ -4,19 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tasuki.board import moves, steps
+from tasuki.board import control, moves, steps
 from tasuki.board.connection import Transaction
 from tasuki.board.tasks import check_draft, create
 from tasuki.board.waiting import in_the_way
 from tasuki.domain.errors import Invalid, NotFound, Refused, TasukiError, unknown
 from tasuki.domain.profiles import key
 from tasuki.domain.schedules import Schedule
-from tasuki.domain.states import Ask
+from tasuki.domain.states import Ask, Status
 from tasuki.domain.tasks import Draft, Task
 from tasuki.domain.text import one_line
 from tasuki.host import bells
-from tasuki.store import schedules, tasks
+from tasuki.store import questions, schedules, tasks
 from tasuki.workflows.plans import Plan
+
+_TROUBLE = "\n"  # a subject that no row has
+_MEND = "Mend that. The next slot tries again."
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ def add_schedule(
     for plan in plans:
         check_draft(tx, plan.draft)
     for plan in plans[:1]:
+        with tx.attempt(keep=False):
+            steps.add_plan(tx, plan)
         for value in filter(None, [plan.draft.origin, plan.draft.profile, *plan.profiles.values()]):
             tx.freeze(value)
     schedules.insert(tx.db, name=name, cron=cron, zone=zone, next_at=first, request=request)
@@ -87,43 +92,52 @@ def fire(
     if not extra:
         schedules.update(tx.db, found.id, next_at=next(found.slots(slot), None))
     fleet = tasks.next_id(tx.db) if any(occurrence.subject for occurrence in occurrences) else None
-    made = []
+    made, problems = [], []
     for occurrence in occurrences:
         last = schedules.last_occurrence(tx.db, found.id, occurrence.subject)
-        if last and _at_work(tx, last):
+        if isinstance(occurrence.plan, TasukiError):
+            problems.append(str(occurrence.plan))
+        elif last and _at_work(tx, last):
             schedules.update(tx.db, found.id, skipped_at=slot)
-        elif task := _create(tx, found, slot, occurrence, fleet, last):
-            schedules.add_occurrence(tx.db, found.id, occurrence.subject, slot, task)
-            made.append(task)
-    return made
+        else:
+            try:
+                with tx.attempt():
+                    plan = _dated(tx, found, slot, occurrence.subject, occurrence.plan)
+                    made.append(steps.add_plan(tx, plan.changed(fleet=fleet)))
+            except (Invalid, NotFound, Refused) as error:
+                problems.append(f"{occurrence.subject}: {error}".removeprefix(": "))
+            else:
+                schedules.add_occurrence(tx.db, found.id, occurrence.subject, slot, made[-1])
+    return made + _report(tx, found, slot, problems)
 
 
 def _at_work(tx: Transaction, task: Task) -> bool:
     """One that waits for a person holds up nothing."""
-    return not task.status.ended and all(question.kind is Ask.SLOW for question in in_the_way(tx, task.id))
+    ours = (task.runner or task.workflow or task.status is Status.RUNNING) and not task.status.ended
+    return bool(ours) and all(question.kind is Ask.SLOW for question in in_the_way(tx, task.id))
 
 
-def _create(
-    tx: Transaction, found: Schedule, slot: int, occurrence: Occurrence, fleet: int | None, last: Task | None
-) -> int | None:
-    problem = occurrence.plan
-    if isinstance(plan := occurrence.plan, Plan):
-        previous = schedules.last_occurrence(tx.db, found.id, occurrence.subject, done=True)
-        orders = replace(
-            plan.draft.orders,
-            slot=f"{found.local(slot):%Y-%m-%d %H:%M, %A}, {found.zone}",
-            series=f"{found.id}/{occurrence.subject}",
-            reads=(previous.id,) if previous else (),
-        )
-        try:
-            check_draft(tx, plan.draft)
-        except TasukiError as error:
-            problem = error
-        else:
-            return steps.add_plan(tx, plan.changed(orders=orders, fleet=fleet))
-    title = one_line(f"The schedule {found.name} could not start {occurrence.subject}", tx.limits.title)
-    if last and last.title == title and not last.status.ended:
-        return None  # the person has been told
-    task = create(tx, Draft(title), held=True)
-    moves.ask(tx, task, Ask.FAILED, f"{problem}\nMend that. The next slot tries again.", choices=["cancel"])
-    return task.id
+def _dated(tx: Transaction, found: Schedule, slot: int, subject: str, plan: Plan) -> Plan:
+    previous = schedules.last_occurrence(tx.db, found.id, subject, done=True)
+    orders = replace(
+        plan.draft.orders,
+        slot=f"{found.local(slot):%Y-%m-%d %H:%M, %A}, {found.zone}",
+        series=f"{found.id}/{subject}",
+        reads=(previous.id,) if previous else (),
+    )
+    return plan.changed(orders=orders)
+
+
+def _report(tx: Transaction, found: Schedule, slot: int, problems: list[str]) -> list[int]:
+    """One task asks about what could not be made. It goes when the trouble does, or changes."""
+    text = "\n".join([*problems[:20], *[f"And {len(problems) - 20:,} more."] * (len(problems) > 20), _MEND])
+    if (last := schedules.last_occurrence(tx.db, found.id, _TROUBLE)) and not last.status.ended:
+        if (question := questions.open_on(tx.db, last.id)) and question.text == text:
+            return []
+        control.cancel(tx, last.id)
+    if not problems:
+        return []
+    task = create(tx, Draft(one_line(f"The schedule {found.name} could not start", tx.limits.title)), held=True)
+    moves.ask(tx, task, Ask.FAILED, text, choices=["cancel"])
+    schedules.add_occurrence(tx.db, found.id, _TROUBLE, slot, task.id)
+    return [task.id]

@@ -135,11 +135,10 @@ def handoffs_of(tx: Transaction, task_id: int) -> list[Handoff]:
 
 
 def has_delegated(tx: Transaction, task_id: int) -> bool:
-    """It has delegated, and has not been done since."""
-    turns = [
-        run.outcome for run in runs.of_task(tx.db, task_id) if run.outcome in (Outcome.DELEGATED, Outcome.COMPLETED)
-    ]
-    return turns[-1:] == [Outcome.DELEGATED]
+    """Some of what it last delegated is done, and it has not been done itself since."""
+    turns = [run for run in runs.of_task(tx.db, task_id) if run.outcome in (Outcome.DELEGATED, Outcome.COMPLETED)]
+    parts = turns[-1].metadata.get("subtasks", []) if turns and turns[-1].outcome is Outcome.DELEGATED else []
+    return any(tx.task(part).status is Status.DONE for part in parts)
 
 
 def steps_before(tx: Transaction, task_id: int) -> list[Task]:

@@ -71,7 +71,7 @@ def add(app: App, body: str | None, body_file: TextIO | None, after: tuple[int, 
     last = app.board.task(max(added.tasks))
     lines = [
         f"Added {count(added.new, 'task')} as fleet {last.fleet}.",
-        *[f"{len(added.tasks) - added.new:,} were already on the board."] * (added.new < len(added.tasks)),
+        *[f"Already on the board: {len(added.tasks) - added.new:,}."] * (added.new < len(added.tasks)),
         f"The last: {last.title} (tenant {last.tenant})",
         app.hint(f"list --fleet {last.fleet}"),
     ]
@@ -85,11 +85,12 @@ def order_of(app: App, given: dict[str, Any], *, named: bool = True) -> "Order":
     from tasuki.config.drafts import Request
     from tasuki.config.orders import Order
 
-    if sum((bool(given["to"]), given["run"] is not None, given["triage"])) > 1:
-        raise click.UsageError("Give --to or --run or --triage, not several.")
+    staffed = list(options.given({"--to": given["to"], "--run": given["run"], "--triage": given["triage"] or None}))
+    if len(staffed) > 1:
+        raise click.UsageError(f"Give {staffed[0]} or {staffed[1]}, not both.")
     request = options.given(given)
     each: Path | None = request.pop("each", None)
-    if named and not (given["to"] or given["run"] is not None or given["triage"]):
+    if named and not staffed:
         request["to"], request["title"] = mentions.split(request["title"], app.drafter.catalog(given["repo"]))
     return Order(Request(**request), str(each.expanduser().absolute()) if each else None)
 

@@ -90,13 +90,13 @@ class App:
         assert task_id is not None
         return self.board.show(task_id)
 
-    def answer(self, task_id: int, choice: str | None, note: str | None, to: str | None = None) -> None:
+    def answer(self, task_id: int, choice: str | None, note: str | None, to: str | None = None) -> int:
         from tasuki.board.answers import needs_resolver
 
         job, resolver = self.board.job(self.board.asked_by(task_id, choice).task), None
         if needs_resolver(job.task, choice):
             resolver = self.drafter.catalog_of(job.origin.repo).profile(RESOLVER)
-        self.board.answer(task_id, choice, note, to=to, resolver=resolver)
+        return self.board.answer(task_id, choice, note, to=to, resolver=resolver)
 
     def changed(self, task_id: int | None, verb: str) -> None:
         """Print a task that the command created or changed."""

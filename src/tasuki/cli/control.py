@@ -30,7 +30,9 @@ def retry(app: App, task: int | None, dry_run: bool, **narrow: Any) -> None:
         app.board.retry(task)
         app.changed(task, "Reopened")
     else:
-        _many(app, app.board.retry_many, "Reopened", narrow, [Status.BLOCKED], dry_run)
+        _many(
+            app, app.board.to_retry if dry_run else app.board.retry_many, "Reopened", narrow, [Status.BLOCKED], dry_run
+        )
 
 
 @command("cancel", "7", "--fleet 12", "--to researcher --status ready")
@@ -47,7 +49,8 @@ def cancel(app: App, task: int | None, dry_run: bool, **narrow: Any) -> None:
     elif any(Status(status).ended for status in narrow["status"]):
         raise click.UsageError("Only unfinished tasks can be cancelled.")
     else:
-        _many(app, app.board.cancel_many, "Cancelled", narrow, [state for state in Status if not state.ended], dry_run)
+        unfinished = [state for state in Status if not state.ended]
+        _many(app, app.board.matching if dry_run else app.board.cancel_many, "Cancelled", narrow, unfinished, dry_run)
 
 
 def await_stopping(app: App, patience: float = 15) -> None:
@@ -79,7 +82,7 @@ def _many(
     app: App, verb: Callable[[Any], list[int]], done: str, narrow: dict[str, Any], usual: list[Status], dry_run: bool
 ) -> None:
     wanted = options.filter_of(narrow | {"status": narrow["status"] or usual})
-    found = (app.board.matching if dry_run else verb)(wanted)
+    found = verb(wanted)
     await_stopping(app)
     tasks = app.board.outlines(found) if app.json or dry_run else []
     app.reply(tasks, describing.task_table(tasks) if dry_run else f"{done} {count(len(found), 'task')}.")

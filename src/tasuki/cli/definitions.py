@@ -34,7 +34,8 @@ def show(app: App, name: str, repo: str | None) -> None:
     """Show a workflow's steps: who does each, after what, and where work goes back to."""
     entry, workflow = app.drafter.catalog(repo).workflow_entry(name)
     rows = (
-        [step.name, _who(step), ", ".join(step.after), step.start, step.rework, step.writes] for step in workflow.steps
+        [step.name, _who(step), ", ".join(step.after), step.start, _back(workflow, step), step.writes]
+        for step in workflow.steps
     )
     table = output.table(["STEP", "DOES", "AFTER", "STARTS", "BACK TO", "WRITES"], rows)
     document = _document(workflow, entry.path) | {"steps": [vars(step) for step in workflow.steps]}
@@ -81,6 +82,10 @@ def _list(app: App, repo: str | None) -> None:
 def _document(workflow: Workflow, path: Path) -> dict[str, Any]:
     about = {"name": workflow.name, "description": workflow.description, "workspace": workflow.workspace}
     return about | {"steps": [step.name for step in workflow.steps], "source": str(path)}
+
+
+def _back(workflow: Workflow, step: Step) -> str | None:
+    return workflow.rework_target(step.name) if step.rework or step.check or step.ask else None
 
 
 def _who(step: Step) -> str:

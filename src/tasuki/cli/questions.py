@@ -34,6 +34,6 @@ def answer(app: App, task: int, choice: str | None, note: str | None, to: str | 
 
     ID is the task that asks, or its workflow if only one question is open in it.
     """
-    app.answer(task, choice, note, to)
+    asker = app.board.task(app.answer(task, choice, note, to))
     await_stopping(app)
-    app.changed(task, "Answered")
+    app.changed(asker.id if asker.orders.lands else task, "Answered")

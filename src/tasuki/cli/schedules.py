@@ -1,17 +1,23 @@
 """Commands about schedules."""
 
 import os
+from contextlib import suppress
 from dataclasses import asdict, replace
+from datetime import datetime
 from itertools import islice
+from pathlib import Path
 from typing import Any, TextIO
+from zoneinfo import ZoneInfo
 
 import click
 
 from tasuki.cli import adding, describing, options, output
 from tasuki.cli.app import App, command
+from tasuki.config import filling
 from tasuki.domain import times
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.schedules import Schedule, tidy_cron, zone_named
+from tasuki.domain.tasks import Kind
 from tasuki.host import bells
 
 _name = click.argument("name", type=options.SCHEDULE)
@@ -74,7 +80,13 @@ def add(
         app.drafter.require_agents(plan)
     variables = {name: os.environ[name] for name in ("PATH", "VIRTUAL_ENV") if name in os.environ}
     stored = {"order": asdict(order), "folder": str(app.drafter.cwd), "variables": variables}
+    if (workspace := plans[0].draft.workspace).kind is Kind.DIR and not filling.names_in(order.request.workspace):
+        stored["needs"] = workspace.path  # one that is moved later must not come back empty
     made = app.board.add_schedule(name, tidy_cron(cron), zone_named(tz or _own_zone()), stored, plans)
+    if "needs" in stored:
+        Path(workspace.path).mkdir(exist_ok=True)
+    if not (workflow or plans[0].workflow or plans[0].draft.profile or order.request.run or order.request.triage):
+        output.note("Nobody is assigned, so each of its tasks will wait for you.")
     app.reply(_document(made), f"Added {made.name}. Its next times:\n{_listed(made, _next(made, app.board.now(), 3))}")
     if not bells.is_heard(app.folder.bells, bells.DISPATCHER):
         output.note(f"Slots fire only while a dispatcher runs: keep `{app.hint('dispatch')}` running.")
@@ -104,7 +116,7 @@ def run(app: App, name: str) -> None:
     from tasuki.dispatcher import slots
 
     if not (made := slots.fire(app.board, app.board.schedule(name), app.board.now(), extra=True)):
-        raise Refused(f"Nothing was created: its last task is still open. `{app.hint('schedule list')}` names it.")
+        raise Refused(f"Nothing was created: its last task is still at work, or `{app.hint('inbox')}` says why.")
     tasks = app.board.outlines(made)
     app.reply(tasks, lambda: describing.task_table(tasks))
     app.mention_dispatcher()
@@ -179,7 +191,8 @@ def _shown(found: Schedule, slot: int | None) -> str:
 def _own_zone() -> str:
     import tzlocal
 
-    try:
-        return tzlocal.get_localzone_name() or "UTC"
-    except LookupError:
-        raise Invalid("This machine's time zone has no name. Give one, such as --tz Asia/Tokyo.") from None
+    with suppress(LookupError, ValueError):
+        name = tzlocal.get_localzone_name() or "UTC"
+        if datetime.now(ZoneInfo(name)).utcoffset() == datetime.now().astimezone().utcoffset():
+            return name
+    raise Invalid("This machine's time zone has no name. Give one, such as --tz Asia/Tokyo.")

@@ -36,22 +36,29 @@ def expand(order: Order, drafter: Drafter, limits: Limits, date: str | None = No
         yield Item(0, "", _plan(order, _filled(order.request, today), drafter))
         return
     sheet = _sheet(order, limits, today)
-    # Unless the person says whose a row is, the cells that name its task and its folder do.
     request = order.request
-    naming = _columns(sheet, request.title, request.workspace) or _columns(
-        sheet, request.run, request.body, request.key
-    )
-    seen: Counter[str] = Counter()
-    for line, row in sheet.rows:
-        cells = today | dict(zip(sheet.columns, row, strict=True))
-        whose = filling.text(request.tenant or "", cells).strip()
-        own = whose if filling.names_in(request.tenant) else "/".join(cells[name] for name in naming)[:200]
-        seen[own] += 1
-        subject = own + f" ({seen[own]})" * (seen[own] > 1)
-        tenant = whose if request.tenant else subject
+    rows = [(line, today | dict(zip(sheet.columns, row, strict=True))) for line, row in sheet.rows]
+    # Unless the person says whose a row is, the cells that name its task and its folder do. Its place never does.
+    naming = _columns(sheet, request.key) or _columns(sheet, request.title, request.workspace)
+    naming = naming or _columns(sheet, request.run, request.body, *request.check)
+    names = ["/".join(cells[name] for name in naming)[:200] for _, cells in rows]
+    tenants = [filling.text(request.tenant, cells).strip() for _, cells in rows] if request.tenant else names
+    shared = Counter(tenants)
+    subjects = [
+        tenant if shared[tenant] == 1 else f"{tenant}/{name}" for tenant, name in zip(tenants, names, strict=True)
+    ]
+    lines: dict[str, list[int]] = {}
+    for (line, _), subject in zip(rows, subjects, strict=True):
+        lines.setdefault(subject, []).append(line)
+    for (line, cells), tenant, subject in zip(rows, tenants, subjects, strict=True):
         try:
-            if not tenant:
+            if not tenant.strip("/"):
                 raise Invalid("the cell that says whom it is for is empty.")
+            if len(lines[subject]) > 1 and (date or not request.tenant):
+                alike = f"lines {lines[subject][0]} and {lines[subject][1]} would be one subject, with one memory"
+                raise Invalid(
+                    f'{alike}. Name a column that tells them apart, in the title or as --tenant "{{column}}".'
+                )
             filled = replace(_filled(request, cells), tenant=tenant)
             _make_room(request.workspace, filled.workspace, drafter.cwd)
             plan: Plan | TasukiError = _plan(order, filled, drafter)
@@ -85,6 +92,8 @@ def _sheet(order: Order, limits: Limits, today: filling.Cells) -> sheets.Sheet:
         misspelt = [name for name in free if difflib.get_close_matches(name, known, cutoff=0.8)]
         if missing := [name for name in (*short, *misspelt) if name not in known]:
             raise Invalid(unknown("column", missing[0], known))
+        if "date" in today and "date" in sheet.columns and "date" in (*short, *free):
+            raise Invalid("{date} could be the slot's date or the column of that name. Rename the column.")
         if not sheet.rows:
             raise Invalid("it has no rows below its header.")
     if request.key and request.tenant and not filling.names_in(request.key + request.tenant):

@@ -1,6 +1,7 @@
 """Tables as people save them from a spreadsheet: any usual separator, empty rows, a title above the header."""
 
 import csv
+import io
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -12,6 +13,9 @@ from tasuki.domain.text import folded
 
 _SEPARATORS = ",;\t|"
 _LOOKED_AT = 30  # rows in which the header may lie
+_NOT_TEXT = "it is not UTF-8 text. In Excel, save it as “CSV UTF-8”; plain “CSV” may be Shift_JIS."
+
+Row = tuple[int, list[str]]  # with its line
 
 
 def column(name: str) -> str:
@@ -22,51 +26,75 @@ def column(name: str) -> str:
 @dataclass(frozen=True)
 class Sheet:
     columns: list[str]
-    rows: list[tuple[int, list[str]]]  # each with its line, and a cell for every column
+    rows: list[Row]  # each has a cell for every column
 
 
 def read(path: Path, wanted: Collection[str], most: int) -> Sheet:
     """The header is the row that has the most of the `wanted` columns. Reading stops one row past `most`."""
-    csv.field_size_limit(2**31 - 1)
-    candidates = [
-        (len(set(map(column, cells)) & set(wanted)), sum(map(bool, cells)), -line, separator, cells)
-        for separator in _SEPARATORS
-        for line, cells in islice(_rows(path, separator, strict=False), _LOOKED_AT)
-    ]
-    if not candidates:
-        raise Invalid("it is empty.")
-    found, _, above, separator, header = max(candidates, key=lambda candidate: candidate[:3])
-    columns = list(map(column, header))
-    if not found:
-        raise Invalid(f"it has no header that fits. {unknown('column', min(wanted), filter(None, columns))}")
+    try:
+        text = path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise Invalid(_NOT_TEXT) from None
+    if "\0" in text:
+        raise Invalid(_NOT_TEXT)
+    separator, (above, header) = _header(text, set(wanted))
+    columns = list(map(column, _trimmed(header)))
     if twice := [name for name in wanted if columns.count(name) > 1]:
         raise Invalid(f"two columns are called {twice[0]}.")
-    below = ((line, cells) for line, cells in _rows(path, separator, strict=True) if line > -above and cells != header)
+    repeats = len(columns) > 1  # as at the top of each printed page
+    below = (
+        row for row in _rows(text, separator, strict=True) if row[0] > above and not (repeats and row[1] == header)
+    )
     rows = list(islice(below, most + 1))
     for line, cells in rows:
-        if len(cells) > len(columns):
+        if len(_trimmed(cells)) > len(header):
             raise Invalid(f"line {line} has more cells than the header. Put a cell that holds {separator!r} in quotes.")
-        if len(cells) == 1 < len(columns) and any(cells[0].count(other) == len(columns) - 1 for other in _SEPARATORS):
-            raise Invalid(f"line {line} is not separated by {separator!r}, as the header is.")
-        cells += [""] * (len(columns) - len(cells))
+        if len(cells) == 1 < len(columns):
+            raise Invalid(
+                f"line {line} is not separated by {separator!r}, as the header is. If it is no row, delete it."
+            )
+        cells[:] = (cells + [""] * len(columns))[: len(columns)]
     return Sheet(columns, rows)
 
 
-def _rows(path: Path, separator: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    """Those that hold something, without the empty cells at their ends."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        lines = (re.sub(f'(?<=") +(?=[{separator}\r\n]|$)', "", text) for text in file)  # padding after a closing quote
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-        line = 1
-        try:
-            for row in reader:
-                cells = [cell.replace("\r\n", "\n").strip() for cell in row]
-                if any("\0" in cell for cell in cells):
-                    raise UnicodeDecodeError("utf-8", b"", 0, 0, "it holds NUL")
-                while cells and not cells[-1]:
-                    cells.pop()
-                if cells:
-                    yield line, cells
-                line = reader.line_num + 1
-        except csv.Error:
-            raise Invalid(f"line {line} has a quote that does not close its cell.") from None
+def _header(text: str, wanted: set[str]) -> tuple[str, Row]:
+    top = text[:1_000_000]
+    candidates = [
+        (len(set(map(column, cells)) & wanted), sum(map(bool, cells)), separator, (line, cells))
+        for separator in _SEPARATORS
+        for line, cells in islice(_rows(top, separator, strict=False), _LOOKED_AT)
+    ]
+    if not candidates:
+        raise Invalid("it is empty.")
+    found, width, separator, best = max(candidates, key=lambda candidate: candidate[:2])
+    if not found:
+        raise Invalid(
+            f"it has no header that fits. {unknown('column', min(wanted), map(column, filter(None, best[1])))}"
+        )
+    if width == 1:  # a title that is the one column's name stands right above it
+        rows = [row for _, _, other, row in candidates if other == separator and row[0] >= best[0]]
+        return separator, rows[1] if rows[1:] and column(rows[1][1][0]) == column(best[1][0]) else best
+    for rank, cells, other, row in candidates:
+        if (rank, other) == (found, separator) and cells > 1 and row[1] != best[1]:
+            first, second = sorted([row[0], best[0]])
+            raise Invalid(f"both line {first} and line {second} could be its header. Delete what is above the header.")
+    return separator, best
+
+
+def _rows(text: str, separator: str, *, strict: bool) -> Iterator[Row]:
+    """Those that hold something."""
+    csv.field_size_limit(2**31 - 1)
+    unpadded = re.sub(rf'("(?:[^"]++|"")*+")(?: +(?=[{separator}\n]|$))?', r"\1", text)  # after a closing quote
+    reader = csv.reader(io.StringIO(unpadded), delimiter=separator, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for row in reader:
+            if any(cells := [cell.strip() for cell in row]):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise Invalid(f"line {line} has a quote that does not close its cell.") from None
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: max(index for index, cell in enumerate(cells) if cell) + 1]

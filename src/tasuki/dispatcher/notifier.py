@@ -56,14 +56,17 @@ def await_delivery(board: Board, seconds: float = 10) -> None:
 def work(board: Board, lock: int) -> None:
     """News that comes as it leaves found it still there and started no other, so it looks once more afterwards."""
     patience = time.monotonic() + _PATIENCE
-    threads = [
-        threading.Thread(target=_serve, args=[board, address, patience])
-        for address in (_addresses(board) or {}).values()
-    ]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
+    threads: dict[str, threading.Thread] = {}
+    while True:
+        addresses = _addresses(board) or {}
+        for cursor in board.subscriptions():  # also one that is added meanwhile, or has news again
+            idle = cursor.name not in threads or not threads[cursor.name].is_alive()
+            if idle and cursor.name in addresses and time.monotonic() < patience and _next_news(board, cursor.name)[0]:
+                threads[cursor.name] = threading.Thread(target=_serve, args=[board, addresses[cursor.name], patience])
+                threads[cursor.name].start()
+        if not (busy := [thread for thread in threads.values() if thread.is_alive()]):
+            break
+        busy[0].join(1)
     os.close(lock)
     if not any(cursor.error for cursor in board.subscriptions()):
         ensure(board)
@@ -92,13 +95,16 @@ def _serve(board: Board, address: str, patience: float) -> None:
         while name in (_addresses(board) or ()) and (now := time.monotonic()) < patience:
             news, cursor = _next_news(board, name)
             if not news:
-                stuck = any(other.error for other in board.subscriptions())  # then no other notifier can start
-                if now > active + _LINGER and not stuck:
+                if now > active + _LINGER:
                     return
                 bell.wait(1)
                 continue
             news = news[: _IN_A_DIGEST if len(news) > _ONE_BY_ONE else 1]
-            error = send(address, *_message(news), urgent=any(item.needs_person for item in news))
+            title, text = _message(news)
+            error = send(address, title, text, urgent=any(item.needs_person for item in news))
+            if error and pause > 2:  # it may be the text that is refused, and that must not hold up the rest
+                news = news[:1]
+                error = send(address, news[0].title, "See the board for the rest.")
             board.advance_cursor(name, cursor if error else news[-1].event, error)
             time.sleep(pause if error else 0)
             pause, active = min(pause * 2, 60) if error else 1.0, time.monotonic()

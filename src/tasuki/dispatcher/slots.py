@@ -16,6 +16,8 @@ def fire(board: Board, schedule: Schedule, slot: int, *, extra: bool = False) ->
     try:
         drafter = Drafter(board.folder.home, slot, Path(stored["folder"]), stored["variables"])
         order = fields.read(orders.Order, stored["order"])
+        if (folder := stored.get("needs")) and not Path(folder).is_dir():
+            raise Invalid(f"The folder {folder} is gone.")
         items = orders.expand(order, drafter, board.limits, schedule.local(slot).date().isoformat())
         occurrences = [Occurrence(item.subject, item.plan) for item in items]
     except TasukiError as error:

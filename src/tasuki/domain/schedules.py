@@ -48,11 +48,12 @@ class Schedule:
 
 
 def tidy_cron(typed: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", typed).lower().split())
+    return " ".join(unicodedata.normalize("NFKC", typed).lower().split()).replace("-sun", "-7")
 
 
 def zone_named(typed: str) -> str:
-    zones = {zone.lower(): zone for zone in available_timezones()}
+    zones = {zone.lower(): zone for zone in available_timezones() - {"localtime"}}
     if not (zone := zones.get(typed.strip().lower().replace(" ", "_"))):
-        raise Invalid(unknown("time zone", typed, zones).partition(" Known:")[0] + " Name one such as Asia/Tokyo.")
+        places = [name for name in zones if "/" in name]
+        raise Invalid(unknown("time zone", typed, places).partition(" Known:")[0] + " Name one such as Asia/Tokyo.")
     return zone

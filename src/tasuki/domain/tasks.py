@@ -35,6 +35,7 @@ class Landing:
     """Tasuki itself puts the work of the task above onto a branch."""
 
     branch: str
+    files: str  # as they were saved when it was asked for
     message: str
     checks: tuple[str, ...] = ()  # that task's own, beside the project's
     waived: str | None = None  # the merged files that a person lands without them
@@ -116,6 +117,7 @@ class Workspace:
     repo: str | None = None
     target: str | None = None  # the branch that the user was on
     branch: str | None = None
+    start: str | None = None  # the real commit that it was made from
     head: str | None = None  # the last real commit
     base: str | None = None  # the files that the work started from
     saved: str | None = None  # the files after the last run

@@ -60,6 +60,14 @@ class Database:
                     with suppress(apsw.Error):
                         self._connection.execute("ROLLBACK")
 
+    def savepoint(self) -> None:
+        self.rows("SAVEPOINT attempt")
+
+    def release(self, *, undo: bool) -> None:
+        if self._connection.in_transaction:  # a full disk ends it
+            for statement in [*["ROLLBACK TO"] * undo, "RELEASE"]:
+                self.rows(f"{statement} attempt")
+
     def rows(self, sql: str, *values: Any) -> list[Any]:
         return self._connection.execute(sql, values).fetchall()
 

@@ -133,10 +133,9 @@ def count_by_status(db: Database, fleet: int | None = None) -> dict[str, int]:
     return dict(db.rows(f"SELECT status, count(*) FROM tasks {among} GROUP BY status", *values))
 
 
-def fleet_is_at_work(db: Database, fleet: int) -> bool:
-    states = "'triage', 'todo', 'ready', 'running'"
-    sql = f"SELECT 1 FROM tasks WHERE fleet = ? AND status IN ({states}) AND part_of IS NULL LIMIT 1"
-    return bool(db.value(sql, fleet))
+def any_in_fleet(db: Database, fleet: int, states: list[Status]) -> bool:
+    sql = f"SELECT 1 FROM tasks WHERE fleet = ? AND status IN ({marks(len(states))}) AND part_of IS NULL LIMIT 1"
+    return bool(db.value(sql, fleet, *states))
 
 
 def count_by_assignee(db: Database) -> dict[tuple[str, str], int]:

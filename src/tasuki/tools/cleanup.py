@@ -36,7 +36,7 @@ def sweep_landed(board: Board, task: int) -> Iterator[Swept]:
     own, others = board.lineage(owner)
     members = [owner, *(step.id for step, _ in board.timeline(owner))]
     landings = [part for member in members for part in board.show(member)["subtasks"] if board.task(part).orders.lands]
-    landed = [workspace.id for workspace in [*own, *others, *map(board.workspace, landings)] if workspace.landed]
+    landed = [workspace.id for workspace in [*own, *others] if workspace.landed] + landings
     return _sweep(board, [found for found in dict.fromkeys(landed) if board.folder.workspace(found).exists()])
 
 
@@ -65,7 +65,7 @@ def _precious(workplace: Workplace, uncommitted: bool) -> str | None:
         return f"its files are nowhere else: {some(names, 3)}" if names else None
     git, files = workplace.git, workplace.files()
     landed = bool(workplace.record.landed) and files == git.tree_of(workplace.record.landed or "")
-    if landed and workplace.task.orders.lands:  # only checks have run there
+    if workplace.task.orders.lands:  # what a resolver did there is saved, and the rest is the checks'
         return None
     with snapshots.private_index(git, files) as private:
         unsaved = snapshots.untracked(private, workplace.left_out(), ignored_too=True)
@@ -93,7 +93,12 @@ def _remove(workplace: Workplace) -> None:
         record, repo = workplace.record, workplace.repo
         with locks.holding(workplace.board.folder.lock("worktrees")):
             worktrees.remove(repo, workplace.path)
-        if record.landed_as and record.head and repo.contains(record.landed_as, record.head):  # it holds nothing more
+        holds_nothing = (
+            record.landed_as
+            and record.head
+            and (record.head == record.start or repo.contains(record.landed_as, record.head))
+        )
+        if record.head and (holds_nothing or workplace.task.orders.lands):
             repo.maybe("update-ref", "-d", f"refs/heads/{record.branch}", record.head)
     else:
         workplace.path.rmdir()

@@ -8,23 +8,32 @@ from tasuki.tools.workplace import Workplace
 from tasuki.workspaces import commits
 
 
-def prepare(workplace: Workplace, onto: str | None) -> Landing:
-    """Saves the files as they are now, with any edits by hand."""
-    board, task, record = workplace.board, workplace.task, workplace.record
+def prepare(workplace: Workplace, onto: str | None, message: str | None) -> Landing:
+    board, task = workplace.board, workplace.task
     paused = [question.kind for question in board.in_the_way(task.id)] == [Ask.PAUSED]
     if task.status is not Status.DONE and not paused:
         raise Refused(f"#{task.id} is {task.status}. Only work that is done, or paused for your word, can land.")
     if task.orders.lands or task.orders.mends:
         raise Refused(f"#{task.id} only serves #{task.part_of}.")
-    branch = target_of(workplace, onto)
+    return of(workplace, onto, message)
+
+
+def of(workplace: Workplace, onto: str | None = None, message: str | None = None) -> Landing:
+    """Saves the files as they are now, with any edits by hand."""
+    branch, owner = target_of(workplace, onto), workplace.task.owner
     commits.check_identity(workplace.repo)
     if workplace.in_git and (inner := commits.inner_changes(workplace.git)):
         raise Refused(f"{some(inner)} is a submodule or a repository of its own, whose changes cannot be landed.")
     workplace.save()
-    if not record.saved:
-        raise Refused(f"#{task.id} has no files to land.")
-    checks = [check for part, _ in board.timeline(task.id) for check in part.orders.checks]
-    return Landing(branch, _message(workplace, branch), tuple(dict.fromkeys(checks)))
+    saved, start = workplace.record.saved, workplace.record.start
+    if (
+        not saved
+        or not start
+        or (workplace.repo.tree_of(saved) == workplace.repo.tree_of(start) and not workplace.record.landed)
+    ):
+        raise Refused(f"#{owner} has changed no file, so there is nothing to land.")
+    checks = [check for part, _ in workplace.board.timeline(owner) for check in part.orders.checks]
+    return Landing(branch, saved, (message or "").strip() or _message(workplace, branch), tuple(dict.fromkeys(checks)))
 
 
 def target_of(workplace: Workplace, onto: str | None = None) -> str:
@@ -46,23 +55,28 @@ def target_of(workplace: Workplace, onto: str | None = None) -> str:
 
 def others_work(workplace: Workplace, branch: str) -> list[Workspace]:
     """Other tasks' changes that are in these files, and not yet on the branch."""
-    repo, saved = workplace.repo, workplace.record.saved or ""
-    return [
-        other
-        for other in workplace.board.lineage(workplace.task.id)[1]
-        if other.saved
-        and other.base
-        and repo.tree_of(other.saved) != repo.tree_of(other.base)
-        and not (other.landed_as and repo.contains(f"refs/heads/{branch}", other.landed_as))
-        and repo.maybe("merge-base", saved, other.saved) != other.base
-    ]
+    repo, record = workplace.repo, workplace.record
+
+    def taken_along(other: Workspace) -> bool:
+        assert other.saved and other.base and record.saved and record.base
+        if other.landed == other.saved and repo.contains(f"refs/heads/{branch}", other.landed_as or ""):
+            return False
+        whole = repo.contains(record.saved, other.saved)
+        shared = other.saved if whole else repo.maybe("merge-base", record.base, other.saved)
+        return bool(shared and repo.contains(shared, other.base) and repo.tree_of(shared) != repo.tree_of(other.base))
+
+    return list(filter(taken_along, workplace.board.lineage(workplace.task.id)[1]))
 
 
 def _message(workplace: Workplace, branch: str) -> str:
     """That of the task's own commits if it has any, and otherwise its title and what was handed off."""
-    span = f"refs/heads/{branch}..{workplace.record.head}"
+    record = workplace.record
+    span = [
+        record.head or "",
+        *(f"^{known}" for known in (f"refs/heads/{branch}", record.start, record.landed) if known),
+    ]
     if own := workplace.repo(
-        "log", "--reverse", "--no-merges", "--no-show-signature", "--format=%B", span, "--"
+        "log", "--reverse", "--no-merges", "--no-show-signature", "--format=%B", *span, "--"
     ).strip():
         return own
     board, title = workplace.board, workplace.task.title

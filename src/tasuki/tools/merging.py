@@ -9,6 +9,17 @@ from tasuki.domain.text import some
 from tasuki.tools.workplace import Workplace
 from tasuki.workspaces import snapshots
 
+_NOTE = ".conflict"
+_WITHOUT_MARKERS = """\
+{name} has a conflict that markers cannot show: it is binary, or one side deleted or moved it.
+The workspace holds only one side. The two are:
+
+    git show {ours}:'{name}'
+    git show {theirs}:'{name}'
+
+Make it what it should be, and then delete this note.
+"""
+
 
 class Conflict(Refused):
     code = "conflict"
@@ -49,13 +60,21 @@ def merge(workplace: Workplace, commit: str, *, as_base: bool = False) -> list[s
     snapshots.switch(git, files, tree)
     workplace.adopt(snapshots.changed_paths(git, files, tree))
     merged = workplace.pin(snapshots.record(git, tree, ours, commit))
+    for name in [name for name in conflicts if not snapshots.has_markers(workplace.path / name)]:
+        note = workplace.path / f"{name}{_NOTE}"
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_text(_WITHOUT_MARKERS.format(name=name, ours=ours, theirs=commit), "utf-8")
+        conflicts.append(f"{name}{_NOTE}")
     workplace.update(saved=merged, base=merged if as_base else workplace.record.base, conflicts=tuple(conflicts))
     return conflicts
 
 
 def unresolved(workplace: Workplace) -> str | None:
-    left = [name for name in workplace.record.conflicts if snapshots.has_markers(workplace.path / name)]
-    return f"There are still conflict markers in {some(left, 20)}, in {workplace.path}." if left else None
+    paths = {name: workplace.path / name for name in workplace.record.conflicts}
+    left = [
+        name for name, path in paths.items() if snapshots.has_markers(path) or (path.suffix == _NOTE and path.exists())
+    ]
+    return f"There is still a conflict marker or note in {some(left, 20)}, in {workplace.path}." if left else None
 
 
 def require_resolved(workplace: Workplace, sides: Sequence[int]) -> None:

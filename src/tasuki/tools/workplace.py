@@ -187,7 +187,7 @@ class Workplace:
             head = tip or self.record.head or "HEAD"
             base = self.pin((source and source.saved) or head)
             branch = worktrees.branch_name(self.repo, self.record.id, self.board.task(self.record.id).title)
-            self.update(branch=branch, head=head, base=base, saved=base)
+            self.update(branch=branch, start=(source and source.start) or head, head=head, base=base, saved=base)
         self.update(made=False)
         assert self.record.branch and self.record.head and self.record.saved
         # git cannot add two worktrees to a repository at once: each reads the other's half-written record.

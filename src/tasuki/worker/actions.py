@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from tasuki.domain.errors import Refused
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Action, Kind, Landing
+from tasuki.domain.tasks import Action, Kind
 from tasuki.domain.text import some
 from tasuki.host import environment
 from tasuki.host.git import Git
@@ -61,7 +61,7 @@ def _nothing_to_commit(here: Setting, git: Git, files: str) -> bool:
 def _land(here: Setting, verdict: Ending) -> Ending:
     """Landing has a worktree and a queue of its own, so it is a subtask that this step waits for."""
     task = here.job.task.id
-    made = here.board.land(task, Landing(landing.target_of(here.workplace), verdict.summary), awaited=True)
+    made = here.board.land(task, landing.of(here.workplace, message=verdict.summary), awaited=True)
     return replace(verdict, outcome=Outcome.DELEGATED, metadata={"subtasks": [made]})
 
 

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from tasuki.domain.errors import Refused
+from tasuki.domain.errors import ProgramFailed, Refused
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Landing, Workspace
-from tasuki.domain.text import clip, some
+from tasuki.domain.text import clip, one_line, some
 from tasuki.tools import merging
 from tasuki.worker import checks
 from tasuki.worker.actions import hooked_git
@@ -17,8 +17,8 @@ from tasuki.workspaces import branches, commits, snapshots
 def land(here: Setting, landing: Landing) -> Ending:
     """Safe to repeat: work that is already on the branch merges to no change."""
     board, workplace = here.board, here.workplace
-    work = board.workspace(board.task(here.job.task.part_of or 0).workspace)
-    related = [workspace for group in board.lineage(work.id) for workspace in group]
+    work = replace(board.workspace(board.task(here.job.task.part_of or 0).workspace), saved=landing.files)
+    related = [work, *(other for group in board.lineage(work.id) for other in group if other.id != work.id)]
     if not (tip := workplace.repo.commit_at(f"refs/heads/{landing.branch}")):
         raise Refused(f"The branch {landing.branch} is gone.")
     workplace.open()
@@ -26,7 +26,14 @@ def land(here: Setting, landing: Landing) -> Ending:
         _merge(here, landing, tip, work, related)
     git, files = hooked_git(here), workplace.files()
     if files == git.tree_of(tip):
-        return _record(here, related, tip, Ending(Outcome.COMPLETED, f"{landing.branch} already holds all of it."))
+        before = _has_landed(here, work, tip)
+        said = f"It has landed before, as {(work.landed_as or '')[:10]}, and has not changed since."
+        return _record(
+            here,
+            related,
+            tip,
+            Ending(Outcome.COMPLETED, said if before else f"{landing.branch} already holds all of it."),
+        )
 
     checked = Ending(Outcome.COMPLETED, "The person skipped the checks.")
     if files != landing.waived:
@@ -35,8 +42,12 @@ def land(here: Setting, landing: Landing) -> Ending:
         log = clip(checked.report, 6000, f"`tasuki logs {here.job.task.id}` has it all", log=True)
         said = f"Merged onto {landing.branch}, which has not been moved: {checked.summary}\n\n{log}"
         return replace(checked, metadata=checked.metadata | {"sides": _sides(here, tip, work)}, error=said)
-    with checks.watched(here):
-        altered = commits.commit(git, workplace.record, files, landing.message)
+    try:
+        with checks.watched(here):
+            altered = commits.commit(git, workplace.record, files, landing.message)
+    except ProgramFailed as error:
+        again = f"`tasuki land {work.id} --message TEXT` gives another"
+        raise Refused(f"{error}\nThe message began {one_line(landing.message)!r}; {again}.") from None
     if altered:
         workplace.adopt(altered)
         return Ending(Outcome.STALE, error=f"A commit hook changed {some(altered)}, to be checked.")
@@ -51,9 +62,10 @@ def land(here: Setting, landing: Landing) -> Ending:
 def _merge(here: Setting, landing: Landing, tip: str, work: Workspace, related: list[Workspace]) -> None:
     workplace, git = here.workplace, here.workplace.git
     merging.require_resolved(workplace, _sides(here, tip, work))
-    # Work lands as one new commit, so git has to be told which saved files the branch already holds.
+    # Only the work itself may land. So git is told to take as merged both the commits that it began on, which the
+    # branch may have dropped or never had, and the saved files that have landed, which did so as new commits.
     held = [other.landed for other in related if other.landed and git.contains(tip, other.landed_as or "")]
-    base = snapshots.record(git, git.tree_of(tip), tip, *held)
+    base = snapshots.record(git, git.tree_of(tip), tip, *held, *(other.start for other in related if other.start))
     if not git.contains(tip, workplace.record.base or tip):  # the branch was rewound: what it dropped must stay out
         snapshots.switch(git, workplace.files(), git.tree_of(tip))
         git("reset", "--quiet", tip)
@@ -71,8 +83,12 @@ def _merge(here: Setting, landing: Landing, tip: str, work: Workspace, related: 
 def _sides(here: Setting, tip: str, work: Workspace) -> list[int]:
     """The task, and those that have landed since it began: where there are conflicts, those that touched the files."""
     paths = here.workplace.record.conflicts[:100]
-    since = here.workplace.git("--literal-pathspecs", "rev-list", "-20", tip, f"^{work.head}", "--", *paths)
+    since = here.workplace.git("--literal-pathspecs", "rev-list", "-20", tip, f"^{work.start}", "--", *paths)
     return [work.id, *here.board.landed_as(since.split())]
+
+
+def _has_landed(here: Setting, other: Workspace, tip: str) -> bool:
+    return other.landed == other.saved and here.workplace.git.contains(tip, other.landed_as or "")
 
 
 def _record(here: Setting, related: list[Workspace], commit: str, ending: Ending) -> Ending:
@@ -80,7 +96,7 @@ def _record(here: Setting, related: list[Workspace], commit: str, ending: Ending
     workplace.save()
     saved = workplace.record.saved or commit
     for other in related:
-        if other.saved and other.saved != other.landed and workplace.git.contains(saved, other.saved):
+        if other.saved and workplace.git.contains(saved, other.saved) and not _has_landed(here, other, commit):
             here.board.update_workspace(other.id, landed=other.saved, landed_as=commit)
     workplace.update(landed=saved, landed_as=commit)
     return replace(ending, metadata=ending.metadata | {"commit": commit, "branch": workplace.record.target})

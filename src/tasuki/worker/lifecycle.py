@@ -15,7 +15,6 @@ from tasuki.board.endings import Findings
 from tasuki.domain.errors import ProgramFailed, RunEnded, StorageError, TasukiError
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Action
 from tasuki.domain.text import clip, one_line
 from tasuki.host import environment, tree
 from tasuki.tools import merging
@@ -55,10 +54,10 @@ def see_through(board: Board, run_id: int) -> None:
         ending, findings = _Course(here).run()
     _patiently(journal.flush)
     _patiently(lambda: board.end(run.id, ending, findings))
-    if job.task.orders.lands or job.task.orders.action is Action.LAND:
+    if job.task.part_of and (job.task.orders.lands or workplace.record.landed):
         from tasuki.tools import cleanup
 
-        list(cleanup.sweep_landed(board, job.task.part_of or 0))
+        list(cleanup.sweep_landed(board, job.task.part_of))
     shutil.rmtree(here.folder, ignore_errors=True)
     board.folder.lock(run.token).unlink(missing_ok=True)
 

@@ -164,6 +164,8 @@ def parse(name: str, data: object) -> Workflow:
 
 def _check(step: Step, steps: dict[str, Step]) -> None:
     where = f"steps.{step.name}"
+    if not step.name.strip():
+        raise Invalid("steps: a step has no name.")
     if sum(bool(kind) for kind in (step.profile, step.run, step.check, step.ask)) != 1:
         raise Invalid(f"{where} needs exactly one of profile, run, check and ask.")
     if taken := {step.name, step.group} & set(CHOICES[Ask.PAUSED]):

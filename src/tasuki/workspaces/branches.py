@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from tasuki.domain.errors import Refused
+from tasuki.domain.text import some
 from tasuki.host.git import Git
+from tasuki.workspaces import snapshots
 
 
 def advance(repo: Git, branch: str, old: str, new: str) -> bool:
@@ -15,6 +17,7 @@ def advance(repo: Git, branch: str, old: str, new: str) -> bool:
     if repo.commit_at(ref) != old:
         return False
     if checkout := _checked_out_in(repo, ref):
+        _spare_deletions(Git(checkout, repo.base_env), old, new)
         safely = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash", "--no-verify-signatures")
         status, _, errors = Git(checkout, repo.base_env).attempt("merge", "--quiet", *safely, new)
     else:
@@ -24,9 +27,20 @@ def advance(repo: Git, branch: str, old: str, new: str) -> bool:
         said = errors.decode(errors="replace").strip()
         raise Refused(
             f"{branch} was not moved, and nothing in {checkout or repo.folder} was touched. git said:\n{said}\n"
-            "Put that in order, then retry."
+            "Put your changes away, or finish any merge or rebase, then retry."
         )
     return repo.contains(ref, new)
+
+
+def _spare_deletions(checkout: Git, old: str, new: str) -> None:
+    """git would bring back a file that the user has deleted."""
+    if not checkout.folder.is_dir():
+        raise Refused(
+            f"The branch is checked out in {checkout.folder}, which is gone. Run `git worktree prune`, then retry."
+        )
+    deleted = set(checkout.paths("ls-files", "-z", "--deleted"))
+    if both := sorted(deleted.intersection(snapshots.changed_paths(checkout, old, new))):
+        raise Refused(f"You have deleted {some(both)} in {checkout.folder}. Commit or undo that, then retry.")
 
 
 def _checked_out_in(repo: Git, ref: str) -> Path | None:

@@ -1,6 +1,7 @@
 """A folder's files as git objects. All of it goes through a private index: branch, index and stash stay as they are."""
 
 import os
+import re
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -94,7 +95,7 @@ def switch(git: Git, old: str, new: str) -> None:
 
 
 def has_markers(path: Path) -> bool:
-    return path.is_file() and any(line.startswith(b"<<<<<<< ") for line in path.read_bytes().splitlines())
+    return path.is_file() and bool(re.search(rb"^(<{7,}|>{7,})( |\r?$)", path.read_bytes(), re.MULTILINE))
 
 
 def diff(git: Git, old: str, new: str, *options: str) -> bytes:

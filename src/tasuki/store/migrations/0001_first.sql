@@ -78,6 +78,7 @@ CREATE TABLE workspaces (
     repo TEXT,
     target TEXT,
     branch TEXT,
+    start TEXT,
     head TEXT,
     base TEXT,
     saved TEXT,
