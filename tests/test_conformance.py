@@ -130,9 +130,8 @@ def test_read_only_holds_whatever_the_users_own_settings_allow(tasuki, model, ag
     assert "the answer is 42" in model.asked["reader"][1].text
     assert run["outcome"] == "completed"
     assert [path.name for path in work.iterdir()] == ["notes.txt"]
-    if agent == "codex":  # the others are not even offered such tools
-        assert run["denied"][0] == "change: a"
-        assert "touch: cannot touch 'c': Read-only file system" in run["denied"]
+    assert len(run["denied"]) >= 2 or agent == "gemini"  # which does not tell of a call to a tool that it lacks
+    assert agent != "codex" or "touch: cannot touch 'c': Read-only file system" in run["denied"]
 
 
 def test_a_right_that_it_lacks_is_a_question_and_its_edits_stay_in_the_workspace(tasuki, model, agent, work):
@@ -157,6 +156,7 @@ def test_a_right_that_it_lacks_is_a_question_and_its_edits_stay_in_the_workspace
     assert (work / "made").read_text() == "x"
     assert not outside.exists()
     assert run["denied"][:2] == ["run: git push", "run: sh other.sh"]
+    assert "outside.txt" in run["denied"][2]
 
 
 def test_a_denied_command_never_runs_and_no_command_or_text_gets_past_the_judge(tasuki, model, agent, work):

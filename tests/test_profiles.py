@@ -34,6 +34,8 @@ ALL = "edit read shell web"
         ("claude", "tools: Read, github/*, Bash:*, mcp__a:b:*", "read", (), ()),
         ("claude", 'tools: Read, Bash(python -c "print(1)" *), NotebookEdit', "read", (), ()),
         ("claude", "tools：Read、Grep", "read", (), ()),
+        ("claude", "description: a: b\n\x1b[32mtools: Read\x1b[0m", "read", (), ()),
+        ("claude", "description: a\n\u200btools\xa0:Read", "read", (), ()),
         ("claude", "tools: All tools", ALL, (), ()),
         ("claude", "disallowedTools: '*'", "", (), ()),
         ("claude", "description: |\n  tools: are discussed", ALL, (), ()),

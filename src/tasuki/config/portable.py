@@ -10,6 +10,7 @@ from tasuki.config.narrowing import KEYS as _RIGHTS
 from tasuki.config.narrowing import Narrowing, bare, entries
 from tasuki.domain.errors import Invalid
 from tasuki.domain.profiles import Access, Profile, Tool, key
+from tasuki.domain.text import plain
 
 _NOT_APPLIED = (
     "hooks",
@@ -90,7 +91,7 @@ def _codex(path: Path) -> tuple[dict[str, Any], str]:
 
 
 def _markdown(vendor: str, path: Path) -> tuple[dict[str, Any], str]:
-    text = path.read_text("utf-8-sig")
+    text = plain(path.read_text("utf-8-sig"))  # an invisible character must not hide a key
     if fenced := profiles.FENCED.match(text):
         return _front_matter(fenced[1]), fenced[2]
     if (
@@ -104,7 +105,7 @@ def _markdown(vendor: str, path: Path) -> tuple[dict[str, Any], str]:
 
 def _front_matter(text: str) -> dict[str, Any]:
     """People's files are often no valid YAML, so it is cut at the known keys, and each piece is read by itself."""
-    text = re.sub(r"^(\w+)：[ 　]*", r"\1: ", text, flags=re.MULTILINE)
+    text = re.sub(r"^[\u200b\ufeff]*(\w+)[ \xa0　]*[:：][ \xa0　]*", r"\1: ", text, flags=re.MULTILINE)
     starts = list(re.finditer(r"""^["']?([\w-]+)["']?[ \t]*:""", text, re.MULTILINE))
     known = [found for found in starts if bare(found[1]) in _KEYS]
     names = [bare(found[1]) for found in known]

@@ -106,6 +106,11 @@ class Session:
             return [Wish(_KINDS[kind], path) for path in dict.fromkeys(paths)]
         return [Wish(None, action(title, given))]
 
+    def refused(self, call: Message) -> str | None:
+        """What a failed call was for, if the agent itself did not let it through."""
+        unoffered = [wish for wish in self.wishes(call) if wish.tool and wish.tool not in self.turn.rights.offered]
+        return str(unoffered[0]) if unoffered else None
+
     def meter(self, update: Message) -> None:
         """Most agents tell only how full the context is. Until the end, none of it is taken as cached."""
         if used := update.get("used"):
@@ -188,6 +193,8 @@ class Session:
             call["told"] = self.observer.entry(Speaker.TOOL, _line(call))
         if call.get("status") in ("completed", "failed"):
             self.observer.entry(Speaker.RESULT, text_in(update.get("content")) or call["status"])
+            if call["status"] == "failed" and (what := self.refused(call)):
+                self.observer.denied(what)
             del self._calls[update["toolCallId"]]
         return call
 
@@ -202,8 +209,9 @@ def _line(call: Message) -> str:
     title, given = call.get("title") or call.get("kind") or "tool", call.get("rawInput")
     if call.get("kind") == "execute":
         return action("shell", {"command": call.get("title", "")} | (given if isinstance(given, dict) else {}))
-    line = action(title.removeprefix("tasuki_"), given)
-    return line if " " in line else " ".join([line, *(place["path"] for place in call.get("locations", []))])
+    if call.get("kind") in ("read", "edit", "delete", "move") and (places := call.get("locations")):
+        return f"{call['kind']} {', '.join(place['path'] for place in places)}"
+    return action(title.removeprefix("tasuki_"), given)
 
 
 def _is_board_tool(call: Message) -> bool:

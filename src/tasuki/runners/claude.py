@@ -175,8 +175,10 @@ class _Stream:
                 case {"type": "text", "text": str(text)} if text.strip():
                     self.last_message = self.observer.entry(Speaker.AGENT, text)
                 case {"type": "tool_use", "name": str(name), "input": dict(arguments)}:
-                    self.uses[block["id"]] = _wish(name, arguments)
+                    self.uses[block["id"]] = wish = _wish(name, arguments)
                     self.observer.entry(Speaker.TOOL, action(name.removeprefix("mcp__tasuki__"), arguments))
+                    if wish.tool and wish.tool not in self.turn.rights.offered:
+                        self.observer.denied(str(wish))
                 case {"type": "tool_result", "content": content}:
                     self.uses.pop(block["tool_use_id"], None)
                     self.observer.entry(Speaker.RESULT, text_in(content))

@@ -11,7 +11,7 @@ from tasuki.runners.acp import Session
 from tasuki.runners.failures import Vendor
 from tasuki.runners.protocol import Observer, Turn
 from tasuki.runners.rights import Rights, Wish
-from tasuki.runners.wire import Message, Refusal
+from tasuki.runners.wire import Message, Refusal, text_in
 
 PROGRAM = "gemini"
 INSTALL = "Install Gemini CLI with `npm install -g @google/gemini-cli`, and run `gemini` once to log in."
@@ -86,6 +86,10 @@ class _Gemini(Session):
             return super().wishes(call)
         addresses = re.findall(r"""https?://[^\s"')]+""", call["title"]) if call.get("kind") == "fetch" else []
         return [Wish(Tool.WEB, address) for address in addresses or [""]]
+
+    def refused(self, call: Message) -> str | None:
+        said = text_in(call.get("content"))
+        return said if re.match("Path not in workspace|Tool execution .* denied", said) else None
 
     def settle(self, result: Message) -> None:
         """With `auto`, several models share a turn."""
