@@ -38,7 +38,7 @@ class Scene:
     def obstacle(self, task: Task, *, claimant: bool = False) -> Obstacle | None:
         """A claimant brings its own agent, so our runners' quotas and budgets do not hold it back."""
         profile = self.tx.profile(task)
-        if not claimant and task.runner and not self.runner_for(task):
+        if not claimant and task.runner and not self.runner_for(task, profile):
             until, first = min((self.pauses[name], name) for name in _quotas(task, profile).values())
             return Obstacle(f"for the quota of {first}, until {times.local(until)}", whole_lane=True)
         if profile and profile.concurrency and self._running[profile.name] >= profile.concurrency:
@@ -63,9 +63,9 @@ class Scene:
                     return Obstacle(f"for #{other.id} to finish in {folder}", folder=str(mine[0]))
         return None
 
-    def runner_for(self, task: Task) -> str | None:
+    def runner_for(self, task: Task, profile: Profile | None) -> str | None:
         """Its own, or while that is out of quota the first fallback that is not."""
-        quotas = _quotas(task, self.tx.profile(task))
+        quotas = _quotas(task, profile)
         return next((runner for runner, name in quotas.items() if name not in self.pauses), None)
 
     def heads(self) -> Iterator[tuple[Task, Obstacle | None]]:
@@ -135,7 +135,8 @@ def claim_next(tx: Transaction, token: str, jobs: int) -> Run | None:
     task = min(candidates, key=partial(_turn, tx))
     if task.fleet:
         meters.take_turn(tx.db, task.fleet, tx.now)
-    return open_run(tx, task, token, task.assignee or COMMAND, runner=scene.runner_for(task), launches=1)
+    runner = scene.runner_for(task, tx.profile(task))
+    return open_run(tx, task, token, task.assignee or COMMAND, runner=runner, launches=1)
 
 
 def claim(tx: Transaction, name: str, task_id: int | None = None, lease: float | None = None) -> Run:

@@ -39,9 +39,7 @@ def retry(tx: Transaction, task_id: int) -> None:
             if member.status is Status.CANCELLED and part.part_of == member.id and not part.held:
                 retry(tx, part.id)
     if not task.workflow and not task.step:
-        if task.status is Status.REVIEW and any(
-            part.held and not part.status.ended for part in tasks.parts(tx.db, task.id)
-        ):
+        if task.status is Status.REVIEW and moves.held_parts(tx, task.id):
             raise Refused(f"#{task.id} has proposed subtasks. Answer approve or changes.")
         if task.status is Status.TRIAGE and not task.runner:
             raise Refused(f"#{task.id} is an idea that nobody has taken up. `tasuki assign {task.id} decomposer` does.")

@@ -45,6 +45,11 @@ def entrances(tx: Transaction, task: Task) -> list[Task]:
     return [step for name, step in tx.steps(task.id).items() if not workflow.step(name).after]
 
 
+def held_parts(tx: Transaction, task_id: int) -> list[Task]:
+    """Subtasks that wait for their caller's run to end, or for a person to approve them."""
+    return [part for part in tasks.parts(tx.db, task_id) if part.held and not part.status.ended]
+
+
 def release(tx: Transaction, task: Task) -> None:
     """A task that was held while others were made or approved."""
     tasks.update(tx.db, task.id, held=False)

@@ -16,7 +16,7 @@ from tasuki.domain.tasks import Task
 from tasuki.domain.text import one_line
 from tasuki.domain.times import span
 from tasuki.host import bells
-from tasuki.store import questions, runs, tasks
+from tasuki.store import questions, runs
 
 _MOST_DENIALS = 50
 
@@ -211,8 +211,8 @@ def close_run(tx: Transaction, run: Run, ending: Ending, tree: str | None = None
     )
     tx.event(run.task, "run_ended", run.id, outcome=ending.outcome)
     # Subtasks start from the files that this run leaves, so they were held until now.
-    for part in tasks.parts(tx.db, run.task):
-        if part.held and not part.status.ended and not (ending.held and ending.outcome is Outcome.DELEGATED):
+    if not (ending.held and ending.outcome is Outcome.DELEGATED):
+        for part in moves.held_parts(tx, run.task):
             moves.release(tx, part)
 
 

@@ -31,7 +31,7 @@ def sharpen(tx: Transaction, run_id: int, title: str, body: str, profile: Profil
 
 
 def ask_for_approval(tx: Transaction, task: Task, handoff: Ending) -> None:
-    if not (parts := _proposed(tx, task)):
+    if not (parts := moves.held_parts(tx, task.id)):
         how = f"`tasuki edit {task.id}` and `tasuki assign {task.id}` change it."
         text = f"{handoff.summary}\n\n{tasks.body(tx.db, task.id)}\n\n{how}"
         moves.ask(tx, task, Ask.APPROVAL, text, choices=["approve", "cancel"], subject=PROPOSAL)
@@ -46,7 +46,7 @@ def ask_for_approval(tx: Transaction, task: Task, handoff: Ending) -> None:
 
 def decide(tx: Transaction, task: Task, *, approved: bool) -> None:
     """A graph that is not approved is dropped, and the next run proposes another."""
-    parts = _proposed(tx, task)
+    parts = moves.held_parts(tx, task.id)
     if approved:
         for part in parts:
             moves.release(tx, part)
@@ -55,7 +55,3 @@ def decide(tx: Transaction, task: Task, *, approved: bool) -> None:
             links.delete(tx.db, task.id, part.id)
         control.cancel_all(tx, parts)
     moves.requeue(tx, tx.task(task.id), failures=0)
-
-
-def _proposed(tx: Transaction, task: Task) -> list[Task]:
-    return [part for part in tasks.parts(tx.db, task.id) if part.held and not part.status.ended]

@@ -58,7 +58,7 @@ class Catalog:
         return broken + self._portable[1]
 
     def knows(self, name: str) -> bool:
-        return key(name) in self.profiles or key(name) in self._portable[0]
+        return key(name) in self._own_profiles or key(name) in self.profiles or key(name) in self._portable[0]
 
     def entry(self, name: str) -> tuple[Entry[Profile], Profile]:
         """With the profile as written, under the name that it goes by. Other tools' files are read only if need be."""
@@ -78,11 +78,10 @@ class Catalog:
             self._leave_out(lacking)
             profile = replace(profile, allow=(), env=(), web=False)
         profile = self.staffed(entry, profile)
-        for runner in [runner for runner in profile.fallback if not runners.locate(runner, self._path)]:
+        missing = [runner for runner in profile.fallback if not runners.locate(runner, self._path)]
+        for runner in missing:
             self._notice(f"{profile.name} cannot fall back on {runner}: {runners.not_installed(runner)}")
-        fallback = tuple(
-            runner for runner in profile.fallback if runner != profile.runner and runners.locate(runner, self._path)
-        )
+        fallback = tuple(runner for runner in profile.fallback if runner not in (profile.runner, *missing))
         found = [skill for skill in profile.skills if not entry.vendor or key(skill) in self._skills]
         for skill in [skill for skill in profile.skills if skill not in found]:
             self._notice(f"{profile.name} goes without the skill {skill}, which was not found.")

@@ -63,10 +63,9 @@ def _precious(workplace: Workplace, uncommitted: bool) -> str | None:
     if workplace.record.kind is not Kind.WORKTREE or not workplace.in_git:
         names = sorted(entry.name for entry in workplace.path.iterdir())
         return f"its files are nowhere else: {some(names, 3)}" if names else None
-    git, files = workplace.git, workplace.files()
-    landed = bool(workplace.record.landed) and files == git.tree_of(workplace.record.landed or "")
     if workplace.task.orders.lands:  # what a resolver did there is saved, and the rest is the checks'
         return None
+    git, files = workplace.git, workplace.files()
     with snapshots.private_index(git, files) as private:
         unsaved = snapshots.untracked(private, workplace.left_out(), ignored_too=True)
     for name in workplace.record.copied:
@@ -83,6 +82,7 @@ def _precious(workplace: Workplace, uncommitted: bool) -> str | None:
         return f"git does not hold {some(unsaved, 3)}"
     if commits.inner_changes(git) or b" 160000 " in workplace.changes("--raw"):
         return "a submodule in it has changed"
+    landed = workplace.record.landed and files == git.tree_of(workplace.record.landed)
     if files != git.tree_of("HEAD") and not uncommitted and not landed:
         return "its work is not committed (--uncommitted removes it; `tasuki diff` still shows it)"
     return None

@@ -4,6 +4,7 @@ from tasuki.domain.errors import Refused
 from tasuki.domain.states import Ask, Status
 from tasuki.domain.tasks import Kind, Landing, Workspace
 from tasuki.domain.text import some
+from tasuki.tools.merging import has_landed
 from tasuki.tools.workplace import Workplace
 from tasuki.workspaces import commits
 
@@ -59,7 +60,7 @@ def others_work(workplace: Workplace, branch: str) -> list[Workspace]:
 
     def taken_along(other: Workspace) -> bool:
         assert other.saved and other.base and record.saved and record.base
-        if other.landed == other.saved and repo.contains(f"refs/heads/{branch}", other.landed_as or ""):
+        if has_landed(repo, other, f"refs/heads/{branch}"):
             return False
         whole = repo.contains(record.saved, other.saved)
         shared = other.saved if whole else repo.maybe("merge-base", record.base, other.saved)

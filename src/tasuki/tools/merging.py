@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from tasuki.domain.errors import Refused
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
+from tasuki.domain.tasks import Workspace
 from tasuki.domain.text import some
+from tasuki.host.git import Git
 from tasuki.tools.workplace import Workplace
 from tasuki.workspaces import snapshots
 
@@ -42,14 +44,18 @@ def prepare(workplace: Workplace) -> None:
         for source in sources:
             record, git = workplace.record, workplace.git
             assert source.saved and record.saved and record.base
-            landed = source.landed == source.saved and git.contains(record.saved, source.landed_as or "")
-            if landed or git.contains(record.saved, source.saved):
+            if has_landed(git, source, record.saved) or git.contains(record.saved, source.saved):
                 continue
             # What a dependency brings is part of the start; what a subtask brings is part of this task's work.
             brought = source.source != record.id and workplace.files() == git.tree_of(record.base)
             if conflicts := merge(workplace, source.saved, as_base=brought):
                 where = f"in {some(conflicts, 20)}. Both versions are in {workplace.path}"
                 raise Conflict(f"The result of #{source.id} conflicts with the other work {where}.", sides)
+
+
+def has_landed(git: Git, work: Workspace, commit: str) -> bool:
+    """Its saved files have landed, in the history of `commit`."""
+    return work.landed == work.saved and git.contains(commit, work.landed_as or "")
 
 
 def merge(workplace: Workplace, commit: str, *, as_base: bool = False) -> list[str]:

@@ -26,14 +26,10 @@ def land(here: Setting, landing: Landing) -> Ending:
         _merge(here, landing, tip, work, related)
     git, files = hooked_git(here), workplace.files()
     if files == git.tree_of(tip):
-        before = _has_landed(here, work, tip)
-        said = f"It has landed before, as {(work.landed_as or '')[:10]}, and has not changed since."
-        return _record(
-            here,
-            related,
-            tip,
-            Ending(Outcome.COMPLETED, said if before else f"{landing.branch} already holds all of it."),
-        )
+        said = f"{landing.branch} already holds all of it."
+        if work.landed_as and merging.has_landed(git, work, tip):
+            said = f"It has landed before, as {work.landed_as[:10]}, and has not changed since."
+        return _record(here, related, tip, Ending(Outcome.COMPLETED, said))
 
     checked = Ending(Outcome.COMPLETED, "The person skipped the checks.")
     if files != landing.waived:
@@ -87,16 +83,12 @@ def _sides(here: Setting, tip: str, work: Workspace) -> list[int]:
     return [work.id, *here.board.landed_as(since.split())]
 
 
-def _has_landed(here: Setting, other: Workspace, tip: str) -> bool:
-    return other.landed == other.saved and here.workplace.git.contains(tip, other.landed_as or "")
-
-
 def _record(here: Setting, related: list[Workspace], commit: str, ending: Ending) -> Ending:
-    workplace = here.workplace
+    workplace, git = here.workplace, here.workplace.git
     workplace.save()
     saved = workplace.record.saved or commit
     for other in related:
-        if other.saved and workplace.git.contains(saved, other.saved) and not _has_landed(here, other, commit):
+        if other.saved and git.contains(saved, other.saved) and not merging.has_landed(git, other, commit):
             here.board.update_workspace(other.id, landed=other.saved, landed_as=commit)
     workplace.update(landed=saved, landed_as=commit)
     return replace(ending, metadata=ending.metadata | {"commit": commit, "branch": workplace.record.target})
