@@ -6,6 +6,8 @@ from itertools import pairwise
 import pytest
 from harness import until, write
 
+from tasuki.domain.tasks import Landing
+
 CHECK = """
     [checks]
     test = "sh test.sh"
@@ -245,3 +247,16 @@ def test_a_resolver_gets_both_sides_and_cannot_pass_with_markers_left(tasuki, re
     assert tasuki.outcomes(joined["subtasks"][0]) == ["check_failed", "completed"]
     told = (tasuki.folder / "home/told-4").read_text()
     assert all(text in told for text in ("Did left.", "Did right.", "Keep both.", "shared.txt"))
+
+
+def test_subtasks_of_one_task_also_land_one_at_a_time(tasuki, repo, board):
+    tasuki.role("helper", "touch part-$TASUKI_TASK")
+    tasuki(
+        "wait", work(tasuki, "lead", "test -e part-2 || tasuki delegate --summary s --task helper a --task helper b")
+    )
+    until(lambda: not tasuki.processes())
+    first, second = (board.land(part, Landing("main", board.workspace(part).saved, "m")) for part in (2, 3))
+
+    assert board.claim_next("a" * 40, 4).task == first
+    assert board.claim_next("b" * 40, 4) is None
+    assert tasuki.show(second)["waiting"] == "for #2 to land first"

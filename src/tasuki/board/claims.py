@@ -54,7 +54,8 @@ class Scene:
                 return Obstacle(f"for the last run of #{run.task} to stop")
             if {self._role(task), self._role(other)} == {"judges", "edits"}:
                 return Obstacle(f"for #{other.id}: files cannot be checked or committed while they change")
-        if (turn := self._one_at_a_time(task)) and (rival := self._turns_taken.get(turn)) not in (None, task.top):
+        turn, holder = self._one_at_a_time(task)
+        if turn and (rival := self._turns_taken.get(turn, holder)) != holder:
             return Obstacle(f"for #{rival} to {'land' if task.orders.lands else 'end'} first")
         if mine := self._use_of_folder(task):
             for other, (folder, writes) in self._folders_in_use:
@@ -95,14 +96,14 @@ class Scene:
         return [(task, use) for run in self.live if (use := self._use_of_folder(task := self.tx.task(run.task)))]
 
     @cached_property
-    def _turns_taken(self) -> dict[str | None, int]:
-        return {self._one_at_a_time(task := self.tx.task(run.task)): task.top for run in self.live}
+    def _turns_taken(self) -> dict[str | None, int | None]:
+        return dict(self._one_at_a_time(self.tx.task(run.task)) for run in self.live)
 
-    def _one_at_a_time(self, task: Task) -> str | None:
-        """Landings on one branch, and the occurrences of one schedule."""
+    def _one_at_a_time(self, task: Task) -> tuple[str | None, int | None]:
+        """Landings on one branch, and the occurrences of one schedule: what is shared, and for whom this takes it."""
         if task.orders.lands:
-            return f"{self.tx.workspace(task.workspace).repo}:{task.orders.lands.branch}"
-        return (self.tx.task(task.top) if task.part_of else task).orders.series
+            return f"{self.tx.workspace(task.workspace).repo}:{task.orders.lands.branch}", task.part_of
+        return (self.tx.task(task.top) if task.part_of else task).orders.series, task.top
 
     def _role(self, task: Task) -> str:
         if task.orders.suite or task.orders.action:
