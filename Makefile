@@ -13,10 +13,11 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# The pinned agents that the tests drive; they need Node 22. The tests never use one that you have installed yourself.
+# The pinned agents that the tests drive, which need Node 22, and axe. The tests never use one that you have installed yourself.
 agents:
 	PATH="$(CURDIR)/.tools/node/bin:$$PATH" npm install --silent --no-save --no-package-lock --prefix .tools \
-		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
+		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 opencode-ai@1.19.5 \
+		axe-core@4.14.1
 
 chaos: .venv/.dev
 	$(BIN)/python tests/chaos.py --tasks 1000 --kills 500

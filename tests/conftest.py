@@ -1,5 +1,6 @@
 import agents
 import pytest
+from browser import Gateway
 from harness import Machine, need
 from models import Model
 from stand_ins import GitHub, loopback_only
@@ -86,3 +87,8 @@ def github(offline, tasuki):
         github.host = host
         tasuki.env |= {"GH_HOST": "github.localhost", "GH_TOKEN": "dummy-github-token", "HTTP_PROXY": github.url}
         yield github
+
+
+@pytest.fixture
+def gateway(tasuki):
+    return Gateway(tasuki)

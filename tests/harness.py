@@ -21,9 +21,9 @@ TOOLS = ROOT / ".tools"
 AGENTS = ("claude", "codex", "gemini", "opencode")
 
 
-def need(program, path=None):
+def need(program, path=None, mode=os.X_OK):
     """The path of an outside program. Without it the test is skipped, except in CI."""
-    if not (found := shutil.which(program, path=path)):
+    if not (found := shutil.which(program, mode, path)):
         hint = " `make agents` installs the pinned one." if path else ""
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{program} is not installed.{hint}")
     return Path(found)

@@ -12,7 +12,7 @@ from tasuki.domain.profiles import Access, Profile
 from tasuki.domain.runs import Ending, Usage
 from tasuki.domain.states import Cap, Outcome
 from tasuki.domain.tasks import Draft, Kind, Orders, Workspace
-from tasuki.store.tasks import Filter
+from tasuki.store.listings import Filter
 from tasuki.workflows.definition import parse
 from tasuki.workflows.plans import Plan
 

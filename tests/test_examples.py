@@ -10,7 +10,7 @@ from harness import ROOT, until
 from models import Move, writing
 from models import board as tool
 
-from tasuki.dispatcher import slots
+from tasuki.desk import schedules
 
 DAY = 86400
 
@@ -55,7 +55,7 @@ def fire_after(tasuki, board, clock, seconds):
     """The slot that would be due by then is fired now."""
     clock(seconds)
     [(schedule, slot)] = board.due_schedules()
-    [task] = slots.fire(board, schedule, slot)
+    [task] = schedules.fire(board, schedule, slot)
     return tasuki.json("wait", task)
 
 

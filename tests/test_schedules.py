@@ -7,7 +7,7 @@ from itertools import islice
 import pytest
 from harness import until, write
 
-from tasuki.dispatcher import slots
+from tasuki.desk import schedules
 from tasuki.domain.schedules import Schedule
 from tasuki.domain.times import iso
 
@@ -19,7 +19,7 @@ def at(text):
 
 
 def tick(board):
-    return [task for schedule, slot in board.due_schedules() for task in slots.fire(board, schedule, slot)]
+    return [task for schedule, slot in board.due_schedules() for task in schedules.fire(board, schedule, slot)]
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_missed_slots_fold_into_one_and_a_slot_fires_once_whoever_saw_it(tasuki,
     clock(50 * HOUR)
     [seen] = board.due_schedules()
 
-    assert [slots.fire(board, *seen), slots.fire(board, *seen), tick(board)] == [[1], [], []]
+    assert [schedules.fire(board, *seen), schedules.fire(board, *seen), tick(board)] == [[1], [], []]
 
     assert iso(seen[1])[:13] == iso(board.now())[:13]
     assert tasuki.json("wait", 1)["runs"][0]["summary"].split() == [iso(board.now())[:10]] * 2

@@ -18,7 +18,7 @@ from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Draft, Orders
 from tasuki.host.folders import BoardFolder
-from tasuki.store.tasks import Filter
+from tasuki.store.listings import Filter
 from tasuki.workflows.definition import parse
 from tasuki.workflows.plans import Plan
 

@@ -2,7 +2,7 @@
 
 import pexpect
 import pytest
-from harness import BIN
+from harness import BIN, until
 
 PROMPT = "\n> "
 
@@ -85,3 +85,16 @@ def test_committing_the_checkout_asks_first(tasuki, project, terminal):
     child.expect("(?s)app.txt.*Go ahead")
     child.sendline("")
     assert (status(child), tasuki.json("list")) == (1, [])
+
+
+def test_the_demo_ends_on_the_web_board(tasuki, terminal):
+    child = terminal("demo")
+    reply(child, "verify or commit", "")
+    child.expect(r"http://127.0.0.1:\d+/\?token=\w+")
+
+    def columns():
+        return {task["status"] for task in tasuki.json("list", "--board=demo", "--all")}
+
+    until(lambda: columns() == {"triage", "todo", "ready", "running", "blocked", "review", "done"})
+    child.sendintr()
+    assert status(child) == 0

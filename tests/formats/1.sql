@@ -10,14 +10,14 @@ CREATE TABLE attachments (
     created_at BIGINT NOT NULL,
     content BLOB NOT NULL
 );
-INSERT INTO attachments VALUES(1,1,1,'data.txt',9,1798776498165,X'61747461636865640A');
+INSERT INTO attachments VALUES(1,1,1,'data.txt',9,1798781502230,X'61747461636865640A');
 CREATE INDEX attachments_by_task ON attachments (task, id);
 DROP TABLE IF EXISTS board;
 CREATE TABLE board (
     uid TEXT NOT NULL,  -- keeps this board's refs apart from another's in one repository
     format INTEGER NOT NULL
 );
-INSERT INTO board VALUES('1a3257a0',1);
+INSERT INTO board VALUES('59e87cb8',1);
 DROP TABLE IF EXISTS comments;
 CREATE TABLE comments (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -27,7 +27,7 @@ CREATE TABLE comments (
     created_at BIGINT NOT NULL,
     body TEXT NOT NULL
 );
-INSERT INTO comments VALUES(1,1,NULL,'person',1798776497608,'A comment.');
+INSERT INTO comments VALUES(1,1,NULL,'person',1798781501752,'A comment.');
 CREATE INDEX comments_by_task ON comments (task, id);
 DROP TABLE IF EXISTS cursors;
 CREATE TABLE cursors (
@@ -44,36 +44,36 @@ CREATE TABLE events (
     at BIGINT NOT NULL,
     data TEXT NOT NULL
 );
-INSERT INTO events VALUES(1,1,NULL,'created',1798776497137,'{"title":"調査する"}');
-INSERT INTO events VALUES(2,1,NULL,'status',1798776497137,'{"was":"todo","status":"ready"}');
-INSERT INTO events VALUES(3,2,NULL,'created',1798776497255,'{"title":"Choose"}');
-INSERT INTO events VALUES(4,3,NULL,'created',1798776497450,'{"title":"Later"}');
-INSERT INTO events VALUES(5,1,NULL,'commented',1798776497608,'{"comment":1,"author":"person"}');
-INSERT INTO events VALUES(6,4,NULL,'created',1798776497774,'{"title":"A workflow"}');
-INSERT INTO events VALUES(7,5,NULL,'created',1798776497774,'{"title":"first: A workflow"}');
-INSERT INTO events VALUES(8,5,NULL,'status',1798776497774,'{"was":"todo","status":"ready"}');
-INSERT INTO events VALUES(9,6,NULL,'created',1798776497774,'{"title":"second: A workflow"}');
-INSERT INTO events VALUES(10,4,NULL,'status',1798776497774,'{"was":"todo","status":"ready"}');
-INSERT INTO events VALUES(11,1,1,'run_started',1798776497928,'{"profile":"command"}');
-INSERT INTO events VALUES(12,1,1,'status',1798776497928,'{"was":"ready","status":"running"}');
-INSERT INTO events VALUES(13,5,2,'run_started',1798776497931,'{"profile":"command"}');
-INSERT INTO events VALUES(14,5,2,'status',1798776497931,'{"was":"ready","status":"running"}');
-INSERT INTO events VALUES(15,4,NULL,'status',1798776497931,'{"was":"ready","status":"running"}');
-INSERT INTO events VALUES(16,5,2,'run_ended',1798776498060,'{"outcome":"completed"}');
-INSERT INTO events VALUES(17,5,2,'status',1798776498060,'{"was":"running","status":"done"}');
-INSERT INTO events VALUES(18,4,NULL,'status',1798776498060,'{"was":"running","status":"review"}');
-INSERT INTO events VALUES(19,4,NULL,'asked',1798776498060,'{"question":1,"kind":"paused"}');
-INSERT INTO events VALUES(20,1,1,'attached',1798776498165,'{"attachment":1,"name":"data.txt"}');
-INSERT INTO events VALUES(21,1,1,'verdict',1798776498240,'{"outcome":"completed"}');
-INSERT INTO events VALUES(22,1,1,'run_ended',1798776498254,'{"outcome":"completed"}');
-INSERT INTO events VALUES(23,1,1,'status',1798776498254,'{"was":"running","status":"done"}');
-INSERT INTO events VALUES(24,2,NULL,'status',1798776498254,'{"was":"todo","status":"ready"}');
-INSERT INTO events VALUES(25,2,3,'run_started',1798776498256,'{"profile":"command"}');
-INSERT INTO events VALUES(26,2,3,'status',1798776498256,'{"was":"ready","status":"running"}');
-INSERT INTO events VALUES(27,2,3,'verdict',1798776498410,'{"outcome":"blocked"}');
-INSERT INTO events VALUES(28,2,3,'run_ended',1798776498423,'{"outcome":"blocked"}');
-INSERT INTO events VALUES(29,2,3,'status',1798776498423,'{"was":"running","status":"blocked"}');
-INSERT INTO events VALUES(30,2,3,'asked',1798776498423,'{"question":2,"kind":"input"}');
+INSERT INTO events VALUES(1,1,NULL,'created',1798781501342,'{"title":"調査する"}');
+INSERT INTO events VALUES(2,1,NULL,'status',1798781501342,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(3,2,NULL,'created',1798781501466,'{"title":"Choose"}');
+INSERT INTO events VALUES(4,3,NULL,'created',1798781501627,'{"title":"Later"}');
+INSERT INTO events VALUES(5,1,NULL,'commented',1798781501752,'{"comment":1,"author":"person"}');
+INSERT INTO events VALUES(6,4,NULL,'created',1798781501877,'{"title":"A workflow"}');
+INSERT INTO events VALUES(7,5,NULL,'created',1798781501877,'{"title":"first: A workflow"}');
+INSERT INTO events VALUES(8,5,NULL,'status',1798781501877,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(9,6,NULL,'created',1798781501877,'{"title":"second: A workflow"}');
+INSERT INTO events VALUES(10,4,NULL,'status',1798781501877,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(11,1,1,'run_started',1798781501998,'{"profile":"command"}');
+INSERT INTO events VALUES(12,1,1,'status',1798781501998,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(13,5,2,'run_started',1798781502002,'{"profile":"command"}');
+INSERT INTO events VALUES(14,5,2,'status',1798781502002,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(15,4,NULL,'status',1798781502002,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(16,5,2,'run_ended',1798781502112,'{"outcome":"completed"}');
+INSERT INTO events VALUES(17,5,2,'status',1798781502112,'{"was":"running","status":"done"}');
+INSERT INTO events VALUES(18,4,NULL,'status',1798781502112,'{"was":"running","status":"review"}');
+INSERT INTO events VALUES(19,4,NULL,'asked',1798781502112,'{"question":1,"kind":"paused"}');
+INSERT INTO events VALUES(20,1,1,'attached',1798781502230,'{"attachment":1,"name":"data.txt"}');
+INSERT INTO events VALUES(21,1,1,'verdict',1798781502309,'{"outcome":"completed"}');
+INSERT INTO events VALUES(22,1,1,'run_ended',1798781502327,'{"outcome":"completed"}');
+INSERT INTO events VALUES(23,1,1,'status',1798781502327,'{"was":"running","status":"done"}');
+INSERT INTO events VALUES(24,2,NULL,'status',1798781502327,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(25,2,3,'run_started',1798781502329,'{"profile":"command"}');
+INSERT INTO events VALUES(26,2,3,'status',1798781502329,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(27,2,3,'verdict',1798781502494,'{"outcome":"blocked"}');
+INSERT INTO events VALUES(28,2,3,'run_ended',1798781502509,'{"outcome":"blocked"}');
+INSERT INTO events VALUES(29,2,3,'status',1798781502509,'{"was":"running","status":"blocked"}');
+INSERT INTO events VALUES(30,2,3,'asked',1798781502509,'{"question":2,"kind":"input"}');
 CREATE INDEX events_by_task ON events (task, id);
 DROP TABLE IF EXISTS frozen;
 CREATE TABLE frozen (
@@ -150,8 +150,8 @@ CREATE TABLE questions (
     note TEXT,
     text TEXT NOT NULL
 );
-INSERT INTO questions VALUES(1,4,NULL,'paused',NULL,'["second","changes","finish","cancel"]',1798776498060,NULL,NULL,NULL,NULL,'Paused. Next, on your word: second.');
-INSERT INTO questions VALUES(2,2,3,'input',NULL,'["left"]',1798776498423,NULL,NULL,NULL,NULL,'Which?');
+INSERT INTO questions VALUES(1,4,NULL,'paused',NULL,'["second","changes","finish","cancel"]',1798781502112,NULL,NULL,NULL,NULL,'Paused. Next, on your word: second.');
+INSERT INTO questions VALUES(2,2,3,'input',NULL,'["left"]',1798781502509,NULL,NULL,NULL,NULL,'Which?');
 CREATE INDEX questions_by_task ON questions (task, id);
 CREATE INDEX questions_expiring ON questions (expires_at) WHERE closed_at IS NULL AND expires_at IS NOT NULL;
 CREATE UNIQUE INDEX questions_one_open_per_cap ON questions (subject) WHERE closed_at IS NULL AND kind = 'cap';
@@ -190,9 +190,9 @@ CREATE TABLE runs (
     report TEXT NOT NULL DEFAULT '',
     CHECK ((outcome IS NULL) = (ended_at IS NULL))
 );
-INSERT INTO runs VALUES(1,1,'command','command','acme','8d0decd8982e0f2abe01c1d4e816b842a5c71d83',0,'host',10712,1,NULL,1798776557928,0,0,0,NULL,'exit status 0','[]','completed',NULL,0,NULL,0,1798776497928,1798776498254,'Found 3.','{"n":3}',NULL,NULL,'# Report');
-INSERT INTO runs VALUES(2,5,'command','command','','c73ec0431b04d980a33fac19dbb4bb15a7cdc1bf',1,'host',10713,1,NULL,1798776557931,0,0,0,NULL,NULL,'[]','completed',NULL,0,NULL,0,1798776497931,1798776498060,'','{}',NULL,NULL,'');
-INSERT INTO runs VALUES(3,2,'command','command','','289b790025ad113b715105b8d586237d48770adf',0,'host',10727,1,NULL,1798776558256,0,0,0,NULL,'/tasuki/boards/default/work/2: a folder of this task''s own.','[]','blocked',NULL,0,NULL,0,1798776498256,1798776498423,'Which?','{}',NULL,NULL,'');
+INSERT INTO runs VALUES(1,1,'command','command','acme','e4933e0e8bbb516252eed7e4984733baffdf3fe6',0,'host',27962,1,NULL,1798781561998,0,0,0,NULL,'exit status 0','[]','completed',NULL,0,NULL,0,1798781501998,1798781502327,'Found 3.','{"n":3}',NULL,NULL,'# Report');
+INSERT INTO runs VALUES(2,5,'command','command','','ff0312e2054d21beac0c7f5b065d9455e7aac0b6',1,'host',27963,1,NULL,1798781562002,0,0,0,NULL,NULL,'[]','completed',NULL,0,NULL,0,1798781502002,1798781502112,'','{}',NULL,NULL,'');
+INSERT INTO runs VALUES(3,2,'command','command','','d7a810341b8ceb180bbc8595da71c1d40a018876',0,'host',27977,1,NULL,1798781562329,0,0,0,NULL,'/tasuki/boards/default/work/2: a folder of this task''s own.','[]','blocked',NULL,0,NULL,0,1798781502329,1798781502509,'Which?','{}',NULL,NULL,'');
 CREATE INDEX runs_by_start ON runs (started_at);
 CREATE INDEX runs_by_task ON runs (task, id);
 CREATE INDEX runs_completed ON runs (profile, tenant, id) WHERE outcome = 'completed';
@@ -208,6 +208,24 @@ CREATE TABLE schedules (
     request TEXT NOT NULL
 );
 CREATE INDEX schedules_by_time ON schedules (next_at);
+DROP TABLE IF EXISTS tallies;
+CREATE TABLE tallies (
+    status TEXT NOT NULL,
+    archived INTEGER NOT NULL,
+    step INTEGER NOT NULL,
+    amount BIGINT NOT NULL,
+    PRIMARY KEY (status, archived, step)
+);
+INSERT INTO tallies VALUES('todo',0,0,1);
+INSERT INTO tallies VALUES('ready',0,0,0);
+INSERT INTO tallies VALUES('todo',0,1,1);
+INSERT INTO tallies VALUES('ready',0,1,0);
+INSERT INTO tallies VALUES('running',0,0,0);
+INSERT INTO tallies VALUES('running',0,1,0);
+INSERT INTO tallies VALUES('done',0,1,1);
+INSERT INTO tallies VALUES('review',0,0,1);
+INSERT INTO tallies VALUES('done',0,0,1);
+INSERT INTO tallies VALUES('blocked',0,0,1);
 DROP TABLE IF EXISTS tasks;
 CREATE TABLE tasks (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -238,20 +256,20 @@ CREATE TABLE tasks (
     ended_at BIGINT,
     CHECK ((ended_at IS NOT NULL) = (status IN ('done', 'cancelled')))
 );
-INSERT INTO tasks VALUES(1,'調査する','done',NULL,'command','command/',0,'acme','survey',NULL,1,NULL,0,NULL,0,'{"command":"echo working; echo attached > data.txt; tasuki attach 1 data.txt\n        tasuki complete --summary ''Found 3.'' --metadata ''{\"n\": 3}'' --report ''# Report''","checks":["true"],"skills":[],"reply":false,"reads":[],"fan_out":[],"mends":false}',1,1,NULL,NULL,0,NULL,NULL,0,1798776497137,1798776498254);
-INSERT INTO tasks VALUES(2,'Choose','blocked',NULL,'command','command/',0,NULL,NULL,NULL,2,NULL,0,NULL,0,'{"command":"cat; grep Answer: $TASUKI_BRIEFING || tasuki block Which? --choice left","checks":[],"skills":[],"reply":false,"reads":[],"fan_out":[],"mends":false}',2,1,NULL,NULL,0,NULL,NULL,0,1798776497255,NULL);
-INSERT INTO tasks VALUES(3,'Later','todo','planner','claude','claude/planner',0,NULL,NULL,NULL,3,NULL,0,NULL,0,'{"checks":[],"skills":[],"reply":false,"reads":[],"fan_out":[],"mends":false}',3,1,2,NULL,0,4070908800000,4070908800000,0,1798776497450,NULL);
-INSERT INTO tasks VALUES(4,'A workflow','review',NULL,NULL,NULL,0,NULL,NULL,NULL,4,NULL,0,NULL,0,'{"checks":[],"skills":[],"reply":false,"reads":[],"fan_out":[],"mends":false}',4,1,NULL,3,0,NULL,NULL,0,1798776497774,NULL);
-INSERT INTO tasks VALUES(5,'first: A workflow','done',NULL,'command','command/',0,NULL,NULL,4,4,NULL,0,'first',0,'{"command":"true","checks":[],"skills":[],"reply":false,"reads":[],"fan_out":[],"mends":false,"ask_after":300}',4,1,NULL,NULL,0,NULL,NULL,0,1798776497774,1798776498060);
-INSERT INTO tasks VALUES(6,'second: A workflow','todo',NULL,'command','command/',0,NULL,NULL,4,4,NULL,0,'second',1,'{"command":"true","checks":[],"skills":[],"reply":false,"reads":[],"fan_out":[],"mends":false,"ask_after":300}',4,1,NULL,NULL,0,NULL,NULL,0,1798776497774,NULL);
+INSERT INTO tasks VALUES(1,'調査する','done',NULL,'command','command/',0,'acme','survey',NULL,1,NULL,0,NULL,0,'{"command":"echo working; echo attached > data.txt; tasuki attach 1 data.txt\n        tasuki complete --summary ''Found 3.'' --metadata ''{\"n\": 3}'' --report ''# Report''","checks":["true"],"skills":[],"reply":false,"reads":[],"fan_out":[],"mends":false}',1,1,NULL,NULL,0,NULL,NULL,0,1798781501342,1798781502327);
+INSERT INTO tasks VALUES(2,'Choose','blocked',NULL,'command','command/',0,NULL,NULL,NULL,2,NULL,0,NULL,0,'{"command":"cat; grep Answer: $TASUKI_BRIEFING || tasuki block Which? --choice left","checks":[],"skills":[],"reply":false,"reads":[],"fan_out":[],"mends":false}',2,1,NULL,NULL,0,NULL,NULL,0,1798781501466,NULL);
+INSERT INTO tasks VALUES(3,'Later','todo','planner','claude','claude/planner',0,NULL,NULL,NULL,3,NULL,0,NULL,0,'{"checks":[],"skills":[],"reply":false,"reads":[],"fan_out":[],"mends":false}',3,1,2,NULL,0,4070908800000,4070908800000,0,1798781501627,NULL);
+INSERT INTO tasks VALUES(4,'A workflow','review',NULL,NULL,NULL,0,NULL,NULL,NULL,4,NULL,0,NULL,0,'{"checks":[],"skills":[],"reply":false,"reads":[],"fan_out":[],"mends":false}',4,1,NULL,3,0,NULL,NULL,0,1798781501877,NULL);
+INSERT INTO tasks VALUES(5,'first: A workflow','done',NULL,'command','command/',0,NULL,NULL,4,4,NULL,0,'first',0,'{"command":"true","checks":[],"skills":[],"reply":false,"reads":[],"fan_out":[],"mends":false,"ask_after":300}',4,1,NULL,NULL,0,NULL,NULL,0,1798781501877,1798781502112);
+INSERT INTO tasks VALUES(6,'second: A workflow','todo',NULL,'command','command/',0,NULL,NULL,4,4,NULL,0,'second',1,'{"command":"true","checks":[],"skills":[],"reply":false,"reads":[],"fan_out":[],"mends":false,"ask_after":300}',4,1,NULL,NULL,0,NULL,NULL,0,1798781501877,NULL);
 CREATE INDEX tasks_backing_off ON tasks (wake_at) WHERE wake_at IS NOT NULL AND failures > 0;
 CREATE UNIQUE INDEX tasks_by_key ON tasks (key, coalesce(tenant, '')) WHERE key IS NOT NULL;
 CREATE INDEX tasks_by_parent ON tasks (part_of, id) WHERE part_of IS NOT NULL;
-CREATE INDEX tasks_ended ON tasks (archived, ended_at, id) WHERE ended_at IS NOT NULL;
+CREATE INDEX tasks_by_status ON tasks (status, archived, coalesce(ended_at, 9000000000000000) DESC, priority DESC, id);
+CREATE INDEX tasks_in_order ON tasks (archived, coalesce(ended_at, 9000000000000000) DESC, priority DESC, id);
 CREATE INDEX tasks_of_fleets ON tasks (fleet, status) WHERE fleet IS NOT NULL;
-CREATE INDEX tasks_ready ON tasks (lane, priority DESC, id) WHERE status = 'ready';
+CREATE INDEX tasks_ready ON tasks (status, lane, priority DESC, id) WHERE status = 'ready';
 CREATE INDEX tasks_sleeping ON tasks (wake_at) WHERE wake_at IS NOT NULL;
-CREATE INDEX tasks_unfinished ON tasks (archived, priority DESC, id) WHERE ended_at IS NULL;
 CREATE INDEX tasks_workflows ON tasks (id) WHERE workflow IS NOT NULL;
 DROP TABLE IF EXISTS texts;
 CREATE TABLE texts (
@@ -273,11 +291,11 @@ CREATE TABLE transcripts (
     kind TEXT NOT NULL,
     text TEXT NOT NULL
 );
-INSERT INTO transcripts VALUES(1,1,1798776498241,'output','working
+INSERT INTO transcripts VALUES(1,1,1798781502312,'output','working
 Attached data.txt to #1.');
-INSERT INTO transcripts VALUES(2,1,1798776498253,'tool','true');
-INSERT INTO transcripts VALUES(3,1,1798776498253,'tasuki','exit status 0');
-INSERT INTO transcripts VALUES(4,3,1798776498413,'output','# Task #2: Choose
+INSERT INTO transcripts VALUES(2,1,1798781502326,'tool','true');
+INSERT INTO transcripts VALUES(3,1,1798781502326,'tasuki','exit status 0');
+INSERT INTO transcripts VALUES(4,3,1798781502496,'output','# Task #2: Choose
 ## Handoff from #1 (調査する), by command: completed
 Found 3.
 Metadata: {"n": 3}
@@ -315,12 +333,14 @@ CREATE TABLE workspaces (
     copied TEXT NOT NULL,
     litter TEXT NOT NULL,
     touched TEXT NOT NULL,
-    conflicts TEXT NOT NULL
+    conflicts TEXT NOT NULL,
+    added BIGINT NOT NULL,
+    removed BIGINT NOT NULL
 );
-INSERT INTO workspaces VALUES(1,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]');
-INSERT INTO workspaces VALUES(2,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]');
-INSERT INTO workspaces VALUES(3,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]');
-INSERT INTO workspaces VALUES(4,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]');
+INSERT INTO workspaces VALUES(1,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]',0,0);
+INSERT INTO workspaces VALUES(2,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]',0,0);
+INSERT INTO workspaces VALUES(3,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]',0,0);
+INSERT INTO workspaces VALUES(4,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]',0,0);
 CREATE INDEX workspaces_landed ON workspaces (landed_as) WHERE landed_as IS NOT NULL;
 DELETE FROM main.sqlite_sequence WHERE name='attachments';
 INSERT INTO main.sqlite_sequence VALUES ('attachments', 1);

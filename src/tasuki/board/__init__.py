@@ -8,10 +8,13 @@ from tasuki.board import (
     announcements,
     answers,
     batches,
+    cards,
     claims,
     control,
     documents,
     endings,
+    gestures,
+    graphs,
     memory,
     mending,
     notes,
@@ -69,6 +72,8 @@ class Board(Connection):
     answer = _verb(answers.answer)
     retry = _verb(control.retry)
     cancel = _verb(control.cancel)
+    move_to = _verb(gestures.move_to)
+    rework = _verb(gestures.rework)
     retry_many = _verb(control.retry_many)
     cancel_many = _verb(control.cancel_many)
     matching = _view(control.matching)
@@ -133,7 +138,12 @@ class Board(Connection):
     outlines = _view(documents.outlines)
     inbox = _view(documents.inbox)
     events = _view(documents.events)
+    stats_by_day = _view(stats.by_day)
     stats = _view(stats.stats)
+    card = _view(cards.card)
+    lanes = _view(cards.lanes)
+    pulse = _view(cards.pulse)
+    graph = _view(graphs.graph)
 
     # Records
     task = _view(Transaction.task)
@@ -142,6 +152,7 @@ class Board(Connection):
     job = _view(views.job)
     dossier = _view(views.dossier)
     handoffs_of = _view(views.handoffs_of)
+    latest_handoffs = _view(views.latest_handoffs)
     evidence = _view(views.evidence)
     tree_under_check = _view(views.tree_under_check)
     runs_in = _view(views.runs_in)
@@ -156,6 +167,9 @@ class Board(Connection):
     body = _view(views.body)
     report = _view(views.report)
     transcript = _view(views.transcript)
+    transcript_page = _view(views.transcript_page)
+    tree_of_last_round = _view(views.tree_of_last_round)
+    repos = _view(views.repos)
     attachments = _view(views.attachments)
     content = _view(views.content)
     variables = _view(views.variables)

@@ -8,7 +8,7 @@ from tasuki.domain.history import Cursor, Event
 from tasuki.domain.states import Ask, Status
 from tasuki.domain.text import clip, one_line
 from tasuki.host.folders import DEFAULT_BOARD
-from tasuki.store import cursors, history, questions, runs, tasks
+from tasuki.store import cursors, history, listings, questions, runs
 
 _PAGE = 2000
 
@@ -65,7 +65,7 @@ def _announced(tx: Transaction, event: Event) -> Announcement | None:
             if not (task.runner or task.workflow or task.fleet):
                 return Announcement(event.id, f"#{task.id} is yours to do: {one_line(task.title)}", task.title, True)
         case "fleet_rests", {"fleet": fleet}:
-            tally = ", ".join(f"{amount:,} {status}" for status, amount in tasks.count_by_status(tx.db, fleet).items())
+            tally = ", ".join(f"{amount:,} {status}" for status, amount in listings.count_all(tx.db, fleet).items())
             title = f"Fleet {fleet} has run: {tally}"
             return Announcement(
                 event.id, title, f"Such as: {one_line(tx.task(event.task).title)}\n{tasuki} list --fleet {fleet}"

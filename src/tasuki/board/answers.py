@@ -10,7 +10,7 @@ from tasuki.domain.profiles import Profile
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Ask, Outcome, Status
 from tasuki.domain.tasks import Task
-from tasuki.domain.text import either, folded
+from tasuki.domain.text import Phrase, either, folded
 from tasuki.store import links, questions, runs, tasks
 
 
@@ -22,9 +22,15 @@ def answer(
     *,
     to: str | None = None,
     resolver: Profile | None = None,
+    asked: int | None = None,
 ) -> int:
-    """Return the task that asked. `to` is the step that changes go back to, if not the usual one."""
+    """Return the task that asked. `to` is the step that changes go back to, if not the usual one.
+
+    `asked` is the question that the person saw: an answer must not land on one that has taken its place.
+    """
     question = asked_by(tx, task_id, choice)
+    if asked not in (None, question.id):
+        raise Refused(Phrase("That question is no longer open. #{id} now asks another.", id=question.task))
     task = tx.task(question.task)
     tx.limits.check_text("answer", f"{choice or ''}{note or ''}")
     if to and not (

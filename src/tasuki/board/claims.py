@@ -16,6 +16,7 @@ from tasuki.domain.profiles import COMMAND, Access, Profile, quota
 from tasuki.domain.runs import Ending, Run
 from tasuki.domain.states import Outcome, Status
 from tasuki.domain.tasks import Kind, Task
+from tasuki.domain.text import Phrase
 from tasuki.store import meters, questions, runs, schedules, tasks
 
 
@@ -40,28 +41,46 @@ class Scene:
         profile = self.tx.profile(task)
         if not claimant and task.runner and not self.runner_for(task, profile):
             until, first = min((self.pauses[name], name) for name in _quotas(task, profile).values())
-            return Obstacle(f"for the quota of {first}, until {times.local(until)}", whole_lane=True)
+            return Obstacle(
+                Phrase("for the quota of {runner}, until {time}", runner=first, time=times.local(until)),
+                whole_lane=True,
+            )
         if profile and profile.concurrency and self._running[profile.name] >= profile.concurrency:
-            return Obstacle(f"for its turn: {profile.name} runs {profile.concurrency} at a time", whole_lane=True)
+            return Obstacle(
+                Phrase("for its turn: {profile} runs {n} at a time", profile=profile.name, n=profile.concurrency),
+                whole_lane=True,
+            )
         if not claimant and (meter := caps.in_the_way(self.tx, task)):
             question = questions.open_about(self.tx.db, meter.subject)
-            waits = f"for you: the cap on #{question.task}" if question else "for a dispatcher, to ask about a cap"
+            waits = (
+                Phrase("for you: the cap on #{id}", id=question.task)
+                if question
+                else Phrase("for a dispatcher, to ask about a cap")
+            )
             return Obstacle(waits, meter.cap in caps.DAILY, meter)
         for run in self.live if task.step or self._any_stopping else ():
             if (other := self.tx.task(run.task)).workspace != task.workspace:
                 continue
             if run.stopping:
-                return Obstacle(f"for the last run of #{run.task} to stop")
+                return Obstacle(Phrase("for the last run of #{id} to stop", id=run.task))
             if {self._role(task), self._role(other)} == {"judges", "edits"}:
-                return Obstacle(f"for #{other.id}: files cannot be checked or committed while they change")
+                return Obstacle(
+                    Phrase("for #{id}: files cannot be checked or committed while they change", id=other.id)
+                )
         turn, holder = self._one_at_a_time(task)
         if turn and (rival := self._turns_taken.get(turn, holder)) != holder:
-            return Obstacle(f"for #{rival} to {'land' if task.orders.lands else 'end'} first")
+            return Obstacle(
+                Phrase("for #{id} to land first", id=rival)
+                if task.orders.lands
+                else Phrase("for #{id} to end first", id=rival)
+            )
         if mine := self._use_of_folder(task):
             for other, (folder, writes) in self._folders_in_use:
                 overlap = folder.is_relative_to(mine[0]) or mine[0].is_relative_to(folder)
                 if overlap and (writes or mine[1]) and other.workspace != task.workspace:
-                    return Obstacle(f"for #{other.id} to finish in {folder}", folder=str(mine[0]))
+                    return Obstacle(
+                        Phrase("for #{id} to finish in {folder}", id=other.id, folder=folder), folder=str(mine[0])
+                    )
         return None
 
     def runner_for(self, task: Task, profile: Profile | None) -> str | None:

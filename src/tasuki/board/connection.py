@@ -119,6 +119,9 @@ class Connection:
     def now(self) -> int:
         return self._db.now()
 
+    def listen(self, channel: str) -> bells.Bell:
+        return bells.Bell(self.folder.bells, channel)
+
     def verify(self) -> None:
         with self._turn:
             self._db.verify()

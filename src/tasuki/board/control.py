@@ -7,8 +7,8 @@ from tasuki.domain.errors import NotFound, Refused
 from tasuki.domain.profiles import quota
 from tasuki.domain.states import Ask, Status
 from tasuki.domain.tasks import Task
-from tasuki.store import links, meters, questions, tasks
-from tasuki.store.tasks import Filter
+from tasuki.store import links, listings, meters, questions, tasks
+from tasuki.store.listings import Filter
 
 
 def cancel(tx: Transaction, task_id: int) -> None:
@@ -69,7 +69,7 @@ def matching(tx: Transaction, wanted: Filter) -> list[int]:
     """For a verb in bulk. A workflow that matches stands for its steps."""
     if wanted.fleet is not None and not tasks.any_in_fleet(tx.db, wanted.fleet, list(Status)):
         raise NotFound(f"There is no fleet {wanted.fleet}. `tasuki show ID` names a task's fleet.")
-    found = tasks.find(tx.db, wanted, None)[0]
+    found = listings.find(tx.db, wanted)
     roots = {task.id for task in found if task.workflow}
     return sorted(task.id for task in found if not (task.step and task.owner in roots))
 

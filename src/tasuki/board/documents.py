@@ -11,15 +11,15 @@ from tasuki.domain.runs import Run
 from tasuki.domain.tasks import Task
 from tasuki.domain.times import iso
 from tasuki.host import bells
-from tasuki.store import history, links, questions, runs, tasks
-from tasuki.store.tasks import Filter
+from tasuki.store import history, links, listings, questions, runs, tasks
+from tasuki.store.listings import Filter
 
 Document = dict[str, Any]
 
 
 def show(tx: Transaction, task_id: int) -> Document:
     task = tx.task(task_id)
-    [document] = _outlines(tx, [task])
+    [document] = outlines_of(tx, [task])
     parts = tasks.parts(tx.db, task.id)
     own_runs = runs.of_task(tx.db, task.id)
     return document | {
@@ -44,19 +44,20 @@ def show(tx: Transaction, task_id: int) -> Document:
     }
 
 
-def listing(tx: Transaction, wanted: Filter, limit: int | None) -> tuple[list[Document], int]:
-    """With the number of tasks that were left out."""
-    found, more = tasks.find(tx.db, wanted, limit)
-    return _outlines(tx, found), more
+def listing(tx: Transaction, wanted: Filter, limit: int | None, offset: int = 0) -> tuple[list[Document], int]:
+    """With the number of tasks that come after them."""
+    found = listings.find(tx.db, wanted, limit, offset)
+    more = sum(listings.count(tx.db, wanted).values()) - offset - len(found) if len(found) == limit else 0
+    return outlines_of(tx, found), max(more, 0)
 
 
 def outlines(tx: Transaction, ids: list[int]) -> list[Document]:
-    return _outlines(tx, [tx.task(task) for task in ids])
+    return outlines_of(tx, [tx.task(task) for task in ids])
 
 
-def inbox(tx: Transaction) -> list[Document]:
+def inbox(tx: Transaction, limit: int | None = None, offset: int = 0) -> list[Document]:
     """The tasks that ask, each with its question."""
-    return outlines(tx, [question.task for question in questions.inbox(tx.db)])
+    return outlines(tx, [question.task for question in questions.inbox(tx.db, limit, offset)])
 
 
 def events(tx: Transaction, task_id: int | None, after: int = 0, limit: int = 1000) -> list[Document]:
@@ -78,7 +79,7 @@ def note_document(note: Note) -> Document:
     return vars(note) | {"tenant": note.tenant or None, "written_at": iso(note.written_at)}
 
 
-def _outlines(tx: Transaction, found: list[Task]) -> list[Document]:
+def outlines_of(tx: Transaction, found: list[Task]) -> list[Document]:
     scene = Scene(tx)
     dispatching = bells.is_heard(tx.folder.bells, bells.DISPATCHER)
     return [_outline(scene, task, dispatching) for task in found]
@@ -117,6 +118,7 @@ def _outline(scene: Scene, task: Task, dispatching: bool) -> Document:
 
 def _question(question: Question) -> Document:
     return {
+        "id": question.id,
         "task": question.task,
         "kind": question.kind,
         "text": question.text,

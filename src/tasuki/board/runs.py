@@ -119,6 +119,7 @@ def record(tx: Transaction, run_id: int, progress: Progress) -> list[int]:
         for cap in caps.MONEY:
             caps.use(tx, tx.task(run.task), cap, (usage.cost_usd or 0) - (run.cost_usd or 0))
     runs.update(tx.db, run.id, **values)
+    tx.channels.add(bells.WATCHER)
     return [runs.append(tx.db, run.id, tx.now, entry) for entry in progress.entries]
 
 

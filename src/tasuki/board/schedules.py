@@ -45,7 +45,7 @@ def add_schedule(
         for value in filter(None, [plan.draft.origin, plan.draft.profile, *plan.profiles.values()]):
             tx.freeze(value)
     schedules.insert(tx.db, name=name, cron=cron, zone=zone, next_at=first, request=request)
-    tx.channels.add(bells.DISPATCHER)
+    tx.channels |= {bells.DISPATCHER, bells.WATCHER}
     return schedule(tx, name)
 
 
@@ -65,13 +65,14 @@ def pause(tx: Transaction, name: str, *, paused: bool) -> Schedule:
     found = schedule(tx, name)
     next_at = None if paused else found.next_at or next(found.slots(tx.now), None)
     schedules.update(tx.db, found.id, next_at=next_at)
-    tx.channels.add(bells.DISPATCHER)
+    tx.channels |= {bells.DISPATCHER, bells.WATCHER}
     return schedule(tx, name)
 
 
 def remove(tx: Transaction, name: str) -> Schedule:
     found = schedule(tx, name)
     schedules.delete(tx.db, found.id)
+    tx.channels.add(bells.WATCHER)
     return found
 
 

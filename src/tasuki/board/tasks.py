@@ -103,6 +103,8 @@ def edit(
     task = tx.task(task_id)
     given = {"title": title, "body": body, "priority": priority, "start_at": start_at} | orders
     if not (changed := [name for name, value in given.items() if value is not None]):
+        if profile:
+            return
         raise Invalid("Nothing to change. `tasuki edit --help` lists what can be changed.")
     if (task.workflow or task.step) and (start_at or orders.get("command") or orders.get("checks")):
         raise Refused(f"#{task.id} belongs to a workflow, whose file decides what runs and when.")

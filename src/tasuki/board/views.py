@@ -9,7 +9,7 @@ from tasuki.domain.profiles import PERSON, Access, Profile, Tool
 from tasuki.domain.runs import Entry, Run
 from tasuki.domain.states import Outcome, Status
 from tasuki.domain.tasks import Command, Origin, Task, Workspace
-from tasuki.store import frozen, history, links, questions, runs, tasks
+from tasuki.store import frozen, history, links, listings, questions, runs, tasks
 from tasuki.workflows.definition import Workflow
 
 
@@ -134,6 +134,16 @@ def handoffs_of(tx: Transaction, task_id: int) -> list[Handoff]:
     return [Handoff(task, run, runs.report(tx.db, run.id)) for run in chosen]
 
 
+def latest_handoffs(tx: Transaction, task_id: int) -> list[Handoff]:
+    """What a task, or each of its steps, last said, whether or not it is done."""
+    found = []
+    for part, own in timeline(tx, task_id):
+        said = [run for run in own if run.outcome and run.summary]
+        if run := next((run for run in reversed(said) if run.profile != PERSON), said[-1] if said else None):
+            found.append(Handoff(part, run, runs.report(tx.db, run.id)))
+    return found
+
+
 def has_delegated(tx: Transaction, task_id: int) -> bool:
     """Some of what it last delegated is done, and it has not been done itself since."""
     turns = [run for run in runs.of_task(tx.db, task_id) if run.outcome in (Outcome.DELEGATED, Outcome.COMPLETED)]
@@ -214,8 +224,22 @@ def report(tx: Transaction, run: int) -> str:
     return runs.report(tx.db, run)
 
 
-def transcript(tx: Transaction, run: int, after: int = 0) -> list[Entry]:
-    return runs.transcript(tx.db, run, after)
+def transcript(tx: Transaction, run: int, after: int = 0, limit: int = 2**62) -> list[Entry]:
+    return runs.transcript(tx.db, run, after, limit)
+
+
+def transcript_page(tx: Transaction, run: int, before: int, limit: int) -> list[Entry]:
+    """The last entries before one."""
+    return runs.transcript_page(tx.db, run, before, limit)
+
+
+def tree_of_last_round(tx: Transaction, task_id: int) -> str | None:
+    """The files as they were when the work was last sent back."""
+    parts = timeline(tx, tx.task(task_id).owner)
+    events = history.events(tx.db, [part.id for part, _ in parts], 0, 10_000)
+    sent_back = max((event.id for event in events if event.kind == "rework"), default=0)
+    ended = [event.run for event in events if event.kind == "run_ended" and event.run and event.id < sent_back]
+    return next(filter(None, (tx.run(run).tree for run in reversed(ended))), None)
 
 
 def attachments(tx: Transaction, task_id: int) -> list[Attachment]:
@@ -228,7 +252,12 @@ def content(tx: Transaction, attachment: int) -> bytes:
 
 
 def load(tx: Transaction) -> dict[tuple[str, str], int]:
-    return tasks.count_by_assignee(tx.db)
+    """The unfinished tasks, by profile and status."""
+    return listings.count_by(tx.db, listings.Filter(tuple(state for state in Status if not state.ended)), "assignee")
+
+
+def repos(tx: Transaction) -> list[str]:
+    return tasks.latest_repos(tx.db)
 
 
 def variables(tx: Transaction) -> list[str]:

@@ -6,7 +6,7 @@ from tasuki.domain import times
 from tasuki.domain.history import Question
 from tasuki.domain.states import CHOICES, Ask, Status
 from tasuki.domain.tasks import Task
-from tasuki.domain.text import either, one_line, some
+from tasuki.domain.text import Phrase, either, one_line, some
 from tasuki.store import links, questions, runs
 
 
@@ -44,34 +44,42 @@ def waiting(scene: Scene, task: Task, *, dispatching: bool) -> str | None:
     if task.status.ended:
         return None
     if (question := shown_question(tx, task)) and question.kind is not Ask.SLOW:
-        return f"for you: {_wanted(question)}"
+        return Phrase("for you: {what}", what=_wanted(question))
     if task.status is Status.TRIAGE and not task.runner:
-        return "for you: assign it, or give it to the decomposer"
+        return Phrase("for you: assign it, or give it to the decomposer")
     if task.held and not task.step:
-        approving = task.part_of and tx.task(task.part_of).status is Status.REVIEW
-        return f"for you to approve #{task.part_of}" if approving else f"for the run of #{task.part_of} to end"
+        if task.part_of and tx.task(task.part_of).status is Status.REVIEW:
+            return Phrase("for you to approve #{id}", id=task.part_of)
+        return Phrase("for the run of #{id} to end", id=task.part_of)
     if task.workflow:
         return _for_steps(scene, task, dispatching)
     if task.status is Status.RUNNING:
-        run = runs.live_of(tx.db, task.id)
-        assert run
-        if run.lease and run.lease_until < tx.now:
-            return f"for a heartbeat from {run.profile}, which is overdue"
-        unattended = not run.lease and not run.pid and not dispatching
-        return "for a dispatcher, to finish its run" if unattended else f"for its run ({run.profile})"
+        return _for_its_run(tx, task, dispatching)
     if task.status is Status.BLOCKED:
-        return "for the other checks to end"
+        return Phrase("for the other checks to end")
     if dependencies := links.in_state(tx.db, task.id, links.OPEN, limit=4):
-        return "for " + ", ".join(f"#{other}" for other in dependencies[:3]) + (" and more" if dependencies[3:] else "")
+        names = ", ".join(f"#{other}" for other in dependencies[:3])
+        return Phrase("for {names} and more", names=names) if dependencies[3:] else Phrase("for {names}", names=names)
     if task.held:
-        return f"for #{task.owner} to start" if tx.task(task.owner).held else "for your word"
+        return Phrase("for #{id} to start", id=task.owner) if tx.task(task.owner).held else Phrase("for your word")
     if task.wake_at and task.wake_at > tx.now:
-        return f"until {times.local(task.wake_at)}" + (f", for attempt {task.failures + 1}" if task.failures else "")
+        until = Phrase("until {time}", time=times.local(task.wake_at))
+        return Phrase("{until}, for attempt {n}", until=until, n=task.failures + 1) if task.failures else until
     if not task.runner:
-        return "for a person, or a claim"
+        return Phrase("for a person, or a claim")
     if obstacle := scene.obstacle(task):
         return obstacle.waits
-    return "for a free slot" if dispatching else "for a dispatcher"
+    return Phrase("for a free slot") if dispatching else Phrase("for a dispatcher")
+
+
+def _for_its_run(tx: Transaction, task: Task, dispatching: bool) -> str:
+    run = runs.live_of(tx.db, task.id)
+    assert run
+    if run.lease and run.lease_until < tx.now:
+        return Phrase("for a heartbeat from {profile}, which is overdue", profile=run.profile)
+    if not run.lease and not run.pid and not dispatching:
+        return Phrase("for a dispatcher, to finish its run")
+    return Phrase("for its run ({profile})", profile=run.profile)
 
 
 def _wanted(question: Question) -> str:
@@ -85,7 +93,7 @@ def _wanted(question: Question) -> str:
 def _for_steps(scene: Scene, root: Task, dispatching: bool) -> str:
     steps = scene.tx.steps(root.id)
     if running := [name for name, step in steps.items() if step.status is Status.RUNNING]:
-        return f"for {some(running)}"
+        return Phrase("for {names}", names=some(running))
     unfinished = [step for step in steps.values() if not step.status.ended and not step.held]
     first = min(unfinished, key=lambda step: step.status is not Status.READY)
-    return f"{waiting(scene, first, dispatching=dispatching)} ({first.step})"
+    return Phrase("{waits} ({step})", waits=waiting(scene, first, dispatching=dispatching), step=first.step)

@@ -2,7 +2,7 @@
 # The demo's repository, and its roles. They stand in for agents, and reach the board as any command can.
 set -eu
 
-working() { tasuki progress "$1"; sleep 0.5; }
+working() { echo "$1"; sleep 0.7; }
 
 client() {
     cat > client.py <<END
@@ -98,6 +98,30 @@ implementer)
 END
     tasuki complete --summary "client.get tries again after a connection error." \
         --report '`client.py` has the retry loop, and `test_client.py` two new tests. I have not run them.'
+    ;;
+surveyor)
+    tasuki remember "Compare libraries by their documented behaviour, not by their stars."
+    tasuki complete --summary "Three libraries retry by default." --report-file - <<'END'
+| Library | Attempts | Back-off |
+|---|---|---|
+| A | 3 | doubling |
+| B | 2 | fixed |
+| C | 5 | doubling, with jitter |
+END
+    ;;
+load-tester)
+    for round in $(seq 100); do
+        echo "Round $round of 100: 50 requests, every fifth connection dropped"
+        sleep 2
+    done
+    ;;
+release-writer)
+    if grep -q "Answers from the person" "$TASUKI_BRIEFING"; then
+        tasuki complete --summary "Numbered the release as you said."
+    else
+        tasuki block "Retries change how long a failing call takes. Is this a **minor** or a **patch** release?" \
+            --choice minor --choice patch
+    fi
     ;;
 committer)
     working "Read the latest commits"

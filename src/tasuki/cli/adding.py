@@ -81,18 +81,17 @@ def add(app: App, body: str | None, body_file: TextIO | None, after: tuple[int, 
 
 def order_of(app: App, given: dict[str, Any], *, named: bool = True) -> "Order":
     """With `named`, a title may start with the name of its profile."""
-    from tasuki.config import mentions
     from tasuki.config.drafts import Request
     from tasuki.config.orders import Order
+    from tasuki.desk.tasks import addressed
 
     staffed = list(options.given({"--to": given["to"], "--run": given["run"], "--triage": given["triage"] or None}))
     if len(staffed) > 1:
         raise click.UsageError(f"Give {staffed[0]} or {staffed[1]}, not both.")
     request = options.given(given)
     each: Path | None = request.pop("each", None)
-    if named and not staffed:
-        request["to"], request["title"] = mentions.split(request["title"], app.drafter.catalog(given["repo"]))
-    return Order(Request(**request), str(each.expanduser().absolute()) if each else None)
+    asked = addressed(app.drafter, Request(**request)) if named else Request(**request)
+    return Order(asked, str(each.expanduser().absolute()) if each else None)
 
 
 def rows_of(app: App, order: "Order", date: str | None = None) -> "list[Row]":

@@ -11,7 +11,6 @@ import click
 
 from tasuki.cli import output
 from tasuki.domain.errors import Invalid, Refused, unknown
-from tasuki.domain.profiles import RESOLVER
 from tasuki.host import folders, tree
 from tasuki.host.folders import BoardFolder
 
@@ -91,12 +90,9 @@ class App:
         return self.board.show(task_id)
 
     def answer(self, task_id: int, choice: str | None, note: str | None, to: str | None = None) -> int:
-        from tasuki.board.answers import needs_resolver
+        from tasuki.desk import tasks
 
-        job, resolver = self.board.job(self.board.asked_by(task_id, choice).task), None
-        if needs_resolver(job.task, choice):
-            resolver = self.drafter.catalog_of(job.origin.repo).profile(RESOLVER)
-        return self.board.answer(task_id, choice, note, to=to, resolver=resolver)
+        return tasks.answer(self.board, self.drafter, task_id, choice, note, to)
 
     def changed(self, task_id: int | None, verb: str) -> None:
         """Print a task that the command created or changed."""

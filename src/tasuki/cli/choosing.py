@@ -10,7 +10,7 @@ from tasuki.cli.app import App
 from tasuki.config.drafts import Request
 from tasuki.domain.errors import NotFound, Refused
 from tasuki.domain.states import Status
-from tasuki.domain.tasks import Action, Kind, Task
+from tasuki.domain.tasks import Kind, Task
 from tasuki.domain.text import count
 from tasuki.host.git import Git
 from tasuki.workspaces import checkouts, pull_requests, snapshots
@@ -35,16 +35,6 @@ def to_wait_for(app: App, repo: str | None, verb: str = "wait") -> int:
     if not (roots := [root for root, _ in app.board.workflows_in(str(checkouts.find(Path(repo or ".")).top))]):
         raise NotFound(f"No workflow has run in this repository. Name a task: `tasuki {verb} ID`.")
     return _the_one([root for root in roots if not root.status.ended] or roots[:1], verb)
-
-
-def refuse_a_second_here(app: App, repo: str, key: str | None) -> None:
-    """Two in one checkout could not be committed apart."""
-    for root, flow in app.board.workflows_in(repo):
-        rival = not root.status.ended and not flow.on_checkout and not (key and root.key == key)
-        if rival and app.board.workspace(root.id).kind is Kind.DIR:
-            steps = [step for step, _ in app.board.timeline(root.id)]
-            if not any(step.orders.action is Action.COMMIT and step.status is Status.DONE for step in steps):
-                raise Refused(f"#{root.id} is already working in this checkout. Commit, finish or cancel it first.")
 
 
 def _on_checkout(app: App, step: str, top: Path, earlier: list[Task], yes: bool) -> int:

@@ -1,6 +1,5 @@
 """Commands that stop and reopen tasks, one or many."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +8,7 @@ import click
 from tasuki.cli import describing, options, output
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID
+from tasuki.desk import tasks as desk
 from tasuki.domain.states import Status
 from tasuki.domain.text import count
 
@@ -53,20 +53,9 @@ def cancel(app: App, task: int | None, dry_run: bool, **narrow: Any) -> None:
         _many(app, app.board.matching if dry_run else app.board.cancel_many, "Cancelled", narrow, unfinished, dry_run)
 
 
-def await_stopping(app: App, patience: float = 15) -> None:
-    """So that "cancelled" is true when it is printed, also of an agent whose worker had died."""
-    from tasuki.host import locks, tree
-
-    deadline = time.monotonic() + patience
-    for run in app.board.outlook().live:
-        while run.stopping and not app.board.run(run.id).outcome:
-            if not locks.is_held(app.folder.lock(run.token)):
-                tree.end(run.token)
-                break
-            if time.monotonic() > deadline:
-                output.note(f"Run {run.id} of #{run.task} is still being stopped.")
-                break
-            time.sleep(0.02)
+def await_stopping(app: App) -> None:
+    for run in desk.await_stopping(app.board):
+        output.note(f"Run {run.id} of #{run.task} is still being stopped.")
 
 
 def _one(task: int | None, dry_run: bool, narrow: dict[str, Any]) -> bool:

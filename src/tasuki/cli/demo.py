@@ -5,19 +5,24 @@ import shlex
 import sys
 from dataclasses import replace
 from itertools import count
+from typing import Any
 
 import click
 
-from tasuki.cli import output
+from tasuki.cli import output, serving
 from tasuki.cli.app import App, command
-from tasuki.cli.following import follow
+from tasuki.cli.following import INTERRUPTED, follow
 from tasuki.config import files
 from tasuki.config.drafts import Request
+from tasuki.config.orders import Order
+from tasuki.desk import schedules
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.history import Question
-from tasuki.domain.profiles import COMMAND
+from tasuki.domain.profiles import COMMAND, Profile
 from tasuki.domain.states import Ask
+from tasuki.domain.tasks import Draft, Orders, Triage
 from tasuki.host import processes
+from tasuki.workflows.plans import Plan
 
 GOAL = "Retry failed requests in the HTTP client, up to three attempts in all"
 _SCRIPT = files.BUILTIN / "demo.sh"
@@ -28,7 +33,8 @@ _SCRIPT = files.BUILTIN / "demo.sh"
 def demo(app: App, agent: str | None) -> None:
     """See the main job on a small generated repository. Needs no key.
 
-    It runs on the board "demo", so your own tasks are left alone. Without a terminal it answers its own stops.
+    It runs on the board "demo", so your own tasks are left alone. At a terminal it ends on the web board; without one,
+    it answers its own stops.
     """
     app.board_name = app.board_name or "demo"
     board = app.board
@@ -42,18 +48,14 @@ def demo(app: App, agent: str | None) -> None:
     workflow = app.drafter.catalog(str(repo)).workflow("orchestrate")
     workflow = replace(workflow, steps=tuple(step for step in workflow.steps if step.name != "pr"))
     plan = app.drafter.workflow(workflow, Request(GOAL, repo=str(repo)), agent=agent)
-    profiles = plan.profiles
+    scripted = replace(plan, profiles={name: _scripted(profile) for name, profile in plan.profiles.items()})
     if agent:
         app.drafter.require_agents(plan)
     else:
         output.note(
             "The roles in this demo are scripted: no model is called. The board, workers, git and tests are real."
         )
-        script = shlex.join(["sh", str(_SCRIPT)])
-        profiles = {
-            name: replace(profile, runner=COMMAND, command=f"{script} {name}") for name, profile in profiles.items()
-        }
-    root = board.add_plan(replace(plan, profiles=profiles))
+    root = board.add_plan(plan if agent else scripted)
     output.note(f"Repository: {repo}\nStarted #{root}: {GOAL}")
 
     def by_itself(question: Question) -> bool:
@@ -70,5 +72,35 @@ def demo(app: App, agent: str | None) -> None:
         output.note("At each stop, try the first choice: verify, then fix, then commit.")
     try:
         follow(app, [root], asker=None if at_terminal else by_itself)
-    finally:
+    except SystemExit as leaving:
         output.note(f"Look around: `{app.hint(f'show {root}')}`, or diff, logs and events in place of show.")
+        if not at_terminal or leaving.code == INTERRUPTED:
+            raise
+    _furnish(app, scripted)
+    output.note("\nThe same board in your browser, with some more scripted work on it:")
+    serving.gateway(app, None, browse=True)
+
+
+def _scripted(profile: Profile) -> Profile:
+    return replace(profile, runner=COMMAND, command=shlex.join(["sh", str(_SCRIPT), profile.name]))
+
+
+def _furnish(app: App, goal: Plan) -> None:
+    board = app.board
+
+    def add(title: str, role: str | None = None, *after: int, **orders: Any) -> int:
+        profile = _scripted(Profile(role)) if role else None
+        return board.add(Draft(title, "", Orders(**orders), profile, goal.draft.origin, after=after, key=title))
+
+    board.add_plan(goal.changed(title="接続エラーのとき、リクエストを再試行する"))
+    survey = add("Survey how other clients retry", "surveyor")
+    load = add("Load-test the client on a flaky network", "load-tester", survey)
+    notes = add("Write the release notes", "release-writer", survey)
+    add("Announce the release", None, load, notes)
+    add("Build the documentation", command="echo 'docs/index.md: no such file' >&2; exit 2")
+    add("Decide how long to support version 1")
+    add("Cache responses for a minute?", triage=Triage.OFF)
+    board.remember("implementer", None, "ATTEMPTS counts the first call too.")
+    if not board.all_schedules():
+        order = Order(Request("Check the links, {date}", run="echo All links work."))
+        board.add_schedule("links", "0 7 * * mon-fri", "Asia/Tokyo", schedules.stored(order, app.drafter), [])

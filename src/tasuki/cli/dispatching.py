@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from tasuki.cli import output
+from tasuki.cli import options, output
 from tasuki.cli.app import App, command
 from tasuki.dispatcher import background, notifier
 from tasuki.dispatcher.loop import Dispatcher
@@ -16,7 +16,7 @@ from tasuki.host import bells
 @command("dispatch", "", "--until-idle --jobs 8", "--once", creates=True)
 @click.option("--once", is_flag=True, help="Start what can start, and return. For cron.")
 @click.option("--until-idle", is_flag=True, help="Return when nothing more can run without a person or a later --at.")
-@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Runs at once on this machine. Default: 4.")
+@options.jobs
 @click.option("--background", "lock", type=int, hidden=True)
 def dispatch(app: App, once: bool, until_idle: bool, jobs: int | None, lock: int | None) -> None:
     """Start workers for ready tasks.

@@ -16,7 +16,7 @@ from tasuki.domain.limits import MIB
 from tasuki.domain.states import Status
 from tasuki.domain.text import count, one_line, some
 from tasuki.host import environment, locks, processes
-from tasuki.store.tasks import Filter
+from tasuki.store.listings import Filter
 
 _MARKS = {"ok": "✓", "absent": "–", "warning": "!", "error": "✗"}
 

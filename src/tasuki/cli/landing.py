@@ -6,10 +6,9 @@ from tasuki.cli import choosing, options, output
 from tasuki.cli.app import App, command
 from tasuki.cli.following import follow
 from tasuki.cli.options import ID
+from tasuki.desk import workflows as desk
 from tasuki.domain.errors import Refused
-from tasuki.domain.text import one_line
-from tasuki.tools import cleanup, landing
-from tasuki.tools.workplace import Workplace
+from tasuki.tools import cleanup
 
 
 @command("land", "", "7", "7 8 9 --onto release")
@@ -37,23 +36,16 @@ def land(
     """
     board = app.board
     owners = list(dict.fromkeys(board.task(task).owner for task in tasks or [choosing.to_wait_for(app, repo, "land")]))
-    wanted, built_on = {}, {}
-    for owner in owners:
-        workplace = Workplace(board, owner)
-        wanted[owner] = landing.prepare(workplace, onto, message)
-        built_on[owner] = [other.id for other in landing.others_work(workplace, wanted[owner].branch)]
-        if others := [other for other in built_on[owner] if other not in owners]:
-            names = "".join(f"\n  #{other} {one_line(board.task(other).title)}" for other in others)
-            output.note(f"#{owner} is built on work that has not landed, and would take it along:{names}")
-            if not yes and not (output.at_terminal() and not app.json and click.confirm("Go ahead?")):
-                raise Refused("Nothing was done. Land that first, or add --yes to go ahead.")
-    since, landings = board.now(), dict[int, int]()
-    for owner in sorted(owners, key=lambda owner: len(built_on[owner])):  # each after those that it is built on
-        landings[owner] = board.land(
-            owner, wanted[owner], [landings[other] for other in built_on[owner] if other in landings]
-        )
+
+    def agree(warning: str) -> None:
+        output.note(warning)
+        if not yes and not (output.at_terminal() and not app.json and click.confirm("Go ahead?")):
+            raise Refused("Nothing was done. Land that first, or add --yes to go ahead.")
+
+    since = board.now()
+    landings = desk.land(board, owners, onto, message, agree)
     try:
-        follow(app, [landings[owner] for owner in owners], timeout=timeout, since=since)
+        follow(app, landings, timeout=timeout, since=since)
     finally:
         for swept in (swept for owner in owners for swept in cleanup.sweep_landed(board, owner) if swept.kept):
             output.note(f"Kept {swept.path}: {swept.kept}")

@@ -27,6 +27,7 @@ SECTIONS = {
         "questions": "inbox answer",
     },
     "Doing the work": {
+        "serving": "serve",
         "dispatching": "dispatch",
         "runs": "claim heartbeat progress complete block request-changes delegate sharpen remember recall",
     },

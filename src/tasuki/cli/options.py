@@ -19,7 +19,7 @@ from tasuki.domain.times import parse_duration
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-    from tasuki.store.tasks import Filter
+    from tasuki.store.listings import Filter
 
 F = TypeVar("F", bound=Callable[..., Any])
 Candidates = Callable[[App, click.Context], dict[str, str]]
@@ -73,7 +73,7 @@ def _json_object(text: str) -> dict[str, Any]:
 
 def _tasks(app: App, _: click.Context) -> dict[str, str]:
     from tasuki.domain.text import plain
-    from tasuki.store.tasks import Filter
+    from tasuki.store.listings import Filter
 
     return {str(task["id"]): plain(task["title"]) for task in app.board.listing(Filter(), 50)[0]}
 
@@ -102,6 +102,7 @@ repo = click.option("--repo", type=FOLDER, metavar="PATH", help="The repository.
 at = click.option("--at", metavar="TIME", help="Not before: '2027-03-01 09:00', 09:00, or 30m from now.")
 run = click.option("--run", metavar="SHELL", help="A shell command that does it.")
 check = click.option("--check", metavar="SHELL", multiple=True, help="It is done only when this passes. Repeatable.")
+jobs = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Runs at once on this machine. Default: 4.")
 timeout = click.option("--timeout", type=TIMEOUT, metavar="D", help="Stop waiting after this long; the work goes on.")
 
 
@@ -145,7 +146,7 @@ def filters(function: F) -> F:
 
 
 def filter_of(narrow: dict[str, Any]) -> "Filter":
-    from tasuki.store.tasks import Filter
+    from tasuki.store.listings import Filter
 
     rest = {name: value for name, value in narrow.items() if name not in ("status", "to")}
     return Filter(tuple(map(Status, narrow["status"])), narrow["to"] and key(narrow["to"]), **rest)

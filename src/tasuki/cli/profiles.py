@@ -13,13 +13,11 @@ from tasuki.cli.app import App, command
 from tasuki.cli.options import ID, PROFILE
 from tasuki.config import profiles as profile_files
 from tasuki.config.catalog import Catalog
+from tasuki.desk import profiles as desk
 from tasuki.domain import fields, times
-from tasuki.domain.errors import Invalid, Refused, TasukiError
+from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.profiles import Access, Profile, key
-from tasuki.domain.states import Status
 from tasuki.domain.text import count, one_line
-
-Load = dict[tuple[str, str], int]
 
 
 @command("profiles", "", "--skipped --json", "show reviewer", group=True)
@@ -35,9 +33,7 @@ def profiles(app: App, repo: str | None, skipped: bool) -> None:
     if skipped:
         app.reply(reasons, "\n".join(item["reason"] for item in reasons) or "No file was skipped.")
         return
-    load = app.board.load()
-    usable = sorted(name for name, entry in catalog.profiles.items() if not isinstance(entry.item, Invalid))
-    found = [_document(catalog, name, load) for name in usable]
+    found = desk.outlines(app.board, catalog)
     rows = (
         [item["name"], item["runner"], item["access"], _busy(item), one_line(item["description"]), item["source"]]
         for item in found
@@ -52,18 +48,14 @@ def profiles(app: App, repo: str | None, skipped: bool) -> None:
 @options.repo
 def show(app: App, name: str, repo: str | None) -> None:
     """Show a profile: its rights, what of its file does not apply, and its instructions."""
-    catalog = app.drafter.catalog(repo)
-    found = _document(catalog, name, app.board.load())
-    grants = [{"id": grant.id, "wish": grant.wish} for grant in app.board.granted(found["source"])]
-    found |= {"instructions": catalog.entry(name)[1].instructions, "grants": grants}
-    found["notes"] = len(app.board.recall(catalog.entry(name)[1].mind, None))
+    found = desk.show(app.board, app.drafter.catalog(repo), name)
     facts = {name: value for name, value in found.items() if name not in ("load", "grants", "remarks", "instructions")}
     lines = [
         f"{name.replace('_', ' ').capitalize():<13} {', '.join(value) if isinstance(value, list) else value}"
         for name, value in (facts | {"load": _busy(found)}).items()
         if value
     ]
-    lines += [f"{'Always may':<13} {grant['wish']}  (grant {grant['id']})" for grant in grants]
+    lines += [f"{'Always may':<13} {grant['wish']}  (grant {grant['id']})" for grant in found["grants"]]
     lines += [f"{'Remark':<13} {remark}" for remark in found["remarks"]]
     app.reply(found, "\n".join([*lines, "", output.indented(found["instructions"])]))
 
@@ -109,7 +101,7 @@ def create(app: App, name: str, original: str | None, repo: str | None, **given:
         raise Refused(f"{path} is already there. Edit it, or choose another name.")
     profile_files.write(path, profile)
     app.pass_on_notices()
-    made = _document(Catalog(catalog.home, catalog.repo), profile.name, app.board.load())
+    [made] = desk.outlines(app.board, Catalog(catalog.home, catalog.repo), [profile.name])
     example = app.hint(f'add "@{profile.name} …"')
     app.reply(made, f"Wrote {path}\nIts body is the instructions. Give it work with `{example}`.")
 
@@ -147,11 +139,7 @@ def memory(
         raise click.UsageError("Give only one of --search, --add, --edit and --delete.")
     app.creates = add is not None
     board = app.board
-    try:
-        profile = app.drafter.catalog().entry(profile)[1].mind
-    except TasukiError:
-        if not board.recall(profile, None):  # notes outlive their profile's file
-            raise
+    profile = desk.mind(board, app.drafter.catalog(), profile)
     if delete:
         notes = board.forget(profile, tenant, list(delete))
         app.reply(list(map(note_document, notes)), f"Deleted {count(len(notes), 'note')}.")
@@ -166,20 +154,6 @@ def memory(
             for note in notes
         )
         app.reply(list(map(note_document, notes)), lambda: "\n".join(entries) or "No notes.")
-
-
-def _document(catalog: Catalog, name: str, load: Load) -> dict[str, Any]:
-    entry, written = catalog.entry(name)
-    profile = catalog.staffed(entry, written)
-    facts = {name: list(value) if isinstance(value, tuple) else value for name, value in vars(profile).items()}
-    del facts["instructions"], facts["identity"]
-    moved = [f"{entry.vendor} is not installed, so {profile.runner} runs it, with its own model."]
-    states = (Status.RUNNING, Status.READY, Status.TODO, Status.BLOCKED, Status.REVIEW)
-    return facts | {
-        "tools": sorted(profile.ceiling),
-        "remarks": [*entry.remarks, *moved * (entry.vendor not in (None, profile.runner))],
-        "load": {status: load.get((profile.name, status), 0) for status in states},
-    }
 
 
 def _busy(profile: dict[str, Any]) -> str:

@@ -1,10 +1,8 @@
 """Commands about schedules."""
 
-import os
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import datetime
-from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 from zoneinfo import ZoneInfo
@@ -14,8 +12,9 @@ import click
 from tasuki.cli import adding, describing, options, output
 from tasuki.cli.app import App, command
 from tasuki.config import filling
+from tasuki.desk import schedules
 from tasuki.domain import times
-from tasuki.domain.errors import Invalid, Refused
+from tasuki.domain.errors import Invalid
 from tasuki.domain.schedules import Schedule, tidy_cron, zone_named
 from tasuki.domain.tasks import Kind
 from tasuki.host import bells
@@ -78,8 +77,7 @@ def add(
     plans = [row.plan for row in adding.rows_of(app, order, times.day(app.board.now()))]
     for plan in plans[:1] if workflow else []:
         app.drafter.require_agents(plan)
-    variables = {name: os.environ[name] for name in ("PATH", "VIRTUAL_ENV") if name in os.environ}
-    stored = {"order": asdict(order), "folder": str(app.drafter.cwd), "variables": variables}
+    stored = schedules.stored(order, app.drafter)
     if (workspace := plans[0].draft.workspace).kind is Kind.DIR and not filling.names_in(order.request.workspace):
         stored["needs"] = workspace.path  # one that is moved later must not come back empty
     made = app.board.add_schedule(name, tidy_cron(cron), zone_named(tz or _own_zone()), stored, plans)
@@ -87,9 +85,12 @@ def add(
         Path(workspace.path).mkdir(exist_ok=True)
     if not (workflow or plans[0].workflow or plans[0].draft.profile or order.request.run or order.request.triage):
         output.note("Nobody is assigned, so each of its tasks will wait for you.")
-    app.reply(_document(made), f"Added {made.name}. Its next times:\n{_listed(made, _next(made, app.board.now(), 3))}")
+    app.reply(
+        schedules.document(made),
+        f"Added {made.name}. Its next times:\n{_listed(made, schedules.upcoming(made, app.board.now(), 3))}",
+    )
     if not bells.is_heard(app.folder.bells, bells.DISPATCHER):
-        output.note(f"Slots fire only while a dispatcher runs: keep `{app.hint('dispatch')}` running.")
+        output.note(f"Slots fire only while a dispatcher runs: keep `{app.hint('serve')}` running.")
 
 
 @command("list", under=schedule)
@@ -105,7 +106,7 @@ def list_(app: App) -> None:
 def next_(app: App, name: str, start: str | None, count: int) -> None:
     """Show a schedule's next times."""
     found, now = app.board.schedule(name), app.board.now()
-    slots = _next(found, times.parse_time(start, now, found.local(now).tzinfo) if start else now, count)
+    slots = schedules.upcoming(found, times.parse_time(start, now, found.local(now).tzinfo) if start else now, count)
     app.reply(list(map(times.iso, slots)), _listed(found, slots) + "\nIt is paused." * (not found.next_at))
 
 
@@ -113,11 +114,7 @@ def next_(app: App, name: str, start: str | None, count: int) -> None:
 @_name
 def run(app: App, name: str) -> None:
     """Fire a schedule once, now, beside its regular slots."""
-    from tasuki.dispatcher import slots
-
-    if not (made := slots.fire(app.board, app.board.schedule(name), app.board.now(), extra=True)):
-        raise Refused(f"Nothing was created: its last task is still at work, or `{app.hint('inbox')}` says why.")
-    tasks = app.board.outlines(made)
+    tasks = app.board.outlines(schedules.fire_now(app.board, name))
     app.reply(tasks, lambda: describing.task_table(tasks))
     app.mention_dispatcher()
 
@@ -126,7 +123,7 @@ def run(app: App, name: str) -> None:
 @_name
 def pause(app: App, name: str) -> None:
     """Stop a schedule from firing. Its tasks go on."""
-    app.reply(_document(found := app.board.pause_schedule(name, paused=True)), f"Paused {found.name}.")
+    app.reply(schedules.document(found := app.board.pause_schedule(name, paused=True)), f"Paused {found.name}.")
 
 
 @command("resume", "brief", under=schedule)
@@ -134,14 +131,14 @@ def pause(app: App, name: str) -> None:
 def resume(app: App, name: str) -> None:
     """Let a schedule fire again, from its next slot."""
     found = app.board.pause_schedule(name, paused=False)
-    app.reply(_document(found), f"Resumed {found.name}. Next: {_shown(found, found.next_at)}")
+    app.reply(schedules.document(found), f"Resumed {found.name}. Next: {_shown(found, found.next_at)}")
 
 
 @command("remove", "brief", under=schedule)
 @_name
 def remove(app: App, name: str) -> None:
     """Remove a schedule. Its tasks stay."""
-    app.reply(_document(found := app.board.remove_schedule(name)), f"Removed {found.name}.")
+    app.reply(schedules.document(found := app.board.remove_schedule(name)), f"Removed {found.name}.")
 
 
 def _list(app: App) -> None:
@@ -158,26 +155,9 @@ def _list(app: App) -> None:
         for item, last in found
     )
     headings = ["NAME", "CRON", "ZONE", "NEXT", "LATEST", "LAST SKIPPED"]
-    documents = [_document(item) | {"latest": last} for item, last in found]
+    documents = [schedules.document(item) | {"latest": last} for item, last in found]
     app.reply(documents, lambda: output.table(headings, rows) if found else "No schedules.")
     app.mention_dispatcher()
-
-
-def _document(found: Schedule) -> dict[str, Any]:
-    order = found.request["order"]
-    return {
-        "name": found.name,
-        "cron": found.cron,
-        "tz": found.zone,
-        "paused": not found.next_at,
-        "next_at": times.iso(found.next_at),
-        "skipped_at": times.iso(found.skipped_at),
-        "request": options.given(order["request"] | {name: order[name] for name in ("each", "workflow", "agent")}),
-    }
-
-
-def _next(found: Schedule, after: int, count: int) -> list[int]:
-    return list(islice(found.slots(after), count))
 
 
 def _listed(found: Schedule, slots: list[int]) -> str:

@@ -8,13 +8,10 @@ import click
 from tasuki.cli import options, output
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID, PROFILE
+from tasuki.desk import tasks as desk
 from tasuki.domain.errors import Refused
 from tasuki.domain.limits import Limits
-from tasuki.domain.profiles import Profile
 from tasuki.domain.states import Status
-from tasuki.domain.tasks import Draft, Kind
-from tasuki.domain.text import one_line
-from tasuki.domain.times import parse_time
 
 _after = click.option("--after", type=ID, multiple=True, required=True, help="The task that comes first. Repeatable.")
 
@@ -26,17 +23,11 @@ _after = click.option("--after", type=ID, multiple=True, required=True, help="Th
 @options.check
 @options.described
 @options.at
-def edit(app: App, task: int, body: str | None, body_file: TextIO | None, at: str | None, **changes: Any) -> None:
+def edit(app: App, task: int, body: str | None, body_file: TextIO | None, **changes: Any) -> None:
     """Change a task. Its next run gets the change."""
-    changes["command"], changes["checks"] = changes.pop("run"), changes.pop("check")
-    body = options.text_of(body, body_file, app.board.limits.text)
-    repo = app.board.job(task).origin.repo
-    changes["skills"] = app.drafter.skills(skills, repo) if (skills := changes.pop("skill")) else None
-    named = None
-    if changes["title"] and not changes["command"]:
-        named, changes["title"] = _mentioned(app, changes["title"], repo)
-    start_at = parse_time(at, app.board.now()) if at else None
-    app.board.edit(task, body=body, start_at=start_at, profile=named, **options.given(changes))
+    changes["body"] = options.text_of(body, body_file, app.board.limits.text)
+    desk.edit(app.board, app.drafter, task, **options.given(changes))
+    app.pass_on_notices()
     app.changed(task, "Edited")
 
 
@@ -45,7 +36,7 @@ def edit(app: App, task: int, body: str | None, body_file: TextIO | None, at: st
 @click.argument("profile", type=PROFILE)
 def assign(app: App, task: int, profile: str) -> None:
     """Give a task to a profile, as that profile's file is now."""
-    app.board.assign(task, app.drafter.catalog_of(app.board.job(task).origin.repo).profile(profile))
+    desk.assign(app.board, app.drafter, task, profile)
     app.pass_on_notices()
     app.changed(task, "Assigned")
 
@@ -85,21 +76,15 @@ def comment(app: App, task: int, text: str) -> None:
         line.call("comment", id=task, text=text)
         app.reply(app.show(task), f"Commented on #{task}.")
         return
-    job = app.board.job(task)
-    profile, request = _mentioned(app, text, job.origin.repo)
-    if profile:
-        from tasuki.tools.workplace import Workplace
-
-        if (workplace := Workplace(app.board, task)).record.kind is Kind.WORKTREE:
-            workplace.save()  # the subtask starts from the files as they are now
-        title = one_line(request, min(200, app.board.limits.title)) or f"Look at #{task}"
-        subtask = app.board.mention(task, text, Draft(title, request * (request.strip() != title), profile=profile))
-        waiting = app.hint(f"wait {subtask}")
-        app.reply(app.show(task), f"Asked {profile.name}, as #{subtask}. Its reply lands on #{task}: `{waiting}`")
+    subtask = desk.comment(app.board, app.drafter, task, text)
+    app.pass_on_notices()
+    if subtask:
+        asked, waiting = app.board.task(subtask).assignee, app.hint(f"wait {subtask}")
+        app.reply(app.show(task), f"Asked {asked}, as #{subtask}. Its reply lands on #{task}: `{waiting}`")
         app.mention_dispatcher()
         return
-    app.board.comment(task, text)
-    if job.task.status is Status.RUNNING and not (job.task.by_agent or job.task.workflow):
+    found = app.board.task(task)
+    if found.status is Status.RUNNING and not (found.by_agent or found.workflow):
         output.note(f"#{task} is running, but not as an agent, so only a later run would be told.")
     app.reply(app.show(task), f"Commented on #{task}.")
 
@@ -128,13 +113,3 @@ def archive(app: App, task: int, undo: bool) -> None:
     """Hide a task that has ended."""
     app.board.archive(task, archived=not undo)
     app.changed(task, "Restored" if undo else "Archived")
-
-
-def _mentioned(app: App, typed: str, repo: str | None) -> tuple[Profile | None, str]:
-    from tasuki.config import mentions
-
-    catalog = app.drafter.catalog_of(repo)
-    name, rest = mentions.split(typed, catalog)
-    profile = catalog.profile(name) if name else None
-    app.pass_on_notices()
-    return profile, rest

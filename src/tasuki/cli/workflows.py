@@ -1,6 +1,5 @@
 """Commands that start a workflow, or ask for its next step."""
 
-from pathlib import Path
 from typing import Any, TextIO
 
 import click
@@ -10,15 +9,11 @@ from tasuki.cli.app import App, command
 from tasuki.cli.following import follow
 from tasuki.cli.options import ID, WORKFLOW
 from tasuki.config.drafts import Request
+from tasuki.desk import workflows as desk
 from tasuki.dispatcher import background
 from tasuki.domain.errors import Refused
 from tasuki.domain.states import Status
-from tasuki.domain.tasks import Action, Kind
-from tasuki.domain.text import one_line, some
-from tasuki.host.git import Git
 from tasuki.tools import phrases
-from tasuki.tools.workplace import Workplace
-from tasuki.workspaces import pull_requests
 
 _yes = click.option("--yes", is_flag=True, help="With no workflow waiting: commit the checkout without asking.")
 _launching = options.several(
@@ -128,23 +123,12 @@ def _launch(
 ) -> None:
     if here and given["workspace"]:
         raise click.UsageError("Give --here or --workspace, not both.")
-    workflow = app.drafter.catalog(given["repo"]).workflow(name).with_options(approve_plan=approve_plan, auto=auto)
-    title = one_line(goal, min(200, app.board.limits.title))
-    details = [goal * (title != goal.strip()), options.text_of(body, body_file, app.board.limits.text)]
-    request = Request(title, "\n\n".join(filter(None, details)), **options.given(given))
-    plan = app.drafter.workflow(workflow, request, agent=agent, here=here)
-    app.drafter.require_agents(plan)
+    request = Request(goal, options.text_of(body, body_file, app.board.limits.text) or "", **options.given(given))
+    root = desk.launch(
+        app.board, app.drafter, name, request, agent=agent, approve_plan=approve_plan, auto=auto, here=here
+    )
     app.pass_on_notices()
-    if repo := plan.draft.workspace.repo:
-        git = Git(Path(repo))
-        if any(step.action is Action.PULL_REQUEST and not step.manual for step in workflow.steps):
-            pull_requests.push_remote(git)  # now, rather than after the work is paid for
-        if here:
-            choosing.refuse_a_second_here(app, repo, request.key)
-        elif dirty := git.paths("status", "--porcelain", "-z", "--no-renames"):
-            names = some([entry[3:] for entry in dirty], 3)
-            output.note(f"The worktree starts without your uncommitted changes ({names}). --here works with them.")
-    root = app.board.add_plan(plan)
+    title = app.board.task(root).title
     if detach:
         background.ensure(app.board)
         app.reply(app.board.show(root), f"Started #{root}: {title}\n`{app.hint(f'wait {root}')}` follows it.")
@@ -157,10 +141,5 @@ def _ask_for(
     app: App, step: str, task: int | None, *, repo: str | None, timeout: float | None, yes: bool = False
 ) -> None:
     since = app.board.now()
-    root = app.board.task(choosing.for_step(app, step, repo, yes=yes) if task is None else task).owner
-    workplace = Workplace(app.board, root)
-    # What the user does in their own checkout afterwards is not this workflow's to commit.
-    follows_files = workplace.record.kind is Kind.WORKTREE or step not in ("commit", "pr")
-    ended = workplace.task.status.ended
-    app.board.start(root, step, workplace.files() if ended and workplace.in_git and follows_files else None)
+    root = desk.ask_for(app.board, choosing.for_step(app, step, repo, yes=yes) if task is None else task, step)
     follow(app, [root], timeout=timeout, since=0 if app.board.task(root).status is Status.DONE else since)

@@ -48,9 +48,9 @@ class Dispatcher:
             if unwatched and (free := locks.take_if_free(self._board.folder.lock(run.token))) is not None:
                 self._recover(run, free)
         for schedule, slot in self._board.due_schedules():
-            from tasuki.dispatcher import slots
+            from tasuki.desk import schedules
 
-            slots.fire(self._board, schedule, slot)
+            schedules.fire(self._board, schedule, slot)
         while self._start_one():
             pass
         outlook = self._board.outlook()

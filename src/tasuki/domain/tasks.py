@@ -131,6 +131,8 @@ class Workspace:
     litter: dict[str, int] = field(default_factory=dict)  # made by a check or the set-up, with when it last wrote them
     touched: tuple[str, ...] = ()  # in the user's own checkout: the files that are this work's to commit
     conflicts: tuple[str, ...] = ()
+    added: int = 0  # lines, from the base to the saved files
+    removed: int = 0
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,10 @@ def day(time: int) -> str:
     return _local(time).date().isoformat()
 
 
+def midnight(time: int) -> int:
+    return _millis(_local(time).replace(hour=0, minute=0, second=0, microsecond=0))
+
+
 def next_midnight(time: int) -> int:
     return _millis(_local(time).replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1))
 

@@ -32,6 +32,9 @@ class Bell:
         self._path.unlink(missing_ok=True)
         os.close(self._descriptor)
 
+    def fileno(self) -> int:
+        return self._descriptor
+
     def ring(self) -> None:
         with suppress(BlockingIOError):
             os.write(self._descriptor, b".")

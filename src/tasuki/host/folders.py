@@ -8,7 +8,7 @@ from pathlib import Path
 from tasuki.domain.errors import Invalid
 
 DEFAULT_BOARD = "default"
-_OURS = {"agents", "boards", "config.toml", "demo", "skills", "trust", "workflows"}
+_OURS = {"agents", "boards", "config.toml", "demo", "skills", "tokens", "trust", "workflows"}
 
 
 def home() -> Path:

@@ -15,7 +15,7 @@ from tasuki.domain.states import Ask
 from tasuki.domain.text import clip, shares, size
 from tasuki.host import processes
 from tasuki.mcp import verbs
-from tasuki.store.tasks import Filter
+from tasuki.store.listings import Filter
 from tasuki.tools import definitions, phrases, replies
 from tasuki.tools.workplace import Workplace
 

@@ -60,3 +60,7 @@ def code_sources(db: Database, task: int, repo: str) -> list[Task]:
         task,
         repo,
     )
+
+
+def dependants(db: Database, task: int, limit: int) -> list[int]:
+    return db.column("SELECT task FROM links WHERE dependency = ? ORDER BY task LIMIT ?", task, limit)

@@ -26,8 +26,13 @@ def open_about(db: Database, meter: str) -> Question | None:
     return db.first(Question, "questions WHERE subject = ? AND closed_at IS NULL AND kind = 'cap'", meter)
 
 
-def inbox(db: Database) -> list[Question]:
-    return db.select(Question, "questions WHERE closed_at IS NULL ORDER BY task")
+def inbox(db: Database, limit: int | None, offset: int) -> list[Question]:
+    rest = "questions WHERE closed_at IS NULL ORDER BY task LIMIT ? OFFSET ?"
+    return db.select(Question, rest, 2**62 if limit is None else limit, offset)
+
+
+def count_open(db: Database) -> int:
+    return int(db.value("SELECT count(*) FROM questions WHERE closed_at IS NULL"))
 
 
 def answered(db: Database, task: int) -> list[Question]:

@@ -71,5 +71,28 @@ def last_actions(db: Database, task: int, limit: int) -> list[Entry]:
     return db.select(Entry, f"{among} ORDER BY id DESC LIMIT ?", task, limit)[::-1]
 
 
-def transcript(db: Database, run: int, after: int) -> list[Entry]:
-    return db.select(Entry, "transcripts WHERE run = ? AND id > ? ORDER BY id", run, after)
+def transcript(db: Database, run: int, after: int, limit: int) -> list[Entry]:
+    return db.select(Entry, "transcripts WHERE run = ? AND id > ? ORDER BY id LIMIT ?", run, after, limit)
+
+
+def transcript_page(db: Database, run: int, before: int, limit: int) -> list[Entry]:
+    return db.select(Entry, "transcripts WHERE run = ? AND id < ? ORDER BY id DESC LIMIT ?", run, before, limit)[::-1]
+
+
+def spent_beneath(db: Database, task: int) -> tuple[float | None, bool]:
+    """By a task and all that is part of it; and whether some of that is an estimate."""
+    [(cost, estimated)] = db.rows(
+        """WITH RECURSIVE family (id) AS (
+               SELECT id FROM tasks WHERE id = ?
+               UNION ALL SELECT tasks.id FROM family JOIN tasks ON tasks.part_of = family.id)
+           SELECT sum(cost_usd), max(cost_estimated) FROM runs WHERE task IN (SELECT id FROM family)""",
+        task,
+    )
+    return cost, bool(estimated)
+
+
+def spent_between(db: Database, since: int, until: int) -> tuple[int, float]:
+    """How many runs started, and what they cost."""
+    sql = "SELECT count(*), coalesce(sum(cost_usd), 0) FROM runs WHERE started_at >= ? AND started_at < ?"
+    [(amount, cost)] = db.rows(sql, since, until)
+    return amount, cost

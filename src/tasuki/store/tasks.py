@@ -1,22 +1,12 @@
 """Tasks, their texts and their workspaces."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Task, Workspace
+from tasuki.store import listings
 from tasuki.store.database import Database, marks
-
-
-@dataclass(frozen=True)
-class Filter:
-    statuses: tuple[Status, ...] = ()
-    assignee: str | None = None
-    tenant: str | None = None  # "" is no tenant; None is any
-    search: str | None = None
-    archived: bool = False
-    fleet: int | None = None
 
 
 def next_id(db: Database) -> int:
@@ -26,10 +16,16 @@ def next_id(db: Database) -> int:
 def insert(db: Database, task: Task, lane: str | None, body: str) -> None:
     db.insert("tasks", **vars(task), lane=lane)
     db.insert("texts", id=task.id, body=body)
+    listings.tally(db, task.id, 1)
 
 
 def update(db: Database, task: int, **values: Any) -> None:
+    counted = "status" in values or "archived" in values
+    if counted:
+        listings.tally(db, task, -1)
     db.update("tasks", task, **values)
+    if counted:
+        listings.tally(db, task, 1)
 
 
 def get(db: Database, task: int) -> Task | None:
@@ -99,49 +95,9 @@ def next_ready(db: Database, lane: str, after: Task | None, busy: list[str]) -> 
     return equal or db.first(Task, f"{among} AND priority < ? ORDER BY priority DESC, id", lane, *busy, after.priority)
 
 
-def find(db: Database, wanted: Filter, limit: int | None) -> tuple[list[Task], int]:
-    """Unfinished tasks in the order they will run, then ended ones, latest first; and how many were left out."""
-    terms: list[tuple[str, list[Any]]] = [("archived = ?", [wanted.archived])]
-    if wanted.statuses:
-        terms.append((f"status IN ({marks(len(wanted.statuses))})", list(wanted.statuses)))
-    if wanted.assignee is not None:
-        terms.append(("assignee = ?", [wanted.assignee]))
-    if wanted.tenant is not None:
-        terms.append(("coalesce(tenant, '') = ?", [wanted.tenant]))
-    if wanted.fleet is not None:
-        terms.append(("fleet = ? AND part_of IS NULL", [wanted.fleet]))
-    for word in (wanted.search or "").split():
-        pattern = "%" + word.replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%"
-        like = "LIKE lower(?) ESCAPE '!'"
-        in_body = f"SELECT 1 FROM texts WHERE texts.id = tasks.id AND lower(body) {like}"
-        terms.append((f"(lower(title) {like} OR EXISTS ({in_body}))", [pattern, pattern]))
-    where = " AND ".join(term for term, _ in terms)
-    values = [value for _, given in terms for value in given]
-    found: list[Task] = []
-    total = 0
-    for group, order in (("ended_at IS NULL", "priority DESC, id"), ("ended_at IS NOT NULL", "ended_at DESC, id DESC")):
-        rest = f"tasks WHERE {group} AND {where}"
-        room = 2**62 if limit is None else limit - len(found)
-        page = db.select(Task, f"{rest} ORDER BY {order} LIMIT ?", *values, room)
-        total += len(page) if len(page) < room else db.value(f"SELECT count(*) FROM {rest}", *values)
-        found += page
-    return found, total - len(found)
-
-
-def count_by_status(db: Database, fleet: int | None = None) -> dict[str, int]:
-    among, values = ("WHERE fleet = ? AND part_of IS NULL", [fleet]) if fleet else ("", [])
-    return dict(db.rows(f"SELECT status, count(*) FROM tasks {among} GROUP BY status", *values))
-
-
 def any_in_fleet(db: Database, fleet: int, states: list[Status]) -> bool:
     sql = f"SELECT 1 FROM tasks WHERE fleet = ? AND status IN ({marks(len(states))}) AND part_of IS NULL LIMIT 1"
     return bool(db.value(sql, fleet, *states))
-
-
-def count_by_assignee(db: Database) -> dict[tuple[str, str], int]:
-    """Of the unfinished tasks, by profile and status."""
-    rows = db.rows("SELECT assignee, status, count(*) FROM tasks WHERE ended_at IS NULL GROUP BY assignee, status")
-    return {(assignee, status): amount for assignee, status, amount in rows}
 
 
 def workflows_in(db: Database, repo: str, limit: int) -> list[Task]:
@@ -154,6 +110,11 @@ def workflows_in(db: Database, repo: str, limit: int) -> list[Task]:
         repo,
         limit,
     )
+
+
+def latest_repos(db: Database) -> list[str]:
+    found = db.column("SELECT repo FROM workspaces ORDER BY id DESC LIMIT 200")
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def insert_workspace(db: Database, workspace: Workspace) -> None:

@@ -15,7 +15,7 @@ from tasuki.domain.profiles import Profile, key
 from tasuki.domain.states import Cap
 from tasuki.domain.tasks import Draft
 from tasuki.domain.text import clip, either, size
-from tasuki.store.tasks import Filter
+from tasuki.store.listings import Filter
 from tasuki.tools import definitions as tool
 from tasuki.tools import replies
 from tasuki.tools.secrets import Mask

@@ -57,6 +57,9 @@ class Workplace:
                 self._locked = False
 
     def update(self, **changes: Any) -> None:
+        new = replace(self.record, **changes)
+        if new.base and new.saved and (new.base, new.saved) != (self.record.base, self.record.saved):
+            changes["added"], changes["removed"] = snapshots.lines_changed(self.repo, new.base, new.saved)
         self.board.update_workspace(self.record.id, **changes)
         self.record = replace(self.record, **changes)
 
@@ -146,14 +149,15 @@ class Workplace:
             return 0
 
     def changes(self, *options: str, since: str | None = None) -> bytes:
-        """The diff from the start of the work to the files as they are now, or as last saved if they are gone."""
+        ends = self.span(since)
+        return snapshots.diff(self.git if self.in_git else self.repo, *ends, *options) if ends else b""
+
+    def span(self, since: str | None = None) -> tuple[str, str] | None:
+        """From the start of the work to the files as they are now, or as last saved if they are gone."""
         if not self.record.repo:
             raise Refused(f"#{self.task.id} does not work in a repository. Its files are in {self.path}.")
-        if not (old := since or self.record.base):
-            return b""
-        if self.in_git:
-            return snapshots.diff(self.git, old, self.files(), *options)
-        return snapshots.diff(self.repo, old, self.record.saved or old, *options)
+        old = since or self.record.base
+        return (old, self.files() if self.in_git else self.record.saved or old) if old else None
 
     def write(self, name: str, text: str) -> None:
         path = worktrees.inside(self.path, name)

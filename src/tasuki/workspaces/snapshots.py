@@ -103,6 +103,12 @@ def diff(git: Git, old: str, new: str, *options: str) -> bytes:
     return git.raw("diff-tree", "-r", "--find-renames", *options, old, new)
 
 
+def lines_changed(git: Git, old: str, new: str) -> tuple[int, int]:
+    """Added, and removed."""
+    counts = re.findall(rb"^(\d+)\t(\d+)\t", diff(git, old, new, "--numstat"), re.MULTILINE) if old != new else []
+    return sum(int(added) for added, _ in counts), sum(int(removed) for _, removed in counts)
+
+
 def changed_paths(git: Git, old: str, new: str) -> list[str]:
     return git.paths("diff-tree", "-r", "-z", "--name-only", old, new)
 

@@ -45,14 +45,24 @@ CREATE TABLE tasks (
     CHECK ((ended_at IS NOT NULL) = (status IN ('done', 'cancelled')))
 );
 CREATE UNIQUE INDEX tasks_by_key ON tasks (key, coalesce(tenant, '')) WHERE key IS NOT NULL;
-CREATE INDEX tasks_ready ON tasks (lane, priority DESC, id) WHERE status = 'ready';
+CREATE INDEX tasks_ready ON tasks (status, lane, priority DESC, id) WHERE status = 'ready';
 CREATE INDEX tasks_sleeping ON tasks (wake_at) WHERE wake_at IS NOT NULL;
 CREATE INDEX tasks_backing_off ON tasks (wake_at) WHERE wake_at IS NOT NULL AND failures > 0;
 CREATE INDEX tasks_by_parent ON tasks (part_of, id) WHERE part_of IS NOT NULL;
-CREATE INDEX tasks_unfinished ON tasks (archived, priority DESC, id) WHERE ended_at IS NULL;
-CREATE INDEX tasks_ended ON tasks (archived, ended_at, id) WHERE ended_at IS NOT NULL;
+-- The order of every list: unfinished tasks as they will run, then ended ones, latest first.
+CREATE INDEX tasks_in_order ON tasks (archived, coalesce(ended_at, 9000000000000000) DESC, priority DESC, id);
+CREATE INDEX tasks_by_status ON tasks (status, archived, coalesce(ended_at, 9000000000000000) DESC, priority DESC, id);
 CREATE INDEX tasks_of_fleets ON tasks (fleet, status) WHERE fleet IS NOT NULL;
 CREATE INDEX tasks_workflows ON tasks (id) WHERE workflow IS NOT NULL;
+
+-- How many tasks there are of each kind, so that counting them costs the same on any board.
+CREATE TABLE tallies (
+    status TEXT NOT NULL,
+    archived INTEGER NOT NULL,
+    step INTEGER NOT NULL,
+    amount BIGINT NOT NULL,
+    PRIMARY KEY (status, archived, step)
+);
 
 -- Long texts lie apart, so that changing a task's state does not rewrite them.
 CREATE TABLE texts (
@@ -91,7 +101,9 @@ CREATE TABLE workspaces (
     copied TEXT NOT NULL,
     litter TEXT NOT NULL,
     touched TEXT NOT NULL,
-    conflicts TEXT NOT NULL
+    conflicts TEXT NOT NULL,
+    added BIGINT NOT NULL,
+    removed BIGINT NOT NULL
 );
 CREATE INDEX workspaces_landed ON workspaces (landed_as) WHERE landed_as IS NOT NULL;
 

@@ -1,0 +1,84 @@
+"""The serve command."""
+
+import errno
+import signal
+import socket
+import sys
+import threading
+import webbrowser
+from contextlib import suppress
+
+import click
+
+from tasuki.cli import options, output
+from tasuki.cli.app import App, command
+from tasuki.domain.errors import Refused
+
+PORT = 7420
+
+
+@command("serve", "", "--port 8080 --no-open", creates=True)
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help=f"Default: {PORT}, or else a free one.")
+@click.option("--no-open", is_flag=True, help="Do not open the browser.")
+@options.jobs
+@click.option("--proxy", metavar="HOST", multiple=True, help="The name of your own proxy in front of it. Repeatable.")
+@click.option("--revoke", is_flag=True, help="First shut out every earlier token and browser.")
+def serve(app: App, port: int | None, no_open: bool, jobs: int | None, proxy: tuple[str, ...], revoke: bool) -> None:
+    """Run the dispatcher, the schedules, the API and the web board.
+
+    It listens on 127.0.0.1 only, and prints the board's address with a token. Stopping it stops no run.
+    """
+    gateway(app, port, browse=not no_open and output.at_terminal(), jobs=jobs, proxies=proxy, revoke=revoke)
+
+
+def gateway(
+    app: App,
+    port: int | None,
+    *,
+    browse: bool,
+    jobs: int | None = None,
+    proxies: tuple[str, ...] = (),
+    revoke: bool = False,
+) -> None:
+    from tasuki.board import Board
+    from tasuki.dispatcher import background
+    from tasuki.dispatcher.loop import Dispatcher
+    from tasuki.host import bells
+    from tasuki.web import server
+    from tasuki.web.tokens import Tokens
+    from tasuki.web.visits import Gateway
+
+    board, listener, tokens = app.board, _listen(port), Tokens(app.folder.home)
+    if revoke:
+        tokens.revoke_all()
+    # The pages get a connection of their own, so that a slow search delays no run.
+    web = server.application(Gateway(Board(board.folder, board.limits), background.ensure), tokens, proxies)
+    address, token = f"http://127.0.0.1:{listener.getsockname()[1]}/?token=", tokens.issue()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with suppress(KeyboardInterrupt), board.listen(bells.DISPATCHER) as bell, server.serving(web, listener):
+        app.reply({"url": address + token, "token": token}, address + token)
+        if output.at_terminal():
+            output.note(f"Serving and dispatching the board {board.folder.name!r}. Ctrl-C stops only this.")
+        if browse:
+            threading.Thread(target=_browse, args=[address + tokens.ticket()], daemon=True).start()
+        Dispatcher(board, bell, jobs or board.limits.jobs).work(lambda _: True)
+
+
+def _listen(port: int | None) -> socket.socket:
+    try:
+        listener = socket.create_server(("127.0.0.1", PORT if port is None else port))
+    except OSError as error:
+        if error.errno != errno.EADDRINUSE:
+            raise
+        if port is None:
+            return _listen(0)
+        raise Refused(f"Port {port} is in use, perhaps by another `tasuki serve`. Choose another.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _browse(address: str) -> None:
+    """Not in a text browser, which would take over the terminal."""
+    with suppress(webbrowser.Error):
+        if (browser := webbrowser.get()).name not in ("www-browser", "links", "elinks", "lynx", "w3m"):
+            browser.open(address)

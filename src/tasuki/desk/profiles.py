@@ -1,0 +1,52 @@
+"""Profiles as they are shown: with their rights, their load and their notes."""
+
+from typing import Any
+
+from tasuki.board import Board
+from tasuki.config.catalog import Catalog
+from tasuki.domain.errors import Invalid, TasukiError
+from tasuki.domain.states import Status
+
+_LOAD = (Status.RUNNING, Status.READY, Status.TODO, Status.BLOCKED, Status.REVIEW)
+
+
+def usable(catalog: Catalog) -> list[str]:
+    return sorted(name for name, entry in catalog.profiles.items() if not isinstance(entry.item, Invalid))
+
+
+def outlines(board: Board, catalog: Catalog, names: list[str] | None = None) -> list[dict[str, Any]]:
+    load = board.load()
+    return [_outline(catalog, name, load) for name in names or usable(catalog)]
+
+
+def show(board: Board, catalog: Catalog, name: str) -> dict[str, Any]:
+    [found], written = outlines(board, catalog, [name]), catalog.entry(name)[1]
+    grants = [{"id": grant.id, "wish": grant.wish} for grant in board.granted(found["source"])]
+    return found | {
+        "instructions": written.instructions,
+        "grants": grants,
+        "notes": len(board.recall(written.mind, None)),
+    }
+
+
+def mind(board: Board, catalog: Catalog, name: str) -> str:
+    """Under which name its notes are kept. They outlive their profile's file."""
+    try:
+        return catalog.entry(name)[1].mind
+    except TasukiError:
+        if not board.recall(name, None):
+            raise
+        return name
+
+
+def _outline(catalog: Catalog, name: str, load: dict[tuple[str, str], int]) -> dict[str, Any]:
+    entry, written = catalog.entry(name)
+    profile = catalog.staffed(entry, written)
+    facts = {name: list(value) if isinstance(value, tuple) else value for name, value in vars(profile).items()}
+    del facts["instructions"], facts["identity"]
+    moved = [f"{entry.vendor} is not installed, so {profile.runner} runs it, with its own model."]
+    return facts | {
+        "tools": sorted(profile.ceiling),
+        "remarks": [*entry.remarks, *moved * (entry.vendor not in (None, profile.runner))],
+        "load": {status: load.get((profile.name, status), 0) for status in _LOAD},
+    }

@@ -1,0 +1,62 @@
+"""Storing and showing a schedule, and turning its slot into tasks."""
+
+import os
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from tasuki.board import Board
+from tasuki.board.schedules import Occurrence
+from tasuki.config import orders
+from tasuki.config.drafts import Drafter
+from tasuki.domain import fields, times
+from tasuki.domain.errors import Invalid, Refused, TasukiError
+from tasuki.domain.schedules import Schedule
+
+
+def stored(order: orders.Order, drafter: Drafter) -> dict[str, Any]:
+    """What a schedule keeps of the request, and of whoever made it."""
+    variables = {name: os.environ[name] for name in ("PATH", "VIRTUAL_ENV") if name in os.environ}
+    return {"order": asdict(order), "folder": str(drafter.cwd), "variables": variables}
+
+
+def fire(board: Board, schedule: Schedule, slot: int, *, extra: bool = False) -> list[int]:
+    """Its profiles and its fleet's file are read anew each time."""
+    kept = schedule.request
+    try:
+        drafter = Drafter(board.folder.home, slot, Path(kept["folder"]), kept["variables"])
+        order = fields.read(orders.Order, kept["order"])
+        if (folder := kept.get("needs")) and not Path(folder).is_dir():
+            raise Invalid(f"The folder {folder} is gone.")
+        items = orders.expand(order, drafter, board.limits, schedule.local(slot).date().isoformat())
+        occurrences = [Occurrence(item.subject, item.plan) for item in items]
+    except TasukiError as error:
+        occurrences = [Occurrence("", error)]
+    except Exception as error:  # whatever one schedule does, the dispatcher must go on
+        occurrences = [Occurrence("", Invalid(repr(error)))]
+    return board.fire(schedule, slot, occurrences, extra=extra)
+
+
+def fire_now(board: Board, name: str) -> list[int]:
+    if made := fire(board, board.schedule(name), board.now(), extra=True):
+        return made
+    raise Refused("Nothing was created: its last task is still at work, or the inbox says why.")
+
+
+def upcoming(schedule: Schedule, after: int, count: int) -> list[int]:
+    return list(islice(schedule.slots(after), count))
+
+
+def document(schedule: Schedule) -> dict[str, Any]:
+    order = schedule.request["order"]
+    request = order["request"] | {name: order[name] for name in ("each", "workflow", "agent")}
+    return {
+        "name": schedule.name,
+        "cron": schedule.cron,
+        "tz": schedule.zone,
+        "paused": not schedule.next_at,
+        "next_at": times.iso(schedule.next_at),
+        "skipped_at": times.iso(schedule.skipped_at),
+        "request": {name: value for name, value in request.items() if value is not None},
+    }

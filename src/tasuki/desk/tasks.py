@@ -1,0 +1,97 @@
+"""Adding, changing and answering tasks."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from tasuki.board import Board
+from tasuki.board.answers import needs_resolver
+from tasuki.config import mentions
+from tasuki.config.drafts import Drafter, Request
+from tasuki.domain.profiles import RESOLVER, Profile
+from tasuki.domain.runs import Run
+from tasuki.domain.tasks import Draft, Kind
+from tasuki.domain.text import one_line
+from tasuki.domain.times import parse_time
+from tasuki.host import locks, tree
+
+
+def addressed(drafter: Drafter, request: Request) -> Request:
+    """A title may start with the name of its profile, if nothing else says who does the work."""
+    if request.to or request.run is not None or request.triage:
+        return request
+    to, title = mentions.split(request.title, drafter.catalog(request.repo))
+    return replace(request, to=to, title=title)
+
+
+def add(board: Board, drafter: Drafter, request: Request, after: Sequence[int] = ()) -> int:
+    return board.add_plan(drafter.task(addressed(drafter, request)).changed(after=tuple(after)))
+
+
+def edit(board: Board, drafter: Drafter, task: int, **changes: Any) -> None:
+    """By the names of `tasuki add`'s options, each only if it is to change."""
+    repo = board.job(task).origin.repo
+    changes["command"], changes["checks"] = changes.pop("run", None), changes.pop("check", None)
+    changes["skills"] = drafter.skills(skills, repo) if (skills := changes.pop("skill", None)) else None
+    changes["start_at"] = parse_time(at, board.now()) if (at := changes.pop("at", None)) else None
+    if to := changes.pop("to", None):
+        changes["profile"] = drafter.catalog_of(repo).profile(to)
+    elif changes.get("title") and not changes["command"]:
+        changes["profile"], changes["title"] = _mentioned(drafter, changes["title"], repo)
+    board.edit(task, **changes)
+
+
+def assign(board: Board, drafter: Drafter, task: int, profile: str) -> None:
+    board.assign(task, drafter.catalog_of(board.job(task).origin.repo).profile(profile))
+
+
+def comment(board: Board, drafter: Drafter, task: int, text: str) -> int | None:
+    """Return the subtask that it hands out, if it starts with the name of a profile."""
+    profile, request = _mentioned(drafter, text, board.job(task).origin.repo)
+    if not profile:
+        board.comment(task, text)
+        return None
+    from tasuki.tools.workplace import Workplace
+
+    if (workplace := Workplace(board, task)).record.kind is Kind.WORKTREE:
+        workplace.save()  # the subtask starts from the files as they are now
+    title = one_line(request, min(200, board.limits.title)) or f"Look at #{task}"
+    return board.mention(task, text, Draft(title, request * (request.strip() != title), profile=profile))
+
+
+def answer(
+    board: Board,
+    drafter: Drafter,
+    task: int,
+    choice: str | None,
+    note: str | None = None,
+    to: str | None = None,
+    asked: int | None = None,
+) -> int:
+    """Return the task that asked."""
+    job, resolver = board.job(board.asked_by(task, choice).task), None
+    if needs_resolver(job.task, choice):
+        resolver = drafter.catalog_of(job.origin.repo).profile(RESOLVER)
+    return board.answer(task, choice, note, to=to, resolver=resolver, asked=asked)
+
+
+def await_stopping(board: Board, patience: float = 15) -> list[Run]:
+    """So that "cancelled" is true when it is said, also of an agent whose worker had died. Return the runs left."""
+    deadline, left = time.monotonic() + patience, []
+    for run in board.outlook().live:
+        while run.stopping and not board.run(run.id).outcome:
+            if not locks.is_held(board.folder.lock(run.token)):
+                tree.end(run.token)
+                break
+            if time.monotonic() > deadline:
+                left.append(run)
+                break
+            time.sleep(0.02)
+    return left
+
+
+def _mentioned(drafter: Drafter, typed: str, repo: str | None) -> tuple[Profile | None, str]:
+    catalog = drafter.catalog_of(repo)
+    name, rest = mentions.split(typed, catalog)
+    return catalog.profile(name) if name else None, rest

@@ -1,0 +1,89 @@
+"""Finding and counting tasks."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from tasuki.domain.states import Status
+from tasuki.domain.tasks import Task
+from tasuki.store.database import Database, marks
+
+_ENDED = "coalesce(ended_at, 9000000000000000)"  # word for word as in the indexes
+Grouping = Literal["assignee", "tenant"]
+
+
+@dataclass(frozen=True)
+class Filter:
+    statuses: tuple[Status, ...] = ()
+    assignee: str | None = None  # "" is nobody; None is anybody
+    tenant: str | None = None  # likewise
+    search: str | None = None
+    archived: bool = False
+    fleet: int | None = None
+    steps: bool = True
+
+
+def find(db: Database, wanted: Filter, limit: int | None = None, offset: int = 0) -> list[Task]:
+    """Unfinished tasks in the order they will run, then ended ones, latest first."""
+    where, values = _where(wanted)
+    rest = f"tasks WHERE {where} ORDER BY {_ENDED} DESC, priority DESC, id LIMIT ? OFFSET ?"
+    return db.select(Task, rest, *values, 2**62 if limit is None else limit, offset)
+
+
+def count(db: Database, wanted: Filter) -> dict[str, int]:
+    """By status."""
+    if wanted != Filter(wanted.statuses, archived=wanted.archived, steps=wanted.steps):
+        where, values = _where(wanted)
+        return dict(db.rows(f"SELECT status, count(*) FROM tasks WHERE {where} GROUP BY status", *values))
+    sql = "SELECT status, sum(amount) FROM tallies WHERE archived = ? AND step <= ? AND amount > 0 GROUP BY status"
+    rows = db.rows(sql, wanted.archived, wanted.steps)
+    return {status: amount for status, amount in rows if status in (wanted.statuses or list(Status))}
+
+
+def count_by(db: Database, wanted: Filter, column: Grouping) -> dict[tuple[str, str], int]:
+    """By that column and by status."""
+    where, values = _where(wanted)
+    sql = f"SELECT coalesce({column}, ''), status, count(*) FROM tasks WHERE {where} GROUP BY 1, 2"
+    return {(name, status): amount for name, status, amount in db.rows(sql, *values)}
+
+
+def count_all(db: Database, fleet: int | None = None) -> dict[str, int]:
+    """By status, with the archived ones."""
+    if fleet:
+        sql = "SELECT status, count(*) FROM tasks WHERE fleet = ? AND part_of IS NULL GROUP BY status ORDER BY status"
+        return dict(db.rows(sql, fleet))
+    return dict(db.rows("SELECT status, sum(amount) FROM tallies WHERE amount > 0 GROUP BY status ORDER BY status"))
+
+
+def count_done(db: Database, since: int, until: int) -> int:
+    among = f"status = 'done' AND archived IN (0, 1) AND {_ENDED} >= ? AND {_ENDED} < ? AND step IS NULL"
+    return int(db.value(f"SELECT count(*) FROM tasks WHERE {among}", since, until))
+
+
+def tally(db: Database, task: int, change: int) -> None:
+    db.rows(
+        """INSERT INTO tallies (status, archived, step, amount)
+           SELECT status, archived, CASE WHEN step IS NULL THEN 0 ELSE 1 END, ? FROM tasks WHERE id = ?
+           ON CONFLICT (status, archived, step) DO UPDATE SET amount = tallies.amount + excluded.amount""",
+        change,
+        task,
+    )
+
+
+def _where(wanted: Filter) -> tuple[str, list[Any]]:
+    terms: list[tuple[str, list[Any]]] = [("archived = ?", [wanted.archived])]
+    if wanted.statuses:
+        terms.append((f"status IN ({marks(len(wanted.statuses))})", list(wanted.statuses)))
+    for column, name in (("assignee", wanted.assignee), ("tenant", wanted.tenant)):
+        if name is not None:
+            terms.append((f"coalesce({column}, '') = ?", [name]))
+    if wanted.fleet is not None:
+        terms.append(("fleet = ? AND part_of IS NULL", [wanted.fleet]))
+    if not wanted.steps:
+        terms.append(("step IS NULL", []))
+    for word in (wanted.search or "").split()[:50]:
+        pattern = "%" + word[:1000].replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%"
+        like = "LIKE lower(?) ESCAPE '!'"
+        in_body = f"SELECT 1 FROM texts WHERE texts.id = tasks.id AND lower(body) {like}"
+        number = int(word[1:]) if word[0] == "#" and word[1:].isdecimal() and len(word) < 19 else 0
+        terms.append((f"(id = ? OR lower(title) {like} OR EXISTS ({in_body}))", [number, pattern, pattern]))
+    return " AND ".join(term for term, _ in terms), [value for _, given in terms for value in given]

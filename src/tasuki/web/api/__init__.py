@@ -1,0 +1,1 @@
+"""Everything that the page can do, as JSON."""

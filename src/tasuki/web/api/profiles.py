@@ -1,0 +1,63 @@
+"""Profiles, with their grants and their memory."""
+
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from tasuki.board.documents import note_document
+from tasuki.desk import profiles
+from tasuki.web.api import bodies
+from tasuki.web.api.bodies import IdInPath, Limit, Position, Text
+from tasuki.web.api.tasks import paged
+from tasuki.web.visits import Here, Visit
+
+router = APIRouter(prefix="/profiles", tags=["profiles"])
+
+
+@router.get("")
+def list_profiles(visit: Here) -> list[dict[str, Any]]:
+    return profiles.outlines(visit.board, visit.drafter.catalog())
+
+
+@router.get("/{name}")
+def show_profile(visit: Here, name: Text) -> dict[str, Any]:
+    return profiles.show(visit.board, visit.drafter.catalog(), name)
+
+
+@router.delete("/{name}/grants/{id}", status_code=204)
+def revoke_grant(visit: Here, name: Text, id: IdInPath) -> None:
+    visit.board.revoke(visit.drafter.catalog().entry(name)[1].source, id)
+
+
+@router.get("/{name}/notes")
+def list_notes(
+    visit: Here,
+    response: Response,
+    name: Text,
+    tenant: Text | None = None,
+    search: Text | None = None,
+    limit: Limit = 50,
+    offset: Position = 0,
+) -> list[dict[str, Any]]:
+    notes = visit.board.recall(_mind(visit, name), tenant, search)[offset:]
+    paged(visit.request, response, offset, len(notes[:limit]), len(notes[limit:]))
+    return list(map(note_document, notes[:limit]))
+
+
+@router.post("/{name}/notes", status_code=201)
+def add_note(visit: Here, name: Text, body: bodies.Note) -> dict[str, Any]:
+    return note_document(visit.board.remember(_mind(visit, name), body.tenant, body.text))
+
+
+@router.put("/{name}/notes/{id}")
+def correct_note(visit: Here, name: Text, id: IdInPath, body: bodies.Words) -> dict[str, Any]:
+    return note_document(visit.board.remember(_mind(visit, name), None, body.text, id))
+
+
+@router.delete("/{name}/notes/{id}", status_code=204)
+def delete_note(visit: Here, name: Text, id: IdInPath) -> None:
+    visit.board.forget(_mind(visit, name), None, [id])
+
+
+def _mind(visit: Visit, name: str) -> str:
+    return profiles.mind(visit.board, visit.drafter.catalog(), name)

@@ -1,0 +1,92 @@
+// Selecting cards, and moving them.
+
+import { call, confirmed } from "./actions.js";
+import { on, refresh } from "./page.js";
+
+const picked = new Set();
+const cards = () => [...document.querySelectorAll(".card")];
+let anchor; // where a selection with Shift begins
+let dragged = [];
+
+function showPicked() {
+  const present = cards();
+  for (const id of picked) if (!document.getElementById(`card-${id}`)) picked.delete(id);
+  for (const card of present) card.querySelector("input").checked = picked.has(card.dataset.id);
+  const bar = document.getElementById("picked");
+  if (!bar) return;
+  bar.hidden = !picked.size;
+  bar.querySelector("output").value = picked.size;
+}
+
+export function pick(card, range = false) {
+  const all = cards();
+  const [from, to] = [range && all.includes(anchor) ? anchor : card, card].map((one) => all.indexOf(one)).sort((a, b) => a - b);
+  const adding = !picked.has(card.dataset.id);
+  for (const one of all.slice(from, to + 1)) picked[adding ? "add" : "delete"](one.dataset.id);
+  anchor = card;
+  showPicked();
+}
+
+export function clearPicked() {
+  const had = picked.size > 0;
+  picked.clear();
+  showPicked();
+  return had;
+}
+
+// Those that are refused stay selected.
+async function each(ids, request) {
+  for (const id of ids) if (await request(`/api/tasks/${id}`)) picked.delete(id);
+  refresh();
+}
+
+async function move(ids, status) {
+  const { cancelling, reopening } = document.getElementById("move").dataset;
+  const reopens = ["ready", "todo"].includes(status) && ids.some((id) => document.querySelector(`#card-${id}[data-ended]`));
+  if (await confirmed(status === "cancelled" ? cancelling : reopens && reopening)) {
+    each(ids, (task) => call("post", `${task}/move`, { status }));
+  }
+}
+
+export function offerMove(card) {
+  if (card && !picked.size) pick(card);
+  if (picked.size) document.getElementById("move").showModal();
+}
+
+on("submit", "#move", (_, event) => event.submitter.value && move([...picked], event.submitter.value));
+
+on("click", ".card input", (box, event) => pick(box.closest(".card"), event.shiftKey));
+
+on("click", "[data-each]", ({ dataset }) => {
+  const to = document.getElementById("assign-picked");
+  if (dataset.each === "clear") clearPicked();
+  if (dataset.each === "archive") each([...picked], (task) => call("post", `${task}/archive`));
+  if (dataset.each === "assign") to.value ? each([...picked], (task) => call("patch", task, { to: to.value })) : to.focus();
+});
+
+function hover(column) {
+  for (const other of document.querySelectorAll("[data-over]")) if (other !== column) delete other.dataset.over;
+  if (column) column.dataset.over = "";
+}
+
+on("dragstart", ".card", (card, event) => {
+  dragged = picked.has(card.dataset.id) ? [...picked] : [card.dataset.id];
+  event.dataTransfer.setData("application/x-tasuki", card.dataset.id);
+});
+
+on("dragover", ".column", (column, event) => {
+  if (!event.dataTransfer.types.includes("application/x-tasuki")) return;
+  event.preventDefault();
+  hover(column);
+});
+
+on("drop", ".column", (column, event) => {
+  event.preventDefault();
+  hover(null);
+  const ids = dragged.filter((id) => !column.querySelector(`#card-${id}`));
+  dragged = [];
+  if (ids.length) move(ids, column.dataset.status);
+});
+
+document.addEventListener("dragend", () => hover(null));
+document.addEventListener("rendered", showPicked);

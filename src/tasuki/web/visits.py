@@ -1,0 +1,59 @@
+"""What a request works with: the board that it names, and the settings as they are now."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import Depends, Query, Request
+
+from tasuki.board import Board
+from tasuki.config.drafts import Drafter
+from tasuki.domain.errors import NotFound, unknown
+from tasuki.host import folders
+from tasuki.host.folders import BoardFolder
+
+
+@dataclass
+class Gateway:
+    board: Board  # the one that it dispatches
+    dispatch: Callable[[Board], object]  # starts a background dispatcher for another
+    cwd: Path = field(default_factory=Path.cwd)
+    closing: bool = False
+    _others: dict[str, Board] = field(default_factory=dict)
+    _opening: threading.Lock = field(default_factory=threading.Lock)
+
+    def names(self) -> list[str]:
+        return folders.board_names(self.board.folder.home)
+
+    def open(self, name: str | None) -> Board:
+        if not name or name == self.board.folder.name:
+            return self.board
+        if name not in self.names():
+            raise NotFound(unknown("board", name, self.names()))
+        with self._opening:
+            if name not in self._others:
+                self._others[name] = Board(BoardFolder(self.board.folder.home, name), self.board.limits, create=False)
+            return self._others[name]
+
+
+class Visit:
+    def __init__(
+        self, request: Request, board: Annotated[str | None, Query(description="Default: the gateway's own.")] = None
+    ) -> None:
+        self.request = request
+        self.gateway: Gateway = request.app.state.gateway
+        self.board: Board = self.gateway.open(board)
+
+    @cached_property
+    def drafter(self) -> Drafter:
+        return Drafter(self.board.folder.home, self.board.now(), self.gateway.cwd)
+
+    def changed(self, task: int) -> dict[str, Any]:
+        """The task, with what the person should know about how it was made."""
+        return self.board.show(task) | {"notices": self.drafter.notices}
+
+
+Here = Annotated[Visit, Depends()]
