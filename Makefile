@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: test lint agents chaos bench docs lock
+.PHONY: test lint cluster agents chaos bench docs lock
 
 test: lint
 	$(BIN)/pytest -n auto
@@ -12,6 +12,10 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# Every test with its board on PostgreSQL, and the full graph on Ray.
+cluster: .venv/.dev
+	$(BIN)/pytest -n auto --postgres --ray-tasks 200
 
 # The pinned agents that the tests drive, which need Node 22, and axe. The tests never use one that you have installed yourself.
 agents:

@@ -62,10 +62,11 @@ record("acked")
 
 
 class Chaos:
-    def __init__(self, folder, tasks, kills, seed, sabotage=None):
+    def __init__(self, folder, tasks, kills, seed, sabotage=None, database=None):
         self.folder, self.wanted_kills, self.random = folder.resolve(), kills, random.Random(seed)
         self.python = self._broken_python(sabotage) if sabotage else sys.executable
         self.env = {"TASUKI_HOME": str(self.folder / "home"), "HOME": str(self.folder), "PATH": "/usr/bin:/bin"}
+        self.env["TASUKI_DATABASE_URL"] = database or ""
         self.graph = {
             f"t{n}": [f"t{m}" for m in self.random.sample(range(max(0, n - 60), n), min(n, self.random.randint(0, 3)))]
             for n in range(tasks)
@@ -241,6 +242,7 @@ if __name__ == "__main__":
     parser.add_argument("--kills", type=int, default=500)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--sabotage", choices=SABOTAGE)
+    parser.add_argument("--database", metavar="URL", help="an empty database on PostgreSQL")
     began = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch:
         report = Chaos(Path(scratch), **vars(parser.parse_args())).run()

@@ -1,6 +1,7 @@
 import agents
 import pytest
 from browser import Gateway
+from cluster import Postgres
 from harness import Machine, need
 from models import Model
 from stand_ins import GitHub, loopback_only
@@ -15,9 +16,35 @@ lint = "sh lint.sh"
 """
 
 
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="Put every test's board on PostgreSQL.")
+    parser.addoption("--ray-tasks", type=int, default=12, help="The size of the graph that runs on Ray.")
+
+
+def pytest_generate_tests(metafunc):
+    if "database" in metafunc.fixturenames:
+        marks = {mark.name for mark in metafunc.definition.iter_markers()}
+        usual = ["postgres" if metafunc.config.getoption("--postgres") else "sqlite"]
+        kinds = ["sqlite"] if "sqlite" in marks else ["sqlite", "postgres"] if "both" in marks else usual
+        metafunc.parametrize("database", kinds, indirect=True)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
 @pytest.fixture
-def tasuki(tmp_path):
+def database(request):
+    """The address of a new one on PostgreSQL, or None."""
+    return request.getfixturevalue("postgres").new_database() if request.param == "postgres" else None
+
+
+@pytest.fixture
+def tasuki(tmp_path, database):
     machine = Machine(tmp_path.resolve())
+    machine.env |= {"TASUKI_DATABASE_URL": database} if database else {}
     yield machine
     machine.shut_down()
     faults = "".join(log.read_text() for log in machine.home.glob("boards/*/errors.log"))
@@ -25,8 +52,8 @@ def tasuki(tmp_path):
 
 
 @pytest.fixture
-def board(tasuki):
-    with Board(BoardFolder(tasuki.home, "default")) as board:
+def board(tasuki, database):
+    with Board(BoardFolder(tasuki.home, "default", database)) as board:
         yield board
 
 
@@ -35,7 +62,7 @@ def clock(board, monkeypatch):
     """`clock(seconds)` moves the board's time forward."""
     now = [board.now()]
     monkeypatch.setattr(board._db, "now", lambda: now[0])
-    return lambda seconds: now.__setitem__(0, now[0] + int(seconds * 1000))
+    return lambda seconds: now.__setitem__(0, now[0] + round(seconds * 1000))
 
 
 @pytest.fixture

@@ -15,18 +15,29 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tasuki.domain.hosts import Host, Service
+
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 TOOLS = ROOT / ".tools"
 AGENTS = ("claude", "codex", "gemini", "opencode")
 
 
-def need(program, path=None, mode=os.X_OK):
-    """The path of an outside program. Without it the test is skipped, except in CI."""
+def lacking(reason):
+    """The test is skipped, except in CI."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+def need(program, path=None, mode=os.X_OK, hint=" `make agents` installs the pinned one."):
+    """The path of an outside program."""
     if not (found := shutil.which(program, mode, path)):
-        hint = " `make agents` installs the pinned one." if path else ""
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{program} is not installed.{hint}")
+        lacking(f"{program} is not installed.{hint if path else ''}")
     return Path(found)
+
+
+def own_hosts(board):
+    """As a dispatcher with every agent would give them."""
+    return [Host(board.host, Service.DISPATCHER, tuple(AGENTS), "")] if board.shared else []
 
 
 def until(condition, patience=60):

@@ -1,6 +1,7 @@
 """The board's rules, on a real database and a clock that the tests move."""
 
 import pytest
+from harness import own_hosts
 
 from tasuki.board.endings import Findings
 from tasuki.board.runs import Progress, new_token
@@ -16,6 +17,8 @@ from tasuki.store.listings import Filter
 from tasuki.workflows.definition import parse
 from tasuki.workflows.plans import Plan
 
+pytestmark = pytest.mark.both
+
 AGENT = Profile("agent", runner="claude")
 
 
@@ -28,7 +31,7 @@ def agent(board, profile=AGENT, **orders):
 
 
 def claim(board):
-    return board.claim_next(new_token(), jobs=100)
+    return board.claim_next(new_token(), 100, own_hosts(board))
 
 
 def work(board, outcome=Outcome.COMPLETED, cost=None, **ending):
@@ -352,6 +355,7 @@ def test_a_title_must_be_text(board, title):
         command(board, title)
 
 
+@pytest.mark.sqlite
 def test_the_cost_of_a_verb_does_not_grow_with_the_board(board):
     def steps_of_one_round():
         steps = []

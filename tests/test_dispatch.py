@@ -9,13 +9,12 @@ from threading import Thread
 
 import psutil
 import pytest
-from harness import alive, pid_in, until, write
+from harness import alive, own_hosts, pid_in, until, write
 
 from tasuki.board.runs import new_token
 from tasuki.dispatcher import loop
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.host import bells
 from tasuki.tools.secrets import Mask
 
 HIDDEN = "env -i setsid" if sys.platform == "linux" else ""
@@ -106,9 +105,9 @@ def test_until_idle_does_not_wait_for_a_person_or_a_later_start(tasuki):
 def test_a_daemon_is_woken_by_new_work_and_by_a_start_time(tasuki, monkeypatch, board):
     monkeypatch.setattr(loop, "SAFETY_POLL", 3600)
     monkeypatch.setattr(os, "environ", tasuki.env)
-    with bells.Bell(board.folder.bells, bells.DISPATCHER) as bell:
+    with loop.dispatching(board, 4) as dispatcher:
         keeper = board.claim("test", tasuki.add("keeps it from being idle"), lease=3600)
-        daemon = Thread(target=loop.Dispatcher(board, bell, 4).work, args=[lambda outlook: outlook.busy], daemon=True)
+        daemon = Thread(target=dispatcher.work, args=[lambda outlook: outlook.busy], daemon=True)
         daemon.start()
         task = tasuki.add("t", "--run", "[ -e again ] || { touch again; kill -9 $PPID; }", "--at", "1s")
         until(lambda: board.task(task).status == "done")
@@ -146,7 +145,7 @@ def test_a_restarted_dispatcher_adopts_a_live_run(tasuki, gate):
 
 def test_a_dispatcher_that_died_between_claim_and_launch_costs_no_attempt(tasuki, board):
     task = tasuki.add("t", "--run", "true", "--attempts", 1)
-    board.claim_next(new_token(), jobs=1)
+    board.claim_next(new_token(), 1, own_hosts(board))
     assert "has no worker" in tasuki("doctor").stdout
     tasuki.drain()
     assert tasuki.outcomes(task) == ["completed"]

@@ -1,7 +1,7 @@
 """`add --each`: the file, the cells, fairness, and verbs in bulk."""
 
 import pytest
-from harness import write
+from harness import own_hosts, write
 from test_schedules import HOUR, tick
 
 from tasuki.config import filling, orders
@@ -148,7 +148,7 @@ def test_a_large_fleet_starves_neither_other_work_nor_another_fleet(tasuki, boar
     order = []
     for number in range(7):
         clock(1)
-        order.append(board.task(board.claim_next(f"{number:040}", 99).task).title)
+        order.append(board.task(board.claim_next(f"{number:040}", 99, own_hosts(board)).task).title)
     assert order == ["a0", "b0", "single", "a1", "b1", "a2", "b2"]
 
 

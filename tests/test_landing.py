@@ -4,7 +4,7 @@ import subprocess
 from itertools import pairwise
 
 import pytest
-from harness import until, write
+from harness import own_hosts, until, write
 
 from tasuki.domain.tasks import Landing
 
@@ -257,6 +257,6 @@ def test_subtasks_of_one_task_also_land_one_at_a_time(tasuki, repo, board):
     until(lambda: not tasuki.processes())
     first, second = (board.land(part, Landing("main", board.workspace(part).saved, "m")) for part in (2, 3))
 
-    assert board.claim_next("a" * 40, 4).task == first
-    assert board.claim_next("b" * 40, 4) is None
+    assert board.claim_next("a" * 40, 4, own_hosts(board)).task == first
+    assert board.claim_next("b" * 40, 4, own_hosts(board)) is None
     assert tasuki.show(second)["waiting"] == "for #2 to land first"

@@ -202,7 +202,7 @@ def test_approve_plan_stops_after_the_plan_and_changes_go_to_the_planner(tasuki,
     root, worktree = orchestrate(tasuki, "--approve-plan")
     assert states(tasuki.show(root))["implement"] == "todo"
 
-    assert "--note" in tasuki.refused("answer", root, "changes")
+    assert "in a note" in tasuki.refused("answer", root, "changes")
     tasuki("answer", root, "changes", "--note", "Make it smaller.")
 
     assert states(tasuki.json("wait", root))["implement"] == "todo"

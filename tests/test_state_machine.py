@@ -3,12 +3,21 @@
 import tempfile
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
 import pytest
+from harness import own_hosts
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from tasuki.board import Board
 from tasuki.board.runs import new_token
@@ -34,6 +43,7 @@ WORKFLOW = parse(
     },
 )
 ENDINGS = [Outcome.COMPLETED] * 4 + [Outcome.CRASHED, Outcome.FAILED, Outcome.BLOCKED, Outcome.UNREPORTED]
+_BOARDS = count()
 pick = st.integers(0, 1000)
 
 
@@ -51,12 +61,12 @@ class Item:
 
 
 class Machine(RuleBasedStateMachine):
-    def __init__(self):
+    def __init__(self, url):
         super().__init__()
         self.scratch = tempfile.TemporaryDirectory()
         limits = Limits(attempts=ATTEMPTS, rework_rounds=ROUNDS)
-        self.board = Board(BoardFolder(Path(self.scratch.name), "model"), limits, create=False)
-        self.now = self.board.now()
+        self.board = Board(BoardFolder(Path(self.scratch.name), f"model{next(_BOARDS)}", url), limits, create=bool(url))
+        self.now, self.own = self.board.now(), own_hosts(self.board)
         self.board._db.now = lambda: self.now
         self.items, self.rounds_left, self.stopping, self.ended_runs = {}, {}, set(), []
 
@@ -143,7 +153,7 @@ class Machine(RuleBasedStateMachine):
             self.put(task, "asking", "cap")
             ready.remove(task)
         free = [task for task in ready if (self.items[task].root or task) not in dying]
-        run = self.board.claim_next(new_token(), jobs=100)
+        run = self.board.claim_next(new_token(), 100, self.own)
         assert (run and run.task) == min(free, key=lambda task: (-self.items[task].priority, task), default=None)
         if run:
             self.put(run.task, "running")
@@ -276,12 +286,8 @@ class Machine(RuleBasedStateMachine):
         assert all(told.get(task, "todo") == self.status(task) for task in self.items)
 
 
-TestBoard = Machine.TestCase
-TestBoard.settings = settings(
-    max_examples=200,
-    stateful_step_count=60,
-    derandomize=True,
-    database=None,
-    deadline=None,
-    suppress_health_check=list(HealthCheck),
-)
+@pytest.mark.both
+def test_the_board_follows_the_model(database):
+    fixed = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+    sized = settings(fixed, max_examples=25 if database else 200, stateful_step_count=60)
+    run_state_machine_as_test(lambda: Machine(database), settings=sized)

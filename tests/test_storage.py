@@ -18,18 +18,20 @@ from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Draft
 from tasuki.host.folders import BoardFolder
 from tasuki.store import schema
-from tasuki.store.database import Database
+from tasuki.store.database import Mode
+from tasuki.store.sqlite import Sqlite
 
+pytestmark = pytest.mark.sqlite
 FORMATS = Path(__file__).parent / "formats"
 
 
-def database(tasuki, name="default"):
+def file_of(tasuki, name="default"):
     return BoardFolder(tasuki.home, name).database
 
 
 def test_a_board_in_the_first_format_opens_whole_and_goes_on(tasuki):
-    database(tasuki).parent.mkdir(parents=True)
-    with closing(Database(database(tasuki), create=True)) as db:
+    file_of(tasuki).parent.mkdir(parents=True)
+    with closing(Sqlite(file_of(tasuki), create=True)) as db:
         db.rows("PRAGMA foreign_keys=OFF;" + (FORMATS / "1.sql").read_text("utf-8"))
 
     done = tasuki.show(1)
@@ -69,7 +71,7 @@ def test_migrations_bring_an_older_board_forward_or_leave_it_as_it_was(tasuki, m
 @pytest.mark.parametrize("harm", ["emptied", "overwritten", "halved", "deleted"])
 def test_a_damaged_board_is_a_clear_stop_and_never_a_new_one(tasuki, harm):
     tasuki.add("precious")
-    path = database(tasuki)
+    path = file_of(tasuki)
     whole = path.read_bytes()
     left = {"emptied": b"", "overwritten": b"x" * len(whole), "halved": whole[: len(whole) // 2], "deleted": None}[harm]
     path.unlink() if left is None else path.write_bytes(left)
@@ -122,14 +124,14 @@ def test_a_worker_holds_on_to_its_result_until_the_disk_has_room(tasuki):
 def test_a_backup_of_a_live_board_is_a_board(tasuki, board):
     for number in range(20):
         board.add(Draft(f"only in the write-ahead log {number}"))
-    with board.transaction(write=True):
+    with board.transaction(Mode.WRITE):
         tasuki("backup", "copy.db")
 
     assert "exists" in tasuki.refused("backup", "copy.db")
-    assert "outside" in tasuki.refused("backup", database(tasuki), "--force")
+    assert "outside" in tasuki.refused("backup", file_of(tasuki), "--force")
     assert (tasuki.folder / "copy.db").stat().st_mode & 0o077 == 0
-    database(tasuki, "restored").parent.mkdir()
-    shutil.copy(tasuki.folder / "copy.db", database(tasuki, "restored"))
+    file_of(tasuki, "restored").parent.mkdir()
+    shutil.copy(tasuki.folder / "copy.db", file_of(tasuki, "restored"))
     assert tasuki.json("events", "--board", "restored") == tasuki.json("events")
     tasuki("wait", tasuki.json("add", "t", "--run", "true", "--board", "restored")["id"], "--board", "restored")
 
@@ -184,8 +186,8 @@ def test_a_restored_backup_leaves_the_original_board_alone(tasuki):
     tasuki("dispatch", "--once")
     agent = pid_in(gate)
     tasuki("backup", tasuki.folder / "copy.db")
-    database(tasuki, "restored").parent.mkdir()
-    shutil.copy(tasuki.folder / "copy.db", database(tasuki, "restored"))
+    file_of(tasuki, "restored").parent.mkdir()
+    shutil.copy(tasuki.folder / "copy.db", file_of(tasuki, "restored"))
 
     tasuki("wait", 1, "--board", "restored")
 

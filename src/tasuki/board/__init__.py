@@ -8,17 +8,21 @@ from tasuki.board import (
     announcements,
     answers,
     batches,
+    caps,
     cards,
     claims,
     control,
+    copies,
     documents,
     endings,
     gestures,
     graphs,
+    leases,
     memory,
     mending,
     notes,
     permits,
+    placement,
     runs,
     schedules,
     stats,
@@ -30,29 +34,29 @@ from tasuki.board import (
     waiting,
 )
 from tasuki.board.connection import Connection, Transaction
+from tasuki.store.database import Mode
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 
-def _verb(function: Callable[Concatenate[Transaction, P], R]) -> Callable[Concatenate[Connection, P], R]:
+def _verb(
+    function: Callable[Concatenate[Transaction, P], R], mode: Mode = Mode.WRITE
+) -> Callable[Concatenate[Connection, P], R]:
     @wraps(function)
     def method(board: Connection, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        with board.transaction(write=True) as tx:
+        def work(tx: Transaction) -> R:
             result = function(tx, *args, **kwargs)
             steps.catch_up(tx)
-        return result
+            return result
+
+        return board.transact(mode, work)
 
     return method
 
 
 def _view(function: Callable[Concatenate[Transaction, P], R]) -> Callable[Concatenate[Connection, P], R]:
-    @wraps(function)
-    def method(board: Connection, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        with board.transaction(write=False) as tx:
-            return function(tx, *args, **kwargs)
-
-    return method
+    return _verb(function, Mode.READ)
 
 
 class Board(Connection):
@@ -80,6 +84,7 @@ class Board(Connection):
     to_retry = _view(control.to_retry)
     asked_by = _view(answers.asked_by)
     land = _verb(mending.land)
+    back_up = _view(copies.back_up)
     end_by_hand = _verb(endings.end_by_hand)
 
     # Profiles
@@ -106,9 +111,15 @@ class Board(Connection):
 
     # Dispatchers
     claim_next = _verb(claims.claim_next)
-    check_leases = _verb(claims.check_leases)
+    check_leases = _verb(leases.check_leases)
     relaunch = _verb(runs.relaunch)
     outlook = _view(claims.outlook)
+    live_runs = _view(views.live_runs)
+    place_of = _view(claims.place_of)
+    report_hosts = _verb(placement.report, Mode.ASIDE)
+    hosts = _view(placement.listing)
+    without_host = _view(claims.without_host)
+    share_caps = _verb(caps.share)
     needs_dispatcher = _view(claims.needs_dispatcher)
 
     # Workers, and those who claim a task for themselves
@@ -116,9 +127,10 @@ class Board(Connection):
     authenticate = _view(runs.authenticate)
     hand_in = _verb(endings.hand_in)
     begin = _verb(runs.begin)
-    renew = _verb(runs.renew)
+    renew = _verb(runs.renew, Mode.ASIDE)
     record = _verb(runs.record)
-    cut_transcript = _verb(runs.cut_transcript)
+    jot = _verb(runs.record, Mode.ASIDE)  # without usage, which draws on the board's meters
+    cut_transcript = _verb(runs.cut_transcript, Mode.ASIDE)
     note_tree = _verb(runs.note_tree)
     ask_slow = _verb(runs.ask_slow)
     permit = _verb(permits.permit)
@@ -128,7 +140,7 @@ class Board(Connection):
     conclude = _verb(runs.conclude)
     create_subtasks = _verb(subtasks.create_subtasks)
     sharpen = _verb(triage.sharpen)
-    update_workspace = _verb(tasks.update_workspace)
+    update_workspace = _verb(runs.update_workspace)
     end = _verb(endings.end)
     budget_left = _view(runs.budget_left)
 

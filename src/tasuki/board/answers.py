@@ -54,6 +54,8 @@ def answer(
         case Ask.PAUSED, "changes":
             _change_workflow(tx, task, f"The person asked for changes:\n\n{note}", to)
         case Ask.PAUSED, str(name):
+            if note:  # as a comment it reaches every step
+                notes.comment(tx, task.id, note)
             steps.start(tx, task.id, name)
         case Ask.SLOW, _:
             extend(tx, task)
@@ -80,7 +82,9 @@ def answer(
         case _, "manual":
             again = task.orders.suite or _runs_again(tx, task, question.kind)
             then = "it then runs again" if again else "your work then counts as this task's result"
-            where = f"Fix it by hand in {tx.workspace(task.workspace).path}, and continue: {then}."
+            workspace = tx.workspace(task.workspace)
+            place = " on ".join(filter(None, [tx.path_of(workspace), workspace.host]))
+            where = f"Fix it by hand in {place}, and continue: {then}."
             moves.ask(tx, task, Ask.MANUAL, where, subject=question.kind)
         case _, "skip":
             for red in steps.red_checks(tx, task.owner) if task.orders.suite else [task]:
@@ -134,7 +138,7 @@ def _understood(
     elif not choice:
         raise Invalid(unknown("choice", typed, question.choices))
     elif choice == "changes" and not note and question.kind is not Ask.INPUT:
-        raise Invalid('Say what should change: add --note "…".')
+        raise Invalid(Phrase("Say what should change, in a note."))
     return choice, note
 
 

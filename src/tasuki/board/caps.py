@@ -9,7 +9,7 @@ from tasuki.domain.limits import Limits
 from tasuki.domain.states import Ask, Cap, Outcome
 from tasuki.domain.tasks import Task
 from tasuki.domain.text import dollars
-from tasuki.store import meters, questions, runs
+from tasuki.store import hosts, meters, questions, runs
 
 DAILY = (Cap.DAY, Cap.PROFILE_DAY)
 MONEY = (Cap.SPEND, *DAILY)
@@ -46,7 +46,7 @@ class Meter:
 def meter(tx: Transaction, task: Task, cap: Cap) -> Meter:
     subject = _subject(tx, task, cap)
     used, raised = meters.read(tx.db, subject)
-    base = _base(tx, task, cap, tx.limits)
+    base = _base(tx, task, cap, tx.caps)
     # A cap of zero allows nothing; raising it grants the default.
     step = base or (Limits().budget if cap in MONEY else _base(tx, task, cap, Limits()))
     return Meter(cap, subject, task.depth if cap is Cap.DEPTH else used, base + raised, step)
@@ -83,7 +83,7 @@ def ask_once(tx: Transaction, task: Task, found: Meter) -> bool:
     text = _REACHED[found.cap].format(
         top=task.top, assignee=task.assignee, used=shown(found.used), allowed=shown(found.allowed)
     )
-    expires_at = times.next_midnight(tx.now) if found.cap in DAILY else None
+    expires_at = times.next_midnight(tx.now, tx.zone) if found.cap in DAILY else None
     moves.ask(
         tx, task, Ask.CAP, f"{text} Allow {shown(found.step)} more?", subject=found.subject, expires_at=expires_at
     )
@@ -99,12 +99,12 @@ def raise_cap(tx: Transaction, task: Task, subject: str) -> None:
 
 def spent_today(tx: Transaction) -> tuple[float, float]:
     """With what is allowed."""
-    used, raised = meters.read(tx.db, f"{Cap.DAY}:{times.day(tx.now)}")
-    return used, tx.limits.daily_budget + raised
+    used, raised = meters.read(tx.db, f"{Cap.DAY}:{times.day(tx.now, tx.zone)}")
+    return used, tx.caps.daily_budget + raised
 
 
 def _subject(tx: Transaction, task: Task, cap: Cap) -> str:
-    today = times.day(tx.now)
+    today = times.day(tx.now, tx.zone)
     scopes = {Cap.DAY: today, Cap.PROFILE_DAY: f"{today}:{task.assignee}", Cap.IDLE: task.id, Cap.ROUNDS: task.owner}
     return f"{cap}:{scopes.get(cap, task.top)}"
 
@@ -127,3 +127,7 @@ def _base(tx: Transaction, task: Task, cap: Cap, limits: Limits) -> float:
             return limits.subtasks
         case Cap.DEPTH:
             return limits.depth
+
+
+def share(tx: Transaction, values: dict[str, float]) -> None:
+    hosts.set_caps(tx.db, hosts.caps(tx.db) | values)

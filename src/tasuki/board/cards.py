@@ -9,7 +9,6 @@ from tasuki.board.documents import Document, outlines_of
 from tasuki.domain.runs import Run
 from tasuki.domain.states import Outcome, Status
 from tasuki.domain.tasks import Kind, Task
-from tasuki.host import bells
 from tasuki.store import history, listings, questions, runs
 from tasuki.store.listings import Filter, Grouping
 
@@ -38,8 +37,7 @@ class Pulse:
 
 
 def pulse(tx: Transaction) -> Pulse:
-    heard = bells.is_heard(tx.folder.bells, bells.DISPATCHER)
-    return Pulse(history.last_event(tx.db), questions.count_open(tx.db), not heard and needs_dispatcher(tx))
+    return Pulse(history.last_event(tx.db), questions.count_open(tx.db), needs_dispatcher(tx))
 
 
 def card(tx: Transaction, task_id: int) -> Document:

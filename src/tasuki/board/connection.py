@@ -1,23 +1,31 @@
 """Opening a board, and the transaction that each verb runs in."""
 
-import os
+import math
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, Self
+from datetime import UTC, tzinfo
+from functools import cached_property
+from typing import Any, Self, TypeVar
 
+from tasuki.board import opening
 from tasuki.domain.errors import NotFound
+from tasuki.domain.hosts import Host
 from tasuki.domain.limits import Limits
 from tasuki.domain.profiles import PERSON, Profile
 from tasuki.domain.runs import Run
-from tasuki.domain.tasks import Origin, Task, Workspace
+from tasuki.domain.tasks import Kind, Origin, Task, Workspace
 from tasuki.host import bells, folders
 from tasuki.host.folders import BoardFolder
-from tasuki.store import frozen, history, runs, schema, tasks
-from tasuki.store.database import Database
+from tasuki.store import frozen, history, hosts, listings, runs, schema, tasks
+from tasuki.store.database import Database, Interrupted, Mode
 from tasuki.workflows.definition import Workflow
+
+R = TypeVar("R")
+_SHORT_OUTAGE = 20.0  # seconds
+_MOST_BREAKS = 10
 
 
 @dataclass
@@ -26,6 +34,7 @@ class Transaction:
     folder: BoardFolder
     limits: Limits
     now: int
+    host: str  # "" unless the board is shared
     actor: Run | None = None  # the run that the change comes from; otherwise a person or the dispatcher
     stirred: set[int] = field(default_factory=set)  # workflows whose steps changed
     channels: set[str] = field(default_factory=set)  # rung after the commit
@@ -34,6 +43,34 @@ class Transaction:
     @property
     def author(self) -> str:
         return self.actor.profile if self.actor else PERSON
+
+    @property
+    def zone(self) -> tzinfo | None:
+        """Of the day that a daily cap is for."""
+        return UTC if self.db.shared else None
+
+    @cached_property
+    def caps(self) -> Limits:
+        return replace(self.limits, **hosts.caps(self.db)) if self.db.shared else self.limits  # type: ignore[arg-type]
+
+    @cached_property
+    def present(self) -> list[Host]:
+        return hosts.since(self.db, self.now) if self.db.shared else []
+
+    @cached_property
+    def dispatching(self) -> bool:
+        return bool(self.present) or bells.is_heard(self.folder.bells, bells.DISPATCHER)
+
+    def is_here(self, host: str | None) -> bool:
+        return not self.db.shared or host == self.host
+
+    def is_present(self, host: str) -> bool:
+        return any(other.name == host for other in self.present)
+
+    def path_of(self, workspace: Workspace) -> str:
+        """On its own host, for people."""
+        folder = workspace.host and not self.is_here(workspace.host) and hosts.folder(self.db, workspace.host)
+        return f"{folder}/work/{workspace.id}" if folder and workspace.kind is not Kind.DIR else workspace.path
 
     def task(self, task: int) -> Task:
         if found := tasks.get(self.db, task):
@@ -73,12 +110,14 @@ class Transaction:
     def attempt(self, *, keep: bool = True) -> Iterator[None]:
         """Undone by itself at an error, and always unless it is to be kept. The transaction goes on."""
         stirred, self.stirred, kept = self.stirred, set(), False
+        tallied = self.db.tallied.copy()
         self.db.savepoint()
         try:
             yield
             kept = keep
         finally:
             self.db.release(undo=not kept)
+            self.db.tallied = self.db.tallied if kept else tallied
             stirred.update(self.stirred if kept else ())
             self.stirred, self._frozen = stirred, self._frozen if kept else {}
 
@@ -92,19 +131,18 @@ class Transaction:
 class Connection:
     """Threads may share one."""
 
-    def __init__(self, folder: BoardFolder, limits: Limits | None = None, *, create: bool = True) -> None:
+    def __init__(
+        self, folder: BoardFolder, limits: Limits | None = None, *, create: bool = True, patience: float = 0
+    ) -> None:
         """A board that does not exist is created, or else stands in as an empty one that keeps nothing."""
-        self.folder = folder
+        opened = opening.open_database(folder, create=create, patience=patience)
+        self._db, self.folder = opened or (opening.stand_in(), folder)
+        self.exists, self.shared = bool(opened), self._db.shared
+        self.uid = self.folder.uid if opened and self.folder.uid else schema.upgrade(self._db)
+        self.host = folders.host_name(folder.home) if self.shared else ""
         self.limits = limits or Limits()
         self._turn = threading.Lock()
-        if create and not folder.path.exists():
-            _create(folder)
-        if folder.path.exists():
-            self._db = Database(folder.database)
-        else:
-            self._db = Database(None, create=True)
-            schema.create(self._db)
-        self.uid = schema.upgrade(self._db)
+        self.wait_out_outages(max(patience, _SHORT_OUTAGE))
 
     def __enter__(self) -> Self:
         return self
@@ -116,42 +154,51 @@ class Connection:
         with self._turn:
             self._db.close()
 
+    @property
+    def place(self) -> str:
+        return self._db.place
+
     def now(self) -> int:
         return self._db.now()
 
+    def is_here(self, host: str | None) -> bool:
+        return not self.shared or host == self.host
+
+    def names(self) -> list[str]:
+        return opening.names(self.folder)
+
+    def wait_out_outages(self, seconds: float = math.inf) -> None:
+        self._db.patience = seconds
+
     def listen(self, channel: str) -> bells.Bell:
-        return bells.Bell(self.folder.bells, channel)
+        bell = bells.Bell(self.folder.bells, channel)
+        bell.on_close = self._db.listen(channel, bell.ring)
+        return bell
 
     def verify(self) -> None:
         with self._turn:
             self._db.verify()
 
-    def back_up(self, target: Path) -> None:
-        with self._turn:
-            self._db.back_up(target)
-        with closing(Database(target)) as copy:
-            schema.make_distinct(copy)
+    def transact(self, mode: Mode, work: Callable[[Transaction], R]) -> R:
+        """A verb does nothing but read and write the board, so one that was interrupted is simply run again."""
+        breaks = 0
+        while True:
+            try:
+                with self.transaction(mode) as tx:
+                    return work(tx)
+            except Interrupted as error:
+                if (breaks := breaks + (not error.queueing)) > _MOST_BREAKS:
+                    raise
+                time.sleep(0.01)  # lets another thread have the connection
 
     @contextmanager
-    def transaction(self, *, write: bool) -> Iterator[Transaction]:
-        with self._turn, self._db.transaction(write=write):
-            tx = Transaction(self._db, self.folder, self.limits, self._db.now())
+    def transaction(self, mode: Mode) -> Iterator[Transaction]:
+        with self._turn, self._db.transaction(mode):
+            self._db.tallied.clear()
+            tx = Transaction(self._db, self.folder, self.limits, self._db.now(), self.host)
             yield tx
+            listings.write_tallies(self._db)
+            if tx.channels:
+                self._db.announce(tx.channels)
         if tx.channels:
             bells.ring(self.folder.bells, tx.channels)
-
-
-def _create(folder: BoardFolder) -> None:
-    """The folder appears whole or not at all, so one without a database is a loss and never a fresh start."""
-    import shutil
-
-    folders.make_private(folder.home)
-    draft = folder.path.with_name(f".{os.urandom(6).hex()}")
-    draft.mkdir(mode=0o700)
-    try:
-        with closing(Database(draft / folder.database.name, create=True)) as db:
-            schema.create(db)
-        with suppress(OSError):  # another process was first
-            draft.rename(folder.path)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)

@@ -3,14 +3,14 @@
 from typing import Any
 
 from tasuki.board import moves, waiting
-from tasuki.board.claims import Scene
 from tasuki.board.connection import Transaction
+from tasuki.board.scene import Scene
 from tasuki.domain.history import Question
 from tasuki.domain.memory import Note
 from tasuki.domain.runs import Run
 from tasuki.domain.tasks import Task
+from tasuki.domain.text import one_line
 from tasuki.domain.times import iso
-from tasuki.host import bells
 from tasuki.store import history, links, listings, questions, runs, tasks
 from tasuki.store.listings import Filter
 
@@ -27,6 +27,7 @@ def show(tx: Transaction, task_id: int) -> Document:
         "run": task.orders.command,
         "model": task.orders.model,
         "skills": list(task.orders.skills),
+        "needs": list(task.orders.needs),
         "checks": list(task.orders.checks),
         "workflow": tx.workflow(task).name if task.workflow else None,
         "steps": [_step(tx, part) for part in parts if part.step],
@@ -35,6 +36,12 @@ def show(tx: Transaction, task_id: int) -> Document:
         "comments": [
             {"author": comment.author, "body": comment.body, "created_at": iso(comment.created_at), "run": comment.run}
             for comment in history.comments(tx.db, task.id)
+        ],
+        "answers": [
+            {"task": asked.task, "kind": asked.kind, "question": one_line(asked.text, 300)}
+            | {"choice": asked.choice, "note": asked.note, "answered_at": iso(asked.closed_at)}
+            for part in [task, *(part for part in parts if part.step)]
+            for asked in questions.answered(tx.db, part.id)
         ],
         "attachments": [
             {"name": file.name, "size": file.size, "created_at": iso(file.created_at), "run": file.run}
@@ -81,11 +88,10 @@ def note_document(note: Note) -> Document:
 
 def outlines_of(tx: Transaction, found: list[Task]) -> list[Document]:
     scene = Scene(tx)
-    dispatching = bells.is_heard(tx.folder.bells, bells.DISPATCHER)
-    return [_outline(scene, task, dispatching) for task in found]
+    return [_outline(scene, task) for task in found]
 
 
-def _outline(scene: Scene, task: Task, dispatching: bool) -> Document:
+def _outline(scene: Scene, task: Task) -> Document:
     tx = scene.tx
     workspace = tx.workspace(task.workspace)
     question = waiting.shown_question(tx, task)
@@ -93,7 +99,7 @@ def _outline(scene: Scene, task: Task, dispatching: bool) -> Document:
         "id": task.id,
         "title": task.title,
         "status": task.status,
-        "waiting": waiting.waiting(scene, task, dispatching=dispatching),
+        "waiting": waiting.waiting(scene, task),
         "assignee": task.assignee,
         "priority": task.priority,
         "tenant": task.tenant,
@@ -104,7 +110,8 @@ def _outline(scene: Scene, task: Task, dispatching: bool) -> Document:
         "step": task.step,
         "workspace": {
             "kind": workspace.kind,
-            "path": workspace.path,
+            "path": tx.path_of(workspace),
+            "host": workspace.host or workspace.anchor or None,
             "branch": workspace.branch,
             "repo": workspace.repo,
         },

@@ -96,15 +96,18 @@ def hand_in(tx: Transaction, run_id: int, verdict: Ending) -> None:
 
 def take_over(tx: Transaction, run: Run, verdict: Ending) -> None:
     """End a run that no worker of ours did. If there are checks to run or files to save, a worker does that first."""
-    task = tx.task(run.task)
-    orders = task.orders
-    saves = tx.workspace(task.workspace).repo and not orders.ask
-    proves = verdict.outcome is Outcome.COMPLETED and (orders.checks or orders.action or orders.writes)
-    if verdict.outcome is not Outcome.SKIPPED and (saves or proves):
+    if needs_worker(tx, tx.task(run.task), verdict):
         runs.update(tx.db, run.id, lease=None, verdict=verdict)
         tx.channels.add(bells.DISPATCHER)
     else:
         end(tx, run.id, verdict, Findings(tree=run.tree))
+
+
+def needs_worker(tx: Transaction, task: Task, verdict: Ending) -> bool:
+    orders = task.orders
+    saves = tx.workspace(task.workspace).repo and not orders.ask
+    proves = verdict.outcome is Outcome.COMPLETED and (orders.checks or orders.action or orders.writes)
+    return verdict.outcome is not Outcome.SKIPPED and bool(saves or proves)
 
 
 def by_hand(tx: Transaction, task_id: int, verdict: Ending, tree: str | None = None) -> None:
@@ -113,7 +116,9 @@ def by_hand(tx: Transaction, task_id: int, verdict: Ending, tree: str | None = N
     if task.status is not Status.READY and not task.status.stopped:
         advice = "Only its own run, or the holder of its token, can end it." if task.status is Status.RUNNING else ""
         raise Refused(f"#{task.id} is {task.status}, so it cannot be ended by hand now. {advice}".strip())
-    hand_in(tx, open_run(tx, task, new_token(), PERSON, tree=tree).id, verdict)
+    workspace = tx.workspace(task.workspace)
+    there = {"host": host} if tx.db.shared and (host := workspace.host or workspace.anchor) else {}  # with the files
+    hand_in(tx, open_run(tx, task, new_token(), PERSON, tree=tree, **there).id, verdict)
 
 
 def end_by_hand(tx: Transaction, task_id: int, verdict: Ending) -> None:

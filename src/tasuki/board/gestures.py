@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from tasuki.board import answers, control, endings, moves, steps, waiting
-from tasuki.board.claims import Scene
 from tasuki.board.connection import Transaction
+from tasuki.board.scene import Scene
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Ask, Outcome, Status
@@ -44,7 +44,7 @@ def move_to(tx: Transaction, task_id: int, status: Status) -> None:
         case _ if task.status is Status.READY:
             raise Refused(Phrase("To do is for tasks that wait for another or for a time. Give #{id} one.", id=task.id))
         case _ if task.status is Status.TODO:
-            waits = waiting.waiting(Scene(tx), task, dispatching=True)
+            waits = waiting.waiting(Scene(tx), task)
             raise Refused(Phrase("#{id} is not ready: it waits {waits}.", id=task.id, waits=waits))
         case _:
             control.retry(tx, task.id)
@@ -54,7 +54,7 @@ def rework(tx: Transaction, task_id: int, request: str) -> None:
     """It answers the open question that allows for changes, or reopens work that is done."""
     task = tx.task(tx.task(task_id).owner)
     if not request.strip():
-        raise Invalid(Phrase("Say what should change."))
+        raise Invalid(Phrase("Say what should change, in a note."))
     tx.limits.check_text("request", request)
     question = waiting.shown_question(tx, task)
     offered = question.choices if question and question.kind is not Ask.INPUT else ()

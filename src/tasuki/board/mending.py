@@ -30,7 +30,7 @@ def land(tx: Transaction, task_id: int, landing: Landing, after: Sequence[int] =
         one_line(f"land: {tx.task(task.owner).title}", tx.limits.title),
         orders=Orders(lands=landing, max_runtime=task.orders.max_runtime),
         origin=tx.origin(task),
-        workspace=Workspace(Kind.WORKTREE, repo=home.repo, target=landing.branch, head=home.head),
+        workspace=Workspace(Kind.WORKTREE, repo=home.repo, target=landing.branch, head=home.head, home=home.home),
         after=tuple(after),
         priority=task.priority,
         tenant=task.tenant,
@@ -76,12 +76,13 @@ def lineage(tx: Transaction, owner: int) -> tuple[list[Workspace], list[Workspac
     """The worktrees of a task and its subtasks; and those of other tasks that they were built on, however far back."""
     family = [tx.task(member) for member in tasks.family(tx.db, owner)]
     own = {member.workspace for member in family if not member.orders.lands and not member.orders.mends}
-    repo = tx.workspace(tx.task(owner).workspace).repo or ""
+    home = tx.workspace(tx.task(owner).workspace)
+    repo = home.repo or "", home.remote or ""
     seen, queue = set(own), list(own)
     while queue:
         workspace = tx.workspace(queue.pop())
         users = [workspace.id, *(step.id for step in tx.steps(workspace.id).values())]
-        sources = {source.workspace for user in users for source in links.code_sources(tx.db, user, repo)}
+        sources = {source.workspace for user in users for source in links.code_sources(tx.db, user, *repo)}
         fresh = (sources | set(filter(None, [workspace.source]))) - seen
         seen |= fresh
         queue += fresh

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tasuki.board import caps, moves
+from tasuki.board import caps, moves, placement
 from tasuki.board.connection import Transaction
 from tasuki.domain.errors import Invalid, Refused, RunEnded, unknown
+from tasuki.domain.hosts import UNPLACED
 from tasuki.domain.profiles import key
 from tasuki.domain.runs import Ending, Entry, Run, Usage
 from tasuki.domain.states import Ask, Cap, Outcome, Status
@@ -16,7 +17,7 @@ from tasuki.domain.tasks import Task
 from tasuki.domain.text import one_line
 from tasuki.domain.times import span
 from tasuki.host import bells
-from tasuki.store import questions, runs
+from tasuki.store import questions, runs, tasks
 
 _MOST_DENIALS = 50
 
@@ -28,6 +29,7 @@ def new_token() -> str:
 def open_run(tx: Transaction, task: Task, token: str, profile: str, **values: Any) -> Run:
     if runs.live_of(tx.db, task.id):
         raise Refused(f"The last run of #{task.id} is still being stopped. Try again in a moment.")
+    values.setdefault("host", tx.host or os.uname().nodename)
     taken = {run.slot for run in runs.live(tx.db)}
     run = runs.insert(
         tx.db,
@@ -36,7 +38,6 @@ def open_run(tx: Transaction, task: Task, token: str, profile: str, **values: An
         tenant=task.tenant or "",
         token=token,
         slot=min(set(range(len(taken) + 1)) - taken),
-        host=os.uname().nodename,
         lease_until=tx.now + int((values.get("lease") or tx.limits.lease) * 1000),
         started_at=tx.now,
         **values,
@@ -49,6 +50,7 @@ def open_run(tx: Transaction, task: Task, token: str, profile: str, **values: An
 
 def live(tx: Transaction, run_id: int) -> Run:
     """Every write that names a run passes through here, so a late one lands nowhere."""
+    runs.hold(tx.db, run_id)
     tx.actor = tx.run(run_id)
     if tx.actor.outcome:
         raise RunEnded(f"Run {run_id} of #{tx.actor.task} has ended ({tx.actor.outcome}). Nothing was changed.")
@@ -76,7 +78,13 @@ def authenticate(tx: Transaction, token: str) -> Run:
 def begin(tx: Transaction, run_id: int, pid: int) -> Run:
     """A worker takes over. Return the run as it was: with a `pid`, an earlier worker died in it."""
     run = live(tx, run_id)
+    if run.host != UNPLACED and not tx.is_here(run.host):
+        raise RunEnded(f"Run {run_id} of #{run.task} is with {run.host}.")
+    placement.settle(tx, run)
     runs.update(tx.db, run.id, pid=pid)
+    renew(tx, run.id)
+    if run.host == UNPLACED:
+        tx.event(run.task, "placed", host=tx.host)
     if run.pid:
         tx.event(run.task, "worker_replaced")
     return run
@@ -125,8 +133,15 @@ def record(tx: Transaction, run_id: int, progress: Progress) -> list[int]:
 
 def cut_transcript(tx: Transaction, run_id: int, first: int, last: int, note: str) -> None:
     """Put a note in place of the entries from `first` to `last`."""
+    live(tx, run_id)
     runs.rewrite_entry(tx.db, first, note)
     runs.drop_entries(tx.db, run_id, first + 1, last)
+
+
+def update_workspace(tx: Transaction, /, owner: int, run: int | None = None, **changes: Any) -> None:
+    if run:
+        live(tx, run)
+    tasks.update_workspace(tx.db, owner, **changes)
 
 
 def note_tree(tx: Transaction, run_id: int, tree: str | None) -> None:
@@ -188,7 +203,7 @@ def stop(tx: Transaction, task: Task) -> None:
     """Have a task's live run stopped. It stays live, and so keeps any successor out, until its processes are gone."""
     if not (run := runs.live_of(tx.db, task.id)):
         return
-    if run.lease:  # a claimant's processes are out of reach; its token stops working
+    if run.lease or run.host == UNPLACED:  # a claimant's processes are out of reach; its token stops working
         close_run(tx, run, Ending(Outcome.CANCELLED))
     else:
         runs.update(tx.db, run.id, stopping=True)

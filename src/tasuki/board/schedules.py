@@ -9,6 +9,7 @@ from tasuki.board.connection import Transaction
 from tasuki.board.tasks import check_draft, create
 from tasuki.board.waiting import in_the_way
 from tasuki.domain.errors import Invalid, NotFound, Refused, TasukiError, unknown
+from tasuki.domain.hosts import Service
 from tasuki.domain.profiles import key
 from tasuki.domain.schedules import Schedule
 from tasuki.domain.states import Ask, Status
@@ -44,7 +45,7 @@ def add_schedule(
             steps.add_plan(tx, plan)
         for value in filter(None, [plan.draft.origin, plan.draft.profile, *plan.profiles.values()]):
             tx.freeze(value)
-    schedules.insert(tx.db, name=name, cron=cron, zone=zone, next_at=first, request=request)
+    schedules.insert(tx.db, name=name, cron=cron, zone=zone, next_at=first, request=request, host=tx.host)
     tx.channels |= {bells.DISPATCHER, bells.WATCHER}
     return schedule(tx, name)
 
@@ -77,7 +78,21 @@ def remove(tx: Transaction, name: str) -> Schedule:
 
 
 def due(tx: Transaction) -> list[tuple[Schedule, int]]:
-    return [(found, found.latest_slot(tx.now)) for found in schedules.due(tx.db, tx.now)]
+    return [(found, found.latest_slot(tx.now)) for found in schedules.due(tx.db, tx.now) if _is_ours(tx, found)]
+
+
+def next_due(tx: Transaction) -> int | None:
+    if not tx.db.shared:
+        return schedules.next_due(tx.db)
+    return min(
+        (found.next_at for found in schedules.every(tx.db) if found.next_at and _is_ours(tx, found)), default=None
+    )
+
+
+def _is_ours(tx: Transaction, found: Schedule) -> bool:
+    """The host that it was added on has its files, and so fires it for as long as it runs a dispatcher."""
+    dispatches = any(host.name == found.host and host.service is not Service.RAY for host in tx.present)
+    return tx.is_here(found.host) or not dispatches
 
 
 def fire(

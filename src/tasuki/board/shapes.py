@@ -11,6 +11,7 @@ from tasuki.domain.tasks import Kind
 class Workspace(TypedDict):
     kind: Kind
     path: str
+    host: str | None
     branch: str | None
     repo: str | None
 
@@ -94,12 +95,14 @@ class Task(Outline):
     run: str | None
     model: str | None
     skills: list[str]
+    needs: list[str]
     checks: list[str]
     workflow: str | None
     steps: list[Step]
     rounds: list[dict[str, Any]]
     subtasks: list[int]
     comments: list[Comment]
+    answers: list[dict[str, Any]]
     attachments: list[Attachment]
     runs: list[Run]
 

@@ -59,6 +59,7 @@ def _orders_of(step: Step, root: Orders, ask_after: float) -> Orders:
         reviewer=step.reviewer,
         model=step.model or root.model,
         skills=root.skills if step.profile else (),
+        needs=root.needs if not step.action else (),
         attempts=step.attempts or root.attempts,
         max_runtime=step.max_runtime or root.max_runtime,
         ask_after=step.ask_after or root.ask_after or ask_after,

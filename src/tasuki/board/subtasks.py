@@ -111,7 +111,8 @@ def _beneath(tx: Transaction, parent: Task, draft: Draft) -> Draft:
     """With its parent's tenant, settings and files."""
     home = tx.workspace(parent.workspace)
     if home.repo:
-        workspace = Workspace(Kind.WORKTREE, repo=home.repo, head=home.head, source=home.id)
+        workspace = Workspace(Kind.WORKTREE, repo=home.repo, head=home.head, remote=home.remote)
     else:
-        workspace = Workspace(home.kind, path=home.path if home.kind is Kind.DIR else "", source=home.id)
+        workspace = Workspace(home.kind, path=home.path if home.kind is Kind.DIR else "")
+    workspace = replace(workspace, source=home.id, home=home.home)
     return replace(draft, tenant=parent.tenant, priority=parent.priority, origin=tx.origin(parent), workspace=workspace)

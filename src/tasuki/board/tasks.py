@@ -1,7 +1,7 @@
 """Creating and changing tasks."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from tasuki.board.connection import Transaction
 from tasuki.domain.errors import Cycle, Invalid, Refused
 from tasuki.domain.profiles import COMMAND, DECOMPOSER, Profile
 from tasuki.domain.states import Status
-from tasuki.domain.tasks import Draft, Orders, Task
+from tasuki.domain.tasks import Draft, Orders, Task, Workspace
 from tasuki.store import links, tasks
 from tasuki.workflows.definition import Workflow
 
@@ -34,7 +34,8 @@ def create(
     """A step `shares` its parent's workspace in any case."""
     check_draft(tx, draft)
     new, fleet = tasks.next_id(tx.db), parent.fleet if parent else draft.fleet
-    staffing = _staffing(tx, draft.profile, draft.orders, fleet)
+    workspace = replace(draft.workspace, id=new, home=draft.workspace.home or tx.host)
+    staffing = _staffing(tx, draft.profile, draft.orders, fleet, workspace)
     # An idea is taken up by the next dispatcher that looks, or else by a person.
     due = (draft.start_at or tx.now) if draft.orders.triage and draft.profile else None
     lane = staffing.pop("lane")
@@ -65,7 +66,7 @@ def create(
     )
     tasks.insert(tx.db, task, None if workflow else lane, draft.body)
     if task.workspace == new:
-        tasks.insert_workspace(tx.db, replace(draft.workspace, id=new))
+        tasks.insert_workspace(tx.db, workspace)
     for dependency in draft.after:
         links.insert(tx.db, new, dependency)
     tx.event(new, "created", tx.actor.id if tx.actor else None, title=task.title)
@@ -95,14 +96,17 @@ def edit(
     priority: int | None = None,
     start_at: int | None = None,
     profile: Profile | None = None,
+    clear: Sequence[str] = (),
     **orders: Any,
 ) -> None:
-    """Change what is given. A live run keeps the orders that it started with."""
+    """Change what is given; what `clear` names goes back to its default. A live run keeps its orders."""
     if profile:
         assign(tx, task_id, profile)
     task = tx.task(task_id)
-    given = {"title": title, "body": body, "priority": priority, "start_at": start_at} | orders
-    if not (changed := [name for name, value in given.items() if value is not None]):
+    if "start_at" in clear and task.status in (Status.TRIAGE, Status.TODO, Status.READY):
+        start_at = 0
+    given = dict.fromkeys(clear) | {"title": title, "body": body, "priority": priority, "start_at": start_at} | orders
+    if not (changed := [name for name, value in given.items() if value is not None or name in clear]):
         if profile:
             return
         raise Invalid("Nothing to change. `tasuki edit --help` lists what can be changed.")
@@ -117,20 +121,23 @@ def edit(
         tx.limits.check_text("body", body)
         tasks.update_texts(tx.db, task.id, body=body)
     orders = {name: value for name, value in orders.items() if value is not None}
+    orders |= {name: getattr(Orders(), name) for name in clear if name != "start_at"}
     parts = [task, *tx.steps(task.id).values()]
     check_model(orders.get("model"), [part.runner for part in parts])
     for part in parts:
         new_orders = replace(part.orders, **orders, triage=None if "command" in orders else part.orders.triage)
         _check_orders(tx, new_orders)
-        staffing = _staffing(tx, None, new_orders, part.fleet) if "command" in orders else {}
+        staffing = (
+            _staffing(tx, None, new_orders, part.fleet, tx.workspace(part.workspace)) if "command" in orders else {}
+        )
         tasks.update(
             tx.db, part.id, orders=new_orders, priority=part.priority if priority is None else priority, **staffing
         )
     if start_at is not None:
         _refuse_if_started(task)
-        tasks.update(tx.db, task.id, start_at=start_at)
+        tasks.update(tx.db, task.id, start_at=start_at or None)
     taken_up = task.status is Status.TRIAGE and ("command" in orders or (start_at and task.runner))
-    if taken_up or (start_at and task.status in (Status.TODO, Status.READY)):
+    if taken_up or (start_at is not None and task.status in (Status.TODO, Status.READY)):
         moves.requeue(tx, tx.task(task.id))
     tx.event(task.id, "edited", fields=changed)
 
@@ -155,7 +162,9 @@ def staff(tx: Transaction, task: Task, profile: Profile) -> None:
         model=task.orders.model if same_vendor else None,
         triage=task.orders.triage if profile.name == DECOMPOSER else None,
     )
-    tasks.update(tx.db, task.id, orders=orders, **_staffing(tx, profile, orders, task.fleet))
+    tasks.update(
+        tx.db, task.id, orders=orders, **_staffing(tx, profile, orders, task.fleet, tx.workspace(task.workspace))
+    )
     tx.event(task.id, "assigned", assignee=profile.name)
 
 
@@ -194,20 +203,21 @@ def check_model(model: str | None, runners: Iterable[str | None]) -> None:
         raise Invalid(f"One model cannot serve {' and '.join(agents)}. Name it in a step or a profile, or use --agent.")
 
 
-def update_workspace(tx: Transaction, /, owner: int, **changes: Any) -> None:
-    tasks.update_workspace(tx.db, owner, **changes)
-
-
-def _staffing(tx: Transaction, profile: Profile | None, orders: Orders, fleet: int | None) -> dict[str, Any]:
+def _staffing(
+    tx: Transaction, profile: Profile | None, orders: Orders, fleet: int | None, workspace: Workspace
+) -> dict[str, Any]:
     """The columns that say who runs a task."""
     assignee = profile.name if profile else orders.role
     runner = profile.runner if profile else COMMAND if orders.command or orders.role else None
-    kind = "+".join(map(str, filter(None, [runner, *(profile.fallback if profile else ()), fleet])))
+    own = [*profile.fallback, *profile.needs] if profile else []
+    kind = "+".join(map(str, filter(None, [runner, *own, *orders.needs, workspace.anchor, fleet]))).replace("/", "")
     lane = f"{kind}/{assignee or ''}" if runner else ""
     return {"assignee": assignee, "runner": runner, "lane": lane, "profile": tx.freeze(profile) if profile else None}
 
 
 def _check_orders(tx: Transaction, orders: Orders) -> None:
+    for need in orders.needs:
+        tx.limits.check_title(need, "resource")
     if orders.attempts == 0:
         raise Invalid("A task needs at least 1 attempt.")
     for command in orders.checks if orders.command is None else (orders.command, *orders.checks):

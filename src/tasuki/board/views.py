@@ -175,6 +175,10 @@ def tree_under_check(tx: Transaction, workspace: int) -> str | None:
     return next((run.tree for run in runs.live(tx.db) if run.tree and tx.task(run.task).workspace == workspace), None)
 
 
+def live_runs(tx: Transaction) -> list[Run]:
+    return runs.live(tx.db)
+
+
 def runs_in(tx: Transaction, workspace: int) -> list[Run]:
     return [run for run in runs.live(tx.db) if tx.task(run.task).workspace == workspace]
 
@@ -182,8 +186,10 @@ def runs_in(tx: Transaction, workspace: int) -> list[Run]:
 def code_sources(tx: Transaction, task_id: int) -> list[Workspace]:
     """The workspaces whose saved files a task builds on."""
     task = tx.task(task_id)
-    repo = tx.workspace(task.workspace).repo or ""
-    others = dict.fromkeys(source.workspace for source in links.code_sources(tx.db, task.id, repo))
+    own = tx.workspace(task.workspace)
+    others = dict.fromkeys(
+        source.workspace for source in links.code_sources(tx.db, task.id, own.repo or "", own.remote or "")
+    )
     return [found for other in others if other != task.workspace and (found := tx.workspace(other)).saved]
 
 

@@ -1,9 +1,10 @@
 """What a task waits for, in one line, and the questions that stand in its way."""
 
-from tasuki.board.claims import Scene
 from tasuki.board.connection import Transaction
+from tasuki.board.scene import Scene
 from tasuki.domain import times
 from tasuki.domain.history import Question
+from tasuki.domain.hosts import UNPLACED
 from tasuki.domain.states import CHOICES, Ask, Status
 from tasuki.domain.tasks import Task
 from tasuki.domain.text import Phrase, either, one_line, some
@@ -39,7 +40,7 @@ def in_the_way(tx: Transaction, task_id: int) -> list[Question]:
     return list(dict.fromkeys(found))
 
 
-def waiting(scene: Scene, task: Task, *, dispatching: bool) -> str | None:
+def waiting(scene: Scene, task: Task) -> str | None:
     tx = scene.tx
     if task.status.ended:
         return None
@@ -52,9 +53,9 @@ def waiting(scene: Scene, task: Task, *, dispatching: bool) -> str | None:
             return Phrase("for you to approve #{id}", id=task.part_of)
         return Phrase("for the run of #{id} to end", id=task.part_of)
     if task.workflow:
-        return _for_steps(scene, task, dispatching)
+        return _for_steps(scene, task)
     if task.status is Status.RUNNING:
-        return _for_its_run(tx, task, dispatching)
+        return _for_its_run(tx, task)
     if task.status is Status.BLOCKED:
         return Phrase("for the other checks to end")
     if dependencies := links.in_state(tx.db, task.id, links.OPEN, limit=4):
@@ -69,15 +70,19 @@ def waiting(scene: Scene, task: Task, *, dispatching: bool) -> str | None:
         return Phrase("for a person, or a claim")
     if obstacle := scene.obstacle(task):
         return obstacle.waits
-    return Phrase("for a free slot") if dispatching else Phrase("for a dispatcher")
+    return Phrase("for a free slot") if tx.dispatching else Phrase("for a dispatcher")
 
 
-def _for_its_run(tx: Transaction, task: Task, dispatching: bool) -> str:
+def _for_its_run(tx: Transaction, task: Task) -> str:
     run = runs.live_of(tx.db, task.id)
     assert run
     if run.lease and run.lease_until < tx.now:
         return Phrase("for a heartbeat from {profile}, which is overdue", profile=run.profile)
-    if not run.lease and not run.pid and not dispatching:
+    if run.host == UNPLACED:
+        return Phrase("for a node with room")
+    if tx.db.shared and not run.lease and not tx.is_present(run.host) and (run.doubted or not run.pid):
+        return Phrase("for {host}, which has its files and is gone or runs no dispatcher", host=run.host)
+    if not run.lease and not run.pid and not tx.dispatching:
         return Phrase("for a dispatcher, to finish its run")
     return Phrase("for its run ({profile})", profile=run.profile)
 
@@ -90,10 +95,10 @@ def _wanted(question: Question) -> str:
     return f"{either(question.choices)} ({one_line(question.text, 80)})"
 
 
-def _for_steps(scene: Scene, root: Task, dispatching: bool) -> str:
+def _for_steps(scene: Scene, root: Task) -> str:
     steps = scene.tx.steps(root.id)
     if running := [name for name, step in steps.items() if step.status is Status.RUNNING]:
         return Phrase("for {names}", names=some(running))
     unfinished = [step for step in steps.values() if not step.status.ended and not step.held]
     first = min(unfinished, key=lambda step: step.status is not Status.READY)
-    return Phrase("{waits} ({step})", waits=waiting(scene, first, dispatching=dispatching), step=first.step)
+    return Phrase("{waits} ({step})", waits=waiting(scene, first), step=first.step)

@@ -12,6 +12,7 @@ from tasuki.cli.options import ID, PROFILE
 from tasuki.domain.errors import Invalid, Refused, TasukiError
 from tasuki.domain.limits import Limits
 from tasuki.domain.text import count
+from tasuki.host.folders import expanded
 
 if TYPE_CHECKING:
     from tasuki.board.batches import Row
@@ -25,6 +26,7 @@ staffing = options.several(
     click.option("--workspace", metavar="KIND", help="scratch, worktree or dir:PATH. With --repo: worktree."),
     click.option("--repo", type=options.FOLDER, metavar="PATH", help="The repository to work on."),
     options.check,
+    options.needs,
 )
 for_whom = options.several(
     click.option("--tenant", metavar="NAME", help="Whom it is for. A run sees only its own tenant's tasks."),
@@ -91,7 +93,7 @@ def order_of(app: App, given: dict[str, Any], *, named: bool = True) -> "Order":
     request = options.given(given)
     each: Path | None = request.pop("each", None)
     asked = addressed(app.drafter, Request(**request)) if named else Request(**request)
-    return Order(asked, str(each.expanduser().absolute()) if each else None)
+    return Order(asked, str(expanded(each).absolute()) if each else None)
 
 
 def rows_of(app: App, order: "Order", date: str | None = None) -> "list[Row]":

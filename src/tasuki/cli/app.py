@@ -27,41 +27,41 @@ class App:
 
     @cached_property
     def folder(self) -> BoardFolder:
-        return BoardFolder(folders.home(), self.board_name or os.environ.get("TASUKI_BOARD") or folders.DEFAULT_BOARD)
+        return folders.chosen(self.board_name)
 
     @cached_property
     def inside_run(self) -> bool:
         """A project's own tests may use another home, but no board of this one."""
         if not (inside := os.environ.get("TASUKI_INSIDE")) or Path(inside).parent != self.folder.path.parent:
             return False
-        if Path(inside) != self.folder.path:
+        if Path(inside).name.partition("@")[0] != self.folder.name:
             raise Refused("A run can use only its own board.")
         return True
 
     @cached_property
     def board(self) -> "Board":
-        from tasuki.board import Board
-        from tasuki.config import settings
+        from tasuki.board import Board, opening
+        from tasuki.desk.boards import open_board
 
         folder = self.folder
         self.require_person()
         named = folder.name != folders.DEFAULT_BOARD
-        if named and not folder.path.exists():
-            missing = unknown("board", folder.name, folders.board_names(folder.home))
-            output.note(f"Creating the board {folder.name!r}." if self.creates else missing)
+        if named and folder.name not in (known := opening.names(folder)):
+            output.note(
+                f"Creating the board {folder.name!r}." if self.creates else unknown("board", folder.name, known)
+            )
         try:
-            limits = settings.of_user(folder.home).limits
+            return open_board(folder, create=self.creates or not named)
         except Invalid:
             if click.get_current_context().info_name != "cancel":  # spending can always be stopped
                 raise
-            limits = None
-        return Board(folder, limits, create=self.creates or not named)
+            return Board(folder, create=False)
 
     @cached_property
     def drafter(self) -> "Drafter":
         from tasuki.config.drafts import Drafter
 
-        return Drafter(self.folder.home, self.board.now())
+        return Drafter(self.folder.home, self.board.now(), shared=self.board.shared)
 
     def require_person(self) -> None:
         """A run's processes are known by their mark, also where an agent has cleared their variables."""
@@ -103,9 +103,7 @@ class App:
             self.mention_dispatcher()
 
     def mention_dispatcher(self) -> None:
-        from tasuki.host import bells
-
-        if not bells.is_heard(self.folder.bells, bells.DISPATCHER) and self.board.needs_dispatcher():
+        if self.board.needs_dispatcher():
             output.note(
                 f"No dispatcher is running. `{self.hint('dispatch')}` starts one; so does `{self.hint('wait ID')}`."
             )
@@ -124,7 +122,9 @@ def _remember(attribute: str) -> Callable[[click.Context, click.Parameter, Any],
 
 
 def _board_names(_ctx: click.Context, _param: click.Parameter, typed: str) -> list[str]:
-    return [name for name in folders.board_names(folders.home()) if name.startswith(typed)]
+    from tasuki.board import opening
+
+    return [name for name in opening.names(folders.chosen()) if name.startswith(typed)]
 
 
 COMMON_OPTIONS = (

@@ -110,6 +110,6 @@ def _the_one(roots: list[Task], verb: str) -> int:
 def _worktree_owner(app: App, repo: str | None) -> int | None:
     """The task whose worktree the command was typed in."""
     top = checkouts.top_of(Path(repo or "."))
-    if top and top.name.isdecimal() and top == app.folder.workspace(int(top.name)):
+    if top and top.name.isdecimal() and top == app.board.folder.workspace(int(top.name)):
         return int(top.name) if app.board.workspace(app.board.task(int(top.name)).id).kind is Kind.WORKTREE else None
     return None

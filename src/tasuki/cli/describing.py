@@ -36,6 +36,8 @@ def task(app: App, task: Document) -> str:
         "Part of": task["part_of"] and f"#{task['part_of']}",
         "Subtasks": ", ".join(f"#{other}" for other in task["subtasks"]),
         "Workspace": f"{workspace['path']} ({workspace['kind']})",
+        "Host": workspace["host"],
+        "Needs": ", ".join(task["needs"]),
         "Branch": workspace["branch"],
         "Attached": ", ".join(file["name"] for file in task["attachments"]),
     }
@@ -53,6 +55,11 @@ def task(app: App, task: Document) -> str:
         parts += [_round(number, done) for number, done in enumerate(task["rounds"], 1)]
     parts += [_run(run, whole=run is task["runs"][-1]) for run in task["runs"]]
     parts += [f"{note['author']}, {_local(note['created_at'])}\n{indented(note['body'])}" for note in task["comments"]]
+    parts += [
+        f"{said['question']}\n" + indented(" — ".join(filter(None, [said["choice"], said["note"]])))
+        for said in task["answers"]
+        if said["note"] or said["kind"] == "input"
+    ]
     if task["question"]:
         parts.append(question(app, task["question"]))
     return "\n\n".join(parts)

@@ -8,17 +8,19 @@ import click
 from tasuki.cli import options, output
 from tasuki.cli.app import App, command
 from tasuki.dispatcher import background, notifier
-from tasuki.dispatcher.loop import Dispatcher
+from tasuki.dispatcher.launchers import Launcher, Local
+from tasuki.dispatcher.loop import dispatching
+from tasuki.domain.errors import ProgramFailed, Refused
 from tasuki.domain.text import count
-from tasuki.host import bells
 
 
 @command("dispatch", "", "--until-idle --jobs 8", "--once", creates=True)
 @click.option("--once", is_flag=True, help="Start what can start, and return. For cron.")
 @click.option("--until-idle", is_flag=True, help="Return when nothing more can run without a person or a later --at.")
 @options.jobs
+@options.launcher
 @click.option("--background", "lock", type=int, hidden=True)
-def dispatch(app: App, once: bool, until_idle: bool, jobs: int | None, lock: int | None) -> None:
+def dispatch(app: App, once: bool, until_idle: bool, jobs: int | None, launcher: str, lock: int | None) -> None:
     """Start workers for ready tasks.
 
     Without an option it keeps running. Stopping it stops no run, and the next dispatcher takes them over.
@@ -31,8 +33,7 @@ def dispatch(app: App, once: bool, until_idle: bool, jobs: int | None, lock: int
     if lock is not None:
         background.work(board, lock, jobs)
         return
-    with bells.Bell(board.folder.bells, bells.DISPATCHER) as bell:
-        dispatcher = Dispatcher(board, bell, jobs)
+    with dispatching(board, jobs, launcher_named(app, launcher)) as dispatcher:
         try:
             if once:
                 dispatcher.look()
@@ -45,6 +46,18 @@ def dispatch(app: App, once: bool, until_idle: bool, jobs: int | None, lock: int
             notifier.await_delivery(board)
         except KeyboardInterrupt:
             output.note("")
-    running, asking = len(board.outlook().live), len(board.inbox())
+    running, asking = len(board.live_runs()), board.pulse().questions
     waits = f" {count(asking, 'question')} for you: {app.hint('inbox')}" if asking else ""
     app.reply({"running": running, "questions": asking}, f"{count(running, 'run')} under way.{waits}")
+
+
+def launcher_named(app: App, name: str) -> Launcher:
+    if name == "local":
+        return Local(app.board)
+    if not app.board.shared:
+        raise Refused("Ray's nodes reach the board through PostgreSQL. Set TASUKI_DATABASE_URL.")
+    try:
+        from tasuki.dispatcher.ray import Ray
+    except ImportError:
+        raise ProgramFailed("That needs the extra: run `pip install '.[ray]'` in the clone, on every node.") from None
+    return Ray(app.board)

@@ -42,8 +42,8 @@ def doctor(app: App) -> None:
         settings.of_user(app.folder.home)
         name = "database"
         app.board.verify()
-        findings.append(Finding(name, "ok", str(app.folder.database)))
-        findings += [*_disk(app), *_files(app), *_work(app)]
+        findings.append(Finding(name, "ok", app.board.place))
+        findings += [*_disk(app), *_files(app), *_hosts(app), *_work(app)]
     except TasukiError as error:
         remedy = "Correct the file." if name == "settings" else "To restore a backup, see `tasuki backup --help`."
         findings.append(Finding(name, "error", str(error), remedy))
@@ -84,11 +84,22 @@ def _version(program: str) -> str:
 
 
 def _disk(app: App) -> Iterator[Finding]:
-    if app.folder.path.exists() and (free := shutil.disk_usage(app.folder.path).free) < 200 * MIB:
+    folder = app.board.folder
+    if app.board.exists and (free := shutil.disk_usage(folder.path).free) < 200 * MIB:
         yield Finding("disk", "warning", f"{free // MIB} MiB free", f"Free some space; `{app.hint('gc')}` may help.")
-    if app.folder.log.exists() and app.folder.log.stat().st_size:
-        last = app.folder.log.read_text(errors="replace").strip().rpartition("\n")[2]
-        yield Finding("faults", "warning", one_line(last), f"Read {app.folder.log}, then delete it.")
+    if folder.log.exists() and folder.log.stat().st_size:
+        last = folder.log.read_text(errors="replace").strip().rpartition("\n")[2]
+        yield Finding("faults", "warning", one_line(last), f"Read {folder.log}, then delete it.")
+
+
+def _hosts(app: App) -> Iterator[Finding]:
+    for host in app.board.hosts():
+        name = host["name"] + " (this one)" * host["here"]
+        if host["present"]:
+            load = f"{host['running']} of {host['jobs']} runs, by {host['service']}"
+            yield Finding("host", "ok", f"{name}: {load}; has {', '.join(host['has']) or 'no agent'}")
+        else:
+            yield Finding("host", "absent", f"{name}: gone, with {count(host['running'], 'run')}")
 
 
 def _files(app: App) -> Iterator[Finding]:
@@ -108,7 +119,7 @@ def _files(app: App) -> Iterator[Finding]:
 def _work(app: App) -> Iterator[Finding]:
     board = app.board
     start = f"Start one: `{app.hint('dispatch')}`."
-    if background.is_running(board):
+    if background.is_running(board) or any(host["present"] for host in board.hosts()):
         yield Finding("dispatcher", "ok", "running")
     elif board.needs_dispatcher():
         yield Finding("dispatcher", "warning", "none is running, and tasks wait for one", start)
@@ -117,10 +128,10 @@ def _work(app: App) -> Iterator[Finding]:
     for cursor in board.subscriptions():
         if cursor.error:
             yield Finding("notify", "warning", f"Notifications are held back: {cursor.error}", app.hint("notify"))
-    for run in board.outlook().live:
+    for run in board.live_runs():
         if run.lease and run.lease_until < board.now():
             yield Finding("stuck", "warning", f"#{run.task}: the claim of {run.profile} has lapsed", start)
-        elif not run.lease and not locks.is_held(board.folder.lock(run.token)):
+        elif not run.lease and board.is_here(run.host) and not locks.is_held(board.folder.lock(run.token)):
             yield Finding("stuck", "warning", f"#{run.task}: run {run.id} has no worker", start)
     asking = board.inbox()
     for task in asking[:10]:
@@ -131,6 +142,10 @@ def _work(app: App) -> Iterator[Finding]:
     if asking[10:]:
         yield Finding("waiting", "warning", f"{count(len(asking) - 10, 'more question')}", app.hint("inbox"))
     ready = board.listing(Filter((Status.READY,)), 200)[0]
+    for task in board.outlines(board.without_host()[:10]):
+        yield Finding(
+            "stuck", "warning", f"#{task['id']} waits {task['waiting']}", "Start a dispatcher on such a host."
+        )
     if unowned := [
         f"#{task['id']}" for task in ready if not board.task(task["id"]).runner and not board.task(task["id"]).workflow
     ]:

@@ -34,7 +34,7 @@ def follow(
     deadline = float("inf") if timeout is None else time.monotonic() + timeout
     again = app.hint(f"wait {' '.join(map(str, tasks))}")
     with ExitStack() as stack:
-        bell = stack.enter_context(bells.Bell(board.folder.bells, bells.WATCHER))
+        bell = stack.enter_context(board.listen(bells.WATCHER))
         progress = stack.enter_context(Progress(app, tasks, since))
         if not asker and output.at_terminal() and not app.json:
             asker = prompting.Prompt(app, bell, deadline)

@@ -102,7 +102,16 @@ repo = click.option("--repo", type=FOLDER, metavar="PATH", help="The repository.
 at = click.option("--at", metavar="TIME", help="Not before: '2027-03-01 09:00', 09:00, or 30m from now.")
 run = click.option("--run", metavar="SHELL", help="A shell command that does it.")
 check = click.option("--check", metavar="SHELL", multiple=True, help="It is done only when this passes. Repeatable.")
-jobs = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Runs at once on this machine. Default: 4.")
+jobs = click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Runs at once on this machine, or on Ray. Default: 4."
+)
+launcher = click.option(
+    "--launcher",
+    type=click.Choice(["local", "ray"], case_sensitive=False),
+    default="local",
+    help="Where workers start.",
+)
+needs = click.option("--needs", metavar="RESOURCE", multiple=True, help="Only on a host that has this. Repeatable.")
 timeout = click.option("--timeout", type=TIMEOUT, metavar="D", help="Stop waiting after this long; the work goes on.")
 
 

@@ -1,7 +1,7 @@
 """Live progress, and each result as it arrives. Progress goes to stderr and results to stdout."""
 
 import sys
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from tasuki.cli import output
 from tasuki.cli.app import App
@@ -109,8 +109,9 @@ class Progress:
             self._print(text, title=_name(part), markdown=True)
         workplace = Workplace(board, part.id)
         if workplace.record.repo and (board.job(part.id).edits or part.orders.fan_out) and not part.orders.lands:
-            stat = workplace.changes("--stat=100").decode(errors="replace").rstrip()
-            self._print(f"{stat or ' No file has changed.'}\n in {workplace.path}\n")
+            self._print(
+                f"{workplace.summary() or ' No file has changed.'}\n in {_where(board.outlines([part.id])[0])}\n"
+            )
 
     def _published(self, part: Task, run: Run) -> str:
         facts = run.metadata
@@ -197,3 +198,7 @@ class Progress:
 
 def _name(part: Task) -> str:
     return f"#{part.owner} {part.step}" if part.step and part.depth else part.step or f"#{part.id}"
+
+
+def _where(task: dict[str, Any]) -> str:
+    return " on ".join(filter(None, [task["workspace"]["path"], task["workspace"]["host"]]))

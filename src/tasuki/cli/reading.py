@@ -139,10 +139,10 @@ def _transcripts(app: App, task: int, follow: bool) -> Iterator[dict[str, Any]]:
 def _wake_ups(app: App, follow: bool, poll: float) -> Iterator[None]:
     from tasuki.host import bells
 
-    if not follow or not app.board.folder.path.exists():
+    if not follow or not app.board.exists:
         yield
         return
-    with bells.Bell(app.folder.bells, bells.WATCHER) as bell:
+    with app.board.listen(bells.WATCHER) as bell:
         while True:
             yield
             bell.wait(poll)

@@ -17,7 +17,6 @@ from tasuki.domain import times
 from tasuki.domain.errors import Invalid
 from tasuki.domain.schedules import Schedule, tidy_cron, zone_named
 from tasuki.domain.tasks import Kind
-from tasuki.host import bells
 
 _name = click.argument("name", type=options.SCHEDULE)
 
@@ -89,7 +88,7 @@ def add(
         schedules.document(made),
         f"Added {made.name}. Its next times:\n{_listed(made, schedules.upcoming(made, app.board.now(), 3))}",
     )
-    if not bells.is_heard(app.folder.bells, bells.DISPATCHER):
+    if app.board.needs_dispatcher():
         output.note(f"Slots fire only while a dispatcher runs: keep `{app.hint('serve')}` running.")
 
 

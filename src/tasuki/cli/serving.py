@@ -7,6 +7,7 @@ import sys
 import threading
 import webbrowser
 from contextlib import suppress
+from typing import Any
 
 import click
 
@@ -21,14 +22,15 @@ PORT = 7420
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", help=f"Default: {PORT}, or else a free one.")
 @click.option("--no-open", is_flag=True, help="Do not open the browser.")
 @options.jobs
+@options.launcher
 @click.option("--proxy", metavar="HOST", multiple=True, help="The name of your own proxy in front of it. Repeatable.")
 @click.option("--revoke", is_flag=True, help="First shut out every earlier token and browser.")
-def serve(app: App, port: int | None, no_open: bool, jobs: int | None, proxy: tuple[str, ...], revoke: bool) -> None:
+def serve(app: App, port: int | None, no_open: bool, proxy: tuple[str, ...], **given: Any) -> None:
     """Run the dispatcher, the schedules, the API and the web board.
 
     It listens on 127.0.0.1 only, and prints the board's address with a token. Stopping it stops no run.
     """
-    gateway(app, port, browse=not no_open and output.at_terminal(), jobs=jobs, proxies=proxy, revoke=revoke)
+    gateway(app, port, browse=not no_open and output.at_terminal(), proxies=proxy, **given)
 
 
 def gateway(
@@ -37,13 +39,14 @@ def gateway(
     *,
     browse: bool,
     jobs: int | None = None,
+    launcher: str = "local",
     proxies: tuple[str, ...] = (),
     revoke: bool = False,
 ) -> None:
     from tasuki.board import Board
+    from tasuki.cli.dispatching import launcher_named
     from tasuki.dispatcher import background
-    from tasuki.dispatcher.loop import Dispatcher
-    from tasuki.host import bells
+    from tasuki.dispatcher.loop import dispatching
     from tasuki.web import server
     from tasuki.web.tokens import Tokens
     from tasuki.web.visits import Gateway
@@ -55,13 +58,17 @@ def gateway(
     web = server.application(Gateway(Board(board.folder, board.limits), background.ensure), tokens, proxies)
     address, token = f"http://127.0.0.1:{listener.getsockname()[1]}/?token=", tokens.issue()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with suppress(KeyboardInterrupt), board.listen(bells.DISPATCHER) as bell, server.serving(web, listener):
+    with (
+        suppress(KeyboardInterrupt),
+        dispatching(board, jobs or board.limits.jobs, launcher_named(app, launcher)) as dispatcher,
+        server.serving(web, listener),
+    ):
         app.reply({"url": address + token, "token": token}, address + token)
         if output.at_terminal():
             output.note(f"Serving and dispatching the board {board.folder.name!r}. Ctrl-C stops only this.")
         if browse:
             threading.Thread(target=_browse, args=[address + tokens.ticket()], daemon=True).start()
-        Dispatcher(board, bell, jobs or board.limits.jobs).work(lambda _: True)
+        dispatcher.work(lambda _: True)
 
 
 def _listen(port: int | None) -> socket.socket:

@@ -1,7 +1,6 @@
 """Commands about trust, notifications and boards."""
 
 import sys
-from pathlib import Path
 
 import click
 
@@ -10,7 +9,7 @@ from tasuki.cli.app import App, command
 from tasuki.config import settings
 from tasuki.config import trust as trusted
 from tasuki.domain.errors import Invalid, Refused
-from tasuki.host import folders
+from tasuki.host.folders import expanded
 from tasuki.workspaces import checkouts
 
 
@@ -22,7 +21,7 @@ def trust(app: App, repo: str | None, revoke: bool) -> None:
 
     It shows the commands, variables and rights, and at a terminal it asks. A change to any of them needs trust anew.
     """
-    if not (folder := Path(repo or ".").expanduser().resolve()).is_dir():
+    if not (folder := expanded(repo or ".").resolve()).is_dir():
         raise Invalid(f"There is no folder {folder}.")
     top = checkouts.top_of(folder) or folder
     app.require_person()
@@ -65,13 +64,17 @@ def notify(app: App, lock: int | None) -> None:
 @command("boards")
 def boards(app: App) -> None:
     """List the boards. Adding a task with --board NAME makes a new one."""
-    home = app.board.folder.home
+    own = app.board.folder
     found = [
-        {"name": name, "current": name == app.folder.name, "path": str(folders.BoardFolder(home, name).path)}
-        for name in folders.board_names(home)
+        {
+            "name": name,
+            "current": name == own.name,
+            "path": app.board.place if own.url else str(own.path.with_name(name)),
+        }
+        for name in app.board.names()
     ]
     rows = ([board["name"], "*" if board["current"] else "", board["path"]] for board in found)
-    app.reply(found, lambda: output.table(["NAME", "IN USE", "FOLDER"], rows))
+    app.reply(found, lambda: output.table(["NAME", "IN USE", "WHERE"], rows))
 
 
 @command("completion", "bash >> ~/.bashrc", "zsh >> ~/.zshrc", "fish > ~/.config/fish/completions/tasuki.fish")

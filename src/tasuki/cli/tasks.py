@@ -23,9 +23,17 @@ _after = click.option("--after", type=ID, multiple=True, required=True, help="Th
 @options.check
 @options.described
 @options.at
+@click.option(
+    "--clear",
+    type=click.Choice([name.replace("_", "-") for name in desk.CLEARABLE]),
+    multiple=True,
+    metavar="OPTION",
+    help="Back to its default, such as at or model. Repeatable.",
+)
 def edit(app: App, task: int, body: str | None, body_file: TextIO | None, **changes: Any) -> None:
     """Change a task. Its next run gets the change."""
     changes["body"] = options.text_of(body, body_file, app.board.limits.text)
+    changes["clear"] = [name.replace("-", "_") for name in changes["clear"]]
     desk.edit(app.board, app.drafter, task, **options.given(changes))
     app.pass_on_notices()
     app.changed(task, "Edited")

@@ -12,6 +12,7 @@ from tasuki.cli.describing import cost
 from tasuki.domain.errors import Refused
 from tasuki.domain.text import count, dollars
 from tasuki.domain.times import span
+from tasuki.host.folders import expanded
 
 
 @command("stats", "", "--since 7d")
@@ -43,8 +44,8 @@ def backup(app: App, file: Path, force: bool) -> None:
 
     To restore it, put the file in a new folder under the home's boards/, named board.db.
     """
-    board, file = app.board, file.expanduser().resolve()
-    if not board.folder.path.exists():
+    board, file = app.board, expanded(file).resolve()
+    if not board.exists:
         raise Refused("There is nothing to back up.")
     if file.is_relative_to(board.folder.path.parent):
         raise Refused("Keep a backup outside the boards' own folder.")

@@ -25,6 +25,7 @@ _launching = options.several(
     click.option("--workspace", metavar="KIND", help="scratch, worktree or dir:PATH, in place of the workflow's own."),
     click.option("--detach", is_flag=True, help="Return at once; `tasuki wait` picks it up."),
     options.described,
+    options.needs,
     click.option("--key", help="Starting the same key again returns the same workflow."),
     click.option("--tenant", metavar="NAME", help="Whom it is for."),
     options.timeout,

@@ -14,10 +14,12 @@ from tasuki.domain.profiles import COMMAND, DECOMPOSER
 from tasuki.domain.tasks import Action, Draft, Kind, Orders, Triage, Workspace
 from tasuki.domain.text import folded
 from tasuki.domain.times import parse_time
+from tasuki.host.folders import expanded
+from tasuki.host.git import Git
 from tasuki.host.processes import Env
 from tasuki.workflows.definition import Workflow
 from tasuki.workflows.plans import ME, Plan, reviewed
-from tasuki.workspaces import checkouts
+from tasuki.workspaces import checkouts, remotes
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Request:
     ask_after: Duration | None = None
     model: str | None = None
     skill: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
     budget: float | None = None
     at: str | None = None
     key: str | None = None
@@ -49,13 +52,15 @@ class Request:
 class Drafter:
     """Looks at each repository once, however many tasks are drafted."""
 
-    def __init__(self, home: Path, now: int, cwd: Path | None = None, env: Env = os.environ) -> None:
-        """`cwd` and `env` are those of whoever asked, which for a schedule was long ago."""
-        self._home, self._now, self._env = home, now, env
+    def __init__(
+        self, home: Path, now: int, cwd: Path | None = None, env: Env = os.environ, *, shared: bool = False
+    ) -> None:
+        """`cwd` and `env` are those of whoever asked, which for a schedule was long ago. `shared` is the board."""
+        self._home, self._now, self._env, self._shared = home, now, env, shared
         self.cwd = cwd or Path.cwd()
         self._here = checkouts.top_of(self.cwd)
         self._catalogs: dict[Path | None, Catalog] = {}
-        self._checkout = cache(lambda repo: checkouts.find(self.cwd / Path(repo or ".").expanduser()))
+        self._checkout = cache(lambda repo: checkouts.find(self.cwd / expanded(repo or ".")))
         self._workspace = cache(self._new_workspace)
         self._origin = cache(lambda repo, worktree: self.catalog(repo).project_origin(worktree=worktree))
         self._profile = cache(lambda repo, name: self.catalog(repo).profile(name))
@@ -110,6 +115,7 @@ class Drafter:
                 checks=request.check,
                 model=request.model,
                 skills=self.skills(request.skill, request.repo),
+                needs=request.needs,
                 attempts=request.attempts,
                 max_runtime=request.max_runtime,
                 ask_after=request.ask_after,
@@ -128,7 +134,7 @@ class Drafter:
         """By name, or by the path of a folder or its SKILL.md."""
         found = []
         for name in named:
-            path = self.cwd / Path(name).expanduser()
+            path = self.cwd / expanded(name)
             folder = path.parent if path.name == "SKILL.md" else path
             if "/" in name and not (folder / "SKILL.md").is_file():
                 raise Invalid(f"{folder} is no skill: it has no SKILL.md.")
@@ -142,7 +148,7 @@ class Drafter:
             replace(request, workspace=Kind.WORKTREE if here else request.workspace or workflow.workspace)
         )
         if here:
-            checkout = replace(draft.workspace, kind=Kind.DIR, path=draft.workspace.repo or "")
+            checkout = replace(draft.workspace, kind=Kind.DIR, path=draft.workspace.repo or "", remote=None)
             draft = replace(draft, workspace=checkout, origin=self._origin(request.repo, False))
         if not draft.workspace.repo and any(step.check or step.action for step in workflow.steps):
             raise Invalid(f"The workflow {workflow.name} has checks or actions, so it needs a worktree.")
@@ -162,9 +168,13 @@ class Drafter:
                 return Workspace()
             case Kind.WORKTREE, "":
                 checkout = self._checkout(repo)
-                return Workspace(Kind.WORKTREE, repo=str(checkout.top), target=checkout.branch, head=checkout.head)
+                if remote := remotes.named(Git(checkout.top)) if self._shared else None:
+                    remotes.offer_start(Git(checkout.top), remote, checkout.head)
+                return Workspace(
+                    Kind.WORKTREE, repo=str(checkout.top), target=checkout.branch, head=checkout.head, remote=remote
+                )
             case Kind.DIR, ":" if path.strip():
-                folder = (self.cwd / Path(path.strip()).expanduser()).resolve()
+                folder = (self.cwd / expanded(path.strip())).resolve()
                 if not folder.is_dir() and (folder.exists() or not folder.parent.is_dir()):
                     raise Invalid(f"There is no folder {folder}. Create it first.")
                 return Workspace(Kind.DIR, path=str(folder))

@@ -10,6 +10,7 @@ from tasuki.config import files, filling, sheets
 from tasuki.config.drafts import Drafter, Request
 from tasuki.domain.errors import Invalid, TasukiError, unknown
 from tasuki.domain.limits import Limits
+from tasuki.host.folders import expanded
 from tasuki.workflows.plans import Plan
 
 
@@ -120,6 +121,6 @@ def _filled(request: Request, cells: filling.Cells) -> Request:
 def _make_room(template: str | None, workspace: str | None, cwd: Path) -> None:
     """The folder that holds the subjects' folders is made like any `dir:`, if only its last part is missing."""
     if template and workspace and template != workspace and ":" in template.partition("{")[0]:
-        common = cwd / Path(template.partition(":")[2].partition("{")[0].strip() + "_").expanduser().parent
+        common = cwd / expanded(template.partition(":")[2].partition("{")[0].strip() + "_").parent
         if common.parent.is_dir():
-            (cwd / Path(workspace.partition(":")[2].strip()).expanduser()).parent.mkdir(parents=True, exist_ok=True)
+            (cwd / expanded(workspace.partition(":")[2].strip())).parent.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 """The user's config.toml, and a repository's."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -16,6 +17,7 @@ class UserSettings:
     env: tuple[str, ...] = ()
     triage: Triage = Triage.AUTO
     notify: tuple[str, ...] = ()
+    resources: tuple[str, ...] = ()  # of this host, beside its agents
     limits: Limits = field(default_factory=Limits)
 
 
@@ -51,6 +53,13 @@ def of_user(home: Path) -> UserSettings:
         if any("://" not in address for address in settings.notify):
             raise Invalid('notify should be a list of Apprise addresses, such as ["ntfys://my-topic"].')
     return settings
+
+
+def resources(home: Path) -> tuple[str, ...]:
+    """None while the settings cannot be read."""
+    with suppress(Invalid):
+        return of_user(home).resources
+    return ()
 
 
 def of_repo(repo: Path) -> RepoSettings:

@@ -18,15 +18,22 @@ from tasuki.domain.schedules import Schedule
 def stored(order: orders.Order, drafter: Drafter) -> dict[str, Any]:
     """What a schedule keeps of the request, and of whoever made it."""
     variables = {name: os.environ[name] for name in ("PATH", "VIRTUAL_ENV") if name in os.environ}
-    return {"order": asdict(order), "folder": str(drafter.cwd), "variables": variables}
+    in_repo = bool(order.workflow and drafter.catalog().repo)
+    return {"order": asdict(order), "folder": str(drafter.cwd), "variables": variables, "repo": in_repo}
 
 
 def fire(board: Board, schedule: Schedule, slot: int, *, extra: bool = False) -> list[int]:
     """Its profiles and its fleet's file are read anew each time."""
     kept = schedule.request
     try:
-        drafter = Drafter(board.folder.home, slot, Path(kept["folder"]), kept["variables"])
-        order = fields.read(orders.Order, kept["order"])
+        order, here = fields.read(orders.Order, kept["order"]), board.is_here(schedule.host)
+        if not here and (
+            order.each or order.request.repo or order.request.workspace or order.request.skill or kept.get("repo")
+        ):
+            raise Invalid(f"Its files are on {schedule.host}, which is gone or runs no dispatcher.")
+        drafter = Drafter(
+            board.folder.home, slot, Path(kept["folder"] if here else "/"), kept["variables"], shared=board.shared
+        )
         if (folder := kept.get("needs")) and not Path(folder).is_dir():
             raise Invalid(f"The folder {folder} is gone.")
         items = orders.expand(order, drafter, board.limits, schedule.local(slot).date().isoformat())

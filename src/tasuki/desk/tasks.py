@@ -16,6 +16,10 @@ from tasuki.domain.text import one_line
 from tasuki.domain.times import parse_time
 from tasuki.host import locks, tree
 
+# The options that can be taken off a task again, with their names on the board.
+CLEARABLE = {name: name for name in ("model", "budget", "attempts", "max_runtime", "ask_after")}
+CLEARABLE |= {"at": "start_at", "check": "checks", "skill": "skills"}
+
 
 def addressed(drafter: Drafter, request: Request) -> Request:
     """A title may start with the name of its profile, if nothing else says who does the work."""
@@ -32,6 +36,7 @@ def add(board: Board, drafter: Drafter, request: Request, after: Sequence[int] =
 def edit(board: Board, drafter: Drafter, task: int, **changes: Any) -> None:
     """By the names of `tasuki add`'s options, each only if it is to change."""
     repo = board.job(task).origin.repo
+    changes["clear"] = [CLEARABLE[name] for name in changes.pop("clear", ())]
     changes["command"], changes["checks"] = changes.pop("run", None), changes.pop("check", None)
     changes["skills"] = drafter.skills(skills, repo) if (skills := changes.pop("skill", None)) else None
     changes["start_at"] = parse_time(at, board.now()) if (at := changes.pop("at", None)) else None
@@ -71,17 +76,27 @@ def answer(
 ) -> int:
     """Return the task that asked."""
     job, resolver = board.job(board.asked_by(task, choice).task), None
+    hand_on(board, job.task.id)
     if needs_resolver(job.task, choice):
         resolver = drafter.catalog_of(job.origin.repo).profile(RESOLVER)
     return board.answer(task, choice, note, to=to, resolver=resolver, asked=asked)
 
 
+def hand_on(board: Board, task: int) -> None:
+    """What a person has changed in a stopped task's worktree must reach whichever host goes on with it."""
+    if board.shared and not board.runs_in(board.task(task).workspace):
+        from tasuki.tools.workplace import Workplace
+
+        if (workplace := Workplace(board, task)).record.remote:
+            workplace.save()
+
+
 def await_stopping(board: Board, patience: float = 15) -> list[Run]:
     """So that "cancelled" is true when it is said, also of an agent whose worker had died. Return the runs left."""
     deadline, left = time.monotonic() + patience, []
-    for run in board.outlook().live:
+    for run in board.live_runs():
         while run.stopping and not board.run(run.id).outcome:
-            if not locks.is_held(board.folder.lock(run.token)):
+            if board.is_here(run.host) and not locks.is_held(board.folder.lock(run.token)):
                 tree.end(run.token)
                 break
             if time.monotonic() > deadline:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tasuki.board import Board
 from tasuki.config.drafts import Drafter, Request
+from tasuki.desk.tasks import hand_on
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Action, Kind, Task
@@ -52,6 +53,7 @@ def launch(
 
 def ask_for(board: Board, task: int, step: str) -> int:
     """Return the workflow."""
+    hand_on(board, task)
     workplace = Workplace(board, board.task(task).owner)
     # What the user does in their own checkout afterwards is not this workflow's to commit.
     follows_files = workplace.record.kind is Kind.WORKTREE or step not in ("commit", "pr")

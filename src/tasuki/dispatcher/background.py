@@ -5,7 +5,9 @@ import os
 from tasuki import runners
 from tasuki.board import Board
 from tasuki.board.claims import Outlook
-from tasuki.dispatcher.loop import Dispatcher
+from tasuki.dispatcher.launchers import Local
+from tasuki.dispatcher.loop import dispatching
+from tasuki.domain.hosts import Service
 from tasuki.host import bells, environment, locks, processes
 
 _ONLY_ONE = "background"
@@ -18,13 +20,13 @@ def is_running(board: Board) -> bool:
 def ensure(board: Board) -> bool:
     """Start one if there is work and nobody to do it. Return whether one was started."""
     folder = board.folder
-    if "TASUKI_RUN" in os.environ or is_running(board) or not _needed(board.outlook()):
+    if "TASUKI_RUN" in os.environ or is_running(board) or not _is_wanted(board):
         return False
     if (lock := locks.take_if_free(folder.lock(_ONLY_ONE))) is None:
         return False
     logins = [name for runner in runners.loaded() for name in runner.VARIABLES]
     allowed = [*environment.BASICS, *environment.PUBLISHING, *logins, *board.variables()]
-    env = environment.only(os.environ, allowed) | {"TASUKI_HOME": str(folder.home), "TASUKI_BOARD": folder.name}
+    env = environment.only(os.environ, allowed) | environment.of_database(os.environ) | folder.variables
     processes.reap()
     processes.detach([*processes.TASUKI, "dispatch", f"--background={lock}"], env, folder.log, keep=[lock])
     os.close(lock)
@@ -34,10 +36,14 @@ def ensure(board: Board) -> bool:
 def work(board: Board, lock: int | None, jobs: int) -> None:
     """Work that arrives as it leaves found it still there and started no other, so it looks once more afterwards."""
     while lock is not None:
-        with bells.Bell(board.folder.bells, bells.DISPATCHER) as bell:
-            Dispatcher(board, bell, jobs).work(_needed)
+        with dispatching(board, jobs, Local(board, Service.BACKGROUND)) as dispatcher:
+            dispatcher.work(_needed)
         os.close(lock)
-        lock = locks.take_if_free(board.folder.lock(_ONLY_ONE)) if _needed(board.outlook()) else None
+        lock = locks.take_if_free(board.folder.lock(_ONLY_ONE)) if _is_wanted(board) else None
+
+
+def _is_wanted(board: Board) -> bool:
+    return _needed(board.outlook(Local(board, Service.BACKGROUND).hosts() if board.shared else ()))
 
 
 def _needed(outlook: Outlook) -> bool:

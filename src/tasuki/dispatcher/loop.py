@@ -1,104 +1,120 @@
 """The dispatcher. It keeps nothing that matters: kill it at any moment, or run two."""
 
-import json
 import os
 import queue
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from tasuki.board import Board
 from tasuki.board.claims import Outlook
 from tasuki.board.runs import new_token
 from tasuki.dispatcher import notifier
+from tasuki.dispatcher.launchers import MOST_LAUNCHES, Launcher, Local, start_worker
+from tasuki.domain.errors import StorageError
+from tasuki.domain.hosts import Host
 from tasuki.domain.runs import Ending, Run
 from tasuki.domain.states import Outcome
 from tasuki.host import bells, locks, processes, tree
 
 SAFETY_POLL = 10.0  # for a writer that died between its commit and its ring
-MOST_LAUNCHES = 25
+
+
+@contextmanager
+def dispatching(board: Board, jobs: int, launcher: Launcher | None = None) -> Iterator["Dispatcher"]:
+    board.wait_out_outages()
+    with board.listen(bells.DISPATCHER) as bell:
+        dispatcher = Dispatcher(board, bell, jobs, launcher or Local(board))
+        try:
+            yield dispatcher
+        finally:
+            board.wait_out_outages(0)
+            if dispatcher.own:
+                with suppress(StorageError):
+                    board.report_hosts(dispatcher.own, leaving=True)
 
 
 class Dispatcher:
-    """A run's lock is taken before its claim and handed to its worker, so a live run with a free lock has lost it."""
+    """A worker holds its run's lock, so a live run on this host with a free lock has none."""
 
-    def __init__(self, board: Board, bell: bells.Bell, jobs: int) -> None:
-        self._board, self._bell, self._jobs = board, bell, jobs
+    def __init__(self, board: Board, bell: bells.Bell, jobs: int, launcher: Launcher) -> None:
+        self._board, self._bell, self._jobs, self._launcher = board, bell, jobs, launcher
         self._watched: set[int] = set()
         self._freed: queue.SimpleQueue[tuple[Run, int]] = queue.SimpleQueue()
+        self._poll = min(SAFETY_POLL, board.limits.lease / 4) if board.shared else SAFETY_POLL
+        self._next_report = 0.0
+        self.own: list[Host] = []  # those of a shared board that it starts workers on
 
     def work(self, goes_on: Callable[[Outlook], object]) -> None:
         while goes_on(outlook := self.look()):
             self._watch(outlook.live)
-            until_due = SAFETY_POLL if outlook.due is None else (outlook.due - self._board.now()) / 1000
-            self._bell.wait(min(max(until_due, 0.001), SAFETY_POLL))
+            until_due = self._poll if outlook.due is None else (outlook.due - self._board.now()) / 1000
+            self._bell.wait(min(max(until_due, 0.001), self._poll))
 
     def look(self) -> Outlook:
         """One pass: see to the runs that lost their worker, fire the slots that are due, and start what can start."""
+        board = self._board
         processes.reap()
+        self._report()
         while not self._freed.empty():
             run, lock = self._freed.get()
             self._watched.discard(run.id)
             self._recover(run, lock)
-        for run in self._board.check_leases():
-            tree.end(run.token, grace=0)  # a worker that is frozen; its lock comes free
-        for run in self._board.outlook().live:
-            unwatched = not run.lease and run.id not in self._watched
-            if unwatched and (free := locks.take_if_free(self._board.folder.lock(run.token))) is not None:
+        for run in board.check_leases():
+            if board.is_here(run.host):
+                tree.end(run.token, grace=0)  # a worker that is frozen; its lock comes free
+            elif board.place_of(run.id, self.own).hosts:  # whoever claimed it may have died before launching it
+                self._launcher.launch(run)
+        for run in self._unwatched(board.live_runs()):
+            if (free := locks.take_if_free(board.folder.lock(run.token))) is not None:
                 self._recover(run, free)
-        for schedule, slot in self._board.due_schedules():
+        for schedule, slot in board.due_schedules():
             from tasuki.desk import schedules
 
-            schedules.fire(self._board, schedule, slot)
-        while self._start_one():
-            pass
-        outlook = self._board.outlook()
-        notifier.ensure(self._board)  # last, so that a dispatcher that now leaves has missed nothing
+            schedules.fire(board, schedule, slot)
+        while claimed := board.claim_next(new_token(), self._jobs, self.own):
+            self._launcher.launch(claimed)
+        outlook = board.outlook(self.own)
+        notifier.ensure(board)  # last, so that a dispatcher that now leaves has missed nothing
         return outlook
 
-    def _start_one(self) -> bool:
-        path = self._board.folder.lock(token := new_token())
-        lock = locks.take(path)
-        try:
-            if run := self._board.claim_next(token, self._jobs):
-                self._launch(run, lock)
-            else:
-                path.unlink(missing_ok=True)
-        finally:
-            os.close(lock)
-        return bool(run)
+    def _report(self) -> None:
+        if self._board.shared and time.monotonic() >= self._next_report:
+            known = {host.name: host for host in self.own}
+            self.own = [replace(host, jobs=self._jobs) for host in self._launcher.hosts()]
+            self._board.report_hosts(self.own)
+            if gone := [host for name, host in known.items() if all(name != other.name for other in self.own)]:
+                self._board.report_hosts(gone, leaving=True)
+            self._next_report = time.monotonic() + self._poll / 2
+
+    def _unwatched(self, live: list[Run]) -> list[Run]:
+        return [run for run in live if not run.lease and run.id not in self._watched and self._board.is_here(run.host)]
 
     def _watch(self, live: list[Run]) -> None:
         """A thread waits on each lock, so the death of any worker, ours or adopted, is seen at once."""
 
         def wait_for(run: Run) -> None:
             self._freed.put((run, locks.take(self._board.folder.lock(run.token))))
-            with suppress(OSError):  # the dispatcher may have finished
-                self._bell.ring()
+            self._bell.ring()
 
-        for run in live:
-            if not run.lease and run.id not in self._watched:
-                self._watched.add(run.id)
-                threading.Thread(target=wait_for, args=[run], daemon=True).start()
+        for run in self._unwatched(live):
+            self._watched.add(run.id)
+            threading.Thread(target=wait_for, args=[run], daemon=True).start()
 
     def _recover(self, lost: Run, lock: int) -> None:
         """A new worker clears up and finishes the run; it never starts the agent a second time."""
+        board = self._board
         try:
-            if not (run := self._board.relaunch(lost.id)):
-                self._board.folder.lock(lost.token).unlink(missing_ok=True)
+            if not (run := board.relaunch(lost.id)):
+                board.folder.lock(lost.token).unlink(missing_ok=True)
             elif run.launches <= MOST_LAUNCHES:
-                self._launch(run, lock)
+                start_worker(board.folder, run.id, run.token, board.limits, lock)
             else:
                 tree.end(run.token)
-                error = f"Tasuki's own worker died {MOST_LAUNCHES} times. {self._board.folder.log} may say why."
+                error = f"Tasuki's own worker died {MOST_LAUNCHES} times. {board.folder.log} may say why."
                 handoff = run.verdict or Ending(Outcome.FAILED)
-                self._board.end(run.id, replace(handoff, outcome=Outcome.FAILED, error=error))
+                board.end(run.id, replace(handoff, outcome=Outcome.FAILED, error=error))
         finally:
             os.close(lock)
-
-    def _launch(self, run: Run, lock: int) -> None:
-        folder = self._board.folder
-        limits = json.dumps(vars(self._board.limits))  # ours: the file may be half edited
-        argv = [*processes.PYTHON, "-m", "tasuki.worker", str(folder.home), folder.name, str(run.id), limits]
-        processes.detach(argv, {**os.environ, tree.VARIABLE: tree.mark_for(run.token)}, folder.log, keep=[lock])

@@ -37,7 +37,11 @@ def ensure(board: Board) -> None:
     try:
         if any(_next_news(board, cursor.name)[0] for cursor in board.subscriptions()):
             folder = board.folder
-            env = environment.only(os.environ, environment.BASICS) | {"TASUKI_HOME": str(folder.home)}
+            env = (
+                environment.only(os.environ, environment.BASICS)
+                | environment.of_database(os.environ)
+                | folder.variables
+            )
             argv = [*processes.TASUKI, "notify", f"--board={folder.name}", f"--background={lock}"]
             processes.detach(argv, env, folder.log, keep=[lock])
     finally:
@@ -91,7 +95,7 @@ def send(address: str, title: str, text: str, *, urgent: bool = False) -> str | 
 def _serve(board: Board, address: str, patience: float) -> None:
     """The cursor moves only after a delivery, so one may be repeated but none is lost."""
     name, pause, active = name_of(address), 1.0, time.monotonic()
-    with bells.Bell(board.folder.bells, bells.WATCHER) as bell:
+    with board.listen(bells.WATCHER) as bell:
         while name in (_addresses(board) or ()) and (now := time.monotonic()) < patience:
             news, cursor = _next_news(board, name)
             if not news:

@@ -55,6 +55,7 @@ class Cursor:
     name: str
     event: int  # the last that it has dealt with
     error: str | None  # why it has not got further
+    host: str
 
 
 @dataclass(frozen=True)

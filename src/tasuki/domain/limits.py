@@ -9,6 +9,8 @@ from tasuki.domain.fields import Duration, Size
 
 KIB = 1024
 MIB = 1024 * KIB
+# One shared board has one value of each of these.
+CAPS = ("rework_rounds", "idle_runs", "subtasks", "depth", "budget", "daily_budget")
 
 
 @dataclass(frozen=True)

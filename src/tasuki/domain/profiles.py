@@ -40,6 +40,7 @@ class Profile:
     skills: tuple[str, ...] = ()
     fallback: tuple[str, ...] = ()  # runners that take over while its own is out of quota
     env: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()  # resources of its host, on a shared board
     concurrency: int | None = None
     daily_budget: float | None = None
     source: str = ""

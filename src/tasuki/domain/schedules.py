@@ -23,6 +23,7 @@ class Schedule:
     next_at: int | None  # None while it is paused
     skipped_at: int | None  # the last slot that found the one before it still at work
     request: dict[str, Any]  # what to create, as it was asked for
+    host: str = ""  # on a shared board: where that was
 
     def slots(self, after: int) -> Iterator[int]:
         # When clocks go back, cron's next time can be one that has passed.

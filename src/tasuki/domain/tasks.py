@@ -53,6 +53,7 @@ class Orders:
     writes: str | None = None
     model: str | None = None
     skills: tuple[str, ...] = ()  # their folders
+    needs: tuple[str, ...] = ()  # resources of its host
     reply: bool = False  # its handoff goes into the comments of the task that it is part of
     reads: tuple[int, ...] = ()  # tasks that it does not wait for, but whose handoffs it gets
     triage: Triage | None = None
@@ -125,7 +126,7 @@ class Workspace:
     landed: str | None = None  # the saved files that have been landed
     landed_as: str | None = None  # the commit that put them on the branch
     source: int | None = None  # a subtask's: its parent's, whose saved files a worktree starts from
-    made: bool = False
+    made: bool = False  # of a scratch folder: a run has left files in it
     set_up: str | None = None  # a digest of the manifests that the set-up ran on
     copied: tuple[str, ...] = ()  # from the checkout; never saved
     litter: dict[str, int] = field(default_factory=dict)  # made by a check or the set-up, with when it last wrote them
@@ -133,6 +134,20 @@ class Workspace:
     conflicts: tuple[str, ...] = ()
     added: int = 0  # lines, from the base to the saved files
     removed: int = 0
+    home: str = ""  # on a shared board: the host whose paths these are
+    host: str | None = None  # where its folder now is
+    remote: str | None = None  # through which its saved files travel
+    pushed: str | None = None  # the saved files that the remote has
+
+    @property
+    def anchor(self) -> str:
+        """The host that it can never leave, if there is one."""
+        return self.home if self.kind is Kind.DIR or (self.repo and not self.remote) else ""
+
+    @property
+    def stranded(self) -> bool:
+        """It has files that only its host has."""
+        return self.saved != self.pushed if self.repo else self.made
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 import errno
 import os
 import select
+import threading
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -24,19 +26,25 @@ class Bell:
         os.mkfifo(unlisted, 0o600)
         self._descriptor = os.open(unlisted, os.O_RDWR | os.O_NONBLOCK)
         unlisted.rename(self._path)
+        self._closing = threading.Lock()
+        self.on_close: Callable[[], None] = lambda: None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._path.unlink(missing_ok=True)
-        os.close(self._descriptor)
+        self.on_close()
+        with self._closing:
+            os.close(self._descriptor)
+            self._descriptor = -1
 
     def fileno(self) -> int:
         return self._descriptor
 
     def ring(self) -> None:
-        with suppress(BlockingIOError):
+        """From any thread, also one that outlives the bell."""
+        with self._closing, suppress(OSError):
             os.write(self._descriptor, b".")
 
     def wait(self, seconds: float, also: int | None = None) -> bool:

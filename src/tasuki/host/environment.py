@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
+from tasuki.host.folders import DATABASE
 from tasuki.host.processes import Env
 
 BASICS = tuple(
@@ -11,6 +12,7 @@ BASICS = tuple(
     HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
     SSL_CERT_FILE SSL_CERT_DIR NIX_SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO
     CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS PKG_CONFIG_PATH LD_LIBRARY_PATH SDKROOT DEVELOPER_DIR JAVA_HOME
+    CUDA_VISIBLE_DEVICES
     CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN RUSTFLAGS
     GOPATH GOROOT GOFLAGS GOPROXY GOPRIVATE GOCACHE GOMODCACHE GOTOOLCHAIN CGO_ENABLED
     NVM_DIR VOLTA_HOME PNPM_HOME BUN_INSTALL COREPACK_HOME npm_config_registry NPM_CONFIG_REGISTRY
@@ -31,11 +33,17 @@ PUBLISHING = tuple(
 
 
 def only(env: Env, allowed: Iterable[str]) -> dict[str, str]:
-    """The variables whose names are allowed, outright or by a pattern such as `LC_*`."""
+    """The variables whose names are allowed, outright or by a pattern such as `LC_*`. The way to the board never is."""
+    ours = {DATABASE, "PGPASSWORD"} if env.get(DATABASE) else {DATABASE}
     names = set(allowed)
     patterns = [name for name in names if "*" in name]
     return {
         name: value
         for name, value in env.items()
-        if name in names or any(fnmatchcase(name, pattern) for pattern in patterns)
+        if (name in names or any(fnmatchcase(name, pattern) for pattern in patterns)) and name not in ours
     }
+
+
+def of_database(env: Env) -> dict[str, str]:
+    """What libpq reads beside the address, for Tasuki's own processes."""
+    return {name: value for name, value in env.items() if name.startswith("PG") and env.get(DATABASE)}

@@ -2,25 +2,35 @@
 
 import os
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tasuki.domain.errors import Invalid
 
 DEFAULT_BOARD = "default"
-_OURS = {"agents", "boards", "config.toml", "demo", "skills", "tokens", "trust", "workflows"}
+DATABASE = "TASUKI_DATABASE_URL"
+_OURS = {"agents", "boards", "config.toml", "demo", "host", "skills", "tokens", "trust", "workflows"}
 
 
 def home() -> Path:
     if named := os.environ.get("TASUKI_HOME"):
-        return Path(named).expanduser().resolve()
+        return expanded(named).resolve()
     import platformdirs
 
     return platformdirs.user_data_path("tasuki").resolve()
 
 
-def board_names(home: Path) -> list[str]:
-    return sorted(path.name for path in (home / "boards").glob("[!.]*") if path.is_dir())
+def host_name(home: Path) -> str:
+    """A home is a host: machines often share a name, and containers change theirs."""
+    path = home / "host"
+    if not path.exists():
+        draft = home / "boards" / f".{os.urandom(6).hex()}"
+        draft.write_text(f"{os.uname().nodename.partition('.')[0]}-{os.urandom(2).hex()}\n")
+        with suppress(FileExistsError):
+            os.link(draft, path)
+        draft.unlink()
+    return re.sub(r"[^\w-]+", "-", path.read_text("utf-8").strip()) or "unnamed"
 
 
 def make_private(home: Path) -> None:
@@ -37,6 +47,8 @@ def make_private(home: Path) -> None:
 class BoardFolder:
     home: Path
     name: str
+    url: str | None = field(default=None, repr=False)  # of the PostgreSQL that holds the board
+    uid: str | None = None  # of that board, once it is open: another of the same name must not get its workspaces
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w.-]{0,63}", self.name):
@@ -44,7 +56,17 @@ class BoardFolder:
 
     @property
     def path(self) -> Path:
-        return self.home / "boards" / self.name
+        return self.home / "boards" / (f"{self.name}@{self.uid}" if self.url else self.name)
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """For another of Tasuki's own processes."""
+        return {"TASUKI_HOME": str(self.home), "TASUKI_BOARD": self.name, DATABASE: self.url or ""}
+
+    def make(self) -> None:
+        if not self.path.exists():
+            make_private(self.home)
+            self.path.mkdir(mode=0o700, exist_ok=True)
 
     @property
     def database(self) -> Path:
@@ -67,3 +89,15 @@ class BoardFolder:
 
     def workspace(self, task: int) -> Path:
         return self.path / "work" / str(task)
+
+
+def chosen(name: str | None = None) -> BoardFolder:
+    """As the environment has it."""
+    return BoardFolder(
+        home(), name or os.environ.get("TASUKI_BOARD") or DEFAULT_BOARD, os.environ.get(DATABASE) or None
+    )
+
+
+def expanded(path: str | Path) -> Path:
+    """`~name` stays as it is if there is no such user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111

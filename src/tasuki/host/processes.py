@@ -145,11 +145,11 @@ def was_killed(status: int) -> bool:
     return status < 0 or status - 128 in _KILLS
 
 
-def detach(argv: Sequence[str], env: Env, log: Path, *, keep: Sequence[int] = ()) -> None:
-    """Start a process that outlives this one and its terminal. It inherits the descriptors in `keep`."""
+def detach(argv: Sequence[str], env: Env, log: Path, *, keep: Sequence[int] = ()) -> Callable[[], int]:
+    """Start a process that outlives this one and its terminal, with the descriptors in `keep`. Return its `wait`."""
     with log.open("ab") as errors:
         _children.append(
-            subprocess.Popen(
+            child := subprocess.Popen(
                 argv,
                 cwd="/",
                 env=env,
@@ -160,6 +160,7 @@ def detach(argv: Sequence[str], env: Env, log: Path, *, keep: Sequence[int] = ()
                 start_new_session=True,
             )
         )
+    return child.wait
 
 
 def reap() -> None:

@@ -10,8 +10,12 @@ import resource
 import signal
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from tasuki.host import processes
 
 if TYPE_CHECKING:
     import psutil
@@ -34,6 +38,16 @@ def join(token: str) -> None:
     if sys.platform == "linux":
         with suppress(ValueError):  # a finite hard limit leaves the variable as the mark
             resource.setrlimit(_RLIMIT_LOCKS, (_number(token), resource.RLIM_INFINITY))
+
+
+def insure(token: str, lock: int, log: Path) -> Callable[[], object]:
+    """Before `join`: if this process dies, the tree is ended before the run's lock is free. Return what undoes it."""
+    lifeline, held = os.pipe()
+    ending = [*processes.PYTHON, "-m", __name__, mark_for(token)]
+    argv = ["/bin/sh", "-c", f'[ "$(cat /dev/fd/{lifeline})" ] || exec "$@"', "sh", *ending]
+    processes.detach(argv, {"PATH": os.defpath}, log, keep=[lifeline, lock])
+    os.close(lifeline)
+    return lambda: os.write(held, b".")
 
 
 def own_mark() -> str | None:
@@ -112,3 +126,7 @@ def _signal(process: "psutil.Process", number: int) -> None:
 
 def _number(token: str) -> int:
     return _MARKED | int(mark_for(token), 16)
+
+
+if __name__ == "__main__":
+    end(sys.argv[1], grace=0)

@@ -130,8 +130,8 @@ class PersonTools:
         for result, report, share in zip(results, reports, room, strict=True):
             result["report"] = clip(report, share, f'show with id {result["task"]} and part "report" has it all')
         workplace = Workplace(board, task)
-        changes = workplace.changes("--stat=100") if results and workplace.record.repo else b""
-        return {"results": results, "changes": clip(changes.decode(errors="replace"), 3000)}
+        changes = workplace.summary() if results and workplace.record.repo else ""
+        return {"results": results, "changes": clip(changes, 3000)}
 
 
 def _flags(option: str, value: Any) -> Iterator[str]:

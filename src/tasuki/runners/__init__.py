@@ -47,6 +47,14 @@ def locate(name: str, path: str | None = None) -> str | None:
     return shutil.which(load(name).PROGRAM, path=path)
 
 
+def installed() -> list[str]:
+    found = []
+    for name in agents():
+        with suppress(ProgramFailed):
+            found += [name] * bool(locate(name))
+    return found
+
+
 def default(path: str | None = None) -> str:
     installed = partial(locate, path=path)
     return next(filter(installed, _AGENTS), None) or next(filter(installed, _plugins()), _AGENTS[0])

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from tasuki.domain.profiles import Tool
+from tasuki.host.folders import expanded
 
 NEVER = ("git commit", "git push", "git stash", "gh pr")  # Tasuki's to do; and all worktrees share one stash
 _LOOKING = (
@@ -127,7 +128,7 @@ class Rights:
 
     def _resolved(self, path: str) -> Path:
         try:
-            return (self.workspace / Path(path).expanduser()).resolve()
+            return (self.workspace / expanded(path)).resolve()
         except (OSError, RuntimeError, ValueError):
             return Path("/")
 

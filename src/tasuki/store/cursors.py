@@ -8,8 +8,12 @@ def every(db: Database) -> list[Cursor]:
     return db.select(Cursor, "cursors ORDER BY name")
 
 
-def insert(db: Database, name: str, event: int) -> None:
-    db.rows("INSERT INTO cursors (name, event) VALUES (?, ?)", name, event)
+def insert(db: Database, name: str, event: int, host: str) -> None:
+    """Or else the one of that name passes to this host."""
+    sql = (
+        "INSERT INTO cursors (name, event, host) VALUES (?, ?, ?) ON CONFLICT (name) DO UPDATE SET host = excluded.host"
+    )
+    db.rows(sql, name, event, host)
 
 
 def move(db: Database, name: str, event: int, error: str | None) -> None:

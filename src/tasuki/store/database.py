@@ -1,75 +1,82 @@
-"""The connection. No other code may open, copy or even read the database's files: that drops SQLite's locks."""
+"""What the queries need of a database. Their SQL is written once, with `?` for values."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import Any, TypeVar
-
-import apsw
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from enum import Enum
+from typing import Any, ClassVar, TypeVar
 
 from tasuki.domain.errors import StorageError
 from tasuki.store.codec import columns, row_reader, to_column
 
 T = TypeVar("T")
-
-DIALECT = {"{identity}": "INTEGER PRIMARY KEY AUTOINCREMENT", "{bytes}": "BLOB"}
-PATIENCE_MS = 600_000  # the largest import holds the write lock for minutes
-
-_DAMAGED = "The board's database is damaged. Nothing was repaired or replaced: restore a backup"
-_TROUBLES: dict[type[apsw.Error], str] = {
-    apsw.FullError: "The disk is full. The change was not stored: free some space and try again",
-    apsw.IOError: "The board could not be read or written. Check the disk and its free space, then try again",
-    apsw.CantOpenError: "The board's database is missing or cannot be opened. Restore it, or check its permissions",
-    apsw.ReadOnlyError: "The board's database is read-only. Check its permissions",
-    apsw.BusyError: "Another process has kept the board locked for ten minutes. Stop it, then try again",
-    apsw.CorruptError: _DAMAGED,
-    apsw.NotADBError: _DAMAGED,
-}
+DAMAGED = "The board's database is damaged. Nothing was repaired or replaced: restore a backup"
 
 
-class Database:
-    def __init__(self, path: Path | None, *, create: bool = False) -> None:
-        """Without a path, the database lives in memory."""
-        self.path = path
-        flags = apsw.SQLITE_OPEN_READWRITE | (apsw.SQLITE_OPEN_CREATE if create else 0)
-        with self._explained():
-            # SQLite would take an emptied file for a new database, and delete the log that still holds data.
-            if path and not create and path.exists() and not path.stat().st_size:
-                raise apsw.CorruptError("the file is empty")
-            self._connection = apsw.Connection(str(path or ":memory:"), flags=flags)
-            self._connection.set_busy_timeout(PATIENCE_MS)
-            for pragma in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "mmap_size=0", "foreign_keys=ON"):
-                self._connection.execute(f"PRAGMA {pragma}").fetchall()
+class Mode(Enum):
+    READ = "read"
+    WRITE = "write"  # one at a time on a board, so that events commit in order and no release is missed
+    ASIDE = "aside"  # a write to one run's or host's own rows, which need not wait for the others
 
-    def close(self) -> None:
-        self._connection.close()
 
-    def now(self) -> int:
-        return time.time_ns() // 1_000_000
+class Interrupted(StorageError):
+    """Nothing of the transaction was stored, and it may be tried again."""
 
-    @contextmanager
-    def transaction(self, *, write: bool) -> Iterator[None]:
-        with self._explained():
-            self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            try:
-                yield
-                self._connection.execute("COMMIT")
-            finally:
-                if self._connection.in_transaction:
-                    with suppress(apsw.Error):
-                        self._connection.execute("ROLLBACK")
+    def __init__(self, message: str, *, queueing: bool = False) -> None:
+        super().__init__(message)
+        self.queueing = queueing
+
+
+class Database(ABC):
+    DIALECT: ClassVar[dict[str, str]]  # for the migrations
+    shared: ClassVar[bool] = False  # by several hosts
+    patience = 0.0  # seconds for which a lost server is waited for
+    row_lock = ""  # after a SELECT, for rows that are also written aside
+
+    def __init__(self, place: str) -> None:
+        self.place = place  # for people, and without a password
+        self.tallied: Counter[tuple[str, int, int]] = Counter()  # by the open transaction, and not yet written
+
+    @abstractmethod
+    def transaction(self, mode: Mode) -> AbstractContextManager[None]: ...
+
+    @abstractmethod
+    def rows(self, sql: str, *values: Any) -> list[Any]: ...
+
+    @abstractmethod
+    def stream(self, sql: str) -> Iterator[Any]:
+        """Rows in bounded memory. No other statement may run meanwhile."""
+
+    @abstractmethod
+    def load(self, table: str, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        """Many rows, with their own ids."""
+
+    @abstractmethod
+    def now(self) -> int: ...
+
+    @abstractmethod
+    def has_table(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def release(self, *, undo: bool) -> None:
+        """Of the latest savepoint."""
+
+    @abstractmethod
+    def verify(self) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def announce(self, channels: set[str]) -> None:  # noqa: B027
+        """To other hosts, when the transaction commits."""
+
+    def listen(self, channel: str, ring: Callable[[], None]) -> Callable[[], None]:
+        """To other hosts. Return what ends it."""
+        return lambda: None
 
     def savepoint(self) -> None:
         self.rows("SAVEPOINT attempt")
-
-    def release(self, *, undo: bool) -> None:
-        if self._connection.in_transaction:  # a full disk ends it
-            for statement in [*["ROLLBACK TO"] * undo, "RELEASE"]:
-                self.rows(f"{statement} attempt")
-
-    def rows(self, sql: str, *values: Any) -> list[Any]:
-        return self._connection.execute(sql, values).fetchall()
 
     def column(self, sql: str, *values: Any) -> list[Any]:
         return [row[0] for row in self.rows(sql, *values)]
@@ -93,29 +100,8 @@ class Database:
         sql = f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in values)} WHERE id = ?"
         self.rows(sql, *map(to_column, values.values()), row)
 
-    def has_table(self, name: str) -> bool:
-        return bool(self.value("SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ?", name))
-
     def damaged(self, detail: str) -> StorageError:
-        return StorageError(f"{_DAMAGED} ({self.path}: {detail}).")
-
-    def verify(self) -> None:
-        with self._explained():
-            found = self.value("PRAGMA quick_check(1)")
-        if found != "ok":
-            raise self.damaged(" ".join(found.split()))
-
-    def back_up(self, target: Path) -> None:
-        """A consistent copy in one file, taken while others write."""
-        with self._explained():
-            self.rows("VACUUM INTO ?", str(target))
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except tuple(_TROUBLES) as error:
-            raise StorageError(f"{_TROUBLES[type(error)]} ({self.path}: {error}).") from error
+        return StorageError(f"{DAMAGED} ({self.place}: {detail}).")
 
 
 def marks(amount: int) -> str:

@@ -42,23 +42,26 @@ def awaited_by(db: Database, task: int) -> list[int]:
     return after(db, task) + steps
 
 
-def code_sources(db: Database, task: int, repo: str) -> list[Task]:
-    """The nearest dependencies that worked in `repo`, looking through those that worked elsewhere."""
+def code_sources(db: Database, task: int, repo: str, remote: str) -> list[Task]:
+    """The nearest dependencies that worked in `repo`, or another checkout of `remote`, looking through the others."""
     return db.select(
         Task,
-        """tasks JOIN workspaces ON workspaces.id = tasks.workspace WHERE repo = ? AND tasks.id IN (
+        """tasks JOIN workspaces ON workspaces.id = tasks.workspace
+           WHERE (repo = ? OR remote = ?) AND tasks.id IN (
                WITH RECURSIVE upstream (id) AS (
                    SELECT dependency FROM links WHERE task = ?
                    UNION SELECT links.dependency FROM upstream
                        JOIN tasks ON tasks.id = upstream.id
                        JOIN workspaces ON workspaces.id = tasks.workspace
                        JOIN links ON links.task = upstream.id
-                   WHERE repo IS NULL OR repo <> ? OR saved IS NULL)
+                   WHERE repo IS NULL OR (repo <> ? AND coalesce(remote, '-') <> ?) OR saved IS NULL)
                SELECT id FROM upstream)
            ORDER BY tasks.id""",
         repo,
+        remote,
         task,
         repo,
+        remote,
     )
 
 

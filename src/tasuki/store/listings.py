@@ -1,10 +1,12 @@
 """Finding and counting tasks."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Task
+from tasuki.domain.text import folded
 from tasuki.store.database import Database, marks
 
 _ENDED = "coalesce(ended_at, 9000000000000000)"  # word for word as in the indexes
@@ -59,14 +61,29 @@ def count_done(db: Database, since: int, until: int) -> int:
     return int(db.value(f"SELECT count(*) FROM tasks WHERE {among}", since, until))
 
 
-def tally(db: Database, task: int, change: int) -> None:
-    db.rows(
-        """INSERT INTO tallies (status, archived, step, amount)
-           SELECT status, archived, CASE WHEN step IS NULL THEN 0 ELSE 1 END, ? FROM tasks WHERE id = ?
-           ON CONFLICT (status, archived, step) DO UPDATE SET amount = tallies.amount + excluded.amount""",
-        change,
-        task,
-    )
+def tally(db: Database, task: int, **changes: Any) -> None:
+    """Before a task's status or `archived` is changed."""
+    [(status, archived, step)] = db.rows("SELECT status, archived, step FROM tasks WHERE id = ?", task)
+    db.tallied[status, archived, bool(step)] -= 1
+    db.tallied[changes.get("status", status), changes.get("archived", archived), bool(step)] += 1
+
+
+def write_tallies(db: Database) -> None:
+    """Once a transaction: PostgreSQL slows down with every change of one row within it."""
+    for kind, change in db.tallied.items():
+        if change:
+            db.rows(
+                """INSERT INTO tallies (status, archived, step, amount) VALUES (?, ?, ?, ?)
+                   ON CONFLICT (status, archived, step) DO UPDATE SET amount = tallies.amount + excluded.amount""",
+                *kind,
+                change,
+            )
+
+
+def recount(db: Database) -> None:
+    db.rows("DELETE FROM tallies")
+    kind = "status, archived, CASE WHEN step IS NULL THEN 0 ELSE 1 END"
+    db.rows(f"INSERT INTO tallies SELECT {kind}, count(*) FROM tasks GROUP BY 1, 2, 3")
 
 
 def _where(wanted: Filter) -> tuple[str, list[Any]]:
@@ -80,10 +97,19 @@ def _where(wanted: Filter) -> tuple[str, list[Any]]:
         terms.append(("fleet = ? AND part_of IS NULL", [wanted.fleet]))
     if not wanted.steps:
         terms.append(("step IS NULL", []))
-    for word in (wanted.search or "").split()[:50]:
-        pattern = "%" + word[:1000].replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%"
-        like = "LIKE lower(?) ESCAPE '!'"
-        in_body = f"SELECT 1 FROM texts WHERE texts.id = tasks.id AND lower(body) {like}"
-        number = int(word[1:]) if word[0] == "#" and word[1:].isdecimal() and len(word) < 19 else 0
-        terms.append((f"(id = ? OR lower(title) {like} OR EXISTS ({in_body}))", [number, pattern, pattern]))
+    terms += map(_holds, (wanted.search or "").split()[:50])
     return " AND ".join(term for term, _ in terms), [value for _, given in terms for value in given]
+
+
+def _holds(typed: str) -> tuple[str, list[Any]]:
+    """SQLite knows only the case of ASCII, so the word's other usual spellings are looked for too."""
+    word = folded(typed[:500])
+    wide = "".join(chr(ord(letter) + 0xFEE0) if "!" <= letter <= "~" else letter for letter in word.upper())
+    spellings = {typed[:500], word, word.capitalize(), word.upper(), wide}
+    patterns = sorted({"%" + re.sub("[!%_]", r"!\g<0>", one.encode().lower().decode()) + "%" for one in spellings})
+    title, body = (
+        " OR ".join([f"lower({text}) LIKE lower(?) ESCAPE '!'"] * len(patterns)) for text in ("title", "body")
+    )
+    number = int(word[1:]) if re.fullmatch("#[0-9]{1,18}", word) else 0
+    in_body = f"SELECT 1 FROM texts WHERE texts.id = tasks.id AND ({body})"
+    return f"(id = ? OR {title} OR EXISTS ({in_body}))", [number, *patterns, *patterns]

@@ -18,6 +18,16 @@ def get(db: Database, run: int) -> Run | None:
     return db.first(Run, "runs WHERE id = ?", run) if 0 < run < 2**63 else None
 
 
+def hold(db: Database, run: int) -> None:
+    """Until the transaction ends, against writes aside."""
+    if db.row_lock:
+        db.rows(f"SELECT 1 FROM runs WHERE id = ? {db.row_lock}", run)
+
+
+def lapsed(db: Database, now: int) -> list[Run]:
+    return db.select(Run, f"runs WHERE outcome IS NULL AND lease_until <= ? ORDER BY task {db.row_lock}", now)
+
+
 def of_task(db: Database, task: int) -> list[Run]:
     return db.select(Run, "runs WHERE task = ? ORDER BY id", task)
 

@@ -4,34 +4,32 @@ import os
 from pathlib import Path
 
 from tasuki.domain.errors import StorageError
-from tasuki.store.database import DIALECT, Database
+from tasuki.store.database import Database, Mode
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 
 
-def create(db: Database) -> None:
-    with db.transaction(write=True):
-        _apply(db, MIGRATIONS)
-        db.rows("INSERT INTO board (uid, format) VALUES (?, ?)", os.urandom(4).hex(), len(MIGRATIONS))
+def create(db: Database, stored: int | None = None) -> None:
+    """Within a transaction. `stored` is an earlier format, for data that is to be migrated."""
+    _apply(db, MIGRATIONS[:stored])
+    db.rows("INSERT INTO board (uid, format) VALUES (?, ?)", os.urandom(4).hex(), stored or len(MIGRATIONS))
 
 
 def upgrade(db: Database) -> str:
     """Bring the board to the current format, and return its uid."""
-    with db.transaction(write=False):
+    with db.transaction(Mode.READ):
         uid, stored = _identity(db)
     if stored < len(MIGRATIONS):
-        with db.transaction(write=True):
+        with db.transaction(Mode.WRITE):
             _apply(db, MIGRATIONS[_identity(db)[1] :])  # asked again: another process may have been first
             db.rows("UPDATE board SET format = ?", len(MIGRATIONS))
     return uid
 
 
-def make_distinct(db: Database) -> None:
-    """So that a restored copy neither overwrites the original's saved files nor kills its live runs."""
-    with db.transaction(write=True):
-        db.rows("UPDATE board SET uid = ?", os.urandom(4).hex())
-        for run in db.column("SELECT id FROM runs WHERE outcome IS NULL"):
-            db.update("runs", run, token=os.urandom(20).hex())
+def renew_tokens(db: Database) -> None:
+    """In a copy of a board, so that it does not kill the original's live runs."""
+    for run in db.column("SELECT id FROM runs WHERE outcome IS NULL"):
+        db.update("runs", run, token=os.urandom(20).hex())
 
 
 def _identity(db: Database) -> tuple[str, int]:
@@ -50,6 +48,6 @@ def _identity(db: Database) -> tuple[str, int]:
 def _apply(db: Database, migrations: list[Path]) -> None:
     for migration in migrations:
         sql = migration.read_text("utf-8")
-        for token, meaning in DIALECT.items():
+        for token, meaning in db.DIALECT.items():
             sql = sql.replace(token, meaning)
         db.rows(sql)

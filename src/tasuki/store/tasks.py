@@ -16,16 +16,13 @@ def next_id(db: Database) -> int:
 def insert(db: Database, task: Task, lane: str | None, body: str) -> None:
     db.insert("tasks", **vars(task), lane=lane)
     db.insert("texts", id=task.id, body=body)
-    listings.tally(db, task.id, 1)
+    db.tallied[task.status, task.archived, bool(task.step)] += 1
 
 
 def update(db: Database, task: int, **values: Any) -> None:
-    counted = "status" in values or "archived" in values
-    if counted:
-        listings.tally(db, task, -1)
+    if "status" in values or "archived" in values:
+        listings.tally(db, task, **values)
     db.update("tasks", task, **values)
-    if counted:
-        listings.tally(db, task, 1)
 
 
 def get(db: Database, task: int) -> Task | None:

@@ -107,7 +107,7 @@ def _remove(workplace: Workplace) -> None:
 def _sweep_leftovers(board: Board) -> None:
     """What killed workers and dispatchers left."""
     folders = _numbered(board.folder.run(0).parent)
-    live = board.outlook().live
+    live = board.live_runs()
     for run in set(folders) - {run.id for run in live}:
         shutil.rmtree(board.folder.run(run), ignore_errors=True)
     for lock in board.folder.lock("_").parent.glob("[0-9a-f]" * 40):

@@ -22,6 +22,7 @@ def prepare(workplace: Workplace, onto: str | None, message: str | None) -> Land
 def of(workplace: Workplace, onto: str | None = None, message: str | None = None) -> Landing:
     """Saves the files as they are now, with any edits by hand."""
     branch, owner = target_of(workplace, onto), workplace.task.owner
+    workplace.gather(*(other for group in workplace.board.lineage(workplace.task.id) for other in group))
     commits.check_identity(workplace.repo)
     if workplace.in_git and (inner := commits.inner_changes(workplace.git)):
         raise Refused(f"{some(inner)} is a submodule or a repository of its own, whose changes cannot be landed.")
@@ -43,6 +44,8 @@ def target_of(workplace: Workplace, onto: str | None = None) -> str:
         raise Refused(
             f"#{workplace.task.owner} has no worktree, so there is nothing to land. Its files are in {record.path}."
         )
+    if not workplace.board.is_here(record.home):
+        raise Refused(f"#{workplace.task.owner} can land only from {record.home}, which has the checkout.")
     while not record.target and record.source:
         record = workplace.board.workspace(record.source)
     if not (branch := onto or record.target):

@@ -39,6 +39,7 @@ def prepare(workplace: Workplace) -> None:
         return
     with workplace.locked():
         sources = workplace.board.code_sources(workplace.task.id)
+        workplace.gather(*sources)
         sides = [source.id for source in sources]
         require_resolved(workplace, sides)
         for source in sources:

@@ -1,34 +1,41 @@
 """A task's workspace on disk, kept in step with its record on the board."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tasuki.board import Board
-from tasuki.domain.errors import Refused
-from tasuki.domain.tasks import Kind
+from tasuki.domain.errors import ProgramFailed, Refused
+from tasuki.domain.tasks import Kind, Workspace
 from tasuki.host import locks
 from tasuki.host.git import Git
 from tasuki.host.processes import Env
+from tasuki.tools import travel
 from tasuki.workspaces import snapshots, worktrees
 
 
 class Workplace:
-    def __init__(self, board: Board, task_id: int, env: Env | None = None) -> None:
-        self.board = board
+    def __init__(self, board: Board, task_id: int, env: Env | None = None, run: int | None = None) -> None:
+        """With the `run` that works here, so that nothing is recorded once that has ended."""
+        self.board, self._run = board, run
         self.task = board.task(task_id)
         self.record = board.workspace(self.task.workspace)
         self.path = Path(self.record.path)
         self.git = Git(self.path, env)
-        self.repo = Git(Path(self.record.repo or self.path), env)
+        self.repo = Git(travel.repo_of(board, self.record), env)
         self._locked = False
 
     @property
     def in_git(self) -> bool:
         """Its files are there, and git follows them."""
-        return bool(self.record.repo and self.record.made and (self.path / ".git").exists())
+        made = self.record.repo and self.record.made and self.board.is_here(self.record.host)
+        return bool(made and (self.path / ".git").exists())
+
+    def gather(self, *others: Workspace) -> None:
+        """Its own saved files and those of others, wherever they were made."""
+        travel.gather(self.board, self.repo, [*([] if self.in_git else [self.record]), *others])
 
     @property
     def beside(self) -> Path | None:
@@ -60,7 +67,9 @@ class Workplace:
         new = replace(self.record, **changes)
         if new.base and new.saved and (new.base, new.saved) != (self.record.base, self.record.saved):
             changes["added"], changes["removed"] = snapshots.lines_changed(self.repo, new.base, new.saved)
-        self.board.update_workspace(self.record.id, **changes)
+        if "saved" in changes:
+            changes["pushed"] = travel.send(self.board, self.repo, new)
+        self.board.update_workspace(self.record.id, self._run, **changes)
         self.record = replace(self.record, **changes)
 
     def open(self) -> None:
@@ -102,6 +111,8 @@ class Workplace:
                 self.adopt(snapshots.changed_paths(self.git, saved, tree))
             if tree != self.git.tree_of(saved) or head != self.record.head:
                 self.update(saved=self.pin(snapshots.record(self.git, tree, saved, head)), head=head)
+            elif self.board.shared and self.record.remote and self.record.stranded:
+                self.update(saved=self.record.saved)
             return tree
 
     def keep(self, tree: str) -> str:
@@ -152,11 +163,19 @@ class Workplace:
         ends = self.span(since)
         return snapshots.diff(self.git if self.in_git else self.repo, *ends, *options) if ends else b""
 
+    def summary(self) -> str:
+        """The changed files; or only the count of lines, if the files are out of this host's reach."""
+        try:
+            return self.changes("--stat=100").decode(errors="replace").rstrip()
+        except (ProgramFailed, Refused):
+            return f" {self.record.added:,} lines added, {self.record.removed:,} removed"
+
     def span(self, since: str | None = None) -> tuple[str, str] | None:
         """From the start of the work to the files as they are now, or as last saved if they are gone."""
         if not self.record.repo:
             raise Refused(f"#{self.task.id} does not work in a repository. Its files are in {self.path}.")
-        old = since or self.record.base
+        if old := since or self.record.base:
+            self.gather()
         return (old, self.files() if self.in_git else self.record.saved or old) if old else None
 
     def write(self, name: str, text: str) -> None:
@@ -181,8 +200,11 @@ class Workplace:
             raise Refused(
                 f"{self.path} has lost its .git file. Move the folder away and retry: it is rebuilt from its last save."
             )
+        source = self.board.workspace(self.record.source) if self.record.source else None
+        self.gather(*filter(None, [source]))
+        if self.board.shared and self.record.branch:
+            self._catch_up(self.record.branch)
         if not self.record.branch:
-            source = self.board.workspace(self.record.source) if self.record.source else None
             tip = (
                 source.head
                 if source
@@ -205,6 +227,17 @@ class Workplace:
             for handoff in self.board.handoffs_of(step.id)[:1] if step.orders.writes else []:
                 if Path(step.orders.writes or "").parts[0] == snapshots.NOTES and handoff.report:
                     self.write(step.orders.writes or "", handoff.report)
+
+    def _catch_up(self, branch: str) -> None:
+        """The work has been on another host. Whatever this one still has of it is put by, and never used."""
+        if (self.path / ".git").exists():
+            with suppress(ProgramFailed):
+                left = snapshots.record(self.git, self.files(), "HEAD")
+                self.repo("update-ref", f"refs/tasuki/left/{self.board.uid}/{self.record.id}/{left[:10]}", left)
+        if tip := self.repo.commit_at(f"refs/heads/{branch}"):
+            self.repo("update-ref", f"refs/tasuki/left/{self.board.uid}/{self.record.id}/{tip[:10]}", tip)
+            self.repo("update-ref", f"refs/heads/{branch}", self.record.head or tip)
+        self.pin(self.record.saved or "HEAD")
 
     def pin(self, commit: str) -> str:
         ref = f"refs/tasuki/{self.board.uid}/{self.record.id}"

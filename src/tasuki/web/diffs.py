@@ -15,7 +15,7 @@ from pygments.util import ClassNotFound
 from tasuki.host.git import Git
 from tasuki.workspaces import snapshots
 
-_FILES, _LINES, _LINES_OF_ONE = 100, 3000, 20_000  # on a page
+_FILES, _LINES, _LINES_OF_ONE = 100, 3000, 6000  # on a page
 _WIDEST, _WIDEST_LEXED = 2000, 400
 _HUNK = re.compile(r"^@@ -(\d+)\S* \+(\d+)\S* @@(.*)\n", re.MULTILINE)
 # These could make code read otherwise than it runs, so they are spelt out.

@@ -32,7 +32,8 @@ def page(visit: Visit, template: str, **context: Any) -> HTMLResponse:
         return f"{path}?{given}" if given else path
 
     shared = {"board": board, "boards": visit.gateway.names(), "pulse": board.pulse(), "states": list(Status)}
-    links = {"url": url, "over": partial(url, **filters), "filters": filters, "path": visit.request.url.path}
+    carried = filters if "lanes" in context else {}  # only the board's own pages keep its filters
+    links = {"url": url, "over": partial(url, **carried), "filters": filters, "path": visit.request.url.path}
     return HTMLResponse(rendering.render(visit.request, template, **shared, **links, **context))
 
 
@@ -52,7 +53,7 @@ def _columns(
     by_profile = by == "assignee" or bool(to)
     wanted = Filter((status,) if status else (), to, tenant, search, archived, fleet, steps=by_profile)
     depth = _IN_A_LANE if by else _ON_A_PAGE if status else _IN_A_COLUMN
-    found, more = visit.board.lanes(wanted, by, depth, offset)
+    found, more = visit.board.lanes(wanted, by, depth, offset * bool(status))
     names = profiles.usable(visit.drafter.catalog())
     return {"lanes": found, "more_lanes": more, "depth": depth, "offset": offset, "profiles": names}
 
@@ -77,14 +78,10 @@ def new_page(visit: Here, columns: Columns, kind: Literal["workflow", "task"] = 
 @router.get("/inbox")
 def inbox_page(visit: Here, offset: Position = 0) -> HTMLResponse:
     board = visit.board
+    offset = min(offset, max(board.pulse().questions - 1, 0) // _IN_A_COLUMN * _IN_A_COLUMN)
     asking = [(task, board.card(board.task(task["id"]).owner)) for task in board.inbox(_IN_A_COLUMN, offset)]
-    latest = {
-        owner["id"]: max(
-            (handoff.run for handoff in board.latest_handoffs(owner["id"])), key=lambda run: run.id, default=None
-        )
-        for _, owner in asking
-    }
-    return page(visit, "inbox.html", asking=asking, latest=latest, offset=offset, depth=_IN_A_COLUMN)
+    said = {owner["id"]: board.latest_handoffs(owner["id"]) for _, owner in asking}
+    return page(visit, "inbox.html", asking=asking, said=said, offset=offset, depth=_IN_A_COLUMN)
 
 
 @router.get("/profiles")
@@ -114,3 +111,8 @@ def schedules_page(visit: Here) -> HTMLResponse:
 @router.get("/stats")
 def stats_page(visit: Here, days: Days = 30) -> HTMLResponse:
     return page(visit, "stats.html", stats=visit.board.stats_by_day(days), ceiling=pictures.ceiling)
+
+
+@router.get("/hosts")
+def hosts_page(visit: Here) -> HTMLResponse:
+    return page(visit, "hosts.html", hosts=visit.board.hosts())

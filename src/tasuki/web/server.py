@@ -18,7 +18,6 @@ from starlette.staticfiles import StaticFiles
 
 from tasuki.domain import errors
 from tasuki.domain.text import plain
-from tasuki.host import bells
 from tasuki.web import language, pages, rendering, task_pages
 from tasuki.web.api import boards, history, profiles, schedules, tasks
 from tasuki.web.api.bodies import Problem
@@ -69,10 +68,8 @@ def serving(app: FastAPI, listener: socket.socket) -> Iterator[None]:
     try:
         yield
     finally:
-        gateway: Gateway = app.state.gateway
-        server.should_exit = gateway.closing = True
-        for name in gateway.names():  # so that the streams end
-            bells.ring(gateway.board.folder.path.with_name(name) / "bells", {bells.WATCHER})
+        server.should_exit = True
+        app.state.gateway.close()
         thread.join(5)
 
 
@@ -90,7 +87,16 @@ def _explain(request: Request, error: Exception) -> Response:
         case _:
             status, code, message = 409, "refused", str(error)
     if not request.scope["path"].startswith("/api"):
-        return HTMLResponse(rendering.render(request, "problem.html", message=message), status)
+        board = request.query_params.get("board")
+        return HTMLResponse(
+            rendering.render(
+                request,
+                "problem.html",
+                message=message,
+                board=board if board in request.app.state.gateway.names() else None,
+            ),
+            status,
+        )
     response = problem(status, code, plain(message))
     if status == 405:  # the router names only the methods of the first route that fits
         paths = request.app.openapi()["paths"].items()

@@ -1,8 +1,9 @@
 """What a request works with: the board that it names, and the settings as they are now."""
 
 import threading
+import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,9 +12,9 @@ from fastapi import Depends, Query, Request
 
 from tasuki.board import Board
 from tasuki.config.drafts import Drafter
+from tasuki.desk.boards import open_board
 from tasuki.domain.errors import NotFound, unknown
-from tasuki.host import folders
-from tasuki.host.folders import BoardFolder
+from tasuki.host import bells
 
 
 @dataclass
@@ -23,10 +24,20 @@ class Gateway:
     cwd: Path = field(default_factory=Path.cwd)
     closing: bool = False
     _others: dict[str, Board] = field(default_factory=dict)
+    _named: tuple[float, list[str]] = field(default_factory=lambda: (0, []))
     _opening: threading.Lock = field(default_factory=threading.Lock)
 
     def names(self) -> list[str]:
-        return folders.board_names(self.board.folder.home)
+        """Kept for a moment, since on PostgreSQL asking takes a connection of its own."""
+        if time.monotonic() > self._named[0]:
+            self._named = time.monotonic() + 5 * self.board.shared, self.board.names()
+        return self._named[1]
+
+    def close(self) -> None:
+        """The streams end."""
+        self.closing = True
+        for board in (self.board, *self._others.values()):
+            bells.ring(board.folder.bells, {bells.WATCHER})
 
     def open(self, name: str | None) -> Board:
         if not name or name == self.board.folder.name:
@@ -35,7 +46,7 @@ class Gateway:
             raise NotFound(unknown("board", name, self.names()))
         with self._opening:
             if name not in self._others:
-                self._others[name] = Board(BoardFolder(self.board.folder.home, name), self.board.limits, create=False)
+                self._others[name] = open_board(replace(self.board.folder, name=name, uid=None), create=False)
             return self._others[name]
 
 
@@ -49,7 +60,7 @@ class Visit:
 
     @cached_property
     def drafter(self) -> Drafter:
-        return Drafter(self.board.folder.home, self.board.now(), self.gateway.cwd)
+        return Drafter(self.board.folder.home, self.board.now(), self.gateway.cwd, shared=self.board.shared)
 
     def changed(self, task: int) -> dict[str, Any]:
         """The task, with what the person should know about how it was made."""

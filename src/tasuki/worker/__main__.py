@@ -1,18 +1,20 @@
-"""python -m tasuki.worker HOME BOARD RUN LIMITS. It inherits the run's lock, and holds it by staying alive."""
+"""python -m tasuki.worker HOME BOARD RUN LIMITS LOCK. It inherits the run's lock, and holds it by staying alive."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
 from tasuki.board import Board
 from tasuki.domain.errors import RunEnded, TasukiError
 from tasuki.domain.limits import Limits
-from tasuki.host.folders import BoardFolder
-from tasuki.worker.lifecycle import see_through
+from tasuki.host.folders import DATABASE, BoardFolder
+from tasuki.worker.lifecycle import PATIENCE, see_through
 
-home, name, run, limits = sys.argv[1:]
+home, name, run, limits, lock = sys.argv[1:]
 try:
-    see_through(Board(BoardFolder(Path(home), name), Limits(**json.loads(limits)), create=False), int(run))
+    folder = BoardFolder(Path(home), name, os.environ.get(DATABASE) or None)
+    see_through(Board(folder, Limits(**json.loads(limits)), create=False, patience=PATIENCE), int(run), int(lock))
 except RunEnded:
     pass
 except TasukiError as error:

@@ -84,7 +84,8 @@ class Journal:
             entries = [Entry(kind, "\n".join(lines)) for kind, lines in self._pending]
             activity = self._activity and one_line(self._activity, 200)
             usage = self.spent if self._new_spending else None
-            ids = self._board.record(self._run, Progress(entries, activity, self.conversation_id, usage, self._denied))
+            store = self._board.record if usage else self._board.jot
+            ids = store(self._run, Progress(entries, activity, self.conversation_id, usage, self._denied))
             self._denied = []
             self._pending, self._pending_size, self._news, self._new_spending = [], 0, False, False
             self._bound([(stored, size(entry.text)) for stored, entry in zip(ids, entries, strict=True)])

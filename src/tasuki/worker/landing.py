@@ -7,7 +7,7 @@ from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Landing, Workspace
 from tasuki.domain.text import clip, one_line, some
-from tasuki.tools import merging
+from tasuki.tools import merging, travel
 from tasuki.worker import checks
 from tasuki.worker.actions import hooked_git
 from tasuki.worker.setting import Setting
@@ -21,6 +21,7 @@ def land(here: Setting, landing: Landing) -> Ending:
     related = [work, *(other for group in board.lineage(work.id) for other in group if other.id != work.id)]
     if not (tip := workplace.repo.commit_at(f"refs/heads/{landing.branch}")):
         raise Refused(f"The branch {landing.branch} is gone.")
+    travel.gather(board, workplace.repo, related)
     workplace.open()
     with workplace.locked():
         _merge(here, landing, tip, work, related)
@@ -89,6 +90,6 @@ def _record(here: Setting, related: list[Workspace], commit: str, ending: Ending
     saved = workplace.record.saved or commit
     for other in related:
         if other.saved and git.contains(saved, other.saved) and not merging.has_landed(git, other, commit):
-            here.board.update_workspace(other.id, landed=other.saved, landed_as=commit)
+            here.board.update_workspace(other.id, here.run.id, landed=other.saved, landed_as=commit)
     workplace.update(landed=saved, landed_as=commit)
     return replace(ending, metadata=ending.metadata | {"commit": commit, "branch": workplace.record.target})

@@ -15,6 +15,7 @@ from tasuki.board.endings import Findings
 from tasuki.domain.errors import ProgramFailed, RunEnded, StorageError, TasukiError
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
+from tasuki.domain.tasks import Kind
 from tasuki.domain.text import clip, one_line
 from tasuki.host import environment, tree
 from tasuki.tools import merging
@@ -29,21 +30,28 @@ from tasuki.workspaces import snapshots
 
 T = TypeVar("T")
 
-_PATIENCE = 12 * 3600  # seconds
+PATIENCE = 12 * 3600  # seconds
 _VANISHED = Ending(Outcome.CRASHED, error="Its worker was killed, or its machine went down.")
 _WORKED = (Outcome.COMPLETED, Outcome.UNREPORTED, Outcome.DELEGATED)
 _RESULTS = (Outcome.COMPLETED, Outcome.CHECK_FAILED, Outcome.UNREPORTED, Outcome.CHANGES_REQUESTED)
 
 
-def see_through(board: Board, run_id: int) -> None:
-    tree.join(board.run(run_id).token)  # first, so that a worker that is known by its pid can also be found
-    run = board.begin(run_id, os.getpid())
+def see_through(board: Board, run_id: int, lock: int) -> None:
+    token = board.run(run_id).token
+    # On a shared board, the next run may start on a host that cannot end this one's processes.
+    all_is_well = tree.insure(token, lock, board.folder.log) if board.shared else lambda: None
+    tree.join(token)  # first, so that a worker that is known by its pid can also be found
+    try:
+        run = board.begin(run_id, os.getpid())
+    except RunEnded:
+        all_is_well()
+        raise
     job = board.job(run.task)
     mask = Mask(os.environ, setting.passed_on(job))
     if job.origin.repo:
         mask.learn_files(path for pattern in (".env", *job.origin.copy) for path in Path(job.origin.repo).glob(pattern))
     git_env = setting.base_env(board, run, job) | environment.only(os.environ, environment.PUBLISHING)
-    workplace = Workplace(board, run.task, git_env)
+    workplace = Workplace(board, run.task, git_env, run.id)
     journal = Journal(board, run.id, mask, workplace.path)
     supervisor = Supervisor(board, run, job.task, journal)
     here = Setting(board, run, job, mask, journal, supervisor, workplace)
@@ -58,6 +66,7 @@ def see_through(board: Board, run_id: int) -> None:
         from tasuki.tools import cleanup
 
         list(cleanup.sweep_landed(board, job.task.part_of))
+    all_is_well()
     shutil.rmtree(here.folder, ignore_errors=True)
     board.folder.lock(run.token).unlink(missing_ok=True)
 
@@ -121,7 +130,8 @@ class _Course:
     def _save(self, ending: Ending) -> Ending:
         workplace, orders = self.here.workplace, self.here.job.task.orders
         workplace.drop_stale_locks()
-        if workplace.record.made and not workplace.in_git and self.here.run.runner and ending.outcome in _WORKED:
+        gone = workplace.record.repo and workplace.record.made and not workplace.in_git
+        if gone and self.here.run.runner and ending.outcome in _WORKED:
             return replace(ending, outcome=Outcome.CRASHED, error="Its worktree was lost before the files were saved.")
         text = ending.report or (ending.summary if self.here.run.runner else "")
         if orders.writes and ending.outcome in _RESULTS and text:
@@ -129,6 +139,8 @@ class _Course:
                 workplace.open()
             workplace.write(orders.writes, text)
         files = workplace.save(as_work=self.here.job.edits and not (orders.suite or orders.action))
+        if self.here.board.shared and workplace.record.kind is Kind.SCRATCH:
+            workplace.update(made=workplace.path.exists() and any(workplace.path.iterdir()))
         base = workplace.record.base
         passed = orders.suite and ending.outcome is Outcome.COMPLETED
         self.findings = Findings(
@@ -169,7 +181,7 @@ def _joined(here: Setting) -> str:
 
 def _patiently(store: Callable[[], T]) -> T:
     """With the agent gone, waiting for a full disk to be cleared costs nothing, and giving up would cost its result."""
-    for _ in range(_PATIENCE):
+    for _ in range(PATIENCE):
         with suppress(StorageError):
             return store()
         time.sleep(1)

@@ -1,4 +1,4 @@
-"""The worker's second thread: it renews the lease, and stops the run when a person, a clock or a budget says so."""
+"""The worker's second thread: it stops the run when a person, a clock, a budget or the lease says so."""
 
 import threading
 import time
@@ -15,9 +15,9 @@ from tasuki.domain.tasks import Task
 from tasuki.domain.times import span
 from tasuki.host import bells, tree
 from tasuki.worker.journal import Journal
+from tasuki.worker.lease import LONGEST_TICK, Lease
 
 TICK = 0.25
-LONGEST_TICK = 2.0  # a longer gap means that the machine slept, which is not the run's time
 LAST_WORDS = 30.0  # how long an agent may go on after its verdict
 
 
@@ -44,15 +44,19 @@ class Supervisor:
         self._killing = threading.Lock()
         self._phase: _Phase | None = None
         self._over = self._asked = self._waits = False
-        self._unrenewed = 0.0
+        self._lease = Lease(
+            board, run.id, lambda why: self._stop(self._phase, Ending(Outcome.CRASHED, error=why), grace=0)
+        )
         self.agent_at_work = False
 
     def __enter__(self) -> Self:
         self._thread.start()
+        self._lease.keep()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._over = True
+        self._lease.give_up()
         self._bell.ring()
         self._thread.join()
         self._bell.__exit__()
@@ -83,7 +87,9 @@ class Supervisor:
     def check(self) -> None:
         """Before starting something that costs money or cannot be taken back."""
         assert self._phase
-        if self._board.run(self._run.id).stopping:
+        if self._lease.in_danger:
+            self._lease.renew()
+        if (run := self._board.run(self._run.id)).stopping or run.outcome:
             self._phase.stop = Ending(Outcome.CANCELLED)
         if self._phase.stop:
             raise Stopped(self._phase.stop)
@@ -94,7 +100,6 @@ class Supervisor:
             self._bell.wait(TICK)
             now = time.monotonic()
             awake, heard, last = min(now - last, LONGEST_TICK), self._journal.last_sign_of_life > last, now
-            self._unrenewed += awake
             if (phase := self._phase) and not self._waits:
                 phase.elapsed += awake
                 phase.silent = phase.silent + awake if self.agent_at_work and not heard else 0
@@ -102,21 +107,22 @@ class Supervisor:
                 reason = self._look(phase, awake)
             except RunEnded:
                 reason = Ending(Outcome.CANCELLED)
-            except StorageError as error:
-                lost = self._unrenewed > self._board.limits.lease
-                reason = Ending(Outcome.CRASHED, error=f"The lease could not be renewed. {error}") if lost else None
-            with self._killing:
-                if phase and phase is self._phase and (phase.stop or reason):
-                    phase.stop = phase.stop or reason
-                    tree.end(self._run.token)
+            except StorageError:
+                reason = None
+            self._stop(phase, reason)
+
+    def _stop(self, phase: _Phase | None, reason: Ending | None, grace: float = tree.GRACE) -> None:
+        with self._killing:
+            if phase and phase is self._phase and (phase.stop or reason):
+                phase.stop = phase.stop or reason
+                tree.end(self._run.token, grace)
 
     def _look(self, phase: _Phase | None, awake: float) -> Ending | None:
         board, orders, limits = self._board, self._task.orders, self._board.limits
         self._journal.flush()
         run = board.run(self._run.id)
-        if run.outcome or run.doubted or self._unrenewed > limits.lease / 4:
-            board.renew(run.id)
-            self._unrenewed = 0
+        if run.outcome or run.doubted:
+            self._lease.renew()
         if not phase:
             return None
         if run.stopping:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tasuki.domain.errors import Invalid
+from tasuki.host.folders import expanded
 from tasuki.host.git import Git
 
 
@@ -15,12 +16,12 @@ class Checkout:
 
 
 def top_of(folder: Path) -> Path | None:
-    folder = folder.expanduser().resolve()
+    folder = expanded(folder).resolve()
     return next((place for place in (folder, *folder.parents) if (place / ".git").exists()), None)
 
 
 def find(folder: Path) -> Checkout:
-    if not folder.expanduser().is_dir():
+    if not expanded(folder).is_dir():
         raise Invalid(f"There is no folder {folder}.")
     if not (top := top_of(folder)):
         raise Invalid(f"{folder.resolve()} is not a git repository. Run this inside one, or name one with --repo.")

@@ -2,7 +2,8 @@
 
 CREATE TABLE board (
     uid TEXT NOT NULL,  -- keeps this board's refs apart from another's in one repository
-    format INTEGER NOT NULL
+    format INTEGER NOT NULL,
+    caps TEXT NOT NULL DEFAULT '{}'  -- the limits that a shared board's hosts have in common
 );
 
 -- Profiles, origins and workflows as they were when a task was created, stored once per content.
@@ -103,7 +104,11 @@ CREATE TABLE workspaces (
     touched TEXT NOT NULL,
     conflicts TEXT NOT NULL,
     added BIGINT NOT NULL,
-    removed BIGINT NOT NULL
+    removed BIGINT NOT NULL,
+    home TEXT NOT NULL,  -- here and below, a host is '' on a board that is not shared
+    host TEXT,
+    remote TEXT,
+    pushed TEXT
 );
 CREATE INDEX workspaces_landed ON workspaces (landed_as) WHERE landed_as IS NOT NULL;
 
@@ -211,7 +216,8 @@ CREATE TABLE schedules (
     zone TEXT NOT NULL,
     next_at BIGINT,
     skipped_at BIGINT,
-    request TEXT NOT NULL
+    request TEXT NOT NULL,
+    host TEXT NOT NULL
 );
 CREATE INDEX schedules_by_time ON schedules (next_at);
 
@@ -228,7 +234,8 @@ CREATE INDEX occurrences_by_task ON occurrences (schedule, task);
 CREATE TABLE cursors (
     name TEXT PRIMARY KEY,
     event BIGINT NOT NULL,
-    error TEXT
+    error TEXT,
+    host TEXT NOT NULL  -- that sends them
 );
 
 -- When each fleet last started a run. It then queues behind all that is older.
@@ -269,4 +276,14 @@ CREATE TABLE meters (
 CREATE TABLE pauses (
     runner TEXT PRIMARY KEY,
     resume_at BIGINT NOT NULL
+);
+
+-- Only on a shared board.
+CREATE TABLE hosts (
+    name TEXT PRIMARY KEY,
+    service TEXT NOT NULL,
+    has TEXT NOT NULL,
+    folder TEXT NOT NULL,
+    jobs INTEGER NOT NULL,
+    until BIGINT NOT NULL
 );

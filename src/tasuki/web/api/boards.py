@@ -25,3 +25,9 @@ def read_stats(visit: Here, days: Days = 30) -> dict[str, Any]:
 def start_dispatcher(visit: Here) -> None:
     """For another board than the gateway's own. It leaves when there is nothing to do."""
     visit.gateway.dispatch(visit.board)
+
+
+@router.get("/hosts")
+def list_hosts(visit: Here) -> list[dict[str, Any]]:
+    """Of a shared board, with their load."""
+    return visit.board.hosts()

@@ -45,7 +45,7 @@ class Described(Body):
 
 
 class Edit(Described):
-    """Only what is given changes."""
+    """Only what is given changes. A null sets a limit, the model or the start time back to its default."""
 
     title: Text | None = None
     to: Text | None = None
@@ -58,6 +58,7 @@ class Placed(Described):
     title: Text
     repo: Text | None = None
     workspace: Text | None = Field(None, examples=["scratch", "worktree"])
+    needs: list[Text] = []
     key: Text | None = None
     tenant: Text | None = None
 
@@ -84,9 +85,18 @@ class NewWorkflow(Placed):
     here: Flag = False
 
 
+class LineComment(Body):
+    path: Text
+    line: Id
+    side: Literal["old", "new"] = "new"
+    code: Text = Field("", description="The line, as the reviewer saw it.")
+    text: Text
+
+
 class Answer(Body):
     choice: Text | None = None
     note: Text | None = None
+    lines: list[LineComment] = []
     to: Text | None = Field(None, description="With changes or fix: the step that gets the work back.")
     question: Id | None = Field(None, description="Refuse the answer if this is no longer the open question.")
 
@@ -115,14 +125,6 @@ class Land(Body):
     onto: Text | None = None
     message: Text | None = None
     yes: Flag = Field(False, description="Also land the other tasks' work that it was built on.")
-
-
-class LineComment(Body):
-    path: Text
-    line: Id
-    side: Literal["old", "new"] = "new"
-    code: Text = Field("", description="The line, as the reviewer saw it.")
-    text: Text
 
 
 class Rework(Body):

@@ -39,9 +39,9 @@ def list_notes(
     limit: Limit = 50,
     offset: Position = 0,
 ) -> list[dict[str, Any]]:
-    notes = visit.board.recall(_mind(visit, name), tenant, search)[offset:]
-    paged(visit.request, response, offset, len(notes[:limit]), len(notes[limit:]))
-    return list(map(note_document, notes[:limit]))
+    notes = visit.board.recall(_mind(visit, name), tenant, search)
+    paged(visit.request, response, offset + limit, len(notes))
+    return list(map(note_document, notes[offset : offset + limit]))
 
 
 @router.post("/{name}/notes", status_code=201)

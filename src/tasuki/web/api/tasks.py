@@ -20,10 +20,10 @@ router = APIRouter(tags=["tasks"])
 _LAUNCH = {"agent", "approve_plan", "auto", "here"}
 
 
-def paged(request: Request, response: Response, offset: int, shown: int, more: int) -> None:
-    response.headers["X-Total-Count"] = str(offset + shown + more)
-    if more:
-        response.headers["Link"] = f'<{request.url.include_query_params(offset=offset + shown)}>; rel="next"'
+def paged(request: Request, response: Response, end: int, total: int) -> None:
+    response.headers["X-Total-Count"] = str(total)
+    if end < total:
+        response.headers["Link"] = f'<{request.url.include_query_params(offset=end)}>; rel="next"'
 
 
 @router.get("/tasks", response_model=list[shapes.Outline])
@@ -42,7 +42,12 @@ def list_tasks(
     """Unfinished ones first. The headers `X-Total-Count` and `Link` say how many there are, and where the rest is."""
     wanted = Filter(tuple(status), to and key(to), tenant, search, archived, fleet)
     found, more = visit.board.listing(wanted, limit, offset)
-    paged(visit.request, response, offset, len(found), more)
+    paged(
+        visit.request,
+        response,
+        offset + limit,
+        offset + len(found) + more if found else visit.board.listing(wanted, 0)[1],
+    )
     return found
 
 
@@ -50,7 +55,7 @@ def list_tasks(
 def list_inbox(visit: Here, response: Response, limit: Limit = 50, offset: Position = 0) -> Any:
     """The tasks that ask, each with its question. Paged like the tasks."""
     found = visit.board.inbox(limit, offset)
-    paged(visit.request, response, offset, len(found), max(visit.board.pulse().questions - offset - len(found), 0))
+    paged(visit.request, response, offset + limit, visit.board.pulse().questions)
     return found
 
 
@@ -77,7 +82,8 @@ def show_task(visit: Here, id: IdInPath) -> Any:
 def edit_task(visit: Here, id: IdInPath, body: bodies.Edit) -> Any:
     given = body.model_dump(exclude_none=True, exclude_unset=True)
     typed = fields.read(drafts.Request, {"title": ""} | given)
-    tasks.edit(visit.board, visit.drafter, id, **{name: getattr(typed, name) for name in given})
+    clear = [name for name in body.model_fields_set & tasks.CLEARABLE.keys() if getattr(body, name) in (None, [])]
+    tasks.edit(visit.board, visit.drafter, id, clear=clear, **{name: getattr(typed, name) for name in given})
     return visit.changed(id)
 
 
@@ -127,7 +133,7 @@ def comment_on_task(visit: Here, id: IdInPath, body: bodies.Words) -> Any:
 
 @router.post("/tasks/{id}/answer", response_model=Changed)
 def answer_question(visit: Here, id: IdInPath, body: bodies.Answer) -> Any:
-    tasks.answer(visit.board, visit.drafter, id, body.choice, body.note, body.to, body.question)
+    tasks.answer(visit.board, visit.drafter, id, body.choice, _review(body), body.to, body.question)
     tasks.await_stopping(visit.board)
     return visit.changed(id)
 
@@ -141,8 +147,7 @@ def start_step(visit: Here, id: IdInPath, body: bodies.Start) -> Any:
 @router.post("/tasks/{id}/rework", response_model=Changed)
 def request_rework(visit: Here, id: IdInPath, body: bodies.Rework) -> Any:
     """Send the work back to whoever made it, with comments on lines of its diff."""
-    remarks = [reviews.Remark(item.path, item.line, item.text, item.code, item.side == "old") for item in body.lines]
-    visit.board.rework(id, reviews.request(body.note, remarks))
+    visit.board.rework(id, _review(body))
     return visit.changed(id)
 
 
@@ -156,3 +161,8 @@ def land_task(visit: Here, id: IdInPath, body: bodies.Land) -> Any:
 
     [landing] = workflows.land(visit.board, [visit.board.task(id).owner], body.onto, body.message, agree)
     return visit.changed(landing)
+
+
+def _review(body: bodies.Answer | bodies.Rework) -> str:
+    remarks = [reviews.Remark(item.path, item.line, item.text, item.code, item.side == "old") for item in body.lines]
+    return reviews.request(body.note or "", remarks)

@@ -1,5 +1,6 @@
 // Buttons and forms call the API that their markup names. What is typed is kept until it has been taken.
 
+import { draftOf } from "./drafts.js";
 import { filter, go, on, refresh } from "./page.js";
 
 const METHODS = ["post", "patch", "put", "delete"];
@@ -30,7 +31,7 @@ export async function call(method, path, body) {
   const headers = json ? { "Content-Type": "application/json" } : {};
   try {
     const response = await fetch(url, { method: method.toUpperCase(), headers, body: json ? JSON.stringify(body) : body });
-    const reply = response.status === 204 ? {} : await response.json();
+    const reply = response.status === 204 ? {} : await response.json().catch(() => ({ message: response.statusText }));
     for (const text of response.ok ? (reply.notices ?? []) : [reply.message]) toast(text);
     return response.ok ? reply : null;
   } catch {
@@ -39,24 +40,34 @@ export async function call(method, path, body) {
   }
 }
 
-async function perform(source, button, body, taken = () => {}) {
-  if (source.ariaBusy || !(await confirmed(button?.dataset.confirm))) return;
+async function perform(source, button, body, taken = []) {
+  const detail = { body, taken, warnings: [button?.dataset.confirm] };
+  source.dispatchEvent(new CustomEvent("sending", { detail, bubbles: true }));
+  if (source.ariaBusy || !(await confirmed(detail.warnings.filter(Boolean).join("\n\n")))) return;
   const method = METHODS.find((name) => name in source.dataset);
   const then = source.dataset.then;
   source.ariaBusy = "true";
   const reply = await call(method, source.dataset[method], body);
   if (reply) {
     toasts.querySelectorAll("p").forEach((line) => reply.notices?.includes(line.textContent) || line.remove());
-    taken();
+    for (const forget of taken) forget();
   }
   await (reply && then ? go(then.replace("/ID", `/${reply.id}`)) : refresh());
   source.ariaBusy = null;
 }
 
+// By the second click of a double click, another task's button may lie under the pointer.
+addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, true);
+
 function valueOf(field) {
   const number = (word) => (/^\d+$/.test(word) ? Number(word) : word); // the server names what is none
   const ids = () => field.value.normalize("NFKC").split(/[\s,、#]+/).filter(Boolean).map(number);
   if (field.type === "checkbox") return field.checked;
+  if (field.value === "" && !("mayBeEmpty" in field.dataset)) return null;
   if (field.type === "number") return field.valueAsNumber;
   if (field.dataset.list === "lines") return field.value.split("\n").filter((line) => line.trim());
   if (field.dataset.list) return field.dataset.list === "id" && ids().length === 1 ? ids()[0] : ids();
@@ -65,10 +76,9 @@ function valueOf(field) {
 
 // An edit sends only what the person has touched, so it undoes nobody else's change.
 function bodyOf(form, button) {
-  const given = (field) => field.value !== "" || "mayBeEmpty" in field.dataset;
-  const touched = (field) => !("patch" in form.dataset) || sessionStorage.getItem(draft(field)) !== null;
+  const given = (field) => ("patch" in form.dataset ? draftOf(field) !== undefined : field.value !== "");
   const fields = [...form.elements].filter((field) => field.name && (field.type !== "submit" || field === button));
-  return Object.fromEntries(fields.filter(given).filter(touched).map((field) => [field.name, valueOf(field)]));
+  return Object.fromEntries(fields.filter(given).map((field) => [field.name, valueOf(field)]));
 }
 
 on("click", `button:is(${CALLS})`, (button) => perform(button, button, button.dataset.body && JSON.parse(button.dataset.body)));
@@ -78,32 +88,17 @@ on("submit", "form:not([method=dialog])", (form, event) => {
   event.preventDefault();
   if (cancelled) return;
   if ("filter" in form.dataset) return filter(form);
-  const detail = { body: bodyOf(form, event.submitter), taken: [] };
-  form.dispatchEvent(new CustomEvent("sending", { detail, bubbles: true }));
   const sent = [...form.elements].map((field) => [field, field.value]);
-  perform(form, event.submitter, detail.body, () => {
+  const forget = () => {
     const since = sent.filter(([field, value]) => field.value !== value).map(([field]) => [field, field.value]);
-    for (const [field] of sent) sessionStorage.removeItem(draft(field));
     form.reset();
     for (const [field, value] of since) field.value = value;
-    for (const taken of detail.taken) taken();
-  });
+  };
+  perform(form, event.submitter, bodyOf(form, event.submitter), [forget]);
 });
 
 on("change", "[data-upload]", async (input) => {
   for (const file of [...input.files]) await call("put", input.dataset.upload + encodeURIComponent(file.name), file);
   input.value = "";
   refresh();
-});
-
-const draft = (field) => `${document.body.dataset.uid} ${field.id}`;
-const DRAFTED = `form:is(${CALLS}) :is(textarea, input, select)[id]`;
-
-on("input", DRAFTED, (field) => sessionStorage.setItem(draft(field), field.value));
-
-document.addEventListener("rendered", () => {
-  for (const field of document.querySelectorAll(DRAFTED)) {
-    const kept = sessionStorage.getItem(draft(field));
-    if (kept !== null && field.value !== kept && field !== document.activeElement) field.value = kept;
-  }
 });

@@ -1,12 +1,12 @@
 // Selecting cards, and moving them.
 
-import { call, confirmed } from "./actions.js";
+import { call, confirmed, toast } from "./actions.js";
 import { on, refresh } from "./page.js";
 
 const picked = new Set();
 const cards = () => [...document.querySelectorAll(".card")];
 let anchor; // where a selection with Shift begins
-let dragged = [];
+let moving = [];
 
 function showPicked() {
   const present = cards();
@@ -41,24 +41,27 @@ async function each(ids, request) {
 }
 
 async function move(ids, status) {
-  const { cancelling, reopening } = document.getElementById("move").dataset;
-  const reopens = ["ready", "todo"].includes(status) && ids.some((id) => document.querySelector(`#card-${id}[data-ended]`));
-  if (await confirmed(status === "cancelled" ? cancelling : reopens && reopening)) {
+  const { cancelling, reopening, finishing } = document.getElementById("move").dataset;
+  const any = (mark) => ids.some((id) => document.querySelector(`#card-${id}[data-${mark}]`));
+  const again = any("ended") && reopening;
+  if (await confirmed({ cancelled: cancelling, done: any("paused") && finishing, ready: again, todo: again }[status])) {
     each(ids, (task) => call("post", `${task}/move`, { status }));
   }
 }
 
 export function offerMove(card) {
-  if (card && !picked.size) pick(card);
-  if (picked.size) document.getElementById("move").showModal();
+  moving = picked.size || !card ? [...picked] : [card.dataset.id];
+  document.querySelector("#move output")?.replaceChildren(moving.map((id) => `#${id}`).join(" "));
+  if (moving.length) document.getElementById("move").showModal();
 }
 
-on("submit", "#move", (_, event) => event.submitter.value && move([...picked], event.submitter.value));
+on("submit", "#move", (_, event) => event.submitter.value && move(moving, event.submitter.value));
 
 on("click", ".card input", (box, event) => pick(box.closest(".card"), event.shiftKey));
 
 on("click", "[data-each]", ({ dataset }) => {
   const to = document.getElementById("assign-picked");
+  if (dataset.each === "move") offerMove();
   if (dataset.each === "clear") clearPicked();
   if (dataset.each === "archive") each([...picked], (task) => call("post", `${task}/archive`));
   if (dataset.each === "assign") to.value ? each([...picked], (task) => call("patch", task, { to: to.value })) : to.focus();
@@ -70,7 +73,7 @@ function hover(column) {
 }
 
 on("dragstart", ".card", (card, event) => {
-  dragged = picked.has(card.dataset.id) ? [...picked] : [card.dataset.id];
+  moving = picked.has(card.dataset.id) ? [...picked] : [card.dataset.id];
   event.dataTransfer.setData("application/x-tasuki", card.dataset.id);
 });
 
@@ -83,9 +86,10 @@ on("dragover", ".column", (column, event) => {
 on("drop", ".column", (column, event) => {
   event.preventDefault();
   hover(null);
-  const ids = dragged.filter((id) => !column.querySelector(`#card-${id}`));
-  dragged = [];
-  if (ids.length) move(ids, column.dataset.status);
+  const { status } = column.dataset;
+  const ids = moving.filter((id) => !document.querySelector(`[data-status="${status}"] #card-${id}`));
+  if (ids.length) move(ids, status);
+  else if (!column.querySelector(`#card-${moving[0]}`)) toast(document.getElementById("move").dataset.lanes);
 });
 
 document.addEventListener("dragend", () => hover(null));

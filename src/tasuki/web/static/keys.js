@@ -1,6 +1,7 @@
 // The keyboard. An element with data-key is worked by that key.
 
 import { clearPicked, offerMove, pick } from "./board.js";
+import { go } from "./page.js";
 
 const STEPS = { j: [0, 1], k: [0, -1], h: [-1, 0], l: [1, 0] };
 const ARROWS = { ArrowDown: "j", ArrowUp: "k", ArrowLeft: "h", ArrowRight: "l" };
@@ -37,6 +38,7 @@ function act(keys, target) {
   else if (keys === "Escape" && clearPicked()) return true;
   else if (step) walk(target, ...step);
   else if (keys === "x" && card) pick(card);
+  else if (keys === "e" && card) edit(new URL(card.querySelector(".title").href));
   else if (keys === "m") offerMove(card);
   else {
     const wanted = `[data-key="${CSS.escape(keys)}"]`;
@@ -47,6 +49,11 @@ function act(keys, target) {
     return Boolean(element);
   }
   return true;
+}
+
+function edit(url) {
+  url.searchParams.set("tab", "edit");
+  go(url);
 }
 
 function walk(from, across, down) {

@@ -1,6 +1,6 @@
 // Makes the page equal to a fresh rendering by changing only what differs, so focus, scrolling and typing stay.
 
-const OURS = new Set(["open", "aria-busy", "data-over"]); // set here, and never by a later rendering
+const OURS = new Set(["open", "aria-busy", "data-over", "data-held"]); // set here, and never by a later rendering
 
 export function morph(old, fresh, keepTyped) {
   if (old.nodeType !== Node.ELEMENT_NODE) {
@@ -8,9 +8,7 @@ export function morph(old, fresh, keepTyped) {
     return;
   }
   if ("own" in old.dataset) return;
-  // A diff that is the same was not rendered again. One that is being commented on waits for the pen to rest.
-  const writing = keepTyped && document.activeElement.matches("textarea") && old.contains(document.activeElement);
-  if (fresh.dataset.kept && (fresh.dataset.kept === old.dataset.kept || writing)) return;
+  if (fresh.dataset.kept && fresh.dataset.kept === old.dataset.kept) return; // it was not rendered again
   if (fresh.dataset.kept) old.replaceChildren();
   for (const { name } of [...old.attributes]) {
     if (!fresh.hasAttribute(name) && !OURS.has(name)) old.removeAttribute(name);
@@ -39,7 +37,7 @@ function arrange(parent, nodes, keepTyped) {
   for (const node of [...parent.childNodes].filter((node) => !wanted.has(node))) {
     const typed = keepTyped && [...(node.querySelectorAll?.("textarea") ?? [])].some(isTyped);
     if (typed) node.classList.add("gone");
-    else node.remove();
+    else if (!parent.matches("[data-held] .transcript")) node.remove();
   }
   let next = parent.firstChild;
   for (const node of nodes) {

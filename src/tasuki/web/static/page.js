@@ -40,7 +40,7 @@ export async function go(url, history = "pushState") {
   journey++;
   show(fresh, false);
   for (const form of document.querySelectorAll("[data-filter]")) {
-    if (!form.contains(document.activeElement)) form.reset();
+    if (!history || !form.contains(document.activeElement)) form.reset();
   }
   if (elsewhere) document.getElementById("main").scrollTo(0, 0);
   if (document.activeElement === document.body) document.getElementById(opened)?.focus();
@@ -66,7 +66,9 @@ export function refresh() {
 function update(fresh) {
   const tail = document.querySelector("[data-tail]");
   const atEnd = tail && tail.scrollHeight - tail.scrollTop - tail.clientHeight < 40;
+  tail?.toggleAttribute("data-held", !atEnd); // what is being read stays, also once it is no longer the latest
   show(fresh, true);
+  tail?.removeAttribute("data-held");
   rendered(false);
   if (atEnd) tail.scrollTo(0, 1e9);
 }

@@ -2,8 +2,8 @@
 
 import { on } from "./page.js";
 
-const shelf = () => `${document.body.dataset.uid} remarks ${document.getElementById("main").dataset.task}`;
-const stored = () => JSON.parse(localStorage.getItem(shelf()) ?? "{}");
+const shelf = (place = document.getElementById("main")) => `${document.body.dataset.uid} remarks ${place.dataset.work}`;
+const stored = (key = shelf()) => JSON.parse(localStorage.getItem(key) ?? "{}");
 const boxes = new Map(); // those on the page, by their line
 
 function lineOf(row) {
@@ -56,15 +56,27 @@ on("click", "tr[data-line]", (row) => getSelection().isCollapsed && comment(row)
 
 on("keydown", "tr[data-line]", (row, event) => event.key === "Enter" && (event.preventDefault(), comment(row)));
 
-on("sending", "#rework", (_, { detail }) => {
-  const [key, sent] = [shelf(), stored()];
-  detail.body.lines = Object.values(sent);
+// Whatever sends the work back takes them along. Whatever else goes on with it asks first.
+on("sending", "[data-work]", (place, { target, detail }) => {
+  const [key, note] = [shelf(place), place.querySelector("#rework > textarea")];
+  const sent = stored(key);
+  const lines = Object.values(sent);
+  if (target.id !== "rework" && !["changes", "fix"].includes(detail.body?.choice)) {
+    const goesOn = /\/(answer|land)$/.test(target.dataset.post);
+    if (goesOn && (lines.length || note?.value)) detail.warnings.unshift(document.getElementById("toasts").dataset.unsent);
+    return;
+  }
+  Object.assign(detail.body, { lines }, note?.value && { note: note.value });
   detail.taken.push(() => {
-    const left = Object.entries(JSON.parse(localStorage.getItem(key) ?? "{}")).filter(([name, { text }]) => sent[name]?.text !== text);
+    const left = Object.entries(stored(key)).filter(([name, { text }]) => sent[name]?.text !== text);
     localStorage.setItem(key, JSON.stringify(Object.fromEntries(left)));
     [...boxes.keys()].forEach(drop);
+    if (target.id !== "rework") note?.form.reset();
   });
 });
+
+let writing; // the line whose comment has the caret
+on("focusin", "*", (target) => (writing = [...boxes].find(([, box]) => box.contains(target))?.[0]));
 
 let shownFor;
 
@@ -77,7 +89,8 @@ document.addEventListener("rendered", () => {
   for (const [name, remark] of Object.entries(stored())) {
     if (boxes.get(name)?.isConnected) continue;
     const rows = [...document.querySelectorAll(`tr[data-line="${remark.line}"]`)];
-    open(remark, rows.find((row) => nameOf(lineOf(row)) === name));
+    const box = open(remark, rows.find((row) => nameOf(lineOf(row)) === name));
+    if (name === writing && document.activeElement === document.body) box.querySelector("textarea").focus();
   }
   count();
 });

@@ -1,0 +1,47 @@
+"""A workspace's commits on whichever host needs them."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from tasuki.board import Board
+from tasuki.domain.errors import ProgramFailed, Refused
+from tasuki.domain.tasks import Workspace
+from tasuki.host import locks
+from tasuki.host.git import Git
+from tasuki.workspaces import remotes
+
+
+def repo_of(board: Board, workspace: Workspace) -> Path:
+    """The user's checkout or, on another host, a bare repository of Tasuki's own."""
+    if board.is_here(workspace.home) or not workspace.remote:
+        return Path(workspace.repo or workspace.path)
+    return board.folder.path / "repos" / hashlib.sha256(workspace.remote.encode()).hexdigest()[:16]
+
+
+def gather(board: Board, repo: Git, workspaces: Iterable[Workspace]) -> None:
+    """See that the repository has their commits."""
+    for workspace in workspaces:
+        if not (wanted := workspace.saved or workspace.head) or not (board.shared or workspace.remote):
+            continue
+        with locks.holding(board.folder.lock("worktrees")):
+            if repo.folder.is_relative_to(board.folder.path) and not (repo.folder / "HEAD").exists():
+                repo.folder.mkdir(parents=True, exist_ok=True)
+                repo("init", "--quiet", "--bare")
+            if workspace.remote and not repo.commit_at(wanted):
+                remotes.fetch(repo, workspace.remote, board.uid)
+        if not (repo.folder.is_dir() and repo.commit_at(wanted)):
+            raise Refused(f"The files of #{workspace.id} are only on {workspace.host or workspace.home}.")
+
+
+def send(board: Board, repo: Git, workspace: Workspace) -> str | None:
+    """Return the commit that the remote now has. If the push fails, the work stays tied to this host."""
+    if board.shared and workspace.remote and workspace.saved and workspace.saved != workspace.pushed:
+        try:
+            remotes.send(repo, workspace.remote, workspace.saved, board.uid, workspace.id, board.host)
+        except ProgramFailed as error:
+            with board.folder.log.open("a") as log:
+                log.write(f"The files of #{workspace.id} stay on this host: {' '.join(str(error).split())}\n")
+        else:
+            return workspace.saved
+    return workspace.pushed
