@@ -17,11 +17,16 @@ lint: .venv/.dev
 cluster: .venv/.dev
 	$(BIN)/pytest -n auto --postgres --ray-tasks 200
 
-# The pinned agents that the tests drive, which need Node 22, and axe. The tests never use one that you have installed yourself.
-agents:
+# The pinned agents that the tests drive, which need Node 22; axe; GitHub's schema; and Hermes.
+# The tests never use one that you have installed yourself.
+agents: .tools/hermes/bin/hermes
 	PATH="$(CURDIR)/.tools/node/bin:$$PATH" npm install --silent --no-save --no-package-lock --prefix .tools \
 		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 opencode-ai@1.19.5 \
-		axe-core@4.14.1
+		axe-core@4.14.1 @octokit/graphql-schema@16.0.0
+
+.tools/hermes/bin/hermes:
+	$(PYTHON) -m venv .tools/hermes
+	.tools/hermes/bin/pip install --quiet --disable-pip-version-check hermes-agent==0.19.0
 
 chaos: .venv/.dev
 	$(BIN)/python tests/chaos.py --tasks 1000 --kills 500

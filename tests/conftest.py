@@ -2,9 +2,10 @@ import agents
 import pytest
 from browser import Gateway
 from cluster import Postgres
+from github import GitHub
 from harness import Machine, need
 from models import Model
-from stand_ins import GitHub, loopback_only
+from stand_ins import loopback_only
 
 from tasuki.board import Board
 from tasuki.host.folders import BoardFolder

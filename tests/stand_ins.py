@@ -1,4 +1,4 @@
-"""A network with only loopback, and on it stand-ins for GitHub and a chat service. See also models.py."""
+"""A network with only loopback, and on it a stand-in for a chat service. See also models.py and github.py."""
 
 import ctypes
 import fcntl
@@ -39,13 +39,15 @@ class Server:
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                request = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "null")
                 status, headers, text = respond(self.path, request)
                 self.send_response(status)
                 for name, value in ({"Content-Type": "application/json"} | headers).items():
                     self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(text.encode())
+
+            do_GET = do_POST
 
             def log_message(self, *_):
                 pass
@@ -81,28 +83,3 @@ class Endpoint(Server):
         elif self.status == 200:
             self.received.append(body)
         return self.status, {}, "{}"
-
-
-class GitHub(Server):
-    """The GraphQL calls that `gh pr list` and `gh pr create` make. gh reaches it as its HTTP proxy."""
-
-    def __init__(self):
-        self.pulls = []
-        self.after_creating = lambda: None
-
-    def respond(self, _path, body):
-        query, variables = body["query"], body.get("variables", {})
-        if "createPullRequest" in query:
-            url = f"http://github.localhost/acme/project/pull/{len(self.pulls) + 1}"
-            self.pulls.append(variables["input"] | {"url": url, "state": "OPEN"})
-            self.after_creating()
-            data = {"createPullRequest": {"pullRequest": {"id": "PR", "url": url}}}
-        elif "pullRequests(" in query:
-            head = variables.get("headBranch") or variables.get("headRefName")
-            nodes = [pull for pull in self.pulls if pull["headRefName"] == head]
-            data = {"repository": {"pullRequests": {"totalCount": len(nodes), "nodes": nodes}}}
-        else:
-            about = {"id": "R", "name": "project", "owner": {"login": "acme"}, "viewerPermission": "WRITE"}
-            about["defaultBranchRef"] = {"name": "main"}
-            data = {"repository": about, "repo_000": about, "viewer": {"login": "acme"}}
-        return 200, {}, json.dumps({"data": data})

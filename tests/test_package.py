@@ -28,7 +28,7 @@ def test_the_demo_runs_from_the_wheel_alone(tasuki):
 
 
 def test_the_manuals_example_files_work(tasuki):
-    profile, workflow, of_repo, of_user, lines = re.findall(r"```\w+\n(.*?)```", FILES, re.DOTALL)
+    profile, workflow, of_repo, of_user = re.findall(r"```\w+\n(.*?)```", FILES, re.DOTALL)
     write(tasuki.home, {"agents/reviewer.md": profile, "workflows/mine.toml": workflow, "config.toml": of_user})
     tasuki.repo({".tasuki/config.toml": of_repo})
 
@@ -36,7 +36,8 @@ def test_the_manuals_example_files_work(tasuki):
         "a new worktree runs: npm ci",
         "every run gets the variable DATABASE_URL",
     ]
-    assert tasuki.json("import", "-", stdin=lines)["added"] == 2
+    for kind, text in re.findall(r"```(csv|json)\n(.*?)```", (ROOT / "docs/exchange.md").read_text("utf-8"), re.DOTALL):
+        assert tasuki.json("import", "-", "--format", kind.replace("json", "jsonl"), stdin=text)["added"] == 2
     assert tasuki.json("workflows")[-1]["steps"] == ["implement", "test", "commit"]
     assert tasuki.json("add", "t", "--to", "reviewer")["assignee"] == "reviewer"
 

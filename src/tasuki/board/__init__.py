@@ -48,6 +48,7 @@ def _verb(
         def work(tx: Transaction) -> R:
             result = function(tx, *args, **kwargs)
             steps.catch_up(tx)
+            subtasks.report_back(tx)
             return result
 
         return board.transact(mode, work)
@@ -161,6 +162,9 @@ class Board(Connection):
     task = _view(Transaction.task)
     run = _view(Transaction.run)
     workspace = _view(Transaction.workspace)
+    existing = _view(tasks.existing)
+    already_told = _view(gestures.already_told)
+    is_at_rest = _view(waiting.is_at_rest)
     job = _view(views.job)
     dossier = _view(views.dossier)
     handoffs_of = _view(views.handoffs_of)

@@ -87,6 +87,7 @@ def _facts(tx: Transaction, task: Task) -> Document:
         "removed": 0 if task.step else workspace.removed,
         "cost_usd": cost,
         "cost_estimated": estimated,
+        "parked": task.parked,
         "by_hand": not (task.runner or task.workflow),
         "landable": workspace.kind is Kind.WORKTREE and unlanded and not (task.orders.lands or task.step),
     }

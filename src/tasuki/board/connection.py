@@ -37,6 +37,7 @@ class Transaction:
     host: str  # "" unless the board is shared
     actor: Run | None = None  # the run that the change comes from; otherwise a person or the dispatcher
     stirred: set[int] = field(default_factory=set)  # workflows whose steps changed
+    to_report: list[int] = field(default_factory=list)  # done, and to be told to their issues
     channels: set[str] = field(default_factory=set)  # rung after the commit
     _frozen: dict[object, int] = field(default_factory=dict)
 

@@ -32,7 +32,10 @@ def retry(tx: Transaction, task_id: int) -> None:
     task = tx.task(task_id)
     if task.status is Status.RUNNING and not task.workflow:
         raise Refused(f"#{task.id} is running. Cancel it first to start it again.")
-    if task.held and not task.step and not task.status.stopped:
+    if task.parked and not task.status.ended:
+        moves.release(tx, task)
+        return
+    if task.held and not task.step and not task.parked and not task.status.stopped:
         raise Refused(f"#{task.id} has only been proposed. It starts through #{task.part_of}.")
     for member in [task, *tx.steps(task.id).values()]:  # the subtasks that were cancelled along with it
         for part in map(tx.task, links.in_state(tx.db, member.id, Status.CANCELLED)):

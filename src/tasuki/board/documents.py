@@ -27,6 +27,7 @@ def show(tx: Transaction, task_id: int) -> Document:
         "run": task.orders.command,
         "model": task.orders.model,
         "skills": list(task.orders.skills),
+        "issue": task.orders.issue,
         "needs": list(task.orders.needs),
         "checks": list(task.orders.checks),
         "workflow": tx.workflow(task).name if task.workflow else None,

@@ -127,6 +127,8 @@ def end_by_hand(tx: Transaction, task_id: int, verdict: Ending) -> None:
         raise Refused(f"Tasuki itself decides when #{task.id} is done. `tasuki show {task.owner}` lists your choices.")
     if lacking := links.in_state(tx.db, task.id, links.OPEN, 1) or links.in_state(tx.db, task.id, Status.CANCELLED, 1):
         raise Refused(f"#{task.id} comes after #{lacking[0]}, which is not done. `tasuki unlink` takes that away.")
+    if task.parked:
+        moves.release(tx, task)
     by_hand(tx, task_id, verdict)
 
 

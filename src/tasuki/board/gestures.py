@@ -1,5 +1,6 @@
 """What a person means by moving a task to a state, or by sending its work back, wherever it stands."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tasuki.board import answers, control, endings, moves, steps, waiting
@@ -10,7 +11,7 @@ from tasuki.domain.runs import Ending
 from tasuki.domain.states import Ask, Outcome, Status
 from tasuki.domain.tasks import Task
 from tasuki.domain.text import Phrase, one_line
-from tasuki.store import tasks
+from tasuki.store import history, tasks
 
 
 def move_to(tx: Transaction, task_id: int, status: Status) -> None:
@@ -43,19 +44,24 @@ def move_to(tx: Transaction, task_id: int, status: Status) -> None:
             moves.requeue(tx, task, orders=task.orders if task.runner else replace(task.orders, triage=None))
         case _ if task.status is Status.READY:
             raise Refused(Phrase("To do is for tasks that wait for another or for a time. Give #{id} one.", id=task.id))
-        case _ if task.status is Status.TODO:
+        case _ if task.status is Status.TODO and not task.parked:
             waits = waiting.waiting(Scene(tx), task)
             raise Refused(Phrase("#{id} is not ready: it waits {waits}.", id=task.id, waits=waits))
         case _:
             control.retry(tx, task.id)
 
 
-def rework(tx: Transaction, task_id: int, request: str) -> None:
-    """It answers the open question that allows for changes, or reopens work that is done."""
+def rework(tx: Transaction, task_id: int, request: str, told: Sequence[str] = ()) -> None:
+    """It answers the open question that allows for changes, or reopens work that is done.
+
+    `told` names what the request passes on from a pull request, so that it is passed on once.
+    """
     task = tx.task(tx.task(task_id).owner)
     if not request.strip():
         raise Invalid(Phrase("Say what should change, in a note."))
     tx.limits.check_text("request", request)
+    if told:
+        tx.event(task.id, "feedback", told=list(told))
     question = waiting.shown_question(tx, task)
     offered = question.choices if question and question.kind is not Ask.INPUT else ()
     if choice := next((choice for choice in ("changes", "fix") if choice in offered), None):
@@ -65,6 +71,10 @@ def rework(tx: Transaction, task_id: int, request: str) -> None:
         _reopen(tx, task, f"The person asked for changes:\n\n{request}")
     else:
         raise Refused(Phrase("Only work that is done, or stopped for your word, can be sent back."))
+
+
+def already_told(tx: Transaction, task_id: int) -> set[str]:
+    return {name for event in history.events(tx.db, [task_id], 0, 2**31) for name in event.data.get("told", ())}
 
 
 def _reopen(tx: Transaction, task: Task, reason: str) -> None:

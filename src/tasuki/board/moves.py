@@ -30,6 +30,8 @@ def write_status(tx: Transaction, task: Task, status: Status, *, still_asking: b
     ending = {"ended_at": tx.now} if status.ended else {"ended_at": None, "archived": False}
     tasks.update(tx.db, task.id, **({"status": status, "wake_at": None} | ending | changes))
     _stir(tx, task)
+    if status is Status.DONE and task.orders.report_back:
+        tx.to_report.append(task.id)
     if task.fleet and not task.part_of and status is not task.status and status not in _AT_WORK:
         # When its last row stops working, and again when the last of those that asked has ended.
         awaited = _AT_WORK if task.status in _AT_WORK else [*_AT_WORK, Status.BLOCKED, Status.REVIEW]
@@ -53,6 +55,8 @@ def held_parts(tx: Transaction, task_id: int) -> list[Task]:
 def release(tx: Transaction, task: Task) -> None:
     """A task that was held while others were made or approved."""
     tasks.update(tx.db, task.id, held=False)
+    if task.workflow:
+        tx.stirred.add(task.id)
     for entrance in entrances(tx, task):
         if entrance.status is Status.TODO:
             requeue(tx, entrance, held=False)

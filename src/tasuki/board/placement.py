@@ -49,7 +49,7 @@ def ties(tx: Transaction, task: Task, workspace: Workspace, profile: Profile | N
     """The hosts that alone have something that it works on."""
     orders = task.orders
     uses_checkout = orders.action in (Action.PULL_REQUEST, Action.LAND) or (workspace.repo and tx.origin(task).copy)
-    at_home = workspace.anchor or uses_checkout or orders.skills or (profile and profile.skills)
+    at_home = workspace.anchor or uses_checkout or orders.reports or orders.skills or (profile and profile.skills)
     others = code_sources(tx, task.id) if workspace.repo else []
     others += [tx.workspace(workspace.source)] if workspace.source and not workspace.host else []
     found = {workspace.home} if at_home else set()

@@ -95,6 +95,7 @@ class Task(Outline):
     run: str | None
     model: str | None
     skills: list[str]
+    issue: str | None
     needs: list[str]
     checks: list[str]
     workflow: str | None

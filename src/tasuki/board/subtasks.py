@@ -13,7 +13,8 @@ from tasuki.domain.errors import Cycle, Invalid, Refused, unknown
 from tasuki.domain.profiles import COMMAND, Profile, Tool
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Cap, Outcome
-from tasuki.domain.tasks import Draft, Kind, Task, Triage, Workspace
+from tasuki.domain.tasks import Draft, Kind, Orders, Task, Triage, Workspace
+from tasuki.domain.text import one_line
 from tasuki.store import links
 from tasuki.workflows.plans import Plan, reviewed
 
@@ -65,6 +66,15 @@ def mention(tx: Transaction, task_id: int, comment: str, draft: Draft) -> int:
     task = tx.task(task_id)
     notes.comment(tx, task.id, comment)
     return create(tx, _beneath(tx, task, replace(draft, orders=replace(draft.orders, reply=True))), parent=task).id
+
+
+def report_back(tx: Transaction) -> None:
+    """Telling an issue takes the network and can fail, so it is a subtask."""
+    while tx.to_report:
+        task = tx.task(tx.to_report.pop())
+        title = one_line(f"report: {task.title}", tx.limits.title)
+        draft = Draft(title, orders=Orders(reports=True), origin=tx.origin(task), tenant=task.tenant)
+        create(tx, replace(draft, workspace=Workspace(home=tx.workspace(task.workspace).home)), parent=task)
 
 
 def _graph(parts: Sequence[Part]) -> dict[int, list[int]]:

@@ -18,6 +18,9 @@ _LONGEST_COMMAND = 100_000  # Linux refuses a single argument of more than 128 K
 
 
 def existing(tx: Transaction, key: str | None, tenant: str | None) -> int | None:
+    """What came from elsewhere is there once, under whichever tenant."""
+    if key and key.startswith(("github:", "hermes:")):
+        return tasks.by_key_alone(tx.db, key)
     return tasks.by_key(tx.db, key, tenant) if key else None
 
 
@@ -149,6 +152,8 @@ def assign(tx: Transaction, task_id: int, profile: Profile) -> None:
     if task.status is Status.RUNNING:
         raise Refused(f"#{task.id} is running. Wait for it, or cancel it, assign it and retry.")
     staff(tx, task, profile)
+    if task.parked and task.status is Status.TODO:
+        moves.release(tx, tx.task(task.id))
     if task.status is Status.TRIAGE or permits.is_asking(tx, task.id):  # the answer would be for another profile
         moves.requeue(tx, task)
 

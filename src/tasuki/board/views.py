@@ -65,7 +65,8 @@ class Dossier:
     """All that a briefing is written from."""
 
     owner: Task  # the task whose title and body state the goal
-    body: str
+    goal: str  # that body
+    body: str  # a step's own
     context: tuple[Task, str] | None  # the goal that it serves, with its body
     slot: str | None
     reason: str
@@ -99,7 +100,8 @@ def dossier(tx: Transaction, task_id: int, most: int = 60) -> Dossier:
     cut_off = ended and ended[-1].outcome is Outcome.RATE_LIMITED
     return Dossier(
         owner=owner,
-        body="\n\n".join(filter(None, (tasks.body(tx.db, member) for member in both))),
+        goal=tasks.body(tx.db, owner.id),
+        body=tasks.body(tx.db, task.id) if task.step else "",
         context=(context, tasks.body(tx.db, context.id)) if context else None,
         slot=tx.task(task.top).orders.slot,
         reason=tasks.reason(tx.db, task.id),

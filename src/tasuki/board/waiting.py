@@ -40,6 +40,11 @@ def in_the_way(tx: Transaction, task_id: int) -> list[Question]:
     return list(dict.fromkeys(found))
 
 
+def is_at_rest(tx: Transaction, task_id: int) -> bool:
+    """It has ended, or cannot go on without a person."""
+    return tx.task(task_id).status.ended or any(asked.kind is not Ask.SLOW for asked in in_the_way(tx, task_id))
+
+
 def waiting(scene: Scene, task: Task) -> str | None:
     tx = scene.tx
     if task.status.ended:
@@ -48,6 +53,8 @@ def waiting(scene: Scene, task: Task) -> str | None:
         return Phrase("for you: {what}", what=_wanted(question))
     if task.status is Status.TRIAGE and not task.runner:
         return Phrase("for you: assign it, or give it to the decomposer")
+    if task.parked:
+        return Phrase("for your word: it was imported, and retry starts it")
     if task.held and not task.step:
         if task.part_of and tx.task(task.part_of).status is Status.REVIEW:
             return Phrase("for you to approve #{id}", id=task.part_of)

@@ -32,6 +32,13 @@ for_whom = options.several(
     click.option("--tenant", metavar="NAME", help="Whom it is for. A run sees only its own tenant's tasks."),
     click.option("--each", type=options.FILE, metavar="FILE", help="One task for each row, with {column} filled in."),
 )
+from_github = options.several(
+    click.option("--github", metavar="OWNER/REPO", help="Bring in its open issues, through gh."),
+    click.option("--label", metavar="NAME", multiple=True, help="Only those with this label. Repeatable: all of them."),
+    click.option("--project", metavar="NUMBER|TITLE", help="Only those in this Project."),
+    click.option("--column", metavar="NAME", help="Only those with this Status in a Project."),
+    options.report_back,
+)
 
 
 @command(
@@ -94,6 +101,21 @@ def order_of(app: App, given: dict[str, Any], *, named: bool = True) -> "Order":
     each: Path | None = request.pop("each", None)
     asked = addressed(app.drafter, Request(**request)) if named else Request(**request)
     return Order(asked, str(expanded(each).absolute()) if each else None)
+
+
+def github_order(given: dict[str, Any]) -> "Order":
+    from tasuki.config.drafts import Request
+    from tasuki.config.orders import Order
+    from tasuki.domain.issues import Selection
+
+    request = options.given(given)
+    selection = Selection(
+        request.pop("github"), **{name: request.pop(name) for name in ("label", "project", "column") if name in request}
+    )
+    how = {name: request.pop(name) for name in ("workflow", "agent", "auto", "report_back") if name in request}
+    if request.keys() & {"body", "each"} or ("workflow" in how and "to" in request):
+        raise click.UsageError("Each issue has its own title and body, and goes to either --to or --workflow.")
+    return Order(Request("An issue", **request), github=selection, **how)
 
 
 def rows_of(app: App, order: "Order", date: str | None = None) -> "list[Row]":

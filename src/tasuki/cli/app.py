@@ -11,7 +11,7 @@ import click
 
 from tasuki.cli import output
 from tasuki.domain.errors import Invalid, Refused, unknown
-from tasuki.host import folders, tree
+from tasuki.host import folders
 from tasuki.host.folders import BoardFolder
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ class App:
         self.json = False
         self.board_name: str | None = None
         self.creates = False  # the command may bring a new board into being
+        self.dry_run = False
 
     @cached_property
     def folder(self) -> BoardFolder:
@@ -61,13 +62,12 @@ class App:
     def drafter(self) -> "Drafter":
         from tasuki.config.drafts import Drafter
 
-        return Drafter(self.folder.home, self.board.now(), shared=self.board.shared)
+        return Drafter(self.folder.home, self.board.now(), shared=self.board.shared and not self.dry_run)
 
     def require_person(self) -> None:
-        """A run's processes are known by their mark, also where an agent has cleared their variables."""
-        mark = tree.own_mark()
-        if self.inside_run or (mark and any(self.folder.home.glob(f"boards/*/locks/{mark}*"))):
-            raise Refused(f"A run may not use `{click.get_current_context().command_path}`: that is for people.")
+        from tasuki.desk.boards import require_person
+
+        require_person(self.folder, f"`{click.get_current_context().command_path}`")
 
     def hint(self, arguments: str) -> str:
         """A command line that works as it stands in the caller's shell."""

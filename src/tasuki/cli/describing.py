@@ -31,6 +31,7 @@ def task(app: App, task: Document) -> str:
         "Priority": task["priority"],
         "Tenant": task["tenant"],
         "Fleet": task["fleet"],
+        "Issue": task["issue"],
         "Key": task["key"],
         "After": ", ".join(f"#{other}" for other in task["after"]),
         "Part of": task["part_of"] and f"#{task['part_of']}",

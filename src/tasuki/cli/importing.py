@@ -1,58 +1,166 @@
-"""The import command."""
+"""The import and export commands."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import TextIO
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any, TextIO, TypeVar
 
 import click
 
 from tasuki.board.batches import Row
-from tasuki.cli import options
+from tasuki.cli import adding, options, output
 from tasuki.cli.app import App, command
-from tasuki.config.drafts import Request
-from tasuki.domain import fields
-from tasuki.domain.errors import Invalid, TasukiError
+from tasuki.domain.errors import Invalid, Refused, StorageError, TasukiError
+from tasuki.domain.sheets import NOT_TEXT
 from tasuki.domain.text import count
-from tasuki.exchange import jsonl
+
+T = TypeVar("T")
+_BY_SUFFIX = {".csv": "csv", ".tsv": "csv", ".db": "hermes", ".sqlite": "hermes", ".xlsx": "csv"}
 
 
-@command("import", "tasks.jsonl", creates=True)
-@click.argument("file", type=options.TEXT_FILE)
-@click.option("--format", "_format", type=click.Choice(["jsonl"], case_sensitive=False), default="jsonl")
-def import_(app: App, file: TextIO, _format: str) -> None:
-    """Add many tasks, all or none.
+@command(
+    "import",
+    "backlog.csv --dry-run",
+    "~/.hermes/kanban.db",
+    "--github acme/shop --label bug",
+    "--github acme/shop --column Ready --workflow orchestrate --repo .",
+    creates=True,
+)
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True), required=False)
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["jsonl", "csv", "hermes"], case_sensitive=False),
+    help="Default: by the file's ending, or else jsonl.",
+)
+@click.option("--dry-run", is_flag=True, help="Check it all, and store nothing.")
+@adding.from_github
+@click.option("--to", type=options.PROFILE, help="With --github: the profile that does each issue.")
+@click.option("--workflow", type=options.WORKFLOW, help="With --github: run this on each issue.")
+@click.option("--repo", type=options.FOLDER, metavar="PATH", help="With --github: the repository to work on.")
+@click.option("--tenant", metavar="NAME", help="With --github: whom they are for.")
+def import_(app: App, file: str | None, kind: str | None, dry_run: bool, **given: Any) -> None:
+    """Bring in many tasks, all or none: a sheet, JSON Lines, an export, a Hermes board or GitHub's issues.
 
-    Each line is a JSON object with the options of `tasuki add` as its fields. There, `after` names keys:
+    A sheet's columns and a line's fields are the options of `tasuki add`. There, `after` names keys:
 
     \b
       {"key": "a", "title": "Fetch", "run": "./fetch.sh"}
       {"key": "b", "title": "Summarise", "to": "explorer", "after": ["a"]}
 
-    A line whose key is already on the board is left as it is.
+    What is already on the board is not added again.
     """
-    try:
-        if file.seekable():  # so that too long a file is refused before any of it is worked on
-            app.board.limits.check("batch", "batch", sum(not text.isspace() for text in file), "tasks")
-            file.seek(0)
-        rows = list(_rows(app, file))
-        app.pass_on_notices()
-        added = app.board.add_batch(rows)
-    except UnicodeDecodeError:
-        raise Invalid(f"{file.name} is not UTF-8. Save it as UTF-8. Nothing was imported.") from None
-    except TasukiError as error:
-        raise Invalid(f"{file.name}: {error} Nothing was imported.") from None
+    if bool(file) == bool(given["github"]) or (file and any(given.values())):
+        raise click.UsageError("Give a file, or else --github with its options.")
+    app.creates, app.dry_run = not dry_run, dry_run
+    board = app.board
+    with _all_or_nothing(file or given["github"]):
+        rows = (
+            _read(app, file, kind or _BY_SUFFIX.get(Path(file).suffix.lower(), "jsonl"))
+            if file
+            else _issues(app, given)
+        )
+        if isinstance(rows, int):
+            app.reply(
+                {"added": rows, "existing": 0, "dry_run": dry_run},
+                f"{'Would restore' if dry_run else 'Restored'} a board of {count(rows, 'task')}.",
+            )
+            return
+        added = board.add_batch(rows, dry_run=dry_run, track=lambda rows: _tracked(rows, "Storing", len(rows)))
+    app.pass_on_notices()
     known = len(added.tasks) - added.new
-    text = f"Imported {count(added.new, 'task')}." + (f" {known:,} more were already on the board." if known else "")
-    app.reply({"added": added.new, "existing": known, "ids": added.tasks}, text)
+    lines = [
+        f"{'Would import' if dry_run else 'Imported'} {count(added.new, 'task')}.",
+        *[f"{known:,} more were already on the board."] * bool(known),
+        *[f"Those have {count(added.comments, 'new comment')}."] * bool(added.comments),
+    ]
+    app.reply(
+        {"added": added.new, "existing": known, "ids": [] if dry_run else added.tasks, "dry_run": dry_run},
+        " ".join(lines),
+    )
     app.mention_dispatcher()
 
 
-def _rows(app: App, file: TextIO) -> Iterator[Row]:
-    for amount, (number, record) in enumerate(jsonl.records(file), 1):
-        app.board.limits.check("batch", "batch", amount, "tasks")
-        try:
-            request = fields.read(Request, {key: value for key, value in record.items() if value != ""})
-            request = replace(request, key=request.key and request.key.strip())
-            yield Row(number, app.drafter.task(request), tuple(key.strip() for key in request.after))
-        except TasukiError as error:
-            raise Invalid(f"Line {number}: {error}") from None
+@command("export", "> board.jsonl", "tasks.csv", "--format csv")
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True), default="-")
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["jsonl", "csv"], case_sensitive=False),
+    help="Default: by the file's ending, or else jsonl.",
+)
+@click.option("--force", is_flag=True, help="Replace the file if it exists.")
+def export(app: App, file: str, kind: str | None, force: bool) -> None:
+    """Write the whole board as JSON Lines that `import` restores, or the list of its tasks as CSV."""
+    from tasuki.board import copies
+    from tasuki.exchange import tables
+
+    board = app.board
+    if not board.exists:
+        raise Refused("There is nothing to export.")
+
+    def write(stream: TextIO) -> None:
+        if (kind or _BY_SUFFIX.get(Path(file).suffix.lower())) != "csv":
+            stream.writelines(output.encoded(record) + "\n" for record in copies.export(board))
+        else:
+            tables.write(copies.task_list(board), stream)
+
+    if file == "-":
+        write(sys.stdout)
+        return
+    with (
+        output.replacing(Path(file), board.folder, force=force) as partial,
+        partial.open("w", encoding="utf-8", newline="") as stream,
+    ):
+        write(stream)
+    app.reply({"path": str(Path(file).resolve())}, f"Exported to {file}.")
+
+
+def _read(app: App, file: str, kind: str) -> list[Row] | int:
+    """An export is restored at once, and only its tasks are counted."""
+    from tasuki.desk import exports, imports
+
+    board, drafter = app.board, app.drafter
+    if kind == "hermes":
+        return list(_tracked(imports.from_hermes(board, drafter, Path(file)), "Reading"))
+    with click.open_file(file, encoding="utf-8-sig") as text:
+        if kind == "csv":
+            return list(_tracked(imports.from_csv(board, drafter, text.read()), "Reading"))
+        opening = [text.readline()]
+        while opening[-1].isspace():
+            opening.append(text.readline())
+        if exports.is_export(opening[-1]):
+            return exports.restore(board, _tracked(chain(opening, text), "Reading"), dry_run=app.dry_run)
+        if file != "-" and Path(file).is_file():  # so that too long a file is refused before any of it is worked on
+            with Path(file).open("rb") as raw:
+                board.limits.check("batch", "batch", sum(not line.isspace() for line in raw), "tasks")
+        return list(_tracked(imports.from_jsonl(board, drafter, chain(opening, text)), "Reading"))
+
+
+def _issues(app: App, given: dict[str, Any]) -> list[Row]:
+    from tasuki.desk import issues
+
+    return list(_tracked(issues.rows(app.board, app.drafter, adding.github_order(given)), "Fetching"))
+
+
+@contextmanager
+def _all_or_nothing(source: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeDecodeError:
+        raise Invalid(f"{source}: {NOT_TEXT} Nothing was imported.") from None
+    except StorageError:
+        raise
+    except TasukiError as error:
+        raise Invalid(f"{source}: {error} Nothing was imported.") from None
+
+
+def _tracked(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+    if not sys.stderr.isatty():
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, label, total, console=Console(stderr=True), transient=True)

@@ -13,7 +13,7 @@ from tasuki.domain.errors import TasukiError, unknown
 
 SECTIONS = {
     "From a goal to a pull request": {
-        "workflows": "orchestrate test lint verify commit pr say run start wait",
+        "workflows": "orchestrate test lint verify commit pr feedback say run start wait",
         "landing": "land",
         "demo": "demo",
     },
@@ -22,7 +22,7 @@ SECTIONS = {
         "tasks": "edit assign link unlink comment attach archive",
         "control": "retry cancel",
         "schedules": "schedule",
-        "importing": "import",
+        "importing": "import export",
         "reading": "list show context logs diff events",
         "questions": "inbox answer",
     },

@@ -112,6 +112,7 @@ launcher = click.option(
     help="Where workers start.",
 )
 needs = click.option("--needs", metavar="RESOURCE", multiple=True, help="Only on a host that has this. Repeatable.")
+report_back = click.option("--report-back", is_flag=True, help="Comment on the issue when its task is done.")
 timeout = click.option("--timeout", type=TIMEOUT, metavar="D", help="Stop waiting after this long; the work goes on.")
 
 

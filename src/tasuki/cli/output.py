@@ -4,10 +4,14 @@ import json as _json
 import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
+from tasuki.domain.errors import Refused
 from tasuki.domain.text import plain
+from tasuki.host.folders import BoardFolder, expanded
 
 _RAW_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -26,6 +30,25 @@ def json(document: Any) -> None:
 
 def encoded(document: Any) -> str:
     return _RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", _json.dumps(document, ensure_ascii=False))
+
+
+@contextmanager
+def replacing(file: Path, board: BoardFolder, *, force: bool) -> Iterator[Path]:
+    """A private file to write, which takes the place of `file` once it is whole."""
+    file = expanded(file).resolve()
+    if file.is_relative_to(board.path.parent):
+        raise Refused("Keep it outside the boards' own folder.")
+    if file.exists() and not (force and file.is_file()):
+        raise Refused(f"{file} exists. Choose another name, or add --force.")
+    partial = file.with_name(f".{file.name}.{os.getpid()}")
+    try:
+        partial.touch(0o600)
+        yield partial
+        with partial.open("rb") as written:
+            os.fsync(written.fileno())
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def at_terminal() -> bool:

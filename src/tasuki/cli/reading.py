@@ -11,7 +11,7 @@ import click
 from tasuki.cli import describing, options, output
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID
-from tasuki.domain.states import Ask
+from tasuki.desk import boards
 from tasuki.domain.times import iso
 
 _FOLLOW_POLL = 0.25  # a transcript grows without events
@@ -109,7 +109,7 @@ def diff(app: App, task: int, stat: bool) -> None:
 @click.option("--after", type=click.IntRange(0, 2**62), default=0, metavar="EVENT", help="Start after this event's id.")
 def events(app: App, task: int | None, follow: bool, after: int) -> None:
     """Print the history of the board, or of one task."""
-    found = _events(app, task, after, follow)
+    found = boards.events(app.board, task, after, follow=follow)
     if app.json:
         _stream(found, follow)
     else:
@@ -117,35 +117,16 @@ def events(app: App, task: int | None, follow: bool, after: int) -> None:
             output.say(describing.event(event))
 
 
-def _events(app: App, task: int | None, cursor: int, follow: bool) -> Iterator[dict[str, Any]]:
-    for _ in _wake_ups(app, follow, 2):
-        while page := app.board.events(task, cursor):
-            yield from page
-            cursor = page[-1]["id"]
-
-
 def _transcripts(app: App, task: int, follow: bool) -> Iterator[dict[str, Any]]:
     board, cursors = app.board, dict[int, int]()
-    for _ in _wake_ups(app, follow, _FOLLOW_POLL):
-        at_rest = board.task(task).status.ended or any(asked.kind is not Ask.SLOW for asked in board.in_the_way(task))
+    for _ in boards.wake_ups(board, follow, _FOLLOW_POLL):
+        at_rest = board.is_at_rest(task)
         for run in sorted((run for _, runs in board.timeline(task) for run in runs), key=lambda run: run.id):
             for entry in board.transcript(run.id, cursors.get(run.id, 0)):
                 cursors[run.id] = entry.id
                 yield {"task": run.task, "profile": run.profile} | vars(entry) | {"at": iso(entry.at)}
         if at_rest:
             return
-
-
-def _wake_ups(app: App, follow: bool, poll: float) -> Iterator[None]:
-    from tasuki.host import bells
-
-    if not follow or not app.board.exists:
-        yield
-        return
-    with app.board.listen(bells.WATCHER) as bell:
-        while True:
-            yield
-            bell.wait(poll)
 
 
 def _stream(documents: Iterator[dict[str, Any]], follow: bool) -> None:

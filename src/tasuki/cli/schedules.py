@@ -32,6 +32,7 @@ def schedule(app: App) -> None:
     'brief "0 7 * * mon-fri" "Brief for {date}" --tz Asia/Tokyo --to briefer --workspace dir:~/Vault',
     'accounts @daily "Check {account}" --each accounts.csv --to account-manager',
     'deps @weekly "Update the dependencies" --workflow orchestrate --repo .',
+    "issues @hourly --github acme/shop --label agent --workflow orchestrate --repo .",
     under=schedule,
     creates=True,
 )
@@ -46,6 +47,7 @@ def schedule(app: App) -> None:
 @adding.staffing
 @options.described
 @adding.for_whom
+@adding.from_github
 def add(
     app: App,
     name: str,
@@ -68,10 +70,14 @@ def add(
         raise click.UsageError(f"A workflow's file says who does what, so --{clash[0]} does not go with --workflow.")
     if (agent or auto) and not workflow:
         raise click.UsageError("--agent and --auto go with --workflow.")
-    if not (title := title or words):
-        title = f"{name} {{date}}"
-    text = options.text_of(body, body_file, app.board.limits.text)
-    order = adding.order_of(app, given | {"title": title, "body": text}, named=not workflow)
+    given["body"] = options.text_of(body, body_file, app.board.limits.text)
+    selecting = {option: given.pop(option) for option in ("github", "label", "project", "column", "report_back")}
+    if selecting["github"]:
+        order = adding.github_order(given | selecting)
+    elif any(selecting.values()):
+        raise click.UsageError("--label, --project, --column and --report-back go with --github.")
+    else:
+        order = adding.order_of(app, given | {"title": title or words or f"{name} {{date}}"}, named=not workflow)
     order = replace(order, workflow=workflow, agent=agent, auto=auto)
     plans = [row.plan for row in adding.rows_of(app, order, times.day(app.board.now()))]
     for plan in plans[:1] if workflow else []:
@@ -114,7 +120,7 @@ def next_(app: App, name: str, start: str | None, count: int) -> None:
 def run(app: App, name: str) -> None:
     """Fire a schedule once, now, beside its regular slots."""
     tasks = app.board.outlines(schedules.fire_now(app.board, name))
-    app.reply(tasks, lambda: describing.task_table(tasks))
+    app.reply(tasks, lambda: describing.task_table(tasks) if tasks else "No new issue.")
     app.mention_dispatcher()
 
 

@@ -1,6 +1,5 @@
 """Commands that look after a board."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -47,19 +46,8 @@ def backup(app: App, file: Path, force: bool) -> None:
     board, file = app.board, expanded(file).resolve()
     if not board.exists:
         raise Refused("There is nothing to back up.")
-    if file.is_relative_to(board.folder.path.parent):
-        raise Refused("Keep a backup outside the boards' own folder.")
-    if file.exists() and not force:
-        raise Refused(f"{file} exists. Choose another name, or add --force.")
-    partial = file.with_name(f".{file.name}.{os.getpid()}")
-    try:
-        partial.touch(0o600)
+    with output.replacing(file, board.folder, force=force) as partial:
         board.back_up(partial)
-        with partial.open("rb") as written:
-            os.fsync(written.fileno())
-        partial.replace(file)
-    finally:
-        partial.unlink(missing_ok=True)
     app.reply({"path": str(file), "bytes": file.stat().st_size}, f"Backed up to {file}.")
 
 

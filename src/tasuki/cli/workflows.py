@@ -13,6 +13,7 @@ from tasuki.desk import workflows as desk
 from tasuki.dispatcher import background
 from tasuki.domain.errors import Refused
 from tasuki.domain.states import Status
+from tasuki.domain.text import count, one_line
 from tasuki.tools import phrases
 
 _yes = click.option("--yes", is_flag=True, help="With no workflow waiting: commit the checkout without asking.")
@@ -26,6 +27,7 @@ _launching = options.several(
     click.option("--detach", is_flag=True, help="Return at once; `tasuki wait` picks it up."),
     options.described,
     options.needs,
+    options.report_back,
     click.option("--key", help="Starting the same key again returns the same workflow."),
     click.option("--tenant", metavar="NAME", help="Whom it is for."),
     options.timeout,
@@ -40,6 +42,7 @@ _launching = options.several(
 def orchestrate(app: App, goal: str, **given: Any) -> None:
     """Plan, explore and implement a goal, then stop for your word.
 
+    GOAL may be the address of a GitHub issue.
     After that: `tasuki verify`, `tasuki commit`, `tasuki pr`. Ctrl-C leaves the work running.
     """
     _launch(app, "orchestrate", goal, **given)
@@ -68,6 +71,31 @@ lint = _step_command("lint", "Run the project's linters on a workflow's files.")
 verify = _step_command("verify", "Run the tests and the linters, in parallel.")
 commit = _step_command("commit", "Commit, once the checks are green on exactly these files.", _yes)
 pr = _step_command("pr", "Push and open the pull request, committing first if need be.", _yes)
+
+
+@command("feedback", "", "7 --push")
+@click.argument("task", type=ID, metavar="[ID]", required=False)
+@options.repo
+@click.option("--push", is_flag=True, help="Do not stop after the fix: check, commit and push it.")
+@options.timeout
+def feedback(app: App, task: int | None, repo: str | None, push: bool, timeout: float | None) -> None:
+    """Send a pull request's failed checks and new review comments back to the implementer.
+
+    `tasuki pr` then pushes the fix to the same pull request. Without an id: the latest workflow in this repository.
+    """
+    from tasuki.desk import issues
+
+    root, since = app.board.task(task or choosing.to_wait_for(app, repo, "feedback")).owner, app.board.now()
+    points, pending = issues.feedback(app.board, root)
+    if pending:
+        output.note(f"{count(pending, 'check')} on GitHub had not ended yet.")
+    if not points:
+        app.reply(app.board.show(root), "No new comment and no newly failed check.")
+        return
+    output.note("\n  ".join([f"Sent #{root} back:", *(one_line(point.about) for point in points)]))
+    if push:
+        desk.ask_for(app.board, root, "pr")
+    follow(app, [root], timeout=timeout, since=since)
 
 
 @command("say", "テスト実行して", '"create a PR" --id 7')
@@ -116,6 +144,7 @@ def _launch(
     approve_plan: bool,
     auto: bool,
     here: bool,
+    report_back: bool,
     detach: bool,
     timeout: float | None,
     body: str | None,
@@ -126,7 +155,15 @@ def _launch(
         raise click.UsageError("Give --here or --workspace, not both.")
     request = Request(goal, options.text_of(body, body_file, app.board.limits.text) or "", **options.given(given))
     root = desk.launch(
-        app.board, app.drafter, name, request, agent=agent, approve_plan=approve_plan, auto=auto, here=here
+        app.board,
+        app.drafter,
+        name,
+        request,
+        agent=agent,
+        approve_plan=approve_plan,
+        auto=auto,
+        here=here,
+        report_back=report_back,
     )
     app.pass_on_notices()
     title = app.board.task(root).title

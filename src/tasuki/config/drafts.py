@@ -63,7 +63,7 @@ class Drafter:
         self._checkout = cache(lambda repo: checkouts.find(self.cwd / expanded(repo or ".")))
         self._workspace = cache(self._new_workspace)
         self._origin = cache(lambda repo, worktree: self.catalog(repo).project_origin(worktree=worktree))
-        self._profile = cache(lambda repo, name: self.catalog(repo).profile(name))
+        self.profile = cache(lambda repo, name: self.catalog(repo).profile(name))
 
     @property
     def notices(self) -> list[str]:
@@ -89,11 +89,11 @@ class Drafter:
         draft = self._draft(request)
         if request.triage:
             setting = self.catalog(request.repo).user.triage
-            decomposer = None if setting is Triage.OFF else self._profile(request.repo, DECOMPOSER)
+            decomposer = None if setting is Triage.OFF else self.profile(request.repo, DECOMPOSER)
             return Plan(replace(draft, profile=decomposer, orders=replace(draft.orders, triage=setting)))
         if request.reviewer:
             return reviewed(
-                draft, None if folded(request.reviewer) == ME else self._profile(request.repo, request.reviewer)
+                draft, None if folded(request.reviewer) == ME else self.profile(request.repo, request.reviewer)
             )
         return Plan(draft)
 
@@ -121,7 +121,7 @@ class Drafter:
                 ask_after=request.ask_after,
                 budget=request.budget,
             ),
-            profile=self._profile(request.repo, request.to) if request.to else None,
+            profile=self.profile(request.repo, request.to) if request.to else None,
             origin=self._origin(request.repo, True) if workspace.repo or request.repo else catalog.bare_origin,
             workspace=workspace,
             priority=request.priority,
@@ -155,8 +155,8 @@ class Drafter:
         if here and any(step.action is Action.LAND for step in workflow.steps):
             raise Invalid(f"The workflow {workflow.name} lands its work, so it needs a worktree of its own.")
         for _, name in workflow.roles():
-            self._profile(request.repo, name)  # so that a lack of trust shows now
-        profiles = {step.profile: self._profile(request.repo, step.profile) for step in workflow.steps if step.profile}
+            self.profile(request.repo, name)  # so that a lack of trust shows now
+        profiles = {step.profile: self.profile(request.repo, step.profile) for step in workflow.steps if step.profile}
         if agent:
             profiles = {name: role if role.runner == COMMAND else role.on(agent) for name, role in profiles.items()}
         return Plan(draft, workflow, profiles)

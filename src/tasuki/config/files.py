@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tasuki.domain.errors import Invalid, TasukiError
+from tasuki.domain.sheets import NOT_TEXT
 
 BUILTIN = Path(__file__).parent.parent / "builtin"
 
@@ -15,7 +16,11 @@ def blaming(path: Path) -> Iterator[None]:
     try:
         yield
     except UnicodeDecodeError:
-        raise Invalid(f"{path} is not UTF-8. Save it as UTF-8.") from None
+        raise Invalid(
+            f"{path}: {NOT_TEXT}"
+            if path.suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx")
+            else f"{path} is not UTF-8. Save it as UTF-8."
+        ) from None
     except OSError as error:
         raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
     except (TasukiError, RecursionError) as error:

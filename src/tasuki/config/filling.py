@@ -4,8 +4,8 @@ import re
 import shlex
 from collections.abc import Mapping
 
-from tasuki.config.sheets import column
 from tasuki.domain.errors import Invalid
+from tasuki.domain.sheets import column
 
 Cells = Mapping[str, str]
 

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tasuki.config import files, filling, sheets
+from tasuki.config import files, filling
 from tasuki.config.drafts import Drafter, Request
+from tasuki.domain import sheets
 from tasuki.domain.errors import Invalid, TasukiError, unknown
+from tasuki.domain.issues import Selection
 from tasuki.domain.limits import Limits
 from tasuki.host.folders import expanded
 from tasuki.workflows.plans import Plan
@@ -21,6 +23,8 @@ class Order:
     workflow: str | None = None
     agent: str | None = None
     auto: bool = False
+    github: Selection | None = None  # then each issue is a task
+    report_back: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ def expand(order: Order, drafter: Drafter, limits: Limits, date: str | None = No
     """A row that makes no sense is an item with its error. A file that makes none raises."""
     today = {"date": date} if date else {}
     if not order.each:
-        yield Item(0, "", _plan(order, _filled(order.request, today), drafter))
+        yield Item(0, "", plan_of(order, _filled(order.request, today), drafter))
         return
     sheet = _sheet(order, limits, today)
     request = order.request
@@ -62,13 +66,13 @@ def expand(order: Order, drafter: Drafter, limits: Limits, date: str | None = No
                 )
             filled = replace(_filled(request, cells), tenant=tenant)
             _make_room(request.workspace, filled.workspace, drafter.cwd)
-            plan: Plan | TasukiError = _plan(order, filled, drafter)
+            plan: Plan | TasukiError = plan_of(order, filled, drafter)
         except (TasukiError, OSError) as error:
             plan = Invalid(f"{order.each}: line {line}: {error}")
         yield Item(line, subject, plan)
 
 
-def _plan(order: Order, request: Request, drafter: Drafter) -> Plan:
+def plan_of(order: Order, request: Request, drafter: Drafter) -> Plan:
     if not order.workflow:
         return drafter.task(request)
     workflow = drafter.catalog(request.repo).workflow(order.workflow).with_options(approve_plan=False, auto=order.auto)
@@ -86,7 +90,7 @@ def _sheet(order: Order, limits: Limits, today: filling.Cells) -> sheets.Sheet:
     if not (wanted := {*short, *free}) - today.keys():
         raise Invalid('Name a column of the file, as in "Check {account}". Otherwise every task would be the same.')
     with files.blaming(path):
-        sheet = sheets.read(path, wanted, limits.batch)
+        sheet = sheets.parse(path.read_text("utf-8-sig"), wanted, limits.batch)
         limits.check("batch", "fleet", len(sheet.rows), "tasks")
         known = [*filter(None, sheet.columns), *today]
         # Braces in a body or a command may be meant as they stand, unless they nearly name a column.

@@ -1,10 +1,16 @@
-"""Opening a board with the user's settings."""
+"""Opening a board with the user's settings, and following it."""
 
 import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
 from tasuki.board import Board
 from tasuki.config import settings
+from tasuki.domain.errors import Refused
 from tasuki.domain.limits import CAPS, Limits
+from tasuki.host import bells, tree
 from tasuki.host.folders import BoardFolder
 
 
@@ -24,3 +30,30 @@ def _share_caps(board: Board) -> None:
         board.share_caps(changed)
         for name, value in changed.items():
             (record / name).write_text(json.dumps(value))
+
+
+def require_person(folder: BoardFolder, what: str) -> None:
+    """A run's processes are known by their mark, also where an agent has cleared their variables."""
+    inside, mark = os.environ.get("TASUKI_INSIDE"), tree.own_mark()
+    if (inside and Path(inside).parent == folder.path.parent) or (
+        mark and any(folder.home.glob(f"boards/*/locks/{mark}*"))
+    ):
+        raise Refused(f"A run may not use {what}: that is for people.")
+
+
+def events(board: Board, task: int | None, cursor: int, *, follow: bool) -> Iterator[dict[str, Any]]:
+    for _ in wake_ups(board, follow, 2):
+        while page := board.events(task, cursor):
+            yield from page
+            cursor = page[-1]["id"]
+
+
+def wake_ups(board: Board, follow: bool, poll: float) -> Iterator[None]:
+    """At once; and to `follow`, at every change."""
+    if not follow or not board.exists:
+        yield
+        return
+    with board.listen(bells.WATCHER) as bell:
+        while True:
+            yield
+            bell.wait(poll)

@@ -10,6 +10,7 @@ from tasuki.board import Board
 from tasuki.board.schedules import Occurrence
 from tasuki.config import orders
 from tasuki.config.drafts import Drafter
+from tasuki.desk import issues
 from tasuki.domain import fields, times
 from tasuki.domain.errors import Invalid, Refused, TasukiError
 from tasuki.domain.schedules import Schedule
@@ -36,6 +37,9 @@ def fire(board: Board, schedule: Schedule, slot: int, *, extra: bool = False) ->
         )
         if (folder := kept.get("needs")) and not Path(folder).is_dir():
             raise Invalid(f"The folder {folder} is gone.")
+        if order.github:
+            added = board.add_batch(list(issues.rows(board, drafter, order)))
+            return sorted(added.tasks)[len(added.tasks) - added.new :] + board.fire(schedule, slot, [], extra=extra)
         items = orders.expand(order, drafter, board.limits, schedule.local(slot).date().isoformat())
         occurrences = [Occurrence(item.subject, item.plan) for item in items]
     except TasukiError as error:
@@ -46,7 +50,8 @@ def fire(board: Board, schedule: Schedule, slot: int, *, extra: bool = False) ->
 
 
 def fire_now(board: Board, name: str) -> list[int]:
-    if made := fire(board, board.schedule(name), board.now(), extra=True):
+    schedule = board.schedule(name)
+    if (made := fire(board, schedule, board.now(), extra=True)) or schedule.request["order"].get("github"):
         return made
     raise Refused("Nothing was created: its last task is still at work, or the inbox says why.")
 
@@ -57,7 +62,7 @@ def upcoming(schedule: Schedule, after: int, count: int) -> list[int]:
 
 def document(schedule: Schedule) -> dict[str, Any]:
     order = schedule.request["order"]
-    request = order["request"] | {name: order[name] for name in ("each", "workflow", "agent")}
+    request = order["request"] | {name: order[name] for name in ("each", "workflow", "agent", "github")}
     return {
         "name": schedule.name,
         "cron": schedule.cron,

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from tasuki.board import Board
 from tasuki.config.drafts import Drafter, Request
+from tasuki.desk import issues
 from tasuki.desk.tasks import hand_on
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Action, Kind, Task
 from tasuki.domain.text import one_line, some
+from tasuki.exchange import github
 from tasuki.host.git import Git
 from tasuki.tools import landing
 from tasuki.tools.workplace import Workplace
@@ -27,14 +29,19 @@ def launch(
     approve_plan: bool = False,
     auto: bool = False,
     here: bool = False,
+    report_back: bool = False,
 ) -> int:
-    """The request's title is the goal, of any length."""
+    """The request's title is the goal, of any length, or the address of an issue."""
     if here and request.workspace:
         raise Invalid("Give here or a workspace, not both.")
     catalog, goal = drafter.catalog(request.repo), request.title
     workflow = catalog.workflow(name).with_options(approve_plan=approve_plan, auto=auto)
     title = one_line(goal, min(200, board.limits.title))
-    body = "\n\n".join(filter(None, [goal * (title != goal.strip()), request.body]))
+    if not (by_issue := github.is_issue(goal)) and report_back:
+        raise Invalid("Only a goal that is the address of an issue can be reported back.")
+    if stray := next((name for name in ("to", "run", "check", "reviewer", "triage") if getattr(request, name)), None):
+        raise Invalid(f"A workflow's file says who does what, so {stray} does not go with it.")
+    body = "\n\n".join(filter(None, [goal * (title != goal.strip() and not by_issue), request.body]))
     plan = drafter.workflow(workflow, replace(request, title=title, body=body), agent=agent, here=here)
     drafter.require_agents(plan)
     if repo := plan.draft.workspace.repo:
@@ -48,7 +55,7 @@ def launch(
             catalog.notices.append(
                 f"The worktree starts without your uncommitted changes ({names}). --here works with them."
             )
-    return board.add_plan(plan)
+    return issues.take_up(board, plan, goal.strip(), report_back=report_back) if by_issue else board.add_plan(plan)
 
 
 def ask_for(board: Board, task: int, step: str) -> int:

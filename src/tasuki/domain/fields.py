@@ -21,6 +21,7 @@ Size = Annotated[int, "size"]
 Signed = Annotated[int, "signed"]  # every other number must not be negative
 
 _BYTES = {"": 1, "b": 1, "kb": 1000, "kib": 1024, "mb": 1000**2, "mib": 1024**2, "gb": 1000**3, "gib": 1024**3}
+_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _LARGEST = 2**31 - 1
 
 
@@ -59,8 +60,8 @@ def _shape(cls: Any) -> tuple[dict[str, Any], list[str]]:
 def _value(hint: Any, value: Any, key: str) -> Any:
     if hint is str and isinstance(value, str | int) and not isinstance(value, bool):
         return str(value)
-    if hint is bool and str(value).lower() in ("true", "false"):
-        return str(value).lower() == "true"
+    if hint is bool and folded(str(value)) in _FLAGS:
+        return _FLAGS[folded(str(value))]
     if hint in (int, float, Signed, Duration, Size) and isinstance(value, str | int | float):
         return _number(hint, str(value).strip(), key)
     if typing.get_origin(hint) is tuple and not isinstance(value, Mapping):

@@ -61,6 +61,9 @@ class Orders:
     reviewer: str | None = None  # of each of those subtasks
     lands: Landing | None = None
     mends: bool = False  # a merge, in the workspace of the task above
+    issue: str | None = None  # the address of the issue that its title and body come from
+    report_back: bool = False  # there, when it is done
+    reports: bool = False  # it does that for the task above
     slot: str | None = None  # of its schedule, in words that begin with the date
     series: str | None = None  # the occurrences that never run at once
     attempts: int | None = None
@@ -71,7 +74,7 @@ class Orders:
     @property
     def role(self) -> str | None:
         """The name under which Tasuki itself does the whole task."""
-        return self.suite.role if self.suite else "lander" if self.lands else None
+        return self.suite.role if self.suite else "lander" if self.lands else "reporter" if self.reports else None
 
 
 @dataclass(frozen=True)
@@ -201,6 +204,11 @@ class Task:
     @property
     def by_agent(self) -> bool:
         return self.runner not in (None, COMMAND)
+
+    @property
+    def parked(self) -> bool:
+        """It was imported, and waits for a person's word."""
+        return self.held and not self.part_of
 
     @property
     def owner(self) -> int:

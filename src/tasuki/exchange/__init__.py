@@ -1,1 +1,1 @@
-"""Work that comes in from files."""
+"""Work that comes in from files and from GitHub, and goes out again."""

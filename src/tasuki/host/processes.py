@@ -24,10 +24,12 @@ _children: list[subprocess.Popen[bytes]] = []
 
 
 def capture(
-    argv: Sequence[str], cwd: Path, env: Env | None = None, stdin: bytes = b""
+    argv: Sequence[str], cwd: Path, env: Env | None = None, stdin: bytes = b"", timeout: float | None = None
 ) -> subprocess.CompletedProcess[bytes]:
     try:
-        return subprocess.run(argv, cwd=cwd, env=env, input=stdin, capture_output=True, check=False)
+        return subprocess.run(argv, cwd=cwd, env=env, input=stdin, capture_output=True, check=False, timeout=timeout)
+    except subprocess.TimeoutExpired:
+        raise ProgramFailed(f"`{argv[0]}` gave no answer in {timeout} seconds.") from None
     except OSError as error:
         raise _not_started(argv[0], cwd, error) from error
 

@@ -3,8 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tasuki.domain.errors import Refused
+from tasuki.domain.errors import Invalid, Refused
+from tasuki.domain.history import Event, Question
+from tasuki.domain.runs import Entry, Run
+from tasuki.domain.schedules import Schedule
+from tasuki.domain.tasks import Task, Workspace
 from tasuki.store import listings
+from tasuki.store.codec import columns, row_reader
 from tasuki.store.database import Database
 
 # Each after those that it refers to, with the columns that order it. The rest belong to one board's surroundings.
@@ -31,12 +36,41 @@ TABLES = {
 }
 
 
-def names(db: Database, table: str) -> list[str]:
+def kinds(db: Database, table: str) -> dict[str, type]:
     """Of its columns, which are the same in both databases."""
     if db.shared:
         among = "pg_attribute WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped"
-        return db.column(f"SELECT attname FROM {among} ORDER BY attnum", table)
-    return db.column("SELECT name FROM pragma_table_info(?)", table)
+        found = db.rows(f"SELECT attname, format_type(atttypid, NULL) FROM {among} ORDER BY attnum", table)
+    else:
+        found = db.rows("SELECT name, lower(type) FROM pragma_table_info(?)", table)
+    return {
+        name: {"text": str, "double precision": float, "blob": bytes, "bytea": bytes}.get(kind, int)
+        for name, kind in found
+    }
+
+
+def check(db: Database) -> None:
+    """That every row can be read as what it is."""
+    nouns = {
+        "tasks": Task,
+        "workspaces": Workspace,
+        "runs": Run,
+        "questions": Question,
+        "events": Event,
+        "transcripts": Entry,
+        "schedules": Schedule,
+    }
+    for table, noun in nouns.items():
+        for row, *cells in db.stream(f"SELECT id, {columns(noun)} FROM {table}"):
+            try:
+                row_reader(noun)(cells)
+            except (ValueError, TypeError, KeyError, AttributeError) as error:
+                raise Invalid(f"record {row} of {table} makes no sense ({error}).") from None
+
+
+def require_empty(db: Database) -> None:
+    if any(db.value(f"SELECT 1 FROM {table} LIMIT 1") for table in TABLES):
+        raise Refused("a whole board can be put only on an empty one. Name a new one with --board.")
 
 
 def rows(db: Database, table: str) -> Iterator[Any]:
@@ -45,8 +79,7 @@ def rows(db: Database, table: str) -> Iterator[Any]:
 
 def copy(source: Database, target: Database) -> None:
     """Within a transaction on each."""
-    if any(target.value(f"SELECT 1 FROM {table} LIMIT 1") for table in TABLES):
-        raise Refused("A whole board can be put only on an empty one. Name a new one with --board.")
+    require_empty(target)
     for table in TABLES:
-        target.load(table, names(source, table), rows(source, table))
+        target.load(table, list(kinds(source, table)), rows(source, table))
     listings.recount(target)

@@ -34,6 +34,19 @@ def by_key(db: Database, key: str, tenant: str | None) -> int | None:
     return found
 
 
+def by_key_alone(db: Database, key: str) -> int | None:
+    found: int | None = db.value("SELECT min(id) FROM tasks WHERE key = ?", key)
+    return found
+
+
+def page(db: Database, after: int, limit: int) -> list[Task]:
+    return db.select(Task, "tasks WHERE id > ? ORDER BY id LIMIT ?", after, limit)
+
+
+def count(db: Database) -> int:
+    return int(db.value("SELECT count(*) FROM tasks"))
+
+
 def body(db: Database, task: int) -> str:
     return str(db.value("SELECT body FROM texts WHERE id = ?", task))
 

@@ -43,7 +43,7 @@ class Toolbox:
         for note in self.board.news(self.run, self.seen):
             if sum(map(size, told)) > replies.BUDGET // 2:
                 break
-            told.append(f"New comment from {note.author}: {clip(note.body, replies.BUDGET // 4, 'show has it all')}")
+            told.append(f"New comment from {clip(note.told, replies.BUDGET // 4, 'show has it all')}")
             self.seen = note.id
         return "\n\n".join(told)
 

@@ -9,6 +9,7 @@ from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Action, Kind
 from tasuki.domain.text import some
 from tasuki.host import environment
+from tasuki.host.gh import Gh
 from tasuki.host.git import Git
 from tasuki.tools import landing
 from tasuki.worker.checks import watched
@@ -54,6 +55,22 @@ def perform(here: Setting, action: Action, verdict: Ending) -> Ending:
     return _publish(here, verdict) if action is Action.PULL_REQUEST else _commit(here, verdict, files)
 
 
+def report_back(here: Setting) -> Ending:
+    from tasuki.exchange import github
+
+    board, task = here.board, here.board.task(here.job.task.part_of or 0)
+    made = [handoff for handoff in board.handoffs_of(task.id) if not handoff.task.orders.suite]
+    said = [handoff.run.summary for handoff in made if not handoff.task.orders.action][-1:]
+    opened = [
+        str(handoff.run.metadata.get("url", ""))
+        for handoff in made
+        if handoff.task.orders.action is Action.PULL_REQUEST
+    ]
+    text = "\n\n".join(filter(None, ["Done on the Tasuki board.", *said, *opened]))
+    github.report(Gh(env=here.workplace.git.base_env), task.orders.issue or "", text, f"{board.uid}-{here.job.task.id}")
+    return Ending(Outcome.COMPLETED, f"Reported on {task.orders.issue}")
+
+
 def _nothing_to_commit(here: Setting, git: Git, files: str) -> bool:
     return commits.tree_to_commit(git, here.workplace.record, _own(here, files)) == git.tree_of("HEAD")
 
@@ -93,6 +110,8 @@ def _publish(here: Setting, verdict: Ending) -> Ending:
     body = verdict.report if verdict.report.strip() not in ("", verdict.summary.strip()) else rest
     if not proposal.git.commit_at(f"refs/heads/{proposal.branch}"):
         proposal.git("branch", "--no-track", proposal.branch, proposal.commit)
+    if issue := here.board.task(here.job.task.owner).orders.issue:
+        body = f"{body.strip()}\n\n{proposal.closing(issue)}"
     url = proposal.open(title, body.strip(), commits.hooks(proposal.git, here.workplace.record))
     facts = {"url": url, "branch": proposal.branch, "commits": proposal.commits()[:50]}
     return replace(verdict, metadata=verdict.metadata | facts)

@@ -106,6 +106,8 @@ class _Course:
             from tasuki.worker import landing
 
             return landing.land(here, orders.lands)
+        if orders.reports:
+            return actions.report_back(here)
         if orders.mends:
             here.workplace.open()
         else:

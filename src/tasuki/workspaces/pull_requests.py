@@ -1,12 +1,11 @@
 """Pushing a branch and opening its pull request, with the user's git and gh."""
 
 import json
-import os
 import re
 from dataclasses import dataclass
 
-from tasuki.domain.errors import ProgramFailed, Refused
-from tasuki.host import processes
+from tasuki.domain.errors import Refused
+from tasuki.host.gh import Gh
 from tasuki.host.git import Git
 
 _LONGEST_TITLE = 256  # GitHub's
@@ -18,6 +17,7 @@ class Proposal:
     commit: str
     branch: str
     remote: str
+    into: str  # the remote that it is proposed to
     base: str | None  # None leaves it to GitHub: the default branch
     base_ref: str | None  # the base as this repository last saw it
     fork_owner: str | None
@@ -50,15 +50,17 @@ class Proposal:
         ]
         return self._gh("pr", "create", *options, "--body-file=-", stdin=body).rpartition("\n")[2]
 
-    def _gh(self, *args: str, stdin: str = "") -> str:
-        env = {**(self.git.base_env or os.environ), "GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1"}
-        env.pop("GH_FORCE_TTY", None)
-        done = processes.capture(["gh", *args], self.git.folder, env, stdin.encode())
-        if done.returncode == 4:  # `gh help exit-codes`
-            raise ProgramFailed("gh is not logged in. Run `gh auth login`, then try again.")
-        if done.returncode:
-            raise ProgramFailed(f"`gh {' '.join(args[:2])}` failed:\n{done.stderr.decode(errors='replace').strip()}")
-        return done.stdout.decode(errors="replace").strip()
+    def closing(self, issue: str) -> str:
+        """The words that make merging it close the issue at this address."""
+        *_, owner, name, _, number = issue.split("/")
+        own = re.search(
+            rf"[/:]{re.escape(f'{owner}/{name}')}(\.git)?/?$", self.git("config", f"remote.{self.into}.url"), re.I
+        )
+        return f"Closes {'' if own else f'{owner}/{name}'}#{number}"
+
+    @property
+    def _gh(self) -> Gh:
+        return Gh(self.git.folder, self.git.base_env)
 
 
 def push_remote(git: Git) -> str:
@@ -84,4 +86,4 @@ def propose(git: Git, commit: str, branch: str, target: str | None, *, more_to_c
     base_ref = git.commit_at(f"refs/remotes/{into}/{base or 'HEAD'}")
     if base_ref and not more_to_commit and git.contains(base_ref, commit):
         raise Refused(f"There is nothing to propose: {into} already has all these commits.")
-    return Proposal(git, commit, branch, remote, base, base_ref, owner[1] if owner else None)
+    return Proposal(git, commit, branch, remote, into, base, base_ref, owner[1] if owner else None)

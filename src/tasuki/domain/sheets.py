@@ -6,14 +6,13 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
 from tasuki.domain.errors import Invalid, unknown
 from tasuki.domain.text import folded
 
 _SEPARATORS = ",;\t|"
 _LOOKED_AT = 30  # rows in which the header may lie
-_NOT_TEXT = "it is not UTF-8 text. In Excel, save it as “CSV UTF-8”; plain “CSV” may be Shift_JIS."
+NOT_TEXT = "it is not UTF-8 text. In Excel, save it as “CSV UTF-8”; plain “CSV” may be Shift_JIS."
 
 Row = tuple[int, list[str]]  # with its line
 
@@ -29,15 +28,11 @@ class Sheet:
     rows: list[Row]  # each has a cell for every column
 
 
-def read(path: Path, wanted: Collection[str], most: int) -> Sheet:
+def parse(text: str, wanted: Collection[str], most: int, example: str | None = None) -> Sheet:
     """The header is the row that has the most of the `wanted` columns. Reading stops one row past `most`."""
-    try:
-        text = path.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise Invalid(_NOT_TEXT) from None
     if "\0" in text:
-        raise Invalid(_NOT_TEXT)
-    separator, (above, header) = _header(text, set(wanted))
+        raise Invalid(NOT_TEXT)
+    separator, (above, header) = _header(text, set(wanted), example or min(wanted))
     columns = list(map(column, _trimmed(header)))
     if twice := [name for name in wanted if columns.count(name) > 1]:
         raise Invalid(f"two columns are called {twice[0]}.")
@@ -57,7 +52,7 @@ def read(path: Path, wanted: Collection[str], most: int) -> Sheet:
     return Sheet(columns, rows)
 
 
-def _header(text: str, wanted: set[str]) -> tuple[str, Row]:
+def _header(text: str, wanted: set[str], example: str) -> tuple[str, Row]:
     top = text[:1_000_000]
     candidates = [
         (len(set(map(column, cells)) & wanted), sum(map(bool, cells)), separator, (line, cells))
@@ -68,9 +63,7 @@ def _header(text: str, wanted: set[str]) -> tuple[str, Row]:
         raise Invalid("it is empty.")
     found, width, separator, best = max(candidates, key=lambda candidate: candidate[:2])
     if not found:
-        raise Invalid(
-            f"it has no header that fits. {unknown('column', min(wanted), map(column, filter(None, best[1])))}"
-        )
+        raise Invalid(f"it has no header that fits. {unknown('column', example, map(column, filter(None, best[1])))}")
     if width == 1:  # a title that is the one column's name stands right above it
         rows = [row for _, _, other, row in candidates if other == separator and row[0] >= best[0]]
         return separator, rows[1] if rows[1:] and column(rows[1][1][0]) == column(best[1][0]) else best

@@ -1,0 +1,147 @@
+"""`from tasuki import Board`: the verbs of the command line, for Python programs. They return its JSON."""
+
+import math
+import os
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self, TypedDict, Unpack, cast
+
+from tasuki.board.shapes import Event, Outline, Task
+from tasuki.config.drafts import Drafter, Request
+from tasuki.desk import boards, tasks, workflows
+from tasuki.dispatcher import background
+from tasuki.domain import fields
+from tasuki.domain.profiles import key
+from tasuki.host import bells, folders
+from tasuki.store.listings import Filter
+
+_POLL = 2.0
+
+
+class Options(TypedDict, total=False):
+    """Those of `tasuki add`. A duration is seconds, or text such as "30m"."""
+
+    body: str
+    to: str
+    run: str
+    workspace: str
+    repo: str | os.PathLike[str]
+    check: Sequence[str]
+    reviewer: str
+    triage: bool
+    priority: int
+    attempts: int
+    max_runtime: float | str
+    ask_after: float | str
+    model: str
+    skill: Sequence[str]
+    needs: Sequence[str]
+    budget: float
+    at: str
+    key: str
+    tenant: str
+
+
+class Board:
+    """By default the one that `tasuki` would use. Threads may share it. Every refusal is a `TasukiError`."""
+
+    def __init__(self, name: str | None = None, *, home: str | os.PathLike[str] | None = None) -> None:
+        folder = folders.chosen(name)
+        folder = replace(folder, home=folders.expanded(Path(home)).resolve()) if home else folder
+        boards.require_person(folder, "the Python API")
+        self._board = boards.open_board(folder, create=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._board.close()
+
+    def add(self, title: str, *, after: Sequence[int] = (), **options: Unpack[Options]) -> Task:
+        """The title is only text: `to` names the profile."""
+        return self.show(
+            self._board.add_plan(self._drafter().task(_request(title, options)).changed(after=tuple(after)))
+        )
+
+    def run(
+        self,
+        workflow: str,
+        goal: str,
+        *,
+        agent: str | None = None,
+        approve_plan: bool = False,
+        auto: bool = False,
+        **options: Unpack[Options],
+    ) -> Task:
+        """Start a workflow, such as "orchestrate", and return at once."""
+        request = _request(goal, options)
+        return self.show(
+            workflows.launch(
+                self._board, self._drafter(), workflow, request, agent=agent, approve_plan=approve_plan, auto=auto
+            )
+        )
+
+    def show(self, task: int) -> Task:
+        return cast(Task, self._board.show(task))
+
+    def inbox(self) -> list[Outline]:
+        return cast(list[Outline], self._board.inbox())
+
+    def answer(self, task: int, choice: str, note: str | None = None) -> Task:
+        tasks.answer(self._board, self._drafter(), task, choice, note)
+        return self.show(task)
+
+    def comment(self, task: int, text: str) -> Task:
+        self._board.comment(task, text)
+        return self.show(task)
+
+    def retry(self, task: int) -> Task:
+        self._board.retry(task)
+        return self.show(task)
+
+    def cancel(self, task: int) -> Task:
+        self._board.cancel(task)
+        tasks.await_stopping(self._board)
+        return self.show(task)
+
+    def wait(self, task: int, timeout: float | None = None) -> Task:
+        """Until it has ended or needs a person; `TimeoutError` after so many seconds. It starts a dispatcher."""
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        with self._board.listen(bells.WATCHER) as bell:
+            while not self._board.is_at_rest(task):
+                background.ensure(self._board)
+                if (left := deadline - time.monotonic()) <= 0:
+                    raise TimeoutError(f"#{task} waits {self.show(task)['waiting']}. The work goes on.")
+                bell.wait(min(left, _POLL))
+        return self.show(task)
+
+    def events(self, task: int | None = None, *, after: int = 0, follow: bool = False) -> Iterator[Event]:
+        """Those after the one numbered `after`. With `follow` it never ends."""
+        return cast(Iterator[Event], boards.events(self._board, task, after, follow=follow))
+
+    def list(
+        self,
+        *status: str,
+        to: str | None = None,
+        tenant: str | None = None,
+        search: str | None = None,
+        limit: int | None = 50,
+    ) -> Sequence[Outline]:
+        """Unfinished ones first."""
+        wanted = fields.read(
+            Filter, {"statuses": status, "assignee": to and key(to), "tenant": tenant, "search": search}
+        )
+        return cast(Sequence[Outline], self._board.listing(wanted, limit)[0])
+
+    def _drafter(self) -> Drafter:
+        return Drafter(self._board.folder.home, self._board.now(), shared=self._board.shared)
+
+
+def _request(title: str, options: Options) -> Request:
+    given = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in options.items()}
+    return fields.read(Request, given | {"title": title})

@@ -1,0 +1,116 @@
+"""Work that comes in with a past: ended, stopped or waiting for the person's word, with what was said and done."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from tasuki.board import moves, notes
+from tasuki.board.connection import Transaction
+from tasuki.domain.runs import Ending
+from tasuki.domain.states import Ask, Status
+from tasuki.store import history, links, runs, tasks
+
+
+@dataclass(frozen=True)
+class Said:
+    author: str
+    body: str
+    at: int
+
+
+@dataclass(frozen=True)
+class Attempt:
+    id: int  # where it comes from
+    profile: str
+    ending: Ending
+    started_at: int
+    ended_at: int
+
+
+@dataclass(frozen=True)
+class Happening:
+    kind: str
+    data: dict[str, Any]
+    at: int
+    run: int | None = None
+
+
+@dataclass(frozen=True)
+class Past:
+    status: Status | None = None  # None lets it start; `todo` waits for the person's word
+    question: str = ""  # with `blocked` and `review`
+    assignee: str | None = None  # also one that is no profile here
+    created_at: int | None = None
+    ended_at: int | None = None
+    archived: bool = False
+    comments: list[Said] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
+    happenings: list[Happening] = field(default_factory=list)
+    attachments: list[tuple[str, Callable[[], bytes]]] = field(default_factory=list)
+
+
+def add_comments(tx: Transaction, task_id: int, past: Past) -> int:
+    """Those that it does not have yet. Return how many."""
+    known = (
+        {(note.author, note.created_at, note.body) for note in history.comments(tx.db, task_id)}
+        if past.comments
+        else set()
+    )
+    fresh = [said for said in past.comments if (said.author, said.at, said.body) not in known]
+    for said in fresh:
+        tx.limits.check_text("comment", said.body)
+        added = history.add_comment(tx.db, task=task_id, author=said.author, body=said.body, created_at=said.at)
+        tx.event(task_id, "commented", comment=added, author=said.author)
+    return len(fresh)
+
+
+def add_history(tx: Transaction, task_id: int, past: Past) -> None:
+    """To a new task, which is held meanwhile."""
+    task, ids = tx.task(task_id), {}
+    for attempt in past.attempts:
+        ending = attempt.ending
+        handoff = {name: getattr(ending, name) for name in ("outcome", "summary", "metadata", "report", "error")}
+        times = {"started_at": attempt.started_at, "ended_at": attempt.ended_at, "lease_until": attempt.ended_at}
+        ids[attempt.id] = runs.insert(
+            tx.db,
+            task=task.id,
+            profile=attempt.profile,
+            tenant=task.tenant or "",
+            token="",
+            slot=0,
+            host="",
+            **handoff,
+            **times,
+        )
+    for event in past.happenings:
+        history.add_event(
+            tx.db, task=task.id, run=ids.get(event.run or -1), kind=event.kind, at=event.at, data=event.data
+        )
+    for name, read in past.attachments:
+        notes.attach(tx, task.id, name, read())
+    changes: dict[str, Any] = {
+        "created_at": past.created_at or task.created_at,
+        "assignee": task.assignee or past.assignee,
+    }
+    if past.status and past.status.ended:
+        changes |= {
+            "status": past.status,
+            "ended_at": past.ended_at or tx.now,
+            "archived": past.archived,
+            "held": False,
+            "wake_at": None,
+        }
+        links.follow(tx.db, task.id, past.status)
+    tasks.update(tx.db, task.id, **changes)
+
+
+def resume(tx: Transaction, task_id: int, past: Past | None) -> None:
+    """Once its links are there."""
+    task = tx.task(task_id)
+    if not (past and past.status):
+        moves.release(tx, task)
+    elif past.status.stopped:
+        tasks.update(tx.db, task.id, held=False)
+        moves.ask(tx, tx.task(task.id), Ask.INPUT if past.status is Status.BLOCKED else Ask.APPROVAL, past.question)
+    elif past.status is Status.TRIAGE:
+        tasks.update(tx.db, task.id, held=False, wake_at=None)

@@ -1,0 +1,13 @@
+"""What a person asks to have brought in from GitHub."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which open issues to bring in."""
+
+    repository: str
+    label: tuple[str, ...] = ()  # all of them
+    project: str | None = None
+    column: str | None = None

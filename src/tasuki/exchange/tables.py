@@ -1,0 +1,134 @@
+"""Tasks as a spreadsheet's rows, in and out."""
+
+import csv
+import difflib
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, TextIO
+
+from tasuki.domain.errors import Invalid, unknown
+from tasuki.domain.sheets import Sheet, column
+from tasuki.domain.states import Status
+from tasuki.domain.text import folded, plain
+
+_NAMES = {
+    "title": "name task summary subject task_name タイトル 件名 タスク タスク名",
+    "body": "description details notes 本文 説明 詳細 内容",
+    "to": "assignee assigned_to profile 担当 担当者",
+    "after": "depends_on dependencies dependency blocked_by predecessors 依存 依存先 先行タスク",
+    "run": "command コマンド",
+    "check": "checks",
+    "skill": "skills",
+    "priority": "優先度",
+    "tenant": "テナント",
+    "key": "キー",
+    "id": "no # 番号",
+    "status": "state 状態 ステータス",
+}
+_STATES = {
+    Status.DONE: "done closed complete completed finished resolved 完了 済 済み",
+    Status.CANCELLED: "cancelled canceled dropped 中止 取消 キャンセル",
+    Status.TODO: "triage running in_progress doing blocked review in_review on_hold 進行中 対応中 作業中 保留 レビュー",
+    None: "todo to_do ready open new backlog not_started 未着手 未対応 新規",
+}
+EXPORTED = (
+    "id",
+    "title",
+    "status",
+    "assignee",
+    "priority",
+    "tenant",
+    "key",
+    "after",
+    "part_of",
+    "step",
+    "waiting",
+    "cost_usd",
+    "created_at",
+    "ended_at",
+    "body",
+)
+# Where a spreadsheet could begin a formula: at a cell's start, or after `;` if it takes that for the separator.
+_FORMULA = r"(?=['\"\s]*[-=+@－＝＋＠])"
+
+
+@dataclass(frozen=True)
+class Record:
+    line: int
+    fields: dict[str, Any]  # the options of `tasuki add`
+    label: str | None = None
+    status: Status | None = None
+
+
+def spellings(options: Iterable[str]) -> dict[str, str]:
+    """Each name that a column may have, with what it stands for."""
+    return {other: name for name in (*options, "id", "status") for other in (name, *_NAMES.get(name, "").split())}
+
+
+def meanings(columns: list[str], known: dict[str, str]) -> list[str | None]:
+    """None for a column that goes into the body. A column's own name comes before another's for it."""
+    found = [known.get(name) if known.get(name) == name or known.get(name) not in columns else None for name in columns]
+    for name, meaning in zip(columns, found, strict=True):
+        if meaning and found.count(meaning) > 1:
+            rivals = " and ".join(other for other, its in zip(columns, found, strict=True) if its == meaning)
+            raise Invalid(f"the columns {rivals} could each be the {meaning}. Call one of them {meaning}.")
+        if name not in (*known, *EXPORTED) and (near := difflib.get_close_matches(name, set(known.values()), 1, 0.8)):
+            raise Invalid(
+                f"the column {name!r} is nearly {near[0]!r}. Correct it, or give it a name that is less alike."
+            )
+    if "title" not in found:
+        raise Invalid(f"it has no column for the title. Its header has: {', '.join(columns)}.")
+    return found
+
+
+def records(sheet: Sheet, meant: list[str | None]) -> Iterator[Record]:
+    names = {
+        cell for _, cells in sheet.rows for meaning, cell in zip(meant, cells, strict=True) if meaning in ("key", "id")
+    }
+    labels: set[str] = set()
+    for line, cells in sheet.rows:
+        cells = [re.sub(f"(^|;)'{_FORMULA}", r"\1", cell) for cell in cells]
+        given: dict[str, Any] = {meaning: cell for meaning, cell in zip(meant, cells, strict=True) if meaning and cell}
+        rest = [
+            f"{name}: {cell}".removeprefix(": ")
+            for name, meaning, cell in zip(sheet.columns, meant, cells, strict=True)
+            if cell and not meaning
+        ]
+        given["body"] = "\n\n".join(filter(None, [given.get("body"), "\n".join(rest)]))
+        given |= {name: _listed(given[name], names) for name in ("after", "needs", "skill") if name in given}
+        given |= {"check": given["check"].splitlines()} if "check" in given else {}
+        if (label := given.pop("id", None)) in labels:
+            raise Invalid(f"Line {line}: an earlier line has the id {label!r} too.")
+        labels |= {label} if label else set()
+        yield Record(line, given, label, _status(given.pop("status", "todo"), line))
+
+
+def write(tasks: Iterable[dict[str, Any]], file: TextIO) -> None:
+    file.write("\ufeff")  # without it, Excel does not take the file for UTF-8
+    writer = csv.writer(file)
+    writer.writerow(EXPORTED)
+    for task in tasks:
+        cells = (task | {"after": ", ".join(map(str, task["after"]))}).get
+        writer.writerow(
+            re.sub(f"(^|;){_FORMULA}", r"\1'", plain(cell)) if isinstance(cell, str) else cell
+            for cell in map(cells, EXPORTED)
+        )
+
+
+def _listed(cell: str, names: set[str]) -> list[str]:
+    """A key may hold a separator itself."""
+    parts = [cell] if cell in names else [part.strip() for part in re.split(r"[,;|、，；\n]", cell) if part.strip()]
+    words = [
+        word
+        for part in parts
+        for word in (part.split() if part not in names and names >= set(part.replace("#", "").split()) else [part])
+    ]
+    return [word[1:] if word[0] == "#" and word not in names and word[1:] in names else word for word in words]
+
+
+def _status(typed: str, line: int) -> Status | None:
+    for status, names in _STATES.items():
+        if column(typed) in names.split():
+            return status
+    raise Invalid(f"Line {line}: {unknown('status', folded(typed), ['todo', 'in progress', 'done', 'cancelled'])}")
