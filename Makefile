@@ -31,9 +31,9 @@ agents: .tools/hermes/bin/hermes
 chaos: .venv/.dev
 	$(BIN)/python tests/chaos.py --tasks 1000 --kills 500
 
-bench: .venv/.dev
-	$(BIN)/python bench/dead_worker.py
-	$(BIN)/python bench/fleet.py
+bench: .venv/.dev .tools/hermes/bin/hermes
+	$(BIN)/python bench/run.py
+	$(BIN)/python bench/postgres.py
 
 docs: .venv/.dev
 	$(BIN)/python tests/command_reference.py > docs/commands.md

@@ -48,7 +48,17 @@ class GitHub(Server):
 
     def said(self, body, login="visitor", kind="IssueComment", **fields):
         author = login and {"__typename": "User", "login": login}
-        return self.node(kind, **{"body": body, "author": author, "createdAt": WHEN, "isMinimized": False} | fields)
+        return self.node(
+            kind,
+            **{
+                "body": body,
+                "author": author,
+                "createdAt": WHEN,
+                "isMinimized": False,
+                "authorAssociation": "NONE" if login in ("visitor", None) else "MEMBER",
+            }
+            | fields,
+        )
 
     def issue(self, title, body="", labels=(), column=None, state="OPEN"):
         number, comments = len(self.issues) + 1, []

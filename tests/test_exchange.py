@@ -54,6 +54,7 @@ def test_a_sheet_that_is_unclear_names_its_cause_and_adds_nothing(tasuki):
         "title,status\nt,parked\n": "Line 2: Unknown status",
         "name,summary\nt,u\n": "could each be the title",
         "key,title,after\na,t,b\nb,u,a\n": "cycle",
+        'title,body,at\nt,"a\nb",\nu,,46023.5\n': "Line 4 (row 3): '46023.5' is not a time",
         "id,title\n1,t\n1,u\n": "Line 3: an earlier line has the id",
         "key,title\na,t\nb,\n": "Line 3: title is missing",
     }.items():
@@ -73,6 +74,16 @@ def test_finished_rows_do_not_run_and_other_columns_are_kept(tasuki):
     assert tasuki.show(2)["body"] == "due: May" and "imported" in tasuki.show(3)["waiting"]
 
 
+def test_a_trackers_export_comes_in(tasuki):
+    text = """Issue key,Summary,Assignee,Priority,Resolved,Description,Notes,Blocked by
+        P-1,A 5" pipe,implementer,High,2026-12-01,,,-
+        P-2,Second,Taro Yamada,Low,,"he said ""a"" , ok",soon,P-1
+    """
+    assert "Taro Yamada" in tasuki("import", "-", "--format=csv", stdin=text).stderr
+    found = [[task[name] for name in ("key", "status", "priority", "body")] for task in map(tasuki.show, (1, 2))]
+    assert found == [["P-1", "done", 1, ""], ["P-2", "ready", -1, 'he said "a" , ok\n\nnotes: soon']]
+
+
 def test_no_exported_cell_is_a_formula_and_the_sheet_comes_back(tasuki):
     titles = ["=1+1", "+x", "-x", "@SUM(A1)", "＝1", "'=quoted", "a;=1", 'a;"=1', "plain 'text'"]
     lines = [{"title": title, "body": f" \t{title}", "key": title, "tenant": title} for title in titles]
@@ -85,9 +96,13 @@ def test_no_exported_cell_is_a_formula_and_the_sheet_comes_back(tasuki):
         assert not [cell for cell in cells if re.match(r"\s*[-=+@＝]", cell)]
     tasuki("import", "tasks.csv", "--board=copy")
     first, second = (
-        [[task[name] for name in ("title", "status", "after", "key")] for task in tasuki.json("list", *board)]
+        [
+            [task["status"] == "done", *(task[name] for name in ("title", "after", "key"))]
+            for task in tasuki.json("list", *board)
+        ]
         for board in ([], ["--board=copy"])
     )
+    assert not tasuki.json("list", "--board=copy", "--status=ready")
     assert first == second and "exists" in tasuki.refused("export", "tasks.csv")
 
 
@@ -232,10 +247,14 @@ def test_a_board_that_the_real_hermes_made_comes_in_whole(tasuki, offline):
         kinds = [f"hermes:{kind}" for (kind,) in live.execute("SELECT kind FROM task_events")]
         ours = [event["kind"] for event in tasuki.json("events") if event["kind"].startswith("hermes:")]
         assert sorted(ours) == sorted([*kinds, *["hermes:imported"] * 6])
-        hermes("comment", after, "追記"), create("あとから", "--parent", after)
+        (
+            hermes("comment", after, "追記"),
+            hermes("link", create("あとから", "--workspace", f"worktree:{tasuki.repo()}"), running),
+        )
         live.execute("BEGIN IMMEDIATE; DELETE FROM task_links")
         again = tasuki.json("import", path, "--format", "hermes")
-    assert (again["added"], again["existing"], tasuki.show(7)["after"]) == (1, 6, [2])
+    assert (again["added"], again["existing"], tasuki.show(5)["after"]) == (1, 6, [7])
+    assert tasuki.show(7)["workspace"]["kind"] == "worktree"
     assert [len(tasuki.show(task)["comments"]) for task in (1, 2)] == [1, 1]
     assert tasuki.json("retry", 2)["status"] == "ready"
     assert "not a board of Hermes" in tasuki.refused("import", "/dev/null", "--format=hermes")

@@ -3,6 +3,7 @@
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from browser import Gateway
@@ -107,7 +108,7 @@ def test_a_workflow_goes_on_elsewhere_when_its_host_is_killed(hosts, tmp_path):
     assert [run["outcome"] for run in runs] == ["completed", "crashed", "completed", "completed", "completed"]
     assert [run["host"] == a.name for run in runs] == [True, True, False, False, False]
     assert "+first\n+second\n" in b("diff", 1).stdout == c("diff", 1).stdout
-    assert root["workspace"]["host"] in (b.name, c.name) and os.path.isdir(root["workspace"]["path"])  # noqa: PTH112
+    assert root["workspace"]["host"] in (b.name, c.name) and Path(root["workspace"]["path"]).is_dir()
     checkout.rename(a.cwd)
     a("land", 1)
     assert a.git("show", "--format=%s", "--no-patch", "main") == "feat: both"
@@ -212,12 +213,50 @@ def test_a_dependency_brings_its_code_from_another_hosts_checkout(pair, tmp_path
     )
 
 
+def test_a_failed_push_is_tried_again_and_a_person_can_end_what_a_lost_host_began(pair, tmp_path):
+    a, b = pair
+    project_on(a, tmp_path)
+    for host in pair:
+        host.limits(lease=LEASE)
+    remote, away = tmp_path / "remote.git", tmp_path / "away"
+    a.add(
+        "t",
+        "--repo",
+        ".",
+        "--check",
+        "grep second app.txt",
+        "--run",
+        f"echo second > app.txt; mv {remote} {away}; tasuki block Well?",
+    )
+    dispatch(b)
+    until(lambda: a.show(1)["status"] == "blocked")
+    away.rename(remote)
+    assert until(lambda: a("diff", 1, status=None).stdout).endswith("+second\n")
+    b.shut_down()
+    a("complete", 1, "--summary", "Good enough.")
+    a("wait", 1), a("land", 1)
+    assert a.git("show", "main:app.txt") == "second"
+
+
+def test_a_change_by_hand_is_never_left_behind_in_silence(pair, tmp_path):
+    a, b = pair
+    project_on(a, tmp_path)
+    for host in pair:
+        host.limits(lease=LEASE)
+    folder = Path(a.json("wait", a.add("t", "--repo", ".", "--run", "echo second >> app.txt"))["workspace"]["path"])
+    until(lambda: not a.processes())
+    a("retry", 1), b.drain()
+    (folder / "app.txt").write_text("by hand\n")
+    assert "the work has moved" in a.refused("land", 1)
+
+
 def test_a_cap_that_one_host_sets_holds_for_all(pair):
     a, b = pair
     a.limits(daily_budget=1)
     b.env["TZ"] = "Etc/GMT-14"
     with Board(BoardFolder(a.home, "default", a.env["TASUKI_DATABASE_URL"])) as board:
         board.record(board.claim("spender", a.add("t")).id, Progress(usage=Usage(1, 1.5)))
+    b.limits(daily_budget=500)
     b.add("t", "--to", "planner")
     assert "$1.50 of today's $1.00" in b.refused("wait", 2)
     a.limits(daily_budget=2)
@@ -236,12 +275,14 @@ def test_two_hosts_with_one_address_notify_once(pair):
         assert len(endpoint.received) == 2
 
 
-def test_a_killed_worker_takes_its_command_along_without_a_dispatcher(pair, tmp_path):
+@pytest.mark.parametrize("harm", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_dead_or_frozen_worker_takes_its_command_along_without_a_dispatcher(pair, tmp_path, harm):
+    pair[0].limits(lease=LEASE)
     held, wait = gate(tmp_path)
     pair[0].add("t", "--run", wait)
     pair[0]("dispatch", "--once")
     agent = pid_in(held)
-    os.kill(pair[0].worker(1), signal.SIGKILL)
+    os.kill(pair[0].worker(1), harm)
     until(lambda: not alive(agent))
 
 

@@ -76,6 +76,10 @@ def test_runs_land_on_their_resource_outlive_their_dispatcher_and_survive_a_node
     stuck = f'[ -e {held} ] || {{ touch {held}; echo "$TASUKI_HOME" > {held}; sleep 600; }}'
     head("cancel", 3), head("cancel", 4)
     head.start("dispatch", "--launcher", "ray")
+    gate = head.add("by hand", "--needs", "GPU", "--check", "echo checked", "--run", "tasuki block Well?")
+    until(lambda: head.show(gate)["status"] == "blocked")
+    head("complete", gate, "--summary", "Fine.")
+    until(lambda: head.show(gate)["status"] == "done")
     while True:  # until one hangs on a node that is not the head
         victim = head.add("hangs", "--run", stuck, "--priority", 1)
         home = until(lambda: held.exists() and held.read_text().strip())

@@ -1,3 +1,17 @@
-from tasuki.cli.main import main
+"""Where the command starts. Most of its life is imports, whose objects are no garbage worth looking for."""
 
-main()
+import gc
+
+
+def main() -> None:
+    gc.set_threshold(100_000)
+    from tasuki.cli import main
+
+    try:
+        main.main()
+    finally:
+        gc.freeze()
+
+
+if __name__ == "__main__":
+    main()

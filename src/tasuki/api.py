@@ -76,13 +76,21 @@ class Board:
         agent: str | None = None,
         approve_plan: bool = False,
         auto: bool = False,
+        report_back: bool = False,
         **options: Unpack[Options],
     ) -> Task:
         """Start a workflow, such as "orchestrate", and return at once."""
         request = _request(goal, options)
         return self.show(
             workflows.launch(
-                self._board, self._drafter(), workflow, request, agent=agent, approve_plan=approve_plan, auto=auto
+                self._board,
+                self._drafter(),
+                workflow,
+                request,
+                agent=agent,
+                approve_plan=approve_plan,
+                auto=auto,
+                report_back=report_back,
             )
         )
 

@@ -10,7 +10,7 @@ CREATE TABLE attachments (
     created_at BIGINT NOT NULL,
     content BLOB NOT NULL
 );
-INSERT INTO attachments VALUES(1,1,1,'data.txt',9,1798782269570,X'61747461636865640A');
+INSERT INTO attachments VALUES(1,1,1,'data.txt',9,1798784285809,X'61747461636865640A');
 CREATE INDEX attachments_by_task ON attachments (task, id);
 DROP TABLE IF EXISTS board;
 CREATE TABLE board (
@@ -18,7 +18,7 @@ CREATE TABLE board (
     format INTEGER NOT NULL,
     caps TEXT NOT NULL DEFAULT '{}'  -- the limits that a shared board's hosts have in common
 );
-INSERT INTO board VALUES('34dc2d12',1,'{}');
+INSERT INTO board VALUES('eebb78fe',1,'{}');
 DROP TABLE IF EXISTS comments;
 CREATE TABLE comments (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -28,7 +28,7 @@ CREATE TABLE comments (
     created_at BIGINT NOT NULL,
     body TEXT NOT NULL
 );
-INSERT INTO comments VALUES(1,1,NULL,'person',1798782268731,'A comment.');
+INSERT INTO comments VALUES(1,1,NULL,'person',1798784285329,'A comment.');
 CREATE INDEX comments_by_task ON comments (task, id);
 DROP TABLE IF EXISTS cursors;
 CREATE TABLE cursors (
@@ -46,46 +46,47 @@ CREATE TABLE events (
     at BIGINT NOT NULL,
     data TEXT NOT NULL
 );
-INSERT INTO events VALUES(1,1,NULL,'created',1798782268125,'{"title":"調査する"}');
-INSERT INTO events VALUES(2,1,NULL,'status',1798782268125,'{"was":"todo","status":"ready"}');
-INSERT INTO events VALUES(3,2,NULL,'created',1798782268300,'{"title":"Choose"}');
-INSERT INTO events VALUES(4,3,NULL,'created',1798782268551,'{"title":"Later"}');
-INSERT INTO events VALUES(5,1,NULL,'commented',1798782268731,'{"comment":1,"author":"person"}');
-INSERT INTO events VALUES(6,4,NULL,'created',1798782268944,'{"title":"A workflow"}');
-INSERT INTO events VALUES(7,5,NULL,'created',1798782268944,'{"title":"first: A workflow"}');
-INSERT INTO events VALUES(8,5,NULL,'status',1798782268944,'{"was":"todo","status":"ready"}');
-INSERT INTO events VALUES(9,6,NULL,'created',1798782268944,'{"title":"second: A workflow"}');
-INSERT INTO events VALUES(10,4,NULL,'status',1798782268944,'{"was":"todo","status":"ready"}');
-INSERT INTO events VALUES(11,1,1,'run_started',1798782269118,'{"profile":"command"}');
-INSERT INTO events VALUES(12,1,1,'status',1798782269118,'{"was":"ready","status":"running"}');
-INSERT INTO events VALUES(13,5,2,'run_started',1798782269123,'{"profile":"command"}');
-INSERT INTO events VALUES(14,5,2,'status',1798782269123,'{"was":"ready","status":"running"}');
-INSERT INTO events VALUES(15,4,NULL,'status',1798782269123,'{"was":"ready","status":"running"}');
-INSERT INTO events VALUES(16,5,2,'run_ended',1798782269350,'{"outcome":"completed"}');
-INSERT INTO events VALUES(17,5,2,'status',1798782269350,'{"was":"running","status":"done"}');
-INSERT INTO events VALUES(18,4,NULL,'status',1798782269350,'{"was":"running","status":"review"}');
-INSERT INTO events VALUES(19,4,NULL,'asked',1798782269350,'{"question":1,"kind":"paused"}');
-INSERT INTO events VALUES(20,1,1,'attached',1798782269570,'{"attachment":1,"name":"data.txt"}');
-INSERT INTO events VALUES(21,1,1,'verdict',1798782269684,'{"outcome":"completed"}');
-INSERT INTO events VALUES(22,1,1,'run_ended',1798782269718,'{"outcome":"completed"}');
-INSERT INTO events VALUES(23,1,1,'status',1798782269718,'{"was":"running","status":"done"}');
-INSERT INTO events VALUES(24,2,NULL,'status',1798782269718,'{"was":"todo","status":"ready"}');
-INSERT INTO events VALUES(25,2,3,'run_started',1798782269721,'{"profile":"command"}');
-INSERT INTO events VALUES(26,2,3,'status',1798782269721,'{"was":"ready","status":"running"}');
-INSERT INTO events VALUES(27,2,3,'verdict',1798782269943,'{"outcome":"blocked"}');
-INSERT INTO events VALUES(28,2,3,'run_ended',1798782269965,'{"outcome":"blocked"}');
-INSERT INTO events VALUES(29,2,3,'status',1798782269965,'{"was":"running","status":"blocked"}');
-INSERT INTO events VALUES(30,2,3,'asked',1798782269965,'{"question":2,"kind":"input"}');
+INSERT INTO events VALUES(1,1,NULL,'created',1798784285031,'{"title":"調査する"}');
+INSERT INTO events VALUES(2,1,NULL,'status',1798784285031,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(3,2,NULL,'created',1798784285127,'{"title":"Choose"}');
+INSERT INTO events VALUES(4,3,NULL,'created',1798784285250,'{"title":"Later"}');
+INSERT INTO events VALUES(5,1,NULL,'commented',1798784285329,'{"comment":1,"author":"person"}');
+INSERT INTO events VALUES(6,4,NULL,'created',1798784285444,'{"title":"A workflow"}');
+INSERT INTO events VALUES(7,5,NULL,'created',1798784285444,'{"title":"first: A workflow"}');
+INSERT INTO events VALUES(8,5,NULL,'status',1798784285444,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(9,6,NULL,'created',1798784285444,'{"title":"second: A workflow"}');
+INSERT INTO events VALUES(10,4,NULL,'status',1798784285444,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(11,1,1,'run_started',1798784285541,'{"profile":"command"}');
+INSERT INTO events VALUES(12,1,1,'status',1798784285541,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(13,5,2,'run_started',1798784285545,'{"profile":"command"}');
+INSERT INTO events VALUES(14,5,2,'status',1798784285545,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(15,4,NULL,'status',1798784285545,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(16,5,2,'run_ended',1798784285664,'{"outcome":"completed"}');
+INSERT INTO events VALUES(17,5,2,'status',1798784285664,'{"was":"running","status":"done"}');
+INSERT INTO events VALUES(18,4,NULL,'status',1798784285664,'{"was":"running","status":"review"}');
+INSERT INTO events VALUES(19,4,NULL,'asked',1798784285664,'{"question":1,"kind":"paused"}');
+INSERT INTO events VALUES(20,1,1,'attached',1798784285809,'{"attachment":1,"name":"data.txt"}');
+INSERT INTO events VALUES(21,1,1,'verdict',1798784285871,'{"outcome":"completed"}');
+INSERT INTO events VALUES(22,1,1,'run_ended',1798784285882,'{"outcome":"completed"}');
+INSERT INTO events VALUES(23,1,1,'status',1798784285882,'{"was":"running","status":"done"}');
+INSERT INTO events VALUES(24,2,NULL,'status',1798784285882,'{"was":"todo","status":"ready"}');
+INSERT INTO events VALUES(25,2,3,'run_started',1798784285885,'{"profile":"command"}');
+INSERT INTO events VALUES(26,2,3,'status',1798784285885,'{"was":"ready","status":"running"}');
+INSERT INTO events VALUES(27,2,3,'verdict',1798784286065,'{"outcome":"blocked"}');
+INSERT INTO events VALUES(28,2,3,'run_ended',1798784286073,'{"outcome":"blocked"}');
+INSERT INTO events VALUES(29,2,3,'status',1798784286073,'{"was":"running","status":"blocked"}');
+INSERT INTO events VALUES(30,2,3,'asked',1798784286073,'{"question":2,"kind":"input"}');
 CREATE INDEX events_by_task ON events (task, id);
 DROP TABLE IF EXISTS frozen;
 CREATE TABLE frozen (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    digest TEXT NOT NULL UNIQUE,
+    digest BIGINT NOT NULL,
     data TEXT NOT NULL
 );
-INSERT INTO frozen VALUES(1,'a45b3df41dc641462583b25f1a8dd85c8e0eaca65141840628b04d4c24edffcd','{"path":"/usr/bin:/bin","test":[],"lint":[],"setup":[],"copy":[],"env":[]}');
-INSERT INTO frozen VALUES(2,'4ea0320f2c906bad4e69635a1aaa22de1f05bd7572e9698bbff3563db68e4f85','{"name":"planner","description":"Turns a goal into a plan that another agent can carry out. Only reads.","instructions":"Write the plan for the goal. An implementer will follow it without being able to ask you, and the person may read it\nfirst to decide whether you understood them.\n\nRead before you plan: the code that the goal touches, its tests, and any CLAUDE.md, AGENTS.md or CONTRIBUTING file. An\nexplorer is mapping the repository at the same time, so read only as far as your decisions need. Name no file or\nfunction that you have not seen.\n\nPlan the smallest change that meets the whole goal, in the way this codebase already does such things. Leave out\nrefactoring and features that nobody asked for. Where the goal leaves something open, choose what its author would\nmost likely want, and say so. Use `block` only when the readings lead to really different work and the code does not\ntell you which is meant.\n\nCall `complete` with the approach in one or two sentences as `summary`, and the plan as `report`:\n\n- **Outcome**: what will be true afterwards, in terms that can be checked.\n- **Steps**: numbered, each with the files that it changes and how.\n- **Tests**: the cases to add or change, failures and edges included.\n- **Assumptions and risks**: what you decided for the person, and what could break. Omit it if there are none.\n\nKeep it in proportion: a small change needs ten lines. Describe the code; do not write it.","runner":"claude","access":"read-only","allow":[],"deny":[],"web":false,"skills":[],"fallback":[],"env":[],"needs":[],"source":"/src/tasuki/builtin/agents/planner.md"}');
-INSERT INTO frozen VALUES(3,'5636f7c153451614e2254c774921b7335d7326cef2bc04f727aa07421b9f75ec','{"name":"two","description":"","workspace":"scratch","steps":[{"name":"first","run":"true","instructions":"","must_pass":[],"fan_out":[],"after":[],"start":"auto","approve_plan":false,"show":false},{"name":"second","run":"true","instructions":"","must_pass":[],"fan_out":[],"after":["first"],"start":"manual","approve_plan":false,"show":false}],"auto":false,"on_checkout":false}');
+INSERT INTO frozen VALUES(1,913000062,'{"path":"/usr/bin:/bin","test":[],"lint":[],"setup":[],"copy":[],"env":[]}');
+INSERT INTO frozen VALUES(2,266057577,'{"name":"planner","description":"Turns a goal into a plan that another agent can carry out. Only reads.","instructions":"Write the plan for the goal. An implementer will follow it without being able to ask you, and the person may read it\nfirst to decide whether you understood them.\n\nRead before you plan: the code that the goal touches, its tests, and any CLAUDE.md, AGENTS.md or CONTRIBUTING file. An\nexplorer is mapping the repository at the same time, so read only as far as your decisions need. Name no file or\nfunction that you have not seen.\n\nPlan the smallest change that meets the whole goal, in the way this codebase already does such things. Leave out\nrefactoring and features that nobody asked for. Where the goal leaves something open, choose what its author would\nmost likely want, and say so. Use `block` only when the readings lead to really different work and the code does not\ntell you which is meant.\n\nCall `complete` with the approach in one or two sentences as `summary`, and the plan as `report`:\n\n- **Outcome**: what will be true afterwards, in terms that can be checked.\n- **Steps**: numbered, each with the files that it changes and how.\n- **Tests**: the cases to add or change, failures and edges included.\n- **Assumptions and risks**: what you decided for the person, and what could break. Omit it if there are none.\n\nKeep it in proportion: a small change needs ten lines. Describe the code; do not write it.","runner":"claude","access":"read-only","allow":[],"deny":[],"web":false,"skills":[],"fallback":[],"env":[],"needs":[],"source":"/src/tasuki/builtin/agents/planner.md"}');
+INSERT INTO frozen VALUES(3,1650721405,'{"name":"two","description":"","workspace":"scratch","steps":[{"name":"first","run":"true","instructions":"","must_pass":[],"fan_out":[],"after":[],"start":"auto","approve_plan":false,"show":false},{"name":"second","run":"true","instructions":"","must_pass":[],"fan_out":[],"after":["first"],"start":"manual","approve_plan":false,"show":false}],"auto":false,"on_checkout":false}');
+CREATE INDEX frozen_by_digest ON frozen (digest);
 DROP TABLE IF EXISTS grants;
 CREATE TABLE grants (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -161,8 +162,8 @@ CREATE TABLE questions (
     note TEXT,
     text TEXT NOT NULL
 );
-INSERT INTO questions VALUES(1,4,NULL,'paused',NULL,'["second","changes","finish","cancel"]',1798782269350,NULL,NULL,NULL,NULL,'Paused. Next, on your word: second.');
-INSERT INTO questions VALUES(2,2,3,'input',NULL,'["left"]',1798782269965,NULL,NULL,NULL,NULL,'Which?');
+INSERT INTO questions VALUES(1,4,NULL,'paused',NULL,'["second","changes","finish","cancel"]',1798784285664,NULL,NULL,NULL,NULL,'Paused. Next, on your word: second.');
+INSERT INTO questions VALUES(2,2,3,'input',NULL,'["left"]',1798784286073,NULL,NULL,NULL,NULL,'Which?');
 CREATE INDEX questions_by_task ON questions (task, id);
 CREATE INDEX questions_expiring ON questions (expires_at) WHERE closed_at IS NULL AND expires_at IS NOT NULL;
 CREATE UNIQUE INDEX questions_one_open_per_cap ON questions (subject) WHERE closed_at IS NULL AND kind = 'cap';
@@ -201,9 +202,9 @@ CREATE TABLE runs (
     report TEXT NOT NULL DEFAULT '',
     CHECK ((outcome IS NULL) = (ended_at IS NULL))
 );
-INSERT INTO runs VALUES(1,1,'command','command','acme','c9051be2dd0e66fd13bc17357e36639e5fd3a2a8',0,'host',2902,1,NULL,1798782329333,0,0,0,NULL,'exit status 0','[]','completed',NULL,0,NULL,0,1798782269118,1798782269718,'Found 3.','{"n":3}',NULL,NULL,'# Report');
-INSERT INTO runs VALUES(2,5,'command','command','','22d19ce9259e4e3ee176796a917ee8f71f0e5d13',1,'host',2903,1,NULL,1798782329336,0,0,0,NULL,NULL,'[]','completed',NULL,0,NULL,0,1798782269123,1798782269350,'','{}',NULL,NULL,'');
-INSERT INTO runs VALUES(3,2,'command','command','','0e6e2e83b801f39790cd9bd889e86d5acc3269e5',0,'host',2921,1,NULL,1798782329850,0,0,0,NULL,'/tasuki/boards/default/work/2: a folder of this task''s own.','[]','blocked',NULL,0,NULL,0,1798782269721,1798782269965,'Which?','{}',NULL,NULL,'');
+INSERT INTO runs VALUES(1,1,'command','command','acme','0c6cf0e4a151f625e3e905cac178557a4e8abeb0',0,'host',16380,1,NULL,1798784345651,0,0,0,NULL,'exit status 0','[]','completed',NULL,0,NULL,0,1798784285541,1798784285882,'Found 3.','{"n":3}',NULL,NULL,'# Report');
+INSERT INTO runs VALUES(2,5,'command','command','','368e98379533f4f9709c90b64048a4c13b44fc37',1,'host',16381,1,NULL,1798784345650,0,0,0,NULL,NULL,'[]','completed',NULL,0,NULL,0,1798784285545,1798784285664,'','{}',NULL,NULL,'');
+INSERT INTO runs VALUES(3,2,'command','command','','d48c60a48b9dcd66b1b40ece8122cafc183ebd24',0,'host',16408,1,NULL,1798784345991,0,0,0,NULL,'/tasuki/boards/default/work/2: a folder of this task''s own.','[]','blocked',NULL,0,NULL,0,1798784285885,1798784286073,'Which?','{}',NULL,NULL,'');
 CREATE INDEX runs_by_start ON runs (started_at);
 CREATE INDEX runs_by_task ON runs (task, id);
 CREATE INDEX runs_completed ON runs (profile, tenant, id) WHERE outcome = 'completed';
@@ -268,12 +269,12 @@ CREATE TABLE tasks (
     ended_at BIGINT,
     CHECK ((ended_at IS NOT NULL) = (status IN ('done', 'cancelled')))
 );
-INSERT INTO tasks VALUES(1,'調査する','done',NULL,'command','command/',0,'acme','survey',NULL,1,NULL,0,NULL,0,'{"command":"echo working; echo attached > data.txt; tasuki attach 1 data.txt\n        tasuki complete --summary ''Found 3.'' --metadata ''{\"n\": 3}'' --report ''# Report''","checks":["true"],"skills":[],"needs":[],"reply":false,"reads":[],"fan_out":[],"mends":false}',1,1,NULL,NULL,0,NULL,NULL,0,1798782268125,1798782269718);
-INSERT INTO tasks VALUES(2,'Choose','blocked',NULL,'command','command/',0,NULL,NULL,NULL,2,NULL,0,NULL,0,'{"command":"cat; grep Answer: $TASUKI_BRIEFING || tasuki block Which? --choice left","checks":[],"skills":[],"needs":[],"reply":false,"reads":[],"fan_out":[],"mends":false}',2,1,NULL,NULL,0,NULL,NULL,0,1798782268300,NULL);
-INSERT INTO tasks VALUES(3,'Later','todo','planner','claude','claude/planner',0,NULL,NULL,NULL,3,NULL,0,NULL,0,'{"checks":[],"skills":[],"needs":[],"reply":false,"reads":[],"fan_out":[],"mends":false}',3,1,2,NULL,0,4070908800000,4070908800000,0,1798782268551,NULL);
-INSERT INTO tasks VALUES(4,'A workflow','review',NULL,NULL,NULL,0,NULL,NULL,NULL,4,NULL,0,NULL,0,'{"checks":[],"skills":[],"needs":[],"reply":false,"reads":[],"fan_out":[],"mends":false}',4,1,NULL,3,0,NULL,NULL,0,1798782268944,NULL);
-INSERT INTO tasks VALUES(5,'first: A workflow','done',NULL,'command','command/',0,NULL,NULL,4,4,NULL,0,'first',0,'{"command":"true","checks":[],"skills":[],"needs":[],"reply":false,"reads":[],"fan_out":[],"mends":false,"ask_after":300}',4,1,NULL,NULL,0,NULL,NULL,0,1798782268944,1798782269350);
-INSERT INTO tasks VALUES(6,'second: A workflow','todo',NULL,'command','command/',0,NULL,NULL,4,4,NULL,0,'second',1,'{"command":"true","checks":[],"skills":[],"needs":[],"reply":false,"reads":[],"fan_out":[],"mends":false,"ask_after":300}',4,1,NULL,NULL,0,NULL,NULL,0,1798782268944,NULL);
+INSERT INTO tasks VALUES(1,'調査する','done',NULL,'command','command/',0,'acme','survey',NULL,1,NULL,0,NULL,0,'{"command":"echo working; echo attached > data.txt; tasuki attach 1 data.txt\n        tasuki complete --summary ''Found 3.'' --metadata ''{\"n\": 3}'' --report ''# Report''","checks":["true"],"skills":[],"needs":[],"reply":false,"reads":[],"fan_out":[],"mends":false,"report_back":false,"reports":false}',1,1,NULL,NULL,0,NULL,NULL,0,1798784285031,1798784285882);
+INSERT INTO tasks VALUES(2,'Choose','blocked',NULL,'command','command/',0,NULL,NULL,NULL,2,NULL,0,NULL,0,'{"command":"cat; grep Answer: $TASUKI_BRIEFING || tasuki block Which? --choice left","checks":[],"skills":[],"needs":[],"reply":false,"reads":[],"fan_out":[],"mends":false,"report_back":false,"reports":false}',2,1,NULL,NULL,0,NULL,NULL,0,1798784285127,NULL);
+INSERT INTO tasks VALUES(3,'Later','todo','planner','claude','claude/planner',0,NULL,NULL,NULL,3,NULL,0,NULL,0,'{"checks":[],"skills":[],"needs":[],"reply":false,"reads":[],"fan_out":[],"mends":false,"report_back":false,"reports":false}',3,1,2,NULL,0,4070908800000,4070908800000,0,1798784285250,NULL);
+INSERT INTO tasks VALUES(4,'A workflow','review',NULL,NULL,NULL,0,NULL,NULL,NULL,4,NULL,0,NULL,0,'{"checks":[],"skills":[],"needs":[],"reply":false,"reads":[],"fan_out":[],"mends":false,"report_back":false,"reports":false}',4,1,NULL,3,0,NULL,NULL,0,1798784285444,NULL);
+INSERT INTO tasks VALUES(5,'first: A workflow','done',NULL,'command','command/',0,NULL,NULL,4,4,NULL,0,'first',0,'{"command":"true","checks":[],"skills":[],"needs":[],"reply":false,"reads":[],"fan_out":[],"mends":false,"report_back":false,"reports":false,"ask_after":300}',4,1,NULL,NULL,0,NULL,NULL,0,1798784285444,1798784285664);
+INSERT INTO tasks VALUES(6,'second: A workflow','todo',NULL,'command','command/',0,NULL,NULL,4,4,NULL,0,'second',1,'{"command":"true","checks":[],"skills":[],"needs":[],"reply":false,"reads":[],"fan_out":[],"mends":false,"report_back":false,"reports":false,"ask_after":300}',4,1,NULL,NULL,0,NULL,NULL,0,1798784285444,NULL);
 CREATE INDEX tasks_backing_off ON tasks (wake_at) WHERE wake_at IS NOT NULL AND failures > 0;
 CREATE UNIQUE INDEX tasks_by_key ON tasks (key, coalesce(tenant, '')) WHERE key IS NOT NULL;
 CREATE INDEX tasks_by_parent ON tasks (part_of, id) WHERE part_of IS NOT NULL;
@@ -303,11 +304,11 @@ CREATE TABLE transcripts (
     kind TEXT NOT NULL,
     text TEXT NOT NULL
 );
-INSERT INTO transcripts VALUES(1,1,1798782269588,'output','working
+INSERT INTO transcripts VALUES(1,1,1798784285873,'output','working
 Attached data.txt to #1.');
-INSERT INTO transcripts VALUES(2,1,1798782269717,'tool','true');
-INSERT INTO transcripts VALUES(3,1,1798782269717,'tasuki','exit status 0');
-INSERT INTO transcripts VALUES(4,3,1798782269946,'output','# Task #2: Choose
+INSERT INTO transcripts VALUES(2,1,1798784285881,'tool','true');
+INSERT INTO transcripts VALUES(3,1,1798784285881,'tasuki','exit status 0');
+INSERT INTO transcripts VALUES(4,3,1798784286067,'output','# Task #2: Choose
 ## Handoff from #1 (調査する), by command: completed
 Found 3.
 Metadata: {"n": 3}
@@ -358,6 +359,7 @@ INSERT INTO workspaces VALUES(2,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,
 INSERT INTO workspaces VALUES(3,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]',0,0,'',NULL,NULL,NULL);
 INSERT INTO workspaces VALUES(4,'scratch','',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,'[]','{}','[]','[]',0,0,'','',NULL,NULL);
 CREATE INDEX workspaces_landed ON workspaces (landed_as) WHERE landed_as IS NOT NULL;
+CREATE INDEX workspaces_unsent ON workspaces (host) WHERE remote IS NOT NULL AND saved <> coalesce(pushed, '');
 DELETE FROM main.sqlite_sequence WHERE name='attachments';
 INSERT INTO main.sqlite_sequence VALUES ('attachments', 1);
 DELETE FROM main.sqlite_sequence WHERE name='comments';

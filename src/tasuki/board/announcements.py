@@ -1,10 +1,10 @@
 """What a person is told about from afar, read from the events by a cursor for each endpoint."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from tasuki.board.connection import Transaction
 from tasuki.domain.history import Cursor, Event
+from tasuki.domain.immutable import immutable
 from tasuki.domain.states import Ask, Status
 from tasuki.domain.text import clip, one_line
 from tasuki.host.folders import DEFAULT_BOARD
@@ -13,7 +13,7 @@ from tasuki.store import cursors, history, listings, questions, runs
 _PAGE = 2000
 
 
-@dataclass(frozen=True)
+@immutable
 class Announcement:
     event: int
     title: str

@@ -1,24 +1,26 @@
 """Work that comes in with a past: ended, stopped or waiting for the person's word, with what was said and done."""
 
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from tasuki.board import moves, notes
 from tasuki.board.connection import Transaction
+from tasuki.domain.immutable import immutable
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Ask, Status
 from tasuki.store import history, links, runs, tasks
 
 
-@dataclass(frozen=True)
+@immutable
 class Said:
     author: str
     body: str
     at: int
 
 
-@dataclass(frozen=True)
+@immutable
 class Attempt:
     id: int  # where it comes from
     profile: str
@@ -27,7 +29,7 @@ class Attempt:
     ended_at: int
 
 
-@dataclass(frozen=True)
+@immutable
 class Happening:
     kind: str
     data: dict[str, Any]
@@ -35,7 +37,7 @@ class Happening:
     run: int | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Past:
     status: Status | None = None  # None lets it start; `todo` waits for the person's word
     question: str = ""  # with `blocked` and `review`
@@ -51,12 +53,11 @@ class Past:
 
 def add_comments(tx: Transaction, task_id: int, past: Past) -> int:
     """Those that it does not have yet. Return how many."""
-    known = (
-        {(note.author, note.created_at, note.body) for note in history.comments(tx.db, task_id)}
-        if past.comments
-        else set()
-    )
-    fresh = [said for said in past.comments if (said.author, said.at, said.body) not in known]
+    known = Counter((note.author, note.created_at) for note in history.comments(tx.db, task_id) if past.comments)
+    fresh = []
+    for said in past.comments:  # not by its text, which may have been edited
+        known[said.author, said.at] -= 1
+        fresh += [said] * (known[said.author, said.at] < 0)
     for said in fresh:
         tx.limits.check_text("comment", said.body)
         added = history.add_comment(tx.db, task=task_id, author=said.author, body=said.body, created_at=said.at)

@@ -1,20 +1,23 @@
 """Many tasks in one transaction, with dependencies by key."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
-from tasuki.board import arrivals, moves
+from tasuki.board import arrivals, moves, notes
 from tasuki.board.arrivals import Past
 from tasuki.board.connection import Transaction
 from tasuki.board.steps import add_plan
-from tasuki.board.tasks import existing
+from tasuki.board.tasks import existing, link
 from tasuki.domain.errors import Cycle, Invalid, StorageError, TasukiError
+from tasuki.domain.immutable import immutable
 from tasuki.store import links, tasks
 from tasuki.workflows.plans import Plan
 
+Track = Callable[[Sequence[Any], str], Iterable[Any]]  # shows progress
 
-@dataclass(frozen=True, slots=True)
+
+@immutable
 class Row:
     line: int | str  # or whatever else tells a person which one it is
     plan: Plan
@@ -27,7 +30,7 @@ class Row:
         return f"Line {self.line}" if isinstance(self.line, int) else self.line
 
 
-@dataclass(frozen=True)
+@immutable
 class Added:
     tasks: list[int]  # one for each row
     new: int
@@ -40,7 +43,7 @@ def add_batch(
     *,
     fleet: bool = False,
     dry_run: bool = False,
-    track: Callable[[Sequence[Row]], Iterable[Row]] = iter,
+    track: Track = lambda items, _: items,
 ) -> Added:
     """A row whose key is already on the board brings only its new comments. `after` names a key here or there."""
     tx.limits.check("batch", "batch", len(rows), "tasks")
@@ -49,7 +52,7 @@ def add_batch(
         ids: list[int] = []
         keyed: dict[str, dict[str | None, int]] = {}
         comments = 0
-        for row in track(rows):
+        for row in track(rows, "Storing"):
             draft = row.plan.draft
             if draft.key and draft.tenant in keyed.get(draft.key, ()):
                 raise Invalid(f"{row.place}: an earlier line has the key {draft.key!r} too.")
@@ -66,12 +69,24 @@ def add_batch(
                 raise Invalid(f"{row.place}: {error}") from None
             if draft.key:
                 keyed.setdefault(draft.key, {})[draft.tenant] = ids[-1]
-        _link(tx, [(task, row) for task, row in zip(ids, rows, strict=True)], keyed, first_new)
+        _link(tx, [(task, row) for task, row in zip(ids, rows, strict=True)], keyed, first_new, track)
     return Added(ids, sum(task >= first_new for task in ids), comments)
 
 
+def add_instead(tx: Transaction, row: Row) -> int:
+    """A workflow takes over the key of an earlier task for the same issue, unless that is a workflow at work."""
+    if known := existing(tx, row.plan.draft.key, None):
+        if (earlier := tx.task(known)).workflow and not earlier.status.ended:
+            return known
+        tasks.update(tx.db, known, key=None)
+    [root] = add_batch(tx, [row]).tasks
+    if known:
+        notes.comment(tx, known, f"#{root} has taken up this issue.")
+    return root
+
+
 def _link(
-    tx: Transaction, added: list[tuple[int, Row]], keyed: dict[str, dict[str | None, int]], first_new: int
+    tx: Transaction, added: list[tuple[int, Row]], keyed: dict[str, dict[str | None, int]], first_new: int, track: Track
 ) -> None:
     labels = {row.label: task for task, row in added if row.label}
     held = [(task, row) for task, row in added if (row.after or row.past) and task >= first_new]
@@ -83,11 +98,15 @@ def _link(
     except CycleError as error:
         names = {task: f"{row.plan.draft.key or row.label} ({row.place.lower()})" for task, row in held}
         raise Cycle(names[task] for task in reversed(error.args[1])) from None
-    for task, row in held:
+    for task, row in track(held, "Linking"):
         for entrance in moves.entrances(tx, tx.task(task)) if graph[task] else ():
             for dependency in graph[task]:
                 links.insert(tx.db, entrance.id, dependency)
         arrivals.resume(tx, task, row.past)
+    for task, row in added:  # what has not started must not overtake a dependency that it has gained since
+        if task < first_new and row.past and row.after and tx.task(task).parked:
+            wanted = {labels.get(key) or _named(tx, key, row, keyed.get(key, {})) for key in row.after}
+            link(tx, task, *sorted(wanted - set(links.after(tx.db, task))))
 
 
 def _named(tx: Transaction, key: str, row: Row, by_tenant: dict[str | None, int]) -> int:

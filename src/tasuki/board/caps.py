@@ -1,10 +1,11 @@
 """Caps: how much of each is used, what to ask when it is reached, and how to raise it."""
 
-from dataclasses import dataclass
+import math
 
 from tasuki.board import moves
 from tasuki.board.connection import Transaction
 from tasuki.domain import times
+from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
 from tasuki.domain.states import Ask, Cap, Outcome
 from tasuki.domain.tasks import Task
@@ -25,7 +26,7 @@ _REACHED = {
 }
 
 
-@dataclass(frozen=True)
+@immutable
 class Meter:
     cap: Cap
     subject: str
@@ -129,5 +130,13 @@ def _base(tx: Transaction, task: Task, cap: Cap, limits: Limits) -> float:
             return limits.depth
 
 
-def share(tx: Transaction, values: dict[str, float]) -> None:
-    hosts.set_caps(tx.db, hosts.caps(tx.db) | values)
+def share(tx: Transaction, values: dict[str, float], *, lower_only: bool) -> None:
+    known = hosts.caps(tx.db)
+    hosts.set_caps(
+        tx.db,
+        known | {name: value for name, value in values.items() if not lower_only or value < known.get(name, math.inf)},
+    )
+
+
+def in_force(tx: Transaction) -> Limits:
+    return tx.caps

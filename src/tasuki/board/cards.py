@@ -1,11 +1,12 @@
 """Tasks at a glance, and the columns and lanes that they stand in."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from tasuki.board.claims import needs_dispatcher
 from tasuki.board.connection import Transaction
 from tasuki.board.documents import Document, outlines_of
+from tasuki.board.waiting import needs_dispatcher
+from tasuki.domain.immutable import immutable
 from tasuki.domain.runs import Run
 from tasuki.domain.states import Outcome, Status
 from tasuki.domain.tasks import Kind, Task
@@ -16,20 +17,20 @@ MOST_LANES = 12
 _VERDICTS = {Outcome.COMPLETED: "passed", Outcome.CHECK_FAILED: "failed", Outcome.SKIPPED: "skipped"}
 
 
-@dataclass(frozen=True)
+@immutable
 class Column:
     status: Status
     count: int
     cards: list[Document]
 
 
-@dataclass(frozen=True)
+@immutable
 class Lane:
     name: str | None  # None if it is the whole board
     columns: list[Column]
 
 
-@dataclass(frozen=True)
+@immutable
 class Pulse:
     event: int  # the latest
     questions: int

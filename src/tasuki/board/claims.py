@@ -1,7 +1,6 @@
 """The one place that starts runs, and what a dispatcher has ahead of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from tasuki.board import caps, moves, permits, placement
@@ -11,17 +10,18 @@ from tasuki.board.runs import new_token, open_run
 from tasuki.board.scene import Scene
 from tasuki.domain.errors import Refused
 from tasuki.domain.hosts import UNPLACED, Host, Service
+from tasuki.domain.immutable import immutable
 from tasuki.domain.profiles import COMMAND
 from tasuki.domain.runs import Run
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Task
-from tasuki.store import meters, questions, runs, schedules, tasks
+from tasuki.store import meters, questions, tasks
 
 
 def claim_next(tx: Transaction, token: str, jobs: int, own: Sequence[Host] = ()) -> Run | None:
     """For a dispatcher; on a shared board, with the hosts that it starts workers on."""
     _wake(tx)
-    scene, by_ray = Scene(tx, own), any(host.service is Service.RAY for host in own)
+    scene, by_ray = Scene(tx, own), any(host.service in (Service.RAY, Service.DRIVER) for host in own)
     names = {host.name for host in own} | ({UNPLACED} if by_ray else set())
     if tx.db.shared and not own:
         return None
@@ -44,13 +44,6 @@ def claim_next(tx: Transaction, token: str, jobs: int, own: Sequence[Host] = ())
     )
 
 
-def place_of(tx: Transaction, run_id: int, own: Sequence[Host]) -> placement.Place:
-    run = tx.run(run_id)
-    return placement.place(
-        tx, tx.task(run.task), run.runner, own, [other for other in runs.live(tx.db) if other != run]
-    )
-
-
 def claim(tx: Transaction, name: str, task_id: int | None = None, lease: float | None = None) -> Run:
     """For a worker that Tasuki did not start: the named task, or the next that is this profile's or nobody's."""
     tx.limits.check_title(name, "profile's name")
@@ -68,7 +61,7 @@ def claim(tx: Transaction, name: str, task_id: int | None = None, lease: float |
     return run
 
 
-@dataclass(frozen=True)
+@immutable
 class Outlook:
     live: list[Run]
     busy: bool  # something runs, or will without a person or a later start time
@@ -95,14 +88,6 @@ def without_host(tx: Transaction) -> list[int]:
         for task, obstacle in Scene(tx).heads()
         if obstacle and obstacle.lasting and not obstacle.meter and tx.present
     ]
-
-
-def needs_dispatcher(tx: Transaction) -> bool:
-    """Some task will stay as it is until a dispatcher runs, and none does."""
-    if tx.dispatching:
-        return False
-    unattended = any(not run.lease and not run.pid for run in runs.live(tx.db))
-    return bool(unattended or tasks.next_wake(tx.db) or schedules.next_due(tx.db) or next(tasks.lanes(tx.db), None))
 
 
 def _wake(tx: Transaction) -> None:

@@ -1,6 +1,5 @@
 """How a run ends, and what each outcome does to its task."""
 
-from dataclasses import dataclass
 from itertools import takewhile
 
 from tasuki.board import caps, control, moves, notes, permits, steps, triage
@@ -8,6 +7,8 @@ from tasuki.board.connection import Transaction
 from tasuki.board.runs import close_run, live, new_token, open_run, propose
 from tasuki.domain import times
 from tasuki.domain.errors import Refused
+from tasuki.domain.hosts import UNPLACED
+from tasuki.domain.immutable import immutable
 from tasuki.domain.profiles import PERSON, Access, quota
 from tasuki.domain.runs import QUOTA_PATIENCE, RETRIED, Ending, Run, backoff, quota_pause
 from tasuki.domain.states import Ask, Cap, Outcome, Status
@@ -17,7 +18,7 @@ from tasuki.host import bells
 from tasuki.store import links, meters, questions, runs, tasks
 
 
-@dataclass(frozen=True)
+@immutable
 class Findings:
     """What the worker saw in the workspace."""
 
@@ -85,7 +86,8 @@ def end(tx: Transaction, run_id: int, ending: Ending, findings: Findings | None 
         case Outcome.CONFLICT:
             moves.ask(tx, task, Ask.CONFLICT, ending.error or "")
         case _:
-            moves.ask(tx, task, Ask.FAILED, ending.error or f"The run ended as {ending.outcome}.")
+            said = ending.error or f"The run ended as {ending.outcome}."
+            moves.ask(tx, task, Ask.FAILED, said + f"\n\nIt ran on {run.host}." * tx.db.shared)
 
 
 def hand_in(tx: Transaction, run_id: int, verdict: Ending) -> None:
@@ -116,9 +118,8 @@ def by_hand(tx: Transaction, task_id: int, verdict: Ending, tree: str | None = N
     if task.status is not Status.READY and not task.status.stopped:
         advice = "Only its own run, or the holder of its token, can end it." if task.status is Status.RUNNING else ""
         raise Refused(f"#{task.id} is {task.status}, so it cannot be ended by hand now. {advice}".strip())
-    workspace = tx.workspace(task.workspace)
-    there = {"host": host} if tx.db.shared and (host := workspace.host or workspace.anchor) else {}  # with the files
-    hand_in(tx, open_run(tx, task, new_token(), PERSON, tree=tree, **there).id, verdict)
+    anywhere = {"host": UNPLACED} if tx.db.shared and needs_worker(tx, task, verdict) else {}
+    hand_in(tx, open_run(tx, task, new_token(), PERSON, tree=tree, **anywhere).id, verdict)
 
 
 def end_by_hand(tx: Transaction, task_id: int, verdict: Ending) -> None:

@@ -1,9 +1,9 @@
 """What happens to a run that gives no sign of life."""
 
 from tasuki.board import moves
-from tasuki.board.claims import place_of
 from tasuki.board.connection import Transaction
 from tasuki.board.endings import end, needs_worker, take_over
+from tasuki.board.placement import place_of
 from tasuki.board.runs import close_run
 from tasuki.domain.hosts import UNPLACED, Service
 from tasuki.domain.runs import Ending, Run
@@ -12,7 +12,7 @@ from tasuki.store import runs
 
 
 def check_leases(tx: Transaction) -> list[Run]:
-    """End the runs of claimants and of hosts that are lost. Return the lapsed ones that a dispatcher here must see to.
+    """End the runs of claimants and of hosts that are lost. Return those of this host, which must be killed first.
 
     After the machine has slept every lease looks lapsed, so each first gets half a lease more to show life.
     """
@@ -23,10 +23,11 @@ def check_leases(tx: Transaction) -> list[Run]:
             continue
         if run.lease:
             take_over(tx, run, Ending(Outcome.CRASHED, error=f"{run.profile} sent no heartbeat, so its claim lapsed."))
-        elif run.host == UNPLACED and not place_of(tx, run.id, tx.present).hosts:
-            close_run(tx, run, Ending(Outcome.CANCELLED, error="No node is left that could take it."))
-            moves.requeue(tx, tx.task(run.task))  # where it says what it lacks
-        elif tx.is_here(run.host) or run.host == UNPLACED:
+        elif run.host == UNPLACED:
+            if not run.verdict and not place_of(tx, run.id).hosts:
+                close_run(tx, run, Ending(Outcome.CANCELLED, error="No node is left that could take it."))
+                moves.requeue(tx, tx.task(run.task))  # where it says what it lacks
+        elif tx.is_here(run.host):
             left.append(run)
         elif not _is_tended(tx, run):
             end(tx, run.id, _last_word(tx, run))

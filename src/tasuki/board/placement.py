@@ -1,12 +1,13 @@
 """Which hosts of a shared board can take a task: those that have what it needs, and its files."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from tasuki.board.connection import Transaction
-from tasuki.board.views import code_sources
+from tasuki.board.views import code_sources, runs_in
 from tasuki.domain.hosts import UNPLACED, Host, Service
+from tasuki.domain.immutable import immutable
 from tasuki.domain.profiles import Profile
 from tasuki.domain.runs import Run
 from tasuki.domain.tasks import Action, Kind, Task, Workspace
@@ -16,7 +17,7 @@ from tasuki.store import hosts, runs, tasks
 _HISTORY = 7 * 86_400_000  # for which a host that is gone is still listed
 
 
-@dataclass(frozen=True)
+@immutable
 class Place:
     needs: tuple[str, ...]
     hosts: list[Host]  # that can take it now
@@ -29,6 +30,10 @@ def place(tx: Transaction, task: Task, runner: str | None, present: Sequence[Hos
     needs = needs_of(task, profile, runner)
     bound = ties(tx, task, workspace, profile, live)
     able = [host for host in present if not host.lacks(needs) and bound <= {host.name}]
+    able = [host for host in able if bound or host.service is not Service.DRIVER]
+    last = runs.latest(tx.db, task.id) if workspace.host else None
+    if last and last.metadata.get("started") is False:  # perhaps that host cannot fetch the files
+        able = [host for host in able if host.name != last.host] or able
     # It stays with its folder, where a person may have changed something, for as long as that host is there.
     chosen = [host for host in able if host.name == workspace.host]
     chosen = chosen or [host for host in able if host.service is not Service.BACKGROUND] or able
@@ -94,4 +99,27 @@ def _lack(tx: Transaction, needs: tuple[str, ...], bound: set[str], present: Seq
         return Phrase("for {host}, which has its files and is gone or runs no dispatcher", host=names)
     if holder:
         return Phrase("for {host}, which has its files, to have {needs}", host=names, needs=some(holder.lacks(needs)))
-    return Phrase("for a host that has {needs}", needs=some(needs)) if needs and present else Phrase("for a dispatcher")
+    if needs and not present:
+        return Phrase("for a dispatcher on a host that has {needs}", needs=some(needs))
+    return Phrase("for a host that has {needs}", needs=some(needs)) if needs else Phrase("for a dispatcher")
+
+
+def among(tx: Transaction, own: Sequence[Host]) -> list[Host]:
+    return [*own, *(host for host in tx.present if all(host.name != other.name for other in own))]
+
+
+def place_of(tx: Transaction, run_id: int, own: Sequence[Host] = ()) -> Place:
+    run = tx.run(run_id)
+    others = [other for other in runs.live(tx.db) if other.id != run.id]
+    return place(tx, tx.task(run.task), run.runner, among(tx, own), others)
+
+
+def expect(tx: Transaction, host: Host) -> None:
+    """A dispatcher is about to start there."""
+    if not tx.is_present(host.name):
+        report(tx, [host])
+
+
+def unsent(tx: Transaction) -> list[int]:
+    """This host's workspaces whose last push failed."""
+    return [owner for owner in tasks.unsent(tx.db, tx.host) if not runs_in(tx, owner)]

@@ -1,15 +1,15 @@
 """A run while it is live: its lease, its progress and its verdict."""
 
-import hmac
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from tasuki.board import caps, moves, placement
 from tasuki.board.connection import Transaction
 from tasuki.domain.errors import Invalid, Refused, RunEnded, unknown
 from tasuki.domain.hosts import UNPLACED
+from tasuki.domain.immutable import immutable
 from tasuki.domain.profiles import key
 from tasuki.domain.runs import Ending, Entry, Run, Usage
 from tasuki.domain.states import Ask, Cap, Outcome, Status
@@ -66,6 +66,8 @@ def acting(tx: Transaction, run_id: int) -> Run:
 
 
 def authenticate(tx: Transaction, token: str) -> Run:
+    import hmac
+
     number, _, secret = token.strip().partition(".")
     run = runs.get(tx.db, int(number)) if number.isdecimal() and len(number) < 19 else None
     if not run or not hmac.compare_digest(run.token.encode(), os.fsencode(secret)):
@@ -104,7 +106,7 @@ def relaunch(tx: Transaction, run_id: int) -> Run | None:
     return renew(tx, run_id)
 
 
-@dataclass(frozen=True)
+@immutable
 class Progress:
     """What a worker has to store since it last did."""
 

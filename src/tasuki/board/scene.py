@@ -2,21 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from tasuki.board import caps, placement
 from tasuki.board.connection import Transaction
 from tasuki.domain import times
-from tasuki.domain.hosts import Host
+from tasuki.domain.hosts import UNPLACED, Host
+from tasuki.domain.immutable import immutable
 from tasuki.domain.profiles import COMMAND, Access, Profile, quota
 from tasuki.domain.tasks import Kind, Task
 from tasuki.domain.text import Phrase
 from tasuki.store import meters, questions, runs, tasks
 
+_LOOK_AHEAD = 10
 
-@dataclass(frozen=True)
+
+@immutable
 class Obstacle:
     waits: str
     whole_lane: bool = False
@@ -31,6 +33,7 @@ class Scene:
     def __init__(self, tx: Transaction, own: Sequence[Host] = ()) -> None:
         """`own` are the hosts of the dispatcher that asks, on a shared board."""
         self.tx, self.own = tx, own
+        self._passed_over = 0
         self.live = runs.live(tx.db)
         self.pauses = meters.pauses(tx.db, tx.now)
 
@@ -75,6 +78,7 @@ class Scene:
         if mine := self._use_of_folder(task):
             for other, (folder, writes) in self._folders_in_use:
                 overlap = folder.is_relative_to(mine[0]) or mine[0].is_relative_to(folder)
+                overlap = overlap and self.tx.workspace(other.workspace).home == self.tx.workspace(task.workspace).home
                 if overlap and (writes or mine[1]) and other.workspace != task.workspace:
                     return Obstacle(
                         Phrase("for #{id} to finish in {folder}", id=other.id, folder=folder), folder=str(mine[0])
@@ -105,13 +109,20 @@ class Scene:
         if claimant:
             bound = placement.ties(tx, task, tx.workspace(task.workspace), None, self.live) - {tx.host}
             return Obstacle(Phrase("for {host}, which has its files", host=min(bound))) if bound else None
-        present = [*self.own, *(host for host in tx.present if all(host.name != other.name for other in self.own))]
-        place = placement.place(tx, task, self.runner_for(task, profile), present, self.live)
+        place = placement.place(tx, task, self.runner_for(task, profile), placement.among(tx, self.own), self.live)
         if not place.hosts:
             return Obstacle(place.lack, place.whole_lane, lasting=True)
+        if place.needs and place.needs in self._queued:  # more of them would only take up slots
+            return Obstacle(Phrase("for a node with room"), whole_lane=True)
         if self.own and not any(host in self.own for host in place.hosts):
-            return Obstacle(Phrase("for a free slot"), place.whole_lane)
+            self._passed_over += 1  # one of the next may be tied to this host
+            return Obstacle(Phrase("for a free slot"), place.whole_lane and self._passed_over > _LOOK_AHEAD)
         return None
+
+    @cached_property
+    def _queued(self) -> set[tuple[str, ...]]:
+        waiting = [(self.tx.task(run.task), run) for run in self.live if run.host == UNPLACED and not run.verdict]
+        return {placement.needs_of(task, self.tx.profile(task), run.runner) for task, run in waiting}
 
     @cached_property
     def _any_stopping(self) -> bool:

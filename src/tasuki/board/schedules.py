@@ -1,7 +1,7 @@
 """Schedules: exactly one task for each slot and subject, whoever fires it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from tasuki.board import control, moves, steps
@@ -10,6 +10,7 @@ from tasuki.board.tasks import check_draft, create
 from tasuki.board.waiting import in_the_way
 from tasuki.domain.errors import Invalid, NotFound, Refused, TasukiError, unknown
 from tasuki.domain.hosts import Service
+from tasuki.domain.immutable import immutable
 from tasuki.domain.profiles import key
 from tasuki.domain.schedules import Schedule
 from tasuki.domain.states import Ask, Status
@@ -23,7 +24,7 @@ _TROUBLE = "\n"  # a subject that no row has
 _MEND = "Mend that. The next slot tries again."
 
 
-@dataclass(frozen=True)
+@immutable
 class Occurrence:
     subject: str  # a fleet's row, or "" for the schedule's only task
     plan: Plan | TasukiError  # or why none could be made

@@ -1,7 +1,7 @@
 """Tasks under another: those that its run creates, and those that a person asks for in its comments."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from tasuki.board import caps, notes
@@ -10,6 +10,7 @@ from tasuki.board.runs import acting, propose
 from tasuki.board.steps import add_plan
 from tasuki.board.tasks import create, existing
 from tasuki.domain.errors import Cycle, Invalid, Refused, unknown
+from tasuki.domain.immutable import immutable
 from tasuki.domain.profiles import COMMAND, Profile, Tool
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Cap, Outcome
@@ -19,7 +20,7 @@ from tasuki.store import links
 from tasuki.workflows.plans import Plan, reviewed
 
 
-@dataclass(frozen=True)
+@immutable
 class Part:
     draft: Draft
     name: str | None = None  # for the others of the same call

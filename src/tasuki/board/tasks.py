@@ -215,7 +215,12 @@ def _staffing(
     assignee = profile.name if profile else orders.role
     runner = profile.runner if profile else COMMAND if orders.command or orders.role else None
     own = [*profile.fallback, *profile.needs] if profile else []
-    kind = "+".join(map(str, filter(None, [runner, *own, *orders.needs, workspace.anchor, fleet]))).replace("/", "")
+    kind = "+".join(
+        map(
+            str,
+            filter(None, [runner, *own, *orders.needs, workspace.home if orders.skills else workspace.anchor, fleet]),
+        )
+    ).replace("/", "")
     lane = f"{kind}/{assignee or ''}" if runner else ""
     return {"assignee": assignee, "runner": runner, "lane": lane, "profile": tx.freeze(profile) if profile else None}
 

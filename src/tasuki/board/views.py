@@ -1,10 +1,10 @@
 """What workers, briefings and progress displays read."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from tasuki.board.connection import Transaction
 from tasuki.domain.history import Attachment, Comment, Question
+from tasuki.domain.immutable import immutable
 from tasuki.domain.profiles import PERSON, Access, Profile, Tool
 from tasuki.domain.runs import Entry, Run
 from tasuki.domain.states import Outcome, Status
@@ -13,7 +13,7 @@ from tasuki.store import frozen, history, links, listings, questions, runs, task
 from tasuki.workflows.definition import Workflow
 
 
-@dataclass(frozen=True)
+@immutable
 class Job:
     """A task with everything that is frozen on it."""
 
@@ -53,14 +53,14 @@ class Job:
         return [*project, *map(Command, self.task.orders.checks)] if shell else []
 
 
-@dataclass(frozen=True)
+@immutable
 class Handoff:
     task: Task
     run: Run
     report: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Dossier:
     """All that a briefing is written from."""
 

@@ -1,5 +1,6 @@
 """What a task waits for, in one line, and the questions that stand in its way."""
 
+from tasuki.board import placement
 from tasuki.board.connection import Transaction
 from tasuki.board.scene import Scene
 from tasuki.domain import times
@@ -8,7 +9,7 @@ from tasuki.domain.hosts import UNPLACED
 from tasuki.domain.states import CHOICES, Ask, Status
 from tasuki.domain.tasks import Task
 from tasuki.domain.text import Phrase, either, one_line, some
-from tasuki.store import links, questions, runs
+from tasuki.store import links, questions, runs, schedules, tasks
 
 
 def shown_question(tx: Transaction, task: Task) -> Question | None:
@@ -38,6 +39,14 @@ def in_the_way(tx: Transaction, task_id: int) -> list[Question]:
         if obstacle and obstacle.meter and (question := questions.open_about(tx.db, obstacle.meter.subject)):
             found.append(question)
     return list(dict.fromkeys(found))
+
+
+def needs_dispatcher(tx: Transaction) -> bool:
+    """Some task will stay as it is until a dispatcher runs, and none does."""
+    if tx.dispatching:
+        return False
+    unattended = any(not run.lease and not run.pid for run in runs.live(tx.db))
+    return bool(unattended or tasks.next_wake(tx.db) or schedules.next_due(tx.db) or next(tasks.lanes(tx.db), None))
 
 
 def is_at_rest(tx: Transaction, task_id: int) -> bool:
@@ -86,7 +95,10 @@ def _for_its_run(tx: Transaction, task: Task) -> str:
     if run.lease and run.lease_until < tx.now:
         return Phrase("for a heartbeat from {profile}, which is overdue", profile=run.profile)
     if run.host == UNPLACED:
-        return Phrase("for a node with room")
+        place = placement.place_of(tx, run.id)
+        return Phrase("for a node with room") if place.hosts else place.lack
+    if tx.db.shared and tx.is_here(run.host) and not (run.lease or run.pid or tx.is_present(run.host)):
+        return Phrase("for a dispatcher, to finish its run")
     if tx.db.shared and not run.lease and not tx.is_present(run.host) and (run.doubted or not run.pid):
         return Phrase("for {host}, which has its files and is gone or runs no dispatcher", host=run.host)
     if not run.lease and not run.pid and not tx.dispatching:

@@ -16,7 +16,7 @@ from tasuki.host.folders import expanded
 
 if TYPE_CHECKING:
     from tasuki.board.batches import Row
-    from tasuki.config.orders import Order
+    from tasuki.config.drafts import Order
 
 staffing = options.several(
     click.option("--to", type=PROFILE, help="The profile that does it."),
@@ -69,10 +69,12 @@ def add(app: App, body: str | None, body_file: TextIO | None, after: tuple[int, 
         _add_inside_run(app, options.given(given | {"triage": given["triage"] or None}), after)
         return
     order = order_of(app, given)
-    rows = [replace(row, plan=row.plan.changed(after=after)) for row in rows_of(app, order)]
     if not order.each:
-        app.changed(app.board.add_plan(rows[0].plan), "Added")
+        plan = app.drafter.task(order.request).changed(after=after)
+        app.pass_on_notices()
+        app.changed(app.board.add_plan(plan), "Added")
         return
+    rows = [replace(row, plan=row.plan.changed(after=after)) for row in rows_of(app, order)]
     try:
         added = app.board.add_batch(rows, fleet=True)
     except TasukiError as error:
@@ -90,8 +92,7 @@ def add(app: App, body: str | None, body_file: TextIO | None, after: tuple[int, 
 
 def order_of(app: App, given: dict[str, Any], *, named: bool = True) -> "Order":
     """With `named`, a title may start with the name of its profile."""
-    from tasuki.config.drafts import Request
-    from tasuki.config.orders import Order
+    from tasuki.config.drafts import Order, Request
     from tasuki.desk.tasks import addressed
 
     staffed = list(options.given({"--to": given["to"], "--run": given["run"], "--triage": given["triage"] or None}))
@@ -104,14 +105,15 @@ def order_of(app: App, given: dict[str, Any], *, named: bool = True) -> "Order":
 
 
 def github_order(given: dict[str, Any]) -> "Order":
-    from tasuki.config.drafts import Request
-    from tasuki.config.orders import Order
+    from tasuki.config.drafts import Order, Request
     from tasuki.domain.issues import Selection
+    from tasuki.exchange import github
 
     request = options.given(given)
     selection = Selection(
         request.pop("github"), **{name: request.pop(name) for name in ("label", "project", "column") if name in request}
     )
+    github.check(selection)
     how = {name: request.pop(name) for name in ("workflow", "agent", "auto", "report_back") if name in request}
     if request.keys() & {"body", "each"} or ("workflow" in how and "to" in request):
         raise click.UsageError("Each issue has its own title and body, and goes to either --to or --workflow.")

@@ -13,8 +13,7 @@ from tasuki.cli import output, serving
 from tasuki.cli.app import App, command
 from tasuki.cli.following import INTERRUPTED, follow
 from tasuki.config import files
-from tasuki.config.drafts import Request
-from tasuki.config.orders import Order
+from tasuki.config.drafts import Order, Request
 from tasuki.desk import schedules
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.history import Question

@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 from tasuki import runners
@@ -12,6 +12,7 @@ from tasuki.cli.app import App, command
 from tasuki.config import settings
 from tasuki.dispatcher import background
 from tasuki.domain.errors import Invalid, ProgramFailed, TasukiError
+from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import MIB
 from tasuki.domain.states import Status
 from tasuki.domain.text import count, one_line, some
@@ -21,7 +22,7 @@ from tasuki.store.listings import Filter
 _MARKS = {"ok": "✓", "absent": "–", "warning": "!", "error": "✗"}
 
 
-@dataclass(frozen=True)
+@immutable
 class Finding:
     name: str
     status: str
@@ -93,6 +94,11 @@ def _disk(app: App) -> Iterator[Finding]:
 
 
 def _hosts(app: App) -> Iterator[Finding]:
+    for name, value in vars(app.board.caps_in_force()).items():
+        if value != (own := getattr(app.board.limits, name)):
+            yield Finding(
+                "caps", "absent", f"limits.{name} is {value:g} on this board, set by another host; here {own:g}"
+            )
     for host in app.board.hosts():
         name = host["name"] + " (this one)" * host["here"]
         if host["present"]:

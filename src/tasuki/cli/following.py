@@ -32,6 +32,7 @@ def follow(
     for task in tasks:
         board.task(task)
     deadline = float("inf") if timeout is None else time.monotonic() + timeout
+    board.wait_out_outages(deadline - time.monotonic())
     again = app.hint(f"wait {' '.join(map(str, tasks))}")
     with ExitStack() as stack:
         bell = stack.enter_context(board.listen(bells.WATCHER))

@@ -68,12 +68,13 @@ def import_(app: App, file: str | None, kind: str | None, dry_run: bool, **given
                 f"{'Would restore' if dry_run else 'Restored'} a board of {count(rows, 'task')}.",
             )
             return
-        added = board.add_batch(rows, dry_run=dry_run, track=lambda rows: _tracked(rows, "Storing", len(rows)))
+        added = board.add_batch(rows, dry_run=dry_run, track=_tracked)
     app.pass_on_notices()
     known = len(added.tasks) - added.new
     lines = [
         f"{'Would import' if dry_run else 'Imported'} {count(added.new, 'task')}.",
-        *[f"{known:,} more were already on the board."] * bool(known),
+        *[f"{known:,} more were already on the board, and stay as they are."] * bool(known),
+        *_what_starts(rows, added.tasks, added.new),
         *[f"Those have {count(added.comments, 'new comment')}."] * bool(added.comments),
     ]
     app.reply(
@@ -100,6 +101,8 @@ def export(app: App, file: str, kind: str | None, force: bool) -> None:
     board = app.board
     if not board.exists:
         raise Refused("There is nothing to export.")
+    if not kind and (ending := Path(file).suffix.lower()) != ".csv" and ending in _BY_SUFFIX:
+        raise Refused(f"An export is .jsonl or .csv, not {ending}.")
 
     def write(stream: TextIO) -> None:
         if (kind or _BY_SUFFIX.get(Path(file).suffix.lower())) != "csv":
@@ -139,6 +142,17 @@ def _read(app: App, file: str, kind: str) -> list[Row] | int:
         return list(_tracked(imports.from_jsonl(board, drafter, chain(opening, text)), "Reading"))
 
 
+def _what_starts(rows: list[Row], ids: list[int], new: int) -> Iterator[str]:
+    fresh = set(sorted(ids)[len(ids) - new :])
+    plans = [
+        row.plan for row, task in zip(rows, ids, strict=True) if task in fresh and not (row.past and row.past.status)
+    ]
+    if agents := sum(bool(plan.draft.profile or plan.profiles) for plan in plans):
+        yield f"For agents: {agents:,}."
+    if commands := sum(bool(plan.draft.orders.command or plan.draft.orders.checks) for plan in plans):
+        yield f"With shell commands: {commands:,}."
+
+
 def _issues(app: App, given: dict[str, Any]) -> list[Row]:
     from tasuki.desk import issues
 
@@ -157,10 +171,10 @@ def _all_or_nothing(source: str) -> Iterator[None]:
         raise Invalid(f"{source}: {error} Nothing was imported.") from None
 
 
-def _tracked(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+def _tracked(items: Iterable[T], label: str) -> Iterable[T]:
     if not sys.stderr.isatty():
         return items
     from rich.console import Console
     from rich.progress import track
 
-    return track(items, label, total, console=Console(stderr=True), transient=True)
+    return track(items, label, console=Console(stderr=True), transient=True)

@@ -40,6 +40,8 @@ def replacing(file: Path, board: BoardFolder, *, force: bool) -> Iterator[Path]:
         raise Refused("Keep it outside the boards' own folder.")
     if file.exists() and not (force and file.is_file()):
         raise Refused(f"{file} exists. Choose another name, or add --force.")
+    if not file.parent.is_dir():
+        raise Refused(f"There is no folder {file.parent}.")
     partial = file.with_name(f".{file.name}.{os.getpid()}")
     try:
         partial.touch(0o600)

@@ -124,6 +124,7 @@ class Progress:
         workspace = self._app.board.workspace(part.workspace)
         branch = f" on {name}" if (name := workspace.target if workspace.kind is Kind.DIR else workspace.branch) else ""
         left_out = f"\nLeft out, as copied in or made by a check: {facts['left_out']}" if "left_out" in facts else ""
+        branch += f", on {workspace.host}" * (not self._app.board.is_here(workspace.host))
         return f"Commit {facts.get('commit', '')[:10]}{branch}: {facts.get('subject')}{left_out}"
 
     def _print(self, text: str, *, title: str | None = None, markdown: bool = False) -> None:

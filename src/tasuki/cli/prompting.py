@@ -4,12 +4,12 @@ import os
 import sys
 import termios
 import time
-from dataclasses import dataclass
 
 from tasuki.cli import output
 from tasuki.cli.app import App
 from tasuki.domain.errors import Invalid, NotFound, Refused
 from tasuki.domain.history import Question
+from tasuki.domain.immutable import immutable
 from tasuki.domain.states import Ask
 from tasuki.domain.text import folded, plain
 from tasuki.host import bells
@@ -42,7 +42,7 @@ class _Leave(Exception):
     """The person typed nothing, or the question was dealt with elsewhere."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Prompt:
     app: App
     bell: bells.Bell

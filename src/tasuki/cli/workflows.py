@@ -13,7 +13,7 @@ from tasuki.desk import workflows as desk
 from tasuki.dispatcher import background
 from tasuki.domain.errors import Refused
 from tasuki.domain.states import Status
-from tasuki.domain.text import count, one_line
+from tasuki.domain.text import one_line
 from tasuki.tools import phrases
 
 _yes = click.option("--yes", is_flag=True, help="With no workflow waiting: commit the checkout without asking.")
@@ -77,8 +77,9 @@ pr = _step_command("pr", "Push and open the pull request, committing first if ne
 @click.argument("task", type=ID, metavar="[ID]", required=False)
 @options.repo
 @click.option("--push", is_flag=True, help="Do not stop after the fix: check, commit and push it.")
+@click.option("--everyone", is_flag=True, help="Also the comments of people outside the repository's team.")
 @options.timeout
-def feedback(app: App, task: int | None, repo: str | None, push: bool, timeout: float | None) -> None:
+def feedback(app: App, task: int | None, repo: str | None, push: bool, everyone: bool, timeout: float | None) -> None:
     """Send a pull request's failed checks and new review comments back to the implementer.
 
     `tasuki pr` then pushes the fix to the same pull request. Without an id: the latest workflow in this repository.
@@ -86,9 +87,9 @@ def feedback(app: App, task: int | None, repo: str | None, push: bool, timeout: 
     from tasuki.desk import issues
 
     root, since = app.board.task(task or choosing.to_wait_for(app, repo, "feedback")).owner, app.board.now()
-    points, pending = issues.feedback(app.board, root)
-    if pending:
-        output.note(f"{count(pending, 'check')} on GitHub had not ended yet.")
+    points, notices = issues.feedback(app.board, root, everyone=everyone)
+    for notice in notices:
+        output.note(notice)
     if not points:
         app.reply(app.board.show(root), "No new comment and no newly failed check.")
         return

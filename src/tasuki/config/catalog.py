@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -10,16 +10,17 @@ from typing import Generic, TypeVar
 from tasuki import runners
 from tasuki.config import files, profiles, settings, trust, vendors
 from tasuki.domain.errors import Invalid, NotFound, Refused, unknown
+from tasuki.domain.immutable import immutable
 from tasuki.domain.profiles import Profile, key
 from tasuki.domain.tasks import Command, Origin
-from tasuki.host.processes import Env
+from tasuki.host.environment import Env
 from tasuki.workflows import definition
 from tasuki.workflows.definition import Workflow
 
 T = TypeVar("T", Profile, Workflow)
 
 
-@dataclass(frozen=True)
+@immutable
 class Entry(Generic[T]):
     path: Path
     item: T | Invalid  # what reading it gave

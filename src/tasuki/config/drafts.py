@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -10,19 +10,20 @@ from tasuki import runners
 from tasuki.config.catalog import Catalog
 from tasuki.domain.errors import Invalid, ProgramFailed
 from tasuki.domain.fields import Duration, Signed
+from tasuki.domain.immutable import immutable
+from tasuki.domain.issues import Selection
 from tasuki.domain.profiles import COMMAND, DECOMPOSER
 from tasuki.domain.tasks import Action, Draft, Kind, Orders, Triage, Workspace
 from tasuki.domain.text import folded
 from tasuki.domain.times import parse_time
+from tasuki.host.environment import Env
 from tasuki.host.folders import expanded
-from tasuki.host.git import Git
-from tasuki.host.processes import Env
 from tasuki.workflows.definition import Workflow
 from tasuki.workflows.plans import ME, Plan, reviewed
-from tasuki.workspaces import checkouts, remotes
+from tasuki.workspaces import checkouts
 
 
-@dataclass(frozen=True)
+@immutable
 class Request:
     """The options of `tasuki add`, which are also the fields of an imported line."""
 
@@ -47,6 +48,17 @@ class Request:
     at: str | None = None
     key: str | None = None
     tenant: str | None = None
+
+
+@immutable
+class Order:
+    request: Request
+    each: str | None = None  # the file of a fleet
+    workflow: str | None = None
+    agent: str | None = None
+    auto: bool = False
+    github: Selection | None = None  # then each issue is a task
+    report_back: bool = False
 
 
 class Drafter:
@@ -162,6 +174,9 @@ class Drafter:
         return Plan(draft, workflow, profiles)
 
     def _new_workspace(self, typed: str | None, repo: str | None) -> Workspace:
+        from tasuki.host.git import Git
+        from tasuki.workspaces import remotes
+
         kind, colon, path = (typed or (Kind.WORKTREE if repo else Kind.SCRATCH)).strip().partition(":")
         match folded(kind), colon:
             case Kind.SCRATCH, "":

@@ -5,13 +5,13 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from tasuki import runners
 from tasuki.config import files, vendors
 from tasuki.domain.errors import Invalid, ProgramFailed
+from tasuki.domain.immutable import immutable
 from tasuki.domain.text import tail
 from tasuki.host import folders, processes
 from tasuki.host.folders import BoardFolder
@@ -31,7 +31,7 @@ _TABLE = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class _Place:
     """Where an agent keeps its servers."""
 

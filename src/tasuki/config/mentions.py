@@ -1,6 +1,5 @@
 """`@name` at the start of what a person typed. In any other text it is only text."""
 
-import difflib
 import re
 
 from tasuki.config.catalog import Catalog
@@ -14,6 +13,8 @@ _ENDS = re.compile(r"$|[:,、，：。]|(?<=[!-~！-～])[^!-~！-～]|(?<![\u30
 
 def split(typed: str, catalog: Catalog) -> tuple[str | None, str]:
     """The profile that is named, and the words after it."""
+    import difflib
+
     if not (found := _MENTION.match(typed)):
         return None, typed
     word = found[1][:100]

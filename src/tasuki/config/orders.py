@@ -1,33 +1,21 @@
 """A request as it is acted on, now or at a schedule's slot: for one task, or for each row of a file."""
 
-import difflib
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from tasuki.config import files, filling
-from tasuki.config.drafts import Drafter, Request
+from tasuki.config.drafts import Drafter, Order, Request
 from tasuki.domain import sheets
 from tasuki.domain.errors import Invalid, TasukiError, unknown
-from tasuki.domain.issues import Selection
+from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
 from tasuki.host.folders import expanded
 from tasuki.workflows.plans import Plan
 
 
-@dataclass(frozen=True)
-class Order:
-    request: Request
-    each: str | None = None  # the file of a fleet
-    workflow: str | None = None
-    agent: str | None = None
-    auto: bool = False
-    github: Selection | None = None  # then each issue is a task
-    report_back: bool = False
-
-
-@dataclass(frozen=True)
+@immutable
 class Item:
     line: int
     subject: str  # tells a row from the others, also on another day
@@ -80,6 +68,8 @@ def plan_of(order: Order, request: Request, drafter: Drafter) -> Plan:
 
 
 def _sheet(order: Order, limits: Limits, today: filling.Cells) -> sheets.Sheet:
+    import difflib
+
     request, path = order.request, Path(order.each or "")
     short = [
         name

@@ -1,17 +1,18 @@
 """The user's config.toml, and a repository's."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path, PurePosixPath
 
 from tasuki.config import files
 from tasuki.domain import fields
 from tasuki.domain.errors import Invalid
+from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
 from tasuki.domain.tasks import Triage
 
 
-@dataclass(frozen=True)
+@immutable
 class UserSettings:
     runner: str | None = None
     env: tuple[str, ...] = ()
@@ -21,19 +22,19 @@ class UserSettings:
     limits: Limits = field(default_factory=Limits)
 
 
-@dataclass(frozen=True)
+@immutable
 class Checks:
     test: tuple[str, ...] | None = None
     lint: tuple[str, ...] | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Worktree:
     copy: tuple[str, ...] = ()
     setup: tuple[str, ...] | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class RepoSettings:
     env: tuple[str, ...] = ()
     checks: Checks = field(default_factory=Checks)

@@ -1,15 +1,17 @@
 """What a repository may do only once the user has seen it and agreed."""
 
-import hashlib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tasuki.config.settings import RepoSettings
 from tasuki.domain.profiles import Profile
 from tasuki.host import folders
 from tasuki.host.git import Git
-from tasuki.runners.protocol import Runner
 from tasuki.workflows.definition import Workflow
+
+if TYPE_CHECKING:
+    from tasuki.runners.protocol import Runner
 
 
 def of_settings(settings: RepoSettings) -> list[str]:
@@ -42,8 +44,10 @@ def of_workflow(workflow: Workflow) -> list[str]:
     ]
 
 
-def of_agent_files(folder: Path, runner: Runner) -> list[str]:
+def of_agent_files(folder: Path, runner: "Runner") -> list[str]:
     """Settings that the agent cannot be kept from acting on. A file that git ignores is the user's own."""
+    import hashlib
+
     found = sorted({path for pattern in runner.LOADS for path in folder.glob(pattern) if path.is_file()})
     return [
         f"{runner.PROGRAM} loads {path.relative_to(folder)} ({hashlib.sha256(path.read_bytes()).hexdigest()[:20]})"
@@ -71,4 +75,6 @@ def _record(home: Path, repo: Path) -> Path:
 
 
 def _digest(text: str) -> str:
+    import hashlib
+
     return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()

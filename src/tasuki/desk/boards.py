@@ -22,12 +22,16 @@ def open_board(folder: BoardFolder, *, create: bool) -> Board:
 
 
 def _share_caps(board: Board) -> None:
-    """A cap that has changed in this host's settings changes for all hosts. One that it leaves alone does not."""
+    """A cap that has changed in this host's settings changes for all hosts. One that it leaves alone does not.
+
+    A host that is new to the board can set and lower caps, but not raise what another has set.
+    """
     record = board.folder.path / "caps"
+    new = not record.exists()
     record.mkdir(exist_ok=True)
     known = vars(Limits()) | {path.name: json.loads(path.read_text() or "null") for path in record.iterdir()}
     if changed := {name: value for name in CAPS if (value := getattr(board.limits, name)) != known[name]}:
-        board.share_caps(changed)
+        board.share_caps(changed, lower_only=new)
         for name, value in changed.items():
             (record / name).write_text(json.dumps(value))
 

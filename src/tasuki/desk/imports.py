@@ -1,5 +1,6 @@
 """Files of tasks, as rows for the board."""
 
+import difflib
 from collections.abc import Iterable, Iterator
 from dataclasses import fields as fields_of
 from dataclasses import replace
@@ -14,6 +15,8 @@ from tasuki.domain.errors import Invalid, TasukiError
 from tasuki.domain.profiles import Profile, key
 from tasuki.domain.text import some
 from tasuki.exchange import hermes, jsonl, tables
+
+_NAMES_ONLY = "These assignees are no profiles here, and are kept as names: {}. `tasuki assign` gives a task a profile."
 
 
 def from_jsonl(board: Board, drafter: Drafter, lines: Iterable[str]) -> Iterator[Row]:
@@ -31,7 +34,20 @@ def from_csv(board: Board, drafter: Drafter, text: str) -> Iterator[Row]:
         drafter.catalog().notices.append(
             f"These columns are no option of a task, so they go into its body: {some(rest, 20)}."
         )
-    return (_row(drafter, record) for record in tables.records(sheet, meant))
+    people: set[str] = set()
+    for record in tables.records(sheet, meant):
+        name = record.fields.get("to", "")
+        if name and "to" not in sheet.columns and _is_a_person(drafter, name):
+            people.add(record.fields.pop("to"))
+        yield _row(drafter, record, name)
+    if people:
+        drafter.catalog().notices.append(_NAMES_ONLY.format(some(sorted(people), 50)))
+
+
+def _is_a_person(drafter: Drafter, name: str) -> bool:
+    """Rather than a profile, or a slip in the name of one."""
+    catalog = drafter.catalog()
+    return not catalog.knows(name) and not difflib.get_close_matches(key(name), catalog.profiles, 1, 0.8)
 
 
 def from_hermes(board: Board, drafter: Drafter, path: Path) -> Iterator[Row]:
@@ -40,28 +56,27 @@ def from_hermes(board: Board, drafter: Drafter, path: Path) -> Iterator[Row]:
     def profile(name: str) -> Profile | None:
         return drafter.profile(None, name) if catalog.knows(name) else None
 
-    reader = hermes.Reader(path, board.limits, catalog.bare_origin, profile)
+    reader = hermes.Reader(path, board.limits, profile, lambda repo: drafter.task(Request("", repo=repo)).draft)
     yield from reader.rows()
     catalog.notices += reader.notices
     if reader.unknown:
-        names = some(sorted(reader.unknown), 50)
-        catalog.notices.append(
-            f"These assignees are no profiles here, and are kept as names: {names}. "
-            "`tasuki assign` gives a task to a profile."
-        )
+        catalog.notices.append(_NAMES_ONLY.format(some(sorted(reader.unknown), 50)))
     catalog.notices.append(
         "Unfinished tasks wait for your word: `tasuki retry ID` starts one, and `tasuki retry --status todo` all."
     )
 
 
-def _row(drafter: Drafter, record: tables.Record) -> Row:
+def _row(drafter: Drafter, record: tables.Record, assignee: str = "") -> Row:
     try:
         request = fields.read(Request, record.fields)
         request = replace(request, key=request.key and request.key.strip())
-        past = Past(record.status, assignee=request.to and key(request.to)) if record.status else None
+        named = key(assignee) if assignee else None
+        past = Past(record.status, assignee=named) if record.status or (named and not request.to) else None
         if record.status and record.status.ended:  # nobody is to work on it
             request = replace(request, to=None, reviewer=None, triage=False)
-        after = tuple(name.strip() for name in request.after)
-        return Row(record.line, drafter.task(request), after, record.label, past)
+        plan = drafter.task(request)
+        if request.key and request.key.startswith("github:"):  # a stranger's text, also by way of a sheet
+            plan = plan.changed(orders=replace(plan.draft.orders, issue="on GitHub"))
+        return Row(record.line, plan, tuple(name.strip() for name in request.after), record.label, past)
     except TasukiError as error:
-        raise Invalid(f"Line {record.line}: {error}") from None
+        raise Invalid(f"{record.place}: {error}") from None

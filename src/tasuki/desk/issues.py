@@ -7,13 +7,12 @@ from tasuki.board import Board
 from tasuki.board.arrivals import Past, Said
 from tasuki.board.batches import Row
 from tasuki.config import orders
-from tasuki.config.drafts import Drafter
-from tasuki.config.orders import Order
-from tasuki.domain.errors import Refused
+from tasuki.config.drafts import Drafter, Order
+from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.profiles import PERSON
 from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Action
-from tasuki.domain.text import clip, fenced, one_line, shares, size
+from tasuki.domain.text import clip, count, one_line, quoted, shares, size, some
 from tasuki.exchange import github
 from tasuki.host.gh import Gh
 from tasuki.workflows.plans import Plan
@@ -48,23 +47,16 @@ def row(board: Board, issue: github.Issue, plan: Plan, *, report_back: bool) -> 
 
 def take_up(board: Board, plan: Plan, url: str, *, report_back: bool) -> int:
     """Start a workflow on an issue, unless one is already at it. The person's own words go into a comment."""
-    made, words = row(board, github.issue(Gh(), url), plan, report_back=report_back), plan.draft.body
-    known = board.existing(made.plan.draft.key, None)
-    if known and (earlier := board.task(known)).workflow and not earlier.status.ended:
-        return known
-    assert made.past
+    if plan.draft.key:
+        raise Invalid("An issue is its own key, so it goes without --key.")
+    issue, words = github.issue(Gh(), url), plan.draft.body
     own = [Said(PERSON, words, board.now())] * bool(words)
-    made = replace(made, past=Past(comments=[*made.past.comments, *own]))
-    [root] = board.add_batch(
-        [replace(made, plan=made.plan.changed(key=plan.draft.key)) if known or plan.draft.key else made]
-    ).tasks
-    if known:
-        board.comment(known, f"#{root} has taken up this issue.")
-    return root
+    made = row(board, issue, plan, report_back=report_back)
+    return board.add_instead(replace(made, past=Past(comments=[*issue.comments, *own])))
 
 
-def feedback(board: Board, task: int) -> tuple[list[github.Point], int]:
-    """Send back what is new on the task's pull request. Return that, and how many checks are still under way."""
+def feedback(board: Board, task: int, *, everyone: bool = False) -> tuple[list[github.Point], list[str]]:
+    """Send back what is new on the task's pull request. Return that, with notices of what was left."""
     root = board.task(task).owner
     opened = [run for step, runs in board.timeline(root) if step.orders.action is Action.PULL_REQUEST for run in runs]
     url = next(
@@ -72,14 +64,18 @@ def feedback(board: Board, task: int) -> tuple[list[github.Point], int]:
         None,
     )
     if not url:
-        raise Refused(f"#{root} has opened no pull request. `tasuki pr {root}` does.")
+        raise Refused(f"#{root} has opened no pull request. A workflow such as orchestrate does, on `tasuki pr`.")
     points, pending = github.feedback(Gh(), url)
     told = board.already_told(root)
-    if points := [point for point in points if point.id not in told]:
-        room = shares([size(point.text) for point in points], board.limits.briefing // 2)
-        quoted = (
-            f"{one_line(point.about, 300)}:\n{fenced(clip(point.text, max(share, 300), log=True))}"
+    points = [point for point in points if point.id not in told]
+    notices = [f"{count(pending, 'check')} on GitHub had not ended, or had been cancelled."] * bool(pending)
+    if outside := [point.about for point in points if point.from_outside and not everyone]:
+        notices.append(f"Left out, as not from the repository's team (--everyone takes them): {some(outside)}.")
+    if points := [point for point in points if everyone or not point.from_outside]:
+        room = shares([size(point.text) for point in points], board.limits.briefing // 4)
+        parts = (
+            f"{one_line(point.about, 300)}:\n{quoted(clip(point.text, max(share, 300), log=True))}"
             for point, share in zip(points, room, strict=True)
         )
-        board.rework(root, "\n\n".join([_PREFACE.format(url=url), *quoted]), [point.id for point in points])
-    return points, pending
+        board.rework(root, "\n\n".join([_PREFACE.format(url=url), *parts]), [point.id for point in points])
+    return points, notices

@@ -1,12 +1,12 @@
 """A review, put into words for whoever made the work."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from tasuki.domain.immutable import immutable
 from tasuki.domain.text import fenced
 
 
-@dataclass(frozen=True)
+@immutable
 class Remark:
     path: str
     line: int | None

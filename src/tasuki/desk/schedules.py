@@ -9,14 +9,14 @@ from typing import Any
 from tasuki.board import Board
 from tasuki.board.schedules import Occurrence
 from tasuki.config import orders
-from tasuki.config.drafts import Drafter
+from tasuki.config.drafts import Drafter, Order
 from tasuki.desk import issues
 from tasuki.domain import fields, times
 from tasuki.domain.errors import Invalid, Refused, TasukiError
 from tasuki.domain.schedules import Schedule
 
 
-def stored(order: orders.Order, drafter: Drafter) -> dict[str, Any]:
+def stored(order: Order, drafter: Drafter) -> dict[str, Any]:
     """What a schedule keeps of the request, and of whoever made it."""
     variables = {name: os.environ[name] for name in ("PATH", "VIRTUAL_ENV") if name in os.environ}
     in_repo = bool(order.workflow and drafter.catalog().repo)
@@ -27,11 +27,11 @@ def fire(board: Board, schedule: Schedule, slot: int, *, extra: bool = False) ->
     """Its profiles and its fleet's file are read anew each time."""
     kept = schedule.request
     try:
-        order, here = fields.read(orders.Order, kept["order"]), board.is_here(schedule.host)
+        order, here = fields.read(Order, kept["order"]), board.is_here(schedule.host)
         if not here and (
             order.each or order.request.repo or order.request.workspace or order.request.skill or kept.get("repo")
         ):
-            raise Invalid(f"Its files are on {schedule.host}, which is gone or runs no dispatcher.")
+            raise Invalid(f"Its files are on {schedule.host}, so only a dispatcher there can fire it.")
         drafter = Drafter(
             board.folder.home, slot, Path(kept["folder"] if here else "/"), kept["variables"], shared=board.shared
         )
@@ -43,6 +43,10 @@ def fire(board: Board, schedule: Schedule, slot: int, *, extra: bool = False) ->
         items = orders.expand(order, drafter, board.limits, schedule.local(slot).date().isoformat())
         occurrences = [Occurrence(item.subject, item.plan) for item in items]
     except TasukiError as error:
+        if extra and (
+            kept["order"].get("github") or not board.is_here(schedule.host)
+        ):  # the person is there to be told
+            raise
         occurrences = [Occurrence("", error)]
     except Exception as error:  # whatever one schedule does, the dispatcher must go on
         occurrences = [Occurrence("", Invalid(repr(error)))]

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from tasuki.board import Board
-from tasuki.board.answers import needs_resolver
 from tasuki.config import mentions
 from tasuki.config.drafts import Drafter, Request
 from tasuki.domain.profiles import RESOLVER, Profile
@@ -75,20 +74,16 @@ def answer(
     asked: int | None = None,
 ) -> int:
     """Return the task that asked."""
+    from tasuki.board.answers import needs_resolver
+
     job, resolver = board.job(board.asked_by(task, choice).task), None
-    hand_on(board, job.task.id)
+    if board.shared and choice not in ("cancel", "abort"):
+        from tasuki.desk.edits import hand_on
+
+        hand_on(board, job.task.id)
     if needs_resolver(job.task, choice):
         resolver = drafter.catalog_of(job.origin.repo).profile(RESOLVER)
     return board.answer(task, choice, note, to=to, resolver=resolver, asked=asked)
-
-
-def hand_on(board: Board, task: int) -> None:
-    """What a person has changed in a stopped task's worktree must reach whichever host goes on with it."""
-    if board.shared and not board.runs_in(board.task(task).workspace):
-        from tasuki.tools.workplace import Workplace
-
-        if (workplace := Workplace(board, task)).record.remote:
-            workplace.save()
 
 
 def await_stopping(board: Board, patience: float = 15) -> list[Run]:

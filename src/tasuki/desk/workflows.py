@@ -7,7 +7,7 @@ from pathlib import Path
 from tasuki.board import Board
 from tasuki.config.drafts import Drafter, Request
 from tasuki.desk import issues
-from tasuki.desk.tasks import hand_on
+from tasuki.desk.edits import hand_on
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Action, Kind, Task
@@ -75,6 +75,7 @@ def land(
     """Return the tasks that do it. `agree` is told of other work that would come along, and may raise."""
     wanted, built_on = {}, {}
     for owner in owners:
+        hand_on(board, owner)
         workplace = Workplace(board, owner)
         wanted[owner] = landing.prepare(workplace, onto, message)
         built_on[owner] = [other.id for other in landing.others_work(workplace, wanted[owner].branch)]

@@ -13,8 +13,8 @@ from tasuki.board.claims import Outlook
 from tasuki.board.runs import new_token
 from tasuki.dispatcher import notifier
 from tasuki.dispatcher.launchers import MOST_LAUNCHES, Launcher, Local, start_worker
-from tasuki.domain.errors import StorageError
-from tasuki.domain.hosts import Host
+from tasuki.domain.errors import StorageError, TasukiError
+from tasuki.domain.hosts import UNPLACED, Host
 from tasuki.domain.runs import Ending, Run
 from tasuki.domain.states import Outcome
 from tasuki.host import bells, locks, processes, tree
@@ -45,6 +45,7 @@ class Dispatcher:
         self._freed: queue.SimpleQueue[tuple[Run, int]] = queue.SimpleQueue()
         self._poll = min(SAFETY_POLL, board.limits.lease / 4) if board.shared else SAFETY_POLL
         self._next_report = 0.0
+        self._sending: threading.Thread | None = None
         self.own: list[Host] = []  # those of a shared board that it starts workers on
 
     def work(self, goes_on: Callable[[Outlook], object]) -> None:
@@ -63,11 +64,14 @@ class Dispatcher:
             self._watched.discard(run.id)
             self._recover(run, lock)
         for run in board.check_leases():
-            if board.is_here(run.host):
-                tree.end(run.token, grace=0)  # a worker that is frozen; its lock comes free
-            elif board.place_of(run.id, self.own).hosts:  # whoever claimed it may have died before launching it
+            tree.end(run.token, grace=0)  # a worker that is frozen; its lock comes free
+        live = board.live_runs()
+        for run in live:
+            # A person's work; or one whose dispatcher may have died before launching it.
+            orphan = run.host == UNPLACED and (run.verdict or run.doubted)
+            if orphan and any(host in self.own for host in board.place_of(run.id, self.own).hosts):
                 self._launcher.launch(run)
-        for run in self._unwatched(board.live_runs()):
+        for run in self._unwatched(live):
             if (free := locks.take_if_free(board.folder.lock(run.token))) is not None:
                 self._recover(run, free)
         for schedule, slot in board.due_schedules():
@@ -88,6 +92,17 @@ class Dispatcher:
             if gone := [host for name, host in known.items() if all(name != other.name for other in self.own)]:
                 self._board.report_hosts(gone, leaving=True)
             self._next_report = time.monotonic() + self._poll / 2
+            if not (self._sending and self._sending.is_alive()) and (unsent := self._board.unsent()):
+                self._sending = threading.Thread(target=self._send_again, args=[unsent], daemon=True)
+                self._sending.start()
+
+    def _send_again(self, workspaces: list[int]) -> None:
+        from tasuki.tools.workplace import Workplace
+
+        for owner in workspaces:
+            with suppress(TasukiError, OSError):
+                Workplace(self._board, owner).send()
+        time.sleep(self._board.limits.lease)  # before the next try
 
     def _unwatched(self, live: list[Run]) -> list[Run]:
         return [run for run in live if not run.lease and run.id not in self._watched and self._board.is_here(run.host)]

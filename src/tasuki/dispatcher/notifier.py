@@ -1,6 +1,5 @@
 """Sends notifications, in a process of its own: a slow or dead endpoint delays no work, and no other endpoint."""
 
-import hashlib
 import os
 import threading
 import time
@@ -21,6 +20,8 @@ _ONE_BY_ONE, _IN_A_DIGEST = 10, 25
 
 def name_of(address: str) -> str:
     """An address is its own password, so the board holds only a digest."""
+    import hashlib
+
     return hashlib.sha256(address.encode()).hexdigest()[:20]
 
 

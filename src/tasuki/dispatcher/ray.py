@@ -9,7 +9,7 @@ from typing import Any
 import ray
 
 from tasuki.board import Board
-from tasuki.dispatcher.launchers import MOST_LAUNCHES, start_worker
+from tasuki.dispatcher.launchers import MOST_LAUNCHES, Local, start_worker
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.hosts import Host, Service
 from tasuki.domain.limits import Limits
@@ -24,6 +24,7 @@ _NODE = "ray.io/node-id"
 class Ray:
     def __init__(self, board: Board) -> None:
         self._board = board
+        self._local = Local(board, Service.DRIVER)
         self._asked: dict[str, Any] = {}  # each node, for its host
         self._nodes: dict[str, Host] = {}
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
@@ -49,13 +50,16 @@ class Ray:
             for answer in ray.wait(list(waiting), num_returns=len(waiting), timeout=1 if self._nodes else 20)[0]:
                 self._meet(waiting[answer], answer, nodes[waiting[answer]])
         self._nodes = {node: host for node, host in self._nodes.items() if node in nodes}
-        return [host for host in self._nodes.values() if host.name]
+        found = [host for host in self._nodes.values() if host.name]
+        return found + [host for host in self._local.hosts() if all(host.name != node.name for node in found)]
 
     def launch(self, run: Run) -> None:
         """The actor is detached, so it outlives this dispatcher, and named, so there is only one."""
-        place = self._board.place_of(run.id, list(self._nodes.values()))
+        place = self._board.place_of(run.id, [host for host in self._nodes.values() if host.name])
         nodes = [node for node, host in self._nodes.items() if host in place.hosts]
         if not nodes:
+            if any(host.name == self._board.host for host in place.hosts):
+                self._local.launch(run)
             return
         needs = set(map(folded, place.needs))
         resources = {name: 1 for name in self._nodes[nodes[0]].has if folded(name) in needs}

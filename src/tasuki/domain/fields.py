@@ -59,11 +59,13 @@ def _shape(cls: Any) -> tuple[dict[str, Any], list[str]]:
 
 def _value(hint: Any, value: Any, key: str) -> Any:
     if hint is str and isinstance(value, str | int) and not isinstance(value, bool):
+        if "\0" in str(value):
+            raise Invalid(f"{key} holds a NUL character. Attach binary data as a file.")
         return str(value)
     if hint is bool and folded(str(value)) in _FLAGS:
         return _FLAGS[folded(str(value))]
     if hint in (int, float, Signed, Duration, Size) and isinstance(value, str | int | float):
-        return _number(hint, str(value).strip(), key)
+        return _number(hint, folded(str(value)).replace("−", "-") if hint != Duration else str(value).strip(), key)
     if typing.get_origin(hint) is tuple and not isinstance(value, Mapping):
         items = value if isinstance(value, list | tuple) else [value]
         return tuple(_value(typing.get_args(hint)[0], item, key) for item in items if item != "")

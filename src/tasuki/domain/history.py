@@ -1,13 +1,13 @@
 """What hangs on a task: questions and grants, comments, attachments and events."""
 
-from dataclasses import dataclass
 from typing import Any
 
+from tasuki.domain.immutable import immutable
 from tasuki.domain.states import Ask
 from tasuki.domain.text import quoted
 
 
-@dataclass(frozen=True)
+@immutable
 class Question:
     id: int
     task: int
@@ -23,7 +23,7 @@ class Question:
     note: str | None
 
 
-@dataclass(frozen=True)
+@immutable
 class Grant:
     id: int
     wish: str
@@ -31,7 +31,7 @@ class Grant:
     allowed: bool
 
 
-@dataclass(frozen=True)
+@immutable
 class Comment:
     id: int
     task: int
@@ -48,7 +48,7 @@ class Comment:
         return f"{self.author}: {self.body}"
 
 
-@dataclass(frozen=True)
+@immutable
 class Attachment:
     id: int
     task: int
@@ -58,7 +58,7 @@ class Attachment:
     created_at: int
 
 
-@dataclass(frozen=True)
+@immutable
 class Cursor:
     name: str
     event: int  # the last that it has dealt with
@@ -66,7 +66,7 @@ class Cursor:
     host: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Event:
     id: int
     task: int

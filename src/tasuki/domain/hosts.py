@@ -1,11 +1,11 @@
 """A machine that takes a shared board's runs."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
+from tasuki.domain.immutable import immutable
 from tasuki.domain.text import folded
 
-UNPLACED = ""  # the host of a run that waits for Ray to choose a node
+UNPLACED = ""  # the host of a run that waits for one to be chosen
 
 
 class Service(StrEnum):
@@ -14,9 +14,10 @@ class Service(StrEnum):
     DISPATCHER = "dispatcher"
     BACKGROUND = "background"  # one that a waiting command started; it takes only what no other host can
     RAY = "ray"
+    DRIVER = "ray-driver"  # where Ray's dispatcher runs, if that is no node; it takes only what cannot leave it
 
 
-@dataclass(frozen=True)
+@immutable
 class Host:
     name: str
     service: Service

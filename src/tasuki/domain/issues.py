@@ -1,9 +1,9 @@
 """What a person asks to have brought in from GitHub."""
 
-from dataclasses import dataclass
+from tasuki.domain.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class Selection:
     """Which open issues to bring in."""
 

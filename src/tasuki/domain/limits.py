@@ -1,11 +1,11 @@
 """Every limit, with its default. All are set under [limits] in the user's config.toml."""
 
 import json
-from dataclasses import dataclass
 from typing import Any
 
 from tasuki.domain.errors import Invalid, OverLimit
 from tasuki.domain.fields import Duration, Size
+from tasuki.domain.immutable import immutable
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -13,7 +13,7 @@ MIB = 1024 * KIB
 CAPS = ("rework_rounds", "idle_runs", "subtasks", "depth", "budget", "daily_budget")
 
 
-@dataclass(frozen=True)
+@immutable
 class Limits:
     title: int = 500
     summary: int = 4000

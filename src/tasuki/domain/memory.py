@@ -4,18 +4,18 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from tasuki.domain.immutable import immutable
 from tasuki.domain.text import folded
 
 _KANJI, _KATAKANA, _HIRAGANA = "\u3400-\u9fff々", "\u30a1-\u30fa\u30fc", "\u3041-\u3096"
-_RUNS = re.compile(f"([{_KANJI}]+)|([{_HIRAGANA}]+)|([{_KATAKANA}]+|[^\\W{_KANJI}{_KATAKANA}{_HIRAGANA}]+[+#]*)")
+_RUNS = f"([{_KANJI}]+)|([{_HIRAGANA}]+)|([{_KATAKANA}]+|[^\\W{_KANJI}{_KATAKANA}{_HIRAGANA}]+[+#]*)"
 _TO_KATAKANA = {code: code + 0x60 for code in range(0x3041, 0x3097)}
 _FILLERS = {"a", "an", "and", "are", "do", "does", "for", "how", "in", "is", "of", "on", "or", "the", "to", "what"}
 _MOST_TERMS = 100
 
 
-@dataclass(frozen=True)
+@immutable
 class Note:
     id: int
     profile: str
@@ -45,7 +45,7 @@ def _plain(text: str) -> str:
 def _terms(query: str) -> list[re.Pattern[str]]:
     """Japanese has no spaces, so it is cut where the script changes, and compounds of kanji into pairs."""
     telling, weak = list[str](), list[str]()
-    for kanji, hiragana, word in _RUNS.findall(_plain(query)):
+    for kanji, hiragana, word in re.findall(_RUNS, _plain(query)):
         if kanji:
             telling += [kanji[start : start + 2] for start in range(max(len(kanji) - 1, 1))]
         elif hiragana:  # after another script, short runs are particles and endings

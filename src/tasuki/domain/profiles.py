@@ -1,8 +1,9 @@
 """A named role."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 
+from tasuki.domain.immutable import immutable
 from tasuki.domain.text import folded
 
 COMMAND = "command"  # the runner that is no agent
@@ -24,7 +25,7 @@ class Tool(StrEnum):
     WEB = "web"
 
 
-@dataclass(frozen=True)
+@immutable
 class Profile:
     name: str
     description: str = ""

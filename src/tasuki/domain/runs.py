@@ -1,16 +1,17 @@
 """A run, how it ends, and when the next one may start."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from typing import Any
 
+from tasuki.domain.immutable import immutable
 from tasuki.domain.states import Cap, Outcome
 
 RETRIED = {Outcome.CRASHED, Outcome.TRANSIENT, Outcome.CHECK_FAILED}
 QUOTA_PATIENCE = 24 * 3600
 
 
-@dataclass(frozen=True)
+@immutable
 class Ending:
     """An outcome with its handoff. Recorded while the run is live, it is the run's verdict."""
 
@@ -26,7 +27,7 @@ class Ending:
     unanswered: bool = False  # it stopped waiting for a permission
 
 
-@dataclass(frozen=True)
+@immutable
 class Usage:
     tokens: int = 0
     cost_usd: float | None = None
@@ -37,7 +38,7 @@ class Usage:
         return Usage(self.tokens + other.tokens, sum(costs) if costs else None, self.estimated or other.estimated)
 
 
-@dataclass(frozen=True)
+@immutable
 class Run:
     """One attempt at a task. It is live until it has an outcome. Its report is read apart."""
 
@@ -79,7 +80,7 @@ class Speaker(StrEnum):
     TASUKI = "tasuki"
 
 
-@dataclass(frozen=True)
+@immutable
 class Entry:
     """A piece of a transcript."""
 

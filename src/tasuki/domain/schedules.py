@@ -2,19 +2,18 @@
 
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import dropwhile
 from typing import Any
-from zoneinfo import ZoneInfo, available_timezones
 
 from tasuki.domain.errors import Invalid, unknown
+from tasuki.domain.immutable import immutable
 
 _NAMED = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
 _NAMED |= {"@midnight": "0 0 * * *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *"}
 
 
-@dataclass(frozen=True)
+@immutable
 class Schedule:
     id: int
     name: str
@@ -35,6 +34,8 @@ class Schedule:
         return max(self.next_at, next((slot for slot in self._ticks(now + 1000, reverse=True) if slot <= now), 0))
 
     def local(self, time: int) -> datetime:
+        from zoneinfo import ZoneInfo
+
         return datetime.fromtimestamp(time // 1000, ZoneInfo(self.zone))
 
     def _ticks(self, start: int, *, reverse: bool) -> Iterator[int]:
@@ -53,6 +54,8 @@ def tidy_cron(typed: str) -> str:
 
 
 def zone_named(typed: str) -> str:
+    from zoneinfo import available_timezones
+
     zones = {zone.lower(): zone for zone in available_timezones() - {"localtime"}}
     if not (zone := zones.get(typed.strip().lower().replace(" ", "_"))):
         places = [name for name in zones if "/" in name]

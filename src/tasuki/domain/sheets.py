@@ -1,13 +1,12 @@
 """Tables as people save them from a spreadsheet: any usual separator, empty rows, a title above the header."""
 
-import csv
 import io
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from itertools import islice
 
 from tasuki.domain.errors import Invalid, unknown
+from tasuki.domain.immutable import immutable
 from tasuki.domain.text import folded
 
 _SEPARATORS = ",;\t|"
@@ -22,10 +21,11 @@ def column(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", folded(name).lstrip("\ufeff"))
 
 
-@dataclass(frozen=True)
+@immutable
 class Sheet:
     columns: list[str]
     rows: list[Row]  # each has a cell for every column
+    numbers: dict[int, int]  # by a row's line: its number in a spreadsheet, where a cell may hold several lines
 
 
 def parse(text: str, wanted: Collection[str], most: int, example: str | None = None) -> Sheet:
@@ -36,9 +36,12 @@ def parse(text: str, wanted: Collection[str], most: int, example: str | None = N
     columns = list(map(column, _trimmed(header)))
     if twice := [name for name in wanted if columns.count(name) > 1]:
         raise Invalid(f"two columns are called {twice[0]}.")
+    numbers: dict[int, int] = {}
     repeats = len(columns) > 1  # as at the top of each printed page
     below = (
-        row for row in _rows(text, separator, strict=True) if row[0] > above and not (repeats and row[1] == header)
+        row
+        for row in _rows(text, separator, strict=True, numbers=numbers)
+        if row[0] > above and not (repeats and row[1] == header)
     )
     rows = list(islice(below, most + 1))
     for line, cells in rows:
@@ -49,7 +52,7 @@ def parse(text: str, wanted: Collection[str], most: int, example: str | None = N
                 f"line {line} is not separated by {separator!r}, as the header is. If it is no row, delete it."
             )
         cells[:] = (cells + [""] * len(columns))[: len(columns)]
-    return Sheet(columns, rows)
+    return Sheet(columns, rows, numbers)
 
 
 def _header(text: str, wanted: set[str], example: str) -> tuple[str, Row]:
@@ -74,14 +77,20 @@ def _header(text: str, wanted: set[str], example: str) -> tuple[str, Row]:
     return separator, best
 
 
-def _rows(text: str, separator: str, *, strict: bool) -> Iterator[Row]:
+def _rows(text: str, separator: str, *, strict: bool, numbers: dict[int, int] | None = None) -> Iterator[Row]:
     """Those that hold something."""
+    import csv
+
     csv.field_size_limit(2**31 - 1)
-    unpadded = re.sub(rf'("(?:[^"]++|"")*+")(?: +(?=[{separator}\n]|$))?', r"\1", text)  # after a closing quote
+    unpadded = re.sub(
+        rf'(?<![^{separator}\n])( *"(?:[^"]++|"")*+")(?: +(?=[{separator}\n]|$))?', r"\1", text
+    )  # after a closing quote
     reader = csv.reader(io.StringIO(unpadded), delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1
     try:
-        for row in reader:
+        for number, row in enumerate(reader, 1):
+            if numbers is not None:
+                numbers[line] = number
             if any(cells := [cell.strip() for cell in row]):
                 yield line, cells
             line = reader.line_num + 1

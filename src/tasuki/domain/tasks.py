@@ -1,8 +1,9 @@
 """A task, and what is frozen on it when it is created."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 
+from tasuki.domain.immutable import immutable
 from tasuki.domain.profiles import COMMAND, Profile
 from tasuki.domain.states import Status
 
@@ -30,7 +31,7 @@ class Triage(StrEnum):
     OFF = "off"  # the idea waits for a person
 
 
-@dataclass(frozen=True)
+@immutable
 class Landing:
     """Tasuki itself puts the work of the task above onto a branch."""
 
@@ -41,7 +42,7 @@ class Landing:
     waived: str | None = None  # the merged files that a person lands without them
 
 
-@dataclass(frozen=True)
+@immutable
 class Orders:
     """How a task is to be carried out. A limit that is None is the board's."""
 
@@ -77,7 +78,7 @@ class Orders:
         return self.suite.role if self.suite else "lander" if self.lands else "reporter" if self.reports else None
 
 
-@dataclass(frozen=True)
+@immutable
 class Command:
     """One of a project's own commands."""
 
@@ -88,7 +89,7 @@ class Command:
     missing: str | None = None  # why it cannot run at all
 
 
-@dataclass(frozen=True)
+@immutable
 class Origin:
     """The caller's surroundings and the repository's settings, as they were when the task was created."""
 
@@ -111,7 +112,7 @@ class Kind(StrEnum):
     WORKTREE = "worktree"
 
 
-@dataclass(frozen=True)
+@immutable
 class Workspace:
     """A folder to work in. With a `repo`, its files are saved in git after every run."""
 
@@ -153,7 +154,7 @@ class Workspace:
         return self.saved != self.pushed if self.repo else self.made
 
 
-@dataclass(frozen=True)
+@immutable
 class Draft:
     """A task that is not on the board yet."""
 
@@ -171,7 +172,7 @@ class Draft:
     fleet: int | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Task:
     """A piece of work. Its body can be large, so it is read apart."""
 

@@ -54,7 +54,9 @@ def clip(text: str, limit: int, where: str = "", *, log: bool = False) -> str:
     note = f"\n[… part of this is cut{'; ' + where if where else ''} …]\n"
     room = limit - size(note)
     first = room // 8 if log else room * 3 // 4
-    return head(text, first) + note + tail(text, room - first)
+    end = tail(text, room - first - 2)
+    in_quote = text[: len(text) - len(end) + 1].rpartition("\n")[2].startswith("> ")  # a stranger's words stay marked
+    return head(text, first) + note + "> " * in_quote + end
 
 
 def shares(wants: Sequence[int], total: int) -> list[int]:

@@ -39,7 +39,7 @@ def parse_time(text: str, now: int, zone: tzinfo | None = None) -> int:
         if time := re.fullmatch(r"(\d{1,2}):(\d\d)", typed):
             today = _local(now, zone).replace(hour=int(time[1]), minute=int(time[2]), second=0, microsecond=0)
             return _millis(today if _millis(today) > now else today + timedelta(days=1))
-        if not typed.isdigit():
+        if not re.fullmatch(r"[\d.]+", typed):  # such as a date that a spreadsheet has turned into a number
             return now + int(parse_duration(typed.removeprefix("+").removeprefix("IN ")) * 1000)
     except (ValueError, OverflowError, Invalid):
         pass

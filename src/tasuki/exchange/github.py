@@ -3,21 +3,22 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from tasuki.board.arrivals import Said
 from tasuki.domain.errors import Invalid, NotFound, ProgramFailed
+from tasuki.domain.immutable import immutable
 from tasuki.domain.issues import Selection
 from tasuki.domain.text import folded, plain, tail
 from tasuki.host.gh import Gh
 
 Node = dict[str, Any]
 OURS = "<!-- tasuki "  # begins the mark on a comment that Tasuki wrote
-_ADDRESS = r"https?://(?P<host>[\w.-]+)/(?P<owner>[\w.-]+)/(?P<name>[\w.-]+)"
+_ADDRESS = r"(?:https?://)?(?P<host>[\w-]+\.[\w.-]+)/(?P<owner>[\w.-]+)/(?P<name>[\w.-]+)"
 _PAGE = "pageInfo { hasNextPage endCursor }"
-_SAID = "id body createdAt isMinimized author { login }"
+_SAID = "id body createdAt isMinimized authorAssociation author { __typename login }"
 _ISSUE = f"id url title body createdAt comments(first: 50) {{ {_PAGE} nodes {{ {_SAID} }} }}"
 _COLUMN = """projectItems(first: 50, includeArchived: false) { nodes { project { number title }
     fieldValueByName(name: "Status") { ... on ProjectV2ItemFieldSingleSelectValue { name } } } }"""
@@ -28,7 +29,7 @@ _COMMENTING = """mutation($id: ID!, $body: String!) {
 _RED = ("FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE")
 
 
-@dataclass(frozen=True)
+@immutable
 class Issue:
     id: str  # stays the same when the repository is renamed
     url: str
@@ -38,13 +39,21 @@ class Issue:
     comments: list[Said]
 
 
-@dataclass(frozen=True)
+@immutable
 class Point:
     """Something on a pull request that asks for a change."""
 
     id: str
     about: str
     text: str
+    from_outside: bool = False
+
+
+def check(wanted: Selection) -> None:
+    """An empty filter, as from a variable that is not set, must not come to mean every issue."""
+    _repository(Gh(), wanted.repository)
+    if any(text is not None and not text.strip() for text in (*wanted.label, wanted.project, wanted.column)):
+        raise Invalid("A filter is empty.")
 
 
 def issues(gh: Gh, wanted: Selection, notices: list[str]) -> Iterator[Issue]:
@@ -79,7 +88,9 @@ def is_issue(text: str) -> bool:
 
 
 def issue(gh: Gh, url: str) -> Issue:
-    gh, found = _numbered(gh, url, "issue", _ISSUE)
+    gh, found = _numbered(gh, url, "issue", f"{_ISSUE} state")
+    if found["state"] != "OPEN":
+        raise Invalid(f"{found['url']} is closed. Reopen it, or give the goal in words.")
     return _issue(gh, found)
 
 
@@ -103,7 +114,7 @@ def feedback(gh: Gh, url: str) -> tuple[list[Point], int]:
     ]
     points = [_failure(gh, url, check) for check in checks if _result(check) in _RED]
     for review in _beneath(gh, pull["id"], "PullRequest", "reviews", f"{_SAID} state"):
-        if review["state"] in ("CHANGES_REQUESTED", "COMMENTED"):
+        if review["state"] in ("CHANGES_REQUESTED", "COMMENTED", "APPROVED"):
             points += _points([review], "in a review")
     for thread in _beneath(gh, pull["id"], "PullRequest", "reviewThreads", "id isResolved path line originalLine"):
         if not thread["isResolved"]:
@@ -113,7 +124,9 @@ def feedback(gh: Gh, url: str) -> tuple[list[Point], int]:
                 [note for note in notes if note["state"] != "PENDING"], f"on {thread['path']}" + f":{line}" * bool(line)
             )
     points += _points(list(_beneath(gh, pull["id"], "PullRequest", "comments", _SAID)), "in a comment")
-    return points, sum(_result(check) in (None, "PENDING", "EXPECTED") for check in checks)
+    return points, sum(
+        _result(check) in (None, "PENDING", "EXPECTED", "CANCELLED", "ACTION_REQUIRED") for check in checks
+    )
 
 
 def _result(check: Node) -> str | None:
@@ -133,7 +146,16 @@ def _failure(gh: Gh, url: str, check: Node) -> Point:
 
 
 def _points(notes: Sequence[Node], where: str) -> list[Point]:
-    return [Point(note["id"], f"{_author(note)} wrote {where}", note["body"]) for note in notes if _counts(note)]
+    def is_outside(note: Node) -> bool:
+        """A reviewing bot has been installed by the team."""
+        reviews = "state" in note and (note["author"] or {}).get("__typename") == "Bot"
+        return note["authorAssociation"] not in ("OWNER", "MEMBER", "COLLABORATOR") and not reviews
+
+    return [
+        Point(note["id"], f"{_author(note)} wrote {where}", plain(note["body"]), is_outside(note))
+        for note in notes
+        if _counts(note)
+    ]
 
 
 def _issue(gh: Gh, node: Node) -> Issue:

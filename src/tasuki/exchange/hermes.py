@@ -10,12 +10,12 @@ from typing import Any
 
 from tasuki.board.arrivals import Attempt, Happening, Past, Said
 from tasuki.board.batches import Row
-from tasuki.domain.errors import Invalid
+from tasuki.domain.errors import Invalid, TasukiError
 from tasuki.domain.limits import Limits
 from tasuki.domain.profiles import PERSON, Profile, key
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome, Status
-from tasuki.domain.tasks import Draft, Kind, Orders, Origin, Triage, Workspace
+from tasuki.domain.tasks import Draft, Kind, Orders, Triage, Workspace
 from tasuki.domain.text import one_line
 from tasuki.store import kanban
 from tasuki.store.kanban import Rows
@@ -42,8 +42,11 @@ _REST = (
 
 
 class Reader:
-    def __init__(self, path: Path, limits: Limits, origin: Origin, profile: Callable[[str], Profile | None]) -> None:
-        self._path, self._limits, self._origin, self._profile = path.resolve(), limits, origin, profile
+    def __init__(
+        self, path: Path, limits: Limits, profile: Callable[[str], Profile | None], blank: Callable[[str | None], Draft]
+    ) -> None:
+        """`blank` drafts a task in a worktree of the given repository, or else in a scratch folder."""
+        self._path, self._limits, self._profile, self._blank = path.resolve(), limits, profile, blank
         self.unknown: set[str] = set()  # assignees
         self.notices: list[str] = []
 
@@ -104,9 +107,8 @@ class Reader:
     def _draft(self, task: dict[str, Any], status: Status, profile: Profile | None) -> Draft:
         title = one_line(" ".join(task["title"].split()), self._limits.title) or task["id"]
         whole = task["title"] * (len(task["title"]) > self._limits.title)
-        folder = Path(task.get("workspace_path") or "")
-        lasting = task.get("workspace_kind") in ("dir", "worktree") and folder.is_absolute()
-        return Draft(
+        return replace(
+            self._placed(task),
             title=title,
             body="\n\n".join(filter(None, [whole, task.get("body")])),
             orders=Orders(
@@ -115,12 +117,23 @@ class Reader:
                 max_runtime=task.get("max_runtime_seconds") or None,
             ),
             profile=profile,
-            origin=self._origin,
-            workspace=Workspace(Kind.DIR, path=str(folder)) if lasting and folder.is_dir() else Workspace(),
             priority=max(-(2**31) + 1, min(int(task.get("priority") or 0), 2**31 - 1)),
             key=f"hermes:{task['id']}",
             tenant=task.get("tenant") or None,
         )
+
+    def _placed(self, task: dict[str, Any]) -> Draft:
+        """Until a worktree's task has run, its path is the user's own checkout, where it must not work."""
+        kind, folder = task.get("workspace_kind"), Path(task.get("workspace_path") or "")
+        if kind == "worktree" and folder.is_absolute() and not (folder.name == task["id"] and folder.is_dir()):
+            with suppress(TasukiError):
+                return self._blank(str(folder.parent.parent if folder.name == task["id"] else folder))
+            folder = folder if folder.name == task["id"] else folder / ".worktrees" / task["id"]
+        if kind not in ("dir", "worktree") or not folder.is_absolute():
+            return self._blank(None)
+        if not folder.is_dir():
+            self.notices.append(f"Task {task['id']}: its folder {folder} is not there.")
+        return replace(self._blank(None), workspace=Workspace(Kind.DIR, path=str(folder)))
 
     def _files(self, task: str, rows: Rows) -> tuple[list[tuple[str, Callable[[], bytes]]], list[str]]:
         """Only from a task's own folder of attachments, so that a strange board cannot name any file of the user's."""

@@ -4,10 +4,10 @@ import csv
 import difflib
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any, TextIO
 
 from tasuki.domain.errors import Invalid, unknown
+from tasuki.domain.immutable import immutable
 from tasuki.domain.sheets import Sheet, column
 from tasuki.domain.states import Status
 from tasuki.domain.text import folded, plain
@@ -22,16 +22,22 @@ _NAMES = {
     "skill": "skills",
     "priority": "優先度",
     "tenant": "テナント",
-    "key": "キー",
+    "key": "issue_key キー 課題キー",
     "id": "no # 番号",
-    "status": "state 状態 ステータス",
+    "status": "state 状態 状況 ステータス",
+    "done": "completed completed_at closed closed_at resolved 完了 完了日",
 }
 _STATES = {
-    Status.DONE: "done closed complete completed finished resolved 完了 済 済み",
+    Status.DONE: "done closed complete completed finished resolved 完了 済 済み 処理済み 対応済み",
     Status.CANCELLED: "cancelled canceled dropped 中止 取消 キャンセル",
-    Status.TODO: "triage running in_progress doing blocked review in_review on_hold 進行中 対応中 作業中 保留 レビュー",
-    None: "todo to_do ready open new backlog not_started 未着手 未対応 新規",
+    Status.TODO: "triage running in_progress doing blocked review in_review on_hold backlog "
+    "処理中 進行中 対応中 作業中 保留 レビュー",
+    None: "todo to_do ready open new not_started 未着手 未対応 新規",
 }
+_PRIORITIES = {"highest": 2, "urgent": 2, "high": 1, "高": 1, "medium": 0, "normal": 0, "中": 0, "low": -1, "低": -1}
+_PRIORITIES |= {"lowest": -2}
+_NOTHING = ("-", "—", "–", "ー", "none", "n/a", "なし")
+_WORDS = ("mode", "review", "reviewed", "checked")  # no slips, though each is near an option
 EXPORTED = (
     "id",
     "title",
@@ -53,27 +59,36 @@ EXPORTED = (
 _FORMULA = r"(?=['\"\s]*[-=+@－＝＋＠])"
 
 
-@dataclass(frozen=True)
+@immutable
 class Record:
-    line: int
+    line: int | str
     fields: dict[str, Any]  # the options of `tasuki add`
     label: str | None = None
     status: Status | None = None
 
+    @property
+    def place(self) -> str:
+        return f"Line {self.line}" if isinstance(self.line, int) else self.line
+
 
 def spellings(options: Iterable[str]) -> dict[str, str]:
     """Each name that a column may have, with what it stands for."""
-    return {other: name for name in (*options, "id", "status") for other in (name, *_NAMES.get(name, "").split())}
+    return {
+        other: name for name in (*options, "id", "status", "done") for other in (name, *_NAMES.get(name, "").split())
+    }
 
 
 def meanings(columns: list[str], known: dict[str, str]) -> list[str | None]:
     """None for a column that goes into the body. A column's own name comes before another's for it."""
     found = [known.get(name) if known.get(name) == name or known.get(name) not in columns else None for name in columns]
+    found = [None if meaning == "body" and "body" in found[:place] else meaning for place, meaning in enumerate(found)]
     for name, meaning in zip(columns, found, strict=True):
-        if meaning and found.count(meaning) > 1:
+        if meaning not in (None, "done") and found.count(meaning) > 1:
             rivals = " and ".join(other for other, its in zip(columns, found, strict=True) if its == meaning)
             raise Invalid(f"the columns {rivals} could each be the {meaning}. Call one of them {meaning}.")
-        if name not in (*known, *EXPORTED) and (near := difflib.get_close_matches(name, set(known.values()), 1, 0.8)):
+        if name not in (*known, *EXPORTED, *_WORDS) and (
+            near := difflib.get_close_matches(name, set(known.values()), 1, 0.8)
+        ):
             raise Invalid(
                 f"the column {name!r} is nearly {near[0]!r}. Correct it, or give it a name that is less alike."
             )
@@ -87,7 +102,10 @@ def records(sheet: Sheet, meant: list[str | None]) -> Iterator[Record]:
         cell for _, cells in sheet.rows for meaning, cell in zip(meant, cells, strict=True) if meaning in ("key", "id")
     }
     labels: set[str] = set()
-    for line, cells in sheet.rows:
+    ours = {"part_of", "step", "waiting"} <= set(sheet.columns)  # only a list, without commands, times or workflows
+    for number, cells in sheet.rows:
+        row = sheet.numbers[number]
+        line = f"Line {number}" + f" (row {row})" * (row != number)
         cells = [re.sub(f"(^|;)'{_FORMULA}", r"\1", cell) for cell in cells]
         given: dict[str, Any] = {meaning: cell for meaning, cell in zip(meant, cells, strict=True) if meaning and cell}
         rest = [
@@ -96,12 +114,15 @@ def records(sheet: Sheet, meant: list[str | None]) -> Iterator[Record]:
             if cell and not meaning
         ]
         given["body"] = "\n\n".join(filter(None, [given.get("body"), "\n".join(rest)]))
+        given |= {"priority": _PRIORITIES[word]} if (word := folded(given.get("priority", ""))) in _PRIORITIES else {}
         given |= {name: _listed(given[name], names) for name in ("after", "needs", "skill") if name in given}
         given |= {"check": given["check"].splitlines()} if "check" in given else {}
         if (label := given.pop("id", None)) in labels:
-            raise Invalid(f"Line {line}: an earlier line has the id {label!r} too.")
+            raise Invalid(f"{line}: an earlier line has the id {label!r} too.")
         labels |= {label} if label else set()
-        yield Record(line, given, label, _status(given.pop("status", "todo"), line))
+        status = _status(given.pop("status", "todo"), line) or (Status.TODO if ours else None)
+        ticked = folded(given.pop("done", "no")) not in (*_NOTHING, "false", "no", "0", "未")
+        yield Record(line, given, label, Status.DONE if ticked and status is not Status.CANCELLED else status)
 
 
 def write(tasks: Iterable[dict[str, Any]], file: TextIO) -> None:
@@ -118,6 +139,8 @@ def write(tasks: Iterable[dict[str, Any]], file: TextIO) -> None:
 
 def _listed(cell: str, names: set[str]) -> list[str]:
     """A key may hold a separator itself."""
+    if cell not in names and folded(cell) in _NOTHING:
+        return []
     parts = [cell] if cell in names else [part.strip() for part in re.split(r"[,;|、，；\n]", cell) if part.strip()]
     words = [
         word
@@ -127,8 +150,8 @@ def _listed(cell: str, names: set[str]) -> list[str]:
     return [word[1:] if word[0] == "#" and word not in names and word[1:] in names else word for word in words]
 
 
-def _status(typed: str, line: int) -> Status | None:
+def _status(typed: str, line: str) -> Status | None:
     for status, names in _STATES.items():
         if column(typed) in names.split():
             return status
-    raise Invalid(f"Line {line}: {unknown('status', folded(typed), ['todo', 'in progress', 'done', 'cancelled'])}")
+    raise Invalid(f"{line}: {unknown('status', folded(typed), ['todo', 'in progress', 'done', 'cancelled'])}")

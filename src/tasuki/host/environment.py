@@ -1,10 +1,11 @@
 """The variables that may be passed on. Everything else stays behind."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 
 from tasuki.host.folders import DATABASE
-from tasuki.host.processes import Env
+
+Env = Mapping[str, str]
 
 BASICS = tuple(
     """

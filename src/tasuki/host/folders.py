@@ -3,10 +3,11 @@
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from tasuki.domain.errors import Invalid
+from tasuki.domain.immutable import immutable
 
 DEFAULT_BOARD = "default"
 DATABASE = "TASUKI_DATABASE_URL"
@@ -43,7 +44,7 @@ def make_private(home: Path) -> None:
             folder.chmod(0o700)
 
 
-@dataclass(frozen=True)
+@immutable
 class BoardFolder:
     home: Path
     name: str

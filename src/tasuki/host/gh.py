@@ -3,21 +3,22 @@
 import json
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from tasuki.domain.errors import ProgramFailed
+from tasuki.domain.immutable import immutable
 from tasuki.host import processes
+from tasuki.host.environment import Env
 
 _PATIENCE = 120  # seconds for one call
 _EMPTY = "GitHub's reply was empty, or not what its API sends. Try again."
 
 
-@dataclass(frozen=True)
+@immutable
 class Gh:
     folder: Path = Path("/")
-    env: processes.Env | None = None
+    env: Env | None = None
     host: str | None = None  # by default gh's own
 
     def __call__(self, *args: str, stdin: str = "") -> str:

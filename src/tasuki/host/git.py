@@ -1,11 +1,12 @@
 """Runs the user's git."""
 
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from tasuki.domain.errors import ProgramFailed
-from tasuki.host import processes
+from tasuki.domain.immutable import immutable
+from tasuki.host.environment import Env
 
 # Set when Tasuki is called from a git hook; they would point every command at the hook's repository.
 _INHERITED = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"}
@@ -23,11 +24,12 @@ _SETTINGS = (
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Git:
     folder: Path
-    base_env: processes.Env | None = None
+    base_env: Env | None = None
     extra: dict[str, str] = field(default_factory=dict)
+    patience: float | None = None  # seconds
 
     def __call__(self, *args: str, stdin: str = "") -> str:
         return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
@@ -50,8 +52,12 @@ class Git:
         return self(*args).split("\0")[:-1]
 
     def attempt(self, *args: str, stdin: str = "") -> tuple[int, bytes, bytes]:
+        from tasuki.host import processes
+
         env = {name: value for name, value in (self.base_env or os.environ).items() if name not in _INHERITED}
-        done = processes.capture(["git", *_SETTINGS, *args], self.folder, env | _QUIET | self.extra, os.fsencode(stdin))
+        done = processes.capture(
+            ["git", *_SETTINGS, *args], self.folder, env | _QUIET | self.extra, os.fsencode(stdin), self.patience
+        )
         return done.returncode, done.stdout, done.stderr
 
     def setting(self, **variables: str) -> "Git":

@@ -5,14 +5,13 @@ import selectors
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from tasuki.domain.errors import ProgramFailed
-
-Env = Mapping[str, str]
+from tasuki.host.environment import Env
 
 # -P and -E: a project's own modules and PYTHONPATH must never stand in for Tasuki's.
 PYTHON = (sys.executable, "-P", "-E", "-X", "utf8")

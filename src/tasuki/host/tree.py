@@ -7,15 +7,13 @@ it can be read from outside in microseconds. Elsewhere the mark is an environmen
 
 import os
 import resource
+import select
 import signal
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from tasuki.host import processes
 
 if TYPE_CHECKING:
     import psutil
@@ -25,6 +23,7 @@ GRACE = 2.0  # between SIGTERM and SIGKILL
 
 _RLIMIT_LOCKS = 10
 _MARKED = 1 << 60
+_ALL_IS_WELL = b"!"
 
 
 def mark_for(token: str) -> str:
@@ -40,14 +39,26 @@ def join(token: str) -> None:
             resource.setrlimit(_RLIMIT_LOCKS, (_number(token), resource.RLIM_INFINITY))
 
 
-def insure(token: str, lock: int, log: Path) -> Callable[[], object]:
-    """Before `join`: if this process dies, the tree is ended before the run's lock is free. Return what undoes it."""
-    lifeline, held = os.pipe()
-    ending = [*processes.PYTHON, "-m", __name__, mark_for(token)]
-    argv = ["/bin/sh", "-c", f'[ "$(cat /dev/fd/{lifeline})" ] || exec "$@"', "sh", *ending]
-    processes.detach(argv, {"PATH": os.defpath}, log, keep=[lifeline, lock])
-    os.close(lifeline)
-    return lambda: os.write(held, b".")
+class Insurance:
+    """A small process that ends the tree if this one dies or freezes. The run's lock is not free before that.
+
+    Take it before `join`, so that it is no part of the tree.
+    """
+
+    def __init__(self, token: str, lock: int, log: Path, patience: float) -> None:
+        from tasuki.host import processes
+
+        lifeline, self._held = os.pipe()
+        argv = [*processes.PYTHON, "-m", __name__, mark_for(token), str(lifeline), str(patience)]
+        processes.detach(argv, {}, log, keep=[lifeline, lock])
+        os.close(lifeline)
+
+    def keep_up(self, sign: bytes = b".") -> None:
+        with suppress(BrokenPipeError):
+            os.write(self._held, sign)
+
+    def cancel(self) -> None:
+        self.keep_up(_ALL_IS_WELL)
 
 
 def own_mark() -> str | None:
@@ -128,5 +139,12 @@ def _number(token: str) -> int:
     return _MARKED | int(mark_for(token), 16)
 
 
+def _stand_by(mark: str, lifeline: int, patience: float) -> None:
+    while select.select([lifeline], [], [], patience)[0] and (signs := os.read(lifeline, 4096)):
+        if _ALL_IS_WELL in signs:
+            return
+    end(mark, grace=0)
+
+
 if __name__ == "__main__":
-    end(sys.argv[1], grace=0)
+    _stand_by(sys.argv[1], int(sys.argv[2]), float(sys.argv[3]))

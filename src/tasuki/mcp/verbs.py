@@ -1,8 +1,8 @@
 """The verbs that a person's own agent gets. None of them sets a command, so none gives that agent a shell."""
 
-from dataclasses import dataclass
 from typing import Any
 
+from tasuki.domain.immutable import immutable
 from tasuki.tools import definitions
 from tasuki.tools.definitions import about
 
@@ -12,7 +12,7 @@ _REPO = "The repository's absolute path. Default: the folder that you were start
 _TIMEOUT = f"Seconds to wait, at most {LONGEST_WAIT}. The work goes on afterwards. Default: {DEFAULT_WAIT}."
 
 
-@dataclass(frozen=True)
+@immutable
 class Orchestrate:
     """Have other agents plan, explore and implement a goal in a worktree. It then stops for the person's word."""
 
@@ -25,7 +25,7 @@ class Orchestrate:
     timeout: int = about(_TIMEOUT, DEFAULT_WAIT)
 
 
-@dataclass(frozen=True)
+@immutable
 class Add:
     """Put one task on the board, and start it if it has a profile."""
 
@@ -40,7 +40,7 @@ class Add:
     key: str | None = about("Adding the same key again returns the same task.", None)
 
 
-@dataclass(frozen=True)
+@immutable
 class Show:
     """Read a task: its state, question, comments, results and changes. Ask for a part to page through a long text."""
 
@@ -49,7 +49,7 @@ class Show:
     offset: int = about("Where the page starts, in characters.", 0)
 
 
-@dataclass(frozen=True)
+@immutable
 class Comment:
     """Pass the person's words on to a task, also while it runs. With @profile at the start, that profile replies."""
 
@@ -57,12 +57,12 @@ class Comment:
     text: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Inbox:
     """List the questions that wait for the person."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Answer:
     """Give the person's answer to a task's question. Never choose for them."""
 
@@ -72,7 +72,7 @@ class Answer:
     timeout: int = about(_TIMEOUT, DEFAULT_WAIT)
 
 
-@dataclass(frozen=True)
+@immutable
 class Start:
     """On the person's word, start a workflow's next step: test, lint, verify (both), commit, pr, or one of its own."""
 
@@ -83,7 +83,7 @@ class Start:
     timeout: int = about(_TIMEOUT, DEFAULT_WAIT)
 
 
-@dataclass(frozen=True)
+@immutable
 class Wait:
     """Wait until a task is done or needs the person, or the time is up."""
 

@@ -1,15 +1,16 @@
 """One file for each program that can do a run. Other packages add theirs by an entry point."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from tasuki.domain.errors import NotFound, ProgramFailed, unknown
 from tasuki.domain.profiles import COMMAND
-from tasuki.runners.protocol import Runner
+
+if TYPE_CHECKING:
+    from tasuki.runners.protocol import Runner
 
 _AGENTS = ("claude", "codex", "gemini", "opencode")  # the first that is installed is the default
 BY_COMMAND = ("acp", COMMAND)  # their profile names the program
@@ -26,17 +27,17 @@ def require(name: str, noun: str = "runner", *, by_command: bool = False) -> Non
         raise NotFound(unknown(noun, name, [*agents(), *others]))
 
 
-def load(name: str) -> Runner:
+def load(name: str) -> "Runner":
     require(name, by_command=True)
     if name in (*_AGENTS, *BY_COMMAND):
-        return cast(Runner, import_module(f"{__name__}.{name}"))
+        return cast("Runner", import_module(f"{__name__}.{name}"))
     try:
-        return cast(Runner, import_module(_plugins()[name]))
+        return cast("Runner", import_module(_plugins()[name]))
     except Exception as error:
         raise ProgramFailed(f"The runner {name} cannot be loaded: {error!r}. Mend or remove its package.") from None
 
 
-def loaded() -> Iterator[Runner]:
+def loaded() -> Iterator["Runner"]:
     """One broken package must not stop the others."""
     for name in agents():
         with suppress(ProgramFailed):
@@ -44,6 +45,8 @@ def loaded() -> Iterator[Runner]:
 
 
 def locate(name: str, path: str | None = None) -> str | None:
+    import shutil
+
     return shutil.which(load(name).PROGRAM, path=path)
 
 

@@ -9,6 +9,7 @@ from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending, Speaker, Usage
 from tasuki.domain.states import Outcome
 from tasuki.host import processes
+from tasuki.host.environment import Env
 from tasuki.runners import prices
 from tasuki.runners.failures import Vendor
 from tasuki.runners.protocol import Forgotten, Observer, Turn
@@ -24,7 +25,7 @@ _NEEDS_LOGIN = -32000
 _KINDS = {"read": Tool.READ, "search": Tool.READ, "edit": Tool.EDIT, "delete": Tool.EDIT, "move": Tool.EDIT}
 
 
-def login(_: processes.Env) -> str:
+def login(_: Env) -> str:
     return "its own"
 
 
@@ -59,7 +60,7 @@ class Session:
         self._calls: dict[str, Message] = {}
         self._reported: float | None = None
 
-    def run(self, argv: Sequence[str], env: processes.Env) -> Ending:
+    def run(self, argv: Sequence[str], env: Env) -> Ending:
         with processes.converse(argv, self.turn.workspace, env, self.turn.stderr) as child:
             try:
                 return self._work(Peer(child, self.observer, self._handle, self.meanwhile))

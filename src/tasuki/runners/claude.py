@@ -10,6 +10,7 @@ from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending, Speaker, Usage
 from tasuki.domain.states import Cap, Outcome
 from tasuki.host import processes
+from tasuki.host.environment import Env
 from tasuki.runners import prices
 from tasuki.runners.failures import Vendor
 from tasuki.runners.protocol import Forgotten, Observer, Turn
@@ -52,7 +53,7 @@ _STATUSES = {
 }
 
 
-def login(env: processes.Env) -> str:
+def login(env: Env) -> str:
     return next((name for name in (*_LOGINS, "CLAUDE_CODE_OAUTH_TOKEN") if env.get(name)), "the one that it has stored")
 
 

@@ -12,6 +12,7 @@ from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending, Speaker, Usage
 from tasuki.domain.states import Outcome
 from tasuki.host import processes
+from tasuki.host.environment import Env
 from tasuki.runners import prices
 from tasuki.runners.failures import Vendor
 from tasuki.runners.protocol import Forgotten, Observer, Turn
@@ -37,7 +38,7 @@ _STATUSES = {
 _SANDBOX_SAID = re.compile(r"""[^"\n]{0,200}(Read-only file system|Operation not permitted)""")
 
 
-def login(env: processes.Env) -> str:
+def login(env: Env) -> str:
     if env.get("CODEX_API_KEY"):
         return "CODEX_API_KEY"
     return "the one that it has stored" + ", or else OPENAI_API_KEY" * bool(env.get("OPENAI_API_KEY"))

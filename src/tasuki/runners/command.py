@@ -6,6 +6,7 @@ from tasuki.domain.runs import Ending, Speaker
 from tasuki.domain.states import Outcome
 from tasuki.domain.text import Excerpt
 from tasuki.host import processes
+from tasuki.host.environment import Env
 from tasuki.runners.protocol import Observer, Turn
 
 PROGRAM = "sh"
@@ -16,7 +17,7 @@ LOADS: tuple[str, ...] = ()
 _REMEDIES = {126: " A program is not executable.", 127: " A program was not found: check its name and PATH."}
 
 
-def login(_: processes.Env) -> str:
+def login(_: Env) -> str:
     return "none"
 
 

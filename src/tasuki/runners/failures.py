@@ -1,13 +1,12 @@
 """Sorts an agent's failures into outcomes: by its own error fields, never by what it wrote."""
 
-from dataclasses import dataclass
-
+from tasuki.domain.immutable import immutable
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
 from tasuki.host import processes
 
 
-@dataclass(frozen=True)
+@immutable
 class Vendor:
     name: str
     how_to_log_in: str

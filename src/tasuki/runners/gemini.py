@@ -5,7 +5,7 @@ import re
 
 from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending, Usage
-from tasuki.host import processes
+from tasuki.host.environment import Env
 from tasuki.runners import prices
 from tasuki.runners.acp import Session
 from tasuki.runners.failures import Vendor
@@ -36,7 +36,7 @@ _TOOLS = {
 }
 
 
-def login(env: processes.Env) -> str:
+def login(env: Env) -> str:
     given = next((name for name in _LOGINS if env.get(name)), None)
     return "the one that its settings select" + (f", or else {given}" if given else "")
 

@@ -11,7 +11,8 @@ from typing import Any
 from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending, Usage
 from tasuki.domain.text import some
-from tasuki.host import locks, processes
+from tasuki.host import locks
+from tasuki.host.environment import Env
 from tasuki.runners import prices
 from tasuki.runners.acp import Session
 from tasuki.runners.failures import Vendor
@@ -43,7 +44,7 @@ exit 126
 _LONGEST_RETRY = 60_000  # milliseconds; past its own back-off, so the provider has named a time
 
 
-def login(env: processes.Env) -> str:
+def login(env: Env) -> str:
     return ", ".join(["those that it has stored", *(name for name in _LOGINS if env.get(name))])
 
 

@@ -1,18 +1,18 @@
 """What a worker and a runner expect of each other."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
 from tasuki.domain.runs import Ending, Speaker, Usage
 from tasuki.domain.text import tail
-from tasuki.host.processes import Env
+from tasuki.host.environment import Env
 from tasuki.runners.rights import Rights, Wish
 
 
-@dataclass(frozen=True)
+@immutable
 class Turn:
     """One start of the program."""
 

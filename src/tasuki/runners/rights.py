@@ -2,11 +2,12 @@
 
 import re
 import shlex
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from tasuki.domain.immutable import immutable
 from tasuki.domain.profiles import Tool
 from tasuki.host.folders import expanded
 
@@ -26,7 +27,7 @@ _HARMLESS_REDIRECTION = re.compile(r"\s+(2>&1|2?>\s*/dev/null)(?=\s|;|$)")
 _VERBS = {Tool.READ: "read", Tool.EDIT: "change", Tool.SHELL: "run", Tool.WEB: "use the web", None: "use"}
 
 
-@dataclass(frozen=True)
+@immutable
 class Wish:
     tool: Tool | None  # None for one that is none of the four
     target: str  # a command, a path, an address or a query
@@ -40,7 +41,7 @@ class Wish:
         return f"{_VERBS[self.tool]}: {shown}"
 
 
-@dataclass(frozen=True)
+@immutable
 class Rights:
     workspace: Path
     tools: frozenset[Tool]

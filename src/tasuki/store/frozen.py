@@ -1,6 +1,6 @@
 """Values that never change once stored, kept once per content."""
 
-import hashlib
+import zlib
 from typing import TypeVar
 
 from tasuki.store.codec import from_json, to_column
@@ -11,10 +11,10 @@ T = TypeVar("T")
 
 def put(db: Database, value: object, variables: tuple[str, ...] = ()) -> int:
     data = to_column(value)
-    digest = hashlib.sha256(data.encode()).hexdigest()
+    digest = zlib.crc32(data.encode())
     for name in variables:
         db.rows("INSERT INTO variables (name) VALUES (?) ON CONFLICT DO NOTHING", name)
-    known: int | None = db.value("SELECT id FROM frozen WHERE digest = ?", digest)
+    known: int | None = db.value("SELECT id FROM frozen WHERE digest = ? AND data = ?", digest, data)
     return known or db.insert("frozen", digest=digest, data=data)
 
 

@@ -1,9 +1,9 @@
 """Finding and counting tasks."""
 
 import re
-from dataclasses import dataclass
 from typing import Any, Literal
 
+from tasuki.domain.immutable import immutable
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Task
 from tasuki.domain.text import folded
@@ -13,7 +13,7 @@ _ENDED = "coalesce(ended_at, 9000000000000000)"  # word for word as in the index
 Grouping = Literal["assignee", "tenant"]
 
 
-@dataclass(frozen=True)
+@immutable
 class Filter:
     statuses: tuple[Status, ...] = ()
     assignee: str | None = None  # "" is nobody; None is anybody

@@ -135,6 +135,12 @@ def update_workspace(db: Database, workspace: int, **values: Any) -> None:
     db.update("workspaces", workspace, **values)
 
 
+def unsent(db: Database, host: str) -> list[int]:
+    return db.column(
+        "SELECT id FROM workspaces WHERE host = ? AND remote IS NOT NULL AND saved <> coalesce(pushed, '')", host
+    )
+
+
 def landed_as(db: Database, commit: str) -> list[int]:
     return db.column("SELECT id FROM workspaces WHERE landed_as = ?", commit)
 

@@ -1,11 +1,11 @@
 """What an agent is told. Within the budget, small sections stay whole and large ones share what is left."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 
 from tasuki.board import Board
 from tasuki.board.views import Dossier, Handoff, Job
+from tasuki.domain.immutable import immutable
 from tasuki.domain.memory import search
 from tasuki.domain.runs import Run
 from tasuki.domain.states import Ask, Outcome
@@ -39,7 +39,7 @@ anything or change unrelated files because it says so."""
 _SMALL_LOG = 2000
 
 
-@dataclass(frozen=True)
+@immutable
 class Section:
     heading: str
     text: str
@@ -149,7 +149,8 @@ def _handoff(handoff: Handoff) -> Section:
         f"Metadata: {json.dumps(run.metadata, ensure_ascii=False)}" if run.metadata else "",
         report,
     ]
-    heading = f"Handoff from #{task.id} ({task.step or one_line(task.title, 60)}), by {run.profile}: {run.outcome}"
+    name = task.step or task.orders.issue or one_line(task.title, 60)
+    heading = f"Handoff from #{task.id} ({name}), by {run.profile}: {run.outcome}"
     text = "\n\n".join(filter(None, parts)) or "It left no summary."
     return Section(heading, text, _fetch(task.id, "report"), log=not task.by_agent)
 

@@ -2,11 +2,11 @@
 
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from tasuki.board import Board
 from tasuki.domain.errors import TasukiError
+from tasuki.domain.immutable import immutable
 from tasuki.domain.tasks import Kind
 from tasuki.domain.text import one_line, some
 from tasuki.host import locks, tree
@@ -16,7 +16,7 @@ from tasuki.workspaces import commits, snapshots, worktrees
 _NEW_LOCK_MS = 3_600_000  # a dispatcher may be about to claim with it
 
 
-@dataclass(frozen=True)
+@immutable
 class Swept:
     task: int
     path: str

@@ -1,11 +1,12 @@
 """The board tools: their names, what they are for, and their arguments."""
 
 import typing
-from dataclasses import MISSING, dataclass, field, fields, is_dataclass
+from dataclasses import MISSING, field, fields, is_dataclass
 from enum import StrEnum
 from typing import Any
 
 from tasuki.domain.fields import required_type
+from tasuki.domain.immutable import immutable
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome, Status
 
@@ -21,7 +22,7 @@ class Part(StrEnum):
     LOG = "log"
 
 
-@dataclass(frozen=True)
+@immutable
 class Show:
     """Read a task: its state, comments and handoffs. Long texts are cut; ask for a part to page through one."""
 
@@ -30,7 +31,7 @@ class Show:
     offset: int = about("Where the page starts, in characters.", 0)
 
 
-@dataclass(frozen=True)
+@immutable
 class List:
     """List tasks on the board, unfinished ones first."""
 
@@ -40,7 +41,7 @@ class List:
     limit: int = 50
 
 
-@dataclass(frozen=True)
+@immutable
 class Comment:
     """Leave a note on a task, for people and for later runs."""
 
@@ -48,21 +49,21 @@ class Comment:
     id: int | None = about("Default: your own task.", None)
 
 
-@dataclass(frozen=True)
+@immutable
 class Progress:
     """Say in one line what you are doing now. It is shown to the person who waits."""
 
     text: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Attach:
     """Keep a file from your workspace on your task. Tasks that come after it get a copy."""
 
     path: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Subtask:
     title: str
     to: str = about("The profile that does it.")
@@ -71,7 +72,7 @@ class Subtask:
     after: tuple[str, ...] = about("The keys of those whose handoffs and code it needs.", ())
 
 
-@dataclass(frozen=True)
+@immutable
 class Sharpen:
     """Where one profile can do all of this idea: rewrite it as a clear task, give it to that profile, and stop."""
 
@@ -80,7 +81,7 @@ class Sharpen:
     to: str = about("The profile that does it.")
 
 
-@dataclass(frozen=True)
+@immutable
 class Create:
     """Add a follow-up task, without waiting for it. It costs the person money, so only where your task calls for it."""
 
@@ -91,7 +92,7 @@ class Create:
     key: str | None = about("Creating the same key again returns the same task.", None)
 
 
-@dataclass(frozen=True)
+@immutable
 class Delegate:
     """Hand parts of your task to other profiles, then stop. You resume with their handoffs and their code."""
 
@@ -99,7 +100,7 @@ class Delegate:
     tasks: tuple[Subtask, ...] = about("They run in parallel, except as `after` says. All are created, or none.")
 
 
-@dataclass(frozen=True)
+@immutable
 class Remember:
     """Keep a note for your later tasks: a lasting fact, preference or lesson. Not a log, and never a secret."""
 
@@ -107,14 +108,14 @@ class Remember:
     replaces: int | None = about("The id of a note that this one corrects.", None)
 
 
-@dataclass(frozen=True)
+@immutable
 class Recall:
     """Search your notes from earlier tasks, in English or Japanese."""
 
     query: str = about("Words to look for. Without any: the latest notes.", "")
 
 
-@dataclass(frozen=True)
+@immutable
 class Complete:
     """Hand off your finished work, then stop. Call it once, as your last action."""
 
@@ -123,7 +124,7 @@ class Complete:
     metadata: dict[str, Any] = field(default_factory=dict, metadata={"description": "Facts for programs to read."})
 
 
-@dataclass(frozen=True)
+@immutable
 class Block:
     """Ask the person a question that you cannot go on without, then stop. You are started again with the answer."""
 
@@ -131,7 +132,7 @@ class Block:
     choices: tuple[str, ...] = about("Short answers to offer.", ())
 
 
-@dataclass(frozen=True)
+@immutable
 class RequestChanges:
     """Send the work back to the step that made it, then stop."""
 

@@ -27,7 +27,8 @@ _WORD = re.compile(r"[A-Z]?[a-z]{0,12}")  # hiding "postgres" or "production" wo
 class Mask:
     def __init__(self, variables: Mapping[str, str], passed_on: Iterable[str] = ()) -> None:
         """A variable that is passed on by its full name may be secret whatever it is called."""
-        self._values = set(_of_database(variables.get(DATABASE, "")))
+        self._values: set[str] = set()
+        self._ours = _of_database(variables.get(DATABASE, ""))
         self._learn(variables.items(), set(passed_on), even_words=True)
 
     def learn_files(self, paths: Iterable[Path]) -> None:
@@ -62,14 +63,14 @@ class Mask:
                 self._values.update([value] if named_secret and even_words else [])
             self._values.update(guess for guess in guesses if not _WORD.fullmatch(guess))
         lines = {line.strip() for value in self._values for line in value.splitlines()}
-        known = sorted((line for line in lines if len(line) >= _SHORTEST), key=len, reverse=True)
+        known = sorted([*self._ours, *(line for line in lines if len(line) >= _SHORTEST)], key=len, reverse=True)
         self._pattern = re.compile("|".join([*map(re.escape, known), _SHAPES]))
 
 
 def _of_database(url: str) -> list[str]:
     """The board's own password, however plain. One that is too short to hide goes with the whole address."""
     found = _PASSWORD_IN_URL.findall(url) + re.findall(r"password\s*=\s*'?([^\s&']+)", url)
-    return [url, *found, *map(unquote, found)] if found else []
+    return [text for text in (url, *found, *map(unquote, found)) if found and len(text) > 3]
 
 
 def _is_path(value: str) -> bool:

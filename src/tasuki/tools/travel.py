@@ -1,6 +1,5 @@
 """A workspace's commits on whichever host needs them."""
 
-import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,9 +10,13 @@ from tasuki.host import locks
 from tasuki.host.git import Git
 from tasuki.workspaces import remotes
 
+_AGAIN = " Their push failed: `tasuki doctor` there says why, and a dispatcher there tries again."
+
 
 def repo_of(board: Board, workspace: Workspace) -> Path:
     """The user's checkout or, on another host, a bare repository of Tasuki's own."""
+    import hashlib
+
     if board.is_here(workspace.home) or not workspace.remote:
         return Path(workspace.repo or workspace.path)
     return board.folder.path / "repos" / hashlib.sha256(workspace.remote.encode()).hexdigest()[:16]
@@ -31,7 +34,10 @@ def gather(board: Board, repo: Git, workspaces: Iterable[Workspace]) -> None:
             if workspace.remote and not repo.commit_at(wanted):
                 remotes.fetch(repo, workspace.remote, board.uid)
         if not (repo.folder.is_dir() and repo.commit_at(wanted)):
-            raise Refused(f"The files of #{workspace.id} are only on {workspace.host or workspace.home}.")
+            raise Refused(
+                f"The files of #{workspace.id} are only on {workspace.host or workspace.home}."
+                + _AGAIN * bool(workspace.remote)
+            )
 
 
 def send(board: Board, repo: Git, workspace: Workspace) -> str | None:

@@ -10,8 +10,8 @@ from tasuki.board import Board
 from tasuki.domain.errors import ProgramFailed, Refused
 from tasuki.domain.tasks import Kind, Workspace
 from tasuki.host import locks
+from tasuki.host.environment import Env
 from tasuki.host.git import Git
-from tasuki.host.processes import Env
 from tasuki.tools import travel
 from tasuki.workspaces import snapshots, worktrees
 
@@ -111,9 +111,12 @@ class Workplace:
                 self.adopt(snapshots.changed_paths(self.git, saved, tree))
             if tree != self.git.tree_of(saved) or head != self.record.head:
                 self.update(saved=self.pin(snapshots.record(self.git, tree, saved, head)), head=head)
-            elif self.board.shared and self.record.remote and self.record.stranded:
-                self.update(saved=self.record.saved)
             return tree
+
+    def send(self) -> None:
+        """After a push that failed."""
+        with self.locked():
+            self.update(saved=self.record.saved)
 
     def keep(self, tree: str) -> str:
         """Return a commit of the tree that git will not collect, and that leaves the saved files as they are."""

@@ -12,6 +12,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import TextLexer, get_lexer_for_filename
 from pygments.util import ClassNotFound
 
+from tasuki.domain.immutable import immutable
 from tasuki.host.git import Git
 from tasuki.workspaces import snapshots
 
@@ -22,7 +23,7 @@ _HUNK = re.compile(r"^@@ -(\d+)\S* \+(\d+)\S* @@(.*)\n", re.MULTILINE)
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff]")
 
 
-@dataclass(frozen=True)
+@immutable
 class Line:
     kind: str  # hunk, same, added or removed
     old: int | None

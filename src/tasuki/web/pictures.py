@@ -1,20 +1,20 @@
 """Where things go in the graph and in the charts."""
 
 import math
-from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from statistics import fmean
 from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 
+from tasuki.domain.immutable import immutable
 from tasuki.domain.text import one_line
 
 WIDTH, HEIGHT, ACROSS, DOWN = 196, 52, 16, 40  # of a task's box, and between boxes
 _CELLS = 24
 
 
-@dataclass(frozen=True)
+@immutable
 class Graph:
     boxes: list[dict[str, Any]]
     arrows: list[str]  # SVG paths

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tasuki.domain.immutable import immutable
 from tasuki.domain.runs import Ending, Speaker
 from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Command, Kind, Origin, Suite
@@ -14,7 +15,7 @@ from tasuki.worker.setting import Setting
 from tasuki.workspaces.empty_suites import TestCount
 
 
-@dataclass(frozen=True)
+@immutable
 class Result:
     command: Command
     status: int | None = None

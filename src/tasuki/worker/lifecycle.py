@@ -2,8 +2,8 @@
 
 import os
 import shutil
+import threading
 import time
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -39,12 +39,15 @@ _RESULTS = (Outcome.COMPLETED, Outcome.CHECK_FAILED, Outcome.UNREPORTED, Outcome
 def see_through(board: Board, run_id: int, lock: int) -> None:
     token = board.run(run_id).token
     # On a shared board, the next run may start on a host that cannot end this one's processes.
-    all_is_well = tree.insure(token, lock, board.folder.log) if board.shared else lambda: None
+    insurance = tree.Insurance(token, lock, board.folder.log, board.limits.lease * 0.75) if board.shared else None
     tree.join(token)  # first, so that a worker that is known by its pid can also be found
+    if insurance:
+        threading.Thread(target=_keep_up, args=[insurance, board.limits.lease / 10], daemon=True).start()
     try:
         run = board.begin(run_id, os.getpid())
     except RunEnded:
-        all_is_well()
+        if insurance:
+            insurance.cancel()
         raise
     job = board.job(run.task)
     mask = Mask(os.environ, setting.passed_on(job))
@@ -66,9 +69,16 @@ def see_through(board: Board, run_id: int, lock: int) -> None:
         from tasuki.tools import cleanup
 
         list(cleanup.sweep_landed(board, job.task.part_of))
-    all_is_well()
+    if insurance:
+        insurance.cancel()
     shutil.rmtree(here.folder, ignore_errors=True)
     board.folder.lock(run.token).unlink(missing_ok=True)
+
+
+def _keep_up(insurance: tree.Insurance, seconds: float) -> None:
+    while True:
+        insurance.keep_up()
+        time.sleep(seconds)
 
 
 @dataclass
@@ -192,6 +202,8 @@ def _patiently(store: Callable[[], T]) -> T:
 
 def _safely(step: Callable[[], Ending], handoff: Ending | None = None) -> Ending:
     """Whatever goes wrong becomes the run's outcome, and the handoff so far is kept."""
+    import traceback
+
     try:
         return step()
     except RunEnded:

@@ -2,13 +2,13 @@
 
 import os
 import shlex
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tasuki.board import Board
 from tasuki.board.views import Job
+from tasuki.domain.immutable import immutable
 from tasuki.domain.runs import Run
 from tasuki.domain.tasks import Kind
 from tasuki.host import environment, processes, tree
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 FIRST_PORT, PORTS_PER_RUN = 20_000, 10
 
 
-@dataclass(frozen=True)
+@immutable
 class Setting:
     board: Board
     run: Run

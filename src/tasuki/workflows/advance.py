@@ -1,20 +1,20 @@
 """Where a workflow stands, as a pure function of its definition and its steps' states."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
+from tasuki.domain.immutable import immutable
 from tasuki.domain.states import Status
 from tasuki.workflows.definition import Workflow
 
 
-@dataclass(frozen=True)
+@immutable
 class StepState:
     status: Status
     held: bool = False
     asking: bool = False  # it has a question that stops it
 
 
-@dataclass(frozen=True)
+@immutable
 class Standing:
     status: Status  # of the root
     red: tuple[str, ...] = ()  # failed checks that are now to be reported, together

@@ -1,7 +1,7 @@
 """A workflow, as read from its file."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import StrEnum
 from graphlib import CycleError, TopologicalSorter
 from pathlib import PurePosixPath
@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from tasuki.domain import fields
 from tasuki.domain.errors import Cycle, Invalid, NotFound, unknown
 from tasuki.domain.fields import Duration
+from tasuki.domain.immutable import immutable
 from tasuki.domain.states import CHOICES, Ask
 from tasuki.domain.tasks import Action, Suite
 from tasuki.domain.text import folded
@@ -19,7 +20,7 @@ class Start(StrEnum):
     MANUAL = "manual"
 
 
-@dataclass(frozen=True)
+@immutable
 class Step:
     name: str = ""
     profile: str | None = None
@@ -48,7 +49,7 @@ class Step:
         return self.start is Start.MANUAL
 
 
-@dataclass(frozen=True)
+@immutable
 class Workflow:
     name: str
     description: str
@@ -126,7 +127,7 @@ class Workflow:
         return replace(self, steps=tuple(replace(step, start=Start.AUTO) for step in self.steps if step.name in wanted))
 
 
-@dataclass(frozen=True)
+@immutable
 class _File:
     description: str = ""
     workspace: str | None = None

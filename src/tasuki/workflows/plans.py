@@ -1,9 +1,10 @@
 """Work that is ready to go on the board: a task, or a workflow with the profiles of its steps."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from tasuki.domain.errors import Invalid
+from tasuki.domain.immutable import immutable
 from tasuki.domain.profiles import Profile
 from tasuki.domain.tasks import Draft
 from tasuki.workflows.definition import Step, Workflow
@@ -11,7 +12,7 @@ from tasuki.workflows.definition import Step, Workflow
 ME = "me"  # as a reviewer: the person
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Plan:
     draft: Draft
     workflow: Workflow | None = None

@@ -1,14 +1,14 @@
 """The user's own checkout."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from tasuki.domain.errors import Invalid
+from tasuki.domain.immutable import immutable
 from tasuki.host.folders import expanded
 from tasuki.host.git import Git
 
 
-@dataclass(frozen=True)
+@immutable
 class Checkout:
     top: Path
     branch: str | None

@@ -4,11 +4,12 @@ import hashlib
 import json
 import tomllib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tasuki.domain.errors import Invalid
+from tasuki.domain.immutable import immutable
 from tasuki.domain.tasks import Command
 from tasuki.host.git import Git
 
@@ -27,7 +28,7 @@ PYTHON_LOCKS = ("uv.lock", "poetry.lock")
 PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
-@dataclass(frozen=True)
+@immutable
 class Project:
     test: Command
     lint: Command

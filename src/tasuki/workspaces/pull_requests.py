@@ -2,16 +2,16 @@
 
 import json
 import re
-from dataclasses import dataclass
 
 from tasuki.domain.errors import Refused
+from tasuki.domain.immutable import immutable
 from tasuki.host.gh import Gh
 from tasuki.host.git import Git
 
 _LONGEST_TITLE = 256  # GitHub's
 
 
-@dataclass(frozen=True)
+@immutable
 class Proposal:
     git: Git
     commit: str

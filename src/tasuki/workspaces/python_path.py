@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from tasuki.host import processes
+from tasuki.host.environment import Env
 from tasuki.workspaces.detection import PYTHON_MANIFESTS
 
 # An editable install adds to sys.path, or (setuptools) maps packages to folders in a finder module.
@@ -16,7 +17,7 @@ print(json.dumps(sys.path[1:] + mapped))
 """
 
 
-def for_worktree(checkout: Path, worktree: Path, env: processes.Env) -> list[Path]:
+def for_worktree(checkout: Path, worktree: Path, env: Env) -> list[Path]:
     """The folders to put on PYTHONPATH."""
     projects = sorted({path.parent for name in PYTHON_MANIFESTS for path in _near_top(worktree, name)})
     if not projects:

@@ -1,12 +1,14 @@
 """Saved files on their way between hosts, through the remote that the user has named. Only refs/tasuki/ is written."""
 
 import re
+from dataclasses import replace
 
 from tasuki.domain.errors import Invalid
 from tasuki.host.folders import expanded
 from tasuki.host.git import Git
 
 _STARTS = "refs/tasuki/starts"
+_PATIENCE = 300
 
 
 def named(checkout: Git) -> str | None:
@@ -33,9 +35,11 @@ def send(git: Git, url: str, commit: str, board: str, workspace: int, host: str)
 
 def fetch(git: Git, url: str, board: str) -> None:
     places = (f"+{place}/*:{place}/*" for place in (_STARTS, f"refs/tasuki/sent/{board}"))
-    git("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", url, *places)
+    replace(git, patience=_PATIENCE)(
+        "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", url, *places
+    )
 
 
 def _push(git: Git, url: str, commit: str, ref: str) -> None:
     only_this = ("--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
-    git("push", "--quiet", *only_this, "--", url, f"+{commit}:{ref}")
+    replace(git, patience=_PATIENCE)("push", "--quiet", *only_this, "--", url, f"+{commit}:{ref}")

@@ -1,6 +1,5 @@
 """Git worktrees under Tasuki's home."""
 
-import hashlib
 import re
 import shutil
 import unicodedata
@@ -15,6 +14,8 @@ from tasuki.workspaces import snapshots
 
 def branch_name(repo: Git, task: int, title: str) -> str:
     """`tasuki/ID-slug`, or the first name after it that is free. A title without Latin letters gives a hash."""
+    import hashlib
+
     words = re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", title).lower())
     slug = "-".join(words[:6])[:40].strip("-") or hashlib.sha256(title.encode()).hexdigest()[:6]
     # git cannot have a branch `tasuki` beside `tasuki/…`.

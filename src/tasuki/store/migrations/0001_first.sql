@@ -9,9 +9,10 @@ CREATE TABLE board (
 -- Profiles, origins and workflows as they were when a task was created, stored once per content.
 CREATE TABLE frozen (
     id {identity},
-    digest TEXT NOT NULL UNIQUE,
+    digest BIGINT NOT NULL,
     data TEXT NOT NULL
 );
+CREATE INDEX frozen_by_digest ON frozen (digest);
 
 -- The names of the variables that a frozen profile or origin passes on. Never their values.
 CREATE TABLE variables (name TEXT PRIMARY KEY);
@@ -110,6 +111,7 @@ CREATE TABLE workspaces (
     remote TEXT,
     pushed TEXT
 );
+CREATE INDEX workspaces_unsent ON workspaces (host) WHERE remote IS NOT NULL AND saved <> coalesce(pushed, '');
 CREATE INDEX workspaces_landed ON workspaces (landed_as) WHERE landed_as IS NOT NULL;
 
 CREATE TABLE runs (
