@@ -16,7 +16,8 @@ def fill(done, ready, waiting):
         for number, status in enumerate(states):
             task, ended = f"t_{number:08x}", now if status == "done" else None
             db.execute(
-                "INSERT INTO tasks (id, title, body, assignee, status, created_at, completed_at) VALUES (?,?,?,?,?,?,?)",
+                "INSERT INTO tasks (id, title, body, assignee, status, created_at, completed_at) "
+                "VALUES (?,?,?,?,?,?,?)",
                 (task, f"Task {number}", "x" * 200, "default", status, now, ended),
             )
             for kind in ["created", "claimed", "completed"] if ended else ["created"]:

@@ -15,7 +15,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tasuki.board import Board
 from tasuki.domain.hosts import Host, Service
+from tasuki.host.folders import BoardFolder
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
@@ -115,6 +117,10 @@ class Machine:
 
     def add(self, title, *args):
         return self.json("add", title, *args)["id"]
+
+    def workspace(self, task):
+        with Board(BoardFolder(self.home, "default", self.env.get("TASUKI_DATABASE_URL"))) as board:
+            return board.folder.workspace(task)
 
     def show(self, task):
         return self.json("show", task)

@@ -5,6 +5,7 @@ import os
 import signal
 from pathlib import Path
 
+import pytest
 from harness import alive, pid_in, until, write
 from models import Move, board, use
 
@@ -32,7 +33,7 @@ def test_a_goal_goes_through_all_four_phases_to_a_pull_request(tasuki, model, gi
     github.host(repo)
     # The user's own rules allow everything, and still the planner must not write.
     write(tasuki.folder, {"home/.claude/settings.json": '{"permissions": {"allow": ["Write", "Edit"]}}'})
-    worktree = tasuki.home / "boards/default/work/1"
+    worktree = tasuki.workspace(1)
     explorer_began = lambda: "explorer" in model.asked  # noqa: E731
     model.script(
         "planner",
@@ -286,6 +287,7 @@ def test_comments_made_during_a_run_reach_it_before_it_can_complete(tasuki, mode
     assert "thought" not in str(accepted["content"])
 
 
+@pytest.mark.sqlite
 def test_the_demo_can_use_the_real_agent(tasuki, model):
     for role in ("planner", "explorer", "committer"):
         model.script(role, board("complete", summary=f"feat: from the {role}"))

@@ -130,7 +130,7 @@ def test_a_pipeline_goes_back_to_either_role_and_lands(tasuki, model, project):
     for number in (1, 2):
         model.script("pm", tool("complete", summary=f"Spec {number}.", report=f"Criteria {number}"), Move())
     for number in (1, 2, 3):
-        edit = writing(tasuki.home / f"boards/default/work/1/export{number}.txt", "csv\n")
+        edit = writing(tasuki.workspace(1) / f"export{number}.txt", "csv\n")
         model.script("engineer", edit, tool("complete", summary=f"Build {number}."), Move())
     model.script("reviewer", tool("request_changes", reason="x", to="nobody"))
     model.script("reviewer", tool("request_changes", reason="Which encoding?", to="pm"), Move())

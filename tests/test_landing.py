@@ -222,7 +222,7 @@ def test_a_paused_workflow_lands_with_its_commits_message_and_ends(tasuki, proje
     tasuki("land")
     assert (tasuki.git("log", "-1", "--format=%s"), tasuki.show(1)["status"]) == ("feat: change the app", "done")
     assert (project / "app.txt").read_text() == "new\n"
-    assert not (tasuki.home / "boards/default/work/1").exists()
+    assert not tasuki.workspace(1).exists()
 
 
 def test_a_workflows_step_can_land(tasuki, repo):

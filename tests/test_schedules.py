@@ -10,6 +10,7 @@ from harness import until, write
 from tasuki.desk import schedules
 from tasuki.domain.schedules import Schedule
 from tasuki.domain.times import iso
+from tasuki.store.database import Mode
 
 HOUR = 3600
 
@@ -151,6 +152,6 @@ def test_several_dispatchers_and_restarts_make_one_task_for_each_slot(tasuki, bo
         until(lambda made=made: len(tasuki.json("list")) >= made)
         for dispatcher in dispatchers:
             dispatcher.kill()
-    with board.transaction(write=False) as tx:
+    with board.transaction(Mode.READ) as tx:
         occurrences = tx.db.rows("SELECT slot, task FROM occurrences")
         assert len({slot for slot, _ in occurrences}) == len(occurrences) == tx.db.value("SELECT count(*) FROM tasks")

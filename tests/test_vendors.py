@@ -26,7 +26,7 @@ def test_claude_code_implements_and_codex_reviews(tasuki, model):
     tasuki.repo()
     tasuki.profile("reviewer", runner="codex", access="read-only")
     write(tasuki.home, {"workflows/reviewed.toml": REVIEWED})
-    code = tasuki.home / "boards/default/work/1/retry.py"
+    code = tasuki.workspace(1) / "retry.py"
     model.script("implementer", writing(code, "while True: send()\n"), board("complete", summary="It retries."), Move())
     model.script("reviewer", reading(code), board("request_changes", reason="It never gives up."), Move())
     model.script("implementer", writing(code, "for _ in range(3): send()\n"), board("complete", summary="Three tries."))
@@ -47,7 +47,7 @@ def test_claude_code_runs_out_of_quota_midway_and_codex_finishes_from_its_files(
     model.serve("codex")
     tasuki.repo()
     tasuki.profile("coder", runner="claude", model="claude-haiku-4-5", fallback="[codex]")
-    folder = tasuki.home / "boards/default/work/1"
+    folder = tasuki.workspace(1)
     model.script("coder", writing(folder / "first.txt", "by claude\n"), Move(status=429))
     model.script("coder", reading(folder / "first.txt"), writing(folder / "second.txt", "by codex\n"))
     model.script("coder", board("complete", summary="Both halves."), Move(), board("complete", summary="Next."))

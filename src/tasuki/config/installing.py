@@ -24,7 +24,8 @@ _OURS = "Written by `tasuki install`"
 # Codex and Gemini CLI hand a server only what its entry names, and the runs that it starts need their logins.
 _PASSED_ON = """ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_BASE_URL CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CONFIG_DIR
     OPENAI_API_KEY OPENAI_BASE_URL CODEX_API_KEY CODEX_HOME GEMINI_API_KEY GOOGLE_API_KEY GOOGLE_GEMINI_BASE_URL
-    GH_TOKEN GH_HOST GITHUB_TOKEN SSH_AUTH_SOCK VIRTUAL_ENV HTTP_PROXY HTTPS_PROXY NO_PROXY XDG_CONFIG_HOME"""
+    GH_TOKEN GH_HOST GITHUB_TOKEN SSH_AUTH_SOCK VIRTUAL_ENV HTTP_PROXY HTTPS_PROXY NO_PROXY XDG_CONFIG_HOME
+    TASUKI_DATABASE_URL"""
 # A table of ours, up to its last line that is no comment. What follows that belongs to the next table.
 _TABLE = re.compile(
     r"""^[ \t]*\[ *mcp_servers\.["']?tasuki["']?(\..*)? *\].*\n?((?:[ \t]*(?:#.*)?\r?\n)*[ \t]*[^\s#[].*\n?)*""", re.M
