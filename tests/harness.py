@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -67,6 +68,11 @@ def write(folder, files):
         (folder / name).write_text(textwrap.dedent(text).lstrip("\n"), "utf-8")
 
 
+def blocks(page):
+    """The shell commands of a page of the manual."""
+    return re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
 def python_with(first, folder):
     """A Python with our dependencies, which imports from `first` and not from this clone."""
     venv.create(folder, symlinks=True)
@@ -108,6 +114,12 @@ class Machine:
         assert "tasuki/cli/main.py" not in done.stderr, f"it crashed:\n{done.stderr}"
         assert status is None or done.returncode == status, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
         return done
+
+    def type(self, lines, status=0):
+        options = {"cwd": self.cwd, "env": self.env, "stdin": subprocess.DEVNULL, "timeout": 240}
+        done = subprocess.run(["sh", "-ec", lines], capture_output=True, encoding="utf-8", **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done.stdout
 
     def json(self, *args, **options):
         return json.loads(self(*args, "--json", **options).stdout)

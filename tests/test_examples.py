@@ -2,11 +2,11 @@
 
 import re
 import shutil
-import subprocess
 from datetime import datetime, timedelta
+from functools import partial
 from zoneinfo import ZoneInfo
 
-from harness import ROOT, until
+from harness import ROOT, blocks, until
 from models import Move, writing
 from models import board as tool
 
@@ -19,18 +19,7 @@ def how_to(tasuki, name, *, here=False):
     """Each block of commands as a function that types it."""
     if not here:
         tasuki.cwd = shutil.copytree(ROOT / "examples" / name, tasuki.folder / name)
-
-    def typing(block):
-        def run(status=0):
-            options = {"cwd": tasuki.cwd, "env": tasuki.env, "stdin": subprocess.DEVNULL, "timeout": 240}
-            done = subprocess.run(["sh", "-ec", block], capture_output=True, encoding="utf-8", **options)
-            assert done.returncode == status, done.stdout + done.stderr
-            return done.stdout
-
-        return run
-
-    page = (ROOT / "examples" / name / "README.md").read_text("utf-8")
-    return list(map(typing, re.findall(r"```sh\n(.*?)```", page, re.DOTALL)))
+    return [partial(tasuki.type, block) for block in blocks(f"examples/{name}/README.md")]
 
 
 def playing(*moves):

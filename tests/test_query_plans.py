@@ -74,7 +74,9 @@ def test_every_hot_query_is_on_an_index(board):
                 alias for table, alias in re.findall(r"(?:FROM|JOIN) (\w+) (?:AS )?(\w+)", sql) if table in large
             }
             for *_, step in board._db.rows(f"EXPLAIN QUERY PLAN {sql}", *values or ()):
-                scanned = re.fullmatch(r"SCAN (\w+)", step)
+                scanned = re.fullmatch(r"SCAN (\w+)", step) or (
+                    " = ?" in sql and re.fullmatch(r"SEARCH (\w+) .* \(rowid[<>]\?\)", step)
+                )
                 assert "AUTOMATIC" not in step, sql
                 assert not (scanned and scanned[1] in large | aliases), sql
 

@@ -15,10 +15,10 @@ _AGAIN = " Their push failed: `tasuki doctor` there says why, and a dispatcher t
 
 def repo_of(board: Board, workspace: Workspace) -> Path:
     """The user's checkout or, on another host, a bare repository of Tasuki's own."""
-    import hashlib
-
     if board.is_here(workspace.home) or not workspace.remote:
         return Path(workspace.repo or workspace.path)
+    import hashlib
+
     return board.folder.path / "repos" / hashlib.sha256(workspace.remote.encode()).hexdigest()[:16]
 
 

@@ -1,6 +1,5 @@
 """Finds a project's test, lint and set-up commands from its manifests and lock files."""
 
-import hashlib
 import json
 import tomllib
 from collections.abc import Callable, Sequence
@@ -68,6 +67,8 @@ def submodules(top: Path) -> list[Command]:
 
 def digest(top: Path, setup: Sequence[Command]) -> str:
     """Changes when a set-up has to run again."""
+    import hashlib  # it brings OpenSSL, a seventh of a worker's memory
+
     names = ["package.json", "pyproject.toml", *_NODE_LOCKS, *PYTHON_LOCKS]
     paths = [top / command.folder / name for command in setup for name in names]
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths if path.is_file())).hexdigest()
