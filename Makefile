@@ -13,9 +13,9 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# Every test with its board on PostgreSQL, and the full graph on Ray.
+# The tests again with their boards on PostgreSQL; several hosts; and Ray.
 cluster: .venv/.dev
-	$(BIN)/pytest -n auto --postgres --ray-tasks 200
+	$(BIN)/pytest -n auto --postgres
 
 # The pinned agents that the tests drive, which need Node 22; axe; GitHub's schema; and Hermes.
 # The tests never use one that you have installed yourself.

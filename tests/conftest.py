@@ -18,16 +18,11 @@ lint = "sh lint.sh"
 
 
 def pytest_addoption(parser):
-    parser.addoption("--postgres", action="store_true", help="Put every test's board on PostgreSQL.")
-    parser.addoption("--ray-tasks", type=int, default=12, help="The size of the graph that runs on Ray.")
+    parser.addoption("--postgres", action="store_true", help="Put the boards on PostgreSQL, and test hosts and Ray.")
 
 
-def pytest_generate_tests(metafunc):
-    if "database" in metafunc.fixturenames:
-        marks = {mark.name for mark in metafunc.definition.iter_markers()}
-        usual = ["postgres" if metafunc.config.getoption("--postgres") else "sqlite"]
-        kinds = ["sqlite"] if "sqlite" in marks else ["sqlite", "postgres"] if "both" in marks else usual
-        metafunc.parametrize("database", kinds, indirect=True)
+def pytest_configure(config):
+    config.option.markexpr = config.option.markexpr or ("not sqlite" if config.option.postgres else "not cluster")
 
 
 @pytest.fixture(scope="session")
@@ -39,7 +34,7 @@ def postgres():
 @pytest.fixture
 def database(request):
     """The address of a new one on PostgreSQL, or None."""
-    return request.getfixturevalue("postgres").new_database() if request.param == "postgres" else None
+    return request.getfixturevalue("postgres").new_database() if request.config.option.postgres else None
 
 
 @pytest.fixture

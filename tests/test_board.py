@@ -17,8 +17,6 @@ from tasuki.store.listings import Filter
 from tasuki.workflows.definition import parse
 from tasuki.workflows.plans import Plan
 
-pytestmark = pytest.mark.both
-
 AGENT = Profile("agent", runner="claude")
 
 

@@ -8,7 +8,6 @@ from chaos import Chaos
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only on Linux is a process found after `env -i`")
 
 
-@pytest.mark.both
 def test_every_task_is_completed_once_under_random_kills(tmp_path, database):
     report = Chaos(tmp_path, tasks=60, kills=35, seed=1, database=database).run()
     assert not any(report["faults"].values()), report

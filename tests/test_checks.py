@@ -11,6 +11,8 @@ from harness import BIN, TOOLS, need, python_with, write
 
 from tasuki.workspaces.detection import detect
 
+pytestmark = pytest.mark.sqlite
+
 NODE_SCRIPTS = {"test": "node --test", "lint": "node --check lib.js"}
 # Each: its programs, its files, its test file, and the source file as it is sound, wrong and untidy.
 PROJECTS = {

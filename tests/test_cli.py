@@ -255,8 +255,8 @@ def test_import_takes_adds_options_and_keys_in_any_order(tasuki):
     first = '{"key": "a", "title": "一", "run": "echo first", "priority": "3", "tenant": null}'
     write(tasuki.folder, {"tasks.jsonl": f"\ufeff{later}\r\n\r\n{first}\r\n"})
 
-    assert tasuki.json("import", "tasks.jsonl") == {"added": 2, "existing": 0, "ids": [1, 2]}
-    assert tasuki.json("import", "tasks.jsonl") == {"added": 0, "existing": 2, "ids": [1, 2]}
+    assert tasuki.json("import", "tasks.jsonl") == {"added": 2, "existing": 0, "ids": [1, 2], "dry_run": False}
+    assert tasuki.json("import", "tasks.jsonl") == {"added": 0, "existing": 2, "ids": [1, 2], "dry_run": False}
     assert "first" in tasuki.json("wait", 1)["runs"][0]["report"]
 
 

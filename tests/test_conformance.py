@@ -9,6 +9,8 @@ import pytest
 from harness import AGENTS, alive, pid_in, until, write
 from models import Move, board, reading, shell, writing
 
+pytestmark = pytest.mark.sqlite
+
 BOARD = {
     "show",
     "list",

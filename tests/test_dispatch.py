@@ -279,6 +279,18 @@ def test_a_check_that_never_passes_asks_and_can_be_skipped(tasuki):
     assert "my result" in tasuki("context", dependant).stdout
 
 
+def test_a_check_whose_program_is_missing_asks_without_another_attempt(tasuki):
+    task = tasuki.add("t", "--run", "true", "--check", "no-such-program")
+    assert "Runs: 1 failed. 0 runs under way. 1 question" in tasuki("dispatch", "--until-idle").stdout
+    assert "not installed" in tasuki.show(task)["question"]["text"]
+
+
+def test_an_id_that_was_probably_mistaken_is_pointed_out(tasuki):
+    tasuki("wait", tasuki.add("古い作業", "--run", "true"))
+    assert "after #1, which is already done: 古い作業" in tasuki("add", "t", "--after", 1).stderr
+    assert "There is no fleet 1" in tasuki.refused("list", "--fleet", 1)
+
+
 def test_a_check_cannot_write_to_the_board(tasuki):
     task = tasuki.add("t", "--run", "true", "--check", "tasuki comment 1 sneaky", "--attempts", 1)
     assert "cannot use the board" in tasuki.refused("wait", task)

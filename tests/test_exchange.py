@@ -137,7 +137,6 @@ def act(board, kind, task, text, data, cost):
     ][kind]()
 
 
-@pytest.mark.both
 def test_export_then_import_is_the_identity(database):
     names = count()
 
@@ -167,7 +166,9 @@ def test_export_then_import_is_the_identity(database):
 
 
 @pytest.mark.sqlite
+@pytest.mark.cluster
 def test_a_board_moves_to_postgresql_and_goes_on_there(tasuki, project, postgres):
+    del tasuki.env["TASUKI_DATABASE_URL"]
     tasuki("orchestrate", "Change the app")
     notes = tasuki.add("notes", "--run", "cat kept || { echo mine > kept; tasuki block Which?; }")
     tasuki("wait", notes, status=1)

@@ -20,6 +20,8 @@ from tasuki.domain.tasks import Draft, Orders
 from tasuki.host.folders import BoardFolder
 from tasuki.store.database import Mode
 
+pytestmark = pytest.mark.cluster
+
 LEASE = "4s"
 
 

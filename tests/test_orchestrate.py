@@ -228,7 +228,7 @@ def test_auto_fixing_is_bounded(tasuki, project, github):
 
 
 def test_uncommitted_changes_are_named_and_left_behind(tasuki, project):
-    write(project, {"notes.txt": "mine\n"})
+    write(project, {"notes.txt": "mine\n", ".tasuki/config.toml": 'checks.test = "true"\n'})
     assert "starts without your uncommitted changes (notes.txt)" in tasuki("orchestrate", "Change the app").stderr
     assert not Path(tasuki.show(1)["workspace"]["path"], "notes.txt").exists()
 

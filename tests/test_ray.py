@@ -13,6 +13,8 @@ import psutil
 import pytest
 from harness import BIN, Machine, until
 
+pytestmark = pytest.mark.cluster
+
 NODES = {"head": {}, "claude": {"claude": 2}, "gpu": {}}
 
 
@@ -51,8 +53,8 @@ def host(node):
     return (node.home / "host").read_text().strip()
 
 
-def test_runs_land_on_their_resource_outlive_their_dispatcher_and_survive_a_node(nodes, tmp_path, request):
-    head, size = nodes["head"], request.config.getoption("--ray-tasks")
+def test_runs_land_on_their_resource_outlive_their_dispatcher_and_survive_a_node(nodes, tmp_path):
+    head, size = nodes["head"], 200
     held = tmp_path / "held"
     held.touch()
     head.add("train", "--needs", "gpu", "--run", f"echo $CUDA_VISIBLE_DEVICES; while [ -e {held} ]; do sleep 0.1; done")

@@ -148,13 +148,15 @@ class Machine(RuleBasedStateMachine):
     @rule()
     def claim(self):
         dying = {item.root or task for task, item in self.items.items() if item.run in self.stopping}
-        ready = [task for task in self.items if self.status(task) == "ready"]
-        for task in [task for task in ready if self.rounds_left.get(self.items[task].root, 0) < 0]:
-            self.put(task, "asking", "cap")
-            ready.remove(task)
-        free = [task for task in ready if (self.items[task].root or task) not in dying]
+        ready, first = [task for task in self.items if self.status(task) == "ready"], None
+        for task in sorted(ready, key=lambda task: (-self.items[task].priority, task)):
+            if self.rounds_left.get(self.items[task].root, 0) < 0:  # a cap is asked about when the task's turn comes
+                self.put(task, "asking", "cap")
+            elif (self.items[task].root or task) not in dying:
+                first = task
+                break
         run = self.board.claim_next(new_token(), 100, self.own)
-        assert (run and run.task) == min(free, key=lambda task: (-self.items[task].priority, task), default=None)
+        assert (run and run.task) == first
         if run:
             self.put(run.task, "running")
             self.items[run.task].run = run.id
@@ -286,7 +288,6 @@ class Machine(RuleBasedStateMachine):
         assert all(told.get(task, "todo") == self.status(task) for task in self.items)
 
 
-@pytest.mark.both
 def test_the_board_follows_the_model(database):
     fixed = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
     sized = settings(fixed, max_examples=25 if database else 200, stateful_step_count=60)

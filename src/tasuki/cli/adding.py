@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
-from tasuki.cli import options
+from tasuki.cli import options, output
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID, PROFILE
 from tasuki.domain.errors import Invalid, Refused, TasukiError
 from tasuki.domain.limits import Limits
+from tasuki.domain.states import Status
 from tasuki.domain.text import count
 from tasuki.host.folders import expanded
 
@@ -73,6 +74,9 @@ def add(app: App, body: str | None, body_file: TextIO | None, after: tuple[int, 
         plan = app.drafter.task(order.request).changed(after=after)
         app.pass_on_notices()
         app.changed(app.board.add_plan(plan), "Added")
+        for earlier in map(app.board.task, after):
+            if earlier.status is Status.DONE:
+                output.note(f"It comes after #{earlier.id}, which is already done: {earlier.title}")
         return
     rows = [replace(row, plan=row.plan.changed(after=after)) for row in rows_of(app, order)]
     try:

@@ -33,6 +33,7 @@ def dispatch(app: App, once: bool, until_idle: bool, jobs: int | None, launcher:
     if lock is not None:
         background.work(board, lock, jobs)
         return
+    began = board.now()
     with dispatching(board, jobs, launcher_named(app, launcher)) as dispatcher:
         try:
             if once:
@@ -48,7 +49,10 @@ def dispatch(app: App, once: bool, until_idle: bool, jobs: int | None, launcher:
             output.note("")
     running, asking = len(board.live_runs()), board.pulse().questions
     waits = f" {count(asking, 'question')} for you: {app.hint('inbox')}" if asking else ""
-    app.reply({"running": running, "questions": asking}, f"{count(running, 'run')} under way.{waits}")
+    ended = {outcome: amount for outcome, amount in board.stats(began)["outcomes"].items() if outcome != "running"}
+    past = f"Runs: {', '.join(f'{amount:,} {outcome}' for outcome, amount in ended.items())}. " if ended else ""
+    said = f"{past}{count(running, 'run')} under way.{waits}"
+    app.reply({"ended": ended, "running": running, "questions": asking}, said)
 
 
 def launcher_named(app: App, name: str) -> Launcher:

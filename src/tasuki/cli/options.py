@@ -38,7 +38,7 @@ class Kind(click.ParamType[Any]):
     def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> "list[CompletionItem]":
         from click.shell_completion import CompletionItem
 
-        with suppress(TasukiError, OSError):
+        with suppress(TasukiError, OSError), ctx.scope(cleanup=False):
             found = self._candidates(ctx.ensure_object(App), ctx) if self._candidates else {}
             return [CompletionItem(value, help=about) for value, about in found.items() if value.startswith(incomplete)]
         return []

@@ -32,7 +32,9 @@ def list_(app: App, limit: int, everything: bool, **narrow: Any) -> None:
         )
         tasks, more = found["tasks"], found["more"]
     else:
-        tasks, more = app.board.listing(options.filter_of(narrow), None if everything else limit)
+        tasks, more = app.board.listing(wanted := options.filter_of(narrow), None if everything else limit)
+        if not tasks and wanted.fleet is not None:
+            app.board.matching(wanted)  # refuses a fleet that does not exist
     app.reply(tasks, lambda: describing.task_table(tasks) if tasks or more else "No tasks.")
     if more:
         (output.note if app.json else output.say)(f"… and {more:,} more. --all shows them.")

@@ -50,7 +50,7 @@ def launch(
             pull_requests.push_remote(git)  # now, rather than after the work is paid for
         if here:
             _refuse_a_second_here(board, repo, request.key)
-        elif dirty := git.paths("status", "--porcelain", "-z", "--no-renames"):
+        elif dirty := git.paths("status", "--porcelain", "-z", "--no-renames", ":!.tasuki"):  # which is read from here
             names = some([entry[3:] for entry in dirty], 3)
             catalog.notices.append(
                 f"The worktree starts without your uncommitted changes ({names}). --here works with them."

@@ -13,7 +13,10 @@ def prepare(workplace: Workplace, onto: str | None, message: str | None) -> Land
     board, task = workplace.board, workplace.task
     paused = [question.kind for question in board.in_the_way(task.id)] == [Ask.PAUSED]
     if task.status is not Status.DONE and not paused:
-        raise Refused(f"#{task.id} is {task.status}. Only work that is done, or paused for your word, can land.")
+        raise Refused(
+            f"#{task.id} is {task.status}. Only work that is done, or paused for your word, can land. "
+            f"`tasuki show {task.id}` says what it waits for."
+        )
     if task.orders.lands or task.orders.mends:
         raise Refused(f"#{task.id} only serves #{task.part_of}.")
     return of(workplace, onto, message)

@@ -14,6 +14,8 @@ from tasuki.host import processes
 from tasuki.worker.setting import Setting
 from tasuki.workspaces.empty_suites import TestCount
 
+_NOT_FOUND = 127  # the shell's exit status
+
 
 @immutable
 class Result:
@@ -47,7 +49,8 @@ def run_suite(here: Setting, suite: Suite) -> Ending:
     if not (commands := origin.commands(suite)):
         config = f"{here.workplace.record.repo}/.tasuki/config.toml"
         where = "for the next task" if here.workplace.record.kind is Kind.DIR else f"and run `tasuki {suite}` again"
-        said = f"No {suite} command was found. Name one under [checks] in {config} {where}, or skip the check."
+        line = f'`{suite} = "make {suite}"`'
+        said = f"No {suite} command was found. Put a line like {line} under [checks] in {config} {where}, or skip the check."
         return Ending(Outcome.CHECK_FAILED, said, {"missing": True}, said)
     if failure := set_up(here, origin.setup):
         said = f"The set-up failed. If a dependency was added, update the lock file in {here.workplace.path}."
@@ -106,6 +109,8 @@ def run_own(here: Setting, shells: Sequence[str]) -> Ending | None:
     for _ in range(here.board.limits.attempts):  # a check that was killed is no reason to pay the agent again
         if (ending := _examine(here, list(map(Command, shells)), tests=True)).outcome is not Outcome.CRASHED:
             break
+    if any(command["exit_status"] == _NOT_FOUND for command in ending.metadata["commands"]):
+        ending = replace(ending, outcome=Outcome.FAILED)  # nor is a program that is not installed
     return (
         None if ending.outcome is Outcome.COMPLETED else replace(ending, error=f"{ending.summary}\n\n{ending.report}")
     )
@@ -198,7 +203,7 @@ def _run(here: Setting, command: Command, *, tests: bool) -> Result:
     here.journal.entry(Speaker.TOOL, command.shell)
     status = processes.stream(["/bin/sh", "-c", command.shell], folder, env, read)
     here.journal.entry(Speaker.TASUKI, f"exit status {status}")
-    if status == 127:
+    if status == _NOT_FOUND:
         missing = "a program that it needs is not installed"
     elif tests and count.empty and status in (0, 1, 5):  # what runners exit with when they find nothing
         missing = "it found no tests"
