@@ -50,7 +50,7 @@ def run_suite(here: Setting, suite: Suite) -> Ending:
         config = f"{here.workplace.record.repo}/.tasuki/config.toml"
         where = "for the next task" if here.workplace.record.kind is Kind.DIR else f"and run `tasuki {suite}` again"
         line = f'`{suite} = "make {suite}"`'
-        said = f"No {suite} command was found. Put a line like {line} under [checks] in {config} {where}, or skip the check."
+        said = f"No {suite} command was found. Put a line like {line} under [checks] in {config} {where}, or skip it."
         return Ending(Outcome.CHECK_FAILED, said, {"missing": True}, said)
     if failure := set_up(here, origin.setup):
         said = f"The set-up failed. If a dependency was added, update the lock file in {here.workplace.path}."
