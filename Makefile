@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: test lint cluster agents chaos bench docs lock
+.PHONY: test lint conformance cluster agents chaos bench docs lock
 
 test: lint
 	$(BIN)/pytest -n auto
@@ -12,6 +12,10 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# One suite, on each of the four real agents.
+conformance: .venv/.dev
+	$(BIN)/pytest -n auto -m conformance
 
 # The tests again with their boards on PostgreSQL; several hosts; and Ray.
 cluster: .venv/.dev

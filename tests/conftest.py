@@ -22,7 +22,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.option.markexpr = config.option.markexpr or ("not sqlite" if config.option.postgres else "not cluster")
+    left_out = "sqlite" if config.option.postgres else "cluster"
+    config.option.markexpr = config.option.markexpr or f"not {left_out} and not conformance"
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ import pytest
 from harness import AGENTS, alive, pid_in, until, write
 from models import Move, board, reading, shell, writing
 
-pytestmark = pytest.mark.sqlite
+pytestmark = pytest.mark.conformance
 
 BOARD = {
     "show",

@@ -218,6 +218,7 @@ def test_a_frozen_worker_loses_its_lease(tasuki, gate):
     assert (tasuki.outcomes(task), alive(agent), alive(worker)) == (["crashed", "completed"], False, False)
 
 
+@pytest.mark.sqlite  # on a shared board, a host that sleeps is a lost host
 def test_a_machine_that_wakes_from_sleep_keeps_its_healthy_runs(tasuki, board, gate):
     tasuki.limits(lease="6s")
     task = tasuki.add("t", "--run", held_at(gate), "--max-runtime", "7s")
