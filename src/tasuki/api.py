@@ -147,7 +147,7 @@ class Board:
         return cast(Sequence[Outline], self._board.listing(wanted, limit)[0])
 
     def _drafter(self) -> Drafter:
-        return Drafter(self._board.folder.home, self._board.now(), shared=self._board.shared)
+        return Drafter(self._board.folder.home, self._board.now(), shared_uid=self._board.shared_uid)
 
 
 def _request(title: str, options: Options) -> Request:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         permits,
         placement,
         runs,
+        saves,
         schedules,
         stats,
         steps,
@@ -204,5 +205,7 @@ class Board(Connection):
     repos = _view(lambda: of.views.repos)
     attachments = _view(lambda: of.views.attachments)
     content = _view(lambda: of.views.content)
+    workspaces_to_compact = _view(lambda: of.saves.workspaces_to_compact)
+    unsent_starts = _view(lambda: of.saves.unsent_starts)
     variables = _view(lambda: of.views.variables)
     in_the_way = _view(lambda: of.waiting.in_the_way)

@@ -159,6 +159,11 @@ class Connection:
     def place(self) -> str:
         return self._db.place
 
+    @property
+    def shared_uid(self) -> str | None:
+        """The board's uid if several hosts share it, and otherwise None."""
+        return self.uid if self.shared else None
+
     def now(self) -> int:
         return self._db.now()
 

@@ -62,7 +62,7 @@ class App:
     def drafter(self) -> "Drafter":
         from tasuki.config.drafts import Drafter
 
-        return Drafter(self.folder.home, self.board.now(), shared=self.board.shared and not self.dry_run)
+        return Drafter(self.folder.home, self.board.now(), shared_uid=None if self.dry_run else self.board.shared_uid)
 
     def require_person(self) -> None:
         from tasuki.desk.boards import require_person

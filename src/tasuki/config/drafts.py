@@ -65,10 +65,13 @@ class Drafter:
     """Looks at each repository once, however many tasks are drafted."""
 
     def __init__(
-        self, home: Path, now: int, cwd: Path | None = None, env: Env = os.environ, *, shared: bool = False
+        self, home: Path, now: int, cwd: Path | None = None, env: Env = os.environ, *, shared_uid: str | None = None
     ) -> None:
-        """`cwd` and `env` are those of whoever asked, which for a schedule was long ago. `shared` is the board."""
-        self._home, self._now, self._env, self._shared = home, now, env, shared
+        """`cwd` and `env` are those of whoever asked, which for a schedule was long ago.
+
+        `shared_uid` names the board if several hosts share it. A worktree's first commit is then sent to the remote.
+        """
+        self._home, self._now, self._env, self._shared_uid = home, now, env, shared_uid
         self.cwd = cwd or Path.cwd()
         self._here = checkouts.top_of(self.cwd)
         self._catalogs: dict[Path | None, Catalog] = {}
@@ -183,8 +186,9 @@ class Drafter:
                 return Workspace()
             case Kind.WORKTREE, "":
                 checkout = self._checkout(repo)
-                if remote := remotes.named(Git(checkout.top)) if self._shared else None:
-                    remotes.offer_start(Git(checkout.top), remote, checkout.head)
+                remote = remotes.named(Git(checkout.top)) if self._shared_uid else None
+                if remote and self._shared_uid:
+                    remotes.offer_start(Git(checkout.top), remote, checkout.head, self._shared_uid)
                 return Workspace(
                     Kind.WORKTREE, repo=str(checkout.top), target=checkout.branch, head=checkout.head, remote=remote
                 )

@@ -33,7 +33,11 @@ def fire(board: Board, schedule: Schedule, slot: int, *, extra: bool = False) ->
         ):
             raise Invalid(f"Its files are on {schedule.host}, so only a dispatcher there can fire it.")
         drafter = Drafter(
-            board.folder.home, slot, Path(kept["folder"] if here else "/"), kept["variables"], shared=board.shared
+            board.folder.home,
+            slot,
+            Path(kept["folder"] if here else "/"),
+            kept["variables"],
+            shared_uid=board.shared_uid,
         )
         if (folder := kept.get("needs")) and not Path(folder).is_dir():
             raise Invalid(f"The folder {folder} is gone.")

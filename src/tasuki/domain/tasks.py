@@ -142,6 +142,9 @@ class Workspace:
     host: str | None = None  # where its folder now is
     remote: str | None = None  # through which its saved files travel
     pushed: str | None = None  # the saved files that the remote has
+    tree: str | None = None  # The git tree of `saved`. It is None for a save from format 1.
+    included: tuple[str, ...] = ()  # These files are saved and committed although git ignores them.
+    compacted: str | None = None  # If this is `saved`, clean-up has already dropped the earlier saves.
 
     @property
     def anchor(self) -> str:

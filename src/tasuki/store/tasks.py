@@ -136,8 +136,22 @@ def update_workspace(db: Database, workspace: int, **values: Any) -> None:
 
 
 def unsent(db: Database, host: str) -> list[int]:
+    """Find a host's workspaces whose last push failed. Clean-up took the compacted ones off the remote."""
     return db.column(
-        "SELECT id FROM workspaces WHERE host = ? AND remote IS NOT NULL AND saved <> coalesce(pushed, '')", host
+        """SELECT id FROM workspaces WHERE host = ? AND remote IS NOT NULL AND saved <> coalesce(pushed, '')
+           AND saved <> coalesce(compacted, '')""",
+        host,
+    )
+
+
+def to_compact(db: Database) -> list[Workspace]:
+    return db.select(Workspace, "workspaces WHERE saved <> coalesce(compacted, '') ORDER BY id")
+
+
+def unsent_starts(db: Database) -> list[str]:
+    return db.column(
+        """SELECT DISTINCT head FROM workspaces JOIN tasks ON tasks.id = workspaces.id
+           WHERE remote IS NOT NULL AND pushed IS NULL AND ended_at IS NULL"""
     )
 
 

@@ -68,6 +68,7 @@ class Workplace:
         if new.base and new.saved and (new.base, new.saved) != (self.record.base, self.record.saved):
             changes["added"], changes["removed"] = snapshots.lines_changed(self.repo, new.base, new.saved)
         if "saved" in changes:
+            changes["tree"] = new.saved and self.repo.tree_of(new.saved)
             changes["pushed"] = travel.send(self.board, self.repo, new)
         self.board.update_workspace(self.record.id, self._run, **changes)
         self.record = replace(self.record, **changes)

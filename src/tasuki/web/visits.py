@@ -60,7 +60,7 @@ class Visit:
 
     @cached_property
     def drafter(self) -> Drafter:
-        return Drafter(self.board.folder.home, self.board.now(), self.gateway.cwd, shared=self.board.shared)
+        return Drafter(self.board.folder.home, self.board.now(), self.gateway.cwd, shared_uid=self.board.shared_uid)
 
     def changed(self, task: int) -> dict[str, Any]:
         """The task, with what the person should know about how it was made."""

@@ -24,8 +24,8 @@ def named(checkout: Git) -> str | None:
     return url if ":" in url else str((checkout.folder / expanded(url)).resolve())
 
 
-def offer_start(checkout: Git, url: str, commit: str) -> None:
-    _push(checkout, url, commit, f"{_STARTS}/{commit}")
+def offer_start(checkout: Git, url: str, commit: str, board: str) -> None:
+    _push(checkout, url, commit, f"{_STARTS}/{board}/{commit}")
 
 
 def send(git: Git, url: str, commit: str, board: str, workspace: int, host: str) -> None:
