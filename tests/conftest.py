@@ -1,3 +1,5 @@
+import signal
+
 import agents
 import pytest
 from browser import Gateway
@@ -24,6 +26,17 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     left_out = "sqlite" if config.option.postgres else "cluster"
     config.option.markexpr = config.option.markexpr or f"not {left_out} and not conformance"
+    let_children_receive_signals()
+
+
+def let_children_receive_signals():
+    """A background job ignores SIGINT and SIGQUIT, nohup ignores SIGHUP, and every child would inherit that.
+
+    A handler that does nothing keeps pytest running as before, and children do not inherit a handler.
+    """
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(number) is signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,7 @@ WHEN = "2026-12-01T09:00:00Z"
 
 
 @cache
-def schema():
+def published_schema():
     from graphql import build_client_schema
 
     published = need("schema.json", ROOT / ".tools/node_modules/@octokit/graphql-schema", os.R_OK)
@@ -39,6 +39,7 @@ class GitHub(Server):
         self.pulls, self.issues, self.nodes = [], [], {}
         self.checks, self.reviews, self.threads, self.talk = [], [], [], []  # of every pull request
         self.logs = {}
+        self.schema = None  # a test that sends Tasuki's own queries sets it to `published_schema()`
         self.after_creating = lambda: None
         self.trouble = lambda: None  # or a reply in place of the right one
 
@@ -90,7 +91,9 @@ class GitHub(Server):
         if query.startswith(("query(", "mutation(")):
             from graphql import graphql_sync
 
-            return 200, {}, json.dumps(graphql_sync(schema(), query, self._root(), variable_values=variables).formatted)
+            assert self.schema, "this test needs `github.schema = published_schema()`"
+            answer = graphql_sync(self.schema, query, self._root(), variable_values=variables)
+            return 200, {}, json.dumps(answer.formatted)
         return 200, {}, json.dumps({"data": self._for_gh_pr(query, variables)})
 
     def _root(self):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import sysconfig
 import textwrap
+import threading
 import time
 import venv
 from contextlib import suppress
@@ -33,6 +34,7 @@ def lacking(reason):
 
 def need(program, path=None, mode=os.X_OK, hint=" `make agents` installs the pinned one."):
     """The path of an outside program."""
+    assert threading.current_thread() is threading.main_thread(), "only the test's own thread can skip it"
     if not (found := shutil.which(program, mode, path)):
         lacking(f"{program} is not installed.{hint if path else ''}")
     return Path(found)

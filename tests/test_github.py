@@ -4,12 +4,18 @@ import json
 from itertools import count
 
 import pytest
-from github import ADDRESS
+from github import ADDRESS, published_schema
 from harness import until
 
 from tasuki.domain.text import clip, quoted
 
 IMPORT = ("import", "--github", "acme/project")
+
+
+@pytest.fixture
+def github(github):
+    github.schema = published_schema()
+    return github
 
 
 def test_every_page_of_issues_and_comments_comes_in_once(tasuki, github):
