@@ -258,7 +258,8 @@ def test_a_board_that_the_real_hermes_made_comes_in_whole(tasuki, offline):
     assert tasuki.show(7)["workspace"]["kind"] == "worktree"
     assert [len(tasuki.show(task)["comments"]) for task in (1, 2)] == [1, 1]
     assert tasuki.json("retry", 2)["status"] == "ready"
-    assert "not a board of Hermes" in tasuki.refused("import", "/dev/null", "--format=hermes")
+    (tasuki.folder / "empty.db").touch()
+    assert "not a board of Hermes" in tasuki.refused("import", "empty.db")
 
 
 def test_the_manuals_python_program_runs_and_its_types_hold(tasuki):

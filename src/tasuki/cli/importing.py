@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO, TypeVar
 
@@ -15,6 +15,7 @@ from tasuki.cli.app import App, command
 from tasuki.domain.errors import Invalid, Refused, StorageError, TasukiError
 from tasuki.domain.sheets import NOT_TEXT
 from tasuki.domain.text import count
+from tasuki.host import input_files
 
 T = TypeVar("T")
 _BY_SUFFIX = {".csv": "csv", ".tsv": "csv", ".db": "hermes", ".sqlite": "hermes", ".xlsx": "csv"}
@@ -128,18 +129,26 @@ def _read(app: App, file: str, kind: str) -> list[Row] | int:
     board, drafter = app.board, app.drafter
     if kind == "hermes":
         return list(_tracked(imports.from_hermes(board, drafter, Path(file)), "Reading"))
-    with click.open_file(file, encoding="utf-8-sig") as text:
-        if kind == "csv":
-            return list(_tracked(imports.from_csv(board, drafter, text.read()), "Reading"))
-        opening = [text.readline()]
-        while opening[-1].isspace():
-            opening.append(text.readline())
-        if exports.is_export(opening[-1]):
-            return exports.restore(board, _tracked(chain(opening, text), "Reading"), dry_run=app.dry_run)
-        if file != "-" and Path(file).is_file():  # so that too long a file is refused before any of it is worked on
-            with Path(file).open("rb") as raw:
-                board.limits.check("batch", "batch", sum(not line.isspace() for line in raw), "tasks")
-        return list(_tracked(imports.from_jsonl(board, drafter, chain(opening, text)), "Reading"))
+    limits = board.limits
+    with click.open_file(file, encoding="utf-8-sig") as stream:
+        lines = input_files.lines(stream, limits.line)
+        opening = _up_to_first_text(lines)
+        if kind != "csv" and opening and exports.is_export(opening[-1]):
+            rest = input_files.lines(stream, limits.export_line, first=len(opening) + 1)
+            return exports.restore(board, _tracked(chain(opening, rest), "Reading"), dry_run=app.dry_run)
+        text = input_files.joined(chain(opening, lines), limits)
+    read = imports.from_csv if kind == "csv" else imports.from_jsonl
+    return list(_tracked(read(board, drafter, text), "Reading"))
+
+
+def _up_to_first_text(lines: Iterator[str]) -> list[str]:
+    """Take the first line that is not empty, with the few empty ones that may stand before it."""
+    taken = []
+    for line in islice(lines, 10):
+        taken.append(line)
+        if not line.isspace():
+            break
+    return taken
 
 
 def _what_starts(rows: list[Row], ids: list[int], new: int) -> Iterator[str]:

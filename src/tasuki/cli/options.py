@@ -1,7 +1,6 @@
 """Kinds of argument, with their completions, and the options that several commands share."""
 
 import json
-import math
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
@@ -59,7 +58,7 @@ def _duration(text: str) -> float:
 
 def _dollars(text: str) -> float:
     with suppress(ValueError):
-        if 0 <= (amount := float(text.removeprefix("$"))) < math.inf:
+        if 0 <= (amount := float(text.removeprefix("$"))) < 2**31:
             return amount
     raise Invalid(f"{text!r} is not an amount in US dollars, such as 5 or 0.50.")
 
@@ -103,7 +102,10 @@ at = click.option("--at", metavar="TIME", help="Not before: '2027-03-01 09:00', 
 run = click.option("--run", metavar="SHELL", help="A shell command that does it.")
 check = click.option("--check", metavar="SHELL", multiple=True, help="It is done only when this passes. Repeatable.")
 jobs = click.option(
-    "--jobs", type=click.IntRange(1), metavar="N", help="Runs at once on this machine, or on Ray. Default: 4."
+    "--jobs",
+    type=click.IntRange(1, 2**31 - 1),
+    metavar="N",
+    help="Runs at once on this machine, or on Ray. Default: 4.",
 )
 launcher = click.option(
     "--launcher",

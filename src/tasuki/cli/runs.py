@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, TextIO
 
 import click
@@ -119,10 +120,10 @@ def request_changes(app: App, words: tuple[str, ...], to: str | None, token: str
 @click.option("--file", type=options.TEXT_FILE, help="JSON Lines with title, to, body, key and after; - is stdin.")
 def delegate(app: App, summary: str, parts: tuple[tuple[str, str], ...], file: TextIO | None) -> None:
     """Inside a run: hand out subtasks, and resume with their handoffs."""
-    from tasuki.exchange import jsonl
-
     _require_run(app)
-    tasks = [{"to": to, "title": title} for to, title in parts] + [task for _, task in jsonl.records(file or ())]
+    tasks = [{"to": to, "title": title} for to, title in parts]
+    if file:
+        tasks += _subtasks_in(file)
     made = line.call("delegate", summary=summary, tasks=tasks)["ids"]
     app.reply([app.show(task) for task in made], "Delegated " + ", ".join(f"#{task}" for task in made))
 
@@ -153,6 +154,19 @@ def recall(app: App, words: tuple[str, ...]) -> None:
     _require_run(app)
     notes = line.call("recall", query=" ".join(words))["notes"]
     app.reply(notes, "\n".join(f"[{note['id']}] {note['text']}" for note in notes))
+
+
+def _subtasks_in(file: TextIO) -> list[dict[str, Any]]:
+    from tasuki.config import files
+    from tasuki.domain import sheets
+    from tasuki.exchange import jsonl
+
+    longest = Limits().line
+    with files.blaming(Path(file.name)):
+        text = file.read(longest + 1)
+        if len(text) > longest:
+            raise Invalid(f"it is longer than the {longest:,} characters allowed.")
+        return [task for _, task in jsonl.records(sheets.lines_in(text))]
 
 
 def _require_run(app: App) -> None:

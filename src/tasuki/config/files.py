@@ -7,6 +7,7 @@ from typing import Any
 
 from tasuki.domain.errors import Invalid, TasukiError
 from tasuki.domain.sheets import NOT_TEXT
+from tasuki.host import input_files
 
 BUILTIN = Path(__file__).parent.parent / "builtin"
 
@@ -23,14 +24,13 @@ def blaming(path: Path) -> Iterator[None]:
         ) from None
     except OSError as error:
         raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
-    except (TasukiError, RecursionError) as error:
+    except RecursionError:
+        raise Invalid(f"{path}: it is nested too deeply.") from None
+    except TasukiError as error:
         raise Invalid(f"{path}: {error}") from None
 
 
 def toml(path: Path) -> dict[str, Any]:
-    import tomllib
+    from tasuki.domain import formats
 
-    try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
-    except tomllib.TOMLDecodeError as error:
-        raise Invalid(f"not valid TOML: {error}.") from None
+    return formats.parse_toml(input_files.read_text(path))

@@ -9,7 +9,7 @@ from tasuki.domain.sheets import column
 
 Cells = Mapping[str, str]
 
-_IN_TEXT = re.compile(r"[{｛](?P<name>[^{}｛｝\n]*[^{}｛｝\s][^{}｛｝\n]*)[}｝]")
+_IN_TEXT = re.compile(r"[{｛](?P<name>[^\S\n]*+[^{}｛｝\n]++)[}｝]")
 _SHELL_MARK = r"\\[^{]|\$\(\(|\$\(|<<|(?<![^\s;])#|['\"();|&\n]"
 # The beginning of a command, up to an argument that it would run as code.
 _RUNS_IT = re.compile(

@@ -10,16 +10,19 @@ from typing import Any
 
 from tasuki import runners
 from tasuki.config import files, vendors
+from tasuki.domain import formats
 from tasuki.domain.errors import Invalid, ProgramFailed
 from tasuki.domain.immutable import immutable
+from tasuki.domain.limits import MIB
 from tasuki.domain.text import tail
-from tasuki.host import folders, processes
+from tasuki.host import folders, input_files, processes
 from tasuki.host.folders import BoardFolder
 
 Entry = dict[str, Any]
 
 _SERVER: Entry = {"command": processes.TASUKI[0], "args": [*processes.TASUKI[1:], "mcp"]}
 _SKILL = Path("skills/orchestrate/SKILL.md")
+_LARGEST_JSON = 256 * MIB  # Claude Code keeps its history in the same file
 _OURS = "Written by `tasuki install`"
 # Codex and Gemini CLI hand a server only what its entry names, and the runs that it starts need their logins.
 _PASSED_ON = """ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_BASE_URL CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CONFIG_DIR
@@ -28,7 +31,8 @@ _PASSED_ON = """ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_BASE_URL CLAUDE
     TASUKI_DATABASE_URL"""
 # A table of ours, up to its last line that is no comment. What follows that belongs to the next table.
 _TABLE = re.compile(
-    r"""^[ \t]*\[ *mcp_servers\.["']?tasuki["']?(\..*)? *\].*\n?((?:[ \t]*(?:#.*)?\r?\n)*[ \t]*[^\s#[].*\n?)*""", re.M
+    r"""^[ \t]*\[ *mcp_servers\.["']?tasuki["']?(\..*)? *\].*\n?((?:[ \t]*+(?:#.*+)?\r?\n)*+[ \t]*[^\s#[].*\n?)*""",
+    re.M,
 )
 
 
@@ -45,12 +49,13 @@ class _Place:
         if not self.path.exists():
             return None
         with files.blaming(self.path):
+            if self.path.suffix == ".toml":
+                data = files.toml(self.path)
+            else:
+                data = formats.parse_json(input_files.read_text(self.path, _LARGEST_JSON) or "{}")
             try:
-                data = (
-                    files.toml(self.path) if self.path.suffix == ".toml" else json.loads(self.path.read_bytes() or "{}")
-                )
                 return dict(found) if (found := data.get(self.key, {}).get("tasuki")) else None
-            except (json.JSONDecodeError, AttributeError, TypeError) as error:
+            except (AttributeError, TypeError, ValueError) as error:
                 raise Invalid(f"its {self.key} cannot be read: {error}.") from None
 
 
@@ -144,7 +149,8 @@ def _into_toml(path: Path, entry: Entry | None) -> None:
 
 
 def _is_ours(skill: Path) -> bool:
-    return _OURS in skill.read_text("utf-8", errors="replace")
+    with files.blaming(skill):
+        return _OURS in input_files.read_text(skill, errors="replace")
 
 
 def _replace(path: Path, text: str) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any
 
+from tasuki.config.front_matter import bare, refuse_repeats
 from tasuki.domain.errors import Invalid
 from tasuki.domain.profiles import Tool
 from tasuki.domain.text import folded, some
@@ -18,7 +19,7 @@ _NAMES = {
 }
 _TOOLS = {name: tool for tool, names in _NAMES.items() for name in names.split()}
 _EVERYTHING = ("*", "all", "alltools")
-_ENTRY = re.compile(r"(?:[^\s,、，;()]|\s*\((?:[^()]|\([^()]*\))*\))+")
+_ENTRY = re.compile(r"(?:[^\s,、，;()]|(?<!\s)\s*+\((?:[^()]|\([^()]*+\))*+\))+")
 
 
 @dataclass
@@ -80,6 +81,7 @@ class Narrowing:
 
     def _by_rules(self, rules: dict[str, Any]) -> None:
         """OpenCode's maps, in which the last rule that matches holds."""
+        refuse_repeats(rules)
         flat = [
             (bare(name), scope, _says(answer))
             for name, rule in rules.items()
@@ -110,6 +112,7 @@ class Narrowing:
 def entries(value: Any) -> list[str]:
     """Of a list, or of words between commas or spaces."""
     if isinstance(value, dict):
+        refuse_repeats(value)
         value = [name for name, wanted in value.items() if _says(wanted) == "allow"]
     text = (
         ",".join(map(str, value)) if isinstance(value, list) else str(value).strip().removeprefix("[").removesuffix("]")
@@ -117,10 +120,6 @@ def entries(value: Any) -> list[str]:
     if re.search("[()]", _ENTRY.sub("", text)):
         raise Invalid("a bracket in its tools does not close, so its rights are not clear.")
     return [entry for found in _ENTRY.findall(text) if (entry := found.strip(" \"'")) not in ("", "-")]
-
-
-def bare(name: str) -> str:
-    return re.sub(r"[-_ ]", "", folded(name))
 
 
 def _matching(pattern: str) -> set[Tool]:

@@ -11,6 +11,7 @@ from tasuki.domain import sheets
 from tasuki.domain.errors import Invalid, TasukiError, unknown
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
+from tasuki.host import input_files
 from tasuki.host.folders import expanded
 from tasuki.workflows.plans import Plan
 
@@ -80,7 +81,11 @@ def _sheet(order: Order, limits: Limits, today: filling.Cells) -> sheets.Sheet:
     if not (wanted := {*short, *free}) - today.keys():
         raise Invalid('Name a column of the file, as in "Check {account}". Otherwise every task would be the same.')
     with files.blaming(path):
-        sheet = sheets.parse(path.read_text("utf-8-sig"), wanted, limits.batch)
+        if today:  # a schedule reads the file again at each slot, and the dispatcher must not wait for a pipe
+            input_files.require_regular(path)
+        with path.open(encoding="utf-8-sig") as file:
+            text = input_files.joined(input_files.lines(file, limits.line), limits)
+        sheet = sheets.parse(text, wanted, limits)
         limits.check("batch", "fleet", len(sheet.rows), "tasks")
         known = [*filter(None, sheet.columns), *today]
         # Braces in a body or a command may be meant as they stand, unless they nearly name a column.

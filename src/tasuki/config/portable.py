@@ -5,12 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tasuki.config import files, profiles
+from tasuki.config import files, front_matter, profiles
+from tasuki.config.front_matter import bare
 from tasuki.config.narrowing import KEYS as _RIGHTS
-from tasuki.config.narrowing import Narrowing, bare, entries
+from tasuki.config.narrowing import Narrowing, entries
 from tasuki.domain.errors import Invalid
 from tasuki.domain.profiles import Access, Profile, Tool, key
 from tasuki.domain.text import plain
+from tasuki.host import input_files
 
 _NOT_APPLIED = (
     "hooks",
@@ -23,7 +25,7 @@ _NOT_APPLIED = (
     "modelreasoningeffort",
 )
 _OTHER_KEYS = """name description model skills memory background isolation color initialprompt kind displayname
-    agentcardurl mode disable"""
+    agentcardurl mode disable sandboxmode"""
 _KEYS = {*_RIGHTS, *_NOT_APPLIED, *_OTHER_KEYS.split()}
 
 
@@ -33,11 +35,13 @@ def read(vendor: str, path: Path) -> tuple[Profile, list[str]]:
         data, instructions = _codex(path) if vendor == "codex" else _markdown(vendor, path)
         if str(data.get("kind")).lower() == "remote" or "agentcardurl" in data:
             raise Invalid("it is a remote agent.")
-        if str(data.get("disable")).lower() == "true":
+        if str(data.get("disable")).lower() in ("true", "yes", "on", "1"):
             raise Invalid("it is disabled.")
         for name in ("name", "description", "model"):
             if not isinstance(data.get(name, ""), str):
                 data[name] = " ".join(map(str, data[name])) if isinstance(data[name], list) else str(data[name])
+        if len(data.get("name", "")) > 100:
+            profiles.check_name(data["name"])
         grant = Narrowing()
         grant.take(data)
         model = data.get("model", "").strip()
@@ -61,8 +65,9 @@ def read(vendor: str, path: Path) -> tuple[Profile, list[str]]:
 
 def name_of_broken(vendor: str, path: Path) -> str:
     """So that no other file stands in for it unnoticed."""
-    with suppress(OSError):
-        if found := re.search(r"^name *[:=](.+)", path.read_text("utf-8-sig", errors="replace"), re.MULTILINE):
+    with suppress(OSError, Invalid):
+        text = input_files.read_text(path, errors="replace")
+        if found := re.search(r"^name *[:=](.{1,110})", text, re.MULTILINE):
             return key(found[1].strip(" \"'"))
     return name_by_path(vendor, path)
 
@@ -75,7 +80,9 @@ def name_by_path(vendor: str, path: Path) -> str:
 
 
 def _codex(path: Path) -> tuple[dict[str, Any], str]:
-    data = {bare(name): value for name, value in files.toml(path).items()}
+    table = files.toml(path)
+    front_matter.refuse_repeats(table)
+    data = {bare(name): value for name, value in table.items()}
     if not isinstance(instructions := data.get("developerinstructions"), str):
         raise Invalid("it has no developer_instructions.")
     if data.keys() & {"permissions", "defaultpermissions"}:
@@ -91,13 +98,13 @@ def _codex(path: Path) -> tuple[dict[str, Any], str]:
 
 
 def _markdown(vendor: str, path: Path) -> tuple[dict[str, Any], str]:
-    text = plain(path.read_text("utf-8-sig"))  # an invisible character must not hide a key
-    if fenced := profiles.FENCED.match(text):
+    text = plain(input_files.read_text(path))  # an invisible character must not hide a key
+    if fenced := front_matter.split(text):
         return _front_matter(fenced[1]), fenced[2]
     if (
         vendor != "opencode"
         or path.stem.lower() == "readme"
-        or re.search(r"^\s*(---|(tools|permission)\s*:)", text, re.MULTILINE | re.IGNORECASE)
+        or re.search(r"^[^\S\n]*(---|(tools|permission)\s*:)", text, re.MULTILINE | re.IGNORECASE)
     ):
         raise Invalid("it has no front matter at its very top, between two lines of `---`.")
     return {}, text
@@ -107,10 +114,9 @@ def _front_matter(text: str) -> dict[str, Any]:
     """People's files are often no valid YAML, so it is cut at the known keys, and each piece is read by itself."""
     text = re.sub(r"^[\u200b\ufeff]*(\w+)[ \xa0　]*[:：][ \xa0　]*", r"\1: ", text, flags=re.MULTILINE)
     starts = list(re.finditer(r"""^["']?([\w-]+)["']?[ \t]*:""", text, re.MULTILINE))
-    known = [found for found in starts if bare(found[1]) in _KEYS]
+    known = [found for found in starts if _is_setting(found[1])]
     names = [bare(found[1]) for found in known]
-    if twice := [name for name in _RIGHTS if names.count(name) > 1]:
-        raise Invalid(f"it gives {twice[0]} twice, so its rights are not clear.")
+    front_matter.refuse_repeats(found[1] for found in known)
     if isinstance(whole := _yaml(text), list):
         raise Invalid("its front matter is a list, as that of remote agents is.")
     if isinstance(whole, dict):
@@ -132,9 +138,14 @@ def _front_matter(text: str) -> dict[str, Any]:
     return data
 
 
+def _is_setting(key: str) -> bool:
+    """Other keys are often lines of a description that runs on, such as `user:`, and may be repeated."""
+    return bare(key) in _KEYS
+
+
 def _yaml(text: str) -> Any:
     import yaml
 
     with suppress(yaml.YAMLError):
-        return yaml.load(text, yaml.BaseLoader)
+        return front_matter.parse(text, _is_setting)
     return None

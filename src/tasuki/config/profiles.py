@@ -6,21 +6,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from tasuki import runners
-from tasuki.config import files
+from tasuki.config import files, front_matter
 from tasuki.config.settings import check_variables
 from tasuki.domain import fields
 from tasuki.domain.errors import Invalid
 from tasuki.domain.profiles import COMMAND, PERSON, Profile, key
+from tasuki.host import input_files
 
-FENCED = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 # Front matter that is read as prose would quietly leave a read-only profile free to edit.
-_STRAY = re.compile(r"\A\s*---|^\s*(access|runner|tools|deny)\s*:", re.MULTILINE | re.IGNORECASE)
+_STRAY = re.compile(r"\A\s*---|^[^\S\n]*(access|runner|tools|deny)\s*:", re.MULTILINE | re.IGNORECASE)
 
 
 def read(path: Path) -> Profile:
     with files.blaming(path):
-        text = path.read_text("utf-8-sig")
-        if fenced := FENCED.match(text):
+        text = input_files.read_text(path)
+        if fenced := front_matter.split(text):
             data, instructions = _front_matter(fenced[1], text[: fenced.start(1)].count("\n")), fenced[2]
         elif _STRAY.search(text):
             raise Invalid("its settings should stand at the very top, between two lines of `---`.")
@@ -62,8 +62,7 @@ def _front_matter(text: str, lines_above: int) -> dict[object, object]:
     import yaml
 
     try:
-        # Every value as the text that was typed: YAML would turn `command: true` or `name: no` into something else.
-        data = yaml.load(text, yaml.BaseLoader) or {}
+        data = front_matter.parse(text) or {}
     except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
         line = f" at line {mark.line + lines_above + 1}" if mark else ""

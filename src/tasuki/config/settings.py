@@ -11,6 +11,8 @@ from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
 from tasuki.domain.tasks import Triage
 
+_LONGEST_PATTERN = 255
+
 
 @immutable
 class UserSettings:
@@ -47,7 +49,7 @@ def of_user(home: Path) -> UserSettings:
         return UserSettings()
     with files.blaming(path):
         settings = fields.read(UserSettings, files.toml(path))
-        for name in ("jobs", "attempts", "idle_runs", "briefing", "transcript"):
+        for name in ("jobs", "attempts", "idle_runs", "briefing", "transcript", "file", "file_lines"):
             if not getattr(settings.limits, name):
                 raise Invalid(f"limits.{name} should be more than zero.")
         check_variables(settings.env)
@@ -69,11 +71,25 @@ def of_repo(repo: Path) -> RepoSettings:
         return RepoSettings()
     with files.blaming(path):
         settings = fields.read(RepoSettings, files.toml(path))
-        for pattern in map(PurePosixPath, settings.worktree.copy):
-            if pattern.is_absolute() or ".." in pattern.parts or not pattern.parts:
-                raise Invalid(f"worktree.copy should name paths inside the repository, not '{pattern}'.")
+        for pattern in settings.worktree.copy:
+            _check_copy_pattern(pattern)
         check_variables(settings.env)
     return settings
+
+
+def _check_copy_pattern(pattern: str) -> None:
+    if len(pattern.encode()) > _LONGEST_PATTERN:
+        raise Invalid(f"worktree.copy has a pattern of more than {_LONGEST_PATTERN} bytes.")
+    path = PurePosixPath(pattern)
+    if path.is_absolute() or ".." in path.parts or not path.parts:
+        raise Invalid(f"worktree.copy should name paths inside the repository, not '{pattern}'.")
+    if any("**" in part and part != "**" for part in path.parts):
+        raise Invalid(
+            f"worktree.copy has '{pattern}', but ** can only stand alone between slashes. "
+            "For a name in every folder, write it like '**/*.env'."
+        )
+    if path.parts.count("**") > 2:  # each one multiplies the folders that are searched
+        raise Invalid(f"worktree.copy has '{pattern}', but a pattern may have ** at most twice.")
 
 
 def check_variables(names: tuple[str, ...]) -> None:

@@ -4,14 +4,18 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tasuki.config import files
 from tasuki.config.settings import RepoSettings
+from tasuki.domain.limits import MIB
 from tasuki.domain.profiles import Profile
-from tasuki.host import folders
+from tasuki.host import folders, input_files
 from tasuki.host.git import Git
 from tasuki.workflows.definition import Workflow
 
 if TYPE_CHECKING:
     from tasuki.runners.protocol import Runner
+
+_LARGEST_PLUGIN = 64 * MIB
 
 
 def of_settings(settings: RepoSettings) -> list[str]:
@@ -46,11 +50,9 @@ def of_workflow(workflow: Workflow) -> list[str]:
 
 def of_agent_files(folder: Path, runner: "Runner") -> list[str]:
     """Settings that the agent cannot be kept from acting on. A file that git ignores is the user's own."""
-    import hashlib
-
     found = sorted({path for pattern in runner.LOADS for path in folder.glob(pattern) if path.is_file()})
     return [
-        f"{runner.PROGRAM} loads {path.relative_to(folder)} ({hashlib.sha256(path.read_bytes()).hexdigest()[:20]})"
+        f"{runner.PROGRAM} loads {path.relative_to(folder)} ({_digest_of_file(path)[:20]})"
         for path in found
         if not ((folder / ".git").exists() and Git(folder).maybe("check-ignore", "--", str(path)))
     ]
@@ -72,6 +74,13 @@ def lacking(home: Path, repo: Path, privileges: Iterable[str]) -> list[str]:
 
 def _record(home: Path, repo: Path) -> Path:
     return home / "trust" / _digest(str(repo))
+
+
+def _digest_of_file(path: Path) -> str:
+    import hashlib
+
+    with files.blaming(path):
+        return hashlib.sha256(input_files.read_bytes(path, _LARGEST_PLUGIN)).hexdigest()
 
 
 def _digest(text: str) -> str:

@@ -1,7 +1,7 @@
 """Files of tasks, as rows for the board."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import fields as fields_of
 from dataclasses import replace
 from pathlib import Path
@@ -19,15 +19,16 @@ from tasuki.exchange import hermes, jsonl, tables
 _NAMES_ONLY = "These assignees are no profiles here, and are kept as names: {}. `tasuki assign` gives a task a profile."
 
 
-def from_jsonl(board: Board, drafter: Drafter, lines: Iterable[str]) -> Iterator[Row]:
-    for amount, (line, record) in enumerate(jsonl.records(lines), 1):
-        board.limits.check("batch", "batch", amount, "tasks")
+def from_jsonl(board: Board, drafter: Drafter, text: str) -> Iterator[Row]:
+    amount = sum(not line.isspace() for line in sheets.lines_in(text))
+    board.limits.check("batch", "batch", amount, "tasks")
+    for line, record in jsonl.records(sheets.lines_in(text)):
         yield _row(drafter, tables.Record(line, {name: value for name, value in record.items() if value != ""}))
 
 
 def from_csv(board: Board, drafter: Drafter, text: str) -> Iterator[Row]:
     known = tables.spellings(option.name for option in fields_of(Request))
-    sheet = sheets.parse(text, known, board.limits.batch, example="title")
+    sheet = sheets.parse(text, known, board.limits, example="title")
     board.limits.check("batch", "batch", len(sheet.rows), "tasks")
     meant = tables.meanings(sheet.columns, known)
     if rest := [name or "(unnamed)" for name, meaning in zip(sheet.columns, meant, strict=True) if not meaning]:
@@ -35,7 +36,7 @@ def from_csv(board: Board, drafter: Drafter, text: str) -> Iterator[Row]:
             f"These columns are no option of a task, so they go into its body: {some(rest, 20)}."
         )
     people: set[str] = set()
-    for record in tables.records(sheet, meant):
+    for record in tables.records(sheet, meant, board.now()):
         name = record.fields.get("to", "")
         if name and "to" not in sheet.columns and _is_a_person(drafter, name):
             people.add(record.fields.pop("to"))

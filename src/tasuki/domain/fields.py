@@ -23,6 +23,7 @@ Signed = Annotated[int, "signed"]  # every other number must not be negative
 _BYTES = {"": 1, "b": 1, "kb": 1000, "kib": 1024, "mb": 1000**2, "mib": 1024**2, "gb": 1000**3, "gib": 1024**3}
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _LARGEST = 2**31 - 1
+_LONGEST_WORD = 200  # of a key, a number, a flag or a choice
 
 
 def read(cls: type[T], data: object, where: str = "") -> T:
@@ -31,8 +32,9 @@ def read(cls: type[T], data: object, where: str = "") -> T:
         raise Invalid(f"{where.rstrip('.') or 'It'} should hold keys and values, not {_shown(data)}.")
     known, required = _shape(cls)  # type: ignore[arg-type]
     values = {}
-    for typed, value in data.items():
-        key = folded(str(typed)).replace("-", "_")
+    for given, value in data.items():
+        typed = str(given)[:_LONGEST_WORD]
+        key = folded(typed).replace("-", "_")
         if key not in known:
             raise Invalid(unknown("key", f"{where}{typed}", [where + name for name in known]))
         if key in values:
@@ -58,10 +60,14 @@ def _shape(cls: Any) -> tuple[dict[str, Any], list[str]]:
 
 
 def _value(hint: Any, value: Any, key: str) -> Any:
+    if isinstance(value, int) and abs(value) >= 10**_LONGEST_WORD:
+        raise Invalid(f"{key} is a number that is too long.")
     if hint is str and isinstance(value, str | int) and not isinstance(value, bool):
         if "\0" in str(value):
             raise Invalid(f"{key} holds a NUL character. Attach binary data as a file.")
         return str(value)
+    if isinstance(value, str) and len(value) > _LONGEST_WORD and typing.get_origin(hint) is not tuple:
+        raise Invalid(f"{key} cannot be {_shown(value)}, which is too long.")
     if hint is bool and folded(str(value)) in _FLAGS:
         return _FLAGS[folded(str(value))]
     if hint in (int, float, Signed, Duration, Size) and isinstance(value, str | int | float):

@@ -22,6 +22,8 @@ class Limits:
     metadata_depth: int = 32
     attachment: Size = 25 * MIB
     batch: int = 1_000_000
+    file: Size = 256 * MIB
+    file_lines: int = 5_000_000
     transcript: Size = 20 * MIB
     briefing: Size = 48 * KIB
     note: int = 2000
@@ -39,6 +41,16 @@ class Limits:
     depth: int = 3
     budget: float = 20
     daily_budget: float = 100
+
+    @property
+    def line(self) -> int:
+        """The most characters in a line of tasks. It has room for a body in which every character is escaped."""
+        return 8 * max(self.text, MIB)
+
+    @property
+    def export_line(self) -> int:
+        """The most characters in a line of an export, which may hold an attachment or a long output."""
+        return self.line + 2 * max(self.attachment, self.transcript)
 
     def check(self, limit: str, what: str, amount: int, unit: str = "bytes") -> None:
         allowed = getattr(self, limit)

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 from typing import Any
 
 from tasuki.domain.errors import Invalid, unknown
@@ -11,6 +11,8 @@ from tasuki.domain.immutable import immutable
 
 _NAMED = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
 _NAMED |= {"@midnight": "0 0 * * *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *"}
+_LONGEST_CRON = 1000
+_LAST_YEAR = 9900  # cronsim looks up to 50 years ahead, and fails past the year 9999
 
 
 @immutable
@@ -41,12 +43,15 @@ class Schedule:
     def _ticks(self, start: int, *, reverse: bool) -> Iterator[int]:
         from cronsim import CronSim, CronSimError
 
+        if len(self.cron) > _LONGEST_CRON:
+            raise Invalid(f"A cron expression may have at most {_LONGEST_CRON} characters.")
         try:
             ticks = CronSim(_NAMED.get(self.cron, self.cron), self.local(start), reverse=reverse)
         except CronSimError as error:
             example = 'Write minute, hour, day, month and weekday, such as "0 7 * * mon-fri".'
             raise Invalid(f"{self.cron!r} is not a cron expression: {str(error).lower()}. {example}") from None
-        return (int(tick.timestamp()) * 1000 for tick in ticks)
+        within_calendar = takewhile(lambda tick: tick.year < _LAST_YEAR, ticks)
+        return (int(tick.timestamp()) * 1000 for tick in within_calendar)
 
 
 def tidy_cron(typed: str) -> str:

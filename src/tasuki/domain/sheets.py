@@ -1,16 +1,18 @@
 """Tables as people save them from a spreadsheet: any usual separator, empty rows, a title above the header."""
 
-import io
 import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 
 from tasuki.domain.errors import Invalid, unknown
 from tasuki.domain.immutable import immutable
+from tasuki.domain.limits import Limits
 from tasuki.domain.text import folded
 
 _SEPARATORS = ",;\t|"
 _LOOKED_AT = 30  # rows in which the header may lie
+_MOST_COLUMNS = 5000
+_MOST_CELLS = 20_000_000
 NOT_TEXT = "it is not UTF-8 text. In Excel, save it as “CSV UTF-8”; plain “CSV” may be Shift_JIS."
 
 Row = tuple[int, list[str]]  # with its line
@@ -28,12 +30,18 @@ class Sheet:
     numbers: dict[int, int]  # by a row's line: its number in a spreadsheet, where a cell may hold several lines
 
 
-def parse(text: str, wanted: Collection[str], most: int, example: str | None = None) -> Sheet:
-    """The header is the row that has the most of the `wanted` columns. Reading stops one row past `most`."""
+def parse(text: str, wanted: Collection[str], limits: Limits, example: str | None = None) -> Sheet:
+    """The header is the row that has the most of the `wanted` columns. Reading stops one row past a batch."""
+    import csv
+
     if "\0" in text:
         raise Invalid(NOT_TEXT)
+    csv.field_size_limit(limits.line)
     separator, (above, header) = _header(text, set(wanted), example or min(wanted))
     columns = list(map(column, _trimmed(header)))
+    if len(columns) > _MOST_COLUMNS:
+        raise Invalid(f"it has more than {_MOST_COLUMNS:,} columns.")
+    _check_cells(text.count(separator))
     if twice := [name for name in wanted if columns.count(name) > 1]:
         raise Invalid(f"two columns are called {twice[0]}.")
     numbers: dict[int, int] = {}
@@ -43,7 +51,8 @@ def parse(text: str, wanted: Collection[str], most: int, example: str | None = N
         for row in _rows(text, separator, strict=True, numbers=numbers)
         if row[0] > above and not (repeats and row[1] == header)
     )
-    rows = list(islice(below, most + 1))
+    rows = list(islice(below, limits.batch + 1))
+    _check_cells(len(rows) * len(columns))
     for line, cells in rows:
         if len(_trimmed(cells)) > len(header):
             raise Invalid(f"line {line} has more cells than the header. Put a cell that holds {separator!r} in quotes.")
@@ -53,6 +62,11 @@ def parse(text: str, wanted: Collection[str], most: int, example: str | None = N
             )
         cells[:] = (cells + [""] * len(columns))[: len(columns)]
     return Sheet(columns, rows, numbers)
+
+
+def _check_cells(amount: int) -> None:
+    if amount > _MOST_CELLS:
+        raise Invalid(f"it has more than {_MOST_CELLS:,} cells. Split it into several files.")
 
 
 def _header(text: str, wanted: set[str], example: str) -> tuple[str, Row]:
@@ -81,21 +95,25 @@ def _rows(text: str, separator: str, *, strict: bool, numbers: dict[int, int] | 
     """Those that hold something."""
     import csv
 
-    csv.field_size_limit(2**31 - 1)
     unpadded = re.sub(
         rf'(?<![^{separator}\n])( *"(?:[^"]++|"")*+")(?: +(?=[{separator}\n]|$))?', r"\1", text
     )  # after a closing quote
-    reader = csv.reader(io.StringIO(unpadded), delimiter=separator, skipinitialspace=True, strict=strict)
+    reader = csv.reader(lines_in(unpadded), delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for number, row in enumerate(reader, 1):
-            if numbers is not None:
-                numbers[line] = number
             if any(cells := [cell.strip() for cell in row]):
+                if numbers is not None:
+                    numbers[line] = number
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error:
         raise Invalid(f"line {line} has a quote that does not close its cell.") from None
+
+
+def lines_in(text: str) -> Iterator[str]:
+    """Yield the lines of a text with their ends, without a copy of the whole."""
+    return (found[0] for found in re.finditer(r"[^\n]++\n?|\n", text))
 
 
 def _trimmed(cells: list[str]) -> list[str]:

@@ -11,6 +11,8 @@ _SECONDS |= {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "秒": 1, "�
 _PART = r"(\d+(?:\.\d+)?)\s*([a-z秒分時間日]*)\s*"
 _DATE = r"(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,2})日?(?:[T\s]*(\d{1,2})(:\d\d.*))?"
 _LONGEST = 100 * 365 * 86400
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_YEARS = range(1000, 9000)  # so far from the calendar's ends that no zone or schedule leads past them
 
 
 def parse_duration(text: str) -> float:
@@ -30,8 +32,11 @@ def parse_duration(text: str) -> float:
 def parse_time(text: str, now: int, zone: tzinfo | None = None) -> int:
     """A date with the year first, the next `HH:MM`, or a duration from now. By default in `zone`, or local."""
     typed = unicodedata.normalize("NFKC", text).strip().upper()
+    date = re.fullmatch(_DATE, typed)
+    if date and int(date[1]) not in _YEARS:
+        raise Invalid(f"{text!r} is too far away. Give a year from {_YEARS[0]} to {_YEARS[-1]}.")
     try:
-        if date := re.fullmatch(_DATE, typed):
+        if date:
             year, month, day, hour, rest = date.groups()
             clock = f"{hour or 0:0>2}{(rest or ':00').replace('UTC', 'Z').replace(' ', '')}"
             moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}T{clock}")
@@ -49,11 +54,13 @@ def parse_time(text: str, now: int, zone: tzinfo | None = None) -> int:
 def iso(time: int | None) -> str | None:
     if time is None:
         return None
-    return datetime.fromtimestamp(time / 1000, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return _utc(time).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def local(time: int) -> str:
-    return _local(time).strftime("%Y-%m-%d %H:%M:%S")
+    """Return a time as the local clock shows it, or in UTC where the local calendar has no such day."""
+    moment = _local(time)
+    return moment.strftime("%Y-%m-%d %H:%M:%S") + (" UTC" if moment.tzinfo else "")
 
 
 def day(time: int, zone: tzinfo | None = None) -> str:
@@ -80,7 +87,18 @@ def span(seconds: float) -> str:
 
 def _local(time: int, zone: tzinfo | None = None) -> datetime:
     # Naive on purpose: adding a day must follow the wall clock across a change of daylight saving.
-    return datetime.fromtimestamp(time / 1000, zone)
+    try:
+        return datetime.fromtimestamp(time / 1000, zone)
+    except (ValueError, OverflowError, OSError):
+        return _utc(time)
+
+
+def _utc(time: int) -> datetime:
+    """Return the nearest time that the calendar has, so that no stored number can keep a board from being shown."""
+    try:
+        return _EPOCH + timedelta(milliseconds=time)
+    except OverflowError:
+        return datetime.max.replace(tzinfo=UTC) if time > 0 else _EPOCH
 
 
 def _millis(moment: datetime) -> int:

@@ -17,6 +17,7 @@ from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome, Status
 from tasuki.domain.tasks import Draft, Kind, Orders, Triage, Workspace
 from tasuki.domain.text import one_line
+from tasuki.host import input_files
 from tasuki.store import kanban
 from tasuki.store.kanban import Rows
 from tasuki.workflows.plans import Plan
@@ -51,6 +52,7 @@ class Reader:
         self.notices: list[str] = []
 
     def rows(self) -> Iterator[Row]:
+        input_files.require_regular(self._path)
         tables = kanban.read(self._path)
         self._limits.check("batch", "batch", len(tables["tasks"]), "tasks")
         known = {task["id"] for task in tables["tasks"]}
@@ -63,7 +65,7 @@ class Reader:
         for task in tables["tasks"]:
             try:
                 yield self._row(task, own[task["id"]])
-            except (KeyError, TypeError, ValueError, AttributeError) as error:
+            except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
                 raise Invalid(f"Task {task['id']} is not as Hermes writes it ({error!r}).") from None
 
     def _row(self, task: dict[str, Any], own: dict[str, Rows]) -> Row:

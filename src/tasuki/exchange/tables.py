@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
-from tasuki.domain.errors import Invalid, unknown
+from tasuki.domain.errors import Invalid
 from tasuki.domain.immutable import immutable
-from tasuki.domain.sheets import Sheet, column
+from tasuki.domain.sheets import Sheet
 from tasuki.domain.states import Status
 from tasuki.domain.text import folded, plain
+from tasuki.exchange import progress
 
 _NAMES = {
     "title": "name task summary subject task_name タイトル 件名 タスク タスク名",
@@ -25,18 +26,11 @@ _NAMES = {
     "key": "issue_key キー 課題キー",
     "id": "no # 番号",
     "status": "state 状態 状況 ステータス",
-    "done": "completed completed_at closed closed_at resolved 完了 完了日",
-}
-_STATES = {
-    Status.DONE: "done closed complete completed finished resolved 完了 済 済み 処理済み 対応済み",
-    Status.CANCELLED: "cancelled canceled dropped 中止 取消 キャンセル",
-    Status.TODO: "triage running in_progress doing blocked review in_review on_hold backlog "
-    "処理中 進行中 対応中 作業中 保留 レビュー",
-    None: "todo to_do ready open new not_started 未着手 未対応 新規",
+    "done": "done? is_done done_at complete completed completed? completed_at completed_on completed_date "
+    "completion_date finished finished_at closed closed_at resolved resolved_at 完了 完了? 完了フラグ 完了日 済",
 }
 _PRIORITIES = {"highest": 2, "urgent": 2, "high": 1, "高": 1, "medium": 0, "normal": 0, "中": 0, "low": -1, "低": -1}
 _PRIORITIES |= {"lowest": -2}
-_NOTHING = ("-", "—", "–", "ー", "none", "n/a", "なし")
 _WORDS = ("mode", "review", "reviewed", "checked")  # no slips, though each is near an option
 EXPORTED = (
     "id",
@@ -97,7 +91,7 @@ def meanings(columns: list[str], known: dict[str, str]) -> list[str | None]:
     return found
 
 
-def records(sheet: Sheet, meant: list[str | None]) -> Iterator[Record]:
+def records(sheet: Sheet, meant: list[str | None], now: int) -> Iterator[Record]:
     names = {
         cell for _, cells in sheet.rows for meaning, cell in zip(meant, cells, strict=True) if meaning in ("key", "id")
     }
@@ -120,9 +114,16 @@ def records(sheet: Sheet, meant: list[str | None]) -> Iterator[Record]:
         if (label := given.pop("id", None)) in labels:
             raise Invalid(f"{line}: an earlier line has the id {label!r} too.")
         labels |= {label} if label else set()
-        status = _status(given.pop("status", "todo"), line) or (Status.TODO if ours else None)
-        ticked = folded(given.pop("done", "no")) not in (*_NOTHING, "false", "no", "0", "未")
-        yield Record(line, given, label, Status.DONE if ticked and status is not Status.CANCELLED else status)
+        if "triage" in given and (wanted := progress.answer(given["triage"])) is not None:
+            given["triage"] = wanted
+        try:
+            status = _status(list(zip(sheet.columns, meant, cells, strict=True)), now)
+        except Invalid as error:
+            raise Invalid(f"{line}: {error}") from None
+        if ours and not status:
+            status = Status.TODO
+        options = {name: value for name, value in given.items() if name not in ("status", "done")}
+        yield Record(line, options, label, status)
 
 
 def write(tasks: Iterable[dict[str, Any]], file: TextIO) -> None:
@@ -139,7 +140,7 @@ def write(tasks: Iterable[dict[str, Any]], file: TextIO) -> None:
 
 def _listed(cell: str, names: set[str]) -> list[str]:
     """A key may hold a separator itself."""
-    if cell not in names and folded(cell) in _NOTHING:
+    if cell not in names and folded(cell) in progress.NOTHING:
         return []
     parts = [cell] if cell in names else [part.strip() for part in re.split(r"[,;|、，；\n]", cell) if part.strip()]
     words = [
@@ -150,8 +151,8 @@ def _listed(cell: str, names: set[str]) -> list[str]:
     return [word[1:] if word[0] == "#" and word not in names and word[1:] in names else word for word in words]
 
 
-def _status(typed: str, line: str) -> Status | None:
-    for status, names in _STATES.items():
-        if column(typed) in names.split():
-            return status
-    raise Invalid(f"{line}: {unknown('status', folded(typed), ['todo', 'in progress', 'done', 'cancelled'])}")
+def _status(row: list[tuple[str, str | None, str]], now: int) -> Status | None:
+    """Return the status of a row, which is given as each column's name, meaning and cell."""
+    state = next(((name, cell) for name, meaning, cell in row if meaning == "status" and cell), None)
+    ticks = [(name, cell) for name, meaning, cell in row if meaning == "done" and cell]
+    return progress.status_of(state, ticks, now)

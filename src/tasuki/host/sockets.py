@@ -10,6 +10,8 @@ from typing import Any
 
 # A socket's path may have about 100 bytes, so both ends name it from inside its folder.
 
+_LARGEST_REQUEST = 64 << 20
+
 
 def serve(path: Path, reply: Callable[[Any], Any]) -> None:
     """Answer in the background, one request at a time, until the process ends. Call it before starting threads."""
@@ -24,7 +26,7 @@ def serve(path: Path, reply: Callable[[Any], Any]) -> None:
             # A caller that dies or sends nonsense must not take the server with it.
             with suppress(OSError, ValueError, RecursionError), server.accept()[0] as connection:
                 connection.settimeout(30)
-                connection.sendall(json.dumps(reply(_receive(connection))).encode())
+                connection.sendall(json.dumps(reply(_receive(connection, _LARGEST_REQUEST))).encode())
 
     threading.Thread(target=answer, daemon=True).start()
 
@@ -38,6 +40,7 @@ def call(path: Path, request: Any) -> Any:
         return _receive(connection)
 
 
-def _receive(connection: socket.socket) -> Any:
+def _receive(connection: socket.socket, limit: int = -1) -> Any:
+    """A message that is cut at the limit is no valid JSON, so it raises ValueError."""
     with connection.makefile("rb") as data:
-        return json.load(data)
+        return json.loads(data.read(limit))

@@ -8,16 +8,21 @@ from pathlib import Path
 
 from tasuki.domain.errors import Invalid
 from tasuki.domain.limits import Limits
+from tasuki.host import input_files
 
 FILE = "SKILL.md"
-_FRONT_MATTER = re.compile(r"\A\s*---\s*\n.*?^---\s*$", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(r"\A\s*---[^\S\n]*\n.*?^---[^\S\n]*$", re.DOTALL | re.MULTILINE)
 
 
 def instructions(folder: Path) -> str:
     path = folder / FILE
     if not path.is_file():
         raise Invalid(f"The skill {folder} has no {FILE}. Put it back, or name another with `tasuki edit`.")
-    return _FRONT_MATTER.sub("", path.read_text("utf-8-sig", errors="replace")).strip()
+    try:
+        text = input_files.read_text(path, errors="replace")
+    except Invalid as error:
+        raise Invalid(f"{path}: {error}") from None
+    return _FRONT_MATTER.sub("", text).strip()
 
 
 def place_of(folder: Path, given: Path) -> Path:

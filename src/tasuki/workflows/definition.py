@@ -14,6 +14,8 @@ from tasuki.domain.states import CHOICES, Ask
 from tasuki.domain.tasks import Action, Suite
 from tasuki.domain.text import folded
 
+_MOST_STEPS = 200
+
 
 class Start(StrEnum):
     AUTO = "auto"
@@ -138,12 +140,14 @@ def parse(name: str, data: object) -> Workflow:
     file = fields.read(_File, data)
     if not file.steps:
         raise Invalid("It has no steps. Add a [steps.NAME] table.")
+    if len(file.steps) > _MOST_STEPS:
+        raise Invalid(f"It has more than {_MOST_STEPS} steps. For many tasks of one kind, use fan_out or a fleet.")
     on_code = any(step.check or step.action for step in file.steps.values())
     workspace = file.workspace or ("worktree" if on_code else "scratch")
     kind, colon, folder = workspace.partition(":")
     if (folded(kind), bool(colon and folder.strip())) not in (("scratch", False), ("worktree", False), ("dir", True)):
         raise Invalid(f"workspace should be scratch, worktree or dir:PATH, not {workspace!r}.")
-    steps = {key: replace(step, name=key) for key, step in file.steps.items()}
+    steps = {key: replace(step, name=key, after=tuple(dict.fromkeys(step.after))) for key, step in file.steps.items()}
     for step in steps.values():
         _check(step, steps)
         if (needy := "check" if step.check else "action" if step.action else None) and folded(kind) != "worktree":

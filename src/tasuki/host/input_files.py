@@ -1,0 +1,72 @@
+"""Reads files and streams that other people wrote, in bounded memory and time.
+
+A refusal speaks of "it", so the caller puts the file's name in front.
+"""
+
+import io
+import stat
+from collections.abc import Iterable, Iterator
+from itertools import count
+from pathlib import Path
+from typing import IO
+
+from tasuki.domain.errors import Invalid
+from tasuki.domain.limits import MIB, Limits
+
+LARGEST_FILE = MIB  # of settings, a profile, a workflow or a skill's text
+
+
+def read_text(path: Path, limit: int = LARGEST_FILE, errors: str = "strict") -> str:
+    """Return the UTF-8 text of a regular file of at most `limit` bytes."""
+    size = checked_size(path, limit)
+    with path.open(encoding="utf-8-sig", errors=errors) as file:
+        return file.read(size)
+
+
+def read_bytes(path: Path, limit: int = LARGEST_FILE) -> bytes:
+    """Return the content of a regular file of at most `limit` bytes."""
+    size = checked_size(path, limit)
+    with path.open("rb") as file:
+        return file.read(size)
+
+
+def checked_size(path: Path, limit: int) -> int:
+    """Return the size of a regular file, and refuse one of more than `limit` bytes."""
+    require_regular(path)
+    size = path.stat().st_size
+    if size > limit:
+        raise Invalid(f"it is larger than the {limit:,} bytes that such a file may have.")
+    return size
+
+
+def require_regular(path: Path) -> None:
+    """Refuse a pipe, a device or a folder, because reading one may never end."""
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise Invalid("it is not a regular file.")
+
+
+def lines(stream: IO[str], longest: int, first: int = 1) -> Iterator[str]:
+    """Yield the lines of a stream, and refuse a long one before it is read to its end.
+
+    `first` is the number of the next line in the stream.
+    """
+    for number in count(first):
+        line = stream.readline(longest + 1)
+        if not line:
+            return
+        if len(line) > longest:
+            raise Invalid(f"Line {number} is longer than the {longest:,} characters allowed.")
+        yield line
+
+
+def joined(source: Iterable[str], limits: Limits) -> str:
+    """Return the lines of a file of tasks as one text, and refuse it as soon as it is too large."""
+    text = io.StringIO()
+    size = 0
+    for number, line in enumerate(source, 1):
+        size += len(line)
+        if size > limits.file or number > limits.file_lines:
+            limits.check("file", "file", size, "characters")
+            limits.check("file_lines", "file", number, "lines")
+        text.write(line)
+    return text.getvalue()
