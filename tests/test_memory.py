@@ -2,8 +2,12 @@
 
 import pytest
 
-from tasuki.domain.errors import OverLimit
+from tasuki.domain.errors import NotFound, OverLimit, Refused
 from tasuki.domain.memory import Note, search
+from tasuki.domain.profiles import Profile
+from tasuki.domain.runs import Ending
+from tasuki.domain.states import Outcome
+from tasuki.domain.tasks import Draft, Kind, Orders, Workspace
 
 NOTES = [
     "請求書の締め日は毎月25日。",
@@ -98,3 +102,55 @@ def test_a_full_memory_keeps_to_its_share_of_the_briefing_and_leads_with_what_be
     assert "998 filler" in notes
     assert "The recall tool searches" in notes
     assert len(notes.encode()) < 9000
+
+
+def test_a_note_stays_in_its_repository_until_a_person_shares_it(tasuki):
+    script = 'cp $TASUKI_BRIEFING ~/told; tasuki recall >> ~/told; tasuki remember "$(head -1 ~/told)"'
+    tasuki.role("clerk", script, access="read-only")
+    first, second = tasuki.repo(name="first"), tasuki.repo(name="second")
+
+    def told(title, *options):
+        tasuki("wait", tasuki.add(title, "--to", "clerk", *options))
+        return (tasuki.folder / "home/told").read_text()
+
+    told("merger", "--repo", first)
+    assert "merger" not in told("other", "--repo", second)
+    assert "merger" not in told("scratch")
+    assert told("again", "--repo", first).count("# Task #1: merger") == 2
+    assert [note["id"] for note in tasuki.json("memory", "clerk", "--repo", first)] == [4, 1]
+
+    [note] = tasuki.json("memory", "clerk", "--share", 1)
+    assert (note["repo"], note["shared"]) == (str(first), True)
+    assert told("other", "--repo", second).count("# Task #1: merger") == 2
+    tasuki("memory", "clerk", "--unshare", 1)
+    tasuki("memory", "clerk", "--edit", 1, "A corrected merger.")
+    assert "merger" not in tasuki("context", tasuki.add("t", "--to", "clerk", "--repo", second)).stdout
+
+
+def run_in(board, repo, **orders):
+    workspace = Workspace(Kind.DIR, path=repo)
+    task = board.add(Draft("t", "", Orders(**orders), Profile("clerk", runner="claude"), workspace=workspace))
+    return board.claim("clerk", task)
+
+
+def test_a_run_can_change_neither_a_shared_note_nor_one_of_another_repository(board):
+    theirs = board.learn(run_in(board, "/first").id, "Private.")
+    shared = board.remember("clerk", None, "For all.")
+    run = run_in(board, "/second")
+
+    with pytest.raises(NotFound):
+        board.learn(run.id, "Taken.", theirs.id)
+    with pytest.raises(Refused, match="only a person"):
+        board.learn(run.id, "A fact of the second.", shared.id)
+    own = board.learn(run.id, "Private.")
+
+    assert board.notes_for(run.task) == [own, shared]
+    assert board.recall("clerk", None) == [own, shared, theirs]
+
+
+def test_a_schedule_with_a_new_folder_each_day_keeps_its_notes(board):
+    monday = run_in(board, "/reports/monday", series="1/")
+    note = board.learn(monday.id, "Be brief.")
+    board.end(monday.id, Ending(Outcome.COMPLETED, "Done."))
+    assert board.notes_for(run_in(board, "/reports/tuesday", series="1/").task) == [note]
+    assert board.notes_for(run_in(board, "/reports/other", series="2/").task) == []

@@ -105,6 +105,10 @@ class Board(Connection):
 
     # Profiles
     remember = _verb(lambda: of.memory.remember)
+    correct_note = _verb(lambda: of.memory.correct)
+    share_notes = _verb(lambda: of.memory.share)
+    learn = _verb(lambda: of.memory.learn)
+    notes_for = _view(lambda: of.memory.notes_for)
     forget = _verb(lambda: of.memory.forget)
     recall = _view(lambda: of.memory.recall)
     recent_work = _view(lambda: of.memory.recent_work)

@@ -84,7 +84,7 @@ def run_document(run: Run) -> Document:
 
 
 def note_document(note: Note) -> Document:
-    return vars(note) | {"tenant": note.tenant or None, "written_at": iso(note.written_at)}
+    return vars(note) | {"tenant": note.tenant or None, "repo": note.repo or None, "written_at": iso(note.written_at)}
 
 
 def outlines_of(tx: Transaction, found: list[Task]) -> list[Document]:

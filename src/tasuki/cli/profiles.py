@@ -16,6 +16,7 @@ from tasuki.config.catalog import Catalog
 from tasuki.desk import profiles as desk
 from tasuki.domain import fields, times
 from tasuki.domain.errors import Invalid, Refused
+from tasuki.domain.memory import Note
 from tasuki.domain.profiles import Access, Profile, key
 from tasuki.domain.text import count, one_line
 
@@ -117,43 +118,76 @@ def revoke(app: App, name: str, grant: int | None, repo: str | None) -> None:
 
 
 @command(
-    "memory", "reviewer", "support --tenant acme --search 締め日", 'support --edit 12 "Invoices close on the 20th."'
+    "memory",
+    "reviewer",
+    "support --tenant acme --search 締め日",
+    'support --edit 12 "Invoices close on the 20th."',
+    "reviewer --share 12",
 )
 @click.argument("profile", type=PROFILE)
 @click.option("--tenant", metavar="NAME", help="Only this tenant's notes. Default: all are shown.")
+@click.option("--repo", type=options.FOLDER, metavar="PATH", help="List or add notes for this repository only.")
 @click.option("--search", metavar="TEXT", help="The notes that bear on these words, best first.")
-@click.option("--add", metavar="TEXT", help="Write a note.")
+@click.option("--add", metavar="TEXT", help="Write a note. Without --repo, it is shared.")
 @click.option("--edit", type=(ID, str), metavar="NOTE TEXT", help="Correct a note.")
 @click.option("--delete", type=ID, metavar="NOTE", multiple=True, help="Delete a note. Repeatable.")
+@click.option("--share", type=ID, metavar="NOTE", multiple=True, help="Use a note in every repository. Repeatable.")
+@click.option("--unshare", type=ID, metavar="NOTE", multiple=True, help="Keep a note to its repository. Repeatable.")
 def memory(
     app: App,
     profile: str,
     tenant: str | None,
+    repo: str | None,
     search: str | None,
     add: str | None,
     edit: tuple[int, str] | None,
     delete: tuple[int, ...],
+    share: tuple[int, ...],
+    unshare: tuple[int, ...],
 ) -> None:
-    """Read, correct and delete the notes that a profile keeps."""
-    if sum(map(bool, (search, add is not None, edit, delete))) > 1:
-        raise click.UsageError("Give only one of --search, --add, --edit and --delete.")
+    """Read, correct, share and delete the notes that a profile keeps.
+
+    A note stays with the repository that the profile wrote it in, until you share it.
+    """
+    if sum(map(bool, (search, add is not None, edit, delete, share, unshare))) > 1:
+        raise click.UsageError("Give only one of --search, --add, --edit, --delete, --share and --unshare.")
+    if repo is not None and (edit or delete or share or unshare):
+        raise click.UsageError("--repo goes only with --add, --search or the plain list.")
     app.creates = add is not None
     board = app.board
+    repo = desk.note_repo(app.drafter.cwd, repo)
     profile = desk.mind(board, app.drafter.catalog(), profile)
     if delete:
         notes = board.forget(profile, tenant, list(delete))
         app.reply(list(map(note_document, notes)), f"Deleted {count(len(notes), 'note')}.")
-    elif edit or add is not None:
-        note = board.remember(profile, tenant, *(edit[1], edit[0]) if edit else (add or "", None))
-        app.reply(note_document(note), f"Kept as note {note.id}.")
+    elif share or unshare:
+        notes = board.share_notes(profile, tenant, [*share, *unshare], shared=bool(share))
+        app.reply(list(map(note_document, notes)), "\n".join(map(_described, notes)))
+    elif edit:
+        note = board.correct_note(profile, tenant, *edit)
+        app.reply(note_document(note), f"Kept as note {note.id}, {_reach(note)}.")
+    elif add is not None:
+        note = board.remember(profile, tenant, add, repo)
+        app.reply(note_document(note), f"Kept as note {note.id}, {_reach(note)}.")
     else:
-        notes = board.recall(profile, tenant, search)
-        entries = (
-            f"[{note.id}] {times.day(note.written_at)}, {f'from #{note.task}' if note.task else 'by a person'}"
-            f"{f', for {note.tenant}' * bool(note.tenant)}\n{output.indented(note.text)}"
-            for note in notes
-        )
-        app.reply(list(map(note_document, notes)), lambda: "\n".join(entries) or "No notes.")
+        notes = board.recall(profile, tenant, search, repo)
+        app.reply(list(map(note_document, notes)), lambda: "\n".join(map(_described, notes)) or "No notes.")
+
+
+def _described(note: Note) -> str:
+    facts = [times.day(note.written_at), f"from #{note.task}" if note.task else "by a person"]
+    if note.tenant:
+        facts.append(f"for {note.tenant}")
+    facts.append(_reach(note))
+    return f"[{note.id}] {', '.join(facts)}\n{output.indented(note.text)}"
+
+
+def _reach(note: Note) -> str:
+    if note.shared:
+        return "shared with every repository"
+    if note.repo:
+        return f"only in {note.repo}"
+    return "only for tasks without a repository"
 
 
 def _busy(profile: dict[str, Any]) -> str:

@@ -1,11 +1,14 @@
 """Profiles as they are shown: with their rights, their load and their notes."""
 
+from pathlib import Path
 from typing import Any
 
 from tasuki.board import Board
 from tasuki.config.catalog import Catalog
 from tasuki.domain.errors import Invalid, TasukiError
 from tasuki.domain.states import Status
+from tasuki.host.folders import expanded
+from tasuki.workspaces import checkouts
 
 _LOAD = (Status.RUNNING, Status.READY, Status.TODO, Status.BLOCKED, Status.REVIEW)
 
@@ -37,6 +40,16 @@ def mind(board: Board, catalog: Catalog, name: str) -> str:
         if not board.recall(name, None):
             raise
         return name
+
+
+def note_repo(cwd: Path, typed: str | None) -> str | None:
+    """Turn a path that a person typed into the name that notes have for that repository or folder."""
+    if typed is None:
+        return None
+    folder = (cwd / expanded(typed)).resolve()
+    if not typed.strip() or not folder.is_dir():
+        raise Invalid(f"There is no folder {typed!r}.")
+    return str(checkouts.top_of(folder) or folder)
 
 
 def _outline(catalog: Catalog, name: str, load: dict[tuple[str, str], int]) -> dict[str, Any]:

@@ -23,6 +23,8 @@ class Note:
     text: str
     task: int | None  # where it was learnt; None if a person wrote it
     written_at: int
+    repo: str = ""  # The repository or `dir:` folder that it belongs to; "" for tasks with neither.
+    shared: bool = False  # A person has made it available in every repository.
 
 
 def search(notes: Sequence[Note], query: str) -> list[Note]:

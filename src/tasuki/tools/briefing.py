@@ -118,7 +118,7 @@ def _last_actions(dossier: Dossier) -> str:
 
 def _memory(board: Board, job: Job, dossier: Dossier) -> list[Section]:
     """Notes that bear on the task come first, then the latest, each whole or not at all."""
-    notes = board.recall(job.profile.mind if job.profile else "", job.task.tenant or "")
+    notes = board.notes_for(job.task.id)
     lines: list[str] = []
     room = board.limits.briefing // 6
     for note in dict.fromkeys(

@@ -102,9 +102,9 @@ class Delegate:
 
 @immutable
 class Remember:
-    """Keep a note for your later tasks: a lasting fact, preference or lesson. Not a log, and never a secret."""
+    """Keep a note for your later tasks in this repository: a lasting fact, preference or lesson. Never a secret."""
 
-    text: str = about("One fact, which makes sense on its own weeks from now.")
+    text: str = about("One fact, which makes sense on its own weeks from now. Not a log.")
     replaces: int | None = about("The id of a note that this one corrects.", None)
 
 

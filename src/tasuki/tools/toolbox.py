@@ -80,10 +80,9 @@ class Toolbox:
                 wanted = Filter(call.status, call.to, self._tenant, call.search)
                 return replies.listing(*self.board.listing(wanted, min(call.limit, 200)))
             case tool.Remember():
-                note = self.board.remember(self._name, self._tenant, call.text, call.replaces, self.run)
-                return note_document(note)
+                return note_document(self.board.learn(self.run, call.text, call.replaces))
             case tool.Recall():
-                notes = self.board.recall(self._name, self._tenant, call.query)
+                notes = self.board.notes_for(own, call.query)
                 return replies.listing(list(map(note_document, notes[:20])), len(notes[20:]), "notes")
             case tool.Comment():
                 self.board.comment(self._visible(call.id), call.text, self.run)
@@ -118,10 +117,6 @@ class Toolbox:
     @property
     def _tenant(self) -> str:
         return self.job.task.tenant or ""
-
-    @property
-    def _name(self) -> str:
-        return self.job.profile.mind if self.job.profile else ""
 
     def _visible(self, task_id: int | None) -> int:
         task = self.job.task if task_id is None else self.board.task(task_id)

@@ -115,6 +115,11 @@ class Words(Body):
 
 class Note(Words):
     tenant: Text | None = None
+    repo: Text | None = Field(None, description="Keep the note to this repository. Default: it is shared.")
+
+
+class Correction(Words):
+    seen: Text | None = Field(None, description="Refuse the change if this is no longer the note's `written_at`.")
 
 
 class Start(Body):

@@ -36,22 +36,31 @@ def list_notes(
     name: Text,
     tenant: Text | None = None,
     search: Text | None = None,
+    repo: Text | None = None,
     limit: Limit = 50,
     offset: Position = 0,
 ) -> list[dict[str, Any]]:
-    notes = visit.board.recall(_mind(visit, name), tenant, search)
+    notes = visit.board.recall(_mind(visit, name), tenant, search, profiles.note_repo(visit.gateway.cwd, repo))
     paged(visit.request, response, offset + limit, len(notes))
     return list(map(note_document, notes[offset : offset + limit]))
 
 
 @router.post("/{name}/notes", status_code=201)
 def add_note(visit: Here, name: Text, body: bodies.Note) -> dict[str, Any]:
-    return note_document(visit.board.remember(_mind(visit, name), body.tenant, body.text))
+    repo = profiles.note_repo(visit.gateway.cwd, body.repo)
+    return note_document(visit.board.remember(_mind(visit, name), body.tenant, body.text, repo))
 
 
 @router.put("/{name}/notes/{id}")
-def correct_note(visit: Here, name: Text, id: IdInPath, body: bodies.Words) -> dict[str, Any]:
-    return note_document(visit.board.remember(_mind(visit, name), None, body.text, id))
+def correct_note(visit: Here, name: Text, id: IdInPath, body: bodies.Correction) -> dict[str, Any]:
+    return note_document(visit.board.correct_note(_mind(visit, name), None, id, body.text, body.seen))
+
+
+@router.post("/{name}/notes/{id}/share")
+def share_note(visit: Here, name: Text, id: IdInPath, undo: bool = False) -> dict[str, Any]:
+    """Make a note available in every repository. With `undo`, keep it to its own again."""
+    [note] = visit.board.share_notes(_mind(visit, name), None, [id], shared=not undo)
+    return note_document(note)
 
 
 @router.delete("/{name}/notes/{id}", status_code=204)
