@@ -51,3 +51,30 @@ def test_a_note_gets_the_repository_of_the_task_that_wrote_it(upgraded):
         ("corrected", "/client", False),
         ("by a person", "", True),
     ]
+
+
+def test_tenants_that_differ_only_by_spaces_become_one_and_keep_their_tasks(upgraded):
+    board = upgraded("""
+        UPDATE tasks SET tenant = 'acme ', key = 'survey' WHERE id = 1;
+        UPDATE runs SET tenant = 'acme ' WHERE task = 1;
+        UPDATE tasks SET tenant = 'acme', key = 'survey' WHERE id = 2;
+        UPDATE tasks SET tenant = '\u3000acme', key = 'other' WHERE id = 3;
+        INSERT INTO notes (profile, tenant, written_at, text) VALUES ('p', ' acme', 1, 'A fact.');
+    """)
+    assert [(board.task(task).tenant, board.task(task).key) for task in (1, 2, 3)] == [
+        ("acme", "survey #1"),
+        ("acme", "survey"),
+        ("acme", "other"),
+    ]
+    assert [note.text for note in board.recall("p", "acme")] == ["A fact."]
+
+
+def test_past_days_keep_their_spend_and_their_count_of_done_tasks(upgraded, monkeypatch):
+    board = upgraded("""
+        UPDATE runs SET cost_usd = 1.5 WHERE task = 1;
+        UPDATE tasks SET status = 'ready', ended_at = NULL WHERE id = 1;
+    """)
+    then = board.task(1).created_at
+    monkeypatch.setattr(board._db, "now", lambda: then)
+    [day] = board.stats_by_day(1)["days"]
+    assert (day["cost_usd"], day["done"]) == (1.5, 1)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         announcements,
         answers,
         batches,
+        bulk,
         caps,
         cards,
         claims,
@@ -94,6 +95,11 @@ class Board(Connection):
     cancel = _verb(lambda: of.control.cancel)
     move_to = _verb(lambda: of.gestures.move_to)
     rework = _verb(lambda: of.gestures.rework)
+    bulk_retry = _verb(lambda: of.bulk.retry)
+    bulk_cancel = _verb(lambda: of.bulk.cancel)
+    bulk_move = _verb(lambda: of.bulk.move)
+    bulk_archive = _verb(lambda: of.bulk.archive)
+    bulk_assign = _verb(lambda: of.bulk.assign)
     retry_many = _verb(lambda: of.control.retry_many)
     cancel_many = _verb(lambda: of.control.cancel_many)
     matching = _view(lambda: of.control.matching)

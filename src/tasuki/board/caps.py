@@ -98,10 +98,10 @@ def raise_cap(tx: Transaction, task: Task, subject: str) -> None:
         meters.add(tx.db, subject, raised=found.step + overshoot)
 
 
-def spent_today(tx: Transaction) -> tuple[float, float]:
-    """With what is allowed."""
-    used, raised = meters.read(tx.db, f"{Cap.DAY}:{times.day(tx.now, tx.zone)}")
-    return used, tx.caps.daily_budget + raised
+def allowed_today(tx: Transaction) -> float:
+    """Return the board's daily budget, with what people have added to it today."""
+    _, raised = meters.read(tx.db, f"{Cap.DAY}:{times.day(tx.now, tx.zone)}")
+    return tx.caps.daily_budget + raised
 
 
 def _subject(tx: Transaction, task: Task, cap: Cap) -> str:

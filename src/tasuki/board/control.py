@@ -1,5 +1,8 @@
 """A person stops, reopens or closes work."""
 
+from collections.abc import Sequence
+from graphlib import TopologicalSorter
+
 from tasuki.board import moves, permits, steps
 from tasuki.board.connection import Transaction
 from tasuki.board.runs import stop
@@ -97,10 +100,23 @@ def to_retry(tx: Transaction, wanted: Filter) -> list[int]:
 
 def retry_many(tx: Transaction, wanted: Filter) -> list[int]:
     found = to_retry(tx, wanted)
-    for task in found:
+    for task in in_running_order(tx, found):
         if tx.task(task).status in wanted.statuses:  # retrying one can set another going
             retry(tx, task)
     return found
+
+
+def in_running_order(tx: Transaction, ids: Sequence[int]) -> list[int]:
+    """Sort tasks so that each comes after all that it waits for, directly or through other tasks."""
+    graph: dict[int, list[int]] = {}
+    unvisited = [tx.task(task).id for task in sorted(ids, reverse=True)]
+    while unvisited:
+        task = unvisited.pop()
+        if task not in graph:
+            graph[task] = links.awaited_by(tx.db, task)
+            unvisited += graph[task]
+    chosen = set(ids)
+    return [task for task in TopologicalSorter(graph).static_order() if task in chosen]
 
 
 def _again(tx: Transaction, task: Task) -> None:

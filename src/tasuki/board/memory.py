@@ -10,6 +10,7 @@ from tasuki.domain.memory import Note, search
 from tasuki.domain.profiles import key
 from tasuki.domain.runs import Run
 from tasuki.domain.tasks import Kind, Task
+from tasuki.domain.tenants import tenant_name
 from tasuki.domain.text import Phrase
 from tasuki.domain.times import iso
 from tasuki.host import bells
@@ -21,7 +22,9 @@ _RECENT, _LOOKED_AT = 5, 50
 def remember(tx: Transaction, profile: str, tenant: str | None, text: str, repo: str | None = None) -> Note:
     """Add a person's note. Without a `repo`, it is shared with every repository."""
     text = _checked(tx, text)
-    tx.limits.check_text("tenant", tenant or "")
+    tenant = tenant_name(tenant)
+    if tenant:
+        tx.limits.check_title(tenant, "tenant")
     notes = memory.of_profile(tx.db, key(profile), tenant or "")
     known = [note for note in notes if note.shared or note.repo == repo]
     for note in known:
@@ -99,7 +102,7 @@ def recall(
     tx: Transaction, profile: str, tenant: str | None, query: str | None = None, repo: str | None = None
 ) -> list[Note]:
     """Find notes for a person. A `tenant` or `repo` of None means any."""
-    notes = memory.of_profile(tx.db, key(profile), tenant)
+    notes = memory.of_profile(tx.db, key(profile), tenant_name(tenant))
     if repo:
         notes = [note for note in notes if note.shared or note.repo == repo]
     return _matching(notes, query)
@@ -169,6 +172,6 @@ def _rewrite(tx: Transaction, note: Note, text: str, task: int | None) -> Note:
 
 def _own(tx: Transaction, profile: str, tenant: str | None, note: int) -> Note:
     found = memory.get(tx.db, note)
-    if not found or found.profile != key(profile) or tenant not in (None, found.tenant):
+    if not found or found.profile != key(profile) or tenant_name(tenant) not in (None, found.tenant):
         raise NotFound(f"{profile} has no note {note}.")
     return found

@@ -126,8 +126,11 @@ def record(tx: Transaction, run_id: int, progress: Progress) -> list[int]:
         values["denied"] = tuple(dict.fromkeys([*run.denied, *progress.denied]))[:_MOST_DENIALS]
     if usage := progress.usage:
         values |= {"tokens": usage.tokens, "cost_usd": usage.cost_usd, "cost_estimated": usage.estimated}
+        spent = (usage.cost_usd or 0) - (run.cost_usd or 0)
+        if spent:
+            runs.charge(tx.db, run.id, tx.now, spent)
         for cap in caps.MONEY:
-            caps.use(tx, tx.task(run.task), cap, (usage.cost_usd or 0) - (run.cost_usd or 0))
+            caps.use(tx, tx.task(run.task), cap, spent)
     runs.update(tx.db, run.id, **values)
     tx.channels.add(bells.WATCHER)
     return [runs.append(tx.db, run.id, tx.now, entry) for entry in progress.entries]

@@ -1,5 +1,6 @@
 """Schedules: exactly one task for each slot and subject, whoever fires it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -22,12 +23,30 @@ from tasuki.workflows.plans import Plan
 
 _TROUBLE = "\n"  # a subject that no row has
 _MEND = "Mend that. The next slot tries again."
+_WORST_FIRST = (
+    Status.BLOCKED,
+    Status.REVIEW,
+    Status.RUNNING,
+    Status.READY,
+    Status.TODO,
+    Status.TRIAGE,
+    Status.CANCELLED,
+    Status.DONE,
+)
 
 
 @immutable
 class Occurrence:
     subject: str  # a fleet's row, or "" for the schedule's only task
     plan: Plan | TasukiError  # or why none could be made
+
+
+@immutable
+class Latest:
+    """How a schedule's latest tasks stand. A fleet has one for each row."""
+
+    task: Task | None  # The one that most needs a look. It is done only if all of them are.
+    counts: dict[Status, int]
 
 
 def add_schedule(
@@ -57,9 +76,14 @@ def schedule(tx: Transaction, name: str) -> Schedule:
     raise NotFound(unknown("schedule", name, [other.name for other in schedules.every(tx.db)]))
 
 
-def every(tx: Transaction) -> list[tuple[Schedule, int | None]]:
-    """Each with its latest task."""
-    return [(found, schedules.last_task(tx.db, found.id)) for found in schedules.every(tx.db)]
+def every(tx: Transaction) -> list[tuple[Schedule, Latest]]:
+    return [(found, _latest(tx, found)) for found in schedules.every(tx.db)]
+
+
+def _latest(tx: Transaction, found: Schedule) -> Latest:
+    made = schedules.latest_tasks(tx.db, found.id)
+    made.sort(key=lambda task: (_WORST_FIRST.index(task.status), -task.id))
+    return Latest(made[0] if made else None, dict(Counter(task.status for task in made)))
 
 
 def pause(tx: Transaction, name: str, *, paused: bool) -> Schedule:

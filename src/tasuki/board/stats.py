@@ -1,7 +1,7 @@
 """Spend, outcomes and durations."""
 
 from collections import Counter
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 from tasuki.board import caps
@@ -9,31 +9,46 @@ from tasuki.board.connection import Transaction
 from tasuki.domain import times
 from tasuki.store import listings, runs
 
+_DAY_AND_A_HALF = 36 * 3600 * 1000
+
 
 def stats(tx: Transaction, since: int = 0) -> dict[str, Any]:
     rows = runs.totals(tx.db, since)
-    spent, allowed = caps.spent_today(tx)
     profiles = [{"profile": name} | _sum(list(own)) for name, own in groupby(rows, key=lambda row: row[0])]
-    today = {"cost_usd": round(spent, 6), "budget_usd": allowed}
+    [(start, end)] = _last_days(tx, 1)
+    today = {"cost_usd": round(runs.spent_between(tx.db, start, end), 6), "budget_usd": caps.allowed_today(tx)}
     return {"tasks": listings.count_all(tx.db), **_sum(rows), "today": today, "profiles": profiles}
 
 
 def by_day(tx: Transaction, amount: int) -> dict[str, Any]:
-    """The last days, by this machine's calendar. A run's cost counts on the day that it started."""
-    found, until = [], times.next_midnight(tx.now)
+    """Return the figures of the last days. Money counts on the day that it was spent."""
+    days = _last_days(tx, amount)
+    figures = [
+        {
+            "day": times.day(start, tx.zone),
+            "runs": runs.started_between(tx.db, start, end),
+            "cost_usd": round(runs.spent_between(tx.db, start, end), 6),
+            "done": listings.count_done(tx.db, start, end),
+        }
+        for start, end in days
+    ]
+    return stats(tx, since=days[0][0]) | {"days": figures}
+
+
+def _last_days(tx: Transaction, amount: int) -> list[tuple[int, int]]:
+    """Return the start and end of each day up to today, in the time zone of the daily budget."""
+    midnights = [times.next_midnight(tx.now, tx.zone)]
     for _ in range(amount):
-        since = times.midnight(until - 1)
-        started, cost = runs.spent_between(tx.db, since, until)
-        done = listings.count_done(tx.db, since, until)
-        found.append({"day": times.day(since), "runs": started, "cost_usd": round(cost, 6), "done": done})
-        until = since
-    return stats(tx, until) | {"days": found[::-1]}
+        # A day can have 23 or 25 hours, so this looks forward from about noon of the day before it.
+        midnights.append(times.next_midnight(midnights[-1] - _DAY_AND_A_HALF, tx.zone))
+    return list(pairwise(reversed(midnights)))
 
 
 def _sum(rows: list[Any]) -> dict[str, Any]:
     outcomes: Counter[str] = Counter()
     for _, outcome, amount, *_ in rows:
-        outcomes[outcome or "running"] += amount
+        if amount:
+            outcomes[outcome or "running"] += amount
     tokens, costs, estimates, spent, longest = ([row[column] or 0 for row in rows] for column in range(3, 8))
     ended = outcomes.total() - outcomes.get("running", 0)
     return {

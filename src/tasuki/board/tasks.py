@@ -11,7 +11,9 @@ from tasuki.domain.errors import Cycle, Invalid, Refused
 from tasuki.domain.profiles import COMMAND, DECOMPOSER, Profile
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Draft, Orders, Task, Workspace
-from tasuki.store import links, tasks
+from tasuki.domain.tenants import tenant_name
+from tasuki.domain.text import Phrase
+from tasuki.store import history, links, tasks
 from tasuki.workflows.definition import Workflow
 
 _LONGEST_COMMAND = 100_000  # Linux refuses a single argument of more than 128 KiB
@@ -21,7 +23,7 @@ def existing(tx: Transaction, key: str | None, tenant: str | None) -> int | None
     """What came from elsewhere is there once, under whichever tenant."""
     if key and key.startswith(("github:", "hermes:")):
         return tasks.by_key_alone(tx.db, key)
-    return tasks.by_key(tx.db, key, tenant) if key else None
+    return tasks.by_key(tx.db, key, tenant_name(tenant)) if key else None
 
 
 def create(
@@ -47,7 +49,7 @@ def create(
         title=" ".join(draft.title.splitlines()).strip(),
         status=Status.TRIAGE if draft.orders.triage else Status.TODO,
         priority=draft.priority,
-        tenant=draft.tenant,
+        tenant=tenant_name(draft.tenant),
         key=draft.key,
         part_of=parent.id if parent else None,
         top=parent.top if parent else new,
@@ -100,49 +102,90 @@ def edit(
     start_at: int | None = None,
     profile: Profile | None = None,
     clear: Sequence[str] = (),
+    seen: int | None = None,
     **orders: Any,
 ) -> None:
-    """Change what is given; what `clear` names goes back to its default. A live run keeps its orders."""
-    if profile:
-        assign(tx, task_id, profile)
+    """Change what is given; what `clear` names goes back to its default. A live run keeps its orders.
+
+    `seen` is the board's last event when the person read the task.
+    """
     task = tx.task(task_id)
-    if "start_at" in clear and task.status in (Status.TRIAGE, Status.TODO, Status.READY):
-        start_at = 0
-    given = dict.fromkeys(clear) | {"title": title, "body": body, "priority": priority, "start_at": start_at} | orders
-    if not (changed := [name for name, value in given.items() if value is not None or name in clear]):
-        if profile:
-            return
+    orders = {name: value for name, value in orders.items() if value is not None}
+    columns = {"title": title, "body": body, "priority": priority, "start_at": start_at}
+    given = [name for name, value in (columns | orders).items() if value is not None]
+    changed = [*dict.fromkeys(clear), *given]
+    if not changed and not profile:
         raise Invalid("Nothing to change. `tasuki edit --help` lists what can be changed.")
-    if (task.workflow or task.step) and (start_at or orders.get("command") or orders.get("checks")):
+    if set(given) & set(clear):
+        raise Invalid("Give a setting a new value or clear it, not both.")
+    if profile and "command" in given:
+        raise Invalid(Phrase("Give either a profile or a shell command, not both."))
+    if (task.workflow or task.step) and {"start_at", "command", "checks"} & set(changed):
         raise Refused(f"#{task.id} belongs to a workflow, whose file decides what runs and when.")
-    if orders.get("budget") is not None and task.top != task.id:
+    if "budget" in changed and task.top != task.id:
         raise Refused(f"#{task.id} spends the budget of #{task.top}. Change that one.")
+    if seen is not None:
+        _refuse_if_changed_since(tx, task, seen, {*changed, "command"} if profile else set(changed))
+
+    if "command" in clear and task.orders.command:
+        _set_command(tx, task, None)
+    if profile:
+        assign(tx, task.id, profile)
+    if "command" in orders:
+        _set_command(tx, task, orders.pop("command"))
     if title is not None:
         tx.limits.check_title(title)
         tasks.update(tx.db, task.id, title=" ".join(title.splitlines()).strip())
-    if body is not None:
-        tx.limits.check_text("body", body)
-        tasks.update_texts(tx.db, task.id, body=body)
-    orders = {name: value for name, value in orders.items() if value is not None}
-    orders |= {name: getattr(Orders(), name) for name in clear if name != "start_at"}
+    if "body" in changed:
+        tx.limits.check_text("body", body or "")
+        tasks.update_texts(tx.db, task.id, body=body or "")
+    task = tx.task(task.id)
     parts = [task, *tx.steps(task.id).values()]
     check_model(orders.get("model"), [part.runner for part in parts])
-    for part in parts:
-        new_orders = replace(part.orders, **orders, triage=None if "command" in orders else part.orders.triage)
+    for part in parts:  # The workflow comes before its steps, because their defaults depend on it.
+        defaults = {name: _default(tx, part, name) for name in clear if name not in (*columns, "command")}
+        new_orders = replace(part.orders, **orders, **defaults)
         _check_orders(tx, new_orders)
-        staffing = (
-            _staffing(tx, None, new_orders, part.fleet, tx.workspace(part.workspace)) if "command" in orders else {}
-        )
-        tasks.update(
-            tx.db, part.id, orders=new_orders, priority=part.priority if priority is None else priority, **staffing
-        )
+        tasks.update(tx.db, part.id, orders=new_orders)
+        if "priority" in changed:
+            tasks.update(tx.db, part.id, priority=priority or 0)
     if start_at is not None:
         _refuse_if_started(task)
+    if "start_at" in changed:
         tasks.update(tx.db, task.id, start_at=start_at or None)
-    taken_up = task.status is Status.TRIAGE and ("command" in orders or (start_at and task.runner))
-    if taken_up or (start_at is not None and task.status in (Status.TODO, Status.READY)):
+    taken_up = task.status is Status.TRIAGE and ("command" in given or (start_at and task.runner))
+    if taken_up or ("start_at" in changed and task.status in (Status.TODO, Status.READY)):
         moves.requeue(tx, tx.task(task.id))
-    tx.event(task.id, "edited", fields=changed)
+    if changed:
+        tx.event(task.id, "edited", fields=changed)
+
+
+def _refuse_if_changed_since(tx: Transaction, task: Task, seen: int, fields: set[str]) -> None:
+    """Refuse to overwrite a change that the person has not seen. A profile takes the place of a command."""
+    for event in history.events(tx.db, [task.owner, task.id], seen, 2**31):
+        if event.kind == "edited":
+            theirs = set(event.data.get("fields", ()))
+        else:
+            theirs = {"command"} if event.kind == "assigned" else set()
+        if theirs & fields:
+            raise Refused(Phrase("Nothing was saved, because somebody has changed this since you read it."))
+
+
+def _set_command(tx: Transaction, task: Task, command: str | None) -> None:
+    orders = replace(task.orders, command=command, triage=None)
+    staffing = _staffing(tx, None, orders, task.fleet, tx.workspace(task.workspace))
+    tasks.update(tx.db, task.id, orders=orders, **staffing)
+
+
+def _default(tx: Transaction, task: Task, name: str) -> Any:
+    """Return the value of a cleared setting. A step gets it from the workflow's file, or else from its workflow."""
+    if not task.step or name not in ("model", "attempts", "max_runtime", "ask_after"):
+        return getattr(Orders(), name)
+    root = tx.task(task.owner)
+    inherited = getattr(tx.workflow(root).step(task.step), name) or getattr(root.orders, name)
+    if name == "ask_after":
+        return inherited or tx.limits.ask_after
+    return inherited
 
 
 def assign(tx: Transaction, task_id: int, profile: Profile) -> None:
@@ -151,6 +194,12 @@ def assign(tx: Transaction, task_id: int, profile: Profile) -> None:
         raise Refused(f"#{task.id} is not done by a profile. Assign one of a workflow's working steps.")
     if task.status is Status.RUNNING:
         raise Refused(f"#{task.id} is running. Wait for it, or cancel it, assign it and retry.")
+    if task.orders.command and task.step:
+        raise Refused(f"#{task.id} belongs to a workflow, whose file decides what runs and when.")
+    if task.orders.command:
+        raise Refused(
+            Phrase("#{id} runs a shell command. To give it to a profile, edit it and clear the command.", id=task.id)
+        )
     staff(tx, task, profile)
     if task.parked and task.status is Status.TODO:
         moves.release(tx, tx.task(task.id))
@@ -163,7 +212,6 @@ def staff(tx: Transaction, task: Task, profile: Profile) -> None:
     same_vendor = not task.by_agent or task.runner == profile.runner
     orders = replace(
         task.orders,
-        command=None,
         model=task.orders.model if same_vendor else None,
         triage=task.orders.triage if profile.name == DECOMPOSER else None,
     )

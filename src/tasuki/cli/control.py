@@ -13,22 +13,24 @@ from tasuki.domain.states import Status
 from tasuki.domain.text import count
 
 _which = options.several(
-    click.argument("task", type=ID, metavar="[ID]", required=False),
+    click.argument("ids", type=ID, metavar="[ID]...", nargs=-1),
     options.filters,
     click.option("--dry-run", is_flag=True, help="Only list what the filter finds."),
 )
 
 
-@command("retry", "7", "--fleet 12", "--status cancelled --tenant acme")
+@command("retry", "7", "7 8 9", "--fleet 12", "--status cancelled --tenant acme")
 @_which
-def retry(app: App, task: int | None, dry_run: bool, **narrow: Any) -> None:
+def retry(app: App, ids: tuple[int, ...], dry_run: bool, **narrow: Any) -> None:
     """Run a blocked, cancelled or finished task again.
 
-    In place of an id, filters choose many: the blocked ones among them, unless --status says otherwise.
+    Several tasks run in the order of their dependencies. In place of ids, filters choose many: the blocked ones among
+    them, unless --status says otherwise.
     """
-    if _one(task, dry_run, narrow) and task is not None:
-        app.board.retry(task)
-        app.changed(task, "Reopened")
+    _require_ids_or_filters(ids, dry_run, narrow)
+    if ids:
+        app.board.bulk_retry(ids)
+        describing.changed(app, ids, "Reopened")
     else:
         _many(
             app, app.board.to_retry if dry_run else app.board.retry_many, "Reopened", narrow, [Status.BLOCKED], dry_run
@@ -37,15 +39,16 @@ def retry(app: App, task: int | None, dry_run: bool, **narrow: Any) -> None:
 
 @command("cancel", "7", "--fleet 12", "--to researcher --status ready")
 @_which
-def cancel(app: App, task: int | None, dry_run: bool, **narrow: Any) -> None:
+def cancel(app: App, ids: tuple[int, ...], dry_run: bool, **narrow: Any) -> None:
     """Stop a task, with its steps and subtasks. Its files are kept.
 
-    In place of an id, filters choose many unfinished ones.
+    In place of ids, filters choose many unfinished ones.
     """
-    if _one(task, dry_run, narrow) and task is not None:
-        app.board.cancel(task)
+    _require_ids_or_filters(ids, dry_run, narrow)
+    if ids:
+        app.board.bulk_cancel(ids)
         await_stopping(app)
-        app.changed(task, "Cancelled")
+        describing.changed(app, ids, "Cancelled")
     elif any(Status(status).ended for status in narrow["status"]):
         raise click.UsageError("Only unfinished tasks can be cancelled.")
     else:
@@ -58,13 +61,12 @@ def await_stopping(app: App) -> None:
         output.note(f"Run {run.id} of #{run.task} is still being stopped.")
 
 
-def _one(task: int | None, dry_run: bool, narrow: dict[str, Any]) -> bool:
+def _require_ids_or_filters(ids: tuple[int, ...], dry_run: bool, narrow: dict[str, Any]) -> None:
     """An empty filter, as from a variable that is not set, must not come to mean everything."""
     if any(isinstance(value, str) and not value.strip() for value in narrow.values()):
         raise click.UsageError("A filter is empty.")
-    if (task is None) != bool(options.given(narrow)) or (dry_run and task is not None):
+    if bool(ids) == bool(options.given(narrow)) or (dry_run and ids):
         raise click.UsageError("Give either an id or filters, such as --fleet or --status.")
-    return task is not None
 
 
 def _many(

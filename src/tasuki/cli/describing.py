@@ -1,12 +1,13 @@
 """The board's JSON, for people to read."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
 from tasuki.cli.app import App
 from tasuki.cli.output import indented, table
 from tasuki.domain import times
-from tasuki.domain.text import clip, dollars, one_line
+from tasuki.domain.text import clip, count, dollars, one_line
 
 Document = dict[str, Any]
 
@@ -14,6 +15,16 @@ Document = dict[str, Any]
 def task_table(tasks: list[Document]) -> str:
     rows = ([task["id"], task["status"], task["assignee"] or "-", task["title"], task["waiting"]] for task in tasks)
     return table(["ID", "STATUS", "PROFILE", "TITLE", "WAITS"], rows)
+
+
+def changed(app: App, ids: Sequence[int], verb: str) -> None:
+    """Print the task that a command changed or, if it changed several, a table of them."""
+    if len(ids) == 1:
+        app.changed(ids[0], verb)
+        return
+    tasks = app.board.outlines(list(dict.fromkeys(ids)))
+    app.reply(tasks, f"{verb} {count(len(tasks), 'task')}.\n{task_table(tasks)}")
+    app.mention_dispatcher()
 
 
 def task(app: App, task: Document) -> str:

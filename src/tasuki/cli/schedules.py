@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 import click
 
+from tasuki.board.schedules import Latest
 from tasuki.cli import adding, describing, options, output
 from tasuki.cli.app import App, command
 from tasuki.config import filling
@@ -154,15 +155,24 @@ def _list(app: App) -> None:
             item.cron,
             item.zone,
             _shown(item, item.next_at) or "paused",
-            last and f"#{last} {app.board.task(last).status}",
+            _standing(last),
             _shown(item, item.skipped_at),
         ]
         for item, last in found
     )
     headings = ["NAME", "CRON", "ZONE", "NEXT", "LATEST", "LAST SKIPPED"]
-    documents = [schedules.document(item) | {"latest": last} for item, last in found]
+    documents = [schedules.document(item) | schedules.latest_document(last) for item, last in found]
     app.reply(documents, lambda: output.table(headings, rows) if found else "No schedules.")
     app.mention_dispatcher()
+
+
+def _standing(latest: Latest) -> str:
+    if not latest.task:
+        return ""
+    text = f"#{latest.task.id} {latest.task.status}"
+    if sum(latest.counts.values()) > 1:
+        text += " (" + ", ".join(f"{amount:,} {status}" for status, amount in latest.counts.items()) + ")"
+    return text
 
 
 def _listed(found: Schedule, slots: list[int]) -> str:

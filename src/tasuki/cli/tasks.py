@@ -5,7 +5,7 @@ from typing import Any, TextIO
 
 import click
 
-from tasuki.cli import options, output
+from tasuki.cli import describing, options, output
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID, PROFILE
 from tasuki.desk import tasks as desk
@@ -28,7 +28,7 @@ _after = click.option("--after", type=ID, multiple=True, required=True, help="Th
     type=click.Choice([name.replace("_", "-") for name in desk.CLEARABLE]),
     multiple=True,
     metavar="OPTION",
-    help="Back to its default, such as at or model. Repeatable.",
+    help="Back to its default, such as at, model or run. Repeatable.",
 )
 def edit(app: App, task: int, body: str | None, body_file: TextIO | None, **changes: Any) -> None:
     """Change a task. Its next run gets the change."""
@@ -39,14 +39,17 @@ def edit(app: App, task: int, body: str | None, body_file: TextIO | None, **chan
     app.changed(task, "Edited")
 
 
-@command("assign", "7 implementer")
-@click.argument("task", type=ID, metavar="ID")
+@command("assign", "7 implementer", "7 8 9 implementer")
+@click.argument("ids", type=ID, metavar="ID...", nargs=-1, required=True)
 @click.argument("profile", type=PROFILE)
-def assign(app: App, task: int, profile: str) -> None:
-    """Give a task to a profile, as that profile's file is now."""
-    desk.assign(app.board, app.drafter, task, profile)
+def assign(app: App, ids: tuple[int, ...], profile: str) -> None:
+    """Give tasks to a profile, as that profile's file is now.
+
+    A task with a shell command is refused. `tasuki edit ID --clear run` removes the command.
+    """
+    desk.assign(app.board, app.drafter, ids, profile)
     app.pass_on_notices()
-    app.changed(task, "Assigned")
+    describing.changed(app, ids, "Assigned")
 
 
 @command("link", "8 --after 7")
@@ -114,10 +117,10 @@ def attach(app: App, task: int, file: Path) -> None:
     app.reply(app.show(task), f"Attached {file.name} to #{task}.")
 
 
-@command("archive", "7", "7 --undo")
-@click.argument("task", type=ID, metavar="ID")
-@click.option("--undo", is_flag=True, help="Show it again.")
-def archive(app: App, task: int, undo: bool) -> None:
-    """Hide a task that has ended."""
-    app.board.archive(task, archived=not undo)
-    app.changed(task, "Restored" if undo else "Archived")
+@command("archive", "7", "7 8 9", "7 --undo")
+@click.argument("ids", type=ID, metavar="ID...", nargs=-1, required=True)
+@click.option("--undo", is_flag=True, help="Show them again.")
+def archive(app: App, ids: tuple[int, ...], undo: bool) -> None:
+    """Hide tasks that have ended."""
+    app.board.bulk_archive(ids, archived=not undo)
+    describing.changed(app, ids, "Restored" if undo else "Archived")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tasuki.board import Board
-from tasuki.board.schedules import Occurrence
+from tasuki.board.schedules import Latest, Occurrence
 from tasuki.config import orders
 from tasuki.config.drafts import Drafter, Order
 from tasuki.desk import issues
@@ -80,3 +80,7 @@ def document(schedule: Schedule) -> dict[str, Any]:
         "skipped_at": times.iso(schedule.skipped_at),
         "request": {name: value for name, value in request.items() if value is not None},
     }
+
+
+def latest_document(latest: Latest) -> dict[str, Any]:
+    return {"latest": latest.task.id if latest.task else None, "latest_counts": latest.counts}

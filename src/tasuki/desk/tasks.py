@@ -10,14 +10,14 @@ from tasuki.config import mentions
 from tasuki.config.drafts import Drafter, Request
 from tasuki.domain.profiles import RESOLVER, Profile
 from tasuki.domain.runs import Run
-from tasuki.domain.tasks import Draft, Kind
+from tasuki.domain.tasks import Draft, Kind, Task
 from tasuki.domain.text import one_line
 from tasuki.domain.times import parse_time
 from tasuki.host import locks, tree
 
 # The options that can be taken off a task again, with their names on the board.
-CLEARABLE = {name: name for name in ("model", "budget", "attempts", "max_runtime", "ask_after")}
-CLEARABLE |= {"at": "start_at", "check": "checks", "skill": "skills"}
+CLEARABLE = {name: name for name in ("body", "priority", "model", "budget", "attempts", "max_runtime", "ask_after")}
+CLEARABLE |= {"run": "command", "at": "start_at", "check": "checks", "skill": "skills"}
 
 
 def addressed(drafter: Drafter, request: Request) -> Request:
@@ -38,16 +38,34 @@ def edit(board: Board, drafter: Drafter, task: int, **changes: Any) -> None:
     changes["clear"] = [CLEARABLE[name] for name in changes.pop("clear", ())]
     changes["command"], changes["checks"] = changes.pop("run", None), changes.pop("check", None)
     changes["skills"] = drafter.skills(skills, repo) if (skills := changes.pop("skill", None)) else None
-    changes["start_at"] = parse_time(at, board.now()) if (at := changes.pop("at", None)) else None
-    if to := changes.pop("to", None):
+    at, to = changes.pop("at", None), changes.pop("to", None)
+    if at is not None:
+        changes["start_at"] = parse_time(at, board.now())
+    if to is not None:
         changes["profile"] = drafter.catalog_of(repo).profile(to)
     elif changes.get("title") and not changes["command"]:
         changes["profile"], changes["title"] = _mentioned(drafter, changes["title"], repo)
+    before = board.task(task)
     board.edit(task, **changes)
+    if "model" not in changes["clear"]:
+        _tell_if_model_dropped(board, drafter, before)
 
 
-def assign(board: Board, drafter: Drafter, task: int, profile: str) -> None:
-    board.assign(task, drafter.catalog_of(board.job(task).origin.repo).profile(profile))
+def assign(board: Board, drafter: Drafter, ids: Sequence[int], profile: str) -> None:
+    """Give all the tasks to a profile, or none of them. Each gets the profile of its own repository."""
+    jobs = [board.job(task) for task in ids]
+    board.bulk_assign({job.task.id: drafter.catalog_of(job.origin.repo).profile(profile) for job in jobs})
+    for job in jobs:
+        _tell_if_model_dropped(board, drafter, job.task)
+
+
+def _tell_if_model_dropped(board: Board, drafter: Drafter, before: Task) -> None:
+    after = board.task(before.id)
+    if before.orders.model and after.orders.model is None:
+        drafter.catalog().notices.append(
+            f"#{after.id} no longer has the model {before.orders.model}, "
+            f"because that was for {before.runner} and {after.assignee} runs on {after.runner}."
+        )
 
 
 def comment(board: Board, drafter: Drafter, task: int, text: str) -> int | None:

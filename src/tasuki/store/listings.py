@@ -6,6 +6,7 @@ from typing import Any, Literal
 from tasuki.domain.immutable import immutable
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Task
+from tasuki.domain.tenants import tenant_name
 from tasuki.domain.text import folded
 from tasuki.store.database import Database, marks
 
@@ -57,8 +58,8 @@ def count_all(db: Database, fleet: int | None = None) -> dict[str, int]:
 
 
 def count_done(db: Database, since: int, until: int) -> int:
-    among = f"status = 'done' AND archived IN (0, 1) AND {_ENDED} >= ? AND {_ENDED} < ? AND step IS NULL"
-    return int(db.value(f"SELECT count(*) FROM tasks WHERE {among}", since, until))
+    """Count the tasks that became done in this time, also those that were reopened later."""
+    return int(db.value("SELECT count(DISTINCT task) FROM completions WHERE at >= ? AND at < ?", since, until))
 
 
 def tally(db: Database, task: int, **changes: Any) -> None:
@@ -90,7 +91,7 @@ def _where(wanted: Filter) -> tuple[str, list[Any]]:
     terms: list[tuple[str, list[Any]]] = [("archived = ?", [wanted.archived])]
     if wanted.statuses:
         terms.append((f"status IN ({marks(len(wanted.statuses))})", list(wanted.statuses)))
-    for column, name in (("assignee", wanted.assignee), ("tenant", wanted.tenant)):
+    for column, name in (("assignee", wanted.assignee), ("tenant", tenant_name(wanted.tenant))):
         if name is not None:
             terms.append((f"coalesce({column}, '') = ?", [name]))
     if wanted.fleet is not None:

@@ -54,11 +54,19 @@ def report(db: Database, run: int) -> str:
 
 
 def totals(db: Database, since: int) -> list[Any]:
-    """Rows of profile, outcome, runs, tokens, cost, whether any cost is an estimate, total and longest time."""
+    """Return rows of profile, outcome, runs, tokens, cost, whether any cost is an estimate, total and longest time.
+
+    A run that started earlier adds only what it has spent since then.
+    """
     return db.rows(
         """SELECT profile, outcome, count(*), sum(tokens), sum(cost_usd), max(cost_estimated),
                   sum(ended_at - started_at), max(ended_at - started_at)
-           FROM runs WHERE started_at >= ? GROUP BY profile, outcome ORDER BY profile, outcome""",
+           FROM runs WHERE started_at >= ? GROUP BY profile, outcome
+           UNION ALL SELECT profile, outcome, 0, 0, sum(charges.cost_usd), max(cost_estimated), 0, 0
+           FROM charges JOIN runs ON runs.id = charges.run WHERE at >= ? AND started_at < ? GROUP BY profile, outcome
+           ORDER BY 1, 2""",
+        since,
+        since,
         since,
     )
 
@@ -101,8 +109,19 @@ def spent_beneath(db: Database, task: int) -> tuple[float | None, bool]:
     return cost, bool(estimated)
 
 
-def spent_between(db: Database, since: int, until: int) -> tuple[int, float]:
-    """How many runs started, and what they cost."""
-    sql = "SELECT count(*), coalesce(sum(cost_usd), 0) FROM runs WHERE started_at >= ? AND started_at < ?"
-    [(amount, cost)] = db.rows(sql, since, until)
-    return amount, cost
+def charge(db: Database, run: int, at: int, cost_usd: float) -> None:
+    db.rows(
+        """INSERT INTO charges (at, run, cost_usd) VALUES (?, ?, ?)
+           ON CONFLICT (at, run) DO UPDATE SET cost_usd = charges.cost_usd + excluded.cost_usd""",
+        at,
+        run,
+        cost_usd,
+    )
+
+
+def spent_between(db: Database, since: int, until: int) -> float:
+    return float(db.value("SELECT coalesce(sum(cost_usd), 0) FROM charges WHERE at >= ? AND at < ?", since, until))
+
+
+def started_between(db: Database, since: int, until: int) -> int:
+    return int(db.value("SELECT count(*) FROM runs WHERE started_at >= ? AND started_at < ?", since, until))

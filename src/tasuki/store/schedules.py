@@ -49,6 +49,18 @@ def last_occurrence(db: Database, schedule: int, subject: str, *, done: bool = F
     return db.first(Task, f"{among} {wanted} ORDER BY slot DESC", schedule, subject)
 
 
-def last_task(db: Database, schedule: int) -> int | None:
-    found: int | None = db.value("SELECT max(task) FROM occurrences WHERE schedule = ?", schedule)
-    return found
+def latest_tasks(db: Database, schedule: int) -> list[Task]:
+    """Find the tasks of the last slot that made any, and each other subject's last task if it is unfinished."""
+    return db.select(
+        Task,
+        """tasks JOIN occurrences ON occurrences.task = tasks.id
+           JOIN (WITH RECURSIVE subjects (name) AS (
+                     SELECT min(subject) FROM occurrences WHERE schedule = ?
+                     UNION ALL SELECT (SELECT min(subject) FROM occurrences WHERE schedule = ? AND subject > name)
+                     FROM subjects WHERE name IS NOT NULL)
+                 SELECT name, (SELECT max(slot) FROM occurrences WHERE schedule = ? AND subject = name) AS last
+                 FROM subjects) AS latest ON subject = latest.name AND slot = latest.last
+           WHERE schedule = ? AND (ended_at IS NULL
+               OR slot = (SELECT slot FROM occurrences WHERE schedule = ? ORDER BY task DESC LIMIT 1))""",
+        *[schedule] * 5,
+    )

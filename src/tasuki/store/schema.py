@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from tasuki.domain.errors import StorageError
+from tasuki.domain.tenants import INVISIBLE
 from tasuki.store.database import Database, Mode
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
@@ -48,6 +49,7 @@ def _identity(db: Database) -> tuple[str, int]:
 def _apply(db: Database, migrations: list[Path]) -> None:
     for migration in migrations:
         sql = migration.read_text("utf-8")
+        sql = sql.replace("{invisible}", f"'{INVISIBLE}'")
         for token, meaning in db.DIALECT.items():
             sql = sql.replace(token, meaning)
         db.rows(sql)

@@ -21,6 +21,8 @@ TABLES = {
     "links": "task, dependency",
     "workspaces": "id",
     "runs": "id",
+    "charges": "at, run",
+    "completions": "at, task",
     "transcripts": "id",
     "questions": "id",
     "comments": "id",

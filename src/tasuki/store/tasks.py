@@ -23,6 +23,12 @@ def update(db: Database, task: int, **values: Any) -> None:
     if "status" in values or "archived" in values:
         listings.tally(db, task, **values)
     db.update("tasks", task, **values)
+    if values.get("status") == Status.DONE:
+        db.rows(
+            """INSERT INTO completions (at, task) SELECT ended_at, id FROM tasks WHERE id = ? AND step IS NULL
+               ON CONFLICT DO NOTHING""",
+            task,
+        )
 
 
 def get(db: Database, task: int) -> Task | None:

@@ -102,7 +102,7 @@ def profile_page(visit: Here, name: Text, search: Text | None = None, offset: Po
 def schedules_page(visit: Here) -> HTMLResponse:
     board = visit.board
     rows = [
-        (found, schedules.upcoming(found, board.now(), 3 * bool(found.next_at)), latest and board.task(latest))
+        (found, schedules.upcoming(found, board.now(), 3 * bool(found.next_at)), latest)
         for found, latest in board.all_schedules()
     ]
     return page(visit, "schedules.html", rows=rows)

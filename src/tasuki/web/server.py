@@ -19,7 +19,7 @@ from starlette.staticfiles import StaticFiles
 from tasuki.domain import errors
 from tasuki.domain.text import plain
 from tasuki.web import language, pages, rendering, task_pages
-from tasuki.web.api import boards, history, profiles, schedules, tasks
+from tasuki.web.api import boards, bulk, history, profiles, schedules, tasks
 from tasuki.web.api.bodies import Problem
 from tasuki.web.guard import Guard, problem
 from tasuki.web.tokens import Tokens
@@ -40,7 +40,7 @@ def application(gateway: Gateway, tokens: Tokens, proxies: Sequence[str] = ()) -
     )
     app.state.gateway = gateway
     failures: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem, "description": "Refused"}}
-    for module in (tasks, history, profiles, schedules, boards):
+    for module in (tasks, bulk, history, profiles, schedules, boards):
         app.include_router(module.router, prefix="/api", responses=failures)
     app.include_router(pages.router, include_in_schema=False)
     app.include_router(task_pages.router, include_in_schema=False)

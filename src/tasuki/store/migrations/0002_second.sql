@@ -19,3 +19,34 @@ WHERE latest.data = '{"note":' || notes.id || '}';
 UPDATE notes SET shared = 0, repo = coalesce(workspaces.repo, workspaces.path)
 FROM tasks JOIN workspaces ON workspaces.id = tasks.workspace
 WHERE tasks.id = notes.task;
+
+-- Tenants that differ only by spaces around their names become one. A key is unique within a tenant,
+-- so of two tasks with the same key, the later one or the one with spaces gets its id added to the key.
+UPDATE tasks SET key = key || ' #' || id
+WHERE key IS NOT NULL AND tenant <> trim(tenant, {invisible}) AND EXISTS (
+    SELECT 1 FROM tasks AS other
+    WHERE other.key = tasks.key AND trim(other.tenant, {invisible}) = trim(tasks.tenant, {invisible})
+    AND (other.id < tasks.id OR other.tenant = trim(other.tenant, {invisible})));
+UPDATE tasks SET tenant = trim(tenant, {invisible}) WHERE trim(tenant, {invisible}) NOT IN (tenant, '');
+UPDATE runs SET tenant = trim(tenant, {invisible}) WHERE trim(tenant, {invisible}) NOT IN (tenant, '');
+UPDATE notes SET tenant = trim(tenant, {invisible}) WHERE trim(tenant, {invisible}) NOT IN (tenant, '');
+
+-- What a run cost, by the time when it was reported. A run can spend on more than one day.
+CREATE TABLE charges (
+    at BIGINT NOT NULL,
+    run BIGINT NOT NULL REFERENCES runs,
+    cost_usd DOUBLE PRECISION NOT NULL,
+    PRIMARY KEY (at, run)
+);
+INSERT INTO charges SELECT started_at, id, cost_usd FROM runs WHERE cost_usd <> 0;
+
+-- Each time that a task, other than a step, became done. A row stays when its task is reopened.
+CREATE TABLE completions (
+    at BIGINT NOT NULL,
+    task BIGINT NOT NULL REFERENCES tasks,
+    PRIMARY KEY (at, task)
+);
+INSERT INTO completions
+SELECT ended_at, id FROM tasks WHERE status = 'done' AND step IS NULL
+UNION SELECT events.at, tasks.id FROM events JOIN tasks ON tasks.id = events.task
+WHERE events.kind = 'status' AND events.data LIKE '%"status":"done"%' AND tasks.step IS NULL;

@@ -13,6 +13,7 @@ _WHOLE = BeforeValidator(lambda value: int(value) if isinstance(value, float) an
 
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 Id = Annotated[int, Field(ge=1, le=2**53), Strict(), _WHOLE]
+EventId = Annotated[int, Field(ge=0, le=2**53), Strict(), _WHOLE]
 Priority = Annotated[int, Field(ge=-_LARGEST, le=_LARGEST), Strict(), _WHOLE]
 Flag = Annotated[bool, Strict()]
 IdInPath = Annotated[int, Path(ge=1, le=2**53)]
@@ -45,13 +46,14 @@ class Described(Body):
 
 
 class Edit(Described):
-    """Only what is given changes. A null sets a limit, the model or the start time back to its default."""
+    """Only what is given changes. A null sets a field back to its default, but `title` and `to` have none."""
 
     title: Text | None = None
     to: Text | None = None
     run: Text | None = None
     check: list[Text] | None = None
     at: Text | None = Field(None, examples=["2027-03-01 09:00"])
+    seen: EventId | None = Field(None, description="Refuse the edit if one of its fields has changed after this event.")
 
 
 class Placed(Described):
@@ -103,6 +105,23 @@ class Answer(Body):
 
 class Move(Body):
     status: Status
+
+
+class Selection(Body):
+    ids: list[Id] = Field(min_length=1, max_length=1000)
+
+
+class BulkMove(Selection):
+    status: Status
+
+
+class BulkAssign(Selection):
+    to: Text
+
+
+class BulkResult(BaseModel):
+    tasks: list[shapes.Outline]
+    notices: list[str]
 
 
 class Link(Body):

@@ -15,13 +15,11 @@ router = APIRouter(prefix="/schedules", tags=["schedules"])
 
 @router.get("")
 def list_schedules(visit: Here) -> list[dict[str, Any]]:
-    """Each with its latest task and its next three times."""
+    """Each comes with its next three times. Of a fleet's tasks, `latest` is the one that most needs a look."""
     return [
         schedules.document(found)
-        | {
-            "latest": latest,
-            "next": list(map(iso, schedules.upcoming(found, visit.board.now(), 3 * bool(found.next_at)))),
-        }
+        | schedules.latest_document(latest)
+        | {"next": list(map(iso, schedules.upcoming(found, visit.board.now(), 3 * bool(found.next_at))))}
         for found, latest in visit.board.all_schedules()
     ]
 

@@ -8,7 +8,7 @@ from tasuki.board import shapes
 from tasuki.config import drafts
 from tasuki.desk import reviews, tasks, workflows
 from tasuki.domain import fields
-from tasuki.domain.errors import Refused
+from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.profiles import key
 from tasuki.domain.states import Status
 from tasuki.store.listings import Filter
@@ -80,10 +80,15 @@ def show_task(visit: Here, id: IdInPath) -> Any:
 
 @router.patch("/tasks/{id}", response_model=Changed)
 def edit_task(visit: Here, id: IdInPath, body: bodies.Edit) -> Any:
-    given = body.model_dump(exclude_none=True, exclude_unset=True)
+    given = body.model_dump(exclude_unset=True, exclude={"seen"})
+    emptied = [name for name, value in given.items() if value in (None, [])]
+    for name in emptied:
+        if name not in tasks.CLEARABLE:
+            raise Invalid(f"{name} cannot be empty. Give it a value, or leave it out.")
+        del given[name]
     typed = fields.read(drafts.Request, {"title": ""} | given)
-    clear = [name for name in body.model_fields_set & tasks.CLEARABLE.keys() if getattr(body, name) in (None, [])]
-    tasks.edit(visit.board, visit.drafter, id, clear=clear, **{name: getattr(typed, name) for name in given})
+    changes = {name: getattr(typed, name) for name in given}
+    tasks.edit(visit.board, visit.drafter, id, clear=emptied, seen=body.seen, **changes)
     return visit.changed(id)
 
 

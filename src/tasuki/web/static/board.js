@@ -34,9 +34,11 @@ export function clearPicked() {
   return had;
 }
 
-// Those that are refused stay selected.
-async function each(ids, request) {
-  for (const id of ids) if (await request(`/api/tasks/${id}`)) picked.delete(id);
+// It changes all the tasks or none. After a refusal they stay selected.
+async function bulk(action, ids, details) {
+  const reply = await call("post", `/api/bulk/${action}`, { ids: ids.map(Number), ...details });
+  if (reply) ids.forEach((id) => picked.delete(id));
+  else if (ids.length > 1) toast(document.getElementById("picked").dataset.refused);
   refresh();
 }
 
@@ -45,7 +47,7 @@ async function move(ids, status) {
   const any = (mark) => ids.some((id) => document.querySelector(`#card-${id}[data-${mark}]`));
   const again = any("ended") && reopening;
   if (await confirmed({ cancelled: cancelling, done: any("paused") && finishing, ready: again, todo: again }[status])) {
-    each(ids, (task) => call("post", `${task}/move`, { status }));
+    bulk("move", ids, { status });
   }
 }
 
@@ -63,8 +65,8 @@ on("click", "[data-each]", ({ dataset }) => {
   const to = document.getElementById("assign-picked");
   if (dataset.each === "move") offerMove();
   if (dataset.each === "clear") clearPicked();
-  if (dataset.each === "archive") each([...picked], (task) => call("post", `${task}/archive`));
-  if (dataset.each === "assign") to.value ? each([...picked], (task) => call("patch", task, { to: to.value })) : to.focus();
+  if (dataset.each === "archive") bulk("archive", [...picked]);
+  if (dataset.each === "assign") to.value ? bulk("assign", [...picked], { to: to.value }) : to.focus();
 });
 
 function hover(column) {

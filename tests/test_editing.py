@@ -1,0 +1,98 @@
+"""What a person enters is stored as they meant it, or refused."""
+
+import pytest
+
+from tasuki import Board
+from tasuki.domain.errors import Invalid, Refused
+from tasuki.domain.runs import Ending
+from tasuki.domain.states import Outcome
+from tasuki.domain.tasks import Draft, Orders
+from tasuki.store.listings import Filter
+from tasuki.workflows.definition import parse
+from tasuki.workflows.plans import Plan
+
+
+def test_a_profile_replaces_a_shell_command_only_after_that_is_cleared(tasuki, board):
+    task = board.add(Draft("t", orders=Orders(command="make all")))
+    board.end(board.claim("me", task).id, Ending(Outcome.COMPLETED, "Done."))
+    assert "runs a shell command" in tasuki.refused("assign", task, "planner")
+    assert "runs a shell command" in tasuki.refused("edit", task, "--title", "@planner t")
+    assert board.show(task)["run"] == "make all"
+
+    edited = tasuki.json("edit", task, "--clear", "run", "--title", "@planner t")
+    assert (edited["run"], edited["assignee"]) == (None, "planner")
+    assert tasuki.json("edit", task, "--clear", "run")["assignee"] == "planner"
+
+
+def test_the_person_is_told_when_a_new_profile_cannot_use_the_model(tasuki):
+    tasuki.profile("first", runner="claude"), tasuki.profile("second", runner="codex")
+    task = tasuki.add("t", "--to", "first", "--model", "opus")
+    assert "no longer has the model opus" in tasuki("assign", task, "second").stderr
+
+
+def test_an_emptied_field_is_cleared_or_refused(board, gateway):
+    def patch(**body):
+        return gateway("PATCH", "/api/tasks/1", body)
+
+    board.add(Draft("t", "text", Orders(command="true"), priority=5, start_at=2**42))
+    board.cancel(1)
+    task = patch(title="new", priority=None, body=None, run=None, at=None).json
+    assert [task[name] for name in ("priority", "body", "run", "start_at")] == [0, "", None, None]
+    for wrong in ({"title": None}, {"to": None}, {"to": ""}, {"at": ""}, {"to": "planner", "run": "true"}):
+        assert patch(priority=7, **wrong).status in (400, 404), wrong
+    assert board.task(1).priority == 0
+
+
+@pytest.fixture
+def workflow(board):
+    steps = {"build": {"run": "make", "must_pass": ["make test"], "attempts": 7}}
+    return board.add_plan(Plan(Draft("goal"), parse("flow", {"steps": steps})))
+
+
+@pytest.mark.parametrize("task", [1, 2])
+@pytest.mark.parametrize("name", ["checks", "command", "start_at"])
+def test_clearing_cannot_change_what_a_workflow_runs(board, workflow, task, name):
+    with pytest.raises(Refused, match="belongs to a workflow"):
+        board.edit(task, clear=[name])
+    assert (board.task(2).orders.command, board.task(2).orders.checks) == ("make", ("make test",))
+
+
+def test_a_cleared_setting_of_a_step_goes_back_to_the_workflows_file(board, workflow):
+    board.edit(workflow, attempts=1)
+    board.edit(workflow, clear=["attempts"])
+    assert [board.task(task).orders.attempts for task in (1, 2)] == [None, 7]
+    with pytest.raises(Refused, match="spends the budget of #1"):
+        board.edit(2, clear=["budget"])
+    with pytest.raises(Invalid, match="not both"):
+        board.edit(workflow, attempts=2, clear=["attempts"])
+
+
+def test_an_edit_does_not_overwrite_one_that_its_author_has_not_seen(board, gateway):
+    board.add(Draft("t"))
+    note = board.remember("planner", None, "First.")
+    seen = board.pulse().event
+    [read] = gateway("GET", "/api/profiles/planner/notes").json
+    board.edit(1, body="Newer.")
+    board.correct_note("planner", None, note.id, "Newer.")
+
+    assert gateway("PATCH", "/api/tasks/1", {"body": "Older.", "seen": seen}).status == 409
+    assert gateway("PATCH", "/api/tasks/1", {"title": "other", "seen": seen}).json["body"] == "Newer."
+    assert gateway("PUT", "/api/profiles/planner/notes/1", {"text": "Older.", "seen": read["written_at"]}).status == 409
+    assert [note.text for note in board.recall("planner", None)] == ["Newer."]
+
+
+def test_spaces_around_a_tenants_name_make_no_second_tenant(tasuki, board, gateway, monkeypatch):
+    for name, value in tasuki.env.items():
+        monkeypatch.setenv(name, value)
+    first = tasuki.add("cli", "--tenant", "acme ", "--key", "k")
+    assert gateway("POST", "/api/tasks", {"title": "same", "tenant": "\u3000acme", "key": "k"}).json["id"] == first
+    tasuki("import", "-", stdin='{"title": "imported", "tenant": " acme"}')
+    with Board() as python:
+        python.add("python", tenant="acme\u00a0")
+        assert [task["tenant"] for task in python.list(tenant=" acme ")] == ["acme"] * 3
+    assert len(gateway("GET", "/api/tasks?tenant=acme%20").json) == 3
+
+    assert board.remember("planner", "acme ", "A fact.").tenant == "acme"
+    assert len(board.recall("planner", " acme")) == 1
+    board.add(Draft("for no tenant"))
+    assert board.matching(Filter(tenant=" ")) == []
