@@ -1,9 +1,11 @@
 """The gateway as a script sees it."""
 
+import hashlib
 import json
 import re
 import subprocess
 
+import psutil
 import pytest
 from browser import Gateway
 from harness import BIN, ROOT, alive, until
@@ -12,41 +14,75 @@ from tasuki.domain.states import CHOICES, Ask, Outcome, Status
 from tasuki.web import language
 
 
-def cookie_of(gateway):
-    return gateway("GET", f"/?token={gateway.token}", Authorization=None).headers["Set-Cookie"].partition(";")[0]
-
-
 def test_every_route_needs_the_token_the_host_and_the_origin(gateway):
     paths = gateway("GET", "/api/openapi.json").json["paths"]
     routes = [(method.upper(), re.sub(r"{\w+}", "1", path)) for path, item in paths.items() for method in item]
-    routes += [
-        ("GET", path) for path in ("/", "/inbox", "/tasks/1", "/static/main.js", "/api/openapi.json", "/nothing")
-    ]
-    cookie = cookie_of(gateway)
+    routes += [("GET", path) for path in ("/", "/inbox", "/tasks/1", "/api/openapi.json", "/static/../inbox")]
     assert len(routes) > 35
     for route in routes:
         assert gateway(*route, Authorization=None, Accept="text/event-stream").status == 401
         assert gateway(*route, Authorization="Bearer wrong").status == 401
         assert gateway(*route, Host=f"rebound.example:{gateway.port}").status == 403
         for origin in ("https://other.example", "http://127.0.0.1:1", "null"):
-            assert gateway(*route, Authorization=None, Cookie=cookie, Origin=origin).status == 403
+            assert gateway(*route, Origin=origin).status == 403
 
 
-def test_the_token_becomes_a_cookie_that_is_no_token_and_neither_is_stored(tasuki, gateway):
+def test_the_address_gives_a_ticket_for_one_use_and_no_token_is_stored(tasuki, gateway):
     entry = gateway("GET", f"//other.example/?lanes=tenant&token={gateway.token}", Authorization=None)
-    assert (entry.status, entry.headers["Location"]) == (303, "/other.example/?lanes=tenant")
-    assert "HttpOnly" in entry.headers["Set-Cookie"] and "SameSite=strict" in entry.headers["Set-Cookie"]
-    cookie = cookie_of(gateway)
-    as_page = {"Authorization": None, "Cookie": cookie}
-    assert "default-src 'none'" in gateway("GET", "/", **as_page).headers["Content-Security-Policy"]
-    assert gateway("POST", "/api/tasks", {"title": "t"}, **as_page).status == 403
-    dump = {"title": "t", "run": "env; cat /proc/*/cmdline $TASUKI_HOME/tokens > /dev/stdout || true"}
-    assert gateway("POST", "/api/tasks", dump, **as_page, Origin=gateway.url).status == 201
-    secret = cookie.partition("=")[2]
-    assert gateway("GET", "/api/tasks", Authorization=f"Bearer {secret}").status == 401
+    address, _, ticket = entry.headers["Location"].partition("#ticket=")
+    assert (entry.status, address, entry.headers["Set-Cookie"]) == (303, "/other.example/?lanes=tenant", None)
+    as_page = {"Authorization": "Basic b2YgYSBwcm94eQ==", "X_Tasuki_Token": ticket}
+    first = gateway("GET", "/", **as_page)
+    assert (first.status, first.headers["X-Tasuki-Token"]) == (200, gateway.token)
+    assert "default-src 'none'" in first.headers["Content-Security-Policy"]
+    assert gateway("GET", "/", **as_page).status == 401
+
+    dump = {"title": "t", "run": "env; cat $TASUKI_HOME/tokens"}
+    assert gateway("POST", "/api/tasks", dump).status == 201
     tasuki("wait", 1)
     seen = tasuki("logs", 1).stdout
-    assert "TASUKI_RUN" in seen and gateway.token not in seen and secret not in seen
+    assert "TASUKI_RUN" in seen and gateway.token not in seen
+    assert gateway("GET", "/", Authorization=f"Bearer {(tasuki.home / 'tokens').read_text().strip()}").status == 401
+
+
+def test_a_cookie_of_an_earlier_version_gives_no_access(gateway):
+    cookie = f"tasuki-{gateway.port}={hashlib.sha256(gateway.token.encode()).hexdigest()}"
+    assert gateway("GET", "/api/tasks", Authorization=None, Cookie=cookie).status == 401
+
+
+@pytest.mark.parametrize("names_the_port", [True, False])
+def test_revoking_while_the_gateway_runs_ends_its_streams_and_gives_a_new_address(tasuki, gateway, names_the_port):
+    ticket = gateway("GET", f"/?token={gateway.token}", Authorization=None).headers["Location"].partition("=")[2]
+    connection = gateway.connect("GET", "/api/events", Accept="text/event-stream")
+    with connection.getresponse() as stream:
+        assert stream.readline().startswith(b"retry")
+        new = tasuki.json("serve", "--revoke", *(["--port", gateway.port] if names_the_port else []))
+        tasuki.add("private")
+        assert b"private" not in stream.read()
+    connection.close()
+    assert new["url"] == f"{gateway.url}/?token={new['token']}"
+    for token, status in ((gateway.token, 401), (ticket, 401), (new["token"], 200)):
+        assert gateway("GET", "/api/tasks", Authorization=f"Bearer {token}").status == status
+
+
+def test_a_request_of_100_mb_is_refused_with_a_reply_and_in_bounded_memory(tasuki):
+    tasuki.limits(attachment=2000, text=1000)
+    gateway = Gateway(tasuki)
+    process, sizes = psutil.Process(gateway.process.pid), []
+
+    def megabytes():
+        for _ in range(100):
+            sizes.append(process.memory_info().rss)
+            yield b" " * 2**20
+
+    assert gateway("GET", "/api/tasks").status == 200
+    for method, path in (("POST", "/api/tasks"), ("PUT", "/api/tasks/1/attachments/big")):
+        for length in (str(100 * 2**20), None):
+            reply = gateway(method, path, megabytes(), Content_Length=length, Connection="close")
+            assert (reply.status, reply.json["code"]) == (413, "over_limit")
+    assert gateway("POST", "/api/tasks", megabytes(), Authorization=None, Connection="close").status == 401
+    assert gateway("POST", "/api/tasks", Content_Length=str(2**40), Expect="100-continue").status == 413
+    assert max(sizes) - sizes[0] < 30 * 2**20
 
 
 def test_a_restart_keeps_runs_and_tokens_until_they_are_revoked(tasuki, gateway):

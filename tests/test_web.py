@@ -111,6 +111,119 @@ def test_an_open_page_outlives_a_restart_and_keeps_what_is_being_typed(tasuki, g
     expect(page.locator("#comment-1")).to_have_value("")
 
 
+def test_what_another_port_receives_from_the_browser_gives_no_access(tasuki, gateway, visit):
+    tasuki.add("private")
+    tasuki("attach", 1, tasuki.folder / "home/.gitconfig")
+    page = visit(gateway, "/tasks/1")
+    expect(page.locator("#drawer-title")).to_have_text("private")
+    assert page.url == f"{gateway.url}/tasks/1"
+    page.locator("#settings summary").click()
+    press(page, "Dark")
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+
+    cookies = "; ".join(f"{one['name']}={one['value']}" for one in page.context.cookies("http://127.0.0.1:1/"))
+    attachment = "/api/tasks/1/attachments/.gitconfig"
+    for path in ("/", "/tasks/1", "/api/tasks", "/api/events", attachment):
+        reply = gateway("GET", path, Authorization=None, Cookie=cookies, Origin=gateway.url, Accept="text/html")
+        assert reply.status == 401 and b"private" not in reply.data
+    assert cookies == "tasuki-theme=dark"
+
+    tab = page.context.new_page()
+    with tab.expect_download() as download:
+        tab.goto(gateway.url + attachment)
+    assert "[user]" in download.value.path().read_text()
+    tab.goto(f"{gateway.url}/tasks/99")
+    press(tab, "Back to the board")
+    expect(tab.locator("#card-1")).to_be_visible()
+
+    address = tasuki.json("serve", "--revoke")["url"]
+    expect(page.get_by_text("This browser has been shut out")).to_be_visible()
+    tab.reload()
+    expect(tab.get_by_text("This board needs its token")).to_be_visible()
+    tab.goto(address)
+    expect(tab.locator("#card-1")).to_be_visible()
+    expect(page.get_by_text("This browser has been shut out")).to_be_hidden()
+
+
+def test_cards_that_are_retried_together_go_in_one_request_and_run_in_order(tasuki, gateway, visit):
+    for number, name in enumerate(("build", "test", "deploy")):
+        tasuki.add(name, "--run", f"echo {name} >> {tasuki.folder}/order", *(["--after", number] if number else []))
+    page, posts = visit(gateway), []
+    page.on("request", lambda request: request.method == "POST" and posts.append(request.url))
+    expect(card_in(page, "done", 3)).to_be_visible()
+    for task in (3, 2, 1):
+        page.locator(f"#card-{task}").hover()
+        page.get_by_label(f"Select #{task}").check()
+    press(page, "Move to")
+    press(page.locator("#move"), "Ready")
+    press(page, "Yes, go ahead")
+    expect(page.locator("#picked")).to_be_hidden()
+    tasuki("wait", 3)
+    assert (tasuki.folder / "order").read_text().split() == ["build", "test", "deploy"] * 2
+    assert len(posts) == 1
+
+
+def test_a_pasted_script_keeps_its_lines_and_emptied_fields_are_saved(board, gateway, visit):
+    script = "cd build # first\nmake"
+    page = visit(gateway, "/new?kind=task")
+    page.get_by_label("Title").fill("t")
+    page.get_by_label("Priority").fill("5")
+    page.get_by_label("Not before").fill("2099-01-01")
+    page.get_by_label("Or a shell command").focus()
+    page.keyboard.insert_text(script)
+    press(page, "Add task")
+    expect(page.locator("#drawer-title")).to_have_text("t")
+    assert board.show(1)["run"] == script
+
+    press(page, "Edit")
+    page.locator("#edit-1-to").select_option("planner")
+    page.locator("#edit-1-priority").fill("")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("#1 runs a shell command")
+    expect(page.get_by_text("Not saved")).to_be_visible()
+    page.get_by_label("Or a shell command").fill("")
+    press(page, "Save")
+    expect(page.locator("#pane-1-overview")).to_be_visible()
+    assert [board.show(1)[name] for name in ("priority", "run", "assignee")] == [0, None, "planner"]
+
+
+def test_an_unsaved_note_says_so_and_replaces_a_newer_one_only_after_asking(board, gateway, visit):
+    note = board.remember("reviewer", None, "First.", "/client").id
+    page = visit(gateway, "/profiles/reviewer")
+    expect(page.get_by_text("Not saved")).to_be_hidden()
+    page.get_by_label("Note 1").fill("Mine.")
+    board.correct_note("reviewer", None, note, "Newer.")
+    page.reload()
+    expect(page.get_by_label("Note 1")).to_have_value("Mine.")
+    expect(page.get_by_text("Not saved")).to_be_visible()
+
+    press(page, "Save")
+    expect(page.locator("#confirm")).to_contain_text("Newer.")
+    press(page, "Not now")
+    press(page, "Discard")
+    expect(page.get_by_label("Note 1")).to_have_value("Newer.")
+    page.get_by_label("Note 1").fill("Mine again.")
+    press(page, "Save")
+    expect(page.get_by_text("Not saved")).to_be_hidden()
+    press(page, "Share")
+    press(page, "Yes, go ahead")
+    expect(page.get_by_text("Shared with every repository")).to_be_visible()
+    assert [(note.text, note.shared) for note in board.recall("reviewer", None)] == [("Mine again.", True)]
+
+
+def test_a_tasks_form_replaces_a_newer_edit_only_after_asking(tasuki, board, gateway, visit):
+    page = visit(gateway, f"/tasks/{tasuki.add('first')}?tab=edit")
+    page.get_by_label("Title").fill("mine")
+    board.edit(1, title="newer")
+    expect(page.locator("#drawer-title")).to_have_text("newer")
+    page.get_by_label("Title").press_sequentially("!")
+    press(page, "Save")
+    expect(page.locator("#confirm")).to_contain_text("newer")
+    assert board.task(1).title == "newer"
+    press(page, "Yes, go ahead")
+    expect(page.locator("#drawer-title")).to_contain_text("mine")
+
+
 def test_an_answer_that_is_being_written_stays_when_its_question_goes(tasuki, gateway, visit):
     tasuki("block", tasuki.add("t"), "Which one?")
     page = visit(gateway, "/inbox")
@@ -269,7 +382,8 @@ def test_every_view_keeps_markup_as_text_fits_the_screen_and_passes_axe(views, g
     axe = need("axe.min.js", ROOT / ".tools/node_modules/axe-core", os.R_OK).read_text()
     page = visit(gateway, color_scheme=theme, locale=locale, viewport={"width": width, "height": 844})
     for view in views:
-        assert page.goto(gateway.url + view).ok
+        page.goto(gateway.url + view)
+        assert page.locator("#top").is_visible(), view
         assert page.locator("html").get_attribute("lang") == locale
         assert page.evaluate("[window.hit, document.images.length, document.scripts.length]") == [None, 1, 1], view
         assert not page.locator(".prose a:is([href^=javascript], [href^='/'])").count()

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         notes,
         permits,
         placement,
+        rounds,
         runs,
         saves,
         schedules,
@@ -211,7 +212,7 @@ class Board(Connection):
     report = _view(lambda: of.views.report)
     transcript = _view(lambda: of.views.transcript)
     transcript_page = _view(lambda: of.views.transcript_page)
-    tree_of_last_round = _view(lambda: of.views.tree_of_last_round)
+    tree_of_last_round = _view(lambda: of.rounds.tree_of_last_round)
     repos = _view(lambda: of.views.repos)
     attachments = _view(lambda: of.views.attachments)
     content = _view(lambda: of.views.content)

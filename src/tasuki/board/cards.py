@@ -84,6 +84,7 @@ def _facts(tx: Transaction, task: Task) -> Document:
         "strip": [{"id": step.id, "step": step.step, "status": step.status, "held": step.held} for step in steps],
         "live": [{"profile": run.profile, "activity": run.activity} for run in live],
         "verdicts": [found for part, run in latest if (found := _verdict(part, run))],
+        "tree": workspace.tree,
         "added": 0 if task.step else workspace.added,
         "removed": 0 if task.step else workspace.removed,
         "cost_usd": cost,
@@ -95,8 +96,10 @@ def _facts(tx: Transaction, task: Task) -> Document:
 
 
 def _verdict(part: Task, run: Run | None) -> Document | None:
-    """A pass that rework has made out of date is none."""
+    """A pass that rework has made out of date is none. A verdict holds only for the files of its `tree`."""
     if not (run and run.outcome in _VERDICTS and (part.orders.suite or part.orders.checks)):
         return None
     current = part.status is Status.DONE or (run.outcome is Outcome.CHECK_FAILED and part.status is Status.BLOCKED)
-    return {"name": part.orders.suite or "check", "result": _VERDICTS[run.outcome]} if current else None
+    return (
+        {"name": part.orders.suite or "check", "result": _VERDICTS[run.outcome], "tree": run.tree} if current else None
+    )

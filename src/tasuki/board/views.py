@@ -241,15 +241,6 @@ def transcript_page(tx: Transaction, run: int, before: int, limit: int) -> list[
     return runs.transcript_page(tx.db, run, before, limit)
 
 
-def tree_of_last_round(tx: Transaction, task_id: int) -> str | None:
-    """The files as they were when the work was last sent back."""
-    parts = timeline(tx, tx.task(task_id).owner)
-    events = history.events(tx.db, [part.id for part, _ in parts], 0, 10_000)
-    sent_back = max((event.id for event in events if event.kind == "rework"), default=0)
-    ended = [event.run for event in events if event.kind == "run_ended" and event.run and event.id < sent_back]
-    return next(filter(None, (tx.run(run).tree for run in reversed(ended))), None)
-
-
 def attachments(tx: Transaction, task_id: int) -> list[Attachment]:
     """The latest of each name."""
     return list({file.name: file for file in history.attachments(tx.db, tx.task(task_id).id)}.values())

@@ -14,21 +14,25 @@ import click
 from tasuki.cli import options, output
 from tasuki.cli.app import App, command
 from tasuki.domain.errors import Refused
+from tasuki.host import bells, locks
+from tasuki.host.folders import BoardFolder
 
 PORT = 7420
+_LOCK = "gateway-"  # A gateway holds a lock with this name and its port.
 
 
-@command("serve", "", "--port 8080 --no-open", creates=True)
+@command("serve", "", "--port 8080 --no-open", "--revoke", creates=True)
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", help=f"Default: {PORT}, or else a free one.")
 @click.option("--no-open", is_flag=True, help="Do not open the browser.")
 @options.jobs
 @options.launcher
 @click.option("--proxy", metavar="HOST", multiple=True, help="The name of your own proxy in front of it. Repeatable.")
-@click.option("--revoke", is_flag=True, help="First shut out every earlier token and browser.")
+@click.option("--revoke", is_flag=True, help="First shut out every earlier token and browser, also while it runs.")
 def serve(app: App, port: int | None, no_open: bool, proxy: tuple[str, ...], **given: Any) -> None:
     """Run the dispatcher, the schedules, the API and the web board.
 
     It listens on 127.0.0.1 only, and prints the board's address with a token. Stopping it stops no run.
+    If it is already running, --revoke only prints its new address.
     """
     gateway(app, port, browse=not no_open and output.at_terminal(), proxies=proxy, **given)
 
@@ -51,24 +55,51 @@ def gateway(
     from tasuki.web.tokens import Tokens
     from tasuki.web.visits import Gateway
 
-    board, listener, tokens = app.board, _listen(port), Tokens(app.folder.home)
+    board, tokens = app.board, Tokens(app.folder.home)
     if revoke:
         tokens.revoke_all()
+        for folder in board.folder.path.parent.iterdir():  # This wakes the open event streams, which then end.
+            bells.ring(folder / board.folder.bells.name, {bells.WATCHER})
+        output.note("Every earlier token and browser is shut out.")
+        running = _running_port(board.folder, port)
+        if running:
+            _print_address(app, running, tokens.issue())
+            return
+    listener = _listen(port)
+    port = int(listener.getsockname()[1])
     # The pages get a connection of their own, so that a slow search delays no run.
     web = server.application(Gateway(Board(board.folder, board.limits), background.ensure), tokens, proxies)
-    address, token = f"http://127.0.0.1:{listener.getsockname()[1]}/?token=", tokens.issue()
+    token = tokens.issue()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with (
         suppress(KeyboardInterrupt),
+        locks.holding(board.folder.lock(f"{_LOCK}{port}")),
         dispatching(board, jobs or board.limits.jobs, launcher_named(app, launcher)) as dispatcher,
         server.serving(web, listener),
     ):
-        app.reply({"url": address + token, "token": token}, address + token)
+        _print_address(app, port, token)
         if output.at_terminal():
             output.note(f"Serving and dispatching the board {board.folder.name!r}. Ctrl-C stops only this.")
         if browse:
-            threading.Thread(target=_browse, args=[address + tokens.ticket()], daemon=True).start()
+            threading.Thread(target=_browse, args=[_address(port, tokens.ticket(token))], daemon=True).start()
         dispatcher.work(lambda _: True)
+
+
+def _address(port: int, token: str) -> str:
+    return f"http://127.0.0.1:{port}/?token={token}"
+
+
+def _print_address(app: App, port: int, token: str) -> None:
+    app.reply({"url": _address(port, token), "token": token}, _address(port, token))
+
+
+def _running_port(folder: BoardFolder, wanted: int | None) -> int | None:
+    """Find a running gateway of this board, on the wanted port if one is named."""
+    for lock in sorted(folder.lock(_LOCK).parent.glob(f"{_LOCK}*")):
+        port = int(lock.name.removeprefix(_LOCK))
+        if wanted in (None, port) and locks.is_held(lock):
+            return port
+    return None
 
 
 def _listen(port: int | None) -> socket.socket:

@@ -1,9 +1,10 @@
-"""A review, put into words for whoever made the work."""
+"""A review: where its last round ended, and its comments in words for whoever made the work."""
 
 from collections.abc import Sequence
 
 from tasuki.domain.immutable import immutable
 from tasuki.domain.text import fenced
+from tasuki.tools.workplace import Workplace
 
 
 @immutable
@@ -13,6 +14,22 @@ class Remark:
     text: str
     code: str = ""
     removed: bool = False  # the line is one that the work took out
+
+
+@immutable
+class LastRound:
+    tree: str | None = None  # The files when the work was sent back. It is None if they cannot be shown.
+    cleaned_up: bool = False  # The work was sent back, but git no longer has those files.
+
+
+def last_round(workplace: Workplace) -> LastRound:
+    tree = workplace.board.tree_of_last_round(workplace.task.id)
+    if not tree:
+        return LastRound()
+    workplace.gather()
+    if workplace.repo.maybe("rev-list", "--objects", "--quiet", tree) is None:
+        return LastRound(cleaned_up=True)
+    return LastRound(tree)
 
 
 def request(note: str, remarks: Sequence[Remark]) -> str:

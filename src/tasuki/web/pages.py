@@ -54,6 +54,8 @@ def _columns(
     wanted = Filter((status,) if status else (), to, tenant, search, archived, fleet, steps=by_profile)
     depth = _IN_A_LANE if by else _ON_A_PAGE if status else _IN_A_COLUMN
     found, more = visit.board.lanes(wanted, by, depth, offset * bool(status))
+    cards = [card for lane in found for column in lane.columns for card in column.cards]
+    visit.notice_hand_edits(cards, beneath_drawer=visit.request.url.path != "/")
     names = profiles.usable(visit.drafter.catalog())
     return {"lanes": found, "more_lanes": more, "depth": depth, "offset": offset, "profiles": names}
 
@@ -80,6 +82,7 @@ def inbox_page(visit: Here, offset: Position = 0) -> HTMLResponse:
     board = visit.board
     offset = min(offset, max(board.pulse().questions - 1, 0) // _IN_A_COLUMN * _IN_A_COLUMN)
     asking = [(task, board.card(board.task(task["id"]).owner)) for task in board.inbox(_IN_A_COLUMN, offset)]
+    visit.notice_hand_edits([owner for _, owner in asking])
     said = {owner["id"]: board.latest_handoffs(owner["id"]) for _, owner in asking}
     return page(visit, "inbox.html", asking=asking, said=said, offset=offset, depth=_IN_A_COLUMN)
 

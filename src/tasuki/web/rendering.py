@@ -66,6 +66,7 @@ def _environment(tongue: str) -> Environment:
         "line": text.one_line,
         "dollars": text.dollars,
         "span": times.span,
+        "iso": times.iso,
         "millis": _millis,
         "when": lambda time: times.local(_millis(time))[:-3],
         "number": "{:,}".format,

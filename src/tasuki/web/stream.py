@@ -28,7 +28,10 @@ async def events(visit: Visit, task: int | None, cursor: int) -> AsyncIterator[s
             stirred = False
             while not visit.gateway.closing:
                 rung.clear()
-                if page := await run_in_threadpool(board.events, task, cursor):
+                page = await run_in_threadpool(board.events, task, cursor)
+                if not visit.request.state.is_authorised():
+                    return
+                if page:
                     yield "".join(f"id: {event['id']}\ndata: {json.dumps(event)}\n\n" for event in page)
                     cursor, stirred = page[-1]["id"], False
                     continue

@@ -6,9 +6,10 @@ from fastapi import APIRouter, Header
 from starlette.responses import HTMLResponse
 
 from tasuki.board import Board
+from tasuki.desk import reviews
 from tasuki.domain.runs import Entry, Speaker
 from tasuki.tools.workplace import Workplace
-from tasuki.web import diffs, pictures
+from tasuki.web import diffs, hand_edits, pictures
 from tasuki.web.api.bodies import IdInPath, Position, Text
 from tasuki.web.pages import Columns, page
 from tasuki.web.visits import Here
@@ -23,7 +24,9 @@ def task_page(
     visit: Here, columns: Columns, id: IdInPath, tab: Tab = "overview", run: Position = 0, before: Position = 0
 ) -> HTMLResponse:
     board = visit.board
+    seen = board.pulse().event  # It is read before the task, so it never covers a change that is not shown.
     task = board.card(id) | board.show(id)
+    visit.notice_hand_edits([task])
     relay = sorted(((part, run) for part, runs in board.timeline(id) for run in runs), key=lambda pair: pair[1].id)
     context: dict[str, Any] = {"task": task, "tab": tab, "relay": relay[-_RUNS:], "earlier": len(relay[:-_RUNS])}
     match tab:
@@ -38,7 +41,7 @@ def task_page(
             found = board.graph(id)
             context |= {"graph": pictures.graph(found["tasks"]), "cut": found["cut"]}
         case "edit":
-            context |= {"orders": board.task(id).orders}
+            context |= {"orders": board.task(id).orders, "seen": seen}
     return page(visit, "task.html", **context, **columns)
 
 
@@ -53,12 +56,17 @@ def review_page(
     """`X-Kept` is the diff that the page already shows, which is then not made again."""
     board = visit.board
     workplace = Workplace(board, board.task(id).owner)
-    last_round = board.tree_of_last_round(id)
-    ends = workplace.span(last_round if since == "round" else None)
+    last_round = reviews.last_round(workplace)
+    cleaned_up = since == "round" and last_round.cleaned_up
+    ends = workplace.span(last_round.tree if since == "round" else None)
     kept = "..".join(ends or ["none"])
     files = diffs.files(workplace.repo, *ends, file) if ends and x_kept != kept else []
-    context = {"files": files, "kept": kept, "since": since, "has_rounds": bool(last_round), "only": file}
-    return page(visit, "review.html", task=board.card(workplace.task.id), workspace=workplace.record, **context)
+    card = board.card(workplace.task.id)
+    if ends:
+        card = hand_edits.with_files(card, workplace, ends[1])
+    context = {"files": files, "kept": kept, "since": since, "only": file}
+    rounds = {"has_rounds": bool(last_round.tree), "cleaned_up": cleaned_up}
+    return page(visit, "review.html", task=card, workspace=workplace.record, **context, **rounds)
 
 
 def _transcript(board: Board, run: int, before: int) -> dict[str, Any]:

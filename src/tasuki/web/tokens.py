@@ -1,7 +1,4 @@
-"""The gateway's secrets. Only digests are stored, so no file holds one that a run could read.
-
-A cookie is the digest of its token, and the record is the digest of the cookie. So a cookie is no token.
-"""
+"""The gateway's secrets. Only digests are stored, so no file holds one that a run could read."""
 
 import hashlib
 import os
@@ -15,35 +12,38 @@ class Tokens:
     def __init__(self, home: Path) -> None:
         folders.make_private(home)
         self._record = home / "tokens"
-        self._tickets: set[str] = set()
+        self._tickets: dict[str, str] = {}
 
     def issue(self) -> str:
         """Earlier ones go on working, so that a restart locks out no open page and no script."""
         token = secrets.token_hex(24)
         with os.fdopen(os.open(self._record, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "w") as record:
-            record.write(f"{_digest(_digest(token))}\n")
+            record.write(f"{_digest(token)}\n")
         return token
 
     def revoke_all(self) -> None:
         self._record.unlink(missing_ok=True)
 
-    def ticket(self) -> str:
-        """Good for one visit. It is for a browser's command line, which other users can read."""
-        self._tickets.add(ticket := secrets.token_hex(24))
+    def ticket(self, token: str) -> str:
+        """Return a stand-in for the token that works once, for a browser's command line and history."""
+        ticket = secrets.token_hex(24)
+        self._tickets[ticket] = token
         return ticket
 
-    def cookie_for(self, given: str) -> str | None:
-        if given in self._tickets:
-            self._tickets.remove(given)
-            given = self.issue()
-        return _digest(given) if self.is_token(given) else None
+    def redeem(self, given: str) -> str | None:
+        """Return the valid token that a token or a ticket stands for."""
+        token = self._tickets.pop(given, given)
+        return token if self.is_valid(token) else None
 
-    def is_token(self, token: str) -> bool:
-        return self.is_cookie(_digest(token))
+    def is_valid(self, token: str) -> bool:
+        """Read the record each time, because another process may have revoked the token."""
+        try:
+            return _digest(token) in self._record.read_text().split()
+        except FileNotFoundError:
+            return False
 
-    def is_cookie(self, cookie: str) -> bool:
-        return self._record.exists() and _digest(cookie) in self._record.read_text().split()
 
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+def _digest(token: str) -> str:
+    """Hash twice, as in the records that are already stored."""
+    once = hashlib.sha256(token.encode(errors="replace")).hexdigest()
+    return hashlib.sha256(once.encode()).hexdigest()

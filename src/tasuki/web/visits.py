@@ -15,6 +15,7 @@ from tasuki.config.drafts import Drafter
 from tasuki.desk.boards import open_board
 from tasuki.domain.errors import NotFound, unknown
 from tasuki.host import bells
+from tasuki.web.hand_edits import Card, HandEdits
 
 
 @dataclass
@@ -23,6 +24,7 @@ class Gateway:
     dispatch: Callable[[Board], object]  # starts a background dispatcher for another
     cwd: Path = field(default_factory=Path.cwd)
     closing: bool = False
+    hand_edits: HandEdits = field(default_factory=HandEdits)
     _others: dict[str, Board] = field(default_factory=dict)
     _named: tuple[float, list[str]] = field(default_factory=lambda: (0, []))
     _opening: threading.Lock = field(default_factory=threading.Lock)
@@ -36,6 +38,7 @@ class Gateway:
     def close(self) -> None:
         """The streams end."""
         self.closing = True
+        self.hand_edits.close()
         for board in (self.board, *self._others.values()):
             bells.ring(board.folder.bells, {bells.WATCHER})
 
@@ -61,6 +64,12 @@ class Visit:
     @cached_property
     def drafter(self) -> Drafter:
         return Drafter(self.board.folder.home, self.board.now(), self.gateway.cwd, shared_uid=self.board.shared_uid)
+
+    def notice_hand_edits(self, cards: list[Card], *, beneath_drawer: bool = False) -> None:
+        """Correct the cards' checks and line counts. Git is always asked about what a person has just opened."""
+        refreshes_itself = "x-kept" in self.request.headers
+        if not self.gateway.closing:
+            self.gateway.hand_edits.update(self.board, cards, reuse=refreshes_itself or beneath_drawer)
 
     def changed(self, task: int) -> dict[str, Any]:
         """The task, with what the person should know about how it was made."""

@@ -8,7 +8,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import StreamingResponse
 
 from tasuki.board import shapes
-from tasuki.domain.errors import NotFound, unknown
+from tasuki.desk import reviews
+from tasuki.domain.errors import NotFound, Refused, unknown
 from tasuki.domain.times import iso
 from tasuki.tools.workplace import Workplace
 from tasuki.web import stream
@@ -44,8 +45,11 @@ def read_transcript(visit: Here, id: IdInPath, after: Position = 0, limit: Limit
 @router.get("/tasks/{id}/diff")
 def read_diff(visit: Here, id: IdInPath, since: Literal["start", "round"] = "start") -> dict[str, Any]:
     """What the task has changed: from its start, or since it was last sent back."""
-    old = visit.board.tree_of_last_round(id) if since == "round" else None
-    return {"id": id, "diff": Workplace(visit.board, id).changes("--patch", since=old).decode(errors="replace")}
+    workplace = Workplace(visit.board, id)
+    start = reviews.last_round(workplace) if since == "round" else reviews.LastRound()
+    if start.cleaned_up:
+        raise Refused("The files of the last round have been cleaned up. Ask for the diff since the start.")
+    return {"id": id, "diff": workplace.changes("--patch", since=start.tree).decode(errors="replace")}
 
 
 @router.get("/tasks/{id}/graph")

@@ -1,7 +1,8 @@
 // Buttons and forms call the API that their markup names. What is typed is kept until it has been taken.
 
-import { draftOf } from "./drafts.js";
+import { draftOf, isEdit } from "./drafts.js";
 import { filter, go, on, refresh } from "./page.js";
+import { request, save } from "./session.js";
 
 const METHODS = ["post", "patch", "put", "delete"];
 const CALLS = METHODS.map((method) => `[data-${method}]`).join();
@@ -30,7 +31,7 @@ export async function call(method, path, body) {
   const json = body !== undefined && !(body instanceof Blob);
   const headers = json ? { "Content-Type": "application/json" } : {};
   try {
-    const response = await fetch(url, { method: method.toUpperCase(), headers, body: json ? JSON.stringify(body) : body });
+    const response = await request(url, { method: method.toUpperCase(), headers, body: json ? JSON.stringify(body) : body });
     const reply = response.status === 204 ? {} : await response.json().catch(() => ({ message: response.statusText }));
     for (const text of response.ok ? (reply.notices ?? []) : [reply.message]) toast(text);
     return response.ok ? reply : null;
@@ -67,7 +68,7 @@ function valueOf(field) {
   const number = (word) => (/^\d+$/.test(word) ? Number(word) : word); // the server names what is none
   const ids = () => field.value.normalize("NFKC").split(/[\s,、#]+/).filter(Boolean).map(number);
   if (field.type === "checkbox") return field.checked;
-  if (field.value === "" && !("mayBeEmpty" in field.dataset)) return null;
+  if (field.value === "") return null;
   if (field.type === "number") return field.valueAsNumber;
   if (field.dataset.list === "lines") return field.value.split("\n").filter((line) => line.trim());
   if (field.dataset.list) return field.dataset.list === "id" && ids().length === 1 ? ids()[0] : ids();
@@ -78,7 +79,8 @@ function valueOf(field) {
 function bodyOf(form, button) {
   const given = (field) => ("patch" in form.dataset ? draftOf(field) !== undefined : field.value !== "");
   const fields = [...form.elements].filter((field) => field.name && (field.type !== "submit" || field === button));
-  return Object.fromEntries(fields.filter(given).map((field) => [field.name, valueOf(field)]));
+  const body = Object.fromEntries(fields.filter(given).map((field) => [field.name, valueOf(field)]));
+  return form.dataset.seen ? { ...body, seen: JSON.parse(form.dataset.seen) } : body;
 }
 
 on("click", `button:is(${CALLS})`, (button) => perform(button, button, button.dataset.body && JSON.parse(button.dataset.body)));
@@ -91,8 +93,12 @@ on("submit", "form:not([method=dialog])", (form, event) => {
   const sent = [...form.elements].map((field) => [field, field.value]);
   const forget = () => {
     const since = sent.filter(([field, value]) => field.value !== value).map(([field]) => [field, field.value]);
+    for (const [field, value] of sent) if (isEdit(form) && field.matches("input, textarea")) field.defaultValue = value;
     form.reset();
-    for (const [field, value] of since) field.value = value;
+    for (const [field, value] of since) {
+      field.value = value;
+      field.dispatchEvent(new Event("input", { bubbles: true }));
+    }
   };
   perform(form, event.submitter, bodyOf(form, event.submitter), [forget]);
 });
@@ -101,4 +107,15 @@ on("change", "[data-upload]", async (input) => {
   for (const file of [...input.files]) await call("put", input.dataset.upload + encodeURIComponent(file.name), file);
   input.value = "";
   refresh();
+});
+
+on("click", "a[download]", async (link, event) => {
+  event.preventDefault();
+  try {
+    const response = await request(link.href);
+    if (response.ok) await save(response);
+    else toast((await response.json()).message);
+  } catch {
+    toast(toasts.dataset.lost);
+  }
 });

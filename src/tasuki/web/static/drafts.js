@@ -9,20 +9,39 @@ const baseOf = (field) => field.defaultValue ?? field.querySelector("[selected]"
 
 export const draftOf = (field) => JSON.parse(sessionStorage.getItem(keyOf(field))) ?? undefined;
 
+// Such a form changes something that exists. Its data-seen names the version that the page shows.
+export const isEdit = (form) => "seen" in form.dataset;
+
+function markUnsaved(form) {
+  form.toggleAttribute("data-unsaved", isEdit(form) && [...form.elements].some(draftOf));
+}
+
+// A draft remembers the text that it began from, so that a later change by somebody else is noticed.
 on("input", FIELDS, (field) => {
-  sessionStorage.setItem(keyOf(field), JSON.stringify({ typed: field[sideOf(field)], base: baseOf(field) }));
+  const draft = { typed: field[sideOf(field)], base: draftOf(field)?.base ?? baseOf(field) };
+  if (draft.typed === baseOf(field)) sessionStorage.removeItem(keyOf(field));
+  else sessionStorage.setItem(keyOf(field), JSON.stringify(draft));
+  markUnsaved(field.form);
 });
 
-on("reset", "form", (form) => [...form.elements].forEach((field) => sessionStorage.removeItem(keyOf(field))));
+on("reset", "form", (form) => {
+  for (const field of form.elements) sessionStorage.removeItem(keyOf(field));
+  markUnsaved(form);
+});
 
-const seen = new WeakSet();
+on("sending", "form[data-seen]", (form, { target, detail }) => {
+  if (target !== form) return;
+  for (const field of [...form.elements].filter(draftOf)) {
+    if (draftOf(field).base === baseOf(field)) continue;
+    detail.warnings.push(`${document.getElementById("toasts").dataset.overwrites}\n\n${baseOf(field).slice(0, 2000)}`);
+  }
+});
 
-// A draft of a text that somebody has changed since is dropped, so that it does not undo their change.
+// Each field shows its draft. In an edit, a field without one shows what is stored now.
 document.addEventListener("rendered", () => {
   for (const field of document.querySelectorAll(FIELDS)) {
-    const draft = seen.has(field) ? undefined : draftOf(field);
-    seen.add(field);
-    if (draft?.base === baseOf(field)) field[sideOf(field)] = draft.typed;
-    else if (draft) sessionStorage.removeItem(keyOf(field));
+    const wanted = draftOf(field)?.typed ?? (isEdit(field.form) ? baseOf(field) : field[sideOf(field)]);
+    if (field[sideOf(field)] !== wanted) field[sideOf(field)] = wanted;
   }
+  document.querySelectorAll("form[data-seen]").forEach(markUnsaved);
 });

@@ -1,6 +1,7 @@
 // Follows the board's events. A browser allows six connections to a host, so one tab listens for all.
 
 import { flag, refresh } from "./page.js";
+import { request } from "./session.js";
 
 const { board, uid } = document.body.dataset;
 const tabs = new BroadcastChannel(uid);
@@ -15,16 +16,29 @@ function tell(news) {
   hear(news);
 }
 
-function listen() {
-  const source = new EventSource(`/api/events?${new URLSearchParams({ board, after: document.body.dataset.cursor })}`);
-  let queued;
-  const changed = () => (queued ??= setTimeout(() => ((queued = null), tell("changed"))));
-  for (const type of ["open", "message", "stir"]) source.addEventListener(type, changed);
-  source.onerror = () => {
+// EventSource cannot send the token, so this reads the stream itself. It returns false if it was refused.
+async function readStream() {
+  const url = `/api/events?${new URLSearchParams({ board, after: document.body.dataset.cursor })}`;
+  const response = await request(url, { headers: { Accept: "text/event-stream" } });
+  if (!response.ok) return false;
+  tell("changed");
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    const lines = (unfinished + chunk.value).split("\n");
+    unfinished = lines.pop();
+    if (lines.some((line) => line.startsWith("data:"))) tell("changed");
+  }
+  return true;
+}
+
+// It never returns, so the lock is held until the tab closes.
+async function listen() {
+  for (;;) {
+    const accepted = await readStream().catch(() => true);
     tell("lost");
-    if (source.readyState === EventSource.CLOSED) setTimeout(listen, 3000);
-  };
-  return new Promise(() => {}); // the lock is held until the tab closes
+    await new Promise((done) => setTimeout(done, accepted ? 500 : 3000));
+  }
 }
 
 export function follow() {

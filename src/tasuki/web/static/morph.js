@@ -1,6 +1,6 @@
 // Makes the page equal to a fresh rendering by changing only what differs, so focus, scrolling and typing stay.
 
-const OURS = new Set(["open", "aria-busy", "data-over", "data-held"]); // set here, and never by a later rendering
+const OURS = new Set(["open", "aria-busy", "data-over", "data-held", "data-unsaved"]); // set here, and never by a later rendering
 
 export function morph(old, fresh, keepTyped) {
   if (old.nodeType !== Node.ELEMENT_NODE) {

@@ -1,6 +1,7 @@
 // Going to an address, and bringing the present one up to date. The server renders both.
 
 import { morph } from "./morph.js";
+import { request } from "./session.js";
 
 const connection = document.getElementById("connection");
 let shown = location.pathname + location.search;
@@ -83,7 +84,7 @@ function show(fresh, keepTyped) {
 // The document; null if the server refuses; undefined if it cannot be reached.
 async function load(url, headers) {
   try {
-    const response = await fetch(url, { headers });
+    const response = await request(url, { headers });
     flag("locked", response.status === 401);
     flag("lost", false);
     return response.ok ? new DOMParser().parseFromString(await response.text(), "text/html") : null;
