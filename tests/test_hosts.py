@@ -119,6 +119,26 @@ def test_a_workflow_goes_on_elsewhere_when_its_host_is_killed(hosts, tmp_path):
     assert all(ref.startswith("refs/tasuki/") for ref in pushed)
 
 
+def test_gc_takes_landed_work_off_the_remote_and_it_can_still_be_built_on(pair, tmp_path):
+    a, _ = pair
+    project_on(a, tmp_path)
+    a("land", a.json("wait", a.add("Work", "--repo", ".", "--run", "echo second > app.txt"))["id"])
+    assert a.git("for-each-ref", cwd=tmp_path / "remote.git")
+
+    a("gc")
+
+    assert a.git("for-each-ref", cwd=tmp_path / "remote.git") == ""
+    assert a.json("wait", a.add("Next", "--repo", ".", "--run", "cat app.txt", "--after", 1))["status"] == "done"
+
+
+def test_saved_files_with_a_secret_stay_on_their_host(pair, tmp_path):
+    a, _ = pair
+    project_on(a, tmp_path)
+    write(a.cwd, {".env": "API_KEY=not-a-real-value-1234\n"})
+    a("wait", a.add("Work", "--repo", ".", "--run", f"cp {a.cwd}/.env copy"))
+    assert "not-a-real-value" not in a.git("log", "--all", "--patch", cwd=tmp_path / "remote.git")
+
+
 def test_a_host_that_is_cut_off_stops_its_agent_first_and_its_late_write_is_refused(hosts, tmp_path):
     a, b, _ = hosts
     project_on(a, tmp_path)

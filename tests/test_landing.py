@@ -143,12 +143,11 @@ def test_only_the_tasks_own_changes_land_not_the_commits_that_it_began_on(tasuki
 
 
 def test_a_landing_keeps_to_what_was_asked_for_until_it_is_asked_for_anew(tasuki, repo):
-    task = done(tasuki, "t", "if test -e made; then touch half; exit 1; fi; echo x > made")
+    task = done(tasuki, "t", "echo x > made")
     write(repo, {"made": "mine"})
     tasuki("land", task, status=1)
     waiting = tasuki.json("land", task, "--message", "feat: made", status=1)["id"]
-    tasuki("retry", task)
-    tasuki("wait", task, status=1)
+    write(tasuki.workspace(task), {"half": "edited since"})
     (repo / "made").unlink()
     tasuki("answer", waiting, "retry")
     tasuki("wait", waiting)

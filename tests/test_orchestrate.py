@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import AGENTS, need, pid_in, until, write
+from worktree_tasks import hook
 
 REPORTS = {"plan.md", "exploration.md", "implementation-log.md", "test-results.md", "lint-results.md"}
 FIXER = """
@@ -21,11 +22,6 @@ def orchestrate(tasuki, *args, status=0):
 
 def states(task):
     return {step["step"]: step["status"] for step in task["steps"]}
-
-
-def hook(repo, name, script):
-    write(repo, {f".git/hooks/{name}": f"#!/bin/sh\n{script}\n"})
-    (repo / ".git/hooks" / name).chmod(0o755)
 
 
 def test_it_stops_after_implementing_and_leaves_the_checkout_alone(tasuki, project):

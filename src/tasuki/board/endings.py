@@ -64,7 +64,7 @@ def end(tx: Transaction, run_id: int, ending: Ending, findings: Findings | None 
         case Outcome.BLOCKED if ending.unanswered:  # the answer came as it was stopping
             moves.requeue(tx, task)
         case Outcome.BLOCKED:
-            moves.ask(tx, task, Ask.INPUT, ending.summary, choices=ending.choices)
+            moves.ask(tx, task, Ask.INPUT, ending.summary, choices=ending.choices, subject=ending.subject)
         case Outcome.CHANGES_REQUESTED:
             caps.use(tx, task, Cap.ROUNDS)
             reason = f"{run.profile} asked for changes:\n\n{ending.summary}\n\n{ending.report}"

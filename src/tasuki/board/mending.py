@@ -24,7 +24,7 @@ def land(tx: Transaction, task_id: int, landing: Landing, after: Sequence[int] =
         if part.orders.lands and not part.status.ended:
             if replace(part.orders.lands, waived=None) == landing:
                 return part.id
-            control.cancel(tx, part.id)
+            _withdraw(tx, part)
     home = tx.workspace(task.workspace)
     draft = Draft(
         one_line(f"land: {tx.task(task.owner).title}", tx.limits.title),
@@ -39,6 +39,25 @@ def land(tx: Transaction, task_id: int, landing: Landing, after: Sequence[int] =
     if awaited:
         links.insert(tx.db, task.id, made)
     return made
+
+
+def withdraw_landings(tx: Transaction, reopened: Task) -> None:
+    """Cancel the landings of work that is about to be done again. They would land the version that was rejected."""
+    if reopened.workflow or reopened.orders.suite or reopened.orders.action:
+        return  # These change no file.
+    for member in [reopened.owner, *(step.id for step in tx.steps(reopened.owner).values())]:
+        for part in tasks.parts(tx.db, member):
+            if part.orders.lands and not part.status.ended:
+                _withdraw(tx, part)
+
+
+def _withdraw(tx: Transaction, landing: Task) -> None:
+    """A step that waited for the landing will ask for a new one, so it must not ask about the cancelled one."""
+    assert landing.part_of
+    was_awaited = links.delete(tx.db, landing.part_of, landing.id)
+    control.cancel(tx, landing.id)
+    if was_awaited:
+        moves.reconsider(tx, tx.task(landing.part_of))
 
 
 def call_resolver(tx: Transaction, task: Task, question: Question, resolver: Profile | None, note: str | None) -> None:

@@ -17,6 +17,10 @@ def move(tx: Transaction, task: Task, status: Status, **changes: Any) -> None:
     write_status(tx, task, status, **changes)
     if status is not task.status and (status.ended or task.status.ended):
         tell_dependants(tx, task, status)
+    if task.status is Status.DONE and status is Status.TODO:
+        from tasuki.board import mending
+
+        mending.withdraw_landings(tx, task)
 
 
 def write_status(tx: Transaction, task: Task, status: Status, *, still_asking: bool = False, **changes: Any) -> None:

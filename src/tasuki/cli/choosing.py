@@ -26,7 +26,7 @@ def for_step(app: App, step: str, repo: str | None, *, yes: bool) -> int:
         return _the_one(waiting, step)
     if own:
         output.note(f"#{own[0].id} is still at work, so this is about the checkout itself.")
-    return _on_checkout(app, step, top, [root for root, _ in roots], yes)
+    return _on_checkout(app, step, top, repo, [root for root, _ in roots], yes)
 
 
 def to_wait_for(app: App, repo: str | None, verb: str = "wait") -> int:
@@ -37,10 +37,10 @@ def to_wait_for(app: App, repo: str | None, verb: str = "wait") -> int:
     return _the_one([root for root in roots if not root.status.ended] or roots[:1], verb)
 
 
-def _on_checkout(app: App, step: str, top: Path, earlier: list[Task], yes: bool) -> int:
+def _on_checkout(app: App, step: str, top: Path, repo: str | None, earlier: list[Task], yes: bool) -> int:
     """With no workflow to continue, the step runs on the user's own uncommitted work."""
     workflow = replace(app.drafter.catalog(str(top)).workflow("checkout").up_to(step), on_checkout=True)
-    plan = app.drafter.workflow(workflow, Request(f"{step} the checkout {top.name}", repo=str(top)), here=True)
+    plan = app.drafter.workflow(workflow, Request(f"{step} the checkout {top.name}", repo=repo or "."), here=True)
     workspace = plan.draft.workspace
     git, files = Git(top), list[str]()
     if any(part.action for part in workflow.steps):

@@ -54,14 +54,22 @@ def backup(app: App, file: Path, force: bool) -> None:
 @command("gc", "--dry-run", "--uncommitted")
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 @click.option("--uncommitted", is_flag=True, help="Also worktrees whose work is saved only under refs/tasuki/.")
-def gc(app: App, dry_run: bool, uncommitted: bool) -> None:
+@click.option(
+    "--discard",
+    type=options.ID,
+    multiple=True,
+    metavar="ID",
+    help="Remove this ended task's folder whatever it holds, and its saved files if it was cancelled. Can be repeated.",
+)
+def gc(app: App, dry_run: bool, uncommitted: bool, discard: tuple[int, ...]) -> None:
     """Remove the workspaces of ended tasks, unless that would lose work.
 
-    Branches, saved commits, history and your own folders are never removed.
+    Of their saves under refs/tasuki/, only the last is kept. Branches with commits, the board's history and your own
+    folders are never removed.
     """
     from tasuki.tools import cleanup
 
-    swept = list(cleanup.sweep(app.board, uncommitted=uncommitted, dry_run=dry_run))
+    swept = list(cleanup.sweep(app.board, cleanup.Options(uncommitted, dry_run, discard)))
     removed = [item for item in swept if not item.kept]
     lines = [f"Kept #{item.task}, {item.path}: {item.kept}" for item in swept if item.kept]
     lines.append(f"{'Would remove' if dry_run else 'Removed'} {count(len(removed), 'workspace')}.")

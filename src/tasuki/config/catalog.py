@@ -134,7 +134,8 @@ class Catalog:
         """For a task that does not work on the repository."""
         return Origin(self._path, self._virtual_env, str(self.repo) if self.repo else None, env=self.user.env)
 
-    def project_origin(self, *, worktree: bool) -> Origin:
+    def project_origin(self, *, worktree: bool, folder: str = ".") -> Origin:
+        """`folder` is where in the repository the person is."""
         from tasuki.workspaces import detection
 
         assert self.repo
@@ -142,10 +143,10 @@ class Catalog:
         if lacking := trust.lacking(self.home, self.repo, trust.of_settings(own)):
             self._leave_out(lacking)
             own = replace(own, env=(), worktree=replace(own.worktree, setup=None))
-        projects = detection.detect(self.repo, committed=worktree)
+        projects = detection.detect(self.repo, committed=worktree, folder=folder)
 
         def chosen(given: tuple[str, ...] | None, detected: list[Command | None]) -> tuple[Command, ...]:
-            return tuple(filter(None, detected) if given is None else map(Command, given))
+            return tuple(dict.fromkeys(filter(None, detected)) if given is None else map(Command, given))
 
         setups = [*detection.submodules(self.repo), *(project.setup for project in projects)]
         path, virtual_env = self.bare_origin.path, self.bare_origin.virtual_env
@@ -153,8 +154,11 @@ class Catalog:
             virtual_env = None  # Poetry would install the worktree into it, in place of the user's checkout
         elif not virtual_env and (self.repo / ".venv" / "pyvenv.cfg").exists():
             virtual_env = str(self.repo / ".venv")
+        named = {"test": own.checks.test, "lint": own.checks.lint, "setup": own.worktree.setup}
         return replace(
             self.bare_origin,
+            folder=folder,
+            detected=tuple(name for name, given in named.items() if given is None),
             path=f"{virtual_env}/bin:{path}" if virtual_env and f"{virtual_env}/bin" not in path.split(":") else path,
             virtual_env=virtual_env,
             test=chosen(own.checks.test, [project.test for project in projects]),

@@ -13,7 +13,7 @@ from tasuki.domain.fields import Duration, Signed
 from tasuki.domain.immutable import immutable
 from tasuki.domain.issues import Selection
 from tasuki.domain.profiles import COMMAND, DECOMPOSER
-from tasuki.domain.tasks import Action, Draft, Kind, Orders, Triage, Workspace
+from tasuki.domain.tasks import Action, Draft, Kind, Orders, Origin, Triage, Workspace
 from tasuki.domain.text import folded
 from tasuki.domain.times import parse_time
 from tasuki.host.environment import Env
@@ -77,7 +77,7 @@ class Drafter:
         self._catalogs: dict[Path | None, Catalog] = {}
         self._checkout = cache(lambda repo: checkouts.find(self.cwd / expanded(repo or ".")))
         self._workspace = cache(self._new_workspace)
-        self._origin = cache(lambda repo, worktree: self.catalog(repo).project_origin(worktree=worktree))
+        self._origin = cache(self._new_origin)
         self.profile = cache(lambda repo, name: self.catalog(repo).profile(name))
 
     @property
@@ -175,6 +175,11 @@ class Drafter:
         if agent:
             profiles = {name: role if role.runner == COMMAND else role.on(agent) for name, role in profiles.items()}
         return Plan(draft, workflow, profiles)
+
+    def _new_origin(self, repo: str | None, worktree: bool) -> Origin:
+        place = (self.cwd / expanded(repo or ".")).resolve()
+        folder = place.relative_to(self._checkout(repo).top)
+        return self.catalog(repo).project_origin(worktree=worktree, folder=str(folder))
 
     def _new_workspace(self, typed: str | None, repo: str | None) -> Workspace:
         from tasuki.host.git import Git

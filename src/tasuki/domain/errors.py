@@ -44,6 +44,10 @@ class ProgramFailed(TasukiError):
     code = "program_failed"
 
 
+class ProgramKilled(ProgramFailed):
+    """A signal ended the program, so it said neither yes nor no."""
+
+
 class StorageError(TasukiError):
     code = "storage"
 

@@ -13,7 +13,7 @@ class Question:
     task: int
     run: int | None
     kind: Ask
-    subject: str | None  # the meter of a cap, the right that is wanted, or the kind of question that led to `manual`
+    subject: str | None  # a cap's meter, a wanted right, a digest of files, or the kind that led to `manual`
     text: str
     choices: tuple[str, ...]
     created_at: int

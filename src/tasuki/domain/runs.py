@@ -21,6 +21,7 @@ class Ending:
     report: str = ""
     error: str | None = None
     choices: tuple[str, ...] = ()  # of the agent's question
+    subject: str | None = None  # Tasuki finds the answer to a question of its own by this.
     cap: Cap | None = None
     reset_at: int | None = None  # of the quota
     held: bool = False  # what it delegated waits for a person's approval

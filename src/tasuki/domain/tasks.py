@@ -101,6 +101,8 @@ class Origin:
     setup: tuple[Command, ...] = ()
     copy: tuple[str, ...] = ()
     env: tuple[str, ...] = ()
+    folder: str = "."  # The person was in this folder of the repository.
+    detected: tuple[str, ...] = ()  # Which of test, lint and setup were detected, and not named in the settings.
 
     def commands(self, suite: Suite) -> tuple[Command, ...]:
         return self.test if suite is Suite.TEST else self.lint
@@ -133,7 +135,9 @@ class Workspace:
     made: bool = False  # of a scratch folder: a run has left files in it
     set_up: str | None = None  # a digest of the manifests that the set-up ran on
     copied: tuple[str, ...] = ()  # from the checkout; never saved
-    litter: dict[str, int] = field(default_factory=dict)  # made by a check or the set-up, with when it last wrote them
+    litter: dict[str, int] = field(
+        default_factory=dict
+    )  # Format 1 listed the checks' files here. See tools/unsaved.py.
     touched: tuple[str, ...] = ()  # in the user's own checkout: the files that are this work's to commit
     conflicts: tuple[str, ...] = ()
     added: int = 0  # lines, from the base to the saved files

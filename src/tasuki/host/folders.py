@@ -91,6 +91,15 @@ class BoardFolder:
     def workspace(self, task: int) -> Path:
         return self.path / "work" / str(task)
 
+    def notes_on(self, workspace: int) -> Path:
+        """Return the folder for what this host knows about a workspace's files."""
+        return self.path / "workspaces" / str(workspace)
+
+    @property
+    def trash(self) -> Path:
+        """A workspace is moved here in one step before it is deleted file by file."""
+        return self.path / "trash"
+
 
 def chosen(name: str | None = None) -> BoardFolder:
     """As the environment has it."""

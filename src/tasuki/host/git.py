@@ -4,24 +4,24 @@ import os
 from dataclasses import field, replace
 from pathlib import Path
 
-from tasuki.domain.errors import ProgramFailed
+from tasuki.domain.errors import ProgramFailed, ProgramKilled
 from tasuki.domain.immutable import immutable
 from tasuki.host.environment import Env
 
 # Set when Tasuki is called from a git hook; they would point every command at the hook's repository.
 _INHERITED = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"}
 _QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
-# Housekeeping that git leaves running in the background would be killed with the run.
 _SETTINGS = (
-    "-c",
+    # Housekeeping that git leaves running in the background would be killed with the run.
     "gc.auto=0",
-    "-c",
     "maintenance.auto=false",
-    "-c",
     "core.fsmonitor=false",
-    "-c",
+    # An object that a power cut has left empty would count as stored, and never be written again.
+    "core.fsync=loose-object,reference",
+    "core.fsyncMethod=batch",
     "core.quotePath=off",
 )
+_OPTIONS = [word for setting in _SETTINGS for word in ("-c", setting)]
 
 
 @immutable
@@ -30,6 +30,7 @@ class Git:
     base_env: Env | None = None
     extra: dict[str, str] = field(default_factory=dict)
     patience: float | None = None  # seconds
+    inherited: tuple[int, ...] = ()  # git inherits these descriptors, and with them their locks.
 
     def __call__(self, *args: str, stdin: str = "") -> str:
         return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
@@ -38,7 +39,7 @@ class Git:
         status, output, errors = self.attempt(*args, stdin=stdin)
         if status:
             said = (output + errors).decode(errors="replace").strip()
-            name = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)
+            name = _subcommand(args)
             raise ProgramFailed(f"`git {name}` failed with exit status {status}" + (f":\n{said}" if said else "."))
         return output
 
@@ -56,8 +57,15 @@ class Git:
 
         env = {name: value for name, value in (self.base_env or os.environ).items() if name not in _INHERITED}
         done = processes.capture(
-            ["git", *_SETTINGS, *args], self.folder, env | _QUIET | self.extra, os.fsencode(stdin), self.patience
+            ["git", *_OPTIONS, *args],
+            self.folder,
+            env | _QUIET | self.extra,
+            os.fsencode(stdin),
+            self.patience,
+            self.inherited,
         )
+        if done.returncode < 0:
+            raise ProgramKilled(f"`git {_subcommand(args)}` was killed by signal {-done.returncode}.")
         return done.returncode, done.stdout, done.stderr
 
     def setting(self, **variables: str) -> "Git":
@@ -78,3 +86,7 @@ class Git:
 
     def own_file(self, name: str) -> Path:
         return self.folder / self("rev-parse", "--git-path", name)
+
+
+def _subcommand(args: tuple[str, ...]) -> str:
+    return next(arg for arg in args if not arg.startswith("-") and "=" not in arg)

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 
-def take(path: Path) -> int:
-    """Wait for the lock, and return the descriptor that holds it."""
+def take(path: Path, *, shared: bool = False) -> int:
+    """Wait for the lock, and return the descriptor that holds it. Several can hold a `shared` one at once."""
     descriptor = _open(path)
-    fcntl.flock(descriptor, fcntl.LOCK_EX)
+    fcntl.flock(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
     return descriptor
 
 
@@ -31,10 +31,10 @@ def is_held(path: Path) -> bool:
 
 
 @contextmanager
-def holding(path: Path) -> Iterator[None]:
-    descriptor = take(path)
+def holding(path: Path, *, shared: bool = False) -> Iterator[int]:
+    descriptor = take(path, shared=shared)
     try:
-        yield
+        yield descriptor
     finally:
         os.close(descriptor)
 

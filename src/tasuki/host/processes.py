@@ -23,10 +23,17 @@ _children: list[subprocess.Popen[bytes]] = []
 
 
 def capture(
-    argv: Sequence[str], cwd: Path, env: Env | None = None, stdin: bytes = b"", timeout: float | None = None
+    argv: Sequence[str],
+    cwd: Path,
+    env: Env | None = None,
+    stdin: bytes = b"",
+    timeout: float | None = None,
+    keep: Sequence[int] = (),
 ) -> subprocess.CompletedProcess[bytes]:
     try:
-        return subprocess.run(argv, cwd=cwd, env=env, input=stdin, capture_output=True, check=False, timeout=timeout)
+        return subprocess.run(
+            argv, cwd=cwd, env=env, input=stdin, capture_output=True, check=False, timeout=timeout, pass_fds=keep
+        )
     except subprocess.TimeoutExpired:
         raise ProgramFailed(f"`{argv[0]}` gave no answer in {timeout} seconds.") from None
     except OSError as error:

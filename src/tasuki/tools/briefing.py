@@ -191,6 +191,8 @@ def _attachments(dossier: Dossier, folder: Path | None) -> str:
 def _workspace(job: Job, workplace: Workplace) -> str:
     kinds = {Kind.SCRATCH: "a folder of this task's own", Kind.DIR: "the person's own folder"}
     lines = [f"{workplace.path}: {kinds.get(workplace.record.kind, 'a git worktree of its own')}."]
+    if job.origin.folder != "." and workplace.record.repo:
+        lines.append(f"The person gave this task in its folder `{job.origin.folder}`. Look there first.")
     if workplace.beside:
         lines.append(f"You can also read the files of #{job.task.part_of}, in {workplace.beside}.")
     if not job.edits:

@@ -1,17 +1,19 @@
 """Frees the disk space of ended tasks, wherever that loses nothing."""
 
+import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from tasuki.board import Board
-from tasuki.domain.errors import TasukiError
+from tasuki.domain.errors import Refused, TasukiError
 from tasuki.domain.immutable import immutable
 from tasuki.domain.tasks import Kind
 from tasuki.domain.text import one_line, some
-from tasuki.host import locks, tree
+from tasuki.host import disk, locks, tree
 from tasuki.tools.workplace import Workplace
-from tasuki.workspaces import commits, snapshots, worktrees
+from tasuki.workspaces import caches, commits, task_branches, worktrees
 
 _NEW_LOCK_MS = 3_600_000  # a dispatcher may be about to claim with it
 
@@ -23,11 +25,25 @@ class Swept:
     kept: str | None  # why
 
 
-def sweep(board: Board, *, uncommitted: bool, dry_run: bool) -> Iterator[Swept]:
-    """With `uncommitted`, a worktree also goes if its work is only saved under refs/tasuki/."""
-    yield from _sweep(board, _numbered(board.folder.workspace(0).parent), uncommitted=uncommitted, dry_run=dry_run)
-    if not dry_run:
-        _sweep_leftovers(board)
+@immutable
+class Options:
+    uncommitted: bool = False  # A worktree also goes if its work is only saved under refs/tasuki/.
+    dry_run: bool = False
+    discard: Collection[int] = ()  # These workspaces go whatever they hold.
+
+
+def sweep(board: Board, options: Options) -> Iterator[Swept]:
+    from tasuki.tools import compaction
+
+    for owner in options.discard:
+        if board.task(owner).workspace != owner or not board.task(owner).status.ended:
+            raise Refused(f"#{owner} is not an ended task with a workspace of its own. Nothing was removed.")
+    yield from _sweep(board, _numbered(board.folder.workspace(0).parent), options)
+    if options.dry_run:
+        return
+    _sweep_leftovers(board)
+    for owner, problem in compaction.compact_ended(board, options.uncommitted, options.discard):
+        yield Swept(owner, Workplace(board, owner).ref, problem)
 
 
 def sweep_landed(board: Board, task: int) -> Iterator[Swept]:
@@ -37,21 +53,24 @@ def sweep_landed(board: Board, task: int) -> Iterator[Swept]:
     members = [owner, *(step.id for step, _ in board.timeline(owner))]
     landings = [part for member in members for part in board.show(member)["subtasks"] if board.task(part).orders.lands]
     landed = [workspace.id for workspace in [*own, *others] if workspace.landed] + landings
-    return _sweep(board, [found for found in dict.fromkeys(landed) if board.folder.workspace(found).exists()])
+    existing = [found for found in dict.fromkeys(landed) if board.folder.workspace(found).exists()]
+    return _sweep(board, existing, Options())
 
 
-def _sweep(board: Board, owners: list[int], *, uncommitted: bool = False, dry_run: bool = False) -> Iterator[Swept]:
+def _sweep(board: Board, owners: list[int], options: Options) -> Iterator[Swept]:
     occupied = [Path(folder) for folder in tree.working_folders()]
     for owner in owners:
-        path = board.folder.workspace(owner)
+        path, kept = board.folder.workspace(owner), None
         try:
             workplace = Workplace(board, owner)
             with workplace.locked():
                 if not path.exists() or not board.task(owner).status.ended or board.runs_in(owner):
                     continue
-                in_use = any(folder.is_relative_to(path) for folder in occupied)
-                kept = "a process is working in it" if in_use else _precious(workplace, uncommitted)
-                if not kept and not dry_run:
+                if any(folder.is_relative_to(path) for folder in occupied):
+                    kept = "a process is working in it"
+                elif owner not in options.discard:
+                    kept = _precious(workplace, options.uncommitted)
+                if not kept and not options.dry_run:
                     _remove(workplace)
         except (TasukiError, OSError) as error:
             kept = one_line(str(error))
@@ -59,15 +78,32 @@ def _sweep(board: Board, owners: list[int], *, uncommitted: bool = False, dry_ru
 
 
 def _precious(workplace: Workplace, uncommitted: bool) -> str | None:
-    """What would be lost with the folder."""
-    if workplace.record.kind is not Kind.WORKTREE or not workplace.in_git:
+    """Say what would be lost with the folder."""
+    record, git = workplace.record, workplace.git
+    if record.kind is Kind.WORKTREE and not record.made and not workplace.board.shared:
+        return None  # It was never fully built, so no run has worked in it.
+    if record.kind is not Kind.WORKTREE or not (workplace.path / ".git").exists():
         names = sorted(entry.name for entry in workplace.path.iterdir())
         return f"its files are nowhere else: {some(names, 3)}" if names else None
-    if workplace.task.orders.lands:  # what a resolver did there is saved, and the rest is the checks'
-        return None
-    git, files = workplace.git, workplace.files()
-    with snapshots.private_index(git, files) as private:
-        unsaved = snapshots.untracked(private, workplace.left_out(), ignored_too=True)
+    if workplace.in_git:
+        workplace.recover()
+    files = workplace.files()
+    if not workplace.in_git and files != record.tree:
+        return f"the work went on on {record.host}, and this copy differs from its result"
+    if unsaved := _unsaved_files(workplace):
+        return f"git does not hold {some(unsaved, 3)}"
+    if commits.inner_changes(git) or b" 160000 " in workplace.changes("--raw"):
+        return "a submodule in it has changed"
+    landed = record.landed and git.commit_at(record.landed) and files == git.tree_of(record.landed)
+    is_delivered = landed or workplace.task.orders.lands or files == git.tree_of("HEAD")
+    if not is_delivered and not uncommitted:
+        return "its work is not committed (--uncommitted removes it; `tasuki diff` still shows it)"
+    return None
+
+
+def _unsaved_files(workplace: Workplace) -> list[str]:
+    """List the files that somebody wrote and that a save does not take."""
+    unsaved = workplace.unsaved_work(also_left_out=True)
     for name in workplace.record.copied:
         copy, original = workplace.path / name, workplace.repo.folder / name
         if copy.is_file() and not (original.is_file() and copy.read_bytes() == original.read_bytes()):
@@ -75,37 +111,62 @@ def _precious(workplace: Workplace, uncommitted: bool) -> str | None:
     board = workplace.board
     runs = [run for _, own in board.timeline(workplace.record.id) for run in own]
     reports = {(board.report(run.id) or run.summary).strip() for run in runs} | {"*"}
-    for note in (workplace.path / snapshots.NOTES).rglob("*"):
-        if note.is_file() and note.read_text("utf-8", errors="replace").strip() not in reports:
-            unsaved.append(str(note.relative_to(workplace.path)))
-    if unsaved:
-        return f"git does not hold {some(unsaved, 3)}"
-    if commits.inner_changes(git) or b" 160000 " in workplace.changes("--raw"):
-        return "a submodule in it has changed"
-    landed = workplace.record.landed and files == git.tree_of(workplace.record.landed)
-    if files != git.tree_of("HEAD") and not uncommitted and not landed:
-        return "its work is not committed (--uncommitted removes it; `tasuki diff` still shows it)"
-    return None
+    tracked = set(workplace.git.paths("ls-files", "-z", caches.NOTES))
+    for note in (workplace.path / caches.NOTES).rglob("*"):
+        name = str(note.relative_to(workplace.path))
+        if note.is_file() and name not in tracked and note.read_text("utf-8", errors="replace").strip() not in reports:
+            unsaved.append(name)
+    return unsaved
 
 
 def _remove(workplace: Workplace) -> None:
-    if workplace.save():
-        record, repo = workplace.record, workplace.repo
-        with locks.holding(workplace.board.folder.lock("worktrees")):
-            worktrees.remove(repo, workplace.path)
-        holds_nothing = (
-            record.landed_as
-            and record.head
-            and (record.head == record.start or repo.contains(record.landed_as, record.head))
-        )
-        if record.head and (holds_nothing or workplace.task.orders.lands):
-            repo.maybe("update-ref", "-d", f"refs/heads/{record.branch}", record.head)
-    else:
-        workplace.path.rmdir()
+    """Move the folder away in one step. If it were deleted in place, what a crash left would be saved as the work."""
+    workplace.save()
+    trash = workplace.board.folder.trash
+    trash.mkdir(exist_ok=True)
+    moved = trash / f"{workplace.record.id}-{os.urandom(4).hex()}"
+    workplace.path.rename(moved)
+    disk.sync([moved])
+    _finish_removal(workplace, moved)
+
+
+def _finish_removal(workplace: Workplace, moved: Path) -> None:
+    record, repo = workplace.record, workplace.repo
+    was_rebuilt = workplace.path.exists()
+    if record.kind is Kind.WORKTREE and not was_rebuilt and repo.folder.is_dir():
+        worktrees.unregister(repo, workplace.path)
+        if record.branch and _branch_holds_nothing(workplace):
+            task_branches.release(repo, workplace.board.uid, record.id, record.branch, record.head or "")
+    if not was_rebuilt:
+        shutil.rmtree(workplace.board.folder.notes_on(record.id), ignore_errors=True)
+    _delete(moved)
+
+
+def _branch_holds_nothing(workplace: Workplace) -> bool:
+    record = workplace.record
+    if workplace.task.orders.lands:
+        return True
+    if not record.landed_as or not record.head:
+        return False
+    return record.head == record.start or workplace.repo.contains(record.landed_as, record.head)
+
+
+def _delete(folder: Path) -> None:
+    """Some tools, such as Go, leave folders that are read-only."""
+    shutil.rmtree(folder, ignore_errors=True)
+    for place, _, _ in os.walk(folder):
+        with suppress(OSError):
+            Path(place).chmod(0o700)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _sweep_leftovers(board: Board) -> None:
-    """What killed workers and dispatchers left."""
+    """Remove what killed workers, dispatchers and clean-ups left."""
+    for moved in sorted(board.folder.trash.glob("[0-9]*-*")):
+        with suppress(TasukiError):  # The next clean-up tries again.
+            workplace = Workplace(board, int(moved.name.partition("-")[0]))
+            with workplace.locked():
+                _finish_removal(workplace, moved)
     folders = _numbered(board.folder.run(0).parent)
     live = board.live_runs()
     for run in set(folders) - {run.id for run in live}:

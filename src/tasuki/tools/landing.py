@@ -29,6 +29,7 @@ def of(workplace: Workplace, onto: str | None = None, message: str | None = None
     commits.check_identity(workplace.repo)
     if workplace.in_git and (inner := commits.inner_changes(workplace.git)):
         raise Refused(f"{some(inner)} is a submodule or a repository of its own, whose changes cannot be landed.")
+    workplace.return_to_branch()
     workplace.save()
     saved, start = workplace.record.saved, workplace.record.start
     if (

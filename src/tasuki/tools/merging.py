@@ -1,5 +1,6 @@
 """Brings other work into a workspace: the results that a task builds on."""
 
+import os
 from collections.abc import Sequence
 
 from tasuki.domain.errors import Refused
@@ -61,25 +62,26 @@ def has_landed(git: Git, work: Workspace, commit: str) -> bool:
 
 def merge(workplace: Workplace, commit: str, *, as_base: bool = False) -> list[str]:
     """Return the files that now hold a conflict."""
-    git, files = workplace.git, workplace.save() or ""
-    ours = workplace.record.saved or "HEAD"
+    workplace.save()
+    git, ours = workplace.git, workplace.record.saved or "HEAD"
     tree, conflicts = (git.tree_of(commit), []) if git.contains(commit, ours) else snapshots.merge(git, ours, commit)
-    snapshots.switch(git, files, tree)
-    workplace.adopt(snapshots.changed_paths(git, files, tree))
-    merged = workplace.pin(snapshots.record(git, tree, ours, commit))
-    for name in [name for name in conflicts if not snapshots.has_markers(workplace.path / name)]:
-        note = workplace.path / f"{name}{_NOTE}"
-        note.parent.mkdir(parents=True, exist_ok=True)
-        note.write_text(_WITHOUT_MARKERS.format(name=name, ours=ours, theirs=commit), "utf-8")
-        conflicts.append(f"{name}{_NOTE}")
-    workplace.update(saved=merged, base=merged if as_base else workplace.record.base, conflicts=tuple(conflicts))
+    notes = {
+        f"{name}{_NOTE}": os.fsencode(_WITHOUT_MARKERS.format(name=name, ours=ours, theirs=commit))
+        for name in conflicts
+        if not snapshots.has_markers(git.attempt("cat-file", "blob", f"{tree}:{name}")[1])
+    }
+    conflicts += notes
+    merged = snapshots.record(git, snapshots.with_contents(git, tree, notes), ours, commit)
+    workplace.switch_to(merged, base=merged if as_base else workplace.record.base, conflicts=tuple(conflicts))
     return conflicts
 
 
 def unresolved(workplace: Workplace) -> str | None:
     paths = {name: workplace.path / name for name in workplace.record.conflicts}
     left = [
-        name for name, path in paths.items() if snapshots.has_markers(path) or (path.suffix == _NOTE and path.exists())
+        name
+        for name, path in paths.items()
+        if path.is_file() and (path.suffix == _NOTE or snapshots.has_markers(path.read_bytes()))
     ]
     return f"There is still a conflict marker or note in {some(left, 20)}, in {workplace.path}." if left else None
 

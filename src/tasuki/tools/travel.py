@@ -6,6 +6,7 @@ from pathlib import Path
 from tasuki.board import Board
 from tasuki.domain.errors import ProgramFailed, Refused
 from tasuki.domain.tasks import Workspace
+from tasuki.domain.text import some
 from tasuki.host import locks
 from tasuki.host.git import Git
 from tasuki.workspaces import remotes
@@ -27,7 +28,7 @@ def gather(board: Board, repo: Git, workspaces: Iterable[Workspace]) -> None:
     for workspace in workspaces:
         if not (wanted := workspace.saved or workspace.head) or not (board.shared or workspace.remote):
             continue
-        with locks.holding(board.folder.lock("worktrees")):
+        with locks.holding(board.folder.lock("fetch")):
             if repo.folder.is_relative_to(board.folder.path) and not (repo.folder / "HEAD").exists():
                 repo.folder.mkdir(parents=True, exist_ok=True)
                 repo("init", "--quiet", "--bare")
@@ -44,10 +45,21 @@ def send(board: Board, repo: Git, workspace: Workspace) -> str | None:
     """Return the commit that the remote now has. If the push fails, the work stays tied to this host."""
     if board.shared and workspace.remote and workspace.saved and workspace.saved != workspace.pushed:
         try:
+            _require_no_secret(board, repo, workspace)
             remotes.send(repo, workspace.remote, workspace.saved, board.uid, workspace.id, board.host)
-        except ProgramFailed as error:
+        except (ProgramFailed, Refused) as error:
             with board.folder.log.open("a") as log:
                 log.write(f"The files of #{workspace.id} stay on this host: {' '.join(str(error).split())}\n")
         else:
             return workspace.saved
     return workspace.pushed
+
+
+def _require_no_secret(board: Board, repo: Git, workspace: Workspace) -> None:
+    from tasuki.tools import leaks
+
+    assert workspace.saved and workspace.head
+    known = [commit for commit in (workspace.start, workspace.pushed) if commit and repo.commit_at(commit)]
+    mask = leaks.mask_for(board.job(workspace.id), workspace)
+    if names := leaks.in_history(repo, mask, workspace.saved, *known or [workspace.head]):
+        raise Refused(f"They are not pushed, because there is a secret in {some(names)}.")

@@ -1,7 +1,7 @@
 """A task's workspace on disk, kept in step with its record on the board."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,15 @@ from typing import Any
 from tasuki.board import Board
 from tasuki.domain.errors import ProgramFailed, Refused
 from tasuki.domain.tasks import Kind, Workspace
+from tasuki.domain.text import some
 from tasuki.host import locks
 from tasuki.host.environment import Env
 from tasuki.host.git import Git
 from tasuki.tools import travel
-from tasuki.workspaces import snapshots, worktrees
+from tasuki.tools.unsaved import Source, UnsavedFiles
+from tasuki.workspaces import branch_updates, caches, durability, snapshots, switching, task_branches, worktrees
+from tasuki.workspaces.indexes import private_index
+from tasuki.workspaces.journals import Journal
 
 
 class Workplace:
@@ -74,27 +78,101 @@ class Workplace:
         self.record = replace(self.record, **changes)
 
     def open(self) -> None:
-        """See that it is there."""
+        """See that it is there, whole, and on its own branch."""
         if not self.record.repo:
             self.path.mkdir(parents=self.record.kind is Kind.SCRATCH, exist_ok=True)
             return
         with self.locked():
-            if self.record.kind is Kind.WORKTREE and not self.in_git:
-                self._build()
-            elif not self.record.made:  # the user's own checkout: what is there now is theirs
-                saved = self.pin(snapshots.record(self.git, self.files(), "HEAD"))
-                self.update(made=True, saved=saved, base=self.record.base or saved)
-            elif self.record.kind is Kind.DIR:  # and so is what changed between runs
+            if self.record.kind is Kind.WORKTREE and self.in_git:
+                self.recover()
+                self.return_to_branch()
+            elif self.record.kind is Kind.WORKTREE:
+                from tasuki.tools.building import build
+
+                build(self)
+            elif self.record.made:  # In the user's own checkout, what changed between runs is theirs.
                 self.save()
+            else:  # So is all that is there at the start.
+                branch_updates.recover(self.git)
+                tree = self.files()
+                self.record_unsaved(tree, Source.USER)
+                saved = self.pin(snapshots.record(self.git, tree, "HEAD"))
+                self.update(made=True, saved=saved, base=self.record.base or saved)
+
+    def return_to_branch(self) -> None:
+        """Refuse if the worktree has been switched to another branch's files."""
+        record = self.record
+        if record.kind is not Kind.WORKTREE or not self.in_git or self.git.branch() == record.branch:
+            return
+        with self.locked():
+            task_branches.return_to(self.git, record.branch or "", record.head or "")
+            self.save()
+
+    def recover(self) -> None:
+        """Finish or undo what Tasuki was doing to the files when it was interrupted. That is nobody's work."""
+        branch_updates.recover(self.git)
+        journal = self._switch_journal()
+        note = journal.interrupted()
+        if note and note["commit"] == self.record.saved:  # Otherwise no file had been touched yet.
+            switching.repair(self.git, note["commit"], note["old"])
+            self.include_all_of(note["commit"])
+        journal.end()
+
+    def switch_to(self, commit: str, **changes: Any) -> None:
+        """Make a commit the saved files, and then change the files on disk to match. They must be saved first."""
+        old, journal = self.record.saved or "HEAD", self._switch_journal()
+        blockers = set(switching.in_the_way(self.git, old, commit)).difference(self.left_out())
+        if blockers:
+            raise Refused(f"Merging would overwrite {some(sorted(blockers))} in {self.path}. Move that away and retry.")
+        self.adopt(snapshots.changed_paths(self.git, old, commit))
+        journal.begin(old=old, commit=commit)
+        self.update(saved=self.pin(commit), **changes)
+        switching.switch(self.git, old, commit)
+        self.include_all_of(commit)
+        journal.end()
+
+    def include_all_of(self, commit: str) -> None:
+        """Keep saving every file of a commit that was just put here, also those that git ignores."""
+        self.include(snapshots.added_paths(self.git, self.files(), commit))
+
+    def include(self, names: Collection[str]) -> None:
+        if names:
+            self.update(included=tuple(sorted({*self.record.included, *names})))
+
+    def unsaved(self) -> UnsavedFiles:
+        """Read the record of the files that are not in git."""
+        return UnsavedFiles(self.path, self.board.folder.notes_on(self.record.id), self.record.litter)
+
+    def record_unsaved(self, tree: str, writer: Source) -> None:
+        """Look at all the files that `tree` lacks. Those that are new or changed come from `writer`."""
+        with private_index(self.git, tree) as private:
+            names = {*snapshots.untracked(private), *snapshots.ignored(private)}
+        self.unsaved().record(names.difference(self.record.copied), writer)
 
     def left_out(self) -> list[str]:
-        """Copied files, and litter that nobody but a check has written since."""
-        litter = self.record.litter
-        under_check = litter and self.board.tree_under_check(self.record.id)
-        return [*self.record.copied, *(name for name in litter if under_check or self._written(name) == litter[name])]
+        """List the copied files, and those that nobody but a check has written."""
+        unsaved = self.unsaved()
+        from_checks = unsaved.recorded_as(Source.CHECK)
+        if from_checks and not self.board.tree_under_check(self.record.id):
+            from_checks = [name for name in from_checks if unsaved.source_of(name)]
+        return [*self.record.copied, *from_checks]
 
-    def files(self) -> str:
-        return snapshots.files(self.git, self.left_out())
+    def files(self, *, as_work: bool = False) -> str:
+        """Return the tree of the task's files as they are now.
+
+        The user's own checkout has untracked files that are no business of the task, and those never enter git.
+        With `as_work`, the ones that were written since the last save are the task's.
+        """
+        record, left_out = self.record, set(self.left_out())
+        if record.kind is Kind.WORKTREE:
+            return snapshots.files(self.git, lambda name: name not in left_out, record.included)
+        unsaved = self.unsaved()
+        own = {*record.touched, *snapshots.added_paths(self.git, "HEAD", record.saved or "HEAD")}
+
+        def is_wanted(name: str) -> bool:
+            return name not in left_out and (name in own or (as_work and not unsaved.source_of(name)))
+
+        return snapshots.files(self.git, is_wanted, record.included)
 
     def save(self, *, as_work: bool = False) -> str | None:
         """Keep the files as a commit under refs/tasuki/, and return their tree.
@@ -106,13 +184,27 @@ class Workplace:
         with self.locked():
             if not self.in_git:
                 return None
+            self.recover()
             self.sort_out()
-            tree, head, saved = self.files(), self.git("rev-parse", "HEAD"), self.record.saved or "HEAD"
+            if as_work and self.record.kind is Kind.WORKTREE:
+                worktrees.show_hidden_edits(self.git)
+            elif as_work:
+                self._keep_overwritten_files()
+            tree, head, saved = self.files(as_work=as_work), self._head(), self.record.saved or "HEAD"
             if as_work:
                 self.adopt(snapshots.changed_paths(self.git, saved, tree))
             if tree != self.git.tree_of(saved) or head != self.record.head:
                 self.update(saved=self.pin(snapshots.record(self.git, tree, saved, head)), head=head)
+            if self.record.kind is Kind.DIR:
+                self.record_unsaved(tree, Source.WORK if as_work else Source.USER_LATER)
             return tree
+
+    def back_up_untracked_files(self) -> None:
+        """Call this before a run that edits. A worktree has no files of the user's."""
+        if self.record.kind is Kind.DIR and self.in_git:
+            unsaved = self.unsaved()
+            users = set(unsaved.recorded_as(Source.USER, Source.USER_LATER))
+            unsaved.back_up(users.intersection(snapshots.untracked(self.git)), self.board.limits.attachment)
 
     def send(self) -> None:
         """After a push that failed."""
@@ -128,40 +220,49 @@ class Workplace:
         self.update(saved=self.pin(snapshots.record(self.git, self.git.tree_of(saved), saved, aside)))
         return aside
 
-    def adopt(self, paths: list[str]) -> None:
+    def adopt(self, paths: Collection[str]) -> None:
         """Count these files as the task's work."""
         wanted = set(paths)
-        if not wanted.isdisjoint(self.record.litter):
-            self.update(litter={name: time for name, time in self.record.litter.items() if name not in wanted})
+        self.unsaved().forget(wanted)
         if self.record.kind is Kind.DIR and not wanted.issubset(self.record.touched):
             self.update(touched=tuple(sorted(wanted.union(self.record.touched))))
 
     def begin_check(self, run: int) -> str:
-        """Return the tree that it runs on. Beside another check, that is the other's, which has none of its litter."""
+        """Return the tree that it runs on. Beside another check, that is the other's, without what that has made."""
         with self.locked():
-            if not (tree := self.board.tree_under_check(self.record.id)):
-                self.adopt(sorted(self.record.litter.keys() - self.left_out()))
+            tree = self.board.tree_under_check(self.record.id)
+            if not tree:
                 tree = self.files()
+                self.record_unsaved(tree, Source.WORK if self.record.kind is Kind.WORKTREE else Source.USER_LATER)
             self.board.note_tree(run, tree)
             return tree
 
     def sort_out(self) -> tuple[list[str], list[str]]:
-        """While a check runs, files that appear are its litter. Return those, and the files that it changed."""
+        """Files that appear while a check runs are the check's. Return those, and the saved files that it changed."""
         with self.locked():
-            if not (tree := self.board.tree_under_check(self.record.id)):
+            tree = self.board.tree_under_check(self.record.id)
+            if not tree:
                 return [], []
-            created, changed = snapshots.since(self.git, tree, self.left_out())
-            if (
-                litter := {name: self._written(name) for name in [*self.record.litter, *created]}
-            ) != self.record.litter:
-                self.update(litter=litter)
+            known = {*self.unsaved().recorded_as(*Source), *self.record.copied}
+            with private_index(self.git, tree) as private:
+                created = [name for name in snapshots.untracked(private) if name not in known]
+                changed = snapshots.modified(private)
+            self.record_unsaved(tree, Source.CHECK)
             return created, changed
 
-    def _written(self, name: str) -> int:
-        try:
-            return (self.path / name).lstat().st_mtime_ns
-        except OSError:
-            return 0
+    def unsaved_work(self, *, also_left_out: bool = False) -> list[str]:
+        """List the files that the task wrote and git ignores, without those that a person chose to leave out."""
+        unsaved = self.unsaved()
+        if self.record.kind is Kind.DIR:
+            return sorted(name for name in unsaved.recorded_as(Source.WORK) if (self.path / name).exists())
+        wanted = [None, Source.WORK, Source.LEFT_OUT] if also_left_out else [None, Source.WORK]
+        names = set(snapshots.ignored(self.git)).difference(self.record.copied, self.record.included)
+        return sorted(name for name in names if unsaved.source_of(name) in wanted)
+
+    def users_new_files(self) -> list[str]:
+        """List the untracked files that have appeared in the user's checkout between runs."""
+        later = set(self.unsaved().recorded_as(Source.USER_LATER))
+        return [name for name in snapshots.untracked(self.git) if name in later and not name.endswith("/")]
 
     def changes(self, *options: str, since: str | None = None) -> bytes:
         ends = self.span(since)
@@ -175,20 +276,26 @@ class Workplace:
             return f" {self.record.added:,} lines added, {self.record.removed:,} removed"
 
     def span(self, since: str | None = None) -> tuple[str, str] | None:
-        """From the start of the work to the files as they are now, or as last saved if they are gone."""
-        if not self.record.repo:
+        """From the start of the work to the files as they are now, or as last saved after a clean-up."""
+        record = self.record
+        if not record.repo:
             raise Refused(f"#{self.task.id} does not work in a repository. Its files are in {self.path}.")
-        if old := since or self.record.base:
-            self.gather()
-        return (old, self.files() if self.in_git else self.record.saved or old) if old else None
+        old = since or record.base
+        if not old:
+            return None
+        self.gather()
+        if not self.in_git or (record.kind is Kind.DIR and record.saved == record.compacted):
+            return old, record.saved or old
+        is_edited = any(self.board.job(run.task).edits and not run.tree for run in self.board.runs_in(record.id))
+        return old, self.files(as_work=is_edited)
 
     def write(self, name: str, text: str) -> None:
         path = worktrees.inside(self.path, name)
         path.parent.mkdir(parents=True, exist_ok=True)
-        if Path(name).parts[0] == snapshots.NOTES:
+        if Path(name).parts[0] == caches.NOTES:
             if self.record.kind is Kind.DIR and self.in_git and self.git("ls-files", name):
                 return  # the user's own file of that name; the report is on the board
-            ignore = worktrees.inside(self.path, f"{snapshots.NOTES}/.gitignore")
+            ignore = worktrees.inside(self.path, f"{caches.NOTES}/.gitignore")
             if not ignore.exists():
                 ignore.write_text("*\n")
         path.write_text(text.rstrip() + "\n", "utf-8")
@@ -196,56 +303,54 @@ class Workplace:
     def drop_stale_locks(self) -> None:
         """After a kill, and only when no other run could be the one that holds them."""
         if self.record.kind is Kind.WORKTREE and self.in_git and len(self.board.runs_in(self.record.id)) == 1:
-            for name in ("index", "HEAD", f"refs/heads/{self.record.branch}"):
+            for name in ("index", "HEAD", "ORIG_HEAD", f"refs/heads/{self.record.branch}"):
                 worktrees.drop_lock(self.git, name)
 
-    def _build(self) -> None:
-        if self.record.made and self.path.exists() and any(self.path.iterdir()):
-            raise Refused(
-                f"{self.path} has lost its .git file. Move the folder away and retry: it is rebuilt from its last save."
-            )
-        source = self.board.workspace(self.record.source) if self.record.source else None
-        self.gather(*filter(None, [source]))
-        if self.board.shared and self.record.branch:
-            self._catch_up(self.record.branch)
-        if not self.record.branch:
-            tip = (
-                source.head
-                if source
-                else self.record.target and self.repo.commit_at(f"refs/heads/{self.record.target}")
-            )
-            head = tip or self.record.head or "HEAD"
-            base = self.pin((source and source.saved) or head)
-            branch = worktrees.branch_name(self.repo, self.record.id, self.board.task(self.record.id).title)
-            self.update(branch=branch, start=(source and source.start) or head, head=head, base=base, saved=base)
-        self.update(made=False)
-        assert self.record.branch and self.record.head and self.record.saved
-        # git cannot add two worktrees to a repository at once: each reads the other's half-written record.
-        with locks.holding(self.board.folder.lock("worktrees")):
-            worktrees.build(self.repo, self.git, self.record.branch, self.record.head, self.record.saved)
-        copied = worktrees.copy_in(self.repo.folder, self.path, self.board.job(self.task.id).origin.copy)
-        self.update(made=True, set_up=None, copied=tuple(dict.fromkeys([*self.record.copied, *copied])))
-        if (self.path / ".gitmodules").exists():  # for those who only read; the set-up reports a failure
-            self.git.maybe("submodule", "update", "--init", "--recursive")
-        for step, _ in self.board.timeline(self.record.id):
-            for handoff in self.board.handoffs_of(step.id)[:1] if step.orders.writes else []:
-                if Path(step.orders.writes or "").parts[0] == snapshots.NOTES and handoff.report:
-                    self.write(step.orders.writes or "", handoff.report)
-
-    def _catch_up(self, branch: str) -> None:
-        """The work has been on another host. Whatever this one still has of it is put by, and never used."""
-        if (self.path / ".git").exists():
-            with suppress(ProgramFailed):
-                left = snapshots.record(self.git, self.files(), "HEAD")
-                self.repo("update-ref", f"refs/tasuki/left/{self.board.uid}/{self.record.id}/{left[:10]}", left)
-        if tip := self.repo.commit_at(f"refs/heads/{branch}"):
-            self.repo("update-ref", f"refs/tasuki/left/{self.board.uid}/{self.record.id}/{tip[:10]}", tip)
-            self.repo("update-ref", f"refs/heads/{branch}", self.record.head or tip)
-        self.pin(self.record.saved or "HEAD")
+    @property
+    def ref(self) -> str:
+        return f"refs/tasuki/{self.board.uid}/{self.record.id}"
 
     def pin(self, commit: str) -> str:
-        ref = f"refs/tasuki/{self.board.uid}/{self.record.id}"
+        """Keep a commit from git's garbage collection and from a power cut. The board may then name it."""
         git = self.git if self.in_git else self.repo
-        worktrees.drop_lock(git, ref)
-        git("update-ref", ref, commit)
+        durability.sync_objects(git, commit, *filter(None, [self.record.saved or self.record.head]))
+        worktrees.drop_lock(git, self.ref)
+        git("update-ref", self.ref, commit)
+        durability.sync_ref(git, self.ref)
         return commit
+
+    def _head(self) -> str:
+        """Return the last real commit. Another branch that a worktree was switched to is no part of its history."""
+        if self.record.kind is Kind.WORKTREE:
+            return self.git.commit_at(f"refs/heads/{self.record.branch}") or self.record.head or ""
+        return self.git("rev-parse", "HEAD")
+
+    def _keep_overwritten_files(self) -> None:
+        """Add the user's untracked files that the work has changed or deleted to what the work started from.
+
+        The diff then shows what became of them, and a commit does not take their earlier lines for the task's.
+        """
+        unsaved = self.unsaved()
+        changed = {name for name in unsaved.recorded_as(Source.USER, Source.USER_LATER) if not unsaved.source_of(name)}
+        untracked = set(snapshots.untracked(self.git)) if changed else set()
+        originals = {}
+        for name in changed:
+            content = unsaved.backup_of(name)
+            if content is not None or name in untracked:
+                originals[name] = content or b""
+        if originals:
+            commits = {name: getattr(self.record, name) for name in ("base", "committed", "saved")}
+            amended = {
+                name: snapshots.record(
+                    self.git, snapshots.with_contents(self.git, f"{commit}^{{tree}}", originals), commit
+                )
+                for name, commit in commits.items()
+                if commit
+            }
+            amended["saved"] = self.pin(snapshots.record(self.git, f"{amended['saved']}^{{tree}}", *amended.values()))
+            self.update(**amended)
+            self.adopt(originals)
+        unsaved.drop_backups()
+
+    def _switch_journal(self) -> Journal:
+        return Journal(self.board.folder.notes_on(self.record.id), "switch")

@@ -11,31 +11,32 @@ from tasuki.domain.text import some
 from tasuki.host import environment
 from tasuki.host.gh import Gh
 from tasuki.host.git import Git
-from tasuki.tools import landing
+from tasuki.tools import landing, leaks
+from tasuki.tools.unsaved import Source
+from tasuki.worker import commit_questions
 from tasuki.worker.checks import watched
 from tasuki.worker.setting import Setting
-from tasuki.workspaces import commits, worktrees
+from tasuki.workspaces import commits, snapshots, task_branches
 
 if TYPE_CHECKING:
     from tasuki.workspaces.pull_requests import Proposal
 
 _STALE = "The files changed after they were checked, so the checks run again."
-_INCLUDE, _LEAVE_OUT = "include", "leave-out"
 
 
 def before(here: Setting, action: Action) -> Ending | None:
     """Whatever can be settled or refused before an agent is paid to write the message."""
-    git, files = hooked_git(here), here.workplace.files()
     if action is Action.LAND and here.board.has_delegated(here.job.task.id):
         landed = here.workplace.record.landed_as or ""
         return Ending(Outcome.COMPLETED, f"Landed as {landed[:10]}.", {"commit": landed})
-    if obstacle := _obstacle(here, action, files):
+    if obstacle := _obstacle(here, action):
         return obstacle
+    git = hooked_git(here)
     if action is Action.LAND:
         landing.target_of(here.workplace)
     if action is Action.PULL_REQUEST:
         return Ending(Outcome.COMPLETED, "The pull request is already open.") if _proposal(here).existing() else None
-    if action is Action.COMMIT and _nothing_to_commit(here, git, files):
+    if action is Action.COMMIT and _tree_to_commit(here, here.workplace.files()) == git.tree_of("HEAD"):
         return Ending(Outcome.COMPLETED, "Nothing new to commit.")
     commits.check_identity(git)
     return None
@@ -45,8 +46,10 @@ def perform(here: Setting, action: Action, verdict: Ending) -> Ending:
     if action is Action.LAND and here.board.has_delegated(here.job.task.id):
         return verdict
     files = here.workplace.save() or ""
-    if obstacle := _obstacle(here, action, files):
+    if obstacle := _obstacle(here, action):
         return obstacle
+    if files != here.workplace.files():
+        return Ending(Outcome.STALE, error=_STALE)
     if not verdict.summary.strip():
         raise Refused(f"{here.run.profile} gave no summary, so the {action} would have no message.")
     here.supervisor.check()
@@ -71,8 +74,8 @@ def report_back(here: Setting) -> Ending:
     return Ending(Outcome.COMPLETED, f"Reported on {task.orders.issue}")
 
 
-def _nothing_to_commit(here: Setting, git: Git, files: str) -> bool:
-    return commits.tree_to_commit(git, here.workplace.record, _own(here, files)) == git.tree_of("HEAD")
+def _tree_to_commit(here: Setting, files: str) -> str:
+    return commits.tree_to_commit(here.workplace.git, here.workplace.record, _own(here, files))
 
 
 def _land(here: Setting, verdict: Ending) -> Ending:
@@ -98,7 +101,10 @@ def _commit(here: Setting, verdict: Ending, files: str) -> Ending:
         )
     with workplace.locked():
         workplace.update(committed=workplace.keep(own))
-    left_out = [name for name in workplace.left_out() if (workplace.path / name).exists()]
+    left_out = [*workplace.unsaved_work(also_left_out=True), *snapshots.untracked(git)]
+    if workplace.record.kind is Kind.DIR:  # The user knows their own files.
+        users = set(workplace.unsaved().recorded_as(Source.USER, Source.USER_LATER))
+        left_out = [name for name in left_out if name not in users]
     facts = {"commit": git("rev-parse", "HEAD"), "subject": git("log", "-1", "--no-show-signature", "--format=%s")}
     facts |= {"checked": files} | ({"left_out": some(left_out, 10)} if left_out else {})
     return replace(verdict, metadata=verdict.metadata | facts)
@@ -108,46 +114,58 @@ def _publish(here: Setting, verdict: Ending) -> Ending:
     proposal = _proposal(here)
     title, _, rest = verdict.summary.strip().partition("\n")
     body = verdict.report if verdict.report.strip() not in ("", verdict.summary.strip()) else rest
-    if not proposal.git.commit_at(f"refs/heads/{proposal.branch}"):
-        proposal.git("branch", "--no-track", proposal.branch, proposal.commit)
     if issue := here.board.task(here.job.task.owner).orders.issue:
         body = f"{body.strip()}\n\n{proposal.closing(issue)}"
-    url = proposal.open(title, body.strip(), commits.hooks(proposal.git, here.workplace.record))
+    with watched(here):  # A pre-push hook may build the project.
+        url = proposal.open(title, body.strip(), commits.hooks(proposal.git, here.workplace.record))
     facts = {"url": url, "branch": proposal.branch, "commits": proposal.commits()[:50]}
     return replace(verdict, metadata=verdict.metadata | facts)
 
 
-def _obstacle(here: Setting, action: Action, files: str) -> Ending | None:
-    record, git = here.workplace.record, here.workplace.git
+def _obstacle(here: Setting, action: Action) -> Ending | None:
+    """Return the question or the new round of checks that has to come first."""
+    workplace = here.workplace
+    record, git = workplace.record, workplace.git
+    workplace.return_to_branch()
     if record.kind is Kind.WORKTREE and (inner := commits.inner_changes(git)):
         raise Refused(
             f"{some(inner)} is a submodule or a repository of its own, whose changes this commit cannot hold. "
-            f"Commit or remove them in {here.workplace.path}, then try again."
+            f"Commit or remove them in {workplace.path}, then try again."
         )
+    if action is Action.COMMIT or (action is Action.PULL_REQUEST and record.kind is Kind.WORKTREE):
+        question = commit_questions.about_ignored_files(here, workplace)
+        if not question and action is Action.COMMIT:
+            question = commit_questions.about_users_changes(here)
+        if question:
+            return question
+    files = workplace.files()
     uncommitted = action is Action.PULL_REQUEST and record.kind is Kind.WORKTREE and files != git.tree_of("HEAD")
     # In their own checkout the user may have gone on to other work since the commit.
     judged = _last_commit(here).get("checked", files) if action is Action.PULL_REQUEST else files
     if uncommitted or any(tree != judged for tree in here.board.evidence(here.job.task.id)):
         return Ending(Outcome.STALE, error=_STALE)
-    others = commits.others_changes(git, record, files) if action is Action.COMMIT else []
-    if others and not _decision(here, others):
-        return Ending(Outcome.BLOCKED, _question(others), choices=(_LEAVE_OUT, _INCLUDE))
+    return _question_about_secrets(here, action, files)
+
+
+def _question_about_secrets(here: Setting, action: Action, files: str) -> Ending | None:
+    """A landing looks for itself, at the merged files."""
+    workplace = here.workplace
+    if action is Action.COMMIT:
+        names = leaks.in_change(workplace.git, here.mask, "HEAD", _tree_to_commit(here, files))
+        return commit_questions.about_secrets(here, names, f"Remove it in {workplace.path}, then answer `retry`.")
+    if action is Action.PULL_REQUEST:
+        record = workplace.record
+        commit = _last_commit(here).get("commit") or "HEAD"
+        names = leaks.in_history(workplace.git, here.mask, commit, "--remotes", *filter(None, [record.start]))
+        remedy = f"Take it out of every unpushed commit in {workplace.path}, then answer `retry`."
+        return commit_questions.about_secrets(here, names, remedy)
     return None
 
 
 def _own(here: Setting, files: str) -> str:
+    """Leave out the user's own changes. Those that they chose to include count as the work's by now."""
     git, record = here.workplace.git, here.workplace.record
-    others = commits.others_changes(git, record, files)
-    return files if not others or _decision(here, others) == _INCLUDE else commits.without(git, record, files, others)
-
-
-def _question(paths: list[str]) -> str:
-    return f"Changed in the checkout, but not by this work: {some(paths, 30)}. Should the commit hold that too?"
-
-
-def _decision(here: Setting, paths: list[str]) -> str | None:
-    answers = here.board.dossier(here.job.task.id).answers
-    return next((answer.choice for answer in reversed(answers) if answer.text == _question(paths)), None)
+    return commits.without(git, record, files, commits.others_changes(git, record, files))
 
 
 def _last_commit(here: Setting) -> dict[str, str]:
@@ -162,7 +180,8 @@ def _proposal(here: Setting) -> "Proposal":
     workplace, git = here.workplace, hooked_git(here)
     commit = _last_commit(here).get("commit") or git("rev-parse", "HEAD")
     if not (branch := workplace.record.branch):
-        branch = worktrees.branch_name(git, workplace.record.id, git("log", "-1", "--format=%s", commit))
+        title = git("log", "-1", "--no-show-signature", "--format=%s", commit)
+        branch = task_branches.claim(git, here.board.uid, workplace.record.id, title, commit)
         workplace.update(branch=branch)
     # The user's own branch is what is proposed, not what it is proposed to.
     target = None if here.job.workflow and here.job.workflow.on_checkout else workplace.record.target

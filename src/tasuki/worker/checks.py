@@ -8,13 +8,15 @@ from pathlib import Path
 from tasuki.domain.immutable import immutable
 from tasuki.domain.runs import Ending, Speaker
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Command, Kind, Origin, Suite
+from tasuki.domain.tasks import Command, Kind, Suite
 from tasuki.domain.text import Excerpt, fenced, some
 from tasuki.host import processes
+from tasuki.worker.check_commands import commands_for
 from tasuki.worker.setting import Setting
 from tasuki.workspaces.empty_suites import TestCount
 
 _NOT_FOUND = 127  # the shell's exit status
+_NO_TESTS = "it found no tests"
 
 
 @immutable
@@ -45,7 +47,7 @@ class Result:
 
 
 def run_suite(here: Setting, suite: Suite) -> Ending:
-    origin = _filled_in(here, suite)
+    origin = commands_for(here, suite)
     if not (commands := origin.commands(suite)):
         config = f"{here.workplace.record.repo}/.tasuki/config.toml"
         where = "for the next task" if here.workplace.record.kind is Kind.DIR else f"and run `tasuki {suite}` again"
@@ -61,7 +63,7 @@ def run_suite(here: Setting, suite: Suite) -> Ending:
 
 def run_all(here: Setting, shells: Sequence[str]) -> Ending:
     """Every check that the project has, and these. A project may lack one kind, but not all."""
-    tests, linters = _filled_in(here, Suite.TEST), _filled_in(here, Suite.LINT)
+    tests, linters = commands_for(here, Suite.TEST), commands_for(here, Suite.LINT)
     suites = [
         ([*tests.test, *map(Command, shells)], True),
         ([item for item in linters.lint if not item.missing], False),
@@ -71,7 +73,7 @@ def run_all(here: Setting, shells: Sequence[str]) -> Ending:
             f"No check was found. Name one under [checks] in {here.workplace.record.repo}/.tasuki/config.toml, or skip."
         )
         return Ending(Outcome.CHECK_FAILED, said, {"missing": True}, said)
-    if failure := set_up(here, tests.setup or linters.setup):
+    if failure := set_up(here, list(dict.fromkeys([*tests.setup, *linters.setup]))):
         return Ending(Outcome.CHECK_FAILED, "The set-up failed.", report=failure)
     endings = [_examine(here, commands, tests=counted) for commands, counted in suites if commands]
     bad = [ending for ending in endings if ending.outcome is not Outcome.COMPLETED]
@@ -80,27 +82,6 @@ def run_all(here: Setting, shells: Sequence[str]) -> Ending:
         told[0],
         summary=" ".join(ending.summary for ending in told),
         report="\n\n".join(ending.report for ending in told),
-    )
-
-
-def _filled_in(here: Setting, suite: Suite) -> Origin:
-    """A check that could run when the task was created is frozen. One that could not may have come into being since."""
-    origin, record = here.job.origin, here.workplace.record
-    frozen = origin.commands(suite)
-    if frozen and not any(command.missing for command in frozen):
-        return origin
-    from tasuki.config import settings
-    from tasuki.workspaces import detection
-
-    # Only the checkout's settings are out of the agent's reach, and only from a worktree.
-    named = getattr(settings.of_repo(Path(record.repo or "")).checks, suite) if record.kind is Kind.WORKTREE else None
-    projects = detection.detect(here.workplace.path, committed=False)
-    found = tuple(map(Command, named)) if named else tuple(getattr(project, suite) for project in projects)
-    runnable = [command for command in frozen if not command.missing]
-    return replace(
-        origin,
-        setup=origin.setup or tuple(filter(None, (project.setup for project in projects))),
-        **{suite: tuple(dict.fromkeys([*runnable, *found])) or frozen},  # type: ignore[arg-type]
     )
 
 
@@ -160,6 +141,7 @@ def watched(here: Setting) -> Iterator[Watch]:
 def _examine(here: Setting, commands: Sequence[Command], *, tests: bool) -> Ending:
     with watched(here) as watch:
         results = [_run(here, command, tests=tests) for command in commands]
+    results = [result for result in results if not _is_covered(result, results)]
     bad = [result for result in results if not result.passed]
     lines = [result.line for result in bad or results]
     reports = [result.report for result in results if result.passed] + [result.report for result in bad]
@@ -183,9 +165,26 @@ def _examine(here: Setting, commands: Sequence[Command], *, tests: bool) -> Endi
     return Ending(outcome, " ".join(lines), metadata, "\n\n".join(reports))
 
 
+def _is_covered(result: Result, results: Sequence[Result]) -> bool:
+    """A monorepo has its checks at the top or in its packages. So one level may have none if the other has."""
+    if not result.command.missing and result.missing != _NO_TESTS:
+        return False
+    folder = Path(result.command.folder)
+    for other in results:
+        same_tool = other.command.probe and other.command.probe == result.command.probe
+        nested = folder.is_relative_to(other.command.folder) or Path(other.command.folder).is_relative_to(folder)
+        if same_tool and nested and not other.missing:
+            return True
+    return False
+
+
 def _run(here: Setting, command: Command, *, tests: bool) -> Result:
     folder = here.workplace.path / command.folder
-    env = here.env | {"PWD": str(folder), "CI": "true", "NO_COLOR": "1"}  # so that nothing watches or prompts
+    env = here.env_in(command.folder) | {
+        "PWD": str(folder),
+        "CI": "true",
+        "NO_COLOR": "1",
+    }  # so that nothing watches or prompts
     missing = command.missing or (None if folder.is_dir() else "the folder is gone")
     if not missing and command.probe and processes.capture(["/bin/sh", "-c", command.probe], folder, env).returncode:
         missing = f"it is not installed (`{command.probe}` fails)"
@@ -206,5 +205,5 @@ def _run(here: Setting, command: Command, *, tests: bool) -> Result:
     if status == _NOT_FOUND:
         missing = "a program that it needs is not installed"
     elif tests and count.empty and status in (0, 1, 5):  # what runners exit with when they find nothing
-        missing = "it found no tests"
+        missing = _NO_TESTS
     return Result(command, status, output.text(), missing)

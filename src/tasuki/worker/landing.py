@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
-from tasuki.domain.errors import ProgramFailed, Refused
+from tasuki.domain.errors import ProgramFailed, ProgramKilled, Refused
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Landing, Workspace
 from tasuki.domain.text import clip, one_line, some
-from tasuki.tools import merging, travel
-from tasuki.worker import checks
+from tasuki.tools import leaks, merging, travel
+from tasuki.tools.workplace import Workplace
+from tasuki.worker import checks, commit_questions
 from tasuki.worker.actions import hooked_git
 from tasuki.worker.setting import Setting
 from tasuki.workspaces import branches, commits, snapshots
@@ -17,7 +18,11 @@ from tasuki.workspaces import branches, commits, snapshots
 def land(here: Setting, landing: Landing) -> Ending:
     """Safe to repeat: work that is already on the branch merges to no change."""
     board, workplace = here.board, here.workplace
-    work = replace(board.workspace(board.task(here.job.task.part_of or 0).workspace), saved=landing.files)
+    branches.recover(workplace.repo, landing.branch)
+    source = Workplace(board, here.job.task.part_of or 0, workplace.git.base_env)
+    if source.in_git and (question := commit_questions.about_ignored_files(here, source)):
+        return question
+    work = replace(source.record, saved=_with_included_files(source, landing.files))
     related = [work, *(other for group in board.lineage(work.id) for other in group if other.id != work.id)]
     if not (tip := workplace.repo.commit_at(f"refs/heads/{landing.branch}")):
         raise Refused(f"The branch {landing.branch} is gone.")
@@ -25,6 +30,8 @@ def land(here: Setting, landing: Landing) -> Ending:
     workplace.open()
     with workplace.locked():
         _merge(here, landing, tip, work, related)
+    if question := commit_questions.about_ignored_files(here, workplace):  # A resolver may have written some.
+        return question
     git, files = hooked_git(here), workplace.files()
     if files == git.tree_of(tip):
         said = f"{landing.branch} already holds all of it."
@@ -32,6 +39,9 @@ def land(here: Setting, landing: Landing) -> Ending:
             said = f"It has landed before, as {work.landed_as[:10]}, and has not changed since."
         return _record(here, related, tip, Ending(Outcome.COMPLETED, said))
 
+    remedy = f"Remove it in {workplace.path}, then answer `retry`. Or send the work of #{work.id} back."
+    if question := commit_questions.about_secrets(here, leaks.in_change(git, here.mask, tip, files), remedy):
+        return question
     checked = Ending(Outcome.COMPLETED, "The person skipped the checks.")
     if files != landing.waived:
         checked = checks.run_all(here, landing.checks)
@@ -42,6 +52,8 @@ def land(here: Setting, landing: Landing) -> Ending:
     try:
         with checks.watched(here):
             altered = commits.commit(git, workplace.record, files, landing.message)
+    except ProgramKilled:
+        raise
     except ProgramFailed as error:
         again = f"`tasuki land {work.id} --message TEXT` gives another"
         raise Refused(f"{error}\nThe message began {one_line(landing.message)!r}; {again}.") from None
@@ -56,6 +68,18 @@ def land(here: Setting, landing: Landing) -> Ending:
     return _record(here, related, commit, replace(checked, summary=summary))
 
 
+def _with_included_files(source: Workplace, asked_for: str) -> str:
+    """Add the ignored files that a person chose to include after asking for the landing, and no other change."""
+    record, repo = source.record, source.repo
+    if not record.included or not record.saved or record.saved == asked_for:
+        return asked_for
+    names = set(snapshots.added_paths(repo, asked_for, record.saved)).intersection(record.included)
+    if not names:
+        return asked_for
+    tree = snapshots.with_paths_of(repo, asked_for, record.saved, names)
+    return record.saved if tree == record.tree else snapshots.record(repo, tree, asked_for)
+
+
 def _merge(here: Setting, landing: Landing, tip: str, work: Workspace, related: list[Workspace]) -> None:
     workplace, git = here.workplace, here.workplace.git
     merging.require_resolved(workplace, _sides(here, tip, work))
@@ -64,9 +88,9 @@ def _merge(here: Setting, landing: Landing, tip: str, work: Workspace, related: 
     held = [other.landed for other in related if other.landed and git.contains(tip, other.landed_as or "")]
     base = snapshots.record(git, git.tree_of(tip), tip, *held, *(other.start for other in related if other.start))
     if not git.contains(tip, workplace.record.base or tip):  # the branch was rewound: what it dropped must stay out
-        snapshots.switch(git, workplace.files(), git.tree_of(tip))
-        git("reset", "--quiet", tip)
-        workplace.update(saved=workplace.pin(base), head=tip, base=tip)
+        workplace.save()
+        git("reset", "--quiet", "--soft", tip)
+        workplace.switch_to(base, head=tip, base=tip)
     for commit in (base, work.saved or tip):
         conflicts = [] if git.contains(workplace.record.saved or tip, commit) else merging.merge(workplace, commit)
         git("reset", "--quiet", "--soft", tip)
@@ -90,6 +114,6 @@ def _record(here: Setting, related: list[Workspace], commit: str, ending: Ending
     saved = workplace.record.saved or commit
     for other in related:
         if other.saved and git.contains(saved, other.saved) and not merging.has_landed(git, other, commit):
-            here.board.update_workspace(other.id, here.run.id, landed=other.saved, landed_as=commit)
+            here.board.update_workspace(other.id, here.run.id, landed=other.saved, landed_as=commit, compacted=None)
     workplace.update(landed=saved, landed_as=commit)
     return replace(ending, metadata=ending.metadata | {"commit": commit, "branch": workplace.record.target})

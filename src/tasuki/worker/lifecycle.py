@@ -7,20 +7,18 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import TypeVar
 
 from tasuki.board import Board
 from tasuki.board.endings import Findings
-from tasuki.domain.errors import ProgramFailed, RunEnded, StorageError, TasukiError
-from tasuki.domain.runs import Ending
+from tasuki.domain.errors import ProgramFailed, ProgramKilled, RunEnded, StorageError, TasukiError
+from tasuki.domain.runs import Ending, Run
 from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Kind
 from tasuki.domain.text import clip, one_line
 from tasuki.host import environment, tree
-from tasuki.tools import merging
+from tasuki.tools import leaks, merging
 from tasuki.tools.merging import Conflict
-from tasuki.tools.secrets import Mask
 from tasuki.tools.workplace import Workplace
 from tasuki.worker import actions, checks, driving, setting
 from tasuki.worker.journal import Journal
@@ -49,19 +47,17 @@ def see_through(board: Board, run_id: int, lock: int) -> None:
         if insurance:
             insurance.cancel()
         raise
-    job = board.job(run.task)
-    mask = Mask(os.environ, setting.passed_on(job))
-    if job.origin.repo:
-        mask.learn_files(path for pattern in (".env", *job.origin.copy) for path in Path(job.origin.repo).glob(pattern))
-    git_env = setting.base_env(board, run, job) | environment.only(os.environ, environment.PUBLISHING)
-    workplace = Workplace(board, run.task, git_env, run.id)
-    journal = Journal(board, run.id, mask, workplace.path)
-    supervisor = Supervisor(board, run, job.task, journal)
-    here = Setting(board, run, job, mask, journal, supervisor, workplace)
-    setting.make_folder(here.folder)
-    if not run.pid and not run.verdict and not job.task.orders.role:
-        driving.open_line(here)
-    with supervisor:
+    try:
+        here = _set_up(board, run)
+    except (RunEnded, StorageError):
+        raise
+    except Exception as error:  # Every later worker would meet the same error.
+        tree.end(token)
+        said = f"The run could not be prepared: {error}"
+        board.end(run.id, replace(run.verdict or Ending(Outcome.FAILED), outcome=Outcome.FAILED, error=said))
+        raise RunEnded(said) from error
+    job, workplace, journal = here.job, here.workplace, here.journal
+    with here.supervisor:
         ending, findings = _Course(here).run()
     _patiently(journal.flush)
     _patiently(lambda: board.end(run.id, ending, findings))
@@ -73,6 +69,19 @@ def see_through(board: Board, run_id: int, lock: int) -> None:
         insurance.cancel()
     shutil.rmtree(here.folder, ignore_errors=True)
     board.folder.lock(run.token).unlink(missing_ok=True)
+
+
+def _set_up(board: Board, run: Run) -> Setting:
+    job = board.job(run.task)
+    git_env = setting.base_env(board, run, job) | environment.only(os.environ, environment.PUBLISHING)
+    workplace = Workplace(board, run.task, git_env, run.id)
+    mask = leaks.mask_for(job, workplace.record)
+    journal = Journal(board, run.id, mask, workplace.path)
+    here = Setting(board, run, job, mask, journal, Supervisor(board, run, job.task, journal), workplace)
+    setting.make_folder(here.folder)
+    if not run.pid and not run.verdict and not job.task.orders.role:
+        driving.open_line(here)
+    return here
 
 
 def _keep_up(insurance: tree.Insurance, seconds: float) -> None:
@@ -136,11 +145,17 @@ class _Course:
             raise ProgramFailed(f"The new worktree could not be set up.\n\n{failure}")
         if here.job.task.by_agent and here.job.edits:
             self.files_before = self._files()
+        if here.job.edits:
+            here.workplace.back_up_untracked_files()
         self.started = True
         return driving.drive(here)
 
     def _save(self, ending: Ending) -> Ending:
         workplace, orders = self.here.workplace, self.here.job.task.orders
+        if orders.lands:  # First of all, put the user's checkout in order.
+            from tasuki.workspaces import branches
+
+            branches.recover(workplace.repo, orders.lands.branch)
         workplace.drop_stale_locks()
         gone = workplace.record.repo and workplace.record.made and not workplace.in_git
         if gone and self.here.run.runner and ending.outcome in _WORKED:
@@ -151,6 +166,8 @@ class _Course:
                 workplace.open()
             workplace.write(orders.writes, text)
         files = workplace.save(as_work=self.here.job.edits and not (orders.suite or orders.action))
+        if ending.outcome in _WORKED:  # Whatever comes next must not build on another branch's files.
+            workplace.return_to_branch()
         if self.here.board.shared and workplace.record.kind is Kind.SCRATCH:
             workplace.update(made=workplace.path.exists() and any(workplace.path.iterdir()))
         base = workplace.record.base
@@ -200,7 +217,7 @@ def _patiently(store: Callable[[], T]) -> T:
     return store()
 
 
-def _safely(step: Callable[[], Ending], handoff: Ending | None = None) -> Ending:
+def _safely(step: Callable[[], Ending], handoff: Ending | None = None, tries: int = 3) -> Ending:
     """Whatever goes wrong becomes the run's outcome, and the handoff so far is kept."""
     import traceback
 
@@ -212,6 +229,10 @@ def _safely(step: Callable[[], Ending], handoff: Ending | None = None) -> Ending
         failure = stop.ending
     except Conflict as error:
         failure = error.ending
+    except ProgramKilled as error:
+        if handoff and tries > 1:  # What follows a handoff is safe to repeat, and the agent need not be paid again.
+            return _safely(step, handoff, tries - 1)
+        failure = Ending(Outcome.CRASHED, error=str(error))
     except (TasukiError, OSError) as error:
         failure = Ending(Outcome.FAILED, error=str(error))
     except Exception:

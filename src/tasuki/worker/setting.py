@@ -50,19 +50,19 @@ class Setting:
     @cached_property
     def env(self) -> dict[str, str]:
         """For the project's own commands, once the workspace is open. It has no line to the board."""
+        return self.env_in(self.job.origin.folder)
+
+    def env_in(self, folder: str) -> dict[str, str]:
+        """Return the environment for commands about one folder of the project, which may have its own Python."""
         env = base_env(self.board, self.run, self.job)
         record = self.workplace.record
-        if record.kind is Kind.WORKTREE and record.repo:
+        if record.repo:
             from tasuki.workspaces import python_path
 
-            if folders := python_path.for_worktree(Path(record.repo), self.workplace.path, env):
-                env["PYTHONPATH"] = os.pathsep.join([*map(str, folders), *filter(None, [env.get("PYTHONPATH")])])
+            env = python_path.for_package(Path(record.repo), self.workplace.path, folder, env)
+        if record.kind is Kind.WORKTREE:
             env |= {"POETRY_VIRTUALENVS_CREATE": "true", "POETRY_VIRTUALENVS_IN_PROJECT": "true"}
         return env | {"PWD": str(self.workplace.path)}
-
-
-def passed_on(job: Job) -> list[str]:
-    return [*job.origin.env, *(job.profile.env if job.profile else ())]
 
 
 def base_env(board: Board, run: Run, job: Job) -> dict[str, str]:

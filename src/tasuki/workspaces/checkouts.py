@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tasuki.domain.errors import Invalid
+from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.immutable import immutable
 from tasuki.host.folders import expanded
 from tasuki.host.git import Git
@@ -30,3 +30,9 @@ def find(folder: Path) -> Checkout:
     if not (head := git.commit_at("HEAD")):
         raise Invalid(f"The repository {top} has no commits yet. Make a first commit, then try again.")
     return Checkout(top, git.branch(), head)
+
+
+def require_no_merge(git: Git) -> None:
+    own = git.own_file("HEAD").parent
+    if any((own / name).exists() for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")):
+        raise Refused(f"A merge or rebase is under way in {git.folder}. Finish it, then try again.")

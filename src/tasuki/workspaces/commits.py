@@ -1,12 +1,13 @@
 """Making the real commit, with the user's identity, hooks and signing."""
 
+import os
 from pathlib import Path
 
 from tasuki.domain.errors import Refused
 from tasuki.domain.tasks import Kind, Workspace
 from tasuki.domain.text import some
 from tasuki.host.git import Git
-from tasuki.workspaces import snapshots
+from tasuki.workspaces import branch_updates, checkouts, durability, indexes, snapshots
 
 
 def tree_to_commit(git: Git, workspace: Workspace, files: str) -> str:
@@ -16,8 +17,7 @@ def tree_to_commit(git: Git, workspace: Workspace, files: str) -> str:
     if git.branch() != workspace.target:
         began = f"the branch {workspace.target}" if workspace.target else "a detached HEAD"
         raise Refused(f"The work began on {began}. Switch back to it, then try again.")
-    if any(git.own_file(name).exists() for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")):
-        raise Refused("A merge or rebase is under way in the checkout. Finish it, then try again.")
+    checkouts.require_no_merge(git)
     start, head = _start(workspace), git.tree_of("HEAD")
     if head in (git.tree_of(start), files):
         return files
@@ -40,11 +40,7 @@ def others_changes(git: Git, workspace: Workspace, files: str) -> list[str]:
 
 def without(git: Git, workspace: Workspace, files: str, paths: list[str]) -> str:
     """The tree with these files as they were when the work began."""
-    if not paths:
-        return files
-    with snapshots.private_index(git, files) as private:
-        _reset(private, _start(workspace), paths)
-        return private("write-tree")
+    return snapshots.with_paths_of(git, files, _start(workspace), paths) if paths else files
 
 
 def inner_changes(git: Git) -> list[str]:
@@ -64,19 +60,28 @@ def check_identity(git: Git) -> None:
 
 def commit(git: Git, workspace: Workspace, files: str, message: str) -> list[str]:
     """Safe to repeat. If a hook changes what is committed, the commit is taken back and those files are returned."""
-    tree, parent = tree_to_commit(git, workspace, files), git("rev-parse", "HEAD")
-    if tree != git.tree_of(parent):
-        with snapshots.private_index(git, tree) as private:
-            private(*hooks(git, workspace), "commit", "--quiet", "--cleanup=whitespace", "--file=-", stdin=message)
-        if altered := snapshots.changed_paths(git, tree, "HEAD"):
-            git("update-ref", "-m", "tasuki: a hook changed the files", "HEAD", parent)
-            return altered
-    # The real index has not seen the commit. In the user's checkout, what they staged elsewhere stays staged.
-    if workspace.kind is Kind.WORKTREE:
-        git("reset", "--quiet")
-    elif paths := snapshots.changed_paths(git, _start(workspace), files):
-        _reset(git, "HEAD", paths)
-    return []
+    with branch_updates.exclusive(git) as (journal, _):
+        tree, parent = tree_to_commit(git, workspace, files), git("rev-parse", "HEAD")
+        if tree == git.tree_of(parent):
+            return []
+        # In the user's checkout, what they have staged in other files stays staged.
+        paths = ["."] if workspace.kind is Kind.WORKTREE else snapshots.changed_paths(git, _start(workspace), files)
+        ref = git("rev-parse", "--symbolic-full-name", "HEAD")
+        mark = f"commit (tasuki {os.urandom(4).hex()})"
+        ref_locks = [git.own_file(f"{name}.lock") for name in (ref, "HEAD")]
+        journal.begin(ref_locks, kind="commit", mark=mark, tree=tree, parent=parent, paths=paths)
+        try:
+            with indexes.private_index(git, tree) as private:
+                options = [*hooks(git, workspace), "-c", "core.logAllRefUpdates=true"]
+                marked = private.setting(GIT_REFLOG_ACTION=mark)
+                marked(*options, "commit", "--quiet", "--cleanup=whitespace", "--file=-", stdin=message)
+            durability.sync_objects(git, "HEAD", parent)
+            altered = snapshots.changed_paths(git, tree, "HEAD")
+        finally:
+            branch_updates.settle(git, journal)
+    if ref != "HEAD":
+        durability.sync_ref(git, ref)
+    return altered
 
 
 def hooks(git: Git, workspace: Workspace) -> list[str]:
@@ -85,11 +90,6 @@ def hooks(git: Git, workspace: Workspace) -> list[str]:
     if not folder or (git.folder / folder).exists():
         return []
     return ["-c", f"core.hooksPath={Path(workspace.repo or '', folder)}"]
-
-
-def _reset(git: Git, source: str, paths: list[str]) -> None:
-    listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
-    git("--literal-pathspecs", "reset", "--quiet", *listed, source, stdin="\0".join(paths))
 
 
 def _start(workspace: Workspace) -> str:

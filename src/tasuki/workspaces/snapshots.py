@@ -2,79 +2,98 @@
 
 import os
 import re
-import shutil
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from tasuki.domain.errors import ProgramFailed
 from tasuki.host.git import Git
-
-NOTES = ".orchestrator"  # where workflows keep their reports
-
-# Left behind by running a project's tools, and never anybody's work, even where .gitignore forgets them.
-CACHES = (
-    f"/{NOTES}/",
-    "__pycache__/",
-    "node_modules/",
-    ".venv/",
-    "*.egg-info/",
-    ".coverage",
-    ".DS_Store",
-    ".pytest_cache/",
-    ".ruff_cache/",
-    ".mypy_cache/",
-    ".hypothesis/",
-)
+from tasuki.workspaces import caches
+from tasuki.workspaces.caches import Caches
+from tasuki.workspaces.indexes import private_index, reset_paths
 
 _TASUKI = {f"GIT_{who}_{what}": "tasuki" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
 
 
-@contextmanager
-def private_index(git: Git, tree: str | None = None) -> Iterator[Git]:
-    """A copy of the real index, whose timestamps spare git from reading every file."""
-    real = git.own_file("index")
-    copy = real.with_name(f"tasuki-index-{os.urandom(6).hex()}")
-    with suppress(FileNotFoundError):
-        shutil.copy2(real, copy)
-    try:
-        private = git.setting(GIT_INDEX_FILE=str(copy))
-        if tree:
-            private("read-tree", "--reset", "-i", tree)
-        yield private
-    finally:
-        copy.unlink(missing_ok=True)
+def files(git: Git, is_wanted: Callable[[str], bool] = bool, included: Collection[str] = ()) -> str:
+    """Return the tree of the files as they are now.
 
-
-def files(git: Git, left_out: Collection[str] = ()) -> str:
-    """The tree of the files as they are now."""
+    It has every tracked file, the untracked ones that `is_wanted`, and the `included` ones even if git ignores them.
+    """
     with private_index(git) as private:
         private("add", "--update")
-        new = "".join(f"{path}\0" for path in untracked(private, left_out) if not path.endswith("/"))
-        private("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=new)
+        new = [name for name in untracked(private) if not name.endswith("/") and is_wanted(name)]
+        new += [name for name in included if is_file(git.folder / name)]
+        _add(private, new)
         return private("write-tree")
 
 
-def untracked(git: Git, left_out: Collection[str] = (), *, ignored_too: bool = False) -> list[str]:
-    """A name that ends in a slash is a repository of its own."""
-    excluded = [f"--exclude={pattern}" for pattern in CACHES] + ([] if ignored_too else ["--exclude-standard"])
-    paths = git.paths("ls-files", "-z", "--others", *excluded)
-    tagged = tuple(path.removesuffix("CACHEDIR.TAG") for path in paths if path.endswith("/CACHEDIR.TAG"))
-    skipped = set(left_out)
-    return [path for path in paths if path not in skipped and not path.startswith(tagged)]
+def is_file(path: Path) -> bool:
+    """Say whether git would take this for a file. A link counts, wherever it leads."""
+    return path.is_symlink() or path.is_file()
 
 
-def since(git: Git, tree: str, left_out: Collection[str]) -> tuple[list[str], list[str]]:
-    """The files that were created since `tree` was taken, and those of its own that changed."""
-    with private_index(git, tree) as private:
-        changed = private.paths("diff", "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty")
-        return untracked(private, left_out), changed
+def untracked(git: Git) -> list[str]:
+    """List the files that git neither tracks nor ignores, without caches. A nested repository ends in a slash."""
+    excluded = [f"--exclude={name}/" for name in caches.FOLDERS]
+    known = Caches(git.folder)
+    names = git.paths("ls-files", "-z", "--others", "--exclude-standard", *excluded)
+    return [name for name in names if not known.has(name)]
+
+
+def ignored(git: Git) -> list[str]:
+    """List the untracked files that git ignores, without caches."""
+    known = Caches(git.folder)
+    roots = git.paths("ls-files", "-z", "--others", "--directory")
+    everything = [name for root in roots for name in _walk(git.folder, root, known)]
+    if not everything:
+        return []
+    not_ignored = set(untracked(git))
+    return [name for name in everything if name not in not_ignored]
+
+
+def _walk(top: Path, name: str, known: Caches) -> Iterator[str]:
+    """Go through a folder without entering caches, which can be huge."""
+    if known.has(name):
+        return
+    if not name.endswith("/") or (top / name / ".git").exists():
+        yield name
+        return
+    with suppress(FileNotFoundError, PermissionError), os.scandir(top / name) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                yield from _walk(top, f"{name}{entry.name}/", known)
+            elif entry.is_symlink() or entry.is_file():
+                yield from _walk(top, name + entry.name, known)
+
+
+def modified(git: Git) -> list[str]:
+    """List the files of the index that are different or missing on disk."""
+    return git.paths("diff", "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty")
 
 
 def record(git: Git, tree: str, *parents: str) -> str:
     """A commit that belongs to no branch."""
     options = [option for parent in dict.fromkeys(parents) for option in ("-p", parent)]
     return git.setting(**_TASUKI)("commit-tree", "--no-gpg-sign", *options, "-m", "Files saved by Tasuki", tree)
+
+
+def with_paths_of(git: Git, tree: str, source: str, paths: Collection[str]) -> str:
+    """Return `tree` with these paths as `source` has them."""
+    with private_index(git, tree) as private:
+        reset_paths(private, source, list(paths))
+        return private("write-tree")
+
+
+def with_contents(git: Git, tree: str, contents: Mapping[str, bytes]) -> str:
+    """Return `tree` with further files, given by their paths and contents."""
+    if not contents:
+        return tree
+    with private_index(git, tree) as private:
+        for name, content in contents.items():
+            blob = private("hash-object", "-w", "--stdin", f"--path={name}", stdin=os.fsdecode(content))
+            private("update-index", "--add", "--replace", "--cacheinfo", "100644", blob, name)
+        return private("write-tree")
 
 
 def merge(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
@@ -88,14 +107,8 @@ def merge(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
     return tree, list(dict.fromkeys(filter(None, conflicts)))
 
 
-def switch(git: Git, old: str, new: str) -> None:
-    """Change the files from one tree to another. Files that neither has are left alone."""
-    with private_index(git, old) as private:
-        private("read-tree", "--reset", "-u", new)
-
-
-def has_markers(path: Path) -> bool:
-    return path.is_file() and bool(re.search(rb"^(<{7,}|>{7,})( |\r?$)", path.read_bytes(), re.MULTILINE))
+def has_markers(content: bytes) -> bool:
+    return bool(re.search(rb"^(<{7,}|>{7,})( |\r?$)", content, re.MULTILINE))
 
 
 def diff(git: Git, old: str, new: str, *options: str) -> bytes:
@@ -113,13 +126,25 @@ def changed_paths(git: Git, old: str, new: str) -> list[str]:
     return git.paths("diff-tree", "-r", "-z", "--name-only", old, new)
 
 
+def added_paths(git: Git, old: str, new: str) -> list[str]:
+    return git.paths("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", old, new)
+
+
 def fingerprint(folder: Path) -> int:
     """For a folder that git does not follow: a number that changes when its files do."""
     total = 0
+    known = Caches(folder)
     for place, subfolders, names in os.walk(folder):
-        subfolders[:] = [name for name in subfolders if f"{name}/" not in CACHES and name != ".git"]
+        inside = Path(place).relative_to(folder)
+        subfolders[:] = [name for name in subfolders if name != ".git" and not known.has(f"{inside / name}/")]
         for name in names:
             with suppress(OSError):
                 status = Path(place, name).lstat()
                 total += hash((place, name, status.st_size, status.st_mtime_ns))
     return total
+
+
+def _add(git: Git, names: list[str]) -> None:
+    if names:
+        listed = "".join(f"{name}\0" for name in names)
+        git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listed)

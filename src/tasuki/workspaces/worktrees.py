@@ -1,44 +1,74 @@
 """Git worktrees under Tasuki's home."""
 
-import re
 import shutil
-import unicodedata
-from collections.abc import Sequence
-from itertools import chain, count
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from tasuki.domain.errors import Refused
+from tasuki.host import disk, locks
 from tasuki.host.git import Git
-from tasuki.workspaces import snapshots
+from tasuki.workspaces import caches, switching
+from tasuki.workspaces.journals import Journal
 
 
-def branch_name(repo: Git, task: int, title: str) -> str:
-    """`tasuki/ID-slug`, or the first name after it that is free. A title without Latin letters gives a hash."""
-    import hashlib
+@contextmanager
+def exclusive(repo: Git) -> Iterator[Journal]:
+    """Keep every board from changing the repository's worktrees and task branches, and clear up after a crash.
 
-    words = re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", title).lower())
-    slug = "-".join(words[:6])[:40].strip("-") or hashlib.sha256(title.encode()).hexdigest()[:6]
-    # git cannot have a branch `tasuki` beside `tasuki/…`.
-    prefix = "tasuki-" if repo.commit_at("refs/heads/tasuki") else "tasuki/"
-    patterns = (f"refs/{place}/{prefix}{task}-*" for place in ("heads", "remotes/*"))
-    taken = repo("for-each-ref", "--format=%(refname)", *patterns).split()
-    names = (f"{prefix}{task}-{slug}{suffix}" for suffix in chain([""], (f"-{number}" for number in count(2))))
-    return next(name for name in names if not any(ref.endswith(f"/{name}") for ref in taken))
+    git cannot add two worktrees at once, because each would read the other's half-written record.
+    """
+    common = _common_folder(repo)
+    (common / "tasuki").mkdir(exist_ok=True)
+    journal = Journal(common / "tasuki", "worktrees")
+    with locks.holding(journal.lock):
+        note = journal.interrupted()
+        if note and "worktree" in note:
+            _unregister(common, Path(note["worktree"]))
+        journal.end()
+        yield journal
+        journal.end()
 
 
-def build(repo: Git, worktree: Git, branch: str, head: str, saved: str) -> None:
-    """Make the worktree anew, with the saved files as uncommitted changes. Whatever is at its path is removed."""
+def build(repo: Git, worktree: Git, branch: str, saved: str) -> None:
+    """Make the worktree again, with the saved files as uncommitted changes. Whatever is at its path is removed."""
     shutil.rmtree(worktree.folder, ignore_errors=True)
     worktree.folder.parent.mkdir(exist_ok=True)
-    drop_lock(repo, f"refs/heads/{branch}")
-    if not repo.commit_at(f"refs/heads/{branch}"):
-        repo("branch", "--no-track", branch, head)
-    # Forced twice: git may still list this path, even as locked. Pruning would also hit the user's own worktrees.
-    repo("worktree", "add", "--quiet", "--force", "--force", str(worktree.folder), branch)
+    with exclusive(repo) as journal:
+        journal.begin(worktree=str(worktree.folder))
+        drop_lock(repo, f"refs/heads/{branch}")
+        # Forced twice: git may still list this path, even as locked. Pruning would also hit the user's own worktrees.
+        repo("worktree", "add", "--quiet", "--force", "--force", str(worktree.folder), branch)
+    tracked = worktree.paths("ls-files", "-z")
+    own = worktree.own_file("index").parent
+    disk.sync([worktree.folder / name for name in [".git", *tracked]])
+    disk.sync([own, *own.iterdir()])
     if worktree.tree_of("HEAD") != worktree.tree_of(saved):
-        snapshots.switch(worktree, "HEAD", saved)
-    if notes := worktree.paths("ls-files", "-z", snapshots.NOTES):  # the project committed reports of its own
-        worktree("update-index", "--skip-worktree", "--", *notes)
+        switching.switch(worktree, "HEAD", saved)
+    if notes := [name for name in tracked if name.startswith(f"{caches.NOTES}/")]:
+        worktree("update-index", "--skip-worktree", "--", *notes)  # The project committed reports of its own.
+
+
+def unregister(repo: Git, worktree: Path) -> None:
+    """Make git forget a worktree whose folder is gone."""
+    with exclusive(repo) as journal:
+        journal.begin(worktree=str(worktree))
+        _unregister(_common_folder(repo), worktree)
+
+
+def show_hidden_edits(git: Git) -> None:
+    """Clear the marks that make git overlook a file's changes. A check would see them, but no commit would."""
+    assumed, skipped = [], []
+    for entry in git.paths("ls-files", "-z", "-v"):
+        tag, name = entry[0], entry[2:]
+        if tag.islower():
+            assumed.append(name)
+        # A sparse checkout marks the files that it leaves out in the same way.
+        if tag in "Ss" and not name.startswith(f"{caches.NOTES}/") and (git.folder / name).exists():
+            skipped.append(name)
+    for option, names in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)):
+        if names:
+            git("update-index", option, "-z", "--stdin", stdin="".join(f"{name}\0" for name in names))
 
 
 def drop_lock(git: Git, name: str) -> None:
@@ -68,5 +98,14 @@ def inside(folder: Path, name: str | Path) -> Path:
     return path
 
 
-def remove(repo: Git, worktree: Path) -> None:
-    repo("worktree", "remove", "--force", "--force", str(worktree))
+def _common_folder(repo: Git) -> Path:
+    return repo.folder / repo("rev-parse", "--git-common-dir")
+
+
+def _unregister(common: Path, worktree: Path) -> None:
+    """Delete git's record of a worktree. `git worktree remove` fails on one that is only half there."""
+    for record in (common / "worktrees").glob(f"{worktree.name}*"):
+        pointer = record / "gitdir"
+        target = pointer.read_text("utf-8", errors="surrogateescape").strip() if pointer.exists() else ""
+        if not target or (record / target).resolve() == (worktree / ".git").resolve():
+            shutil.rmtree(record)

@@ -1,0 +1,53 @@
+"""Makes files survive a power cut."""
+
+import os
+import sys
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+_MANY = 200  # From this many files on, one sync of the whole file system is faster than one for each.
+
+
+def sync(paths: Collection[Path]) -> None:
+    """Write these files, and the folders that name them, to disk. They must be on one file system.
+
+    A path that does not exist stands for a deleted file, so only its folder is written.
+    """
+    folders = {path.parent for path in paths}
+    existing = [folder for folder in folders if folder.is_dir()]
+    if existing and len(paths) >= _MANY and sys.platform == "linux":
+        _sync_file_system(existing[0])
+        return
+    for path in [*paths, *existing]:
+        if not path.is_symlink():
+            _sync_one(path)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace a file, so that after a crash it has either all of the old text or all of the new."""
+    draft = path.with_name(f"{path.name}.new")
+    draft.write_text(text, "utf-8")
+    _sync_one(draft)
+    draft.replace(path)
+    _sync_one(path.parent)
+
+
+def _sync_one(path: Path) -> None:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _sync_file_system(folder: Path) -> None:
+    import ctypes
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        if ctypes.CDLL(None, use_errno=True).syncfs(descriptor):
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), str(folder))
+    finally:
+        os.close(descriptor)

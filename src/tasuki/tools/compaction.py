@@ -1,0 +1,154 @@
+"""Drops what refs/tasuki/ still holds of an ended task beyond its result: earlier saves, and the user's own changes.
+
+Every save is a commit on top of the last, so a file that was there for one run stays in the history. Compacting
+replaces that history with one commit. git's own garbage collection then frees the space.
+"""
+
+import shutil
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+from tasuki.board import Board
+from tasuki.domain.errors import TasukiError
+from tasuki.domain.states import Status
+from tasuki.domain.tasks import Kind, Workspace
+from tasuki.domain.text import one_line
+from tasuki.host.git import Git
+from tasuki.tools.workplace import Workplace
+from tasuki.workspaces import indexes, remotes, snapshots, task_branches
+
+
+def compact_ended(board: Board, uncommitted: bool, discard: Collection[int]) -> Iterator[tuple[int, str]]:
+    """Compact every workspace that is no longer in use, the latest first. Yield those that failed, with the cause."""
+    owners = {workspace.id for workspace in board.workspaces_to_compact()}
+    owners.update(owner for owner in discard if board.workspace(owner).saved)
+    places: dict[tuple[Path, str | None], int] = {}
+    for owner in sorted(owners, reverse=True):
+        try:
+            workplace = Workplace(board, owner)
+            with workplace.locked():
+                if _is_unused(workplace) and workplace.repo.folder.is_dir():
+                    places[workplace.repo.folder, workplace.record.remote] = owner
+                    _compact(workplace, uncommitted=uncommitted, discard=owner in discard)
+        except (TasukiError, OSError) as error:
+            yield owner, one_line(str(error))
+    for (folder, remote), owner in places.items():
+        try:
+            indexes.remove_old_copies(Git(folder))
+            if remote:
+                remotes.withdraw_starts(Git(folder), remote, board.uid, board.unsent_starts)
+        except (TasukiError, OSError) as error:
+            yield owner, one_line(str(error))
+
+
+def _is_unused(workplace: Workplace) -> bool:
+    board, record = workplace.board, workplace.record
+    if record.kind is Kind.WORKTREE and workplace.path.exists():
+        return False
+    members = [record.id, *board.show(record.id)["subtasks"]]
+    return all(board.task(member).status.ended for member in members) and not board.runs_in(record.id)
+
+
+def _compact(workplace: Workplace, *, uncommitted: bool, discard: bool) -> None:
+    board, repo, record = workplace.board, workplace.repo, workplace.record
+    workplace.gather()
+    assert record.saved and record.head
+    is_delivered = _is_delivered(board, repo, record)
+    if record.remote and not (is_delivered or uncommitted or discard):
+        return  # Another host may still have its worktree.
+    shared = _shared_saves(workplace)
+    changes: dict[str, Any]
+    if discard and board.task(record.id).status is Status.CANCELLED:
+        changes = dict.fromkeys(("base", "saved"), record.head)
+        changes |= dict.fromkeys(("committed", "landed", "landed_as")) | {"touched": (), "conflicts": ()}
+        shared = []
+    elif record.saved in shared:
+        return
+    elif record.kind is Kind.DIR:
+        changes = _only_touched_files(workplace, shared)
+    else:
+        changes = _only_last_save(workplace, shared, is_delivered)
+
+    # Until the board names the new commits, the ref keeps the old ones too.
+    commits = [changes[name] for name in ("saved", "base")]
+    workplace.pin(snapshots.record(repo, repo.tree_of(record.saved), record.saved, *commits))
+    changes["tree"] = repo.tree_of(changes["saved"])
+    changes["added"], changes["removed"] = snapshots.lines_changed(repo, changes["base"], changes["saved"])
+    if record.remote:  # From now on only this host has the files.
+        changes |= {"host": record.home, "made": False, "pushed": None}
+    board.update_workspace(record.id, **changes)
+    workplace.pin(changes["saved"])
+    if workplace.task.orders.lands and record.landed_as == changes["saved"]:
+        task_branches.delete_ref(repo, workplace.ref)  # The user's branch has all of it.
+    if record.remote:
+        remotes.withdraw(repo, record.remote, board.uid, record.id)
+    if discard or uncommitted:
+        for ref in repo("for-each-ref", "--format=%(refname)", f"refs/tasuki/left/{board.uid}/{record.id}/").split():
+            task_branches.delete_ref(repo, ref)
+    shutil.rmtree(board.folder.notes_on(record.id) / "backups", ignore_errors=True)
+    if not shared:  # Otherwise more can go when the other task has been delivered.
+        board.update_workspace(record.id, compacted=changes["saved"])
+
+
+def _is_delivered(board: Board, repo: Git, record: Workspace) -> bool:
+    """Say whether nothing will ever be merged from it again, because a real commit has its files."""
+    if not record.saved or record.landed == record.saved or board.task(record.id).orders.lands:
+        return True
+    if repo.tree_of(record.saved) == repo.tree_of(record.head or record.saved):
+        return True
+    parent = board.workspace(record.source) if record.source else None
+    is_done = board.task(record.id).status is Status.DONE
+    return bool(parent and is_done and board.task(parent.id).status.ended and _is_delivered(board, repo, parent))
+
+
+def _shared_saves(workplace: Workplace) -> list[str]:
+    """Find its saves that unfinished or undelivered work is built on. Merging that work needs them as a base."""
+    board, repo, record = workplace.board, workplace.repo, workplace.record
+    assert record.saved
+    own = repo("rev-list", "--first-parent", record.saved, f"^{record.base}").split()
+    first = record.base if record.kind is Kind.DIR else next(reversed(own), None)
+    if not first:
+        return []
+    shared = []
+    for ref in repo("for-each-ref", "--format=%(refname)", f"--contains={first}", f"refs/tasuki/{board.uid}/").split():
+        other = board.workspace(int(ref.rpartition("/")[2]))
+        has_ended = board.task(other.id).status.ended
+        if other.id != record.id and not (has_ended and _is_delivered(board, repo, other)):
+            shared += repo("merge-base", "--all", record.saved, ref).split()
+    return [commit for commit in shared if not repo.contains(record.head or "", commit)]
+
+
+def _only_last_save(workplace: Workplace, shared: list[str], is_delivered: bool) -> dict[str, Any]:
+    repo, record = workplace.repo, workplace.record
+    assert record.saved and record.base and record.head and record.start
+    tree, base = repo.tree_of(record.saved), record.base
+    parents = [record.head, *shared]
+    if not is_delivered:  # It keeps the work of other tasks that was merged into it.
+        for line in repo("rev-list", "--first-parent", "--parents", record.saved, f"^{base}").splitlines():
+            parents += line.split()[2:]
+        parents += filter(None, [record.landed])
+    elif not shared and not repo.contains(record.head, base):
+        base = snapshots.record(repo, repo.tree_of(base), record.start)
+    saved = snapshots.record(repo, tree, base, *parents)
+    if is_delivered and not shared and tree == repo.tree_of(record.head) and repo.contains(record.head, base):
+        saved = record.head
+    landed = record.landed
+    if is_delivered and landed:
+        landed = saved if landed == record.saved else None
+    return {"base": base, "saved": saved, "landed": landed, "committed": record.committed and record.head}
+
+
+def _only_touched_files(workplace: Workplace, shared: list[str]) -> dict[str, Any]:
+    """In the user's own checkout, keep the change that the work made, and none of their uncommitted changes."""
+    repo, record = workplace.repo, workplace.record
+    assert record.saved and record.base and record.head
+    workflow = workplace.board.job(record.id).workflow
+    touched = () if workflow and workflow.on_checkout else record.touched
+
+    def reduced(commit: str, *parents: str) -> str:
+        return snapshots.record(repo, snapshots.with_paths_of(repo, record.head or "", commit, touched), *parents)
+
+    base = reduced(record.base, record.head)
+    committed = record.committed and reduced(record.committed, base)
+    return {"base": base, "committed": committed, "saved": reduced(record.saved, committed or base, *shared)}

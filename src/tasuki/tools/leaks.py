@@ -1,0 +1,78 @@
+"""Gathers the secrets that a task can reach, and finds them in what is about to be committed or pushed."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from tasuki.board.views import Job
+from tasuki.domain.errors import ProgramFailed
+from tasuki.domain.tasks import Kind, Workspace
+from tasuki.host.git import Git
+from tasuki.tools.secrets import Mask
+from tasuki.workspaces import snapshots
+
+_ENV_FILES = (".env", ".env.*", "*.env", ".envrc", ".dev.vars")
+_TEMPLATES = {"example", "sample", "template", "dist", "defaults"}  # as in .env.example
+_PATHS_AT_ONCE = 500
+
+
+def mask_for(job: Job, workspace: Workspace) -> Mask:
+    """Learn the secrets of this process's environment, and of the files in the user's folders."""
+    passed_on = [*job.origin.env, *(job.profile.env if job.profile else ())]
+    mask = Mask(os.environ, passed_on)
+    mask.learn_files(path for path in set(_files_with_secrets(job, workspace)) if os.path.isfile(path))  # noqa: PTH113
+    return mask
+
+
+def in_change(git: Git, mask: Mask, old: str, new: str) -> list[str]:
+    """List the files of `new` that have a secret which is nowhere in `old`."""
+    changed = snapshots.changed_paths(git, old, new)
+    found = []
+    for start in range(0, len(changed), _PATHS_AT_ONCE):
+        for name in _grep(git, mask.search_terms, new, changed[start : start + _PATHS_AT_ONCE]):
+            secrets = mask.found_in(git.raw("cat-file", "blob", f"{new}:{name}"))
+            if any(not _grep(git, [secret], old, []) for secret in secrets):
+                found.append(name)
+    return found
+
+
+def in_history(git: Git, mask: Mask, commit: str, *known: str) -> list[str]:
+    """List the files that got a secret in any commit up to `commit`, apart from those up to the `known` ones."""
+    found = []
+    for line in git("rev-list", "--parents", commit, "--not", *known).splitlines():
+        new, *parents = line.split()
+        found += in_change(git, mask, parents[0], new) if parents else []
+    return sorted(set(found))
+
+
+def _grep(git: Git, terms: list[str], tree: str, paths: list[str]) -> list[str]:
+    """The terms go by standard input, because every user of the machine can read a command's arguments."""
+    options = ("-l", "-z", "--fixed-strings", "--no-color", "--no-recurse-submodules", "-f", "-")
+    status, output, errors = git.attempt(
+        "--literal-pathspecs", "grep", *options, tree, "--", *paths, stdin="\n".join(terms)
+    )
+    if status > 1:
+        raise ProgramFailed(f"The files could not be searched for secrets: {errors.decode(errors='replace')}")
+    return [name.removeprefix(f"{tree}:") for name in os.fsdecode(output).split("\0")[:-1]]
+
+
+def _files_with_secrets(job: Job, workspace: Workspace) -> Iterator[Path]:
+    folders = [Path(workspace.path)] if workspace.kind is Kind.DIR else []
+    if job.origin.repo:
+        repo = Path(job.origin.repo)
+        folders += [repo, repo / job.origin.folder]
+        for pattern in job.origin.copy:
+            with suppress(ValueError, OSError):  # Copying reports a pattern that cannot be used.
+                yield from repo.glob(pattern)
+        if workspace.repo:  # Each package of a monorepo can have its own.
+            with suppress(ProgramFailed):
+                untracked = Git(repo).paths("ls-files", "-z", "--others", "--directory")
+                yield from (repo / name for name in untracked if _is_env_file(Path(name).name))
+    for folder in folders:
+        yield from (path for path in folder.glob("*") if _is_env_file(path.name))
+
+
+def _is_env_file(name: str) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in _ENV_FILES) and _TEMPLATES.isdisjoint(name.split("."))
