@@ -3,7 +3,15 @@
 import re
 from pathlib import Path
 
-from harness import until
+from harness import own_hosts, until
+
+from tasuki.board.endings import Findings
+from tasuki.board.runs import new_token
+from tasuki.domain.runs import Ending
+from tasuki.domain.states import Outcome
+from tasuki.domain.tasks import Draft
+from tasuki.workflows.definition import parse
+from tasuki.workflows.plans import Plan
 
 VIEWS = ("/tasks/1/review", "/", "/tasks/1", "/inbox")
 
@@ -59,3 +67,20 @@ def test_the_page_shows_all_changes_when_the_last_round_has_been_cleaned_up(tasu
     assert page.status == 200 and b"have been cleaned up" in page.data and b"second" in page.data
     assert b"Since last round" not in gateway("GET", "/tasks/1/review").data
     assert gateway("GET", "/api/tasks/1/diff?since=round").status == 409
+
+
+def test_a_reviewers_request_begins_the_round_until_the_person_asks_for_changes(board):
+    def finish(task, tree, outcome=Outcome.COMPLETED):
+        run = board.claim_next(new_token(), 4, own_hosts(board))
+        assert run.task == task
+        board.end(run.id, Ending(outcome, "Said."), Findings(tree=tree))
+
+    steps = {"write": {"run": "x"}, "review": {"run": "x", "after": "write", "rework": "write"}}
+    root = board.add_plan(Plan(Draft("goal"), parse("flow", {"steps": steps})))
+    finish(2, "first"), finish(3, "first", Outcome.CHANGES_REQUESTED)
+    finish(2, "second"), finish(3, "second")
+    assert board.tree_of_last_round(root) == "first"
+
+    board.rework(root, "More.")
+    finish(2, "third"), finish(3, "third", Outcome.CHANGES_REQUESTED)
+    assert board.tree_of_last_round(root) == "second"

@@ -51,16 +51,18 @@ def last_occurrence(db: Database, schedule: int, subject: str, *, done: bool = F
 
 def latest_tasks(db: Database, schedule: int) -> list[Task]:
     """Find the tasks of the last slot that made any, and each other subject's last task if it is unfinished."""
+    last_slot = db.value("SELECT slot FROM occurrences WHERE schedule = ? ORDER BY task DESC LIMIT 1", schedule)
+    # It steps from one subject to the next in the index, so its cost does not grow with the number of slots.
     return db.select(
         Task,
-        """tasks JOIN occurrences ON occurrences.task = tasks.id
-           JOIN (WITH RECURSIVE subjects (name) AS (
-                     SELECT min(subject) FROM occurrences WHERE schedule = ?
-                     UNION ALL SELECT (SELECT min(subject) FROM occurrences WHERE schedule = ? AND subject > name)
-                     FROM subjects WHERE name IS NOT NULL)
-                 SELECT name, (SELECT max(slot) FROM occurrences WHERE schedule = ? AND subject = name) AS last
-                 FROM subjects) AS latest ON subject = latest.name AND slot = latest.last
-           WHERE schedule = ? AND (ended_at IS NULL
-               OR slot = (SELECT slot FROM occurrences WHERE schedule = ? ORDER BY task DESC LIMIT 1))""",
-        *[schedule] * 5,
+        """tasks WHERE id IN (
+               WITH RECURSIVE subjects (name) AS (
+                   SELECT min(subject) FROM occurrences WHERE schedule = ?
+                   UNION ALL SELECT (SELECT min(subject) FROM occurrences WHERE schedule = ? AND subject > name)
+                   FROM subjects WHERE name IS NOT NULL)
+               SELECT (SELECT task FROM occurrences WHERE schedule = ? AND subject = name ORDER BY slot DESC LIMIT 1)
+               FROM subjects)
+           AND (ended_at IS NULL OR (SELECT slot FROM occurrences WHERE schedule = ? AND task = tasks.id) = ?)""",
+        *[schedule] * 4,
+        last_slot or 0,
     )
