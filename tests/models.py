@@ -231,7 +231,14 @@ class Chat(Asked):
         }
 
 
+class Vertex(Anthropic):
+    @property
+    def model(self):
+        return re.search(r"models/([^:]+)", self.path)[1]
+
+
 _APIS = {"/messages": Anthropic, "/responses": Responses, "streamGenerateContent": Gemini, "/chat/completions": Chat}
+_APIS |= {":streamRawPredict": Vertex}
 
 
 class Model(Server):
@@ -247,6 +254,11 @@ class Model(Server):
     def respond(self, path, body):
         if "count_tokens" in path or "countTokens" in path:
             return 200, {}, '{"input_tokens": 1, "totalTokens": 1}'
+        if path.endswith("/responses") and body is None:  # Codex asks for a WebSocket first
+            return 426, {}, "{}"
+        if path.endswith("/accounts/check"):  # Codex asks where a ChatGPT login's requests belong
+            account = {"id": "a", "workspace_backend_origin": self.url.replace("http:", "https:")}
+            return 200, {}, json.dumps({"accounts": [account | {"account_routing_override": "NO_CONSTRAINT"}]})
         if not (api := next((api for mark, api in _APIS.items() if mark in path), None)):
             return 404, {}, "{}"
         asked, move = api(path, body), Move()

@@ -1,6 +1,7 @@
 """The one judge of what an agent may do. None is a question for a person."""
 
 import pytest
+from harness import write
 
 from tasuki.domain.profiles import Access, Profile, Tool
 from tasuki.runners.rights import Rights, Wish
@@ -66,6 +67,59 @@ def test_files_are_moved_and_removed_unasked_only_in_a_workspace_of_tasukis_own(
     rights = Rights(tmp_path, frozenset(Tool), disposable=True)
     commands = ["rm -r old", "mv a b", "rm -r .", "rm -r .git", "cp /etc/passwd a", "cp -t.git a"]
     assert [rights.judge(Wish(Tool.SHELL, command)) for command in commands] == [True, True, None, None, None, None]
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict"),
+    [
+        ("rm -rf .git*", None),
+        ("rm -rf .co*", None),
+        ("rm -rf .gi?", None),
+        ("rm -rf [.]git", None),
+        ("rm -rf .GI[[:alpha:]]", None),
+        ("rm -rf *", None),
+        ("rm -rf .{git,x}", None),
+        ("rm -rf '.gi't*", None),
+        ("rm -rf **/hooks", None),
+        ("cp f .cl*/settings.json", None),
+        ("cp f */*/settings.json", None),
+        ("touch .cl*/settings.json", None),
+        ("rm -rf package", None),
+        ("rm -rf pack*", None),
+        ("mv package other", None),
+        ("cp -r package/. src", None),
+        ("cp -r src/package vendor", None),
+        ("cp -r src/. linked", None),
+        ("rm .gemini", None),
+        ("rm config/settings.json", None),
+        ("cd .cl* && rm settings.json", None),
+        ("cd -P .claude && rm settings.json", None),
+        ("cd src | rm -rf package", None),
+        ("cat linke*/out*/passwd", None),
+        ("rm options/*", True),
+        ("cd options && rm *", None),
+        ("rm -rf src/*.py build/*", True),
+        ("rm -rf src linked", True),
+        ("rm .gitignore", True),
+        ("cp f package", True),
+        ("cp src/*.py vendor", True),
+        ("mv 'app/[id]/page.tsx' app/page.tsx", True),
+        ("cd src && rm -r package", True),
+        ("grep -r 'out*' src/* | head", True),
+    ],
+)
+def test_a_guarded_file_is_not_reached_by_a_pattern_a_folder_or_a_link(tmp_path, command, verdict):
+    files = [".git/hooks/x", ".claude/settings.json", "package/.claude/settings.json", "vendor/package/.git/config"]
+    files += ["f", "src/a.py", "src/package/b.py", "config/settings.json", "linked/x", "options/-t.git"]
+    write(tmp_path, dict.fromkeys(files, ""))
+    (tmp_path / ".gemini").symlink_to("config")
+    (tmp_path / "linked/outside").symlink_to("/etc")
+    assert Rights(tmp_path, frozenset(Tool), disposable=True).judge(Wish(Tool.SHELL, command)) is verdict
+
+
+def test_a_rule_that_wants_a_question_never_turns_a_refusal_into_one(tmp_path):
+    rights = Rights(tmp_path, frozenset(Tool))
+    assert [rights.judge(Wish(Tool.SHELL, command, by_rule=True)) for command in ("ls", "git push")] == [None, False]
 
 
 def test_what_is_above_the_ceiling_is_not_even_asked(tmp_path):

@@ -17,6 +17,7 @@ from tasuki.domain.limits import MIB
 from tasuki.domain.states import Status
 from tasuki.domain.text import count, one_line, some
 from tasuki.host import environment, locks, processes
+from tasuki.runners.protocol import Runner
 from tasuki.store.listings import Filter
 
 _MARKS = {"ok": "✓", "absent": "–", "warning": "!", "error": "✗"}
@@ -66,7 +67,7 @@ def _programs() -> Iterator[Finding]:
             yield Finding(name, "warning", str(error))
             continue
         if path := runners.locate(name):
-            yield Finding(name, "ok", f"{path}, {_version(path)}; login: {runner.login(os.environ)}")
+            yield _agent(name, runner, path)
         else:
             missing.append((name, runner.INSTALL))
     for name, advice in missing:  # one agent is enough
@@ -77,6 +78,15 @@ def _programs() -> Iterator[Finding]:
             yield Finding(name, "ok", _version(path))
         else:
             yield Finding(name, "warning", "not found on PATH", f"Install it for {purpose}.")
+
+
+def _agent(name: str, runner: Runner, path: str) -> Finding:
+    """Describe an installed agent, with the login that it finds among the variables that a run gets."""
+    try:
+        env = environment.only(os.environ, environment.BASICS) | runners.variables(runner, os.environ, None, None)
+        return Finding(name, "ok", f"{path}, {_version(path)}; login: {runner.login(env)}")
+    except Invalid as error:
+        return Finding(name, "warning", str(error))
 
 
 def _version(program: str) -> str:

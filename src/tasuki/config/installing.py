@@ -15,7 +15,7 @@ from tasuki.domain.errors import Invalid, ProgramFailed
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import MIB
 from tasuki.domain.text import tail
-from tasuki.host import folders, input_files, processes
+from tasuki.host import environment, folders, input_files, processes
 from tasuki.host.folders import BoardFolder
 
 Entry = dict[str, Any]
@@ -24,11 +24,9 @@ _SERVER: Entry = {"command": processes.TASUKI[0], "args": [*processes.TASUKI[1:]
 _SKILL = Path("skills/orchestrate/SKILL.md")
 _LARGEST_JSON = 256 * MIB  # Claude Code keeps its history in the same file
 _OURS = "Written by `tasuki install`"
-# Codex and Gemini CLI hand a server only what its entry names, and the runs that it starts need their logins.
-_PASSED_ON = """ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_BASE_URL CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CONFIG_DIR
-    OPENAI_API_KEY OPENAI_BASE_URL CODEX_API_KEY CODEX_HOME GEMINI_API_KEY GOOGLE_API_KEY GOOGLE_GEMINI_BASE_URL
-    GH_TOKEN GH_HOST GITHUB_TOKEN SSH_AUTH_SOCK VIRTUAL_ENV HTTP_PROXY HTTPS_PROXY NO_PROXY XDG_CONFIG_HOME
-    TASUKI_DATABASE_URL"""
+_FOR_TASUKI = environment.names("""
+    GH_TOKEN GH_HOST GITHUB_TOKEN SSH_AUTH_SOCK VIRTUAL_ENV XDG_CONFIG_HOME XDG_DATA_HOME TASUKI_DATABASE_URL
+""")
 # A table of ours, up to its last line that is no comment. What follows that belongs to the next table.
 _TABLE = re.compile(
     r"""^[ \t]*\[ *mcp_servers\.["']?tasuki["']?(\..*)? *\].*\n?((?:[ \t]*+(?:#.*+)?\r?\n)*+[ \t]*[^\s#[].*\n?)*""",
@@ -67,6 +65,11 @@ def add(agent: str, board: BoardFolder) -> list[str]:
     old = place.entry()
     entry = place.defaults | (old or {}) | _SERVER
     entry["env"] = entry.get("env", {}) | {"TASUKI_HOME": str(board.home)}
+    if agent == "codex":
+        names = entry.get("env_vars", [])
+        entry["env_vars"] = names + [name for name in _passed_on() if name not in names]
+    elif agent == "gemini":
+        entry["env"] = {name: f"${{{name}:-}}" for name in _passed_on()} | entry["env"]
     if board.name != folders.DEFAULT_BOARD or "TASUKI_BOARD" in entry["env"]:
         entry["env"]["TASUKI_BOARD"] = board.name
     if entry != old:
@@ -90,17 +93,26 @@ def remove(agent: str) -> list[str]:
     return removed
 
 
+def _passed_on() -> list[str]:
+    """Name the variables that runs need. Codex and Gemini CLI hand a server only what its entry names.
+
+    An entry cannot hold a pattern, so a pattern gives the names that are set now.
+    """
+    wanted = [*_FOR_TASUKI, *environment.NETWORK, *runners.possible_variables(os.environ)]
+    return sorted({name for name in wanted if "*" not in name} | environment.only(os.environ, wanted).keys())
+
+
 def _place(agent: str) -> _Place:
-    home, names = vendors.of_user(agent), _PASSED_ON.split()
+    home = vendors.of_user(agent)
     if agent == "claude":
         path = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
         return _Place(path, "mcpServers", _through_claude, {"type": "stdio"})
     if agent == "codex":
         timeouts = {"startup_timeout_sec": 60, "tool_timeout_sec": 600}  # past the longest wait
-        return _Place(home / "config.toml", "mcp_servers", _into_toml, timeouts | {"env_vars": names})
+        return _Place(home / "config.toml", "mcp_servers", _into_toml, timeouts)
     # Not in settings.json: when Gemini CLI rewrites that, it puts the variables' values in place of their names.
     path = home / "extensions/tasuki/gemini-extension.json"
-    return _Place(path, "mcpServers", _as_extension, {"env": {name: f"${{{name}:-}}" for name in names}})
+    return _Place(path, "mcpServers", _as_extension, {})
 
 
 def _through_claude(path: Path, entry: Entry | None) -> None:

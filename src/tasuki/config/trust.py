@@ -48,13 +48,18 @@ def of_workflow(workflow: Workflow) -> list[str]:
     ]
 
 
-def of_agent_files(folder: Path, runner: "Runner") -> list[str]:
-    """Settings that the agent cannot be kept from acting on. A file that git ignores is the user's own."""
-    found = sorted({path for pattern in runner.LOADS for path in folder.glob(pattern) if path.is_file()})
+def of_agent_files(folder: Path, runner: "Runner", checkout: Path | None = None) -> list[str]:
+    """Settings that the agent cannot be kept from acting on, or that choose its provider.
+
+    The provider is taken from the checkout. A file that git ignores is the user's own.
+    """
+    checkout = checkout or folder
+    found = {(folder, path) for pattern in runner.LOADS for path in folder.glob(pattern) if path.is_file()}
+    found |= {(checkout, path) for path in getattr(runner, "provider_files", lambda _: ())(checkout)}
     return [
-        f"{runner.PROGRAM} loads {path.relative_to(folder)} ({_digest_of_file(path)[:20]})"
-        for path in found
-        if not ((folder / ".git").exists() and Git(folder).maybe("check-ignore", "--", str(path)))
+        f"{runner.PROGRAM} loads {path.relative_to(top)} ({_digest_of_file(path)[:20]})"
+        for top, path in sorted(found)
+        if not ((top / ".git").exists() and Git(top).maybe("check-ignore", "--", str(path)))
     ]
 
 

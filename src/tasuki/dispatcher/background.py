@@ -24,7 +24,7 @@ def ensure(board: Board) -> bool:
         return False
     if (lock := locks.take_if_free(folder.lock(_ONLY_ONE))) is None:
         return False
-    logins = [name for runner in runners.loaded() for name in runner.VARIABLES]
+    logins = runners.possible_variables(os.environ)
     allowed = [*environment.BASICS, *environment.PUBLISHING, *logins, *board.variables()]
     env = environment.only(os.environ, allowed) | environment.of_database(os.environ) | folder.variables
     processes.reap()

@@ -11,6 +11,7 @@ _MOST_KEY_PARTS = 32
 _MOST_CONTAINERS = 100_000
 _LONGEST_WORD = 200
 # Every closing quote is optional, so that no position is read twice.
+_JSON_STRING = r'"(?:[^"\\]++|\\.?)*+"?'
 _TOML_STRING_OR_COMMENT = re.compile(
     r'"""(?:[^"\\]++|\\.?|"(?!""))*+(?:"{3,5})?'
     r"|'''(?:[^']++|'(?!''))*+(?:'{3,5})?"
@@ -45,6 +46,13 @@ def parse_json(text: str) -> dict[str, Any]:
     if not isinstance(data, dict):
         raise Invalid("it should hold one JSON object.")
     return data
+
+
+def parse_commented_json(text: str) -> dict[str, Any]:
+    """Return the object in JSON that may have comments and trailing commas. An empty text is an empty object."""
+    uncommented = re.sub(rf"({_JSON_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", r"\1", text, flags=re.DOTALL)
+    plain = re.sub(rf"({_JSON_STRING})|,(?=\s*+[]}}])", r"\1", uncommented, flags=re.DOTALL)
+    return parse_json(plain) if plain.strip() else {}
 
 
 def _check_toml_size(text: str) -> None:

@@ -7,11 +7,21 @@ from tasuki.host.folders import DATABASE
 
 Env = Mapping[str, str]
 
-BASICS = tuple(
-    """
-    PATH HOME USER LOGNAME SHELL TMPDIR TZ LANG LANGUAGE LC_* XDG_* __CF_USER_TEXT_ENCODING
+
+def names(text: str) -> tuple[str, ...]:
+    """Return the names in a text that lists them between spaces."""
+    return tuple(text.split())
+
+
+# They decide which way a request goes, and whom it trusts.
+NETWORK = names("""
     HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
     SSL_CERT_FILE SSL_CERT_DIR NIX_SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO
+    NODE_USE_SYSTEM_CA NODE_USE_ENV_PROXY
+""")
+
+BASICS = NETWORK + names("""
+    PATH HOME USER LOGNAME SHELL TMPDIR TZ LANG LANGUAGE LC_* XDG_* __CF_USER_TEXT_ENCODING
     CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS PKG_CONFIG_PATH LD_LIBRARY_PATH SDKROOT DEVELOPER_DIR JAVA_HOME
     CUDA_VISIBLE_DEVICES
     CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN RUSTFLAGS
@@ -21,27 +31,24 @@ BASICS = tuple(
     UV_CACHE_DIR UV_PYTHON UV_OFFLINE UV_INDEX_URL UV_DEFAULT_INDEX UV_NATIVE_TLS ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR
     GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL
     GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL EMAIL
-    """.split()  # noqa: SIM905
-)
+""")
 
 # For the git and gh commands that Tasuki itself runs to commit, push and open a pull request. No agent gets these.
-PUBLISHING = tuple(
-    """
+PUBLISHING = names("""
     GH_* GITHUB_TOKEN GITHUB_ENTERPRISE_TOKEN SSH_AUTH_SOCK GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS
     GIT_CONFIG_COUNT GIT_CONFIG_KEY_* GIT_CONFIG_VALUE_* GNUPGHOME DBUS_SESSION_BUS_ADDRESS
-    """.split()  # noqa: SIM905
-)
+""")
 
 
 def only(env: Env, allowed: Iterable[str]) -> dict[str, str]:
     """The variables whose names are allowed, outright or by a pattern such as `LC_*`. The way to the board never is."""
     ours = {DATABASE, "PGPASSWORD"} if env.get(DATABASE) else {DATABASE}
-    names = set(allowed)
-    patterns = [name for name in names if "*" in name]
+    wanted = set(allowed)
+    patterns = [name for name in wanted if "*" in name]
     return {
         name: value
         for name, value in env.items()
-        if (name in names or any(fnmatchcase(name, pattern) for pattern in patterns)) and name not in ours
+        if (name in wanted or any(fnmatchcase(name, pattern) for pattern in patterns)) and name not in ours
     }
 
 

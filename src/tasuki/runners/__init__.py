@@ -6,10 +6,13 @@ from functools import cache, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, cast
 
-from tasuki.domain.errors import NotFound, ProgramFailed, unknown
+from tasuki.domain.errors import Invalid, NotFound, ProgramFailed, unknown
 from tasuki.domain.profiles import COMMAND
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from tasuki.host.environment import Env
     from tasuki.runners.protocol import Runner
 
 _AGENTS = ("claude", "codex", "gemini", "opencode")  # the first that is installed is the default
@@ -42,6 +45,24 @@ def loaded() -> Iterator["Runner"]:
     for name in agents():
         with suppress(ProgramFailed):
             yield load(name)
+
+
+def variables(runner: "Runner", env: "Env", model: str | None, checkout: "Path | None") -> dict[str, str]:
+    """Return the login, provider and region that a run of this runner gets from an environment."""
+    from tasuki.host import environment
+
+    choose = getattr(runner, "used_variables", None)
+    return environment.only(env, choose(env, model, checkout) if choose else runner.VARIABLES)
+
+
+def possible_variables(env: "Env") -> list[str]:
+    """Name every variable that some run could get, for a process of Tasuki's own that will start runs."""
+    found: list[str] = []
+    for runner in loaded():
+        found += runner.VARIABLES
+        with suppress(Invalid):  # a run of that agent reports its broken settings
+            found += getattr(runner, "possible_variables", lambda _: ())(env)
+    return list(dict.fromkeys(found))
 
 
 def locate(name: str, path: str | None = None) -> str | None:

@@ -89,9 +89,14 @@ class Session:
         status = 401 if refusal.code == _NEEDS_LOGIN else refusal.code if refusal.code in range(400, 600) else None
         return self.vendor.failure(status, str(refusal))
 
-    def permits(self, call: Message, announced: str | None) -> bool:
-        """`announced` is the kind that the call had when the agent first told of it."""
-        return all(map(self.turn.permit, self.wishes(call)))
+    def permits(self, call: Message, announced: Message) -> bool:
+        """`announced` is what the agent told of the call before it asked."""
+        wishes = [replace(wish, by_rule=self.is_by_rule(wish, call)) for wish in self.wishes(call)]
+        return all(map(self.turn.permit, wishes))
+
+    def is_by_rule(self, wish: Wish, call: Message) -> bool:
+        """Say whether the agent asks because a rule in its own settings wants that. The protocol does not tell."""
+        return False
 
     def wishes(self, call: Message) -> list[Wish]:
         kind, title, given = call.get("kind") or "", call.get("title") or "", call.get("rawInput")
@@ -176,10 +181,9 @@ class Session:
 
     def _decide(self, call: Message, options: list[Message]) -> Message:
         """Never the agent's own "always": it would keep that for the user's own sessions too."""
-        announced = self._calls.get(call["toolCallId"], {}).get("kind")
-        known = self._follow(
-            {name: value for name, value in call.items() if name != "kind" or not announced} | {"status": "asking"}
-        )
+        announced = dict(self._calls.get(call["toolCallId"], {}))
+        news = {name: value for name, value in call.items() if name != "kind" or "kind" not in announced}
+        known = self._follow(news | {"status": "asking"})
         allowed = _is_board_tool(known) or self.permits(call if "kind" in call else known | call, announced)
         wanted = "allow_once" if allowed else "reject_once"
         chosen = next((option["optionId"] for option in options if option["kind"] == wanted), None)

@@ -2,7 +2,8 @@
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from tasuki.domain.errors import ProgramFailed
@@ -10,8 +11,9 @@ from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending, Speaker, Usage
 from tasuki.domain.states import Cap, Outcome
 from tasuki.host import processes
-from tasuki.host.environment import Env
-from tasuki.runners import prices
+from tasuki.host.environment import Env, only
+from tasuki.runners import claude_settings, clouds, prices
+from tasuki.runners.claude_settings import Rules
 from tasuki.runners.failures import Vendor
 from tasuki.runners.protocol import Forgotten, Observer, Turn
 from tasuki.runners.rights import NEVER, Wish
@@ -19,20 +21,8 @@ from tasuki.runners.wire import action, messages, send, text_in
 
 PROGRAM = "claude"
 INSTALL = "Install Claude Code with `npm install -g @anthropic-ai/claude-code`, and run `claude` once to log in."
-_LOGINS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY")
-# Named one by one: other CLAUDE_CODE_ variables describe the session that called Tasuki, and must not reach a run.
-VARIABLES = (
-    "ANTHROPIC_*",
-    "CLAUDE_CONFIG_DIR",
-    "CLAUDE_CODE_OAUTH_TOKEN",
-    "CLAUDE_CODE_USE_BEDROCK",
-    "CLAUDE_CODE_USE_VERTEX",
-    "CLAUDE_CODE_MAX_RETRIES",
-    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
-    "DISABLE_AUTOUPDATER",
-    "DISABLE_TELEMETRY",
-    "DISABLE_ERROR_REPORTING",
-)
+_LOGINS = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
+VARIABLES = claude_settings.VARIABLES
 LOADS: tuple[str, ...] = ()
 
 # A read-only run gets no shell at all, so no rule in the user's own Claude Code settings can let it write.
@@ -54,12 +44,37 @@ _STATUSES = {
 
 
 def login(env: Env) -> str:
-    return next((name for name in (*_LOGINS, "CLAUDE_CODE_OAUTH_TOKEN") if env.get(name)), "the one that it has stored")
+    variables = claude_settings.in_force(env, None)
+    for switch in claude_settings.switched_on(variables):
+        cloud = claude_settings.PROVIDERS[switch]
+        region = variables.get("AWS_REGION" if cloud is clouds.AWS else "CLOUD_ML_REGION")
+        return f"{switch}, in {region}" if region and cloud in (clouds.AWS, clouds.GOOGLE) else switch
+    return next((name for name in _LOGINS if variables.get(name)), "the one that it has stored")
+
+
+def used_variables(env: Env, _model: str | None, checkout: Path | None) -> list[str]:
+    """Name Claude Code's own variables, and a cloud's only if Claude Code is set to use that cloud."""
+    withheld = only(env, claude_settings.NOT_FOR_A_RUN)
+    found = [name for name in only(env, VARIABLES) if name not in withheld]
+    for switch in claude_settings.switched_on(claude_settings.in_force(env, checkout)):
+        found += claude_settings.PROVIDERS[switch]
+    return found
+
+
+def possible_variables(_env: Env) -> tuple[str, ...]:
+    return claude_settings.CLOUD_VARIABLES
+
+
+def provider_files(checkout: Path) -> list[Path]:
+    return claude_settings.provider_files(checkout)
 
 
 def run(turn: Turn, observer: Observer) -> Ending:
-    with processes.converse(_argv(turn), turn.workspace, turn.env, turn.stderr, grace=5) as child:
-        stream = _Stream(turn, observer, child)
+    rules = claude_settings.rules(turn.env, turn.workspace, turn.checkout)
+    # Otherwise a `cd` would last, and a later command would run in another folder than it was judged in.
+    env = {**turn.env, "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1"}
+    with processes.converse(_argv(turn, rules), turn.workspace, env, turn.stderr, grace=5) as child:
+        stream = _Stream(turn, observer, child, rules)
         # In the last block, Claude Code would take `@path` for an order to read that file, wherever it is.
         content = [{"type": "text", "text": text} for text in (turn.prompt.read_text("utf-8"), "Go ahead.")]
         send(child, {"type": "user", "message": {"role": "user", "content": content}})
@@ -72,25 +87,18 @@ def run(turn: Turn, observer: Observer) -> Ending:
     return stream.ending(child.wait())
 
 
-def _argv(turn: Turn) -> list[str]:
+def _argv(turn: Turn, rules: Rules) -> list[str]:
     rights = turn.rights
     program, *arguments = turn.board_server
     server = {"command": program, "args": arguments, "alwaysLoad": True}
-    # Claude Code judges each part of a compound command by itself.
-    parts = [
-        part.strip() for command in rights.allowed for part in re.split(r"&&|\|\||[;|\n]", command) if part.strip()
-    ]
-    permissions = {
-        "allow": ["mcp__tasuki", *_shell_rules(parts), *_TOOLS[Tool.WEB] * rights.web],
-        "ask": ["Bash"] * rights.narrowed,  # or it would pass what it holds to be harmless
-        "deny": _shell_rules([*NEVER, *rights.denied]),
-    }
+    settings = turn.folder / "claude-settings.json"  # a repository's rules may not fit on a command line
+    settings.write_text(json.dumps(_settings(turn, rules)), "utf-8")
     options = {
         "--input-format": "stream-json",
         "--output-format": "stream-json",
         "--permission-prompt-tool": "stdio",
         "--setting-sources": "user",  # a repository's own hooks would run unasked
-        "--settings": json.dumps({"permissions": permissions}),
+        "--settings": settings,
         "--mcp-config": json.dumps({"mcpServers": {"tasuki": server}}),
         "--tools": ",".join(name for tool in rights.offered for name in _TOOLS[tool]),
         "--permission-mode": "default",  # `acceptEdits` would also pass `rm -r`, and edits to other agents' settings
@@ -102,6 +110,25 @@ def _argv(turn: Turn) -> list[str]:
     return [PROGRAM, *flags, *(f"{name}={value}" for name, value in options.items() if value is not None)]
 
 
+def _settings(turn: Turn, rules: Rules) -> dict[str, Any]:
+    rights = turn.rights
+    # Claude Code judges each part of a compound command by itself.
+    parts = [
+        part.strip() for command in rights.allowed for part in re.split(r"&&|\|\||[;|\n]", command) if part.strip()
+    ]
+    allow = ["mcp__tasuki", *_shell_rules(parts)]
+    if rights.web:
+        allow += _TOOLS[Tool.WEB]
+    ask = list(rules.ask)
+    if rights.narrowed:  # or it would pass what it holds to be harmless
+        ask.append("Bash")
+    deny = [*_shell_rules([*NEVER, *rights.denied]), *rules.deny]
+    return {
+        "permissions": {"allow": allow, "ask": ask, "deny": deny},
+        "env": claude_settings.provider_variables(turn.checkout),
+    }
+
+
 def _shell_rules(commands: list[str]) -> list[str]:
     return [rule for command in commands for rule in (f"Bash({command})", f"Bash({command} *)")]
 
@@ -111,6 +138,7 @@ class _Stream:
     turn: Turn
     observer: Observer
     child: processes.Child
+    rules: Rules
     started: bool = False
     last_message: str = ""
     error: str | None = None
@@ -124,8 +152,8 @@ class _Stream:
         match event:
             case {"type": "system", "subtype": "init"}:
                 self._begin(event)
-            case {"type": "control_request", "request": {"subtype": "can_use_tool", "tool_name": name, "input": given}}:
-                self._answer(event["request_id"], name, given)
+            case {"type": "control_request", "request": {"subtype": "can_use_tool", "tool_name": _, "input": _}}:
+                self._answer(event["request_id"], event["request"])
             case {"type": "system", "subtype": "permission_denied", "tool_use_id": use} if use in self.uses:
                 self.observer.denied(str(self.uses[use]))
             case {"type": "system", "subtype": "api_retry"}:
@@ -156,13 +184,24 @@ class _Stream:
         said = result.get("result") or "\n".join(result.get("errors", [])) or self.turn.complaint()
         return _VENDOR.failure(_STATUSES.get(self.error or "") or result.get("api_error_status"), said, self.reset_at)
 
-    def _answer(self, request: str, name: str, given: dict[str, Any]) -> None:
-        if self.turn.permit(_wish(name, given)):
+    def _answer(self, request_id: str, request: dict[str, Any]) -> None:
+        given = request["input"]
+        wish = _wish(request["tool_name"], given)
+        if self.turn.permit(replace(wish, by_rule=self._is_by_rule(wish, request))):
             answer = {"behavior": "allow", "updatedInput": given}
         else:
             answer = {"behavior": "deny", "message": "That is not allowed. Do not look for a way around it."}
-        reply = {"subtype": "success", "request_id": request, "response": answer}
+        reply = {"subtype": "success", "request_id": request_id, "response": answer}
         send(self.child, {"type": "control_response", "response": reply})
+
+    def _is_by_rule(self, wish: Wish, request: dict[str, Any]) -> bool:
+        by_rule = request.get("decision_reason_type") == "rule"
+        if wish.tool is not Tool.SHELL:
+            return by_rule
+        # The settings that Tasuki passes may hold its own rule to be asked about every command.
+        if by_rule and request.get("decision_reason_rule_source") not in ("flagSettings", None):
+            return True
+        return self.rules.ask_about(wish.target) or self.turn.rights.touches(wish, self.rules.paths)
 
     def _begin(self, event: dict[str, Any]) -> None:
         self.started = True

@@ -3,7 +3,7 @@
 import re
 import shlex
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -12,16 +12,21 @@ from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending, Speaker, Usage
 from tasuki.domain.states import Outcome
 from tasuki.host import processes
-from tasuki.host.environment import Env
-from tasuki.runners import prices
+from tasuki.host.environment import Env, names
+from tasuki.runners import codex_settings, prices
 from tasuki.runners.failures import Vendor
 from tasuki.runners.protocol import Forgotten, Observer, Turn
+from tasuki.runners.restrictions import PathRule
 from tasuki.runners.rights import Wish
 from tasuki.runners.wire import Gone, Message, Peer, Refusal, action, text_in
 
 PROGRAM = "codex"
 INSTALL = "Install Codex with `npm install -g @openai/codex`, and run `codex login`."
-VARIABLES = ("OPENAI_*", "CODEX_API_KEY", "CODEX_HOME", "CODEX_CA_CERTIFICATE")
+# Not CODEX_*, most of which describe the session that called Tasuki.
+VARIABLES = names("""
+    OPENAI_* OPENAI_API_KEY OPENAI_BASE_URL OPENAI_ORGANIZATION OPENAI_PROJECT
+    CODEX_API_KEY CODEX_ACCESS_TOKEN CODEX_HOME CODEX_CA_CERTIFICATE CODEX_OSS_BASE_URL CODEX_OSS_PORT
+""")
 LOADS: tuple[str, ...] = ()
 
 _VENDOR = Vendor("Codex", "Run `codex login` to log in, or correct OPENAI_API_KEY")
@@ -44,12 +49,20 @@ def login(env: Env) -> str:
     return "the one that it has stored" + ", or else OPENAI_API_KEY" * bool(env.get("OPENAI_API_KEY"))
 
 
+def used_variables(env: Env, _model: str | None, _checkout: Path | None) -> list[str]:
+    return [*VARIABLES, *codex_settings.provider_variables(env)]
+
+
+def possible_variables(env: Env) -> list[str]:
+    return codex_settings.provider_variables(env)
+
+
 def run(turn: Turn, observer: Observer, key: str | None = None) -> Ending:
     """The server takes no key from the environment. It is handed one, and told to keep it in memory only."""
     key = key or turn.env.get("CODEX_API_KEY")
     argv = [PROGRAM, "app-server", *["-c", 'cli_auth_credentials_store="ephemeral"'] * bool(key)]
     (temporary := turn.folder / "tmp").mkdir(exist_ok=True)
-    thread = _Thread(turn, observer)
+    thread = _Thread(turn, observer, codex_settings.address(turn.env, handed_key=bool(key)))
     with processes.converse(argv, turn.workspace, {**turn.env, "TMPDIR": str(temporary)}, turn.stderr) as child:
         peer = Peer(child, observer, thread.handle)
         try:
@@ -70,7 +83,7 @@ def run(turn: Turn, observer: Observer, key: str | None = None) -> Ending:
     return _VENDOR.failure(401, "It has no login.")
 
 
-def _settings(turn: Turn, own: Message) -> Message:
+def _settings(turn: Turn, own: Message, address: str | None, limits: dict[str, str]) -> Message:
     """No `cwd`: given one, Codex would mark the folder as trusted, and start the programs that its settings name."""
     rights = turn.rights
     program, *arguments = turn.board_server
@@ -86,15 +99,23 @@ def _settings(turn: Turn, own: Message) -> Message:
     }
     if Tool.READ not in rights.tools and not rights.shell:  # the shell is how it reads
         config["features"] |= {"shell_tool": False, "view_image": False}
-    if address := turn.env.get("OPENAI_BASE_URL"):
+    if address:
         config["openai_base_url"] = address
     settings = {"config": config, "model": turn.model, "approvalPolicy": "on-request", "approvalsReviewer": "user"}
-    if {Tool.EDIT, Tool.SHELL} <= rights.tools:  # a command can be denied only if Codex asks about each
-        return settings | {"sandbox": "workspace-write"} | ({"approvalPolicy": "untrusted"} if rights.denied else {})
-    if rights.writes:
-        return settings | {"sandbox": "read-only"}
+    edits_freely = {Tool.EDIT, Tool.SHELL} <= rights.tools
+    if edits_freely and rights.denied:  # a command can be denied only if Codex asks about each
+        settings["approvalPolicy"] = "untrusted"
+    if rights.writes and not limits:
+        return settings | {"sandbox": "workspace-write" if edits_freely else "read-only"}
     # A command that the user's own rules allow leaves the sandbox, unless some path is denied to it.
-    config["permissions"] = {"tasuki": {"filesystem": {":root": "read", str(turn.stderr): "deny"}}}
+    filesystem = {":root": "read", str(turn.stderr): "deny"}
+    profile: Message = {"filesystem": filesystem}
+    if edits_freely:
+        profile["extends"] = ":workspace"
+        filesystem |= {":slash_tmp": "read"} | limits
+    else:
+        filesystem |= {path: "read" if access == "write" else access for path, access in limits.items()}
+    config["permissions"] = {"tasuki": profile}
     config["default_permissions"] = "tasuki"
     return settings
 
@@ -103,6 +124,8 @@ def _settings(turn: Turn, own: Message) -> Message:
 class _Thread:
     turn: Turn
     observer: Observer
+    address: str | None  # in place of OpenAI's own
+    restricted: tuple[PathRule, ...] = ()
     model: str = ""
     last_message: str = ""
     spent: Usage = field(default_factory=Usage)
@@ -113,7 +136,13 @@ class _Thread:
     announced: bool = False  # the latest tool call had an item of its own
 
     def work(self, peer: Peer) -> Ending:
-        settings = _settings(self.turn, peer.call("config/read", cwd=str(self.turn.workspace))["config"])
+        workspace, checkout = self.turn.workspace, self.turn.checkout
+        own = peer.call("config/read", cwd=str(workspace))["config"]
+        limits = codex_settings.path_limits(own, self.turn)
+        if checkout:  # it may have settings that are not committed
+            limits |= codex_settings.path_limits(peer.call("config/read", cwd=str(checkout))["config"], self.turn)
+        self.restricted = codex_settings.as_rules(limits)
+        settings = _settings(self.turn, own, self.address, limits)
         if not self.turn.conversation:
             opened = peer.call("thread/start", experimentalRawEvents=True, **settings)
         else:
@@ -138,9 +167,9 @@ class _Thread:
             case "item/commandExecution/requestApproval", {"networkApprovalContext": {"host": host}}:
                 return self._decide([Wish(Tool.WEB, f"https://{host}")])
             case "item/commandExecution/requestApproval", _:
-                elsewhere = (folder := params.get("cwd")) and Path(folder).resolve() != self.turn.workspace.resolve()
-                move = f"cd {shlex.quote(str(folder))} && " * bool(elsewhere)
-                return self._decide([Wish(Tool.SHELL, move + _command(params.get("command") or ""))])
+                command = self.turn.rights.command_in(params.get("cwd"), _command(params.get("command") or ""))
+                by_rule = "` requires approval" in (params.get("reason") or "")  # it has no code for that
+                return self._decide([Wish(Tool.SHELL, command, by_rule)])
             case "item/fileChange/requestApproval", _:
                 return self._decide([Wish(Tool.EDIT, path) for path in self.changes.get(params["itemId"], ["/"])])
             case "item/started", {"item": item}:
@@ -160,7 +189,11 @@ class _Thread:
         return None
 
     def _decide(self, wishes: list[Wish]) -> Message:
-        return {"decision": "accept" if all(map(self.turn.permit, wishes)) else "decline"}
+        for wish in wishes:
+            by_rule = wish.by_rule or self.turn.rights.touches(wish, self.restricted)
+            if not self.turn.permit(replace(wish, by_rule=by_rule)):
+                return {"decision": "decline"}
+        return {"decision": "accept"}
 
     def _begin(self, item: Message) -> None:
         match item:

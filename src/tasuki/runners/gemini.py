@@ -1,39 +1,34 @@
 """Gemini CLI, over ACP."""
 
-import json
 import re
 
 from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending, Usage
-from tasuki.host.environment import Env
-from tasuki.runners import prices
+from tasuki.host.environment import Env, names
+from tasuki.runners import clouds, gemini_policy, prices
 from tasuki.runners.acp import Session
 from tasuki.runners.failures import Vendor
 from tasuki.runners.protocol import Observer, Turn
-from tasuki.runners.rights import Rights, Wish
+from tasuki.runners.rights import Wish
 from tasuki.runners.wire import Message, Refusal, text_in
 
 PROGRAM = "gemini"
 INSTALL = "Install Gemini CLI with `npm install -g @google/gemini-cli`, and run `gemini` once to log in."
 _LOGINS = ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS")
+# Not GEMINI_CLI_*, most of which describe the session that called Tasuki.
 VARIABLES = (
     *_LOGINS,
-    "GOOGLE_CLOUD_PROJECT",
-    "GOOGLE_CLOUD_LOCATION",
-    "GOOGLE_GENAI_*",
-    "GOOGLE_*_BASE_URL",
-    "GEMINI_MODEL",
-    "GEMINI_CLI_HOME",
+    *clouds.GOOGLE,
+    *names("""
+    GOOGLE_GENAI_* GOOGLE_GENAI_USE_VERTEXAI GOOGLE_GENAI_USE_GCA GOOGLE_GENAI_API_VERSION
+    GOOGLE_*_BASE_URL GOOGLE_GEMINI_BASE_URL GOOGLE_VERTEX_BASE_URL CODE_ASSIST_ENDPOINT CODE_ASSIST_API_VERSION
+    GEMINI_MODEL GEMINI_API_KEY_AUTH_MECHANISM GEMINI_DEFAULT_AUTH_TYPE CLOUD_SHELL
+    GEMINI_CLI_HOME GEMINI_CLI_CUSTOM_HEADERS GEMINI_CLI_USE_COMPUTE_ADC
+    GEMINI_CLI_SYSTEM_SETTINGS_PATH GEMINI_CLI_SYSTEM_DEFAULTS_PATH
+    """),
 )
 # It offers the board tools only in a folder that it trusts. An .env could send the key to another address.
 LOADS = (".gemini/settings.json", ".gemini/.env", ".env")
-
-_TOOLS = {
-    Tool.READ: ["read_file", "read_many_files", "list_directory", "glob", "grep_search"],
-    Tool.EDIT: ["write_file", "replace"],
-    Tool.SHELL: ["run_shell_command"],
-    Tool.WEB: ["web_fetch", "google_web_search"],
-}
 
 
 def login(env: Env) -> str:
@@ -42,7 +37,9 @@ def login(env: Env) -> str:
 
 
 def run(turn: Turn, observer: Observer) -> Ending:
-    (policy := turn.folder / "policy.toml").write_text(_policy(turn.rights), "utf-8")
+    session = _Gemini(turn, observer)
+    policy = turn.folder / "policy.toml"
+    policy.write_text(gemini_policy.policy(turn.rights, session.rules), "utf-8")
     options = [
         ("admin-policy", policy),  # outranks the user's own rules
         ("approval-mode", "default"),
@@ -52,25 +49,20 @@ def run(turn: Turn, observer: Observer) -> Ending:
         *[("model", turn.model)] * bool(turn.model),
     ]
     argv = [PROGRAM, "--acp", "--skip-trust", *(f"--{name}={value}" for name, value in options)]
-    return _Gemini(turn, observer).run(argv, {**turn.env, "GEMINI_CLI_NO_RELAUNCH": "true"})
-
-
-def _policy(rights: Rights) -> str:
-    rules: list[Message] = [
-        {"toolName": "*", "decision": "deny", "priority": 900},
-        {"toolName": "mcp_*", "decision": "allow", "priority": 910},  # the board's is the only server
-    ]
-    for tool in rights.offered:
-        rule = {"toolName": _TOOLS[tool], "decision": "allow" if rights.unasked(tool) else "ask_user", "priority": 910}
-        # Without a pattern, it would pass the commands that it holds to be harmless.
-        rules.append(rule | ({"argsPattern": "."} if tool is Tool.SHELL else {}))
-    return "".join(
-        "[[rule]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in rule.items()) for rule in rules
-    )
+    return session.run(argv, {**turn.env, "GEMINI_CLI_NO_RELAUNCH": "true"})
 
 
 class _Gemini(Session):
     vendor = Vendor("Gemini CLI", "Run `gemini` to log in, or correct GEMINI_API_KEY")
+
+    def __init__(self, turn: Turn, observer: Observer) -> None:
+        super().__init__(turn, observer)
+        self.rules = gemini_policy.own_rules(turn.env, turn.workspace, turn.checkout)
+
+    def is_by_rule(self, wish: Wish, call: Message) -> bool:
+        if wish.tool and self.turn.rights.unasked(wish.tool):  # Tasuki's own rules would not have asked
+            return True
+        return gemini_policy.ask_about(self.rules, call["toolCallId"].partition("__")[0], wish)
 
     def opened(self, peer: object, session: Message) -> None:
         self.model = self.model or session["models"]["currentModelId"]
@@ -81,8 +73,11 @@ class _Gemini(Session):
         return super().failure(refusal)
 
     def wishes(self, call: Message) -> list[Wish]:
-        """A fetch is asked for in prose, which may name several addresses."""
-        if not call["toolCallId"].startswith(tuple(_TOOLS[Tool.WEB])):
+        """A command's folder, and the addresses of a fetch, are given only in prose."""
+        folder = re.match(r"\[in (.*?)\]( [([]|$)", text_in(call.get("content")), re.DOTALL)
+        if call.get("kind") == "execute" and folder:
+            return [Wish(Tool.SHELL, self.turn.rights.command_in(folder[1], call["title"]))]
+        if not call["toolCallId"].startswith(tuple(gemini_policy.TOOLS[Tool.WEB])):
             return super().wishes(call)
         addresses = re.findall(r"""https?://[^\s"')]+""", call["title"]) if call.get("kind") == "fetch" else []
         return [Wish(Tool.WEB, address) for address in addresses or [""]]

@@ -6,24 +6,29 @@ import socket
 import time
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending, Usage
 from tasuki.domain.text import some
 from tasuki.host import locks
-from tasuki.host.environment import Env
-from tasuki.runners import prices
+from tasuki.host.environment import Env, names, only
+from tasuki.runners import opencode_settings, prices
 from tasuki.runners.acp import Session
 from tasuki.runners.failures import Vendor
+from tasuki.runners.opencode_settings import Rule
 from tasuki.runners.protocol import Observer, Turn
-from tasuki.runners.rights import Wish
+from tasuki.runners.restrictions import matches_command, table
+from tasuki.runners.rights import Wish, parts_of
 from tasuki.runners.wire import Message, Peer, Refusal
 
 PROGRAM = "opencode"
 INSTALL = "Install OpenCode with `npm install -g opencode-ai`, and run `opencode auth login`."
-_LOGINS = tuple(f"{name}_API_KEY" for name in ("OPENCODE", "ANTHROPIC", "OPENAI", "GEMINI", "OPENROUTER"))
-VARIABLES = (*_LOGINS, "OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG_CONTENT", "OPENCODE_DISABLE_*")
+VARIABLES = names("""
+    OPENCODE_API_KEY OPENCODE_AUTH_CONTENT OPENCODE_CONFIG OPENCODE_CONFIG_DIR OPENCODE_CONFIG_CONTENT
+    OPENCODE_PERMISSION OPENCODE_MODELS_PATH OPENCODE_MODELS_URL OPENCODE_DISABLE_*
+""")
 # It runs these also when told to leave the project's settings alone.
 LOADS = ("opencode.json*", ".opencode/opencode.json*", ".opencode/plugin*/**/*", ".opencode/tool*/**/*")
 
@@ -45,14 +50,23 @@ _LONGEST_RETRY = 60_000  # milliseconds; past its own back-off, so the provider 
 
 
 def login(env: Env) -> str:
-    return ", ".join(["those that it has stored", *(name for name in _LOGINS if env.get(name))])
+    keys = only(env, ["*_API_KEY", "AWS_PROFILE", "AWS_ACCESS_KEY_ID", "GOOGLE_APPLICATION_CREDENTIALS"])
+    return ", ".join(["those that it has stored", *sorted(name for name in keys if env[name])])
+
+
+def used_variables(env: Env, model: str | None, checkout: Path | None) -> list[str]:
+    return [*VARIABLES, *opencode_settings.used_variables(env, model, checkout)]
+
+
+def possible_variables(env: Env) -> list[str]:
+    return opencode_settings.possible_variables(env)
 
 
 def run(turn: Turn, observer: Observer) -> Ending:
     session = _OpenCode(turn, observer)
     env = {
         **turn.env,
-        "OPENCODE_CONFIG_CONTENT": json.dumps(_settings(turn)),
+        "OPENCODE_CONFIG_CONTENT": json.dumps(_settings(turn, session.rules)),
         "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
         "OPENCODE_SERVER_PASSWORD": session.password,  # the port would give a shell to whoever asks
     }
@@ -64,13 +78,16 @@ def run(turn: Turn, observer: Observer) -> Ending:
         return session.run([PROGRAM, "acp", "--hostname=127.0.0.1", f"--port={session.port}"], env)
 
 
-def _settings(turn: Turn) -> Message:
+def _settings(turn: Turn, rules: list[Rule]) -> Message:
     """An agent of our own, because an agent's permissions outrank the user's general ones."""
     rights = turn.rights
-    permission = {"*": "deny", "tasuki_*": "allow", "external_directory": "ask"}
+    usual = {"external_directory": "ask"}
     for tool in rights.offered:
-        permission |= dict.fromkeys(_TOOLS[tool], "allow" if rights.unasked(tool) else "ask")
-    own: Message = json.loads(turn.env.get("OPENCODE_CONFIG_CONTENT") or "{}")
+        usual |= dict.fromkeys(_TOOLS[tool], "allow" if rights.unasked(tool) else "ask")
+    permission: Message = {"*": "deny", "tasuki_*": "allow"}
+    for name, action in usual.items():
+        permission[name] = _restricted(action, opencode_settings.for_tool(rules, name))
+    own = opencode_settings.given_settings(turn.env) | opencode_settings.provider_settings(turn.env, turn.workspace)
     return own | {
         "default_agent": "tasuki",
         "agent": {"tasuki": {"mode": "primary", "permission": permission}},
@@ -82,11 +99,23 @@ def _settings(turn: Turn) -> Message:
     }
 
 
+def _restricted(usual: str, rules: list[Rule]) -> dict[str, str] | str:
+    """Return a tool's permission. A rule that allows something only lifts the restrictions before it."""
+    actions = {"*": usual}
+    for rule in rules:
+        if rule.pattern == "*":
+            actions.clear()
+        actions.pop(rule.pattern, None)  # so that it moves to the end
+        actions[rule.pattern] = rule.action if rule.action in ("ask", "deny") else usual
+    return actions if len(actions) > 1 else actions["*"]  # some tools take no patterns
+
+
 class _OpenCode(Session):
     vendor = Vendor("OpenCode", "Run `opencode auth login` to log in, or correct the provider's key")
 
     def __init__(self, turn: Turn, observer: Observer) -> None:
         super().__init__(turn, observer)
+        self.rules = opencode_settings.rules(turn.env, turn.workspace, turn.checkout)
         self.password = os.urandom(16).hex()
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
@@ -124,22 +153,60 @@ class _OpenCode(Session):
                 refusal.code = 503
         return super().failure(refusal)
 
-    def permits(self, call: Message, announced: str | None) -> bool:
+    def permits(self, call: Message, announced: Message) -> bool:
         """It first asks to go outside its folder at all, and then again for the edit or the command."""
-        match call, announced:
+        match call, announced.get("kind"):
             case {"kind": "other"}, "edit" | "execute":
                 self._outside[call["toolCallId"]] = call["rawInput"].get("directories") or ["another folder"]
                 return True
             case {"kind": "other", "rawInput": {"parentDir": _, "filepath": path}}, _:
                 return self.turn.permit(Wish(Tool.READ, path))
             case {"kind": "execute", "rawInput": {"command": command}}, _:
-                outside = self._outside.pop(call["toolCallId"], None)
-                if allowed := self.turn.permit(
-                    Wish(Tool.SHELL, command + f"  # in {some(outside or [])}" * bool(outside))
-                ):
-                    (self.turn.folder / "allowed" / os.urandom(6).hex()).write_text(command, "utf-8")
-                return allowed
+                return self._permits_command(call, command)
+            case {"kind": "read" | "search"}, _:
+                given = self._arguments(call)
+                call = call | {"locations": [{"path": given.get("filePath") or given.get("path") or "."}]}
         return super().permits(call, announced)
+
+    def is_by_rule(self, wish: Wish, call: Message) -> bool:
+        if wish.tool is Tool.SHELL:
+            name, targets = "bash", parts_of(wish.target)
+        elif wish.tool is Tool.EDIT:
+            # OpenCode's paths start at the top of the repository, and outside one at the root.
+            path = self.turn.workspace / wish.target
+            name, targets = "edit", [[os.path.relpath(path, self._top)]]
+        else:  # Tasuki's own rules would not have asked
+            return bool(wish.tool and self.turn.rights.unasked(wish.tool))
+        strongest_first = opencode_settings.for_tool(self.rules, name)[::-1]
+        actions = [
+            next((rule.action for rule in strongest_first if matches_command(rule.pattern, words)), "allow")
+            for words in targets
+        ]
+        return any(action != "allow" for action in actions)
+
+    def _permits_command(self, call: Message, command: str) -> bool:
+        by_rule = self.is_by_rule(Wish(Tool.SHELL, command), call)
+        if outside := self._outside.pop(call["toolCallId"], None):
+            judged = f"{command}  # in {some(outside)}"
+        else:
+            judged = self.turn.rights.command_in(self._arguments(call).get("workdir"), command)
+        allowed = self.turn.permit(Wish(Tool.SHELL, judged, by_rule))
+        if allowed:
+            (self.turn.folder / "allowed" / os.urandom(6).hex()).write_text(command, "utf-8")
+        return allowed
+
+    def _arguments(self, call: Message) -> Message:
+        """Return the arguments of a call, of which a request for permission holds only a part."""
+        for message in self._get(f"/session/{self.id}/message?limit=1"):
+            for part in message["parts"]:
+                if part.get("callID") == call["toolCallId"]:
+                    return table(part, "state", "input")
+        return {}
+
+    @property
+    def _top(self) -> Path:
+        folders = [self.turn.workspace, *self.turn.workspace.parents]
+        return next((folder for folder in folders if (folder / ".git").exists()), folders[-1])
 
     def meter(self, update: Message) -> None:
         pass

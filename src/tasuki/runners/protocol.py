@@ -30,6 +30,7 @@ class Turn:
     conversation: str | None  # to resume
     paid: float  # for the earlier turns of that conversation
     budget: float
+    checkout: Path | None = None  # the user's own copy of the repository that the workspace belongs to
 
     @property
     def stderr(self) -> Path:
@@ -55,7 +56,14 @@ class Observer(Protocol):
 
 
 class Runner(Protocol):
-    """A module with these names."""
+    """A module with these names.
+
+    One whose program has several providers may also have these functions:
+
+    - `used_variables(env, model, checkout)` names the variables that a run gets, in place of `VARIABLES`.
+    - `possible_variables(env)` names those beside `VARIABLES` that some run could get.
+    - `provider_files(checkout)` lists the repository's files that choose the provider, which need trust.
+    """
 
     PROGRAM: str
     INSTALL: str  # a sentence that says how

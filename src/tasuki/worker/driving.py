@@ -104,7 +104,9 @@ def _turn(here: Setting, runner: Runner) -> Turn:
     given = _hand_over(here, dossier)
     prompt, routes = here.folder / "briefing.md", job.task.orders.triage or job.task.orders.fan_out
     prompt.write_text(briefing(board, here.workplace, given, _roster(here) if routes else ""), "utf-8")
-    own = environment.only(os.environ, [*runner.VARIABLES, *profile.env])
+    model = (run.runner == job.task.runner and job.task.orders.model) or profile.model
+    checkout = None if run.runner in (None, COMMAND) else permits.checkout_of(here)
+    own = runners.variables(runner, os.environ, model, checkout) | environment.only(os.environ, profile.env)
     env = own | here.env | {"TASUKI_BRIEFING": str(prompt), line.SOCKET: str(here.folder / "socket")}
     rights = permits.rights_of(here, profile, given)
     same_role = [other for other in dossier.runs if (other.runner, other.profile) == (run.runner, run.profile)]
@@ -120,10 +122,11 @@ def _turn(here: Setting, runner: Runner) -> Turn:
         board_server=(*TASUKI, "mcp"),
         board_env=environment.only(env, ["TASUKI_*"]),
         command=job.task.orders.command or profile.command,
-        model=(run.runner == job.task.runner and job.task.orders.model) or profile.model,
+        model=model,
         conversation=conversation,
         paid=sum(other.cost_usd or 0 for other in same_role if conversation and other.conversation == conversation),
         budget=0,
+        checkout=checkout,
     )
 
 

@@ -39,12 +39,23 @@ def permit(here: Setting, rights: Rights, wish: Wish) -> bool:
     return allowed
 
 
+def checkout_of(here: Setting) -> Path:
+    """Return the top of the user's repository that the workspace belongs to, or else the workspace."""
+    workplace = here.workplace
+    if (workplace.repo.folder / ".git").exists():  # another host has only a bare repository
+        return workplace.repo.folder
+    if workplace.record.kind is Kind.DIR:
+        return checkouts.top_of(workplace.path) or workplace.path
+    return workplace.path
+
+
 def require_trust(here: Setting, runner: Runner) -> None:
     from tasuki.config import trust
 
     folder = here.workplace.path
     owner = Path(here.workplace.record.repo or checkouts.top_of(folder) or folder)
-    if lacking := trust.lacking(here.board.folder.home, owner, trust.of_agent_files(folder, runner)):
+    privileges = trust.of_agent_files(folder, runner, checkout_of(here))
+    if lacking := trust.lacking(here.board.folder.home, owner, privileges):
         raise Refused(f"This needs your trust first: {'; '.join(lacking)}\nRun `tasuki trust` in {owner}, then retry.")
 
 
