@@ -34,6 +34,7 @@ agents: .tools/hermes/bin/hermes
 
 chaos: .venv/.dev
 	$(BIN)/python tests/chaos.py --tasks 1000 --kills 500
+	$(BIN)/python tests/chaos_git.py --tasks 100 --files 2000 --kills 500
 
 bench: .venv/.dev .tools/hermes/bin/hermes
 	$(BIN)/python bench/run.py

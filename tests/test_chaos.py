@@ -4,6 +4,7 @@ import sys
 
 import pytest
 from chaos import Chaos
+from chaos_git import GitChaos
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only on Linux is a process found after `env -i`")
 
@@ -13,6 +14,13 @@ def test_every_task_is_completed_once_under_random_kills(tmp_path, database):
     assert not any(report["faults"].values()), report
     assert sum(report["kills"].values()) >= 35
     assert report["late writes refused"]
+
+
+@pytest.mark.sqlite
+def test_main_gets_exactly_the_tasks_changes_under_random_kills(tmp_path):
+    report = GitChaos(tmp_path, tasks=4, files=200, kills=15, seed=1).run()
+    assert not any(report["faults"].values()), report
+    assert report["kills"]
 
 
 @pytest.mark.parametrize(

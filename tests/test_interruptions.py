@@ -117,6 +117,14 @@ def test_a_landing_waits_for_no_lock_but_the_users_own_and_runs_the_post_merge_h
     assert (tasuki.folder / "home/merged").read_text().split() == ["a", "added/file", "b", "c", "gone"]
 
 
+def test_a_merge_rewrites_no_file_that_it_does_not_change(tasuki, repo):
+    """A kill while git rewrote such a file would delete it, and no repair would look there."""
+    first = finished(tasuki, "echo new > a")
+    hook(repo, "post-checkout", "touch -d 2001-01-01 c")
+    second = finished(tasuki, "date -r c +%Y", "--after", first)
+    assert tasuki.show(second)["runs"][0]["summary"] == "2001"
+
+
 def test_a_half_merged_dependency_is_not_the_dependants_work(tasuki, repo):
     first = finished(tasuki, CHANGE)
     second = tasuki.add("Next", "--repo", ".", "--run", "cat a b c; touch mine", "--after", first)

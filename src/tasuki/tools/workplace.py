@@ -121,9 +121,11 @@ class Workplace:
     def switch_to(self, commit: str, **changes: Any) -> None:
         """Make a commit the saved files, and then change the files on disk to match. They must be saved first."""
         old, journal = self.record.saved or "HEAD", self._switch_journal()
-        blockers = set(switching.in_the_way(self.git, old, commit)).difference(self.left_out())
-        if blockers:
-            raise Refused(f"Merging would overwrite {some(sorted(blockers))} in {self.path}. Move that away and retry.")
+        blockers = switching.in_the_way(self.git, old, commit)
+        if precious := sorted(set(blockers).difference(self.left_out())):
+            raise Refused(f"Merging would overwrite {some(precious)} in {self.path}. Move that away and retry.")
+        for name in blockers:
+            (self.path / name).unlink(missing_ok=True)
         self.adopt(snapshots.changed_paths(self.git, old, commit))
         journal.begin(old=old, commit=commit)
         self.update(saved=self.pin(commit), **changes)

@@ -64,10 +64,7 @@ def _fast_forward_checkout(git: Git, ref: str, old: str, new: str) -> None:
         journal.begin(ref_locks, kind="fast-forward", old=old, new=new)
         try:
             with indexes.changing_index(git) as private:
-                private.maybe("update-index", "-q", "--refresh")
-                writer = replace(private, inherited=(descriptor,))
-                writer("read-tree", "-m", "-u", "--no-recurse-submodules", old, new)
-                switching.sync_changes(git, old, new)
+                switching.switch_with_index(replace(private, inherited=(descriptor,)), old, new)
                 git("update-ref", "ORIG_HEAD", old)
                 git("update-ref", "-m", "tasuki: land", ref, new, old)
         except (ProgramFailed, Refused, OSError):

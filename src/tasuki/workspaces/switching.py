@@ -14,11 +14,17 @@ from tasuki.workspaces.indexes import private_index
 def switch(git: Git, old: str, new: str) -> None:
     """Change the files from one tree to the other. Files that neither has are left alone."""
     with private_index(git, old) as private:
-        private("read-tree", "--reset", "-u", "--no-recurse-submodules", new)
-    sync_changes(git, old, new)
+        switch_with_index(private, old, new)
 
 
-def sync_changes(git: Git, old: str, new: str) -> None:
+def switch_with_index(git: Git, old: str, new: str) -> None:
+    """Change the index too. Only the files that differ between the trees are touched, which `repair` relies on."""
+    git.maybe("update-index", "-q", "--refresh")
+    git("read-tree", "-m", "-u", "--no-recurse-submodules", old, new)
+    _sync_changes(git, old, new)
+
+
+def _sync_changes(git: Git, old: str, new: str) -> None:
     """Put the changed files on disk. After a power cut they could otherwise be empty, and look like an edit."""
     disk.sync([git.folder / name for name in snapshots.changed_paths(git, old, new)])
 
@@ -53,7 +59,7 @@ def repair(git: Git, goal: str, other: str) -> None:
     missing = [name for name in ours if name not in only_in_other and not os.path.lexists(git.folder / name)]
     with private_index(git, goal) as private:
         private("checkout-index", "-z", "--stdin", stdin="".join(f"{name}\0" for name in missing))
-    sync_changes(git, other, goal)
+    _sync_changes(git, other, goal)
 
 
 def _not_as_in(git: Git, tree: str, other: str, among: Collection[str]) -> set[str]:
