@@ -47,7 +47,8 @@ def test_a_half_deleted_worktree_is_not_landed(tasuki):
     assert list(tasuki.home.glob("boards/*/trash/*")) == []
 
 
-def test_a_cancelled_landing_leaves_the_checkout_as_it_was(tasuki, repo):
+@pytest.mark.parametrize("killed_first", [False, True])
+def test_a_cancelled_landing_leaves_the_checkout_as_it_was(tasuki, repo, killed_first):
     task = finished(tasuki, CHANGE)
     write(repo, {"mine": "staged\n"})
     tasuki.git("add", "mine")
@@ -55,6 +56,8 @@ def test_a_cancelled_landing_leaves_the_checkout_as_it_was(tasuki, repo):
     tasuki.start("land", task)
     pid_in(reached)
     assert (repo / "a").read_text() == "new\n"
+    if killed_first:
+        cut_the_power(tasuki)
 
     tasuki("cancel", tasuki.show(task)["subtasks"][0])
 
@@ -151,10 +154,10 @@ def test_a_commit_that_is_cancelled_in_the_checkout_is_whole_or_taken_back(tasuk
     pid_in(reached)
     cut_the_power(tasuki)
     tasuki("cancel", 1)
-    tasuki.drain()
 
     assert tasuki.git("rev-list", "--count", "main") == commits
     assert tasuki.git("diff", "--cached", "--name-only") == ""
+    tasuki.drain()
     assert [path.name for path in (project / ".git").rglob("*index-*")] == []
 
 

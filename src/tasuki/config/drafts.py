@@ -14,6 +14,7 @@ from tasuki.domain.immutable import immutable
 from tasuki.domain.issues import Selection
 from tasuki.domain.profiles import COMMAND, DECOMPOSER
 from tasuki.domain.tasks import Action, Draft, Kind, Orders, Origin, Triage, Workspace
+from tasuki.domain.tenants import tenant_name
 from tasuki.domain.text import folded
 from tasuki.domain.times import parse_time
 from tasuki.host.environment import Env
@@ -142,7 +143,7 @@ class Drafter:
             priority=request.priority,
             start_at=parse_time(request.at, self._now) if request.at else None,
             key=request.key or None,
-            tenant=request.tenant or None,
+            tenant=tenant_name(request.tenant or None),
         )
 
     def skills(self, named: Sequence[str], repo: str | None) -> tuple[str, ...]:

@@ -111,12 +111,20 @@ def await_stopping(board: Board, patience: float = 15) -> list[Run]:
         while run.stopping and not board.run(run.id).outcome:
             if board.is_here(run.host) and not locks.is_held(board.folder.lock(run.token)):
                 tree.end(run.token)
+                _put_checkout_in_order(board, run)
                 break
             if time.monotonic() > deadline:
                 left.append(run)
                 break
             time.sleep(0.02)
     return left
+
+
+def _put_checkout_in_order(board: Board, run: Run) -> None:
+    """No dispatcher may be running to clear up after a worker that died while it updated the user's checkout."""
+    from tasuki.tools.workplace import Workplace
+
+    Workplace(board, run.task).recover_checkout()
 
 
 def _mentioned(drafter: Drafter, typed: str, repo: str | None) -> tuple[Profile | None, str]:

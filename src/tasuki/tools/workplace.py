@@ -118,6 +118,15 @@ class Workplace:
             self.include_all_of(note["commit"])
         journal.end()
 
+    def recover_checkout(self) -> None:
+        """Finish or undo an interrupted landing or commit in the user's own checkout."""
+        if self.task.orders.lands:
+            from tasuki.workspaces import branches
+
+            branches.recover(self.repo, self.task.orders.lands.branch)
+        elif self.record.kind is Kind.DIR and self.in_git:
+            branch_updates.recover(self.git)
+
     def switch_to(self, commit: str, **changes: Any) -> None:
         """Make a commit the saved files, and then change the files on disk to match. They must be saved first."""
         old, journal = self.record.saved or "HEAD", self._switch_journal()

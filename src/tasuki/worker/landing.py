@@ -18,7 +18,7 @@ from tasuki.workspaces import branches, commits, snapshots
 def land(here: Setting, landing: Landing) -> Ending:
     """Safe to repeat: work that is already on the branch merges to no change."""
     board, workplace = here.board, here.workplace
-    branches.recover(workplace.repo, landing.branch)
+    workplace.recover_checkout()
     source = Workplace(board, here.job.task.part_of or 0, workplace.git.base_env)
     if source.in_git and (question := commit_questions.about_ignored_files(here, source)):
         return question

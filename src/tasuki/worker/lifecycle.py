@@ -152,10 +152,7 @@ class _Course:
 
     def _save(self, ending: Ending) -> Ending:
         workplace, orders = self.here.workplace, self.here.job.task.orders
-        if orders.lands:  # First of all, put the user's checkout in order.
-            from tasuki.workspaces import branches
-
-            branches.recover(workplace.repo, orders.lands.branch)
+        workplace.recover_checkout()
         workplace.drop_stale_locks()
         gone = workplace.record.repo and workplace.record.made and not workplace.in_git
         if gone and self.here.run.runner and ending.outcome in _WORKED:
