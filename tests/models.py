@@ -254,8 +254,6 @@ class Model(Server):
     def respond(self, path, body):
         if "count_tokens" in path or "countTokens" in path:
             return 200, {}, '{"input_tokens": 1, "totalTokens": 1}'
-        if path.endswith("/responses") and body is None:  # Codex asks for a WebSocket first
-            return 426, {}, "{}"
         if path.endswith("/accounts/check"):  # Codex asks where a ChatGPT login's requests belong
             account = {"id": "a", "workspace_backend_origin": self.url.replace("http:", "https:")}
             return 200, {}, json.dumps({"accounts": [account | {"account_routing_override": "NO_CONSTRAINT"}]})

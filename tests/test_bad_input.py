@@ -130,6 +130,12 @@ def test_a_sheet_whose_short_rows_would_be_filled_up_to_a_wide_header():
         sheets.parse(header * 2 + "\na,b", ["title"], Limits())
 
 
+def test_a_cell_for_a_word_that_holds_a_long_text(capped):
+    marks = "\u0301\u0316" * 200_000  # Unicode takes quadratic time to put these in order
+    refusal = capped.refused("import", "-", "--format=csv", stdin=f"title,done,{marks}\na,{marks}\n")
+    assert "Line 2: its done is longer than 1,000 characters" in refusal
+
+
 def test_a_pipe_serves_a_fleet_but_not_a_schedule_or_a_database(capped):
     assert len(capped.json("add", "Check {name}", "--each=/dev/stdin", stdin="name\na\nb\n")) == 2
     os.mkfifo(capped.folder / "pipe")

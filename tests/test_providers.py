@@ -115,7 +115,7 @@ def chatgpt_login():
 def test_codex_sends_only_the_exported_key_to_the_exported_address(tasuki, model, login, goes_there):
     model.serve("codex")
     settings = f'analytics.enabled = false\nopenai_base_url = "{model.url}/v1"\nchatgpt_base_url = "{model.url}"\n'
-    settings += "features = {enable_request_compression = false, plugins = false}\n"
+    settings += "features.enable_request_compression = false\n"
     write(tasuki.folder / "home/.codex", {"config.toml": settings, "auth.json": json.dumps(login)})
     tasuki.profile("reader", runner="codex", access="read-only")
     with Model() as other:

@@ -28,13 +28,17 @@ def deny_every_question(tasuki, task):
 
 
 def test_claude_codes_deny_rules_hold_in_a_worktree_from_which_they_are_removed(tasuki, model):
-    secrets = dict.fromkeys(["top/key.txt", "local/key.txt", "mine/key.txt", "src/secrets/key.txt"], "SESAME\n")
+    secrets = dict.fromkeys(
+        ["top/key.txt", "local/key.txt", "mine/key.txt", "src/api/key.txt", "src/secrets/key.txt"], "SESAME\n"
+    )
     shared = permissions(deny=["Read(./secrets/**)", "Read(/top/**)", "Bash(wc:*)", "mcp__*"], allow=["Bash"])
     repo = tasuki.repo(
         FILES | secrets | {"src/top/a.txt": "not at the top\n", ".claude/settings.json": shared}, "a [b] (c)"
     )
     write(repo, {".claude/settings.local.json": permissions(deny=["Read(local/key.txt)"])})
     write(tasuki.folder, {"home/.claude/settings.json": permissions(deny=[f"Read(/{tasuki.folder}/a*/mine/**)"])})
+    write(repo, {"src/.claude/settings.json": permissions(deny=["Read(/api/**)"])})
+    tasuki.cwd = repo / "src"
     tasuki.profile("coder")
     task, worktree = tasuki.add("t", "--to", "coder", "--repo", "."), tasuki.workspace(1)
     model.script("coder", board("block", question="Go on?"), Move())

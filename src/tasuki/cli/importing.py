@@ -131,12 +131,11 @@ def _read(app: App, file: str, kind: str) -> list[Row] | int:
         return list(_tracked(imports.from_hermes(board, drafter, Path(file)), "Reading"))
     limits = board.limits
     with click.open_file(file, encoding="utf-8-sig") as stream:
-        lines = input_files.lines(stream, limits.line)
-        opening = _up_to_first_text(lines)
+        opening = _up_to_first_text(input_files.lines(stream, limits.line))
         if kind != "csv" and opening and exports.is_export(opening[-1]):
             rest = input_files.lines(stream, limits.export_line, first=len(opening) + 1)
             return exports.restore(board, _tracked(chain(opening, rest), "Reading"), dry_run=app.dry_run)
-        text = input_files.joined(chain(opening, lines), limits)
+        text = input_files.read_tasks(stream, limits, "".join(opening))
     read = imports.from_csv if kind == "csv" else imports.from_jsonl
     return list(_tracked(read(board, drafter, text), "Reading"))
 

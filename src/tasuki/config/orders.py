@@ -84,7 +84,7 @@ def _sheet(order: Order, limits: Limits, today: filling.Cells) -> sheets.Sheet:
         if today:  # a schedule reads the file again at each slot, and the dispatcher must not wait for a pipe
             input_files.require_regular(path)
         with path.open(encoding="utf-8-sig") as file:
-            text = input_files.joined(input_files.lines(file, limits.line), limits)
+            text = input_files.read_tasks(file, limits)
         sheet = sheets.parse(text, wanted, limits)
         limits.check("batch", "fleet", len(sheet.rows), "tasks")
         known = [*filter(None, sheet.columns), *today]

@@ -11,6 +11,7 @@ from tasuki.domain.text import folded
 
 _SEPARATORS = ",;\t|"
 _LOOKED_AT = 30  # rows in which the header may lie
+LONGEST_NAME = 1000  # of a column, or in a cell that holds a name or a word
 _MOST_COLUMNS = 5000
 _MOST_CELLS = 20_000_000
 NOT_TEXT = "it is not UTF-8 text. In Excel, save it as “CSV UTF-8”; plain “CSV” may be Shift_JIS."
@@ -20,7 +21,7 @@ Row = tuple[int, list[str]]  # with its line
 
 def column(name: str) -> str:
     """For comparing the names of columns."""
-    return re.sub(r"[\s_-]+", "_", folded(name).lstrip("\ufeff"))
+    return re.sub(r"[\s_-]+", "_", folded(name[:LONGEST_NAME]).lstrip("\ufeff"))
 
 
 @immutable

@@ -32,6 +32,7 @@ _DATE_FORMATS = (
     "%d %b %Y, %d %b %y, %b %d %Y, %b %d %y, %d %B %Y, %B %d %Y"
 )
 _YEAR_BEFORE_REIWA = 2018
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 Cell = tuple[str, str]  # the name of its column, and its text
 
@@ -96,6 +97,8 @@ def _days(text: str, year: int, *, holds_dates: bool) -> list[date]:
     """Return every day that the text could mean. Only whether it is a past day matters here."""
     if len(text) > 60:
         return []
+    if serial := re.fullmatch(r"([45]\d{4})([.,]\d+)?", text):  # a date that a spreadsheet shows as a number
+        return [_SPREADSHEET_EPOCH + timedelta(days=int(serial[1]))]
     typed = re.sub(_CLOCK, "", re.sub(_WEEKDAY, "", folded(text)))
     typed = re.sub(r"^(?:令和|r)(\d+)", lambda era: str(_YEAR_BEFORE_REIWA + int(era[1])), typed)
     parts = re.findall(r"[^-/.,年月日\s]+", typed)

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 from tasuki.domain.errors import Invalid
 from tasuki.domain.immutable import immutable
-from tasuki.domain.sheets import Sheet
+from tasuki.domain.sheets import LONGEST_NAME, Sheet
 from tasuki.domain.states import Status
 from tasuki.domain.text import folded, plain
 from tasuki.exchange import progress
@@ -32,6 +32,7 @@ _NAMES = {
 _PRIORITIES = {"highest": 2, "urgent": 2, "high": 1, "高": 1, "medium": 0, "normal": 0, "中": 0, "low": -1, "低": -1}
 _PRIORITIES |= {"lowest": -2}
 _WORDS = ("mode", "review", "reviewed", "checked")  # no slips, though each is near an option
+_LONG_TEXTS = (None, "title", "key", "tenant", "body", "run", "check", "after")  # the board has limits for these
 EXPORTED = (
     "id",
     "title",
@@ -101,6 +102,9 @@ def records(sheet: Sheet, meant: list[str | None], now: int) -> Iterator[Record]
         row = sheet.numbers[number]
         line = f"Line {number}" + f" (row {row})" * (row != number)
         cells = [re.sub(f"(^|;)'{_FORMULA}", r"\1", cell) for cell in cells]
+        for name, meaning, cell in zip(sheet.columns, meant, cells, strict=True):
+            if meaning not in _LONG_TEXTS and len(cell) > LONGEST_NAME:
+                raise Invalid(f"{line}: its {name} is longer than {LONGEST_NAME:,} characters.")
         given: dict[str, Any] = {meaning: cell for meaning, cell in zip(meant, cells, strict=True) if meaning and cell}
         rest = [
             f"{name}: {cell}".removeprefix(": ")
@@ -140,7 +144,7 @@ def write(tasks: Iterable[dict[str, Any]], file: TextIO) -> None:
 
 def _listed(cell: str, names: set[str]) -> list[str]:
     """A key may hold a separator itself."""
-    if cell not in names and folded(cell) in progress.NOTHING:
+    if cell not in names and folded(cell[:LONGEST_NAME]) in progress.NOTHING:
         return []
     parts = [cell] if cell in names else [part.strip() for part in re.split(r"[,;|、，；\n]", cell) if part.strip()]
     words = [

@@ -3,9 +3,8 @@
 A refusal speaks of "it", so the caller puts the file's name in front.
 """
 
-import io
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 from typing import IO
@@ -54,19 +53,31 @@ def lines(stream: IO[str], longest: int, first: int = 1) -> Iterator[str]:
         line = stream.readline(longest + 1)
         if not line:
             return
-        if len(line) > longest:
-            raise Invalid(f"Line {number} is longer than the {longest:,} characters allowed.")
+        _check_line(number, len(line), longest)
         yield line
 
 
-def joined(source: Iterable[str], limits: Limits) -> str:
-    """Return the lines of a file of tasks as one text, and refuse it as soon as it is too large."""
-    text = io.StringIO()
-    size = 0
-    for number, line in enumerate(source, 1):
-        size += len(line)
-        if size > limits.file or number > limits.file_lines:
-            limits.check("file", "file", size, "characters")
-            limits.check("file_lines", "file", number, "lines")
-        text.write(line)
-    return text.getvalue()
+def read_tasks(stream: IO[str], limits: Limits, beginning: str = "") -> str:
+    """Return the text of a file of tasks, and refuse it as soon as it is too large.
+
+    `beginning` holds the whole lines that were read from the stream already.
+    """
+    chunks = [beginning]
+    size, ended_lines, unfinished = len(beginning), beginning.count("\n"), 0
+    # A chunk is shorter than the longest line, so only a line that spans chunks can be too long.
+    for chunk in iter(lambda: stream.read(MIB), ""):
+        unfinished += len(chunk.partition("\n")[0])
+        _check_line(ended_lines + 1, unfinished, limits.line)
+        if "\n" in chunk:
+            unfinished = len(chunk.rpartition("\n")[2])
+        size += len(chunk)
+        ended_lines += chunk.count("\n")
+        limits.check("file", "file", size, "characters")
+        limits.check("file_lines", "file", ended_lines, "lines")
+        chunks.append(chunk)
+    return "".join(chunks)
+
+
+def _check_line(number: int, length: int, longest: int) -> None:
+    if length > longest:
+        raise Invalid(f"Line {number} is longer than the {longest:,} characters allowed.")

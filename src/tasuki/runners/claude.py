@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from tasuki.domain.errors import ProgramFailed
+from tasuki.domain.errors import Invalid, ProgramFailed
 from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending, Speaker, Usage
 from tasuki.domain.states import Cap, Outcome
@@ -66,11 +66,14 @@ def possible_variables(_env: Env) -> tuple[str, ...]:
 
 
 def provider_files(checkout: Path) -> list[Path]:
-    return claude_settings.provider_files(checkout)
+    try:
+        return claude_settings.provider_files(checkout)
+    except Invalid:  # a run reports that, and it must not keep the user from trusting other files
+        return []
 
 
 def run(turn: Turn, observer: Observer) -> Ending:
-    rules = claude_settings.rules(turn.env, turn.workspace, turn.checkout)
+    rules = claude_settings.rules(turn.env, turn.workspace, turn.checkout, turn.subfolder)
     # Otherwise a `cd` would last, and a later command would run in another folder than it was judged in.
     env = {**turn.env, "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1"}
     with processes.converse(_argv(turn, rules), turn.workspace, env, turn.stderr, grace=5) as child:

@@ -54,7 +54,11 @@ NOT_FOR_A_RUN = names("""
     ANTHROPIC_SESSION_* ANTHROPIC_ENVIRONMENT_* ANTHROPIC_WORK_* ANTHROPIC_WEBHOOK_* ANTHROPIC_ADMIN_*
 """)
 
-_DESTINATIONS = (*PROVIDERS, "ANTHROPIC_*BASE_URL", "ANTHROPIC_FOUNDRY_RESOURCE", "CLOUD_ML_REGION", "VERTEX_REGION_*")
+# One of these in a repository's settings changes where requests go, or whose account pays for them.
+_DESTINATIONS = tuple(PROVIDERS) + names("""
+    ANTHROPIC_*BASE_URL ANTHROPIC_*API_KEY ANTHROPIC_*AUTH_TOKEN ANTHROPIC_FOUNDRY_RESOURCE ANTHROPIC_VERTEX_PROJECT_ID
+    CLOUD_ML_REGION VERTEX_REGION_* AWS_REGION AWS_PROFILE
+""")
 _PROJECT_FILES = (".claude/settings.json", ".claude/settings.local.json")
 _MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
 _RULE = re.compile(r"([^(]+)\((.+)\)", re.DOTALL)
@@ -86,15 +90,16 @@ class Rules:
         return any(matches_command(pattern, words) for pattern in patterns for words in parts_of(command))
 
 
-def rules(env: Env, workspace: Path, checkout: Path | None) -> Rules:
-    """Collect the rules of the user, the checkout and the workspace.
+def rules(env: Env, workspace: Path, checkout: Path | None, subfolder: str) -> Rules:
+    """Collect the rules of the user, the checkout, the folder in which the person was, and the workspace.
 
     They only add up, so an edit in a worktree lifts nothing.
     """
     workspace = workspace.resolve()
     checkout = checkout.resolve() if checkout else workspace
+    folders = (checkout, checkout / subfolder, workspace)
     # Each file, with the folders at which its `/path` and its `./path` start.
-    sources = {folder / name: (folder, folder) for folder in (checkout, workspace) for name in _PROJECT_FILES}
+    sources = {folder / name: (folder, folder) for folder in folders for name in _PROJECT_FILES}
     start = workspace if workspace.is_relative_to(checkout) else checkout
     sources[_user_file(env)] = (_user_file(env).parent, start)
     found: dict[str, list[str]] = {"deny": [], "ask": []}
@@ -116,8 +121,7 @@ def rules(env: Env, workspace: Path, checkout: Path | None) -> Rules:
 def provider_files(checkout: Path) -> list[Path]:
     """Return the checkout's settings that choose where requests go, and so need trust."""
     paths = [checkout / name for name in _PROJECT_FILES]
-    destinations = (*_DESTINATIONS, "AWS_REGION", "AWS_PROFILE")
-    return [path for path in paths if only(_variables_in(path), destinations)]
+    return [path for path in paths if only(_variables_in(path), _DESTINATIONS)]
 
 
 def provider_variables(checkout: Path | None) -> dict[str, str]:

@@ -197,10 +197,11 @@ class _OpenCode(Session):
 
     def _arguments(self, call: Message) -> Message:
         """Return the arguments of a call, of which a request for permission holds only a part."""
-        for message in self._get(f"/session/{self.id}/message?limit=1"):
-            for part in message["parts"]:
-                if part.get("callID") == call["toolCallId"]:
-                    return table(part, "state", "input")
+        match self._get(f"/session/{self.id}/message?limit=1"):
+            case [{"parts": list(parts)}]:
+                for part in parts:
+                    if part.get("callID") == call["toolCallId"]:
+                        return table(part, "state", "input")
         return {}
 
     @property

@@ -31,6 +31,7 @@ class Turn:
     paid: float  # for the earlier turns of that conversation
     budget: float
     checkout: Path | None = None  # the user's own copy of the repository that the workspace belongs to
+    subfolder: str = "."  # of that repository, where the person was when they created the task
 
     @property
     def stderr(self) -> Path:

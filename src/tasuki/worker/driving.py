@@ -127,6 +127,7 @@ def _turn(here: Setting, runner: Runner) -> Turn:
         paid=sum(other.cost_usd or 0 for other in same_role if conversation and other.conversation == conversation),
         budget=0,
         checkout=checkout,
+        subfolder=job.origin.folder,
     )
 
 
