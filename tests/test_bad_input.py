@@ -117,7 +117,7 @@ def test_an_export_may_have_longer_lines_but_no_endless_one(capped):
 
 @pytest.mark.parametrize(("line", "limit"), [("", "limits.file_lines"), ("a,b" * 100, "limits.file ")])
 def test_an_endless_stream(tasuki, line, limit):
-    tasuki.limits(file="1MB", file_lines=10_000)
+    tasuki.limits(file="5MB", file_lines=100_000)
     said = tasuki.type(f"ulimit -t 20; yes '{line}' | tasuki import - --format csv 2>&1", status=1)
     assert limit in said
 

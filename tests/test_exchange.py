@@ -258,7 +258,7 @@ def test_a_board_that_the_real_hermes_made_comes_in_whole(tasuki, offline):
     assert tasuki.show(7)["workspace"]["kind"] == "worktree"
     assert [len(tasuki.show(task)["comments"]) for task in (1, 2)] == [1, 1]
     assert tasuki.json("retry", 2)["status"] == "ready"
-    (tasuki.folder / "empty.db").touch()
+    (tasuki.cwd / "empty.db").touch()
     assert "not a board of Hermes" in tasuki.refused("import", "empty.db")
 
 

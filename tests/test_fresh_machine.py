@@ -5,7 +5,10 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 from harness import ROOT, need
+
+pytestmark = pytest.mark.sqlite
 
 
 def run_pytest(folder, *arguments, before=""):
