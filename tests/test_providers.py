@@ -57,6 +57,19 @@ def test_through_the_background_dispatcher_an_agent_gets_its_own_providers_varia
     assert {name: given[name] for name in exported if name in given} == expected | variables
 
 
+def test_gemini_gets_the_region_in_a_file_that_only_the_checkout_has(tasuki):
+    seen = tasuki.folder / "seen"
+    write(
+        tasuki.bin, {"gemini": f"#!/bin/sh\necho $GOOGLE_CLOUD_LOCATION $GEMINI_MODEL $DB_PASSWORD > {seen}; exit 1\n"}
+    )
+    repo = tasuki.repo({".gitignore": ".env\n"})
+    write(repo, {".env": "GOOGLE_CLOUD_LOCATION=europe-west1\nGEMINI_MODEL=file\nDB_PASSWORD=made-up\n"})
+    tasuki.profile("coder", runner="gemini")
+    task = tasuki.add("t", "--to", "coder", "--repo", ".", "--attempts", 1)
+    tasuki("wait", task, status=1, env={"GEMINI_MODEL": "exported"})
+    assert seen.read_text() == "europe-west1 exported\n"
+
+
 def test_claude_code_goes_to_foundry(tasuki, model):
     with Model() as foundry:
         foundry.script("explorer", DONE)

@@ -56,11 +56,12 @@ def of_agent_files(folder: Path, runner: "Runner", checkout: Path | None = None)
     checkout = checkout or folder
     found = {(folder, path) for pattern in runner.LOADS for path in folder.glob(pattern) if path.is_file()}
     found |= {(checkout, path) for path in getattr(runner, "provider_files", lambda _: ())(checkout)}
-    return [
+    lines = [
         f"{runner.PROGRAM} loads {path.relative_to(top)} ({_digest_of_file(path)[:20]})"
         for top, path in sorted(found)
         if not ((top / ".git").exists() and Git(top).maybe("check-ignore", "--", str(path)))
     ]
+    return list(dict.fromkeys(lines))
 
 
 def grant(home: Path, repo: Path, privileges: Iterable[str]) -> None:

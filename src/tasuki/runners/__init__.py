@@ -68,7 +68,9 @@ def possible_variables(env: "Env") -> list[str]:
 def locate(name: str, path: str | None = None) -> str | None:
     import shutil
 
-    return shutil.which(load(name).PROGRAM, path=path)
+    # A built-in agent is named after its program, so `add` need not import its runner.
+    program = name if name in _AGENTS else load(name).PROGRAM
+    return shutil.which(program, path=path)
 
 
 def installed() -> list[str]:

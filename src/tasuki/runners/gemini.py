@@ -1,10 +1,14 @@
 """Gemini CLI, over ACP."""
 
+import io
 import re
+from pathlib import Path
 
+from tasuki.domain.errors import Invalid
 from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending, Usage
-from tasuki.host.environment import Env, names
+from tasuki.host import input_files
+from tasuki.host.environment import Env, names, only
 from tasuki.runners import clouds, gemini_policy, prices
 from tasuki.runners.acp import Session
 from tasuki.runners.failures import Vendor
@@ -36,6 +40,25 @@ def login(env: Env) -> str:
     return "the one that its settings select" + (f", or else {given}" if given else "")
 
 
+def provider_files(checkout: Path) -> list[Path]:
+    """Return the .env file that Gemini CLI would load in the checkout, if that has a login, a region or an address."""
+    first = [path for path in (checkout / ".gemini/.env", checkout / ".env") if path.is_file()][:1]
+    return [path for path in first if _provider_variables(path)]
+
+
+def _provider_variables(path: Path) -> dict[str, str]:
+    from dotenv import dotenv_values
+
+    try:
+        text = input_files.read_text(path, errors="replace")
+    except Invalid as error:
+        raise Invalid(f"{path}: {error}") from None
+    values = dotenv_values(stream=io.StringIO(text), interpolate=False)
+    # GEMINI_CLI_ variables name folders and files of settings, which are the user's to choose.
+    given = {name: value for name, value in values.items() if value and not name.startswith("GEMINI_CLI_")}
+    return only(given, VARIABLES)
+
+
 def run(turn: Turn, observer: Observer) -> Ending:
     session = _Gemini(turn, observer)
     policy = turn.folder / "policy.toml"
@@ -49,7 +72,10 @@ def run(turn: Turn, observer: Observer) -> Ending:
         *[("model", turn.model)] * bool(turn.model),
     ]
     argv = [PROGRAM, "--acp", "--skip-trust", *(f"--{name}={value}" for name, value in options)]
-    return session.run(argv, {**turn.env, "GEMINI_CLI_NO_RELAUNCH": "true"})
+    env = {**turn.env, "GEMINI_CLI_NO_RELAUNCH": "true"}
+    for path in provider_files(turn.checkout or turn.workspace):  # a worktree lacks a file that git ignores
+        env = _provider_variables(path) | env
+    return session.run(argv, env)
 
 
 class _Gemini(Session):

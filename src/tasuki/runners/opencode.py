@@ -62,6 +62,10 @@ def possible_variables(env: Env) -> list[str]:
     return opencode_settings.possible_variables(env)
 
 
+def provider_files(checkout: Path) -> list[Path]:
+    return opencode_settings.project_files(checkout)
+
+
 def run(turn: Turn, observer: Observer) -> Ending:
     session = _OpenCode(turn, observer)
     env = {
@@ -87,7 +91,8 @@ def _settings(turn: Turn, rules: list[Rule]) -> Message:
     permission: Message = {"*": "deny", "tasuki_*": "allow"}
     for name, action in usual.items():
         permission[name] = _restricted(action, opencode_settings.for_tool(rules, name))
-    own = opencode_settings.given_settings(turn.env) | opencode_settings.provider_settings(turn.env, turn.workspace)
+    own = opencode_settings.given_settings(turn.env)
+    own |= opencode_settings.provider_settings(turn.env, turn.checkout or turn.workspace)
     return own | {
         "default_agent": "tasuki",
         "agent": {"tasuki": {"mode": "primary", "permission": permission}},

@@ -60,9 +60,18 @@ def rules(env: Env, workspace: Path, checkout: Path | None) -> list[Rule]:
     return [rule for layer in layers for rule in _rules_in(layer)]
 
 
-def provider_settings(env: Env, workspace: Path) -> Settings:
-    """Return the choice of a provider with the repository's settings in it, which are trusted by now."""
-    merged = _merged([*_of_project(workspace), given_settings(env)])
+def for_tool(every_rule: list[Rule], name: str) -> list[Rule]:
+    return [rule for rule in every_rule if fnmatchcase(name, rule.tool)]
+
+
+def project_files(project: Path) -> list[Path]:
+    paths = [folder / name for folder in (project, project / ".opencode") for name in _FILES]
+    return [path for path in paths if path.exists()]
+
+
+def provider_settings(env: Env, checkout: Path) -> Settings:
+    """Return the choice of a provider with the checkout's settings in it, which are trusted by now."""
+    merged = _merged([*map(read_settings, project_files(checkout)), given_settings(env)])
     return {key: merged[key] for key in _ABOUT_PROVIDERS if key in merged}
 
 
@@ -111,14 +120,10 @@ def _layers(env: Env, *projects: Path) -> Iterator[Settings]:
     if named := env.get("OPENCODE_CONFIG"):
         yield read_settings(Path(named))
     for project in projects:
-        yield from _of_project(project)
+        yield from map(read_settings, project_files(project))
     if named := env.get("OPENCODE_CONFIG_DIR"):
         yield from (read_settings(Path(named, name)) for name in _FILES)
     yield given_settings(env)
-
-
-def _of_project(project: Path) -> list[Settings]:
-    return [read_settings(folder / name) for folder in (project, project / ".opencode") for name in _FILES]
 
 
 def _rules_in(settings: Settings) -> Iterator[Rule]:
@@ -130,10 +135,6 @@ def _rules_in(settings: Settings) -> Iterator[Rule]:
 
 def _as_table(value: Any) -> Settings:
     return {"*": value} if isinstance(value, str) else table(value)
-
-
-def for_tool(every_rule: list[Rule], name: str) -> list[Rule]:
-    return [rule for rule in every_rule if fnmatchcase(name, rule.tool)]
 
 
 def _merged(layers: list[Settings]) -> Settings:

@@ -212,9 +212,9 @@ class Rights:
         if not found.is_relative_to(self._home) or found == self._home:
             return False
         as_written = Path(os.path.normpath(self._home / path))  # a guarded name may itself be a link
-        return not self._is_guarded(found) and not (
-            as_written.is_relative_to(self._home) and self._is_guarded(as_written)
-        )
+        if as_written.is_relative_to(self._home) and self._is_guarded(as_written):
+            return False
+        return not self._is_guarded(found)
 
     def _is_guarded(self, path: Path) -> bool:
         """Say whether a path in the workspace is one that it may not edit without asking."""
