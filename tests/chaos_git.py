@@ -120,11 +120,12 @@ class GitChaos:
 
     def _kill_at_random(self):
         """Spread the kills over the landings, but never pile them on the few tasks that are waiting out a back-off."""
-        share, kills_before, landed = self.wanted_kills / len(self.after), 0, 0
+        landed, last_landing = 0, time.monotonic()
         while not self.over.wait(self.random.uniform(0, 0.1)):
             if len(self.landed) > landed:
-                kills_before, landed = self.kills.total(), len(self.landed)
-            if self.kills.total() < min(share * (landed + 1), kills_before + 2 * share):
+                landed, last_landing = len(self.landed), time.monotonic()
+            is_behind = self.kills.total() < 1.2 * self.wanted_kills * (landed + 1) / len(self.after)
+            if is_behind and time.monotonic() < last_landing + 20:
                 with suppress(psutil.Error):
                     self._kill(self.random.choice([*COMMANDS, "update the checkout", "gc", "land"]))
 

@@ -217,6 +217,13 @@ def test_a_check_that_was_missing_can_be_supplied_later(tasuki):
     assert "named by the person" in tasuki.step(1, "lint")["runs"][-1]["report"]
 
 
+def test_a_check_has_the_colours_that_it_has_in_ci(tasuki):
+    """Some suites compare coloured output, and would fail only under Tasuki."""
+    check = r"""test -z "$NO_COLOR" && printf '\033[32m1 passed\033[0m'"""
+    assert tasuki.json("wait", tasuki.add("t", "--run", "true", "--check", check))["status"] == "done"
+    assert "\n1 passed" in tasuki("logs", 1).stdout
+
+
 def test_files_that_a_worktree_would_lack_do_not_choose_its_tools(tasuki):
     repo = tasuki.repo({"pyproject.toml": ""})
     write(repo, {"uv.lock": "", "package.json": "{}"})

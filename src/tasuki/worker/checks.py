@@ -180,11 +180,8 @@ def _is_covered(result: Result, results: Sequence[Result]) -> bool:
 
 def _run(here: Setting, command: Command, *, tests: bool) -> Result:
     folder = here.workplace.path / command.folder
-    env = here.env_in(command.folder) | {
-        "PWD": str(folder),
-        "CI": "true",
-        "NO_COLOR": "1",
-    }  # so that nothing watches or prompts
+    # With CI set, nothing watches or prompts.
+    env = here.env_in(command.folder) | {"PWD": str(folder), "CI": "true"}
     missing = command.missing or (None if folder.is_dir() else "the folder is gone")
     if not missing and command.probe and processes.capture(["/bin/sh", "-c", command.probe], folder, env).returncode:
         missing = f"it is not installed (`{command.probe}` fails)"
