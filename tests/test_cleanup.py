@@ -8,13 +8,15 @@ pytestmark = pytest.mark.sqlite
 FIXTURE = "tests/fixtures/node_modules/p/index.js"
 
 
-@pytest.mark.parametrize("name", [FIXTURE, "src/node_modules/p/index.js", "tests/data/p.egg-info/PKG-INFO"])
-def test_a_file_that_only_looks_like_a_cache_is_work(tasuki, name):
-    tasuki.repo(NO_CHECKS)
-    installed = "node_modules/p/index.js web/node_modules/p/index.js web/node_modules/.package-lock.json"
-    script = f"for name in {name} {installed}; do mkdir -p $(dirname $name); touch $name; done"
+def test_a_file_that_only_looks_like_a_cache_is_work(tasuki):
+    tracked = {"old/node_modules/.package-lock.json": ""}
+    tasuki.repo(NO_CHECKS | tracked)
+    work = [FIXTURE, "src/node_modules/.bin/p", "tests/data/p.egg-info/PKG-INFO", "old/node_modules/p/index.js"]
+    work += ["tests/fixtures/.next/BUILD_ID", "tests/fixtures/.coverage"]
+    caches = "node_modules/p/index.js web/node_modules/p/index.js web/node_modules/.package-lock.json .next/BUILD_ID"
+    script = f"for name in {' '.join(work)} {caches}; do mkdir -p $(dirname $name); touch $name; done"
     tasuki("land", finished(tasuki, script))
-    assert files_in(tasuki, "main") == {*NO_CHECKS, name}
+    assert files_in(tasuki, "main") == {*NO_CHECKS, *tracked, *work}
 
 
 def test_an_ignored_file_that_was_left_out_is_kept_and_named_until_it_is_discarded(tasuki):
@@ -50,6 +52,16 @@ def test_the_users_untracked_files_never_enter_the_repository(tasuki, project, c
     blob = tasuki.git("hash-object", "id_rsa")
     assert blob not in tasuki.git("cat-file", "--batch-all-objects", "--batch-check")
     assert list(tasuki.home.rglob("id_rsa")) == []
+
+
+@pytest.mark.parametrize("command", ["git add -A", "git stash -qu; git stash pop -q"])
+def test_an_agents_git_does_not_make_the_users_untracked_files_its_work(tasuki, project, command):
+    write(project, {"id_rsa": "a private key\n"})
+    tasuki.role("implementer", f"echo new > app.txt; touch \"$(printf 'not-utf8-\\377')\"; {command}")
+    tasuki.start("orchestrate", "Work", "--here").wait()
+    assert tasuki.start("commit").wait() == 0
+    assert "app.txt" in tasuki.git("show", "--format=", "--name-only")
+    assert tasuki.git("log", "--all", "--format=%h", "--", "id_rsa") == ""
 
 
 def test_an_untracked_file_that_the_work_overwrites_can_be_had_back_and_is_not_committed(tasuki, project):
@@ -102,6 +114,20 @@ def test_gc_drops_earlier_saves_but_not_those_that_other_work_is_built_on(tasuki
     assert len(tasuki.git("for-each-ref", "refs/tasuki").splitlines()) == 2
     tasuki("land", finished(tasuki, "cp shared copy", "--after", first, "--after", second))
     assert (repo / "copy").read_text() == (repo / "shared").read_text()
+
+
+def test_gc_changes_nothing_about_how_committed_work_merges(tasuki):
+    tasuki.repo(NO_CHECKS)
+    first = finished(tasuki, "touch debug a")
+    second = finished(tasuki, "rm -f debug; touch b; git add -A; git commit -qm b || true", "--after", first)
+    tasuki("gc")
+    assert "built on work that has not landed" in tasuki.refused("land", second)
+    tasuki("land", first, second)
+    assert files_in(tasuki, "main") == {*NO_CHECKS, "a", "b"}
+
+    tasuki("gc")
+    third = tasuki.json("claim", tasuki.json("retry", second)["id"], "--as", "me")
+    assert sorted(path.name for path in folder_of(tasuki, third["id"]).glob("[!.]*")) == ["a", "b"]
 
 
 def test_only_discarding_drops_what_a_cancelled_task_left(tasuki):

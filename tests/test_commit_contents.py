@@ -47,6 +47,46 @@ def test_a_landing_asks_about_ignored_files_too(tasuki):
     assert not tasuki.workspace(task).exists()
 
 
+def test_ignored_data_that_a_check_writes_to_is_still_the_works_and_is_not_hidden_by_a_crowd(tasuki, project):
+    commit_files(tasuki, {".gitignore": "*.db\ncoverage/\n", "test.sh": "echo row >> seed.db\n"})
+    tasuki.role("implementer", "touch other seed.db; mkdir coverage; cd coverage; touch $(seq 40)")
+    tasuki("orchestrate", "Work")
+    assert "git ignores: coverage/ (40 files), seed.db. " in tasuki.refused("commit")
+
+
+def test_a_dependencys_ignored_file_is_asked_about(tasuki):
+    tasuki.repo(NO_CHECKS | {".gitignore": "lib/\n"})
+    second = finished(tasuki, "touch b", "--after", finished(tasuki, IGNORED_MODULE))
+    assert "src/lib/util.py" in tasuki.refused("land", second, "--yes")
+    tasuki("answer", second, "include")
+    tasuki("land", second, "--yes")
+    assert tasuki.git("show", "main:src/lib/util.py") == "needed"
+
+
+def test_a_submodules_new_commit_reaches_a_dependant_and_lands(tasuki):
+    library = tasuki.repo({"lib.txt": "old\n"}, name="library")
+    tasuki.repo(NO_CHECKS)
+    tasuki.git("config", "--global", "protocol.file.allow", "always")
+    tasuki.git("submodule", "add", library, "lib")
+    tasuki.git("commit", "-qm", "add the library")
+    write(library, {"lib.txt": "new\n"})
+    tasuki.git("commit", "-qam", "new", cwd=library)
+    first = finished(tasuki, "git -C lib fetch -q; git -C lib checkout -q origin/main")
+    second = finished(tasuki, "cp lib/lib.txt seen", "--after", first)
+    tasuki("land", first, second)
+    assert tasuki.git("rev-parse", "main:lib") == tasuki.git("rev-parse", "main", cwd=library)
+    assert tasuki.git("show", "main:seen") == "new"
+
+
+def test_a_sparse_checkout_lands_and_keeps_what_it_omits(tasuki):
+    repo = tasuki.repo(NO_CHECKS | {"a/x": "old\n", "b/y": "old\n", "b/z": "old\n"})
+    tasuki.git("sparse-checkout", "set", "a", ".tasuki")
+    first = finished(tasuki, "git sparse-checkout add b; echo new > b/y; echo new > b/added")
+    tasuki("land", finished(tasuki, "echo new > a/x", "--after", first), "--yes")
+    assert tasuki.git("show", "--format=", "--name-status").split() == ["M", "a/x", "A", "b/added", "M", "b/y"]
+    assert (tasuki.git("status", "--porcelain"), (repo / "b").exists()) == ("", False)
+
+
 def test_a_file_that_was_added_by_force_reaches_dependants_and_survives_a_rebuild(tasuki):
     tasuki.repo(NO_CHECKS | {".gitignore": "*.dat\n"})
     first = finished(tasuki, "test -e a.dat || { echo data > a.dat; git add -f a.dat; }")
@@ -132,6 +172,15 @@ def test_rework_withdraws_a_landing_that_waits(tasuki, project):
     assert [task["id"] for task in tasuki.json("inbox")] == [1]
 
 
+def test_rework_withdraws_the_landing_of_work_that_is_built_on_it(tasuki):
+    repo = tasuki.repo(NO_CHECKS)
+    first = finished(tasuki, "touch a")
+    write(repo, {"a": "in the way"})
+    landing = tasuki.json("land", finished(tasuki, "touch b", "--after", first), "--yes", status=1)
+    tasuki("retry", first)
+    assert tasuki.show(landing["id"])["status"] == "cancelled"
+
+
 def test_a_land_step_asks_for_a_new_landing_after_rework(tasuki):
     repo = tasuki.repo(NO_CHECKS)
     steps = '[steps]\na.run = "echo $TASUKI_RUN > made"\nb = {run = "echo made", action = "land", after = "a"}\n'
@@ -184,6 +233,13 @@ def test_a_monorepo_is_checked_where_the_change_is_and_where_the_user_stood(tasu
     assert folders_tested(tasuki) == tested
     briefing = tasuki("context", tasuki.step(1, "implement")["id"]).stdout
     assert (f"in its folder `{stood_in}`" in briefing) == (stood_in != ".")
+
+
+def test_a_template_of_a_manifest_is_no_package(tasuki):
+    tasuki.repo(python_package(".") | {"src/starter/package.json": '{"name": <%= name %>}'})
+    assert (
+        "`pytest` passed" in tasuki.json("land", finished(tasuki, "touch src/starter/index.js"))["runs"][0]["summary"]
+    )
 
 
 def test_a_workspace_needs_a_script_at_only_one_level(tasuki):

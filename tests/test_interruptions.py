@@ -99,6 +99,18 @@ def test_an_edit_after_a_killed_landing_is_not_undone(tasuki, repo):
     assert (tasuki.git("status", "--porcelain"), (repo / "a").read_text()) == (" M a", "mine\n")
 
 
+def test_a_killed_landing_is_finished_after_the_user_has_removed_the_lock_and_committed(tasuki, repo):
+    task = finished(tasuki, CHANGE)
+    reached = stall_while_writing(tasuki, "b", repo)
+    tasuki.start("land", task)
+    pid_in(reached)
+    cut_the_power(tasuki)
+    (repo / ".git/index.lock").unlink()
+    tasuki.git("commit", "-qm", "mine", "--allow-empty")
+    tasuki("land", task)
+    assert (tasuki.git("status", "--porcelain"), (repo / "b").read_text()) == ("", "new\n")
+
+
 def test_a_filter_that_fails_halfway_leaves_the_checkout_as_it_was(tasuki, repo):
     task = finished(tasuki, CHANGE)
     write(repo, {".git/info/attributes": "b filter=picky\n"})

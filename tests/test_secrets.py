@@ -72,6 +72,24 @@ def test_a_secret_stops_a_commit_until_the_person_allows_it_once(tasuki, project
     assert tasuki.json("wait", 1)["status"] == "done"
 
 
+def test_allowing_one_value_allows_no_other_in_that_file(tasuki, project):
+    write(project, {".env": ENV})
+    tasuki.role("implementer", f"echo ghp_{'x' * 36} > app.txt")
+    tasuki("orchestrate", "Change the app")
+    tasuki("commit", status=1)
+    tasuki("answer", 1, "allow")
+    tasuki("wait", 1)
+    write(folder_of(tasuki, 1), {"app.txt": ENV})
+    assert "a secret in app.txt" in tasuki.refused("commit")
+
+
+def test_a_secret_in_the_message_of_the_works_own_commit_does_not_land(tasuki):
+    repo = tasuki.repo(NO_CHECKS)
+    write(repo, {".env": ENV})
+    tasuki("land", finished(tasuki, f"touch a; git add a; git commit -qF {repo}/.env"))
+    assert tasuki.git("log", "-1", "--format=%s") == "API_KEY=[secret]"
+
+
 def test_a_secret_in_an_earlier_commit_stops_the_push(tasuki, project, github):
     github.host(project)
     write(project, {".env": ENV})

@@ -45,10 +45,20 @@ def withdraw_landings(tx: Transaction, reopened: Task) -> None:
     """Cancel the landings of work that is about to be done again. They would land the version that was rejected."""
     if reopened.workflow or reopened.orders.suite or reopened.orders.action:
         return  # These change no file.
-    for member in [reopened.owner, *(step.id for step in tx.steps(reopened.owner).values())]:
-        for part in tasks.parts(tx.db, member):
-            if part.orders.lands and not part.status.ended:
-                _withdraw(tx, part)
+    if not tx.workspace(reopened.workspace).saved:
+        return
+    queue, seen = [reopened.owner], {reopened.owner}
+    while queue:  # Work that was built on it would take the rejected version along.
+        owner = queue.pop()
+        for member in [owner, *(step.id for step in tx.steps(owner).values())]:
+            for part in tasks.parts(tx.db, member):
+                if part.orders.lands and not part.status.ended:
+                    _withdraw(tx, part)
+        workspace = tx.workspace(tx.task(owner).workspace)
+        if not workspace.saved or workspace.saved != workspace.landed:
+            dependants = {tx.task(other).owner for other in links.dependants(tx.db, owner, 2**62)} - seen
+            seen |= dependants
+            queue += dependants
 
 
 def _withdraw(tx: Transaction, landing: Task) -> None:

@@ -123,7 +123,7 @@ class Progress:
             return "\n  ".join([f"Pull request: {facts.get('url')}", *held])
         workspace = self._app.board.workspace(part.workspace)
         branch = f" on {name}" if (name := workspace.target if workspace.kind is Kind.DIR else workspace.branch) else ""
-        left_out = f"\nLeft out, as copied in or made by a check: {facts['left_out']}" if "left_out" in facts else ""
+        left_out = f"\nNot in the commit: {facts['left_out']}" if "left_out" in facts else ""
         branch += f", on {workspace.host}" * (not self._app.board.is_here(workspace.host))
         return f"Commit {facts.get('commit', '')[:10]}{branch}: {facts.get('subject')}{left_out}"
 

@@ -1,6 +1,7 @@
 """Runs the user's git."""
 
 import os
+import stat
 from dataclasses import field, replace
 from pathlib import Path
 
@@ -22,6 +23,7 @@ _SETTINGS = (
     "core.quotePath=off",
 )
 _OPTIONS = [word for setting in _SETTINGS for word in ("-c", setting)]
+_own_files: dict[tuple[Path, tuple[int, int], str], Path] = {}
 
 
 @immutable
@@ -85,7 +87,18 @@ class Git:
         return self.maybe("merge-base", "--is-ancestor", ancestor, commit) is not None
 
     def own_file(self, name: str) -> Path:
-        return self.folder / self("rev-parse", "--git-path", name)
+        """Return where git keeps one of its own files. It is asked once for as long as `.git` stays the same."""
+        try:
+            link = (self.folder / ".git").stat()
+        except OSError:
+            return self.folder / self("rev-parse", "--git-path", name)
+        identity = (link.st_ino, link.st_mtime_ns if stat.S_ISREG(link.st_mode) else 0)
+        key = (self.folder, identity, name)
+        found = _own_files.get(key)
+        if not found:
+            real = replace(self, extra={})  # A private index is not git's own.
+            found = _own_files[key] = self.folder / real("rev-parse", "--git-path", name)
+        return found
 
 
 def _subcommand(args: tuple[str, ...]) -> str:

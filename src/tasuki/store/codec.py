@@ -16,7 +16,8 @@ Reader = Callable[[Any], Any]
 
 def to_column(value: Any) -> Any:
     if isinstance(value, tuple | list | dict) or is_dataclass(value):
-        return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_given_fields)
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_given_fields)
+        return text.encode(errors="backslashreplace").decode()  # A file's name may not be UTF-8.
     return value
 
 

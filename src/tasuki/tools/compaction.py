@@ -54,8 +54,9 @@ def _compact(workplace: Workplace, *, uncommitted: bool, discard: bool) -> None:
     board, repo, record = workplace.board, workplace.repo, workplace.record
     workplace.gather()
     assert record.saved and record.head
-    is_delivered = _is_delivered(board, repo, record)
-    if record.remote and not (is_delivered or uncommitted or discard):
+    is_delivered = _is_delivered(board, record)
+    is_committed = repo.tree_of(record.saved) == repo.tree_of(record.head)
+    if record.remote and not (is_delivered or is_committed or uncommitted or discard):
         return  # Another host may still have its worktree.
     shared = _shared_saves(workplace)
     changes: dict[str, Any]
@@ -87,23 +88,17 @@ def _compact(workplace: Workplace, *, uncommitted: bool, discard: bool) -> None:
         for ref in repo("for-each-ref", "--format=%(refname)", f"refs/tasuki/left/{board.uid}/{record.id}/").split():
             task_branches.delete_ref(repo, ref)
     shutil.rmtree(board.folder.notes_on(record.id) / "backups", ignore_errors=True)
-    if not shared:  # Otherwise more can go when the other task has been delivered.
+    if not shared:  # Otherwise more can go when the other task has landed.
         board.update_workspace(record.id, compacted=changes["saved"])
 
 
-def _is_delivered(board: Board, repo: Git, record: Workspace) -> bool:
-    """Say whether nothing will ever be merged from it again, because a real commit has its files."""
-    if not record.saved or record.landed == record.saved or board.task(record.id).orders.lands:
-        return True
-    if repo.tree_of(record.saved) == repo.tree_of(record.head or record.saved):
-        return True
-    parent = board.workspace(record.source) if record.source else None
-    is_done = board.task(record.id).status is Status.DONE
-    return bool(parent and is_done and board.task(parent.id).status.ended and _is_delivered(board, repo, parent))
+def _is_delivered(board: Board, record: Workspace) -> bool:
+    """Say whether it has landed. Work that is only committed can still be merged, which needs its ancestry."""
+    return record.landed == record.saved or bool(board.task(record.id).orders.lands)
 
 
 def _shared_saves(workplace: Workplace) -> list[str]:
-    """Find its saves that unfinished or undelivered work is built on. Merging that work needs them as a base."""
+    """Find its saves that unfinished or unlanded work is built on. Merging that work needs them as a base."""
     board, repo, record = workplace.board, workplace.repo, workplace.record
     assert record.saved
     own = repo("rev-list", "--first-parent", record.saved, f"^{record.base}").split()
@@ -114,7 +109,7 @@ def _shared_saves(workplace: Workplace) -> list[str]:
     for ref in repo("for-each-ref", "--format=%(refname)", f"--contains={first}", f"refs/tasuki/{board.uid}/").split():
         other = board.workspace(int(ref.rpartition("/")[2]))
         has_ended = board.task(other.id).status.ended
-        if other.id != record.id and not (has_ended and _is_delivered(board, repo, other)):
+        if other.id != record.id and not (has_ended and _is_delivered(board, other)):
             shared += repo("merge-base", "--all", record.saved, ref).split()
     return [commit for commit in shared if not repo.contains(record.head or "", commit)]
 

@@ -4,6 +4,7 @@ from tasuki.domain.errors import Refused
 from tasuki.domain.states import Ask, Status
 from tasuki.domain.tasks import Kind, Landing, Workspace
 from tasuki.domain.text import some
+from tasuki.tools import leaks
 from tasuki.tools.merging import has_landed
 from tasuki.tools.workplace import Workplace
 from tasuki.workspaces import commits
@@ -86,7 +87,7 @@ def _message(workplace: Workplace, branch: str) -> str:
     if own := workplace.repo(
         "log", "--reverse", "--no-merges", "--no-show-signature", "--format=%B", *span, "--"
     ).strip():
-        return own
+        return leaks.mask_for(workplace.board.job(workplace.task.id), record)(own)
     board, title = workplace.board, workplace.task.title
     made = [handoff for handoff in board.handoffs_of(workplace.task.id) if handoff.task.by_agent]
     summaries = [handoff.run.summary for handoff in made if board.job(handoff.task.id).edits]

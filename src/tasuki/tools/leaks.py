@@ -26,25 +26,29 @@ def mask_for(job: Job, workspace: Workspace) -> Mask:
     return mask
 
 
-def in_change(git: Git, mask: Mask, old: str, new: str) -> list[str]:
-    """List the files of `new` that have a secret which is nowhere in `old`."""
+def in_change(git: Git, mask: Mask, old: str, new: str) -> dict[str, set[str]]:
+    """Find the secrets that `new` has and that are nowhere in `old`, by file."""
     changed = snapshots.changed_paths(git, old, new)
-    found = []
+    found = {}
     for start in range(0, len(changed), _PATHS_AT_ONCE):
         for name in _grep(git, mask.search_terms, new, changed[start : start + _PATHS_AT_ONCE]):
             secrets = mask.found_in(git.raw("cat-file", "blob", f"{new}:{name}"))
-            if any(not _grep(git, [secret], old, []) for secret in secrets):
-                found.append(name)
+            if added := {secret for secret in secrets if not _grep(git, [secret], old, [])}:
+                found[name] = added
     return found
 
 
-def in_history(git: Git, mask: Mask, commit: str, *known: str) -> list[str]:
-    """List the files that got a secret in any commit up to `commit`, apart from those up to the `known` ones."""
-    found = []
+def in_history(git: Git, mask: Mask, commit: str, *known: str) -> dict[str, set[str]]:
+    """Find the secrets in the files and messages of the commits up to `commit`, but not up to the `known` ones."""
+    found: dict[str, set[str]] = {}
     for line in git("rev-list", "--parents", commit, "--not", *known).splitlines():
         new, *parents = line.split()
-        found += in_change(git, mask, parents[0], new) if parents else []
-    return sorted(set(found))
+        in_commit = in_change(git, mask, parents[0], new) if parents else {}
+        if secrets := mask.found_in(git.raw("cat-file", "commit", new).partition(b"\n\n")[2]):
+            in_commit[f"the message of {new[:10]}"] = secrets
+        for name, secrets in in_commit.items():
+            found.setdefault(name, set()).update(secrets)
+    return found
 
 
 def _grep(git: Git, terms: list[str], tree: str, paths: list[str]) -> list[str]:

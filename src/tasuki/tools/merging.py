@@ -48,6 +48,8 @@ def prepare(workplace: Workplace) -> None:
             assert source.saved and record.saved and record.base
             if has_landed(git, source, record.saved) or git.contains(record.saved, source.saved):
                 continue
+            if record.landed_as and has_landed(git, source, record.landed_as):
+                continue  # It landed no later than this work. Clean-up may have dropped the history that shows that.
             # What a dependency brings is part of the start; what a subtask brings is part of this task's work.
             brought = source.source != record.id and workplace.files() == git.tree_of(record.base)
             if conflicts := merge(workplace, source.saved, as_base=brought):

@@ -62,4 +62,4 @@ def _require_no_secret(board: Board, repo: Git, workspace: Workspace) -> None:
     known = [commit for commit in (workspace.start, workspace.pushed) if commit and repo.commit_at(commit)]
     mask = leaks.mask_for(board.job(workspace.id), workspace)
     if names := leaks.in_history(repo, mask, workspace.saved, *known or [workspace.head]):
-        raise Refused(f"They are not pushed, because there is a secret in {some(names)}.")
+        raise Refused(f"They are not pushed, because there is a secret in {some(sorted(names))}.")

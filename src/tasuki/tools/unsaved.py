@@ -4,6 +4,7 @@ The record decides what stays out of a commit, what a person is asked about, and
 file on this host, like the files that it describes, because a build can leave many thousands of them.
 """
 
+import filecmp
 import json
 import shutil
 from collections.abc import Collection, Mapping
@@ -12,6 +13,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from tasuki.host import disk
+from tasuki.workspaces.caches import is_usual_output
 
 
 class Source(StrEnum):
@@ -52,7 +54,10 @@ class UnsavedFiles:
             now = self._written_at(name)
             then, source = self._entries.get(name, (None, writer))
             users_own = source in (Source.USER, Source.USER_LATER) and writer is not Source.WORK
-            entries[name] = (now, source if now == then or users_own else writer)
+            # A test may write to data that the work has made, such as a database. That is still the work's.
+            is_data = source in (Source.WORK, Source.LEFT_OUT) and not is_usual_output(name)
+            only_used = is_data and writer is Source.CHECK
+            entries[name] = (now, source if now == then or users_own or only_used else writer)
         self._store(entries)
 
     def mark(self, names: Collection[str], source: Source) -> None:
@@ -77,8 +82,20 @@ class UnsavedFiles:
             return (self._folder / "backups" / name).read_bytes()
         return None
 
+    def changed_files_of_user(self) -> list[str]:
+        """List those that have been written or deleted. One that equals its backup was only put away and back."""
+        changed = [name for name in self.recorded_as(Source.USER, Source.USER_LATER) if not self.source_of(name)]
+        same = {name for name in changed if self._equals_backup(name)}
+        self._store(self._entries | {name: (self._written_at(name), self._entries[name][1]) for name in same})
+        return [name for name in changed if name not in same]
+
     def drop_backups(self) -> None:
         shutil.rmtree(self._folder / "backups", ignore_errors=True)
+
+    def _equals_backup(self, name: str) -> bool:
+        with suppress(OSError):
+            return filecmp.cmp(self._workspace / name, self._folder / "backups" / name, shallow=False)
+        return False
 
     def _store(self, entries: dict[str, tuple[int, Source]]) -> None:
         if entries != self._entries:

@@ -16,7 +16,7 @@ from tasuki.host.git import Git
 from tasuki.tools import travel
 from tasuki.tools.unsaved import Source, UnsavedFiles
 from tasuki.workspaces import branch_updates, caches, durability, snapshots, switching, task_branches, worktrees
-from tasuki.workspaces.indexes import private_index
+from tasuki.workspaces.indexes import private_index, reset_paths
 from tasuki.workspaces.journals import Journal
 
 
@@ -131,7 +131,8 @@ class Workplace:
         """Make a commit the saved files, and then change the files on disk to match. They must be saved first."""
         old, journal = self.record.saved or "HEAD", self._switch_journal()
         blockers = switching.in_the_way(self.git, old, commit)
-        if precious := sorted(set(blockers).difference(self.left_out())):
+        unsaved = self.unsaved()
+        if precious := [name for name in blockers if unsaved.source_of(name) is not Source.CHECK]:
             raise Refused(f"Merging would overwrite {some(precious)} in {self.path}. Move that away and retry.")
         for name in blockers:
             (self.path / name).unlink(missing_ok=True)
@@ -143,8 +144,18 @@ class Workplace:
         journal.end()
 
     def include_all_of(self, commit: str) -> None:
-        """Keep saving every file of a commit that was just put here, also those that git ignores."""
-        self.include(snapshots.added_paths(self.git, self.files(), commit))
+        """Make sure that the next save has all of a commit whose files were just put here.
+
+        Putting files on disk is not enough for those that git ignores, submodules, and what a sparse checkout omits.
+        """
+        files = self.files()
+        self.include(snapshots.added_paths(self.git, files, commit))
+        missed = snapshots.changed_paths(self.git, files, commit)
+        if missed and self.record.kind is Kind.WORKTREE:
+            reset_paths(self.git, commit, missed)
+        if missed and (submodules := snapshots.changed_submodules(self.git, files, commit)):
+            with private_index(self.git, commit) as private:
+                private("submodule", "update", "--init", "--recursive", "--", *submodules)
 
     def include(self, names: Collection[str]) -> None:
         if names:
@@ -183,7 +194,8 @@ class Workplace:
         def is_wanted(name: str) -> bool:
             return name not in left_out and (name in own or (as_work and not unsaved.source_of(name)))
 
-        return snapshots.files(self.git, is_wanted, record.included)
+        users = set(unsaved.recorded_as(Source.USER, Source.USER_LATER)) - own  # `git add -A` may have staged them.
+        return snapshots.files(self.git, is_wanted, record.included, never=users)
 
     def save(self, *, as_work: bool = False) -> str | None:
         """Keep the files as a commit under refs/tasuki/, and return their tree.
@@ -214,8 +226,8 @@ class Workplace:
         """Call this before a run that edits. A worktree has no files of the user's."""
         if self.record.kind is Kind.DIR and self.in_git:
             unsaved = self.unsaved()
-            users = set(unsaved.recorded_as(Source.USER, Source.USER_LATER))
-            unsaved.back_up(users.intersection(snapshots.untracked(self.git)), self.board.limits.attachment)
+            users = unsaved.recorded_as(Source.USER, Source.USER_LATER)
+            unsaved.back_up(self._not_ignored(users), self.board.limits.attachment)
 
     def send(self) -> None:
         """After a push that failed."""
@@ -272,8 +284,7 @@ class Workplace:
 
     def users_new_files(self) -> list[str]:
         """List the untracked files that have appeared in the user's checkout between runs."""
-        later = set(self.unsaved().recorded_as(Source.USER_LATER))
-        return [name for name in snapshots.untracked(self.git) if name in later and not name.endswith("/")]
+        return sorted(self._not_ignored(self.unsaved().recorded_as(Source.USER_LATER)))
 
     def changes(self, *options: str, since: str | None = None) -> bytes:
         ends = self.span(since)
@@ -342,12 +353,12 @@ class Workplace:
         The diff then shows what became of them, and a commit does not take their earlier lines for the task's.
         """
         unsaved = self.unsaved()
-        changed = {name for name in unsaved.recorded_as(Source.USER, Source.USER_LATER) if not unsaved.source_of(name)}
-        untracked = set(snapshots.untracked(self.git)) if changed else set()
+        changed = unsaved.changed_files_of_user()
+        visible = self._not_ignored(changed)
         originals = {}
         for name in changed:
             content = unsaved.backup_of(name)
-            if content is not None or name in untracked:
+            if content is not None or name in visible:
                 originals[name] = content or b""
         if originals:
             commits = {name: getattr(self.record, name) for name in ("base", "committed", "saved")}
@@ -362,6 +373,13 @@ class Workplace:
             self.update(**amended)
             self.adopt(originals)
         unsaved.drop_backups()
+
+    def _not_ignored(self, unsaved: Collection[str]) -> set[str]:
+        """Pick the unsaved files that exist and that git does not ignore, whether or not they are staged."""
+        if not unsaved:
+            return set()
+        with private_index(self.git, self.record.saved) as private:
+            return {name for name in snapshots.untracked(private) if not name.endswith("/")}.intersection(unsaved)
 
     def _switch_journal(self) -> Journal:
         return Journal(self.board.folder.notes_on(self.record.id), "switch")

@@ -104,7 +104,7 @@ def _commit(here: Setting, verdict: Ending, files: str) -> Ending:
     left_out = [*workplace.unsaved_work(also_left_out=True), *snapshots.untracked(git)]
     if workplace.record.kind is Kind.DIR:  # The user knows their own files.
         users = set(workplace.unsaved().recorded_as(Source.USER, Source.USER_LATER))
-        left_out = [name for name in left_out if name not in users]
+        left_out = [name for name in left_out if name not in users and name not in workplace.record.touched]
     facts = {"commit": git("rev-parse", "HEAD"), "subject": git("log", "-1", "--no-show-signature", "--format=%s")}
     facts |= {"checked": files} | ({"left_out": some(left_out, 10)} if left_out else {})
     return replace(verdict, metadata=verdict.metadata | facts)
@@ -134,6 +134,8 @@ def _obstacle(here: Setting, action: Action) -> Ending | None:
         )
     if action is Action.COMMIT or (action is Action.PULL_REQUEST and record.kind is Kind.WORKTREE):
         question = commit_questions.about_ignored_files(here, workplace)
+        if not question and action is Action.COMMIT:
+            question = commit_questions.about_inherited_files(here, record.id)
         if not question and action is Action.COMMIT:
             question = commit_questions.about_users_changes(here)
         if question:

@@ -1,6 +1,8 @@
 """What a person must decide before files go into a commit. Each function returns the question, or None to go on."""
 
-from collections.abc import Sequence
+import os
+import shutil
+from collections.abc import Mapping, Sequence
 
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
@@ -9,7 +11,7 @@ from tasuki.domain.text import some
 from tasuki.tools.unsaved import Source
 from tasuki.tools.workplace import Workplace
 from tasuki.worker.setting import Setting
-from tasuki.workspaces import commits
+from tasuki.workspaces import commits, worktrees
 
 INCLUDE, LEAVE_OUT = "include", "leave-out"
 RETRY, ALLOW = "retry", "allow"
@@ -21,21 +23,37 @@ def about_ignored_files(here: Setting, workplace: Workplace) -> Ending | None:
     names = workplace.unsaved_work()
     if not names:
         return None
-    subject = _subject("ignored", names)
-    choice = _choice(here, subject)
+    choice = _choice(here, _subject("ignored", names))
     if not choice:
-        text = (
-            f"The work wrote files that git ignores: {some(names, _SHOWN)}. The checks could use them, but a commit "
-            f"would not have them. Answer `{INCLUDE}` to commit them too, or `{LEAVE_OUT}` to commit without them."
-        )
-        return Ending(Outcome.BLOCKED, text, choices=(INCLUDE, LEAVE_OUT), subject=subject)
-    with workplace.locked():
-        if choice == INCLUDE:
-            workplace.include(names)
-            workplace.adopt(names)
-            workplace.save()
-        else:
+        return _ask_about_ignored(names, workplace)
+    if choice == INCLUDE:
+        _include(workplace, names)
+    else:
+        with workplace.locked():
             workplace.unsaved().mark(names, Source.LEFT_OUT)
+    return None
+
+
+def about_inherited_files(here: Setting, owner: int) -> Ending | None:
+    """Ask the same about the subtasks and dependencies whose work goes into this commit."""
+    board, target = here.board, here.workplace
+    own, others = board.lineage(owner)
+    for record in [*own, *others]:
+        source = Workplace(board, record.id, target.git.base_env)
+        if record.id == owner or record.kind is not Kind.WORKTREE or record.landed == record.saved or not source.in_git:
+            continue
+        names = [name for name in source.unsaved_work() if not os.path.lexists(target.path / name)]
+        if not names:
+            continue
+        choice = _choice(here, _subject("ignored", names))
+        if not choice:
+            return _ask_about_ignored(names, source)
+        if choice == INCLUDE:
+            for name in [name for name in names if not name.endswith("/")]:
+                copy = worktrees.inside(target.path, name)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(source.path / name, copy, follow_symlinks=False)
+            _include(target, names)
     return None
 
 
@@ -59,11 +77,12 @@ def about_users_changes(here: Setting) -> Ending | None:
     return None
 
 
-def about_secrets(here: Setting, names: Sequence[str], remedy: str) -> Ending | None:
-    """`names` are the files with a secret. A person can allow them, since a value may only look like one."""
-    if not names:
+def about_secrets(here: Setting, found: Mapping[str, set[str]], remedy: str) -> Ending | None:
+    """`found` has the secrets by file. A person can allow exactly these, since a value may only look like a secret."""
+    if not found:
         return None
-    subject = _subject("secret", names)
+    names = sorted(found)
+    subject = _subject("secret", [f"{name}={secret}" for name in names for secret in found[name]])
     if _choice(here, subject) == ALLOW:
         return None
     text = (
@@ -73,12 +92,40 @@ def about_secrets(here: Setting, names: Sequence[str], remedy: str) -> Ending | 
     return Ending(Outcome.BLOCKED, text, choices=(RETRY, ALLOW), subject=subject)
 
 
+def _ask_about_ignored(names: list[str], place: Workplace) -> Ending:
+    text = (
+        f"The work wrote files that git ignores: {_by_folder(names)}. The checks could use them, but a commit would "
+        f"not have them. Answer `{INCLUDE}` to commit them too, or `{LEAVE_OUT}` to commit without them. "
+        f"To commit only some, first delete the others in {place.path}."
+    )
+    return Ending(Outcome.BLOCKED, text, choices=(INCLUDE, LEAVE_OUT), subject=_subject("ignored", names))
+
+
+def _include(workplace: Workplace, names: list[str]) -> None:
+    with workplace.locked():
+        workplace.include(names)
+        workplace.adopt(names)
+        workplace.save()
+
+
+def _by_folder(names: Sequence[str]) -> str:
+    """Name folders in place of their files, so that one full folder does not hide a single file elsewhere."""
+    for depth in (100, 4, 3, 2, 1):
+        groups: dict[str, list[str]] = {}
+        for name in names:
+            groups.setdefault("/".join(name.split("/")[:depth]), []).append(name)
+        if len(groups) <= _SHOWN:
+            break
+    shown = [files[0] if len(files) == 1 else f"{folder}/ ({len(files):,} files)" for folder, files in groups.items()]
+    return some(shown, _SHOWN)
+
+
 def _subject(topic: str, names: Sequence[str]) -> str:
     """An answer holds for exactly these files, however many of them the question's text has room for."""
     import hashlib
 
     listed = "\0".join(sorted(names)).encode(errors="surrogateescape")
-    return f"{topic}:{hashlib.sha256(listed).hexdigest()}"
+    return f"{topic}:{hashlib.sha256(listed).hexdigest()[:16]}"
 
 
 def _choice(here: Setting, subject: str) -> str | None:

@@ -12,7 +12,7 @@ from tasuki.tools.workplace import Workplace
 from tasuki.worker import checks, commit_questions
 from tasuki.worker.actions import hooked_git
 from tasuki.worker.setting import Setting
-from tasuki.workspaces import branches, commits, snapshots
+from tasuki.workspaces import branches, commits, indexes, snapshots
 
 
 def land(here: Setting, landing: Landing) -> Ending:
@@ -30,7 +30,8 @@ def land(here: Setting, landing: Landing) -> Ending:
     workplace.open()
     with workplace.locked():
         _merge(here, landing, tip, work, related)
-    if question := commit_questions.about_ignored_files(here, workplace):  # A resolver may have written some.
+    question = commit_questions.about_ignored_files(here, workplace)  # A resolver may have written some.
+    if question := question or commit_questions.about_inherited_files(here, work.id):
         return question
     git, files = hooked_git(here), workplace.files()
     if files == git.tree_of(tip):
@@ -94,7 +95,7 @@ def _merge(here: Setting, landing: Landing, tip: str, work: Workspace, related: 
     for commit in (base, work.saved or tip):
         conflicts = [] if git.contains(workplace.record.saved or tip, commit) else merging.merge(workplace, commit)
         git("reset", "--quiet", "--soft", tip)
-        git("read-tree", workplace.record.saved or tip)  # so that a file that was added by force stays
+        indexes.reset_paths(git, workplace.record.saved or tip, ["."])  # A resolver then sees the work as staged.
         workplace.update(head=tip, base=tip)
         if conflicts:
             where = f"in {some(conflicts, 20)}. Both versions are in {workplace.path}"

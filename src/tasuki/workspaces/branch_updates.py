@@ -41,23 +41,23 @@ def settle(git: Git, journal: Journal) -> None:
     note = journal.interrupted()
     if note is None:
         return
-    had_index = indexes.release_index(git)
+    indexes.release_index(git)
     if note["kind"] == "fast-forward":
-        _settle_fast_forward(git, note, had_index)
+        _settle_fast_forward(git, note)
     elif note["kind"] == "commit":
         _settle_commit(git, note)
     journal.end()
 
 
-def _settle_fast_forward(git: Git, note: dict[str, Any], had_index: bool) -> None:
+def _settle_fast_forward(git: Git, note: dict[str, Any]) -> None:
     """The files change first, then the branch, and then the index."""
     old, new = note["old"], note["new"]
     head = git.commit_at("HEAD")
     if head == new:
         with indexes.changing_index(git) as private:
             indexes.reset_paths(private, new, snapshots.changed_paths(git, old, new))
-    elif head == old or had_index:  # otherwise the user has since put things in order
-        switching.repair(git, old, new)
+    elif head and not git.contains(head, new):  # The user may have committed some of these files since.
+        switching.repair(git, old, new, spared=snapshots.changed_paths(git, old, head))
 
 
 def _settle_commit(git: Git, note: dict[str, Any]) -> None:

@@ -1,6 +1,6 @@
 """Finds a project's test, lint and set-up commands from its manifests and lock files."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,8 @@ from tasuki.workspaces.caches import TEST_DATA
 
 _TOP = Path()
 # The manifests in these folders belong to material beside the product. Deeper down, `docs` can be a real package.
-_ASIDE = {"__tests__", "example", "examples", "node_modules", "test", "tests", "third_party", "vendor", *TEST_DATA}
+_ASIDE = {"__tests__", "example", "examples", "template", "templates", "test", "tests", *TEST_DATA}
+_ASIDE |= {"node_modules", "third_party", "vendor"}
 _ASIDE_AT_TOP = {"doc", "docs", "website"}
 _PNPM_WORKSPACE = "pnpm-workspace.yaml"
 _NODE_LOCKS = {
@@ -100,7 +101,7 @@ def detect(top: Path, *, committed: bool, folder: str = ".") -> list[Project]:
     return list(dict.fromkeys(projects))
 
 
-def detect_touched(top: Path, changed: Iterable[str]) -> list[Project]:
+def detect_touched(top: Path, changed: Collection[str]) -> list[Project]:
     """Find the packages that these files belong to, at any depth."""
     files = _Manifests(top, committed=False)
     folders = set()
@@ -109,7 +110,13 @@ def detect_touched(top: Path, changed: Iterable[str]) -> list[Project]:
     projects = []
     for manifests, read in _KINDS.items():
         packages = {files.nearest(folder, manifests) for folder in folders}
-        projects += [read(files, package) for package in sorted(filter(None, packages))]
+        for package in sorted(filter(None, packages)):
+            try:
+                projects.append(read(files, package))
+            except Invalid as error:  # It may be a template. That matters only if the work has changed it.
+                if any(str(package / name) in changed for name in manifests):
+                    unusable = Command(manifests[0], str(package), missing=str(error).rstrip("."))
+                    projects.append(Project(unusable, unusable))
     return list(dict.fromkeys(projects))
 
 

@@ -51,14 +51,12 @@ def changing_index(git: Git) -> Iterator[Git]:
         release_index(git)
 
 
-def release_index(git: Git) -> bool:
-    """Remove the lock on the real index if `changing_index` took it. Return whether it did."""
+def release_index(git: Git) -> None:
+    """Remove the lock on the real index if `changing_index` took it."""
     lock = state_folder(git).with_name("index.lock")
     with suppress(FileNotFoundError):
         if lock.read_bytes() == _OUR_LOCK:
             lock.unlink()
-            return True
-    return False
 
 
 def reset_paths(git: Git, source: str, paths: Sequence[str]) -> None:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from tasuki.domain.errors import ProgramFailed
@@ -15,12 +16,18 @@ from tasuki.workspaces.indexes import private_index, reset_paths
 _TASUKI = {f"GIT_{who}_{what}": "tasuki" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
 
 
-def files(git: Git, is_wanted: Callable[[str], bool] = bool, included: Collection[str] = ()) -> str:
+def files(
+    git: Git, is_wanted: Callable[[str], bool] = bool, included: Collection[str] = (), never: Collection[str] = ()
+) -> str:
     """Return the tree of the files as they are now.
 
     It has every tracked file, the untracked ones that `is_wanted`, and the `included` ones even if git ignores them.
+    It has none of the files in `never` that are merely staged.
     """
     with private_index(git) as private:
+        if never:
+            staged = private.paths("diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", "HEAD")
+            reset_paths(private, "HEAD", sorted(set(staged).intersection(never)))
         private("add", "--update")
         new = [name for name in untracked(private) if not name.endswith("/") and is_wanted(name)]
         new += [name for name in included if is_file(git.folder / name)]
@@ -35,21 +42,33 @@ def is_file(path: Path) -> bool:
 
 def untracked(git: Git) -> list[str]:
     """List the files that git neither tracks nor ignores, without caches. A nested repository ends in a slash."""
-    excluded = [f"--exclude={name}/" for name in caches.FOLDERS]
-    known = Caches(git.folder)
+    excluded = [f"--exclude={name}/" for name in caches.ALWAYS]
+    known = _caches(git, cache(lambda: _untracked_roots(git)))
     names = git.paths("ls-files", "-z", "--others", "--exclude-standard", *excluded)
     return [name for name in names if not known.has(name)]
 
 
 def ignored(git: Git) -> list[str]:
     """List the untracked files that git ignores, without caches."""
-    known = Caches(git.folder)
-    roots = git.paths("ls-files", "-z", "--others", "--directory")
-    everything = [name for root in roots for name in _walk(git.folder, root, known)]
+    roots = _untracked_roots(git)
+    known = _caches(git, lambda: roots)
+    everything = [name for root in sorted(roots) for name in _walk(git.folder, root, known)]
     if not everything:
         return []
     not_ignored = set(untracked(git))
     return [name for name in everything if name not in not_ignored]
+
+
+def _untracked_roots(git: Git) -> set[str]:
+    """List all that is untracked, ignored or not. A folder without tracked files stands for all that it holds."""
+    return set(git.paths("ls-files", "-z", "--others", "--directory"))
+
+
+def _caches(git: Git, roots: Callable[[], set[str]]) -> Caches:
+    def is_untracked(folder: str) -> bool:
+        return any(f"{place}/" in roots() for place in (Path(folder), *Path(folder).parents))
+
+    return Caches(git.folder, is_untracked)
 
 
 def _walk(top: Path, name: str, known: Caches) -> Iterator[str]:
@@ -67,9 +86,10 @@ def _walk(top: Path, name: str, known: Caches) -> Iterator[str]:
                 yield from _walk(top, name + entry.name, known)
 
 
-def modified(git: Git) -> list[str]:
+def modified(git: Git, *, submodules: bool = True) -> list[str]:
     """List the files of the index that are different or missing on disk."""
-    return git.paths("diff", "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty")
+    ignore = "dirty" if submodules else "all"
+    return git.paths("diff", "-z", "--name-only", "--no-renames", f"--ignore-submodules={ignore}")
 
 
 def record(git: Git, tree: str, *parents: str) -> str:
@@ -128,6 +148,12 @@ def changed_paths(git: Git, old: str, new: str) -> list[str]:
 
 def added_paths(git: Git, old: str, new: str) -> list[str]:
     return git.paths("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", old, new)
+
+
+def changed_submodules(git: Git, old: str, new: str) -> list[str]:
+    """List the submodules that `new` has at another commit than `old`."""
+    fields = git.paths("diff-tree", "-r", "-z", "--ignore-submodules=none", old, new)
+    return [name for modes, name in zip(fields[::2], fields[1::2], strict=True) if modes.split()[1] == "160000"]
 
 
 def fingerprint(folder: Path) -> int:

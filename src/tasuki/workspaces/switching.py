@@ -44,12 +44,12 @@ def in_the_way(git: Git, old: str, new: str) -> list[str]:
     return sorted(found)
 
 
-def repair(git: Git, goal: str, other: str) -> None:
+def repair(git: Git, goal: str, other: str, spared: Collection[str] = ()) -> None:
     """Bring the files to the tree `goal`, after a switch between it and `other` stopped halfway.
 
-    A file that somebody has edited since then is theirs, and stays as it is.
+    A file that somebody has edited since then is theirs, and stays as it is. So do the `spared` ones.
     """
-    changed = set(snapshots.changed_paths(git, other, goal))
+    changed = set(snapshots.changed_paths(git, other, goal)).difference(spared)
     wrong = _not_as_in(git, goal, other, changed)
     unexplained = wrong & _not_as_in(git, other, goal, changed)
     ours = [name for name in sorted(wrong) if name not in unexplained or _is_half_written(git, name, goal, other)]
@@ -65,7 +65,7 @@ def repair(git: Git, goal: str, other: str) -> None:
 def _not_as_in(git: Git, tree: str, other: str, among: Collection[str]) -> set[str]:
     """Find which of the paths that differ between two trees are not on disk as the first one has them."""
     with private_index(git, tree) as private:
-        found = set(snapshots.modified(private)).intersection(among)
+        found = set(snapshots.modified(private, submodules=False)).intersection(among)
     extra = snapshots.added_paths(git, tree, other)
     return found | {name for name in extra if _is_own_file(git.folder, name)}
 
@@ -77,15 +77,15 @@ def _is_own_file(top: Path, name: str) -> bool:
 
 
 def _is_half_written(git: Git, name: str, *trees: str) -> bool:
-    """git deletes a file and then writes the new one from its start."""
+    """git deletes a file and then writes the new one from its start, which a crash cuts off after a whole block."""
     path = git.folder / name
     if not _is_own_file(git.folder, name):
         return True
     if path.is_symlink():
         return False
     written = path.read_bytes()
-    if not written:
-        return True
+    if not written or len(written) % 512:
+        return not written
     return any(git.attempt("cat-file", "--filters", f"{tree}:{name}")[1].startswith(written) for tree in trees)
 
 
