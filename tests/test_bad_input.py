@@ -122,6 +122,11 @@ def test_an_endless_stream(tasuki, line, limit):
     assert limit in said
 
 
+def test_an_endless_message_to_the_mcp_server(capped):
+    capped.program = ["sh", "-c", 'exec "$@" < /dev/zero', "sh", *capped.program]
+    assert "can have at most" in capped.refused("mcp")
+
+
 def test_a_sheet_whose_short_rows_would_be_filled_up_to_a_wide_header():
     header = "title," + ",".join(f"c{number}" for number in range(4000))
     with pytest.raises(Invalid, match="more than 20,000,000 cells"):

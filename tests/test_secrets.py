@@ -42,8 +42,10 @@ def test_every_env_file_of_the_checkout_is_read_but_no_template(tasuki):
         {".gitignore": ".env.local\n", "services/api/app.py": "", ".env.example": "KEY=put-yours-here\n"}
     )
     write(repo, {".env.local": "KEY=first-value-1\n", "services/api/.env.local": "KEY=second-value-2\n"})
-    task = finished(tasuki, f"cd {repo}; cat .env.local services/api/.env.local .env.example")
-    assert tasuki.show(task)["runs"][0]["summary"].split() == ["KEY=[secret]", "KEY=[secret]", "KEY=put-yours-here"]
+    write(repo, {".claude/settings.local.json": '{"env":{"MY_TOKEN":"third-value-3"}}'})
+    task = finished(tasuki, f"cd {repo}; cat .env.local services/api/.env.local .env.example .claude/*")
+    printed = tasuki.show(task)["runs"][0]["summary"].split()
+    assert printed == ["KEY=[secret]", "KEY=[secret]", "KEY=put-yours-here", '{"env":{"MY_TOKEN":"[secret]"}}']
 
 
 @pytest.mark.parametrize("copy", ["cp .env .env.bak", r"(printf '\0'; cat .env) > .env.bak"])

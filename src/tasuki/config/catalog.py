@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from tasuki import runners
-from tasuki.config import files, profiles, settings, trust, vendors
+from tasuki.config import files, profiles, settings, trust
 from tasuki.domain.errors import Invalid, NotFound, Refused, unknown
 from tasuki.domain.immutable import immutable
 from tasuki.domain.profiles import Profile, key
 from tasuki.domain.tasks import Command, Origin
+from tasuki.host import vendors
 from tasuki.host.environment import Env
 from tasuki.workflows import definition
 from tasuki.workflows.definition import Workflow

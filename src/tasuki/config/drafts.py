@@ -182,19 +182,26 @@ class Drafter:
         folder = place.relative_to(self._checkout(repo).top)
         return self.catalog(repo).project_origin(worktree=worktree, folder=str(folder))
 
-    def _new_workspace(self, typed: str | None, repo: str | None) -> Workspace:
+    def _offer_to_other_hosts(self, checkout: checkouts.Checkout) -> str | None:
+        """Push the commit that a worktree starts from, and return the remote, if the user has named one."""
+        if not self._shared_uid:
+            return None
         from tasuki.host.git import Git
         from tasuki.workspaces import remotes
 
+        remote = remotes.named(Git(checkout.top))
+        if remote:
+            remotes.offer_start(Git(checkout.top), remote, checkout.head, self._shared_uid)
+        return remote
+
+    def _new_workspace(self, typed: str | None, repo: str | None) -> Workspace:
         kind, colon, path = (typed or (Kind.WORKTREE if repo else Kind.SCRATCH)).strip().partition(":")
         match folded(kind), colon:
             case Kind.SCRATCH, "":
                 return Workspace()
             case Kind.WORKTREE, "":
                 checkout = self._checkout(repo)
-                remote = remotes.named(Git(checkout.top)) if self._shared_uid else None
-                if remote and self._shared_uid:
-                    remotes.offer_start(Git(checkout.top), remote, checkout.head, self._shared_uid)
+                remote = self._offer_to_other_hosts(checkout)
                 return Workspace(
                     Kind.WORKTREE, repo=str(checkout.top), target=checkout.branch, head=checkout.head, remote=remote
                 )

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from tasuki import runners
-from tasuki.config import files, vendors
+from tasuki.config import files
 from tasuki.domain import formats
 from tasuki.domain.errors import Invalid, ProgramFailed
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import MIB
 from tasuki.domain.text import tail
-from tasuki.host import environment, folders, input_files, processes
+from tasuki.host import environment, folders, input_files, processes, vendors
 from tasuki.host.folders import BoardFolder
 
 Entry = dict[str, Any]

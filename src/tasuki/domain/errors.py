@@ -56,7 +56,7 @@ def unknown(noun: str, name: str, known: Iterable[str]) -> str:
     """The sentence for a name that is not among `known`, with the nearest one."""
     import difflib
 
-    names = sorted(known)
+    name, names = name[:200], sorted(known)
     nearest = difflib.get_close_matches(name.lower(), names, n=1)
     guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
     listing = f" Known: {', '.join(names[:40])}{', …' * (len(names) > 40)}." if names else ""

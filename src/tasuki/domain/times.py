@@ -67,10 +67,6 @@ def day(time: int, zone: tzinfo | None = None) -> str:
     return _local(time, zone).date().isoformat()
 
 
-def midnight(time: int) -> int:
-    return _millis(_local(time).replace(hour=0, minute=0, second=0, microsecond=0))
-
-
 def next_midnight(time: int, zone: tzinfo | None = None) -> int:
     return _millis(_local(time, zone).replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1))
 

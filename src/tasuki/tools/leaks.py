@@ -9,12 +9,14 @@ from pathlib import Path
 from tasuki.board.views import Job
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.tasks import Kind, Workspace
+from tasuki.host import vendors
 from tasuki.host.git import Git
 from tasuki.tools.secrets import Mask
 from tasuki.workspaces import snapshots
 
 _ENV_FILES = (".env", ".env.*", "*.env", ".envrc", ".dev.vars")
 _TEMPLATES = {"example", "sample", "template", "dist", "defaults"}  # as in .env.example
+_AGENT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json", ".gemini/.env")
 _PATHS_AT_ONCE = 500
 
 
@@ -74,7 +76,10 @@ def _files_with_secrets(job: Job, workspace: Workspace) -> Iterator[Path]:
             with suppress(ProgramFailed):
                 untracked = Git(repo).paths("ls-files", "-z", "--others", "--directory")
                 yield from (repo / name for name in untracked if _is_env_file(Path(name).name))
+    yield vendors.of_user("claude") / "settings.json"
+    yield vendors.of_user("gemini") / ".env"
     for folder in folders:
+        yield from (folder / name for name in _AGENT_SETTINGS)
         yield from (path for path in folder.glob("*") if _is_env_file(path.name))
 
 

@@ -1,6 +1,7 @@
 """Knows the user's secrets, and keeps them and terminal escapes out of everything that a run stores."""
 
 import io
+import json
 import re
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
@@ -119,13 +120,15 @@ def _looks_random(text: str) -> bool:
 
 def _assignments(path: Path) -> list[tuple[str, str]]:
     """Return each value as a program reads it and as it is written, since a run can print either."""
-    from dotenv.parser import parse_stream
-
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             text = file.read(_LARGEST_FILE)
     except OSError:
         return []
+    if path.suffix == ".json":
+        return _env_table(text)
+    from dotenv.parser import parse_stream
+
     found = []
     for binding in parse_stream(io.StringIO(text)):
         if binding.key and binding.value:
@@ -133,6 +136,13 @@ def _assignments(path: Path) -> list[tuple[str, str]]:
             if "\\" in binding.original.string:
                 found.append((binding.key, binding.original.string.partition("=")[2].strip().strip("\"'")))
     return found
+
+
+def _env_table(text: str) -> list[tuple[str, str]]:
+    """Claude Code's settings give variables under the key `env`."""
+    with suppress(ValueError, RecursionError, AttributeError):
+        return [(name, str(value)) for name, value in json.loads(text).get("env", {}).items()]
+    return []
 
 
 def _of_database(url: str) -> list[str]:
