@@ -119,7 +119,7 @@ class GitChaos:
             self._json("gc", "--uncommitted")
 
     def _kill_at_random(self):
-        """Spread the kills over the landings, but never pile them on the few tasks that are waiting out a back-off."""
+        """Spread the kills over the landings. Pause when nothing lands, so that the back-offs stay short."""
         landed, last_landing = 0, time.monotonic()
         while not self.over.wait(self.random.uniform(0, 0.1)):
             if len(self.landed) > landed:

@@ -122,9 +122,10 @@ def await_stopping(board: Board, patience: float = 15) -> list[Run]:
 
 def _put_checkout_in_order(board: Board, run: Run) -> None:
     """No dispatcher may be running to clear up after a worker that died while it updated the user's checkout."""
+    from tasuki.tools import switches
     from tasuki.tools.workplace import Workplace
 
-    Workplace(board, run.task).recover_checkout()
+    switches.recover_checkout(Workplace(board, run.task))
 
 
 def _mentioned(drafter: Drafter, typed: str, repo: str | None) -> tuple[Profile | None, str]:

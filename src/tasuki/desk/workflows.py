@@ -77,7 +77,8 @@ def land(
     for owner in owners:
         hand_on(board, owner)
         workplace = Workplace(board, owner)
-        wanted[owner] = landing.prepare(workplace, onto, message)
+        with workplace.locked():
+            wanted[owner] = landing.prepare(workplace, onto, message)
         built_on[owner] = [other.id for other in landing.others_work(workplace, wanted[owner].branch)]
         if others := [other for other in built_on[owner] if other not in owners]:
             names = "".join(f"\n  #{other} {one_line(board.task(other).title)}" for other in others)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from tasuki.domain.errors import ProgramFailed, Refused
 from tasuki.domain.tasks import Workspace
+from tasuki.tools import switches
 from tasuki.tools.unsaved import Source
 from tasuki.workspaces import caches, snapshots, task_branches, worktrees
 
@@ -41,7 +42,7 @@ def build(workplace: "Workplace") -> None:
         workplace.git.maybe("submodule", "update", "--init", "--recursive")
     workplace.record_unsaved(record.saved, Source.CHECK)  # These come from the post-checkout hook.
     if workplace.git.tree_of("HEAD") != workplace.git.tree_of(record.saved):
-        workplace.include_all_of(record.saved)
+        switches.include_all_of(workplace, record.saved)
     _write_reports(workplace)
     workplace.update(made=True)
 

@@ -12,6 +12,7 @@ from tasuki.domain.immutable import immutable
 from tasuki.domain.tasks import Kind
 from tasuki.domain.text import one_line, some
 from tasuki.host import disk, locks, tree
+from tasuki.tools import switches
 from tasuki.tools.workplace import Workplace
 from tasuki.workspaces import caches, commits, task_branches, worktrees
 
@@ -86,7 +87,7 @@ def _precious(workplace: Workplace, uncommitted: bool) -> str | None:
         names = sorted(entry.name for entry in workplace.path.iterdir())
         return f"its files are nowhere else: {some(names, 3)}" if names else None
     if workplace.in_git:
-        workplace.recover()
+        switches.recover(workplace)
     files = workplace.files()
     if not workplace.in_git and files != record.tree:
         return f"the work went on on {record.host}, and this copy differs from its result"

@@ -9,6 +9,7 @@ from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Workspace
 from tasuki.domain.text import some
 from tasuki.host.git import Git
+from tasuki.tools import switches
 from tasuki.tools.workplace import Workplace
 from tasuki.workspaces import snapshots
 
@@ -74,7 +75,7 @@ def merge(workplace: Workplace, commit: str, *, as_base: bool = False) -> list[s
     }
     conflicts += notes
     merged = snapshots.record(git, snapshots.with_contents(git, tree, notes), ours, commit)
-    workplace.switch_to(merged, base=merged if as_base else workplace.record.base, conflicts=tuple(conflicts))
+    switches.switch_to(workplace, merged, base=merged if as_base else workplace.record.base, conflicts=tuple(conflicts))
     return conflicts
 
 

@@ -9,15 +9,13 @@ from typing import Any
 from tasuki.board import Board
 from tasuki.domain.errors import ProgramFailed, Refused
 from tasuki.domain.tasks import Kind, Workspace
-from tasuki.domain.text import some
 from tasuki.host import locks
 from tasuki.host.environment import Env
 from tasuki.host.git import Git
-from tasuki.tools import travel
+from tasuki.tools import switches, travel, users_files
 from tasuki.tools.unsaved import Source, UnsavedFiles
-from tasuki.workspaces import branch_updates, caches, durability, snapshots, switching, task_branches, worktrees
-from tasuki.workspaces.indexes import private_index, reset_paths
-from tasuki.workspaces.journals import Journal
+from tasuki.workspaces import caches, durability, snapshots, task_branches, worktrees
+from tasuki.workspaces.indexes import private_index
 
 
 class Workplace:
@@ -84,7 +82,7 @@ class Workplace:
             return
         with self.locked():
             if self.record.kind is Kind.WORKTREE and self.in_git:
-                self.recover()
+                switches.recover(self)
                 self.return_to_branch()
             elif self.record.kind is Kind.WORKTREE:
                 from tasuki.tools.building import build
@@ -93,7 +91,7 @@ class Workplace:
             elif self.record.made:  # In the user's own checkout, what changed between runs is theirs.
                 self.save()
             else:  # So is all that is there at the start.
-                branch_updates.recover(self.git)
+                switches.recover(self)
                 tree = self.files()
                 self.record_unsaved(tree, Source.USER)
                 saved = self.pin(snapshots.record(self.git, tree, "HEAD"))
@@ -108,56 +106,8 @@ class Workplace:
             task_branches.return_to(self.git, record.branch or "", record.head or "")
             self.save()
 
-    def recover(self) -> None:
-        """Finish or undo what Tasuki was doing to the files when it was interrupted. That is nobody's work."""
-        branch_updates.recover(self.git)
-        journal = self._switch_journal()
-        note = journal.interrupted()
-        if note and note["commit"] == self.record.saved:  # Otherwise no file had been touched yet.
-            switching.repair(self.git, note["commit"], note["old"])
-            self.include_all_of(note["commit"])
-        journal.end()
-
-    def recover_checkout(self) -> None:
-        """Finish or undo an interrupted landing or commit in the user's own checkout."""
-        if self.task.orders.lands:
-            from tasuki.workspaces import branches
-
-            branches.recover(self.repo, self.task.orders.lands.branch)
-        elif self.record.kind is Kind.DIR and self.in_git:
-            branch_updates.recover(self.git)
-
-    def switch_to(self, commit: str, **changes: Any) -> None:
-        """Make a commit the saved files, and then change the files on disk to match. They must be saved first."""
-        old, journal = self.record.saved or "HEAD", self._switch_journal()
-        blockers = switching.in_the_way(self.git, old, commit)
-        unsaved = self.unsaved()
-        if precious := [name for name in blockers if unsaved.source_of(name) is not Source.CHECK]:
-            raise Refused(f"Merging would overwrite {some(precious)} in {self.path}. Move that away and retry.")
-        for name in blockers:
-            (self.path / name).unlink(missing_ok=True)
-        self.adopt(snapshots.changed_paths(self.git, old, commit))
-        journal.begin(old=old, commit=commit)
-        self.update(saved=self.pin(commit), **changes)
-        switching.switch(self.git, old, commit)
-        self.include_all_of(commit)
-        journal.end()
-
-    def include_all_of(self, commit: str) -> None:
-        """Make sure that the next save has all of a commit whose files were just put here.
-
-        Putting files on disk is not enough for those that git ignores, submodules, and what a sparse checkout omits.
-        """
-        files = self.files()
-        self.include(snapshots.added_paths(self.git, files, commit))
-        missed = snapshots.changed_paths(self.git, files, commit)
-        if missed and self.record.kind is Kind.WORKTREE:
-            reset_paths(self.git, commit, missed)
-        if missed and (submodules := snapshots.changed_submodules(self.git, files, commit)):
-            with private_index(self.git, commit) as private:
-                private("submodule", "update", "--init", "--recursive", "--", *submodules)
-
     def include(self, names: Collection[str]) -> None:
+        """Save these files from now on, although git ignores them."""
         if names:
             self.update(included=tuple(sorted({*self.record.included, *names})))
 
@@ -207,12 +157,12 @@ class Workplace:
         with self.locked():
             if not self.in_git:
                 return None
-            self.recover()
+            switches.recover(self)
             self.sort_out()
             if as_work and self.record.kind is Kind.WORKTREE:
                 worktrees.show_hidden_edits(self.git)
             elif as_work:
-                self._keep_overwritten_files()
+                users_files.keep_overwritten(self)
             tree, head, saved = self.files(as_work=as_work), self._head(), self.record.saved or "HEAD"
             if as_work:
                 self.adopt(snapshots.changed_paths(self.git, saved, tree))
@@ -221,13 +171,6 @@ class Workplace:
             if self.record.kind is Kind.DIR:
                 self.record_unsaved(tree, Source.WORK if as_work else Source.USER_LATER)
             return tree
-
-    def back_up_untracked_files(self) -> None:
-        """Call this before a run that edits. A worktree has no files of the user's."""
-        if self.record.kind is Kind.DIR and self.in_git:
-            unsaved = self.unsaved()
-            users = unsaved.recorded_as(Source.USER, Source.USER_LATER)
-            unsaved.back_up(self._not_ignored(users), self.board.limits.attachment)
 
     def send(self) -> None:
         """After a push that failed."""
@@ -281,10 +224,6 @@ class Workplace:
         wanted = [None, Source.WORK, Source.LEFT_OUT] if also_left_out else [None, Source.WORK]
         names = set(snapshots.ignored(self.git)).difference(self.record.copied, self.record.included)
         return sorted(name for name in names if unsaved.source_of(name) in wanted)
-
-    def users_new_files(self) -> list[str]:
-        """List the untracked files that have appeared in the user's checkout between runs."""
-        return sorted(self._not_ignored(self.unsaved().recorded_as(Source.USER_LATER)))
 
     def changes(self, *options: str, since: str | None = None) -> bytes:
         ends = self.span(since)
@@ -346,40 +285,3 @@ class Workplace:
         if self.record.kind is Kind.WORKTREE:
             return self.git.commit_at(f"refs/heads/{self.record.branch}") or self.record.head or ""
         return self.git("rev-parse", "HEAD")
-
-    def _keep_overwritten_files(self) -> None:
-        """Add the user's untracked files that the work has changed or deleted to what the work started from.
-
-        The diff then shows what became of them, and a commit does not take their earlier lines for the task's.
-        """
-        unsaved = self.unsaved()
-        changed = unsaved.changed_files_of_user()
-        visible = self._not_ignored(changed)
-        originals = {}
-        for name in changed:
-            content = unsaved.backup_of(name)
-            if content is not None or name in visible:
-                originals[name] = content or b""
-        if originals:
-            commits = {name: getattr(self.record, name) for name in ("base", "committed", "saved")}
-            amended = {
-                name: snapshots.record(
-                    self.git, snapshots.with_contents(self.git, f"{commit}^{{tree}}", originals), commit
-                )
-                for name, commit in commits.items()
-                if commit
-            }
-            amended["saved"] = self.pin(snapshots.record(self.git, f"{amended['saved']}^{{tree}}", *amended.values()))
-            self.update(**amended)
-            self.adopt(originals)
-        unsaved.drop_backups()
-
-    def _not_ignored(self, unsaved: Collection[str]) -> set[str]:
-        """Pick the unsaved files that exist and that git does not ignore, whether or not they are staged."""
-        if not unsaved:
-            return set()
-        with private_index(self.git, self.record.saved) as private:
-            return {name for name in snapshots.untracked(private) if not name.endswith("/")}.intersection(unsaved)
-
-    def _switch_journal(self) -> Journal:
-        return Journal(self.board.folder.notes_on(self.record.id), "switch")

@@ -3,15 +3,17 @@
 import os
 import shutil
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Kind
 from tasuki.domain.text import some
+from tasuki.tools import users_files
 from tasuki.tools.unsaved import Source
 from tasuki.tools.workplace import Workplace
 from tasuki.worker.setting import Setting
-from tasuki.workspaces import commits, worktrees
+from tasuki.workspaces import commits, snapshots, worktrees
 
 INCLUDE, LEAVE_OUT = "include", "leave-out"
 RETRY, ALLOW = "retry", "allow"
@@ -20,16 +22,16 @@ _SHOWN = 30  # paths in a question
 
 def about_ignored_files(here: Setting, workplace: Workplace) -> Ending | None:
     """The checks saw the files that the work wrote and git ignores, but a clone would not."""
-    names = workplace.unsaved_work()
-    if not names:
-        return None
-    choice = _choice(here, _subject("ignored", names))
-    if not choice:
-        return _ask_about_ignored(names, workplace)
-    if choice == INCLUDE:
-        _include(workplace, names)
-    else:
-        with workplace.locked():
+    with workplace.locked():  # Clean-up may be about to remove another task's worktree.
+        names = workplace.unsaved_work() if workplace.in_git else []
+        if not names:
+            return None
+        choice = _choice(here, _subject("ignored", names))
+        if not choice:
+            return _ask_about_ignored(names, workplace)
+        if choice == INCLUDE:
+            _include(workplace, names)
+        else:
             workplace.unsaved().mark(names, Source.LEFT_OUT)
     return None
 
@@ -39,20 +41,19 @@ def about_inherited_files(here: Setting, owner: int) -> Ending | None:
     board, target = here.board, here.workplace
     own, others = board.lineage(owner)
     for record in [*own, *others]:
-        source = Workplace(board, record.id, target.git.base_env)
-        if record.id == owner or record.kind is not Kind.WORKTREE or record.landed == record.saved or not source.in_git:
+        if record.id == owner or record.kind is not Kind.WORKTREE or record.landed == record.saved:
             continue
-        names = [name for name in source.unsaved_work() if not os.path.lexists(target.path / name)]
+        source = Workplace(board, record.id, target.git.base_env)
+        with source.locked():
+            written = source.unsaved_work() if source.in_git else []
+        names = [name for name in written if not os.path.lexists(target.path / name)]
         if not names:
             continue
         choice = _choice(here, _subject("ignored", names))
         if not choice:
             return _ask_about_ignored(names, source)
         if choice == INCLUDE:
-            for name in [name for name in names if not name.endswith("/")]:
-                copy = worktrees.inside(target.path, name)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(source.path / name, copy, follow_symlinks=False)
+            _copy(names, source.path, target.path)
             _include(target, names)
     return None
 
@@ -63,7 +64,7 @@ def about_users_changes(here: Setting) -> Ending | None:
     if workplace.record.kind is not Kind.DIR:
         return None
     changed = commits.others_changes(workplace.git, workplace.record, workplace.files())
-    names = sorted({*changed, *workplace.users_new_files()})
+    names = sorted({*changed, *users_files.created_between_runs(workplace)})
     if not names:
         return None
     subject = _subject("changed", names)
@@ -99,6 +100,14 @@ def _ask_about_ignored(names: list[str], place: Workplace) -> Ending:
         f"To commit only some, first delete the others in {place.path}."
     )
     return Ending(Outcome.BLOCKED, text, choices=(INCLUDE, LEAVE_OUT), subject=_subject("ignored", names))
+
+
+def _copy(names: list[str], source: Path, target: Path) -> None:
+    for name in names:
+        if snapshots.is_file(source / name):
+            copy = worktrees.inside(target, name)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(source / name, copy, follow_symlinks=False)
 
 
 def _include(workplace: Workplace, names: list[str]) -> None:

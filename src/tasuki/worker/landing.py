@@ -7,7 +7,7 @@ from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Landing, Workspace
 from tasuki.domain.text import clip, one_line, some
-from tasuki.tools import leaks, merging, travel
+from tasuki.tools import leaks, merging, switches, travel
 from tasuki.tools.workplace import Workplace
 from tasuki.worker import checks, commit_questions
 from tasuki.worker.actions import hooked_git
@@ -18,9 +18,9 @@ from tasuki.workspaces import branches, commits, indexes, snapshots
 def land(here: Setting, landing: Landing) -> Ending:
     """Safe to repeat: work that is already on the branch merges to no change."""
     board, workplace = here.board, here.workplace
-    workplace.recover_checkout()
+    switches.recover_checkout(workplace)
     source = Workplace(board, here.job.task.part_of or 0, workplace.git.base_env)
-    if source.in_git and (question := commit_questions.about_ignored_files(here, source)):
+    if question := commit_questions.about_ignored_files(here, source):
         return question
     work = replace(source.record, saved=_with_included_files(source, landing.files))
     related = [work, *(other for group in board.lineage(work.id) for other in group if other.id != work.id)]
@@ -91,7 +91,7 @@ def _merge(here: Setting, landing: Landing, tip: str, work: Workspace, related: 
     if not git.contains(tip, workplace.record.base or tip):  # the branch was rewound: what it dropped must stay out
         workplace.save()
         git("reset", "--quiet", "--soft", tip)
-        workplace.switch_to(base, head=tip, base=tip)
+        switches.switch_to(workplace, base, head=tip, base=tip)
     for commit in (base, work.saved or tip):
         conflicts = [] if git.contains(workplace.record.saved or tip, commit) else merging.merge(workplace, commit)
         git("reset", "--quiet", "--soft", tip)

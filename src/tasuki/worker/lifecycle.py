@@ -17,7 +17,7 @@ from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Kind
 from tasuki.domain.text import clip, one_line
 from tasuki.host import environment, tree
-from tasuki.tools import leaks, merging
+from tasuki.tools import leaks, merging, switches, users_files
 from tasuki.tools.merging import Conflict
 from tasuki.tools.workplace import Workplace
 from tasuki.worker import actions, checks, driving, setting
@@ -146,13 +146,13 @@ class _Course:
         if here.job.task.by_agent and here.job.edits:
             self.files_before = self._files()
         if here.job.edits:
-            here.workplace.back_up_untracked_files()
+            users_files.back_up(here.workplace)
         self.started = True
         return driving.drive(here)
 
     def _save(self, ending: Ending) -> Ending:
         workplace, orders = self.here.workplace, self.here.job.task.orders
-        workplace.recover_checkout()
+        switches.recover_checkout(workplace)
         workplace.drop_stale_locks()
         gone = workplace.record.repo and workplace.record.made and not workplace.in_git
         if gone and self.here.run.runner and ending.outcome in _WORKED:
