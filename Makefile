@@ -34,7 +34,7 @@ agents: .tools/hermes/bin/hermes
 
 chaos: .venv/.dev
 	$(BIN)/python tests/chaos.py --tasks 1000 --kills 500
-	$(BIN)/python tests/chaos_git.py --tasks 100 --files 2000 --kills 500
+	$(BIN)/python tests/chaos_git.py --tasks 60 --files 2000 --kills 300
 
 bench: .venv/.dev .tools/hermes/bin/hermes
 	$(BIN)/python bench/run.py

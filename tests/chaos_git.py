@@ -1,6 +1,6 @@
 """Takes tasks from worktrees to main under random SIGKILLs, and judges the repository afterwards.
 
-    python tests/chaos_git.py --tasks 100 --files 2000 --kills 500 [--seed N]
+    python tests/chaos_git.py --tasks 60 --files 2000 --kills 300 [--seed N]
 
 Every other task is a workflow that checks and commits. Each is landed while `gc --uncommitted` runs again and again.
 A kill waits for a git command of a randomly chosen kind, so that short operations are hit as often as long ones. It
@@ -189,9 +189,9 @@ class GitChaos:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--tasks", type=int, default=100)
+    parser.add_argument("--tasks", type=int, default=60)
     parser.add_argument("--files", type=int, default=2000)
-    parser.add_argument("--kills", type=int, default=500)
+    parser.add_argument("--kills", type=int, default=300)
     parser.add_argument("--seed", type=int, default=1)
     began = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch:

@@ -105,7 +105,9 @@ def _common_folder(repo: Git) -> Path:
 def _unregister(common: Path, worktree: Path) -> None:
     """Delete git's record of a worktree. `git worktree remove` fails on one that is only half there."""
     for record in (common / "worktrees").glob(f"{worktree.name}*"):
-        pointer = record / "gitdir"
-        target = pointer.read_text("utf-8", errors="surrogateescape").strip() if pointer.exists() else ""
+        try:
+            target = (record / "gitdir").read_text("utf-8", errors="surrogateescape").strip()
+        except FileNotFoundError:
+            target = ""
         if not target or (record / target).resolve() == (worktree / ".git").resolve():
-            shutil.rmtree(record)
+            shutil.rmtree(record, ignore_errors=True)  # The git of a killed worker may be deleting it too.
