@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from typing import Any
 
 from tasuki.domain.errors import Invalid
@@ -24,6 +23,8 @@ _TOML_STRING_OR_COMMENT = re.compile(
 
 def parse_toml(text: str) -> dict[str, Any]:
     """Return the table that a TOML text holds."""
+    import tomllib  # Most workers read no TOML, and each would pay for this import.
+
     _check_toml_size(text)
     try:
         return tomllib.loads(text)

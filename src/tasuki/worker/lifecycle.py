@@ -20,7 +20,7 @@ from tasuki.host import environment, tree
 from tasuki.tools import leaks, merging, switches, users_files
 from tasuki.tools.merging import Conflict
 from tasuki.tools.workplace import Workplace
-from tasuki.worker import actions, checks, driving, setting
+from tasuki.worker import checks, driving, setting
 from tasuki.worker.journal import Journal
 from tasuki.worker.setting import Setting
 from tasuki.worker.supervisor import Stopped, Supervisor
@@ -126,6 +126,8 @@ class _Course:
 
             return landing.land(here, orders.lands)
         if orders.reports:
+            from tasuki.worker import actions
+
             return actions.report_back(here)
         if orders.mends:
             here.workplace.open()
@@ -135,8 +137,11 @@ class _Course:
             return Ending(Outcome.COMPLETED, "Its subtasks are done.", report=_joined(here))
         if orders.suite:
             return checks.run_suite(here, orders.suite)
-        if orders.action and (settled := actions.before(here, orders.action)):
-            return settled
+        if orders.action:
+            from tasuki.worker import actions
+
+            if settled := actions.before(here, orders.action):
+                return settled
         if (
             here.job.edits
             and not here.workplace.record.set_up
@@ -186,7 +191,11 @@ class _Course:
                 return replace(verdict, outcome=Outcome.CHECK_FAILED, error=left)
             if orders.checks and (failure := checks.run_own(here, orders.checks)):
                 return replace(verdict, outcome=failure.outcome, error=failure.error)
-            return actions.perform(here, orders.action, verdict) if orders.action else verdict
+            if not orders.action:
+                return verdict
+            from tasuki.worker import actions
+
+            return actions.perform(here, orders.action, verdict)
 
     def _save_files(self, ending: Ending) -> Ending:
         self.here.workplace.save()
