@@ -33,7 +33,8 @@ def questions_asked(board):
 
 def test_tasks_that_are_retried_together_run_in_order(tasuki, board, chain, gateway):
     until(lambda: board.task(1).status is Status.DONE)
-    assert gateway("POST", "/api/bulk/retry", {"ids": [1, 2, 3]}).status == 200
+    reply = gateway("POST", "/api/bulk/retry", {"ids": [1, 2, 3, 3]})
+    assert [task["id"] for task in reply.json["tasks"]] == [1, 2, 3]
     until(lambda: board.task(1).status is Status.DONE)
     assert [task["id"] for task in tasuki.json("retry", 1, 2, 3)] == [1, 2, 3]
     until(lambda: board.task(1).status is Status.DONE)

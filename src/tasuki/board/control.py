@@ -109,7 +109,7 @@ def retry_many(tx: Transaction, wanted: Filter) -> list[int]:
 def in_running_order(tx: Transaction, ids: Sequence[int]) -> list[int]:
     """Sort tasks so that each comes after all that it waits for, directly or through other tasks."""
     graph: dict[int, list[int]] = {}
-    unvisited = [tx.task(task).id for task in sorted(ids, reverse=True)]
+    unvisited = [tx.task(task).id for task in sorted(set(ids), reverse=True)]
     while unvisited:
         task = unvisited.pop()
         if task not in graph:

@@ -53,7 +53,7 @@ def edit(board: Board, drafter: Drafter, task: int, **changes: Any) -> None:
 
 def assign(board: Board, drafter: Drafter, ids: Sequence[int], profile: str) -> None:
     """Give all the tasks to a profile, or none of them. Each gets the profile of its own repository."""
-    jobs = [board.job(task) for task in ids]
+    jobs = [board.job(task) for task in dict.fromkeys(ids)]
     board.bulk_assign({job.task.id: drafter.catalog_of(job.origin.repo).profile(profile) for job in jobs})
     for job in jobs:
         _tell_if_model_dropped(board, drafter, job.task)

@@ -46,4 +46,5 @@ def assign_tasks(visit: Here, body: bodies.BulkAssign) -> Any:
 
 
 def _result(visit: Visit, selection: bodies.Selection) -> dict[str, Any]:
-    return {"tasks": visit.board.outlines(selection.ids), "notices": visit.drafter.notices}
+    each_once = list(dict.fromkeys(selection.ids))
+    return {"tasks": visit.board.outlines(each_once), "notices": visit.drafter.notices}
