@@ -33,15 +33,15 @@ agents: .tools/hermes/bin/hermes
 	.tools/hermes/bin/pip install --quiet --disable-pip-version-check hermes-agent==0.19.0
 
 chaos: .venv/.dev
-	$(BIN)/python tests/chaos.py --tasks 1000 --kills 500
-	$(BIN)/python tests/chaos_git.py --tasks 60 --files 2000 --kills 300
+	PYTHONPATH=tests $(BIN)/python -m support.chaos --tasks 1000 --kills 500
+	PYTHONPATH=tests $(BIN)/python -m support.chaos_git --tasks 60 --files 2000 --kills 300
 
 bench: .venv/.dev .tools/hermes/bin/hermes
 	$(BIN)/python bench/run.py
 	$(BIN)/python bench/postgres.py
 
 docs: .venv/.dev
-	$(BIN)/python tests/command_reference.py > docs/commands.md
+	PYTHONPATH=tests $(BIN)/python -m support.command_reference > docs/commands.md
 
 # Pins every dependency at its latest version.
 lock:

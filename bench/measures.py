@@ -11,9 +11,10 @@ from itertools import pairwise
 from statistics import median
 
 import psutil
-from browser import Gateway, chromium
-from harness import until
 from sides import Hermes, Tasuki, timed
+from support.browser import chromium
+from support.gateway import Gateway
+from support.waiting import wait_until
 
 from tasuki.board.runs import new_token
 from tasuki.domain.runs import Ending
@@ -78,10 +79,10 @@ def chain(board, steps, command):
 
 def kill(board):
     task = board.add(Draft("sleep", orders=Orders(command="echo up; sleep 600", attempts=1)))
-    [run] = until(lambda: [run for run in board.timeline(task)[0][1] if run.activity])
+    [run] = wait_until(lambda: [run for run in board.timeline(task)[0][1] if run.activity])
     killed = board.now()
     os.kill(run.pid, signal.SIGKILL)
-    return (until(lambda: board.run(run.id).ended_at) - killed) / 1000
+    return (wait_until(lambda: board.run(run.id).ended_at) - killed) / 1000
 
 
 def dispatch(new):
@@ -115,7 +116,7 @@ def at_rest(new):
     tasuki = Tasuki(new())
     with tasuki.dispatching() as ours, Hermes(new()).dispatching("default") as theirs:
         tasuki.add("t", "--run", "sleep 2")
-        worker = psutil.Process(tasuki.worker(1))
+        worker = psutil.Process(tasuki.worker_pid(1))
         time.sleep(1)
         yield "memory of a command's worker (MB)", worker.memory_info().rss / 1e6, None
         time.sleep(2)
@@ -136,10 +137,10 @@ def crowd(new):
 
     yield "add, idle (s)", adding(), None
     with tasuki.dispatching("--jobs", 100):
-        until(lambda: sum(bool(run.pid) for run in tasuki.board.live_runs()) == 100)
+        wait_until(lambda: sum(bool(run.pid) for run in tasuki.board.live_runs()) == 100)
         time.sleep(5)
         yield "add, beside 100 sleeping runs (s)", adding(), None
-        until(lambda: not tasuki.board.live_runs(), 300)
+        wait_until(lambda: not tasuki.board.live_runs(), 300)
     stats = tasuki.board.stats()
     yield "of those runs, not completed", stats["runs"] - stats["outcomes"]["completed"], None
 
@@ -190,7 +191,7 @@ def fleet(new):
     tasuki(
         "add", "Check {account}", "--each=accounts.csv", "--workspace=dir:out/{account}", "--run=echo {account} > seen"
     )
-    yield "a fleet of 1,000 commands, four at a time (s)", timed(tasuki.drain), None
+    yield "a fleet of 1,000 commands, four at a time (s)", timed(tasuki.dispatch_until_idle), None
     assert sum(path.read_text() == f"{path.parent.name}\n" for path in tasuki.folder.glob("out/*/seen")) == 1000
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import ROOT
+from support.paths import ROOT
 
 
 def draw(figures):

@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from cluster import Postgres
+from support.postgres import Postgres
 
 from tasuki.board import Board
 from tasuki.board.runs import Progress

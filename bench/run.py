@@ -11,7 +11,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from measures import ALL
 from plot import draw
-from stand_ins import loopback_only
+from support.network import loopback_only
 
 print("| Measure | Tasuki | Hermes | Times better |\n|---|---|---|---|")
 for name in sys.argv[1:] or ALL:

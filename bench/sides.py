@@ -7,7 +7,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
-from harness import ROOT, Machine, write
+from support.files import write
+from support.machine import Machine
+from support.paths import ROOT
 
 from tasuki.board import Board
 from tasuki.board.arrivals import Attempt, Happening, Past

@@ -11,8 +11,10 @@ from pathlib import Path
 import pexpect
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from browser import chromium
-from harness import BIN, ROOT, Machine, until
+from support.browser import chromium
+from support.machine import Machine
+from support.paths import BIN, ROOT
+from support.waiting import wait_until
 
 VIEWS = {
     "board": "/",
@@ -41,7 +43,7 @@ def demo(tasuki):
         terminal.expect("\n> ", 60)
         terminal.sendline(choice)
     terminal.expect(r"(http://\S+)/(\?token=\w+)")
-    until(lambda: len(tasuki.json("inbox", "--board=demo")) == 3)
+    wait_until(lambda: len(tasuki.json("inbox", "--board=demo")) == 3)
     return terminal
 
 

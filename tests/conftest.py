@@ -1,22 +1,18 @@
 import signal
 
-import agents
 import pytest
-from browser import Gateway
-from cluster import Postgres
-from github import GitHub
-from harness import Machine, need
-from models import Model
-from stand_ins import loopback_only
+from support import real_agents
+from support.gateway import Gateway
+from support.github_server import GitHub
+from support.machine import Machine
+from support.network import loopback_only
+from support.postgres import Postgres
+from support.requirements import require_program
+from support.scripted_model import Model
+from support.worktree_tasks import CHECKS
 
 from tasuki.board import Board
 from tasuki.host.folders import BoardFolder
-
-CHECKS = """
-[checks]
-test = "sh test.sh"
-lint = "sh lint.sh"
-"""
 
 
 def pytest_addoption(parser):
@@ -85,7 +81,7 @@ def offline():
 def model(offline, tasuki):
     """A scripted model, and the real, pinned Claude Code with a dummy key. `model.serve(NAME)` adds another agent."""
     with Model() as model:
-        model.serve = lambda name: agents.set_up(name, tasuki, model.url)
+        model.serve = lambda name: real_agents.set_up(name, tasuki, model.url)
         model.serve("claude")
         yield model
 
@@ -111,7 +107,7 @@ def project(tasuki):
 @pytest.fixture
 def github(offline, tasuki):
     """The real gh, logged in to a stand-in. `github.host(repo)` gives a repository its remote."""
-    tasuki.link(need("gh"))
+    tasuki.add_to_path(require_program("gh"))
     with GitHub() as github:
         github.bare = tasuki.folder / "remote.git"
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import apsw.shell
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-from harness import Machine, write
+from support.files import write
+from support.machine import Machine
 
 with tempfile.TemporaryDirectory() as folder:
     tasuki = Machine(Path(folder))
@@ -31,7 +32,7 @@ with tempfile.TemporaryDirectory() as folder:
     tasuki.add("Later", "--to", "planner", "--at", "2099-01-01")
     tasuki("comment", 1, "A comment.")
     tasuki("run", "two", "A workflow")
-    tasuki.drain()
+    tasuki.dispatch_until_idle()
     db = apsw.Connection(str(tasuki.home / "boards/default/board.db"))
     db.execute("UPDATE runs SET host = 'host'")
     for private in (folder, str(Path(__file__).parent.parent.parent)):

@@ -1,0 +1,294 @@
+"""Random sequences of the board's verbs, against a model that is simple enough to be plainly right."""
+
+import tempfile
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+from support.boards import own_hosts
+
+from tasuki.board import Board
+from tasuki.board.runs import new_token
+from tasuki.domain.errors import Refused, RunEnded
+from tasuki.domain.limits import Limits
+from tasuki.domain.runs import Ending
+from tasuki.domain.states import Outcome
+from tasuki.domain.tasks import Draft, Orders
+from tasuki.host.folders import BoardFolder
+from tasuki.store.listings import Filter
+from tasuki.workflows.definition import parse
+from tasuki.workflows.plans import Plan
+
+ATTEMPTS, ROUNDS = 2, 1
+WORKFLOW = parse(
+    "review",
+    {
+        "steps": {
+            "write": {"run": "true"},
+            "review": {"run": "true", "after": ["write"], "rework": "write"},
+            "ship": {"run": "true", "after": ["review"], "start": "manual"},
+        }
+    },
+)
+ENDINGS = [Outcome.COMPLETED] * 4 + [Outcome.CRASHED, Outcome.FAILED, Outcome.BLOCKED, Outcome.UNREPORTED]
+_BOARDS = count()
+pick = st.integers(0, 1000)
+
+
+@dataclass
+class Item:
+    phase: str = "waiting"  # or running, asking, done, cancelled
+    asks: str | None = None
+    after: set = field(default_factory=set)
+    priority: int = 0
+    failures: int = 0
+    backing_off: bool = False
+    held: bool = False
+    root: int | None = None
+    run: int | None = None  # still live, perhaps being stopped
+
+
+class Machine(RuleBasedStateMachine):
+    def __init__(self, url):
+        super().__init__()
+        self.scratch = tempfile.TemporaryDirectory()
+        limits = Limits(attempts=ATTEMPTS, rework_rounds=ROUNDS)
+        self.board = Board(BoardFolder(Path(self.scratch.name), f"model{next(_BOARDS)}", url), limits, create=bool(url))
+        self.now, self.own = self.board.now(), own_hosts(self.board)
+        self.board._db.now = lambda: self.now
+        self.items, self.rounds_left, self.stopping, self.ended_runs = {}, {}, set(), []
+
+    def teardown(self):
+        self.board.close()
+        self.scratch.cleanup()
+
+    # The model
+
+    def status(self, task):
+        item = self.items[task]
+        if item.phase == "asking":
+            return "review" if item.asks == "approval" else "blocked"
+        if item.phase != "waiting":
+            return item.phase
+        before = {self.items[other].phase for other in item.after}
+        if "cancelled" in before:
+            return "blocked"
+        return "todo" if item.held or item.backing_off or before - {"done"} else "ready"
+
+    def reaches(self, task, goal):
+        return task == goal or any(self.reaches(other, goal) for other in self.items[task].after)
+
+    def put(self, task, phase, asks=None):
+        item = self.items[task]
+        item.phase, item.asks, item.backing_off = phase, asks, False
+        if item.run:
+            self.stopping.add(item.run)
+
+    def reopen(self, task):
+        self.put(task, "waiting")
+        self.items[task].failures = 0
+
+    def rework(self, root):
+        for step in (root + 1, root + 2, root + 3):
+            self.reopen(step)
+        self.items[root + 3].held = True
+
+    def choose(self, number, wanted=lambda item: True):
+        found = [task for task, item in self.items.items() if wanted(item)]
+        return found[number % len(found)] if found else None
+
+    # The verbs
+
+    @initialize()
+    def begin(self):
+        self.add_workflow()
+
+    @rule(after=st.lists(pick, max_size=2), priority=st.integers(0, 1))
+    def add(self, after, priority):
+        after = {self.choose(number) for number in after}
+        task = self.board.add(Draft("t", orders=Orders(command="true"), after=tuple(after), priority=priority))
+        self.items[task] = Item(after=after, priority=priority)
+
+    @precondition(lambda self: len(self.rounds_left) < 2)
+    @rule()
+    def add_workflow(self):
+        root = self.board.add_plan(Plan(Draft("w"), WORKFLOW))
+        self.rounds_left[root] = ROUNDS
+        self.items[root + 1] = Item(root=root)
+        self.items[root + 2] = Item(root=root, after={root + 1})
+        self.items[root + 3] = Item(root=root, after={root + 2}, held=True)
+
+    @rule(one=pick, other=pick)
+    def link(self, one, other):
+        task, dependency = self.choose(one), self.choose(other)
+        item = self.items[task]
+        refused = item.root or item.phase in ("running", "done") or self.reaches(dependency, task)
+        with pytest.raises(Refused) if refused else nullcontext():
+            self.board.link(task, dependency)
+            item.after.add(dependency)
+
+    @rule(one=pick)
+    def unlink(self, one):
+        if task := self.choose(one, lambda item: item.after and not item.root):
+            self.board.unlink(task, dependency := min(self.items[task].after))
+            self.items[task].after.remove(dependency)
+
+    @rule()
+    def claim(self):
+        dying = {item.root or task for task, item in self.items.items() if item.run in self.stopping}
+        ready, first = [task for task in self.items if self.status(task) == "ready"], None
+        for task in sorted(ready, key=lambda task: (-self.items[task].priority, task)):
+            if self.rounds_left.get(self.items[task].root, 0) < 0:  # a cap is asked about when the task's turn comes
+                self.put(task, "asking", "cap")
+            elif (self.items[task].root or task) not in dying:
+                first = task
+                break
+        run = self.board.claim_next(new_token(), 100, self.own)
+        assert (run and run.task) == first
+        if run:
+            self.put(run.task, "running")
+            self.items[run.task].run = run.id
+
+    @rule(one=pick, outcome=st.sampled_from(ENDINGS), objects=st.booleans())
+    def end(self, one, outcome, objects):
+        if not (task := self.choose(one, lambda item: item.run)):
+            return
+        item = self.items[task]
+        if objects and item.root == task - 2:
+            outcome = Outcome.CHANGES_REQUESTED
+        run, item.run = item.run, None
+        self.board.end(run, Ending(outcome, "summary", error="error"))
+        self.ended_runs.append(run)
+        if run in self.stopping:
+            assert self.board.run(run).outcome == "cancelled"
+        elif outcome is Outcome.COMPLETED:
+            item.phase, item.failures = "done", 0
+        elif outcome is Outcome.CHANGES_REQUESTED:
+            self.rounds_left[item.root] -= 1
+            self.rework(item.root)
+        elif outcome is Outcome.CRASHED and item.failures + 1 < ATTEMPTS:
+            item.phase, item.failures, item.backing_off = "waiting", item.failures + 1, True
+        else:
+            self.put(task, "asking", {Outcome.BLOCKED: "input", Outcome.UNREPORTED: "approval"}.get(outcome, "failed"))
+
+    @rule(one=pick, outcome=st.sampled_from(ENDINGS), objects=st.booleans())
+    def work(self, one, outcome, objects):
+        """Both at once, so that short sequences get far."""
+        self.claim()
+        self.end(one, outcome, objects)
+
+    @precondition(lambda self: self.ended_runs)
+    @rule(one=pick)
+    def write_late(self, one):
+        run = self.ended_runs[one % len(self.ended_runs)]
+        for write in (self.board.propose, self.board.end, self.board.hand_in):
+            with pytest.raises(RunEnded):
+                write(run, Ending(Outcome.COMPLETED, "late"))
+
+    @rule()
+    def let_time_pass(self):
+        self.now += 61_000
+        assert self.board.claim_next(new_token(), jobs=0) is None
+        for item in self.items.values():
+            item.backing_off = False
+
+    @rule(one=pick)
+    def cancel(self, one):
+        task = self.choose(one, lambda item: not item.root or one % 4 == 0)
+        if not task:
+            return
+        root = self.items[task].root
+        with pytest.raises(Refused) if self.items[task].phase == "done" else nullcontext():
+            self.board.cancel(task)
+            for member in (root + 1, root + 2, root + 3) if root else [task]:
+                if self.items[member].phase != "done":
+                    self.put(member, "cancelled")
+
+    @rule(one=pick)
+    def retry(self, one):
+        if task := self.choose(one, lambda item: not item.root):
+            with pytest.raises(Refused) if self.items[task].phase == "running" else nullcontext():
+                self.board.retry(task)
+                self.reopen(task)
+
+    @rule(one=pick)
+    def redo_a_workflow(self, one):
+        task = self.choose(one, lambda item: item.root and item.phase == "done" and not item.after)
+        if task:
+            self.board.retry(task)
+            self.rework(self.items[task].root)
+
+    @rule(one=pick)
+    def answer(self, one):
+        if not (task := self.choose(one, lambda item: item.asks)):
+            return
+        item = self.items[task]
+        choice = {"input": "yes", "approval": "changes", "failed": "retry", "cap": "raise"}[item.asks]
+        self.board.answer(task, choice, "a note")
+        if item.asks == "cap":
+            self.rounds_left[item.root] += ROUNDS
+        self.reopen(task)
+
+    @rule(one=pick)
+    def go_on_without_a_cancelled_dependency(self, one):
+        lacking = [
+            task for task, item in self.items.items() if item.phase == "waiting" and self.status(task) == "blocked"
+        ]
+        if lacking:
+            item = self.items[task := lacking[one % len(lacking)]]
+            self.board.answer(task, "continue")
+            item.after = {other for other in item.after if self.items[other].phase != "cancelled"}
+
+    @rule(one=pick, changes=st.booleans())
+    def answer_a_pause(self, one, changes):
+        ship = self.choose(one, lambda item: item.held and item.phase == "waiting")
+        if ship and self.items[ship - 1].phase == "done":
+            self.board.answer(ship - 3, "changes" if changes else "ship", "a note")
+            self.items[ship].held = False
+            if changes:
+                self.rework(ship - 3)
+
+    # What must always hold
+
+    @invariant()
+    def the_board_agrees_with_the_model(self):
+        for task in self.items:
+            if self.status(task) == "blocked":  # a question ends a back-off
+                self.items[task].backing_off = False
+        tasks = {task["id"]: task for task in self.board.listing(Filter(), None)[0]}
+        assert {task: tasks[task]["status"] for task in self.items} == {task: self.status(task) for task in self.items}
+        assert {run.id for run in self.board.outlook().live} == {item.run for item in self.items.values() if item.run}
+        for root in self.rounds_left:
+            steps = [self.status(step) for step in (root + 1, root + 2, root + 3)]
+            paused = steps == ["done", "done", "todo"] and self.items[root + 3].held
+            assert tasks[root]["status"] == ("review" if paused else next((s for s in steps if s != "done"), "done"))
+        for task in tasks.values():
+            assert bool(task["waiting"]) == (task["status"] not in ("done", "cancelled"))
+            assert bool(task["question"]) == (task["status"] in ("blocked", "review"))
+
+    @invariant()
+    def the_events_tell_the_same_story(self):
+        told = {}
+        for event in self.board.events(None, limit=10**6):
+            if event["kind"] == "status":
+                assert event["data"]["was"] == told.get(event["task"], "todo")
+                told[event["task"]] = event["data"]["status"]
+        assert all(told.get(task, "todo") == self.status(task) for task in self.items)
+
+
+def test_the_board_follows_the_model(database):
+    fixed = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+    sized = settings(fixed, max_examples=25 if database else 200, stateful_step_count=60)
+    run_state_machine_as_test(lambda: Machine(database), settings=sized)

@@ -1,0 +1,172 @@
+"""Tasuki from inside the agent that a person talks to: `tasuki install` and `tasuki mcp`."""
+
+import json
+import subprocess
+import tomllib
+
+import pytest
+from support.files import write
+from support.paths import BIN
+from support.scripted_model import Move, board
+
+VERBS = {"orchestrate", "add", "list", "show", "comment", "inbox", "answer", "start", "wait"}
+
+
+class Client:
+    def __init__(self, tasuki):
+        self.server = tasuki.start("mcp", stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
+        about = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+        self.request("initialize", about)
+        print(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}), file=self.server.stdin, flush=True)
+
+    def request(self, method, params):
+        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        print(json.dumps(message), file=self.server.stdin, flush=True)
+        return json.loads(self.server.stdout.readline())["result"]
+
+    def __call__(self, tool, **arguments):
+        result = self.request("tools/call", {"name": tool, "arguments": arguments})
+        text = result["content"][0]["text"]
+        return text if result["isError"] else json.loads(text)
+
+
+def test_the_main_job_through_the_persons_verbs(tasuki, project):
+    tasuki.role("implementer", "if grep -q FAILED; then echo new; else echo broken; fi > app.txt; echo Changed it.")
+    call = Client(tasuki)
+    assert {tool["name"] for tool in call.request("tools/list", {})["tools"]} == VERBS
+
+    paused = call("orchestrate", goal="--auto 新しくする", body="背景")
+    assert (paused["title"], paused["questions"][0]["kind"]) == ("--auto 新しくする", "paused")
+    reports = {result["step"]: result["report"] for result in paused["results"]}
+    assert reports == {"plan": "1. Change app.txt", "explore": "", "implement": "Changed it."}
+    assert "app.txt | 2" in paused["changes"]
+    assert call("wait", id=1, timeout=0)["results"] == [], "each result is relayed once"
+
+    red = call("start", step="テスト実行して")
+    assert "test_app FAILED" in red["questions"][0]["text"]
+    assert [task["id"] for task in call("inbox")["tasks"]] == [red["questions"][0]["task"]]
+    assert "Unknown choice" in call("answer", id=1, choice="perhaps")
+    assert call("answer", id=1, choice="fix")["questions"][0]["kind"] == "paused"
+    assert call("start", step="commit", id=1)["results"][-1]["metadata"]["subject"] == "feat: change the app"
+    assert call("show", id=1)["body"] == "背景"
+    assert tasuki.git("status", "--porcelain") == ""
+
+
+def test_a_wait_has_a_time_limit_and_no_verb_sets_a_command(tasuki, project):
+    tasuki.role("sleeper", "sleep 600")
+    call = Client(tasuki)
+    assert "Unknown key 'run'" in call("add", title="t", run="rm -r ~")
+    assert "no task #9" in call("wait", id=9)
+    task = call("add", title="@sleeper nap")["id"]
+    waited = call("wait", id=task, timeout=1)
+    assert (waited["title"], waited["questions"]) == ("nap", [])
+    assert "call wait" in waited["next"]
+    assert [found["assignee"] for found in call("list")["tasks"]] == ["sleeper"]
+
+    (project / "app.txt").write_text("mine\n")
+    assert "app.txt" in (refusal := call("start", step="commit"))
+    assert "pass confirmed" in refusal
+    assert call("start", step="commit", confirmed=True)["status"] == "done"
+
+
+def test_a_run_that_clears_its_variables_still_gets_none_of_the_persons_verbs(tasuki):
+    cleared = f"env -i TASUKI_HOME={tasuki.home} {BIN}/tasuki"
+    task = tasuki.add("t", "--run", f"{cleared} mcp < /dev/null; {cleared} add more --run true; true")
+    assert tasuki.json("wait", task)["runs"][0]["report"].count("that is for people") == 2
+
+
+def chat(tasuki, agent, words):
+    argv = {
+        "claude": ["--print", "--allowedTools", "mcp__tasuki", "--", words],
+        "codex": [
+            "exec",
+            "-c",
+            'mcp_servers.tasuki.default_tools_approval_mode="approve"',
+            "-c",
+            "mcp_servers.tasuki.required=true",
+            words,
+        ],
+        "gemini": ["--skip-trust", "--allowed-mcp-server-names=tasuki", "--yolo", "--prompt", words],
+    }[agent]
+    options = {"cwd": tasuki.cwd, "env": tasuki.env, "stdin": subprocess.DEVNULL, "timeout": 200}
+    done = subprocess.run([tasuki.bin / agent, *argv], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
+def test_once_installed_the_real_agent_has_the_skill_and_starts_a_workflow_whose_runs_lack_its_verbs(
+    tasuki, model, project, agent
+):
+    model.serve(agent)
+    tasuki.profile("planner", runner=agent, access="read-only")
+    tasuki("install", agent)
+    model.script("chat", board("orchestrate", goal="新しくする", timeout=150), Move(text="計画はこちら。"))
+    model.script("planner", board("complete", summary="A plan.", report="1. 手順はひとつ"))
+
+    said = chat(tasuki, agent, "$orchestrate 新しくする" if agent == "codex" else "/orchestrate 新しくする")
+
+    first, second = model.asked["chat"]
+    offered = json.dumps(first.body, ensure_ascii=False)
+    assert "「テスト実行して」" in offered
+    assert "Never choose for the person" in offered or agent == "gemini"  # which loads it on demand
+    assert "1. 手順はひとつ" in second.text
+    assert "計画はこちら。" in said
+    assert tasuki.show(1)["question"]["kind"] == "paused"
+    assert model.asked["planner"][0].board_tools & VERBS == {"list", "show", "comment"}
+
+
+OWN = {
+    "claude": (".claude.json", '{"mine": "私の設定", "mcpServers": {"mine": {"type": "stdio", "command": "true"}}}'),
+    "codex": (
+        ".codex/config.toml",
+        '# 私の設定\nmcp_servers.mine.command = "true"\nmodel = "mine"  # best\n\n[tui]\nx = 1\n',
+    ),
+    "gemini": (
+        ".gemini/settings.json",
+        '{\n  // 私の設定\n  "mcpServers": {"mine": {"env": {"A": "$GEMINI_API_KEY"}}}\n}\n',
+    ),
+}
+
+
+@pytest.mark.parametrize("agent", OWN)
+def test_installing_is_repeatable_keeps_other_settings_and_can_be_undone(tasuki, model, agent):
+    model.serve(agent)
+    name, text = OWN[agent]
+    write(home := tasuki.folder / "home", {name: text})
+    path = home / (".gemini/extensions/tasuki/gemini-extension.json" if agent == "gemini" else name)
+
+    def entry():
+        now = path.read_text()
+        return (tomllib.loads(now)["mcp_servers"] if agent == "codex" else json.loads(now)["mcpServers"])["tasuki"]
+
+    tasuki("install", agent)
+    once = entry()
+    assert once["args"][-3:] == ["-m", "tasuki", "mcp"]
+    assert "dummy" not in str(once)
+    path.write_text(path.read_text().replace("TASUKI_HOME", "MY_OWN").replace(once["command"], "/moved/python"))
+    tasuki("install", agent)
+    assert entry() == once | {"env": once["env"] | {"MY_OWN": str(tasuki.home)}}
+
+    assert len(tasuki.json("install", agent, "--undo")["changed"]) == 2
+    left = (home / name).read_text()
+    assert json.loads(text).items() <= json.loads(left).items() if agent == "claude" else left == text
+    assert not list(home.glob(f".{agent}/*/orchestrate")) + list(home.glob(".gemini/extensions/*"))
+    assert tasuki.json("install", agent, "--undo")["changed"] == []
+
+
+def test_installing_spares_what_is_the_users_own_and_admits_a_failure(tasuki):
+    home, later = tasuki.folder / "home", "\n# My note\n[profiles.work]\nmodel = 'x'\n"
+    write(home, {".codex/skills/orchestrate/SKILL.md": "Mine.", ".claude.json": '{"mcpServers": {"tasuki": {"a": 1}}}'})
+    assert "is your own" in tasuki("install", "codex").stdout
+    (settings := home / ".codex/config.toml").write_text(settings.read_text() + later)
+    tasuki("install", "codex", "--undo")
+    assert (settings.read_text().strip(), (home / ".codex/skills/orchestrate/SKILL.md").read_text()) == (
+        later.strip(),
+        "Mine.",
+    )
+    for text, said in (("= =", "not valid TOML"), ("mcp_servers = {a = {command = 'x'}}", "left as it is")):
+        settings.write_text(text)
+        assert said in tasuki.refused("install", "codex")
+        assert settings.read_text() == text
+    assert "this test gave no agent" in tasuki.refused("install", "claude", "--undo")

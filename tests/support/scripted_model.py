@@ -1,0 +1,277 @@
+"""A scripted model that speaks each vendor's API. It decides nothing: a test gives it its moves."""
+
+import json
+import os
+import re
+from dataclasses import dataclass, field
+
+from support.http_server import Server
+
+OUTPUT_TOKENS = 50
+
+
+@dataclass
+class Move:
+    """What the model does next: calls a tool, says something, fails, or never answers."""
+
+    tool: str | None = None
+    arguments: dict = field(default_factory=dict)
+    text: str = "Done."
+    status: int = 200
+    error: dict = field(default_factory=dict)
+    headers: dict = field(default_factory=dict)
+    tokens: int = 1000
+    hangs: bool = False
+
+
+def use(tool, **arguments):
+    """By the agent's own name for the tool."""
+    return Move(tool, arguments)
+
+
+def board(tool, **arguments):
+    return lambda asked: asked.board(tool, arguments)
+
+
+def shell(command):
+    return lambda asked: asked.shell(command)
+
+
+def writing(path, text):
+    return lambda asked: asked.write(str(path), text)
+
+
+def reading(path):
+    return lambda asked: asked.read(str(path))
+
+
+def _strings(value):
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+@dataclass
+class Asked:
+    """One request. A subclass knows its API, and the tools of the agent that uses it."""
+
+    path: str
+    body: dict
+    conversation = "messages"
+
+    @property
+    def text(self):
+        return "\n".join(_strings(self.body[self.conversation]))
+
+    @property
+    def model(self):
+        return self.body["model"]
+
+    @property
+    def board_tools(self):
+        return {found[1] for name in self.tools if (found := re.search(r"tasuki_+(\w+)", name))}
+
+    def failure(self, move):
+        return {"error": {"message": move.text} | move.error}
+
+
+class Anthropic(Asked):
+    agent = "claude"
+
+    @property
+    def tools(self):
+        return {tool["name"] for tool in self.body.get("tools", [])} - {"DeferredToolPlaceholder"}
+
+    @property
+    def results(self):
+        blocks = [block for message in self.body["messages"] for block in message["content"]]
+        return [block for block in blocks if isinstance(block, dict) and block["type"] == "tool_result"]
+
+    def board(self, tool, arguments):
+        return Move(f"mcp__tasuki__{tool}", arguments)
+
+    def shell(self, command):
+        return use("Bash", command=command)
+
+    def write(self, path, text):
+        return use("Write", file_path=path, content=text)
+
+    def read(self, path):
+        return use("Read", file_path=path)
+
+    def failure(self, move):
+        kind = {401: "authentication_error", 429: "rate_limit_error"}.get(move.status, "api_error")
+        return {"type": "error", "error": {"type": kind, "message": move.text}}
+
+    def events(self, move, name):
+        usage = {"input_tokens": move.tokens, "output_tokens": 1}
+        opening = {"id": f"msg_{name}", "type": "message", "role": "assistant", "model": self.model, "content": []}
+        yield {"type": "message_start", "message": opening | {"usage": usage}}
+        if move.tool:
+            start = {"type": "tool_use", "id": f"toolu_{name}", "name": move.tool, "input": {}}
+            piece = {"type": "input_json_delta", "partial_json": json.dumps(move.arguments)}
+        else:
+            start, piece = {"type": "text", "text": ""}, {"type": "text_delta", "text": move.text}
+        yield {"type": "content_block_start", "index": 0, "content_block": start}
+        yield {"type": "content_block_delta", "index": 0, "delta": piece}
+        yield {"type": "content_block_stop", "index": 0}
+        reason = "tool_use" if move.tool else "end_turn"
+        yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": OUTPUT_TOKENS}}
+        yield {"type": "message_stop"}
+
+
+class Responses(Asked):
+    """Codex's models reach every tool from a script, so its tools are found in the description of `exec`."""
+
+    agent, conversation = "codex", "input"
+
+    @property
+    def tools(self):
+        return set(re.findall(r"### `(\w+)`", json.dumps(self.body)))
+
+    def board(self, tool, arguments):
+        return Move(f"mcp__tasuki__{tool}", arguments)
+
+    def shell(self, command):
+        """As a model does once the sandbox has stopped it."""
+        return use("exec_command", cmd=command, sandbox_permissions="require_escalated", justification="It is needed.")
+
+    def write(self, path, text):
+        added = "".join(f"+{line}\n" for line in text.splitlines())
+        return Move("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch")
+
+    def read(self, path):
+        return use("exec_command", cmd=f"cat {path}")
+
+    def events(self, move, name):
+        if move.tool:
+            script = f"text(await tools.{move.tool}({json.dumps(move.arguments)}))"
+            item = {
+                "type": "custom_tool_call",
+                "call_id": name,
+                "namespace": "functions",
+                "name": "exec",
+                "input": script,
+            }
+        else:
+            item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": move.text}]}
+        usage = {
+            "input_tokens": move.tokens,
+            "output_tokens": OUTPUT_TOKENS,
+            "total_tokens": move.tokens + OUTPUT_TOKENS,
+        }
+        yield {"type": "response.output_item.done", "item": item}
+        yield {"type": "response.completed", "response": {"id": name, "usage": usage}}
+
+
+class Gemini(Asked):
+    agent, conversation = "gemini", "contents"
+
+    @property
+    def model(self):
+        return re.search(r"models/([^:]+)", self.path)[1]
+
+    @property
+    def tools(self):
+        return {tool["name"] for group in self.body.get("tools", []) for tool in group.get("functionDeclarations", [])}
+
+    def board(self, tool, arguments):
+        return Move(f"mcp_tasuki_{tool}", arguments)
+
+    def shell(self, command):
+        return use("run_shell_command", command=command)
+
+    def write(self, path, text):
+        return use("write_file", file_path=path, content=text)
+
+    def read(self, path):
+        return use("read_file", file_path=path)
+
+    def failure(self, move):
+        return {"error": {"code": move.status, "message": move.text}}
+
+    def events(self, move, _name):
+        part = {"functionCall": {"name": move.tool, "args": move.arguments}} if move.tool else {"text": move.text}
+        counts = {"promptTokenCount": move.tokens, "candidatesTokenCount": OUTPUT_TOKENS}
+        yield {
+            "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+            "usageMetadata": counts | {"totalTokenCount": sum(counts.values())},
+        }
+
+
+class Chat(Asked):
+    agent = "opencode"
+
+    @property
+    def tools(self):
+        return {tool["function"]["name"] for tool in self.body.get("tools", [])}
+
+    def board(self, tool, arguments):
+        return Move(f"tasuki_{tool}", arguments)
+
+    def shell(self, command):
+        return use("bash", command=command, description="A step")
+
+    def write(self, path, text):
+        return use("write", filePath=path, content=text)
+
+    def read(self, path):
+        return use("read", filePath=path)
+
+    def events(self, move, name):
+        call = {"index": 0, "id": name, "function": {"name": move.tool, "arguments": json.dumps(move.arguments)}}
+        delta = {"tool_calls": [call]} if move.tool else {"content": move.text}
+        choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if move.tool else "stop"}
+        yield {
+            "id": name,
+            "choices": [choice],
+            "usage": {"prompt_tokens": move.tokens, "completion_tokens": OUTPUT_TOKENS},
+        }
+
+
+class Vertex(Anthropic):
+    @property
+    def model(self):
+        return re.search(r"models/([^:]+)", self.path)[1]
+
+
+_APIS = {"/messages": Anthropic, "/responses": Responses, "streamGenerateContent": Gemini, "/chat/completions": Chat}
+_APIS |= {":streamRawPredict": Vertex}
+
+
+class Model(Server):
+    """Each role plays its script, one move a request, and then says "Done.". A session with no role is "chat"."""
+
+    def __init__(self):
+        self.scripts = {}
+        self.asked = {}
+
+    def script(self, role, *moves):
+        self.scripts.setdefault(role, []).extend(moves)
+
+    def respond(self, path, body):
+        if "count_tokens" in path or "countTokens" in path:
+            return 200, {}, '{"input_tokens": 1, "totalTokens": 1}'
+        if path.endswith("/accounts/check"):  # Codex asks where a ChatGPT login's requests belong
+            account = {"id": "a", "workspace_backend_origin": self.url.replace("http:", "https:")}
+            return 200, {}, json.dumps({"accounts": [account | {"account_routing_override": "NO_CONSTRAINT"}]})
+        if not (api := next((api for mark, api in _APIS.items() if mark in path), None)):
+            return 404, {}, "{}"
+        asked, move = api(path, body), Move()
+        if asked.tools:
+            role = (asked.text.partition("## Your role: ")[2] or "chat").split()[0]
+            self.asked.setdefault(role, []).append(asked)
+            move = self.scripts[role].pop(0) if self.scripts.get(role) else move
+            while callable(move):
+                move = move(asked)
+        if move.hangs:
+            self.closing.wait()
+        if move.status != 200:
+            return move.status, move.headers, json.dumps(asked.failure(move))
+        stream = "".join(
+            f"event: {event.get('type')}\n" * ("type" in event) + f"data: {json.dumps(event)}\n\n"
+            for event in asked.events(move, os.urandom(8).hex())
+        )
+        return 200, {"Content-Type": "text/event-stream"}, stream

@@ -1,0 +1,52 @@
+"""Short ways to set up tasks that work in a repository, and to stop git in the middle of an operation."""
+
+from pathlib import Path
+
+from support.files import write
+
+CHECKS = """
+[checks]
+test = "sh test.sh"
+lint = "sh lint.sh"
+"""
+NO_CHECKS = {".tasuki/config.toml": '[checks]\ntest = "true"\n'}
+
+
+def finished(tasuki, script, *options):
+    task = tasuki.add("Work", "--repo", ".", "--run", script, *options)
+    tasuki("wait", task)
+    return task
+
+
+def folder_of(tasuki, task):
+    return Path(tasuki.show(task)["workspace"]["path"])
+
+
+def hook(repo, name, script):
+    write(repo, {f".git/hooks/{name}": f"#!/bin/sh\n{script}\n"})
+    (repo / ".git/hooks" / name).chmod(0o755)
+
+
+def files_in(tasuki, commit):
+    return set(tasuki.git("ls-tree", "-rz", "--name-only", commit).split("\0")[:-1])
+
+
+def files_under_any_ref(tasuki, repo=None):
+    """The names of all the files that `git push --mirror` would publish."""
+    lines = tasuki.git("rev-list", "--all", "--objects", cwd=repo).splitlines()
+    return {line.partition(" ")[2] for line in lines}
+
+
+def stall_once(tasuki, condition="true"):
+    """Return a file and a command. The first time that the condition holds, the command writes its pid and waits."""
+    reached = tasuki.folder / "reached"
+    return reached, f"if [ ! -e {reached} ] && {condition}; then echo $$ > {reached}; sleep 600; fi"
+
+
+def stall_while_writing(tasuki, name, folder):
+    """Use a filter to stop git when it is about to write this file in this folder. Return the file of `stall_once`."""
+    reached, stall = stall_once(tasuki, f'[ "$PWD" = "{folder}" ]')
+    write(tasuki.folder, {"smudge.sh": f"{stall}\ncat\n"})
+    write(tasuki.cwd, {".git/info/attributes": f"{name} filter=slow\n"})
+    tasuki.git("config", "filter.slow.smudge", f"sh {tasuki.folder}/smudge.sh")
+    return reached
