@@ -349,7 +349,7 @@ def list_surface(machine):
 
 def rewrite_record():
     """Replace the record with today's surface."""
-    from harness import Machine
+    from support.machine import Machine
 
     with tempfile.TemporaryDirectory() as folder:
         machine = Machine(Path(folder).resolve())
