@@ -1,7 +1,9 @@
 import signal
+import sys
 
 import pytest
 from support import real_agents
+from support.fork_server import ForkServer
 from support.gateway import Gateway
 from support.github_server import GitHub
 from support.machine import Machine
@@ -17,6 +19,7 @@ from tasuki.host.folders import BoardFolder
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="Put the boards on PostgreSQL, and test hosts and Ray.")
+    parser.addoption("--no-fork", action="store_true", help="Start each command in a new Python.")
 
 
 def pytest_configure(config):
@@ -47,9 +50,19 @@ def database(request):
     return request.getfixturevalue("postgres").new_database() if request.config.option.postgres else None
 
 
+@pytest.fixture(scope="session")
+def fork_server(pytestconfig):
+    """The server that starts commands quickly, or None if each must start a new interpreter."""
+    if pytestconfig.option.no_fork or pytestconfig.option.postgres or sys.platform != "linux":
+        yield None
+        return
+    with ForkServer() as server:
+        yield server
+
+
 @pytest.fixture
-def tasuki(tmp_path, database):
-    machine = Machine(tmp_path.resolve())
+def tasuki(tmp_path, database, fork_server):
+    machine = Machine(tmp_path.resolve(), fork_server)
     machine.env |= {"TASUKI_DATABASE_URL": database} if database else {}
     yield machine
     machine.shut_down()

@@ -7,16 +7,19 @@ from contextlib import suppress
 import psutil
 
 from support.files import write
+from support.fork_server import can_fork
 from support.paths import BIN
 from support.waiting import wait_until
 from tasuki.board import Board
 from tasuki.host.folders import BoardFolder
 
 AGENTS = ("claude", "codex", "gemini", "opencode")
+COMMAND_TIMEOUT = 240
 
 
 class Machine:
-    def __init__(self, folder):
+    def __init__(self, folder, fork_server=None):
+        self.fork_server = fork_server
         self.folder = self.cwd = folder
         self.home = folder / "tasuki"
         self.bin = folder / "bin"
@@ -35,19 +38,27 @@ class Machine:
         }
 
     def __call__(self, *args, status=0, stdin="", env=None):
-        done = subprocess.run(
-            [*self.program, *map(str, args)],
+        """Run `tasuki ARGS` to its end and check its exit status. `status=None` accepts any."""
+        done = self._run([str(arg) for arg in args], self.env | (env or {}), stdin)
+        assert "tasuki/__main__.py" not in done.stderr, f"it crashed:\n{done.stderr}"
+        if status is not None:
+            said = f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+            assert done.returncode == status, said
+        return done
+
+    def _run(self, args, env, stdin):
+        if self.fork_server and self.program == [BIN / "tasuki"] and can_fork(env):
+            return self.fork_server.run(args, self.cwd, env, stdin, COMMAND_TIMEOUT)
+        return subprocess.run(
+            [*self.program, *args],
             cwd=self.cwd,
-            env=self.env | (env or {}),
+            env=env,
             input=stdin,
             capture_output=True,
             encoding="utf-8",
-            timeout=240,
+            timeout=COMMAND_TIMEOUT,
             check=False,
         )
-        assert "tasuki/cli/main.py" not in done.stderr, f"it crashed:\n{done.stderr}"
-        assert status is None or done.returncode == status, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
-        return done
 
     def shell(self, lines, status=0):
         options = {"cwd": self.cwd, "env": self.env, "stdin": subprocess.DEVNULL, "timeout": 240}

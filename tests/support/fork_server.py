@@ -1,0 +1,328 @@
+"""Starts Tasuki's processes by forking an interpreter that has already imported Tasuki.
+
+A new interpreter needs about 0.1 seconds to import Tasuki, and the tests start many thousands. A
+fork is still a process of its own that runs Tasuki's real entry point. It gets the caller's
+folder, environment, descriptors, resource limits and network. When it starts a dispatcher or a
+worker, it asks the same server for that process.
+
+A fork cannot show a fault in Tasuki's start-up, such as a missing import, because every module is
+already loaded. `pytest --no-fork` and `make cluster` therefore start new interpreters.
+"""
+
+import atexit
+import contextlib
+import ctypes
+import fcntl
+import gc
+import importlib
+import os
+import pickle
+import pkgutil
+import resource
+import runpy
+import select
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+# Few processes need these parts of Tasuki, and their large libraries would slow down every fork.
+NOT_PRELOADED = {"__main__", "web", "mcp", "ray", "postgres"}
+# Tasuki imports these libraries only when it needs them, which is often.
+PRELOADED_LIBRARIES = ["importlib.metadata", "psutil", "tomllib", "yaml"]
+
+PYTHON = [sys.executable, "-P", "-E", "-X", "utf8"]
+RESOURCES = range(16)  # Linux has this many resource limits, and Python does not name them all
+LARGEST_REQUEST = 1 << 17
+CLONE_NEWNET = 0x40000000
+LIBC = ctypes.CDLL(None)
+
+
+@dataclass
+class Request:
+    """Describes a process to start. The descriptors themselves travel beside it on the socket."""
+
+    module: str
+    arguments: list[str]
+    cwd: str
+    env: dict[str, str]
+    descriptor_numbers: list[int]
+    resource_limits: list[tuple[int, int]]
+
+
+class ForkedProcess:
+    """Asks the server for `python -m MODULE ARGUMENTS`, and offers the basics of a `Popen`.
+
+    `descriptors` maps each number that the new process should have to a descriptor of the caller.
+    """
+
+    def __init__(self, address, module, arguments, cwd, env, descriptors):
+        limits = [resource.getrlimit(number) for number in RESOURCES]
+        request = Request(module, arguments, str(cwd), env, list(descriptors), limits)
+        self.args = [module, *arguments]
+        self.returncode = None
+        self._connection = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._connection.connect(address)
+        with Path("/proc/thread-self/ns/net").open("rb") as network:
+            attached = [network.fileno(), *descriptors.values()]
+            socket.send_fds(self._connection, [pickle.dumps(vars(request))], attached)
+        self.pid = int(self._connection.recv(100).removeprefix(b"pid "))
+
+    def poll(self):
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.wait(0)
+        return self.returncode
+
+    def wait(self, timeout=None):
+        if self.returncode is None:
+            if not select.select([self._connection], [], [], timeout)[0]:
+                raise subprocess.TimeoutExpired(self.args, timeout)
+            self.returncode = int(self._connection.recv(100).removeprefix(b"status "))
+            self._connection.close()
+        return self.returncode
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
+
+
+class ForkServer:
+    """Runs the server for as long as the `with` block lasts. It works only on Linux."""
+
+    def __enter__(self):
+        self._folder = tempfile.TemporaryDirectory(prefix="forks-")
+        self._address = f"{self._folder.name}/socket"
+        with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
+            listener.bind(self._address)
+            listener.listen(1000)
+            # The padding reserves the memory that `_show_in_proc` writes to.
+            self._process = subprocess.Popen(
+                [*PYTHON, __file__, str(listener.fileno()), " " * 2000],
+                cwd="/",
+                env={"LANG": "C.UTF-8", "PADDING": " " * 30_000},
+                stdin=subprocess.PIPE,
+                pass_fds=[listener.fileno()],
+                start_new_session=True,
+            )
+        return self
+
+    def __exit__(self, *_):
+        self._process.communicate()
+        self._folder.cleanup()
+
+    def run(self, arguments, cwd, env, stdin, timeout):
+        """Run `tasuki ARGUMENTS` to its end, like `subprocess.run` with captured text."""
+        its_stdin, our_stdin = os.pipe()
+        our_stdout, its_stdout = os.pipe()
+        our_stderr, its_stderr = os.pipe()
+        with ThreadPoolExecutor() as threads:
+            threads.submit(_write_all, our_stdin, stdin)
+            stdout = threads.submit(_read_all, our_stdout)
+            stderr = threads.submit(_read_all, our_stderr)
+            descriptors = {0: its_stdin, 1: its_stdout, 2: its_stderr}
+            try:
+                process = ForkedProcess(self._address, "tasuki", arguments, cwd, env, descriptors)
+            finally:
+                for descriptor in descriptors.values():
+                    os.close(descriptor)
+            try:
+                process.wait(timeout)
+            finally:
+                process.kill()
+                process.wait()
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout.result(), stderr.result())
+
+
+def can_fork(env):
+    """Return whether a fork would behave like a new interpreter with this environment."""
+    read_at_start_up = [name for name in env if name.startswith(("PYTHON", "LC_", "LD_"))]
+    return not read_at_start_up and env.get("LANG", "C.UTF-8") == "C.UTF-8"
+
+
+def _write_all(descriptor, text):
+    with contextlib.suppress(BrokenPipeError), os.fdopen(descriptor, "w", encoding="utf-8") as pipe:
+        pipe.write(text)
+
+
+def _read_all(descriptor):
+    with os.fdopen(descriptor, encoding="utf-8") as pipe:
+        return pipe.read()
+
+
+# The rest of this file runs in the server and in its forks.
+
+
+def _preload(package):
+    for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
+        if module.name in NOT_PRELOADED:
+            continue
+        importlib.import_module(f"{package}.{module.name}")
+        if module.ispkg:
+            _preload(f"{package}.{module.name}")
+
+
+def _serve(listener):
+    """Fork for each connection, and report the fork's exit status on that connection.
+
+    In a fork this returns the connection. The server itself exits when its input ends.
+    """
+    running = {}  # The key is a descriptor that becomes readable when the fork exits.
+    while True:
+        for ready in select.select([0, listener, *running], [], [])[0]:
+            if ready == 0:
+                sys.exit()
+            if ready in running:
+                pid, connection = running.pop(ready)
+                os.close(ready)
+                status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+                with connection, contextlib.suppress(OSError):  # The caller may be gone.
+                    connection.send(b"status %d" % status)
+                continue
+            connection, _ = listener.accept()
+            pid = os.fork()
+            if pid == 0:
+                listener.close()
+                for _, other in running.values():
+                    other.close()
+                return connection
+            running[os.pidfd_open(pid)] = (pid, connection)
+
+
+def _become_requested_process(connection):
+    """Read the request, take on everything that it describes, and return it."""
+    message, attached, _, _ = socket.recv_fds(connection, LARGEST_REQUEST, maxfds=64)
+    if not message:
+        sys.exit()  # The caller was killed before it could ask.
+    request = Request(**pickle.loads(message))
+    network, *descriptors = attached
+
+    os.setsid()
+    os.chdir(request.cwd)
+    if not os.path.sameopenfile(network, os.open("/proc/self/ns/net", os.O_RDONLY)):
+        assert LIBC.setns(network, CLONE_NEWNET) == 0
+    for number, limits in zip(RESOURCES, request.resource_limits, strict=True):
+        resource.setrlimit(number, limits)
+    os.environ.clear()
+    os.environ.update(request.env)
+    time.tzset()
+    sys.argv = [request.module, *request.arguments]
+    _show_in_proc([*PYTHON, "-m", *sys.argv], request.env)
+
+    with connection, contextlib.suppress(OSError):  # The caller may be gone.
+        connection.send(b"pid %d" % os.getpid())
+    _keep_only(dict(zip(request.descriptor_numbers, descriptors, strict=True)))
+    _reopen_standard_streams()
+    return request
+
+
+def _show_in_proc(command, env):
+    """Make `ps` and /proc show this command and environment, and not those of the server."""
+    fields = Path("/proc/self/stat").read_text().rpartition(")")[2].split()
+    command_start, command_end, env_start, env_end = map(int, fields[45:49])
+    variables = [f"{name}={value}" for name, value in env.items()]
+    areas = [(command_start, command_end, command), (env_start, env_end, variables)]
+    for start, end, words in areas:
+        size = end - start
+        text = os.fsencode("\0".join(words))[: size - 1]
+        ctypes.memmove(start, text.ljust(size, b"\0"), size)
+
+
+def _keep_only(descriptors):
+    """Give each descriptor the number that is its key, and close all the others."""
+    highest = max(descriptors)
+    copies = {number: fcntl.fcntl(descriptor, fcntl.F_DUPFD, highest + 1) for number, descriptor in descriptors.items()}
+    os.closerange(0, highest + 1)
+    for number, copy in copies.items():
+        os.dup2(copy, number)
+    os.closerange(highest + 1, os.sysconf("SC_OPEN_MAX"))
+
+
+def _reopen_standard_streams():
+    """Replace the server's streams, which remember what kind of file they were opened on."""
+    options = {"encoding": "utf-8", "newline": "\n", "closefd": False}
+    sys.stdin = sys.__stdin__ = os.fdopen(0, "r", errors="surrogateescape", **options)
+    sys.stdout = sys.__stdout__ = os.fdopen(1, "w", errors="surrogateescape", **options)
+    sys.stderr = sys.__stderr__ = os.fdopen(2, "w", 1, errors="backslashreplace", **options)
+
+
+def _fork_detached_processes(address):
+    """Send to the server every `python -m tasuki...` that Tasuki starts in the background."""
+    prefix = [*PYTHON, "-m"]
+    understood = {"cwd", "env", "stdin", "stdout", "stderr", "pass_fds", "start_new_session"}
+
+    class Popen(subprocess.Popen):
+        def __new__(cls, args, *more, **options):
+            is_detached_tasuki = (
+                list(args)[: len(prefix)] == prefix
+                and options.keys() == understood
+                and options["start_new_session"]
+                and options["stdin"] == options["stdout"] == subprocess.DEVNULL
+                and hasattr(options["stderr"], "fileno")
+            )
+            if not is_detached_tasuki or not can_fork(options["env"]):
+                return super().__new__(cls)
+            module, *arguments = args[len(prefix) :]
+            with Path(os.devnull).open("r+b") as null:
+                descriptors = {0: null.fileno(), 1: null.fileno(), 2: options["stderr"].fileno()}
+                descriptors |= {number: number for number in options["pass_fds"]}
+                cwd, env = options["cwd"], dict(options["env"])
+                return ForkedProcess(address, module, arguments, cwd, env, descriptors)
+
+    subprocess.Popen = Popen
+
+
+def _run(module):
+    """Run the module as `python -m` would, and return its exit status."""
+    if not hasattr(sys.modules.get(module), "__path__"):
+        sys.modules.pop(module, None)  # runpy warns about a module that is already loaded.
+    try:
+        runpy.run_module(module, run_name="__main__", alter_sys=True)
+    except SystemExit as stop:
+        if isinstance(stop.code, int | None):
+            return stop.code or 0
+        print(stop.code, file=sys.stderr)
+        return 1
+    except Exception:
+        traceback.print_exc()
+        return 1
+    return 0
+
+
+def _main():
+    status = None
+
+    @atexit.register
+    def exit_quickly():
+        """Skip the last part of Python's shutdown, which costs more than most commands do."""
+        if status is not None:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)
+
+    listener = socket.socket(fileno=int(sys.argv[1]))
+    _fork_detached_processes(listener.getsockname())
+    for library in PRELOADED_LIBRARIES:
+        importlib.import_module(library)
+    _preload("tasuki")
+    gc.freeze()  # Otherwise each fork would copy the memory that its garbage collector visits.
+
+    request = _become_requested_process(_serve(listener))
+    status = _run(request.module)
+    sys.exit(status)
+
+
+if __name__ == "__main__":
+    _main()
