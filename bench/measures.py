@@ -16,10 +16,16 @@ from support.browser import chromium
 from support.gateway import Gateway
 from support.waiting import wait_until
 
-from tasuki.board.runs import new_token
+from tasuki.board.read.records import get_timeline, list_live_runs
+from tasuki.board.read.stats import get_stats
+from tasuki.board.runs.claims import claim_next
+from tasuki.board.runs.finish import finish_run
+from tasuki.board.runs.lifecycle import new_token
+from tasuki.board.tasks.create import add_draft
+from tasuki.board.tasks.edit import edit_task
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Draft, Orders
+from tasuki.domain.tasks import Draft, TaskConfig
 
 SIZES = (100, 10_000, 100_000)
 COMMANDS = {
@@ -59,11 +65,11 @@ def claims(new):
         board, hermes, ours, theirs = Tasuki(new(), *shape).board, Hermes(new(), *shape), [], []
 
         def cycle(board=board):
-            board.end(board.claim_next(new_token(), 4).id, Ending(Outcome.COMPLETED, "Done."))
+            finish_run(board, claim_next(board, new_token(), 4).id, Ending(Outcome.COMPLETED, "Done."))
 
         for _ in range(5):
             for _ in range(20):
-                board.add(Draft("t", orders=Orders(command="true"), priority=1))
+                add_draft(board, Draft("t", orders=TaskConfig(command="true"), priority=1))
                 ours.append(timed(cycle))
             theirs += hermes.ask("cycles", 20 if size < 100_000 else 4)
         yield f"claim and complete, {size:,} tasks, 90% waiting (s)", median(ours), median(theirs)
@@ -72,14 +78,14 @@ def claims(new):
 def chain(board, steps, command):
     after = ()
     for _ in range(steps):
-        after = (board.add(Draft("t", orders=Orders(command=command), after=after)),)
+        after = (add_draft(board, Draft("t", orders=TaskConfig(command=command), after=after)),)
     while not board.task(after[0]).status.ended:
         time.sleep(0.01)
 
 
 def kill(board):
-    task = board.add(Draft("sleep", orders=Orders(command="echo up; sleep 600", attempts=1)))
-    [run] = wait_until(lambda: [run for run in board.timeline(task)[0][1] if run.activity])
+    task = add_draft(board, Draft("sleep", orders=TaskConfig(command="echo up; sleep 600", attempts=1)))
+    [run] = wait_until(lambda: [run for run in get_timeline(board, task)[0][1] if run.activity])
     killed = board.now()
     os.kill(run.pid, signal.SIGKILL)
     return (wait_until(lambda: board.run(run.id).ended_at) - killed) / 1000
@@ -137,11 +143,11 @@ def crowd(new):
 
     yield "add, idle (s)", adding(), None
     with tasuki.dispatching("--jobs", 100):
-        wait_until(lambda: sum(bool(run.pid) for run in tasuki.board.live_runs()) == 100)
+        wait_until(lambda: sum(bool(run.pid) for run in list_live_runs(tasuki.board)) == 100)
         time.sleep(5)
         yield "add, beside 100 sleeping runs (s)", adding(), None
-        wait_until(lambda: not tasuki.board.live_runs(), 300)
-    stats = tasuki.board.stats()
+        wait_until(lambda: not list_live_runs(tasuki.board), 300)
+    stats = get_stats(tasuki.board)
     yield "of those runs, not completed", stats["runs"] - stats["outcomes"]["completed"], None
 
 
@@ -159,7 +165,7 @@ def page(new):
             for number in range(21):
                 time.sleep(0.7)
                 began = time.time()
-                tasuki.board.edit(70_001, title=f"Changed {number}")
+                edit_task(tasuki.board, 70_001, title=f"Changed {number}")
                 time.sleep(0.7)
                 delays.append(shown.evaluate("window.changed") / 1000 - began)
         assert min(delays) > 0

@@ -6,38 +6,42 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from support.postgres import Postgres
-
 from tasuki.board import Board
-from tasuki.board.runs import Progress
+from tasuki.board.budgets import budget_left
+from tasuki.board.runs.claims import claim_task
+from tasuki.board.runs.finish import finish_run
+from tasuki.board.runs.progress import Progress, append_transcript, record_progress
+from tasuki.board.tasks.create import add_draft
 from tasuki.domain.runs import Ending, Entry, Speaker, Usage
 from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Draft
 from tasuki.host.folders import BoardFolder
 
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+from support.postgres import Postgres
+
 SECONDS, WRITERS = 5, 4
 
 
 def whole_task(board, _):
-    board.end(board.claim("p", board.add(Draft("t"))).id, Ending(Outcome.COMPLETED))
+    finish_run(board, claim_task(board, "p", add_draft(board, Draft("t"))).id, Ending(Outcome.COMPLETED))
     return 3
 
 
 KINDS = {
     "add, claim and complete (one at a time)": whole_task,
     "spending (one at a time)": lambda board, run: len(
-        board.record(run, Progress([LINE], usage=Usage(1, time.time() % 1)))
+        record_progress(board, run, Progress([LINE], usage=Usage(1, time.time() % 1)))
     ),
-    "transcripts (side by side)": lambda board, run: len(board.jot(run, Progress([LINE]))),
-    "a worker's look at its run and budget": lambda board, run: bool(board.budget_left(board.run(run).task)),
+    "transcripts (side by side)": lambda board, run: len(append_transcript(board, run, Progress([LINE]))),
+    "a worker's look at its run and budget": lambda board, run: bool(budget_left(board, board.run(run).task)),
 }
 LINE = Entry(Speaker.AGENT, "x" * 200)
 
 
 def rate(folder, kind):
     with Board(folder) as board:
-        run, done = board.claim("p", board.add(Draft("t"))).id, 0
+        run, done = claim_task(board, "p", add_draft(board, Draft("t"))).id, 0
         began = time.monotonic()
         while time.monotonic() < began + SECONDS:
             done += KINDS[kind](board, run)

@@ -12,13 +12,13 @@ from support.machine import Machine
 from support.paths import ROOT
 
 from tasuki.board import Board
-from tasuki.board.arrivals import Attempt, Happening, Past
-from tasuki.board.batches import Row
+from tasuki.board.tasks.batches import Row, add_batch
+from tasuki.board.tasks.new_task import Plan
+from tasuki.domain.imported import ImportedEvent, ImportedHistory, ImportedRun
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome, Status
-from tasuki.domain.tasks import Draft, Orders
+from tasuki.domain.tasks import Draft, TaskConfig
 from tasuki.host.folders import BoardFolder
-from tasuki.workflows.plans import Plan
 
 HERMES = ROOT / ".tools/hermes/bin"
 
@@ -35,13 +35,13 @@ class Tasuki(Machine):
         super().__init__(folder)
         self.board = Board(BoardFolder(self.home, "default"))
         now = self.board.now()
-        history = [Happening(kind, {}, now) for kind in ("claimed", "completed")]
-        past = Past(
+        history = [ImportedEvent(kind, {}, now) for kind in ("claimed", "completed")]
+        past = ImportedHistory(
             Status.DONE,
-            attempts=[Attempt(1, "command", Ending(Outcome.COMPLETED, "Done."), now, now)],
+            attempts=[ImportedRun(1, "command", Ending(Outcome.COMPLETED, "Done."), now, now)],
             happenings=history,
         )
-        orders, total = Orders(command=command), done + ready + waiting
+        orders, total = TaskConfig(command=command), done + ready + waiting
 
         def row(number):
             after = (done + number % ready + 1,) if number >= done + ready else ()
@@ -49,7 +49,7 @@ class Tasuki(Machine):
             return Row(number, Plan(draft), past=past if number < done else None)
 
         for start in range(0, total, 50_000):
-            self.board.add_batch([row(number) for number in range(start, min(start + 50_000, total))])
+            add_batch(self.board, [row(number) for number in range(start, min(start + 50_000, total))])
 
     def command(self, *args):
         subprocess.run([*self.program, *args], env=self.env, cwd=self.folder, capture_output=True, check=True)

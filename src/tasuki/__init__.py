@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tasuki.api import Board
-    from tasuki.board.shapes import Event, Outline, Task
+    from tasuki.board.read.json_types import Event, Outline, Task
     from tasuki.domain.errors import TasukiError
 
 __all__ = ["Board", "Event", "Outline", "Task", "TasukiError"]

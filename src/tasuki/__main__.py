@@ -5,10 +5,10 @@ import gc
 
 def main() -> None:
     gc.set_threshold(100_000)
-    from tasuki.cli import main
+    from tasuki.cli import main as cli_main
 
     try:
-        main.main()
+        cli_main.main()
     finally:
         gc.freeze()
 

@@ -8,13 +8,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self, TypedDict, Unpack, cast
 
-from tasuki.board.shapes import Event, Outline, Task
-from tasuki.config.drafts import Drafter, Request
-from tasuki.desk import boards, tasks, workflows
+from tasuki.board.comments import add_comment
+from tasuki.board.read.json_types import Event, Outline, Task
+from tasuki.board.read.serializers import list_inbox, list_tasks, show_task
+from tasuki.board.read.waiting import is_at_rest
+from tasuki.board.tasks.cancel import cancel_task
+from tasuki.board.tasks.create import add_task
+from tasuki.board.tasks.retry import retry_task
+from tasuki.config.task_builder import TaskBuilder
 from tasuki.dispatcher import background
 from tasuki.domain import fields
 from tasuki.domain.profiles import key
-from tasuki.host import bells, folders
+from tasuki.domain.task_input import TaskInput
+from tasuki.host import folders, wakeups
+from tasuki.services import boards, tasks, workflows
 from tasuki.store.listings import Filter
 
 _POLL = 2.0
@@ -65,7 +72,7 @@ class Board:
     def add(self, title: str, *, after: Sequence[int] = (), **options: Unpack[Options]) -> Task:
         """The title is only text: `to` names the profile."""
         return self.show(
-            self._board.add_plan(self._drafter().task(_request(title, options)).changed(after=tuple(after)))
+            add_task(self._board, self._builder().task(_request(title, options)).changed(after=tuple(after)))
         )
 
     def run(
@@ -84,7 +91,7 @@ class Board:
         return self.show(
             workflows.launch(
                 self._board,
-                self._drafter(),
+                self._builder(),
                 workflow,
                 request,
                 agent=agent,
@@ -95,37 +102,37 @@ class Board:
         )
 
     def show(self, task: int) -> Task:
-        return cast(Task, self._board.show(task))
+        return cast(Task, show_task(self._board, task))
 
     def inbox(self) -> list[Outline]:
-        return cast(list[Outline], self._board.inbox())
+        return cast(list[Outline], list_inbox(self._board))
 
     def answer(self, task: int, choice: str, note: str | None = None) -> Task:
-        tasks.answer(self._board, self._drafter(), task, choice, note)
+        tasks.answer(self._board, self._builder(), task, choice, note)
         return self.show(task)
 
     def comment(self, task: int, text: str) -> Task:
-        self._board.comment(task, text)
+        add_comment(self._board, task, text)
         return self.show(task)
 
     def retry(self, task: int) -> Task:
-        self._board.retry(task)
+        retry_task(self._board, task)
         return self.show(task)
 
     def cancel(self, task: int) -> Task:
-        self._board.cancel(task)
+        cancel_task(self._board, task)
         tasks.await_stopping(self._board)
         return self.show(task)
 
     def wait(self, task: int, timeout: float | None = None) -> Task:
         """Until it has ended or needs a person; `TimeoutError` after so many seconds. It starts a dispatcher."""
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
-        with self._board.listen(bells.WATCHER) as bell:
-            while not self._board.is_at_rest(task):
+        with self._board.listen(wakeups.WATCHER) as listener:
+            while not is_at_rest(self._board, task):
                 background.ensure(self._board)
                 if (left := deadline - time.monotonic()) <= 0:
                     raise TimeoutError(f"#{task} waits {self.show(task)['waiting']}. The work goes on.")
-                bell.wait(min(left, _POLL))
+                listener.wait(min(left, _POLL))
         return self.show(task)
 
     def events(self, task: int | None = None, *, after: int = 0, follow: bool = False) -> Iterator[Event]:
@@ -144,12 +151,12 @@ class Board:
         wanted = fields.read(
             Filter, {"statuses": status, "assignee": to and key(to), "tenant": tenant, "search": search}
         )
-        return cast(Sequence[Outline], self._board.listing(wanted, limit)[0])
+        return cast(Sequence[Outline], list_tasks(self._board, wanted, limit)[0])
 
-    def _drafter(self) -> Drafter:
-        return Drafter(self._board.folder.home, self._board.now(), shared_uid=self._board.shared_uid)
+    def _builder(self) -> TaskBuilder:
+        return TaskBuilder(self._board.folder.home, self._board.now(), shared_uid=self._board.shared_uid)
 
 
-def _request(title: str, options: Options) -> Request:
+def _request(title: str, options: Options) -> TaskInput:
     given = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in options.items()}
-    return fields.read(Request, given | {"title": title})
+    return fields.read(TaskInput, given | {"title": title})

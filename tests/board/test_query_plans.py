@@ -5,51 +5,69 @@ from contextlib import contextmanager
 
 import pytest
 
-from tasuki.board.runs import Progress, new_token
+from tasuki.board.budgets import budget_left
+from tasuki.board.comments import add_comment
+from tasuki.board.memory import recent_work
+from tasuki.board.read.briefing_data import get_briefing_data
+from tasuki.board.read.cards import get_board_summary, get_card, list_lanes
+from tasuki.board.read.due_schedules import due_schedules
+from tasuki.board.read.records import get_timeline, get_transcript, list_live_runs
+from tasuki.board.read.resolved_task import resolve_task
+from tasuki.board.read.serializers import list_events, list_inbox, list_tasks, show_task
+from tasuki.board.read.waiting import is_at_rest
+from tasuki.board.read.workspaces import code_sources
+from tasuki.board.runs.claims import claim_next
+from tasuki.board.runs.finish import finish_run
+from tasuki.board.runs.leases import check_leases
+from tasuki.board.runs.lifecycle import begin_run, new_token, renew_lease
+from tasuki.board.runs.outlook import get_outlook
+from tasuki.board.runs.progress import Progress, record_progress
+from tasuki.board.tasks.create import add_draft
 from tasuki.domain.runs import Ending, Entry, Speaker, Usage
 from tasuki.domain.states import Outcome, Status
-from tasuki.domain.tasks import Draft, Orders
+from tasuki.domain.tasks import Draft, TaskConfig
+from tasuki.notifications.subscriptions import list_subscriptions
 from tasuki.store.listings import Filter
 
 pytestmark = pytest.mark.sqlite
 
 # A row for each state, host, runner or address, however many tasks there are.
 SMALL = {"board", "cursors", "hosts", "pauses", "tallies", "turns", "variables"}
-COMMAND = Orders(command="true")
+COMMAND = TaskConfig(command="true")
 
 
 def hot(board):
     """What a command, the dispatcher, a worker and the page ask for all day long."""
-    first = board.add(Draft("first", orders=COMMAND, priority=1, key=new_token()))
-    second = board.add(Draft("second", orders=COMMAND, priority=1, after=(first,)))
+    first = add_draft(board, Draft("first", orders=COMMAND, priority=1, key=new_token()))
+    second = add_draft(board, Draft("second", orders=COMMAND, priority=1, after=(first,)))
     for task in (first, second):
-        run = board.claim_next(new_token(), 4).id
-        board.begin(run, 1)
-        for look in (board.job, board.dossier, board.recent_work, board.budget_left, board.code_sources):
-            look(task)
-        board.record(run, Progress([Entry(Speaker.AGENT, "Reading.")], usage=Usage(1, 0.001)))
-        board.comment(task, "Go on.")
-        board.renew(run)
-        board.transcript(run)
-        for look in (board.check_leases, board.live_runs, board.due_schedules, board.outlook, board.subscriptions):
-            look()
-        board.end(run, Ending(Outcome.COMPLETED, "Done."))
+        run = claim_next(board, new_token(), 4).id
+        begin_run(board, run, 1)
+        for look in (resolve_task, get_briefing_data, recent_work, budget_left, code_sources):
+            look(board, task)
+        record_progress(board, run, Progress([Entry(Speaker.AGENT, "Reading.")], usage=Usage(1, 0.001)))
+        add_comment(board, task, "Go on.")
+        renew_lease(board, run)
+        get_transcript(board, run)
+        for look in (check_leases, list_live_runs, due_schedules, get_outlook, list_subscriptions):
+            look(board)
+        finish_run(board, run, Ending(Outcome.COMPLETED, "Done."))
         assert board.task(task).status is Status.DONE
-        for look in (board.show, board.card, board.events, board.timeline, board.is_at_rest):
-            look(task)
-    board.events(None, board.pulse().event)
-    board.inbox(20)
-    board.listing(Filter(), 5)
-    board.listing(Filter((Status.DONE,)), 5)
-    board.lanes(Filter(steps=False), None, 5)
+        for look in (show_task, get_card, list_events, get_timeline, is_at_rest):
+            look(board, task)
+    list_events(board, None, get_board_summary(board).event)
+    list_inbox(board, 20)
+    list_tasks(board, Filter(), 5)
+    list_tasks(board, Filter((Status.DONE,)), 5)
+    list_lanes(board, Filter(steps=False), None, 5)
 
 
 def age(board, rounds):
     """Adds tasks that are done, ready, and waiting."""
     for _ in range(rounds):
-        board.add(Draft("done", orders=COMMAND, priority=1))
-        board.end(board.claim_next(new_token(), 4).id, Ending(Outcome.COMPLETED, "Done."))
-        board.add(Draft("waiting", orders=COMMAND, after=(board.add(Draft("ready", orders=COMMAND)),)))
+        add_draft(board, Draft("done", orders=COMMAND, priority=1))
+        finish_run(board, claim_next(board, new_token(), 4).id, Ending(Outcome.COMPLETED, "Done."))
+        add_draft(board, Draft("waiting", orders=COMMAND, after=(add_draft(board, Draft("ready", orders=COMMAND)),)))
 
 
 @contextmanager

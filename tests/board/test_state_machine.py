@@ -20,16 +20,27 @@ from hypothesis.stateful import (
 from support.boards import own_hosts
 
 from tasuki.board import Board
-from tasuki.board.runs import new_token
+from tasuki.board.questions import answer_question
+from tasuki.board.read.serializers import list_events, list_tasks
+from tasuki.board.runs.by_hand import submit_verdict
+from tasuki.board.runs.claims import claim_next
+from tasuki.board.runs.finish import finish_run
+from tasuki.board.runs.lifecycle import new_token
+from tasuki.board.runs.outlook import get_outlook
+from tasuki.board.runs.verdicts import record_verdict
+from tasuki.board.tasks.cancel import cancel_task
+from tasuki.board.tasks.create import add_draft, add_task
+from tasuki.board.tasks.dependencies import add_dependencies, remove_dependencies
+from tasuki.board.tasks.new_task import Plan
+from tasuki.board.tasks.retry import retry_task
 from tasuki.domain.errors import Refused, RunEnded
 from tasuki.domain.limits import Limits
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Draft, Orders
+from tasuki.domain.tasks import Draft, TaskConfig
 from tasuki.host.folders import BoardFolder
 from tasuki.store.listings import Filter
 from tasuki.workflows.definition import parse
-from tasuki.workflows.plans import Plan
 
 ATTEMPTS, ROUNDS = 2, 1
 WORKFLOW = parse(
@@ -118,13 +129,15 @@ class Machine(RuleBasedStateMachine):
     @rule(after=st.lists(pick, max_size=2), priority=st.integers(0, 1))
     def add(self, after, priority):
         after = {self.choose(number) for number in after}
-        task = self.board.add(Draft("t", orders=Orders(command="true"), after=tuple(after), priority=priority))
+        task = add_draft(
+            self.board, Draft("t", orders=TaskConfig(command="true"), after=tuple(after), priority=priority)
+        )
         self.items[task] = Item(after=after, priority=priority)
 
     @precondition(lambda self: len(self.rounds_left) < 2)
     @rule()
     def add_workflow(self):
-        root = self.board.add_plan(Plan(Draft("w"), WORKFLOW))
+        root = add_task(self.board, Plan(Draft("w"), WORKFLOW))
         self.rounds_left[root] = ROUNDS
         self.items[root + 1] = Item(root=root)
         self.items[root + 2] = Item(root=root, after={root + 1})
@@ -136,13 +149,13 @@ class Machine(RuleBasedStateMachine):
         item = self.items[task]
         refused = item.root or item.phase in ("running", "done") or self.reaches(dependency, task)
         with pytest.raises(Refused) if refused else nullcontext():
-            self.board.link(task, dependency)
+            add_dependencies(self.board, task, dependency)
             item.after.add(dependency)
 
     @rule(one=pick)
     def unlink(self, one):
         if task := self.choose(one, lambda item: item.after and not item.root):
-            self.board.unlink(task, dependency := min(self.items[task].after))
+            remove_dependencies(self.board, task, dependency := min(self.items[task].after))
             self.items[task].after.remove(dependency)
 
     @rule()
@@ -155,7 +168,7 @@ class Machine(RuleBasedStateMachine):
             elif (self.items[task].root or task) not in dying:
                 first = task
                 break
-        run = self.board.claim_next(new_token(), 100, self.own)
+        run = claim_next(self.board, new_token(), 100, self.own)
         assert (run and run.task) == first
         if run:
             self.put(run.task, "running")
@@ -169,7 +182,7 @@ class Machine(RuleBasedStateMachine):
         if objects and item.root == task - 2:
             outcome = Outcome.CHANGES_REQUESTED
         run, item.run = item.run, None
-        self.board.end(run, Ending(outcome, "summary", error="error"))
+        finish_run(self.board, run, Ending(outcome, "summary", error="error"))
         self.ended_runs.append(run)
         if run in self.stopping:
             assert self.board.run(run).outcome == "cancelled"
@@ -193,14 +206,14 @@ class Machine(RuleBasedStateMachine):
     @rule(one=pick)
     def write_late(self, one):
         run = self.ended_runs[one % len(self.ended_runs)]
-        for write in (self.board.propose, self.board.end, self.board.hand_in):
+        for write in (record_verdict, finish_run, submit_verdict):
             with pytest.raises(RunEnded):
-                write(run, Ending(Outcome.COMPLETED, "late"))
+                write(self.board, run, Ending(Outcome.COMPLETED, "late"))
 
     @rule()
     def let_time_pass(self):
         self.now += 61_000
-        assert self.board.claim_next(new_token(), jobs=0) is None
+        assert claim_next(self.board, new_token(), jobs=0) is None
         for item in self.items.values():
             item.backing_off = False
 
@@ -211,7 +224,7 @@ class Machine(RuleBasedStateMachine):
             return
         root = self.items[task].root
         with pytest.raises(Refused) if self.items[task].phase == "done" else nullcontext():
-            self.board.cancel(task)
+            cancel_task(self.board, task)
             for member in (root + 1, root + 2, root + 3) if root else [task]:
                 if self.items[member].phase != "done":
                     self.put(member, "cancelled")
@@ -220,14 +233,14 @@ class Machine(RuleBasedStateMachine):
     def retry(self, one):
         if task := self.choose(one, lambda item: not item.root):
             with pytest.raises(Refused) if self.items[task].phase == "running" else nullcontext():
-                self.board.retry(task)
+                retry_task(self.board, task)
                 self.reopen(task)
 
     @rule(one=pick)
     def redo_a_workflow(self, one):
         task = self.choose(one, lambda item: item.root and item.phase == "done" and not item.after)
         if task:
-            self.board.retry(task)
+            retry_task(self.board, task)
             self.rework(self.items[task].root)
 
     @rule(one=pick)
@@ -236,7 +249,7 @@ class Machine(RuleBasedStateMachine):
             return
         item = self.items[task]
         choice = {"input": "yes", "approval": "changes", "failed": "retry", "cap": "raise"}[item.asks]
-        self.board.answer(task, choice, "a note")
+        answer_question(self.board, task, choice, "a note")
         if item.asks == "cap":
             self.rounds_left[item.root] += ROUNDS
         self.reopen(task)
@@ -248,14 +261,14 @@ class Machine(RuleBasedStateMachine):
         ]
         if lacking:
             item = self.items[task := lacking[one % len(lacking)]]
-            self.board.answer(task, "continue")
+            answer_question(self.board, task, "continue")
             item.after = {other for other in item.after if self.items[other].phase != "cancelled"}
 
     @rule(one=pick, changes=st.booleans())
     def answer_a_pause(self, one, changes):
         ship = self.choose(one, lambda item: item.held and item.phase == "waiting")
         if ship and self.items[ship - 1].phase == "done":
-            self.board.answer(ship - 3, "changes" if changes else "ship", "a note")
+            answer_question(self.board, ship - 3, "changes" if changes else "ship", "a note")
             self.items[ship].held = False
             if changes:
                 self.rework(ship - 3)
@@ -267,9 +280,11 @@ class Machine(RuleBasedStateMachine):
         for task in self.items:
             if self.status(task) == "blocked":  # a question ends a back-off
                 self.items[task].backing_off = False
-        tasks = {task["id"]: task for task in self.board.listing(Filter(), None)[0]}
+        tasks = {task["id"]: task for task in list_tasks(self.board, Filter(), None)[0]}
         assert {task: tasks[task]["status"] for task in self.items} == {task: self.status(task) for task in self.items}
-        assert {run.id for run in self.board.outlook().live} == {item.run for item in self.items.values() if item.run}
+        assert {run.id for run in get_outlook(self.board).live} == {
+            item.run for item in self.items.values() if item.run
+        }
         for root in self.rounds_left:
             steps = [self.status(step) for step in (root + 1, root + 2, root + 3)]
             paused = steps == ["done", "done", "todo"] and self.items[root + 3].held
@@ -281,7 +296,7 @@ class Machine(RuleBasedStateMachine):
     @invariant()
     def the_events_tell_the_same_story(self):
         told = {}
-        for event in self.board.events(None, limit=10**6):
+        for event in list_events(self.board, None, limit=10**6):
             if event["kind"] == "status":
                 assert event["data"]["was"] == told.get(event["task"], "todo")
                 told[event["task"]] = event["data"]["status"]

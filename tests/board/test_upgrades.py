@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from tasuki.board import Board
+from tasuki.board.memory import find_notes
+from tasuki.board.read.stats import get_daily_stats
 from tasuki.host.folders import BoardFolder
 from tasuki.store import schema, tables
 from tasuki.store.database import Mode
@@ -44,7 +46,7 @@ def test_a_note_gets_the_repository_of_the_task_that_wrote_it(upgraded):
             (5, 'p', '', NULL, 1, 'by a person');
         INSERT INTO events (task, kind, at, data) VALUES (1, 'remembered', 1, '{"note":4}');
     """)
-    assert [(note.text, note.repo, note.shared) for note in board.recall("p", None)] == [
+    assert [(note.text, note.repo, note.shared) for note in find_notes(board, "p", None)] == [
         ("in a repository", "/client", False),
         ("in a folder", "/vault", False),
         ("in scratch", "", False),
@@ -66,7 +68,7 @@ def test_tenants_that_differ_only_by_spaces_become_one_and_keep_their_tasks(upgr
         ("acme", "survey"),
         ("acme", "other"),
     ]
-    assert [note.text for note in board.recall("p", "acme")] == ["A fact."]
+    assert [note.text for note in find_notes(board, "p", "acme")] == ["A fact."]
 
 
 def test_past_days_keep_their_spend_and_their_count_of_done_tasks(upgraded, monkeypatch):
@@ -76,5 +78,5 @@ def test_past_days_keep_their_spend_and_their_count_of_done_tasks(upgraded, monk
     """)
     then = board.task(1).created_at
     monkeypatch.setattr(board._db, "now", lambda: then)
-    [day] = board.stats_by_day(1)["days"]
+    [day] = get_daily_stats(board, 1)["days"]
     assert (day["cost_usd"], day["done"]) == (1.5, 1)

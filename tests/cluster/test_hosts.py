@@ -18,10 +18,16 @@ from support.waiting import is_alive, wait_for_pid, wait_until
 from support.worktree_tasks import CHECKS
 
 from tasuki.board import Board
-from tasuki.board.runs import Progress, new_token
+from tasuki.board.comments import add_comment
+from tasuki.board.read.stats import get_stats
+from tasuki.board.runs.claims import claim_next, claim_task
+from tasuki.board.runs.finish import finish_run
+from tasuki.board.runs.lifecycle import new_token, renew_lease
+from tasuki.board.runs.progress import Progress, record_progress
+from tasuki.board.tasks.create import add_draft
 from tasuki.domain.runs import Ending, Usage
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Draft, Orders
+from tasuki.domain.tasks import Draft, TaskConfig
 from tasuki.host.folders import BoardFolder
 from tasuki.store.database import Mode
 
@@ -282,7 +288,7 @@ def test_a_cap_that_one_host_sets_holds_for_all(pair):
     a.limits(daily_budget=1)
     b.env["TZ"] = "Etc/GMT-14"
     with Board(BoardFolder(a.home, "default", a.env["TASUKI_DATABASE_URL"])) as board:
-        board.record(board.claim("spender", a.add("t")).id, Progress(usage=Usage(1, 1.5)))
+        record_progress(board, claim_task(board, "spender", a.add("t")).id, Progress(usage=Usage(1, 1.5)))
     b.limits(daily_budget=500)
     b.add("t", "--to", "planner")
     assert "$1.50 of today's $1.00" in b.refused("wait", 2)
@@ -327,23 +333,23 @@ def test_dependencies_that_end_together_release_their_dependant(shared):
     first, second, _ = shared
     with ThreadPoolExecutor() as pool:
         for _ in range(30):
-            runs = [first.claim("p", first.add(Draft("t"))) for _ in range(2)]
-            join = first.add(Draft("join", after=tuple(run.task for run in runs)))
-            list(pool.map(lambda board, run: board.end(run.id, Ending(Outcome.COMPLETED)), shared, runs))
+            runs = [claim_task(first, "p", add_draft(first, Draft("t"))) for _ in range(2)]
+            join = add_draft(first, Draft("join", after=tuple(run.task for run in runs)))
+            list(pool.map(lambda board, run: finish_run(board, run.id, Ending(Outcome.COMPLETED)), shared, runs))
             assert second.task(join).status == "ready"
 
 
 def test_a_long_write_keeps_no_lease_from_being_renewed(shared):
     importer, worker, _ = shared
-    worker.add(Draft("t", orders=Orders(command="true")))
-    run = worker.claim("p", 1)
+    add_draft(worker, Draft("t", orders=TaskConfig(command="true")))
+    run = claim_task(worker, "p", 1)
     with ThreadPoolExecutor() as pool:
         with importer.transaction(Mode.WRITE):
-            queued = pool.submit(worker.comment, 1, "waits its turn")
-            assert pool.submit(worker.renew, run.id).result(30).lease_until >= run.lease_until
+            queued = pool.submit(add_comment, worker, 1, "waits its turn")
+            assert pool.submit(renew_lease, worker, run.id).result(30).lease_until >= run.lease_until
             assert not queued.done()
         queued.result()
-    assert worker.claim_next(new_token(), 1) is None
+    assert claim_next(worker, new_token(), 1) is None
 
 
 @pytest.mark.parametrize("stored", [True, False])
@@ -358,8 +364,8 @@ def test_a_write_whose_connection_breaks_at_its_commit_is_stored_once(shared, mo
         return rows(f"{sql};" * stored + "SELECT pg_terminate_backend(pg_backend_pid())")
 
     monkeypatch.setattr(board._db, "rows", cut)
-    assert board.add(Draft("once")) == 1
-    assert board.stats()["tasks"] == {"ready": 1}
+    assert add_draft(board, Draft("once")) == 1
+    assert get_stats(board)["tasks"] == {"ready": 1}
 
 
 @pytest.mark.parametrize(

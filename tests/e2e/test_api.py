@@ -11,7 +11,7 @@ from support.gateway import Gateway
 from support.paths import BIN, ROOT
 from support.waiting import is_alive, wait_until
 
-from tasuki.domain.states import CHOICES, Ask, Outcome, Status
+from tasuki.domain.states import CHOICES, Outcome, QuestionKind, Status
 from tasuki.web import language
 
 
@@ -222,7 +222,7 @@ def test_every_text_has_its_japanese():
     source = ROOT / "src/tasuki"
     texts = "".join(path.read_text() for pattern in ("**/*.py", "web/templates/*") for path in source.glob(pattern))
     used = {double or single for double, single in re.findall(r"""\b(?:_|Phrase)\(\s*(?:"([^"]*)"|'([^']*)')""", texts)}
-    names = [*Status, *Outcome, *Ask, *(choice for choices in CHOICES.values() for choice in choices)]
+    names = [*Status, *Outcome, *QuestionKind, *(choice for choices in CHOICES.values() for choice in choices)]
     names += ["passed", "check", "implement", "test", "lint", "verify", "commit", "pr"]
     assert used | {language.label("en", name) for name in names} == language.JAPANESE.keys()
     for english, japanese in language.JAPANESE.items():

@@ -7,12 +7,13 @@ import sys
 import pytest
 from support.files import write
 
-from tasuki.config import filling, installing, portable, profiles
+from tasuki.agent_tools import skills
+from tasuki.board.tasks.create import add_draft
+from tasuki.config import install, profiles, templating, vendor_profiles
 from tasuki.domain import fields, formats, sheets, times
 from tasuki.domain.errors import Invalid
 from tasuki.domain.limits import Limits
 from tasuki.domain.tasks import Draft
-from tasuki.tools import skills
 
 pytestmark = [pytest.mark.sqlite, pytest.mark.timeout(120)]
 
@@ -163,7 +164,7 @@ def test_numbers_of_thousands_of_digits(capped):
 def test_a_time_at_the_end_of_the_calendar_is_refused_and_one_that_is_stored_is_shown(tasuki, board):
     tasuki.env["TZ"] = "Asia/Tokyo"
     assert "Give a year from 1000 to 8999" in tasuki.refused("add", "t", "--at", "9999-12-31T23:59:59Z")
-    task = board.add(Draft("far", start_at=253_402_300_799_000))
+    task = add_draft(board, Draft("far", start_at=253_402_300_799_000))
     assert "until 9999-12-31 23:59:59 UTC" in tasuki("list").stdout
     assert "until 9999-12-31 23:59:59 UTC" in tasuki("show", task).stdout
     assert times.iso(2**62) == "9999-12-31T23:59:59.999Z"
@@ -175,10 +176,10 @@ def test_text_that_makes_a_careless_pattern_backtrack(tmp_path):
     write(tmp_path, {"blank.md": f"a{blank}b", "SKILL.md": f"---{blank}b"})
     write(tmp_path, {"spaces.md": f"---\ntools: 'Read{' ' * 60_000}Edit'\n---\n"})
     assert profiles.read(tmp_path / "blank.md").instructions == f"a{blank}b"
-    assert portable.read("opencode", tmp_path / "blank.md")[0].instructions == f"a{blank}b"
-    assert portable.read("claude", tmp_path / "spaces.md")[0].tools == ("edit", "read")
+    assert vendor_profiles.read("opencode", tmp_path / "blank.md")[0].instructions == f"a{blank}b"
+    assert vendor_profiles.read("claude", tmp_path / "spaces.md")[0].tools == ("edit", "read")
     assert skills.instructions(tmp_path) == f"---{blank}b"
-    assert filling.names_in("{" + "a" * 500_000 + "\n{ b }{ }") == ["b"]
+    assert templating.names_in("{" + "a" * 500_000 + "\n{ b }{ }") == ["b"]
 
 
 @pytest.mark.timeout(20)
@@ -186,7 +187,7 @@ def test_codexs_settings_with_many_comments_and_windows_line_ends(tmp_path, monk
     monkeypatch.setenv("CODEX_HOME", str(tmp_path))
     rest = "# a note\r\n" * 60 + "[tui]\r\nx = 1"
     (tmp_path / "config.toml").write_bytes(f'[mcp_servers.tasuki]\r\ncommand = "x"\r\n{rest}'.encode())
-    installing.remove("codex")
+    install.remove("codex")
     assert (tmp_path / "config.toml").read_bytes() == f"{rest}\n".encode()
 
 
@@ -211,13 +212,13 @@ def test_a_key_that_is_given_twice_is_refused_by_name(tmp_path, vendor, text, ke
     path = tmp_path / "agent"
     path.write_text(text if vendor == "codex" else f"---\n{text}\n---\n")
     with pytest.raises(Invalid) as refusal:
-        portable.read(vendor, path) if vendor else profiles.read(path)
+        vendor_profiles.read(vendor, path) if vendor else profiles.read(path)
     assert f"it gives {key} twice" in str(refusal.value)
 
 
 def test_examples_in_a_description_may_repeat_but_no_merged_key_hides_a_restriction(tmp_path):
     write(tmp_path, {"a.md": "---\ndescription: Use it\nuser: a\nuser: b\ntools: Read\n---\n"})
     write(tmp_path, {"b.md": "---\nbase: &base {tools: Read}\n<<: *base\n---\n"})
-    assert portable.read("claude", tmp_path / "a.md")[0].tools == ("read",)
+    assert vendor_profiles.read("claude", tmp_path / "a.md")[0].tools == ("read",)
     with pytest.raises(Invalid, match="merges keys"):
-        portable.read("claude", tmp_path / "b.md")
+        vendor_profiles.read("claude", tmp_path / "b.md")

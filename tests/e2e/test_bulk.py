@@ -3,9 +3,15 @@
 import pytest
 from support.waiting import wait_until
 
+from tasuki.board.read.serializers import list_events
+from tasuki.board.tasks.bulk import archive_tasks, cancel_tasks, drag_tasks, retry_matching, retry_tasks
+from tasuki.board.tasks.cancel import cancel_task
+from tasuki.board.tasks.create import add_draft
+from tasuki.board.tasks.dependencies import add_dependencies
+from tasuki.board.tasks.edit import edit_task
 from tasuki.domain.errors import Refused
 from tasuki.domain.states import Status
-from tasuki.domain.tasks import Draft, Orders
+from tasuki.domain.tasks import Draft, TaskConfig
 from tasuki.store.listings import Filter
 
 
@@ -13,13 +19,15 @@ from tasuki.store.listings import Filter
 def chain(board, tasuki):
     """The tasks build, test and deploy, whose ids are in the opposite order."""
     deploy, test, build = (
-        board.add(Draft(name, orders=Orders(command=f"echo {name} >> {tasuki.folder}/order"), start_at=2**42))
+        add_draft(
+            board, Draft(name, orders=TaskConfig(command=f"echo {name} >> {tasuki.folder}/order"), start_at=2**42)
+        )
         for name in ("deploy", "test", "build")
     )
-    board.link(deploy, test)
-    board.link(test, build)
+    add_dependencies(board, deploy, test)
+    add_dependencies(board, test, build)
     for task in (deploy, test, build):
-        board.edit(task, clear=["start_at"])
+        edit_task(board, task, clear=["start_at"])
     return [build, test, deploy]
 
 
@@ -28,7 +36,7 @@ def states(board, ids):
 
 
 def questions_asked(board):
-    return [event["task"] for event in board.events(None) if event["kind"] == "asked"]
+    return [event["task"] for event in list_events(board, None) if event["kind"] == "asked"]
 
 
 def test_tasks_that_are_retried_together_run_in_order(tasuki, board, chain, gateway):
@@ -44,36 +52,36 @@ def test_tasks_that_are_retried_together_run_in_order(tasuki, board, chain, gate
 @pytest.mark.parametrize(
     "reopen",
     [
-        lambda board: board.bulk_retry([1, 2, 3]),
-        lambda board: board.bulk_move([1, 2, 3], Status.READY),
-        lambda board: board.retry_many(Filter((Status.CANCELLED,))),
+        lambda board: retry_tasks(board, [1, 2, 3]),
+        lambda board: drag_tasks(board, [1, 2, 3], Status.READY),
+        lambda board: retry_matching(board, Filter((Status.CANCELLED,))),
     ],
 )
 def test_no_task_asks_about_a_dependency_that_is_cancelled_or_retried_with_it(board, chain, reopen):
-    board.bulk_cancel(chain)
+    cancel_tasks(board, chain)
     reopen(board)
     assert states(board, chain) == ["ready", "todo", "todo"]
     assert questions_asked(board) == []
 
 
 def test_a_task_that_only_waits_for_a_retried_one_follows_it(board, chain):
-    board.cancel(chain[0])
-    board.bulk_move(chain, Status.READY)
+    cancel_task(board, chain[0])
+    drag_tasks(board, chain, Status.READY)
     assert states(board, chain) == ["ready", "todo", "todo"]
 
 
 def test_a_chain_is_marked_as_done_from_its_start(board, chain):
-    board.bulk_move([1, 2, 3], Status.DONE)
+    drag_tasks(board, [1, 2, 3], Status.DONE)
     assert states(board, chain) == ["done"] * 3
 
 
 def test_one_refusal_leaves_every_task_as_it_was(board, tasuki, chain):
-    board.cancel(1)
+    cancel_task(board, 1)
     with pytest.raises(Refused, match="#2 is todo"):
-        board.bulk_archive([1, 2])
+        archive_tasks(board, [1, 2])
     assert not board.task(1).archived
 
-    plain = board.add(Draft("plain"))
+    plain = add_draft(board, Draft("plain"))
     assert "#3 runs a shell command" in tasuki.refused("assign", plain, 3, "planner")
     assert "no task #99" in tasuki.refused("cancel", plain, 99)
     assert (board.task(plain).assignee, board.task(plain).status) == (None, "ready")

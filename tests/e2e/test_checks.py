@@ -11,7 +11,7 @@ from support.files import python_importing_from, write
 from support.paths import BIN, TOOLS
 from support.requirements import require_program
 
-from tasuki.workspaces.detection import detect
+from tasuki.checks.detection import detect
 
 pytestmark = pytest.mark.sqlite
 

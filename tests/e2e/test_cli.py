@@ -13,7 +13,7 @@ from support.paths import ROOT
 from tasuki.cli.main import SECTIONS
 from tasuki.domain.errors import Invalid
 from tasuki.domain.times import iso, parse_duration, parse_time
-from tasuki.tools.phrases import understand
+from tasuki.services.step_phrases import understand
 
 
 def test_a_task_in_json_has_the_documented_fields(tasuki):

@@ -13,11 +13,14 @@ from support.boards import own_hosts
 from support.files import write
 from support.waiting import is_alive, wait_for_pid, wait_until
 
-from tasuki.board.runs import new_token
+from tasuki.board.runs.claims import claim_next, claim_task
+from tasuki.board.runs.finish import finish_run
+from tasuki.board.runs.lifecycle import new_token
+from tasuki.board.tasks.cancel import cancel_task
 from tasuki.dispatcher import loop
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.tools.secrets import Mask
+from tasuki.secrets.masking import Mask
 
 HIDDEN = "env -i setsid" if sys.platform == "linux" else ""
 
@@ -108,12 +111,12 @@ def test_a_daemon_is_woken_by_new_work_and_by_a_start_time(tasuki, monkeypatch, 
     monkeypatch.setattr(loop, "SAFETY_POLL", 3600)
     monkeypatch.setattr(os, "environ", tasuki.env)
     with loop.dispatching(board, 4) as dispatcher:
-        keeper = board.claim("test", tasuki.add("keeps it from being idle"), lease=3600)
+        keeper = claim_task(board, "test", tasuki.add("keeps it from being idle"), lease=3600)
         daemon = Thread(target=dispatcher.work, args=[lambda outlook: outlook.busy], daemon=True)
         daemon.start()
         task = tasuki.add("t", "--run", "[ -e again ] || { touch again; kill -9 $PPID; }", "--at", "1s")
         wait_until(lambda: board.task(task).status == "done")
-        board.cancel(keeper.task)
+        cancel_task(board, keeper.task)
         daemon.join()
     wait_until(lambda: (loop.processes.reap(), not loop.processes._children)[1])
     assert tasuki.outcomes(task) == ["crashed", "completed"]
@@ -149,7 +152,7 @@ def test_a_restarted_dispatcher_adopts_a_live_run(tasuki, gate):
 
 def test_a_dispatcher_that_died_between_claim_and_launch_costs_no_attempt(tasuki, board):
     task = tasuki.add("t", "--run", "true", "--attempts", 1)
-    board.claim_next(new_token(), 1, own_hosts(board))
+    claim_next(board, new_token(), 1, own_hosts(board))
     assert "has no worker" in tasuki("doctor").stdout
     tasuki.dispatch_until_idle()
     assert tasuki.outcomes(task) == ["completed"]
@@ -248,7 +251,7 @@ def test_a_worker_whose_run_was_taken_away_kills_its_agent(tasuki, board, gate):
     tasuki.add("t", "--run", held_at(gate))
     tasuki("dispatch", "--once")
     agent = wait_for_pid(gate)
-    board.end(1, Ending(Outcome.FAILED))
+    finish_run(board, 1, Ending(Outcome.FAILED))
     wait_until(lambda: not is_alive(agent))
 
 

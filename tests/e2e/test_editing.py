@@ -3,21 +3,30 @@
 import pytest
 
 from tasuki import Board
+from tasuki.board.memory import add_note, correct_note, find_notes
+from tasuki.board.read.cards import get_board_summary
+from tasuki.board.read.serializers import show_task
+from tasuki.board.runs.claims import claim_task
+from tasuki.board.runs.finish import finish_run
+from tasuki.board.tasks.bulk import find_matching
+from tasuki.board.tasks.cancel import cancel_task
+from tasuki.board.tasks.create import add_draft, add_task
+from tasuki.board.tasks.edit import edit_task
+from tasuki.board.tasks.new_task import Plan
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Draft, Orders
+from tasuki.domain.tasks import Draft, TaskConfig
 from tasuki.store.listings import Filter
 from tasuki.workflows.definition import parse
-from tasuki.workflows.plans import Plan
 
 
 def test_a_profile_replaces_a_shell_command_only_after_that_is_cleared(tasuki, board):
-    task = board.add(Draft("t", orders=Orders(command="make all")))
-    board.end(board.claim("me", task).id, Ending(Outcome.COMPLETED, "Done."))
+    task = add_draft(board, Draft("t", orders=TaskConfig(command="make all")))
+    finish_run(board, claim_task(board, "me", task).id, Ending(Outcome.COMPLETED, "Done."))
     assert "runs a shell command" in tasuki.refused("assign", task, "planner")
     assert "runs a shell command" in tasuki.refused("edit", task, "--title", "@planner t")
-    assert board.show(task)["run"] == "make all"
+    assert show_task(board, task)["run"] == "make all"
 
     edited = tasuki.json("edit", task, "--clear", "run", "--title", "@planner t")
     assert (edited["run"], edited["assignee"]) == (None, "planner")
@@ -34,8 +43,8 @@ def test_an_emptied_field_is_cleared_or_refused(board, gateway):
     def patch(**body):
         return gateway("PATCH", "/api/tasks/1", body)
 
-    board.add(Draft("t", "text", Orders(command="true"), priority=5, start_at=2**42))
-    board.cancel(1)
+    add_draft(board, Draft("t", "text", TaskConfig(command="true"), priority=5, start_at=2**42))
+    cancel_task(board, 1)
     task = patch(title="new", priority=None, body=None, run=None, at=None).json
     assert [task[name] for name in ("priority", "body", "run", "start_at")] == [0, "", None, None]
     for wrong in ({"title": None}, {"to": None}, {"to": ""}, {"at": ""}, {"to": "planner", "run": "true"}):
@@ -46,39 +55,39 @@ def test_an_emptied_field_is_cleared_or_refused(board, gateway):
 @pytest.fixture
 def workflow(board):
     steps = {"build": {"run": "make", "must_pass": ["make test"], "attempts": 7}}
-    return board.add_plan(Plan(Draft("goal"), parse("flow", {"steps": steps})))
+    return add_task(board, Plan(Draft("goal"), parse("flow", {"steps": steps})))
 
 
 @pytest.mark.parametrize("task", [1, 2])
 @pytest.mark.parametrize("name", ["checks", "command", "start_at"])
 def test_clearing_cannot_change_what_a_workflow_runs(board, workflow, task, name):
     with pytest.raises(Refused, match="belongs to a workflow"):
-        board.edit(task, clear=[name])
+        edit_task(board, task, clear=[name])
     assert (board.task(2).orders.command, board.task(2).orders.checks) == ("make", ("make test",))
 
 
 def test_a_cleared_setting_of_a_step_goes_back_to_the_workflows_file(board, workflow):
-    board.edit(workflow, attempts=1)
-    board.edit(workflow, clear=["attempts"])
+    edit_task(board, workflow, attempts=1)
+    edit_task(board, workflow, clear=["attempts"])
     assert [board.task(task).orders.attempts for task in (1, 2)] == [None, 7]
     with pytest.raises(Refused, match="spends the budget of #1"):
-        board.edit(2, clear=["budget"])
+        edit_task(board, 2, clear=["budget"])
     with pytest.raises(Invalid, match="not both"):
-        board.edit(workflow, attempts=2, clear=["attempts"])
+        edit_task(board, workflow, attempts=2, clear=["attempts"])
 
 
 def test_an_edit_does_not_overwrite_one_that_its_author_has_not_seen(board, gateway):
-    board.add(Draft("t"))
-    note = board.remember("planner", None, "First.")
-    seen = board.pulse().event
+    add_draft(board, Draft("t"))
+    note = add_note(board, "planner", None, "First.")
+    seen = get_board_summary(board).event
     [read] = gateway("GET", "/api/profiles/planner/notes").json
-    board.edit(1, body="Newer.")
-    board.correct_note("planner", None, note.id, "Newer.")
+    edit_task(board, 1, body="Newer.")
+    correct_note(board, "planner", None, note.id, "Newer.")
 
     assert gateway("PATCH", "/api/tasks/1", {"body": "Older.", "seen": seen}).status == 409
     assert gateway("PATCH", "/api/tasks/1", {"title": "other", "seen": seen}).json["body"] == "Newer."
     assert gateway("PUT", "/api/profiles/planner/notes/1", {"text": "Older.", "seen": read["written_at"]}).status == 409
-    assert [note.text for note in board.recall("planner", None)] == ["Newer."]
+    assert [note.text for note in find_notes(board, "planner", None)] == ["Newer."]
 
 
 def test_spaces_around_a_tenants_name_make_no_second_tenant(tasuki, board, gateway, monkeypatch):
@@ -92,7 +101,7 @@ def test_spaces_around_a_tenants_name_make_no_second_tenant(tasuki, board, gatew
         assert [task["tenant"] for task in python.list(tenant=" acme ")] == ["acme"] * 3
     assert len(gateway("GET", "/api/tasks?tenant=acme%20").json) == 3
 
-    assert board.remember("planner", "acme ", "A fact.").tenant == "acme"
-    assert len(board.recall("planner", " acme")) == 1
-    board.add(Draft("for no tenant"))
-    assert board.matching(Filter(tenant=" ")) == []
+    assert add_note(board, "planner", "acme ", "A fact.").tenant == "acme"
+    assert len(find_notes(board, "planner", " acme")) == 1
+    add_draft(board, Draft("for no tenant"))
+    assert find_matching(board, Filter(tenant=" ")) == []

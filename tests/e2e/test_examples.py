@@ -12,7 +12,8 @@ from support.scripted_model import Move, writing
 from support.scripted_model import board as tool
 from support.waiting import wait_until
 
-from tasuki.desk import schedules
+from tasuki.board.read.due_schedules import due_schedules
+from tasuki.schedules import service
 
 DAY = 86400
 
@@ -45,8 +46,8 @@ def title(asked):
 def fire_after(tasuki, board, clock, seconds):
     """The slot that would be due by then is fired now."""
     clock(seconds)
-    [(schedule, slot)] = board.due_schedules()
-    [task] = schedules.fire(board, schedule, slot)
+    [(schedule, slot)] = due_schedules(board)
+    [task] = service.fire(board, schedule, slot)
     return tasuki.json("wait", task)
 
 

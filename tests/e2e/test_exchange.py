@@ -21,16 +21,30 @@ from support.paths import ROOT
 from support.requirements import require_program
 
 import tasuki as package
-from tasuki.board import Board, copies
-from tasuki.board.runs import Progress, new_token
+from tasuki.board import Board, backup
+from tasuki.board.attachments import add_attachment
+from tasuki.board.comments import add_comment
+from tasuki.board.memory import add_note
+from tasuki.board.questions import answer_question
+from tasuki.board.read.serializers import list_events, list_tasks
+from tasuki.board.read.stats import get_stats
+from tasuki.board.runs.claims import claim_next
+from tasuki.board.runs.finish import finish_run
+from tasuki.board.runs.lifecycle import new_token
+from tasuki.board.runs.progress import Progress, record_progress
+from tasuki.board.tasks.archive import archive_task
+from tasuki.board.tasks.cancel import cancel_task
+from tasuki.board.tasks.create import add_draft, add_task
+from tasuki.board.tasks.dependencies import add_dependencies
+from tasuki.board.tasks.new_task import with_reviewer
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.profiles import Profile
 from tasuki.domain.runs import Ending, Entry, Speaker, Usage
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Draft, Orders
+from tasuki.domain.tasks import Draft, TaskConfig
 from tasuki.host.folders import BoardFolder
+from tasuki.schedules.transactions import add_schedule
 from tasuki.store.listings import Filter
-from tasuki.workflows.plans import reviewed
 
 SHEETS = {
     "clean": 'key,title,after,priority\na,調べる,,2\nb,"Write, then send",a,\nc,Ship,"a,b",\n',
@@ -118,25 +132,25 @@ ACTS = st.lists(
 
 def act(board, kind, task, text, data, cost):
     def work():
-        if run := board.claim_next(new_token(), 9, own_hosts(board)):
-            board.record(run.id, Progress([Entry(Speaker.AGENT, text)], text, usage=Usage(task, cost)))
+        if run := claim_next(board, new_token(), 9, own_hosts(board)):
+            record_progress(board, run.id, Progress([Entry(Speaker.AGENT, text)], text, usage=Usage(task, cost)))
             if outcome := OUTCOMES[task - 1]:
-                board.end(run.id, Ending(outcome, text, {text: [cost, None]}, text))
+                finish_run(board, run.id, Ending(outcome, text, {text: [cost, None]}, text))
 
     agent = Profile("writer", runner="claude", instructions=text, env=("NAME",))
     [
-        lambda: board.add(Draft(text, text, Orders(command="true"), tenant=text, key=text)),
-        lambda: board.add(Draft(text, profile=agent, priority=task)),
-        lambda: board.add_plan(reviewed(Draft(text, profile=agent), None)),
+        lambda: add_draft(board, Draft(text, text, TaskConfig(command="true"), tenant=text, key=text)),
+        lambda: add_draft(board, Draft(text, profile=agent, priority=task)),
+        lambda: add_task(board, with_reviewer(Draft(text, profile=agent), None)),
         work,
         work,
         work,
-        lambda: board.link(task, 1 + len(data)),
-        lambda: (board.comment(task, text), board.attach(task, text, data)),
-        lambda: board.answer(task, "retry" if data else text),
-        lambda: (board.cancel(task), board.archive(task)),
-        lambda: board.remember("writer", text, text),
-        lambda: board.add_schedule(text, "@yearly", "Asia/Tokyo", {"order": text}, []),
+        lambda: add_dependencies(board, task, 1 + len(data)),
+        lambda: (add_comment(board, task, text), add_attachment(board, task, text, data)),
+        lambda: answer_question(board, task, "retry" if data else text),
+        lambda: (cancel_task(board, task), archive_task(board, task)),
+        lambda: add_note(board, "writer", text, text),
+        lambda: add_schedule(board, text, "@yearly", "Asia/Tokyo", {"order": text}, []),
     ][kind]()
 
 
@@ -158,12 +172,12 @@ def test_export_then_import_is_the_identity(database):
                 for each in acts:
                     with suppress(package.TasukiError):
                         act(first, *each)
-                written = [json.dumps(record) for record in copies.export(first)]
-                copies.restore(second, enumerate(map(json.loads, written), 1), dry_run=False)
-                assert [json.dumps(record) for record in copies.export(second)] == written
-                assert second.stats() == first.stats() and second.events(None) == first.events(None)
-                assert second.listing(Filter(), 1)[1] == first.listing(Filter(), 1)[1]
-                assert second.add(Draft("next")) == first.add(Draft("next"))
+                written = [json.dumps(record) for record in backup.export(first)]
+                backup.restore(second, enumerate(map(json.loads, written), 1), dry_run=False)
+                assert [json.dumps(record) for record in backup.export(second)] == written
+                assert get_stats(second) == get_stats(first) and list_events(second, None) == list_events(first, None)
+                assert list_tasks(second, Filter(), 1)[1] == list_tasks(first, Filter(), 1)[1]
+                assert add_draft(second, Draft("next")) == add_draft(first, Draft("next"))
 
     check()
 
@@ -280,16 +294,16 @@ def test_the_manuals_python_program_runs_and_its_types_hold(tasuki):
 
 @pytest.mark.sqlite
 def test_the_python_api_refuses_as_the_command_line_does(tasuki):
-    with package.Board(home=tasuki.home) as board:
-        task = board.add("@implementer is only text")
-        assert task == tasuki.show(1) and board.list("ready") == tasuki.json("list") and not task["assignee"]
+    with package.Board(home=tasuki.home) as api:
+        task = api.add("@implementer is only text")
+        assert task == tasuki.show(1) and api.list("ready") == tasuki.json("list") and not task["assignee"]
         with pytest.raises(Invalid, match="priority"):
-            board.add("t", priorty=1)
+            api.add("t", priorty=1)
         with pytest.raises(Refused):
-            board.answer(1, "yes")
+            api.answer(1, "yes")
         with pytest.raises(TimeoutError):
-            board.wait(1, timeout=0.01)
-        events = board.events(after=2, follow=True)
+            api.wait(1, timeout=0.01)
+        events = api.events(after=2, follow=True)
         tasuki("comment", 1, "later")
         assert next(events)["kind"] == "commented"
         events.close()

@@ -2,23 +2,30 @@
 
 from support.files import write
 
-from tasuki.board.runs import Progress
-from tasuki.desk import schedules
+from tasuki.board.read.serializers import get_outlines
+from tasuki.board.read.stats import get_daily_stats
+from tasuki.board.runs.claims import claim_task
+from tasuki.board.runs.finish import finish_run
+from tasuki.board.runs.progress import Progress, record_progress
+from tasuki.board.tasks.create import add_draft
+from tasuki.board.tasks.retry import retry_task
 from tasuki.domain.runs import Ending, Usage
 from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Draft
+from tasuki.schedules import service
+from tasuki.schedules.transactions import list_schedules
 
 DAY = 86400
 DONE = Ending(Outcome.COMPLETED, "Done.")
 
 
 def test_money_counts_on_the_day_that_it_was_spent(board, clock):
-    run = board.claim("builder", board.add(Draft("t")))
-    board.record(run.id, Progress(usage=Usage(10, 2.0)))
+    run = claim_task(board, "builder", add_draft(board, Draft("t")))
+    record_progress(board, run.id, Progress(usage=Usage(10, 2.0)))
     clock(DAY)
-    board.record(run.id, Progress(usage=Usage(20, 7.5)))
+    record_progress(board, run.id, Progress(usage=Usage(20, 7.5)))
 
-    both, today = board.stats_by_day(2), board.stats_by_day(1)
+    both, today = get_daily_stats(board, 2), get_daily_stats(board, 1)
     assert [day["cost_usd"] for day in both["days"]] == [2.0, 5.5]
     assert (both["today"]["cost_usd"], both["cost_usd"], both["runs"]) == (5.5, 7.5, 1)
     assert (today["cost_usd"], today["profiles"][0]["cost_usd"], today["runs"]) == (5.5, 5.5, 0)
@@ -26,21 +33,21 @@ def test_money_counts_on_the_day_that_it_was_spent(board, clock):
 
 def test_running_a_task_again_leaves_a_past_days_count(board, clock):
     def done_by_day():
-        return [day["done"] for day in board.stats_by_day(2)["days"]]
+        return [day["done"] for day in get_daily_stats(board, 2)["days"]]
 
-    task = board.add(Draft("t"))
-    board.end(board.claim("builder", task).id, DONE)
+    task = add_draft(board, Draft("t"))
+    finish_run(board, claim_task(board, "builder", task).id, DONE)
     clock(DAY)
-    board.retry(task)
+    retry_task(board, task)
     assert done_by_day() == [1, 0]
-    board.end(board.claim("builder", task).id, DONE)
+    finish_run(board, claim_task(board, "builder", task).id, DONE)
     assert done_by_day() == [1, 1]
 
 
 def test_a_schedule_shows_the_row_of_its_fleet_that_failed(tasuki, board, gateway):
     write(tasuki.folder, {"rows.csv": "name\nbad\ngood\nfine\n"})
     tasuki("schedule", "add", "s", "@yearly", "For {name}", "--each", "rows.csv", "--run", "test {name} != bad")
-    for task in schedules.fire_now(board, "s"):
+    for task in service.fire_now(board, "s"):
         tasuki("wait", task, status=None)
 
     [listed] = gateway("GET", "/api/schedules").json
@@ -52,10 +59,10 @@ def test_a_schedule_shows_the_row_of_its_fleet_that_failed(tasuki, board, gatewa
 def test_a_schedule_shows_a_row_that_could_not_start_for_as_long_as_that_lasts(tasuki, board, clock):
     def fire():
         clock(60)
-        for task in board.outlines(schedules.fire_now(board, "s")):
+        for task in get_outlines(board, service.fire_now(board, "s")):
             if task["status"] == "ready":
-                board.end(board.claim("me", task["id"]).id, DONE)
-        [(_, latest)] = board.all_schedules()
+                finish_run(board, claim_task(board, "me", task["id"]).id, DONE)
+        [(_, latest)] = list_schedules(board)
         return latest.counts
 
     write(tasuki.folder, {"rows.csv": "name,note\ngood,x\n"})

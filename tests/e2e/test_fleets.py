@@ -4,10 +4,12 @@ import pytest
 from support.boards import HOUR, fire_due_schedules, own_hosts
 from support.files import write
 
-from tasuki.config import filling, orders
-from tasuki.config.drafts import Drafter, Request
+from tasuki.board.runs.claims import claim_next
+from tasuki.config import fleets, templating
+from tasuki.config.task_builder import TaskBuilder
 from tasuki.domain.errors import Invalid
 from tasuki.domain.limits import Limits
+from tasuki.domain.task_input import TaskInput
 from tasuki.host import processes
 
 CLEAN = 'account,region\nacme,east\n"見本, 商事",west\n'
@@ -27,8 +29,8 @@ CELLS = [
 
 def tasks(tmp_path, data, title="Check {account} in {region}", **more):
     (path := tmp_path / "accounts.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
-    order = orders.Order(Request(title, **more), str(path))
-    plans = [item.plan for item in orders.expand(order, Drafter(tmp_path, 0, tmp_path), Limits(batch=5))]
+    order = fleets.Order(TaskInput(title, **more), str(path))
+    plans = [item.plan for item in fleets.expand(order, TaskBuilder(tmp_path, 0, tmp_path), Limits(batch=5))]
     return [(plan.draft.title, plan.draft.tenant) for plan in plans]
 
 
@@ -94,7 +96,7 @@ def test_what_is_ambiguous_is_refused_with_its_cause(tmp_path, saved, said):
 )
 @pytest.mark.parametrize("cell", CELLS)
 def test_a_cell_stays_text_in_a_command(tmp_path, command, cell):
-    done = processes.capture(["sh", "-c", filling.command(command, {"x": cell})], tmp_path)
+    done = processes.capture(["sh", "-c", templating.command(command, {"x": cell})], tmp_path)
     assert done.stdout.decode().strip() == f"[{cell}]"
     assert list(tmp_path.iterdir()) == []
 
@@ -112,7 +114,7 @@ def test_a_cell_stays_text_in_a_command(tmp_path, command, cell):
 )
 def test_a_command_that_would_misread_a_cell_is_refused(command):
     with pytest.raises(Invalid, match=r"as code|here-document"):
-        filling.command(command, {"x": "a"})
+        templating.command(command, {"x": "a"})
 
 
 def test_any_column_can_be_named_and_rows_that_cannot_be_told_apart_are_refused(tasuki):
@@ -148,7 +150,7 @@ def test_a_large_fleet_starves_neither_other_work_nor_another_fleet(tasuki, boar
     order = []
     for number in range(7):
         clock(1)
-        order.append(board.task(board.claim_next(f"{number:040}", 99, own_hosts(board)).task).title)
+        order.append(board.task(claim_next(board, f"{number:040}", 99, own_hosts(board)).task).title)
     assert order == ["a0", "b0", "single", "a1", "b1", "a2", "b2"]
 
 

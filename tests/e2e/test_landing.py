@@ -8,6 +8,8 @@ from support.boards import own_hosts
 from support.files import write
 from support.waiting import wait_until
 
+from tasuki.board.runs.claims import claim_next
+from tasuki.board.tasks.landings import queue_landing
 from tasuki.domain.tasks import Landing
 
 CHECK = """
@@ -256,8 +258,8 @@ def test_subtasks_of_one_task_also_land_one_at_a_time(tasuki, repo, board):
         "wait", work(tasuki, "lead", "test -e part-2 || tasuki delegate --summary s --task helper a --task helper b")
     )
     wait_until(lambda: not tasuki.processes())
-    first, second = (board.land(part, Landing("main", board.workspace(part).saved, "m")) for part in (2, 3))
+    first, second = (queue_landing(board, part, Landing("main", board.workspace(part).saved, "m")) for part in (2, 3))
 
-    assert board.claim_next("a" * 40, 4, own_hosts(board)).task == first
-    assert board.claim_next("b" * 40, 4, own_hosts(board)) is None
+    assert claim_next(board, "a" * 40, 4, own_hosts(board)).task == first
+    assert claim_next(board, "b" * 40, 4, own_hosts(board)) is None
     assert tasuki.show(second)["waiting"] == "for #2 to land first"

@@ -2,12 +2,17 @@
 
 import pytest
 
+from tasuki.board.memory import add_note, add_note_from_run, find_notes, notes_for
+from tasuki.board.runs.claims import claim_task
+from tasuki.board.runs.finish import finish_run
+from tasuki.board.tasks.create import add_draft
 from tasuki.domain.errors import NotFound, OverLimit, Refused
 from tasuki.domain.memory import Note, search
 from tasuki.domain.profiles import Profile
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Draft, Kind, Orders, Workspace
+from tasuki.domain.tasks import Draft, TaskConfig
+from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 
 NOTES = [
     "請求書の締め日は毎月25日。",
@@ -88,12 +93,12 @@ def test_a_run_cannot_touch_another_tenants_note_and_keeps_no_secret(tasuki):
 
 
 def test_a_full_memory_keeps_to_its_share_of_the_briefing_and_leads_with_what_bears_on_the_task(tasuki, board, clock):
-    board.remember("planner", "", "請求書は25日に締める")
+    add_note(board, "planner", "", "請求書は25日に締める")
     clock(40 * 86400)
     for number in range(999):
-        board.remember("planner", "", f"{number} " + "filler " * 200)
+        add_note(board, "planner", "", f"{number} " + "filler " * 200)
     with pytest.raises(OverLimit, match=r"limits\.notes"):
-        board.remember("planner", "", "One too many")
+        add_note(board, "planner", "", "One too many")
 
     briefing = tasuki("context", tasuki.add("請求書を送る", "--to", "planner")).stdout
 
@@ -128,29 +133,31 @@ def test_a_note_stays_in_its_repository_until_a_person_shares_it(tasuki):
 
 
 def run_in(board, repo, **orders):
-    workspace = Workspace(Kind.DIR, path=repo)
-    task = board.add(Draft("t", "", Orders(**orders), Profile("clerk", runner="claude"), workspace=workspace))
-    return board.claim("clerk", task)
+    workspace = WorkspaceRecord(WorkspaceKind.DIR, path=repo)
+    task = add_draft(
+        board, Draft("t", "", TaskConfig(**orders), Profile("clerk", runner="claude"), workspace=workspace)
+    )
+    return claim_task(board, "clerk", task)
 
 
 def test_a_run_can_change_neither_a_shared_note_nor_one_of_another_repository(board):
-    theirs = board.learn(run_in(board, "/first").id, "Private.")
-    shared = board.remember("clerk", None, "For all.")
+    theirs = add_note_from_run(board, run_in(board, "/first").id, "Private.")
+    shared = add_note(board, "clerk", None, "For all.")
     run = run_in(board, "/second")
 
     with pytest.raises(NotFound):
-        board.learn(run.id, "Taken.", theirs.id)
+        add_note_from_run(board, run.id, "Taken.", theirs.id)
     with pytest.raises(Refused, match="only a person"):
-        board.learn(run.id, "A fact of the second.", shared.id)
-    own = board.learn(run.id, "Private.")
+        add_note_from_run(board, run.id, "A fact of the second.", shared.id)
+    own = add_note_from_run(board, run.id, "Private.")
 
-    assert board.notes_for(run.task) == [own, shared]
-    assert board.recall("clerk", None) == [own, shared, theirs]
+    assert notes_for(board, run.task) == [own, shared]
+    assert find_notes(board, "clerk", None) == [own, shared, theirs]
 
 
 def test_a_schedule_with_a_new_folder_each_day_keeps_its_notes(board):
     monday = run_in(board, "/reports/monday", series="1/")
-    note = board.learn(monday.id, "Be brief.")
-    board.end(monday.id, Ending(Outcome.COMPLETED, "Done."))
-    assert board.notes_for(run_in(board, "/reports/tuesday", series="1/").task) == [note]
-    assert board.notes_for(run_in(board, "/reports/other", series="2/").task) == []
+    note = add_note_from_run(board, monday.id, "Be brief.")
+    finish_run(board, monday.id, Ending(Outcome.COMPLETED, "Done."))
+    assert notes_for(board, run_in(board, "/reports/tuesday", series="1/").task) == [note]
+    assert notes_for(board, run_in(board, "/reports/other", series="2/").task) == []

@@ -11,6 +11,8 @@ from support.requirements import require_program
 from support.waiting import wait_for_pid, wait_until
 from support.worktree_tasks import hook
 
+from tasuki.board.read.records import get_timeline
+
 REPORTS = {"plan.md", "exploration.md", "implementation-log.md", "test-results.md", "lint-results.md"}
 FIXER = """
 if grep -q 'test_app FAILED' "$TASUKI_BRIEFING"; then echo fixed > app.txt; else echo {} > app.txt; fi
@@ -291,7 +293,7 @@ def test_a_slow_step_asks_and_goes_on(tasuki, project):
 
 def test_steps_ask_after_five_minutes_by_default(tasuki, project, board):
     root, _ = orchestrate(tasuki, "--detach")
-    assert {step.orders.ask_after for step, _ in board.timeline(root)} == {300}
+    assert {step.orders.ask_after for step, _ in get_timeline(board, root)} == {300}
 
 
 def test_a_failed_role_can_be_retried_or_replaced_by_hand(tasuki, project):

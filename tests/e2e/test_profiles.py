@@ -4,7 +4,7 @@ import pytest
 from support.files import write
 from support.waiting import wait_until
 
-from tasuki.config import portable
+from tasuki.config import vendor_profiles
 from tasuki.domain.errors import Invalid
 
 ALL = "edit read shell web"
@@ -59,7 +59,7 @@ ALL = "edit read shell web"
 )
 def test_rights_are_never_widened(tmp_path, vendor, front, tools, allow, deny):
     (path := tmp_path / "agent.md").write_bytes(f"\ufeff---\n{front}\n---\nDo it.\n".replace("\n", "\r\n").encode())
-    profile, _ = portable.read(vendor, path)
+    profile, _ = vendor_profiles.read(vendor, path)
     assert (" ".join(sorted(profile.ceiling)), profile.allow, profile.deny) == (tools, allow, deny)
     assert (profile.access, profile.instructions) == ("edit" if "edit" in tools else "read-only", "Do it.")
 
@@ -84,7 +84,7 @@ def test_rights_are_never_widened(tmp_path, vendor, front, tools, allow, deny):
 def test_a_file_whose_rights_are_not_clear_is_skipped_with_its_reason(tmp_path, vendor, text, said):
     (path := tmp_path / "agent.md").write_text(text)
     with pytest.raises(Invalid, match=said):
-        portable.read(vendor, path)
+        vendor_profiles.read(vendor, path)
 
 
 def test_other_tools_files_work_where_they_lie_and_take_no_stock_role(tasuki):

@@ -6,13 +6,17 @@ from pathlib import Path
 from support.boards import own_hosts
 from support.waiting import wait_until
 
-from tasuki.board.endings import Findings
-from tasuki.board.runs import new_token
+from tasuki.board.read.review_rounds import tree_of_last_round
+from tasuki.board.runs.claims import claim_next
+from tasuki.board.runs.finish import WorkspaceFindings, finish_run
+from tasuki.board.runs.lifecycle import new_token
+from tasuki.board.tasks.create import add_task
+from tasuki.board.tasks.new_task import Plan
+from tasuki.board.tasks.rework import request_rework
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Draft
 from tasuki.workflows.definition import parse
-from tasuki.workflows.plans import Plan
 
 VIEWS = ("/tasks/1/review", "/", "/tasks/1", "/inbox")
 
@@ -72,16 +76,16 @@ def test_the_page_shows_all_changes_when_the_last_round_has_been_cleaned_up(tasu
 
 def test_a_reviewers_request_begins_the_round_until_the_person_asks_for_changes(board):
     def finish(task, tree, outcome=Outcome.COMPLETED):
-        run = board.claim_next(new_token(), 4, own_hosts(board))
+        run = claim_next(board, new_token(), 4, own_hosts(board))
         assert run.task == task
-        board.end(run.id, Ending(outcome, "Said."), Findings(tree=tree))
+        finish_run(board, run.id, Ending(outcome, "Said."), WorkspaceFindings(tree=tree))
 
     steps = {"write": {"run": "x"}, "review": {"run": "x", "after": "write", "rework": "write"}}
-    root = board.add_plan(Plan(Draft("goal"), parse("flow", {"steps": steps})))
+    root = add_task(board, Plan(Draft("goal"), parse("flow", {"steps": steps})))
     finish(2, "first"), finish(3, "first", Outcome.CHANGES_REQUESTED)
     finish(2, "second"), finish(3, "second")
-    assert board.tree_of_last_round(root) == "first"
+    assert tree_of_last_round(board, root) == "first"
 
-    board.rework(root, "More.")
+    request_rework(board, root, "More.")
     finish(2, "third"), finish(3, "third", Outcome.CHANGES_REQUESTED)
-    assert board.tree_of_last_round(root) == "second"
+    assert tree_of_last_round(board, root) == "second"

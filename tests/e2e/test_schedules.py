@@ -9,9 +9,11 @@ from support.boards import HOUR, fire_due_schedules
 from support.files import write
 from support.waiting import wait_until
 
-from tasuki.desk import schedules
+from tasuki.board.read.due_schedules import due_schedules
 from tasuki.domain.schedules import Schedule
 from tasuki.domain.times import iso
+from tasuki.schedules import service
+from tasuki.schedules.transactions import pause_schedule
 from tasuki.store.database import Mode
 
 
@@ -62,9 +64,9 @@ def test_missed_slots_fold_into_one_and_a_slot_fires_once_whoever_saw_it(tasuki,
     tasuki("schedule", "add", "s", "@hourly", "--run", "echo $TASUKI_DATE {date}", "--tz", "UTC")
     assert fire_due_schedules(board) == []
     clock(50 * HOUR)
-    [seen] = board.due_schedules()
+    [seen] = due_schedules(board)
 
-    assert [schedules.fire(board, *seen), schedules.fire(board, *seen), fire_due_schedules(board)] == [[1], [], []]
+    assert [service.fire(board, *seen), service.fire(board, *seen), fire_due_schedules(board)] == [[1], [], []]
 
     assert iso(seen[1])[:13] == iso(board.now())[:13]
     assert tasuki.json("wait", 1)["runs"][0]["summary"].split() == [iso(board.now())[:10]] * 2
@@ -94,7 +96,7 @@ def test_a_pause_is_not_made_up_for(tasuki, board, clock):
     tasuki("schedule", "add", "s", "@hourly", "--run", "true")
     assert tasuki.json("schedule", "pause", "s")["paused"]
     clock(5 * HOUR)
-    board.pause_schedule("s", paused=False)
+    pause_schedule(board, "s", paused=False)
     assert fire_due_schedules(board) == []
     tasuki("schedule", "remove", "s")
     clock(5 * HOUR)

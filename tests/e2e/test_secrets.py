@@ -4,7 +4,7 @@ import pytest
 from support.files import write
 from support.worktree_tasks import NO_CHECKS, files_in, finished, folder_of
 
-from tasuki.tools.secrets import Mask
+from tasuki.secrets.masking import Mask
 
 pytestmark = pytest.mark.sqlite
 ENV = "API_KEY=not-a-real-value-1234\n"

@@ -4,13 +4,13 @@ import pytest
 
 from tasuki.domain.errors import Invalid
 from tasuki.domain.states import Status
-from tasuki.exchange import progress
+from tasuki.importers import sheet_status
 
 NOW = 1_798_761_600_000  # the first of January 2027
 
 
 def status_of(name, text):
-    return progress.status_of(None, [(name, text)], NOW)
+    return sheet_status.status_of(None, [(name, text)], NOW)
 
 
 def test_rows_that_are_not_done_do_not_release_their_dependants(tasuki):

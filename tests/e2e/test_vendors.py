@@ -10,7 +10,7 @@ from support.paths import ROOT
 from support.scripted_model import Move, board, reading, shell, use, writing
 from support.waiting import wait_until
 
-from tasuki.host import confine
+from tasuki.sandbox import read_only
 
 REVIEWED = """
     workspace = "worktree"
@@ -195,7 +195,7 @@ def test_any_acp_agent_runs_by_its_command(tasuki, other_agent):
     assert (run["cost_usd"], run["cost_estimated"]) == (0.25, False)
 
 
-@pytest.mark.skipif(not confine.is_possible(), reason="this kernel has no Landlock")
+@pytest.mark.skipif(not read_only.is_possible(), reason="this kernel has no Landlock")
 def test_an_acp_agent_that_never_asks_is_held_to_read_only_all_the_same(tasuki, other_agent):
     tasuki.profile("other", access="read-only", **other_agent)
     write(tasuki.folder, {"work/kept.txt": "kept"})

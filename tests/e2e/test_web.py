@@ -11,7 +11,11 @@ from support.paths import ROOT
 from support.requirements import require_program
 from support.waiting import wait_until
 
-from tasuki.board.runs import Progress
+from tasuki.board.memory import add_note, correct_note, find_notes
+from tasuki.board.read.serializers import show_task
+from tasuki.board.runs.claims import claim_task
+from tasuki.board.runs.progress import Progress, record_progress
+from tasuki.board.tasks.edit import edit_task
 from tasuki.domain.runs import Entry, Speaker, Usage
 
 expect.set_options(timeout=30_000)
@@ -176,7 +180,7 @@ def test_a_pasted_script_keeps_its_lines_and_emptied_fields_are_saved(board, gat
     page.keyboard.insert_text(script)
     press(page, "Add task")
     expect(page.locator("#drawer-title")).to_have_text("t")
-    assert board.show(1)["run"] == script
+    assert show_task(board, 1)["run"] == script
 
     press(page, "Edit")
     page.locator("#edit-1-to").select_option("planner")
@@ -187,15 +191,15 @@ def test_a_pasted_script_keeps_its_lines_and_emptied_fields_are_saved(board, gat
     page.get_by_label("Or a shell command").fill("")
     press(page, "Save")
     expect(page.locator("#pane-1-overview")).to_be_visible()
-    assert [board.show(1)[name] for name in ("priority", "run", "assignee")] == [0, None, "planner"]
+    assert [show_task(board, 1)[name] for name in ("priority", "run", "assignee")] == [0, None, "planner"]
 
 
 def test_an_unsaved_note_says_so_and_replaces_a_newer_one_only_after_asking(board, gateway, visit):
-    note = board.remember("reviewer", None, "First.", "/client").id
+    note = add_note(board, "reviewer", None, "First.", "/client").id
     page = visit(gateway, "/profiles/reviewer")
     expect(page.get_by_text("Not saved")).to_be_hidden()
     page.get_by_label("Note 1").fill("Mine.")
-    board.correct_note("reviewer", None, note, "Newer.")
+    correct_note(board, "reviewer", None, note, "Newer.")
     page.reload()
     expect(page.get_by_label("Note 1")).to_have_value("Mine.")
     expect(page.get_by_text("Not saved")).to_be_visible()
@@ -211,13 +215,13 @@ def test_an_unsaved_note_says_so_and_replaces_a_newer_one_only_after_asking(boar
     press(page, "Share")
     press(page, "Yes, go ahead")
     expect(page.get_by_text("Shared with every repository")).to_be_visible()
-    assert [(note.text, note.shared) for note in board.recall("reviewer", None)] == [("Mine again.", True)]
+    assert [(note.text, note.shared) for note in find_notes(board, "reviewer", None)] == [("Mine again.", True)]
 
 
 def test_a_tasks_form_replaces_a_newer_edit_only_after_asking(tasuki, board, gateway, visit):
     page = visit(gateway, f"/tasks/{tasuki.add('first')}?tab=edit")
     page.get_by_label("Title").fill("mine")
-    board.edit(1, title="newer")
+    edit_task(board, 1, title="newer")
     expect(page.locator("#drawer-title")).to_have_text("newer")
     page.get_by_label("Title").press_sequentially("!")
     press(page, "Save")
@@ -317,15 +321,15 @@ def test_the_keyboard_is_enough(tasuki, gateway, visit):
 
 
 def test_a_card_and_its_transcript_follow_a_run(board, tasuki, gateway, visit):
-    run = board.claim("builder", tasuki.add("t"))
+    run = claim_task(board, "builder", tasuki.add("t"))
     page = visit(gateway, "/tasks/1?tab=transcript")
     said = [Entry(Speaker.AGENT, "I **look** first."), Entry(Speaker.TOOL, "Read a.py"), Entry(Speaker.RESULT, "x = 1")]
-    board.record(run.id, Progress(said, "Read a.py", usage=Usage(900, 0.42)))
+    record_progress(board, run.id, Progress(said, "Read a.py", usage=Usage(900, 0.42)))
     expect(page.locator("#card-1 .live")).to_have_text("Read a.py")
     expect(page.locator("#card-1 .cost")).to_have_text("$0.42")
     expect(page.get_by_text("x = 1")).to_be_hidden()
     page.locator(".transcript summary").click()
-    board.record(run.id, Progress([Entry(Speaker.AGENT, "Done.")]))
+    record_progress(board, run.id, Progress([Entry(Speaker.AGENT, "Done.")]))
     expect(page.locator(".transcript")).to_contain_text("Done.")
     expect(page.get_by_text("x = 1")).to_be_visible()
     press(page, "Spend")
@@ -370,8 +374,9 @@ def views(tasuki, project, board):
     tasuki("schedule", "add", MARKUP, "@yearly", MARKUP)
     tasuki("orchestrate", "Change the app", "--detach")
     tasuki.dispatch_until_idle()
-    board.record(
-        board.claim(MARKUP, tasuki.add("claimed"), 600).id,
+    record_progress(
+        board,
+        claim_task(board, MARKUP, tasuki.add("claimed"), 600).id,
         Progress([Entry(kind, markdown) for kind in Speaker], MARKUP),
     )
     tabs = [f"/tasks/1?tab={tab}" for tab in ("overview", "runs", "transcript", "graph", "edit")]

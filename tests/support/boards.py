@@ -1,8 +1,9 @@
 """Does to a board, inside the test's own process, what a dispatcher would do."""
 
 from support.machine import AGENTS
-from tasuki.desk import schedules
+from tasuki.board.read.due_schedules import due_schedules
 from tasuki.domain.hosts import Host, Service
+from tasuki.schedules import service
 
 HOUR = 3600
 
@@ -13,4 +14,4 @@ def own_hosts(board):
 
 
 def fire_due_schedules(board):
-    return [task for schedule, slot in board.due_schedules() for task in schedules.fire(board, schedule, slot)]
+    return [task for schedule, slot in due_schedules(board) for task in service.fire(board, schedule, slot)]

@@ -26,8 +26,8 @@ from support.paths import ROOT
 
 SOURCE = ROOT / "src" / "tasuki"
 SABOTAGE = {
-    "fencing": ("board/runs.py", "if tx.actor.outcome:", "if False:"),
-    "tree-kill": ("host/tree.py", "while alive := _members(token, warned):", "while alive := set():"),
+    "fencing": ("board/runs/late_writes.py", "if tx.actor.outcome:", "if False:"),
+    "tree-kill": ("host/process_tree.py", "while alive := _members(token, warned):", "while alive := set():"),
 }
 PATIENCE = 150  # seconds without progress before tasks count as stuck; the longest back-off is 60
 

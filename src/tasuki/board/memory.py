@@ -3,23 +3,25 @@
 Both are kept apart for each tenant and each repository. Only a person can share a note.
 """
 
-from tasuki.board.connection import Transaction
-from tasuki.board.runs import acting
+from tasuki.board.runs.late_writes import require_active_run
+from tasuki.board.transaction import Transaction, reads, writes
 from tasuki.domain.errors import Invalid, NotFound, OverLimit, Refused
 from tasuki.domain.memory import Note, search
 from tasuki.domain.profiles import key
 from tasuki.domain.runs import Run
-from tasuki.domain.tasks import Kind, Task
+from tasuki.domain.tasks import Task
 from tasuki.domain.tenants import tenant_name
 from tasuki.domain.text import Phrase
 from tasuki.domain.times import iso
-from tasuki.host import bells
+from tasuki.domain.workspaces import WorkspaceKind
+from tasuki.host import wakeups
 from tasuki.store import memory, runs
 
 _RECENT, _LOOKED_AT = 5, 50
 
 
-def remember(tx: Transaction, profile: str, tenant: str | None, text: str, repo: str | None = None) -> Note:
+@writes
+def add_note(tx: Transaction, profile: str, tenant: str | None, text: str, repo: str | None = None) -> Note:
     """Add a person's note. Without a `repo`, it is shared with every repository."""
     text = _checked(tx, text)
     tenant = tenant_name(tenant)
@@ -33,7 +35,8 @@ def remember(tx: Transaction, profile: str, tenant: str | None, text: str, repo:
     return _insert(tx, known, Note(0, key(profile), tenant or "", text, None, tx.now, repo or "", not repo))
 
 
-def correct(
+@writes
+def correct_note(
     tx: Transaction, profile: str, tenant: str | None, note_id: int, text: str, seen: str | None = None
 ) -> Note:
     """Store a person's new text for a note. `seen` is the note's `written_at` when they read it."""
@@ -43,17 +46,19 @@ def correct(
     return _rewrite(tx, note, _checked(tx, text), None)
 
 
-def share(tx: Transaction, profile: str, tenant: str | None, notes: list[int], *, shared: bool) -> list[Note]:
+@writes
+def share_notes(tx: Transaction, profile: str, tenant: str | None, notes: list[int], *, shared: bool) -> list[Note]:
     """Make notes available in every repository, or keep them to their own again."""
     for note in notes:
         memory.update(tx.db, _own(tx, profile, tenant, note).id, shared=shared)
-    tx.channels.add(bells.WATCHER)
+    tx.channels.add(wakeups.WATCHER)
     return [_own(tx, profile, tenant, note) for note in dict.fromkeys(notes)]
 
 
-def learn(tx: Transaction, run_id: int, text: str, replaces: int | None = None) -> Note:
+@writes
+def add_note_from_run(tx: Transaction, run_id: int, text: str, replaces: int | None = None) -> Note:
     """Store a run's note for the repository that the run works in."""
-    task = tx.task(acting(tx, run_id).task)
+    task = tx.task(require_active_run(tx, run_id).task)
     profile, text = _memory_of(tx, task), _checked(tx, text)
     known = notes_for(tx, task.id)
     if replaces is None:
@@ -75,6 +80,7 @@ def learn(tx: Transaction, run_id: int, text: str, replaces: int | None = None) 
     return note
 
 
+@reads
 def notes_for(tx: Transaction, task_id: int, query: str | None = None) -> list[Note]:
     """Find the notes that a task's run may read."""
     task = tx.task(task_id)
@@ -90,15 +96,17 @@ def notes_for(tx: Transaction, task_id: int, query: str | None = None) -> list[N
     return _matching(list(filter(may_read, notes)), query)
 
 
-def forget(tx: Transaction, profile: str, tenant: str | None, notes: list[int]) -> list[Note]:
+@writes
+def delete_notes(tx: Transaction, profile: str, tenant: str | None, notes: list[int]) -> list[Note]:
     found = [_own(tx, profile, tenant, note) for note in dict.fromkeys(notes)]
     for note in found:
         memory.delete(tx.db, note.id)
-    tx.channels.add(bells.WATCHER)
+    tx.channels.add(wakeups.WATCHER)
     return found
 
 
-def recall(
+@reads
+def find_notes(
     tx: Transaction, profile: str, tenant: str | None, query: str | None = None, repo: str | None = None
 ) -> list[Note]:
     """Find notes for a person. A `tenant` or `repo` of None means any."""
@@ -108,6 +116,7 @@ def recall(
     return _matching(notes, query)
 
 
+@reads
 def recent_work(tx: Transaction, task_id: int) -> list[tuple[Task, Run]]:
     """The profile's latest results on other tasks. One repository's or folder's stay out of another's briefings."""
     task = tx.task(task_id)
@@ -123,7 +132,7 @@ def recent_work(tx: Transaction, task_id: int) -> list[tuple[Task, Run]]:
 def _place(tx: Transaction, task: Task) -> str:
     """Return the task's repository or `dir:` folder, or "" if it has neither."""
     workspace = tx.workspace(task.workspace)
-    if workspace.kind is Kind.SCRATCH:
+    if workspace.kind is WorkspaceKind.SCRATCH:
         return ""
     return workspace.repo or workspace.path
 
@@ -135,7 +144,7 @@ def _series(tx: Transaction, task_id: int) -> str | None:
 def _memory_of(tx: Transaction, task: Task) -> str:
     """Return the name under which the task's profile keeps its notes."""
     profile = tx.profile(task)
-    return key(profile.mind) if profile else ""
+    return key(profile.memory_key) if profile else ""
 
 
 def _matching(notes: list[Note], query: str | None) -> list[Note]:
@@ -159,14 +168,14 @@ def _insert(tx: Transaction, known: list[Note], note: Note) -> Note:
             f"{note.profile} has {len(known):,} notes, the most allowed (limits.notes). Replace an old one."
         )
     values = {name: value for name, value in vars(note).items() if name != "id"}
-    tx.channels.add(bells.WATCHER)
+    tx.channels.add(wakeups.WATCHER)
     return _own(tx, note.profile, None, memory.insert(tx.db, **values))
 
 
 def _rewrite(tx: Transaction, note: Note, text: str, task: int | None) -> Note:
     # The time also tells one version of the text from the next, so it never repeats.
     memory.update(tx.db, note.id, text=text, task=task, written_at=max(tx.now, note.written_at + 1))
-    tx.channels.add(bells.WATCHER)
+    tx.channels.add(wakeups.WATCHER)
     return _own(tx, note.profile, None, note.id)
 
 

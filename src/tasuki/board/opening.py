@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from tasuki.store.postgres import Postgres
 
 
-def open_database(folder: BoardFolder, *, create: bool, patience: float) -> tuple[Database, BoardFolder] | None:
+def open_database(folder: BoardFolder, *, create: bool, timeout: float) -> tuple[Database, BoardFolder] | None:
     """None if there is no such board. A shared one's folder is known only once it is open."""
     if not folder.url:
         if create and not folder.path.exists():
             _create(folder)
         return (Sqlite(folder.database), folder) if folder.path.exists() else None
     db = _postgres(folder)
-    db.patience = patience
+    db.timeout = timeout
     while True:
         with suppress(Interrupted):
             if folder.name in db.boards():

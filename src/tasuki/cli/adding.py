@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
+from tasuki.board.read.serializers import get_outlines
+from tasuki.board.tasks.batches import add_batch
+from tasuki.board.tasks.create import add_task
 from tasuki.cli import options, output
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID, PROFILE
@@ -16,8 +19,8 @@ from tasuki.domain.text import count
 from tasuki.host.folders import expanded
 
 if TYPE_CHECKING:
-    from tasuki.board.batches import Row
-    from tasuki.config.drafts import Order
+    from tasuki.board.tasks.batches import Row
+    from tasuki.domain.task_input import TaskTemplate
 
 staffing = options.several(
     click.option("--to", type=PROFILE, help="The profile that does it."),
@@ -71,16 +74,16 @@ def add(app: App, body: str | None, body_file: TextIO | None, after: tuple[int, 
         return
     order = order_of(app, given)
     if not order.each:
-        plan = app.drafter.task(order.request).changed(after=after)
+        plan = app.builder.task(order.request).changed(after=after)
         app.pass_on_notices()
-        app.changed(app.board.add_plan(plan), "Added")
+        app.changed(add_task(app.board, plan), "Added")
         for earlier in map(app.board.task, after):
             if earlier.status is Status.DONE:
                 output.note(f"It comes after #{earlier.id}, which is already done: {earlier.title}")
         return
     rows = [replace(row, plan=row.plan.changed(after=after)) for row in rows_of(app, order)]
     try:
-        added = app.board.add_batch(rows, fleet=True)
+        added = add_batch(app.board, rows, fleet=True)
     except TasukiError as error:
         raise Invalid(f"{order.each}: {error} Nothing was added.") from None
     last = app.board.task(max(added.tasks))
@@ -90,46 +93,45 @@ def add(app: App, body: str | None, body_file: TextIO | None, after: tuple[int, 
         f"The last: {last.title} (tenant {last.tenant})",
         app.hint(f"list --fleet {last.fleet}"),
     ]
-    app.reply(app.board.outlines(added.tasks) if app.json else None, "\n".join(lines))
+    app.reply(get_outlines(app.board, added.tasks) if app.json else None, "\n".join(lines))
     app.mention_dispatcher()
 
 
-def order_of(app: App, given: dict[str, Any], *, named: bool = True) -> "Order":
+def order_of(app: App, given: dict[str, Any], *, named: bool = True) -> "TaskTemplate":
     """With `named`, a title may start with the name of its profile."""
-    from tasuki.config.drafts import Order, Request
-    from tasuki.desk.tasks import addressed
+    from tasuki.domain.task_input import TaskInput, TaskTemplate
+    from tasuki.services.tasks import addressed
 
     staffed = list(options.given({"--to": given["to"], "--run": given["run"], "--triage": given["triage"] or None}))
     if len(staffed) > 1:
         raise click.UsageError(f"Give {staffed[0]} or {staffed[1]}, not both.")
     request = options.given(given)
     each: Path | None = request.pop("each", None)
-    asked = addressed(app.drafter, Request(**request)) if named else Request(**request)
-    return Order(asked, str(expanded(each).absolute()) if each else None)
+    asked = addressed(app.builder, TaskInput(**request)) if named else TaskInput(**request)
+    return TaskTemplate(asked, str(expanded(each).absolute()) if each else None)
 
 
-def github_order(given: dict[str, Any]) -> "Order":
-    from tasuki.config.drafts import Order, Request
-    from tasuki.domain.issues import Selection
-    from tasuki.exchange import github
+def github_order(given: dict[str, Any]) -> "TaskTemplate":
+    from tasuki.domain.task_input import IssueSelection, TaskInput, TaskTemplate
+    from tasuki.github import client
 
     request = options.given(given)
-    selection = Selection(
+    selection = IssueSelection(
         request.pop("github"), **{name: request.pop(name) for name in ("label", "project", "column") if name in request}
     )
-    github.check(selection)
+    client.check(selection)
     how = {name: request.pop(name) for name in ("workflow", "agent", "auto", "report_back") if name in request}
     if request.keys() & {"body", "each"} or ("workflow" in how and "to" in request):
         raise click.UsageError("Each issue has its own title and body, and goes to either --to or --workflow.")
-    return Order(Request("An issue", **request), github=selection, **how)
+    return TaskTemplate(TaskInput("An issue", **request), github=selection, **how)
 
 
-def rows_of(app: App, order: "Order", date: str | None = None) -> "list[Row]":
-    from tasuki.board.batches import Row
-    from tasuki.config import orders
+def rows_of(app: App, order: "TaskTemplate", date: str | None = None) -> "list[Row]":
+    from tasuki.board.tasks.batches import Row
+    from tasuki.config import fleets
 
     rows = []
-    for item in orders.expand(order, app.drafter, app.board.limits, date):
+    for item in fleets.expand(order, app.builder, app.board.limits, date):
         if isinstance(item.plan, TasukiError):
             raise Invalid(f"{item.plan} Nothing was added.")
         rows.append(Row(item.line, item.plan))
@@ -138,8 +140,8 @@ def rows_of(app: App, order: "Order", date: str | None = None) -> "list[Row]":
 
 
 def _add_inside_run(app: App, given: dict[str, Any], after: tuple[int, ...]) -> None:
-    from tasuki.tools import line
+    from tasuki.agent_tools import socket
 
     if extra := sorted(given.keys() - {"title", "body", "to", "key"}):
         raise Refused(f"A run may not set --{extra[0].replace('_', '-')}. It can give --to, --body, --after and --key.")
-    app.changed(line.call("create", **given, after=after)["id"], "Added")
+    app.changed(socket.call("create", **given, after=after)["id"], "Added")

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tasuki.board.read.serializers import show_task
+from tasuki.board.read.waiting import needs_dispatcher
 from tasuki.cli import output
 from tasuki.domain.errors import Invalid, Refused, unknown
 from tasuki.host import folders
@@ -16,7 +18,7 @@ from tasuki.host.folders import BoardFolder
 
 if TYPE_CHECKING:
     from tasuki.board import Board
-    from tasuki.config.drafts import Drafter
+    from tasuki.config.task_builder import TaskBuilder
 
 
 class App:
@@ -42,7 +44,7 @@ class App:
     @cached_property
     def board(self) -> "Board":
         from tasuki.board import Board, opening
-        from tasuki.desk.boards import open_board
+        from tasuki.services.boards import open_board
 
         folder = self.folder
         self.require_person()
@@ -59,15 +61,17 @@ class App:
             return Board(folder, create=False)
 
     @cached_property
-    def drafter(self) -> "Drafter":
-        from tasuki.config.drafts import Drafter
+    def builder(self) -> "TaskBuilder":
+        from tasuki.config.task_builder import TaskBuilder
 
-        return Drafter(self.folder.home, self.board.now(), shared_uid=None if self.dry_run else self.board.shared_uid)
+        return TaskBuilder(
+            self.folder.home, self.board.now(), shared_uid=None if self.dry_run else self.board.shared_uid
+        )
 
     def require_person(self) -> None:
-        from tasuki.desk.boards import require_person
+        from tasuki.services import boards
 
-        require_person(self.folder, f"`{click.get_current_context().command_path}`")
+        boards.require_person(self.folder, f"`{click.get_current_context().command_path}`")
 
     def hint(self, arguments: str) -> str:
         """A command line that works as it stands in the caller's shell."""
@@ -83,16 +87,16 @@ class App:
 
     def show(self, task_id: int | None) -> dict[str, Any]:
         if self.inside_run:
-            from tasuki.tools import line
+            from tasuki.agent_tools import socket
 
-            return dict(line.call("show", id=task_id))
+            return dict(socket.call("show", id=task_id))
         assert task_id is not None
-        return self.board.show(task_id)
+        return show_task(self.board, task_id)
 
     def answer(self, task_id: int, choice: str | None, note: str | None, to: str | None = None) -> int:
-        from tasuki.desk import tasks
+        from tasuki.services import tasks
 
-        return tasks.answer(self.board, self.drafter, task_id, choice, note, to)
+        return tasks.answer(self.board, self.builder, task_id, choice, note, to)
 
     def changed(self, task_id: int | None, verb: str) -> None:
         """Print a task that the command created or changed."""
@@ -103,13 +107,13 @@ class App:
             self.mention_dispatcher()
 
     def mention_dispatcher(self) -> None:
-        if self.board.needs_dispatcher():
+        if needs_dispatcher(self.board):
             output.note(
                 f"No dispatcher is running. `{self.hint('dispatch')}` starts one; so does `{self.hint('wait ID')}`."
             )
 
     def pass_on_notices(self) -> None:
-        for notice in self.drafter.notices:
+        for notice in self.builder.notices:
             output.note(notice)
 
 

@@ -5,22 +5,27 @@ from pathlib import Path
 
 import click
 
+from tasuki.board.read.records import get_timeline, workflows_in
+from tasuki.board.tasks.cancel import cancel_task
+from tasuki.board.tasks.create import add_task
 from tasuki.cli import output
 from tasuki.cli.app import App
-from tasuki.config.drafts import Request
 from tasuki.domain.errors import NotFound, Refused
 from tasuki.domain.states import Status
-from tasuki.domain.tasks import Kind, Task
+from tasuki.domain.task_input import TaskInput
+from tasuki.domain.tasks import Task
 from tasuki.domain.text import count
-from tasuki.host.git import Git
-from tasuki.workspaces import checkouts, pull_requests, snapshots
+from tasuki.domain.workspaces import WorkspaceKind
+from tasuki.git import checkouts, snapshots
+from tasuki.git.command import Git
+from tasuki.github import pull_requests
 
 
 def for_step(app: App, step: str, repo: str | None, *, yes: bool) -> int:
     if inside := _worktree_owner(app, repo):
         return _the_one([app.board.task(inside)], step)
     top = checkouts.find(Path(repo or ".")).top
-    roots = [(root, flow) for root, flow in app.board.workflows_in(str(top)) if step in flow.names()]
+    roots = [(root, flow) for root, flow in workflows_in(app.board, str(top)) if step in flow.names()]
     own = [root for root, flow in roots if not flow.on_checkout and not root.status.ended]
     if waiting := [root for root in own if root.status.stopped]:
         return _the_one(waiting, step)
@@ -32,15 +37,15 @@ def for_step(app: App, step: str, repo: str | None, *, yes: bool) -> int:
 def to_wait_for(app: App, repo: str | None, verb: str = "wait") -> int:
     if inside := _worktree_owner(app, repo):
         return _the_one([app.board.task(inside)], verb)
-    if not (roots := [root for root, _ in app.board.workflows_in(str(checkouts.find(Path(repo or ".")).top))]):
+    if not (roots := [root for root, _ in workflows_in(app.board, str(checkouts.find(Path(repo or ".")).top))]):
         raise NotFound(f"No workflow has run in this repository. Name a task: `tasuki {verb} ID`.")
     return _the_one([root for root in roots if not root.status.ended] or roots[:1], verb)
 
 
 def _on_checkout(app: App, step: str, top: Path, repo: str | None, earlier: list[Task], yes: bool) -> int:
     """With no workflow to continue, the step runs on the user's own uncommitted work."""
-    workflow = replace(app.drafter.catalog(str(top)).workflow("checkout").up_to(step), on_checkout=True)
-    plan = app.drafter.workflow(workflow, Request(f"{step} the checkout {top.name}", repo=repo or "."), here=True)
+    workflow = replace(app.builder.catalog(str(top)).workflow("checkout").up_to(step), on_checkout=True)
+    plan = app.builder.workflow(workflow, TaskInput(f"{step} the checkout {top.name}", repo=repo or "."), here=True)
     workspace = plan.draft.workspace
     git, files = Git(top), list[str]()
     if any(part.action for part in workflow.steps):
@@ -52,27 +57,27 @@ def _on_checkout(app: App, step: str, top: Path, repo: str | None, earlier: list
         commits = (
             pull_requests.propose(git, "HEAD", "", None, more_to_commit=bool(files)).commits() if step == "pr" else []
         )
-        app.drafter.require_agents(plan)
+        app.builder.require_agents(plan)
         _confirm(app, step, top, files, commits, yes)
     else:
         output.note(f"No workflow is waiting in {top}, so this runs on the checkout.")
     app.pass_on_notices()
-    for root, flow in app.board.workflows_in(str(top)):
+    for root, flow in workflows_in(app.board, str(top)):
         if flow.on_checkout and root.status.stopped:
-            app.board.cancel(root.id)  # its red result is about to be out of date
+            cancel_task(app.board, root.id)  # its red result is about to be out of date
     # More commits on the same branch go to the pull request that it already has.
     before = (app.board.workspace(root.id) for root in earlier)
-    branches = (other.branch for other in before if (other.kind, other.target) == (Kind.DIR, workspace.target))
+    branches = (other.branch for other in before if (other.kind, other.target) == (WorkspaceKind.DIR, workspace.target))
     branch = next((name for name in branches if name and git.contains("HEAD", f"refs/heads/{name}")), None)
     workspace = replace(workspace, base=workspace.head, touched=tuple(files), branch=branch)
-    return app.board.add_plan(plan.changed(workspace=workspace))
+    return add_task(app.board, plan.changed(workspace=workspace))
 
 
 def _already_done(app: App, step: str, earlier: list[Task], head: str | None) -> Task | None:
     """The latest workflow, if it did this step and the checkout has not moved on since."""
     latest = max(earlier, key=lambda root: root.id, default=None)
     if not latest or not any(
-        part.step == step and part.status is Status.DONE for part, _ in app.board.timeline(latest.id)
+        part.step == step and part.status is Status.DONE for part, _ in get_timeline(app.board, latest.id)
     ):
         return None
     workspace = app.board.workspace(latest.id)
@@ -111,5 +116,9 @@ def _worktree_owner(app: App, repo: str | None) -> int | None:
     """The task whose worktree the command was typed in."""
     top = checkouts.top_of(Path(repo or "."))
     if top and top.name.isdecimal() and top == app.board.folder.workspace(int(top.name)):
-        return int(top.name) if app.board.workspace(app.board.task(int(top.name)).id).kind is Kind.WORKTREE else None
+        return (
+            int(top.name)
+            if app.board.workspace(app.board.task(int(top.name)).id).kind is WorkspaceKind.WORKTREE
+            else None
+        )
     return None

@@ -5,12 +5,21 @@ from typing import Any
 
 import click
 
+from tasuki.board.read.serializers import get_outlines
+from tasuki.board.tasks.bulk import (
+    cancel_matching,
+    cancel_tasks,
+    find_matching,
+    find_retryable,
+    retry_matching,
+    retry_tasks,
+)
 from tasuki.cli import describing, options, output
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID
-from tasuki.desk import tasks as desk
 from tasuki.domain.states import Status
 from tasuki.domain.text import count
+from tasuki.services import tasks
 
 _which = options.several(
     click.argument("ids", type=ID, metavar="[ID]...", nargs=-1),
@@ -29,12 +38,10 @@ def retry(app: App, ids: tuple[int, ...], dry_run: bool, **narrow: Any) -> None:
     """
     _require_ids_or_filters(ids, dry_run, narrow)
     if ids:
-        app.board.bulk_retry(ids)
+        retry_tasks(app.board, ids)
         describing.changed(app, ids, "Reopened")
     else:
-        _many(
-            app, app.board.to_retry if dry_run else app.board.retry_many, "Reopened", narrow, [Status.BLOCKED], dry_run
-        )
+        _many(app, find_retryable if dry_run else retry_matching, "Reopened", narrow, [Status.BLOCKED], dry_run)
 
 
 @command("cancel", "7", "--fleet 12", "--to researcher --status ready")
@@ -46,18 +53,18 @@ def cancel(app: App, ids: tuple[int, ...], dry_run: bool, **narrow: Any) -> None
     """
     _require_ids_or_filters(ids, dry_run, narrow)
     if ids:
-        app.board.bulk_cancel(ids)
+        cancel_tasks(app.board, ids)
         await_stopping(app)
         describing.changed(app, ids, "Cancelled")
     elif any(Status(status).ended for status in narrow["status"]):
         raise click.UsageError("Only unfinished tasks can be cancelled.")
     else:
         unfinished = [state for state in Status if not state.ended]
-        _many(app, app.board.matching if dry_run else app.board.cancel_many, "Cancelled", narrow, unfinished, dry_run)
+        _many(app, find_matching if dry_run else cancel_matching, "Cancelled", narrow, unfinished, dry_run)
 
 
 def await_stopping(app: App) -> None:
-    for run in desk.await_stopping(app.board):
+    for run in tasks.await_stopping(app.board):
         output.note(f"Run {run.id} of #{run.task} is still being stopped.")
 
 
@@ -70,11 +77,16 @@ def _require_ids_or_filters(ids: tuple[int, ...], dry_run: bool, narrow: dict[st
 
 
 def _many(
-    app: App, verb: Callable[[Any], list[int]], done: str, narrow: dict[str, Any], usual: list[Status], dry_run: bool
+    app: App,
+    verb: Callable[[Any, Any], list[int]],
+    done: str,
+    narrow: dict[str, Any],
+    usual: list[Status],
+    dry_run: bool,
 ) -> None:
     wanted = options.filter_of(narrow | {"status": narrow["status"] or usual})
-    found = verb(wanted)
+    found = verb(app.board, wanted)
     await_stopping(app)
-    tasks = app.board.outlines(found) if app.json or dry_run else []
+    tasks = get_outlines(app.board, found) if app.json or dry_run else []
     app.reply(tasks, describing.task_table(tasks) if dry_run else f"{done} {count(len(found), 'task')}.")
     app.mention_dispatcher()

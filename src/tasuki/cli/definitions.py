@@ -32,7 +32,7 @@ def list_(app: App, repo: str | None) -> None:
 @options.repo
 def show(app: App, name: str, repo: str | None) -> None:
     """Show a workflow's steps: who does each, after what, and where work goes back to."""
-    entry, workflow = app.drafter.catalog(repo).workflow_entry(name)
+    entry, workflow = app.builder.catalog(repo).workflow_entry(name)
     rows = (
         [step.name, _who(step), ", ".join(step.after), step.start, _back(workflow, step), step.writes]
         for step in workflow.steps
@@ -49,7 +49,7 @@ def show(app: App, name: str, repo: str | None) -> None:
 @options.repo
 def check(app: App, names: tuple[str, ...], repo: str | None) -> None:
     """Check workflows and the profiles that they name. Default: all. Exits 1 at a mistake."""
-    catalog = app.drafter.catalog(repo)
+    catalog = app.builder.catalog(repo)
     found = [{"name": name, "error": _mistake(catalog, name)} for name in names or catalog.workflows]
     app.reply(found, "\n".join(f"✓ {item['name']}" for item in found if not item["error"]))
     for item in found:
@@ -70,7 +70,7 @@ def _mistake(catalog: Catalog, name: str) -> str | None:
 
 def _list(app: App, repo: str | None) -> None:
     found = []
-    for entry in app.drafter.catalog(repo).workflows.values():
+    for entry in app.builder.catalog(repo).workflows.values():
         if isinstance(entry.item, Invalid):
             output.note(f"Skipped {entry.item}")
         else:

@@ -9,19 +9,24 @@ from typing import Any
 
 import click
 
+from tasuki.board.memory import add_note
+from tasuki.board.questions import answer_question
+from tasuki.board.read.serializers import list_events
+from tasuki.board.tasks.create import add_draft, add_task
+from tasuki.board.tasks.new_task import Plan
 from tasuki.cli import output, serving
 from tasuki.cli.app import App, command
 from tasuki.cli.following import INTERRUPTED, follow
 from tasuki.config import files
-from tasuki.config.drafts import Order, Request
-from tasuki.desk import schedules
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.history import Question
 from tasuki.domain.profiles import COMMAND, Profile
-from tasuki.domain.states import Ask
-from tasuki.domain.tasks import Draft, Orders, Triage
+from tasuki.domain.states import QuestionKind
+from tasuki.domain.task_input import TaskInput, TaskTemplate
+from tasuki.domain.tasks import Draft, TaskConfig, Triage
 from tasuki.host import processes
-from tasuki.workflows.plans import Plan
+from tasuki.schedules import service
+from tasuki.schedules.transactions import add_schedule, list_schedules
 
 GOAL = "Retry failed requests in the HTTP client, up to three attempts in all"
 _SCRIPT = files.BUILTIN / "demo.sh"
@@ -44,26 +49,26 @@ def demo(app: App, agent: str | None) -> None:
     if made.returncode:
         raise ProgramFailed(f"The demo's repository could not be made:\n{made.stderr.decode(errors='replace')}")
 
-    workflow = app.drafter.catalog(str(repo)).workflow("orchestrate")
+    workflow = app.builder.catalog(str(repo)).workflow("orchestrate")
     workflow = replace(workflow, steps=tuple(step for step in workflow.steps if step.name != "pr"))
-    plan = app.drafter.workflow(workflow, Request(GOAL, repo=str(repo)), agent=agent)
+    plan = app.builder.workflow(workflow, TaskInput(GOAL, repo=str(repo)), agent=agent)
     scripted = replace(plan, profiles={name: _scripted(profile) for name, profile in plan.profiles.items()})
     if agent:
-        app.drafter.require_agents(plan)
+        app.builder.require_agents(plan)
     else:
         output.note(
             "The roles in this demo are scripted: no model is called. The board, workers, git and tests are real."
         )
-    root = board.add_plan(plan if agent else scripted)
+    root = add_task(board, plan if agent else scripted)
     output.note(f"Repository: {repo}\nStarted #{root}: {GOAL}")
 
     def by_itself(question: Question) -> bool:
-        rounds = sum(event["kind"] == "rework" for event in board.events(root))
-        fixing = question.kind is Ask.CHECK_FAILED and rounds < board.limits.rework_rounds
-        if question.kind is not Ask.PAUSED and not fixing:
+        rounds = sum(event["kind"] == "rework" for event in list_events(board, root))
+        fixing = question.kind is QuestionKind.CHECK_FAILED and rounds < board.limits.rework_rounds
+        if question.kind is not QuestionKind.PAUSED and not fixing:
             return False
         output.note(f"\n#{question.task}: {question.text}\n\n> {question.choices[0]}  (the demo answers for you)\n")
-        board.answer(question.task, question.choices[0])
+        answer_question(board, question.task, question.choices[0])
         return True
 
     at_terminal = output.at_terminal() and not app.json
@@ -89,9 +94,11 @@ def _furnish(app: App, goal: Plan) -> None:
 
     def add(title: str, role: str | None = None, *after: int, **orders: Any) -> int:
         profile = _scripted(Profile(role)) if role else None
-        return board.add(Draft(title, "", Orders(**orders), profile, goal.draft.origin, after=after, key=title))
+        return add_draft(
+            board, Draft(title, "", TaskConfig(**orders), profile, goal.draft.origin, after=after, key=title)
+        )
 
-    board.add_plan(goal.changed(title="接続エラーのとき、リクエストを再試行する"))
+    add_task(board, goal.changed(title="接続エラーのとき、リクエストを再試行する"))
     survey = add("Survey how other clients retry", "surveyor")
     load = add("Load-test the client on a flaky network", "load-tester", survey)
     notes = add("Write the release notes", "release-writer", survey)
@@ -99,7 +106,7 @@ def _furnish(app: App, goal: Plan) -> None:
     add("Build the documentation", command="echo 'docs/index.md: no such file' >&2; exit 2")
     add("Decide how long to support version 1")
     add("Cache responses for a minute?", triage=Triage.OFF)
-    board.remember("implementer", None, "ATTEMPTS counts the first call too.")
-    if not board.all_schedules():
-        order = Order(Request("Check the links, {date}", run="echo All links work."))
-        board.add_schedule("links", "0 7 * * mon-fri", "Asia/Tokyo", schedules.stored(order, app.drafter), [])
+    add_note(board, "implementer", None, "ATTEMPTS counts the first call too.")
+    if not list_schedules(board):
+        order = TaskTemplate(TaskInput("Check the links, {date}", run="echo All links work."))
+        add_schedule(board, "links", "0 7 * * mon-fri", "Asia/Tokyo", service.stored(order, app.builder), [])

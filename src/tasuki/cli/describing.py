@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from tasuki.board.read.serializers import get_outlines
 from tasuki.cli.app import App
 from tasuki.cli.output import indented, table
 from tasuki.domain import times
@@ -22,7 +23,7 @@ def changed(app: App, ids: Sequence[int], verb: str) -> None:
     if len(ids) == 1:
         app.changed(ids[0], verb)
         return
-    tasks = app.board.outlines(list(dict.fromkeys(ids)))
+    tasks = get_outlines(app.board, list(dict.fromkeys(ids)))
     app.reply(tasks, f"{verb} {count(len(tasks), 'task')}.\n{task_table(tasks)}")
     app.mention_dispatcher()
 

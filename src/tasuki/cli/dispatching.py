@@ -5,13 +5,17 @@ import sys
 
 import click
 
+from tasuki.board.read.cards import get_board_summary
+from tasuki.board.read.records import list_live_runs
+from tasuki.board.read.stats import get_stats
 from tasuki.cli import options, output
 from tasuki.cli.app import App, command
-from tasuki.dispatcher import background, notifier
+from tasuki.dispatcher import background
 from tasuki.dispatcher.launchers import Launcher, Local
 from tasuki.dispatcher.loop import dispatching
 from tasuki.domain.errors import ProgramFailed, Refused
 from tasuki.domain.text import count
+from tasuki.notifications import sender
 
 
 @command("dispatch", "", "--until-idle --jobs 8", "--once", creates=True)
@@ -44,12 +48,12 @@ def dispatch(app: App, once: bool, until_idle: bool, jobs: int | None, launcher:
                         f"Dispatching the board {board.folder.name!r}, {jobs} at a time. Ctrl-C stops only this."
                     )
                 dispatcher.work(lambda outlook: outlook.busy or not until_idle)
-            notifier.await_delivery(board)
+            sender.await_delivery(board)
         except KeyboardInterrupt:
             output.note("")
-    running, asking = len(board.live_runs()), board.pulse().questions
+    running, asking = len(list_live_runs(board)), get_board_summary(board).questions
     waits = f" {count(asking, 'question')} for you: {app.hint('inbox')}" if asking else ""
-    ended = {outcome: amount for outcome, amount in board.stats(began)["outcomes"].items() if outcome != "running"}
+    ended = {outcome: amount for outcome, amount in get_stats(board, began)["outcomes"].items() if outcome != "running"}
     past = f"Runs: {', '.join(f'{amount:,} {outcome}' for outcome, amount in ended.items())}. " if ended else ""
     said = f"{past}{count(running, 'run')} under way.{waits}"
     app.reply({"ended": ended, "running": running, "questions": asking}, said)

@@ -8,6 +8,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from tasuki import runners
+from tasuki.board.budgets import caps_in_force
+from tasuki.board.hosts import list_hosts
+from tasuki.board.read.records import list_live_runs
+from tasuki.board.read.serializers import get_outlines, list_inbox, list_tasks
+from tasuki.board.read.waiting import needs_dispatcher
+from tasuki.board.runs.outlook import tasks_without_host
 from tasuki.cli.app import App, command
 from tasuki.config import settings
 from tasuki.dispatcher import background
@@ -17,6 +23,7 @@ from tasuki.domain.limits import MIB
 from tasuki.domain.states import Status
 from tasuki.domain.text import count, one_line, some
 from tasuki.host import environment, locks, processes
+from tasuki.notifications.subscriptions import list_subscriptions
 from tasuki.runners.protocol import Runner
 from tasuki.store.listings import Filter
 
@@ -104,12 +111,12 @@ def _disk(app: App) -> Iterator[Finding]:
 
 
 def _hosts(app: App) -> Iterator[Finding]:
-    for name, value in vars(app.board.caps_in_force()).items():
+    for name, value in vars(caps_in_force(app.board)).items():
         if value != (own := getattr(app.board.limits, name)):
             yield Finding(
                 "caps", "absent", f"limits.{name} is {value:g} on this board, set by another host; here {own:g}"
             )
-    for host in app.board.hosts():
+    for host in list_hosts(app.board):
         name = host["name"] + " (this one)" * host["here"]
         if host["present"]:
             load = f"{host['running']} of {host['jobs']} runs, by {host['service']}"
@@ -119,7 +126,7 @@ def _hosts(app: App) -> Iterator[Finding]:
 
 
 def _files(app: App) -> Iterator[Finding]:
-    catalog = app.drafter.catalog()
+    catalog = app.builder.catalog()
     items: list[object] = [entry.item for entry in catalog.profiles.values() if not entry.vendor]
     items += [entry.item for entry in catalog.workflows.values()]
     problems = [item for item in items if isinstance(item, Invalid)]
@@ -135,21 +142,21 @@ def _files(app: App) -> Iterator[Finding]:
 def _work(app: App) -> Iterator[Finding]:
     board = app.board
     start = f"Start one: `{app.hint('dispatch')}`."
-    if background.is_running(board) or any(host["present"] for host in board.hosts()):
+    if background.is_running(board) or any(host["present"] for host in list_hosts(board)):
         yield Finding("dispatcher", "ok", "running")
-    elif board.needs_dispatcher():
+    elif needs_dispatcher(board):
         yield Finding("dispatcher", "warning", "none is running, and tasks wait for one", start)
     else:
         yield Finding("dispatcher", "ok", "none is running, and none is needed")
-    for cursor in board.subscriptions():
+    for cursor in list_subscriptions(board):
         if cursor.error:
             yield Finding("notify", "warning", f"Notifications are held back: {cursor.error}", app.hint("notify"))
-    for run in board.live_runs():
+    for run in list_live_runs(board):
         if run.lease and run.lease_until < board.now():
             yield Finding("stuck", "warning", f"#{run.task}: the claim of {run.profile} has lapsed", start)
         elif not run.lease and board.is_here(run.host) and not locks.is_held(board.folder.lock(run.token)):
             yield Finding("stuck", "warning", f"#{run.task}: run {run.id} has no worker", start)
-    asking = board.inbox()
+    asking = list_inbox(board)
     for task in asking[:10]:
         remedy = app.hint(f"answer {task['id']} {'|'.join(task['question']['choices']) or 'TEXT'}")
         yield Finding(
@@ -157,8 +164,8 @@ def _work(app: App) -> Iterator[Finding]:
         )
     if asking[10:]:
         yield Finding("waiting", "warning", f"{count(len(asking) - 10, 'more question')}", app.hint("inbox"))
-    ready = board.listing(Filter((Status.READY,)), 200)[0]
-    for task in board.outlines(board.without_host()[:10]):
+    ready = list_tasks(board, Filter((Status.READY,)), 200)[0]
+    for task in get_outlines(board, tasks_without_host(board)[:10]):
         yield Finding(
             "stuck", "warning", f"#{task['id']} waits {task['waiting']}", "Start a dispatcher on such a host."
         )

@@ -9,7 +9,7 @@ from typing import Any, TextIO, TypeVar
 
 import click
 
-from tasuki.board.batches import Row
+from tasuki.board.tasks.batches import Row, add_batch
 from tasuki.cli import adding, options, output
 from tasuki.cli.app import App, command
 from tasuki.domain.errors import Invalid, Refused, StorageError, TasukiError
@@ -69,7 +69,7 @@ def import_(app: App, file: str | None, kind: str | None, dry_run: bool, **given
                 f"{'Would restore' if dry_run else 'Restored'} a board of {count(rows, 'task')}.",
             )
             return
-        added = board.add_batch(rows, dry_run=dry_run, track=_tracked)
+        added = add_batch(board, rows, dry_run=dry_run, track=_tracked)
     app.pass_on_notices()
     known = len(added.tasks) - added.new
     lines = [
@@ -96,8 +96,8 @@ def import_(app: App, file: str | None, kind: str | None, dry_run: bool, **given
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 def export(app: App, file: str, kind: str | None, force: bool) -> None:
     """Write the whole board as JSON Lines that `import` restores, or the list of its tasks as CSV."""
-    from tasuki.board import copies
-    from tasuki.exchange import tables
+    from tasuki.board import backup
+    from tasuki.importers import spreadsheets
 
     board = app.board
     if not board.exists:
@@ -107,9 +107,9 @@ def export(app: App, file: str, kind: str | None, force: bool) -> None:
 
     def write(stream: TextIO) -> None:
         if (kind or _BY_SUFFIX.get(Path(file).suffix.lower())) != "csv":
-            stream.writelines(output.encoded(record) + "\n" for record in copies.export(board))
+            stream.writelines(output.encoded(record) + "\n" for record in backup.export(board))
         else:
-            tables.write(copies.task_list(board), stream)
+            spreadsheets.write(backup.task_list(board), stream)
 
     if file == "-":
         write(sys.stdout)
@@ -124,20 +124,20 @@ def export(app: App, file: str, kind: str | None, force: bool) -> None:
 
 def _read(app: App, file: str, kind: str) -> list[Row] | int:
     """An export is restored at once, and only its tasks are counted."""
-    from tasuki.desk import exports, imports
+    from tasuki.importers import restore, task_files
 
-    board, drafter = app.board, app.drafter
+    board, builder = app.board, app.builder
     if kind == "hermes":
-        return list(_tracked(imports.from_hermes(board, drafter, Path(file)), "Reading"))
+        return list(_tracked(task_files.from_hermes(board, builder, Path(file)), "Reading"))
     limits = board.limits
     with click.open_file(file, encoding="utf-8-sig") as stream:
         opening = _up_to_first_text(input_files.lines(stream, limits.line))
-        if kind != "csv" and opening and exports.is_export(opening[-1]):
+        if kind != "csv" and opening and restore.is_export(opening[-1]):
             rest = input_files.lines(stream, limits.export_line, first=len(opening) + 1)
-            return exports.restore(board, _tracked(chain(opening, rest), "Reading"), dry_run=app.dry_run)
+            return restore.restore(board, _tracked(chain(opening, rest), "Reading"), dry_run=app.dry_run)
         text = input_files.read_tasks(stream, limits, "".join(opening))
-    read = imports.from_csv if kind == "csv" else imports.from_jsonl
-    return list(_tracked(read(board, drafter, text), "Reading"))
+    read = task_files.from_csv if kind == "csv" else task_files.from_jsonl
+    return list(_tracked(read(board, builder, text), "Reading"))
 
 
 def _up_to_first_text(lines: Iterator[str]) -> list[str]:
@@ -162,9 +162,9 @@ def _what_starts(rows: list[Row], ids: list[int], new: int) -> Iterator[str]:
 
 
 def _issues(app: App, given: dict[str, Any]) -> list[Row]:
-    from tasuki.desk import issues
+    from tasuki.github import issue_tasks
 
-    return list(_tracked(issues.rows(app.board, app.drafter, adding.github_order(given)), "Fetching"))
+    return list(_tracked(issue_tasks.rows(app.board, app.builder, adding.github_order(given)), "Fetching"))
 
 
 @contextmanager

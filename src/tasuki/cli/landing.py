@@ -6,9 +6,9 @@ from tasuki.cli import choosing, options, output
 from tasuki.cli.app import App, command
 from tasuki.cli.following import follow
 from tasuki.cli.options import ID
-from tasuki.desk import workflows as desk
 from tasuki.domain.errors import Refused
-from tasuki.tools import cleanup
+from tasuki.landing import service
+from tasuki.landing.cleanup import sweep_landed
 
 
 @command("land", "", "7", "7 8 9 --onto release")
@@ -43,9 +43,9 @@ def land(
             raise Refused("Nothing was done. Land that first, or add --yes to go ahead.")
 
     since = board.now()
-    landings = desk.land(board, owners, onto, message, agree)
+    landings = service.land(board, owners, onto, message, agree)
     try:
         follow(app, landings, timeout=timeout, since=since)
     finally:
-        for swept in (swept for owner in owners for swept in cleanup.sweep_landed(board, owner) if swept.kept):
+        for swept in (swept for owner in owners for swept in sweep_landed(board, owner) if swept.kept):
             output.note(f"Kept {swept.path}: {swept.kept}")

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 import click
 
+from tasuki.board.read.serializers import list_tasks, show_task
 from tasuki.cli.app import App
 from tasuki.domain.errors import Invalid, TasukiError
 from tasuki.domain.profiles import key
 from tasuki.domain.states import Status
 from tasuki.domain.times import parse_duration
+from tasuki.schedules.transactions import list_schedules
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -74,11 +76,11 @@ def _tasks(app: App, _: click.Context) -> dict[str, str]:
     from tasuki.domain.text import plain
     from tasuki.store.listings import Filter
 
-    return {str(task["id"]): plain(task["title"]) for task in app.board.listing(Filter(), 50)[0]}
+    return {str(task["id"]): plain(task["title"]) for task in list_tasks(app.board, Filter(), 50)[0]}
 
 
 def _choices(app: App, ctx: click.Context) -> dict[str, str]:
-    question = app.board.show(ctx.params.get("task") or 0)["question"]
+    question = show_task(app.board, ctx.params.get("task") or 0)["question"]
     return dict.fromkeys(question["choices"] if question else [], "")
 
 
@@ -87,10 +89,10 @@ DURATION = Kind("duration", _duration)
 TIMEOUT = Kind("duration", parse_duration)
 DOLLARS = Kind("usd", _dollars)
 JSON_OBJECT = Kind("json", _json_object)
-PROFILE = Kind("profile", candidates=lambda app, _: dict.fromkeys(app.drafter.catalog().profiles, ""))
-WORKFLOW = Kind("workflow", candidates=lambda app, _: dict.fromkeys(app.drafter.catalog().workflows, ""))
+PROFILE = Kind("profile", candidates=lambda app, _: dict.fromkeys(app.builder.catalog().profiles, ""))
+WORKFLOW = Kind("workflow", candidates=lambda app, _: dict.fromkeys(app.builder.catalog().workflows, ""))
 SCHEDULE = Kind(
-    "schedule", candidates=lambda app, _: {found.name: found.cron for found, _ in app.board.all_schedules()}
+    "schedule", candidates=lambda app, _: {found.name: found.cron for found, _ in list_schedules(app.board)}
 )
 CHOICE = Kind("choice", candidates=_choices)
 TEXT_FILE = click.File("r", encoding="utf-8-sig")

@@ -7,18 +7,21 @@ from typing import Any
 
 import click
 
-from tasuki.board.documents import note_document
+from tasuki.board.memory import add_note, correct_note, delete_notes, find_notes, share_notes
+from tasuki.board.permissions import revoke_grants
+from tasuki.board.read.serializers import note_document
 from tasuki.cli import options, output
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID, PROFILE
 from tasuki.config import profiles as profile_files
 from tasuki.config.catalog import Catalog
-from tasuki.desk import profiles as desk
 from tasuki.domain import fields, times
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.memory import Note
 from tasuki.domain.profiles import Access, Profile, key
 from tasuki.domain.text import count, one_line
+from tasuki.services import profiles as services_profiles
+from tasuki.services.profiles import memory_key, note_repo, outlines
 
 
 @command("profiles", "", "--skipped --json", "show reviewer", group=True)
@@ -29,12 +32,12 @@ def profiles(app: App, repo: str | None, skipped: bool) -> None:
 
     Agent files of Claude Code, Codex, Gemini CLI and OpenCode count too, where they lie.
     """
-    catalog = app.drafter.catalog(repo)
+    catalog = app.builder.catalog(repo)
     reasons = [{"source": str(path), "reason": str(error)} for path, error in catalog.skipped()]
     if skipped:
         app.reply(reasons, "\n".join(item["reason"] for item in reasons) or "No file was skipped.")
         return
-    found = desk.outlines(app.board, catalog)
+    found = outlines(app.board, catalog)
     rows = (
         [item["name"], item["runner"], item["access"], _busy(item), one_line(item["description"]), item["source"]]
         for item in found
@@ -49,7 +52,7 @@ def profiles(app: App, repo: str | None, skipped: bool) -> None:
 @options.repo
 def show(app: App, name: str, repo: str | None) -> None:
     """Show a profile: its rights, what of its file does not apply, and its instructions."""
-    found = desk.show(app.board, app.drafter.catalog(repo), name)
+    found = services_profiles.show(app.board, app.builder.catalog(repo), name)
     facts = {name: value for name, value in found.items() if name not in ("load", "grants", "remarks", "instructions")}
     lines = [
         f"{name.replace('_', ' ').capitalize():<13} {', '.join(value) if isinstance(value, list) else value}"
@@ -79,7 +82,7 @@ def show(app: App, name: str, repo: str | None) -> None:
 @click.option("--repo", type=options.FOLDER, metavar="PATH", help="Write it into this repository, not your home.")
 def create(app: App, name: str, original: str | None, repo: str | None, **given: Any) -> None:
     """Write a new profile's file. With the name of a stock role, it takes that role's place."""
-    catalog = app.drafter.catalog(repo)
+    catalog = app.builder.catalog(repo)
     if not re.fullmatch(r"\w[\w.-]*", key(name)):
         raise Invalid(f"{name!r} cannot name a file. Use letters, digits and '-'.")
     base = Profile(name)
@@ -102,7 +105,7 @@ def create(app: App, name: str, original: str | None, repo: str | None, **given:
         raise Refused(f"{path} is already there. Edit it, or choose another name.")
     profile_files.write(path, profile)
     app.pass_on_notices()
-    [made] = desk.outlines(app.board, Catalog(catalog.home, catalog.repo), [profile.name])
+    [made] = outlines(app.board, Catalog(catalog.home, catalog.repo), [profile.name])
     example = app.hint(f'add "@{profile.name} …"')
     app.reply(made, f"Wrote {path}\nIts body is the instructions. Give it work with `{example}`.")
 
@@ -113,7 +116,7 @@ def create(app: App, name: str, original: str | None, repo: str | None, **given:
 @options.repo
 def revoke(app: App, name: str, grant: int | None, repo: str | None) -> None:
     """Take back what `always` has granted a profile: one grant, or all."""
-    taken = app.board.revoke(app.drafter.catalog(repo).entry(name)[1].source, grant)
+    taken = revoke_grants(app.board, app.builder.catalog(repo).entry(name)[1].source, grant)
     app.reply([{"id": item.id, "wish": item.wish} for item in taken], f"Took back {count(len(taken), 'grant')}.")
 
 
@@ -155,22 +158,22 @@ def memory(
         raise click.UsageError("--repo goes only with --add, --search or the plain list.")
     app.creates = add is not None
     board = app.board
-    repo = desk.note_repo(app.drafter.cwd, repo)
-    profile = desk.mind(board, app.drafter.catalog(), profile)
+    repo = note_repo(app.builder.cwd, repo)
+    profile = memory_key(board, app.builder.catalog(), profile)
     if delete:
-        notes = board.forget(profile, tenant, list(delete))
+        notes = delete_notes(board, profile, tenant, list(delete))
         app.reply(list(map(note_document, notes)), f"Deleted {count(len(notes), 'note')}.")
     elif share or unshare:
-        notes = board.share_notes(profile, tenant, [*share, *unshare], shared=bool(share))
+        notes = share_notes(board, profile, tenant, [*share, *unshare], shared=bool(share))
         app.reply(list(map(note_document, notes)), "\n".join(map(_described, notes)))
     elif edit:
-        note = board.correct_note(profile, tenant, *edit)
+        note = correct_note(board, profile, tenant, *edit)
         app.reply(note_document(note), f"Kept as note {note.id}, {_reach(note)}.")
     elif add is not None:
-        note = board.remember(profile, tenant, add, repo)
+        note = add_note(board, profile, tenant, add, repo)
         app.reply(note_document(note), f"Kept as note {note.id}, {_reach(note)}.")
     else:
-        notes = board.recall(profile, tenant, search, repo)
+        notes = find_notes(board, profile, tenant, search, repo)
         app.reply(list(map(note_document, notes)), lambda: "\n".join(map(_described, notes)) or "No notes.")
 
 

@@ -3,15 +3,19 @@
 import sys
 from typing import TYPE_CHECKING, Any, Self
 
+from tasuki.board.read.records import get_report, get_timeline, runs_beneath
+from tasuki.board.read.resolved_task import resolve_task
+from tasuki.board.read.serializers import get_outlines
 from tasuki.cli import output
 from tasuki.cli.app import App
 from tasuki.cli.describing import cost
 from tasuki.domain.runs import Run
 from tasuki.domain.states import Outcome, Status
-from tasuki.domain.tasks import Action, Kind, Task
+from tasuki.domain.tasks import Action, Task
 from tasuki.domain.text import one_line, plain, some
 from tasuki.domain.times import span
-from tasuki.tools.workplace import Workplace
+from tasuki.domain.workspaces import WorkspaceKind
+from tasuki.workspaces.workspace import Workspace
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -51,8 +55,8 @@ class Progress:
     def update(self) -> bool:
         """Return whether a run has started or ended."""
         before = len(self._started) + len(self._ended)
-        timelines = {task: self._app.board.timeline(task) for task in self._tasks}
-        runs = [pair for task in self._tasks for pair in self._app.board.runs_beneath(task)]
+        timelines = {task: get_timeline(self._app.board, task) for task in self._tasks}
+        runs = [pair for task in self._tasks for pair in runs_beneath(self._app.board, task)]
         for part, run in sorted(runs, key=lambda pair: pair[1].ended_at or sys.maxsize):
             if (run.ended_at or self._since) >= self._since:
                 self._announce(part, run)
@@ -82,7 +86,7 @@ class Progress:
         """A step's report waits for the steps that run beside it."""
         if self._app.json:
             return
-        workflow = self._app.board.job(task).workflow
+        workflow = resolve_task(self._app.board, task).workflow
         status = {part.step: part.status for part, _ in timeline}
         for part, runs in timeline:
             if (
@@ -104,13 +108,17 @@ class Progress:
 
     def _show_handoff(self, part: Task, run: Run) -> None:
         board = self._app.board
-        text = (board.report(run.id) if part.step or part.by_agent else "") or run.summary
+        text = (get_report(board, run.id) if part.step or part.by_agent else "") or run.summary
         if part.step or text != one_line(text):  # a short summary was on its progress line
             self._print(text, title=_name(part), markdown=True)
-        workplace = Workplace(board, part.id)
-        if workplace.record.repo and (board.job(part.id).edits or part.orders.fan_out) and not part.orders.lands:
+        workspace = Workspace(board, part.id)
+        if (
+            workspace.record.repo
+            and (resolve_task(board, part.id).edits or part.orders.fan_out)
+            and not part.orders.lands
+        ):
             self._print(
-                f"{workplace.summary() or ' No file has changed.'}\n in {_where(board.outlines([part.id])[0])}\n"
+                f"{workspace.summary() or ' No file has changed.'}\n in {_where(get_outlines(board, [part.id])[0])}\n"
             )
 
     def _published(self, part: Task, run: Run) -> str:
@@ -121,10 +129,10 @@ class Progress:
             commits = facts.get("commits", [])
             held = ["It holds these commits:", *commits] if len(commits) > 1 else []
             return "\n  ".join([f"Pull request: {facts.get('url')}", *held])
-        workspace = self._app.board.workspace(part.workspace)
-        branch = f" on {name}" if (name := workspace.target if workspace.kind is Kind.DIR else workspace.branch) else ""
+        record = self._app.board.workspace(part.workspace)
+        branch = f" on {name}" if (name := record.target if record.kind is WorkspaceKind.DIR else record.branch) else ""
         left_out = f"\nNot in the commit: {facts['left_out']}" if "left_out" in facts else ""
-        branch += f", on {workspace.host}" * (not self._app.board.is_here(workspace.host))
+        branch += f", on {record.host}" * (not self._app.board.is_here(record.host))
         return f"Commit {facts.get('commit', '')[:10]}{branch}: {facts.get('subject')}{left_out}"
 
     def _print(self, text: str, *, title: str | None = None, markdown: bool = False) -> None:
@@ -144,7 +152,7 @@ class Progress:
     def _draw(self, live: list[tuple[Task, Run]], runs: list[Run]) -> None:
         board = self._app.board
         busy = {task for part, _ in live for task in (part.top, part.part_of, part.id)}
-        idle = board.outlines([task for task in self._tasks if task not in busy])
+        idle = get_outlines(board, [task for task in self._tasks if task not in busy])
         waits = {
             task["id"]: task["waiting"]
             for task in idle

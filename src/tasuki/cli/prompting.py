@@ -5,15 +5,17 @@ import sys
 import termios
 import time
 
+from tasuki.board.read.waiting import blocking_questions
+from tasuki.board.workflows.start_step import start_step
 from tasuki.cli import output
 from tasuki.cli.app import App
 from tasuki.domain.errors import Invalid, NotFound, Refused
 from tasuki.domain.history import Question
 from tasuki.domain.immutable import immutable
-from tasuki.domain.states import Ask
+from tasuki.domain.states import QuestionKind
 from tasuki.domain.text import folded, plain
-from tasuki.host import bells
-from tasuki.tools import phrases
+from tasuki.host import wakeups
+from tasuki.services import step_phrases
 
 _MEANINGS = {
     "verify": "run the tests and the linters",
@@ -45,7 +47,7 @@ class _Leave(Exception):
 @immutable
 class Prompt:
     app: App
-    bell: bells.Bell
+    listener: wakeups.Listener
     deadline: float
 
     def __call__(self, question: Question) -> bool:
@@ -53,9 +55,9 @@ class Prompt:
         output.say(f"\n#{question.task}: {question.text.rstrip()}\n")
         width = max(map(len, question.choices), default=0)
         for choice in question.choices:
-            meaning = _MEANINGS.get(choice, "") if question.kind is not Ask.INPUT else ""
+            meaning = _MEANINGS.get(choice, "") if question.kind is not QuestionKind.INPUT else ""
             output.say(f"  {choice:<{width}}  {meaning}".rstrip())
-        output.say(f"  (Enter {'keeps waiting' if question.kind is Ask.SLOW else 'leaves it for later'})")
+        output.say(f"  (Enter {'keeps waiting' if question.kind is QuestionKind.SLOW else 'leaves it for later'})")
         try:
             while not self._act(question, self._read(question, "> ")):
                 pass
@@ -66,16 +68,20 @@ class Prompt:
     def _act(self, question: Question, typed: str) -> bool:
         board = self.app.board
         task, word = board.task(question.task), folded(typed)
-        in_workflow = bool(task.step or task.workflow) and question.kind not in (Ask.INPUT, Ask.SLOW, Ask.PERMISSION)
-        step = phrases.understand(typed) if in_workflow else None
+        in_workflow = bool(task.step or task.workflow) and question.kind not in (
+            QuestionKind.INPUT,
+            QuestionKind.SLOW,
+            QuestionKind.PERMISSION,
+        )
+        step = step_phrases.understand(typed) if in_workflow else None
         note = self._read(question, "What should change? ") if word == "changes" and word in question.choices else None
         try:
             if step:
-                board.start(task.id, step)
+                start_step(board, task.id, step)
             else:
                 self.app.answer(task.id, typed, note)
         except (Invalid, NotFound, Refused) as error:
-            listing = f"\nOr in words:\n{phrases.understood()}" if question.kind is Ask.PAUSED else ""
+            listing = f"\nOr in words:\n{step_phrases.understood()}" if question.kind is QuestionKind.PAUSED else ""
             output.say(f"Nothing was done. {str(error).partition(' Did you mean')[0].partition(' Known:')[0]}")
             output.say(f"Type one of: {', '.join(question.choices)}.{listing}")
             return False
@@ -84,7 +90,7 @@ class Prompt:
     def _read(self, question: Question, prompt: str) -> str:
         print(plain(prompt), end="", flush=True)
         stdin = sys.stdin.fileno()
-        while not self.bell.wait(min(1, self.deadline - time.monotonic()), also=stdin):
+        while not self.listener.wait(min(1, self.deadline - time.monotonic()), also=stdin):
             if not self._is_open(question) or time.monotonic() >= self.deadline:
                 print()
                 raise _Leave
@@ -93,4 +99,4 @@ class Prompt:
         return typed
 
     def _is_open(self, question: Question) -> bool:
-        return question in self.app.board.in_the_way(question.task)
+        return question in blocking_questions(self.app.board, question.task)

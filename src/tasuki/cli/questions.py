@@ -2,6 +2,7 @@
 
 import click
 
+from tasuki.board.read.serializers import list_inbox
 from tasuki.cli import describing
 from tasuki.cli.app import App, command
 from tasuki.cli.control import await_stopping
@@ -12,7 +13,7 @@ from tasuki.domain.text import clip
 @command("inbox")
 def inbox(app: App) -> None:
     """List the open questions: all that waits for you."""
-    tasks = app.board.inbox()
+    tasks = list_inbox(app.board)
 
     def text() -> str:
         entries = []

@@ -8,11 +8,15 @@ from typing import Any
 
 import click
 
+from tasuki.board.read.records import get_attachment_content, get_timeline, get_transcript, list_attachments
+from tasuki.board.read.serializers import list_tasks
+from tasuki.board.read.waiting import is_at_rest
+from tasuki.board.tasks.bulk import find_matching
 from tasuki.cli import describing, options, output
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID
-from tasuki.desk import boards
 from tasuki.domain.times import iso
+from tasuki.services import boards
 
 _FOLLOW_POLL = 0.25  # a transcript grows without events
 
@@ -25,16 +29,16 @@ _FOLLOW_POLL = 0.25  # a transcript grows without events
 def list_(app: App, limit: int, everything: bool, **narrow: Any) -> None:
     """List tasks, unfinished ones first."""
     if app.inside_run:
-        from tasuki.tools import line
+        from tasuki.agent_tools import socket
 
-        found = line.call(
+        found = socket.call(
             "list", **{name: narrow[name] for name in ("status", "to", "search")}, limit=200 if everything else limit
         )
         tasks, more = found["tasks"], found["more"]
     else:
-        tasks, more = app.board.listing(wanted := options.filter_of(narrow), None if everything else limit)
+        tasks, more = list_tasks(app.board, wanted := options.filter_of(narrow), None if everything else limit)
         if not tasks and wanted.fleet is not None:
-            app.board.matching(wanted)  # refuses a fleet that does not exist
+            find_matching(app.board, wanted)  # refuses a fleet that does not exist
     app.reply(tasks, lambda: describing.task_table(tasks) if tasks or more else "No tasks.")
     if more:
         (output.note if app.json else output.say)(f"… and {more:,} more. --all shows them.")
@@ -48,10 +52,10 @@ def show(app: App, task: int, attachment: str | None) -> None:
     if attachment:
         from tasuki.domain.errors import NotFound, unknown
 
-        files = {file.name: file.id for file in app.board.attachments(task)}
+        files = {file.name: file.id for file in list_attachments(app.board, task)}
         if attachment not in files:
             raise NotFound(unknown("attachment", attachment, files))
-        _write(app.board.content(files[attachment]))
+        _write(get_attachment_content(app.board, files[attachment]))
         return
     document = app.show(task)
     app.reply(document, lambda: describing.task(app, document))
@@ -64,10 +68,10 @@ def context(app: App, task: int) -> None:
     if app.inside_run and os.environ.get("TASUKI_TASK") == str(task) and "TASUKI_BRIEFING" in os.environ:
         text = Path(os.environ["TASUKI_BRIEFING"]).read_text("utf-8")
     else:
-        from tasuki.tools.briefing import briefing
-        from tasuki.tools.workplace import Workplace
+        from tasuki.agent_tools.briefing import briefing
+        from tasuki.workspaces.workspace import Workspace
 
-        text = briefing(app.board, Workplace(app.board, task))
+        text = briefing(app.board, Workspace(app.board, task))
     app.reply({"id": task, "briefing": text}, text.rstrip("\n"))
 
 
@@ -93,10 +97,10 @@ def logs(app: App, task: int, follow: bool) -> None:
 @click.option("--stat", is_flag=True, help="Only the files and their line counts.")
 def diff(app: App, task: int, stat: bool) -> None:
     """Show what a task has changed in its repository."""
-    from tasuki.tools.workplace import Workplace
+    from tasuki.workspaces.workspace import Workspace
 
     for_people = app.json or sys.stdout.isatty()
-    changes = Workplace(app.board, task).changes(
+    changes = Workspace(app.board, task).changes(
         *(["--stat=100"] if stat else ["--patch", *["--binary"] * (not for_people)])
     )
     if app.json:
@@ -122,9 +126,9 @@ def events(app: App, task: int | None, follow: bool, after: int) -> None:
 def _transcripts(app: App, task: int, follow: bool) -> Iterator[dict[str, Any]]:
     board, cursors = app.board, dict[int, int]()
     for _ in boards.wake_ups(board, follow, _FOLLOW_POLL):
-        at_rest = board.is_at_rest(task)
-        for run in sorted((run for _, runs in board.timeline(task) for run in runs), key=lambda run: run.id):
-            for entry in board.transcript(run.id, cursors.get(run.id, 0)):
+        at_rest = is_at_rest(board, task)
+        for run in sorted((run for _, runs in get_timeline(board, task) for run in runs), key=lambda run: run.id):
+            for entry in get_transcript(board, run.id, cursors.get(run.id, 0)):
                 cursors[run.id] = entry.id
                 yield {"task": run.task, "profile": run.profile} | vars(entry) | {"at": iso(entry.at)}
         if at_rest:

@@ -7,6 +7,14 @@ from typing import Any, TextIO
 
 import click
 
+from tasuki.agent_tools import definitions, socket
+from tasuki.board.read.serializers import show_task
+from tasuki.board.runs.by_hand import finish_by_hand, submit_verdict
+from tasuki.board.runs.claims import claim_task
+from tasuki.board.runs.finish import finish_run
+from tasuki.board.runs.late_writes import authenticate
+from tasuki.board.runs.leases import check_leases
+from tasuki.board.runs.lifecycle import renew_lease
 from tasuki.cli import options
 from tasuki.cli.app import App, command
 from tasuki.cli.options import DURATION, ID, PROFILE, task_id
@@ -15,7 +23,6 @@ from tasuki.domain.limits import Limits
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
 from tasuki.domain.times import iso, span
-from tasuki.tools import definitions, line
 
 _token = click.option("--token", envvar="TASUKI_TOKEN", help="From `tasuki claim` (or set TASUKI_TOKEN).")
 
@@ -30,19 +37,21 @@ def claim(app: App, task: int | None, name: str, lease: float | None) -> None:
     Without an id, it takes the next task that is this profile's or nobody's. The token that it prints names the run:
     give it to heartbeat, complete and block. Once the lease has lapsed, the token is refused.
     """
-    from tasuki.tools import merging
-    from tasuki.tools.workplace import Workplace
+    from tasuki.workspaces import merge
+    from tasuki.workspaces.workspace import Workspace
 
-    app.board.check_leases()  # so that claimants need no dispatcher to take over from each other
-    run = app.board.claim(name, task, lease)
+    check_leases(app.board)  # so that claimants need no dispatcher to take over from each other
+    run = claim_task(app.board, name, task, lease)
     try:
-        merging.prepare(Workplace(app.board, run.task))
+        merge.prepare(Workspace(app.board, run.task))
     except (TasukiError, OSError) as error:
-        app.board.end(
-            run.id, error.ending if isinstance(error, merging.Conflict) else Ending(Outcome.FAILED, error=str(error))
+        finish_run(
+            app.board,
+            run.id,
+            error.ending if isinstance(error, merge.Conflict) else Ending(Outcome.FAILED, error=str(error)),
         )
         raise
-    run, document = app.board.renew(run.id), app.board.show(run.task)
+    run, document = renew_lease(app.board, run.id), show_task(app.board, run.task)
     token = f"{run.id}.{run.token}"
     app.reply(
         document | {"token": token, "lease_until": iso(run.lease_until)},
@@ -60,8 +69,8 @@ def heartbeat(app: App, token: str | None) -> None:
         return
     if not token:
         raise click.UsageError("Give the token that `tasuki claim` printed, with --token or TASUKI_TOKEN.")
-    run = app.board.renew(app.board.authenticate(token).id)
-    app.reply(app.board.show(run.task) | {"lease_until": iso(run.lease_until)}, f"#{run.task} is still yours.")
+    run = renew_lease(app.board, authenticate(app.board, token).id)
+    app.reply(show_task(app.board, run.task) | {"lease_until": iso(run.lease_until)}, f"#{run.task} is still yours.")
 
 
 @command("progress", '"Fetched 40 of 90 pages"')
@@ -69,7 +78,7 @@ def heartbeat(app: App, token: str | None) -> None:
 def progress(app: App, text: str) -> None:
     """Inside a run: say what it is doing now."""
     _require_run(app)
-    app.reply(line.call("progress", text=text), "")
+    app.reply(socket.call("progress", text=text), "")
 
 
 @command("complete", '--summary "Found 3 candidates" --metadata \'{"count": 3}\'', '7 --summary "Done by hand"')
@@ -124,7 +133,7 @@ def delegate(app: App, summary: str, parts: tuple[tuple[str, str], ...], file: T
     tasks = [{"to": to, "title": title} for to, title in parts]
     if file:
         tasks += _subtasks_in(file)
-    made = line.call("delegate", summary=summary, tasks=tasks)["ids"]
+    made = socket.call("delegate", summary=summary, tasks=tasks)["ids"]
     app.reply([app.show(task) for task in made], "Delegated " + ", ".join(f"#{task}" for task in made))
 
 
@@ -135,7 +144,7 @@ def delegate(app: App, summary: str, parts: tuple[tuple[str, str], ...], file: T
 def sharpen(app: App, **given: str) -> None:
     """Inside a run that triages: rewrite the idea as one task for one profile."""
     _require_run(app)
-    app.reply(line.send("sharpen", given), "")
+    app.reply(socket.send("sharpen", given), "")
 
 
 @command("remember", '"The export API allows 100 rows a page"')
@@ -144,7 +153,7 @@ def sharpen(app: App, **given: str) -> None:
 def remember(app: App, text: str, replaces: int | None) -> None:
     """Inside a run: keep a note for its profile's later tasks."""
     _require_run(app)
-    app.reply(line.call("remember", text=text, replaces=replaces), "")
+    app.reply(socket.call("remember", text=text, replaces=replaces), "")
 
 
 @command("recall", "", "請求書の締め日")
@@ -152,14 +161,14 @@ def remember(app: App, text: str, replaces: int | None) -> None:
 def recall(app: App, words: tuple[str, ...]) -> None:
     """Inside a run: search its profile's notes."""
     _require_run(app)
-    notes = line.call("recall", query=" ".join(words))["notes"]
+    notes = socket.call("recall", query=" ".join(words))["notes"]
     app.reply(notes, "\n".join(f"[{note['id']}] {note['text']}" for note in notes))
 
 
 def _subtasks_in(file: TextIO) -> list[dict[str, Any]]:
     from tasuki.config import files
     from tasuki.domain import sheets
-    from tasuki.exchange import jsonl
+    from tasuki.importers import jsonl
 
     longest = Limits().line
     with files.blaming(Path(file.name)):
@@ -191,21 +200,21 @@ def _give(
     call: definitions.Complete | definitions.Block | definitions.RequestChanges,
 ) -> None:
     if app.inside_run:
-        line.require_own(task)
-        line.send(tool, asdict(call))
+        socket.require_own(task)
+        socket.send(tool, asdict(call))
         app.reply(app.show(None) if app.json else None, "")
         return
-    from tasuki.tools.secrets import Mask
+    from tasuki.secrets.masking import Mask
 
     verdict = definitions.verdict(type(call)(**Mask(os.environ).everywhere(asdict(call))))
     if token:
-        run = app.board.authenticate(token)
+        run = authenticate(app.board, token)
         if task not in (None, run.task):
             raise Refused(f"That token is for #{run.task}, not #{task}.")
-        app.board.hand_in(run.id, verdict)
+        submit_verdict(app.board, run.id, verdict)
         task = run.task
     elif task is None:
         raise click.UsageError("Name the task, or give the token that `tasuki claim` printed.")
     else:
-        app.board.end_by_hand(task, verdict)
+        finish_by_hand(app.board, task, verdict)
     app.changed(task, "Handed in")

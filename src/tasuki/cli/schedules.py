@@ -9,15 +9,24 @@ from zoneinfo import ZoneInfo
 
 import click
 
-from tasuki.board.schedules import Latest
+from tasuki.board.read.serializers import get_outlines
+from tasuki.board.read.waiting import needs_dispatcher
 from tasuki.cli import adding, describing, options, output
 from tasuki.cli.app import App, command
-from tasuki.config import filling
-from tasuki.desk import schedules
+from tasuki.config import templating
 from tasuki.domain import times
 from tasuki.domain.errors import Invalid
 from tasuki.domain.schedules import Schedule, tidy_cron, zone_named
-from tasuki.domain.tasks import Kind
+from tasuki.domain.workspaces import WorkspaceKind
+from tasuki.schedules import service
+from tasuki.schedules.transactions import (
+    Latest,
+    add_schedule,
+    get_schedule,
+    list_schedules,
+    pause_schedule,
+    remove_schedule,
+)
 
 _name = click.argument("name", type=options.SCHEDULE)
 
@@ -82,20 +91,22 @@ def add(
     order = replace(order, workflow=workflow, agent=agent, auto=auto)
     plans = [row.plan for row in adding.rows_of(app, order, times.day(app.board.now()))]
     for plan in plans[:1] if workflow else []:
-        app.drafter.require_agents(plan)
-    stored = schedules.stored(order, app.drafter)
-    if (workspace := plans[0].draft.workspace).kind is Kind.DIR and not filling.names_in(order.request.workspace):
+        app.builder.require_agents(plan)
+    stored = service.stored(order, app.builder)
+    if (workspace := plans[0].draft.workspace).kind is WorkspaceKind.DIR and not templating.names_in(
+        order.request.workspace
+    ):
         stored["needs"] = workspace.path  # one that is moved later must not come back empty
-    made = app.board.add_schedule(name, tidy_cron(cron), zone_named(tz or _own_zone()), stored, plans)
+    made = add_schedule(app.board, name, tidy_cron(cron), zone_named(tz or _own_zone()), stored, plans)
     if "needs" in stored:
         Path(workspace.path).mkdir(exist_ok=True)
     if not (workflow or plans[0].workflow or plans[0].draft.profile or order.request.run or order.request.triage):
         output.note("Nobody is assigned, so each of its tasks will wait for you.")
     app.reply(
-        schedules.document(made),
-        f"Added {made.name}. Its next times:\n{_listed(made, schedules.upcoming(made, app.board.now(), 3))}",
+        service.document(made),
+        f"Added {made.name}. Its next times:\n{_listed(made, service.upcoming(made, app.board.now(), 3))}",
     )
-    if app.board.needs_dispatcher():
+    if needs_dispatcher(app.board):
         output.note(f"Slots fire only while a dispatcher runs: keep `{app.hint('serve')}` running.")
 
 
@@ -111,8 +122,8 @@ def list_(app: App) -> None:
 @click.option("--count", type=click.IntRange(1, 10_000), default=5, metavar="N", help="Default: 5.")
 def next_(app: App, name: str, start: str | None, count: int) -> None:
     """Show a schedule's next times."""
-    found, now = app.board.schedule(name), app.board.now()
-    slots = schedules.upcoming(found, times.parse_time(start, now, found.local(now).tzinfo) if start else now, count)
+    found, now = get_schedule(app.board, name), app.board.now()
+    slots = service.upcoming(found, times.parse_time(start, now, found.local(now).tzinfo) if start else now, count)
     app.reply(list(map(times.iso, slots)), _listed(found, slots) + "\nIt is paused." * (not found.next_at))
 
 
@@ -120,7 +131,7 @@ def next_(app: App, name: str, start: str | None, count: int) -> None:
 @_name
 def run(app: App, name: str) -> None:
     """Fire a schedule once, now, beside its regular slots."""
-    tasks = app.board.outlines(schedules.fire_now(app.board, name))
+    tasks = get_outlines(app.board, service.fire_now(app.board, name))
     app.reply(tasks, lambda: describing.task_table(tasks) if tasks else "No new issue.")
     app.mention_dispatcher()
 
@@ -129,26 +140,26 @@ def run(app: App, name: str) -> None:
 @_name
 def pause(app: App, name: str) -> None:
     """Stop a schedule from firing. Its tasks go on."""
-    app.reply(schedules.document(found := app.board.pause_schedule(name, paused=True)), f"Paused {found.name}.")
+    app.reply(service.document(found := pause_schedule(app.board, name, paused=True)), f"Paused {found.name}.")
 
 
 @command("resume", "brief", under=schedule)
 @_name
 def resume(app: App, name: str) -> None:
     """Let a schedule fire again, from its next slot."""
-    found = app.board.pause_schedule(name, paused=False)
-    app.reply(schedules.document(found), f"Resumed {found.name}. Next: {_shown(found, found.next_at)}")
+    found = pause_schedule(app.board, name, paused=False)
+    app.reply(service.document(found), f"Resumed {found.name}. Next: {_shown(found, found.next_at)}")
 
 
 @command("remove", "brief", under=schedule)
 @_name
 def remove(app: App, name: str) -> None:
     """Remove a schedule. Its tasks stay."""
-    app.reply(schedules.document(found := app.board.remove_schedule(name)), f"Removed {found.name}.")
+    app.reply(service.document(found := remove_schedule(app.board, name)), f"Removed {found.name}.")
 
 
 def _list(app: App) -> None:
-    found = app.board.all_schedules()
+    found = list_schedules(app.board)
     rows = (
         [
             item.name,
@@ -161,7 +172,7 @@ def _list(app: App) -> None:
         for item, last in found
     )
     headings = ["NAME", "CRON", "ZONE", "NEXT", "LATEST", "LAST SKIPPED"]
-    documents = [schedules.document(item) | schedules.latest_document(last) for item, last in found]
+    documents = [service.document(item) | service.latest_document(last) for item, last in found]
     app.reply(documents, lambda: output.table(headings, rows) if found else "No schedules.")
     app.mention_dispatcher()
 

@@ -14,7 +14,7 @@ import click
 from tasuki.cli import options, output
 from tasuki.cli.app import App, command
 from tasuki.domain.errors import Refused
-from tasuki.host import bells, locks
+from tasuki.host import locks, wakeups
 from tasuki.host.folders import BoardFolder
 
 PORT = 7420
@@ -52,14 +52,14 @@ def gateway(
     from tasuki.dispatcher import background
     from tasuki.dispatcher.loop import dispatching
     from tasuki.web import server
+    from tasuki.web.dependencies import Gateway
     from tasuki.web.tokens import Tokens
-    from tasuki.web.visits import Gateway
 
     board, tokens = app.board, Tokens(app.folder.home)
     if revoke:
         tokens.revoke_all()
         for folder in board.folder.path.parent.iterdir():  # This wakes the open event streams, which then end.
-            bells.ring(folder / board.folder.bells.name, {bells.WATCHER})
+            wakeups.notify(folder / board.folder.wakeups.name, {wakeups.WATCHER})
         output.note("Every earlier token and browser is shut out.")
         running = _running_port(board.folder, port)
         if running:

@@ -9,8 +9,8 @@ from tasuki.cli.app import App, command
 from tasuki.config import settings
 from tasuki.config import trust as trusted
 from tasuki.domain.errors import Invalid, Refused
+from tasuki.git import checkouts
 from tasuki.host.folders import expanded
-from tasuki.workspaces import checkouts
 
 
 @command("trust", "", "--revoke")
@@ -25,7 +25,7 @@ def trust(app: App, repo: str | None, revoke: bool) -> None:
         raise Invalid(f"There is no folder {folder}.")
     top = checkouts.top_of(folder) or folder
     app.require_person()
-    privileges = [] if revoke else app.drafter.catalog_of(top).privileges()
+    privileges = [] if revoke else app.builder.catalog_of(top).privileges()
     if privileges and not app.json:
         output.say("\n  ".join([f"{top} asks that:", *privileges]))
         if output.at_terminal() and not click.confirm("Trust it with these?"):
@@ -45,16 +45,16 @@ def trust(app: App, repo: str | None, revoke: bool) -> None:
 @click.option("--background", "lock", type=int, hidden=True)
 def notify(app: App, lock: int | None) -> None:
     """Send a test message to each address under `notify` in your settings."""
-    from tasuki.dispatcher import notifier
+    from tasuki.notifications import sender
 
     if lock is not None:
-        notifier.work(app.board, lock)
+        sender.work(app.board, lock)
         return
     home = app.board.folder.home
     if not (addresses := settings.of_user(home).notify):
         raise Refused(f'No address is set. Add one to {home / "config.toml"}, such as: notify = ["ntfys://my-topic"]')
     found = [
-        {"service": address.partition("://")[0][:20], "error": notifier.send(address, "Tasuki", "Notifications work.")}
+        {"service": address.partition("://")[0][:20], "error": sender.send(address, "Tasuki", "Notifications work.")}
         for address in addresses
     ]
     app.reply(found, "\n".join(f"{item['service']}: {item['error'] or 'sent'}" for item in found))

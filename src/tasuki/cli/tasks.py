@@ -5,13 +5,16 @@ from typing import Any, TextIO
 
 import click
 
+from tasuki.board.attachments import add_attachment
+from tasuki.board.tasks.bulk import archive_tasks
+from tasuki.board.tasks.dependencies import add_dependencies, remove_dependencies
 from tasuki.cli import describing, options, output
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID, PROFILE
-from tasuki.desk import tasks as desk
 from tasuki.domain.errors import Refused
 from tasuki.domain.limits import Limits
 from tasuki.domain.states import Status
+from tasuki.services import tasks
 
 _after = click.option("--after", type=ID, multiple=True, required=True, help="The task that comes first. Repeatable.")
 
@@ -25,7 +28,7 @@ _after = click.option("--after", type=ID, multiple=True, required=True, help="Th
 @options.at
 @click.option(
     "--clear",
-    type=click.Choice([name.replace("_", "-") for name in desk.CLEARABLE]),
+    type=click.Choice([name.replace("_", "-") for name in tasks.CLEARABLE]),
     multiple=True,
     metavar="OPTION",
     help="Back to its default, such as at, model or run. Repeatable.",
@@ -34,7 +37,7 @@ def edit(app: App, task: int, body: str | None, body_file: TextIO | None, **chan
     """Change a task. Its next run gets the change."""
     changes["body"] = options.text_of(body, body_file, app.board.limits.text)
     changes["clear"] = [name.replace("-", "_") for name in changes["clear"]]
-    desk.edit(app.board, app.drafter, task, **options.given(changes))
+    tasks.edit(app.board, app.builder, task, **options.given(changes))
     app.pass_on_notices()
     app.changed(task, "Edited")
 
@@ -47,7 +50,7 @@ def assign(app: App, ids: tuple[int, ...], profile: str) -> None:
 
     A task with a shell command is refused. `tasuki edit ID --clear run` removes the command.
     """
-    desk.assign(app.board, app.drafter, ids, profile)
+    tasks.assign(app.board, app.builder, ids, profile)
     app.pass_on_notices()
     describing.changed(app, ids, "Assigned")
 
@@ -57,7 +60,7 @@ def assign(app: App, ids: tuple[int, ...], profile: str) -> None:
 @_after
 def link(app: App, task: int, after: tuple[int, ...]) -> None:
     """Make a task wait for another."""
-    app.board.link(task, *after)
+    add_dependencies(app.board, task, *after)
     app.changed(task, "Linked")
 
 
@@ -66,7 +69,7 @@ def link(app: App, task: int, after: tuple[int, ...]) -> None:
 @_after
 def unlink(app: App, task: int, after: tuple[int, ...]) -> None:
     """Take a dependency away."""
-    app.board.unlink(task, *after)
+    remove_dependencies(app.board, task, *after)
     app.changed(task, "Unlinked")
 
 
@@ -82,12 +85,12 @@ def comment(app: App, task: int, text: str) -> None:
     if text == "-":
         text = options.text_of(None, click.open_file("-", encoding="utf-8-sig"), Limits().text) or ""  # type: ignore[arg-type]
     if app.inside_run:
-        from tasuki.tools import line
+        from tasuki.agent_tools import socket
 
-        line.call("comment", id=task, text=text)
+        socket.call("comment", id=task, text=text)
         app.reply(app.show(task), f"Commented on #{task}.")
         return
-    subtask = desk.comment(app.board, app.drafter, task, text)
+    subtask = tasks.comment(app.board, app.builder, task, text)
     app.pass_on_notices()
     if subtask:
         asked, waiting = app.board.task(subtask).assignee, app.hint(f"wait {subtask}")
@@ -105,15 +108,15 @@ def comment(app: App, task: int, text: str) -> None:
 @click.argument("file", type=options.FILE)
 def attach(app: App, task: int, file: Path) -> None:
     """Keep a file on a task. Its runs, and those after it, get a copy."""
-    from tasuki.tools import line, toolbox
+    from tasuki.agent_tools import handlers, socket
 
     if app.inside_run:
-        line.require_own(task)
-        line.call("attach", path=str(file.absolute()))
+        socket.require_own(task)
+        socket.call("attach", path=str(file.absolute()))
     elif file.resolve().parent.parent == app.folder.path.parent:
         raise Refused("A board's own files cannot be attached. `tasuki backup` makes a copy that can.")
     else:
-        app.board.attach(task, file.name, toolbox.read_attachment(app.board, file))
+        add_attachment(app.board, task, file.name, handlers.read_attachment(app.board, file))
     app.reply(app.show(task), f"Attached {file.name} to #{task}.")
 
 
@@ -122,5 +125,5 @@ def attach(app: App, task: int, file: Path) -> None:
 @click.option("--undo", is_flag=True, help="Show them again.")
 def archive(app: App, ids: tuple[int, ...], undo: bool) -> None:
     """Hide tasks that have ended."""
-    app.board.bulk_archive(ids, archived=not undo)
+    archive_tasks(app.board, ids, archived=not undo)
     describing.changed(app, ids, "Restored" if undo else "Archived")

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from tasuki.board.backup import back_up
+from tasuki.board.read.stats import get_stats
 from tasuki.cli import options, output
 from tasuki.cli.app import App, command
 from tasuki.cli.describing import cost
@@ -18,7 +20,7 @@ from tasuki.host.folders import expanded
 @click.option("--since", type=options.DURATION, metavar="D", help="Only runs that started this recently.")
 def stats(app: App, since: float | None) -> None:
     """Show spend, outcomes and durations, by profile."""
-    found = app.board.stats(app.board.now() - int(since * 1000) if since else 0)
+    found = get_stats(app.board, app.board.now() - int(since * 1000) if since else 0)
 
     def row(name: str, part: dict[str, Any]) -> list[object]:
         durations = [None if part[key] is None else span(part[key]) for key in ("mean_seconds", "longest_seconds")]
@@ -47,7 +49,7 @@ def backup(app: App, file: Path, force: bool) -> None:
     if not board.exists:
         raise Refused("There is nothing to back up.")
     with output.replacing(file, board.folder, force=force) as partial:
-        board.back_up(partial)
+        back_up(board, partial)
     app.reply({"path": str(file), "bytes": file.stat().st_size}, f"Backed up to {file}.")
 
 
@@ -67,7 +69,7 @@ def gc(app: App, dry_run: bool, uncommitted: bool, discard: tuple[int, ...]) -> 
     Of their saves under refs/tasuki/, only the last is kept. Branches with commits, the board's history and your own
     folders are never removed.
     """
-    from tasuki.tools import cleanup
+    from tasuki.workspaces import cleanup
 
     swept = list(cleanup.sweep(app.board, cleanup.Options(uncommitted, dry_run, discard)))
     removed = [item for item in swept if not item.kept]

@@ -4,17 +4,17 @@ from typing import Any, TextIO
 
 import click
 
+from tasuki.board.read.serializers import show_task
 from tasuki.cli import choosing, options, output
 from tasuki.cli.app import App, command
 from tasuki.cli.following import follow
 from tasuki.cli.options import ID, WORKFLOW
-from tasuki.config.drafts import Request
-from tasuki.desk import workflows as desk
 from tasuki.dispatcher import background
 from tasuki.domain.errors import Refused
 from tasuki.domain.states import Status
+from tasuki.domain.task_input import TaskInput
 from tasuki.domain.text import one_line
-from tasuki.tools import phrases
+from tasuki.services import step_phrases, workflows
 
 _yes = click.option("--yes", is_flag=True, help="With no workflow waiting: commit the checkout without asking.")
 _launching = options.several(
@@ -84,18 +84,18 @@ def feedback(app: App, task: int | None, repo: str | None, push: bool, everyone:
 
     `tasuki pr` then pushes the fix to the same pull request. Without an id: the latest workflow in this repository.
     """
-    from tasuki.desk import issues
+    from tasuki.github.feedback import forward_feedback
 
     root, since = app.board.task(task or choosing.to_wait_for(app, repo, "feedback")).owner, app.board.now()
-    points, notices = issues.feedback(app.board, root, everyone=everyone)
+    points, notices = forward_feedback(app.board, root, everyone=everyone)
     for notice in notices:
         output.note(notice)
     if not points:
-        app.reply(app.board.show(root), "No new comment and no newly failed check.")
+        app.reply(show_task(app.board, root), "No new comment and no newly failed check.")
         return
     output.note("\n  ".join([f"Sent #{root} back:", *(one_line(point.about) for point in points)]))
     if push:
-        desk.ask_for(app.board, root, "pr")
+        workflows.ask_for(app.board, root, "pr")
     follow(app, [root], timeout=timeout, since=since)
 
 
@@ -107,9 +107,10 @@ def feedback(app: App, task: int | None, repo: str | None, push: bool, everyone:
 @options.timeout
 def say(app: App, words: tuple[str, ...], task: int | None, **given: Any) -> None:
     """Ask for the next step in words, in Japanese or English."""
-    if not (step := phrases.understand(" ".join(words))):
+    if not (step := step_phrases.understand(" ".join(words))):
         raise Refused(
-            f"Nothing was done: {' '.join(words)!r} is not a phrase that I know. These are:\n{phrases.understood()}"
+            f"Nothing was done: {' '.join(words)!r} is not a phrase that I know. These are:\n"
+            f"{step_phrases.understood()}"
         )
     _ask_for(app, step, task, **given)
 
@@ -154,10 +155,10 @@ def _launch(
 ) -> None:
     if here and given["workspace"]:
         raise click.UsageError("Give --here or --workspace, not both.")
-    request = Request(goal, options.text_of(body, body_file, app.board.limits.text) or "", **options.given(given))
-    root = desk.launch(
+    request = TaskInput(goal, options.text_of(body, body_file, app.board.limits.text) or "", **options.given(given))
+    root = workflows.launch(
         app.board,
-        app.drafter,
+        app.builder,
         name,
         request,
         agent=agent,
@@ -170,7 +171,7 @@ def _launch(
     title = app.board.task(root).title
     if detach:
         background.ensure(app.board)
-        app.reply(app.board.show(root), f"Started #{root}: {title}\n`{app.hint(f'wait {root}')}` follows it.")
+        app.reply(show_task(app.board, root), f"Started #{root}: {title}\n`{app.hint(f'wait {root}')}` follows it.")
     else:
         output.note(f"Started #{root}: {title}")
         follow(app, [root], timeout=timeout)
@@ -180,5 +181,5 @@ def _ask_for(
     app: App, step: str, task: int | None, *, repo: str | None, timeout: float | None, yes: bool = False
 ) -> None:
     since = app.board.now()
-    root = desk.ask_for(app.board, choosing.for_step(app, step, repo, yes=yes) if task is None else task, step)
+    root = workflows.ask_for(app.board, choosing.for_step(app, step, repo, yes=yes) if task is None else task, step)
     follow(app, [root], timeout=timeout, since=0 if app.board.task(root).status is Status.DONE else since)

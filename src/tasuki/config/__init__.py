@@ -1,1 +1,1 @@
-"""Settings, profiles and workflow files, and the drafts of tasks that are made from them."""
+"""Settings, profiles and workflow files, and building new tasks from them."""

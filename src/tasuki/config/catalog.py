@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from tasuki import runners
-from tasuki.config import files, profiles, settings, trust
+from tasuki.config import files, settings, trust
+from tasuki.config.profiles import read
 from tasuki.domain.errors import Invalid, NotFound, Refused, unknown
 from tasuki.domain.immutable import immutable
 from tasuki.domain.profiles import Profile, key
-from tasuki.domain.tasks import Command, Origin
+from tasuki.domain.project import Command, ProjectConfig
 from tasuki.host import vendors
 from tasuki.host.environment import Env
 from tasuki.workflows import definition
@@ -131,13 +132,13 @@ class Catalog:
         return found + [line for runner in runners.loaded() for line in trust.of_agent_files(self.repo, runner)]
 
     @cached_property
-    def bare_origin(self) -> Origin:
+    def bare_origin(self) -> ProjectConfig:
         """For a task that does not work on the repository."""
-        return Origin(self._path, self._virtual_env, str(self.repo) if self.repo else None, env=self.user.env)
+        return ProjectConfig(self._path, self._virtual_env, str(self.repo) if self.repo else None, env=self.user.env)
 
-    def project_origin(self, *, worktree: bool, folder: str = ".") -> Origin:
+    def project_origin(self, *, worktree: bool, folder: str = ".") -> ProjectConfig:
         """`folder` is where in the repository the person is."""
-        from tasuki.workspaces import detection
+        from tasuki.checks import detection
 
         assert self.repo
         own = settings.of_repo(self.repo)
@@ -178,12 +179,12 @@ class Catalog:
 
     @cached_property
     def _own_profiles(self) -> dict[str, Entry[Profile]]:
-        return self._shelf("agents", ".md", profiles.read)
+        return self._shelf("agents", ".md", read)
 
     @cached_property
     def _portable(self) -> tuple[dict[str, Entry[Profile]], list[tuple[Path, Invalid]]]:
         """Other tools' files by `vendor:name`, the repository's first; and those that lost to one of the same name."""
-        from tasuki.config import portable
+        from tasuki.config import vendor_profiles
 
         places = [(vendor, self.repo / f".{vendor}") for vendor in vendors.NAMES if self.repo]
         own = [(vendor, vendors.of_user(vendor)) for vendor in vendors.NAMES]
@@ -196,10 +197,10 @@ class Catalog:
                 try:
                     if leaves:
                         raise Invalid(f"{path}: it is a link to a file outside the repository.")
-                    profile, remarks = portable.read(vendor, path)
+                    profile, remarks = vendor_profiles.read(vendor, path)
                     name, entry = profile.name, Entry[Profile](path, profile, from_repo, vendor, remarks)
                 except Invalid as error:
-                    name = key(path.stem) if leaves else portable.name_of_broken(vendor, path)
+                    name = key(path.stem) if leaves else vendor_profiles.name_of_broken(vendor, path)
                     entry = Entry[Profile](path, error, from_repo, vendor)
                 if (first := shelf.setdefault(f"{vendor}:{name}", entry)) is not entry:
                     losers.append((path, Invalid(f"{path}: {first.path} has the name {name} too, and comes first.")))

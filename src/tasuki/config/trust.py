@@ -8,8 +8,8 @@ from tasuki.config import files
 from tasuki.config.settings import RepoSettings
 from tasuki.domain.limits import MIB
 from tasuki.domain.profiles import Profile
+from tasuki.git.command import Git
 from tasuki.host import folders, input_files
-from tasuki.host.git import Git
 from tasuki.workflows.definition import Workflow
 
 if TYPE_CHECKING:

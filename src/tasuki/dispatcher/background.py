@@ -4,17 +4,18 @@ import os
 
 from tasuki import runners
 from tasuki.board import Board
-from tasuki.board.claims import Outlook
+from tasuki.board.read.records import passed_variables
+from tasuki.board.runs.outlook import Outlook, get_outlook
 from tasuki.dispatcher.launchers import Local
 from tasuki.dispatcher.loop import dispatching
 from tasuki.domain.hosts import Service
-from tasuki.host import bells, environment, locks, processes
+from tasuki.host import environment, locks, processes, wakeups
 
 _ONLY_ONE = "background"
 
 
 def is_running(board: Board) -> bool:
-    return bells.is_heard(board.folder.bells, bells.DISPATCHER)
+    return wakeups.has_listener(board.folder.wakeups, wakeups.DISPATCHER)
 
 
 def ensure(board: Board) -> bool:
@@ -25,7 +26,7 @@ def ensure(board: Board) -> bool:
     if (lock := locks.take_if_free(folder.lock(_ONLY_ONE))) is None:
         return False
     logins = runners.possible_variables(os.environ)
-    allowed = [*environment.BASICS, *environment.PUBLISHING, *logins, *board.variables()]
+    allowed = [*environment.BASICS, *environment.PUBLISHING, *logins, *passed_variables(board)]
     env = environment.only(os.environ, allowed) | environment.of_database(os.environ) | folder.variables
     processes.reap()
     processes.detach([*processes.TASUKI, "dispatch", f"--background={lock}"], env, folder.log, keep=[lock])
@@ -43,7 +44,7 @@ def work(board: Board, lock: int | None, jobs: int) -> None:
 
 
 def _is_wanted(board: Board) -> bool:
-    return _needed(board.outlook(Local(board, Service.BACKGROUND).hosts() if board.shared else ()))
+    return _needed(get_outlook(board, Local(board, Service.BACKGROUND).hosts() if board.shared else ()))
 
 
 def _needed(outlook: Outlook) -> bool:

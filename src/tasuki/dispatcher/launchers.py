@@ -10,7 +10,7 @@ from tasuki.board import Board
 from tasuki.domain.hosts import Host, Service
 from tasuki.domain.limits import Limits
 from tasuki.domain.runs import Run
-from tasuki.host import locks, processes, tree
+from tasuki.host import locks, process_tree, processes
 from tasuki.host.folders import BoardFolder
 
 MOST_LAUNCHES = 25
@@ -55,5 +55,5 @@ def start_worker(folder: BoardFolder, run: int, token: str, limits: Limits, lock
         json.dumps(vars(limits)),
         str(lock),
     ]
-    env = {**os.environ, **folder.variables, tree.VARIABLE: tree.mark_for(token)}
+    env = {**os.environ, **folder.variables, process_tree.VARIABLE: process_tree.mark_for(token)}
     return processes.detach(argv, env, folder.log, keep=[lock])

@@ -9,15 +9,21 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from tasuki.board import Board
-from tasuki.board.claims import Outlook
-from tasuki.board.runs import new_token
-from tasuki.dispatcher import notifier
+from tasuki.board.hosts import place_run, report_hosts, unpushed_workspaces
+from tasuki.board.read.due_schedules import due_schedules
+from tasuki.board.read.records import list_live_runs
+from tasuki.board.runs.claims import claim_next
+from tasuki.board.runs.finish import finish_run
+from tasuki.board.runs.leases import check_leases
+from tasuki.board.runs.lifecycle import new_token, relaunch_run
+from tasuki.board.runs.outlook import Outlook, get_outlook
 from tasuki.dispatcher.launchers import MOST_LAUNCHES, Launcher, Local, start_worker
 from tasuki.domain.errors import StorageError, TasukiError
 from tasuki.domain.hosts import UNPLACED, Host
 from tasuki.domain.runs import Ending, Run
 from tasuki.domain.states import Outcome
-from tasuki.host import bells, locks, processes, tree
+from tasuki.host import locks, process_tree, processes, wakeups
+from tasuki.notifications import sender
 
 SAFETY_POLL = 10.0  # for a writer that died between its commit and its ring
 
@@ -25,22 +31,22 @@ SAFETY_POLL = 10.0  # for a writer that died between its commit and its ring
 @contextmanager
 def dispatching(board: Board, jobs: int, launcher: Launcher | None = None) -> Iterator["Dispatcher"]:
     board.wait_out_outages()
-    with board.listen(bells.DISPATCHER) as bell:
-        dispatcher = Dispatcher(board, bell, jobs, launcher or Local(board))
+    with board.listen(wakeups.DISPATCHER) as listener:
+        dispatcher = Dispatcher(board, listener, jobs, launcher or Local(board))
         try:
             yield dispatcher
         finally:
             board.wait_out_outages(0)
             if dispatcher.own:
                 with suppress(StorageError):
-                    board.report_hosts(dispatcher.own, leaving=True)
+                    report_hosts(board, dispatcher.own, leaving=True)
 
 
 class Dispatcher:
     """A worker holds its run's lock, so a live run on this host with a free lock has none."""
 
-    def __init__(self, board: Board, bell: bells.Bell, jobs: int, launcher: Launcher) -> None:
-        self._board, self._bell, self._jobs, self._launcher = board, bell, jobs, launcher
+    def __init__(self, board: Board, listener: wakeups.Listener, jobs: int, launcher: Launcher) -> None:
+        self._board, self._listener, self._jobs, self._launcher = board, listener, jobs, launcher
         self._watched: set[int] = set()
         self._freed: queue.SimpleQueue[tuple[Run, int]] = queue.SimpleQueue()
         self._poll = min(SAFETY_POLL, board.limits.lease / 4) if board.shared else SAFETY_POLL
@@ -52,7 +58,7 @@ class Dispatcher:
         while goes_on(outlook := self.look()):
             self._watch(outlook.live)
             until_due = self._poll if outlook.due is None else (outlook.due - self._board.now()) / 1000
-            self._bell.wait(min(max(until_due, 0.001), self._poll))
+            self._listener.wait(min(max(until_due, 0.001), self._poll))
 
     def look(self) -> Outlook:
         """One pass: see to the runs that lost their worker, fire the slots that are due, and start what can start."""
@@ -63,45 +69,45 @@ class Dispatcher:
             run, lock = self._freed.get()
             self._watched.discard(run.id)
             self._recover(run, lock)
-        for run in board.check_leases():
-            tree.end(run.token, grace=0)  # a worker that is frozen; its lock comes free
-        live = board.live_runs()
+        for run in check_leases(board):
+            process_tree.end(run.token, grace=0)  # a worker that is frozen; its lock comes free
+        live = list_live_runs(board)
         for run in live:
             # A person's work; or one whose dispatcher may have died before launching it.
             orphan = run.host == UNPLACED and (run.verdict or run.doubted)
-            if orphan and any(host in self.own for host in board.place_of(run.id, self.own).hosts):
+            if orphan and any(host in self.own for host in place_run(board, run.id, self.own).hosts):
                 self._launcher.launch(run)
         for run in self._unwatched(live):
             if (free := locks.take_if_free(board.folder.lock(run.token))) is not None:
                 self._recover(run, free)
-        for schedule, slot in board.due_schedules():
-            from tasuki.desk import schedules
+        for schedule, slot in due_schedules(board):
+            from tasuki.schedules import service
 
-            schedules.fire(board, schedule, slot)
-        while claimed := board.claim_next(new_token(), self._jobs, self.own):
+            service.fire(board, schedule, slot)
+        while claimed := claim_next(board, new_token(), self._jobs, self.own):
             self._launcher.launch(claimed)
-        outlook = board.outlook(self.own)
-        notifier.ensure(board)  # last, so that a dispatcher that now leaves has missed nothing
+        outlook = get_outlook(board, self.own)
+        sender.ensure(board)  # last, so that a dispatcher that now leaves has missed nothing
         return outlook
 
     def _report(self) -> None:
         if self._board.shared and time.monotonic() >= self._next_report:
             known = {host.name: host for host in self.own}
             self.own = [replace(host, jobs=self._jobs) for host in self._launcher.hosts()]
-            self._board.report_hosts(self.own)
+            report_hosts(self._board, self.own)
             if gone := [host for name, host in known.items() if all(name != other.name for other in self.own)]:
-                self._board.report_hosts(gone, leaving=True)
+                report_hosts(self._board, gone, leaving=True)
             self._next_report = time.monotonic() + self._poll / 2
-            if not (self._sending and self._sending.is_alive()) and (unsent := self._board.unsent()):
+            if not (self._sending and self._sending.is_alive()) and (unsent := unpushed_workspaces(self._board)):
                 self._sending = threading.Thread(target=self._send_again, args=[unsent], daemon=True)
                 self._sending.start()
 
     def _send_again(self, workspaces: list[int]) -> None:
-        from tasuki.tools.workplace import Workplace
+        from tasuki.workspaces.workspace import Workspace
 
         for owner in workspaces:
             with suppress(TasukiError, OSError):
-                Workplace(self._board, owner).send()
+                Workspace(self._board, owner).send()
         time.sleep(self._board.limits.lease)  # before the next try
 
     def _unwatched(self, live: list[Run]) -> list[Run]:
@@ -112,7 +118,7 @@ class Dispatcher:
 
         def wait_for(run: Run) -> None:
             self._freed.put((run, locks.take(self._board.folder.lock(run.token))))
-            self._bell.ring()
+            self._listener.notify()
 
         for run in self._unwatched(live):
             self._watched.add(run.id)
@@ -122,14 +128,14 @@ class Dispatcher:
         """A new worker clears up and finishes the run; it never starts the agent a second time."""
         board = self._board
         try:
-            if not (run := board.relaunch(lost.id)):
+            if not (run := relaunch_run(board, lost.id)):
                 board.folder.lock(lost.token).unlink(missing_ok=True)
             elif run.launches <= MOST_LAUNCHES:
                 start_worker(board.folder, run.id, run.token, board.limits, lock)
             else:
-                tree.end(run.token)
+                process_tree.end(run.token)
                 error = f"Tasuki's own worker died {MOST_LAUNCHES} times. {board.folder.log} may say why."
                 handoff = run.verdict or Ending(Outcome.FAILED)
-                board.end(run.id, replace(handoff, outcome=Outcome.FAILED, error=error))
+                finish_run(board, run.id, replace(handoff, outcome=Outcome.FAILED, error=error))
         finally:
             os.close(lock)

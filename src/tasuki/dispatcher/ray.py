@@ -9,6 +9,7 @@ from typing import Any
 import ray
 
 from tasuki.board import Board
+from tasuki.board.hosts import place_run
 from tasuki.dispatcher.launchers import MOST_LAUNCHES, Local, start_worker
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.hosts import Host, Service
@@ -55,7 +56,7 @@ class Ray:
 
     def launch(self, run: Run) -> None:
         """The actor is detached, so it outlives this dispatcher, and named, so there is only one."""
-        place = self._board.place_of(run.id, [host for host in self._nodes.values() if host.name])
+        place = place_run(self._board, run.id, [host for host in self._nodes.values() if host.name])
         nodes = [node for node, host in self._nodes.items() if host in place.hosts]
         if not nodes:
             if any(host.name == self._board.host for host in place.hosts):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tasuki.domain.immutable import immutable
-from tasuki.domain.states import Ask
+from tasuki.domain.states import QuestionKind
 from tasuki.domain.text import quoted
 
 
@@ -12,7 +12,7 @@ class Question:
     id: int
     task: int
     run: int | None
-    kind: Ask
+    kind: QuestionKind
     subject: str | None  # a cap's meter, a wanted right, a digest of files, or the kind that led to `manual`
     text: str
     choices: tuple[str, ...]

@@ -48,7 +48,7 @@ class Profile:
     identity: str | None = None  # for another tool's file: the name that it has whatever else there is
 
     @property
-    def mind(self) -> str:
+    def memory_key(self) -> str:
         """Whose notes it has."""
         return self.identity or self.name
 

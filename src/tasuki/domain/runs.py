@@ -8,7 +8,7 @@ from tasuki.domain.immutable import immutable
 from tasuki.domain.states import Cap, Outcome
 
 RETRIED = {Outcome.CRASHED, Outcome.TRANSIENT, Outcome.CHECK_FAILED}
-QUOTA_PATIENCE = 24 * 3600
+QUOTA_TIMEOUT = 24 * 3600
 
 
 @immutable

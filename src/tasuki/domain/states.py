@@ -24,7 +24,7 @@ class Status(StrEnum):
 
 
 # Whatever goes back to work passes through `todo`, where its dependencies are looked at again.
-MOVES: dict[Status, set[Status]] = {
+TRANSITIONS: dict[Status, set[Status]] = {
     Status.TRIAGE: {Status.TODO, Status.CANCELLED},
     Status.TODO: {Status.READY, Status.BLOCKED, Status.REVIEW, Status.CANCELLED},
     Status.READY: {Status.RUNNING, Status.TODO, Status.BLOCKED, Status.CANCELLED},
@@ -55,7 +55,7 @@ class Outcome(StrEnum):
     STALE = "stale"  # the files changed after the checks, so those run again
 
 
-class Ask(StrEnum):
+class QuestionKind(StrEnum):
     """The kind of a question."""
 
     PAUSED = "paused"
@@ -71,18 +71,18 @@ class Ask(StrEnum):
     PERMISSION = "permission"
 
 
-CHOICES: dict[Ask, tuple[str, ...]] = {
-    Ask.PAUSED: ("changes", "finish", "cancel"),
-    Ask.SLOW: ("wait", "abort"),
-    Ask.FAILED: ("retry", "manual", "cancel"),
-    Ask.CHECK_FAILED: ("fix", "manual", "skip", "cancel"),
-    Ask.MANUAL: ("continue", "cancel"),
-    Ask.CONFLICT: ("resolve", "manual", "cancel"),
-    Ask.CAP: ("raise", "cancel"),
-    Ask.DEPENDENCY_CANCELLED: ("continue", "cancel"),
-    Ask.INPUT: (),
-    Ask.APPROVAL: ("approve", "changes"),
-    Ask.PERMISSION: ("once", "always", "deny"),
+CHOICES: dict[QuestionKind, tuple[str, ...]] = {
+    QuestionKind.PAUSED: ("changes", "finish", "cancel"),
+    QuestionKind.SLOW: ("wait", "abort"),
+    QuestionKind.FAILED: ("retry", "manual", "cancel"),
+    QuestionKind.CHECK_FAILED: ("fix", "manual", "skip", "cancel"),
+    QuestionKind.MANUAL: ("continue", "cancel"),
+    QuestionKind.CONFLICT: ("resolve", "manual", "cancel"),
+    QuestionKind.CAP: ("raise", "cancel"),
+    QuestionKind.DEPENDENCY_CANCELLED: ("continue", "cancel"),
+    QuestionKind.INPUT: (),
+    QuestionKind.APPROVAL: ("approve", "changes"),
+    QuestionKind.PERMISSION: ("once", "always", "deny"),
 }
 
 

@@ -5,7 +5,9 @@ from enum import StrEnum
 
 from tasuki.domain.immutable import immutable
 from tasuki.domain.profiles import COMMAND, Profile
+from tasuki.domain.project import ProjectConfig, Suite
 from tasuki.domain.states import Status
+from tasuki.domain.workspaces import WorkspaceRecord
 
 
 class Action(StrEnum):
@@ -14,15 +16,6 @@ class Action(StrEnum):
     COMMIT = "commit"
     PULL_REQUEST = "pull-request"
     LAND = "land"
-
-
-class Suite(StrEnum):
-    TEST = "test"
-    LINT = "lint"
-
-    @property
-    def role(self) -> str:
-        return "test-runner" if self is Suite.TEST else "linter"
 
 
 class Triage(StrEnum):
@@ -43,7 +36,7 @@ class Landing:
 
 
 @immutable
-class Orders:
+class TaskConfig:
     """How a task is to be carried out. A limit that is None is the board's."""
 
     command: str | None = None
@@ -79,98 +72,15 @@ class Orders:
 
 
 @immutable
-class Command:
-    """One of a project's own commands."""
-
-    shell: str
-    folder: str = "."
-    stem: str | None = None  # what an agent may run with other arguments; by default the whole command
-    probe: str | None = None  # exits 0 if the tool is installed
-    missing: str | None = None  # why it cannot run at all
-
-
-@immutable
-class Origin:
-    """The caller's surroundings and the repository's settings, as they were when the task was created."""
-
-    path: str = ""
-    virtual_env: str | None = None
-    repo: str | None = None
-    test: tuple[Command, ...] = ()
-    lint: tuple[Command, ...] = ()
-    setup: tuple[Command, ...] = ()
-    copy: tuple[str, ...] = ()
-    env: tuple[str, ...] = ()
-    folder: str = "."  # The person was in this folder of the repository.
-    detected: tuple[str, ...] = ()  # Which of test, lint and setup were detected, and not named in the settings.
-
-    def commands(self, suite: Suite) -> tuple[Command, ...]:
-        return self.test if suite is Suite.TEST else self.lint
-
-
-class Kind(StrEnum):
-    SCRATCH = "scratch"
-    DIR = "dir"
-    WORKTREE = "worktree"
-
-
-@immutable
-class Workspace:
-    """A folder to work in. With a `repo`, its files are saved in git after every run."""
-
-    kind: Kind = Kind.SCRATCH
-    id: int = 0  # of the task that owns it
-    path: str = ""
-    repo: str | None = None
-    target: str | None = None  # the branch that the user was on
-    branch: str | None = None
-    start: str | None = None  # the real commit that it was made from
-    head: str | None = None  # the last real commit
-    base: str | None = None  # the files that the work started from
-    saved: str | None = None  # the files after the last run
-    committed: str | None = None  # the files at Tasuki's last commit
-    landed: str | None = None  # the saved files that have been landed
-    landed_as: str | None = None  # the commit that put them on the branch
-    source: int | None = None  # a subtask's: its parent's, whose saved files a worktree starts from
-    made: bool = False  # of a scratch folder: a run has left files in it
-    set_up: str | None = None  # a digest of the manifests that the set-up ran on
-    copied: tuple[str, ...] = ()  # from the checkout; never saved
-    litter: dict[str, int] = field(
-        default_factory=dict
-    )  # Format 1 listed the checks' files here. See tools/unsaved.py.
-    touched: tuple[str, ...] = ()  # in the user's own checkout: the files that are this work's to commit
-    conflicts: tuple[str, ...] = ()
-    added: int = 0  # lines, from the base to the saved files
-    removed: int = 0
-    home: str = ""  # on a shared board: the host whose paths these are
-    host: str | None = None  # where its folder now is
-    remote: str | None = None  # through which its saved files travel
-    pushed: str | None = None  # the saved files that the remote has
-    tree: str | None = None  # The git tree of `saved`. It is None for a save from format 1.
-    included: tuple[str, ...] = ()  # These files are saved and committed although git ignores them.
-    compacted: str | None = None  # If this is `saved`, clean-up has already dropped the earlier saves.
-
-    @property
-    def anchor(self) -> str:
-        """The host that it can never leave, if there is one."""
-        return self.home if self.kind is Kind.DIR or (self.repo and not self.remote) else ""
-
-    @property
-    def stranded(self) -> bool:
-        """It has files that only its host has."""
-        return self.saved != self.pushed if self.repo else self.made
-
-
-@immutable
 class Draft:
     """A task that is not on the board yet."""
 
     title: str
     body: str = ""
-    orders: Orders = field(default_factory=Orders)
+    orders: TaskConfig = field(default_factory=TaskConfig)
     profile: Profile | None = None
-    origin: Origin = field(default_factory=Origin)
-    workspace: Workspace = field(default_factory=Workspace)
+    origin: ProjectConfig = field(default_factory=ProjectConfig)
+    workspace: WorkspaceRecord = field(default_factory=WorkspaceRecord)
     after: tuple[int, ...] = ()
     priority: int = 0
     start_at: int | None = None
@@ -197,7 +107,7 @@ class Task:
     depth: int  # how many agents handed it down
     step: str | None
     held: bool  # a manual step that nobody asked for, or a subtask whose caller still runs
-    orders: Orders
+    orders: TaskConfig
     workspace: int
     origin: int
     profile: int | None

@@ -1,1 +1,1 @@
-"""This machine: processes, locks, wake-ups, folders and git."""
+"""This machine: processes, locks, wake-ups and folders."""

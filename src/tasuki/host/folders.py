@@ -74,7 +74,7 @@ class BoardFolder:
         return self.path / "board.db"
 
     @property
-    def bells(self) -> Path:
+    def wakeups(self) -> Path:
         return self.path / "bells"
 
     @property

@@ -85,9 +85,9 @@ class Child:
         if grace:  # otherwise it might take the end of its input for an answer, and go on
             with suppress(BrokenPipeError):
                 self._process.stdin.close()
-        for number, patience in ((signal.SIGTERM, grace), (signal.SIGKILL, 3)):
+        for number, timeout in ((signal.SIGTERM, grace), (signal.SIGKILL, 3)):
             with suppress(subprocess.TimeoutExpired):
-                self._process.wait(patience)
+                self._process.wait(timeout)
                 break
             with suppress(ProcessLookupError):
                 os.killpg(self._process.pid, number)

@@ -8,16 +8,21 @@ from typing import Any
 
 from anyio import to_thread
 
+from tasuki.agent_tools import definitions, replies
 from tasuki.board import Board
+from tasuki.board.read.records import get_report, get_timeline
+from tasuki.board.read.resolved_task import resolve_task
+from tasuki.board.read.serializers import list_inbox, list_tasks, show_task
+from tasuki.board.read.waiting import blocking_questions
 from tasuki.domain import fields
 from tasuki.domain.errors import NotFound, Refused, unknown
-from tasuki.domain.states import Ask
+from tasuki.domain.states import QuestionKind
 from tasuki.domain.text import clip, shares, size
 from tasuki.host import processes
 from tasuki.mcp import verbs
+from tasuki.services import step_phrases
 from tasuki.store.listings import Filter
-from tasuki.tools import definitions, phrases, replies
-from tasuki.tools.workplace import Workplace
+from tasuki.workspaces.workspace import Workspace
 
 _OWN_COMMANDS = ("test", "lint", "verify", "commit", "pr")
 
@@ -46,29 +51,29 @@ class PersonTools:
                 given = {name: value for name, value in vars(call).items() if name != "title"}
                 return self._follow(*self._command("add", call.title, **given), 0)
             case verbs.Comment():
-                before = board.show(call.id)["subtasks"]
+                before = show_task(board, call.id)["subtasks"]
                 task, notices = self._command("comment", call.id, "-", stdin=call.text)
                 asked = [subtask for subtask in task["subtasks"] if subtask not in before]
-                return self._follow(board.show(asked[0]) if asked else task, notices, 0)
+                return self._follow(show_task(board, asked[0]) if asked else task, notices, 0)
             case verbs.Answer():
                 task, notices = self._command("answer", call.id, call.choice, note=call.note)
-                return self._follow(board.show(board.task(task["id"]).owner), notices, call.timeout)
+                return self._follow(show_task(board, board.task(task["id"]).owner), notices, call.timeout)
             case verbs.Start():
                 return self._start(call)
             case verbs.Wait():
-                return self._follow(board.show(call.id), [], call.timeout)
+                return self._follow(show_task(board, call.id), [], call.timeout)
             case verbs.Show(part=definitions.Part() as part):
                 return replies.page(replies.text_of(board, call.id, part), call.offset)
             case verbs.Show():
-                return replies.within_budget(board.show(call.id) | self._results(call.id, set()))
+                return replies.within_budget(show_task(board, call.id) | self._results(call.id, set()))
             case verbs.Inbox():
-                return replies.listing([replies.within_budget(task, 8000) for task in board.inbox()], 0)
+                return replies.listing([replies.within_budget(task, 8000) for task in list_inbox(board)], 0)
             case _:
-                found, more = board.listing(Filter(call.status, call.to, None, call.search), min(call.limit, 200))
+                found, more = list_tasks(board, Filter(call.status, call.to, None, call.search), min(call.limit, 200))
                 return replies.listing(found, more)
 
     def _start(self, call: verbs.Start) -> dict[str, Any]:
-        step = phrases.understand(call.step) or call.step
+        step = step_phrases.understand(call.step) or call.step
         if step in _OWN_COMMANDS:
             yes = call.confirmed and step in ("commit", "pr")
             started = self._command(step, *filter(None, [call.id]), repo=call.repo, yes=yes, timeout="0s")
@@ -98,7 +103,7 @@ class PersonTools:
 
     def _follow(self, task: dict[str, Any], notices: list[str], seconds: int) -> dict[str, Any]:
         task, _ = self._command("wait", task["id"], timeout=f"{min(seconds, verbs.LONGEST_WAIT)}s")
-        stops = [asked for asked in self._board.in_the_way(task["id"]) if asked.kind is not Ask.SLOW]
+        stops = [asked for asked in blocking_questions(self._board, task["id"]) if asked.kind is not QuestionKind.SLOW]
         if stops:
             advice = "Tell the person the results and the question, with its choices. Then stop until they answer."
         elif task["ended_at"]:
@@ -118,19 +123,19 @@ class PersonTools:
     def _results(self, task: int, told: set[int]) -> dict[str, Any]:
         """Each run's handoff is relayed once; with its report, where that is meant for the person."""
         board, results, reports = self._board, [], []
-        workflow = board.job(task).workflow
-        for part, runs in board.timeline(task):
+        workflow = resolve_task(board, task).workflow
+        for part, runs in get_timeline(board, task):
             for run in [run for run in runs[-1:] if run.outcome and run.id not in told]:
                 told.add(run.id)
                 facts = {name: getattr(run, name) for name in ("profile", "outcome", "summary", "metadata", "denied")}
                 results.append({"task": part.id, "step": part.step, **facts, "cost_usd": run.cost_usd})
                 wanted = not (workflow and part.step) or workflow.step(part.step).show
-                reports.append(board.report(run.id) if wanted else "")
+                reports.append(get_report(board, run.id) if wanted else "")
         room = shares(list(map(size, reports)), replies.BUDGET // 2)
         for result, report, share in zip(results, reports, room, strict=True):
             result["report"] = clip(report, share, f'show with id {result["task"]} and part "report" has it all')
-        workplace = Workplace(board, task)
-        changes = workplace.summary() if results and workplace.record.repo else ""
+        workspace = Workspace(board, task)
+        changes = workspace.summary() if results and workspace.record.repo else ""
         return {"results": results, "changes": clip(changes, 3000)}
 
 

@@ -10,8 +10,8 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from tasuki.agent_tools import socket
 from tasuki.domain.errors import OverLimit, TasukiError
-from tasuki.tools import line
 
 _LONGEST_MESSAGE = 32 << 20
 
@@ -26,12 +26,12 @@ class RunTools:
     """Its worker decides which there are, and carries them out."""
 
     def describe(self) -> list[dict[str, Any]]:
-        return list(line.call(line.DESCRIBE))
+        return list(socket.call(socket.DESCRIBE))
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
-        result = line.send(name, arguments)
+        result = socket.send(name, arguments)
         text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
-        return f"{text}\n\n{line.call(line.NEWS)}".strip()
+        return f"{text}\n\n{socket.call(socket.NEWS)}".strip()
 
 
 class _BoundedInput(io.TextIOWrapper):

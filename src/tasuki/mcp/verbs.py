@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from tasuki.agent_tools import definitions
+from tasuki.agent_tools.definitions import about
 from tasuki.domain.immutable import immutable
-from tasuki.tools import definitions
-from tasuki.tools.definitions import about
 
 DEFAULT_WAIT, LONGEST_WAIT = 45, 540  # seconds; many clients give up on a call after a minute
 

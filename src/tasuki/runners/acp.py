@@ -12,9 +12,9 @@ from tasuki.host import processes
 from tasuki.host.environment import Env
 from tasuki.runners import prices
 from tasuki.runners.failures import Vendor
+from tasuki.runners.jsonrpc import Gone, Message, Peer, Refusal, action, text_in
 from tasuki.runners.protocol import Forgotten, Observer, Turn
 from tasuki.runners.rights import Wish
-from tasuki.runners.wire import Gone, Message, Peer, Refusal, action, text_in
 
 PROGRAM = "sh"
 INSTALL = "Put a POSIX shell on PATH."
@@ -31,16 +31,16 @@ def login(_: Env) -> str:
 
 def run(turn: Turn, observer: Observer) -> Ending:
     """The protocol lets an agent act without asking, so the kernel holds an unknown one to read-only."""
-    from tasuki.host import confine
+    from tasuki.sandbox import read_only
 
     argv = ["/bin/sh", "-c", turn.command or ""]
     if not turn.rights.writes:
-        if not confine.is_possible():
+        if not read_only.is_possible():
             raise ProgramFailed(
                 "This system cannot hold an unknown ACP agent to read-only: that needs Linux with Landlock. "
                 "Assign the task to a profile with another runner."
             )
-        argv = confine.keeping([turn.workspace, *turn.rights.readable], argv)
+        argv = read_only.keeping([turn.workspace, *turn.rights.readable], argv)
     return Session(turn, observer).run(argv, turn.env)
 
 

@@ -15,9 +15,9 @@ from tasuki.host.environment import Env, only
 from tasuki.runners import claude_settings, clouds, prices
 from tasuki.runners.claude_settings import Rules
 from tasuki.runners.failures import Vendor
+from tasuki.runners.jsonrpc import action, messages, send, text_in
 from tasuki.runners.protocol import Forgotten, Observer, Turn
 from tasuki.runners.rights import NEVER, Wish
-from tasuki.runners.wire import action, messages, send, text_in
 
 PROGRAM = "claude"
 INSTALL = "Install Claude Code with `npm install -g @anthropic-ai/claude-code`, and run `claude` once to log in."

@@ -15,10 +15,10 @@ from tasuki.host import processes
 from tasuki.host.environment import Env, names
 from tasuki.runners import codex_settings, prices
 from tasuki.runners.failures import Vendor
+from tasuki.runners.jsonrpc import Gone, Message, Peer, Refusal, action, text_in
 from tasuki.runners.protocol import Forgotten, Observer, Turn
 from tasuki.runners.restrictions import PathRule
 from tasuki.runners.rights import Wish
-from tasuki.runners.wire import Gone, Message, Peer, Refusal, action, text_in
 
 PROGRAM = "codex"
 INSTALL = "Install Codex with `npm install -g @openai/codex`, and run `codex login`."

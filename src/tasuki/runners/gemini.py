@@ -12,9 +12,9 @@ from tasuki.host.environment import Env, names, only
 from tasuki.runners import clouds, gemini_policy, prices
 from tasuki.runners.acp import Session
 from tasuki.runners.failures import Vendor
+from tasuki.runners.jsonrpc import Message, Refusal, text_in
 from tasuki.runners.protocol import Observer, Turn
 from tasuki.runners.rights import Wish
-from tasuki.runners.wire import Message, Refusal, text_in
 
 PROGRAM = "gemini"
 INSTALL = "Install Gemini CLI with `npm install -g @google/gemini-cli`, and run `gemini` once to log in."

@@ -17,11 +17,11 @@ from tasuki.host.environment import Env, names, only
 from tasuki.runners import opencode_settings, prices
 from tasuki.runners.acp import Session
 from tasuki.runners.failures import Vendor
+from tasuki.runners.jsonrpc import Message, Peer, Refusal
 from tasuki.runners.opencode_settings import Rule
 from tasuki.runners.protocol import Observer, Turn
 from tasuki.runners.restrictions import matches_command, table
 from tasuki.runners.rights import Wish, parts_of
-from tasuki.runners.wire import Message, Peer, Refusal
 
 PROGRAM = "opencode"
 INSTALL = "Install OpenCode with `npm install -g opencode-ai`, and run `opencode auth login`."

@@ -31,7 +31,7 @@ class Interrupted(StorageError):
 class Database(ABC):
     DIALECT: ClassVar[dict[str, str]]  # for the migrations
     shared: ClassVar[bool] = False  # by several hosts
-    patience = 0.0  # seconds for which a lost server is waited for
+    timeout = 0.0  # seconds for which a lost server is waited for
     row_lock = ""  # after a SELECT, for rows that are also written aside
 
     def __init__(self, place: str) -> None:

@@ -171,7 +171,7 @@ class Postgres(Database):
                 return found
 
     def _connected(self) -> psycopg.Connection[Any]:
-        deadline = time.monotonic() + self.patience
+        deadline = time.monotonic() + self.timeout
         while not self._connection or self._connection.closed:
             try:
                 self._connection = self._connect()

@@ -7,7 +7,8 @@ from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.history import Event, Question
 from tasuki.domain.runs import Entry, Run
 from tasuki.domain.schedules import Schedule
-from tasuki.domain.tasks import Task, Workspace
+from tasuki.domain.tasks import Task
+from tasuki.domain.workspaces import WorkspaceRecord
 from tasuki.store import listings
 from tasuki.store.codec import columns, row_reader
 from tasuki.store.database import Database
@@ -55,7 +56,7 @@ def check(db: Database) -> None:
     """That every row can be read as what it is."""
     nouns = {
         "tasks": Task,
-        "workspaces": Workspace,
+        "workspaces": WorkspaceRecord,
         "runs": Run,
         "questions": Question,
         "events": Event,

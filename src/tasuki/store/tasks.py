@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from tasuki.domain.states import Status
-from tasuki.domain.tasks import Task, Workspace
+from tasuki.domain.tasks import Task
+from tasuki.domain.workspaces import WorkspaceRecord
 from tasuki.store import listings
 from tasuki.store.database import Database, marks
 
@@ -133,7 +134,7 @@ def latest_repos(db: Database) -> list[str]:
     return list(dict.fromkeys(filter(None, found)))
 
 
-def insert_workspace(db: Database, workspace: Workspace) -> None:
+def insert_workspace(db: Database, workspace: WorkspaceRecord) -> None:
     db.insert("workspaces", **vars(workspace))
 
 
@@ -150,8 +151,8 @@ def unsent(db: Database, host: str) -> list[int]:
     )
 
 
-def to_compact(db: Database) -> list[Workspace]:
-    return db.select(Workspace, "workspaces WHERE saved <> coalesce(compacted, '') ORDER BY id")
+def to_compact(db: Database) -> list[WorkspaceRecord]:
+    return db.select(WorkspaceRecord, "workspaces WHERE saved <> coalesce(compacted, '') ORDER BY id")
 
 
 def unsent_starts(db: Database) -> list[str]:
@@ -165,5 +166,5 @@ def landed_as(db: Database, commit: str) -> list[int]:
     return db.column("SELECT id FROM workspaces WHERE landed_as = ?", commit)
 
 
-def workspace(db: Database, owner: int) -> Workspace:
-    return db.select(Workspace, "workspaces WHERE id = ?", owner)[0]
+def workspace(db: Database, owner: int) -> WorkspaceRecord:
+    return db.select(WorkspaceRecord, "workspaces WHERE id = ?", owner)[0]

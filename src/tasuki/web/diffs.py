@@ -13,8 +13,8 @@ from pygments.lexers import TextLexer, get_lexer_for_filename
 from pygments.util import ClassNotFound
 
 from tasuki.domain.immutable import immutable
-from tasuki.host.git import Git
-from tasuki.workspaces import snapshots
+from tasuki.git import snapshots
+from tasuki.git.command import Git
 
 _FILES, _LINES, _LINES_OF_ONE = 100, 3000, 6000  # on a page
 _WIDEST, _WIDEST_LEXED = 2000, 400

@@ -7,25 +7,25 @@ from typing import Any
 from tasuki.board import Board
 from tasuki.domain.errors import TasukiError
 from tasuki.domain.immutable import immutable
-from tasuki.domain.tasks import Kind
-from tasuki.host import bells
-from tasuki.tools.workplace import Workplace
-from tasuki.workspaces import snapshots
+from tasuki.domain.workspaces import WorkspaceKind
+from tasuki.git import snapshots
+from tasuki.host import wakeups
+from tasuki.workspaces.workspace import Workspace
 
 Card = dict[str, Any]
 _LONGEST_WAIT = 0.3  # seconds that a page waits for git
 _REUSED_FOR = 30  # seconds
 
 
-def with_files(card: Card, workplace: Workplace, files: str) -> Card:
+def with_files(card: Card, workspace: Workspace, files: str) -> Card:
     """Return the card as it is for these files, which are a git tree or a commit."""
-    return card | _figures(workplace, files, step=bool(card["step"]))
+    return card | _figures(workspace, files, step=bool(card["step"]))
 
 
-def _figures(workplace: Workplace, files: str, *, step: bool) -> Card:
-    figures: Card = {"tree": workplace.repo.tree_of(files)}
-    if workplace.record.base and not step:
-        figures["added"], figures["removed"] = snapshots.lines_changed(workplace.repo, workplace.record.base, files)
+def _figures(workspace: Workspace, files: str, *, step: bool) -> Card:
+    figures: Card = {"tree": workspace.repo.tree_of(files)}
+    if workspace.record.base and not step:
+        figures["added"], figures["removed"] = snapshots.lines_changed(workspace.repo, workspace.record.base, files)
     return figures
 
 
@@ -77,21 +77,21 @@ class HandEdits:
     def _measure(self, board: Board, card: Card) -> None:
         figures: Card = {}
         try:
-            workplace = Workplace(board, card["id"])
-            if workplace.in_git:
-                figures = _figures(workplace, workplace.files(), step=bool(card["step"]))
+            workspace = Workspace(board, card["id"])
+            if workspace.in_git:
+                figures = _figures(workspace, workspace.files(), step=bool(card["step"]))
         except (TasukiError, OSError):
             pass  # The folder is being removed or is damaged. The saved files are then all that there is.
         known = self._known(board, card)
         shown = card | known.figures if known else card
         self._measured[board.uid, card["id"]] = _Measurement(card["tree"], figures, time.monotonic())
         if card | figures != shown:
-            bells.ring(board.folder.bells, {bells.WATCHER})
+            wakeups.notify(board.folder.wakeups, {wakeups.WATCHER})
 
 
 def _can_be_edited(card: Card) -> bool:
     """After a task has ended in the user's own checkout, later edits there are not its work."""
     workspace = card["workspace"]
-    left_behind = workspace["kind"] is Kind.DIR and card["ended_at"]
+    left_behind = workspace["kind"] is WorkspaceKind.DIR and card["ended_at"]
     has_run = card["tree"] or card["verdicts"] or card["added"] or card["removed"]
     return bool(workspace["repo"] and has_run and not left_behind and not card["live"])

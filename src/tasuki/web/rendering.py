@@ -13,6 +13,8 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 from starlette.requests import Request
 
+from tasuki.board.read.records import get_report
+from tasuki.board.read.workspaces import recent_repos
 from tasuki.domain import text, times
 from tasuki.web import language
 
@@ -58,6 +60,7 @@ def _environment(tongue: str) -> Environment:
         finalize=lambda value: text.plain(value) if type(value) is str else "" if value is None else value,
     )
     environment.globals |= {"_": partial(language.say, tongue), "language": tongue}
+    environment.globals |= {"recent_repos": recent_repos, "get_report": get_report}
     environment.filters |= {
         "label": partial(language.label, tongue),
         "said": partial(language.translate, tongue),

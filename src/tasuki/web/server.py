@@ -21,9 +21,9 @@ from tasuki.domain.text import plain
 from tasuki.web import language, pages, rendering, task_pages
 from tasuki.web.api import boards, bulk, history, profiles, schedules, tasks
 from tasuki.web.api.bodies import Problem
-from tasuki.web.guard import Guard, problem
+from tasuki.web.auth import Guard, problem
+from tasuki.web.dependencies import Gateway
 from tasuki.web.tokens import Tokens
-from tasuki.web.visits import Gateway
 
 _STATUSES = {errors.NotFound: 404, errors.Invalid: 400, errors.OverLimit: 413, errors.StorageError: 503}
 

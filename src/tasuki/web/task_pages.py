@@ -6,13 +6,18 @@ from fastapi import APIRouter, Header
 from starlette.responses import HTMLResponse
 
 from tasuki.board import Board
-from tasuki.desk import reviews
+from tasuki.board.read.cards import get_board_summary, get_card
+from tasuki.board.read.graph import get_graph
+from tasuki.board.read.handoffs import latest_handoffs
+from tasuki.board.read.records import get_timeline, get_transcript_page
+from tasuki.board.read.serializers import get_outlines, show_task
 from tasuki.domain.runs import Entry, Speaker
-from tasuki.tools.workplace import Workplace
-from tasuki.web import diffs, hand_edits, pictures
+from tasuki.services import reviews
+from tasuki.web import charts, diffs, hand_edits
 from tasuki.web.api.bodies import IdInPath, Position, Text
+from tasuki.web.dependencies import Context
 from tasuki.web.pages import Columns, page
-from tasuki.web.visits import Here
+from tasuki.workspaces.workspace import Workspace
 
 router = APIRouter()
 Tab = Literal["overview", "runs", "transcript", "graph", "edit"]
@@ -21,57 +26,57 @@ _ENTRIES, _LINKS, _RUNS, _COMMENTS = 120, 30, 60, 100
 
 @router.get("/tasks/{id}")
 def task_page(
-    visit: Here, columns: Columns, id: IdInPath, tab: Tab = "overview", run: Position = 0, before: Position = 0
+    ctx: Context, columns: Columns, id: IdInPath, tab: Tab = "overview", run: Position = 0, before: Position = 0
 ) -> HTMLResponse:
-    board = visit.board
-    seen = board.pulse().event  # It is read before the task, so it never covers a change that is not shown.
-    task = board.card(id) | board.show(id)
-    visit.notice_hand_edits([task])
-    relay = sorted(((part, run) for part, runs in board.timeline(id) for run in runs), key=lambda pair: pair[1].id)
+    board = ctx.board
+    seen = get_board_summary(board).event  # It is read before the task, so it never covers a change that is not shown.
+    task = get_card(board, id) | show_task(board, id)
+    ctx.notice_hand_edits([task])
+    relay = sorted(((part, run) for part, runs in get_timeline(board, id) for run in runs), key=lambda pair: pair[1].id)
     context: dict[str, Any] = {"task": task, "tab": tab, "relay": relay[-_RUNS:], "earlier": len(relay[:-_RUNS])}
     match tab:
         case "overview":
-            related = {name: board.outlines(task[name][:_LINKS]) for name in ("after", "subtasks")}
-            context |= related | {"handoffs": board.latest_handoffs(id), "comments": task["comments"][-_COMMENTS:]}
+            related = {name: get_outlines(board, task[name][:_LINKS]) for name in ("after", "subtasks")}
+            context |= related | {"handoffs": latest_handoffs(board, id), "comments": task["comments"][-_COMMENTS:]}
         case "transcript" if relay:
             live = [own for _, own in relay if not own.outcome]
             shown = next((own for _, own in relay if own.id == run), (live or [relay[-1][1]])[0])
             context |= _transcript(board, shown.id, before) | {"shown": shown}
         case "graph":
-            found = board.graph(id)
-            context |= {"graph": pictures.graph(found["tasks"]), "cut": found["cut"]}
+            found = get_graph(board, id)
+            context |= {"graph": charts.graph(found["tasks"]), "cut": found["cut"]}
         case "edit":
             context |= {"orders": board.task(id).orders, "seen": seen}
-    return page(visit, "task.html", **context, **columns)
+    return page(ctx, "task.html", **context, **columns)
 
 
 @router.get("/tasks/{id}/review")
 def review_page(
-    visit: Here,
+    ctx: Context,
     id: IdInPath,
     since: Literal["start", "round"] = "start",
     file: Text | None = None,
     x_kept: Annotated[str, Header()] = "",
 ) -> HTMLResponse:
     """`X-Kept` is the diff that the page already shows, which is then not made again."""
-    board = visit.board
-    workplace = Workplace(board, board.task(id).owner)
-    last_round = reviews.last_round(workplace)
+    board = ctx.board
+    workspace = Workspace(board, board.task(id).owner)
+    last_round = reviews.last_round(workspace)
     cleaned_up = since == "round" and last_round.cleaned_up
-    ends = workplace.span(last_round.tree if since == "round" else None)
+    ends = workspace.span(last_round.tree if since == "round" else None)
     kept = "..".join(ends or ["none"])
-    files = diffs.files(workplace.repo, *ends, file) if ends and x_kept != kept else []
-    card = board.card(workplace.task.id)
+    files = diffs.files(workspace.repo, *ends, file) if ends and x_kept != kept else []
+    card = get_card(board, workspace.task.id)
     if ends:
-        card = hand_edits.with_files(card, workplace, ends[1])
+        card = hand_edits.with_files(card, workspace, ends[1])
     context = {"files": files, "kept": kept, "since": since, "only": file}
     rounds = {"has_rounds": bool(last_round.tree), "cleaned_up": cleaned_up}
-    return page(visit, "review.html", task=card, workspace=workplace.record, **context, **rounds)
+    return page(ctx, "review.html", task=card, workspace=workspace.record, **context, **rounds)
 
 
 def _transcript(board: Board, run: int, before: int) -> dict[str, Any]:
     """Each entry with the results that follow it, so that a tool's call folds them away."""
-    entries = board.transcript_page(run, before or 2**62, _ENTRIES)
+    entries = get_transcript_page(board, run, before or 2**62, _ENTRIES)
     groups: list[tuple[Entry, list[Entry]]] = []
     for entry in entries:
         if entry.kind in (Speaker.RESULT, Speaker.OUTPUT) and groups and groups[-1][0].kind is Speaker.TOOL:

@@ -9,12 +9,12 @@ from tasuki.board import Board
 from tasuki.domain.errors import RunEnded, TasukiError
 from tasuki.domain.limits import Limits
 from tasuki.host.folders import DATABASE, BoardFolder
-from tasuki.worker.lifecycle import PATIENCE, see_through
+from tasuki.worker.execution import STORAGE_TIMEOUT, execute_run
 
 home, name, run, limits, lock = sys.argv[1:]
 try:
     folder = BoardFolder(Path(home), name, os.environ.get(DATABASE) or None)
-    see_through(Board(folder, Limits(**json.loads(limits)), create=False, patience=PATIENCE), int(run), int(lock))
+    execute_run(Board(folder, Limits(**json.loads(limits)), create=False, timeout=STORAGE_TIMEOUT), int(run), int(lock))
 except RunEnded:
     pass
 except TasukiError as error:

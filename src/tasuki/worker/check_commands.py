@@ -3,28 +3,29 @@
 from dataclasses import replace
 from pathlib import Path
 
-from tasuki.domain.tasks import Command, Kind, Origin, Suite
-from tasuki.worker.setting import Setting
-from tasuki.workspaces import snapshots
+from tasuki.domain.project import Command, ProjectConfig, Suite
+from tasuki.domain.workspaces import WorkspaceKind
+from tasuki.git import snapshots
+from tasuki.worker.context import RunContext
 
 
-def commands_for(here: Setting, suite: Suite) -> Origin:
+def commands_for(ctx: RunContext, suite: Suite) -> ProjectConfig:
     """Return the task's origin, with all the commands that this suite and its set-up need now.
 
     A command that could run when the task was created always runs, so an agent cannot swap it for another.
     """
-    from tasuki.workspaces import detection
+    from tasuki.checks import detection
 
-    origin, top = here.job.origin, here.workplace.path
+    origin, top = ctx.job.origin, ctx.workspace.path
     frozen = origin.commands(suite)
     commands = [command for command in frozen if not command.missing]
     is_incomplete = not frozen or len(commands) < len(frozen)
-    named = _named_since(here, suite) if is_incomplete else []
+    named = _named_since(ctx, suite) if is_incomplete else []
     projects = []
     if is_incomplete:  # What was missing may have been added since.
         projects += detection.detect(top, committed=False, folder=origin.folder)
     if suite in origin.detected and not named:
-        projects += detection.detect_touched(top, _changed_files(here))
+        projects += detection.detect_touched(top, _changed_files(ctx))
     commands += named or [getattr(project, suite) for project in projects]
 
     setup = list(origin.setup)
@@ -35,22 +36,22 @@ def commands_for(here: Setting, suite: Suite) -> Origin:
     return replace(origin, test=chosen) if suite is Suite.TEST else replace(origin, lint=chosen)
 
 
-def _named_since(here: Setting, suite: Suite) -> list[Command]:
+def _named_since(ctx: RunContext, suite: Suite) -> list[Command]:
     """Only the checkout's settings are out of the agent's reach, and only from a worktree."""
     from tasuki.config import settings
 
-    record = here.workplace.record
-    if record.kind is not Kind.WORKTREE:
+    record = ctx.workspace.record
+    if record.kind is not WorkspaceKind.WORKTREE:
         return []
     named = getattr(settings.of_repo(Path(record.repo or "")).checks, suite)
     return [Command(shell) for shell in named or ()]
 
 
-def _changed_files(here: Setting) -> list[str]:
+def _changed_files(ctx: RunContext) -> list[str]:
     """List what a commit would change, which includes the work of the task's dependencies."""
-    workplace, record = here.workplace, here.workplace.record
-    start = record.base if here.job.task.orders.lands else record.start or record.base
-    changed = snapshots.changed_paths(workplace.git, start or "HEAD", workplace.files())
-    if here.job.workflow and here.job.workflow.on_checkout:
-        changed += snapshots.untracked(workplace.git)
+    workspace, record = ctx.workspace, ctx.workspace.record
+    start = record.base if ctx.job.task.orders.lands else record.start or record.base
+    changed = snapshots.changed_paths(workspace.git, start or "HEAD", workspace.files())
+    if ctx.job.workflow and ctx.job.workflow.on_checkout:
+        changed += snapshots.untracked(workspace.git)
     return changed

@@ -5,15 +5,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tasuki.board.runs.progress import set_checked_tree
+from tasuki.checks.empty_suites import TestCount
 from tasuki.domain.immutable import immutable
+from tasuki.domain.project import Command, Suite
 from tasuki.domain.runs import Ending, Speaker
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Command, Kind, Suite
 from tasuki.domain.text import Excerpt, fenced, some
+from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.host import processes
 from tasuki.worker.check_commands import commands_for
-from tasuki.worker.setting import Setting
-from tasuki.workspaces.empty_suites import TestCount
+from tasuki.worker.context import RunContext
 
 _NOT_FOUND = 127  # the shell's exit status
 _NO_TESTS = "it found no tests"
@@ -46,36 +48,38 @@ class Result:
         return f"{log}\n\n{self.line}" if self.missing else log
 
 
-def run_suite(here: Setting, suite: Suite) -> Ending:
-    origin = commands_for(here, suite)
+def run_suite(ctx: RunContext, suite: Suite) -> Ending:
+    origin = commands_for(ctx, suite)
     if not (commands := origin.commands(suite)):
-        config = f"{here.workplace.record.repo}/.tasuki/config.toml"
-        where = "for the next task" if here.workplace.record.kind is Kind.DIR else f"and run `tasuki {suite}` again"
+        config = f"{ctx.workspace.record.repo}/.tasuki/config.toml"
+        where = (
+            "for the next task" if ctx.workspace.record.kind is WorkspaceKind.DIR else f"and run `tasuki {suite}` again"
+        )
         line = f'`{suite} = "make {suite}"`'
         said = f"No {suite} command was found. Put a line like {line} under [checks] in {config} {where}, or skip it."
         return Ending(Outcome.CHECK_FAILED, said, {"missing": True}, said)
-    if failure := set_up(here, origin.setup):
-        said = f"The set-up failed. If a dependency was added, update the lock file in {here.workplace.path}."
+    if failure := set_up(ctx, origin.setup):
+        said = f"The set-up failed. If a dependency was added, update the lock file in {ctx.workspace.path}."
         return Ending(Outcome.CHECK_FAILED, said, report=failure)
-    ending = _examine(here, commands, tests=suite is Suite.TEST)
+    ending = _examine(ctx, commands, tests=suite is Suite.TEST)
     return ending if ending.outcome is Outcome.COMPLETED else replace(ending, error=ending.summary)
 
 
-def run_all(here: Setting, shells: Sequence[str]) -> Ending:
+def run_all(ctx: RunContext, shells: Sequence[str]) -> Ending:
     """Every check that the project has, and these. A project may lack one kind, but not all."""
-    tests, linters = commands_for(here, Suite.TEST), commands_for(here, Suite.LINT)
+    tests, linters = commands_for(ctx, Suite.TEST), commands_for(ctx, Suite.LINT)
     suites = [
         ([*tests.test, *map(Command, shells)], True),
         ([item for item in linters.lint if not item.missing], False),
     ]
     if not any(commands for commands, _ in suites):
         said = (
-            f"No check was found. Name one under [checks] in {here.workplace.record.repo}/.tasuki/config.toml, or skip."
+            f"No check was found. Name one under [checks] in {ctx.workspace.record.repo}/.tasuki/config.toml, or skip."
         )
         return Ending(Outcome.CHECK_FAILED, said, {"missing": True}, said)
-    if failure := set_up(here, list(dict.fromkeys([*tests.setup, *linters.setup]))):
+    if failure := set_up(ctx, list(dict.fromkeys([*tests.setup, *linters.setup]))):
         return Ending(Outcome.CHECK_FAILED, "The set-up failed.", report=failure)
-    endings = [_examine(here, commands, tests=counted) for commands, counted in suites if commands]
+    endings = [_examine(ctx, commands, tests=counted) for commands, counted in suites if commands]
     bad = [ending for ending in endings if ending.outcome is not Outcome.COMPLETED]
     told = bad or endings
     return replace(
@@ -85,10 +89,10 @@ def run_all(here: Setting, shells: Sequence[str]) -> Ending:
     )
 
 
-def run_own(here: Setting, shells: Sequence[str]) -> Ending | None:
+def run_own(ctx: RunContext, shells: Sequence[str]) -> Ending | None:
     """A task's --check commands. Return how they failed, if they did."""
-    for _ in range(here.board.limits.attempts):  # a check that was killed is no reason to pay the agent again
-        if (ending := _examine(here, list(map(Command, shells)), tests=True)).outcome is not Outcome.CRASHED:
+    for _ in range(ctx.board.limits.attempts):  # a check that was killed is no reason to pay the agent again
+        if (ending := _examine(ctx, list(map(Command, shells)), tests=True)).outcome is not Outcome.CRASHED:
             break
     if any(command["exit_status"] == _NOT_FOUND for command in ending.metadata["commands"]):
         ending = replace(ending, outcome=Outcome.FAILED)  # nor is a program that is not installed
@@ -97,23 +101,23 @@ def run_own(here: Setting, shells: Sequence[str]) -> Ending | None:
     )
 
 
-def set_up(here: Setting, commands: Sequence[Command]) -> str | None:
+def set_up(ctx: RunContext, commands: Sequence[Command]) -> str | None:
     """Install a worktree's dependencies, unless that was done for these manifests. Return the report of a failure."""
-    workplace = here.workplace
-    if workplace.record.kind is not Kind.WORKTREE or not commands:
+    workspace = ctx.workspace
+    if workspace.record.kind is not WorkspaceKind.WORKTREE or not commands:
         return None
-    from tasuki.workspaces import detection
+    from tasuki.checks import detection
 
-    with workplace.locked():
-        if workplace.record.set_up == detection.digest(workplace.path, commands):
+    with workspace.locked():
+        if workspace.record.set_up == detection.digest(workspace.path, commands):
             return None
-        with watched(here):
-            results = [_run(here, command, tests=False) for command in commands]
+        with watched(ctx):
+            results = [_run(ctx, command, tests=False) for command in commands]
         # A package manager that is not installed stops no agent; the checks will say that it is missing.
         if failed := [result for result in results if not result.passed and result.status is not None]:
             return "\n\n".join(result.report for result in failed)
         if all(result.passed for result in results):
-            workplace.update(set_up=detection.digest(workplace.path, commands))
+            workspace.update(set_up=detection.digest(workspace.path, commands))
     return None
 
 
@@ -125,22 +129,22 @@ class Watch:
 
 
 @contextmanager
-def watched(here: Setting) -> Iterator[Watch]:
+def watched(ctx: RunContext) -> Iterator[Watch]:
     """Files that appear in here are nobody's work. If it is cut short, the next save sorts them out."""
-    workplace, watch = here.workplace, Watch()
-    if not workplace.in_git:
+    workspace, watch = ctx.workspace, Watch()
+    if not workspace.in_git:
         yield watch
         return
-    watch.tree = workplace.begin_check(here.run.id)
+    watch.tree = workspace.begin_check(ctx.run.id)
     yield watch
-    with workplace.locked():
-        watch.created, watch.changed = workplace.sort_out()
-        here.board.note_tree(here.run.id, None)
+    with workspace.locked():
+        watch.created, watch.changed = workspace.sort_out()
+        set_checked_tree(ctx.board, ctx.run.id, None)
 
 
-def _examine(here: Setting, commands: Sequence[Command], *, tests: bool) -> Ending:
-    with watched(here) as watch:
-        results = [_run(here, command, tests=tests) for command in commands]
+def _examine(ctx: RunContext, commands: Sequence[Command], *, tests: bool) -> Ending:
+    with watched(ctx) as watch:
+        results = [_run(ctx, command, tests=tests) for command in commands]
     results = [result for result in results if not _is_covered(result, results)]
     bad = [result for result in results if not result.passed]
     lines = [result.line for result in bad or results]
@@ -178,27 +182,27 @@ def _is_covered(result: Result, results: Sequence[Result]) -> bool:
     return False
 
 
-def _run(here: Setting, command: Command, *, tests: bool) -> Result:
-    folder = here.workplace.path / command.folder
+def _run(ctx: RunContext, command: Command, *, tests: bool) -> Result:
+    folder = ctx.workspace.path / command.folder
     # With CI set, nothing watches or prompts.
-    env = here.env_in(command.folder) | {"PWD": str(folder), "CI": "true"}
+    env = ctx.env_in(command.folder) | {"PWD": str(folder), "CI": "true"}
     missing = command.missing or (None if folder.is_dir() else "the folder is gone")
     if not missing and command.probe and processes.capture(["/bin/sh", "-c", command.probe], folder, env).returncode:
         missing = f"it is not installed (`{command.probe}` fails)"
     if missing:
-        here.journal.entry(Speaker.TASUKI, Result(command, missing=missing).line)
+        ctx.transcript.entry(Speaker.TASUKI, Result(command, missing=missing).line)
         return Result(command, missing=missing)
 
-    output, count = Excerpt(here.board.limits.text // 2), TestCount()
+    output, count = Excerpt(ctx.board.limits.text // 2), TestCount()
 
     def read(line: str) -> None:
-        output.add(line := here.journal.entry(Speaker.OUTPUT, line))
+        output.add(line := ctx.transcript.entry(Speaker.OUTPUT, line))
         count.read(line)
 
-    here.supervisor.check()
-    here.journal.entry(Speaker.TOOL, command.shell)
+    ctx.supervisor.check()
+    ctx.transcript.entry(Speaker.TOOL, command.shell)
     status = processes.stream(["/bin/sh", "-c", command.shell], folder, env, read)
-    here.journal.entry(Speaker.TASUKI, f"exit status {status}")
+    ctx.transcript.entry(Speaker.TASUKI, f"exit status {status}")
     if status == _NOT_FOUND:
         missing = "a program that it needs is not installed"
     elif tests and count.empty and status in (0, 1, 5):  # what runners exit with when they find nothing

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from tasuki.board import Board
+from tasuki.board.runs.lifecycle import renew_lease
 from tasuki.domain.errors import RunEnded, StorageError
 
 LONGEST_TICK = 2.0  # a longer gap means that the machine slept, which is not the run's time
@@ -34,7 +35,7 @@ class Lease:
     def renew(self) -> None:
         asked = self._awake
         try:
-            self._board.renew(self._run)
+            renew_lease(self._board, self._run)
         except StorageError as error:
             self._trouble = str(error)
             raise

@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from typing import Self
 
 from tasuki.board import Board
+from tasuki.board.budgets import budget_left
+from tasuki.board.runs.lifecycle import ask_slow
 from tasuki.domain.errors import RunEnded, StorageError
 from tasuki.domain.runs import Ending, Run
 from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Task
 from tasuki.domain.times import span
-from tasuki.host import bells, tree
-from tasuki.worker.journal import Journal
+from tasuki.host import process_tree, wakeups
 from tasuki.worker.lease import LONGEST_TICK, Lease
+from tasuki.worker.transcript import Transcript
 
 TICK = 0.25
 LAST_WORDS = 30.0  # how long an agent may go on after its verdict
@@ -37,9 +39,9 @@ class _Phase:
 
 
 class Supervisor:
-    def __init__(self, board: Board, run: Run, task: Task, journal: Journal) -> None:
-        self._board, self._run, self._task, self._journal = board, run, task, journal
-        self._bell = bells.Bell(board.folder.bells, bells.of_run(run.id))
+    def __init__(self, board: Board, run: Run, task: Task, transcript: Transcript) -> None:
+        self._board, self._run, self._task, self._transcript = board, run, task, transcript
+        self._listener = wakeups.Listener(board.folder.wakeups, wakeups.of_run(run.id))
         self._thread = threading.Thread(target=self._supervise, daemon=True)
         self._killing = threading.Lock()
         self._phase: _Phase | None = None
@@ -57,9 +59,9 @@ class Supervisor:
     def __exit__(self, *_: object) -> None:
         self._over = True
         self._lease.give_up()
-        self._bell.ring()
+        self._listener.notify()
         self._thread.join()
-        self._bell.__exit__()
+        self._listener.__exit__()
 
     @contextmanager
     def guard(self) -> Iterator[None]:
@@ -71,7 +73,7 @@ class Supervisor:
         finally:
             with self._killing:
                 self._phase = None
-            tree.end(self._run.token)
+            process_tree.end(self._run.token)
             if phase.stop:
                 raise Stopped(phase.stop)  # also in place of any error that the killing caused
 
@@ -97,9 +99,9 @@ class Supervisor:
     def _supervise(self) -> None:
         last = time.monotonic()
         while not self._over:
-            self._bell.wait(TICK)
+            self._listener.wait(TICK)
             now = time.monotonic()
-            awake, heard, last = min(now - last, LONGEST_TICK), self._journal.last_sign_of_life > last, now
+            awake, heard, last = min(now - last, LONGEST_TICK), self._transcript.last_sign_of_life > last, now
             if (phase := self._phase) and not self._waits:
                 phase.elapsed += awake
                 phase.silent = phase.silent + awake if self.agent_at_work and not heard else 0
@@ -111,15 +113,15 @@ class Supervisor:
                 reason = None
             self._stop(phase, reason)
 
-    def _stop(self, phase: _Phase | None, reason: Ending | None, grace: float = tree.GRACE) -> None:
+    def _stop(self, phase: _Phase | None, reason: Ending | None, grace: float = process_tree.GRACE) -> None:
         with self._killing:
             if phase and phase is self._phase and (phase.stop or reason):
                 phase.stop = phase.stop or reason
-                tree.end(self._run.token, grace)
+                process_tree.end(self._run.token, grace)
 
     def _look(self, phase: _Phase | None, awake: float) -> Ending | None:
         board, orders, limits = self._board, self._task.orders, self._board.limits
-        self._journal.flush()
+        self._transcript.flush()
         run = board.run(self._run.id)
         if run.outcome or run.doubted:
             self._lease.renew()
@@ -132,7 +134,7 @@ class Supervisor:
             more = f"`tasuki edit {self._task.id} --max-runtime {span(2 * allowed)}` allows more"
             return Ending(Outcome.TIMED_OUT, error=f"It was stopped after {span(allowed)}; its files are kept. {more}.")
         if orders.ask_after and phase.elapsed > orders.ask_after and not self._asked:
-            board.ask_slow(run.id, orders.ask_after)
+            ask_slow(board, run.id, orders.ask_after)
             self._asked = True
         return self._look_at_agent(phase, run, awake) if self.agent_at_work else None
 
@@ -146,5 +148,5 @@ class Supervisor:
             return Ending(
                 Outcome.CRASHED, error=f"The agent gave no sign of life for {span(silence)} (limits.silence)."
             )
-        cap, left = self._board.budget_left(self._task.id)
+        cap, left = budget_left(self._board, self._task.id)
         return Ending(Outcome.CAPPED, cap=cap) if left <= 0 else None

@@ -15,14 +15,14 @@ class StepState:
 
 
 @immutable
-class Standing:
+class WorkflowState:
     status: Status  # of the root
     red: tuple[str, ...] = ()  # failed checks that are now to be reported, together
     offered: tuple[str, ...] = ()  # at a pause: the steps and groups that a person may ask for
     next_step: str | None = None  # at a pause: the first of them that could start
 
 
-def advance(workflow: Workflow, states: Mapping[str, StepState]) -> Standing:
+def advance(workflow: Workflow, states: Mapping[str, StepState]) -> WorkflowState:
     statuses = {state.status for state in states.values()}
     checks = {step.name: states[step.name] for step in workflow.steps if step.check}
     # Held steps aside, one that is in `todo` with all its steps done is waiting out a back-off or for subtasks.
@@ -37,14 +37,16 @@ def advance(workflow: Workflow, states: Mapping[str, StepState]) -> Standing:
 
     red = tuple(name for name, state in checks.items() if state.status is Status.BLOCKED and not state.asking)
     if red and under_way.isdisjoint(checks) and not any(state.asking for state in checks.values()):
-        return Standing(Status.BLOCKED, red=red)
+        return WorkflowState(Status.BLOCKED, red=red)
     if asking := {state.status for state in states.values() if state.asking}:
-        return Standing(Status.BLOCKED if Status.BLOCKED in asking else Status.REVIEW)
+        return WorkflowState(Status.BLOCKED if Status.BLOCKED in asking else Status.REVIEW)
     if under_way:
-        return Standing(next(status for status in (Status.RUNNING, Status.READY, Status.TODO) if status in statuses))
+        return WorkflowState(
+            next(status for status in (Status.RUNNING, Status.READY, Status.TODO) if status in statuses)
+        )
     if not startable:
-        return Standing(Status.DONE)
-    return Standing(Status.REVIEW, offered=_offered(workflow, states), next_step=startable[0])
+        return WorkflowState(Status.DONE)
+    return WorkflowState(Status.REVIEW, offered=_offered(workflow, states), next_step=startable[0])
 
 
 def _offered(workflow: Workflow, states: Mapping[str, StepState]) -> tuple[str, ...]:

@@ -10,8 +10,9 @@ from tasuki.domain import fields
 from tasuki.domain.errors import Cycle, Invalid, NotFound, unknown
 from tasuki.domain.fields import Duration
 from tasuki.domain.immutable import immutable
-from tasuki.domain.states import CHOICES, Ask
-from tasuki.domain.tasks import Action, Suite
+from tasuki.domain.project import Suite
+from tasuki.domain.states import CHOICES, QuestionKind
+from tasuki.domain.tasks import Action
 from tasuki.domain.text import folded
 
 _MOST_STEPS = 200
@@ -173,7 +174,7 @@ def _check(step: Step, steps: dict[str, Step]) -> None:
         raise Invalid("steps: a step has no name.")
     if sum(bool(kind) for kind in (step.profile, step.run, step.check, step.ask)) != 1:
         raise Invalid(f"{where} needs exactly one of profile, run, check and ask.")
-    if taken := {step.name, step.group} & set(CHOICES[Ask.PAUSED]):
+    if taken := {step.name, step.group} & set(CHOICES[QuestionKind.PAUSED]):
         raise Invalid(f"{where}: {taken.pop()!r} is an answer at every stop, so it cannot name a step or a group.")
     if step.group in steps:
         raise Invalid(f"{where}.group: {step.group!r} already names a step.")

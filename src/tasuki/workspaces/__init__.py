@@ -1,1 +1,1 @@
-"""Where work happens: worktrees, saved files, checks, commits and pull requests."""
+"""A task's folder: creating it, saving its files, merging into it and cleaning it up."""

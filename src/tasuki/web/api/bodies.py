@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from fastapi import Path, Query
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict, StringConstraints
 
-from tasuki.board import shapes
+from tasuki.board.read.json_types import Outline, Task
 from tasuki.domain.states import Status
 
 _LARGEST = 2**31 - 1
@@ -30,7 +30,7 @@ class Problem(BaseModel):
     message: str
 
 
-class Changed(shapes.Task):
+class Changed(Task):
     notices: list[str]
 
 
@@ -120,7 +120,7 @@ class BulkAssign(Selection):
 
 
 class BulkResult(BaseModel):
-    tasks: list[shapes.Outline]
+    tasks: list[Outline]
     notices: list[str]
 
 

@@ -4,47 +4,50 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from tasuki.desk import tasks
+from tasuki.board.read.serializers import get_outlines
+from tasuki.board.tasks import bulk
+from tasuki.board.tasks.bulk import drag_tasks
 from tasuki.domain.states import Status
+from tasuki.services import tasks
 from tasuki.web.api import bodies
 from tasuki.web.api.bodies import BulkResult
-from tasuki.web.visits import Here, Visit
+from tasuki.web.dependencies import Context, RequestContext
 
 router = APIRouter(prefix="/bulk", tags=["bulk"])
 
 
 @router.post("/move", response_model=BulkResult)
-def move_tasks(visit: Here, body: bodies.BulkMove) -> Any:
+def move_tasks(ctx: Context, body: bodies.BulkMove) -> Any:
     """Do to each task what dragging its card does."""
-    visit.board.bulk_move(body.ids, body.status)
-    tasks.await_stopping(visit.board)
-    return _result(visit, body)
+    drag_tasks(ctx.board, body.ids, body.status)
+    tasks.await_stopping(ctx.board)
+    return _result(ctx, body)
 
 
 @router.post("/retry", response_model=BulkResult)
-def retry_tasks(visit: Here, body: bodies.Selection) -> Any:
+def retry_tasks(ctx: Context, body: bodies.Selection) -> Any:
     """Run the tasks again, in the order of their dependencies."""
-    visit.board.bulk_retry(body.ids)
-    return _result(visit, body)
+    bulk.retry_tasks(ctx.board, body.ids)
+    return _result(ctx, body)
 
 
 @router.post("/cancel", response_model=BulkResult)
-def cancel_tasks(visit: Here, body: bodies.Selection) -> Any:
-    return move_tasks(visit, bodies.BulkMove(ids=body.ids, status=Status.CANCELLED))
+def cancel_tasks(ctx: Context, body: bodies.Selection) -> Any:
+    return move_tasks(ctx, bodies.BulkMove(ids=body.ids, status=Status.CANCELLED))
 
 
 @router.post("/archive", response_model=BulkResult)
-def archive_tasks(visit: Here, body: bodies.Selection, undo: bool = False) -> Any:
-    visit.board.bulk_archive(body.ids, archived=not undo)
-    return _result(visit, body)
+def archive_tasks(ctx: Context, body: bodies.Selection, undo: bool = False) -> Any:
+    bulk.archive_tasks(ctx.board, body.ids, archived=not undo)
+    return _result(ctx, body)
 
 
 @router.post("/assign", response_model=BulkResult)
-def assign_tasks(visit: Here, body: bodies.BulkAssign) -> Any:
-    tasks.assign(visit.board, visit.drafter, body.ids, body.to)
-    return _result(visit, body)
+def assign_tasks(ctx: Context, body: bodies.BulkAssign) -> Any:
+    tasks.assign(ctx.board, ctx.builder, body.ids, body.to)
+    return _result(ctx, body)
 
 
-def _result(visit: Visit, selection: bodies.Selection) -> dict[str, Any]:
+def _result(ctx: RequestContext, selection: bodies.Selection) -> dict[str, Any]:
     each_once = list(dict.fromkeys(selection.ids))
-    return {"tasks": visit.board.outlines(each_once), "notices": visit.drafter.notices}
+    return {"tasks": get_outlines(ctx.board, each_once), "notices": ctx.builder.notices}

@@ -4,42 +4,43 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from tasuki.board import shapes
-from tasuki.desk import schedules
+from tasuki.board.read.json_types import Outline
+from tasuki.board.read.serializers import get_outlines
 from tasuki.domain.times import iso
+from tasuki.schedules import service, transactions
 from tasuki.web.api.bodies import Text
-from tasuki.web.visits import Here
+from tasuki.web.dependencies import Context
 
 router = APIRouter(prefix="/schedules", tags=["schedules"])
 
 
 @router.get("")
-def list_schedules(visit: Here) -> list[dict[str, Any]]:
+def list_schedules(ctx: Context) -> list[dict[str, Any]]:
     """Each comes with its next three times. Of a fleet's tasks, `latest` is the one that most needs a look."""
     return [
-        schedules.document(found)
-        | schedules.latest_document(latest)
-        | {"next": list(map(iso, schedules.upcoming(found, visit.board.now(), 3 * bool(found.next_at))))}
-        for found, latest in visit.board.all_schedules()
+        service.document(found)
+        | service.latest_document(latest)
+        | {"next": list(map(iso, service.upcoming(found, ctx.board.now(), 3 * bool(found.next_at))))}
+        for found, latest in transactions.list_schedules(ctx.board)
     ]
 
 
 @router.post("/pause")
-def pause_schedule(visit: Here, name: Text) -> dict[str, Any]:
-    return schedules.document(visit.board.pause_schedule(name, paused=True))
+def pause_schedule(ctx: Context, name: Text) -> dict[str, Any]:
+    return service.document(transactions.pause_schedule(ctx.board, name, paused=True))
 
 
 @router.post("/resume")
-def resume_schedule(visit: Here, name: Text) -> dict[str, Any]:
-    return schedules.document(visit.board.pause_schedule(name, paused=False))
+def resume_schedule(ctx: Context, name: Text) -> dict[str, Any]:
+    return service.document(transactions.pause_schedule(ctx.board, name, paused=False))
 
 
-@router.post("/run", response_model=list[shapes.Outline])
-def run_schedule(visit: Here, name: Text) -> Any:
+@router.post("/run", response_model=list[Outline])
+def run_schedule(ctx: Context, name: Text) -> Any:
     """Fire it once, now, beside its regular slots."""
-    return visit.board.outlines(schedules.fire_now(visit.board, name))
+    return get_outlines(ctx.board, service.fire_now(ctx.board, name))
 
 
 @router.delete("", status_code=204)
-def remove_schedule(visit: Here, name: Text) -> None:
-    visit.board.remove_schedule(name)
+def remove_schedule(ctx: Context, name: Text) -> None:
+    transactions.remove_schedule(ctx.board, name)

@@ -4,17 +4,22 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
-from tasuki.board import shapes
-from tasuki.config import drafts
-from tasuki.desk import reviews, tasks, workflows
-from tasuki.domain import fields
+from tasuki.board.read import serializers
+from tasuki.board.read.cards import get_board_summary
+from tasuki.board.read.json_types import Outline, Task
+from tasuki.board.tasks import archive, retry, rework
+from tasuki.board.tasks.dependencies import add_dependencies, remove_dependencies
+from tasuki.board.tasks.drag import drag_task
+from tasuki.domain import fields, task_input
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.profiles import key
 from tasuki.domain.states import Status
+from tasuki.landing import service
+from tasuki.services import reviews, tasks, workflows
 from tasuki.store.listings import Filter
 from tasuki.web.api import bodies
 from tasuki.web.api.bodies import Changed, IdInPath, Limit, Position, Text
-from tasuki.web.visits import Here
+from tasuki.web.dependencies import Context
 
 router = APIRouter(tags=["tasks"])
 _LAUNCH = {"agent", "approve_plan", "auto", "here"}
@@ -26,9 +31,9 @@ def paged(request: Request, response: Response, end: int, total: int) -> None:
         response.headers["Link"] = f'<{request.url.include_query_params(offset=end)}>; rel="next"'
 
 
-@router.get("/tasks", response_model=list[shapes.Outline])
+@router.get("/tasks", response_model=list[Outline])
 def list_tasks(
-    visit: Here,
+    ctx: Context,
     response: Response,
     status: Annotated[list[Status], Query(default_factory=list)],
     to: Text | None = None,
@@ -41,131 +46,131 @@ def list_tasks(
 ) -> Any:
     """Unfinished ones first. The headers `X-Total-Count` and `Link` say how many there are, and where the rest is."""
     wanted = Filter(tuple(status), to and key(to), tenant, search, archived, fleet)
-    found, more = visit.board.listing(wanted, limit, offset)
+    found, more = serializers.list_tasks(ctx.board, wanted, limit, offset)
     paged(
-        visit.request,
+        ctx.request,
         response,
         offset + limit,
-        offset + len(found) + more if found else visit.board.listing(wanted, 0)[1],
+        offset + len(found) + more if found else serializers.list_tasks(ctx.board, wanted, 0)[1],
     )
     return found
 
 
-@router.get("/inbox", response_model=list[shapes.Outline])
-def list_inbox(visit: Here, response: Response, limit: Limit = 50, offset: Position = 0) -> Any:
+@router.get("/inbox", response_model=list[Outline])
+def list_inbox(ctx: Context, response: Response, limit: Limit = 50, offset: Position = 0) -> Any:
     """The tasks that ask, each with its question. Paged like the tasks."""
-    found = visit.board.inbox(limit, offset)
-    paged(visit.request, response, offset + limit, visit.board.pulse().questions)
+    found = serializers.list_inbox(ctx.board, limit, offset)
+    paged(ctx.request, response, offset + limit, get_board_summary(ctx.board).questions)
     return found
 
 
 @router.post("/tasks", status_code=201, response_model=Changed)
-def add_task(visit: Here, body: bodies.NewTask) -> Any:
-    request = fields.read(drafts.Request, body.model_dump(exclude={"after"}))
-    return visit.changed(tasks.add(visit.board, visit.drafter, request, body.after))
+def add_task(ctx: Context, body: bodies.NewTask) -> Any:
+    request = fields.read(task_input.TaskInput, body.model_dump(exclude={"after"}))
+    return ctx.changed(tasks.add(ctx.board, ctx.builder, request, body.after))
 
 
 @router.post("/workflows", status_code=201, response_model=Changed)
-def start_workflow(visit: Here, body: bodies.NewWorkflow) -> Any:
-    request = fields.read(drafts.Request, body.model_dump(exclude={"workflow", *_LAUNCH}))
-    return visit.changed(
-        workflows.launch(visit.board, visit.drafter, body.workflow, request, **body.model_dump(include=_LAUNCH))
+def start_workflow(ctx: Context, body: bodies.NewWorkflow) -> Any:
+    request = fields.read(task_input.TaskInput, body.model_dump(exclude={"workflow", *_LAUNCH}))
+    return ctx.changed(
+        workflows.launch(ctx.board, ctx.builder, body.workflow, request, **body.model_dump(include=_LAUNCH))
     )
 
 
-@router.get("/tasks/{id}", response_model=shapes.Task)
-def show_task(visit: Here, id: IdInPath) -> Any:
-    return visit.board.show(id)
+@router.get("/tasks/{id}", response_model=Task)
+def show_task(ctx: Context, id: IdInPath) -> Any:
+    return serializers.show_task(ctx.board, id)
 
 
 @router.patch("/tasks/{id}", response_model=Changed)
-def edit_task(visit: Here, id: IdInPath, body: bodies.Edit) -> Any:
+def edit_task(ctx: Context, id: IdInPath, body: bodies.Edit) -> Any:
     given = body.model_dump(exclude_unset=True, exclude={"seen"})
     emptied = [name for name, value in given.items() if value in (None, [])]
     for name in emptied:
         if name not in tasks.CLEARABLE:
             raise Invalid(f"{name} cannot be empty. Give it a value, or leave it out.")
         del given[name]
-    typed = fields.read(drafts.Request, {"title": ""} | given)
+    typed = fields.read(task_input.TaskInput, {"title": ""} | given)
     changes = {name: getattr(typed, name) for name in given}
-    tasks.edit(visit.board, visit.drafter, id, clear=emptied, seen=body.seen, **changes)
-    return visit.changed(id)
+    tasks.edit(ctx.board, ctx.builder, id, clear=emptied, seen=body.seen, **changes)
+    return ctx.changed(id)
 
 
 @router.post("/tasks/{id}/move", response_model=Changed)
-def move_task(visit: Here, id: IdInPath, body: bodies.Move) -> Any:
+def move_task(ctx: Context, id: IdInPath, body: bodies.Move) -> Any:
     """As by dragging its card: it cancels, retries or completes the task, or says why it cannot."""
-    visit.board.move_to(id, body.status)
-    tasks.await_stopping(visit.board)
-    return visit.changed(id)
+    drag_task(ctx.board, id, body.status)
+    tasks.await_stopping(ctx.board)
+    return ctx.changed(id)
 
 
 @router.post("/tasks/{id}/retry", response_model=Changed)
-def retry_task(visit: Here, id: IdInPath) -> Any:
-    visit.board.retry(id)
-    return visit.changed(id)
+def retry_task(ctx: Context, id: IdInPath) -> Any:
+    retry.retry_task(ctx.board, id)
+    return ctx.changed(id)
 
 
 @router.post("/tasks/{id}/cancel", response_model=Changed)
-def cancel_task(visit: Here, id: IdInPath) -> Any:
-    return move_task(visit, id, bodies.Move(status=Status.CANCELLED))
+def cancel_task(ctx: Context, id: IdInPath) -> Any:
+    return move_task(ctx, id, bodies.Move(status=Status.CANCELLED))
 
 
 @router.post("/tasks/{id}/archive", response_model=Changed)
-def archive_task(visit: Here, id: IdInPath, undo: bool = False) -> Any:
-    visit.board.archive(id, archived=not undo)
-    return visit.changed(id)
+def archive_task(ctx: Context, id: IdInPath, undo: bool = False) -> Any:
+    archive.archive_task(ctx.board, id, archived=not undo)
+    return ctx.changed(id)
 
 
 @router.post("/tasks/{id}/links", response_model=Changed)
-def link_task(visit: Here, id: IdInPath, body: bodies.Link) -> Any:
-    visit.board.link(id, body.after)
-    return visit.changed(id)
+def link_task(ctx: Context, id: IdInPath, body: bodies.Link) -> Any:
+    add_dependencies(ctx.board, id, body.after)
+    return ctx.changed(id)
 
 
 @router.delete("/tasks/{id}/links/{after}", response_model=Changed)
-def unlink_task(visit: Here, id: IdInPath, after: IdInPath) -> Any:
-    visit.board.unlink(id, after)
-    return visit.changed(id)
+def unlink_task(ctx: Context, id: IdInPath, after: IdInPath) -> Any:
+    remove_dependencies(ctx.board, id, after)
+    return ctx.changed(id)
 
 
 @router.post("/tasks/{id}/comments", response_model=Changed)
-def comment_on_task(visit: Here, id: IdInPath, body: bodies.Words) -> Any:
+def comment_on_task(ctx: Context, id: IdInPath, body: bodies.Words) -> Any:
     """One that starts with @PROFILE hands that profile a subtask."""
-    tasks.comment(visit.board, visit.drafter, id, body.text)
-    return visit.changed(id)
+    tasks.comment(ctx.board, ctx.builder, id, body.text)
+    return ctx.changed(id)
 
 
 @router.post("/tasks/{id}/answer", response_model=Changed)
-def answer_question(visit: Here, id: IdInPath, body: bodies.Answer) -> Any:
-    tasks.answer(visit.board, visit.drafter, id, body.choice, _review(body), body.to, body.question)
-    tasks.await_stopping(visit.board)
-    return visit.changed(id)
+def answer_question(ctx: Context, id: IdInPath, body: bodies.Answer) -> Any:
+    tasks.answer(ctx.board, ctx.builder, id, body.choice, _review(body), body.to, body.question)
+    tasks.await_stopping(ctx.board)
+    return ctx.changed(id)
 
 
 @router.post("/tasks/{id}/start", response_model=Changed)
-def start_step(visit: Here, id: IdInPath, body: bodies.Start) -> Any:
+def start_step(ctx: Context, id: IdInPath, body: bodies.Start) -> Any:
     """Ask for a manual step, such as verify, commit or pr."""
-    return visit.changed(workflows.ask_for(visit.board, id, body.step))
+    return ctx.changed(workflows.ask_for(ctx.board, id, body.step))
 
 
 @router.post("/tasks/{id}/rework", response_model=Changed)
-def request_rework(visit: Here, id: IdInPath, body: bodies.Rework) -> Any:
+def request_rework(ctx: Context, id: IdInPath, body: bodies.Rework) -> Any:
     """Send the work back to whoever made it, with comments on lines of its diff."""
-    visit.board.rework(id, _review(body))
-    return visit.changed(id)
+    rework.request_rework(ctx.board, id, _review(body))
+    return ctx.changed(id)
 
 
 @router.post("/tasks/{id}/land", response_model=Changed)
-def land_task(visit: Here, id: IdInPath, body: bodies.Land) -> Any:
+def land_task(ctx: Context, id: IdInPath, body: bodies.Land) -> Any:
     """Returns the task that does the landing."""
 
     def agree(warning: str) -> None:
         if not body.yes:
             raise Refused(f"{warning}\nLand that first.")
 
-    [landing] = workflows.land(visit.board, [visit.board.task(id).owner], body.onto, body.message, agree)
-    return visit.changed(landing)
+    [landing] = service.land(ctx.board, [ctx.board.task(id).owner], body.onto, body.message, agree)
+    return ctx.changed(landing)
 
 
 def _review(body: bodies.Answer | bodies.Rework) -> str:

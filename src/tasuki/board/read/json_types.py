@@ -1,0 +1,117 @@
+"""The types of the board's JSON, for OpenAPI and for type checkers. The API's tests hold the JSON to them."""
+
+from typing import Any
+
+from typing_extensions import TypedDict  # pydantic reads typing's only from Python 3.12
+
+from tasuki.domain.states import Outcome, QuestionKind, Status
+from tasuki.domain.workspaces import WorkspaceKind
+
+
+class Workspace(TypedDict):
+    kind: WorkspaceKind
+    path: str
+    host: str | None
+    branch: str | None
+    repo: str | None
+
+
+class Question(TypedDict):
+    id: int
+    task: int
+    kind: QuestionKind
+    text: str
+    choices: list[str]
+    asked_at: str
+
+
+class Outline(TypedDict):
+    id: int
+    title: str
+    status: Status
+    waiting: str | None
+    assignee: str | None
+    priority: int
+    tenant: str | None
+    key: str | None
+    after: list[int]
+    fleet: int | None
+    part_of: int | None
+    step: str | None
+    workspace: Workspace
+    question: Question | None
+    archived: bool
+    start_at: str | None
+    created_at: str
+    ended_at: str | None
+
+
+class Step(TypedDict):
+    id: int
+    step: str
+    status: Status
+    assignee: str | None
+    outcome: Outcome | None
+    summary: str | None
+
+
+class Comment(TypedDict):
+    author: str
+    body: str
+    created_at: str
+    run: int | None
+
+
+class Attachment(TypedDict):
+    name: str
+    size: int
+    created_at: str
+    run: int | None
+
+
+class Run(TypedDict):
+    id: int
+    profile: str
+    runner: str | None
+    outcome: Outcome | None
+    summary: str
+    metadata: dict[str, Any]
+    report: str
+    error: str | None
+    activity: str | None
+    tree: str | None
+    host: str
+    pid: int | None
+    tokens: int
+    cost_usd: float | None
+    cost_estimated: bool
+    denied: list[str]
+    started_at: str
+    ended_at: str | None
+
+
+class Task(Outline):
+    body: str
+    run: str | None
+    model: str | None
+    skills: list[str]
+    issue: str | None
+    needs: list[str]
+    checks: list[str]
+    workflow: str | None
+    steps: list[Step]
+    rounds: list[dict[str, Any]]
+    subtasks: list[int]
+    comments: list[Comment]
+    answers: list[dict[str, Any]]
+    attachments: list[Attachment]
+    runs: list[Run]
+
+
+class Event(TypedDict):
+    id: int
+    task: int
+    run: int | None
+    kind: str
+    data: dict[str, Any]
+    at: str

@@ -1,0 +1,1 @@
+"""Workflows on the board. A root task mirrors its steps, which are ordinary tasks."""

@@ -1,0 +1,14 @@
+"""Changes the record of a workspace."""
+
+from typing import Any
+
+from tasuki.board.runs.late_writes import require_live_run
+from tasuki.board.transaction import Transaction, writes
+from tasuki.store import tasks
+
+
+@writes
+def update_workspace(tx: Transaction, /, owner: int, run: int | None = None, **changes: Any) -> None:
+    if run:
+        require_live_run(tx, run)
+    tasks.update_workspace(tx.db, owner, **changes)

@@ -1,0 +1,1 @@
+"""Operations on git repositories. Nothing here knows about the board."""

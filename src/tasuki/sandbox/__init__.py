@@ -1,0 +1,1 @@
+"""The one place that decides where a command in a workspace runs."""

@@ -1,0 +1,1 @@
+"""Schedules, which create tasks at the times of a cron expression."""

@@ -1,1 +1,0 @@
-"""What a run is given: its briefing, its workspace and the board tools."""
