@@ -8,9 +8,11 @@ import subprocess
 import psutil
 import pytest
 from support.gateway import Gateway
+from support.messages import all_templates
 from support.paths import BIN, ROOT
 from support.waiting import is_alive, wait_until
 
+from tasuki.domain.messages import drag, waiting
 from tasuki.domain.states import CHOICES, Outcome, QuestionKind, Status
 from tasuki.web import language
 
@@ -221,9 +223,11 @@ def test_a_wrong_address_gets_a_page_that_leads_back(gateway, path):
 def test_every_text_has_its_japanese():
     source = ROOT / "src/tasuki"
     texts = "".join(path.read_text() for pattern in ("**/*.py", "web/templates/*") for path in source.glob(pattern))
-    used = {double or single for double, single in re.findall(r"""\b(?:_|Phrase)\(\s*(?:"([^"]*)"|'([^']*)')""", texts)}
+    used = {double or single for double, single in re.findall(r"""\b_\(\s*(?:"([^"]*)"|'([^']*)')""", texts)}
     names = [*Status, *Outcome, *QuestionKind, *(choice for choices in CHOICES.values() for choice in choices)]
     names += ["passed", "check", "implement", "test", "lint", "verify", "commit", "pr"]
-    assert used | {language.label("en", name) for name in names} == language.JAPANESE.keys()
+    used |= {language.label("en", name) for name in names}
+    used |= {*waiting.TEXTS.values(), *drag.TEXTS.values()}
+    assert used <= language.JAPANESE.keys() <= used | set(all_templates())
     for english, japanese in language.JAPANESE.items():
         assert set(re.findall(r"{\w+}", english)) == set(re.findall(r"{\w+}", japanese))

@@ -8,10 +8,11 @@ from tasuki.board.read.workspaces import code_sources, live_runs_in
 from tasuki.board.transaction import Transaction, reads, writes_own_rows
 from tasuki.domain.hosts import UNPLACED, Host, Service
 from tasuki.domain.immutable import immutable
+from tasuki.domain.messages import Message
 from tasuki.domain.profiles import Profile
 from tasuki.domain.runs import Run
 from tasuki.domain.tasks import Action, Task
-from tasuki.domain.text import Phrase, some
+from tasuki.domain.text import some
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 from tasuki.store import hosts, runs, tasks
 
@@ -22,7 +23,7 @@ _HISTORY = 7 * 86_400_000  # for which a host that is gone is still listed
 class Placement:
     needs: tuple[str, ...]
     hosts: list[Host]  # that can take it now
-    lack: str  # why there is none
+    lack: Message  # why there is none
     whole_lane: bool  # the same holds for the rest of its lane
 
 
@@ -93,22 +94,22 @@ def list_hosts(tx: Transaction) -> list[dict[str, Any]]:
     ]
 
 
-def _lack(tx: Transaction, needs: tuple[str, ...], bound: set[str], present: Sequence[Host]) -> str:
+def _lack(tx: Transaction, needs: tuple[str, ...], bound: set[str], present: Sequence[Host]) -> Message:
     names = some(sorted(bound))
     if UNPLACED in bound:
-        return Phrase("for a node with room")
+        return Message("waiting.node")
     if len(bound) > 1:
-        return Phrase("for its files, which are spread over {hosts} and could not be pushed", hosts=names)
+        return Message("waiting.files_on_several_hosts", hosts=names)
     holder = next((host for host in present if host.name in bound), None)
     if bound == {tx.host} and not holder:
-        return Phrase("for a dispatcher on this host, which has its files")
+        return Message("waiting.dispatcher_here")
     if bound and not holder:
-        return Phrase("for {host}, which has its files and is gone or runs no dispatcher", host=names)
+        return Message("waiting.absent_host", host=names)
     if holder:
-        return Phrase("for {host}, which has its files, to have {needs}", host=names, needs=some(holder.lacks(needs)))
+        return Message("waiting.resources_on_host", host=names, needs=some(holder.lacks(needs)))
     if needs and not present:
-        return Phrase("for a dispatcher on a host that has {needs}", needs=some(needs))
-    return Phrase("for a host that has {needs}", needs=some(needs)) if needs else Phrase("for a dispatcher")
+        return Message("waiting.dispatcher_with_resources", needs=some(needs))
+    return Message("waiting.host_with_resources", needs=some(needs)) if needs else Message("waiting.dispatcher")
 
 
 def available_hosts(tx: Transaction, own: Sequence[Host]) -> list[Host]:

@@ -11,7 +11,6 @@ from tasuki.domain.profiles import key
 from tasuki.domain.runs import Run
 from tasuki.domain.tasks import Task
 from tasuki.domain.tenants import tenant_name
-from tasuki.domain.text import Phrase
 from tasuki.domain.times import iso
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.host import wakeups
@@ -42,7 +41,7 @@ def correct_note(
     """Store a person's new text for a note. `seen` is the note's `written_at` when they read it."""
     note = _own(tx, profile, tenant, note_id)
     if seen not in (None, iso(note.written_at)):
-        raise Refused(Phrase("Nothing was saved, because somebody has changed this since you read it."))
+        raise Refused("tasks.changed_since_read")
     return _rewrite(tx, note, _checked(tx, text), None)
 
 

@@ -14,13 +14,14 @@ from tasuki.board.transaction import Transaction, reads, writes
 from tasuki.board.workflows.send_back import send_back
 from tasuki.board.workflows.start_step import start_step
 from tasuki.board.workflows.steps import failed_checks, failure_report, rework_target, workflow_state
-from tasuki.domain.errors import Invalid, Refused, unknown
+from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.history import Question
+from tasuki.domain.messages import unknown
 from tasuki.domain.profiles import Profile
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome, QuestionKind, Status
 from tasuki.domain.tasks import Task
-from tasuki.domain.text import Phrase, either, folded
+from tasuki.domain.text import either, folded
 from tasuki.store import links, questions, runs, tasks
 
 
@@ -41,7 +42,7 @@ def answer_question(
     """
     question = find_open_question(tx, task_id, choice)
     if asked not in (None, question.id):
-        raise Refused(Phrase("That question is no longer open. #{id} now asks another.", id=question.task))
+        raise Refused("questions.replaced", id=question.task)
     task = tx.task(question.task)
     tx.limits.check_text("answer", f"{choice or ''}{note or ''}")
     if to and not (
@@ -148,7 +149,7 @@ def _understood(
     elif not choice:
         raise Invalid(unknown("choice", typed, question.choices))
     elif choice == "changes" and not note and question.kind is not QuestionKind.INPUT:
-        raise Invalid(Phrase("Say what should change, in a note."))
+        raise Invalid("questions.note_needed")
     return choice, note
 
 

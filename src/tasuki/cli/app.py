@@ -12,7 +12,8 @@ import click
 from tasuki.board.read.serializers import show_task
 from tasuki.board.read.waiting import needs_dispatcher
 from tasuki.cli import output
-from tasuki.domain.errors import Invalid, Refused, unknown
+from tasuki.domain.errors import Invalid, Refused
+from tasuki.domain.messages import unknown
 from tasuki.host import folders
 from tasuki.host.folders import BoardFolder
 

@@ -9,7 +9,8 @@ import click
 
 from tasuki.cli import output
 from tasuki.cli.app import COMMON_OPTIONS
-from tasuki.domain.errors import TasukiError, unknown
+from tasuki.domain.errors import TasukiError
+from tasuki.domain.messages import unknown
 
 SECTIONS = {
     "From a goal to a pull request": {
@@ -55,7 +56,7 @@ class Commands(click.Group):
         if cmd_name not in _MODULES:
             if ctx.resilient_parsing:
                 return None
-            ctx.fail(unknown("command", cmd_name, _MODULES).partition(" Known:")[0])
+            ctx.fail(str(unknown("command", cmd_name, _MODULES, list_known=False)))
         found = vars(import_module(f"tasuki.cli.{_MODULES[cmd_name]}")).values()
         return next(item for item in found if isinstance(item, click.Command) and item.name == cmd_name)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tasuki.domain.errors import Refused
+from tasuki.domain.messages import Text
 from tasuki.domain.text import plain
 from tasuki.host.folders import BoardFolder, expanded
 
@@ -20,8 +21,8 @@ def say(text: str = "") -> None:
     print(plain(text), flush=True)
 
 
-def note(text: str) -> None:
-    print(plain(text), file=sys.stderr, flush=True)
+def note(text: Text) -> None:
+    print(plain(str(text)), file=sys.stderr, flush=True)
 
 
 def json(document: Any) -> None:

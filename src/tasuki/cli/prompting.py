@@ -12,6 +12,7 @@ from tasuki.cli.app import App
 from tasuki.domain.errors import Invalid, NotFound, Refused
 from tasuki.domain.history import Question
 from tasuki.domain.immutable import immutable
+from tasuki.domain.messages import Message
 from tasuki.domain.states import QuestionKind
 from tasuki.domain.text import folded, plain
 from tasuki.host import wakeups
@@ -82,7 +83,10 @@ class Prompt:
                 self.app.answer(task.id, typed, note)
         except (Invalid, NotFound, Refused) as error:
             listing = f"\nOr in words:\n{step_phrases.understood()}" if question.kind is QuestionKind.PAUSED else ""
-            output.say(f"Nothing was done. {str(error).partition(' Did you mean')[0].partition(' Known:')[0]}")
+            problem = error.message
+            if problem.code == "errors.unknown_name":  # The next line lists the choices.
+                problem = Message(problem.code, **problem.params | {"hints": []})
+            output.say(f"Nothing was done. {problem}")
             output.say(f"Type one of: {', '.join(question.choices)}.{listing}")
             return False
         return True

@@ -50,7 +50,8 @@ def list_(app: App, limit: int, everything: bool, **narrow: Any) -> None:
 def show(app: App, task: int, attachment: str | None) -> None:
     """Show a task with its question, handoffs and comments."""
     if attachment:
-        from tasuki.domain.errors import NotFound, unknown
+        from tasuki.domain.errors import NotFound
+        from tasuki.domain.messages import unknown
 
         files = {file.name: file.id for file in list_attachments(app.board, task)}
         if attachment not in files:

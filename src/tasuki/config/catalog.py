@@ -10,8 +10,9 @@ from typing import Generic, TypeVar
 from tasuki import runners
 from tasuki.config import files, settings, trust
 from tasuki.config.profiles import read
-from tasuki.domain.errors import Invalid, NotFound, Refused, unknown
+from tasuki.domain.errors import Invalid, NotFound, Refused
 from tasuki.domain.immutable import immutable
+from tasuki.domain.messages import unknown
 from tasuki.domain.profiles import Profile, key
 from tasuki.domain.project import Command, ProjectConfig
 from tasuki.host import vendors

@@ -9,9 +9,10 @@ from tasuki.board.tasks.new_task import Plan
 from tasuki.config import files, templating
 from tasuki.config.task_builder import TaskBuilder
 from tasuki.domain import sheets
-from tasuki.domain.errors import Invalid, TasukiError, unknown
+from tasuki.domain.errors import Invalid, TasukiError
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
+from tasuki.domain.messages import unknown
 from tasuki.domain.task_input import TaskInput, TaskTemplate
 from tasuki.host import input_files
 from tasuki.host.folders import expanded

@@ -1,10 +1,24 @@
-"""Every error that Tasuki raises on purpose. A message says what happened and what to do next."""
+"""Every error that Tasuki raises on purpose. Its message says what happened and what to do next."""
 
+import re
 from collections.abc import Iterable
+
+from tasuki.domain.messages import Message, as_message
 
 
 class TasukiError(Exception):
+    """`code` is the broad class of the error, and `message.code` is its exact reason."""
+
     code = "error"
+
+    def __init__(self, message: Message | str, /, **params: object) -> None:
+        """Take a message, or the code of one with its parameters."""
+        if isinstance(message, str) and not re.fullmatch(r"\w+\.\w+", message):
+            message = as_message(message)  # TRANSITION: a sentence that has no code yet
+        if isinstance(message, str):
+            message = Message(message, **params)
+        super().__init__(message)
+        self.message = message
 
 
 class NotFound(TasukiError):
@@ -27,7 +41,7 @@ class Cycle(Refused):
     code = "cycle"
 
     def __init__(self, path: Iterable[str]) -> None:
-        super().__init__(f"That would make a cycle: {' → '.join(path)} (each waits for the next).")
+        super().__init__("errors.cycle", path=list(path))
 
 
 class OverLimit(Refused):
@@ -50,14 +64,3 @@ class ProgramKilled(ProgramFailed):
 
 class StorageError(TasukiError):
     code = "storage"
-
-
-def unknown(noun: str, name: str, known: Iterable[str]) -> str:
-    """The sentence for a name that is not among `known`, with the nearest one."""
-    import difflib
-
-    name, names = name[:200], sorted(known)
-    nearest = difflib.get_close_matches(name.lower(), names, n=1)
-    guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    listing = f" Known: {', '.join(names[:40])}{', …' * (len(names) > 40)}." if names else ""
-    return f"Unknown {noun} {name!r}.{guess}{listing}"

@@ -10,7 +10,8 @@ from enum import StrEnum
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
-from tasuki.domain.errors import Invalid, unknown
+from tasuki.domain.errors import Invalid
+from tasuki.domain.messages import as_message, unknown
 from tasuki.domain.text import folded
 from tasuki.domain.times import parse_duration
 
@@ -84,7 +85,7 @@ def _value(hint: Any, value: Any, key: str) -> Any:
         for member in hint:
             if re.sub(r"[-_ ]", "", folded(str(value))) == re.sub(r"[-_]", "", member):
                 return member
-        raise Invalid(unknown(key, str(value), map(str, hint)))
+        raise Invalid(unknown(as_message(key), str(value), map(str, hint)))
     wanted = {str: "text", bool: "true or false", tuple: "a list", dict: "keys and values"}
     raise Invalid(f"{key} should be {wanted.get(typing.get_origin(hint) or hint, 'a number')}, not {_shown(value)}.")
 

@@ -6,8 +6,9 @@ from datetime import datetime
 from itertools import dropwhile, takewhile
 from typing import Any
 
-from tasuki.domain.errors import Invalid, unknown
+from tasuki.domain.errors import Invalid
 from tasuki.domain.immutable import immutable
+from tasuki.domain.messages import unknown
 
 _NAMED = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
 _NAMED |= {"@midnight": "0 0 * * *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *"}
@@ -64,5 +65,5 @@ def zone_named(typed: str) -> str:
     zones = {zone.lower(): zone for zone in available_timezones() - {"localtime"}}
     if not (zone := zones.get(typed.strip().lower().replace(" ", "_"))):
         places = [name for name in zones if "/" in name]
-        raise Invalid(unknown("time zone", typed, places).partition(" Known:")[0] + " Name one such as Asia/Tokyo.")
+        raise Invalid(f"{unknown('time_zone', typed, places, list_known=False)} Name one such as Asia/Tokyo.")
     return zone

@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 
-from tasuki.domain.errors import Invalid, unknown
+from tasuki.domain.errors import Invalid
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
+from tasuki.domain.messages import unknown
 from tasuki.domain.text import folded
 
 _SEPARATORS = ",;\t|"

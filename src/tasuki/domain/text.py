@@ -8,18 +8,6 @@ _ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-class Phrase(str):
-    """English that remembers its template, so that a page can say it in another language."""
-
-    template: str
-    values: dict[str, object]
-
-    def __new__(cls, template: str, /, **values: object) -> "Phrase":
-        phrase = super().__new__(cls, template.format(**values))
-        phrase.template, phrase.values = template, values
-        return phrase
-
-
 def plain(text: str) -> str:
     """Without anything that could steer a terminal or reorder what it shows."""
     return _CONTROL.sub("", _ESCAPE.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))

@@ -4,7 +4,8 @@ import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 
-from tasuki.domain.errors import Invalid, unknown
+from tasuki.domain.errors import Invalid
+from tasuki.domain.messages import unknown
 from tasuki.domain.sheets import column
 from tasuki.domain.states import Status
 from tasuki.domain.text import folded, one_line

@@ -15,7 +15,8 @@ from tasuki.board.read.resolved_task import resolve_task
 from tasuki.board.read.serializers import list_inbox, list_tasks, show_task
 from tasuki.board.read.waiting import blocking_questions
 from tasuki.domain import fields
-from tasuki.domain.errors import NotFound, Refused, unknown
+from tasuki.domain.errors import NotFound, Refused
+from tasuki.domain.messages import unknown
 from tasuki.domain.states import QuestionKind
 from tasuki.domain.text import clip, shares, size
 from tasuki.host import processes

@@ -6,7 +6,8 @@ from functools import cache, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, cast
 
-from tasuki.domain.errors import Invalid, NotFound, ProgramFailed, unknown
+from tasuki.domain.errors import Invalid, NotFound, ProgramFailed
+from tasuki.domain.messages import unknown
 from tasuki.domain.profiles import COMMAND
 
 if TYPE_CHECKING:

@@ -7,8 +7,9 @@ from typing import Any
 from tasuki.board.tasks.create import add_task, check_new_task
 from tasuki.board.tasks.new_task import Plan
 from tasuki.board.transaction import Transaction, reads, writes
-from tasuki.domain.errors import Invalid, NotFound, Refused, unknown
+from tasuki.domain.errors import Invalid, NotFound, Refused
 from tasuki.domain.immutable import immutable
+from tasuki.domain.messages import unknown
 from tasuki.domain.profiles import key
 from tasuki.domain.schedules import Schedule
 from tasuki.domain.states import Status

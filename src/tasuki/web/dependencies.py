@@ -13,7 +13,8 @@ from fastapi import Depends, Query, Request
 from tasuki.board import Board
 from tasuki.board.read.serializers import show_task
 from tasuki.config.task_builder import TaskBuilder
-from tasuki.domain.errors import NotFound, unknown
+from tasuki.domain.errors import NotFound
+from tasuki.domain.messages import unknown
 from tasuki.host import wakeups
 from tasuki.services.boards import open_board
 from tasuki.web.hand_edits import Card, HandEdits

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from starlette.requests import Request
 
-from tasuki.domain.text import Phrase
+from tasuki.domain.messages import Message
 
 JAPANESE: dict[str, str] = tomllib.loads((Path(__file__).parent / "ja.toml").read_text("utf-8"))
 
@@ -44,7 +44,9 @@ def say(language: str, template: str, /, **values: object) -> str:
 
 def translate(language: str, text: object) -> str:
     """Only Tasuki's own phrases: what people and agents wrote stays as it is."""
-    return say(language, text.template, **text.values) if isinstance(text, Phrase) else str(text)
+    if isinstance(text, Message) and language == "ja":
+        return text.render(lambda template: JAPANESE.get(template, template))
+    return str(text)
 
 
 def label(language: str, name: str) -> str:

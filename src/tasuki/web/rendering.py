@@ -16,6 +16,7 @@ from starlette.requests import Request
 from tasuki.board.read.records import get_report
 from tasuki.board.read.workspaces import recent_repos
 from tasuki.domain import text, times
+from tasuki.domain.messages import Message
 from tasuki.web import language
 
 LONGEST = 60_000  # bytes of one text on a page
@@ -63,7 +64,7 @@ def _environment(tongue: str) -> Environment:
     environment.globals |= {"recent_repos": recent_repos, "get_report": get_report}
     environment.filters |= {
         "label": partial(language.label, tongue),
-        "said": partial(language.translate, tongue),
+        "message": Message.from_json,
         "markdown": lambda source: markdown(text.clip(source, LONGEST, "`tasuki show` has it all")),
         "clip": lambda source, most=LONGEST: text.clip(source, most, log=True),
         "line": text.one_line,

@@ -78,7 +78,7 @@ def _explain(request: Request, error: Exception) -> Response:
     match error:
         case errors.TasukiError():
             status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 409)
-            code, message = error.code, language.translate(language.of(request), error.args[0])
+            code, message = error.code, language.translate(language.of(request), error.message)
         case RequestValidationError():
             faults = (f"{'.'.join(map(str, fault['loc'][1:])) or 'body'}: {fault['msg']}." for fault in error.errors())
             status, code, message = 422, "invalid", " ".join(faults)[:2000]

@@ -7,9 +7,10 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import PurePosixPath
 
 from tasuki.domain import fields
-from tasuki.domain.errors import Cycle, Invalid, NotFound, unknown
+from tasuki.domain.errors import Cycle, Invalid, NotFound
 from tasuki.domain.fields import Duration
 from tasuki.domain.immutable import immutable
+from tasuki.domain.messages import Message, unknown
 from tasuki.domain.project import Suite
 from tasuki.domain.states import CHOICES, QuestionKind
 from tasuki.domain.tasks import Action
@@ -68,7 +69,7 @@ class Workflow:
         """The steps that a step's or a group's name stands for."""
         if found := [step.name for step in self.steps if name in (step.name, step.group)]:
             return found
-        raise NotFound(unknown(f"step of {self.name}", name, self.names()))
+        raise NotFound(unknown(Message("nouns.step_of", workflow=self.name), name, self.names()))
 
     def names(self) -> set[str]:
         return {name for step in self.steps for name in (step.name, step.group) if name}

@@ -16,6 +16,11 @@ class Workspace(TypedDict):
     repo: str | None
 
 
+class Reason(TypedDict):
+    code: str
+    params: dict[str, Any]
+
+
 class Question(TypedDict):
     id: int
     task: int
@@ -30,6 +35,7 @@ class Outline(TypedDict):
     title: str
     status: Status
     waiting: str | None
+    waiting_reason: Reason | None
     assignee: str | None
     priority: int
     tenant: str | None

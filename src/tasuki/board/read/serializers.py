@@ -102,11 +102,13 @@ def _outline(admission: Admission, task: Task) -> Document:
     tx = admission.tx
     workspace = tx.workspace(task.workspace)
     question = shown_question(tx, task)
+    reason = waiting_reason(admission, task)
     return {
         "id": task.id,
         "title": task.title,
         "status": task.status,
-        "waiting": waiting_reason(admission, task),
+        "waiting": str(reason) if reason else None,
+        "waiting_reason": reason.to_json() if reason else None,
         "assignee": task.assignee,
         "priority": task.priority,
         "tenant": task.tenant,

@@ -6,9 +6,10 @@ from tasuki.board.transaction import Transaction, reads
 from tasuki.domain import times
 from tasuki.domain.history import Question
 from tasuki.domain.hosts import UNPLACED
+from tasuki.domain.messages import Message
 from tasuki.domain.states import CHOICES, QuestionKind, Status
 from tasuki.domain.tasks import Task
-from tasuki.domain.text import Phrase, either, one_line, some
+from tasuki.domain.text import either, one_line, some
 from tasuki.store import links, questions, runs, schedules, tasks
 
 
@@ -59,56 +60,62 @@ def is_at_rest(tx: Transaction, task_id: int) -> bool:
     )
 
 
-def waiting_reason(admission: Admission, task: Task) -> str | None:
+def waiting_reason(admission: Admission, task: Task) -> Message | None:
     tx = admission.tx
     if task.status.ended:
         return None
     if (question := shown_question(tx, task)) and question.kind is not QuestionKind.SLOW:
-        return Phrase("for you: {what}", what=_wanted(question))
+        return Message("waiting.answer", what=_wanted(question))
     if task.status is Status.TRIAGE and not task.runner:
-        return Phrase("for you: assign it, or give it to the decomposer")
+        return Message("waiting.assignment")
     if task.parked:
-        return Phrase("for your word: it was imported, and retry starts it")
+        return Message("waiting.imported")
     if task.held and not task.step:
         if task.part_of and tx.task(task.part_of).status is Status.REVIEW:
-            return Phrase("for you to approve #{id}", id=task.part_of)
-        return Phrase("for the run of #{id} to end", id=task.part_of)
+            return Message("waiting.approval", id=task.part_of)
+        return Message("waiting.parent_run", id=task.part_of)
     if task.workflow:
         return _for_steps(admission, task)
     if task.status is Status.RUNNING:
         return _for_its_run(tx, task)
     if task.status is Status.BLOCKED:
-        return Phrase("for the other checks to end")
+        return Message("waiting.other_checks")
     if dependencies := links.in_state(tx.db, task.id, links.OPEN, limit=4):
         names = ", ".join(f"#{other}" for other in dependencies[:3])
-        return Phrase("for {names} and more", names=names) if dependencies[3:] else Phrase("for {names}", names=names)
+        return (
+            Message("waiting.many_dependencies", names=names)
+            if dependencies[3:]
+            else Message("waiting.others", names=names)
+        )
     if task.held:
-        return Phrase("for #{id} to start", id=task.owner) if tx.task(task.owner).held else Phrase("for your word")
+        return (
+            Message("waiting.workflow_start", id=task.owner) if tx.task(task.owner).held else Message("waiting.request")
+        )
     if task.wake_at and task.wake_at > tx.now:
-        until = Phrase("until {time}", time=times.local(task.wake_at))
-        return Phrase("{until}, for attempt {n}", until=until, n=task.failures + 1) if task.failures else until
+        until = Message("waiting.start_time", time=times.local(task.wake_at))
+        return Message("waiting.next_attempt", until=until, n=task.failures + 1) if task.failures else until
     if not task.runner:
-        return Phrase("for a person, or a claim")
+        return Message("waiting.person")
     if obstacle := admission.obstacle(task):
         return obstacle.waits
-    return Phrase("for a free slot") if tx.dispatching else Phrase("for a dispatcher")
+    return Message("waiting.free_slot") if tx.dispatching else Message("waiting.dispatcher")
 
 
-def _for_its_run(tx: Transaction, task: Task) -> str:
+def _for_its_run(tx: Transaction, task: Task) -> Message:
     run = runs.live_of(tx.db, task.id)
     assert run
     if run.lease and run.lease_until < tx.now:
-        return Phrase("for a heartbeat from {profile}, which is overdue", profile=run.profile)
+        return Message("waiting.heartbeat", profile=run.profile)
     if run.host == UNPLACED:
         place = place_run(tx, run.id)
-        return Phrase("for a node with room") if place.hosts else place.lack
+        return Message("waiting.node") if place.hosts else place.lack
     if tx.db.shared and tx.is_here(run.host) and not (run.lease or run.pid or tx.is_present(run.host)):
-        return Phrase("for a dispatcher, to finish its run")
+        return Message("waiting.dispatcher_to_finish")
     if tx.db.shared and not run.lease and not tx.is_present(run.host) and (run.doubted or not run.pid):
-        return Phrase("for {host}, which has its files and is gone or runs no dispatcher", host=run.host)
+        return Message("waiting.absent_host", host=run.host)
     if not run.lease and not run.pid and not tx.dispatching:
-        return Phrase("for a dispatcher, to finish its run")
-    return Phrase("for its run ({profile})", profile=run.profile)
+        return Message("waiting.dispatcher_to_finish")
+    return Message("waiting.run", profile=run.profile)
 
 
 def _wanted(question: Question) -> str:
@@ -119,10 +126,10 @@ def _wanted(question: Question) -> str:
     return f"{either(question.choices)} ({one_line(question.text, 80)})"
 
 
-def _for_steps(admission: Admission, root: Task) -> str:
+def _for_steps(admission: Admission, root: Task) -> Message:
     steps = admission.tx.steps(root.id)
     if running := [name for name, step in steps.items() if step.status is Status.RUNNING]:
-        return Phrase("for {names}", names=some(running))
+        return Message("waiting.others", names=some(running))
     unfinished = [step for step in steps.values() if not step.status.ended and not step.held]
     first = min(unfinished, key=lambda step: step.status is not Status.READY)
-    return Phrase("{waits} ({step})", waits=waiting_reason(admission, first), step=first.step)
+    return Message("waiting.step", waits=waiting_reason(admission, first), step=first.step)

@@ -11,9 +11,9 @@ from tasuki.board.transaction import Transaction
 from tasuki.domain import times
 from tasuki.domain.hosts import UNPLACED, Host
 from tasuki.domain.immutable import immutable
+from tasuki.domain.messages import Message
 from tasuki.domain.profiles import COMMAND, Access, Profile, quota
 from tasuki.domain.tasks import Task
-from tasuki.domain.text import Phrase
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.store import meters, questions, runs, tasks
 
@@ -22,7 +22,7 @@ _LOOK_AHEAD = 10
 
 @immutable
 class Obstacle:
-    waits: str
+    waits: Message
     whole_lane: bool = False
     meter: budgets.Meter | None = None
     folder: str | None = None  # holds up all of the lane that would work there
@@ -45,46 +45,38 @@ class Admission:
         if not claimant and task.runner and not self.runner_for(task, profile):
             until, first = min((self.pauses[name], name) for name in _quotas(task, profile).values())
             return Obstacle(
-                Phrase("for the quota of {runner}, until {time}", runner=first, time=times.local(until)),
+                Message("waiting.quota", runner=first, time=times.local(until)),
                 whole_lane=True,
             )
         if profile and profile.concurrency and self._running[profile.name] >= profile.concurrency:
             return Obstacle(
-                Phrase("for its turn: {profile} runs {n} at a time", profile=profile.name, n=profile.concurrency),
+                Message("waiting.profile_busy", profile=profile.name, n=profile.concurrency),
                 whole_lane=True,
             )
         if not claimant and (meter := budgets.blocking_meter(self.tx, task)):
             question = questions.open_about(self.tx.db, meter.subject)
-            waits = (
-                Phrase("for you: the cap on #{id}", id=question.task)
-                if question
-                else Phrase("for a dispatcher, to ask about a cap")
-            )
+            waits = Message("waiting.cap", id=question.task) if question else Message("waiting.dispatcher_to_ask")
             return Obstacle(waits, meter.cap in budgets.DAILY, meter, lasting=bool(question))
         for run in self.live if task.step or self._any_stopping else ():
             if (other := self.tx.task(run.task)).workspace != task.workspace:
                 continue
             if run.stopping:
-                return Obstacle(Phrase("for the last run of #{id} to stop", id=run.task))
+                return Obstacle(Message("waiting.run_to_stop", id=run.task))
             if {self._role(task), self._role(other)} == {"judges", "edits"}:
-                return Obstacle(
-                    Phrase("for #{id}: files cannot be checked or committed while they change", id=other.id)
-                )
+                return Obstacle(Message("waiting.files_changing", id=other.id))
         turn, holder = self._one_at_a_time(task)
         if turn and (rival := self._turns_taken.get(turn, holder)) != holder:
             return Obstacle(
-                Phrase("for #{id} to land first", id=rival)
+                Message("waiting.earlier_landing", id=rival)
                 if task.orders.lands
-                else Phrase("for #{id} to end first", id=rival)
+                else Message("waiting.earlier_occurrence", id=rival)
             )
         if mine := self._use_of_folder(task):
             for other, (folder, writes) in self._folders_in_use:
                 overlap = folder.is_relative_to(mine[0]) or mine[0].is_relative_to(folder)
                 overlap = overlap and self.tx.workspace(other.workspace).home == self.tx.workspace(task.workspace).home
                 if overlap and (writes or mine[1]) and other.workspace != task.workspace:
-                    return Obstacle(
-                        Phrase("for #{id} to finish in {folder}", id=other.id, folder=folder), folder=str(mine[0])
-                    )
+                    return Obstacle(Message("waiting.folder_in_use", id=other.id, folder=folder), folder=str(mine[0]))
         return self._elsewhere(task, profile, claimant) if self.tx.db.shared else None
 
     def runner_for(self, task: Task, profile: Profile | None) -> str | None:
@@ -110,15 +102,15 @@ class Admission:
         tx = self.tx
         if claimant:
             bound = required_hosts(tx, task, tx.workspace(task.workspace), None, self.live) - {tx.host}
-            return Obstacle(Phrase("for {host}, which has its files", host=min(bound))) if bound else None
+            return Obstacle(Message("waiting.host_with_files", host=min(bound))) if bound else None
         place = place_task(tx, task, self.runner_for(task, profile), available_hosts(tx, self.own), self.live)
         if not place.hosts:
             return Obstacle(place.lack, place.whole_lane, lasting=True)
         if place.needs and place.needs in self._queued:  # more of them would only take up slots
-            return Obstacle(Phrase("for a node with room"), whole_lane=True)
+            return Obstacle(Message("waiting.node"), whole_lane=True)
         if self.own and not any(host in self.own for host in place.hosts):
             self._passed_over += 1  # one of the next may be tied to this host
-            return Obstacle(Phrase("for a free slot"), place.whole_lane and self._passed_over > _LOOK_AHEAD)
+            return Obstacle(Message("waiting.free_slot"), place.whole_lane and self._passed_over > _LOOK_AHEAD)
         return None
 
     @cached_property

@@ -10,7 +10,6 @@ from tasuki.domain.errors import Refused
 from tasuki.domain.profiles import DECOMPOSER, Profile
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Task
-from tasuki.domain.text import Phrase
 from tasuki.store import tasks
 
 
@@ -24,9 +23,7 @@ def assign_task(tx: Transaction, task_id: int, profile: Profile) -> None:
     if task.orders.command and task.step:
         raise Refused(f"#{task.id} belongs to a workflow, whose file decides what runs and when.")
     if task.orders.command:
-        raise Refused(
-            Phrase("#{id} runs a shell command. To give it to a profile, edit it and clear the command.", id=task.id)
-        )
+        raise Refused("tasks.has_command", id=task.id)
     set_profile(tx, task, profile)
     if task.parked and task.status is Status.TODO:
         transitions.release(tx, tx.task(task.id))

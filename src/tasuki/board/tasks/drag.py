@@ -13,7 +13,6 @@ from tasuki.board.transaction import Transaction, writes
 from tasuki.domain.errors import Refused
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome, QuestionKind, Status
-from tasuki.domain.text import Phrase
 
 
 @writes
@@ -24,31 +23,31 @@ def drag_task(tx: Transaction, task_id: int, status: Status) -> None:
         case task.status:
             pass
         case Status.CANCELLED if task.status is Status.DONE:
-            raise Refused(Phrase("#{id} is already done. Archive it to hide it.", id=task.id))
+            raise Refused("drag.already_done", id=task.id)
         case Status.CANCELLED:
             cancel_task(tx, task.id)
         case Status.TRIAGE:
-            raise Refused(Phrase("Only a new idea begins in Triage."))
+            raise Refused("drag.to_triage")
         case Status.BLOCKED | Status.REVIEW:
-            raise Refused(Phrase("A task stands in Blocked or Review only while it has a question for you."))
+            raise Refused("drag.to_question_column")
         case Status.RUNNING:
-            raise Refused(Phrase("Only a dispatcher starts a run. It takes tasks from Ready, by priority."))
+            raise Refused("drag.to_running")
         case _ if task.status is Status.RUNNING:
-            raise Refused(Phrase("#{id} is running. Wait for it, or cancel it.", id=task.id))
+            raise Refused("drag.running", id=task.id)
         case Status.DONE if question and question.kind in (QuestionKind.PAUSED, QuestionKind.APPROVAL):
             if question.task != task.id or question.subject:
-                raise Refused(Phrase("#{id} needs your answer first.", id=task.id))
+                raise Refused("drag.needs_answer", id=task.id)
             answer_question(tx, task.id, "finish" if question.kind is QuestionKind.PAUSED else "approve")
         case Status.DONE:
             finish_by_hand(tx, task.id, Ending(Outcome.COMPLETED, "Marked as done."))
         case _ if question and question.kind not in (QuestionKind.FAILED, QuestionKind.CHECK_FAILED):
-            raise Refused(Phrase("#{id} needs your answer first.", id=task.id))
+            raise Refused("drag.needs_answer", id=task.id)
         case _ if task.status is Status.TRIAGE:
             transitions.requeue(tx, task, orders=task.orders if task.runner else replace(task.orders, triage=None))
         case _ if task.status is Status.READY:
-            raise Refused(Phrase("To do is for tasks that wait for another or for a time. Give #{id} one.", id=task.id))
+            raise Refused("drag.to_todo", id=task.id)
         case _ if task.status is Status.TODO and not task.parked:
             waits = waiting_reason(Admission(tx), task)
-            raise Refused(Phrase("#{id} is not ready: it waits {waits}.", id=task.id, waits=waits))
+            raise Refused("drag.not_ready", id=task.id, waits=waits)
         case _:
             retry_task(tx, task.id)

@@ -13,7 +13,6 @@ from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.profiles import Profile
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Task, TaskConfig
-from tasuki.domain.text import Phrase
 from tasuki.store import history, tasks
 
 
@@ -46,7 +45,7 @@ def edit_task(
     if set(given) & set(clear):
         raise Invalid("Give a setting a new value or clear it, not both.")
     if profile and "command" in given:
-        raise Invalid(Phrase("Give either a profile or a shell command, not both."))
+        raise Invalid("tasks.profile_or_command")
     if (task.workflow or task.step) and {"start_at", "command", "checks"} & set(changed):
         raise Refused(f"#{task.id} belongs to a workflow, whose file decides what runs and when.")
     if "budget" in changed and task.top != task.id:
@@ -95,7 +94,7 @@ def _refuse_if_changed_since(tx: Transaction, task: Task, seen: int, fields: set
         else:
             theirs = {"command"} if event.kind == "assigned" else set()
         if theirs & fields:
-            raise Refused(Phrase("Nothing was saved, because somebody has changed this since you read it."))
+            raise Refused("tasks.changed_since_read")
 
 
 def _set_command(tx: Transaction, task: Task, command: str | None) -> None:

@@ -11,7 +11,7 @@ from tasuki.board.workflows.send_back import reopen_step
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.states import QuestionKind, Status
 from tasuki.domain.tasks import Task
-from tasuki.domain.text import Phrase, one_line
+from tasuki.domain.text import one_line
 from tasuki.store import history, tasks
 
 
@@ -23,7 +23,7 @@ def request_rework(tx: Transaction, task_id: int, request: str, told: Sequence[s
     """
     task = tx.task(tx.task(task_id).owner)
     if not request.strip():
-        raise Invalid(Phrase("Say what should change, in a note."))
+        raise Invalid("questions.note_needed")
     tx.limits.check_text("request", request)
     if told:
         tx.event(task.id, "feedback", told=list(told))
@@ -35,7 +35,7 @@ def request_rework(tx: Transaction, task_id: int, request: str, told: Sequence[s
     elif task.status is Status.DONE and (task.runner or task.workflow) and not task.orders.role:
         _reopen(tx, task, f"The person asked for changes:\n\n{request}")
     else:
-        raise Refused(Phrase("Only work that is done, or stopped for your word, can be sent back."))
+        raise Refused("tasks.cannot_rework")
 
 
 @reads

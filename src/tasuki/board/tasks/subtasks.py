@@ -11,8 +11,9 @@ from tasuki.board.runs.verdicts import record_verdict
 from tasuki.board.tasks.create import add_task, find_by_key, insert_task
 from tasuki.board.tasks.new_task import Plan, with_reviewer
 from tasuki.board.transaction import Transaction, writes
-from tasuki.domain.errors import Cycle, Invalid, Refused, unknown
+from tasuki.domain.errors import Cycle, Invalid, Refused
 from tasuki.domain.immutable import immutable
+from tasuki.domain.messages import unknown
 from tasuki.domain.profiles import COMMAND, Profile, Tool
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Cap, Outcome

@@ -1,7 +1,8 @@
 """Look-ups about the steps of a workflow."""
 
 from tasuki.board.transaction import Transaction
-from tasuki.domain.errors import Invalid, unknown
+from tasuki.domain.errors import Invalid
+from tasuki.domain.messages import unknown
 from tasuki.domain.profiles import key
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Task
@@ -20,7 +21,7 @@ def rework_target(tx: Transaction, task: Task, named: str | None = None) -> str 
     steps, workers = tx.steps(task.owner), workflow.workers_before(task.step)
     known = {key(steps[name].assignee or name): name for name in workers} | {key(name): name for name in workers}
     if key(named) not in known:
-        raise Invalid(unknown("earlier step", named, workers))
+        raise Invalid(unknown("earlier_step", named, workers))
     return known[key(named)]
 
 

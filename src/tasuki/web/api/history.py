@@ -12,7 +12,8 @@ from tasuki.board.read import serializers
 from tasuki.board.read.graph import get_graph
 from tasuki.board.read.json_types import Event
 from tasuki.board.read.records import get_attachment_content, get_transcript, list_attachments
-from tasuki.domain.errors import NotFound, Refused, unknown
+from tasuki.domain.errors import NotFound, Refused
+from tasuki.domain.messages import unknown
 from tasuki.domain.times import iso
 from tasuki.services import reviews
 from tasuki.web import stream

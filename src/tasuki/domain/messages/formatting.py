@@ -1,0 +1,45 @@
+"""Fills a template. `{amount:dollars}` shows the parameter `amount` in the format `dollars`."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from string import Formatter
+from typing import Any
+
+from tasuki.domain import text, times
+
+
+def _joined(separator: str, parts: Iterable[object]) -> str:
+    """Join a list, and leave out its empty parts."""
+    return separator.join(str(part) for part in parts if part not in (None, ""))
+
+
+def _task_ids(ids: Iterable[int]) -> str:
+    return ", ".join(f"#{task_id}" for task_id in ids)
+
+
+FORMATS: dict[str, Callable[[Any], str]] = {
+    "commas": partial(_joined, ", "),
+    "semicolons": partial(_joined, "; "),
+    "arrows": partial(_joined, " → "),
+    "sentences": partial(_joined, " "),
+    "lines": partial(_joined, "\n"),
+    "paragraphs": partial(_joined, "\n\n"),
+    "ids": _task_ids,
+    "short": partial(text.one_line, length=80),
+    "dollars": text.dollars,
+    "duration": times.span,  # The parameter is in seconds.
+    "time": times.local,  # The parameter is in milliseconds since 1970.
+}
+
+
+class _Formatter(Formatter):
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if value is None:
+            return ""
+        if format_spec in FORMATS:
+            return FORMATS[format_spec](value)
+        return format(value, format_spec)
+
+
+def fill(template: str, params: dict[str, Any]) -> str:
+    return _Formatter().vformat(template, (), params)
