@@ -333,7 +333,7 @@ def list_surface(machine):
     scenario.prepare()
     with ThreadPoolExecutor() as pool:
         document = pool.submit(fetch_openapi, machine)
-        person = pool.submit(machine.type, mcp_client(machine, "person"))
+        person = pool.submit(machine.shell, mcp_client(machine, "person"))
         printed = scenario.play()
         person.result()
     return {
