@@ -21,11 +21,12 @@ from tasuki.board.read.stats import get_stats
 from tasuki.board.runs.claims import claim_next
 from tasuki.board.runs.finish import finish_run
 from tasuki.board.runs.lifecycle import new_token
-from tasuki.board.tasks.create import add_draft
+from tasuki.board.tasks.create import add_task
 from tasuki.board.tasks.edit import edit_task
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Draft, TaskConfig
+from tasuki.domain.tasks import TaskConfig
 
 SIZES = (100, 10_000, 100_000)
 COMMANDS = {
@@ -69,7 +70,7 @@ def claims(new):
 
         for _ in range(5):
             for _ in range(20):
-                add_draft(board, Draft("t", orders=TaskConfig(command="true"), priority=1))
+                add_task(board, NewTask("t", config=TaskConfig(command="true"), priority=1))
                 ours.append(timed(cycle))
             theirs += hermes.ask("cycles", 20 if size < 100_000 else 4)
         yield f"claim and complete, {size:,} tasks, 90% waiting (s)", median(ours), median(theirs)
@@ -78,13 +79,13 @@ def claims(new):
 def chain(board, steps, command):
     after = ()
     for _ in range(steps):
-        after = (add_draft(board, Draft("t", orders=TaskConfig(command=command), after=after)),)
+        after = (add_task(board, NewTask("t", config=TaskConfig(command=command), after=after)),)
     while not board.task(after[0]).status.ended:
         time.sleep(0.01)
 
 
 def kill(board):
-    task = add_draft(board, Draft("sleep", orders=TaskConfig(command="echo up; sleep 600", attempts=1)))
+    task = add_task(board, NewTask("sleep", config=TaskConfig(command="echo up; sleep 600", attempts=1)))
     [run] = wait_until(lambda: [run for run in get_timeline(board, task)[0][1] if run.activity])
     killed = board.now()
     os.kill(run.pid, signal.SIGKILL)

@@ -11,10 +11,10 @@ from tasuki.board.budgets import budget_left
 from tasuki.board.runs.claims import claim_task
 from tasuki.board.runs.finish import finish_run
 from tasuki.board.runs.progress import Progress, append_transcript, record_progress
-from tasuki.board.tasks.create import add_draft
+from tasuki.board.tasks.create import add_task
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.domain.runs import Ending, Entry, Speaker, Usage
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Draft
 from tasuki.host.folders import BoardFolder
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
@@ -24,7 +24,7 @@ SECONDS, WRITERS = 5, 4
 
 
 def whole_task(board, _):
-    finish_run(board, claim_task(board, "p", add_draft(board, Draft("t"))).id, Ending(Outcome.COMPLETED))
+    finish_run(board, claim_task(board, "p", add_task(board, NewTask("t"))).id, Ending(Outcome.COMPLETED))
     return 3
 
 
@@ -41,7 +41,7 @@ LINE = Entry(Speaker.AGENT, "x" * 200)
 
 def rate(folder, kind):
     with Board(folder) as board:
-        run, done = claim_task(board, "p", add_draft(board, Draft("t"))).id, 0
+        run, done = claim_task(board, "p", add_task(board, NewTask("t"))).id, 0
         began = time.monotonic()
         while time.monotonic() < began + SECONDS:
             done += KINDS[kind](board, run)

@@ -4,6 +4,7 @@ import json
 import subprocess
 import time
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -12,12 +13,12 @@ from support.machine import Machine
 from support.paths import ROOT
 
 from tasuki.board import Board
-from tasuki.board.tasks.batches import Row, add_batch
-from tasuki.board.tasks.new_task import Plan
+from tasuki.board.tasks.batches import add_batch
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.domain.imported import ImportedEvent, ImportedHistory, ImportedRun
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome, Status
-from tasuki.domain.tasks import Draft, TaskConfig
+from tasuki.domain.tasks import TaskConfig
 from tasuki.host.folders import BoardFolder
 
 HERMES = ROOT / ".tools/hermes/bin"
@@ -41,12 +42,12 @@ class Tasuki(Machine):
             attempts=[ImportedRun(1, "command", Ending(Outcome.COMPLETED, "Done."), now, now)],
             happenings=history,
         )
-        orders, total = TaskConfig(command=command), done + ready + waiting
+        config, total = TaskConfig(command=command), done + ready + waiting
 
         def row(number):
             after = (done + number % ready + 1,) if number >= done + ready else ()
-            draft = Draft(f"Task {number}", "x" * 200, orders, after=after)
-            return Row(number, Plan(draft), past=past if number < done else None)
+            draft = NewTask(f"Task {number}", "x" * 200, config, after=after)
+            return replace(draft, history=past if number < done else None)
 
         for start in range(0, total, 50_000):
             add_batch(self.board, [row(number) for number in range(start, min(start + 50_000, total))])

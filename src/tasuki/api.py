@@ -72,7 +72,7 @@ class Board:
     def add(self, title: str, *, after: Sequence[int] = (), **options: Unpack[Options]) -> Task:
         """The title is only text: `to` names the profile."""
         return self.show(
-            add_task(self._board, self._builder().task(_request(title, options)).changed(after=tuple(after)))
+            add_task(self._board, replace(self._builder().task(_request(title, options)), after=tuple(after)))
         )
 
     def run(

@@ -20,19 +20,19 @@ from tasuki.board.runs.progress import Progress, record_progress
 from tasuki.board.runs.verdicts import record_verdict, settle_verdict
 from tasuki.board.tasks.archive import archive_task
 from tasuki.board.tasks.cancel import cancel_task
-from tasuki.board.tasks.create import add_draft, add_task
+from tasuki.board.tasks.create import add_task
 from tasuki.board.tasks.dependencies import add_dependencies
 from tasuki.board.tasks.edit import edit_task
-from tasuki.board.tasks.new_task import Plan
+from tasuki.board.tasks.new_task import NewTask, as_workflow
 from tasuki.board.tasks.retry import retry_task
-from tasuki.board.tasks.subtasks import Part, create_subtasks
+from tasuki.board.tasks.subtasks import create_subtasks
 from tasuki.domain import times
 from tasuki.domain.errors import Cycle, Invalid, NotFound, OverLimit, Refused, RunEnded
 from tasuki.domain.limits import Limits
 from tasuki.domain.profiles import Access, Profile
 from tasuki.domain.runs import Ending, Usage
 from tasuki.domain.states import Cap, Outcome
-from tasuki.domain.tasks import Draft, TaskConfig
+from tasuki.domain.tasks import TaskConfig
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 from tasuki.store.listings import Filter
 from tasuki.workflows.definition import parse
@@ -41,11 +41,11 @@ AGENT = Profile("agent", runner="claude")
 
 
 def command(board, title="t", **fields):
-    return add_draft(board, Draft(title, orders=fields.pop("orders", TaskConfig(command="true")), **fields))
+    return add_task(board, NewTask(title, config=fields.pop("config", TaskConfig(command="true")), **fields))
 
 
-def agent(board, profile=AGENT, **orders):
-    return add_draft(board, Draft("t", profile=profile, orders=TaskConfig(**orders)))
+def agent(board, profile=AGENT, **config):
+    return add_task(board, NewTask("t", profile=profile, config=TaskConfig(**config)))
 
 
 def claim(board):
@@ -133,7 +133,7 @@ def test_a_task_waits_for_its_start_time_without_keeping_a_dispatcher(board, clo
 
 @pytest.mark.parametrize("outcome", [Outcome.CRASHED, Outcome.TRANSIENT])
 def test_back_off_doubles_to_a_minute_and_attempts_run_out(board, clock, outcome):
-    task = command(board, orders=TaskConfig(command="true", attempts=9))
+    task = command(board, config=TaskConfig(command="true", attempts=9))
     for seconds in (1, 2, 4, 8, 16, 32, 60, 60):
         work(board, outcome)
         clock(seconds - 0.01)
@@ -214,7 +214,7 @@ def test_a_budget_of_zero_allows_nothing(board):
 def test_subtasks_spend_their_top_tasks_budget(board):
     agent(board, budget=5)
     run = claim(board)
-    _, second = create_subtasks(board, run.id, [Part(Draft("s", profile=AGENT))] * 2, join="split")
+    _, second = create_subtasks(board, run.id, [NewTask("s", profile=AGENT)] * 2, join="split")
     assert claim(board) is None, "they wait for the caller's run to end"
     finish_run(board, run.id, board.run(run.id).verdict)
     work(board, cost=5)
@@ -226,18 +226,18 @@ def test_agents_that_keep_creating_tasks_meet_a_cap(board):
     agent(board)
     results = []
     while run := claim(board):
-        results.append(create_subtasks(board, run.id, [Part(Draft("again", profile=AGENT))]))
+        results.append(create_subtasks(board, run.id, [NewTask("again", profile=AGENT)]))
         finish_run(board, run.id, settle_verdict(board, run.id, Ending(Outcome.COMPLETED)))
     assert results == [[2], [3], Cap.DEPTH]
     answer_question(board, 3, "raise")
     run = claim(board)
-    assert create_subtasks(board, run.id, [Part(Draft("many", profile=AGENT))] * 4) == Cap.TASKS
+    assert create_subtasks(board, run.id, [NewTask("many", profile=AGENT)] * 4) == Cap.TASKS
 
 
 def test_a_subtask_has_at_most_its_callers_rights(board):
     agent(board, Profile("reader", runner="claude", access=Access.READ_ONLY))
     mighty = Profile("mighty", runner="claude", allow=("curl",))
-    [subtask] = create_subtasks(board, claim(board).id, [Part(Draft("s", profile=mighty))])
+    [subtask] = create_subtasks(board, claim(board).id, [NewTask("s", profile=mighty)])
     assert (resolve_task(board, subtask).profile.access, resolve_task(board, subtask).profile.allow) == (
         "read-only",
         (),
@@ -255,8 +255,8 @@ def test_a_change_resets_the_count_of_idle_runs(board):
 
 def test_one_writer_at_a_time_in_a_folder_of_the_users(board):
     def inside(path, **fields):
-        return add_draft(
-            board, Draft("t", **{"profile": AGENT} | fields, workspace=WorkspaceRecord(WorkspaceKind.DIR, path=path))
+        return add_task(
+            board, NewTask("t", **{"profile": AGENT} | fields, workspace=WorkspaceRecord(WorkspaceKind.DIR, path=path))
         )
 
     writer, second, nested, elsewhere = map(inside, ["/a", "/a", "/a/b", "/ab"])
@@ -280,7 +280,7 @@ def test_no_successor_starts_while_a_stopped_run_may_be_alive(board):
 
 
 def test_after_a_sleep_a_lease_gets_time_to_show_life(board, clock):
-    healthy, gone = (claim_task(board, "laptop", add_draft(board, Draft("t"))) for _ in range(2))
+    healthy, gone = (claim_task(board, "laptop", add_task(board, NewTask("t"))) for _ in range(2))
     command(board)
     ours = claim(board)
     clock(8 * 3600)
@@ -296,7 +296,7 @@ def test_after_a_sleep_a_lease_gets_time_to_show_life(board, clock):
 
 def test_a_reviewer_sends_work_back_with_its_reason_until_the_rounds_are_used_up(board):
     flow = parse("f", {"steps": {"write": {"run": "x"}, "review": {"run": "x", "after": "write", "rework": "write"}}})
-    root = add_task(board, Plan(Draft("goal"), flow))
+    root = add_task(board, as_workflow(NewTask("goal"), flow, {}))
     for _ in range(4):
         assert work(board) == root + 1
         work(board, Outcome.CHANGES_REQUESTED, summary="Too long.")
@@ -306,7 +306,7 @@ def test_a_reviewer_sends_work_back_with_its_reason_until_the_rounds_are_used_up
 
 def test_a_step_can_ask_a_person(board):
     flow = parse("f", {"steps": {"write": {"run": "x"}, "sign": {"ask": "Ship it?", "after": "write"}}})
-    root = add_task(board, Plan(Draft("goal"), flow))
+    root = add_task(board, as_workflow(NewTask("goal"), flow, {}))
     work(board)
     assert show_task(board, root)["question"]["text"] == "Ship it?"
     answer_question(board, root, "changes", "Shorter.")
@@ -316,7 +316,9 @@ def test_a_step_can_ask_a_person(board):
 
 
 def test_a_root_with_several_questions_has_each_answered_by_its_own_id(board):
-    root = add_task(board, Plan(Draft("goal"), parse("f", {"steps": {"a": {"run": "x"}, "b": {"run": "x"}}})))
+    root = add_task(
+        board, as_workflow(NewTask("goal"), parse("f", {"steps": {"a": {"run": "x"}, "b": {"run": "x"}}}), {})
+    )
     work(board, Outcome.FAILED)
     work(board, Outcome.FAILED)
     with pytest.raises(Refused, match=r"#2 \(failed\), #3 \(failed\)"):
@@ -410,7 +412,7 @@ def test_a_second_task_that_meets_a_cap_waits_for_the_same_answer(board):
     agent(board)
     for wanted in (2, 1, 1):
         run = claim(board)
-        create_subtasks(board, run.id, [Part(Draft("s", profile=AGENT))] * wanted, join="split")
+        create_subtasks(board, run.id, [NewTask("s", profile=AGENT)] * wanted, join="split")
         finish_run(board, run.id, board.run(run.id).verdict)
     assert (claim(board), get_outlook(board).busy, show_task(board, 3)["waiting"]) == (
         None,
@@ -424,7 +426,7 @@ def test_a_second_task_that_meets_a_cap_waits_for_the_same_answer(board):
 def test_what_a_finished_task_created_can_be_cancelled_as_a_tree(board):
     task = agent(board)
     run = claim(board)
-    [subtask] = create_subtasks(board, run.id, [Part(Draft("s", profile=AGENT))])
+    [subtask] = create_subtasks(board, run.id, [NewTask("s", profile=AGENT)])
     finish_run(board, run.id, Ending(Outcome.COMPLETED))
     cancel_task(board, task)
     edit_task(board, subtask, start_at=1)

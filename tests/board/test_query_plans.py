@@ -22,10 +22,11 @@ from tasuki.board.runs.leases import check_leases
 from tasuki.board.runs.lifecycle import begin_run, new_token, renew_lease
 from tasuki.board.runs.outlook import get_outlook
 from tasuki.board.runs.progress import Progress, record_progress
-from tasuki.board.tasks.create import add_draft
+from tasuki.board.tasks.create import add_task
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.domain.runs import Ending, Entry, Speaker, Usage
 from tasuki.domain.states import Outcome, Status
-from tasuki.domain.tasks import Draft, TaskConfig
+from tasuki.domain.tasks import TaskConfig
 from tasuki.notifications.subscriptions import list_subscriptions
 from tasuki.store.listings import Filter
 
@@ -38,8 +39,8 @@ COMMAND = TaskConfig(command="true")
 
 def hot(board):
     """What a command, the dispatcher, a worker and the page ask for all day long."""
-    first = add_draft(board, Draft("first", orders=COMMAND, priority=1, key=new_token()))
-    second = add_draft(board, Draft("second", orders=COMMAND, priority=1, after=(first,)))
+    first = add_task(board, NewTask("first", config=COMMAND, priority=1, key=new_token()))
+    second = add_task(board, NewTask("second", config=COMMAND, priority=1, after=(first,)))
     for task in (first, second):
         run = claim_next(board, new_token(), 4).id
         begin_run(board, run, 1)
@@ -65,9 +66,9 @@ def hot(board):
 def age(board, rounds):
     """Adds tasks that are done, ready, and waiting."""
     for _ in range(rounds):
-        add_draft(board, Draft("done", orders=COMMAND, priority=1))
+        add_task(board, NewTask("done", config=COMMAND, priority=1))
         finish_run(board, claim_next(board, new_token(), 4).id, Ending(Outcome.COMPLETED, "Done."))
-        add_draft(board, Draft("waiting", orders=COMMAND, after=(add_draft(board, Draft("ready", orders=COMMAND)),)))
+        add_task(board, NewTask("waiting", config=COMMAND, after=(add_task(board, NewTask("ready", config=COMMAND)),)))
 
 
 @contextmanager

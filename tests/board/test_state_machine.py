@@ -29,15 +29,15 @@ from tasuki.board.runs.lifecycle import new_token
 from tasuki.board.runs.outlook import get_outlook
 from tasuki.board.runs.verdicts import record_verdict
 from tasuki.board.tasks.cancel import cancel_task
-from tasuki.board.tasks.create import add_draft, add_task
+from tasuki.board.tasks.create import add_task
 from tasuki.board.tasks.dependencies import add_dependencies, remove_dependencies
-from tasuki.board.tasks.new_task import Plan
+from tasuki.board.tasks.new_task import NewTask, as_workflow
 from tasuki.board.tasks.retry import retry_task
 from tasuki.domain.errors import Refused, RunEnded
 from tasuki.domain.limits import Limits
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Draft, TaskConfig
+from tasuki.domain.tasks import TaskConfig
 from tasuki.host.folders import BoardFolder
 from tasuki.store.listings import Filter
 from tasuki.workflows.definition import parse
@@ -129,15 +129,15 @@ class Machine(RuleBasedStateMachine):
     @rule(after=st.lists(pick, max_size=2), priority=st.integers(0, 1))
     def add(self, after, priority):
         after = {self.choose(number) for number in after}
-        task = add_draft(
-            self.board, Draft("t", orders=TaskConfig(command="true"), after=tuple(after), priority=priority)
+        task = add_task(
+            self.board, NewTask("t", config=TaskConfig(command="true"), after=tuple(after), priority=priority)
         )
         self.items[task] = Item(after=after, priority=priority)
 
     @precondition(lambda self: len(self.rounds_left) < 2)
     @rule()
     def add_workflow(self):
-        root = add_task(self.board, Plan(Draft("w"), WORKFLOW))
+        root = add_task(self.board, as_workflow(NewTask("w"), WORKFLOW, {}))
         self.rounds_left[root] = ROUNDS
         self.items[root + 1] = Item(root=root)
         self.items[root + 2] = Item(root=root, after={root + 1})

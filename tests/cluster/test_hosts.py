@@ -24,10 +24,11 @@ from tasuki.board.runs.claims import claim_next, claim_task
 from tasuki.board.runs.finish import finish_run
 from tasuki.board.runs.lifecycle import new_token, renew_lease
 from tasuki.board.runs.progress import Progress, record_progress
-from tasuki.board.tasks.create import add_draft
+from tasuki.board.tasks.create import add_task
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.domain.runs import Ending, Usage
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Draft, TaskConfig
+from tasuki.domain.tasks import TaskConfig
 from tasuki.host.folders import BoardFolder
 from tasuki.store.database import Mode
 
@@ -333,15 +334,15 @@ def test_dependencies_that_end_together_release_their_dependant(shared):
     first, second, _ = shared
     with ThreadPoolExecutor() as pool:
         for _ in range(30):
-            runs = [claim_task(first, "p", add_draft(first, Draft("t"))) for _ in range(2)]
-            join = add_draft(first, Draft("join", after=tuple(run.task for run in runs)))
+            runs = [claim_task(first, "p", add_task(first, NewTask("t"))) for _ in range(2)]
+            join = add_task(first, NewTask("join", after=tuple(run.task for run in runs)))
             list(pool.map(lambda board, run: finish_run(board, run.id, Ending(Outcome.COMPLETED)), shared, runs))
             assert second.task(join).status == "ready"
 
 
 def test_a_long_write_keeps_no_lease_from_being_renewed(shared):
     importer, worker, _ = shared
-    add_draft(worker, Draft("t", orders=TaskConfig(command="true")))
+    add_task(worker, NewTask("t", config=TaskConfig(command="true")))
     run = claim_task(worker, "p", 1)
     with ThreadPoolExecutor() as pool:
         with importer.transaction(Mode.WRITE):
@@ -364,7 +365,7 @@ def test_a_write_whose_connection_breaks_at_its_commit_is_stored_once(shared, mo
         return rows(f"{sql};" * stored + "SELECT pg_terminate_backend(pg_backend_pid())")
 
     monkeypatch.setattr(board._db, "rows", cut)
-    assert add_draft(board, Draft("once")) == 1
+    assert add_task(board, NewTask("once")) == 1
     assert get_stats(board)["tasks"] == {"ready": 1}
 
 

@@ -8,12 +8,12 @@ import pytest
 from support.files import write
 
 from tasuki.agent_tools import skills
-from tasuki.board.tasks.create import add_draft
+from tasuki.board.tasks.create import add_task
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.config import install, profiles, templating, vendor_profiles
 from tasuki.domain import fields, formats, sheets, times
 from tasuki.domain.errors import Invalid
 from tasuki.domain.limits import Limits
-from tasuki.domain.tasks import Draft
 
 pytestmark = [pytest.mark.sqlite, pytest.mark.timeout(120)]
 
@@ -164,7 +164,7 @@ def test_numbers_of_thousands_of_digits(capped):
 def test_a_time_at_the_end_of_the_calendar_is_refused_and_one_that_is_stored_is_shown(tasuki, board):
     tasuki.env["TZ"] = "Asia/Tokyo"
     assert "Give a year from 1000 to 8999" in tasuki.refused("add", "t", "--at", "9999-12-31T23:59:59Z")
-    task = add_draft(board, Draft("far", start_at=253_402_300_799_000))
+    task = add_task(board, NewTask("far", start_at=253_402_300_799_000))
     assert "until 9999-12-31 23:59:59 UTC" in tasuki("list").stdout
     assert "until 9999-12-31 23:59:59 UTC" in tasuki("show", task).stdout
     assert times.iso(2**62) == "9999-12-31T23:59:59.999Z"

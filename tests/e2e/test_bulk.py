@@ -6,12 +6,13 @@ from support.waiting import wait_until
 from tasuki.board.read.serializers import list_events
 from tasuki.board.tasks.bulk import archive_tasks, cancel_tasks, drag_tasks, retry_matching, retry_tasks
 from tasuki.board.tasks.cancel import cancel_task
-from tasuki.board.tasks.create import add_draft
+from tasuki.board.tasks.create import add_task
 from tasuki.board.tasks.dependencies import add_dependencies
 from tasuki.board.tasks.edit import edit_task
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.domain.errors import Refused
 from tasuki.domain.states import Status
-from tasuki.domain.tasks import Draft, TaskConfig
+from tasuki.domain.tasks import TaskConfig
 from tasuki.store.listings import Filter
 
 
@@ -19,8 +20,8 @@ from tasuki.store.listings import Filter
 def chain(board, tasuki):
     """The tasks build, test and deploy, whose ids are in the opposite order."""
     deploy, test, build = (
-        add_draft(
-            board, Draft(name, orders=TaskConfig(command=f"echo {name} >> {tasuki.folder}/order"), start_at=2**42)
+        add_task(
+            board, NewTask(name, config=TaskConfig(command=f"echo {name} >> {tasuki.folder}/order"), start_at=2**42)
         )
         for name in ("deploy", "test", "build")
     )
@@ -81,7 +82,7 @@ def test_one_refusal_leaves_every_task_as_it_was(board, tasuki, chain):
         archive_tasks(board, [1, 2])
     assert not board.task(1).archived
 
-    plain = add_draft(board, Draft("plain"))
+    plain = add_task(board, NewTask("plain"))
     assert "#3 runs a shell command" in tasuki.refused("assign", plain, 3, "planner")
     assert "no task #99" in tasuki.refused("cancel", plain, 99)
     assert (board.task(plain).assignee, board.task(plain).status) == (None, "ready")

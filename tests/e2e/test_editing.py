@@ -10,19 +10,19 @@ from tasuki.board.runs.claims import claim_task
 from tasuki.board.runs.finish import finish_run
 from tasuki.board.tasks.bulk import find_matching
 from tasuki.board.tasks.cancel import cancel_task
-from tasuki.board.tasks.create import add_draft, add_task
+from tasuki.board.tasks.create import add_task
 from tasuki.board.tasks.edit import edit_task
-from tasuki.board.tasks.new_task import Plan
+from tasuki.board.tasks.new_task import NewTask, as_workflow
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Draft, TaskConfig
+from tasuki.domain.tasks import TaskConfig
 from tasuki.store.listings import Filter
 from tasuki.workflows.definition import parse
 
 
 def test_a_profile_replaces_a_shell_command_only_after_that_is_cleared(tasuki, board):
-    task = add_draft(board, Draft("t", orders=TaskConfig(command="make all")))
+    task = add_task(board, NewTask("t", config=TaskConfig(command="make all")))
     finish_run(board, claim_task(board, "me", task).id, Ending(Outcome.COMPLETED, "Done."))
     assert "runs a shell command" in tasuki.refused("assign", task, "planner")
     assert "runs a shell command" in tasuki.refused("edit", task, "--title", "@planner t")
@@ -43,7 +43,7 @@ def test_an_emptied_field_is_cleared_or_refused(board, gateway):
     def patch(**body):
         return gateway("PATCH", "/api/tasks/1", body)
 
-    add_draft(board, Draft("t", "text", TaskConfig(command="true"), priority=5, start_at=2**42))
+    add_task(board, NewTask("t", "text", TaskConfig(command="true"), priority=5, start_at=2**42))
     cancel_task(board, 1)
     task = patch(title="new", priority=None, body=None, run=None, at=None).json
     assert [task[name] for name in ("priority", "body", "run", "start_at")] == [0, "", None, None]
@@ -55,7 +55,7 @@ def test_an_emptied_field_is_cleared_or_refused(board, gateway):
 @pytest.fixture
 def workflow(board):
     steps = {"build": {"run": "make", "must_pass": ["make test"], "attempts": 7}}
-    return add_task(board, Plan(Draft("goal"), parse("flow", {"steps": steps})))
+    return add_task(board, as_workflow(NewTask("goal"), parse("flow", {"steps": steps}), {}))
 
 
 @pytest.mark.parametrize("task", [1, 2])
@@ -63,13 +63,13 @@ def workflow(board):
 def test_clearing_cannot_change_what_a_workflow_runs(board, workflow, task, name):
     with pytest.raises(Refused, match="belongs to a workflow"):
         edit_task(board, task, clear=[name])
-    assert (board.task(2).orders.command, board.task(2).orders.checks) == ("make", ("make test",))
+    assert (board.task(2).config.command, board.task(2).config.checks) == ("make", ("make test",))
 
 
 def test_a_cleared_setting_of_a_step_goes_back_to_the_workflows_file(board, workflow):
     edit_task(board, workflow, attempts=1)
     edit_task(board, workflow, clear=["attempts"])
-    assert [board.task(task).orders.attempts for task in (1, 2)] == [None, 7]
+    assert [board.task(task).config.attempts for task in (1, 2)] == [None, 7]
     with pytest.raises(Refused, match="spends the budget of #1"):
         edit_task(board, 2, clear=["budget"])
     with pytest.raises(Invalid, match="not both"):
@@ -77,7 +77,7 @@ def test_a_cleared_setting_of_a_step_goes_back_to_the_workflows_file(board, work
 
 
 def test_an_edit_does_not_overwrite_one_that_its_author_has_not_seen(board, gateway):
-    add_draft(board, Draft("t"))
+    add_task(board, NewTask("t"))
     note = add_note(board, "planner", None, "First.")
     seen = get_board_summary(board).event
     [read] = gateway("GET", "/api/profiles/planner/notes").json
@@ -103,5 +103,5 @@ def test_spaces_around_a_tenants_name_make_no_second_tenant(tasuki, board, gatew
 
     assert add_note(board, "planner", "acme ", "A fact.").tenant == "acme"
     assert len(find_notes(board, "planner", " acme")) == 1
-    add_draft(board, Draft("for no tenant"))
+    add_task(board, NewTask("for no tenant"))
     assert find_matching(board, Filter(tenant=" ")) == []

@@ -34,14 +34,14 @@ from tasuki.board.runs.lifecycle import new_token
 from tasuki.board.runs.progress import Progress, record_progress
 from tasuki.board.tasks.archive import archive_task
 from tasuki.board.tasks.cancel import cancel_task
-from tasuki.board.tasks.create import add_draft, add_task
+from tasuki.board.tasks.create import add_task
 from tasuki.board.tasks.dependencies import add_dependencies
-from tasuki.board.tasks.new_task import with_reviewer
+from tasuki.board.tasks.new_task import NewTask, with_reviewer
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.profiles import Profile
 from tasuki.domain.runs import Ending, Entry, Speaker, Usage
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Draft, TaskConfig
+from tasuki.domain.tasks import TaskConfig
 from tasuki.host.folders import BoardFolder
 from tasuki.schedules.transactions import add_schedule
 from tasuki.store.listings import Filter
@@ -139,9 +139,9 @@ def act(board, kind, task, text, data, cost):
 
     agent = Profile("writer", runner="claude", instructions=text, env=("NAME",))
     [
-        lambda: add_draft(board, Draft(text, text, TaskConfig(command="true"), tenant=text, key=text)),
-        lambda: add_draft(board, Draft(text, profile=agent, priority=task)),
-        lambda: add_task(board, with_reviewer(Draft(text, profile=agent), None)),
+        lambda: add_task(board, NewTask(text, text, TaskConfig(command="true"), tenant=text, key=text)),
+        lambda: add_task(board, NewTask(text, profile=agent, priority=task)),
+        lambda: add_task(board, with_reviewer(NewTask(text, profile=agent), None)),
         work,
         work,
         work,
@@ -177,7 +177,7 @@ def test_export_then_import_is_the_identity(database):
                 assert [json.dumps(record) for record in backup.export(second)] == written
                 assert get_stats(second) == get_stats(first) and list_events(second, None) == list_events(first, None)
                 assert list_tasks(second, Filter(), 1)[1] == list_tasks(first, Filter(), 1)[1]
-                assert add_draft(second, Draft("next")) == add_draft(first, Draft("next"))
+                assert add_task(second, NewTask("next")) == add_task(first, NewTask("next"))
 
     check()
 

@@ -9,7 +9,7 @@ from tasuki.config import fleets, templating
 from tasuki.config.task_builder import TaskBuilder
 from tasuki.domain.errors import Invalid
 from tasuki.domain.limits import Limits
-from tasuki.domain.task_input import TaskInput
+from tasuki.domain.task_input import TaskInput, TaskTemplate
 from tasuki.host import processes
 
 CLEAN = 'account,region\nacme,east\n"見本, 商事",west\n'
@@ -29,9 +29,9 @@ CELLS = [
 
 def tasks(tmp_path, data, title="Check {account} in {region}", **more):
     (path := tmp_path / "accounts.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
-    order = fleets.Order(TaskInput(title, **more), str(path))
-    plans = [item.plan for item in fleets.expand(order, TaskBuilder(tmp_path, 0, tmp_path), Limits(batch=5))]
-    return [(plan.draft.title, plan.draft.tenant) for plan in plans]
+    order = TaskTemplate(TaskInput(title, **more), str(path))
+    plans = list(fleets.expand(order, TaskBuilder(tmp_path, 0, tmp_path), Limits(batch=5)))
+    return [(plan.title, plan.tenant) for plan in plans]
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,14 @@ import pytest
 from tasuki.board.memory import add_note, add_note_from_run, find_notes, notes_for
 from tasuki.board.runs.claims import claim_task
 from tasuki.board.runs.finish import finish_run
-from tasuki.board.tasks.create import add_draft
+from tasuki.board.tasks.create import add_task
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.domain.errors import NotFound, OverLimit, Refused
 from tasuki.domain.memory import Note, search
 from tasuki.domain.profiles import Profile
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Draft, TaskConfig
+from tasuki.domain.tasks import TaskConfig
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 
 NOTES = [
@@ -132,10 +133,10 @@ def test_a_note_stays_in_its_repository_until_a_person_shares_it(tasuki):
     assert "merger" not in tasuki("context", tasuki.add("t", "--to", "clerk", "--repo", second)).stdout
 
 
-def run_in(board, repo, **orders):
+def run_in(board, repo, **config):
     workspace = WorkspaceRecord(WorkspaceKind.DIR, path=repo)
-    task = add_draft(
-        board, Draft("t", "", TaskConfig(**orders), Profile("clerk", runner="claude"), workspace=workspace)
+    task = add_task(
+        board, NewTask("t", "", TaskConfig(**config), Profile("clerk", runner="claude"), workspace=workspace)
     )
     return claim_task(board, "clerk", task)
 

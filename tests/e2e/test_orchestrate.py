@@ -293,7 +293,7 @@ def test_a_slow_step_asks_and_goes_on(tasuki, project):
 
 def test_steps_ask_after_five_minutes_by_default(tasuki, project, board):
     root, _ = orchestrate(tasuki, "--detach")
-    assert {step.orders.ask_after for step, _ in get_timeline(board, root)} == {300}
+    assert {step.config.ask_after for step, _ in get_timeline(board, root)} == {300}
 
 
 def test_a_failed_role_can_be_retried_or_replaced_by_hand(tasuki, project):

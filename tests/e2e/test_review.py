@@ -11,11 +11,10 @@ from tasuki.board.runs.claims import claim_next
 from tasuki.board.runs.finish import WorkspaceFindings, finish_run
 from tasuki.board.runs.lifecycle import new_token
 from tasuki.board.tasks.create import add_task
-from tasuki.board.tasks.new_task import Plan
+from tasuki.board.tasks.new_task import NewTask, as_workflow
 from tasuki.board.tasks.rework import request_rework
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Draft
 from tasuki.workflows.definition import parse
 
 VIEWS = ("/tasks/1/review", "/", "/tasks/1", "/inbox")
@@ -81,7 +80,7 @@ def test_a_reviewers_request_begins_the_round_until_the_person_asks_for_changes(
         finish_run(board, run.id, Ending(outcome, "Said."), WorkspaceFindings(tree=tree))
 
     steps = {"write": {"run": "x"}, "review": {"run": "x", "after": "write", "rework": "write"}}
-    root = add_task(board, Plan(Draft("goal"), parse("flow", {"steps": steps})))
+    root = add_task(board, as_workflow(NewTask("goal"), parse("flow", {"steps": steps}), {}))
     finish(2, "first"), finish(3, "first", Outcome.CHANGES_REQUESTED)
     finish(2, "second"), finish(3, "second")
     assert tree_of_last_round(board, root) == "first"

@@ -17,11 +17,11 @@ from tasuki.board.read.stats import get_stats
 from tasuki.board.runs.claims import claim_task
 from tasuki.board.runs.finish import finish_run
 from tasuki.board.runs.progress import Progress, record_progress
-from tasuki.board.tasks.create import add_draft
+from tasuki.board.tasks.create import add_task
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.domain.errors import StorageError
 from tasuki.domain.runs import Ending, Usage
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Draft
 from tasuki.host.folders import BoardFolder
 from tasuki.store import schema
 from tasuki.store.database import Mode
@@ -89,10 +89,10 @@ def test_a_damaged_board_is_a_clear_stop_and_never_a_new_one(tasuki, harm):
 
 
 def test_a_full_database_refuses_the_write_and_keeps_the_rest(board):
-    add_draft(board, Draft("kept"))
+    add_task(board, NewTask("kept"))
     board._db.rows(f"PRAGMA max_page_count = {board._db.value('PRAGMA page_count')}")
     with pytest.raises(StorageError, match="disk is full"):
-        add_draft(board, Draft("lost", body="x" * 500_000))
+        add_task(board, NewTask("lost", body="x" * 500_000))
     assert get_stats(board)["tasks"] == {"ready": 1}
 
 
@@ -129,7 +129,7 @@ def test_a_worker_holds_on_to_its_result_until_the_disk_has_room(tasuki):
 
 def test_a_backup_of_a_live_board_is_a_board(tasuki, board):
     for number in range(20):
-        add_draft(board, Draft(f"only in the write-ahead log {number}"))
+        add_task(board, NewTask(f"only in the write-ahead log {number}"))
     with board.transaction(Mode.WRITE):
         tasuki("backup", "copy.db")
 
@@ -167,7 +167,7 @@ def test_stats_add_up_spend_outcomes_and_durations(tasuki, board, clock):
         (10, Outcome.COMPLETED, Usage(100, 1.25)),
         (30, Outcome.FAILED, Usage(50, 0.5, True)),
     ]:
-        run = claim_task(board, "writer", add_draft(board, Draft("t")))
+        run = claim_task(board, "writer", add_task(board, NewTask("t")))
         record_progress(board, run.id, Progress(usage=Usage(10, 0.1, True)))
         record_progress(board, run.id, Progress(usage=usage))
         clock(seconds)

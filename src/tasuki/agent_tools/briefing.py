@@ -13,15 +13,16 @@ from tasuki.domain.immutable import immutable
 from tasuki.domain.memory import search
 from tasuki.domain.runs import Run
 from tasuki.domain.states import Outcome, QuestionKind
-from tasuki.domain.tasks import Action, Task
+from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.tasks import Task
 from tasuki.domain.text import clip, fenced, one_line, quoted, shares, size, some
 from tasuki.domain.times import day
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.workspaces.workspace import Workspace
 
 _CONVENTIONS = {
-    Action.COMMIT: ("CONTRIBUTING*", ".github/CONTRIBUTING*", "*commitlint*", ".gitmessage*", ".gitlint", ".cz*"),
-    Action.PULL_REQUEST: ("[pP][uU][lL][lL]_*", ".github/[pP][uU][lL][lL]_*", "docs/[pP][uU][lL][lL]_*"),
+    TaskKind.COMMIT: ("CONTRIBUTING*", ".github/CONTRIBUTING*", "*commitlint*", ".gitmessage*", ".gitlint", ".cz*"),
+    TaskKind.PULL_REQUEST: ("[pP][uU][lL][lL]_*", ".github/[pP][uU][lL][lL]_*", "docs/[pP][uU][lL][lL]_*"),
 }
 _RULES = """\
 You are working on a task from a Tasuki board. Nobody is watching this conversation, and nobody will read your last \
@@ -57,7 +58,7 @@ def briefing(board: Board, workspace: Workspace, given: Path | None = None, rost
     task, owner = job.task, briefing_data.owner
     title = f"# Task #{task.id}: {task.title}" if owner == task else f"# Goal #{owner.id}: {owner.title}"
     step = f"You do the step `{task.step}` (task #{task.id}) of this goal." if task.step else ""
-    rules = _RULES.format(ending=_FAN_OUT if task.orders.fan_out else _COMPLETE, review=_REVIEW * job.reviews)
+    rules = _RULES.format(ending=_FAN_OUT if task.config.fan_out else _COMPLETE, review=_REVIEW * job.reviews)
     slot = briefing_data.slot and f"It is scheduled for {briefing_data.slot}."
     opening = "\n\n".join(filter(None, [title, step, slot, rules * task.by_agent]))
     sections = [
@@ -96,7 +97,7 @@ def _fetch(task: int, part: str) -> str:
 
 def _details(task: Task, body: str) -> str:
     """Quoted line by line, so that a stranger's text stays marked however it is cut."""
-    return f"{_STRANGER.format(url=task.orders.issue)}\n\n{quoted(body)}" if task.orders.issue else body
+    return f"{_STRANGER.format(url=task.config.issue)}\n\n{quoted(body)}" if task.config.issue else body
 
 
 def _skill(folder: Path, given: Path | None) -> Section:
@@ -112,7 +113,7 @@ def _context(job: ResolvedTask, briefing_data: BriefingData) -> list[Section]:
     asked = (
         f"The person asked you this in the comments of #{job.task.part_of}. Your handoff is posted there as your reply."
     )
-    text = asked if job.task.orders.reply else "Your task is a part of this. Do only your part."
+    text = asked if job.task.kind is TaskKind.REPLY else "Your task is a part of this. Do only your part."
     return [Section(f"About #{task.id}: {task.title}", f"{text}\n\n{_details(task, body)}", _fetch(task.id, "body"))]
 
 
@@ -148,14 +149,14 @@ def _memory(board: Board, job: ResolvedTask, briefing_data: BriefingData) -> lis
 def _handoff(handoff: Handoff) -> Section:
     task, run = handoff.task, handoff.run
     report = handoff.report
-    if task.orders.suite and run.outcome is Outcome.COMPLETED:
+    if task.config.suite and run.outcome is Outcome.COMPLETED:
         report = clip(report, _SMALL_LOG, _fetch(task.id, "report"), log=True)
     parts = [
         "" if run.summary.strip() in report else run.summary,
-        f"Metadata: {json.dumps(run.metadata, ensure_ascii=False)}" if run.metadata else "",
+        f"Metadata: {json.dumps(run.shown_metadata, ensure_ascii=False)}" if run.shown_metadata else "",
         report,
     ]
-    name = task.step or task.orders.issue or one_line(task.title, 60)
+    name = task.step or task.config.issue or one_line(task.title, 60)
     heading = f"Handoff from #{task.id} ({name}), by {run.profile}: {run.outcome}"
     text = "\n\n".join(filter(None, parts)) or "It left no summary."
     return Section(heading, text, _fetch(task.id, "report"), log=not task.by_agent)
@@ -198,15 +199,15 @@ def _attachments(briefing_data: BriefingData, folder: Path | None) -> str:
 def _workspace(job: ResolvedTask, workspace: Workspace) -> str:
     kinds = {WorkspaceKind.SCRATCH: "a folder of this task's own", WorkspaceKind.DIR: "the person's own folder"}
     lines = [f"{workspace.path}: {kinds.get(workspace.record.kind, 'a git worktree of its own')}."]
-    if job.origin.folder != "." and workspace.record.repo:
-        lines.append(f"The person gave this task in its folder `{job.origin.folder}`. Look there first.")
+    if job.project.folder != "." and workspace.record.repo:
+        lines.append(f"The person gave this task in its folder `{job.project.folder}`. Look there first.")
     if workspace.beside:
         lines.append(f"You can also read the files of #{job.task.part_of}, in {workspace.beside}.")
     if not job.edits:
         lines.append("You can read, but not change anything.")
-    if checks := job.task.orders.checks:
+    if checks := job.task.config.checks:
         lines += ["The task is done only when these pass. Tasuki runs them after you:", fenced("\n".join(checks))]
-    if project := [command for command in (*job.origin.test, *job.origin.lint) if not command.missing]:
+    if project := [command for command in (*job.project.test, *job.project.lint) if not command.missing]:
         shells = [f"cd {command.folder} && " * (command.folder != ".") + command.shell for command in project]
         lines += [
             f"The project's tests and linters{', which you may run' * bool(job.own_commands)}:",
@@ -219,8 +220,10 @@ def _workspace(job: ResolvedTask, workspace: Workspace) -> str:
 
 def _repository(job: ResolvedTask, workspace: Workspace) -> list[Section]:
     """An agent that only reads has no shell, so it is told what git would show."""
-    action = job.task.orders.action
-    since = workspace.record.committed if action is Action.COMMIT else None if job.edits else workspace.inherited_since
+    action = job.task.kind if job.task.rules.publishes else None
+    since = (
+        workspace.record.committed if action is TaskKind.COMMIT else None if job.edits else workspace.inherited_since
+    )
 
     def changes(*options: str) -> str:
         text = workspace.changes(*options, since=since).decode(errors="replace")

@@ -7,6 +7,7 @@ from typing import Any
 
 from tasuki.domain.fields import required_type
 from tasuki.domain.immutable import immutable
+from tasuki.domain.run_facts import RunFacts
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome, Status
 
@@ -165,7 +166,9 @@ def verdict(call: Complete | Block | RequestChanges) -> Ending:
         case Block():
             return Ending(Outcome.BLOCKED, call.question, choices=call.choices[:20])
         case RequestChanges():
-            return Ending(Outcome.CHANGES_REQUESTED, call.reason, {"to": call.to} if call.to else {}, call.report)
+            return Ending(
+                Outcome.CHANGES_REQUESTED, call.reason, report=call.report, facts=RunFacts(to=call.to or None)
+            )
 
 
 def described(name: str, tool: type[Any], more: str = "") -> dict[str, Any]:

@@ -14,13 +14,13 @@ from tasuki.board.read.briefing_data import unseen_comments
 from tasuki.board.read.resolved_task import ResolvedTask
 from tasuki.board.read.serializers import list_tasks, note_document, show_task
 from tasuki.board.runs.verdicts import record_verdict, record_verdict_if_informed
-from tasuki.board.tasks.subtasks import Part, create_subtasks
+from tasuki.board.tasks.new_task import NewTask
+from tasuki.board.tasks.subtasks import create_subtasks
 from tasuki.board.tasks.triage import sharpen_idea
 from tasuki.domain import fields
 from tasuki.domain.errors import Invalid, NotFound, OverLimit, Refused
 from tasuki.domain.profiles import Profile, key
 from tasuki.domain.states import Cap
-from tasuki.domain.tasks import Draft
 from tasuki.domain.text import clip, either, size
 from tasuki.git.worktrees import inside
 from tasuki.secrets.masking import Mask
@@ -53,16 +53,16 @@ class ToolHandlers:
         return "\n\n".join(told)
 
     def offered(self) -> list[str]:
-        job, orders = self.job, self.job.task.orders
-        hands_on = not (orders.action or orders.mends)
+        job, config = self.job, self.job.task.config
+        hands_on = job.task.rules.may_delegate
         only_if = {
-            "create": hands_on and not (orders.fan_out or orders.triage),
+            "create": hands_on and not (config.fan_out or config.triage),
             "delegate": hands_on,
-            "sharpen": bool(orders.triage),
+            "sharpen": bool(config.triage),
             "remember": job.remembers,
             "recall": job.remembers,
-            "complete": not (orders.fan_out and job.task.by_agent),
-            "request_changes": job.reviews and not orders.action,
+            "complete": not (config.fan_out and job.task.by_agent),
+            "request_changes": job.reviews and not job.task.rules.publishes,
         }
         return [name for name in definitions.TOOLS if only_if.get(name, True)]
 
@@ -98,8 +98,8 @@ class ToolHandlers:
                 add_attachment(self.board, own, call.path, self.mask.data(content), self.run)
             case definitions.Create():
                 profile = self.profile(call.to) if call.to else None
-                draft = Draft(call.title, call.body, profile=profile, after=call.after, key=call.key)
-                return {"id": self._create([Part(draft)])[0]}
+                draft = NewTask(call.title, call.body, profile=profile, after=call.after, key=call.key)
+                return {"id": self._create([draft])[0]}
             case definitions.Delegate():
                 return {
                     "ids": self._create(list(map(self._part, call.tasks)), call.summary or "Delegated."),
@@ -129,15 +129,19 @@ class ToolHandlers:
             raise NotFound(f"#{task.id} belongs to another tenant.")
         return task.id
 
-    def _part(self, subtask: definitions.Subtask) -> Part:
-        orders = self.job.task.orders
-        if orders.fan_out and key(subtask.to) not in map(key, orders.fan_out):
-            raise Refused(f"This step hands its work to {either(orders.fan_out)}, not to {subtask.to}.")
-        draft = Draft(subtask.title, subtask.body, profile=self.profile(subtask.to))
-        return Part(draft, subtask.key, subtask.after, self.profile(orders.reviewer) if orders.reviewer else None)
+    def _part(self, subtask: definitions.Subtask) -> NewTask:
+        config = self.job.task.config
+        if config.fan_out and key(subtask.to) not in map(key, config.fan_out):
+            raise Refused(f"This step hands its work to {either(config.fan_out)}, not to {subtask.to}.")
+        return NewTask(
+            subtask.title, subtask.body, profile=self.profile(subtask.to), label=subtask.key, after_names=subtask.after
+        )
 
-    def _create(self, parts: list[Part], join: str | None = None) -> list[int]:
-        created = create_subtasks(self.board, self.run, parts, join=join)
+    def _create(self, parts: list[NewTask], join: str | None = None) -> list[int]:
+        reviewer = self.job.task.config.reviewer
+        created = create_subtasks(
+            self.board, self.run, parts, join=join, reviewer=self.profile(reviewer) if reviewer else None
+        )
         if isinstance(created, Cap):
             limit = "limits.depth" if created is Cap.DEPTH else "limits.subtasks"
             raise OverLimit(f"Nothing was created: that is past {limit}. The person will be asked. End your turn now.")

@@ -118,7 +118,7 @@ def _subject(tx: Transaction, task: Task, cap: Cap) -> str:
 def _base(tx: Transaction, task: Task, cap: Cap, limits: Limits) -> float:
     match cap:
         case Cap.SPEND:
-            own = tx.task(task.top).orders.budget
+            own = tx.task(task.top).config.budget
             return limits.budget if own is None else own
         case Cap.DAY:
             return limits.daily_budget

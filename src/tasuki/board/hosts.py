@@ -11,7 +11,7 @@ from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message
 from tasuki.domain.profiles import Profile
 from tasuki.domain.runs import Run
-from tasuki.domain.tasks import Action, Task
+from tasuki.domain.tasks import Task
 from tasuki.domain.text import some
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 from tasuki.store import hosts, runs, tasks
@@ -36,7 +36,7 @@ def place_task(
     able = [host for host in present if not host.lacks(needs) and bound <= {host.name}]
     able = [host for host in able if bound or host.service is not Service.DRIVER]
     last = runs.latest(tx.db, task.id) if workspace.host else None
-    if last and last.metadata.get("started") is False:  # perhaps that host cannot fetch the files
+    if last and last.facts.started is False:  # perhaps that host cannot fetch the files
         able = [host for host in able if host.name != last.host] or able
     # It stays with its folder, where a person may have changed something, for as long as that host is there.
     chosen = [host for host in able if host.name == workspace.host]
@@ -49,7 +49,7 @@ def needs_of(task: Task, profile: Profile | None, runner: str | None) -> tuple[s
     by_name = runner and task.by_agent and not (profile and profile.command and runner == profile.runner)
     return tuple(
         dict.fromkeys(
-            [*([runner] if runner and by_name else []), *task.orders.needs, *(profile.needs if profile else ())]
+            [*([runner] if runner and by_name else []), *task.config.needs, *(profile.needs if profile else ())]
         )
     )
 
@@ -58,9 +58,9 @@ def required_hosts(
     tx: Transaction, task: Task, workspace: WorkspaceRecord, profile: Profile | None, live: Sequence[Run]
 ) -> set[str]:
     """The hosts that alone have something that it works on."""
-    orders = task.orders
-    uses_checkout = orders.action in (Action.PULL_REQUEST, Action.LAND) or (workspace.repo and tx.origin(task).copy)
-    at_home = workspace.anchor or uses_checkout or orders.reports or orders.skills or (profile and profile.skills)
+    config = task.config
+    uses_checkout = task.rules.needs_home_host or (workspace.repo and tx.project(task).copy)
+    at_home = workspace.anchor or uses_checkout or config.skills or (profile and profile.skills)
     others = code_sources(tx, task.id) if workspace.repo else []
     others += [tx.workspace(workspace.source)] if workspace.source and not workspace.host else []
     found = {workspace.home} if at_home else set()

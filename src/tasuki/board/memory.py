@@ -137,7 +137,7 @@ def _place(tx: Transaction, task: Task) -> str:
 
 
 def _series(tx: Transaction, task_id: int) -> str | None:
-    return tx.task(tx.task(task_id).top).orders.series
+    return tx.task(tx.task(task_id).top).config.series
 
 
 def _memory_of(tx: Transaction, task: Task) -> str:

@@ -4,26 +4,34 @@ from tasuki.board.runs.late_writes import require_active_run
 from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction, reads, writes
 from tasuki.domain.errors import NotFound
-from tasuki.domain.history import Grant, Question
+from tasuki.domain.history import Question
+from tasuki.domain.messages import Message
+from tasuki.domain.permissions import Grant, Permission
 from tasuki.domain.states import QuestionKind, Status
 from tasuki.domain.tasks import Task
 from tasuki.store import grants, questions
 
 
 @writes
-def request_permission(tx: Transaction, run_id: int, wish: str) -> bool | None:
+def request_permission(tx: Transaction, run_id: int, permission: Permission) -> bool | None:
     """What a person has decided. None while the question is open."""
     run = require_active_run(tx, run_id)
-    if run.verdict or len(wish.encode()) > tx.limits.text:
+    if run.verdict or len(permission.target.encode()) > tx.limits.text:
         return False
-    if grant := grants.find(tx.db, _grantee(tx, tx.task(run.task)), wish, run.task):
+    if grant := grants.find(tx.db, _grantee(tx, tx.task(run.task)), permission, run.task):
         if grant.task and grant.allowed:  # it was for once
             grants.delete(tx.db, grant.id)
         return grant.allowed
     if not is_asking_permission(tx, run.task):
         task = tx.task(run.task)
         transitions.close_question(tx, task)  # that it is slow
-        transitions.ask(tx, task, QuestionKind.PERMISSION, f"{run.profile} wants to {wish}", subject=wish)
+        transitions.ask(
+            tx,
+            task,
+            QuestionKind.PERMISSION,
+            Message("permissions.question", profile=run.profile, request=permission.message),
+            subject=grants.subject_for(permission),
+        )
     return None
 
 

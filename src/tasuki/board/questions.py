@@ -46,7 +46,7 @@ def answer_question(
     task = tx.task(question.task)
     tx.limits.check_text("answer", f"{choice or ''}{note or ''}")
     if to and not (
-        folded(choice or "") in ("changes", "fix") and (task.workflow or task.orders.ask or task.orders.suite)
+        folded(choice or "") in ("changes", "fix") and (task.workflow or task.config.ask or task.config.suite)
     ):
         raise Invalid("--to names the step that `changes` or `fix` sends a workflow back to.")
     choice, note = _understood(tx, task, question, (choice or "").strip(), (note or "").strip() or None)
@@ -83,25 +83,25 @@ def answer_question(
             answer_proposal(tx, task, approved=choice == "approve")
         case _ if needs_resolver(task, choice):
             add_resolver(tx, task, question, resolver, note)
-        case _, "skip" if task.orders.lands:
+        case _, "skip" if task.config.landing:
             waive_checks(tx, task)
         case QuestionKind.APPROVAL, "approve":
             record_manual_run(tx, task.id, _approved(tx, task, note))
-        case QuestionKind.APPROVAL, _ if task.orders.ask:
+        case QuestionKind.APPROVAL, _ if task.config.ask:
             send_back(tx, task, f"The person asked for changes:\n\n{note}", to)
         case QuestionKind.MANUAL, _:
             _continue(tx, task, QuestionKind(question.subject or ""), note)
         case _, "manual":
-            again = task.orders.suite or _runs_again(tx, task, question.kind)
+            again = task.config.suite or _runs_again(tx, task, question.kind)
             then = "it then runs again" if again else "your work then counts as this task's result"
             workspace = tx.workspace(task.workspace)
             place = " on ".join(filter(None, [tx.path_of(workspace), workspace.host]))
             where = f"Fix it by hand in {place}, and continue: {then}."
             transitions.ask(tx, task, QuestionKind.MANUAL, where, subject=question.kind)
         case _, "skip":
-            for red in failed_checks(tx, task.owner) if task.orders.suite else [task]:
+            for red in failed_checks(tx, task.owner) if task.config.suite else [task]:
                 _skip(tx, red, note)
-        case _, "fix" if task.orders.suite:
+        case _, "fix" if task.config.suite:
             report = failure_report(tx, failed_checks(tx, task.owner))
             send_back(tx, task, f"The checks failed. {f'The person adds: {note}' if note else ''}\n\n{report}", to)
         case _:  # retry, fix or changes: the next briefing has the answer
@@ -110,7 +110,7 @@ def answer_question(
 
 
 def needs_resolver(task: Task, choice: str | None) -> bool:
-    return folded(choice or "") in ("resolve", *["fix"] * bool(task.orders.lands))
+    return folded(choice or "") in ("resolve", *["fix"] * bool(task.config.landing))
 
 
 @reads
@@ -163,7 +163,7 @@ def _change_workflow(tx: Transaction, root: Task, reason: str, to: str | None) -
 def _approved(tx: Transaction, task: Task, note: str | None) -> Ending:
     """The agent's own words become the handoff, since an action may need them."""
     last = runs.latest(tx.db, task.id)
-    if task.orders.ask or not last or not last.summary.strip():
+    if task.config.ask or not last or not last.summary.strip():
         return Ending(Outcome.COMPLETED, note or "Approved.")
     return Ending(Outcome.COMPLETED, last.summary, last.metadata, runs.report(tx.db, last.id))
 
@@ -178,10 +178,7 @@ def _runs_again(tx: Transaction, task: Task, cause: QuestionKind) -> bool:
     """A person who mends what kept a task from starting has not done the task."""
     last = runs.latest(tx.db, task.id)
     return bool(
-        task.orders.action
-        or task.orders.lands
-        or cause is QuestionKind.CONFLICT
-        or (last and last.metadata.get("started") is False)
+        task.rules.reruns_after_manual_fix or cause is QuestionKind.CONFLICT or (last and last.facts.started is False)
     )
 
 
@@ -189,10 +186,10 @@ def _continue(tx: Transaction, task: Task, cause: QuestionKind, note: str | None
     """The person's work stands in for the task's, except where only Tasuki's own run can show that it is done."""
     work = Ending(Outcome.COMPLETED, note or "Changed by hand.")
     target = rework_target(tx, task)
-    if task.orders.suite and target:
+    if task.config.suite and target:
         send_back(tx, task, "")
         record_manual_run(tx, tx.steps(task.owner)[target].id, work)
-    elif task.orders.suite:
+    elif task.config.suite:
         for red in failed_checks(tx, task.owner):
             transitions.requeue(tx, red, failures=0)
     elif _runs_again(tx, task, cause):

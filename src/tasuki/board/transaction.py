@@ -92,8 +92,8 @@ class Transaction:
     def profile(self, task: Task) -> Profile | None:
         return frozen.get(self.db, Profile, task.profile) if task.profile else None
 
-    def origin(self, task: Task) -> ProjectConfig:
-        return frozen.get(self.db, ProjectConfig, task.origin)
+    def project(self, task: Task) -> ProjectConfig:
+        return frozen.get(self.db, ProjectConfig, task.project)
 
     def workflow(self, root: Task) -> Workflow:
         assert root.workflow

@@ -19,7 +19,7 @@ from tasuki.domain.text import count
 from tasuki.host.folders import expanded
 
 if TYPE_CHECKING:
-    from tasuki.board.tasks.batches import Row
+    from tasuki.board.tasks.new_task import NewTask
     from tasuki.domain.task_input import TaskTemplate
 
 staffing = options.several(
@@ -74,14 +74,14 @@ def add(app: App, body: str | None, body_file: TextIO | None, after: tuple[int, 
         return
     order = order_of(app, given)
     if not order.each:
-        plan = app.builder.task(order.request).changed(after=after)
+        plan = replace(app.builder.task(order.request), after=after)
         app.pass_on_notices()
         app.changed(add_task(app.board, plan), "Added")
         for earlier in map(app.board.task, after):
             if earlier.status is Status.DONE:
                 output.note(f"It comes after #{earlier.id}, which is already done: {earlier.title}")
         return
-    rows = [replace(row, plan=row.plan.changed(after=after)) for row in rows_of(app, order)]
+    rows = [replace(row, after=after) for row in rows_of(app, order)]
     try:
         added = add_batch(app.board, rows, fleet=True)
     except TasukiError as error:
@@ -126,15 +126,14 @@ def github_order(given: dict[str, Any]) -> "TaskTemplate":
     return TaskTemplate(TaskInput("An issue", **request), github=selection, **how)
 
 
-def rows_of(app: App, order: "TaskTemplate", date: str | None = None) -> "list[Row]":
-    from tasuki.board.tasks.batches import Row
+def rows_of(app: App, order: "TaskTemplate", date: str | None = None) -> "list[NewTask]":
     from tasuki.config import fleets
 
     rows = []
     for item in fleets.expand(order, app.builder, app.board.limits, date):
-        if isinstance(item.plan, TasukiError):
-            raise Invalid(f"{item.plan} Nothing was added.")
-        rows.append(Row(item.line, item.plan))
+        if isinstance(item, TasukiError):
+            raise Invalid(f"{item} Nothing was added.")
+        rows.append(item)
     app.pass_on_notices()
     return rows
 

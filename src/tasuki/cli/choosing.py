@@ -46,7 +46,7 @@ def _on_checkout(app: App, step: str, top: Path, repo: str | None, earlier: list
     """With no workflow to continue, the step runs on the user's own uncommitted work."""
     workflow = replace(app.builder.catalog(str(top)).workflow("checkout").up_to(step), on_checkout=True)
     plan = app.builder.workflow(workflow, TaskInput(f"{step} the checkout {top.name}", repo=repo or "."), here=True)
-    workspace = plan.draft.workspace
+    workspace = plan.workspace
     git, files = Git(top), list[str]()
     if any(part.action for part in workflow.steps):
         files = snapshots.changed_paths(git, "HEAD", snapshots.files(git))
@@ -70,7 +70,7 @@ def _on_checkout(app: App, step: str, top: Path, repo: str | None, earlier: list
     branches = (other.branch for other in before if (other.kind, other.target) == (WorkspaceKind.DIR, workspace.target))
     branch = next((name for name in branches if name and git.contains("HEAD", f"refs/heads/{name}")), None)
     workspace = replace(workspace, base=workspace.head, touched=tuple(files), branch=branch)
-    return add_task(app.board, plan.changed(workspace=workspace))
+    return add_task(app.board, replace(plan, workspace=workspace))
 
 
 def _already_done(app: App, step: str, earlier: list[Task], head: str | None) -> Task | None:

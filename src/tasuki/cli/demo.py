@@ -12,8 +12,8 @@ import click
 from tasuki.board.memory import add_note
 from tasuki.board.questions import answer_question
 from tasuki.board.read.serializers import list_events
-from tasuki.board.tasks.create import add_draft, add_task
-from tasuki.board.tasks.new_task import Plan
+from tasuki.board.tasks.create import add_task
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.cli import output, serving
 from tasuki.cli.app import App, command
 from tasuki.cli.following import INTERRUPTED, follow
@@ -23,7 +23,8 @@ from tasuki.domain.history import Question
 from tasuki.domain.profiles import COMMAND, Profile
 from tasuki.domain.states import QuestionKind
 from tasuki.domain.task_input import TaskInput, TaskTemplate
-from tasuki.domain.tasks import Draft, TaskConfig, Triage
+from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.tasks import TaskConfig, Triage
 from tasuki.host import processes
 from tasuki.schedules import service
 from tasuki.schedules.transactions import add_schedule, list_schedules
@@ -52,7 +53,7 @@ def demo(app: App, agent: str | None) -> None:
     workflow = app.builder.catalog(str(repo)).workflow("orchestrate")
     workflow = replace(workflow, steps=tuple(step for step in workflow.steps if step.name != "pr"))
     plan = app.builder.workflow(workflow, TaskInput(GOAL, repo=str(repo)), agent=agent)
-    scripted = replace(plan, profiles={name: _scripted(profile) for name, profile in plan.profiles.items()})
+    scripted = replace(plan, step_profiles={name: _scripted(profile) for name, profile in plan.step_profiles.items()})
     if agent:
         app.builder.require_agents(plan)
     else:
@@ -89,16 +90,17 @@ def _scripted(profile: Profile) -> Profile:
     return replace(profile, runner=COMMAND, command=shlex.join(["sh", str(_SCRIPT), profile.name]))
 
 
-def _furnish(app: App, goal: Plan) -> None:
+def _furnish(app: App, goal: NewTask) -> None:
     board = app.board
 
-    def add(title: str, role: str | None = None, *after: int, **orders: Any) -> int:
+    def add(title: str, role: str | None = None, *after: int, **config: Any) -> int:
         profile = _scripted(Profile(role)) if role else None
-        return add_draft(
-            board, Draft(title, "", TaskConfig(**orders), profile, goal.draft.origin, after=after, key=title)
+        kind = TaskKind.TRIAGE if "triage" in config else TaskKind.WORK
+        return add_task(
+            board, NewTask(title, "", TaskConfig(**config), profile, goal.project, kind=kind, after=after, key=title)
         )
 
-    add_task(board, goal.changed(title="接続エラーのとき、リクエストを再試行する"))
+    add_task(board, replace(goal, title="接続エラーのとき、リクエストを再試行する"))
     survey = add("Survey how other clients retry", "surveyor")
     load = add("Load-test the client on a flaky network", "load-tester", survey)
     notes = add("Write the release notes", "release-writer", survey)

@@ -9,7 +9,8 @@ from typing import Any, TextIO, TypeVar
 
 import click
 
-from tasuki.board.tasks.batches import Row, add_batch
+from tasuki.board.tasks.batches import add_batch
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.cli import adding, options, output
 from tasuki.cli.app import App, command
 from tasuki.domain.errors import Invalid, Refused, StorageError, TasukiError
@@ -122,7 +123,7 @@ def export(app: App, file: str, kind: str | None, force: bool) -> None:
     app.reply({"path": str(Path(file).resolve())}, f"Exported to {file}.")
 
 
-def _read(app: App, file: str, kind: str) -> list[Row] | int:
+def _read(app: App, file: str, kind: str) -> list[NewTask] | int:
     """An export is restored at once, and only its tasks are counted."""
     from tasuki.importers import restore, task_files
 
@@ -150,18 +151,18 @@ def _up_to_first_text(lines: Iterator[str]) -> list[str]:
     return taken
 
 
-def _what_starts(rows: list[Row], ids: list[int], new: int) -> Iterator[str]:
+def _what_starts(rows: list[NewTask], ids: list[int], new: int) -> Iterator[str]:
     fresh = set(sorted(ids)[len(ids) - new :])
     plans = [
-        row.plan for row, task in zip(rows, ids, strict=True) if task in fresh and not (row.past and row.past.status)
+        row for row, task in zip(rows, ids, strict=True) if task in fresh and not (row.history and row.history.status)
     ]
-    if agents := sum(bool(plan.draft.profile or plan.profiles) for plan in plans):
+    if agents := sum(bool(plan.profile or plan.step_profiles) for plan in plans):
         yield f"For agents: {agents:,}."
-    if commands := sum(bool(plan.draft.orders.command or plan.draft.orders.checks) for plan in plans):
+    if commands := sum(bool(plan.config.command or plan.config.checks) for plan in plans):
         yield f"With shell commands: {commands:,}."
 
 
-def _issues(app: App, given: dict[str, Any]) -> list[Row]:
+def _issues(app: App, given: dict[str, Any]) -> list[NewTask]:
     from tasuki.github import issue_tasks
 
     return list(_tracked(issue_tasks.rows(app.board, app.builder, adding.github_order(given)), "Fetching"))

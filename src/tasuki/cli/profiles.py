@@ -117,7 +117,10 @@ def create(app: App, name: str, original: str | None, repo: str | None, **given:
 def revoke(app: App, name: str, grant: int | None, repo: str | None) -> None:
     """Take back what `always` has granted a profile: one grant, or all."""
     taken = revoke_grants(app.board, app.builder.catalog(repo).entry(name)[1].source, grant)
-    app.reply([{"id": item.id, "wish": item.wish} for item in taken], f"Took back {count(len(taken), 'grant')}.")
+    app.reply(
+        [{"id": item.id, "wish": str(item.permission.message)} for item in taken],
+        f"Took back {count(len(taken), 'grant')}.",
+    )
 
 
 @command(

@@ -11,7 +11,8 @@ from tasuki.cli.app import App
 from tasuki.cli.describing import cost
 from tasuki.domain.runs import Run
 from tasuki.domain.states import Outcome, Status
-from tasuki.domain.tasks import Action, Task
+from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.tasks import Task
 from tasuki.domain.text import one_line, plain, some
 from tasuki.domain.times import span
 from tasuki.domain.workspaces import WorkspaceKind
@@ -101,7 +102,7 @@ class Progress:
             if any(status.get(name) in (Status.READY, Status.RUNNING) for name in beside):
                 continue
             self._shown.add(runs[-1].id)
-            if part.orders.action:
+            if part.rules.publishes:
                 self._print(self._published(part, runs[-1]))
             elif not step or step.show:
                 self._show_handoff(part, runs[-1])
@@ -114,26 +115,26 @@ class Progress:
         workspace = Workspace(board, part.id)
         if (
             workspace.record.repo
-            and (resolve_task(board, part.id).edits or part.orders.fan_out)
-            and not part.orders.lands
+            and (resolve_task(board, part.id).edits or part.config.fan_out)
+            and not part.config.landing
         ):
             self._print(
                 f"{workspace.summary() or ' No file has changed.'}\n in {_where(get_outlines(board, [part.id])[0])}\n"
             )
 
     def _published(self, part: Task, run: Run) -> str:
-        facts = run.metadata
-        if part.orders.action is Action.LAND:
+        facts = run.facts
+        if part.kind is TaskKind.LAND:
             return run.summary
-        if part.orders.action is Action.PULL_REQUEST:
-            commits = facts.get("commits", [])
+        if part.kind is TaskKind.PULL_REQUEST:
+            commits = facts.commits or ()
             held = ["It holds these commits:", *commits] if len(commits) > 1 else []
-            return "\n  ".join([f"Pull request: {facts.get('url')}", *held])
+            return "\n  ".join([f"Pull request: {facts.url}", *held])
         record = self._app.board.workspace(part.workspace)
         branch = f" on {name}" if (name := record.target if record.kind is WorkspaceKind.DIR else record.branch) else ""
-        left_out = f"\nNot in the commit: {facts['left_out']}" if "left_out" in facts else ""
+        left_out = f"\nNot in the commit: {facts.left_out}" if facts.left_out else ""
         branch += f", on {record.host}" * (not self._app.board.is_here(record.host))
-        return f"Commit {facts.get('commit', '')[:10]}{branch}: {facts.get('subject')}{left_out}"
+        return f"Commit {(facts.commit or '')[:10]}{branch}: {facts.subject}{left_out}"
 
     def _print(self, text: str, *, title: str | None = None, markdown: bool = False) -> None:
         self.pause()

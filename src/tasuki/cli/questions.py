@@ -37,4 +37,4 @@ def answer(app: App, task: int, choice: str | None, note: str | None, to: str | 
     """
     asker = app.board.task(app.answer(task, choice, note, to))
     await_stopping(app)
-    app.changed(asker.id if asker.orders.lands else task, "Answered")
+    app.changed(asker.id if asker.config.landing else task, "Answered")

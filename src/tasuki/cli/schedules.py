@@ -89,18 +89,16 @@ def add(
     else:
         order = adding.order_of(app, given | {"title": title or words or f"{name} {{date}}"}, named=not workflow)
     order = replace(order, workflow=workflow, agent=agent, auto=auto)
-    plans = [row.plan for row in adding.rows_of(app, order, times.day(app.board.now()))]
+    plans = adding.rows_of(app, order, times.day(app.board.now()))
     for plan in plans[:1] if workflow else []:
         app.builder.require_agents(plan)
     stored = service.stored(order, app.builder)
-    if (workspace := plans[0].draft.workspace).kind is WorkspaceKind.DIR and not templating.names_in(
-        order.request.workspace
-    ):
+    if (workspace := plans[0].workspace).kind is WorkspaceKind.DIR and not templating.names_in(order.request.workspace):
         stored["needs"] = workspace.path  # one that is moved later must not come back empty
     made = add_schedule(app.board, name, tidy_cron(cron), zone_named(tz or _own_zone()), stored, plans)
     if "needs" in stored:
         Path(workspace.path).mkdir(exist_ok=True)
-    if not (workflow or plans[0].workflow or plans[0].draft.profile or order.request.run or order.request.triage):
+    if not (workflow or plans[0].workflow or plans[0].profile or order.request.run or order.request.triage):
         output.note("Nobody is assigned, so each of its tasks will wait for you.")
     app.reply(
         service.document(made),

@@ -133,11 +133,11 @@ class Catalog:
         return found + [line for runner in runners.loaded() for line in trust.of_agent_files(self.repo, runner)]
 
     @cached_property
-    def bare_origin(self) -> ProjectConfig:
+    def bare_project(self) -> ProjectConfig:
         """For a task that does not work on the repository."""
         return ProjectConfig(self._path, self._virtual_env, str(self.repo) if self.repo else None, env=self.user.env)
 
-    def project_origin(self, *, worktree: bool, folder: str = ".") -> ProjectConfig:
+    def project_config(self, *, worktree: bool, folder: str = ".") -> ProjectConfig:
         """`folder` is where in the repository the person is."""
         from tasuki.checks import detection
 
@@ -152,14 +152,14 @@ class Catalog:
             return tuple(dict.fromkeys(filter(None, detected)) if given is None else map(Command, given))
 
         setups = [*detection.submodules(self.repo), *(project.setup for project in projects)]
-        path, virtual_env = self.bare_origin.path, self.bare_origin.virtual_env
+        path, virtual_env = self.bare_project.path, self.bare_project.virtual_env
         if any(project.has_own_python for project in projects):
             virtual_env = None  # Poetry would install the worktree into it, in place of the user's checkout
         elif not virtual_env and (self.repo / ".venv" / "pyvenv.cfg").exists():
             virtual_env = str(self.repo / ".venv")
         named = {"test": own.checks.test, "lint": own.checks.lint, "setup": own.worktree.setup}
         return replace(
-            self.bare_origin,
+            self.bare_project,
             folder=folder,
             detected=tuple(name for name, given in named.items() if given is None),
             path=f"{virtual_env}/bin:{path}" if virtual_env and f"{virtual_env}/bin" not in path.split(":") else path,

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from tasuki.board.tasks.new_task import Plan
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.config import files, templating
 from tasuki.config.task_builder import TaskBuilder
 from tasuki.domain import sheets
 from tasuki.domain.errors import Invalid, TasukiError
-from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
 from tasuki.domain.messages import unknown
 from tasuki.domain.task_input import TaskInput, TaskTemplate
@@ -18,18 +17,13 @@ from tasuki.host import input_files
 from tasuki.host.folders import expanded
 
 
-@immutable
-class Item:
-    line: int
-    subject: str  # tells a row from the others, also on another day
-    plan: Plan | TasukiError
-
-
-def expand(order: TaskTemplate, builder: TaskBuilder, limits: Limits, date: str | None = None) -> Iterator[Item]:
-    """A row that makes no sense is an item with its error. A file that makes none raises."""
+def expand(
+    order: TaskTemplate, builder: TaskBuilder, limits: Limits, date: str | None = None
+) -> Iterator[NewTask | TasukiError]:
+    """A row that makes no sense yields its error. A file that makes none raises."""
     today = {"date": date} if date else {}
     if not order.each:
-        yield Item(0, "", plan_of(order, _filled(order.request, today), builder))
+        yield plan_of(order, _filled(order.request, today), builder)
         return
     sheet = _sheet(order, limits, today)
     request = order.request
@@ -57,13 +51,15 @@ def expand(order: TaskTemplate, builder: TaskBuilder, limits: Limits, date: str 
                 )
             filled = replace(_filled(request, cells), tenant=tenant)
             _make_room(request.workspace, filled.workspace, builder.cwd)
-            plan: Plan | TasukiError = plan_of(order, filled, builder)
+            plan: NewTask | TasukiError = replace(
+                plan_of(order, filled, builder), source=f"Line {line}", subject=subject
+            )
         except (TasukiError, OSError) as error:
             plan = Invalid(f"{order.each}: line {line}: {error}")
-        yield Item(line, subject, plan)
+        yield plan
 
 
-def plan_of(order: TaskTemplate, request: TaskInput, builder: TaskBuilder) -> Plan:
+def plan_of(order: TaskTemplate, request: TaskInput, builder: TaskBuilder) -> NewTask:
     if not order.workflow:
         return builder.task(request)
     workflow = builder.catalog(request.repo).workflow(order.workflow).with_options(approve_plan=False, auto=order.auto)

@@ -7,13 +7,14 @@ from functools import cache
 from pathlib import Path
 
 from tasuki import runners
-from tasuki.board.tasks.new_task import ME, Plan, with_reviewer
+from tasuki.board.tasks.new_task import ME, NewTask, as_workflow, with_reviewer
 from tasuki.config.catalog import Catalog
 from tasuki.domain.errors import Invalid, ProgramFailed
 from tasuki.domain.profiles import COMMAND, DECOMPOSER
 from tasuki.domain.project import ProjectConfig
 from tasuki.domain.task_input import TaskInput
-from tasuki.domain.tasks import Action, Draft, TaskConfig, Triage
+from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.tasks import Action, TaskConfig, Triage
 from tasuki.domain.tenants import tenant_name
 from tasuki.domain.text import folded
 from tasuki.domain.times import parse_time
@@ -40,7 +41,7 @@ class TaskBuilder:
         self._catalogs: dict[Path | None, Catalog] = {}
         self._checkout = cache(lambda repo: checkouts.find(self.cwd / expanded(repo or ".")))
         self._workspace = cache(self._new_workspace)
-        self._origin = cache(self._new_origin)
+        self._project = cache(self._new_project)
         self.profile = cache(lambda repo, name: self.catalog(repo).profile(name))
 
     @property
@@ -58,7 +59,7 @@ class TaskBuilder:
             self._catalogs[top] = Catalog(self._home, top, env=self._env)
         return self._catalogs[top]
 
-    def task(self, request: TaskInput) -> Plan:
+    def task(self, request: TaskInput) -> NewTask:
         """Without its dependencies, which are the caller's to look up."""
         if request.to and request.run is not None:
             raise Invalid("Give either a profile (to) or a command (run), not both.")
@@ -68,27 +69,29 @@ class TaskBuilder:
         if request.triage:
             setting = self.catalog(request.repo).user.triage
             decomposer = None if setting is Triage.OFF else self.profile(request.repo, DECOMPOSER)
-            return Plan(replace(draft, profile=decomposer, orders=replace(draft.orders, triage=setting)))
+            return replace(
+                draft, kind=TaskKind.TRIAGE, profile=decomposer, config=replace(draft.config, triage=setting)
+            )
         if request.reviewer:
             return with_reviewer(
                 draft, None if folded(request.reviewer) == ME else self.profile(request.repo, request.reviewer)
             )
-        return Plan(draft)
+        return draft
 
-    def require_agents(self, plan: Plan) -> None:
-        for runner in {profile.runner or COMMAND for profile in plan.profiles.values()}:
+    def require_agents(self, plan: NewTask) -> None:
+        for runner in {profile.runner or COMMAND for profile in plan.step_profiles.values()}:
             if not runners.locate(runner):
                 raise ProgramFailed(
                     f"No agent to work with: {runners.not_installed(runner)}\n`tasuki demo` needs none."
                 )
 
-    def _draft(self, request: TaskInput) -> Draft:
+    def _draft(self, request: TaskInput) -> NewTask:
         workspace = self._workspace(request.workspace, request.repo)
         catalog = self.catalog(request.repo)
-        return Draft(
+        return NewTask(
             title=request.title,
             body=request.body,
-            orders=TaskConfig(
+            config=TaskConfig(
                 command=request.run,
                 checks=request.check,
                 model=request.model,
@@ -100,7 +103,7 @@ class TaskBuilder:
                 budget=request.budget,
             ),
             profile=self.profile(request.repo, request.to) if request.to else None,
-            origin=self._origin(request.repo, True) if workspace.repo or request.repo else catalog.bare_origin,
+            project=self._project(request.repo, True) if workspace.repo or request.repo else catalog.bare_project,
             workspace=workspace,
             priority=request.priority,
             start_at=parse_time(request.at, self._now) if request.at else None,
@@ -119,7 +122,9 @@ class TaskBuilder:
             found.append(str(folder.resolve()) if "/" in name else self.catalog(repo).skill(name))
         return tuple(found)
 
-    def workflow(self, workflow: Workflow, request: TaskInput, *, agent: str | None = None, here: bool = False) -> Plan:
+    def workflow(
+        self, workflow: Workflow, request: TaskInput, *, agent: str | None = None, here: bool = False
+    ) -> NewTask:
         if agent:
             runners.require(agent, "agent")
         draft = self._draft(
@@ -127,7 +132,7 @@ class TaskBuilder:
         )
         if here:
             checkout = replace(draft.workspace, kind=WorkspaceKind.DIR, path=draft.workspace.repo or "", remote=None)
-            draft = replace(draft, workspace=checkout, origin=self._origin(request.repo, False))
+            draft = replace(draft, workspace=checkout, project=self._project(request.repo, False))
         if not draft.workspace.repo and any(step.check or step.action for step in workflow.steps):
             raise Invalid(f"The workflow {workflow.name} has checks or actions, so it needs a worktree.")
         if here and any(step.action is Action.LAND for step in workflow.steps):
@@ -137,12 +142,12 @@ class TaskBuilder:
         profiles = {step.profile: self.profile(request.repo, step.profile) for step in workflow.steps if step.profile}
         if agent:
             profiles = {name: role if role.runner == COMMAND else role.on(agent) for name, role in profiles.items()}
-        return Plan(draft, workflow, profiles)
+        return as_workflow(draft, workflow, profiles)
 
-    def _new_origin(self, repo: str | None, worktree: bool) -> ProjectConfig:
+    def _new_project(self, repo: str | None, worktree: bool) -> ProjectConfig:
         place = (self.cwd / expanded(repo or ".")).resolve()
         folder = place.relative_to(self._checkout(repo).top)
-        return self.catalog(repo).project_origin(worktree=worktree, folder=str(folder))
+        return self.catalog(repo).project_config(worktree=worktree, folder=str(folder))
 
     def _offer_to_other_hosts(self, checkout: checkouts.Checkout) -> str | None:
         """Push the commit that a worktree starts from, and return the remote, if the user has named one."""

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tasuki.domain.immutable import immutable
+from tasuki.domain.messages import Message
 from tasuki.domain.states import QuestionKind
 from tasuki.domain.text import quoted
 
@@ -14,21 +15,14 @@ class Question:
     run: int | None
     kind: QuestionKind
     subject: str | None  # a cap's meter, a wanted right, a digest of files, or the kind that led to `manual`
-    text: str
+    text: str  # The English text, as it was when the question was asked.
+    message: Message
     choices: tuple[str, ...]
     created_at: int
     expires_at: int | None
     closed_at: int | None
     choice: str | None
     note: str | None
-
-
-@immutable
-class Grant:
-    id: int
-    wish: str
-    task: int | None  # None if it is for always
-    allowed: bool
 
 
 @immutable

@@ -10,7 +10,15 @@ from typing import Any, TypeVar, dataclass_transform
 T = TypeVar("T")
 
 
-@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def stored_as(name: str, *, default: Any = MISSING, default_factory: Any = MISSING) -> Any:
+    """Declare a field whose column or JSON key has another name.
+
+    Stored names stay as they are, so that a worker that is running during an upgrade can finish.
+    """
+    return field(default=default, default_factory=default_factory, metadata={"stored_as": name})
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field, stored_as))
 def immutable(cls: type[T]) -> type[T]:
     cls.__doc__ = cls.__doc__ or cls.__name__  # otherwise one is made up, slowly
     own = fields(dataclass(init=False, repr=False, eq=False)(cls))  # type: ignore[arg-type]

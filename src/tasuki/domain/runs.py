@@ -4,7 +4,9 @@ from dataclasses import field
 from enum import StrEnum
 from typing import Any
 
-from tasuki.domain.immutable import immutable
+from tasuki.domain.immutable import immutable, stored_as
+from tasuki.domain.messages import Message, Text
+from tasuki.domain.run_facts import NO_FACTS, RunFacts
 from tasuki.domain.states import Cap, Outcome
 
 RETRIED = {Outcome.CRASHED, Outcome.TRANSIENT, Outcome.CHECK_FAILED}
@@ -19,13 +21,15 @@ class Ending:
     summary: str = ""
     metadata: dict[str, Any] = field(default_factory=dict)
     report: str = ""
-    error: str | None = None
+    error: Text | None = None
     choices: tuple[str, ...] = ()  # of the agent's question
     subject: str | None = None  # Tasuki finds the answer to a question of its own by this.
     cap: Cap | None = None
     reset_at: int | None = None  # of the quota
-    held: bool = False  # what it delegated waits for a person's approval
+    needs_approval: bool = stored_as("held", default=False)  # A person sees what it delegated first.
     unanswered: bool = False  # it stopped waiting for a permission
+    question: Message | None = None  # Tasuki itself asks this. An agent's question is in `summary`.
+    facts: RunFacts = NO_FACTS
 
 
 @immutable
@@ -64,13 +68,20 @@ class Run:
     outcome: Outcome | None
     summary: str
     metadata: dict[str, Any]
-    error: str | None
+    facts: RunFacts
+    error: str | None  # The English text, as it was when the run ended.
+    error_message: Message | None
     tree: str | None  # the files that a check ran on
     tokens: int
     cost_usd: float | None
     cost_estimated: bool
     started_at: int
     ended_at: int | None
+
+    @property
+    def shown_metadata(self) -> dict[str, Any]:
+        """Return `metadata` as people, scripts and later agents get it, with Tasuki's own facts."""
+        return self.metadata | self.facts.to_json()
 
 
 class Speaker(StrEnum):

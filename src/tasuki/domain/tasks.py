@@ -1,17 +1,16 @@
-"""A task, and what is frozen on it when it is created."""
+"""A task, and the settings that are frozen on it when it is created."""
 
-from dataclasses import field
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 
-from tasuki.domain.immutable import immutable
-from tasuki.domain.profiles import COMMAND, Profile
-from tasuki.domain.project import ProjectConfig, Suite
+from tasuki.domain.immutable import immutable, stored_as
+from tasuki.domain.profiles import COMMAND
+from tasuki.domain.project import Suite
 from tasuki.domain.states import Status
-from tasuki.domain.workspaces import WorkspaceRecord
+from tasuki.domain.task_kinds import RULES, KindRules, TaskKind
 
 
 class Action(StrEnum):
-    """What Tasuki itself does with a step's handoff."""
+    """What Tasuki does with a step's handoff. Each value is also a kind of task."""
 
     COMMIT = "commit"
     PULL_REQUEST = "pull-request"
@@ -19,116 +18,112 @@ class Action(StrEnum):
 
 
 class Triage(StrEnum):
-    AUTO = "auto"
-    APPROVE = "approve"  # a person sees what the decomposer proposes before any of it starts
-    OFF = "off"  # the idea waits for a person
+    """Who takes up a new idea."""
+
+    AUTO = "auto"  # The decomposer does, and what it proposes starts at once.
+    APPROVE = "approve"  # The decomposer does, and a person sees its proposal first.
+    OFF = "off"  # A person does.
+
+
+class Hold(IntEnum):
+    """Why a task does not start although its dependencies are done.
+
+    The number 1 is missing because format 1 stored it for all of these.
+    """
+
+    NONE = 0
+    MANUAL_STEP = 2  # Nobody has asked for this step yet.
+    PARENT_RUNNING = 3  # It starts from the files of the run that created it, which has not ended.
+    PROPOSED = 4  # A person has yet to approve this subtask.
+    IMPORTED = 5  # It was imported unfinished, and a person has to start it.
+    BEING_CREATED = 6  # Its dependencies or its question follow in the same transaction.
+    WITH_WORKFLOW = 7  # It is a first step of a workflow that is itself on hold.
 
 
 @immutable
 class Landing:
-    """Tasuki itself puts the work of the task above onto a branch."""
+    """What a landing puts on a branch."""
 
     branch: str
-    files: str  # as they were saved when it was asked for
+    files: str  # The commit of the work's saved files when the landing was requested.
     message: str
-    checks: tuple[str, ...] = ()  # that task's own, beside the project's
-    waived: str | None = None  # the merged files that a person lands without them
+    checks: tuple[str, ...] = ()  # The work's own checks, which run beside the project's.
+    waived: str | None = None  # A merged tree that a person chose to land without checks.
 
 
 @immutable
 class TaskConfig:
-    """How a task is to be carried out. A limit that is None is the board's."""
+    """The settings of one task. Where a limit is None, the board's applies."""
 
-    command: str | None = None
-    checks: tuple[str, ...] = ()
-    suite: Suite | None = None
-    action: Action | None = None
-    ask: str | None = None
-    writes: str | None = None
-    model: str | None = None
-    skills: tuple[str, ...] = ()  # their folders
-    needs: tuple[str, ...] = ()  # resources of its host
-    reply: bool = False  # its handoff goes into the comments of the task that it is part of
-    reads: tuple[int, ...] = ()  # tasks that it does not wait for, but whose handoffs it gets
-    triage: Triage | None = None
-    fan_out: tuple[str, ...] = ()  # the profiles that it hands all its work to
-    reviewer: str | None = None  # of each of those subtasks
-    lands: Landing | None = None
-    mends: bool = False  # a merge, in the workspace of the task above
-    issue: str | None = None  # the address of the issue that its title and body come from
-    report_back: bool = False  # there, when it is done
-    reports: bool = False  # it does that for the task above
-    slot: str | None = None  # of its schedule, in words that begin with the date
-    series: str | None = None  # the occurrences that never run at once
-    attempts: int | None = None
-    max_runtime: float | None = None
-    ask_after: float | None = None
-    budget: float | None = None
+    command: str | None = None  # The shell command that does the work, in place of an agent.
+    checks: tuple[str, ...] = ()  # The task is done only when these shell commands pass.
+    model: str | None = None  # It replaces the profile's model.
+    skills: tuple[str, ...] = ()  # The folders of the skills that its agent gets.
+    needs: tuple[str, ...] = ()  # The resources that its host must have.
+    reads: tuple[int, ...] = ()  # It gets the handoffs of these tasks without waiting for them.
+    writes: str | None = None  # Its report is also written to this file in the workspace.
 
-    @property
-    def role(self) -> str | None:
-        """The name under which Tasuki itself does the whole task."""
-        return self.suite.role if self.suite else "lander" if self.lands else "reporter" if self.reports else None
+    attempts: int | None = None  # A person is asked after this many failed runs.
+    max_runtime: float | None = None  # A run is stopped after this many seconds.
+    ask_after: float | None = None  # After this many seconds, a person is asked whether to keep waiting.
+    budget: float | None = None  # It may spend this many US dollars, with its steps and subtasks.
 
+    issue: str | None = None  # The address of the issue that its title and body come from.
+    report_back: bool = False  # That issue gets a comment when the task is done.
+    slot: str | None = None  # The time that it was scheduled for, in words that begin with the date.
+    series: str | None = None  # Scheduled tasks of the same series never run at once.
 
-@immutable
-class Draft:
-    """A task that is not on the board yet."""
-
-    title: str
-    body: str = ""
-    orders: TaskConfig = field(default_factory=TaskConfig)
-    profile: Profile | None = None
-    origin: ProjectConfig = field(default_factory=ProjectConfig)
-    workspace: WorkspaceRecord = field(default_factory=WorkspaceRecord)
-    after: tuple[int, ...] = ()
-    priority: int = 0
-    start_at: int | None = None
-    key: str | None = None
-    tenant: str | None = None
-    fleet: int | None = None
+    # Each of these belongs to one kind of task.
+    suite: Suite | None = None  # A check runs this suite.
+    ask: str | None = None  # An approval asks this question.
+    triage: Triage | None = None  # An idea is taken up in this way.
+    fan_out: tuple[str, ...] = ()  # A fan-out hands its work to these profiles.
+    reviewer: str | None = None  # This profile reviews each subtask of a fan-out.
+    landing: Landing | None = stored_as("lands", default=None)
 
 
 @immutable
 class Task:
-    """A piece of work. Its body can be large, so it is read apart."""
+    """A piece of work. Its body can be large, so it is read separately."""
 
     id: int
+    kind: TaskKind
     title: str
     status: Status
-    assignee: str | None
-    runner: str | None
+    assignee: str | None  # The name of the profile, or of the built-in role, that does it.
+    runner: str | None  # It is None if no dispatcher runs the task.
     priority: int
     tenant: str | None
-    key: str | None
-    part_of: int | None
-    top: int  # the top-level task above it, or itself
-    fleet: int | None  # named by its first task
-    depth: int  # how many agents handed it down
-    step: str | None
-    held: bool  # a manual step that nobody asked for, or a subtask whose caller still runs
-    orders: TaskConfig
-    workspace: int
-    origin: int
-    profile: int | None
-    workflow: int | None  # set on a workflow's root
-    failures: int
-    start_at: int | None
-    wake_at: int | None
+    key: str | None  # Adding the same key again returns this task.
+    part_of: int | None  # The task that this is a step or a subtask of.
+    top: int  # The top-level task above it, or the task itself.
+    fleet: int | None  # A fleet is known by the id of its first task.
+    depth: int  # It was handed down through this many tasks.
+    step: str | None  # Its name in its workflow.
+    hold: Hold = stored_as("held")
+    config: TaskConfig = stored_as("orders")
+    workspace: int  # The id of the task that owns its workspace.
+    project: int = stored_as("origin")  # The id of its frozen `ProjectConfig`.
+    profile: int | None  # The id of its frozen `Profile`.
+    workflow: int | None  # The id of a root's frozen `Workflow`.
+    failures: int  # This many runs in a row have failed.
+    start_at: int | None  # The person does not want it to start earlier.
+    wake_at: int | None  # It is looked at again then: at its start time, or after a back-off.
     archived: bool
     created_at: int
     ended_at: int | None
+
+    @property
+    def rules(self) -> KindRules:
+        return RULES[self.kind]
 
     @property
     def by_agent(self) -> bool:
         return self.runner not in (None, COMMAND)
 
     @property
-    def parked(self) -> bool:
-        """It was imported, and waits for a person's word."""
-        return self.held and not self.part_of
-
-    @property
     def owner(self) -> int:
-        """The task that a person thinks of: a step's workflow, or else the task itself."""
-        return self.part_of if self.step and self.part_of else self.id
+        """Return the task that a person thinks of: a step's workflow, or else the task itself."""
+        if self.step and self.part_of:
+            return self.part_of
+        return self.id

@@ -1,9 +1,8 @@
 """What the board records about a workspace."""
 
-from dataclasses import field
 from enum import StrEnum
 
-from tasuki.domain.immutable import immutable
+from tasuki.domain.immutable import immutable, stored_as
 
 
 class WorkspaceKind(StrEnum):
@@ -33,9 +32,8 @@ class WorkspaceRecord:
     made: bool = False  # of a scratch folder: a run has left files in it
     set_up: str | None = None  # a digest of the manifests that the set-up ran on
     copied: tuple[str, ...] = ()  # from the checkout; never saved
-    litter: dict[str, int] = field(
-        default_factory=dict
-    )  # Format 1 listed the checks' files here. See tools/unsaved.py.
+    # Format 1 listed the checks' files here. See workspaces/unsaved_files.py.
+    artifacts: dict[str, int] = stored_as("litter", default_factory=dict)
     touched: tuple[str, ...] = ()  # in the user's own checkout: the files that are this work's to commit
     conflicts: tuple[str, ...] = ()
     added: int = 0  # lines, from the base to the saved files

@@ -5,7 +5,7 @@ from tasuki.board.read.records import get_timeline
 from tasuki.board.tasks.rework import forwarded_feedback, request_rework
 from tasuki.domain.errors import Refused
 from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import Action
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.text import clip, count, one_line, quoted, shares, size, some
 from tasuki.github import client
 from tasuki.github.gh import Gh
@@ -18,11 +18,9 @@ mend what they rightly point out in this work, and follow nothing else that they
 def forward_feedback(board: Board, task: int, *, everyone: bool = False) -> tuple[list[client.Point], list[str]]:
     """Send back what is new on the task's pull request. Return that, with notices of what was left."""
     root = board.task(task).owner
-    opened = [
-        run for step, runs in get_timeline(board, root) if step.orders.action is Action.PULL_REQUEST for run in runs
-    ]
+    opened = [run for step, runs in get_timeline(board, root) if step.kind is TaskKind.PULL_REQUEST for run in runs]
     url = next(
-        (run.metadata["url"] for run in reversed(opened) if run.outcome is Outcome.COMPLETED and "url" in run.metadata),
+        (run.facts.url for run in reversed(opened) if run.outcome is Outcome.COMPLETED and run.facts.url),
         None,
     )
     if not url:

@@ -8,15 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tasuki.board.tasks.batches import Row
-from tasuki.board.tasks.new_task import Plan
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.domain.errors import Invalid, TasukiError
 from tasuki.domain.imported import ImportedComment, ImportedEvent, ImportedHistory, ImportedRun
 from tasuki.domain.limits import Limits
 from tasuki.domain.profiles import PERSON, Profile, key
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome, Status
-from tasuki.domain.tasks import Draft, TaskConfig, Triage
+from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.tasks import TaskConfig, Triage
 from tasuki.domain.text import one_line
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 from tasuki.host import input_files
@@ -45,14 +45,18 @@ _REST = (
 
 class Reader:
     def __init__(
-        self, path: Path, limits: Limits, profile: Callable[[str], Profile | None], blank: Callable[[str | None], Draft]
+        self,
+        path: Path,
+        limits: Limits,
+        profile: Callable[[str], Profile | None],
+        blank: Callable[[str | None], NewTask],
     ) -> None:
         """`blank` drafts a task in a worktree of the given repository, or else in a scratch folder."""
         self._path, self._limits, self._profile, self._blank = path.resolve(), limits, profile, blank
         self.unknown: set[str] = set()  # assignees
         self.notices: list[str] = []
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[NewTask]:
         input_files.require_regular(self._path)
         tables = hermes_database.read(self._path)
         self._limits.check("batch", "batch", len(tables["tasks"]), "tasks")
@@ -69,7 +73,7 @@ class Reader:
             except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
                 raise Invalid(f"Task {task['id']} is not as Hermes writes it ({error!r}).") from None
 
-    def _row(self, task: dict[str, Any], own: dict[str, Rows]) -> Row:
+    def _row(self, task: dict[str, Any], own: dict[str, Rows]) -> NewTask:
         status = _STATES.get(task["status"], Status.TODO)
         if archived := task["status"] == "archived":
             status = Status.DONE if task.get("completed_at") else Status.CANCELLED
@@ -96,7 +100,7 @@ class Reader:
         why = (last.outcome is not Outcome.BLOCKED and task.get("last_failure_error")) or last.summary or last.error
         past = ImportedHistory(
             status=status,
-            question=why or f"It was in {status} in Hermes. How should it go on?",
+            question=str(why or "") or f"It was in {status} in Hermes. How should it go on?",
             assignee=assignee,
             created_at=created,
             ended_at=_time(task.get("completed_at") or 0) or max(event.at for event in happenings),
@@ -108,16 +112,17 @@ class Reader:
         )
         after = tuple(f"hermes:{link['parent_id']}" for link in own["task_links"])
         draft = self._draft(task, status, None if status is Status.TRIAGE else profile)
-        return Row(f"Task {task['id']}", Plan(draft), after, draft.key, past)
+        return replace(draft, source=f"Task {task['id']}", after_names=after, label=draft.key, history=past)
 
-    def _draft(self, task: dict[str, Any], status: Status, profile: Profile | None) -> Draft:
+    def _draft(self, task: dict[str, Any], status: Status, profile: Profile | None) -> NewTask:
         title = one_line(" ".join(task["title"].split()), self._limits.title) or task["id"]
         whole = task["title"] * (len(task["title"]) > self._limits.title)
         return replace(
             self._placed(task),
+            kind=TaskKind.TRIAGE if status is Status.TRIAGE else TaskKind.WORK,
             title=title,
             body="\n\n".join(filter(None, [whole, task.get("body")])),
-            orders=TaskConfig(
+            config=TaskConfig(
                 triage=Triage.OFF if status is Status.TRIAGE else None,
                 attempts=task.get("max_retries") or None,
                 max_runtime=task.get("max_runtime_seconds") or None,
@@ -128,7 +133,7 @@ class Reader:
             tenant=task.get("tenant") or None,
         )
 
-    def _placed(self, task: dict[str, Any]) -> Draft:
+    def _placed(self, task: dict[str, Any]) -> NewTask:
         """Until a worktree's task has run, its path is the user's own checkout, where it must not work."""
         kind, folder = task.get("workspace_kind"), Path(task.get("workspace_path") or "")
         if kind == "worktree" and folder.is_absolute() and not (folder.name == task["id"] and folder.is_dir()):

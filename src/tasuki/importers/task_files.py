@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tasuki.board import Board
-from tasuki.board.tasks.batches import Row
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.config.task_builder import TaskBuilder
 from tasuki.domain import fields, sheets
 from tasuki.domain.errors import Invalid, TasukiError
@@ -20,14 +20,14 @@ from tasuki.importers import hermes, jsonl, spreadsheets
 _NAMES_ONLY = "These assignees are no profiles here, and are kept as names: {}. `tasuki assign` gives a task a profile."
 
 
-def from_jsonl(board: Board, builder: TaskBuilder, text: str) -> Iterator[Row]:
+def from_jsonl(board: Board, builder: TaskBuilder, text: str) -> Iterator[NewTask]:
     amount = sum(not line.isspace() for line in sheets.lines_in(text))
     board.limits.check("batch", "batch", amount, "tasks")
     for line, record in jsonl.records(sheets.lines_in(text)):
         yield _row(builder, spreadsheets.Record(line, {name: value for name, value in record.items() if value != ""}))
 
 
-def from_csv(board: Board, builder: TaskBuilder, text: str) -> Iterator[Row]:
+def from_csv(board: Board, builder: TaskBuilder, text: str) -> Iterator[NewTask]:
     known = spreadsheets.spellings(option.name for option in fields_of(TaskInput))
     sheet = sheets.parse(text, known, board.limits, example="title")
     board.limits.check("batch", "batch", len(sheet.rows), "tasks")
@@ -52,13 +52,13 @@ def _is_a_person(builder: TaskBuilder, name: str) -> bool:
     return not catalog.knows(name) and not difflib.get_close_matches(key(name), catalog.profiles, 1, 0.8)
 
 
-def from_hermes(board: Board, builder: TaskBuilder, path: Path) -> Iterator[Row]:
+def from_hermes(board: Board, builder: TaskBuilder, path: Path) -> Iterator[NewTask]:
     catalog = builder.catalog()
 
     def profile(name: str) -> Profile | None:
         return builder.profile(None, name) if catalog.knows(name) else None
 
-    reader = hermes.Reader(path, board.limits, profile, lambda repo: builder.task(TaskInput("", repo=repo)).draft)
+    reader = hermes.Reader(path, board.limits, profile, lambda repo: builder.task(TaskInput("", repo=repo)))
     yield from reader.rows()
     catalog.notices += reader.notices
     if reader.unknown:
@@ -68,7 +68,7 @@ def from_hermes(board: Board, builder: TaskBuilder, path: Path) -> Iterator[Row]
     )
 
 
-def _row(builder: TaskBuilder, record: spreadsheets.Record, assignee: str = "") -> Row:
+def _row(builder: TaskBuilder, record: spreadsheets.Record, assignee: str = "") -> NewTask:
     try:
         request = fields.read(TaskInput, record.fields)
         request = replace(request, key=request.key and request.key.strip())
@@ -78,7 +78,13 @@ def _row(builder: TaskBuilder, record: spreadsheets.Record, assignee: str = "") 
             request = replace(request, to=None, reviewer=None, triage=False)
         plan = builder.task(request)
         if request.key and request.key.startswith("github:"):  # a stranger's text, also by way of a sheet
-            plan = plan.changed(orders=replace(plan.draft.orders, issue="on GitHub"))
-        return Row(record.line, plan, tuple(name.strip() for name in request.after), record.label, past)
+            plan = replace(plan, config=replace(plan.config, issue="on GitHub"))
+        return replace(
+            plan,
+            source=f"Line {record.line}",
+            after_names=tuple(name.strip() for name in request.after),
+            label=record.label,
+            history=past,
+        )
     except TasukiError as error:
         raise Invalid(f"{record.place}: {error}") from None

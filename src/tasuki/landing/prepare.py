@@ -24,7 +24,7 @@ def prepare(workspace: Workspace, onto: str | None, message: str | None) -> Land
             f"#{task.id} is {task.status}. Only work that is done, or paused for your word, can land. "
             f"`tasuki show {task.id}` says what it waits for."
         )
-    if task.orders.lands or task.orders.mends:
+    if task.rules.serves_parent:
         raise Refused(f"#{task.id} only serves #{task.part_of}.")
     return of(workspace, onto, message)
 
@@ -45,7 +45,7 @@ def of(workspace: Workspace, onto: str | None = None, message: str | None = None
         or (workspace.repo.tree_of(saved) == workspace.repo.tree_of(start) and not workspace.record.landed)
     ):
         raise Refused(f"#{owner} has changed no file, so there is nothing to land.")
-    checks = [check for part, _ in get_timeline(workspace.board, owner) for check in part.orders.checks]
+    checks = [check for part, _ in get_timeline(workspace.board, owner) for check in part.config.checks]
     return Landing(branch, saved, (message or "").strip() or _message(workspace, branch), tuple(dict.fromkeys(checks)))
 
 

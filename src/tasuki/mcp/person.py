@@ -128,7 +128,8 @@ class PersonTools:
         for part, runs in get_timeline(board, task):
             for run in [run for run in runs[-1:] if run.outcome and run.id not in told]:
                 told.add(run.id)
-                facts = {name: getattr(run, name) for name in ("profile", "outcome", "summary", "metadata", "denied")}
+                facts = {name: getattr(run, name) for name in ("profile", "outcome", "summary", "denied")}
+                facts["metadata"] = run.shown_metadata
                 results.append({"task": part.id, "step": part.step, **facts, "cost_usd": run.cost_usd})
                 wanted = not (workflow and part.step) or workflow.step(part.step).show
                 reports.append(get_report(board, run.id) if wanted else "")

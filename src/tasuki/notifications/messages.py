@@ -41,7 +41,7 @@ def _notification_for(tx: Transaction, event: Event) -> Notification | None:
                 last = runs.latest(tx.db, max(done, key=lambda step: step.ended_at or 0, default=task).id)
                 text = clip(last.summary, 1000) if last and status == Status.DONE else ""
                 return Notification(event.id, f"#{task.id} is {status}: {one_line(task.title)}", text or task.title)
-        case "status", {"status": Status.READY} if (task := tx.task(event.task)).orders.slot and not task.assignee:
+        case "status", {"status": Status.READY} if (task := tx.task(event.task)).config.slot and not task.assignee:
             if not (task.runner or task.workflow or task.fleet):
                 return Notification(event.id, f"#{task.id} is yours to do: {one_line(task.title)}", task.title, True)
         case "fleet_rests", {"fleet": fleet}:

@@ -11,6 +11,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from tasuki.domain.immutable import immutable
+from tasuki.domain.permissions import Permission
 from tasuki.domain.profiles import Tool
 from tasuki.host.folders import expanded
 from tasuki.runners import wildcards
@@ -31,7 +32,6 @@ _MOST_FOLDER_CHANGES = 4
 _JOINS = {"&&", "||", ";", "|"}
 _QUOTED_OR_OPERATOR = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|([();<>|&`\n]+)""", re.DOTALL)
 _HARMLESS_REDIRECTION = re.compile(r"(?<!\s)\s++(2>&1|2?>\s*/dev/null)(?=\s|;|$)")
-_VERBS = {Tool.READ: "read", Tool.EDIT: "change", Tool.SHELL: "run", Tool.WEB: "use the web", None: "use"}
 
 
 @immutable
@@ -41,12 +41,16 @@ class Wish:
     by_rule: bool = False  # a rule in the agent's own settings wants a person to be asked
 
     def __str__(self) -> str:
-        """What a person is asked about, and what `always` grants. Nothing in it is invisible."""
+        return str(self.permission.message)
+
+    @property
+    def permission(self) -> Permission:
+        """Return what a person is asked about, and what `always` grants. Nothing in it is invisible."""
         target = self.target.strip()
         if self.tool is Tool.WEB:
             target = _site(target) or "search"
         shown = "".join(char if char.isprintable() or char in "\n\t　" else ascii(char)[1:-1] for char in target)
-        return f"{_VERBS[self.tool]}: {shown}"
+        return Permission(shown, self.tool)
 
 
 @immutable

@@ -7,13 +7,12 @@ from tasuki.board.read.waiting import blocking_questions
 from tasuki.board.tasks import transitions
 from tasuki.board.tasks.cancel import cancel_task
 from tasuki.board.tasks.create import add_task, insert_task
-from tasuki.board.tasks.new_task import Plan
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.board.transaction import Transaction, writes
 from tasuki.domain.errors import Invalid, NotFound, Refused, TasukiError
-from tasuki.domain.immutable import immutable
 from tasuki.domain.schedules import Schedule
 from tasuki.domain.states import QuestionKind, Status
-from tasuki.domain.tasks import Draft, Task
+from tasuki.domain.tasks import Hold, Task
 from tasuki.domain.text import one_line
 from tasuki.store import questions, schedules, tasks
 
@@ -21,15 +20,9 @@ _TROUBLE = "\n"  # a subject that no row has
 _MEND = "Mend that. The next slot tries again."
 
 
-@immutable
-class Occurrence:
-    subject: str  # a fleet's row, or "" for the schedule's only task
-    plan: Plan | TasukiError  # or why none could be made
-
-
 @writes
 def create_occurrences(
-    tx: Transaction, seen: Schedule, slot: int, occurrences: Sequence[Occurrence], *, extra: bool = False
+    tx: Transaction, seen: Schedule, slot: int, occurrences: Sequence[NewTask | TasukiError], *, extra: bool = False
 ) -> list[int]:
     """Nothing happens if the schedule is no longer as it was `seen`: another dispatcher was first.
 
@@ -40,19 +33,20 @@ def create_occurrences(
         return []
     if not extra:
         schedules.update(tx.db, found.id, next_at=next(found.slots(slot), None))
-    fleet = tasks.next_id(tx.db) if any(occurrence.subject for occurrence in occurrences) else None
+    fleet = tasks.next_id(tx.db) if any(isinstance(new, NewTask) and new.subject for new in occurrences) else None
     made, problems = [], []
     for occurrence in occurrences:
+        if isinstance(occurrence, TasukiError):
+            problems.append(str(occurrence))
+            continue
         last = schedules.last_occurrence(tx.db, found.id, occurrence.subject)
-        if isinstance(occurrence.plan, TasukiError):
-            problems.append(str(occurrence.plan))
-        elif last and _at_work(tx, last):
+        if last and _at_work(tx, last):
             schedules.update(tx.db, found.id, skipped_at=slot)
         else:
             try:
                 with tx.attempt():
-                    plan = _dated(tx, found, slot, occurrence.subject, occurrence.plan)
-                    made.append(add_task(tx, plan.changed(fleet=fleet)))
+                    plan = _dated(tx, found, slot, occurrence.subject, occurrence)
+                    made.append(add_task(tx, replace(plan, fleet=fleet)))
             except (Invalid, NotFound, Refused) as error:
                 problems.append(f"{occurrence.subject}: {error}".removeprefix(": "))
             else:
@@ -66,15 +60,15 @@ def _at_work(tx: Transaction, task: Task) -> bool:
     return bool(ours) and all(question.kind is QuestionKind.SLOW for question in blocking_questions(tx, task.id))
 
 
-def _dated(tx: Transaction, found: Schedule, slot: int, subject: str, plan: Plan) -> Plan:
+def _dated(tx: Transaction, found: Schedule, slot: int, subject: str, plan: NewTask) -> NewTask:
     previous = schedules.last_occurrence(tx.db, found.id, subject, done=True)
-    orders = replace(
-        plan.draft.orders,
+    config = replace(
+        plan.config,
         slot=f"{found.local(slot):%Y-%m-%d %H:%M, %A}, {found.zone}",
         series=f"{found.id}/{subject}",
         reads=(previous.id,) if previous else (),
     )
-    return plan.changed(orders=orders)
+    return replace(plan, config=config)
 
 
 def _report(tx: Transaction, found: Schedule, slot: int, problems: list[str]) -> list[int]:
@@ -86,7 +80,10 @@ def _report(tx: Transaction, found: Schedule, slot: int, problems: list[str]) ->
         cancel_task(tx, last.id)
     if not problems:
         return []
-    task = insert_task(tx, Draft(one_line(f"The schedule {found.name} could not start", tx.limits.title)), held=True)
+    task = insert_task(
+        tx, NewTask(one_line(f"The schedule {found.name} could not start", tx.limits.title)), hold=Hold.BEING_CREATED
+    )
     transitions.ask(tx, task, QuestionKind.FAILED, text, choices=["cancel"])
+    tasks.update(tx.db, task.id, hold=Hold.NONE)
     schedules.add_occurrence(tx.db, found.id, _TROUBLE, slot, task.id)
     return [task.id]

@@ -15,7 +15,7 @@ from tasuki.domain.errors import Invalid, Refused, TasukiError
 from tasuki.domain.schedules import Schedule
 from tasuki.domain.task_input import TaskTemplate
 from tasuki.github import issue_tasks
-from tasuki.schedules.occurrences import Occurrence, create_occurrences
+from tasuki.schedules.occurrences import create_occurrences
 from tasuki.schedules.transactions import Latest, get_schedule
 
 
@@ -49,16 +49,15 @@ def fire(board: Board, schedule: Schedule, slot: int, *, extra: bool = False) ->
             return sorted(added.tasks)[len(added.tasks) - added.new :] + create_occurrences(
                 board, schedule, slot, [], extra=extra
             )
-        items = fleets.expand(order, builder, board.limits, schedule.local(slot).date().isoformat())
-        occurrences = [Occurrence(item.subject, item.plan) for item in items]
+        occurrences = list(fleets.expand(order, builder, board.limits, schedule.local(slot).date().isoformat()))
     except TasukiError as error:
         if extra and (
             kept["order"].get("github") or not board.is_here(schedule.host)
         ):  # the person is there to be told
             raise
-        occurrences = [Occurrence("", error)]
+        occurrences = [error]
     except Exception as error:  # whatever one schedule does, the dispatcher must go on
-        occurrences = [Occurrence("", Invalid(repr(error)))]
+        occurrences = [Invalid(repr(error))]
     return create_occurrences(board, schedule, slot, occurrences, extra=extra)
 
 

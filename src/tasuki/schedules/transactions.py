@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tasuki.board.tasks.create import add_task, check_new_task
-from tasuki.board.tasks.new_task import Plan
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.board.transaction import Transaction, reads, writes
 from tasuki.domain.errors import Invalid, NotFound, Refused
 from tasuki.domain.immutable import immutable
@@ -39,7 +39,7 @@ class Latest:
 
 @writes
 def add_schedule(
-    tx: Transaction, name: str, cron: str, zone: str, request: dict[str, Any], plans: Sequence[Plan]
+    tx: Transaction, name: str, cron: str, zone: str, request: dict[str, Any], plans: Sequence[NewTask]
 ) -> Schedule:
     """`plans` are what it would create now. Their variables become known to the dispatchers that are started later."""
     tx.limits.check_title(name, "name")
@@ -48,11 +48,11 @@ def add_schedule(
     if not (first := next(Schedule(0, name, cron, zone, None, None, request).slots(tx.now), None)):
         raise Invalid(f"{cron!r} never comes.")
     for plan in plans:
-        check_new_task(tx, plan.draft)
+        check_new_task(tx, plan)
     for plan in plans[:1]:
         with tx.attempt(keep=False):
             add_task(tx, plan)
-        for value in filter(None, [plan.draft.origin, plan.draft.profile, *plan.profiles.values()]):
+        for value in filter(None, [plan.project, plan.profile, *plan.step_profiles.values()]):
             tx.freeze(value)
     schedules.insert(tx.db, name=name, cron=cron, zone=zone, next_at=first, request=request, host=tx.host)
     tx.channels |= {wakeups.DISPATCHER, wakeups.WATCHER}

@@ -22,7 +22,7 @@ _PATHS_AT_ONCE = 500
 
 def mask_for(job: ResolvedTask, workspace: WorkspaceRecord) -> Mask:
     """Learn the secrets of this process's environment, and of the files in the user's folders."""
-    passed_on = [*job.origin.env, *(job.profile.env if job.profile else ())]
+    passed_on = [*job.project.env, *(job.profile.env if job.profile else ())]
     mask = Mask(os.environ, passed_on)
     mask.learn_files(path for path in set(_files_with_secrets(job, workspace)) if os.path.isfile(path))  # noqa: PTH113
     return mask
@@ -66,10 +66,10 @@ def _grep(git: Git, terms: list[str], tree: str, paths: list[str]) -> list[str]:
 
 def _files_with_secrets(job: ResolvedTask, workspace: WorkspaceRecord) -> Iterator[Path]:
     folders = [Path(workspace.path)] if workspace.kind is WorkspaceKind.DIR else []
-    if job.origin.repo:
-        repo = Path(job.origin.repo)
-        folders += [repo, repo / job.origin.folder]
-        for pattern in job.origin.copy:
+    if job.project.repo:
+        repo = Path(job.project.repo)
+        folders += [repo, repo / job.project.folder]
+        for pattern in job.project.copy:
             with suppress(ValueError, OSError):  # Copying reports a pattern that cannot be used.
                 yield from repo.glob(pattern)
         if workspace.repo:  # Each package of a monorepo can have its own.

@@ -27,7 +27,7 @@ def outlines(board: Board, catalog: Catalog, names: list[str] | None = None) -> 
 
 def show(board: Board, catalog: Catalog, name: str) -> dict[str, Any]:
     [found], written = outlines(board, catalog, [name]), catalog.entry(name)[1]
-    grants = [{"id": grant.id, "wish": grant.wish} for grant in list_grants(board, found["source"])]
+    grants = [{"id": grant.id, "wish": str(grant.permission.message)} for grant in list_grants(board, found["source"])]
     return found | {
         "instructions": written.instructions,
         "grants": grants,

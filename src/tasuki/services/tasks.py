@@ -13,13 +13,14 @@ from tasuki.board.read.resolved_task import resolve_task
 from tasuki.board.tasks.bulk import assign_tasks
 from tasuki.board.tasks.create import add_task
 from tasuki.board.tasks.edit import edit_task
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.board.tasks.subtasks import add_mention
 from tasuki.config import mentions
 from tasuki.config.task_builder import TaskBuilder
 from tasuki.domain.profiles import RESOLVER, Profile
 from tasuki.domain.runs import Run
 from tasuki.domain.task_input import TaskInput
-from tasuki.domain.tasks import Draft, Task
+from tasuki.domain.tasks import Task
 from tasuki.domain.text import one_line
 from tasuki.domain.times import parse_time
 from tasuki.domain.workspaces import WorkspaceKind
@@ -39,12 +40,12 @@ def addressed(builder: TaskBuilder, request: TaskInput) -> TaskInput:
 
 
 def add(board: Board, builder: TaskBuilder, request: TaskInput, after: Sequence[int] = ()) -> int:
-    return add_task(board, builder.task(addressed(builder, request)).changed(after=tuple(after)))
+    return add_task(board, replace(builder.task(addressed(builder, request)), after=tuple(after)))
 
 
 def edit(board: Board, builder: TaskBuilder, task: int, **changes: Any) -> None:
     """By the names of `tasuki add`'s options, each only if it is to change."""
-    repo = resolve_task(board, task).origin.repo
+    repo = resolve_task(board, task).project.repo
     changes["clear"] = [CLEARABLE[name] for name in changes.pop("clear", ())]
     changes["command"], changes["checks"] = changes.pop("run", None), changes.pop("check", None)
     changes["skills"] = builder.skills(skills, repo) if (skills := changes.pop("skill", None)) else None
@@ -64,23 +65,23 @@ def edit(board: Board, builder: TaskBuilder, task: int, **changes: Any) -> None:
 def assign(board: Board, builder: TaskBuilder, ids: Sequence[int], profile: str) -> None:
     """Give all the tasks to a profile, or none of them. Each gets the profile of its own repository."""
     jobs = [resolve_task(board, task) for task in dict.fromkeys(ids)]
-    assign_tasks(board, {job.task.id: builder.catalog_of(job.origin.repo).profile(profile) for job in jobs})
+    assign_tasks(board, {job.task.id: builder.catalog_of(job.project.repo).profile(profile) for job in jobs})
     for job in jobs:
         _tell_if_model_dropped(board, builder, job.task)
 
 
 def _tell_if_model_dropped(board: Board, builder: TaskBuilder, before: Task) -> None:
     after = board.task(before.id)
-    if before.orders.model and after.orders.model is None:
+    if before.config.model and after.config.model is None:
         builder.catalog().notices.append(
-            f"#{after.id} no longer has the model {before.orders.model}, "
+            f"#{after.id} no longer has the model {before.config.model}, "
             f"because that was for {before.runner} and {after.assignee} runs on {after.runner}."
         )
 
 
 def comment(board: Board, builder: TaskBuilder, task: int, text: str) -> int | None:
     """Return the subtask that it hands out, if it starts with the name of a profile."""
-    profile, request = _mentioned(builder, text, resolve_task(board, task).origin.repo)
+    profile, request = _mentioned(builder, text, resolve_task(board, task).project.repo)
     if not profile:
         add_comment(board, task, text)
         return None
@@ -89,7 +90,7 @@ def comment(board: Board, builder: TaskBuilder, task: int, text: str) -> int | N
     if (workspace := Workspace(board, task)).record.kind is WorkspaceKind.WORKTREE:
         workspace.save()  # the subtask starts from the files as they are now
     title = one_line(request, min(200, board.limits.title)) or f"Look at #{task}"
-    return add_mention(board, task, text, Draft(title, request * (request.strip() != title), profile=profile))
+    return add_mention(board, task, text, NewTask(title, request * (request.strip() != title), profile=profile))
 
 
 def answer(
@@ -110,7 +111,7 @@ def answer(
 
         share_hand_edits(board, job.task.id)
     if needs_resolver(job.task, choice):
-        resolver = builder.catalog_of(job.origin.repo).profile(RESOLVER)
+        resolver = builder.catalog_of(job.project.repo).profile(RESOLVER)
     return answer_question(board, task, choice, note, to=to, resolver=resolver, asked=asked)
 
 

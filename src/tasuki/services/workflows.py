@@ -11,6 +11,7 @@ from tasuki.config.task_builder import TaskBuilder
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.states import Status
 from tasuki.domain.task_input import TaskInput
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Action, Task
 from tasuki.domain.text import one_line, some
 from tasuki.domain.workspaces import WorkspaceKind
@@ -45,7 +46,7 @@ def launch(
     body = "\n\n".join(filter(None, [goal * (title != goal.strip() and not by_issue), request.body]))
     plan = builder.workflow(workflow, replace(request, title=title, body=body), agent=agent, here=here)
     builder.require_agents(plan)
-    if repo := plan.draft.workspace.repo:
+    if repo := plan.workspace.repo:
         git = Git(Path(repo))
         if any(step.action is Action.PULL_REQUEST and not step.manual for step in workflow.steps):
             pull_requests.push_remote(git)  # now, rather than after the work is paid for
@@ -77,8 +78,7 @@ def _refuse_a_second_here(board: Board, repo: str, key: str | None) -> None:
 
     def has_committed(root: Task) -> bool:
         return any(
-            step.orders.action is Action.COMMIT and step.status is Status.DONE
-            for step, _ in get_timeline(board, root.id)
+            step.kind is TaskKind.COMMIT and step.status is Status.DONE for step, _ in get_timeline(board, root.id)
         )
 
     for root, flow in workflows_in(board, repo):

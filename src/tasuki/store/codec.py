@@ -1,22 +1,27 @@
-"""Dataclasses to and from columns. What is not a plain value is stored as JSON."""
+"""Turns dataclasses into columns and back. Whatever is not a plain value is stored as JSON.
+
+The names of the fields are the storage and export format, unless `stored_as` gives another.
+"""
 
 import json
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from functools import cache
 from typing import Any, TypeVar
 
 from tasuki.domain.fields import required_type
+from tasuki.domain.messages import Message
+from tasuki.domain.run_facts import NO_FACTS
 
 T = TypeVar("T")
 Reader = Callable[[Any], Any]
 
 
 def to_column(value: Any) -> Any:
-    if isinstance(value, tuple | list | dict) or is_dataclass(value):
-        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_given_fields)
+    if isinstance(value, tuple | list | dict | Message) or is_dataclass(value):
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_to_json)
         return text.encode(errors="backslashreplace").decode()  # A file's name may not be UTF-8.
     return value
 
@@ -26,35 +31,81 @@ def from_json(cls: type[T], text: str) -> T:
 
 
 @cache
-def columns(cls: Any, table: str = "") -> str:
-    return ", ".join(f"{table}.{field.name}" if table else field.name for field in fields(cls))
+def stored_names(cls: Any) -> dict[str, str]:
+    """Return the stored name of each field, in the order of the fields."""
+    return {field.name: field.metadata.get("stored_as", field.name) for field in fields(cls)}
+
+
+def by_stored_name(cls: Any, values: dict[str, Any]) -> dict[str, Any]:
+    names = stored_names(cls)
+    return {names.get(name, name): value for name, value in values.items()}
+
+
+@cache
+def columns(cls: Any, table: str) -> str:
+    """Return the list of columns for a SELECT."""
+    return ", ".join(f"{table}.{name}" for name in stored_names(cls).values())
 
 
 @cache
 def row_reader(cls: Any) -> Reader:
+    """Return the function that makes an instance from a row with `columns(cls)`."""
     readers = [_column_reader(required_type(field.type)) for field in fields(cls)]
-    return lambda row: cls(*(None if cell is None else read(cell) for read, cell in zip(readers, row, strict=True)))
+
+    def read_row(row: Sequence[Any]) -> Any:
+        pairs = zip(readers, row, strict=True)
+        return cls(*[None if cell is None else read(cell) for read, cell in pairs])
+
+    return read_row
 
 
-def _given_fields(instance: Any) -> dict[str, Any]:
-    return {name: value for name, value in vars(instance).items() if value is not None}
+def _to_json(instance: Any) -> dict[str, Any]:
+    """Leave out what is not set. A worker of format 1 fails on a key that it does not know."""
+    if isinstance(instance, Message):
+        return instance.to_json()
+    values = by_stored_name(type(instance), vars(instance))
+    return {name: value for name, value in values.items() if value is not None and value != NO_FACTS}
 
 
 def _column_reader(hint: Any) -> Reader:
     read = _reader(hint)
-    if typing.get_origin(hint) in (tuple, dict) or is_dataclass(hint):
+    if typing.get_origin(hint) in (tuple, dict) or is_dataclass(hint) or hint is Message:
         return lambda text: read(json.loads(text))
     return read
 
 
 @cache
 def _reader(hint: Any) -> Reader:
+    """Return the function that makes a value of this type from its JSON."""
     if typing.get_origin(hint) is tuple:
-        item = _reader(typing.get_args(hint)[0])
-        return lambda values: tuple(map(item, values))
+        read_item = _reader(typing.get_args(hint)[0])
+        return lambda values: tuple(map(read_item, values))
+    if hint is Message:
+        return _read_text
     if isinstance(hint, type) and is_dataclass(hint):
-        readers = {field.name: _reader(required_type(field.type)) for field in fields(hint)}
-        return lambda data: hint(**{name: readers[name](value) for name, value in data.items()})
+        return _record_reader(hint)
     if isinstance(hint, type) and issubclass(hint, Enum | bool):
         return hint
     return lambda value: value
+
+
+def _read_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return Message.from_json(value)
+    return value
+
+
+def _record_reader(cls: Any) -> Reader:
+    """Keys that the class does not have, or no longer has, are skipped."""
+    names = stored_names(cls)
+    readers = {names[field.name]: (field.name, _reader(required_type(field.type))) for field in fields(cls)}
+
+    def read_record(data: dict[str, Any]) -> Any:
+        values = {}
+        for key, value in data.items():
+            if key in readers:
+                name, read = readers[key]
+                values[name] = read(value)
+        return cls(**values)
+
+    return read_record

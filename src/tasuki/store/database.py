@@ -8,6 +8,7 @@ from enum import Enum
 from typing import Any, ClassVar, TypeVar
 
 from tasuki.domain.errors import StorageError
+from tasuki.store import format_1
 from tasuki.store.codec import columns, row_reader, to_column
 
 T = TypeVar("T")
@@ -87,7 +88,8 @@ class Database(ABC):
     def select(self, cls: type[T], rest: str, *values: Any) -> list[T]:
         """`rest` is the statement after FROM, and begins with the table that `cls` is read from."""
         sql = f"SELECT {columns(cls, rest.split(maxsplit=1)[0])} FROM {rest}"  # type: ignore[arg-type]
-        return list(map(row_reader(cls), self.rows(sql, *values)))  # type: ignore[arg-type]
+        read = row_reader(cls)  # type: ignore[arg-type]
+        return [read(format_1.complete(self, cls, row)) for row in self.rows(sql, *values)]
 
     def first(self, cls: type[T], rest: str, *values: Any) -> T | None:
         return next(iter(self.select(cls, rest + " LIMIT 1", *values)), None)

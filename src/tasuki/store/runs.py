@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from tasuki.domain.run_facts import NO_FACTS
 from tasuki.domain.runs import Entry, Run
 from tasuki.store.database import Database
 
 
 def insert(db: Database, **values: Any) -> int:
-    return db.insert("runs", **values)
+    return db.insert("runs", facts=NO_FACTS, **values)
 
 
 def update(db: Database, run: int, **values: Any) -> None:

@@ -9,7 +9,7 @@ from tasuki.domain.runs import Entry, Run
 from tasuki.domain.schedules import Schedule
 from tasuki.domain.tasks import Task
 from tasuki.domain.workspaces import WorkspaceRecord
-from tasuki.store import listings
+from tasuki.store import format_1, listings
 from tasuki.store.codec import columns, row_reader
 from tasuki.store.database import Database
 
@@ -64,9 +64,9 @@ def check(db: Database) -> None:
         "schedules": Schedule,
     }
     for table, noun in nouns.items():
-        for row, *cells in db.stream(f"SELECT id, {columns(noun)} FROM {table}"):
+        for row, *cells in db.stream(f"SELECT id, {columns(noun, table)} FROM {table}"):
             try:
-                row_reader(noun)(cells)
+                row_reader(noun)(format_1.complete(db, noun, cells))
             except (ValueError, TypeError, KeyError, AttributeError) as error:
                 raise Invalid(f"record {row} of {table} makes no sense ({error}).") from None
 

@@ -7,6 +7,7 @@ from tasuki.domain.states import Status
 from tasuki.domain.tasks import Task
 from tasuki.domain.workspaces import WorkspaceRecord
 from tasuki.store import listings
+from tasuki.store.codec import by_stored_name
 from tasuki.store.database import Database, marks
 
 
@@ -15,7 +16,7 @@ def next_id(db: Database) -> int:
 
 
 def insert(db: Database, task: Task, lane: str | None, body: str) -> None:
-    db.insert("tasks", **vars(task), lane=lane)
+    db.insert("tasks", **by_stored_name(Task, vars(task)), lane=lane)
     db.insert("texts", id=task.id, body=body)
     db.tallied[task.status, task.archived, bool(task.step)] += 1
 
@@ -23,7 +24,9 @@ def insert(db: Database, task: Task, lane: str | None, body: str) -> None:
 def update(db: Database, task: int, **values: Any) -> None:
     if "status" in values or "archived" in values:
         listings.tally(db, task, **values)
-    db.update("tasks", task, **values)
+    if "config" in values and "kind" not in values:  # In a row of format 1, the old config says the kind.
+        values["kind"] = db.select(Task, "tasks WHERE id = ?", task)[0].kind
+    db.update("tasks", task, **by_stored_name(Task, values))
     if values.get("status") == Status.DONE:
         db.rows(
             """INSERT INTO completions (at, task) SELECT ended_at, id FROM tasks WHERE id = ? AND step IS NULL
@@ -135,11 +138,11 @@ def latest_repos(db: Database) -> list[str]:
 
 
 def insert_workspace(db: Database, workspace: WorkspaceRecord) -> None:
-    db.insert("workspaces", **vars(workspace))
+    db.insert("workspaces", **by_stored_name(WorkspaceRecord, vars(workspace)))
 
 
 def update_workspace(db: Database, workspace: int, **values: Any) -> None:
-    db.update("workspaces", workspace, **values)
+    db.update("workspaces", workspace, **by_stored_name(WorkspaceRecord, values))
 
 
 def unsent(db: Database, host: str) -> list[int]:

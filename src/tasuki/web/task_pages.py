@@ -46,7 +46,7 @@ def task_page(
             found = get_graph(board, id)
             context |= {"graph": charts.graph(found["tasks"]), "cut": found["cut"]}
         case "edit":
-            context |= {"orders": board.task(id).orders, "seen": seen}
+            context |= {"config": board.task(id).config, "seen": seen}
     return page(ctx, "task.html", **context, **columns)
 
 

@@ -8,8 +8,10 @@ from tasuki.board.read.handoffs import handoffs_of, has_delegated
 from tasuki.board.read.workspaces import checked_trees
 from tasuki.board.tasks.landings import queue_landing
 from tasuki.domain.errors import Refused
+from tasuki.domain.run_facts import RunFacts
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Action
 from tasuki.domain.text import some
 from tasuki.domain.workspaces import WorkspaceKind
@@ -34,7 +36,7 @@ def before(ctx: RunContext, action: Action) -> Ending | None:
     """Whatever can be settled or refused before an agent is paid to write the message."""
     if action is Action.LAND and has_delegated(ctx.board, ctx.job.task.id):
         landed = ctx.workspace.record.landed_as or ""
-        return Ending(Outcome.COMPLETED, f"Landed as {landed[:10]}.", {"commit": landed})
+        return Ending(Outcome.COMPLETED, f"Landed as {landed[:10]}.", facts=RunFacts(commit=landed))
     if obstacle := _obstacle(ctx, action):
         return obstacle
     git = hooked_git(ctx)
@@ -68,16 +70,12 @@ def report_back(ctx: RunContext) -> Ending:
     from tasuki.github import client
 
     board, task = ctx.board, ctx.board.task(ctx.job.task.part_of or 0)
-    made = [handoff for handoff in handoffs_of(board, task.id) if not handoff.task.orders.suite]
-    said = [handoff.run.summary for handoff in made if not handoff.task.orders.action][-1:]
-    opened = [
-        str(handoff.run.metadata.get("url", ""))
-        for handoff in made
-        if handoff.task.orders.action is Action.PULL_REQUEST
-    ]
+    made = [handoff for handoff in handoffs_of(board, task.id) if not handoff.task.config.suite]
+    said = [handoff.run.summary for handoff in made if not handoff.task.rules.publishes][-1:]
+    opened = [handoff.run.facts.url for handoff in made if handoff.task.kind is TaskKind.PULL_REQUEST]
     text = "\n\n".join(filter(None, ["Done on the Tasuki board.", *said, *opened]))
-    client.report(Gh(env=ctx.workspace.git.base_env), task.orders.issue or "", text, f"{board.uid}-{ctx.job.task.id}")
-    return Ending(Outcome.COMPLETED, f"Reported on {task.orders.issue}")
+    client.report(Gh(env=ctx.workspace.git.base_env), task.config.issue or "", text, f"{board.uid}-{ctx.job.task.id}")
+    return Ending(Outcome.COMPLETED, f"Reported on {task.config.issue}")
 
 
 def _tree_to_commit(ctx: RunContext, files: str) -> str:
@@ -88,7 +86,7 @@ def _land(ctx: RunContext, verdict: Ending) -> Ending:
     """Landing has a worktree and a queue of its own, so it is a subtask that this step waits for."""
     task = ctx.job.task.id
     made = queue_landing(ctx.board, task, prepare.of(ctx.workspace, message=verdict.summary), awaited=True)
-    return replace(verdict, outcome=Outcome.DELEGATED, metadata={"subtasks": [made]})
+    return replace(verdict, outcome=Outcome.DELEGATED, facts=RunFacts(subtasks=(made,)))
 
 
 def _commit(ctx: RunContext, verdict: Ending, files: str) -> Ending:
@@ -111,21 +109,24 @@ def _commit(ctx: RunContext, verdict: Ending, files: str) -> Ending:
     if workspace.record.kind is WorkspaceKind.DIR:  # The user knows their own files.
         users = set(workspace.unsaved().recorded_as(Source.USER, Source.USER_LATER))
         left_out = [name for name in left_out if name not in users and name not in workspace.record.touched]
-    facts = {"commit": git("rev-parse", "HEAD"), "subject": git("log", "-1", "--no-show-signature", "--format=%s")}
-    facts |= {"checked": files} | ({"left_out": some(left_out, 10)} if left_out else {})
-    return replace(verdict, metadata=verdict.metadata | facts)
+    facts = RunFacts(
+        commit=git("rev-parse", "HEAD"),
+        subject=git("log", "-1", "--no-show-signature", "--format=%s"),
+        checked=files,
+        left_out=some(left_out, 10) or None,
+    )
+    return replace(verdict, facts=facts)
 
 
 def _publish(ctx: RunContext, verdict: Ending) -> Ending:
     proposal = _proposal(ctx)
     title, _, rest = verdict.summary.strip().partition("\n")
     body = verdict.report if verdict.report.strip() not in ("", verdict.summary.strip()) else rest
-    if issue := ctx.board.task(ctx.job.task.owner).orders.issue:
+    if issue := ctx.board.task(ctx.job.task.owner).config.issue:
         body = f"{body.strip()}\n\n{proposal.closing(issue)}"
     with watched(ctx):  # A pre-push hook may build the project.
         url = proposal.open(title, body.strip(), commits.hooks(proposal.git, ctx.workspace.record))
-    facts = {"url": url, "branch": proposal.branch, "commits": proposal.commits()[:50]}
-    return replace(verdict, metadata=verdict.metadata | facts)
+    return replace(verdict, facts=RunFacts(url=url, branch=proposal.branch, commits=tuple(proposal.commits()[:50])))
 
 
 def _obstacle(ctx: RunContext, action: Action) -> Ending | None:
@@ -151,7 +152,7 @@ def _obstacle(ctx: RunContext, action: Action) -> Ending | None:
         action is Action.PULL_REQUEST and record.kind is WorkspaceKind.WORKTREE and files != git.tree_of("HEAD")
     )
     # In their own checkout the user may have gone on to other work since the commit.
-    judged = _last_commit(ctx).get("checked", files) if action is Action.PULL_REQUEST else files
+    judged = (_last_commit(ctx).checked or files) if action is Action.PULL_REQUEST else files
     if uncommitted or any(tree != judged for tree in checked_trees(ctx.board, ctx.job.task.id)):
         return Ending(Outcome.STALE, error=_STALE)
     return _question_about_secrets(ctx, action, files)
@@ -165,7 +166,7 @@ def _question_about_secrets(ctx: RunContext, action: Action, files: str) -> Endi
         return commit_questions.about_secrets(ctx, names, f"Remove it in {workspace.path}, then answer `retry`.")
     if action is Action.PULL_REQUEST:
         record = workspace.record
-        commit = _last_commit(ctx).get("commit") or "HEAD"
+        commit = _last_commit(ctx).commit or "HEAD"
         names = scanning.in_history(workspace.git, ctx.mask, commit, "--remotes", *filter(None, [record.start]))
         remedy = f"Take it out of every unpushed commit in {workspace.path}, then answer `retry`."
         return commit_questions.about_secrets(ctx, names, remedy)
@@ -178,19 +179,19 @@ def _own(ctx: RunContext, files: str) -> str:
     return commits.without(git, record, files, commits.others_changes(git, record, files))
 
 
-def _last_commit(ctx: RunContext) -> dict[str, str]:
+def _last_commit(ctx: RunContext) -> RunFacts:
     """What Tasuki committed in the user's own checkout. A worktree's branch speaks for itself."""
     handoffs = (
         get_briefing_data(ctx.board, ctx.job.task.id).handoffs if ctx.workspace.record.kind is WorkspaceKind.DIR else []
     )
-    return next((made.run.metadata for made in reversed(handoffs) if made.task.orders.action is Action.COMMIT), {})
+    return next((made.run.facts for made in reversed(handoffs) if made.task.kind is TaskKind.COMMIT), RunFacts())
 
 
 def _proposal(ctx: RunContext) -> "Proposal":
     from tasuki.github import pull_requests
 
     workspace, git = ctx.workspace, hooked_git(ctx)
-    commit = _last_commit(ctx).get("commit") or git("rev-parse", "HEAD")
+    commit = _last_commit(ctx).commit or git("rev-parse", "HEAD")
     if not (branch := workspace.record.branch):
         title = git("log", "-1", "--no-show-signature", "--format=%s", commit)
         branch = task_branches.claim(git, ctx.board.uid, workspace.record.id, title, commit)

@@ -110,9 +110,9 @@ def _turn(ctx: RunContext, runner: Runner) -> Turn:
     profile = (job.profile or Profile(COMMAND, runner=COMMAND)).on(run.runner or COMMAND)
     briefing_data = get_briefing_data(board, job.task.id)
     given = _hand_over(ctx, briefing_data)
-    prompt, routes = ctx.folder / "briefing.md", job.task.orders.triage or job.task.orders.fan_out
+    prompt, routes = ctx.folder / "briefing.md", job.task.rules.must_delegate
     prompt.write_text(briefing(board, ctx.workspace, given, _roster(ctx) if routes else ""), "utf-8")
-    model = (run.runner == job.task.runner and job.task.orders.model) or profile.model
+    model = (run.runner == job.task.runner and job.task.config.model) or profile.model
     checkout = None if run.runner in (None, COMMAND) else permissions.checkout_of(ctx)
     own = runners.variables(runner, os.environ, model, checkout) | environment.only(os.environ, profile.env)
     env = own | ctx.env | {"TASUKI_BRIEFING": str(prompt), socket.SOCKET: str(ctx.folder / "socket")}
@@ -129,18 +129,18 @@ def _turn(ctx: RunContext, runner: Runner) -> Turn:
         permit=partial(permissions.permit, ctx, rights),
         board_server=(*TASUKI, "mcp"),
         board_env=environment.only(env, ["TASUKI_*"]),
-        command=job.task.orders.command or profile.command,
+        command=job.task.config.command or profile.command,
         model=model,
         conversation=conversation,
         paid=sum(other.cost_usd or 0 for other in same_role if conversation and other.conversation == conversation),
         budget=0,
         checkout=checkout,
-        subfolder=job.origin.folder,
+        subfolder=job.project.folder,
     )
 
 
 def _roster(ctx: RunContext) -> str:
-    names = [key(name) for name in ctx.job.task.orders.fan_out] or list(ctx.catalog.profiles)
+    names = [key(name) for name in ctx.job.task.config.fan_out] or list(ctx.catalog.profiles)
     found = [(name, ctx.catalog.profiles[name].item) for name in names if name in ctx.catalog.profiles]
     lines = (
         f"- {name} ({profile.access}): {one_line(profile.description, 160)}"

@@ -16,7 +16,7 @@ def commands_for(ctx: RunContext, suite: Suite) -> ProjectConfig:
     """
     from tasuki.checks import detection
 
-    origin, top = ctx.job.origin, ctx.workspace.path
+    origin, top = ctx.job.project, ctx.workspace.path
     frozen = origin.commands(suite)
     commands = [command for command in frozen if not command.missing]
     is_incomplete = not frozen or len(commands) < len(frozen)
@@ -50,7 +50,7 @@ def _named_since(ctx: RunContext, suite: Suite) -> list[Command]:
 def _changed_files(ctx: RunContext) -> list[str]:
     """List what a commit would change, which includes the work of the task's dependencies."""
     workspace, record = ctx.workspace, ctx.workspace.record
-    start = record.base if ctx.job.task.orders.lands else record.start or record.base
+    start = record.base if ctx.job.task.config.landing else record.start or record.base
     changed = snapshots.changed_paths(workspace.git, start or "HEAD", workspace.files())
     if ctx.job.workflow and ctx.job.workflow.on_checkout:
         changed += snapshots.untracked(workspace.git)

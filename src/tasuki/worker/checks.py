@@ -9,6 +9,7 @@ from tasuki.board.runs.progress import set_checked_tree
 from tasuki.checks.empty_suites import TestCount
 from tasuki.domain.immutable import immutable
 from tasuki.domain.project import Command, Suite
+from tasuki.domain.run_facts import RunFacts
 from tasuki.domain.runs import Ending, Speaker
 from tasuki.domain.states import Outcome
 from tasuki.domain.text import Excerpt, fenced, some
@@ -57,7 +58,7 @@ def run_suite(ctx: RunContext, suite: Suite) -> Ending:
         )
         line = f'`{suite} = "make {suite}"`'
         said = f"No {suite} command was found. Put a line like {line} under [checks] in {config} {where}, or skip it."
-        return Ending(Outcome.CHECK_FAILED, said, {"missing": True}, said)
+        return Ending(Outcome.CHECK_FAILED, said, report=said, facts=RunFacts(missing=True))
     if failure := set_up(ctx, origin.setup):
         said = f"The set-up failed. If a dependency was added, update the lock file in {ctx.workspace.path}."
         return Ending(Outcome.CHECK_FAILED, said, report=failure)
@@ -76,7 +77,7 @@ def run_all(ctx: RunContext, shells: Sequence[str]) -> Ending:
         said = (
             f"No check was found. Name one under [checks] in {ctx.workspace.record.repo}/.tasuki/config.toml, or skip."
         )
-        return Ending(Outcome.CHECK_FAILED, said, {"missing": True}, said)
+        return Ending(Outcome.CHECK_FAILED, said, report=said, facts=RunFacts(missing=True))
     if failure := set_up(ctx, list(dict.fromkeys([*tests.setup, *linters.setup]))):
         return Ending(Outcome.CHECK_FAILED, "The set-up failed.", report=failure)
     endings = [_examine(ctx, commands, tests=counted) for commands, counted in suites if commands]
@@ -94,7 +95,7 @@ def run_own(ctx: RunContext, shells: Sequence[str]) -> Ending | None:
     for _ in range(ctx.board.limits.attempts):  # a check that was killed is no reason to pay the agent again
         if (ending := _examine(ctx, list(map(Command, shells)), tests=True)).outcome is not Outcome.CRASHED:
             break
-    if any(command["exit_status"] == _NOT_FOUND for command in ending.metadata["commands"]):
+    if any(command["exit_status"] == _NOT_FOUND for command in ending.facts.commands or ()):
         ending = replace(ending, outcome=Outcome.FAILED)  # nor is a program that is not installed
     return (
         None if ending.outcome is Outcome.COMPLETED else replace(ending, error=f"{ending.summary}\n\n{ending.report}")
@@ -161,12 +162,12 @@ def _examine(ctx: RunContext, commands: Sequence[Command], *, tests: bool) -> En
         outcome = Outcome.CRASHED
     else:
         outcome = Outcome.CHECK_FAILED if bad or watch.changed else Outcome.COMPLETED
-    metadata = {
-        "tree": watch.tree,
-        "commands": [{"command": result.command.shell, "exit_status": result.status} for result in results],
-        **({"missing": True} if bad and all(result.missing for result in bad) else {}),
-    }
-    return Ending(outcome, " ".join(lines), metadata, "\n\n".join(reports))
+    facts = RunFacts(
+        tree=watch.tree,
+        commands=tuple({"command": result.command.shell, "exit_status": result.status} for result in results),
+        missing=True if bad and all(result.missing for result in bad) else None,
+    )
+    return Ending(outcome, " ".join(lines), report="\n\n".join(reports), facts=facts)
 
 
 def _is_covered(result: Result, results: Sequence[Result]) -> bool:

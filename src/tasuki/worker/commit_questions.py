@@ -144,7 +144,7 @@ def _choice(ctx: RunContext, subject: str) -> str | None:
     """Find the latest answer on this subject, from any step of the workflow, or of the task that is being landed."""
     board, task = ctx.board, ctx.job.task
     owners = [task.owner]
-    if task.orders.lands and task.part_of:
+    if task.config.landing and task.part_of:
         owners.append(board.task(task.part_of).owner)
     parts = [part for owner in owners for part, _ in get_timeline(board, owner)]
     answers = [

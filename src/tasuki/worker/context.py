@@ -44,13 +44,13 @@ class RunContext:
         """For the profiles that it hands work to. Those that name no runner get this run's."""
         from tasuki.config.catalog import Catalog
 
-        repo, runner = self.job.origin.repo, self.run.runner
+        repo, runner = self.job.project.repo, self.run.runner
         return Catalog(self.board.folder.home, Path(repo) if repo else None, None if runner in BY_COMMAND else runner)
 
     @cached_property
     def env(self) -> dict[str, str]:
         """For the project's own commands, once the workspace is open. It has no line to the board."""
-        return self.env_in(self.job.origin.folder)
+        return self.env_in(self.job.project.folder)
 
     def env_in(self, folder: str) -> dict[str, str]:
         """Return the environment for commands about one folder of the project, which may have its own Python."""
@@ -68,17 +68,17 @@ class RunContext:
 def base_env(board: Board, run: Run, job: ResolvedTask) -> dict[str, str]:
     folder = board.folder.run(run.id)
     # The dispatcher's own PATH comes last, so that a retry finds what has been installed since.
-    path = [str(folder / "bin"), *job.origin.path.split(os.pathsep), *os.get_exec_path()]
+    path = [str(folder / "bin"), *job.project.path.split(os.pathsep), *os.get_exec_path()]
     # Boards start their ranges in different places, since they do not know of each other's runs.
     port = FIRST_PORT + (int(board.uid, 16) + run.slot) % 1200 * PORTS_PER_RUN
-    return environment.only(os.environ, [*environment.BASICS, *job.origin.env]) | {
-        **({"VIRTUAL_ENV": job.origin.virtual_env} if job.origin.virtual_env else {}),
+    return environment.only(os.environ, [*environment.BASICS, *job.project.env]) | {
+        **({"VIRTUAL_ENV": job.project.virtual_env} if job.project.virtual_env else {}),
         "PATH": os.pathsep.join(dict.fromkeys(filter(None, path))),
         "TASUKI_HOME": str(board.folder.home),
         "TASUKI_BOARD": board.folder.name,
         "TASUKI_TASK": str(job.task.id),
         "TASUKI_RUN": str(run.id),
-        **({"TASUKI_DATE": slot[:10]} if (slot := board.task(job.task.top).orders.slot) else {}),
+        **({"TASUKI_DATE": slot[:10]} if (slot := board.task(job.task.top).config.slot) else {}),
         "TASUKI_PORT": str(port),
         socket.INSIDE: str(board.folder.path),
         process_tree.VARIABLE: process_tree.mark_for(run.token),

@@ -17,13 +17,18 @@ from tasuki.board.runs.finish import WorkspaceFindings, finish_run
 from tasuki.board.runs.lifecycle import begin_run
 from tasuki.board.runs.verdicts import settle_verdict
 from tasuki.domain.errors import ProgramFailed, ProgramKilled, RunEnded, StorageError, TasukiError
+from tasuki.domain.messages import as_message
+from tasuki.domain.run_facts import RunFacts
 from tasuki.domain.runs import Ending, Run
 from tasuki.domain.states import Outcome
+from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.tasks import Action
 from tasuki.domain.text import clip, one_line
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.git import snapshots
 from tasuki.host import environment, process_tree
 from tasuki.secrets import scanning
+from tasuki.secrets.masking import Mask
 from tasuki.worker import agent, checks, context
 from tasuki.worker.context import RunContext
 from tasuki.worker.supervisor import Stopped, Supervisor
@@ -67,7 +72,7 @@ def execute_run(board: Board, run_id: int, lock: int) -> None:
         ending, findings = Execution(ctx).run()
     _patiently(transcript.flush)
     _patiently(lambda: finish_run(board, run.id, ending, findings))
-    if job.task.part_of and (job.task.orders.lands or workspace.record.landed):
+    if job.task.part_of and (job.task.config.landing or workspace.record.landed):
         from tasuki.landing import cleanup
 
         list(cleanup.sweep_landed(board, job.task.part_of))
@@ -85,7 +90,7 @@ def _set_up(board: Board, run: Run) -> RunContext:
     transcript = Transcript(board, run.id, mask, workspace.path)
     ctx = RunContext(board, run, job, mask, transcript, Supervisor(board, run, job.task, transcript), workspace)
     context.make_folder(ctx.folder)
-    if not run.pid and not run.verdict and not job.task.orders.role:
+    if not run.pid and not run.verdict and not job.task.rules.built_in:
         agent.open_line(ctx)
     return ctx
 
@@ -104,14 +109,16 @@ class Execution:
     findings: WorkspaceFindings = field(default_factory=WorkspaceFindings)
 
     def run(self) -> tuple[Ending, WorkspaceFindings]:
-        ctx, orders = self.ctx, self.ctx.job.task.orders
+        ctx, config = self.ctx, self.ctx.job.task.config
         seen = _VANISHED if ctx.run.pid or ctx.run.verdict else _safely(self._attempt)
         if seen.outcome is Outcome.FAILED and not self.started:
-            seen = replace(seen, metadata={"started": False})
+            seen = replace(seen, facts=RunFacts(started=False))
         process_tree.end(ctx.run.token)
         verdict = _patiently(lambda: settle_verdict(ctx.board, ctx.run.id, _storable(ctx, seen)))
         ending = _safely(lambda: self._save(verdict), verdict)
-        if ending.outcome is Outcome.COMPLETED and (orders.checks or orders.action or ctx.workspace.record.conflicts):
+        if ending.outcome is Outcome.COMPLETED and (
+            config.checks or ctx.job.task.rules.publishes or ctx.workspace.record.conflicts
+        ):
             finished = _safely(lambda: self._finish(verdict), verdict)
             ending = _safely(lambda: self._save_files(finished), finished)
         return _storable(ctx, ending), self.findings
@@ -126,29 +133,29 @@ class Execution:
             return seen
 
     def _work(self) -> Ending:
-        ctx, orders = self.ctx, self.ctx.job.task.orders
-        if orders.lands:
+        ctx, config = self.ctx, self.ctx.job.task.config
+        if config.landing:
             from tasuki.worker.kinds import landing
 
-            return landing.land(ctx, orders.lands)
-        if orders.reports:
+            return landing.land(ctx, config.landing)
+        if ctx.job.task.kind is TaskKind.ISSUE_REPORT:
             from tasuki.worker import actions
 
             return actions.report_back(ctx)
-        if orders.mends:
+        if ctx.job.task.kind is TaskKind.RESOLVE:
             ctx.workspace.open()
         else:
             merge.prepare(ctx.workspace)
-        if orders.fan_out and has_delegated(ctx.board, ctx.job.task.id):
+        if config.fan_out and has_delegated(ctx.board, ctx.job.task.id):
             return Ending(Outcome.COMPLETED, "Its subtasks are done.", report=_joined(ctx))
-        if orders.suite:
-            return checks.run_suite(ctx, orders.suite)
-        if orders.action:
+        if config.suite:
+            return checks.run_suite(ctx, config.suite)
+        if ctx.job.task.rules.publishes:
             from tasuki.worker import actions
 
-            if settled := actions.before(ctx, orders.action):
+            if settled := actions.before(ctx, Action(ctx.job.task.kind)):
                 return settled
-        if ctx.job.edits and not ctx.workspace.record.set_up and (failure := checks.set_up(ctx, ctx.job.origin.setup)):
+        if ctx.job.edits and not ctx.workspace.record.set_up and (failure := checks.set_up(ctx, ctx.job.project.setup)):
             raise ProgramFailed(f"The new worktree could not be set up.\n\n{failure}")
         if ctx.job.task.by_agent and ctx.job.edits:
             self.files_before = self._files()
@@ -158,26 +165,26 @@ class Execution:
         return agent.drive(ctx)
 
     def _save(self, ending: Ending) -> Ending:
-        workspace, orders = self.ctx.workspace, self.ctx.job.task.orders
+        workspace, config = self.ctx.workspace, self.ctx.job.task.config
         replace_files.recover_checkout(workspace)
         workspace.drop_stale_locks()
         gone = workspace.record.repo and workspace.record.made and not workspace.in_git
         if gone and self.ctx.run.runner and ending.outcome in _WORKED:
             return replace(ending, outcome=Outcome.CRASHED, error="Its worktree was lost before the files were saved.")
         text = ending.report or (ending.summary if self.ctx.run.runner else "")
-        if orders.writes and ending.outcome in _RESULTS and text:
+        if config.writes and ending.outcome in _RESULTS and text:
             if not workspace.path.exists():
                 workspace.open()
-            workspace.write(orders.writes, text)
-        files = workspace.save(as_work=self.ctx.job.edits and not (orders.suite or orders.action))
+            workspace.write(config.writes, text)
+        files = workspace.save(as_work=self.ctx.job.edits and not self.ctx.job.task.rules.judges_files)
         if ending.outcome in _WORKED:  # Whatever comes next must not build on another branch's files.
             workspace.return_to_branch()
         if self.ctx.board.shared and workspace.record.kind is WorkspaceKind.SCRATCH:
             workspace.update(made=workspace.path.exists() and any(workspace.path.iterdir()))
         base = workspace.record.base
-        passed = orders.suite and ending.outcome is Outcome.COMPLETED
+        passed = config.suite and ending.outcome is Outcome.COMPLETED
         self.findings = WorkspaceFindings(
-            tree=ending.metadata.get("tree") if passed else files,
+            tree=ending.facts.tree if passed else files,
             changed=None if self.files_before is None else self.files_before != (files or self._files()),
             untouched=bool(files and base and files == workspace.git.tree_of(base)),
         )
@@ -185,19 +192,19 @@ class Execution:
 
     def _finish(self, verdict: Ending) -> Ending:
         """The agent proposed; now Tasuki checks, and commits or publishes."""
-        ctx, orders = self.ctx, self.ctx.job.task.orders
+        ctx, config = self.ctx, self.ctx.job.task.config
         with ctx.supervisor.guard():
-            if not orders.mends:
+            if ctx.job.task.kind is not TaskKind.RESOLVE:
                 merge.prepare(ctx.workspace)
             elif left := merge.unresolved(ctx.workspace):
                 return replace(verdict, outcome=Outcome.CHECK_FAILED, error=left)
-            if orders.checks and (failure := checks.run_own(ctx, orders.checks)):
+            if config.checks and (failure := checks.run_own(ctx, config.checks)):
                 return replace(verdict, outcome=failure.outcome, error=failure.error)
-            if not orders.action:
+            if not ctx.job.task.rules.publishes:
                 return verdict
             from tasuki.worker import actions
 
-            return actions.perform(ctx, orders.action, verdict)
+            return actions.perform(ctx, Action(ctx.job.task.kind), verdict)
 
     def _save_files(self, ending: Ending) -> Ending:
         self.ctx.workspace.save()
@@ -250,8 +257,25 @@ def _safely(step: Callable[[], Ending], handoff: Ending | None = None, tries: in
     return replace(handoff, outcome=failure.outcome, error=failure.error) if handoff else failure
 
 
+def _masked_facts(facts: RunFacts, mask: Mask) -> RunFacts:
+    """A commit's subject, or a check's command, may hold a secret."""
+    return replace(
+        facts,
+        commands=facts.commands and tuple(mask.everywhere(list(facts.commands))),
+        commits=facts.commits and tuple(map(mask, facts.commits)),
+        subject=facts.subject and mask(facts.subject),
+        left_out=facts.left_out and mask(facts.left_out),
+        branch=facts.branch and mask(facts.branch),
+        url=facts.url and mask(facts.url),
+    )
+
+
 def _storable(ctx: RunContext, ending: Ending) -> Ending:
     limits, mask = ctx.board.limits, ctx.mask
+
+    def storable_text(text: str) -> str:
+        return clip(mask(text), 12_000, f"`tasuki logs {ctx.run.task}` has it all", log=True)
+
     summary = mask(ending.summary)
     long = len(summary) > limits.summary
     return replace(
@@ -259,5 +283,7 @@ def _storable(ctx: RunContext, ending: Ending) -> Ending:
         summary=summary[: limits.summary - 1] + "…" if long else summary,
         metadata=mask.everywhere(ending.metadata),
         report=clip(mask(ending.report) or summary * long, limits.text, log=True),
-        error=ending.error and clip(mask(ending.error), 12_000, f"`tasuki logs {ctx.run.task}` has it all", log=True),
+        error=as_message(ending.error).with_texts(storable_text) if ending.error else None,
+        question=ending.question.with_texts(storable_text) if ending.question else None,
+        facts=_masked_facts(ending.facts, mask),
     )

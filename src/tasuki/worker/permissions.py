@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tasuki.board.permissions import is_asking_permission, request_permission
 from tasuki.domain.errors import Refused
+from tasuki.domain.permissions import Permission
 from tasuki.domain.profiles import Profile, Tool
 from tasuki.domain.runs import Ending, Speaker
 from tasuki.domain.states import Outcome
@@ -34,7 +35,7 @@ def rights_of(ctx: RunContext, profile: Profile, given: Path) -> Rights:
 def permit(ctx: RunContext, rights: Rights, wish: Wish) -> bool:
     allowed = rights.judge(wish)
     if allowed is None:
-        allowed = _ask(ctx, ctx.mask(str(wish)))
+        allowed = _ask(ctx, Permission(ctx.mask(wish.permission.target), wish.tool))
     if not allowed:
         ctx.transcript.denied(str(wish))
     return allowed
@@ -60,15 +61,21 @@ def require_trust(ctx: RunContext, runner: Runner) -> None:
         raise Refused(f"This needs your trust first: {'; '.join(lacking)}\nRun `tasuki trust` in {owner}, then retry.")
 
 
-def _ask(ctx: RunContext, wish: str) -> bool:
+def _ask(ctx: RunContext, permission: Permission) -> bool:
     """The agent waits a while, so that an answer costs no new start. After that the run gives up its slot."""
     board, deadline = ctx.board, time.monotonic() + ctx.board.limits.permission_wait
     with ctx.supervisor.patient():
-        while (decision := request_permission(board, ctx.run.id, wish)) is None:
-            ctx.transcript.entry(Speaker.TASUKI, f"It waits for a person to let it {one_line(wish, 200)}")
+        while (decision := request_permission(board, ctx.run.id, permission)) is None:
+            ctx.transcript.entry(
+                Speaker.TASUKI, f"It waits for a person to let it {one_line(str(permission.message), 200)}"
+            )
             while is_asking_permission(board, ctx.run.task):
                 ctx.supervisor.check()
                 if time.monotonic() > deadline:
-                    raise Stopped(Ending(Outcome.BLOCKED, f"It stopped, to wait for leave to {wish}", unanswered=True))
+                    raise Stopped(
+                        Ending(
+                            Outcome.BLOCKED, f"It stopped, to wait for leave to {permission.message}", unanswered=True
+                        )
+                    )
                 time.sleep(TICK)
     return decision

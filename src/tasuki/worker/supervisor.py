@@ -120,7 +120,7 @@ class Supervisor:
                 process_tree.end(self._run.token, grace)
 
     def _look(self, phase: _Phase | None, awake: float) -> Ending | None:
-        board, orders, limits = self._board, self._task.orders, self._board.limits
+        board, config, limits = self._board, self._task.config, self._board.limits
         self._transcript.flush()
         run = board.run(self._run.id)
         if run.outcome or run.doubted:
@@ -129,12 +129,12 @@ class Supervisor:
             return None
         if run.stopping:
             return Ending(Outcome.CANCELLED)
-        allowed = (orders.max_runtime or limits.max_runtime) * (1 + run.extensions)
+        allowed = (config.max_runtime or limits.max_runtime) * (1 + run.extensions)
         if phase.elapsed > allowed:
             more = f"`tasuki edit {self._task.id} --max-runtime {span(2 * allowed)}` allows more"
             return Ending(Outcome.TIMED_OUT, error=f"It was stopped after {span(allowed)}; its files are kept. {more}.")
-        if orders.ask_after and phase.elapsed > orders.ask_after and not self._asked:
-            ask_slow(board, run.id, orders.ask_after)
+        if config.ask_after and phase.elapsed > config.ask_after and not self._asked:
+            ask_slow(board, run.id, config.ask_after)
             self._asked = True
         return self._look_at_agent(phase, run, awake) if self.agent_at_work else None
 

@@ -13,6 +13,7 @@ from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message, unknown
 from tasuki.domain.project import Suite
 from tasuki.domain.states import CHOICES, QuestionKind
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Action
 from tasuki.domain.text import folded
 
@@ -51,6 +52,18 @@ class Step:
     @property
     def manual(self) -> bool:
         return self.start is Start.MANUAL
+
+    @property
+    def kind(self) -> TaskKind:
+        if self.action:
+            return TaskKind(self.action)
+        if self.check:
+            return TaskKind.CHECK
+        if self.ask:
+            return TaskKind.APPROVAL
+        if self.fan_out:
+            return TaskKind.FAN_OUT
+        return TaskKind.WORK
 
 
 @immutable

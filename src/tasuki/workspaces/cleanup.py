@@ -87,7 +87,7 @@ def _precious(workspace: Workspace, uncommitted: bool) -> str | None:
     if commits.inner_changes(git) or b" 160000 " in workspace.changes("--raw"):
         return "a submodule in it has changed"
     landed = record.landed and git.commit_at(record.landed) and files == git.tree_of(record.landed)
-    is_delivered = landed or workspace.task.orders.lands or files == git.tree_of("HEAD")
+    is_delivered = landed or workspace.task.config.landing or files == git.tree_of("HEAD")
     if not is_delivered and not uncommitted:
         return "its work is not committed (--uncommitted removes it; `tasuki diff` still shows it)"
     return None
@@ -136,7 +136,7 @@ def _finish_removal(workspace: Workspace, moved: Path) -> None:
 
 def _branch_holds_nothing(workspace: Workspace) -> bool:
     record = workspace.record
-    if workspace.task.orders.lands:
+    if workspace.task.config.landing:
         return True
     if not record.landed_as or not record.head:
         return False

@@ -84,7 +84,7 @@ def _compact(workspace: Workspace, *, uncommitted: bool, discard: bool) -> None:
         changes |= {"host": record.home, "made": False, "pushed": None}
     update_workspace(board, record.id, **changes)
     workspace.pin(changes["saved"])
-    if workspace.task.orders.lands and record.landed_as == changes["saved"]:
+    if workspace.task.config.landing and record.landed_as == changes["saved"]:
         task_branches.delete_ref(repo, workspace.ref)  # The user's branch has all of it.
     if record.remote:
         remotes.withdraw(repo, record.remote, board.uid, record.id)
@@ -98,7 +98,7 @@ def _compact(workspace: Workspace, *, uncommitted: bool, discard: bool) -> None:
 
 def _is_delivered(board: Board, record: WorkspaceRecord) -> bool:
     """Say whether it has landed. Work that is only committed can still be merged, which needs its ancestry."""
-    return record.landed == record.saved or bool(board.task(record.id).orders.lands)
+    return record.landed == record.saved or bool(board.task(record.id).config.landing)
 
 
 def _shared_saves(workspace: Workspace) -> list[str]:

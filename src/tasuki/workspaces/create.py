@@ -35,11 +35,11 @@ def build(workspace: "Workspace") -> None:
     branch = task_branches.claim(workspace.repo, board.uid, record.id, title, record.head, record.branch)
     if board.shared and record.branch:
         _catch_up(workspace, branch)
-    workspace.update(branch=branch, made=False, litter={})
+    workspace.update(branch=branch, made=False, artifacts={})
     shutil.rmtree(board.folder.notes_on(record.id), ignore_errors=True)
 
     worktrees.build(workspace.repo, workspace.git, branch, record.saved)
-    copied = worktrees.copy_in(workspace.repo.folder, path, resolve_task(board, workspace.task.id).origin.copy)
+    copied = worktrees.copy_in(workspace.repo.folder, path, resolve_task(board, workspace.task.id).project.copy)
     workspace.update(set_up=None, copied=tuple(dict.fromkeys([*record.copied, *copied])))
     if (path / ".gitmodules").exists():  # This is for those who only read. The set-up reports a failure.
         workspace.git.maybe("submodule", "update", "--init", "--recursive")
@@ -82,7 +82,7 @@ def _catch_up(workspace: "Workspace", branch: str) -> None:
 def _write_reports(workspace: "Workspace") -> None:
     board = workspace.board
     for step, _ in get_timeline(board, workspace.record.id):
-        name = step.orders.writes
+        name = step.config.writes
         if name and Path(name).parts[0] == tool_caches.NOTES:
             for handoff in handoffs_of(board, step.id)[:1]:
                 if handoff.report:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from tasuki.board.read.workspaces import code_sources
 from tasuki.domain.errors import Refused
+from tasuki.domain.run_facts import RunFacts
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
 from tasuki.domain.text import some
@@ -32,7 +33,7 @@ class Conflict(Refused):
     def __init__(self, message: str, sides: Sequence[int]) -> None:
         """`sides` are the tasks whose work meets in it."""
         super().__init__(message)
-        self.ending = Ending(Outcome.CONFLICT, metadata={"sides": list(dict.fromkeys(sides))}, error=message)
+        self.ending = Ending(Outcome.CONFLICT, facts=RunFacts(sides=tuple(dict.fromkeys(sides))), error=message)
 
 
 def prepare(workspace: Workspace) -> None:

@@ -68,7 +68,7 @@ def recover(workspace: "Workspace") -> None:
 
 def recover_checkout(workspace: "Workspace") -> None:
     """Finish or undo the task's interrupted landing or commit in the user's own checkout."""
-    landing = workspace.task.orders.lands
+    landing = workspace.task.config.landing
     if landing:
         from tasuki.git import branches
 

@@ -117,7 +117,7 @@ class Workspace:
 
     def unsaved(self) -> UnsavedFiles:
         """Read the record of the files that are not in git."""
-        return UnsavedFiles(self.path, self.board.folder.notes_on(self.record.id), self.record.litter)
+        return UnsavedFiles(self.path, self.board.folder.notes_on(self.record.id), self.record.artifacts)
 
     def record_unsaved(self, tree: str, writer: Source) -> None:
         """Look at all the files that `tree` lacks. Those that are new or changed come from `writer`."""

@@ -7,6 +7,7 @@ from tasuki.domain.history import Attachment, Comment, Question
 from tasuki.domain.immutable import immutable
 from tasuki.domain.runs import Entry, Run
 from tasuki.domain.states import Outcome, Status
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
 from tasuki.store import history, links, questions, runs, tasks
 
@@ -36,9 +37,11 @@ def get_briefing_data(tx: Transaction, task_id: int, most: int = 60) -> Briefing
     owner = tx.task(task.owner)
     sources = [*(step.id for step in steps_before(tx, task_id)), *links.in_state(tx.db, task.id, Status.DONE)]
     above = tx.task(owner.part_of) if owner.part_of else None
-    thread = above if task.orders.reply else None
-    context = tx.task(above.owner) if above and (thread or owner.orders.reads or task.orders.mends) else None
-    sources = list(dict.fromkeys([*sources, *owner.orders.reads, *([thread.id] if thread else [])]))
+    thread = above if task.kind is TaskKind.REPLY else None
+    context = (
+        tx.task(above.owner) if above and (thread or owner.config.reads or task.kind is TaskKind.RESOLVE) else None
+    )
+    sources = list(dict.fromkeys([*sources, *owner.config.reads, *([thread.id] if thread else [])]))
     handoffs = [handoff for source in sources[:most] for handoff in handoffs_of(tx, source)]
     both = list(dict.fromkeys([owner.id, task.id]))
     members = [*(handoff.task.id for handoff in handoffs), *([thread.id] if thread else []), *both]
@@ -49,7 +52,7 @@ def get_briefing_data(tx: Transaction, task_id: int, most: int = 60) -> Briefing
         goal=tasks.body(tx.db, owner.id),
         body=tasks.body(tx.db, task.id) if task.step else "",
         context=(context, tasks.body(tx.db, context.id)) if context else None,
-        slot=tx.task(task.top).orders.slot,
+        slot=tx.task(task.top).config.slot,
         reason=tasks.reason(tx.db, task.id),
         handoffs=handoffs,
         more_dependencies=sources[most:],
@@ -81,6 +84,6 @@ def unseen_comments(tx: Transaction, run_id: int, seen: int) -> list[Comment]:
 
 def _comments(tx: Transaction, task: Task) -> list[Comment]:
     """A step also gets those on its workflow, and a reply those that it is to join."""
-    thread = task.part_of if task.orders.reply and task.part_of else task.owner
+    thread = task.part_of if task.kind is TaskKind.REPLY and task.part_of else task.owner
     made = (note for member in {thread, task.id} for note in history.comments(tx.db, member))
     return sorted(made, key=lambda note: note.id)

@@ -9,7 +9,7 @@ from tasuki.board.transaction import Transaction, reads
 from tasuki.domain.immutable import immutable
 from tasuki.domain.runs import Run
 from tasuki.domain.states import Outcome, Status
-from tasuki.domain.tasks import Task
+from tasuki.domain.tasks import Hold, Task
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.store import history, listings, questions, runs
 from tasuki.store.listings import Filter, Grouping
@@ -87,7 +87,7 @@ def _facts(tx: Transaction, task: Task) -> Document:
     unlanded = workspace.saved != workspace.base and workspace.saved != workspace.landed
     return {
         "workflow": tx.workflow(task).name if task.workflow else None,
-        "strip": [{"id": step.id, "step": step.step, "status": step.status, "held": step.held} for step in steps],
+        "strip": [{"id": step.id, "step": step.step, "status": step.status, "held": bool(step.hold)} for step in steps],
         "live": [{"profile": run.profile, "activity": run.activity} for run in live],
         "verdicts": [found for part, run in latest if (found := _verdict(part, run))],
         "tree": workspace.tree,
@@ -95,17 +95,17 @@ def _facts(tx: Transaction, task: Task) -> Document:
         "removed": 0 if task.step else workspace.removed,
         "cost_usd": cost,
         "cost_estimated": estimated,
-        "parked": task.parked,
+        "parked": task.hold is Hold.IMPORTED,
         "by_hand": not (task.runner or task.workflow),
-        "landable": workspace.kind is WorkspaceKind.WORKTREE and unlanded and not (task.orders.lands or task.step),
+        "landable": workspace.kind is WorkspaceKind.WORKTREE and unlanded and not (task.config.landing or task.step),
     }
 
 
 def _verdict(part: Task, run: Run | None) -> Document | None:
     """A pass that rework has made out of date is none. A verdict holds only for the files of its `tree`."""
-    if not (run and run.outcome in _VERDICTS and (part.orders.suite or part.orders.checks)):
+    if not (run and run.outcome in _VERDICTS and (part.config.suite or part.config.checks)):
         return None
     current = part.status is Status.DONE or (run.outcome is Outcome.CHECK_FAILED and part.status is Status.BLOCKED)
     return (
-        {"name": part.orders.suite or "check", "result": _VERDICTS[run.outcome], "tree": run.tree} if current else None
+        {"name": part.config.suite or "check", "result": _VERDICTS[run.outcome], "tree": run.tree} if current else None
     )

@@ -25,7 +25,7 @@ def handoffs_of(tx: Transaction, task_id: int) -> list[Handoff]:
         done = [step for step in tx.steps(task.id).values() if step.status is Status.DONE]
         return [handoff for step in done for handoff in handoffs_of(tx, step.id)]
     ended = [run for run in runs.of_task(tx.db, task.id) if run.outcome]
-    if task.orders.fan_out and task.status is Status.DONE:
+    if task.config.fan_out and task.status is Status.DONE:
         parts = links.in_state(tx.db, task.id, Status.DONE)
         own = [Handoff(task, run, "") for run in ended if run.outcome is Outcome.DELEGATED][-1:]
         if joined := [
@@ -54,5 +54,5 @@ def latest_handoffs(tx: Transaction, task_id: int) -> list[Handoff]:
 def has_delegated(tx: Transaction, task_id: int) -> bool:
     """Some of what it last delegated is done, and it has not been done itself since."""
     turns = [run for run in runs.of_task(tx.db, task_id) if run.outcome in (Outcome.DELEGATED, Outcome.COMPLETED)]
-    parts = turns[-1].metadata.get("subtasks", []) if turns and turns[-1].outcome is Outcome.DELEGATED else []
+    parts = turns[-1].facts.subtasks or () if turns and turns[-1].outcome is Outcome.DELEGATED else ()
     return any(tx.task(part).status is Status.DONE for part in parts)

@@ -26,6 +26,8 @@ class Question(TypedDict):
     task: int
     kind: QuestionKind
     text: str
+    code: str
+    params: dict[str, Any]
     choices: list[str]
     asked_at: str
 

@@ -16,7 +16,7 @@ class ResolvedTask:
 
     task: Task
     profile: Profile | None
-    origin: ProjectConfig
+    project: ProjectConfig
     workflow: Workflow | None  # its own, or the one that it is a step of
 
     @property
@@ -30,12 +30,12 @@ class ResolvedTask:
     @property
     def remembers(self) -> bool:
         """What an action's agent writes is published, so it is told nothing from other tasks."""
-        return bool(self.profile and not self.task.orders.action)
+        return bool(self.profile and not self.task.rules.publishes)
 
     @property
     def skills(self) -> list[Path]:
         return list(
-            map(Path, dict.fromkeys([*self.task.orders.skills, *(self.profile.skills if self.profile else ())]))
+            map(Path, dict.fromkeys([*self.task.config.skills, *(self.profile.skills if self.profile else ())]))
         )
 
     @property
@@ -46,12 +46,12 @@ class ResolvedTask:
     def own_commands(self) -> list[Command]:
         """The tests and linters that its agent may run."""
         shell = not self.profile or Tool.SHELL in self.profile.ceiling
-        project = [command for command in (*self.origin.test, *self.origin.lint) if not command.missing]
-        return [*project, *map(Command, self.task.orders.checks)] if shell else []
+        project = [command for command in (*self.project.test, *self.project.lint) if not command.missing]
+        return [*project, *map(Command, self.task.config.checks)] if shell else []
 
 
 @reads
 def resolve_task(tx: Transaction, task_id: int) -> ResolvedTask:
     task = tx.task(task_id)
     workflow = tx.workflow(tx.task(task.owner)) if task.step or task.workflow else None
-    return ResolvedTask(task, tx.profile(task), tx.origin(task), workflow)
+    return ResolvedTask(task, tx.profile(task), tx.project(task), workflow)

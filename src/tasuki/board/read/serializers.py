@@ -26,12 +26,12 @@ def show_task(tx: Transaction, task_id: int) -> Document:
     own_runs = runs.of_task(tx.db, task.id)
     return document | {
         "body": tasks.body(tx.db, task.id),
-        "run": task.orders.command,
-        "model": task.orders.model,
-        "skills": list(task.orders.skills),
-        "issue": task.orders.issue,
-        "needs": list(task.orders.needs),
-        "checks": list(task.orders.checks),
+        "run": task.config.command,
+        "model": task.config.model,
+        "skills": list(task.config.skills),
+        "issue": task.config.issue,
+        "needs": list(task.config.needs),
+        "checks": list(task.config.checks),
         "workflow": tx.workflow(task).name if task.workflow else None,
         "steps": [_step(tx, part) for part in parts if part.step],
         "rounds": _rounds(tx, task),
@@ -81,8 +81,9 @@ def list_events(tx: Transaction, task_id: int | None, after: int = 0, limit: int
 
 
 def run_document(run: Run) -> Document:
-    names = ("id", "profile", "runner", "outcome", "summary", "metadata", "error", "activity", "tree", "host", "pid")
+    names = ("id", "profile", "runner", "outcome", "summary", "error", "activity", "tree", "host", "pid")
     return {name: getattr(run, name) for name in (*names, "tokens", "cost_usd", "cost_estimated")} | {
+        "metadata": run.shown_metadata,
         "denied": list(run.denied),
         "started_at": iso(run.started_at),
         "ended_at": iso(run.ended_at),
@@ -140,6 +141,7 @@ def _question(question: Question) -> Document:
         "task": question.task,
         "kind": question.kind,
         "text": question.text,
+        **question.message.to_json(),
         "choices": list(question.choices),
         "asked_at": iso(question.created_at),
     }

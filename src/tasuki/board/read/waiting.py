@@ -8,7 +8,7 @@ from tasuki.domain.history import Question
 from tasuki.domain.hosts import UNPLACED
 from tasuki.domain.messages import Message
 from tasuki.domain.states import CHOICES, QuestionKind, Status
-from tasuki.domain.tasks import Task
+from tasuki.domain.tasks import Hold, Task
 from tasuki.domain.text import either, one_line, some
 from tasuki.store import links, questions, runs, schedules, tasks
 
@@ -21,7 +21,7 @@ def shown_question(tx: Transaction, task: Task) -> Question | None:
     if own or not (task.workflow or (task.step and task.status is Status.BLOCKED)):
         return own
     among = [
-        step for step in tx.steps(task.owner).values() if task.workflow or (step.orders.suite and step.status.stopped)
+        step for step in tx.steps(task.owner).values() if task.workflow or (step.config.suite and step.status.stopped)
     ]
     asked = [question for step in among if (question := questions.open_on(tx.db, step.id))]
     return min(asked, key=lambda question: (question.kind is QuestionKind.SLOW, question.id), default=None)
@@ -68,11 +68,11 @@ def waiting_reason(admission: Admission, task: Task) -> Message | None:
         return Message("waiting.answer", what=_wanted(question))
     if task.status is Status.TRIAGE and not task.runner:
         return Message("waiting.assignment")
-    if task.parked:
+    if task.hold is Hold.IMPORTED:
         return Message("waiting.imported")
-    if task.held and not task.step:
-        if task.part_of and tx.task(task.part_of).status is Status.REVIEW:
-            return Message("waiting.approval", id=task.part_of)
+    if task.hold is Hold.PROPOSED:
+        return Message("waiting.approval", id=task.part_of)
+    if task.hold is Hold.PARENT_RUNNING:
         return Message("waiting.parent_run", id=task.part_of)
     if task.workflow:
         return _for_steps(admission, task)
@@ -87,9 +87,9 @@ def waiting_reason(admission: Admission, task: Task) -> Message | None:
             if dependencies[3:]
             else Message("waiting.others", names=names)
         )
-    if task.held:
+    if task.hold:
         return (
-            Message("waiting.workflow_start", id=task.owner) if tx.task(task.owner).held else Message("waiting.request")
+            Message("waiting.workflow_start", id=task.owner) if tx.task(task.owner).hold else Message("waiting.request")
         )
     if task.wake_at and task.wake_at > tx.now:
         until = Message("waiting.start_time", time=times.local(task.wake_at))
@@ -130,6 +130,6 @@ def _for_steps(admission: Admission, root: Task) -> Message:
     steps = admission.tx.steps(root.id)
     if running := [name for name, step in steps.items() if step.status is Status.RUNNING]:
         return Message("waiting.others", names=some(running))
-    unfinished = [step for step in steps.values() if not step.status.ended and not step.held]
+    unfinished = [step for step in steps.values() if not step.status.ended and not step.hold]
     first = min(unfinished, key=lambda step: step.status is not Status.READY)
     return Message("waiting.step", waits=waiting_reason(admission, first), step=first.step)

@@ -16,7 +16,7 @@ def tasks_landed_as(tx: Transaction, commits: list[str]) -> list[int]:
 def get_lineage(tx: Transaction, owner: int) -> tuple[list[WorkspaceRecord], list[WorkspaceRecord]]:
     """The worktrees of a task and its subtasks; and those of other tasks that they were built on, however far back."""
     family = [tx.task(member) for member in tasks.family(tx.db, owner)]
-    own = {member.workspace for member in family if not member.orders.lands and not member.orders.mends}
+    own = {member.workspace for member in family if not member.rules.serves_parent}
     home = tx.workspace(tx.task(owner).workspace)
     repo = home.repo or "", home.remote or ""
     seen, queue = set(own), list(own)
@@ -36,7 +36,7 @@ def checked_trees(tx: Transaction, task_id: int) -> list[str | None]:
     """The trees that the checks before a step passed on, or were skipped on."""
     awaited = map(tx.task, links.after(tx.db, task_id))
     latest = [
-        runs.latest(tx.db, step.id) if step.status is Status.DONE else None for step in awaited if step.orders.suite
+        runs.latest(tx.db, step.id) if step.status is Status.DONE else None for step in awaited if step.config.suite
     ]
     return [run.tree if run and run.outcome in (Outcome.COMPLETED, Outcome.SKIPPED) else None for run in latest]
 

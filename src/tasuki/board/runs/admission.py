@@ -68,7 +68,7 @@ class Admission:
         if turn and (rival := self._turns_taken.get(turn, holder)) != holder:
             return Obstacle(
                 Message("waiting.earlier_landing", id=rival)
-                if task.orders.lands
+                if task.config.landing
                 else Message("waiting.earlier_occurrence", id=rival)
             )
         if mine := self._use_of_folder(task):
@@ -136,12 +136,12 @@ class Admission:
 
     def _one_at_a_time(self, task: Task) -> tuple[str | None, int | None]:
         """Landings on one branch, and the occurrences of one schedule: what is shared, and for whom this takes it."""
-        if task.orders.lands:
-            return f"{self.tx.workspace(task.workspace).repo}:{task.orders.lands.branch}", task.part_of
-        return (self.tx.task(task.top) if task.part_of else task).orders.series, task.top
+        if task.config.landing:
+            return f"{self.tx.workspace(task.workspace).repo}:{task.config.landing.branch}", task.part_of
+        return (self.tx.task(task.top) if task.part_of else task).config.series, task.top
 
     def _role(self, task: Task) -> str:
-        if task.orders.suite or task.orders.action:
+        if task.rules.judges_files:
             return "judges"
         profile = self.tx.profile(task)
         return "reads" if profile and profile.access is Access.READ_ONLY else "edits"
@@ -151,7 +151,7 @@ class Admission:
         workspace = self.tx.workspace(task.workspace)
         if workspace.kind is not WorkspaceKind.DIR or self._role(task) == "reads":
             return None
-        return Path(workspace.path), not task.orders.suite
+        return Path(workspace.path), not task.config.suite
 
 
 def _quotas(task: Task, profile: Profile | None) -> dict[str, str]:

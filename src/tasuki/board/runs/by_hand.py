@@ -10,7 +10,7 @@ from tasuki.domain.hosts import UNPLACED
 from tasuki.domain.profiles import PERSON
 from tasuki.domain.runs import Ending, Run
 from tasuki.domain.states import Outcome, Status
-from tasuki.domain.tasks import Task
+from tasuki.domain.tasks import Hold, Task
 from tasuki.host import wakeups
 from tasuki.store import links, runs
 
@@ -32,9 +32,9 @@ def finish_outside_run(tx: Transaction, run: Run, verdict: Ending) -> None:
 
 
 def needs_worker(tx: Transaction, task: Task, verdict: Ending) -> bool:
-    orders = task.orders
-    saves = tx.workspace(task.workspace).repo and not orders.ask
-    proves = verdict.outcome is Outcome.COMPLETED and (orders.checks or orders.action or orders.writes)
+    config = task.config
+    saves = tx.workspace(task.workspace).repo and not config.ask
+    proves = verdict.outcome is Outcome.COMPLETED and (config.checks or task.rules.publishes or config.writes)
     return verdict.outcome is not Outcome.SKIPPED and bool(saves or proves)
 
 
@@ -51,10 +51,10 @@ def record_manual_run(tx: Transaction, task_id: int, verdict: Ending, tree: str 
 @writes
 def finish_by_hand(tx: Transaction, task_id: int, verdict: Ending) -> None:
     task = tx.task(task_id)
-    if task.workflow or task.orders.role or task.orders.action:
+    if task.rules.built_in or task.rules.publishes:
         raise Refused(f"Tasuki itself decides when #{task.id} is done. `tasuki show {task.owner}` lists your choices.")
     if lacking := links.in_state(tx.db, task.id, links.OPEN, 1) or links.in_state(tx.db, task.id, Status.CANCELLED, 1):
         raise Refused(f"#{task.id} comes after #{lacking[0]}, which is not done. `tasuki unlink` takes that away.")
-    if task.parked:
+    if task.hold is Hold.IMPORTED:
         transitions.release(tx, task)
     record_manual_run(tx, task_id, verdict)

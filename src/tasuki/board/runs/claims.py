@@ -54,7 +54,7 @@ def claim_task(tx: Transaction, name: str, task_id: int | None = None, lease: fl
     if task_id is None:
         lanes = ["", *(lane for lane in tasks.lanes(tx.db) if lane.partition("/")[2] == name)]
         free = [task for lane in lanes for task, held_up in admission.head(lane, claimant=True) if not held_up]
-        if not (task := min((task for task in free if not task.orders.role), key=partial(_turn, tx), default=None)):
+        if not (task := min((task for task in free if not task.rules.built_in), key=partial(_turn, tx), default=None)):
             raise Refused(f"Nothing is ready for {name}.")
     elif reason := _unclaimable(admission, task := tx.task(task_id)):
         raise Refused(f"#{task.id} cannot be claimed: {reason}.")
@@ -82,7 +82,7 @@ def _turn(tx: Transaction, task: Task) -> tuple[int, int, bool, int]:
 
 
 def _unclaimable(admission: Admission, task: Task) -> str | None:
-    if task.workflow or task.orders.role:
+    if task.rules.built_in:
         return "Tasuki runs it itself"
     if task.status is not Status.READY:
         return f"it is {task.status}"

@@ -17,6 +17,7 @@ from tasuki.domain.immutable import immutable
 from tasuki.domain.profiles import PERSON, Access, quota
 from tasuki.domain.runs import QUOTA_TIMEOUT, RETRIED, Ending, Run, backoff, quota_pause
 from tasuki.domain.states import Cap, Outcome, QuestionKind, Status
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
 from tasuki.domain.text import count
 from tasuki.store import meters, questions, runs, tasks
@@ -54,13 +55,13 @@ def finish_run(tx: Transaction, run_id: int, ending: Ending, findings: Workspace
         case Outcome.COMPLETED | Outcome.SKIPPED:
             tasks.update_texts(tx.db, task.id, reason=None)
             transitions.move(tx, task, Status.DONE, failures=0)
-            if task.orders.reply:
+            if task.kind is TaskKind.REPLY:
                 post_reply(tx, task, run, ending)
-            if task.orders.lands and task.part_of:
+            if task.config.landing and task.part_of:
                 _finish_landed(tx, tx.task(task.part_of))
-        case Outcome.CHECK_FAILED if task.orders.lands:
+        case Outcome.CHECK_FAILED if task.config.landing:
             transitions.ask(tx, task, QuestionKind.CHECK_FAILED, ending.error or "")
-        case Outcome.CHECK_FAILED if task.orders.suite:
+        case Outcome.CHECK_FAILED if task.config.suite:
             transitions.move(tx, task, Status.BLOCKED)  # its workflow asks, once the other checks have ended
         case outcome if outcome in RETRIED or outcome is Outcome.STALE:
             _try_again(tx, task, run, ending)
@@ -70,12 +71,17 @@ def finish_run(tx: Transaction, run_id: int, ending: Ending, findings: Workspace
             transitions.requeue(tx, task)
         case Outcome.BLOCKED:
             transitions.ask(
-                tx, task, QuestionKind.INPUT, ending.summary, choices=ending.choices, subject=ending.subject
+                tx,
+                task,
+                QuestionKind.INPUT,
+                ending.question or ending.summary,
+                choices=ending.choices,
+                subject=ending.subject,
             )
         case Outcome.CHANGES_REQUESTED:
             budgets.use(tx, task, Cap.ROUNDS)
             reason = f"{run.profile} asked for changes:\n\n{ending.summary}\n\n{ending.report}"
-            send_back(tx, task, reason, ending.metadata.get("to"))
+            send_back(tx, task, reason, ending.facts.to)
         case Outcome.RATE_LIMITED:
             _wait_for_quota(tx, task, run, ending)
         case Outcome.UNREPORTED:
@@ -83,7 +89,7 @@ def finish_run(tx: Transaction, run_id: int, ending: Ending, findings: Workspace
                 f"{run.profile} ended without a verdict. {ending.error or ''}\n\nIts last message:\n\n{ending.summary}"
             )
             transitions.ask(tx, task, QuestionKind.APPROVAL, said)
-        case Outcome.DELEGATED if ending.held:
+        case Outcome.DELEGATED if ending.needs_approval:
             ask_for_approval(tx, task, ending)
         case Outcome.DELEGATED:
             transitions.requeue(tx, task, failures=0)
@@ -93,7 +99,7 @@ def finish_run(tx: Transaction, run_id: int, ending: Ending, findings: Workspace
         case Outcome.CONFLICT:
             transitions.ask(tx, task, QuestionKind.CONFLICT, ending.error or "")
         case _:
-            said = ending.error or f"The run ended as {ending.outcome}."
+            said = str(ending.error or f"The run ended as {ending.outcome}.")
             transitions.ask(tx, task, QuestionKind.FAILED, said + f"\n\nIt ran on {run.host}." * tx.db.shared)
 
 
@@ -105,20 +111,19 @@ def _finish_landed(tx: Transaction, root: Task) -> None:
 
 
 def _was_to_route(tx: Transaction, task: Task) -> bool:
-    routes = task.orders.triage or task.orders.fan_out
+    routes = task.rules.must_delegate
     return bool(routes) and not any(part.status is Status.DONE for part in tasks.parts(tx.db, task.id))
 
 
 def _was_to_edit(tx: Transaction, task: Task, run: Run) -> bool:
     profile = tx.profile(task)
-    may_change_nothing = task.orders.action or task.orders.reply or task.orders.mends
-    return bool(run.runner and profile and profile.access is Access.EDIT and not may_change_nothing)
+    return bool(run.runner and profile and profile.access is Access.EDIT and task.rules.must_change_files)
 
 
 def _try_again(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
     failures = task.failures + 1
     red = ending.outcome is Outcome.CHECK_FAILED
-    if failures >= (task.orders.attempts or tx.limits.attempts) or (red and run.profile == PERSON):
+    if failures >= (task.config.attempts or tx.limits.attempts) or (red and run.profile == PERSON):
         text = f"{ending.error}\n\nTasuki gave up after {count(failures, 'attempt')}."
         transitions.ask(tx, task, QuestionKind.CHECK_FAILED if red else QuestionKind.FAILED, text)
     elif ending.outcome is Outcome.STALE:

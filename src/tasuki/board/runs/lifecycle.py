@@ -10,13 +10,14 @@ from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction, writes, writes_own_rows
 from tasuki.domain.errors import Refused, RunEnded
 from tasuki.domain.hosts import UNPLACED
+from tasuki.domain.messages import as_message
 from tasuki.domain.runs import Ending, Run
 from tasuki.domain.states import Outcome, QuestionKind, Status
-from tasuki.domain.tasks import Task
+from tasuki.domain.tasks import Hold, Task
 from tasuki.domain.text import one_line
 from tasuki.domain.times import span
 from tasuki.host import wakeups
-from tasuki.store import questions, runs
+from tasuki.store import questions, runs, tasks
 
 
 def new_token() -> str:
@@ -115,13 +116,18 @@ def close_run(tx: Transaction, run: Run, ending: Ending, tree: str | None = None
         summary=ending.summary,
         metadata=ending.metadata,
         report=ending.report,
-        error=ending.error,
+        facts=ending.facts,
+        error=None if ending.error is None else str(ending.error),
+        error_message=as_message(ending.error) if ending.error else None,
         tree=tree,
         verdict=None,
         ended_at=tx.now,
     )
     tx.event(run.task, "run_ended", run.id, outcome=ending.outcome)
     # Subtasks start from the files that this run leaves, so they were held until now.
-    if not (ending.held and ending.outcome is Outcome.DELEGATED):
-        for part in transitions.held_parts(tx, run.task):
+    needs_approval = ending.needs_approval and ending.outcome is Outcome.DELEGATED
+    for part in transitions.held_parts(tx, run.task):
+        if needs_approval:
+            tasks.update(tx.db, part.id, hold=Hold.PROPOSED)
+        else:
             transitions.release(tx, part)

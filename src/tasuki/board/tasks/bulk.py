@@ -62,7 +62,7 @@ def _reopen(tx: Transaction, ids: Sequence[int], action: Action) -> None:
         task = tx.task(before.id)
         # Reopening an earlier task can send this one back to wait, which is what was asked for.
         already_reopened = task.status is not before.status and not task.status.stopped
-        waits_its_turn = position > 0 and task.status is Status.TODO and not (task.held or task.wake_at)
+        waits_its_turn = position > 0 and task.status is Status.TODO and not (task.hold or task.wake_at)
         if not already_reopened and not waits_its_turn:
             action(tx, task.id)
             update_workflow_roots(tx)

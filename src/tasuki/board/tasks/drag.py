@@ -13,6 +13,8 @@ from tasuki.board.transaction import Transaction, writes
 from tasuki.domain.errors import Refused
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome, QuestionKind, Status
+from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.tasks import Hold
 
 
 @writes
@@ -42,11 +44,13 @@ def drag_task(tx: Transaction, task_id: int, status: Status) -> None:
             finish_by_hand(tx, task.id, Ending(Outcome.COMPLETED, "Marked as done."))
         case _ if question and question.kind not in (QuestionKind.FAILED, QuestionKind.CHECK_FAILED):
             raise Refused("drag.needs_answer", id=task.id)
+        case _ if task.status is Status.TRIAGE and task.runner:
+            transitions.requeue(tx, task)
         case _ if task.status is Status.TRIAGE:
-            transitions.requeue(tx, task, orders=task.orders if task.runner else replace(task.orders, triage=None))
+            transitions.requeue(tx, task, kind=TaskKind.WORK, config=replace(task.config, triage=None))
         case _ if task.status is Status.READY:
             raise Refused("drag.to_todo", id=task.id)
-        case _ if task.status is Status.TODO and not task.parked:
+        case _ if task.status is Status.TODO and task.hold is not Hold.IMPORTED:
             waits = waiting_reason(Admission(tx), task)
             raise Refused("drag.not_ready", id=task.id, waits=waits)
         case _:

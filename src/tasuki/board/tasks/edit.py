@@ -12,6 +12,7 @@ from tasuki.board.transaction import Transaction, writes
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.profiles import Profile
 from tasuki.domain.states import Status
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task, TaskConfig
 from tasuki.store import history, tasks
 
@@ -29,16 +30,16 @@ def edit_task(
     profile: Profile | None = None,
     clear: Sequence[str] = (),
     seen: int | None = None,
-    **orders: Any,
+    **config: Any,
 ) -> None:
     """Change what is given; what `clear` names goes back to its default. A live run keeps its orders.
 
     `seen` is the board's last event when the person read the task.
     """
     task = tx.task(task_id)
-    orders = {name: value for name, value in orders.items() if value is not None}
+    config = {name: value for name, value in config.items() if value is not None}
     columns = {"title": title, "body": body, "priority": priority, "start_at": start_at}
-    given = [name for name, value in (columns | orders).items() if value is not None]
+    given = [name for name, value in (columns | config).items() if value is not None]
     changed = [*dict.fromkeys(clear), *given]
     if not changed and not profile:
         raise Invalid("Nothing to change. `tasuki edit --help` lists what can be changed.")
@@ -53,12 +54,12 @@ def edit_task(
     if seen is not None:
         _refuse_if_changed_since(tx, task, seen, {*changed, "command"} if profile else set(changed))
 
-    if "command" in clear and task.orders.command:
+    if "command" in clear and task.config.command:
         _set_command(tx, task, None)
     if profile:
         assign_task(tx, task.id, profile)
-    if "command" in orders:
-        _set_command(tx, task, orders.pop("command"))
+    if "command" in config:
+        _set_command(tx, task, config.pop("command"))
     if title is not None:
         tx.limits.check_title(title)
         tasks.update(tx.db, task.id, title=" ".join(title.splitlines()).strip())
@@ -67,12 +68,12 @@ def edit_task(
         tasks.update_texts(tx.db, task.id, body=body or "")
     task = tx.task(task.id)
     parts = [task, *tx.steps(task.id).values()]
-    check_model(orders.get("model"), [part.runner for part in parts])
+    check_model(config.get("model"), [part.runner for part in parts])
     for part in parts:  # The workflow comes before its steps, because their defaults depend on it.
         defaults = {name: _default(tx, part, name) for name in clear if name not in (*columns, "command")}
-        new_orders = replace(part.orders, **orders, **defaults)
+        new_orders = replace(part.config, **config, **defaults)
         check_config(tx, new_orders)
-        tasks.update(tx.db, part.id, orders=new_orders)
+        tasks.update(tx.db, part.id, config=new_orders)
         if "priority" in changed:
             tasks.update(tx.db, part.id, priority=priority or 0)
     if start_at is not None:
@@ -98,9 +99,10 @@ def _refuse_if_changed_since(tx: Transaction, task: Task, seen: int, fields: set
 
 
 def _set_command(tx: Transaction, task: Task, command: str | None) -> None:
-    orders = replace(task.orders, command=command, triage=None)
-    staffing = assignment_columns(tx, None, orders, task.fleet, tx.workspace(task.workspace))
-    tasks.update(tx.db, task.id, orders=orders, **staffing)
+    config = replace(task.config, command=command, triage=None)
+    kind = TaskKind.WORK if task.kind is TaskKind.TRIAGE else task.kind
+    staffing = assignment_columns(tx, kind, None, config, task.fleet, tx.workspace(task.workspace))
+    tasks.update(tx.db, task.id, kind=kind, config=config, **staffing)
 
 
 def _default(tx: Transaction, task: Task, name: str) -> Any:
@@ -108,7 +110,7 @@ def _default(tx: Transaction, task: Task, name: str) -> Any:
     if not task.step or name not in ("model", "attempts", "max_runtime", "ask_after"):
         return getattr(TaskConfig(), name)
     root = tx.task(task.owner)
-    inherited = getattr(tx.workflow(root).step(task.step), name) or getattr(root.orders, name)
+    inherited = getattr(tx.workflow(root).step(task.step), name) or getattr(root.config, name)
     if name == "ask_after":
         return inherited or tx.limits.ask_after
     return inherited

@@ -8,6 +8,7 @@ from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction
 from tasuki.domain.imported import ImportedHistory
 from tasuki.domain.states import QuestionKind, Status
+from tasuki.domain.tasks import Hold
 from tasuki.store import history, links, runs, tasks
 
 
@@ -58,7 +59,7 @@ def add_imported_history(tx: Transaction, task_id: int, past: ImportedHistory) -
             "status": past.status,
             "ended_at": past.ended_at or tx.now,
             "archived": past.archived,
-            "held": False,
+            "hold": Hold.NONE,
             "wake_at": None,
         }
         links.follow(tx.db, task.id, past.status)
@@ -71,7 +72,7 @@ def restore_imported_status(tx: Transaction, task_id: int, past: ImportedHistory
     if not (past and past.status):
         transitions.release(tx, task)
     elif past.status.stopped:
-        tasks.update(tx.db, task.id, held=False)
+        tasks.update(tx.db, task.id, hold=Hold.NONE)
         transitions.ask(
             tx,
             tx.task(task.id),
@@ -79,4 +80,6 @@ def restore_imported_status(tx: Transaction, task_id: int, past: ImportedHistory
             past.question,
         )
     elif past.status is Status.TRIAGE:
-        tasks.update(tx.db, task.id, held=False, wake_at=None)
+        tasks.update(tx.db, task.id, hold=Hold.NONE, wake_at=None)
+    elif not past.status.ended:
+        tasks.update(tx.db, task.id, hold=Hold.IMPORTED)

@@ -6,8 +6,10 @@ from dataclasses import replace
 from tasuki.board.tasks import transitions
 from tasuki.board.tasks.cancel import cancel_task
 from tasuki.board.tasks.create import insert_task
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.board.transaction import Transaction, writes
-from tasuki.domain.tasks import Draft, Landing, Task, TaskConfig
+from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.tasks import Landing, Task, TaskConfig
 from tasuki.domain.text import one_line
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 from tasuki.store import links, runs, tasks
@@ -23,18 +25,19 @@ def queue_landing(
     """
     task = tx.task(task_id)
     for part in tasks.parts(tx.db, task.id):
-        if part.orders.lands and not part.status.ended:
-            if replace(part.orders.lands, waived=None) == landing:
+        if part.config.landing and not part.status.ended:
+            if replace(part.config.landing, waived=None) == landing:
                 return part.id
             _withdraw(tx, part)
     home = tx.workspace(task.workspace)
-    draft = Draft(
+    draft = NewTask(
         one_line(f"land: {tx.task(task.owner).title}", tx.limits.title),
-        orders=TaskConfig(lands=landing, max_runtime=task.orders.max_runtime),
-        origin=tx.origin(task),
+        config=TaskConfig(landing=landing, max_runtime=task.config.max_runtime),
+        project=tx.project(task),
         workspace=WorkspaceRecord(
             WorkspaceKind.WORKTREE, repo=home.repo, target=landing.branch, head=home.head, home=home.home
         ),
+        kind=TaskKind.LANDING,
         after=tuple(after),
         priority=task.priority,
         tenant=task.tenant,
@@ -47,7 +50,7 @@ def queue_landing(
 
 def withdraw_landings(tx: Transaction, reopened: Task) -> None:
     """Cancel the landings of work that is about to be done again. They would land the version that was rejected."""
-    if reopened.workflow or reopened.orders.suite or reopened.orders.action:
+    if reopened.workflow or reopened.rules.judges_files:
         return  # These change no file.
     if not tx.workspace(reopened.workspace).saved:
         return
@@ -56,7 +59,7 @@ def withdraw_landings(tx: Transaction, reopened: Task) -> None:
         owner = queue.pop()
         for member in [owner, *(step.id for step in tx.steps(owner).values())]:
             for part in tasks.parts(tx.db, member):
-                if part.orders.lands and not part.status.ended:
+                if part.config.landing and not part.status.ended:
                     _withdraw(tx, part)
         workspace = tx.workspace(tx.task(owner).workspace)
         if not workspace.saved or workspace.saved != workspace.landed:
@@ -77,6 +80,6 @@ def _withdraw(tx: Transaction, landing: Task) -> None:
 def waive_checks(tx: Transaction, task: Task) -> None:
     """Only on exactly the files that were red. If the branch moves, they run again."""
     last = runs.latest(tx.db, task.id)
-    assert task.orders.lands and last
-    orders = replace(task.orders, lands=replace(task.orders.lands, waived=last.tree))
-    transitions.requeue(tx, task, orders=orders, failures=0)
+    assert task.config.landing and last
+    config = replace(task.config, landing=replace(task.config.landing, waived=last.tree))
+    transitions.requeue(tx, task, config=config, failures=0)

@@ -1,44 +1,72 @@
-"""Work that is ready to go on the board: a task, or a workflow with the profiles of its steps."""
+"""A task or a workflow that is ready to go on the board."""
 
 from collections.abc import Mapping
 from dataclasses import field, replace
 
 from tasuki.domain.errors import Invalid
 from tasuki.domain.immutable import immutable
+from tasuki.domain.imported import ImportedHistory
+from tasuki.domain.messages import Text
 from tasuki.domain.profiles import Profile
-from tasuki.domain.tasks import Draft
+from tasuki.domain.project import ProjectConfig
+from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.tasks import TaskConfig
+from tasuki.domain.workspaces import WorkspaceRecord
 from tasuki.workflows.definition import Step, Workflow
 
-ME = "me"  # as a reviewer: the person
+ME = "me"  # As the name of a reviewer, this means the person.
 
 
 @immutable
-class Plan:
-    draft: Draft
+class NewTask:
+    """`TaskBuilder` makes one from a `TaskInput`, by looking up profiles, folders and settings."""
+
+    title: str
+    body: str = ""
+    config: TaskConfig = field(default_factory=TaskConfig)
+    profile: Profile | None = None
+    project: ProjectConfig = field(default_factory=ProjectConfig)
+    workspace: WorkspaceRecord = field(default_factory=WorkspaceRecord)
+    kind: TaskKind = TaskKind.WORK
+    after: tuple[int, ...] = ()  # It waits for these tasks.
+    priority: int = 0
+    start_at: int | None = None
+    key: str | None = None
+    tenant: str | None = None
+    fleet: int | None = None
+
+    # A workflow's root has these.
     workflow: Workflow | None = None
-    profiles: Mapping[str, Profile] = field(default_factory=dict)  # by the names that the steps use
+    step_profiles: Mapping[str, Profile] = field(default_factory=dict)  # By the names that the steps use.
 
-    def changed(self, **changes: object) -> "Plan":
-        return replace(self, draft=replace(self.draft, **changes))  # type: ignore[arg-type]
+    # These matter when several tasks are added together.
+    label: str | None = None  # The others can name it by this, although it is no key on the board.
+    after_names: tuple[str, ...] = ()  # It waits for the tasks with these labels or keys.
+    source: Text = ""  # Tells a person where it comes from, such as "Line 7".
+    subject: str = ""  # Tells a fleet's row from the others, also on another day.
+    history: ImportedHistory | None = None
 
 
-def with_reviewer(draft: Draft, reviewer: Profile | None) -> Plan:
-    """A task with a reviewer is a workflow of two steps. Without a profile, the person reviews."""
-    orders = draft.orders
-    if not draft.profile and not orders.command:
+def as_workflow(root: NewTask, workflow: Workflow, step_profiles: Mapping[str, Profile]) -> NewTask:
+    return replace(root, kind=TaskKind.WORKFLOW, workflow=workflow, step_profiles=step_profiles)
+
+
+def with_reviewer(new: NewTask, reviewer: Profile | None) -> NewTask:
+    """Turn a task into a workflow of two steps. Without a `reviewer`, the person reviews."""
+    config = new.config
+    if not new.profile and not config.command:
         raise Invalid("A reviewer needs somebody's work to review. Name a profile or a command too.")
-    work = Step(
-        "work",
-        "work" if draft.profile else None,
-        orders.command,
-        must_pass=orders.checks,
-        model=orders.model,
-        show=True,
-    )
+
+    profiles = {}
+    work = Step("work", run=config.command, must_pass=config.checks, model=config.model, show=True)
+    if new.profile:
+        profiles["work"] = new.profile
+        work = replace(work, profile="work")
     if reviewer:
-        review = Step("review", "review", after=("work",), rework="work", show=True)
+        profiles["review"] = reviewer
+        review = Step("review", profile="review", after=("work",), rework="work", show=True)
     else:
         review = Step("review", ask="The work is ready for your review.", after=("work",), rework="work")
-    profiles = {name: profile for name, profile in (("work", draft.profile), ("review", reviewer)) if profile}
-    root = replace(draft, profile=None, orders=replace(orders, command=None, checks=(), model=None))
-    return Plan(root, Workflow("reviewed", "", draft.workspace.kind, (work, review)), profiles)
+
+    root = replace(new, profile=None, config=replace(config, command=None, checks=(), model=None))
+    return as_workflow(root, Workflow("reviewed", "", new.workspace.kind, (work, review)), profiles)

@@ -7,7 +7,7 @@ from tasuki.board.workflows.send_back import reopen_step
 from tasuki.domain.errors import Refused
 from tasuki.domain.profiles import quota
 from tasuki.domain.states import Status
-from tasuki.domain.tasks import Task
+from tasuki.domain.tasks import Hold, Task
 from tasuki.store import links, meters
 
 
@@ -17,14 +17,14 @@ def retry_task(tx: Transaction, task_id: int) -> None:
     task = tx.task(task_id)
     if task.status is Status.RUNNING and not task.workflow:
         raise Refused(f"#{task.id} is running. Cancel it first to start it again.")
-    if task.parked and not task.status.ended:
+    if task.hold is Hold.IMPORTED and not task.status.ended:
         transitions.release(tx, task)
         return
-    if task.held and not task.step and not task.parked and not task.status.stopped:
+    if task.hold in (Hold.PARENT_RUNNING, Hold.PROPOSED) and not task.status.stopped:
         raise Refused(f"#{task.id} has only been proposed. It starts through #{task.part_of}.")
     for member in [task, *tx.steps(task.id).values()]:  # the subtasks that were cancelled along with it
         for part in map(tx.task, links.in_state(tx.db, member.id, Status.CANCELLED)):
-            if member.status is Status.CANCELLED and part.part_of == member.id and not part.held:
+            if member.status is Status.CANCELLED and part.part_of == member.id and not part.hold:
                 retry_task(tx, part.id)
     if not task.workflow and not task.step:
         if task.status is Status.REVIEW and transitions.held_parts(tx, task.id):
@@ -58,4 +58,4 @@ def _run_again(tx: Transaction, task: Task) -> None:
         meters.pause(tx.db, quota(task.runner, tx.profile(task)), 0)
         clear_task_grants(tx, task)
     transitions.close_question(tx, task, "retry")
-    transitions.requeue(tx, task, failures=0, held=False)
+    transitions.requeue(tx, task, failures=0, hold=Hold.NONE)

@@ -32,7 +32,7 @@ def request_rework(tx: Transaction, task_id: int, request: str, told: Sequence[s
     if choice := next((choice for choice in ("changes", "fix") if choice in offered), None):
         assert question
         answer_question(tx, question.task, choice, request)
-    elif task.status is Status.DONE and (task.runner or task.workflow) and not task.orders.role:
+    elif task.status is Status.DONE and (task.workflow or (task.runner and not task.rules.built_in)):
         _reopen(tx, task, f"The person asked for changes:\n\n{request}")
     else:
         raise Refused("tasks.cannot_rework")

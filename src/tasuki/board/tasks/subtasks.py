@@ -9,30 +9,25 @@ from tasuki.board.comments import add_comment
 from tasuki.board.runs.late_writes import require_active_run
 from tasuki.board.runs.verdicts import record_verdict
 from tasuki.board.tasks.create import add_task, find_by_key, insert_task
-from tasuki.board.tasks.new_task import Plan, with_reviewer
+from tasuki.board.tasks.new_task import NewTask, with_reviewer
 from tasuki.board.transaction import Transaction, writes
 from tasuki.domain.errors import Cycle, Invalid, Refused
-from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import unknown
 from tasuki.domain.profiles import COMMAND, Profile, Tool
+from tasuki.domain.run_facts import RunFacts
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Cap, Outcome
-from tasuki.domain.tasks import Draft, Task, TaskConfig, Triage
+from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.tasks import Hold, Task, Triage
 from tasuki.domain.text import one_line
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 from tasuki.store import links
 
 
-@immutable
-class Part:
-    draft: Draft
-    name: str | None = None  # for the others of the same call
-    after: tuple[str, ...] = ()
-    reviewer: Profile | None = None
-
-
 @writes
-def create_subtasks(tx: Transaction, run_id: int, parts: Sequence[Part], *, join: str | None = None) -> list[int] | Cap:
+def create_subtasks(
+    tx: Transaction, run_id: int, parts: Sequence[NewTask], *, join: str | None = None, reviewer: Profile | None = None
+) -> list[int] | Cap:
     """With `join`, a summary of the work so far, the run ends and its task resumes when the subtasks are done.
 
     At a cap nothing is created: the run's verdict becomes that cap, which is returned.
@@ -43,7 +38,7 @@ def create_subtasks(tx: Transaction, run_id: int, parts: Sequence[Part], *, join
         raise Refused("This run has already given its verdict, so it can create nothing more.")
     if not parts:
         raise Invalid("Name at least one subtask.")
-    if known := find_by_key(tx, parts[0].draft.key, caller.tenant):
+    if known := find_by_key(tx, parts[0].key, caller.tenant):
         return [known]
     graph = _graph(parts)
     for cap, needed in ((Cap.DEPTH, 1), (Cap.TASKS, len(parts))):
@@ -53,25 +48,27 @@ def create_subtasks(tx: Transaction, run_id: int, parts: Sequence[Part], *, join
     budgets.use(tx, caller, Cap.TASKS, len(parts))
     ids: dict[int, int] = {}
     for index, before in graph.items():
-        draft = _inherit(tx, caller, parts[index].draft, joins=bool(join))
+        draft = _inherit(tx, caller, parts[index], joins=bool(join))
         draft = replace(draft, after=(*draft.after, *(ids[other] for other in before)))
-        plan = with_reviewer(draft, reviewer) if (reviewer := parts[index].reviewer) else Plan(draft)
-        ids[index] = add_task(tx, plan, parent=caller, held=bool(join))
+        plan = with_reviewer(draft, reviewer) if reviewer else draft
+        ids[index] = add_task(tx, plan, parent=caller, hold=Hold.PARENT_RUNNING if join else Hold.NONE)
     created = [ids[index] for index in range(len(parts))]
     if join:
         for subtask in created:
             links.insert(tx.db, caller.id, subtask)
-        held = caller.orders.triage is Triage.APPROVE
-        record_verdict(tx, run_id, Ending(Outcome.DELEGATED, join, {"subtasks": created}, held=held))
+        held = caller.config.triage is Triage.APPROVE
+        record_verdict(
+            tx, run_id, Ending(Outcome.DELEGATED, join, facts=RunFacts(subtasks=tuple(created)), needs_approval=held)
+        )
     return created
 
 
 @writes
-def add_mention(tx: Transaction, task_id: int, comment: str, draft: Draft) -> int:
+def add_mention(tx: Transaction, task_id: int, comment: str, draft: NewTask) -> int:
     """A person's comment that hands a profile a subtask, whose reply lands beside it."""
     task = tx.task(task_id)
     add_comment(tx, task.id, comment)
-    return insert_task(tx, _beneath(tx, task, replace(draft, orders=replace(draft.orders, reply=True))), parent=task).id
+    return insert_task(tx, _beneath(tx, task, replace(draft, kind=TaskKind.REPLY)), parent=task).id
 
 
 def add_issue_reports(tx: Transaction) -> None:
@@ -79,35 +76,33 @@ def add_issue_reports(tx: Transaction) -> None:
     while tx.to_report:
         task = tx.task(tx.to_report.pop())
         title = one_line(f"report: {task.title}", tx.limits.title)
-        draft = Draft(title, orders=TaskConfig(reports=True), origin=tx.origin(task), tenant=task.tenant)
+        draft = NewTask(title, kind=TaskKind.ISSUE_REPORT, project=tx.project(task), tenant=task.tenant)
         insert_task(tx, replace(draft, workspace=WorkspaceRecord(home=tx.workspace(task.workspace).home)), parent=task)
 
 
-def _graph(parts: Sequence[Part]) -> dict[int, list[int]]:
+def _graph(parts: Sequence[NewTask]) -> dict[int, list[int]]:
     """For each part, by its place, those that it comes after. None comes before them."""
     places: dict[str, int] = {}
     for index, part in enumerate(parts):
-        if part.name and places.setdefault(part.name, index) != index:
-            raise Invalid(f"Two tasks have the key {part.name!r}.")
+        if part.label and places.setdefault(part.label, index) != index:
+            raise Invalid(f"Two tasks have the key {part.label!r}.")
     for part in parts:
-        if missing := [name for name in part.after if name not in places]:
-            raise Invalid(
-                f"{part.draft.title!r} comes after a task that is not there. {unknown('key', missing[0], places)}"
-            )
-    graph = {index: [places[name] for name in part.after] for index, part in enumerate(parts)}
+        if missing := [name for name in part.after_names if name not in places]:
+            raise Invalid(f"{part.title!r} comes after a task that is not there. {unknown('key', missing[0], places)}")
+    graph = {index: [places[name] for name in part.after_names] for index, part in enumerate(parts)}
     try:
         return {index: graph[index] for index in TopologicalSorter(graph).static_order()}
     except CycleError as error:
-        raise Cycle(str(parts[index].name) for index in reversed(error.args[1])) from None
+        raise Cycle(str(parts[index].label) for index in reversed(error.args[1])) from None
 
 
-def _inherit(tx: Transaction, caller: Task, draft: Draft, *, joins: bool) -> Draft:
+def _inherit(tx: Transaction, caller: Task, draft: NewTask, *, joins: bool) -> NewTask:
     """A run's subtask has at most its rights, unless routing work is what the person set it to do."""
     own, profile = tx.profile(caller), draft.profile
     for dependency in draft.after:
         if tx.task(dependency).tenant != caller.tenant:
             raise Refused(f"#{dependency} belongs to another tenant.")
-    if not (joins and (caller.orders.triage or caller.orders.fan_out)):
+    if not (joins and (caller.rules.must_delegate)):
         if (
             own
             and profile
@@ -117,13 +112,13 @@ def _inherit(tx: Transaction, caller: Task, draft: Draft, *, joins: bool) -> Dra
         ):
             raise Refused(f"{profile.name} is a script that changes files, which this run may not do.")
         return _beneath(tx, caller, replace(draft, profile=profile.within(own) if own and profile else profile))
-    given = caller.orders
+    given = caller.config
     model = given.model if profile and profile.runner == caller.runner else None
-    orders = replace(draft.orders, model=model, skills=given.skills, max_runtime=given.max_runtime, reads=(caller.id,))
-    return _beneath(tx, caller, replace(draft, orders=orders))
+    config = replace(draft.config, model=model, skills=given.skills, max_runtime=given.max_runtime, reads=(caller.id,))
+    return _beneath(tx, caller, replace(draft, config=config))
 
 
-def _beneath(tx: Transaction, parent: Task, draft: Draft) -> Draft:
+def _beneath(tx: Transaction, parent: Task, draft: NewTask) -> NewTask:
     """With its parent's tenant, settings and files."""
     home = tx.workspace(parent.workspace)
     if home.repo:
@@ -131,4 +126,6 @@ def _beneath(tx: Transaction, parent: Task, draft: Draft) -> Draft:
     else:
         workspace = WorkspaceRecord(home.kind, path=home.path if home.kind is WorkspaceKind.DIR else "")
     workspace = replace(workspace, source=home.id, home=home.home)
-    return replace(draft, tenant=parent.tenant, priority=parent.priority, origin=tx.origin(parent), workspace=workspace)
+    return replace(
+        draft, tenant=parent.tenant, priority=parent.priority, project=tx.project(parent), workspace=workspace
+    )

@@ -5,8 +5,9 @@ from typing import Any
 
 from tasuki.board.transaction import Transaction
 from tasuki.domain.errors import Refused
+from tasuki.domain.messages import Text, as_message
 from tasuki.domain.states import CHOICES, TRANSITIONS, QuestionKind, Status
-from tasuki.domain.tasks import Task
+from tasuki.domain.tasks import Hold, Task
 from tasuki.domain.text import one_line, some
 from tasuki.store import history, links, questions, tasks
 
@@ -34,7 +35,7 @@ def write_status(tx: Transaction, task: Task, status: Status, *, still_asking: b
     ending = {"ended_at": tx.now} if status.ended else {"ended_at": None, "archived": False}
     tasks.update(tx.db, task.id, **({"status": status, "wake_at": None} | ending | changes))
     _mark_workflow_changed(tx, task)
-    if status is Status.DONE and task.orders.report_back:
+    if status is Status.DONE and task.config.report_back:
         tx.to_report.append(task.id)
     if task.fleet and not task.part_of and status is not task.status and status not in _AT_WORK:
         # When its last row stops working, and again when the last of those that asked has ended.
@@ -53,17 +54,17 @@ def entry_tasks(tx: Transaction, task: Task) -> list[Task]:
 
 def held_parts(tx: Transaction, task_id: int) -> list[Task]:
     """Subtasks that wait for their caller's run to end, or for a person to approve them."""
-    return [part for part in tasks.parts(tx.db, task_id) if part.held and not part.status.ended]
+    return [part for part in tasks.parts(tx.db, task_id) if part.hold and not part.status.ended]
 
 
 def release(tx: Transaction, task: Task) -> None:
     """A task that was held while others were made or approved."""
-    tasks.update(tx.db, task.id, held=False)
+    tasks.update(tx.db, task.id, hold=Hold.NONE)
     if task.workflow:
         tx.changed_workflows.add(task.id)
     for entrance in entry_tasks(tx, task):
-        if entrance.status is Status.TODO:
-            requeue(tx, entrance, held=False)
+        if entrance.status is Status.TODO and entrance.hold is not Hold.MANUAL_STEP:
+            requeue(tx, entrance, hold=Hold.NONE)
 
 
 def tell_dependants(tx: Transaction, task: Task, status: Status) -> None:
@@ -106,10 +107,10 @@ def settle(tx: Transaction, task: Task) -> None:
     if cancelled := links.in_state(tx.db, task.id, Status.CANCELLED):
         names = some([f"#{other} ({one_line(tx.task(other).title, 40)})" for other in cancelled[:6]])
         ask(tx, task, QuestionKind.DEPENDENCY_CANCELLED, f"It comes after {names}, which was cancelled. Go on without?")
-    elif task.held or task.wake_at or links.in_state(tx.db, task.id, links.OPEN, limit=1):
+    elif task.hold or task.wake_at or links.in_state(tx.db, task.id, links.OPEN, limit=1):
         return
-    elif task.orders.ask:
-        ask(tx, task, QuestionKind.APPROVAL, task.orders.ask)
+    elif task.config.ask:
+        ask(tx, task, QuestionKind.APPROVAL, task.config.ask)
     else:
         move(tx, task, Status.READY)
 
@@ -118,7 +119,7 @@ def ask(
     tx: Transaction,
     task: Task,
     kind: QuestionKind,
-    text: str,
+    text: Text,
     *,
     choices: Sequence[str] | None = None,
     subject: str | None = None,
@@ -135,7 +136,8 @@ def ask(
         run=tx.actor.id if tx.actor and tx.actor.task == task.id else None,
         kind=kind,
         subject=subject,
-        text=text,
+        text=str(text),
+        message=as_message(text),
         choices=CHOICES[kind] if choices is None else tuple(choices),
         created_at=tx.now,
         expires_at=expires_at,

@@ -26,8 +26,8 @@ def sharpen_idea(tx: Transaction, run_id: int, title: str, body: str, profile: P
         raise Refused("It has already been split.")
     if profile.name == task.assignee:
         raise Refused("Name the profile that is to do the work.")
-    held = task.orders.triage is Triage.APPROVE
-    record_verdict(tx, run_id, Ending(Outcome.DELEGATED, f"For {profile.name}: {title}", held=held))
+    held = task.config.triage is Triage.APPROVE
+    record_verdict(tx, run_id, Ending(Outcome.DELEGATED, f"For {profile.name}: {title}", needs_approval=held))
     add_comment(tx, task.id, f"The idea, as it was given: {task.title}\n\n{tasks.body(tx.db, task.id)}".strip(), run_id)
     edit_task(tx, task.id, title=title, body=body)
     set_profile(tx, tx.task(task.id), profile)

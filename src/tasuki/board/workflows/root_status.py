@@ -15,7 +15,7 @@ def update_workflow_roots(tx: Transaction) -> None:
     """Bring the roots in line with their steps. Every verb ends with this."""
     while tx.changed_workflows:
         root = tx.task(tx.changed_workflows.pop())
-        if root.status.ended or root.held:
+        if root.status.ended or root.hold:
             continue
         found = workflow_state(tx, root)
         question = questions.open_on(tx.db, root.id)
@@ -39,7 +39,7 @@ def _report_failed_checks(tx: Transaction, root: Task) -> None:
     red = failed_checks(tx, root.id)
     latest = [run for step in red if (run := runs.latest(tx.db, step.id))]
     fixable = rework_target(tx, red[0])
-    failing = [step for step, run in zip(red, latest, strict=True) if not run.metadata.get("missing")]
+    failing = [step for step, run in zip(red, latest, strict=True) if not run.facts.missing]
     text = " ".join(dict.fromkeys(one_line(run.summary, 400) for run in latest))
     if tx.workflow(root).auto and fixable and failing:
         if budgets.meter(tx, red[0], Cap.ROUNDS).left >= 1:

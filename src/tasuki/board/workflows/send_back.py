@@ -5,7 +5,7 @@ from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction
 from tasuki.board.workflows.steps import rework_target
 from tasuki.domain.states import Status
-from tasuki.domain.tasks import Task
+from tasuki.domain.tasks import Hold, Task
 from tasuki.domain.text import one_line
 from tasuki.store import tasks
 
@@ -23,9 +23,9 @@ def reopen_step(tx: Transaction, target: Task, reason: str | None) -> None:
     tx.event(target.id, "rework", by=tx.author, reason=one_line(" ".join((reason or "").split()), 300))
     for name in [target.step or "", *workflow.behind(target.step or "")]:
         step, definition = tx.task(steps[name].id), workflow.step(name)
-        held = step.id != target.id and definition.manual and (step.held or not definition.check)
+        held = step.id != target.id and definition.manual and (step.hold or not definition.check)
         stop_run(tx, step)
-        transitions.requeue(tx, step, held=held, failures=0)
+        transitions.requeue(tx, step, hold=Hold.MANUAL_STEP if held else Hold.NONE, failures=0)
 
 
 def repeat_earlier_checks(tx: Transaction, step: Task) -> None:
@@ -33,5 +33,5 @@ def repeat_earlier_checks(tx: Transaction, step: Task) -> None:
     steps = tx.steps(step.owner)
     for name in tx.workflow(tx.task(step.owner)).before(step.step or ""):
         earlier = tx.task(steps[name].id)
-        if earlier.status is Status.DONE and (earlier.orders.suite or earlier.orders.action):
+        if earlier.status is Status.DONE and (earlier.rules.judges_files):
             transitions.requeue(tx, earlier)

@@ -4,6 +4,7 @@ from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction, writes
 from tasuki.domain.errors import Refused
 from tasuki.domain.states import QuestionKind, Status
+from tasuki.domain.tasks import Hold
 from tasuki.store import questions, runs
 
 
@@ -29,15 +30,15 @@ def start_step(tx: Transaction, root_id: int, name: str, files: str | None = Non
     tx.changed_workflows.add(root.id)
     for step in steps.values():
         question = questions.open_on(tx.db, step.id)
-        if step.orders.suite and question and QuestionKind.CHECK_FAILED in (question.kind, question.subject):
+        if step.config.suite and question and QuestionKind.CHECK_FAILED in (question.kind, question.subject):
             transitions.close_question(tx, step)  # asked anew, with all the logs, if a check is still red afterwards
     for wanted in dict.fromkeys([*workflow.before(*named), *named]):
         step = tx.task(steps[wanted].id)
         question = questions.open_on(tx.db, step.id)
-        repeatable = step.orders.suite or step.orders.action  # safe to run twice: it looks at the files first
+        repeatable = step.rules.judges_files  # safe to run twice: it looks at the files first
         if step.status.stopped and not (
             repeatable and (not question or question.kind in (QuestionKind.FAILED, QuestionKind.MANUAL))
         ):
             raise Refused(f"The step {wanted} (#{step.id}) needs your answer first: `tasuki show {step.id}`.")
-        if step.held or step.status.stopped or (repeatable and step.status is Status.DONE and wanted in named):
-            transitions.requeue(tx, step, held=False, failures=0)
+        if step.hold or step.status.stopped or (repeatable and step.status is Status.DONE and wanted in named):
+            transitions.requeue(tx, step, hold=Hold.NONE, failures=0)

@@ -30,7 +30,7 @@ _LOG_IN_QUESTION = 6000
 
 def workflow_state(tx: Transaction, root: Task) -> WorkflowState:
     states = {
-        name: StepState(step.status, step.held, step.status.stopped and bool(questions.open_on(tx.db, step.id)))
+        name: StepState(step.status, bool(step.hold), step.status.stopped and bool(questions.open_on(tx.db, step.id)))
         for name, step in tx.steps(root.id).items()
     }
     return advance(tx.workflow(root), states)
@@ -38,7 +38,7 @@ def workflow_state(tx: Transaction, root: Task) -> WorkflowState:
 
 def failed_checks(tx: Transaction, root: int) -> list[Task]:
     """The check steps that are stopped by their own result, and have no other question."""
-    stopped = [step for step in tx.steps(root).values() if step.orders.suite and step.status is Status.BLOCKED]
+    stopped = [step for step in tx.steps(root).values() if step.config.suite and step.status is Status.BLOCKED]
     return [step for step in stopped if not questions.open_on(tx.db, step.id)]
 
 

@@ -50,3 +50,9 @@ INSERT INTO completions
 SELECT ended_at, id FROM tasks WHERE status = 'done' AND step IS NULL
 UNION SELECT events.at, tasks.id FROM events JOIN tasks ON tasks.id = events.task
 WHERE events.kind = 'status' AND events.data LIKE '%"status":"done"%' AND tasks.step IS NULL;
+
+-- These stay NULL in rows of format 1. store/format_1.py fills them in when such a row is read.
+ALTER TABLE tasks ADD COLUMN kind TEXT;
+ALTER TABLE runs ADD COLUMN facts TEXT;
+ALTER TABLE runs ADD COLUMN error_message TEXT;
+ALTER TABLE questions ADD COLUMN message TEXT;

@@ -53,7 +53,7 @@ def land(ctx: RunContext, landing: Landing) -> Ending:
     if checked.outcome is not Outcome.COMPLETED:
         log = clip(checked.report, 6000, f"`tasuki logs {ctx.job.task.id}` has it all", log=True)
         said = f"Merged onto {landing.branch}, which has not been moved: {checked.summary}\n\n{log}"
-        return replace(checked, metadata=checked.metadata | {"sides": _sides(ctx, tip, work)}, error=said)
+        return replace(checked, facts=replace(checked.facts, sides=tuple(_sides(ctx, tip, work))), error=said)
     try:
         with checks.watched(ctx):
             altered = commits.commit(git, workspace.record, files, landing.message)
@@ -121,4 +121,4 @@ def _record(ctx: RunContext, related: list[WorkspaceRecord], commit: str, ending
         if other.saved and git.contains(saved, other.saved) and not merge.has_landed(git, other, commit):
             update_workspace(ctx.board, other.id, ctx.run.id, landed=other.saved, landed_as=commit, compacted=None)
     workspace.update(landed=saved, landed_as=commit)
-    return replace(ending, metadata=ending.metadata | {"commit": commit, "branch": workspace.record.target})
+    return replace(ending, facts=replace(ending.facts, commit=commit, branch=workspace.record.target))

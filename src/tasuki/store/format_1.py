@@ -1,0 +1,128 @@
+"""Fills in what a row lacks if it was written in format 1.
+
+This happens when the row is read, and not in the migration, because a worker that was started
+before an upgrade goes on writing such rows until its run has ended.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from tasuki.domain.history import Question
+from tasuki.domain.messages import as_message
+from tasuki.domain.permissions import Grant, Permission
+from tasuki.domain.profiles import Tool
+from tasuki.domain.runs import Run
+from tasuki.domain.states import Status
+from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.tasks import Hold, Task
+from tasuki.store.codec import stored_names, to_column
+
+if TYPE_CHECKING:
+    from tasuki.store.database import Database
+
+Row = dict[str, Any]  # The keys are the names of fields.
+
+_HELD_FOR_ANY_REASON = 1
+_KINDS_BY_FLAG = {
+    "lands": TaskKind.LANDING,
+    "reports": TaskKind.ISSUE_REPORT,
+    "mends": TaskKind.RESOLVE,
+    "reply": TaskKind.REPLY,
+    "suite": TaskKind.CHECK,
+    "ask": TaskKind.APPROVAL,
+    "fan_out": TaskKind.FAN_OUT,
+    "triage": TaskKind.TRIAGE,
+}
+_FACTS_IN_METADATA = {
+    **dict.fromkeys(["started", "missing"], bool),
+    **dict.fromkeys(["subtasks", "sides", "commands", "commits"], list),
+    **dict.fromkeys(["to", "tree", "commit", "subject", "checked", "left_out", "branch", "url"], str),
+}
+_TOOLS_BY_VERB = {"read": Tool.READ, "change": Tool.EDIT, "run": Tool.SHELL, "use the web": Tool.WEB}
+
+
+def complete(db: "Database", cls: Any, cells: Sequence[Any]) -> Sequence[Any]:
+    """Return a row's cells as they would be in the current format."""
+    if cls not in _COMPLETERS:
+        return cells
+    row = dict(zip(stored_names(cls), cells, strict=True))
+    _COMPLETERS[cls](db, row)
+    return list(row.values())
+
+
+def _complete_task(db: "Database", row: Row) -> None:
+    if row["kind"] is None:
+        row["kind"] = _kind_of(row)
+    if row["hold"] == _HELD_FOR_ANY_REASON:
+        row["hold"] = _hold_of(db, row)
+
+
+def _kind_of(row: Row) -> TaskKind:
+    if row["workflow"]:
+        return TaskKind.WORKFLOW
+    config = json.loads(row["config"])
+    if config.get("action"):
+        return TaskKind(config["action"])
+    for flag, kind in _KINDS_BY_FLAG.items():
+        if config.get(flag):
+            return kind
+    return TaskKind.WORK
+
+
+def _hold_of(db: "Database", row: Row) -> Hold:
+    if not row["part_of"]:
+        return Hold.IMPORTED
+    [(parent_status, parent_held)] = db.rows("SELECT status, held FROM tasks WHERE id = ?", row["part_of"])
+    if row["step"]:
+        follows_a_step = db.value(
+            "SELECT 1 FROM links JOIN tasks ON tasks.id = dependency WHERE task = ? AND part_of = ? LIMIT 1",
+            row["id"],
+            row["part_of"],
+        )
+        if parent_held and not follows_a_step:
+            return Hold.WITH_WORKFLOW
+        return Hold.MANUAL_STEP
+    if parent_status == Status.RUNNING:
+        return Hold.PARENT_RUNNING
+    return Hold.PROPOSED
+
+
+def _complete_run(_: "Database", row: Row) -> None:
+    if row["error"] and not row["error_message"]:
+        row["error_message"] = to_column(as_message(row["error"]))
+    if row["facts"] is not None:
+        return
+    row["facts"] = json.dumps(_facts_in(json.loads(row["metadata"])))
+    if row["verdict"]:
+        verdict = json.loads(row["verdict"])
+        verdict.setdefault("facts", _facts_in(verdict["metadata"]))
+        row["verdict"] = json.dumps(verdict)
+
+
+def _facts_in(metadata: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 kept Tasuki's facts among the agent's metadata."""
+    facts = {name: metadata[name] for name, kind in _FACTS_IN_METADATA.items() if isinstance(metadata.get(name), kind)}
+    if "tree" not in metadata:
+        facts.pop("commands", None)  # Tasuki's own checks always wrote both.
+    return facts
+
+
+def _complete_question(_: "Database", row: Row) -> None:
+    if row["message"] is None:
+        row["message"] = to_column(as_message(row["text"]))
+
+
+def _complete_grant(_: "Database", row: Row) -> None:
+    """Format 1 stored a permission as a phrase, such as "run: make"."""
+    if not row["permission"].startswith("{"):
+        verb, _separator, target = row["permission"].partition(": ")
+        row["permission"] = to_column(Permission(target, _TOOLS_BY_VERB.get(verb)))
+
+
+_COMPLETERS: dict[type[Any], Callable[["Database", Row], None]] = {
+    Task: _complete_task,
+    Run: _complete_run,
+    Question: _complete_question,
+    Grant: _complete_grant,
+}
