@@ -1,5 +1,7 @@
 """`add --each`: the file, the cells, fairness, and verbs in bulk."""
 
+import subprocess
+
 import pytest
 from support.boards import HOUR, fire_due_schedules, own_hosts
 from support.files import write
@@ -10,7 +12,6 @@ from tasuki.config.task_builder import TaskBuilder
 from tasuki.domain.errors import Invalid
 from tasuki.domain.limits import Limits
 from tasuki.domain.task_input import TaskInput, TaskTemplate
-from tasuki.host import processes
 
 CLEAN = 'account,region\nacme,east\n"見本, 商事",west\n'
 CELLS = [
@@ -96,7 +97,7 @@ def test_what_is_ambiguous_is_refused_with_its_cause(tmp_path, saved, said):
 )
 @pytest.mark.parametrize("cell", CELLS)
 def test_a_cell_stays_text_in_a_command(tmp_path, command, cell):
-    done = processes.capture(["sh", "-c", templating.command(command, {"x": cell})], tmp_path)
+    done = subprocess.run(["sh", "-c", templating.command(command, {"x": cell})], cwd=tmp_path, capture_output=True)
     assert done.stdout.decode().strip() == f"[{cell}]"
     assert list(tmp_path.iterdir()) == []
 

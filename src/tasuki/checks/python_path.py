@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path
 
 from tasuki.checks.detection import PYTHON_LOCKS, PYTHON_MANIFESTS
-from tasuki.host import processes
 from tasuki.host.environment import Env
+from tasuki.sandbox.commands import Purpose, Sandbox
 
 # An editable install adds to sys.path, or (setuptools) maps packages to folders in a finder module.
 _WHERE_IMPORTS_COME_FROM = """
@@ -18,7 +18,7 @@ print(json.dumps(sys.path[1:] + mapped))
 """
 
 
-def for_package(checkout: Path, workspace: Path, folder: str, env: Env) -> dict[str, str]:
+def for_package(checkout: Path, workspace: Path, folder: str, env: Env, sandbox: Sandbox) -> dict[str, str]:
     """Return the environment for the Python package that a folder of the workspace belongs to."""
     env = dict(env)
     places = (Path(folder), *Path(folder).parents)
@@ -28,12 +28,12 @@ def for_package(checkout: Path, workspace: Path, folder: str, env: Env) -> dict[
         env.pop("VIRTUAL_ENV", None)  # Poetry would install the worktree into it, in place of the user's checkout.
     elif package.parts and (virtual_env / "pyvenv.cfg").exists():
         env |= {"VIRTUAL_ENV": str(virtual_env), "PATH": f"{virtual_env / 'bin'}{os.pathsep}{env['PATH']}"}
-    if workspace != checkout and (folders := _import_folders(checkout, workspace, package, env)):
+    if workspace != checkout and (folders := _import_folders(checkout, workspace, package, env, sandbox)):
         env["PYTHONPATH"] = os.pathsep.join([*map(str, folders), *filter(None, [env.get("PYTHONPATH")])])
     return env
 
 
-def _import_folders(checkout: Path, worktree: Path, package: Path, env: Env) -> list[Path]:
+def _import_folders(checkout: Path, worktree: Path, package: Path, env: Env, sandbox: Sandbox) -> list[Path]:
     """The folders to put on PYTHONPATH."""
     projects = sorted({path.parent for name in PYTHON_MANIFESTS for path in _near_top(worktree, name)})
     if worktree in projects:
@@ -44,7 +44,7 @@ def _import_folders(checkout: Path, worktree: Path, package: Path, env: Env) -> 
         return []
     folders = []
     if python := shutil.which("python3", path=env["PATH"]):
-        answer = processes.capture([python, "-c", _WHERE_IMPORTS_COME_FROM], worktree, env)
+        answer = sandbox.capture(Purpose.CHECK, [python, "-c", _WHERE_IMPORTS_COME_FROM], worktree, env)
         imported = [] if answer.returncode else json.loads(answer.stdout.splitlines()[-1])
         for path in (Path(entry).resolve() for entry in imported):
             if path.is_relative_to(checkout) and "site-packages" not in path.parts:

@@ -8,6 +8,7 @@ from pathlib import Path
 from tasuki.domain.errors import ProgramFailed, ProgramKilled
 from tasuki.domain.immutable import immutable
 from tasuki.host.environment import Env
+from tasuki.sandbox.commands import UNCONFINED, Purpose, Sandbox
 
 # Set when Tasuki is called from a git hook; they would point every command at the hook's repository.
 _INHERITED = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"}
@@ -33,6 +34,7 @@ class Git:
     extra: dict[str, str] = field(default_factory=dict)
     timeout: float | None = None  # seconds
     inherited: tuple[int, ...] = ()  # git inherits these descriptors, and with them their locks.
+    sandbox: Sandbox = UNCONFINED
 
     def __call__(self, *args: str, stdin: str = "") -> str:
         return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
@@ -55,16 +57,15 @@ class Git:
         return self(*args).split("\0")[:-1]
 
     def attempt(self, *args: str, stdin: str = "") -> tuple[int, bytes, bytes]:
-        from tasuki.host import processes
-
         env = {name: value for name, value in (self.base_env or os.environ).items() if name not in _INHERITED}
-        done = processes.capture(
+        done = self.sandbox.capture(
+            Purpose.GIT,
             ["git", *_OPTIONS, *args],
             self.folder,
             env | _QUIET | self.extra,
-            os.fsencode(stdin),
-            self.timeout,
-            self.inherited,
+            stdin=os.fsencode(stdin),
+            timeout=self.timeout,
+            keep=self.inherited,
         )
         if done.returncode < 0:
             raise ProgramKilled(f"`git {_subcommand(args)}` was killed by signal {-done.returncode}.")

@@ -47,7 +47,7 @@ def inner_changes(git: Git) -> list[str]:
     """Submodules with uncommitted work, and nested repositories. No commit of the outer one can hold their files."""
     nested = [path for path in snapshots.untracked(git) if path.endswith("/")]
     for path in git("submodule", "foreach", "--quiet", "--recursive", 'printf "%s\\0" "$displaypath"').split("\0")[:-1]:
-        inner = Git(git.folder / path, git.base_env)
+        inner = Git(git.folder / path, git.base_env, sandbox=git.sandbox)
         if snapshots.untracked(inner) or inner("status", "--porcelain", "--untracked-files=no"):
             nested.append(path)
     return nested

@@ -8,8 +8,8 @@ from typing import Any
 
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.immutable import immutable
-from tasuki.host import processes
 from tasuki.host.environment import Env
+from tasuki.sandbox.commands import UNCONFINED, Purpose
 
 _PATIENCE = 120  # seconds for one call
 _EMPTY = "GitHub's reply was empty, or not what its API sends. Try again."
@@ -24,7 +24,7 @@ class Gh:
     def __call__(self, *args: str, stdin: str = "") -> str:
         env = {**(self.env or os.environ), "GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1"}
         env = {name: value for name, value in env.items() if name not in ("GH_FORCE_TTY", "CLICOLOR_FORCE")}
-        done = processes.capture(["gh", *args], self.folder, env, stdin.encode(), _PATIENCE)
+        done = UNCONFINED.capture(Purpose.GH, ["gh", *args], self.folder, env, stdin=stdin.encode(), timeout=_PATIENCE)
         said = done.stderr.decode(errors="replace").strip()
         if done.returncode == 4 or (done.returncode and "HTTP 401" in said):  # `gh help exit-codes`
             raise ProgramFailed("gh is not logged in. Run `gh auth login`, then try again.")

@@ -17,6 +17,8 @@ from tasuki.host.environment import Env
 PYTHON = (sys.executable, "-P", "-E", "-X", "utf8")
 TASUKI = (*PYTHON, "-m", "tasuki")
 
+Completed = subprocess.CompletedProcess[bytes]
+
 _LONGEST_LINE = 32 << 20
 _KILLS = (signal.SIGHUP, signal.SIGINT, signal.SIGKILL, signal.SIGTERM)
 _children: list[subprocess.Popen[bytes]] = []
@@ -29,7 +31,7 @@ def capture(
     stdin: bytes = b"",
     timeout: float | None = None,
     keep: Sequence[int] = (),
-) -> subprocess.CompletedProcess[bytes]:
+) -> Completed:
     try:
         return subprocess.run(
             argv, cwd=cwd, env=env, input=stdin, capture_output=True, check=False, timeout=timeout, pass_fds=keep

@@ -8,7 +8,6 @@ from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending, Speaker, Usage
 from tasuki.domain.states import Outcome
-from tasuki.host import processes
 from tasuki.host.environment import Env
 from tasuki.runners import prices
 from tasuki.runners.failures import Vendor
@@ -40,7 +39,8 @@ def run(turn: Turn, observer: Observer) -> Ending:
                 "This system cannot hold an unknown ACP agent to read-only: that needs Linux with Landlock. "
                 "Assign the task to a profile with another runner."
             )
-        argv = read_only.keeping([turn.workspace, *turn.rights.readable], argv)
+        folders = (turn.workspace, *turn.rights.readable)
+        turn = replace(turn, sandbox=replace(turn.sandbox, read_only_folders=folders))
     return Session(turn, observer).run(argv, turn.env)
 
 
@@ -61,7 +61,7 @@ class Session:
         self._reported: float | None = None
 
     def run(self, argv: Sequence[str], env: Env) -> Ending:
-        with processes.converse(argv, self.turn.workspace, env, self.turn.stderr) as child:
+        with self.turn.sandbox.converse(argv, self.turn.workspace, env, self.turn.stderr) as child:
             try:
                 return self._work(Peer(child, self.observer, self._handle, self.meanwhile))
             except Gone:

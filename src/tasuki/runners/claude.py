@@ -76,7 +76,7 @@ def run(turn: Turn, observer: Observer) -> Ending:
     rules = claude_settings.rules(turn.env, turn.workspace, turn.checkout, turn.subfolder)
     # Otherwise a `cd` would last, and a later command would run in another folder than it was judged in.
     env = {**turn.env, "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1"}
-    with processes.converse(_argv(turn, rules), turn.workspace, env, turn.stderr, grace=5) as child:
+    with turn.sandbox.converse(_argv(turn, rules), turn.workspace, env, turn.stderr, grace=5) as child:
         stream = _Stream(turn, observer, child, rules)
         # In the last block, Claude Code would take `@path` for an order to read that file, wherever it is.
         content = [{"type": "text", "text": text} for text in (turn.prompt.read_text("utf-8"), "Go ahead.")]

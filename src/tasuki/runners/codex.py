@@ -11,7 +11,6 @@ from typing import Any
 from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending, Speaker, Usage
 from tasuki.domain.states import Outcome
-from tasuki.host import processes
 from tasuki.host.environment import Env, names
 from tasuki.runners import codex_settings, prices
 from tasuki.runners.failures import Vendor
@@ -63,7 +62,7 @@ def run(turn: Turn, observer: Observer, key: str | None = None) -> Ending:
     argv = [PROGRAM, "app-server", *["-c", 'cli_auth_credentials_store="ephemeral"'] * bool(key)]
     (temporary := turn.folder / "tmp").mkdir(exist_ok=True)
     thread = _Thread(turn, observer, codex_settings.address(turn.env, handed_key=bool(key)))
-    with processes.converse(argv, turn.workspace, {**turn.env, "TMPDIR": str(temporary)}, turn.stderr) as child:
+    with turn.sandbox.converse(argv, turn.workspace, {**turn.env, "TMPDIR": str(temporary)}, turn.stderr) as child:
         peer = Peer(child, observer, thread.handle)
         try:
             client = {"name": "tasuki", "version": "1"}

@@ -8,6 +8,7 @@ from tasuki.domain.text import Excerpt
 from tasuki.host import processes
 from tasuki.host.environment import Env
 from tasuki.runners.protocol import Observer, Turn
+from tasuki.sandbox.commands import Purpose
 
 PROGRAM = "sh"
 INSTALL = "Put a POSIX shell on PATH."
@@ -23,7 +24,8 @@ def login(_: Env) -> str:
 
 def run(turn: Turn, observer: Observer) -> Ending:
     output = Excerpt(turn.limits.text)
-    status = processes.stream(
+    status = turn.sandbox.stream(
+        Purpose.SHELL_TASK,
         ["/bin/sh", "-c", turn.command or ""],
         turn.workspace,
         turn.env,

@@ -10,6 +10,7 @@ from tasuki.domain.runs import Ending, Speaker, Usage
 from tasuki.domain.text import tail
 from tasuki.host.environment import Env
 from tasuki.runners.rights import Rights, Wish
+from tasuki.sandbox.commands import UNCONFINED, Sandbox
 
 
 @immutable
@@ -32,6 +33,7 @@ class Turn:
     budget: float
     checkout: Path | None = None  # the user's own copy of the repository that the workspace belongs to
     subfolder: str = "."  # of that repository, where the person was when they created the task
+    sandbox: Sandbox = UNCONFINED  # Start programs through this.
 
     @property
     def stderr(self) -> Path:

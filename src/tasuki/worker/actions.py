@@ -203,4 +203,5 @@ def _proposal(ctx: RunContext) -> "Proposal":
 
 def hooked_git(ctx: RunContext) -> Git:
     """Hooks run the project's tools, so they get what checks get, beside the user's logins."""
-    return Git(ctx.workspace.path, ctx.env | environment.only(ctx.workspace.git.base_env or {}, environment.PUBLISHING))
+    logins = environment.only(ctx.workspace.git.base_env or {}, environment.PUBLISHING)
+    return replace(ctx.workspace.git, base_env=ctx.env | logins)

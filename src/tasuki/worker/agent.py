@@ -135,6 +135,7 @@ def _turn(ctx: RunContext, runner: Runner) -> Turn:
         paid=sum(other.cost_usd or 0 for other in same_role if conversation and other.conversation == conversation),
         budget=0,
         checkout=checkout,
+        sandbox=ctx.workspace.sandbox,
         subfolder=job.project.folder,
     )
 

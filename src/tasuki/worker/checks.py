@@ -15,6 +15,7 @@ from tasuki.domain.states import Outcome
 from tasuki.domain.text import Excerpt, fenced, some
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.host import processes
+from tasuki.sandbox.commands import Purpose
 from tasuki.worker.check_commands import commands_for
 from tasuki.worker.context import RunContext
 
@@ -113,7 +114,7 @@ def set_up(ctx: RunContext, commands: Sequence[Command]) -> str | None:
         if workspace.record.set_up == detection.digest(workspace.path, commands):
             return None
         with watched(ctx):
-            results = [_run(ctx, command, tests=False) for command in commands]
+            results = [_run(ctx, command, Purpose.SETUP, tests=False) for command in commands]
         # A package manager that is not installed stops no agent; the checks will say that it is missing.
         if failed := [result for result in results if not result.passed and result.status is not None]:
             return "\n\n".join(result.report for result in failed)
@@ -145,7 +146,7 @@ def watched(ctx: RunContext) -> Iterator[Watch]:
 
 def _examine(ctx: RunContext, commands: Sequence[Command], *, tests: bool) -> Ending:
     with watched(ctx) as watch:
-        results = [_run(ctx, command, tests=tests) for command in commands]
+        results = [_run(ctx, command, Purpose.CHECK, tests=tests) for command in commands]
     results = [result for result in results if not _is_covered(result, results)]
     bad = [result for result in results if not result.passed]
     lines = [result.line for result in bad or results]
@@ -183,12 +184,16 @@ def _is_covered(result: Result, results: Sequence[Result]) -> bool:
     return False
 
 
-def _run(ctx: RunContext, command: Command, *, tests: bool) -> Result:
+def _run(ctx: RunContext, command: Command, purpose: Purpose, *, tests: bool) -> Result:
     folder = ctx.workspace.path / command.folder
     # With CI set, nothing watches or prompts.
     env = ctx.env_in(command.folder) | {"PWD": str(folder), "CI": "true"}
     missing = command.missing or (None if folder.is_dir() else "the folder is gone")
-    if not missing and command.probe and processes.capture(["/bin/sh", "-c", command.probe], folder, env).returncode:
+    if (
+        not missing
+        and command.probe
+        and ctx.workspace.sandbox.capture(purpose, ["/bin/sh", "-c", command.probe], folder, env).returncode
+    ):
         missing = f"it is not installed (`{command.probe}` fails)"
     if missing:
         ctx.transcript.entry(Speaker.TASUKI, Result(command, missing=missing).line)
@@ -202,7 +207,7 @@ def _run(ctx: RunContext, command: Command, *, tests: bool) -> Result:
 
     ctx.supervisor.check()
     ctx.transcript.entry(Speaker.TOOL, command.shell)
-    status = processes.stream(["/bin/sh", "-c", command.shell], folder, env, read)
+    status = ctx.workspace.sandbox.stream(purpose, ["/bin/sh", "-c", command.shell], folder, env, read)
     ctx.transcript.entry(Speaker.TASUKI, f"exit status {status}")
     if status == _NOT_FOUND:
         missing = "a program that it needs is not installed"

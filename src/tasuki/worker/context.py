@@ -59,7 +59,7 @@ class RunContext:
         if record.repo:
             from tasuki.checks import python_path
 
-            env = python_path.for_package(Path(record.repo), self.workspace.path, folder, env)
+            env = python_path.for_package(Path(record.repo), self.workspace.path, folder, env, self.workspace.sandbox)
         if record.kind is WorkspaceKind.WORKTREE:
             env |= {"POETRY_VIRTUALENVS_CREATE": "true", "POETRY_VIRTUALENVS_IN_PROJECT": "true"}
         return env | {"PWD": str(self.workspace.path)}

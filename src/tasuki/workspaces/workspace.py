@@ -18,6 +18,7 @@ from tasuki.git.command import Git
 from tasuki.git.indexes import private_index
 from tasuki.host import locks
 from tasuki.host.environment import Env
+from tasuki.sandbox.commands import Sandbox
 from tasuki.workspaces import replace_files, sync, user_files
 from tasuki.workspaces.unsaved_files import Source, UnsavedFiles
 
@@ -29,7 +30,8 @@ class Workspace:
         self.task = board.task(task_id)
         self.record = board.workspace(self.task.workspace)
         self.path = Path(self.record.path)
-        self.git = Git(self.path, env)
+        self.sandbox = Sandbox()
+        self.git = Git(self.path, env, sandbox=self.sandbox)
         self.repo = Git(sync.repo_of(board, self.record), env)
         self._locked = False
 
