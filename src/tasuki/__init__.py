@@ -16,4 +16,6 @@ def __getattr__(name: str) -> object:
 
     if name not in __all__:
         raise AttributeError(name)
-    return getattr(import_module("tasuki.domain.errors" if name == "TasukiError" else "tasuki.api"), name)
+    return getattr(
+        import_module("tasuki.domain.errors" if name == "TasukiError" else "tasuki.api"), name
+    )

@@ -54,7 +54,9 @@ class Options(TypedDict, total=False):
 class Board:
     """By default the one that `tasuki` would use. Threads may share it. Every refusal is a `TasukiError`."""
 
-    def __init__(self, name: str | None = None, *, home: str | os.PathLike[str] | None = None) -> None:
+    def __init__(
+        self, name: str | None = None, *, home: str | os.PathLike[str] | None = None
+    ) -> None:
         folder = folders.chosen(name)
         folder = replace(folder, home=folders.expanded(Path(home)).resolve()) if home else folder
         boards.require_person(folder, "the Python API")
@@ -72,7 +74,10 @@ class Board:
     def add(self, title: str, *, after: Sequence[int] = (), **options: Unpack[Options]) -> Task:
         """The title is only text: `to` names the profile."""
         return self.show(
-            add_task(self._board, replace(self._builder().task(_request(title, options)), after=tuple(after)))
+            add_task(
+                self._board,
+                replace(self._builder().task(_request(title, options)), after=tuple(after)),
+            )
         )
 
     def run(
@@ -131,11 +136,15 @@ class Board:
             while not is_at_rest(self._board, task):
                 background.ensure(self._board)
                 if (left := deadline - time.monotonic()) <= 0:
-                    raise TimeoutError(f"#{task} waits {self.show(task)['waiting']}. The work goes on.")
+                    raise TimeoutError(
+                        f"#{task} waits {self.show(task)['waiting']}. The work goes on."
+                    )
                 listener.wait(min(left, _POLL))
         return self.show(task)
 
-    def events(self, task: int | None = None, *, after: int = 0, follow: bool = False) -> Iterator[Event]:
+    def events(
+        self, task: int | None = None, *, after: int = 0, follow: bool = False
+    ) -> Iterator[Event]:
         """Those after the one numbered `after`. With `follow` it never ends."""
         return cast(Iterator[Event], boards.events(self._board, task, after, follow=follow))
 
@@ -149,14 +158,20 @@ class Board:
     ) -> Sequence[Outline]:
         """Unfinished ones first."""
         wanted = fields.read(
-            Filter, {"statuses": status, "assignee": to and key(to), "tenant": tenant, "search": search}
+            Filter,
+            {"statuses": status, "assignee": to and key(to), "tenant": tenant, "search": search},
         )
         return cast(Sequence[Outline], list_tasks(self._board, wanted, limit)[0])
 
     def _builder(self) -> TaskBuilder:
-        return TaskBuilder(self._board.folder.home, self._board.now(), shared_uid=self._board.shared_uid)
+        return TaskBuilder(
+            self._board.folder.home, self._board.now(), shared_uid=self._board.shared_uid
+        )
 
 
 def _request(title: str, options: Options) -> TaskInput:
-    given = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in options.items()}
+    given = {
+        name: os.fspath(value) if isinstance(value, os.PathLike) else value
+        for name, value in options.items()
+    }
     return fields.read(TaskInput, given | {"title": title})

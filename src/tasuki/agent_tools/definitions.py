@@ -98,7 +98,9 @@ class Delegate:
     """Hand parts of your task to other profiles, then stop. You resume with their handoffs and their code."""
 
     summary: str = about("Where you are, and what you will do with the results.")
-    tasks: tuple[Subtask, ...] = about("They run in parallel, except as `after` says. All are created, or none.")
+    tasks: tuple[Subtask, ...] = about(
+        "They run in parallel, except as `after` says. All are created, or none."
+    )
 
 
 @immutable
@@ -122,7 +124,9 @@ class Complete:
 
     summary: str = about("The result, in a few sentences.")
     report: str = about("The full result in Markdown, where there is more to say.", "")
-    metadata: dict[str, Any] = field(default_factory=dict, metadata={"description": "Facts for programs to read."})
+    metadata: dict[str, Any] = field(
+        default_factory=dict, metadata={"description": "Facts for programs to read."}
+    )
 
 
 @immutable
@@ -167,7 +171,10 @@ def verdict(call: Complete | Block | RequestChanges) -> Ending:
             return Ending(Outcome.BLOCKED, call.question, choices=call.choices[:20])
         case RequestChanges():
             return Ending(
-                Outcome.CHANGES_REQUESTED, call.reason, report=call.report, facts=RunFacts(to=call.to or None)
+                Outcome.CHANGES_REQUESTED,
+                call.reason,
+                report=call.report,
+                facts=RunFacts(to=call.to or None),
             )
 
 
@@ -179,11 +186,22 @@ def schema(hint: Any) -> dict[str, Any]:
     if is_dataclass(hint):
         return {
             "type": "object",
-            "properties": {item.name: schema(required_type(item.type)) | dict(item.metadata) for item in fields(hint)},
-            "required": [item.name for item in fields(hint) if item.default is item.default_factory is MISSING],
+            "properties": {
+                item.name: schema(required_type(item.type)) | dict(item.metadata)
+                for item in fields(hint)
+            },
+            "required": [
+                item.name
+                for item in fields(hint)
+                if item.default is item.default_factory is MISSING
+            ],
         }
     if typing.get_origin(hint) is tuple:
         return {"type": "array", "items": schema(typing.get_args(hint)[0])}
     if isinstance(hint, type) and issubclass(hint, StrEnum):
         return {"type": "string", "enum": list(hint)}
-    return {"type": {str: "string", int: "integer", bool: "boolean", float: "number"}.get(hint, "object")}
+    return {
+        "type": {str: "string", int: "integer", bool: "boolean", float: "number"}.get(
+            hint, "object"
+        )
+    }

@@ -48,7 +48,9 @@ class ToolHandlers:
         for note in unseen_comments(self.board, self.run, self.seen):
             if sum(map(size, told)) > replies.BUDGET // 2:
                 break
-            told.append(f"New comment from {clip(note.told, replies.BUDGET // 4, 'show has it all')}")
+            told.append(
+                f"New comment from {clip(note.told, replies.BUDGET // 4, 'show has it all')}"
+            )
             self.seen = note.id
         return "\n\n".join(told)
 
@@ -70,7 +72,10 @@ class ToolHandlers:
         more = {"request_changes": f" Earlier steps: {', '.join(self.job.rework_targets)}."}
         if "delegate" in self.offered():
             more["delegate"] = f" Profiles:\n{self.roster()}"
-        return [definitions.described(name, definitions.TOOLS[name], more.get(name, "")) for name in self.offered()]
+        return [
+            definitions.described(name, definitions.TOOLS[name], more.get(name, ""))
+            for name in self.offered()
+        ]
 
     def call(self, name: str, arguments: Any) -> Any:
         if name not in self.offered():
@@ -80,15 +85,21 @@ class ToolHandlers:
             case definitions.Show(part=None):
                 return replies.within_budget(show_task(self.board, self._visible(call.id)))
             case definitions.Show(part=definitions.Part() as part):
-                return replies.page(replies.text_of(self.board, self._visible(call.id), part, self.run), call.offset)
+                return replies.page(
+                    replies.text_of(self.board, self._visible(call.id), part, self.run), call.offset
+                )
             case definitions.List():
                 wanted = Filter(call.status, call.to, self._tenant, call.search)
                 return replies.listing(*list_tasks(self.board, wanted, min(call.limit, 200)))
             case definitions.Remember():
-                return note_document(add_note_from_run(self.board, self.run, call.text, call.replaces))
+                return note_document(
+                    add_note_from_run(self.board, self.run, call.text, call.replaces)
+                )
             case definitions.Recall():
                 notes = notes_for(self.board, own, call.query)
-                return replies.listing(list(map(note_document, notes[:20])), len(notes[20:]), "notes")
+                return replies.listing(
+                    list(map(note_document, notes[:20])), len(notes[20:]), "notes"
+                )
             case definitions.Comment():
                 add_comment(self.board, self._visible(call.id), call.text, self.run)
             case definitions.Progress():
@@ -98,18 +109,26 @@ class ToolHandlers:
                 add_attachment(self.board, own, call.path, self.mask.data(content), self.run)
             case definitions.Create():
                 profile = self.profile(call.to) if call.to else None
-                draft = NewTask(call.title, call.body, profile=profile, after=call.after, key=call.key)
+                draft = NewTask(
+                    call.title, call.body, profile=profile, after=call.after, key=call.key
+                )
                 return {"id": self._create([draft])[0]}
             case definitions.Delegate():
                 return {
-                    "ids": self._create(list(map(self._part, call.tasks)), call.summary or "Delegated."),
+                    "ids": self._create(
+                        list(map(self._part, call.tasks)), call.summary or "Delegated."
+                    ),
                     "next": _STOP,
                 }
             case definitions.Sharpen():
                 sharpen_idea(self.board, self.run, call.title, call.body, self.profile(call.to))
                 return _STOP
-            case definitions.Complete() if self.job.task.by_agent:  # a script could not act on a comment
-                if not record_verdict_if_informed(self.board, self.run, definitions.verdict(call), self.seen):
+            case definitions.Complete() if (
+                self.job.task.by_agent
+            ):  # a script could not act on a comment
+                if not record_verdict_if_informed(
+                    self.board, self.run, definitions.verdict(call), self.seen
+                ):
                     raise Refused(
                         f"Not recorded yet. Take this into account, then call complete again.\n\n{self.news()}"
                     )
@@ -132,19 +151,31 @@ class ToolHandlers:
     def _part(self, subtask: definitions.Subtask) -> NewTask:
         config = self.job.task.config
         if config.fan_out and key(subtask.to) not in map(key, config.fan_out):
-            raise Refused(f"This step hands its work to {either(config.fan_out)}, not to {subtask.to}.")
+            raise Refused(
+                f"This step hands its work to {either(config.fan_out)}, not to {subtask.to}."
+            )
         return NewTask(
-            subtask.title, subtask.body, profile=self.profile(subtask.to), label=subtask.key, after_names=subtask.after
+            subtask.title,
+            subtask.body,
+            profile=self.profile(subtask.to),
+            label=subtask.key,
+            after_names=subtask.after,
         )
 
     def _create(self, parts: list[NewTask], join: str | None = None) -> list[int]:
         reviewer = self.job.task.config.reviewer
         created = create_subtasks(
-            self.board, self.run, parts, join=join, reviewer=self.profile(reviewer) if reviewer else None
+            self.board,
+            self.run,
+            parts,
+            join=join,
+            reviewer=self.profile(reviewer) if reviewer else None,
         )
         if isinstance(created, Cap):
             limit = "limits.depth" if created is Cap.DEPTH else "limits.subtasks"
-            raise OverLimit(f"Nothing was created: that is past {limit}. The person will be asked. End your turn now.")
+            raise OverLimit(
+                f"Nothing was created: that is past {limit}. The person will be asked. End your turn now."
+            )
         return created
 
 

@@ -22,16 +22,22 @@ def text_of(board: Board, task: int, part: Part, asking_run: int | None = None) 
     if part is Part.BODY:
         return get_body(board, task)
     if part is Part.COMMENTS:
-        return "\n\n".join(f"{note['author']}: {note['body']}" for note in show_task(board, task)["comments"])
+        return "\n\n".join(
+            f"{note['author']}: {note['body']}" for note in show_task(board, task)["comments"]
+        )
     if part is Part.REPORT:
-        return "\n\n".join(handoff.report or handoff.run.summary for handoff in handoffs_of(board, task))
+        return "\n\n".join(
+            handoff.report or handoff.run.summary for handoff in handoffs_of(board, task)
+        )
     others = [run for _, runs in get_timeline(board, task) for run in runs if run.id != asking_run]
     return "\n".join(entry.text for run in others[-1:] for entry in get_transcript(board, run.id))
 
 
 def page(text: str, offset: int) -> str:
     end = offset + _PAGE
-    return text[offset:end] + f"\n[… of {len(text):,} characters; go on with offset {end} …]" * (end < len(text))
+    return text[offset:end] + f"\n[… of {len(text):,} characters; go on with offset {end} …]" * (
+        end < len(text)
+    )
 
 
 def listing(items: list[Any], more: int, name: str = "tasks") -> dict[str, Any]:
@@ -59,5 +65,8 @@ def _shorten(value: Any, text: int, items: int) -> Any:
     if isinstance(value, list):
         return [_shorten(item, text, items) for item in value[-items:]]
     if isinstance(value, dict):
-        return {key[:200]: _shorten(item, text, items) for key, item in list(value.items())[: items * 10]}
+        return {
+            key[:200]: _shorten(item, text, items)
+            for key, item in list(value.items())[: items * 10]
+        }
     return value

@@ -17,7 +17,9 @@ _FRONT_MATTER = re.compile(r"\A\s*---[^\S\n]*\n.*?^---[^\S\n]*$", re.DOTALL | re
 def instructions(folder: Path) -> str:
     path = folder / FILE
     if not path.is_file():
-        raise Invalid(f"The skill {folder} has no {FILE}. Put it back, or name another with `tasuki edit`.")
+        raise Invalid(
+            f"The skill {folder} has no {FILE}. Put it back, or name another with `tasuki edit`."
+        )
     try:
         text = input_files.read_text(path, errors="replace")
     except Invalid as error:
@@ -41,6 +43,8 @@ def copy(folder: Path, given: Path, limits: Limits) -> None:
         shutil.copy2(source, target)
 
     ignored = shutil.ignore_patterns(".git", "node_modules", ".venv")
-    shutil.copytree(folder, place_of(folder, given), symlinks=True, ignore=ignored, copy_function=counted)
+    shutil.copytree(
+        folder, place_of(folder, given), symlinks=True, ignore=ignored, copy_function=counted
+    )
     (own := place_of(folder, given) / FILE).unlink()
     shutil.copyfile(folder / FILE, own)

@@ -23,7 +23,9 @@ def send(name: str, arguments: Any) -> Any:
     try:
         reply = sockets.call(Path(path), {"name": name, "arguments": arguments})
     except (OSError, ValueError):
-        raise RunEnded(f"Run {os.environ.get('TASUKI_RUN')} has ended, or its worker is gone.") from None
+        raise RunEnded(
+            f"Run {os.environ.get('TASUKI_RUN')} has ended, or its worker is gone."
+        ) from None
     if "code" in reply:
         error = TasukiError(reply["message"])
         error.code = reply["code"]

@@ -10,7 +10,9 @@ from tasuki.store import history
 
 
 @writes
-def add_attachment(tx: Transaction, task_id: int, name: str, content: bytes, run: int | None = None) -> None:
+def add_attachment(
+    tx: Transaction, task_id: int, name: str, content: bytes, run: int | None = None
+) -> None:
     """An attachment with the name of an earlier one takes its place in briefings; both are kept."""
     if run:
         require_active_run(tx, run)
@@ -19,6 +21,12 @@ def add_attachment(tx: Transaction, task_id: int, name: str, content: bytes, run
     if name in ("", ".", ".."):
         raise Invalid("An attachment needs a file name.")
     added = history.add_attachment(
-        tx.db, task=tx.task(task_id).id, run=run, name=name, size=len(content), created_at=tx.now, content=content
+        tx.db,
+        task=tx.task(task_id).id,
+        run=run,
+        name=name,
+        size=len(content),
+        created_at=tx.now,
+        content=content,
     )
     tx.event(task_id, "attached", run, attachment=added, name=name)

@@ -39,7 +39,10 @@ def export(board: Board) -> Iterator[dict[str, Any]]:
         for table in tables.TABLES:
             names = list(tables.kinds(tx.db, table))
             for row in tables.rows(tx.db, table):
-                cells = (base64.b64encode(cell).decode() if isinstance(cell, bytes) else cell for cell in row)
+                cells = (
+                    base64.b64encode(cell).decode() if isinstance(cell, bytes) else cell
+                    for cell in row
+                )
                 yield {"table": table, **dict(zip(names, cells, strict=True))} | (
                     {"token": ""} if table == "runs" else {}
                 )
@@ -63,7 +66,9 @@ def restore(board: Board, records: Iterator[Numbered], *, dry_run: bool) -> int:
     """By way of a board of the file's own format, which checks it and is then migrated. Return how many tasks."""
     stored = next(records)[1][HEADER]
     if stored not in range(1, len(schema.MIGRATIONS) + 1):
-        raise Invalid(f"it has the format {stored!r}, which this Tasuki does not know. Upgrade Tasuki.")
+        raise Invalid(
+            f"it has the format {stored!r}, which this Tasuki does not know. Upgrade Tasuki."
+        )
     board.transact(Mode.READ, lambda tx: tables.require_empty(tx.db))
     beside = board.folder.path.parent if board.exists else None
     with (
@@ -111,9 +116,13 @@ def _load(db: Database, records: Iterable[Numbered]) -> None:
                     raise Invalid("it is no part of the export.")
                 counted = record["records"]
     except Invalid as error:
-        raise error if str(error).startswith("Line ") else Invalid(f"Line {line}: {error}") from None
+        raise (
+            error if str(error).startswith("Line ") else Invalid(f"Line {line}: {error}")
+        ) from None
     if counted != amount:
-        raise Invalid("it is not whole: its last line should count all the records. Export it again.")
+        raise Invalid(
+            "it is not whole: its last line should count all the records. Export it again."
+        )
 
 
 def _cell(name: str, value: Any, kind: type) -> Any:

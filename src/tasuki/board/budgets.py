@@ -67,7 +67,10 @@ def tightest_budget(tx: Transaction, task: Task) -> Meter:
 
 def blocking_meter(tx: Transaction, task: Task) -> Meter | None:
     """The cap that keeps a task from starting."""
-    caps = [*([*DAILY, Cap.SPEND, Cap.IDLE] if task.by_agent else []), *([Cap.ROUNDS] if task.step else [])]
+    caps = [
+        *([*DAILY, Cap.SPEND, Cap.IDLE] if task.by_agent else []),
+        *([Cap.ROUNDS] if task.step else []),
+    ]
     if reached := next((found for cap in caps if (found := meter(tx, task, cap)).reached), None):
         return reached
     # A run that was stopped by a cap would only meet it again while another task asks about it.
@@ -111,7 +114,12 @@ def allowed_today(tx: Transaction) -> float:
 
 def _subject(tx: Transaction, task: Task, cap: Cap) -> str:
     today = times.day(tx.now, tx.zone)
-    scopes = {Cap.DAY: today, Cap.PROFILE_DAY: f"{today}:{task.assignee}", Cap.IDLE: task.id, Cap.ROUNDS: task.owner}
+    scopes = {
+        Cap.DAY: today,
+        Cap.PROFILE_DAY: f"{today}:{task.assignee}",
+        Cap.IDLE: task.id,
+        Cap.ROUNDS: task.owner,
+    }
     return f"{cap}:{scopes.get(cap, task.top)}"
 
 
@@ -124,7 +132,11 @@ def _base(tx: Transaction, task: Task, cap: Cap, limits: Limits) -> float:
             return limits.daily_budget
         case Cap.PROFILE_DAY:
             profile = tx.profile(task)
-            return float("inf") if profile is None or profile.daily_budget is None else profile.daily_budget
+            return (
+                float("inf")
+                if profile is None or profile.daily_budget is None
+                else profile.daily_budget
+            )
         case Cap.ROUNDS:
             return limits.rework_rounds
         case Cap.IDLE:
@@ -140,7 +152,12 @@ def share_caps(tx: Transaction, values: dict[str, float], *, lower_only: bool) -
     known = hosts.caps(tx.db)
     hosts.set_caps(
         tx.db,
-        known | {name: value for name, value in values.items() if not lower_only or value < known.get(name, math.inf)},
+        known
+        | {
+            name: value
+            for name, value in values.items()
+            if not lower_only or value < known.get(name, math.inf)
+        },
     )
 
 

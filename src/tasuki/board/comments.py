@@ -26,6 +26,10 @@ def add_comment(tx: Transaction, task_id: int, body: str, run: int | None = None
 def post_reply(tx: Transaction, task: Task, run: Run, handoff: Ending) -> None:
     assert task.part_of
     parts = ["" if handoff.summary.strip() in handoff.report else handoff.summary, handoff.report]
-    body = clip("\n\n".join(filter(None, parts)), tx.limits.text, f"`tasuki show {task.id}` has it all")
-    added = history.add_comment(tx.db, task=task.part_of, run=run.id, author=run.profile, body=body, created_at=tx.now)
+    body = clip(
+        "\n\n".join(filter(None, parts)), tx.limits.text, f"`tasuki show {task.id}` has it all"
+    )
+    added = history.add_comment(
+        tx.db, task=task.part_of, run=run.id, author=run.profile, body=body, created_at=tx.now
+    )
     tx.event(task.part_of, "commented", run.id, comment=added, author=run.profile)

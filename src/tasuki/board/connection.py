@@ -26,7 +26,12 @@ class Board:
     """Threads may share one."""
 
     def __init__(
-        self, folder: BoardFolder, limits: Limits | None = None, *, create: bool = True, timeout: float = 0
+        self,
+        folder: BoardFolder,
+        limits: Limits | None = None,
+        *,
+        create: bool = True,
+        timeout: float = 0,
     ) -> None:
         """A board that does not exist is created, or else stands in as an empty one that keeps nothing."""
         opened = opening.open_database(folder, create=create, timeout=timeout)

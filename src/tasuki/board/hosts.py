@@ -46,16 +46,26 @@ def place_task(
 
 
 def needs_of(task: Task, profile: Profile | None, runner: str | None) -> tuple[str, ...]:
-    by_name = runner and task.by_agent and not (profile and profile.command and runner == profile.runner)
+    by_name = (
+        runner and task.by_agent and not (profile and profile.command and runner == profile.runner)
+    )
     return tuple(
         dict.fromkeys(
-            [*([runner] if runner and by_name else []), *task.config.needs, *(profile.needs if profile else ())]
+            [
+                *([runner] if runner and by_name else []),
+                *task.config.needs,
+                *(profile.needs if profile else ()),
+            ]
         )
     )
 
 
 def required_hosts(
-    tx: Transaction, task: Task, workspace: WorkspaceRecord, profile: Profile | None, live: Sequence[Run]
+    tx: Transaction,
+    task: Task,
+    workspace: WorkspaceRecord,
+    profile: Profile | None,
+    live: Sequence[Run],
 ) -> set[str]:
     """The hosts that alone have something that it works on."""
     config = task.config
@@ -65,7 +75,9 @@ def required_hosts(
     others += [tx.workspace(workspace.source)] if workspace.source and not workspace.host else []
     found = {workspace.home} if at_home else set()
     found |= {other.host for other in (workspace, *others) if other.host and other.stranded}
-    return found | {run.host for run in live if task.part_of and tx.task(run.task).workspace == task.workspace}
+    return found | {
+        run.host for run in live if task.part_of and tx.task(run.task).workspace == task.workspace
+    }
 
 
 def move_run_here(tx: Transaction, run: Run) -> None:
@@ -94,7 +106,9 @@ def list_hosts(tx: Transaction) -> list[dict[str, Any]]:
     ]
 
 
-def _lack(tx: Transaction, needs: tuple[str, ...], bound: set[str], present: Sequence[Host]) -> Message:
+def _lack(
+    tx: Transaction, needs: tuple[str, ...], bound: set[str], present: Sequence[Host]
+) -> Message:
     names = some(sorted(bound))
     if UNPLACED in bound:
         return Message("waiting.node")
@@ -109,7 +123,11 @@ def _lack(tx: Transaction, needs: tuple[str, ...], bound: set[str], present: Seq
         return Message("waiting.resources_on_host", host=names, needs=some(holder.lacks(needs)))
     if needs and not present:
         return Message("waiting.dispatcher_with_resources", needs=some(needs))
-    return Message("waiting.host_with_resources", needs=some(needs)) if needs else Message("waiting.dispatcher")
+    return (
+        Message("waiting.host_with_resources", needs=some(needs))
+        if needs
+        else Message("waiting.dispatcher")
+    )
 
 
 def available_hosts(tx: Transaction, own: Sequence[Host]) -> list[Host]:

@@ -20,7 +20,9 @@ _RECENT, _LOOKED_AT = 5, 50
 
 
 @writes
-def add_note(tx: Transaction, profile: str, tenant: str | None, text: str, repo: str | None = None) -> Note:
+def add_note(
+    tx: Transaction, profile: str, tenant: str | None, text: str, repo: str | None = None
+) -> Note:
     """Add a person's note. Without a `repo`, it is shared with every repository."""
     text = _checked(tx, text)
     tenant = tenant_name(tenant)
@@ -31,12 +33,19 @@ def add_note(tx: Transaction, profile: str, tenant: str | None, text: str, repo:
     for note in known:
         if note.text == text:
             return _rewrite(tx, note, text, None)
-    return _insert(tx, known, Note(0, key(profile), tenant or "", text, None, tx.now, repo or "", not repo))
+    return _insert(
+        tx, known, Note(0, key(profile), tenant or "", text, None, tx.now, repo or "", not repo)
+    )
 
 
 @writes
 def correct_note(
-    tx: Transaction, profile: str, tenant: str | None, note_id: int, text: str, seen: str | None = None
+    tx: Transaction,
+    profile: str,
+    tenant: str | None,
+    note_id: int,
+    text: str,
+    seen: str | None = None,
 ) -> Note:
     """Store a person's new text for a note. `seen` is the note's `written_at` when they read it."""
     note = _own(tx, profile, tenant, note_id)
@@ -46,7 +55,9 @@ def correct_note(
 
 
 @writes
-def share_notes(tx: Transaction, profile: str, tenant: str | None, notes: list[int], *, shared: bool) -> list[Note]:
+def share_notes(
+    tx: Transaction, profile: str, tenant: str | None, notes: list[int], *, shared: bool
+) -> list[Note]:
     """Make notes available in every repository, or keep them to their own again."""
     for note in notes:
         memory.update(tx.db, _own(tx, profile, tenant, note).id, shared=shared)
@@ -68,13 +79,17 @@ def add_note_from_run(tx: Transaction, run_id: int, text: str, replaces: int | N
             raise NotFound(f"{profile} has no note {replaces}.")
 
     if not earlier:
-        note = _insert(tx, known, Note(0, profile, task.tenant or "", text, task.id, tx.now, _place(tx, task)))
+        note = _insert(
+            tx, known, Note(0, profile, task.tenant or "", text, task.id, tx.now, _place(tx, task))
+        )
     elif not earlier.shared:
         note = _rewrite(tx, earlier, text, task.id)
     elif earlier.text == text:
         return earlier
     else:  # The new text would carry this repository's facts into all the others.
-        raise Refused(f"Note {earlier.id} is shared, so only a person can change it. Write a new note.")
+        raise Refused(
+            f"Note {earlier.id} is shared, so only a person can change it. Write a new note."
+        )
     tx.event(task.id, "remembered", note=note.id)
     return note
 
@@ -106,7 +121,11 @@ def delete_notes(tx: Transaction, profile: str, tenant: str | None, notes: list[
 
 @reads
 def find_notes(
-    tx: Transaction, profile: str, tenant: str | None, query: str | None = None, repo: str | None = None
+    tx: Transaction,
+    profile: str,
+    tenant: str | None,
+    query: str | None = None,
+    repo: str | None = None,
 ) -> list[Note]:
     """Find notes for a person. A `tenant` or `repo` of None means any."""
     notes = memory.of_profile(tx.db, key(profile), tenant_name(tenant))
@@ -180,6 +199,10 @@ def _rewrite(tx: Transaction, note: Note, text: str, task: int | None) -> Note:
 
 def _own(tx: Transaction, profile: str, tenant: str | None, note: int) -> Note:
     found = memory.get(tx.db, note)
-    if not found or found.profile != key(profile) or tenant_name(tenant) not in (None, found.tenant):
+    if (
+        not found
+        or found.profile != key(profile)
+        or tenant_name(tenant) not in (None, found.tenant)
+    ):
         raise NotFound(f"{profile} has no note {note}.")
     return found

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from tasuki.store.postgres import Postgres
 
 
-def open_database(folder: BoardFolder, *, create: bool, timeout: float) -> tuple[Database, BoardFolder] | None:
+def open_database(
+    folder: BoardFolder, *, create: bool, timeout: float
+) -> tuple[Database, BoardFolder] | None:
     """None if there is no such board. A shared one's folder is known only once it is open."""
     if not folder.url:
         if create and not folder.path.exists():
@@ -51,7 +53,9 @@ def names(folder: BoardFolder) -> list[str]:
     """Of all the boards beside this one."""
     if not folder.url:
         return sorted(
-            path.name for path in (folder.home / "boards").glob("[!.]*") if path.is_dir() and "@" not in path.name
+            path.name
+            for path in (folder.home / "boards").glob("[!.]*")
+            if path.is_dir() and "@" not in path.name
         )
     with closing(_postgres(folder)) as db:
         return db.boards()
@@ -75,7 +79,10 @@ def _create(folder: BoardFolder) -> None:
     draft = folder.path.with_name(f".{os.urandom(6).hex()}")
     draft.mkdir(mode=0o700)
     try:
-        with closing(Sqlite(draft / folder.database.name, create=True)) as db, db.transaction(Mode.WRITE):
+        with (
+            closing(Sqlite(draft / folder.database.name, create=True)) as db,
+            db.transaction(Mode.WRITE),
+        ):
             schema.create(db)
         with suppress(OSError):  # another process was first
             draft.rename(folder.path)

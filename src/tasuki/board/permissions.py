@@ -44,7 +44,9 @@ def is_asking_permission(tx: Transaction, task_id: int) -> bool:
 def answer_permission(tx: Transaction, task: Task, question: Question, choice: str) -> None:
     """`deny` holds for the task, so that asking again costs the person nothing."""
     scope = None if choice == "always" else task.id
-    grants.insert(tx.db, _grantee(tx, task), question.subject or "", scope, allowed=choice != "deny")
+    grants.insert(
+        tx.db, _grantee(tx, task), question.subject or "", scope, allowed=choice != "deny"
+    )
     if task.status is not Status.RUNNING:
         transitions.requeue(tx, task, failures=0)
 

@@ -13,7 +13,12 @@ from tasuki.board.tasks.triage import PROPOSAL, answer_proposal
 from tasuki.board.transaction import Transaction, reads, writes
 from tasuki.board.workflows.send_back import send_back
 from tasuki.board.workflows.start_step import start_step
-from tasuki.board.workflows.steps import failed_checks, failure_report, rework_target, workflow_state
+from tasuki.board.workflows.steps import (
+    failed_checks,
+    failure_report,
+    rework_target,
+    workflow_state,
+)
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.history import Question
 from tasuki.domain.messages import unknown
@@ -46,10 +51,13 @@ def answer_question(
     task = tx.task(question.task)
     tx.limits.check_text("answer", f"{choice or ''}{note or ''}")
     if to and not (
-        folded(choice or "") in ("changes", "fix") and (task.workflow or task.config.ask or task.config.suite)
+        folded(choice or "") in ("changes", "fix")
+        and (task.workflow or task.config.ask or task.config.suite)
     ):
         raise Invalid("--to names the step that `changes` or `fix` sends a workflow back to.")
-    choice, note = _understood(tx, task, question, (choice or "").strip(), (note or "").strip() or None)
+    choice, note = _understood(
+        tx, task, question, (choice or "").strip(), (note or "").strip() or None
+    )
     transitions.close_question(tx, task, choice, note)
 
     match question.kind, choice:
@@ -59,7 +67,9 @@ def answer_question(
             answer_permission(tx, task, question, decision)
             if note:  # as a comment it also reaches a run that goes on
                 add_comment(tx, task.id, note)
-        case _, "cancel" | "abort" if question.kind is not QuestionKind.PAUSED or choice == "cancel":
+        case _, "cancel" | "abort" if (
+            question.kind is not QuestionKind.PAUSED or choice == "cancel"
+        ):
             cancel_task(tx, task.id)
         case QuestionKind.PAUSED, "finish":
             finish_workflow(tx, task)
@@ -103,7 +113,12 @@ def answer_question(
                 _skip(tx, red, note)
         case _, "fix" if task.config.suite:
             report = failure_report(tx, failed_checks(tx, task.owner))
-            send_back(tx, task, f"The checks failed. {f'The person adds: {note}' if note else ''}\n\n{report}", to)
+            send_back(
+                tx,
+                task,
+                f"The checks failed. {f'The person adds: {note}' if note else ''}\n\n{report}",
+                to,
+            )
         case _:  # retry, fix or changes: the next briefing has the answer
             transitions.requeue(tx, task, failures=0)
     return task.id
@@ -129,16 +144,23 @@ def find_open_question(tx: Transaction, task_id: int, choice: str | None = None)
         case [only]:
             return only
         case []:
-            raise Refused(f"#{task.id} is {task.status} and asks nothing. `tasuki inbox` lists the open questions.")
+            raise Refused(
+                f"#{task.id} is {task.status} and asks nothing. `tasuki inbox` lists the open questions."
+            )
         case several:
             listed = ", ".join(f"#{question.task} ({question.kind})" for question in several)
-            raise Refused(f"Several questions are open under #{task.id}: {listed}. Answer each by its own id.")
+            raise Refused(
+                f"Several questions are open under #{task.id}: {listed}. Answer each by its own id."
+            )
 
 
 def _understood(
     tx: Transaction, task: Task, question: Question, typed: str, note: str | None
 ) -> tuple[str | None, str | None]:
-    accepted = {*question.choices, *(tx.workflow(task).names() if question.kind is QuestionKind.PAUSED else ())}
+    accepted = {
+        *question.choices,
+        *(tx.workflow(task).names() if question.kind is QuestionKind.PAUSED else ()),
+    }
     choice = next((known for known in sorted(accepted) if folded(known) == folded(typed)), None)
     if question.kind is QuestionKind.INPUT and not choice:
         note = "\n\n".join(filter(None, [typed, note]))
@@ -178,7 +200,9 @@ def _runs_again(tx: Transaction, task: Task, cause: QuestionKind) -> bool:
     """A person who mends what kept a task from starting has not done the task."""
     last = runs.latest(tx.db, task.id)
     return bool(
-        task.rules.reruns_after_manual_fix or cause is QuestionKind.CONFLICT or (last and last.facts.started is False)
+        task.rules.reruns_after_manual_fix
+        or cause is QuestionKind.CONFLICT
+        or (last and last.facts.started is False)
     )
 
 

@@ -35,7 +35,9 @@ class Transaction:
     limits: Limits
     now: int
     host: str  # "" unless the board is shared
-    actor: Run | None = None  # the run that the change comes from; otherwise a person or the dispatcher
+    actor: Run | None = (
+        None  # the run that the change comes from; otherwise a person or the dispatcher
+    )
     changed_workflows: set[int] = field(default_factory=set)  # workflows whose steps changed
     to_report: list[int] = field(default_factory=list)  # done, and to be told to their issues
     channels: set[str] = field(default_factory=set)  # rung after the commit
@@ -70,8 +72,16 @@ class Transaction:
 
     def path_of(self, workspace: WorkspaceRecord) -> str:
         """On its own host, for people."""
-        folder = workspace.host and not self.is_here(workspace.host) and hosts.folder(self.db, workspace.host)
-        return f"{folder}/work/{workspace.id}" if folder and workspace.kind is not WorkspaceKind.DIR else workspace.path
+        folder = (
+            workspace.host
+            and not self.is_here(workspace.host)
+            and hosts.folder(self.db, workspace.host)
+        )
+        return (
+            f"{folder}/work/{workspace.id}"
+            if folder and workspace.kind is not WorkspaceKind.DIR
+            else workspace.path
+        )
 
     def task(self, task: int) -> Task:
         if found := tasks.get(self.db, task):
@@ -104,7 +114,9 @@ class Transaction:
 
     def freeze(self, value: Profile | ProjectConfig | Workflow) -> int:
         if value not in self._frozen:
-            self._frozen[value] = frozen.put(self.db, value, () if isinstance(value, Workflow) else value.env)
+            self._frozen[value] = frozen.put(
+                self.db, value, () if isinstance(value, Workflow) else value.env
+            )
         return self._frozen[value]
 
     @contextmanager

@@ -8,7 +8,9 @@ from tasuki.store import tasks
 
 
 @writes
-def update_workspace(tx: Transaction, /, owner: int, run: int | None = None, **changes: Any) -> None:
+def update_workspace(
+    tx: Transaction, /, owner: int, run: int | None = None, **changes: Any
+) -> None:
     if run:
         require_live_run(tx, run)
     tasks.update_workspace(tx.db, owner, **changes)

@@ -58,7 +58,9 @@ class _Manifests:
         try:
             return parse(input_files.read_text(path))
         except (OSError, UnicodeDecodeError, Invalid) as error:
-            raise Invalid(f"{path} cannot be read: {str(error).rstrip('.')}. Fix it, then try again.") from None
+            raise Invalid(
+                f"{path} cannot be read: {str(error).rstrip('.')}. Fix it, then try again."
+            ) from None
 
     def table(self, folder: Path, name: str, *keys: str) -> dict[str, Any]:
         """Return a table in a manifest. One that is missing, or is something else, counts as empty."""
@@ -70,13 +72,22 @@ class _Manifests:
     def nearest(self, folder: Path, manifests: tuple[str, ...]) -> Path | None:
         """Find the package of one kind that a folder belongs to."""
         places = (folder, *folder.parents)
-        return next((place for place in places if not self.names_in(place).isdisjoint(manifests)), None)
+        return next(
+            (place for place in places if not self.names_in(place).isdisjoint(manifests)), None
+        )
 
     def _names_in(self, folder: Path) -> set[str]:
-        telling = [*(name for names in _KINDS for name in names), *_NODE_LOCKS, *PYTHON_LOCKS, _PNPM_WORKSPACE]
+        telling = [
+            *(name for names in _KINDS for name in names),
+            *_NODE_LOCKS,
+            *PYTHON_LOCKS,
+            _PNPM_WORKSPACE,
+        ]
         paths = [str(folder / name) for name in telling if (self.top / folder / name).is_file()]
         if self._committed and paths:
-            paths = Git(self.top).paths("--literal-pathspecs", "ls-tree", "-z", "--name-only", "HEAD", *paths)
+            paths = Git(self.top).paths(
+                "--literal-pathspecs", "ls-tree", "-z", "--name-only", "HEAD", *paths
+            )
         return {Path(path).name for path in paths}
 
 
@@ -113,7 +124,9 @@ def detect_touched(top: Path, changed: Collection[str]) -> list[Project]:
         for package in sorted(filter(None, packages)):
             try:
                 projects.append(read(files, package))
-            except Invalid as error:  # It may be a template. That matters only if the work has changed it.
+            except (
+                Invalid
+            ) as error:  # It may be a template. That matters only if the work has changed it.
                 if any(str(package / name) in changed for name in manifests):
                     unusable = Command(manifests[0], str(package), missing=str(error).rstrip("."))
                     projects.append(Project(unusable, unusable))
@@ -121,7 +134,11 @@ def detect_touched(top: Path, changed: Collection[str]) -> list[Project]:
 
 
 def submodules(top: Path) -> list[Command]:
-    return [Command("git submodule update --init --recursive")] if (top / ".gitmodules").is_file() else []
+    return (
+        [Command("git submodule update --init --recursive")]
+        if (top / ".gitmodules").is_file()
+        else []
+    )
 
 
 def digest(top: Path, setup: Sequence[Command]) -> str:
@@ -160,14 +177,30 @@ def _python(files: _Manifests, folder: Path) -> Project:
             "extra": files.table(root, "pyproject.toml", "project", "optional-dependencies"),
             "group": files.table(root, "pyproject.toml", "dependency-groups"),
         }
-        wanted = "".join(f" --{kind} {name}" for kind, known in sets.items() for name in _FOR_CHECKS if name in known)
-        prefix, setup = "uv run --frozen ", Command(f"uv sync --frozen{wanted}", str(root), probe="uv --version")
+        wanted = "".join(
+            f" --{kind} {name}"
+            for kind, known in sets.items()
+            for name in _FOR_CHECKS
+            if name in known
+        )
+        prefix, setup = (
+            "uv run --frozen ",
+            Command(f"uv sync --frozen{wanted}", str(root), probe="uv --version"),
+        )
     elif "poetry.lock" in files.names_in(root):
-        prefix, setup = "poetry run ", Command("poetry install --no-interaction", str(root), probe="poetry --version")
+        prefix, setup = (
+            "poetry run ",
+            Command("poetry install --no-interaction", str(root), probe="poetry --version"),
+        )
     ruff = f"{prefix}ruff check"
     return Project(
         Command(f"{prefix}pytest", str(folder), probe=f"{prefix}pytest --version"),
-        Command(f"{ruff} . --no-fix --no-fix-only", str(folder), stem=ruff, probe=f"{prefix}ruff --version"),
+        Command(
+            f"{ruff} . --no-fix --no-fix-only",
+            str(folder),
+            stem=ruff,
+            probe=f"{prefix}ruff --version",
+        ),
         setup,
     )
 
@@ -184,21 +217,35 @@ def _node(files: _Manifests, folder: Path) -> Project:
     root = folder
     if files.names_in(folder).isdisjoint(_NODE_LOCKS):
         root = next(filter(is_workspace, folder.parents), folder)
-    root_manifest, scripts = files.load(root, "package.json"), files.table(folder, "package.json", "scripts")
+    root_manifest, scripts = (
+        files.load(root, "package.json"),
+        files.table(folder, "package.json", "scripts"),
+    )
     needs = any(root_manifest.get(key) for key in ("dependencies", "devDependencies", "workspaces"))
     unlocked = ("npm", "npm install --no-package-lock" if needs else None)
-    tool, install = next((found for name, found in _NODE_LOCKS.items() if name in files.names_in(root)), unlocked)
+    tool, install = next(
+        (found for name, found in _NODE_LOCKS.items() if name in files.names_in(root)), unlocked
+    )
     probe = f"{tool} --version"
 
     def script(name: str) -> Command:
         body = str(scripts.get(name) or "")
         absent = not body or "no test specified" in body  # what `npm init` writes
-        shell = f"{tool} test" if name == "test" and tool != "bun" else f"{tool} run {name}"  # `bun test` is bun's own
+        shell = (
+            f"{tool} test" if name == "test" and tool != "bun" else f"{tool} run {name}"
+        )  # `bun test` is bun's own
         return Command(
-            shell, str(folder), probe=probe, missing=f"package.json has no {name} script" if absent else None
+            shell,
+            str(folder),
+            probe=probe,
+            missing=f"package.json has no {name} script" if absent else None,
         )
 
-    return Project(script("test"), script("lint"), Command(install, str(root), probe=probe) if install else None)
+    return Project(
+        script("test"),
+        script("lint"),
+        Command(install, str(root), probe=probe) if install else None,
+    )
 
 
 def _rust(files: _Manifests, folder: Path) -> Project:
@@ -207,12 +254,20 @@ def _rust(files: _Manifests, folder: Path) -> Project:
     for place in (folder, *folder.parents):
         if "Cargo.toml" in files.names_in(place) and "workspace" in files.load(place, "Cargo.toml"):
             excluded = files.table(place, "Cargo.toml", "workspace").get("exclude")
-            if not (isinstance(excluded, list) and any(folder.is_relative_to(place / str(name)) for name in excluded)):
+            if not (
+                isinstance(excluded, list)
+                and any(folder.is_relative_to(place / str(name)) for name in excluded)
+            ):
                 folder, members = place, " --workspace"
             break
     return Project(
         Command(f"cargo test{members}", str(folder), stem="cargo test", probe="cargo --version"),
-        Command(f"cargo clippy{members}", str(folder), stem="cargo clippy", probe="cargo clippy --version"),
+        Command(
+            f"cargo clippy{members}",
+            str(folder),
+            stem="cargo clippy",
+            probe="cargo clippy --version",
+        ),
     )
 
 

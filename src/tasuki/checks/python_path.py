@@ -18,24 +18,39 @@ print(json.dumps(sys.path[1:] + mapped))
 """
 
 
-def for_package(checkout: Path, workspace: Path, folder: str, env: Env, sandbox: Sandbox) -> dict[str, str]:
+def for_package(
+    checkout: Path, workspace: Path, folder: str, env: Env, sandbox: Sandbox
+) -> dict[str, str]:
     """Return the environment for the Python package that a folder of the workspace belongs to."""
     env = dict(env)
     places = (Path(folder), *Path(folder).parents)
     package = next((place for place in places if _has(workspace / place, PYTHON_MANIFESTS)), Path())
     virtual_env = checkout / package / ".venv"
     if package.parts and _has(workspace / package, PYTHON_LOCKS):
-        env.pop("VIRTUAL_ENV", None)  # Poetry would install the worktree into it, in place of the user's checkout.
+        env.pop(
+            "VIRTUAL_ENV", None
+        )  # Poetry would install the worktree into it, in place of the user's checkout.
     elif package.parts and (virtual_env / "pyvenv.cfg").exists():
-        env |= {"VIRTUAL_ENV": str(virtual_env), "PATH": f"{virtual_env / 'bin'}{os.pathsep}{env['PATH']}"}
-    if workspace != checkout and (folders := _import_folders(checkout, workspace, package, env, sandbox)):
-        env["PYTHONPATH"] = os.pathsep.join([*map(str, folders), *filter(None, [env.get("PYTHONPATH")])])
+        env |= {
+            "VIRTUAL_ENV": str(virtual_env),
+            "PATH": f"{virtual_env / 'bin'}{os.pathsep}{env['PATH']}",
+        }
+    if workspace != checkout and (
+        folders := _import_folders(checkout, workspace, package, env, sandbox)
+    ):
+        env["PYTHONPATH"] = os.pathsep.join(
+            [*map(str, folders), *filter(None, [env.get("PYTHONPATH")])]
+        )
     return env
 
 
-def _import_folders(checkout: Path, worktree: Path, package: Path, env: Env, sandbox: Sandbox) -> list[Path]:
+def _import_folders(
+    checkout: Path, worktree: Path, package: Path, env: Env, sandbox: Sandbox
+) -> list[Path]:
     """The folders to put on PYTHONPATH."""
-    projects = sorted({path.parent for name in PYTHON_MANIFESTS for path in _near_top(worktree, name)})
+    projects = sorted(
+        {path.parent for name in PYTHON_MANIFESTS for path in _near_top(worktree, name)}
+    )
     if worktree in projects:
         projects = [worktree]
     if package.parts:
@@ -44,7 +59,9 @@ def _import_folders(checkout: Path, worktree: Path, package: Path, env: Env, san
         return []
     folders = []
     if python := shutil.which("python3", path=env["PATH"]):
-        answer = sandbox.capture(Purpose.CHECK, [python, "-c", _WHERE_IMPORTS_COME_FROM], worktree, env)
+        answer = sandbox.capture(
+            Purpose.CHECK, [python, "-c", _WHERE_IMPORTS_COME_FROM], worktree, env
+        )
         imported = [] if answer.returncode else json.loads(answer.stdout.splitlines()[-1])
         for path in (Path(entry).resolve() for entry in imported):
             if path.is_relative_to(checkout) and "site-packages" not in path.parts:

@@ -25,20 +25,38 @@ if TYPE_CHECKING:
 staffing = options.several(
     click.option("--to", type=PROFILE, help="The profile that does it."),
     options.run,
-    click.option("--triage", is_flag=True, help="Let the decomposer sharpen it, or split and route it."),
-    click.option("--reviewer", type=PROFILE, help="Who reviews it and may send it back; `me` asks you."),
-    click.option("--workspace", metavar="KIND", help="scratch, worktree or dir:PATH. With --repo: worktree."),
+    click.option(
+        "--triage", is_flag=True, help="Let the decomposer sharpen it, or split and route it."
+    ),
+    click.option(
+        "--reviewer", type=PROFILE, help="Who reviews it and may send it back; `me` asks you."
+    ),
+    click.option(
+        "--workspace", metavar="KIND", help="scratch, worktree or dir:PATH. With --repo: worktree."
+    ),
     click.option("--repo", type=options.FOLDER, metavar="PATH", help="The repository to work on."),
     options.check,
     options.needs,
 )
 for_whom = options.several(
-    click.option("--tenant", metavar="NAME", help="Whom it is for. A run sees only its own tenant's tasks."),
-    click.option("--each", type=options.FILE, metavar="FILE", help="One task for each row, with {column} filled in."),
+    click.option(
+        "--tenant", metavar="NAME", help="Whom it is for. A run sees only its own tenant's tasks."
+    ),
+    click.option(
+        "--each",
+        type=options.FILE,
+        metavar="FILE",
+        help="One task for each row, with {column} filled in.",
+    ),
 )
 from_github = options.several(
     click.option("--github", metavar="OWNER/REPO", help="Bring in its open issues, through gh."),
-    click.option("--label", metavar="NAME", multiple=True, help="Only those with this label. Repeatable: all of them."),
+    click.option(
+        "--label",
+        metavar="NAME",
+        multiple=True,
+        help="Only those with this label. Repeatable: all of them.",
+    ),
     click.option("--project", metavar="NUMBER|TITLE", help="Only those in this Project."),
     click.option("--column", metavar="NAME", help="Only those with this Status in a Project."),
     options.report_back,
@@ -56,12 +74,16 @@ from_github = options.several(
 )
 @click.argument("title")
 @staffing
-@click.option("--after", type=ID, multiple=True, help="Wait for this task, and get its handoff. Repeatable.")
+@click.option(
+    "--after", type=ID, multiple=True, help="Wait for this task, and get its handoff. Repeatable."
+)
 @options.described
 @options.at
 @click.option("--key", help="Adding the same key again returns the same task.")
 @for_whom
-def add(app: App, body: str | None, body_file: TextIO | None, after: tuple[int, ...], **given: Any) -> None:
+def add(
+    app: App, body: str | None, body_file: TextIO | None, after: tuple[int, ...], **given: Any
+) -> None:
     """Add a task, or a fleet of them.
 
     A title that starts with @PROFILE assigns it. With nobody assigned and no --run, it waits for a person or for
@@ -89,7 +111,8 @@ def add(app: App, body: str | None, body_file: TextIO | None, after: tuple[int, 
     last = app.board.task(max(added.tasks))
     lines = [
         f"Added {count(added.new, 'task')} as fleet {last.fleet}.",
-        *[f"Already on the board: {len(added.tasks) - added.new:,}."] * (added.new < len(added.tasks)),
+        *[f"Already on the board: {len(added.tasks) - added.new:,}."]
+        * (added.new < len(added.tasks)),
         f"The last: {last.title} (tenant {last.tenant})",
         app.hint(f"list --fleet {last.fleet}"),
     ]
@@ -102,7 +125,11 @@ def order_of(app: App, given: dict[str, Any], *, named: bool = True) -> "TaskTem
     from tasuki.domain.task_input import TaskInput, TaskTemplate
     from tasuki.services.tasks import addressed
 
-    staffed = list(options.given({"--to": given["to"], "--run": given["run"], "--triage": given["triage"] or None}))
+    staffed = list(
+        options.given(
+            {"--to": given["to"], "--run": given["run"], "--triage": given["triage"] or None}
+        )
+    )
     if len(staffed) > 1:
         raise click.UsageError(f"Give {staffed[0]} or {staffed[1]}, not both.")
     request = options.given(given)
@@ -117,12 +144,19 @@ def github_order(given: dict[str, Any]) -> "TaskTemplate":
 
     request = options.given(given)
     selection = IssueSelection(
-        request.pop("github"), **{name: request.pop(name) for name in ("label", "project", "column") if name in request}
+        request.pop("github"),
+        **{name: request.pop(name) for name in ("label", "project", "column") if name in request},
     )
     client.check(selection)
-    how = {name: request.pop(name) for name in ("workflow", "agent", "auto", "report_back") if name in request}
+    how = {
+        name: request.pop(name)
+        for name in ("workflow", "agent", "auto", "report_back")
+        if name in request
+    }
     if request.keys() & {"body", "each"} or ("workflow" in how and "to" in request):
-        raise click.UsageError("Each issue has its own title and body, and goes to either --to or --workflow.")
+        raise click.UsageError(
+            "Each issue has its own title and body, and goes to either --to or --workflow."
+        )
     return TaskTemplate(TaskInput("An issue", **request), github=selection, **how)
 
 
@@ -142,5 +176,7 @@ def _add_inside_run(app: App, given: dict[str, Any], after: tuple[int, ...]) -> 
     from tasuki.agent_tools import socket
 
     if extra := sorted(given.keys() - {"title", "body", "to", "key"}):
-        raise Refused(f"A run may not set --{extra[0].replace('_', '-')}. It can give --to, --body, --after and --key.")
+        raise Refused(
+            f"A run may not set --{extra[0].replace('_', '-')}. It can give --to, --body, --after and --key."
+        )
     app.changed(socket.call("create", **given, after=after)["id"], "Added")

@@ -36,7 +36,10 @@ class App:
     @cached_property
     def inside_run(self) -> bool:
         """A project's own tests may use another home, but no board of this one."""
-        if not (inside := os.environ.get("TASUKI_INSIDE")) or Path(inside).parent != self.folder.path.parent:
+        if (
+            not (inside := os.environ.get("TASUKI_INSIDE"))
+            or Path(inside).parent != self.folder.path.parent
+        ):
             return False
         if Path(inside).name.partition("@")[0] != self.folder.name:
             raise Refused("A run can use only its own board.")
@@ -52,7 +55,9 @@ class App:
         named = folder.name != folders.DEFAULT_BOARD
         if named and folder.name not in (known := opening.names(folder)):
             output.note(
-                f"Creating the board {folder.name!r}." if self.creates else unknown("board", folder.name, known)
+                f"Creating the board {folder.name!r}."
+                if self.creates
+                else unknown("board", folder.name, known)
             )
         try:
             return open_board(folder, create=self.creates or not named)
@@ -66,7 +71,9 @@ class App:
         from tasuki.config.task_builder import TaskBuilder
 
         return TaskBuilder(
-            self.folder.home, self.board.now(), shared_uid=None if self.dry_run else self.board.shared_uid
+            self.folder.home,
+            self.board.now(),
+            shared_uid=None if self.dry_run else self.board.shared_uid,
         )
 
     def require_person(self) -> None:
@@ -78,7 +85,11 @@ class App:
         """A command line that works as it stands in the caller's shell."""
         program = shlex.quote(os.environ.get("TASUKI_COMMAND", "tasuki"))  # ./run sets it
         usual = self.folder.name == (os.environ.get("TASUKI_BOARD") or folders.DEFAULT_BOARD)
-        return f"{program} {arguments}" if usual else f"{program} --board {self.folder.name} {arguments}"
+        return (
+            f"{program} {arguments}"
+            if usual
+            else f"{program} --board {self.folder.name} {arguments}"
+        )
 
     def reply(self, document: Any, text: str | Callable[[], str]) -> None:
         if self.json:
@@ -94,7 +105,9 @@ class App:
         assert task_id is not None
         return show_task(self.board, task_id)
 
-    def answer(self, task_id: int, choice: str | None, note: str | None, to: str | None = None) -> int:
+    def answer(
+        self, task_id: int, choice: str | None, note: str | None, to: str | None = None
+    ) -> int:
         from tasuki.services import tasks
 
         return tasks.answer(self.board, self.builder, task_id, choice, note, to)
@@ -133,7 +146,9 @@ def _board_names(_ctx: click.Context, _param: click.Parameter, typed: str) -> li
 
 
 COMMON_OPTIONS = (
-    click.Option(["--json"], is_flag=True, expose_value=False, callback=_remember("json"), help="Print JSON."),
+    click.Option(
+        ["--json"], is_flag=True, expose_value=False, callback=_remember("json"), help="Print JSON."
+    ),
     click.Option(
         ["--board"],
         metavar="NAME",
@@ -146,7 +161,11 @@ COMMON_OPTIONS = (
 
 
 def command(
-    name: str, *examples: str, creates: bool = False, under: click.Command | None = None, group: bool = False
+    name: str,
+    *examples: str,
+    creates: bool = False,
+    under: click.Command | None = None,
+    group: bool = False,
 ) -> Callable[[Callable[..., None]], click.Command]:
     """A command that gets the App as its first argument, takes the common options, and shows its examples.
 
@@ -159,7 +178,9 @@ def command(
         yield from (f"  tasuki {path} {example}".rstrip() for example in examples or [""])
 
     def decorate(function: Callable[..., None]) -> click.Command:
-        settings: dict[str, Any] = {"cls": click.Group, "invoke_without_command": True} if group else {}
+        settings: dict[str, Any] = (
+            {"cls": click.Group, "invoke_without_command": True} if group else {}
+        )
         made: click.Command = click.command(name, epilog="\n".join(lines()), **settings)(function)
 
         def call(**options: Any) -> None:

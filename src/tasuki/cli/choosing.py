@@ -25,7 +25,9 @@ def for_step(app: App, step: str, repo: str | None, *, yes: bool) -> int:
     if inside := _worktree_owner(app, repo):
         return _the_one([app.board.task(inside)], step)
     top = checkouts.find(Path(repo or ".")).top
-    roots = [(root, flow) for root, flow in workflows_in(app.board, str(top)) if step in flow.names()]
+    roots = [
+        (root, flow) for root, flow in workflows_in(app.board, str(top)) if step in flow.names()
+    ]
     own = [root for root, flow in roots if not flow.on_checkout and not root.status.ended]
     if waiting := [root for root in own if root.status.stopped]:
         return _the_one(waiting, step)
@@ -37,15 +39,25 @@ def for_step(app: App, step: str, repo: str | None, *, yes: bool) -> int:
 def to_wait_for(app: App, repo: str | None, verb: str = "wait") -> int:
     if inside := _worktree_owner(app, repo):
         return _the_one([app.board.task(inside)], verb)
-    if not (roots := [root for root, _ in workflows_in(app.board, str(checkouts.find(Path(repo or ".")).top))]):
+    if not (
+        roots := [
+            root for root, _ in workflows_in(app.board, str(checkouts.find(Path(repo or ".")).top))
+        ]
+    ):
         raise NotFound(f"No workflow has run in this repository. Name a task: `tasuki {verb} ID`.")
     return _the_one([root for root in roots if not root.status.ended] or roots[:1], verb)
 
 
-def _on_checkout(app: App, step: str, top: Path, repo: str | None, earlier: list[Task], yes: bool) -> int:
+def _on_checkout(
+    app: App, step: str, top: Path, repo: str | None, earlier: list[Task], yes: bool
+) -> int:
     """With no workflow to continue, the step runs on the user's own uncommitted work."""
-    workflow = replace(app.builder.catalog(str(top)).workflow("checkout").up_to(step), on_checkout=True)
-    plan = app.builder.workflow(workflow, TaskInput(f"{step} the checkout {top.name}", repo=repo or "."), here=True)
+    workflow = replace(
+        app.builder.catalog(str(top)).workflow("checkout").up_to(step), on_checkout=True
+    )
+    plan = app.builder.workflow(
+        workflow, TaskInput(f"{step} the checkout {top.name}", repo=repo or "."), here=True
+    )
     workspace = plan.workspace
     git, files = Git(top), list[str]()
     if any(part.action for part in workflow.steps):
@@ -53,9 +65,13 @@ def _on_checkout(app: App, step: str, top: Path, repo: str | None, earlier: list
         if not files and (repeated := _already_done(app, step, earlier, workspace.head)):
             return _the_one([repeated], step)
         if not files and step == "commit":
-            raise Refused(f"No workflow is waiting in {top}, and the checkout has nothing to commit.")
+            raise Refused(
+                f"No workflow is waiting in {top}, and the checkout has nothing to commit."
+            )
         commits = (
-            pull_requests.propose(git, "HEAD", "", None, more_to_commit=bool(files)).commits() if step == "pr" else []
+            pull_requests.propose(git, "HEAD", "", None, more_to_commit=bool(files)).commits()
+            if step == "pr"
+            else []
         )
         app.builder.require_agents(plan)
         _confirm(app, step, top, files, commits, yes)
@@ -67,8 +83,14 @@ def _on_checkout(app: App, step: str, top: Path, repo: str | None, earlier: list
             cancel_task(app.board, root.id)  # its red result is about to be out of date
     # More commits on the same branch go to the pull request that it already has.
     before = (app.board.workspace(root.id) for root in earlier)
-    branches = (other.branch for other in before if (other.kind, other.target) == (WorkspaceKind.DIR, workspace.target))
-    branch = next((name for name in branches if name and git.contains("HEAD", f"refs/heads/{name}")), None)
+    branches = (
+        other.branch
+        for other in before
+        if (other.kind, other.target) == (WorkspaceKind.DIR, workspace.target)
+    )
+    branch = next(
+        (name for name in branches if name and git.contains("HEAD", f"refs/heads/{name}")), None
+    )
     workspace = replace(workspace, base=workspace.head, touched=tuple(files), branch=branch)
     return add_task(app.board, replace(plan, workspace=workspace))
 
@@ -77,7 +99,8 @@ def _already_done(app: App, step: str, earlier: list[Task], head: str | None) ->
     """The latest workflow, if it did this step and the checkout has not moved on since."""
     latest = max(earlier, key=lambda root: root.id, default=None)
     if not latest or not any(
-        part.step == step and part.status is Status.DONE for part, _ in get_timeline(app.board, latest.id)
+        part.step == step and part.status is Status.DONE
+        for part, _ in get_timeline(app.board, latest.id)
     ):
         return None
     workspace = app.board.workspace(latest.id)
@@ -85,7 +108,9 @@ def _already_done(app: App, step: str, earlier: list[Task], head: str | None) ->
     return latest if head and workspace.head and git.contains(workspace.head, head) else None
 
 
-def _confirm(app: App, step: str, top: Path, files: list[str], commits: list[str], yes: bool) -> None:
+def _confirm(
+    app: App, step: str, top: Path, files: list[str], commits: list[str], yes: bool
+) -> None:
     output.note(f"No workflow is waiting in {top}.")
     if files:
         output.note(f"This would check and commit {count(len(files), 'file')} of the checkout:")
@@ -93,7 +118,10 @@ def _confirm(app: App, step: str, top: Path, files: list[str], commits: list[str
     if step == "pr":
         output.note(
             "\n  ".join(
-                ["It would push the current commit to a tasuki/ branch, and open a pull request for it.", *commits]
+                [
+                    "It would push the current commit to a tasuki/ branch, and open a pull request for it.",
+                    *commits,
+                ]
             )
         )
     if not yes and not (output.at_terminal() and not app.json):
@@ -104,7 +132,9 @@ def _confirm(app: App, step: str, top: Path, files: list[str], commits: list[str
 
 def _the_one(roots: list[Task], verb: str) -> int:
     if len(roots) > 1:
-        listed = "\n".join(f"  #{root.id}  {root.title}" for root in sorted(roots, key=lambda root: root.id))
+        listed = "\n".join(
+            f"  #{root.id}  {root.title}" for root in sorted(roots, key=lambda root: root.id)
+        )
         raise Refused(
             f"Several workflows are open in this repository. Name one, as in `tasuki {verb} {roots[0].id}`:\n{listed}"
         )

@@ -41,7 +41,14 @@ def retry(app: App, ids: tuple[int, ...], dry_run: bool, **narrow: Any) -> None:
         retry_tasks(app.board, ids)
         describing.changed(app, ids, "Reopened")
     else:
-        _many(app, find_retryable if dry_run else retry_matching, "Reopened", narrow, [Status.BLOCKED], dry_run)
+        _many(
+            app,
+            find_retryable if dry_run else retry_matching,
+            "Reopened",
+            narrow,
+            [Status.BLOCKED],
+            dry_run,
+        )
 
 
 @command("cancel", "7", "--fleet 12", "--to researcher --status ready")
@@ -60,7 +67,14 @@ def cancel(app: App, ids: tuple[int, ...], dry_run: bool, **narrow: Any) -> None
         raise click.UsageError("Only unfinished tasks can be cancelled.")
     else:
         unfinished = [state for state in Status if not state.ended]
-        _many(app, find_matching if dry_run else cancel_matching, "Cancelled", narrow, unfinished, dry_run)
+        _many(
+            app,
+            find_matching if dry_run else cancel_matching,
+            "Cancelled",
+            narrow,
+            unfinished,
+            dry_run,
+        )
 
 
 def await_stopping(app: App) -> None:
@@ -88,5 +102,7 @@ def _many(
     found = verb(app.board, wanted)
     await_stopping(app)
     tasks = get_outlines(app.board, found) if app.json or dry_run else []
-    app.reply(tasks, describing.task_table(tasks) if dry_run else f"{done} {count(len(found), 'task')}.")
+    app.reply(
+        tasks, describing.task_table(tasks) if dry_run else f"{done} {count(len(found), 'task')}."
+    )
     app.mention_dispatcher()

@@ -34,13 +34,21 @@ def show(app: App, name: str, repo: str | None) -> None:
     """Show a workflow's steps: who does each, after what, and where work goes back to."""
     entry, workflow = app.builder.catalog(repo).workflow_entry(name)
     rows = (
-        [step.name, _who(step), ", ".join(step.after), step.start, _back(workflow, step), step.writes]
+        [
+            step.name,
+            _who(step),
+            ", ".join(step.after),
+            step.start,
+            _back(workflow, step),
+            step.writes,
+        ]
         for step in workflow.steps
     )
     table = output.table(["STEP", "DOES", "AFTER", "STARTS", "BACK TO", "WRITES"], rows)
     document = _document(workflow, entry.path) | {"steps": [vars(step) for step in workflow.steps]}
     app.reply(
-        document, f"{workflow.name}: {workflow.description}\n{entry.path}\nWorkspace: {workflow.workspace}\n\n{table}"
+        document,
+        f"{workflow.name}: {workflow.description}\n{entry.path}\nWorkspace: {workflow.workspace}\n\n{table}",
     )
 
 
@@ -50,7 +58,9 @@ def show(app: App, name: str, repo: str | None) -> None:
 def check(app: App, names: tuple[str, ...], repo: str | None) -> None:
     """Check workflows and the profiles that they name. Default: all. Exits 1 at a mistake."""
     catalog = app.builder.catalog(repo)
-    found = [{"name": name, "error": _mistake(catalog, name)} for name in names or catalog.workflows]
+    found = [
+        {"name": name, "error": _mistake(catalog, name)} for name in names or catalog.workflows
+    ]
     app.reply(found, "\n".join(f"✓ {item['name']}" for item in found if not item["error"]))
     for item in found:
         if item["error"]:
@@ -75,12 +85,19 @@ def _list(app: App, repo: str | None) -> None:
             output.note(f"Skipped {entry.item}")
         else:
             found.append(_document(entry.item, entry.path))
-    rows = ([item["name"], " ".join(item["steps"]), item["description"], item["source"]] for item in found)
+    rows = (
+        [item["name"], " ".join(item["steps"]), item["description"], item["source"]]
+        for item in found
+    )
     app.reply(found, lambda: output.table(["NAME", "STEPS", "DESCRIPTION", "SOURCE"], rows))
 
 
 def _document(workflow: Workflow, path: Path) -> dict[str, Any]:
-    about = {"name": workflow.name, "description": workflow.description, "workspace": workflow.workspace}
+    about = {
+        "name": workflow.name,
+        "description": workflow.description,
+        "workspace": workflow.workspace,
+    }
     return about | {"steps": [step.name for step in workflow.steps], "source": str(path)}
 
 
@@ -89,6 +106,11 @@ def _back(workflow: Workflow, step: Step) -> str | None:
 
 
 def _who(step: Step) -> str:
-    doer = step.profile or (step.run and f"$ {step.run}") or (step.check and f"check: {step.check}") or "asks you"
+    doer = (
+        step.profile
+        or (step.run and f"$ {step.run}")
+        or (step.check and f"check: {step.check}")
+        or "asks you"
+    )
     then = [step.action, ", ".join(step.fan_out), step.reviewer]
     return " → ".join(filter(None, [doer, *then]))

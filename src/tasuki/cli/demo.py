@@ -34,7 +34,11 @@ _SCRIPT = files.BUILTIN / "demo.sh"
 
 
 @command("demo", "", "--agent claude", creates=True)
-@click.option("--agent", metavar="RUNNER", help="Use this real agent, at its real cost, in place of the script.")
+@click.option(
+    "--agent",
+    metavar="RUNNER",
+    help="Use this real agent, at its real cost, in place of the script.",
+)
 def demo(app: App, agent: str | None) -> None:
     """See the main job on a small generated repository. Needs no key.
 
@@ -43,17 +47,28 @@ def demo(app: App, agent: str | None) -> None:
     """
     app.board_name = app.board_name or "demo"
     board = app.board
-    repo = next(path for number in count(1) if not (path := board.folder.home / "demo" / f"client-{number}").exists())
+    repo = next(
+        path
+        for number in count(1)
+        if not (path := board.folder.home / "demo" / f"client-{number}").exists()
+    )
     repo.mkdir(parents=True)
     outside_git = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    made = processes.capture(["/bin/sh", str(_SCRIPT), "repository", sys.executable], repo, outside_git)
+    made = processes.capture(
+        ["/bin/sh", str(_SCRIPT), "repository", sys.executable], repo, outside_git
+    )
     if made.returncode:
-        raise ProgramFailed(f"The demo's repository could not be made:\n{made.stderr.decode(errors='replace')}")
+        raise ProgramFailed(
+            f"The demo's repository could not be made:\n{made.stderr.decode(errors='replace')}"
+        )
 
     workflow = app.builder.catalog(str(repo)).workflow("orchestrate")
     workflow = replace(workflow, steps=tuple(step for step in workflow.steps if step.name != "pr"))
     plan = app.builder.workflow(workflow, TaskInput(GOAL, repo=str(repo)), agent=agent)
-    scripted = replace(plan, step_profiles={name: _scripted(profile) for name, profile in plan.step_profiles.items()})
+    scripted = replace(
+        plan,
+        step_profiles={name: _scripted(profile) for name, profile in plan.step_profiles.items()},
+    )
     if agent:
         app.builder.require_agents(plan)
     else:
@@ -68,7 +83,9 @@ def demo(app: App, agent: str | None) -> None:
         fixing = question.kind is QuestionKind.CHECK_FAILED and rounds < board.limits.rework_rounds
         if question.kind is not QuestionKind.PAUSED and not fixing:
             return False
-        output.note(f"\n#{question.task}: {question.text}\n\n> {question.choices[0]}  (the demo answers for you)\n")
+        output.note(
+            f"\n#{question.task}: {question.text}\n\n> {question.choices[0]}  (the demo answers for you)\n"
+        )
         answer_question(board, question.task, question.choices[0])
         return True
 
@@ -78,7 +95,9 @@ def demo(app: App, agent: str | None) -> None:
     try:
         follow(app, [root], asker=None if at_terminal else by_itself)
     except SystemExit as leaving:
-        output.note(f"Look around: `{app.hint(f'show {root}')}`, or diff, logs and events in place of show.")
+        output.note(
+            f"Look around: `{app.hint(f'show {root}')}`, or diff, logs and events in place of show."
+        )
         if not at_terminal or leaving.code == INTERRUPTED:
             raise
     _furnish(app, scripted)
@@ -97,7 +116,17 @@ def _furnish(app: App, goal: NewTask) -> None:
         profile = _scripted(Profile(role)) if role else None
         kind = TaskKind.TRIAGE if "triage" in config else TaskKind.WORK
         return add_task(
-            board, NewTask(title, "", TaskConfig(**config), profile, goal.project, kind=kind, after=after, key=title)
+            board,
+            NewTask(
+                title,
+                "",
+                TaskConfig(**config),
+                profile,
+                goal.project,
+                kind=kind,
+                after=after,
+                key=title,
+            ),
         )
 
     add_task(board, replace(goal, title="接続エラーのとき、リクエストを再試行する"))
@@ -111,4 +140,6 @@ def _furnish(app: App, goal: NewTask) -> None:
     add_note(board, "implementer", None, "ATTEMPTS counts the first call too.")
     if not list_schedules(board):
         order = TaskTemplate(TaskInput("Check the links, {date}", run="echo All links work."))
-        add_schedule(board, "links", "0 7 * * mon-fri", "Asia/Tokyo", service.stored(order, app.builder), [])
+        add_schedule(
+            board, "links", "0 7 * * mon-fri", "Asia/Tokyo", service.stored(order, app.builder), []
+        )

@@ -14,7 +14,10 @@ Document = dict[str, Any]
 
 
 def task_table(tasks: list[Document]) -> str:
-    rows = ([task["id"], task["status"], task["assignee"] or "-", task["title"], task["waiting"]] for task in tasks)
+    rows = (
+        [task["id"], task["status"], task["assignee"] or "-", task["title"], task["waiting"]]
+        for task in tasks
+    )
     return table(["ID", "STATUS", "PROFILE", "TITLE", "WAITS"], rows)
 
 
@@ -55,19 +58,24 @@ def task(app: App, task: Document) -> str:
         "Attached": ", ".join(file["name"] for file in task["attachments"]),
     }
     parts = [
-        f"#{task['id']} {task['title']}\n" + "\n".join(f"{name:<10} {value}" for name, value in facts.items() if value)
+        f"#{task['id']} {task['title']}\n"
+        + "\n".join(f"{name:<10} {value}" for name, value in facts.items() if value)
     ]
     if task["body"].strip():
         parts.append(indented(task["body"]))
     if task["steps"]:
         rows = (
-            [step["id"], step["step"], _step_state(step), one_line(step["summary"] or "")] for step in task["steps"]
+            [step["id"], step["step"], _step_state(step), one_line(step["summary"] or "")]
+            for step in task["steps"]
         )
         parts.append(table(["ID", "STEP", "STATUS", "RESULT"], rows))
     if len(task["rounds"]) > 1:
         parts += [_round(number, done) for number, done in enumerate(task["rounds"], 1)]
     parts += [_run(run, whole=run is task["runs"][-1]) for run in task["runs"]]
-    parts += [f"{note['author']}, {_local(note['created_at'])}\n{indented(note['body'])}" for note in task["comments"]]
+    parts += [
+        f"{note['author']}, {_local(note['created_at'])}\n{indented(note['body'])}"
+        for note in task["comments"]
+    ]
     parts += [
         f"{said['question']}\n" + indented(" — ".join(filter(None, [said["choice"], said["note"]])))
         for said in task["answers"]
@@ -101,12 +109,16 @@ def transcript_entry(entry: Document) -> str:
 
 
 def _step_state(step: Document) -> str:
-    return str(step["outcome"] if step["outcome"] in ("skipped", "check_failed") else step["status"])
+    return str(
+        step["outcome"] if step["outcome"] in ("skipped", "check_failed") else step["status"]
+    )
 
 
 def _round(number: int, done: Document) -> str:
     back = done["sent_back"]
-    heading = f"Round {number}" + (f": back to {back['to']}, by {back['by']}. {back['reason']}" if back else "")
+    heading = f"Round {number}" + (
+        f": back to {back['to']}, by {back['by']}. {back['reason']}" if back else ""
+    )
     runs = (
         f"{run['step']}, {run['profile']}: {run['outcome'] or 'running'}. {one_line(run['summary'])}"
         for run in done["runs"]
@@ -115,18 +127,20 @@ def _round(number: int, done: Document) -> str:
 
 
 def _run(run: Document, *, whole: bool) -> str:
-    took = run["ended_at"] and times.span((_millis(run["ended_at"]) - _millis(run["started_at"])) / 1000)
+    took = run["ended_at"] and times.span(
+        (_millis(run["ended_at"]) - _millis(run["started_at"])) / 1000
+    )
     facts = [run["outcome"] or "running", took, cost(run["cost_usd"], run["cost_estimated"])]
     report = clip(run["report"], 20_000, "--json has it all", log=True) if whole else ""
     texts = [run["summary"], run["error"], report] if run["outcome"] else [run["activity"]]
     shown = [
-        text for text in dict.fromkeys(texts) if text and not any(text in (other or "") != text for other in texts)
+        text
+        for text in dict.fromkeys(texts)
+        if text and not any(text in (other or "") != text for other in texts)
     ]
     shown += ["\n".join(f"Denied: {what}" for what in run["denied"])] * bool(run["denied"])
     agent = f" ({run['runner']})" * (run["runner"] not in (None, "command"))
-    heading = (
-        f"Run {run['id']} by {run['profile']}{agent}, {_local(run['started_at'])}: {', '.join(filter(None, facts))}"
-    )
+    heading = f"Run {run['id']} by {run['profile']}{agent}, {_local(run['started_at'])}: {', '.join(filter(None, facts))}"
     return "\n".join([heading, *([indented("\n\n".join(shown))] if shown else [])])
 
 

@@ -20,11 +20,17 @@ from tasuki.notifications import sender
 
 @command("dispatch", "", "--until-idle --jobs 8", "--once", creates=True)
 @click.option("--once", is_flag=True, help="Start what can start, and return. For cron.")
-@click.option("--until-idle", is_flag=True, help="Return when nothing more can run without a person or a later --at.")
+@click.option(
+    "--until-idle",
+    is_flag=True,
+    help="Return when nothing more can run without a person or a later --at.",
+)
 @options.jobs
 @options.launcher
 @click.option("--background", "lock", type=int, hidden=True)
-def dispatch(app: App, once: bool, until_idle: bool, jobs: int | None, launcher: str, lock: int | None) -> None:
+def dispatch(
+    app: App, once: bool, until_idle: bool, jobs: int | None, launcher: str, lock: int | None
+) -> None:
     """Start workers for ready tasks.
 
     Without an option it keeps running. Stopping it stops no run, and the next dispatcher takes them over.
@@ -53,8 +59,16 @@ def dispatch(app: App, once: bool, until_idle: bool, jobs: int | None, launcher:
             output.note("")
     running, asking = len(list_live_runs(board)), get_board_summary(board).questions
     waits = f" {count(asking, 'question')} for you: {app.hint('inbox')}" if asking else ""
-    ended = {outcome: amount for outcome, amount in get_stats(board, began)["outcomes"].items() if outcome != "running"}
-    past = f"Runs: {', '.join(f'{amount:,} {outcome}' for outcome, amount in ended.items())}. " if ended else ""
+    ended = {
+        outcome: amount
+        for outcome, amount in get_stats(board, began)["outcomes"].items()
+        if outcome != "running"
+    }
+    past = (
+        f"Runs: {', '.join(f'{amount:,} {outcome}' for outcome, amount in ended.items())}. "
+        if ended
+        else ""
+    )
     said = f"{past}{count(running, 'run')} under way.{waits}"
     app.reply({"ended": ended, "running": running, "questions": asking}, said)
 
@@ -67,5 +81,7 @@ def launcher_named(app: App, name: str) -> Launcher:
     try:
         from tasuki.dispatcher.ray import Ray
     except ImportError:
-        raise ProgramFailed("That needs the extra: run `pip install '.[ray]'` in the clone, on every node.") from None
+        raise ProgramFailed(
+            "That needs the extra: run `pip install '.[ray]'` in the clone, on every node."
+        ) from None
     return Ray(app.board)

@@ -54,7 +54,11 @@ def doctor(app: App) -> None:
         findings.append(Finding(name, "ok", app.board.place))
         findings += [*_disk(app), *_files(app), *_hosts(app), *_work(app)]
     except TasukiError as error:
-        remedy = "Correct the file." if name == "settings" else "To restore a backup, see `tasuki backup --help`."
+        remedy = (
+            "Correct the file."
+            if name == "settings"
+            else "To restore a backup, see `tasuki backup --help`."
+        )
         findings.append(Finding(name, "error", str(error), remedy))
     lines = [
         f"{_MARKS[item.status]} {item.name:<11} {item.detail}"
@@ -79,7 +83,9 @@ def _programs() -> Iterator[Finding]:
             missing.append((name, runner.INSTALL))
     for name, advice in missing:  # one agent is enough
         needed = len(missing) == len(runners.agents())
-        yield Finding(name, "warning" if needed else "absent", "not found on PATH", advice if needed else None)
+        yield Finding(
+            name, "warning" if needed else "absent", "not found on PATH", advice if needed else None
+        )
     for name, purpose in (("git", "worktrees and commits"), ("gh", "pull requests")):
         if path := shutil.which(name):
             yield Finding(name, "ok", _version(path))
@@ -90,21 +96,30 @@ def _programs() -> Iterator[Finding]:
 def _agent(name: str, runner: Runner, path: str) -> Finding:
     """Describe an installed agent, with the login that it finds among the variables that a run gets."""
     try:
-        env = environment.only(os.environ, environment.BASICS) | runners.variables(runner, os.environ, None, None)
+        env = environment.only(os.environ, environment.BASICS) | runners.variables(
+            runner, os.environ, None, None
+        )
         return Finding(name, "ok", f"{path}, {_version(path)}; login: {runner.login(env)}")
     except Invalid as error:
         return Finding(name, "warning", str(error))
 
 
 def _version(program: str) -> str:
-    said = processes.capture([program, "--version"], Path("/"), environment.only(os.environ, environment.BASICS))
+    said = processes.capture(
+        [program, "--version"], Path("/"), environment.only(os.environ, environment.BASICS)
+    )
     return one_line((said.stdout or said.stderr).decode(errors="replace"))
 
 
 def _disk(app: App) -> Iterator[Finding]:
     folder = app.board.folder
     if app.board.exists and (free := shutil.disk_usage(folder.path).free) < 200 * MIB:
-        yield Finding("disk", "warning", f"{free // MIB} MiB free", f"Free some space; `{app.hint('gc')}` may help.")
+        yield Finding(
+            "disk",
+            "warning",
+            f"{free // MIB} MiB free",
+            f"Free some space; `{app.hint('gc')}` may help.",
+        )
     if folder.log.exists() and folder.log.stat().st_size:
         last = folder.log.read_text(errors="replace").strip().rpartition("\n")[2]
         yield Finding("faults", "warning", one_line(last), f"Read {folder.log}, then delete it.")
@@ -114,13 +129,17 @@ def _hosts(app: App) -> Iterator[Finding]:
     for name, value in vars(caps_in_force(app.board)).items():
         if value != (own := getattr(app.board.limits, name)):
             yield Finding(
-                "caps", "absent", f"limits.{name} is {value:g} on this board, set by another host; here {own:g}"
+                "caps",
+                "absent",
+                f"limits.{name} is {value:g} on this board, set by another host; here {own:g}",
             )
     for host in list_hosts(app.board):
         name = host["name"] + " (this one)" * host["here"]
         if host["present"]:
             load = f"{host['running']} of {host['jobs']} runs, by {host['service']}"
-            yield Finding("host", "ok", f"{name}: {load}; has {', '.join(host['has']) or 'no agent'}")
+            yield Finding(
+                "host", "ok", f"{name}: {load}; has {', '.join(host['has']) or 'no agent'}"
+            )
         else:
             yield Finding("host", "absent", f"{name}: gone, with {count(host['running'], 'run')}")
 
@@ -150,26 +169,52 @@ def _work(app: App) -> Iterator[Finding]:
         yield Finding("dispatcher", "ok", "none is running, and none is needed")
     for cursor in list_subscriptions(board):
         if cursor.error:
-            yield Finding("notify", "warning", f"Notifications are held back: {cursor.error}", app.hint("notify"))
+            yield Finding(
+                "notify",
+                "warning",
+                f"Notifications are held back: {cursor.error}",
+                app.hint("notify"),
+            )
     for run in list_live_runs(board):
         if run.lease and run.lease_until < board.now():
-            yield Finding("stuck", "warning", f"#{run.task}: the claim of {run.profile} has lapsed", start)
-        elif not run.lease and board.is_here(run.host) and not locks.is_held(board.folder.lock(run.token)):
+            yield Finding(
+                "stuck", "warning", f"#{run.task}: the claim of {run.profile} has lapsed", start
+            )
+        elif (
+            not run.lease
+            and board.is_here(run.host)
+            and not locks.is_held(board.folder.lock(run.token))
+        ):
             yield Finding("stuck", "warning", f"#{run.task}: run {run.id} has no worker", start)
     asking = list_inbox(board)
     for task in asking[:10]:
         remedy = app.hint(f"answer {task['id']} {'|'.join(task['question']['choices']) or 'TEXT'}")
         yield Finding(
-            "waiting", "warning", f"#{task['id']} {one_line(task['title'], 40)}: waits {task['waiting']}", remedy
+            "waiting",
+            "warning",
+            f"#{task['id']} {one_line(task['title'], 40)}: waits {task['waiting']}",
+            remedy,
         )
     if asking[10:]:
-        yield Finding("waiting", "warning", f"{count(len(asking) - 10, 'more question')}", app.hint("inbox"))
+        yield Finding(
+            "waiting", "warning", f"{count(len(asking) - 10, 'more question')}", app.hint("inbox")
+        )
     ready = list_tasks(board, Filter((Status.READY,)), 200)[0]
     for task in get_outlines(board, tasks_without_host(board)[:10]):
         yield Finding(
-            "stuck", "warning", f"#{task['id']} waits {task['waiting']}", "Start a dispatcher on such a host."
+            "stuck",
+            "warning",
+            f"#{task['id']} waits {task['waiting']}",
+            "Start a dispatcher on such a host.",
         )
     if unowned := [
-        f"#{task['id']}" for task in ready if not board.task(task["id"]).runner and not board.task(task["id"]).workflow
+        f"#{task['id']}"
+        for task in ready
+        if not board.task(task["id"]).runner and not board.task(task["id"]).workflow
     ]:
-        yield Finding("waiting", "warning", f"nobody is assigned to {some(unowned)}", app.hint("assign ID PROFILE"))
+        yield Finding(
+            "waiting",
+            "warning",
+            f"nobody is assigned to {some(unowned)}",
+            app.hint("assign ID PROFILE"),
+        )

@@ -27,7 +27,12 @@ Asker = Callable[[Question], bool]
 
 
 def follow(
-    app: App, tasks: list[int], *, timeout: float | None = None, since: int = 0, asker: Asker | None = None
+    app: App,
+    tasks: list[int],
+    *,
+    timeout: float | None = None,
+    since: int = 0,
+    asker: Asker | None = None,
 ) -> NoReturn:
     """Results from before `since` are not shown again."""
     board = app.board
@@ -56,7 +61,12 @@ def follow(
 
 
 def _wait(
-    app: App, tasks: list[int], listener: wakeups.Listener, progress: Progress, asker: Asker | None, deadline: float
+    app: App,
+    tasks: list[int],
+    listener: wakeups.Listener,
+    progress: Progress,
+    asker: Asker | None,
+    deadline: float,
 ) -> int:
     board = app.board
     left_open: set[int] = set()
@@ -69,14 +79,21 @@ def _wait(
             for task in unfinished
         }
         restarts = 0 if progress.update() else restarts
-        if not all(stops.values()) or any(board.task(task).status is Status.RUNNING for task in unfinished):
+        if not all(stops.values()) or any(
+            board.task(task).status is Status.RUNNING for task in unfinished
+        ):
             restarts += background.ensure(board)
         if restarts > _MOST_RESTARTS:
             said = tail(board.folder.log.read_text(errors="replace"), 1000).strip()
             raise ProgramFailed(
                 f"The dispatcher keeps stopping. `{app.hint('dispatch')}` will show why.\n{said}".strip()
             )
-        fresh = [question for questions in asked.values() for question in questions if question.id not in left_open]
+        fresh = [
+            question
+            for questions in asked.values()
+            for question in questions
+            if question.id not in left_open
+        ]
         if asker and fresh:
             progress.pause()
             if not asker(fresh[0]):
@@ -84,7 +101,9 @@ def _wait(
             continue
         for question in fresh:
             if question.kind is QuestionKind.SLOW:
-                output.note(f"{question.text}\nIt goes on. `{app.hint(f'answer {question.task} abort')}` stops it.")
+                output.note(
+                    f"{question.text}\nIt goes on. `{app.hint(f'answer {question.task} abort')}` stops it."
+                )
                 left_open.add(question.id)
         if all(stops.values()):
             planned = all(
@@ -92,7 +111,12 @@ def _wait(
                 for found in stops.values()
                 for question in found
             )
-            return 0 if planned and all(board.task(task).status is not Status.CANCELLED for task in tasks) else 1
+            return (
+                0
+                if planned
+                and all(board.task(task).status is not Status.CANCELLED for task in tasks)
+                else 1
+            )
         if time.monotonic() >= deadline:
             return TIMED_OUT
         listener.wait(min(_POLL, deadline - time.monotonic()))
@@ -100,7 +124,9 @@ def _wait(
 
 def _close(app: App, tasks: list[int], *, prompted: bool) -> None:
     """Say where each task stands, and what to type next. What went wrong goes to stderr, also beside JSON."""
-    questions = {question.id: question for task in tasks for question in blocking_questions(app.board, task)}
+    questions = {
+        question.id: question for task in tasks for question in blocking_questions(app.board, task)
+    }
     for task in map(app.board.task, tasks):
         if task.status.ended and not app.json:
             output.say(f"#{task.id} is {task.status}.")
@@ -117,7 +143,9 @@ def _next_steps(app: App, question: Question) -> str:
     root = question.task
     steps = question.choices[:-3]
     lines = [
-        f"{name} {root}" if name in ("test", "lint", "verify", "commit", "pr") else f"start {root} {name}"
+        f"{name} {root}"
+        if name in ("test", "lint", "verify", "commit", "pr")
+        else f"start {root} {name}"
         for name in steps
     ]
     lines += [f"diff {root}", f'answer {root} changes --note "…"']

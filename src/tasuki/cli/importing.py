@@ -30,7 +30,9 @@ _BY_SUFFIX = {".csv": "csv", ".tsv": "csv", ".db": "hermes", ".sqlite": "hermes"
     "--github acme/shop --column Ready --workflow orchestrate --repo .",
     creates=True,
 )
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True), required=False)
+@click.argument(
+    "file", type=click.Path(exists=True, dir_okay=False, allow_dash=True), required=False
+)
 @click.option(
     "--format",
     "kind",
@@ -41,7 +43,9 @@ _BY_SUFFIX = {".csv": "csv", ".tsv": "csv", ".db": "hermes", ".sqlite": "hermes"
 @adding.from_github
 @click.option("--to", type=options.PROFILE, help="With --github: the profile that does each issue.")
 @click.option("--workflow", type=options.WORKFLOW, help="With --github: run this on each issue.")
-@click.option("--repo", type=options.FOLDER, metavar="PATH", help="With --github: the repository to work on.")
+@click.option(
+    "--repo", type=options.FOLDER, metavar="PATH", help="With --github: the repository to work on."
+)
 @click.option("--tenant", metavar="NAME", help="With --github: whom they are for.")
 def import_(app: App, file: str | None, kind: str | None, dry_run: bool, **given: Any) -> None:
     """Bring in many tasks, all or none: a sheet, JSON Lines, an export, a Hermes board or GitHub's issues.
@@ -80,7 +84,12 @@ def import_(app: App, file: str | None, kind: str | None, dry_run: bool, **given
         *[f"Those have {count(added.comments, 'new comment')}."] * bool(added.comments),
     ]
     app.reply(
-        {"added": added.new, "existing": known, "ids": [] if dry_run else added.tasks, "dry_run": dry_run},
+        {
+            "added": added.new,
+            "existing": known,
+            "ids": [] if dry_run else added.tasks,
+            "dry_run": dry_run,
+        },
         " ".join(lines),
     )
     app.mention_dispatcher()
@@ -135,7 +144,9 @@ def _read(app: App, file: str, kind: str) -> list[NewTask] | int:
         opening = _up_to_first_text(input_files.lines(stream, limits.line))
         if kind != "csv" and opening and restore.is_export(opening[-1]):
             rest = input_files.lines(stream, limits.export_line, first=len(opening) + 1)
-            return restore.restore(board, _tracked(chain(opening, rest), "Reading"), dry_run=app.dry_run)
+            return restore.restore(
+                board, _tracked(chain(opening, rest), "Reading"), dry_run=app.dry_run
+            )
         text = input_files.read_tasks(stream, limits, "".join(opening))
     read = task_files.from_csv if kind == "csv" else task_files.from_jsonl
     return list(_tracked(read(board, builder, text), "Reading"))
@@ -154,7 +165,9 @@ def _up_to_first_text(lines: Iterator[str]) -> list[str]:
 def _what_starts(rows: list[NewTask], ids: list[int], new: int) -> Iterator[str]:
     fresh = set(sorted(ids)[len(ids) - new :])
     plans = [
-        row for row, task in zip(rows, ids, strict=True) if task in fresh and not (row.history and row.history.status)
+        row
+        for row, task in zip(rows, ids, strict=True)
+        if task in fresh and not (row.history and row.history.status)
     ]
     if agents := sum(bool(plan.profile or plan.step_profiles) for plan in plans):
         yield f"For agents: {agents:,}."
@@ -165,7 +178,9 @@ def _what_starts(rows: list[NewTask], ids: list[int], new: int) -> Iterator[str]
 def _issues(app: App, given: dict[str, Any]) -> list[NewTask]:
     from tasuki.github import issue_tasks
 
-    return list(_tracked(issue_tasks.rows(app.board, app.builder, adding.github_order(given)), "Fetching"))
+    return list(
+        _tracked(issue_tasks.rows(app.board, app.builder, adding.github_order(given)), "Fetching")
+    )
 
 
 @contextmanager

@@ -16,9 +16,15 @@ from tasuki.landing.cleanup import sweep_landed
 @options.repo
 @click.option("--onto", metavar="BRANCH", help="Default: the branch that the task began on.")
 @click.option(
-    "--message", metavar="TEXT", help="The commit's message. Default: that of the task's commits, or its title."
+    "--message",
+    metavar="TEXT",
+    help="The commit's message. Default: that of the task's commits, or its title.",
 )
-@click.option("--yes", is_flag=True, help="Also land the other tasks' work that it was built on, without asking.")
+@click.option(
+    "--yes",
+    is_flag=True,
+    help="Also land the other tasks' work that it was built on, without asking.",
+)
 @options.timeout
 def land(
     app: App,
@@ -35,7 +41,11 @@ def land(
     repository.
     """
     board = app.board
-    owners = list(dict.fromkeys(board.task(task).owner for task in tasks or [choosing.to_wait_for(app, repo, "land")]))
+    owners = list(
+        dict.fromkeys(
+            board.task(task).owner for task in tasks or [choosing.to_wait_for(app, repo, "land")]
+        )
+    )
 
     def agree(warning: str) -> None:
         output.note(warning)
@@ -47,5 +57,7 @@ def land(
     try:
         follow(app, landings, timeout=timeout, since=since)
     finally:
-        for swept in (swept for owner in owners for swept in sweep_landed(board, owner) if swept.kept):
+        for swept in (
+            swept for owner in owners for swept in sweep_landed(board, owner) if swept.kept
+        ):
             output.note(f"Kept {swept.path}: {swept.kept}")

@@ -44,7 +44,10 @@ SECTIONS = {
     },
 }
 _MODULES = {
-    name: module for section in SECTIONS.values() for module, names in section.items() for name in names.split()
+    name: module
+    for section in SECTIONS.values()
+    for module, names in section.items()
+    for name in names.split()
 }
 
 
@@ -58,15 +61,27 @@ class Commands(click.Group):
                 return None
             ctx.fail(str(unknown("command", cmd_name, _MODULES, list_known=False)))
         found = vars(import_module(f"tasuki.cli.{_MODULES[cmd_name]}")).values()
-        return next(item for item in found if isinstance(item, click.Command) and item.name == cmd_name)
+        return next(
+            item for item in found if isinstance(item, click.Command) and item.name == cmd_name
+        )
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in SECTIONS.items():
             commands = filter(
-                None, (self.get_command(ctx, name) for names in section.values() for name in names.split())
+                None,
+                (
+                    self.get_command(ctx, name)
+                    for names in section.values()
+                    for name in names.split()
+                ),
             )
             with formatter.section(title):
-                formatter.write_dl([(f"{command.name:<15}", command.get_short_help_str(90)) for command in commands])
+                formatter.write_dl(
+                    [
+                        (f"{command.name:<15}", command.get_short_help_str(90))
+                        for command in commands
+                    ]
+                )
 
 
 @click.group(
@@ -83,7 +98,10 @@ def tasuki() -> None:
 def main() -> None:
     if os.name != "posix":
         sys.exit("Tasuki needs Linux or macOS. On Windows, run it inside WSL.")
-    for stream in (sys.stdout, sys.stderr):  # cron and bare containers may name an encoding without Japanese
+    for stream in (
+        sys.stdout,
+        sys.stderr,
+    ):  # cron and bare containers may name an encoding without Japanese
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
@@ -92,5 +110,7 @@ def main() -> None:
         output.note(f"Error: {error}")
         sys.exit(1)
     except OSError as error:
-        output.note(f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
+        output.note(
+            f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else "")
+        )
         sys.exit(1)

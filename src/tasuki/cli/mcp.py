@@ -18,11 +18,17 @@ def install(app: App, agent: str, undo: bool) -> None:
     app.require_person()
     if undo:
         changed = remove(agent)
-        closing = "Tasuki is no longer installed there." if changed else "There was nothing to take out."
+        closing = (
+            "Tasuki is no longer installed there." if changed else "There was nothing to take out."
+        )
     else:
         changed = add(agent, app.folder)
-        closing = f"In a new {agent} session, type: {'$' if agent == 'codex' else '/'}orchestrate GOAL"
-    app.reply({"agent": agent, "installed": not undo, "changed": changed}, "\n".join([*changed, closing]))
+        closing = (
+            f"In a new {agent} session, type: {'$' if agent == 'codex' else '/'}orchestrate GOAL"
+        )
+    app.reply(
+        {"agent": agent, "installed": not undo, "changed": changed}, "\n".join([*changed, closing])
+    )
 
 
 @command("mcp", creates=True)

@@ -30,7 +30,9 @@ def json(document: Any) -> None:
 
 
 def encoded(document: Any) -> str:
-    return _RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", _json.dumps(document, ensure_ascii=False))
+    return _RAW_IN_JSON.sub(
+        lambda found: f"\\u{ord(found[0]):04x}", _json.dumps(document, ensure_ascii=False)
+    )
 
 
 @contextmanager
@@ -62,7 +64,10 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Aligned by display width. At a terminal, the widest columns give way until it fits."""
     cells = [
         list(headings),
-        *([" ".join(plain("" if cell is None else str(cell)).split()) for cell in row] for row in rows),
+        *(
+            [" ".join(plain("" if cell is None else str(cell)).split()) for cell in row]
+            for row in rows
+        ),
     ]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     if sys.stdout.isatty() and (room := os.get_terminal_size().columns):
@@ -72,7 +77,9 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def indented(text: str, depth: int = 2) -> str:
-    return "\n".join(" " * depth + line if line else "" for line in plain(text).rstrip().split("\n"))
+    return "\n".join(
+        " " * depth + line if line else "" for line in plain(text).rstrip().split("\n")
+    )
 
 
 def _width(text: str) -> int:

@@ -39,10 +39,20 @@ def profiles(app: App, repo: str | None, skipped: bool) -> None:
         return
     found = outlines(app.board, catalog)
     rows = (
-        [item["name"], item["runner"], item["access"], _busy(item), one_line(item["description"]), item["source"]]
+        [
+            item["name"],
+            item["runner"],
+            item["access"],
+            _busy(item),
+            one_line(item["description"]),
+            item["source"],
+        ]
         for item in found
     )
-    app.reply(found, lambda: output.table(["NAME", "RUNNER", "ACCESS", "LOAD", "DESCRIPTION", "SOURCE"], rows))
+    app.reply(
+        found,
+        lambda: output.table(["NAME", "RUNNER", "ACCESS", "LOAD", "DESCRIPTION", "SOURCE"], rows),
+    )
     for item in reasons:
         output.note(f"Skipped {item['reason']}")
 
@@ -53,13 +63,19 @@ def profiles(app: App, repo: str | None, skipped: bool) -> None:
 def show(app: App, name: str, repo: str | None) -> None:
     """Show a profile: its rights, what of its file does not apply, and its instructions."""
     found = services_profiles.show(app.board, app.builder.catalog(repo), name)
-    facts = {name: value for name, value in found.items() if name not in ("load", "grants", "remarks", "instructions")}
+    facts = {
+        name: value
+        for name, value in found.items()
+        if name not in ("load", "grants", "remarks", "instructions")
+    }
     lines = [
         f"{name.replace('_', ' ').capitalize():<13} {', '.join(value) if isinstance(value, list) else value}"
         for name, value in (facts | {"load": _busy(found)}).items()
         if value
     ]
-    lines += [f"{'Always may':<13} {grant['wish']}  (grant {grant['id']})" for grant in found["grants"]]
+    lines += [
+        f"{'Always may':<13} {grant['wish']}  (grant {grant['id']})" for grant in found["grants"]
+    ]
     lines += [f"{'Remark':<13} {remark}" for remark in found["remarks"]]
     app.reply(found, "\n".join([*lines, "", output.indented(found["instructions"])]))
 
@@ -71,15 +87,30 @@ def show(app: App, name: str, repo: str | None) -> None:
     under=profiles,
 )
 @click.argument("name")
-@click.option("--from", "original", type=PROFILE, metavar="PROFILE|PATH", help="Start from this profile, or this file.")
-@click.option("--description", metavar="TEXT", help="What it is for. Agents that hand out work choose by it.")
+@click.option(
+    "--from",
+    "original",
+    type=PROFILE,
+    metavar="PROFILE|PATH",
+    help="Start from this profile, or this file.",
+)
+@click.option(
+    "--description", metavar="TEXT", help="What it is for. Agents that hand out work choose by it."
+)
 @click.option("--instructions", metavar="TEXT")
 @click.option("--runner", metavar="RUNNER")
 @click.option("--command", metavar="SHELL", help="For the runners acp and command.")
 @click.option("--model", metavar="M")
 @click.option("--access", type=click.Choice(list(map(str, Access))))
-@click.option("--fallback", metavar="RUNNER", multiple=True, help="Takes over at a quota. Repeatable.")
-@click.option("--repo", type=options.FOLDER, metavar="PATH", help="Write it into this repository, not your home.")
+@click.option(
+    "--fallback", metavar="RUNNER", multiple=True, help="Takes over at a quota. Repeatable."
+)
+@click.option(
+    "--repo",
+    type=options.FOLDER,
+    metavar="PATH",
+    help="Write it into this repository, not your home.",
+)
 def create(app: App, name: str, original: str | None, repo: str | None, **given: Any) -> None:
     """Write a new profile's file. With the name of a stock role, it takes that role's place."""
     catalog = app.builder.catalog(repo)
@@ -91,7 +122,12 @@ def create(app: App, name: str, original: str | None, repo: str | None, **given:
     elif original:  # as it would run, so that nothing untrusted becomes the user's own
         written, running = catalog.entry(original)[1], catalog.profile(original)
         skills = tuple(Path(folder).name for folder in running.skills)
-        base = replace(running, runner=written.runner and running.runner, skills=skills, fallback=written.fallback)
+        base = replace(
+            running,
+            runner=written.runner and running.runner,
+            skills=skills,
+            fallback=written.fallback,
+        )
     changes = options.given(given)
     typed = fields.read(Profile, changes | {"name": name})
     base = base.on(typed.runner) if typed.runner and base.runner else base
@@ -100,7 +136,11 @@ def create(app: App, name: str, original: str | None, repo: str | None, **given:
         profile = replace(profile, tools=None)
     if profile.command and not profile.runner:
         profile = replace(profile, runner="command")
-    path = (catalog.repo / ".tasuki" if repo and catalog.repo else app.folder.home) / "agents" / f"{profile.name}.md"
+    path = (
+        (catalog.repo / ".tasuki" if repo and catalog.repo else app.folder.home)
+        / "agents"
+        / f"{profile.name}.md"
+    )
     if path.exists():
         raise Refused(f"{path} is already there. Edit it, or choose another name.")
     profile_files.write(path, profile)
@@ -132,13 +172,30 @@ def revoke(app: App, name: str, grant: int | None, repo: str | None) -> None:
 )
 @click.argument("profile", type=PROFILE)
 @click.option("--tenant", metavar="NAME", help="Only this tenant's notes. Default: all are shown.")
-@click.option("--repo", type=options.FOLDER, metavar="PATH", help="List or add notes for this repository only.")
+@click.option(
+    "--repo",
+    type=options.FOLDER,
+    metavar="PATH",
+    help="List or add notes for this repository only.",
+)
 @click.option("--search", metavar="TEXT", help="The notes that bear on these words, best first.")
 @click.option("--add", metavar="TEXT", help="Write a note. Without --repo, it is shared.")
 @click.option("--edit", type=(ID, str), metavar="NOTE TEXT", help="Correct a note.")
 @click.option("--delete", type=ID, metavar="NOTE", multiple=True, help="Delete a note. Repeatable.")
-@click.option("--share", type=ID, metavar="NOTE", multiple=True, help="Use a note in every repository. Repeatable.")
-@click.option("--unshare", type=ID, metavar="NOTE", multiple=True, help="Keep a note to its repository. Repeatable.")
+@click.option(
+    "--share",
+    type=ID,
+    metavar="NOTE",
+    multiple=True,
+    help="Use a note in every repository. Repeatable.",
+)
+@click.option(
+    "--unshare",
+    type=ID,
+    metavar="NOTE",
+    multiple=True,
+    help="Keep a note to its repository. Repeatable.",
+)
 def memory(
     app: App,
     profile: str,
@@ -156,7 +213,9 @@ def memory(
     A note stays with the repository that the profile wrote it in, until you share it.
     """
     if sum(map(bool, (search, add is not None, edit, delete, share, unshare))) > 1:
-        raise click.UsageError("Give only one of --search, --add, --edit, --delete, --share and --unshare.")
+        raise click.UsageError(
+            "Give only one of --search, --add, --edit, --delete, --share and --unshare."
+        )
     if repo is not None and (edit or delete or share or unshare):
         raise click.UsageError("--repo goes only with --add, --search or the plain list.")
     app.creates = add is not None
@@ -177,7 +236,10 @@ def memory(
         app.reply(note_document(note), f"Kept as note {note.id}, {_reach(note)}.")
     else:
         notes = find_notes(board, profile, tenant, search, repo)
-        app.reply(list(map(note_document, notes)), lambda: "\n".join(map(_described, notes)) or "No notes.")
+        app.reply(
+            list(map(note_document, notes)),
+            lambda: "\n".join(map(_described, notes)) or "No notes.",
+        )
 
 
 def _described(note: Note) -> str:
@@ -197,4 +259,7 @@ def _reach(note: Note) -> str:
 
 
 def _busy(profile: dict[str, Any]) -> str:
-    return ", ".join(f"{amount} {status}" for status, amount in profile["load"].items() if amount) or "-"
+    return (
+        ", ".join(f"{amount} {status}" for status, amount in profile["load"].items() if amount)
+        or "-"
+    )

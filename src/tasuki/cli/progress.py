@@ -75,13 +75,22 @@ class Progress:
             self._ended.add(run.id)
             self.pause()
             said = one_line(run.error or run.summary)
-            verdict = said if run.outcome is Outcome.COMPLETED else f"{run.outcome}: {said}".removesuffix(": ")
-            facts = [span(((run.ended_at or 0) - run.started_at) / 1000), cost(run.cost_usd, run.cost_estimated)]
+            verdict = (
+                said
+                if run.outcome is Outcome.COMPLETED
+                else f"{run.outcome}: {said}".removesuffix(": ")
+            )
+            facts = [
+                span(((run.ended_at or 0) - run.started_at) / 1000),
+                cost(run.cost_usd, run.cost_estimated),
+            ]
             output.note(
                 f"{_MARKS.get(run.outcome, '✗')} {_name(part):<10} {'  '.join(filter(None, [*facts, verdict]))}"
             )
             if run.denied:
-                output.note(f"  {'':<10} Denied: {some([one_line(what, 60) for what in run.denied], 3)}")
+                output.note(
+                    f"  {'':<10} Denied: {some([one_line(what, 60) for what in run.denied], 3)}"
+                )
 
     def _show_results(self, task: int, timeline: Timeline) -> None:
         """A step's report waits for the steps that run beside it."""
@@ -98,7 +107,11 @@ class Progress:
             ):
                 continue
             step = workflow.step(part.step) if workflow and part.step else None
-            beside = [other.name for other in workflow.steps if other.after == step.after] if workflow and step else []
+            beside = (
+                [other.name for other in workflow.steps if other.after == step.after]
+                if workflow and step
+                else []
+            )
             if any(status.get(name) in (Status.READY, Status.RUNNING) for name in beside):
                 continue
             self._shown.add(runs[-1].id)
@@ -131,7 +144,11 @@ class Progress:
             held = ["It holds these commits:", *commits] if len(commits) > 1 else []
             return "\n  ".join([f"Pull request: {facts.url}", *held])
         record = self._app.board.workspace(part.workspace)
-        branch = f" on {name}" if (name := record.target if record.kind is WorkspaceKind.DIR else record.branch) else ""
+        branch = (
+            f" on {name}"
+            if (name := record.target if record.kind is WorkspaceKind.DIR else record.branch)
+            else ""
+        )
         left_out = f"\nNot in the commit: {facts.left_out}" if facts.left_out else ""
         branch += f", on {record.host}" * (not self._app.board.is_here(record.host))
         return f"Commit {(facts.commit or '')[:10]}{branch}: {facts.subject}{left_out}"
@@ -161,7 +178,9 @@ class Progress:
         }
         if not sys.stderr.isatty():
             for task, reason in waits.items():
-                if self._waits.get(task) != reason and not reason.startswith(("for a dispatcher", "for a free slot")):
+                if self._waits.get(task) != reason and not reason.startswith(
+                    ("for a dispatcher", "for a free slot")
+                ):
                     output.note(f"… #{task} waits {reason}")
             self._waits = waits
             return
@@ -176,7 +195,10 @@ class Progress:
         ]
         rows += [(f"#{task}", "", "", f"waits {reason}") for task, reason in waits.items()]
         if rows and (total := sum(run.cost_usd or 0 for run in runs)):
-            self._draw_rows(rows[:_MOST_ROWS], f"{cost(total, any(run.cost_estimated for run in runs))} so far. ")
+            self._draw_rows(
+                rows[:_MOST_ROWS],
+                f"{cost(total, any(run.cost_estimated for run in runs))} so far. ",
+            )
         elif rows:
             self._draw_rows(rows[:_MOST_ROWS], "")
         else:
@@ -200,10 +222,16 @@ class Progress:
         if not self._live:
             console = Console(stderr=True)
             self._live = Live(
-                console=console, transient=True, auto_refresh=False, redirect_stdout=False, redirect_stderr=False
+                console=console,
+                transient=True,
+                auto_refresh=False,
+                redirect_stdout=False,
+                redirect_stderr=False,
             )
             self._live.start()
-        self._live.update(Group(*lines, Text(f"  {spent}Ctrl-C leaves it running.", style="dim")), refresh=True)
+        self._live.update(
+            Group(*lines, Text(f"  {spent}Ctrl-C leaves it running.", style="dim")), refresh=True
+        )
 
 
 def _name(part: Task) -> str:

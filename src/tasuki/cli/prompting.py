@@ -52,13 +52,17 @@ class Prompt:
     deadline: float
 
     def __call__(self, question: Question) -> bool:
-        termios.tcflush(sys.stdin, termios.TCIFLUSH)  # what was typed before the question is no answer to it
+        termios.tcflush(
+            sys.stdin, termios.TCIFLUSH
+        )  # what was typed before the question is no answer to it
         output.say(f"\n#{question.task}: {question.text.rstrip()}\n")
         width = max(map(len, question.choices), default=0)
         for choice in question.choices:
             meaning = _MEANINGS.get(choice, "") if question.kind is not QuestionKind.INPUT else ""
             output.say(f"  {choice:<{width}}  {meaning}".rstrip())
-        output.say(f"  (Enter {'keeps waiting' if question.kind is QuestionKind.SLOW else 'leaves it for later'})")
+        output.say(
+            f"  (Enter {'keeps waiting' if question.kind is QuestionKind.SLOW else 'leaves it for later'})"
+        )
         try:
             while not self._act(question, self._read(question, "> ")):
                 pass
@@ -75,14 +79,22 @@ class Prompt:
             QuestionKind.PERMISSION,
         )
         step = step_phrases.understand(typed) if in_workflow else None
-        note = self._read(question, "What should change? ") if word == "changes" and word in question.choices else None
+        note = (
+            self._read(question, "What should change? ")
+            if word == "changes" and word in question.choices
+            else None
+        )
         try:
             if step:
                 start_step(board, task.id, step)
             else:
                 self.app.answer(task.id, typed, note)
         except (Invalid, NotFound, Refused) as error:
-            listing = f"\nOr in words:\n{step_phrases.understood()}" if question.kind is QuestionKind.PAUSED else ""
+            listing = (
+                f"\nOr in words:\n{step_phrases.understood()}"
+                if question.kind is QuestionKind.PAUSED
+                else ""
+            )
             problem = error.message
             if problem.code == "errors.unknown_name":  # The next line lists the choices.
                 problem = Message(problem.code, **problem.params | {"hints": []})

@@ -18,18 +18,27 @@ def inbox(app: App) -> None:
     def text() -> str:
         entries = []
         for task in tasks:
-            question = task["question"] | {"text": clip(task["question"]["text"], 600, "`show` has it all")}
+            question = task["question"] | {
+                "text": clip(task["question"]["text"], 600, "`show` has it all")
+            }
             entries.append(f"{task['title']}\n{describing.question(app, question)}")
         return "\n\n".join(entries) or "Nothing waits for you."
 
     app.reply(tasks, text)
 
 
-@command("answer", "7 retry", '7 changes --note "Use the existing back-off helper."', '9 "Use PostgreSQL."')
+@command(
+    "answer",
+    "7 retry",
+    '7 changes --note "Use the existing back-off helper."',
+    '9 "Use PostgreSQL."',
+)
 @click.argument("task", type=ID, metavar="ID")
 @click.argument("choice", type=CHOICE, required=False)
 @click.option("--note", metavar="TEXT", help="Words for the next run, and for the record.")
-@click.option("--to", metavar="STEP", help="With changes or fix: the earlier step that gets the work back.")
+@click.option(
+    "--to", metavar="STEP", help="With changes or fix: the earlier step that gets the work back."
+)
 def answer(app: App, task: int, choice: str | None, note: str | None, to: str | None) -> None:
     """Answer a question.
 

@@ -8,7 +8,12 @@ from typing import Any
 
 import click
 
-from tasuki.board.read.records import get_attachment_content, get_timeline, get_transcript, list_attachments
+from tasuki.board.read.records import (
+    get_attachment_content,
+    get_timeline,
+    get_transcript,
+    list_attachments,
+)
 from tasuki.board.read.serializers import list_tasks
 from tasuki.board.read.waiting import is_at_rest
 from tasuki.board.tasks.bulk import find_matching
@@ -23,7 +28,9 @@ _FOLLOW_POLL = 0.25  # a transcript grows without events
 
 @command("list", "", "--status blocked --status review", "--search 再試行 --all")
 @options.filters
-@click.option("--limit", type=click.IntRange(0, 2**31), default=50, metavar="N", help="How many. Default: 50.")
+@click.option(
+    "--limit", type=click.IntRange(0, 2**31), default=50, metavar="N", help="How many. Default: 50."
+)
 @click.option("--all", "everything", is_flag=True, help="No limit.")
 @click.option("--archived", is_flag=True, help="The hidden ones instead.")
 def list_(app: App, limit: int, everything: bool, **narrow: Any) -> None:
@@ -32,11 +39,15 @@ def list_(app: App, limit: int, everything: bool, **narrow: Any) -> None:
         from tasuki.agent_tools import socket
 
         found = socket.call(
-            "list", **{name: narrow[name] for name in ("status", "to", "search")}, limit=200 if everything else limit
+            "list",
+            **{name: narrow[name] for name in ("status", "to", "search")},
+            limit=200 if everything else limit,
         )
         tasks, more = found["tasks"], found["more"]
     else:
-        tasks, more = list_tasks(app.board, wanted := options.filter_of(narrow), None if everything else limit)
+        tasks, more = list_tasks(
+            app.board, wanted := options.filter_of(narrow), None if everything else limit
+        )
         if not tasks and wanted.fleet is not None:
             find_matching(app.board, wanted)  # refuses a fleet that does not exist
     app.reply(tasks, lambda: describing.task_table(tasks) if tasks or more else "No tasks.")
@@ -66,7 +77,11 @@ def show(app: App, task: int, attachment: str | None) -> None:
 @click.argument("task", type=ID, metavar="ID")
 def context(app: App, task: int) -> None:
     """Print the briefing that a task's next run would get."""
-    if app.inside_run and os.environ.get("TASUKI_TASK") == str(task) and "TASUKI_BRIEFING" in os.environ:
+    if (
+        app.inside_run
+        and os.environ.get("TASUKI_TASK") == str(task)
+        and "TASUKI_BRIEFING" in os.environ
+    ):
         text = Path(os.environ["TASUKI_BRIEFING"]).read_text("utf-8")
     else:
         from tasuki.agent_tools.briefing import briefing
@@ -113,7 +128,13 @@ def diff(app: App, task: int, stat: bool) -> None:
 @command("events", "7", "--follow --json")
 @click.argument("task", type=ID, metavar="[ID]", required=False)
 @click.option("--follow", "-f", is_flag=True, help="Go on printing them as they happen.")
-@click.option("--after", type=click.IntRange(0, 2**62), default=0, metavar="EVENT", help="Start after this event's id.")
+@click.option(
+    "--after",
+    type=click.IntRange(0, 2**62),
+    default=0,
+    metavar="EVENT",
+    help="Start after this event's id.",
+)
 def events(app: App, task: int | None, follow: bool, after: int) -> None:
     """Print the history of the board, or of one task."""
     found = boards.events(app.board, task, after, follow=follow)
@@ -128,10 +149,14 @@ def _transcripts(app: App, task: int, follow: bool) -> Iterator[dict[str, Any]]:
     board, cursors = app.board, dict[int, int]()
     for _ in boards.wake_ups(board, follow, _FOLLOW_POLL):
         at_rest = is_at_rest(board, task)
-        for run in sorted((run for _, runs in get_timeline(board, task) for run in runs), key=lambda run: run.id):
+        for run in sorted(
+            (run for _, runs in get_timeline(board, task) for run in runs), key=lambda run: run.id
+        ):
             for entry in get_transcript(board, run.id, cursors.get(run.id, 0)):
                 cursors[run.id] = entry.id
-                yield {"task": run.task, "profile": run.profile} | vars(entry) | {"at": iso(entry.at)}
+                yield (
+                    {"task": run.task, "profile": run.profile} | vars(entry) | {"at": iso(entry.at)}
+                )
         if at_rest:
             return
 

@@ -24,13 +24,20 @@ from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
 from tasuki.domain.times import iso, span
 
-_token = click.option("--token", envvar="TASUKI_TOKEN", help="From `tasuki claim` (or set TASUKI_TOKEN).")
+_token = click.option(
+    "--token", envvar="TASUKI_TOKEN", help="From `tasuki claim` (or set TASUKI_TOKEN)."
+)
 
 
 @command("claim", "--as laptop", "7 --as laptop --lease 1h --json")
 @click.argument("task", type=ID, metavar="[ID]", required=False)
 @click.option("--as", "name", type=PROFILE, required=True, help="Who takes it.")
-@click.option("--lease", type=DURATION, metavar="D", help="How long it holds without a heartbeat. Default: 60s.")
+@click.option(
+    "--lease",
+    type=DURATION,
+    metavar="D",
+    help="How long it holds without a heartbeat. Default: 60s.",
+)
 def claim(app: App, task: int | None, name: str, lease: float | None) -> None:
     """Take a ready task for a worker that Tasuki did not start.
 
@@ -48,7 +55,9 @@ def claim(app: App, task: int | None, name: str, lease: float | None) -> None:
         finish_run(
             app.board,
             run.id,
-            error.ending if isinstance(error, merge.Conflict) else Ending(Outcome.FAILED, error=str(error)),
+            error.ending
+            if isinstance(error, merge.Conflict)
+            else Ending(Outcome.FAILED, error=str(error)),
         )
         raise
     run, document = renew_lease(app.board, run.id), show_task(app.board, run.task)
@@ -68,9 +77,14 @@ def heartbeat(app: App, token: str | None) -> None:
         app.reply(app.show(None), "")
         return
     if not token:
-        raise click.UsageError("Give the token that `tasuki claim` printed, with --token or TASUKI_TOKEN.")
+        raise click.UsageError(
+            "Give the token that `tasuki claim` printed, with --token or TASUKI_TOKEN."
+        )
     run = renew_lease(app.board, authenticate(app.board, token).id)
-    app.reply(show_task(app.board, run.task) | {"lease_until": iso(run.lease_until)}, f"#{run.task} is still yours.")
+    app.reply(
+        show_task(app.board, run.task) | {"lease_until": iso(run.lease_until)},
+        f"#{run.task} is still yours.",
+    )
 
 
 @command("progress", '"Fetched 40 of 90 pages"')
@@ -81,12 +95,21 @@ def progress(app: App, text: str) -> None:
     app.reply(socket.call("progress", text=text), "")
 
 
-@command("complete", '--summary "Found 3 candidates" --metadata \'{"count": 3}\'', '7 --summary "Done by hand"')
+@command(
+    "complete",
+    '--summary "Found 3 candidates" --metadata \'{"count": 3}\'',
+    '7 --summary "Done by hand"',
+)
 @click.argument("task", type=ID, metavar="[ID]", required=False)
 @click.option("--summary", required=True, metavar="TEXT", help="The result, in a few sentences.")
 @click.option("--metadata", type=options.JSON_OBJECT, help="Facts for programs to read.")
 @click.option("--report", metavar="TEXT", help="The full result, in Markdown.")
-@click.option("--report-file", type=options.TEXT_FILE, metavar="FILE", help="Read the report from a file; - is stdin.")
+@click.option(
+    "--report-file",
+    type=options.TEXT_FILE,
+    metavar="FILE",
+    help="Read the report from a file; - is stdin.",
+)
 @_token
 def complete(
     app: App,
@@ -99,7 +122,9 @@ def complete(
 ) -> None:
     """Hand off finished work. The task is done once its checks pass."""
     limit = (Limits() if app.inside_run else app.board.limits).text
-    call = definitions.Complete(summary, options.text_of(report, report_file, limit) or "", metadata or {})
+    call = definitions.Complete(
+        summary, options.text_of(report, report_file, limit) or "", metadata or {}
+    )
     _give(app, task, token, "complete", call)
 
 
@@ -123,23 +148,46 @@ def request_changes(app: App, words: tuple[str, ...], to: str | None, token: str
     _give(app, task, token, "request_changes", definitions.RequestChanges(reason, to=to))
 
 
-@command("delegate", '--summary "Split by module" --task explorer "Map src/api" --task explorer "Map src/db"')
+@command(
+    "delegate",
+    '--summary "Split by module" --task explorer "Map src/api" --task explorer "Map src/db"',
+)
 @click.option("--summary", required=True, metavar="TEXT", help="Where the work stands.")
-@click.option("--task", "parts", type=(PROFILE, str), multiple=True, metavar="PROFILE TITLE", help="Repeatable.")
-@click.option("--file", type=options.TEXT_FILE, help="JSON Lines with title, to, body, key and after; - is stdin.")
-def delegate(app: App, summary: str, parts: tuple[tuple[str, str], ...], file: TextIO | None) -> None:
+@click.option(
+    "--task",
+    "parts",
+    type=(PROFILE, str),
+    multiple=True,
+    metavar="PROFILE TITLE",
+    help="Repeatable.",
+)
+@click.option(
+    "--file",
+    type=options.TEXT_FILE,
+    help="JSON Lines with title, to, body, key and after; - is stdin.",
+)
+def delegate(
+    app: App, summary: str, parts: tuple[tuple[str, str], ...], file: TextIO | None
+) -> None:
     """Inside a run: hand out subtasks, and resume with their handoffs."""
     _require_run(app)
     tasks = [{"to": to, "title": title} for to, title in parts]
     if file:
         tasks += _subtasks_in(file)
     made = socket.call("delegate", summary=summary, tasks=tasks)["ids"]
-    app.reply([app.show(task) for task in made], "Delegated " + ", ".join(f"#{task}" for task in made))
+    app.reply(
+        [app.show(task) for task in made], "Delegated " + ", ".join(f"#{task}" for task in made)
+    )
 
 
 @command("sharpen", '"Cache the price list for an hour" --to implementer')
 @click.argument("title")
-@click.option("--body", default="", metavar="TEXT", help="The goal, its bounds, and how to tell that it is done.")
+@click.option(
+    "--body",
+    default="",
+    metavar="TEXT",
+    help="The goal, its bounds, and how to tell that it is done.",
+)
 @click.option("--to", type=PROFILE, required=True, help="The profile that does it.")
 def sharpen(app: App, **given: str) -> None:
     """Inside a run that triages: rewrite the idea as one task for one profile."""

@@ -31,7 +31,9 @@ from tasuki.schedules.transactions import (
 _name = click.argument("name", type=options.SCHEDULE)
 
 
-@command("schedule", "list", 'add brief "0 7 * * *" --to briefer --workspace dir:~/Vault', group=True)
+@command(
+    "schedule", "list", 'add brief "0 7 * * *" --to briefer --workspace dir:~/Vault', group=True
+)
 def schedule(app: App) -> None:
     """Create tasks or workflows at set times. By itself, it lists the schedules."""
     _list(app)
@@ -50,8 +52,12 @@ def schedule(app: App) -> None:
 @click.argument("cron")
 @click.argument("words", metavar="[TITLE]", required=False)
 @click.option("--title", help="The same as TITLE. Default: the name and the date.")
-@click.option("--tz", metavar="ZONE", help="The time zone, which is stored. Default: this machine's.")
-@click.option("--workflow", type=options.WORKFLOW, help="Run this workflow, with TITLE as its goal.")
+@click.option(
+    "--tz", metavar="ZONE", help="The time zone, which is stored. Default: this machine's."
+)
+@click.option(
+    "--workflow", type=options.WORKFLOW, help="Run this workflow, with TITLE as its goal."
+)
 @click.option("--agent", metavar="RUNNER", help="With --workflow: the agent for every role.")
 @click.option("--auto", is_flag=True, help="With --workflow: do not stop at its manual steps.")
 @adding.staffing
@@ -76,29 +82,48 @@ def add(
 
     {date} in the title, body, workspace and commands is the slot's date. Slots fire while a dispatcher runs.
     """
-    if workflow and (clash := [key for key in ("to", "run", "check", "reviewer", "triage") if given[key]]):
-        raise click.UsageError(f"A workflow's file says who does what, so --{clash[0]} does not go with --workflow.")
+    if workflow and (
+        clash := [key for key in ("to", "run", "check", "reviewer", "triage") if given[key]]
+    ):
+        raise click.UsageError(
+            f"A workflow's file says who does what, so --{clash[0]} does not go with --workflow."
+        )
     if (agent or auto) and not workflow:
         raise click.UsageError("--agent and --auto go with --workflow.")
     given["body"] = options.text_of(body, body_file, app.board.limits.text)
-    selecting = {option: given.pop(option) for option in ("github", "label", "project", "column", "report_back")}
+    selecting = {
+        option: given.pop(option)
+        for option in ("github", "label", "project", "column", "report_back")
+    }
     if selecting["github"]:
         order = adding.github_order(given | selecting)
     elif any(selecting.values()):
         raise click.UsageError("--label, --project, --column and --report-back go with --github.")
     else:
-        order = adding.order_of(app, given | {"title": title or words or f"{name} {{date}}"}, named=not workflow)
+        order = adding.order_of(
+            app, given | {"title": title or words or f"{name} {{date}}"}, named=not workflow
+        )
     order = replace(order, workflow=workflow, agent=agent, auto=auto)
     plans = adding.rows_of(app, order, times.day(app.board.now()))
     for plan in plans[:1] if workflow else []:
         app.builder.require_agents(plan)
     stored = service.stored(order, app.builder)
-    if (workspace := plans[0].workspace).kind is WorkspaceKind.DIR and not templating.names_in(order.request.workspace):
+    if (workspace := plans[0].workspace).kind is WorkspaceKind.DIR and not templating.names_in(
+        order.request.workspace
+    ):
         stored["needs"] = workspace.path  # one that is moved later must not come back empty
-    made = add_schedule(app.board, name, tidy_cron(cron), zone_named(tz or _own_zone()), stored, plans)
+    made = add_schedule(
+        app.board, name, tidy_cron(cron), zone_named(tz or _own_zone()), stored, plans
+    )
     if "needs" in stored:
         Path(workspace.path).mkdir(exist_ok=True)
-    if not (workflow or plans[0].workflow or plans[0].profile or order.request.run or order.request.triage):
+    if not (
+        workflow
+        or plans[0].workflow
+        or plans[0].profile
+        or order.request.run
+        or order.request.triage
+    ):
         output.note("Nobody is assigned, so each of its tasks will wait for you.")
     app.reply(
         service.document(made),
@@ -116,13 +141,19 @@ def list_(app: App) -> None:
 
 @command("next", "brief", 'brief --from "2027-03-13" --count 3', under=schedule)
 @_name
-@click.option("--from", "start", metavar="TIME", help="Default: now. Without a zone, it is in the schedule's.")
+@click.option(
+    "--from", "start", metavar="TIME", help="Default: now. Without a zone, it is in the schedule's."
+)
 @click.option("--count", type=click.IntRange(1, 10_000), default=5, metavar="N", help="Default: 5.")
 def next_(app: App, name: str, start: str | None, count: int) -> None:
     """Show a schedule's next times."""
     found, now = get_schedule(app.board, name), app.board.now()
-    slots = service.upcoming(found, times.parse_time(start, now, found.local(now).tzinfo) if start else now, count)
-    app.reply(list(map(times.iso, slots)), _listed(found, slots) + "\nIt is paused." * (not found.next_at))
+    slots = service.upcoming(
+        found, times.parse_time(start, now, found.local(now).tzinfo) if start else now, count
+    )
+    app.reply(
+        list(map(times.iso, slots)), _listed(found, slots) + "\nIt is paused." * (not found.next_at)
+    )
 
 
 @command("run", "brief", under=schedule)
@@ -138,7 +169,10 @@ def run(app: App, name: str) -> None:
 @_name
 def pause(app: App, name: str) -> None:
     """Stop a schedule from firing. Its tasks go on."""
-    app.reply(service.document(found := pause_schedule(app.board, name, paused=True)), f"Paused {found.name}.")
+    app.reply(
+        service.document(found := pause_schedule(app.board, name, paused=True)),
+        f"Paused {found.name}.",
+    )
 
 
 @command("resume", "brief", under=schedule)
@@ -146,7 +180,9 @@ def pause(app: App, name: str) -> None:
 def resume(app: App, name: str) -> None:
     """Let a schedule fire again, from its next slot."""
     found = pause_schedule(app.board, name, paused=False)
-    app.reply(service.document(found), f"Resumed {found.name}. Next: {_shown(found, found.next_at)}")
+    app.reply(
+        service.document(found), f"Resumed {found.name}. Next: {_shown(found, found.next_at)}"
+    )
 
 
 @command("remove", "brief", under=schedule)
@@ -180,7 +216,11 @@ def _standing(latest: Latest) -> str:
         return ""
     text = f"#{latest.task.id} {latest.task.status}"
     if sum(latest.counts.values()) > 1:
-        text += " (" + ", ".join(f"{amount:,} {status}" for status, amount in latest.counts.items()) + ")"
+        text += (
+            " ("
+            + ", ".join(f"{amount:,} {status}" for status, amount in latest.counts.items())
+            + ")"
+        )
     return text
 
 

@@ -22,12 +22,26 @@ _LOCK = "gateway-"  # A gateway holds a lock with this name and its port.
 
 
 @command("serve", "", "--port 8080 --no-open", "--revoke", creates=True)
-@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help=f"Default: {PORT}, or else a free one.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help=f"Default: {PORT}, or else a free one.",
+)
 @click.option("--no-open", is_flag=True, help="Do not open the browser.")
 @options.jobs
 @options.launcher
-@click.option("--proxy", metavar="HOST", multiple=True, help="The name of your own proxy in front of it. Repeatable.")
-@click.option("--revoke", is_flag=True, help="First shut out every earlier token and browser, also while it runs.")
+@click.option(
+    "--proxy",
+    metavar="HOST",
+    multiple=True,
+    help="The name of your own proxy in front of it. Repeatable.",
+)
+@click.option(
+    "--revoke",
+    is_flag=True,
+    help="First shut out every earlier token and browser, also while it runs.",
+)
 def serve(app: App, port: int | None, no_open: bool, proxy: tuple[str, ...], **given: Any) -> None:
     """Run the dispatcher, the schedules, the API and the web board.
 
@@ -58,7 +72,9 @@ def gateway(
     board, tokens = app.board, Tokens(app.folder.home)
     if revoke:
         tokens.revoke_all()
-        for folder in board.folder.path.parent.iterdir():  # This wakes the open event streams, which then end.
+        for folder in (
+            board.folder.path.parent.iterdir()
+        ):  # This wakes the open event streams, which then end.
             wakeups.notify(folder / board.folder.wakeups.name, {wakeups.WATCHER})
         output.note("Every earlier token and browser is shut out.")
         running = _running_port(board.folder, port)
@@ -68,7 +84,9 @@ def gateway(
     listener = _listen(port)
     port = int(listener.getsockname()[1])
     # The pages get a connection of their own, so that a slow search delays no run.
-    web = server.application(Gateway(Board(board.folder, board.limits), background.ensure), tokens, proxies)
+    web = server.application(
+        Gateway(Board(board.folder, board.limits), background.ensure), tokens, proxies
+    )
     token = tokens.issue()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with (
@@ -79,9 +97,13 @@ def gateway(
     ):
         _print_address(app, port, token)
         if output.at_terminal():
-            output.note(f"Serving and dispatching the board {board.folder.name!r}. Ctrl-C stops only this.")
+            output.note(
+                f"Serving and dispatching the board {board.folder.name!r}. Ctrl-C stops only this."
+            )
         if browse:
-            threading.Thread(target=_browse, args=[_address(port, tokens.ticket(token))], daemon=True).start()
+            threading.Thread(
+                target=_browse, args=[_address(port, tokens.ticket(token))], daemon=True
+            ).start()
         dispatcher.work(lambda _: True)
 
 
@@ -110,7 +132,9 @@ def _listen(port: int | None) -> socket.socket:
             raise
         if port is None:
             return _listen(0)
-        raise Refused(f"Port {port} is in use, perhaps by another `tasuki serve`. Choose another.") from None
+        raise Refused(
+            f"Port {port} is in use, perhaps by another `tasuki serve`. Choose another."
+        ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
@@ -118,5 +142,11 @@ def _listen(port: int | None) -> socket.socket:
 def _browse(address: str) -> None:
     """Not in a text browser, which would take over the terminal."""
     with suppress(webbrowser.Error):
-        if (browser := webbrowser.get()).name not in ("www-browser", "links", "elinks", "lynx", "w3m"):
+        if (browser := webbrowser.get()).name not in (
+            "www-browser",
+            "links",
+            "elinks",
+            "lynx",
+            "w3m",
+        ):
             browser.open(address)

@@ -52,9 +52,14 @@ def notify(app: App, lock: int | None) -> None:
         return
     home = app.board.folder.home
     if not (addresses := settings.of_user(home).notify):
-        raise Refused(f'No address is set. Add one to {home / "config.toml"}, such as: notify = ["ntfys://my-topic"]')
+        raise Refused(
+            f'No address is set. Add one to {home / "config.toml"}, such as: notify = ["ntfys://my-topic"]'
+        )
     found = [
-        {"service": address.partition("://")[0][:20], "error": sender.send(address, "Tasuki", "Notifications work.")}
+        {
+            "service": address.partition("://")[0][:20],
+            "error": sender.send(address, "Tasuki", "Notifications work."),
+        }
         for address in addresses
     ]
     app.reply(found, "\n".join(f"{item['service']}: {item['error'] or 'sent'}" for item in found))
@@ -77,7 +82,12 @@ def boards(app: App) -> None:
     app.reply(found, lambda: output.table(["NAME", "IN USE", "WHERE"], rows))
 
 
-@command("completion", "bash >> ~/.bashrc", "zsh >> ~/.zshrc", "fish > ~/.config/fish/completions/tasuki.fish")
+@command(
+    "completion",
+    "bash >> ~/.bashrc",
+    "zsh >> ~/.zshrc",
+    "fish > ~/.config/fish/completions/tasuki.fish",
+)
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(app: App, shell: str) -> None:
     """Print the script that completes commands, ids, profiles and choices."""
@@ -85,5 +95,7 @@ def completion(app: App, shell: str) -> None:
 
     completer = get_completion_class(shell)
     assert completer
-    script = completer(click.get_current_context().find_root().command, {}, "tasuki", "_TASUKI_COMPLETE").source()
+    script = completer(
+        click.get_current_context().find_root().command, {}, "tasuki", "_TASUKI_COMPLETE"
+    ).source()
     app.reply({"shell": shell, "script": script}, script)

@@ -16,7 +16,9 @@ from tasuki.domain.limits import Limits
 from tasuki.domain.states import Status
 from tasuki.services import tasks
 
-_after = click.option("--after", type=ID, multiple=True, required=True, help="The task that comes first. Repeatable.")
+_after = click.option(
+    "--after", type=ID, multiple=True, required=True, help="The task that comes first. Repeatable."
+)
 
 
 @command("edit", '7 --title "Add retry with back-off" --priority 5', "7 --max-runtime 2h")
@@ -73,7 +75,9 @@ def unlink(app: App, task: int, after: tuple[int, ...]) -> None:
     app.changed(task, "Unlinked")
 
 
-@command("comment", '7 "Keep the old behaviour behind a flag."', '7 "@reviewer Is the locking right?"')
+@command(
+    "comment", '7 "Keep the old behaviour behind a flag."', '7 "@reviewer Is the locking right?"'
+)
 @click.argument("task", type=ID, metavar="ID")
 @click.argument("text")
 def comment(app: App, task: int, text: str) -> None:
@@ -83,7 +87,9 @@ def comment(app: App, task: int, text: str) -> None:
     read from stdin.
     """
     if text == "-":
-        text = options.text_of(None, click.open_file("-", encoding="utf-8-sig"), Limits().text) or ""  # type: ignore[arg-type]
+        text = (
+            options.text_of(None, click.open_file("-", encoding="utf-8-sig"), Limits().text) or ""
+        )
     if app.inside_run:
         from tasuki.agent_tools import socket
 
@@ -94,7 +100,9 @@ def comment(app: App, task: int, text: str) -> None:
     app.pass_on_notices()
     if subtask:
         asked, waiting = app.board.task(subtask).assignee, app.hint(f"wait {subtask}")
-        app.reply(app.show(task), f"Asked {asked}, as #{subtask}. Its reply lands on #{task}: `{waiting}`")
+        app.reply(
+            app.show(task), f"Asked {asked}, as #{subtask}. Its reply lands on #{task}: `{waiting}`"
+        )
         app.mention_dispatcher()
         return
     found = app.board.task(task)
@@ -114,7 +122,9 @@ def attach(app: App, task: int, file: Path) -> None:
         socket.require_own(task)
         socket.call("attach", path=str(file.absolute()))
     elif file.resolve().parent.parent == app.folder.path.parent:
-        raise Refused("A board's own files cannot be attached. `tasuki backup` makes a copy that can.")
+        raise Refused(
+            "A board's own files cannot be attached. `tasuki backup` makes a copy that can."
+        )
     else:
         add_attachment(app.board, task, file.name, handlers.read_attachment(app.board, file))
     app.reply(app.show(task), f"Attached {file.name} to #{task}.")

@@ -17,22 +17,38 @@ from tasuki.host.folders import expanded
 
 
 @command("stats", "", "--since 7d")
-@click.option("--since", type=options.DURATION, metavar="D", help="Only runs that started this recently.")
+@click.option(
+    "--since", type=options.DURATION, metavar="D", help="Only runs that started this recently."
+)
 def stats(app: App, since: float | None) -> None:
     """Show spend, outcomes and durations, by profile."""
     found = get_stats(app.board, app.board.now() - int(since * 1000) if since else 0)
 
     def row(name: str, part: dict[str, Any]) -> list[object]:
-        durations = [None if part[key] is None else span(part[key]) for key in ("mean_seconds", "longest_seconds")]
+        durations = [
+            None if part[key] is None else span(part[key])
+            for key in ("mean_seconds", "longest_seconds")
+        ]
         spent = cost(part["cost_usd"] or None, part["cost_estimated"])
-        return [name, part["runs"], *durations, f"{part['tokens']:,}", spent, _tally(part["outcomes"])]
+        return [
+            name,
+            part["runs"],
+            *durations,
+            f"{part['tokens']:,}",
+            spent,
+            _tally(part["outcomes"]),
+        ]
 
     rows = [*(row(part["profile"], part) for part in found["profiles"]), row("all", found)]
     lines = [
         f"Tasks: {_tally(found['tasks']) or 'none'}",
         f"Today: {dollars(found['today']['cost_usd'])} of {dollars(found['today']['budget_usd'])}\n",
         output.table(["PROFILE", "RUNS", "MEAN", "LONGEST", "TOKENS", "COST", "OUTCOMES"], rows),
-        *(["~ holds estimates, for runs whose agent reported no cost."] if found["cost_estimated"] else []),
+        *(
+            ["~ holds estimates, for runs whose agent reported no cost."]
+            if found["cost_estimated"]
+            else []
+        ),
     ]
     app.reply(found, "\n".join(lines))
 
@@ -55,7 +71,11 @@ def backup(app: App, file: Path, force: bool) -> None:
 
 @command("gc", "--dry-run", "--uncommitted")
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
-@click.option("--uncommitted", is_flag=True, help="Also worktrees whose work is saved only under refs/tasuki/.")
+@click.option(
+    "--uncommitted",
+    is_flag=True,
+    help="Also worktrees whose work is saved only under refs/tasuki/.",
+)
 @click.option(
     "--discard",
     type=options.ID,
@@ -77,7 +97,9 @@ def gc(app: App, dry_run: bool, uncommitted: bool, discard: tuple[int, ...]) -> 
     lines.append(f"{'Would remove' if dry_run else 'Removed'} {count(len(removed), 'workspace')}.")
     document = {
         "removed": [{"id": item.task, "path": item.path} for item in removed],
-        "kept": [{"id": item.task, "path": item.path, "reason": item.kept} for item in swept if item.kept],
+        "kept": [
+            {"id": item.task, "path": item.path, "reason": item.kept} for item in swept if item.kept
+        ],
         "dry_run": dry_run,
     }
     app.reply(document, "\n".join(lines))

@@ -16,14 +16,28 @@ from tasuki.domain.task_input import TaskInput
 from tasuki.domain.text import one_line
 from tasuki.services import step_phrases, workflows
 
-_yes = click.option("--yes", is_flag=True, help="With no workflow waiting: commit the checkout without asking.")
+_yes = click.option(
+    "--yes", is_flag=True, help="With no workflow waiting: commit the checkout without asking."
+)
 _launching = options.several(
     options.repo,
-    click.option("--agent", metavar="RUNNER", help="The agent for every role. Default: the first one installed."),
+    click.option(
+        "--agent",
+        metavar="RUNNER",
+        help="The agent for every role. Default: the first one installed.",
+    ),
     click.option("--approve-plan", is_flag=True, help="Also stop after the plan."),
-    click.option("--auto", is_flag=True, help="Do not stop: check, fix up to 3 times, commit and open the PR."),
+    click.option(
+        "--auto",
+        is_flag=True,
+        help="Do not stop: check, fix up to 3 times, commit and open the PR.",
+    ),
     click.option("--here", is_flag=True, help="Work in the checkout itself, not in a worktree."),
-    click.option("--workspace", metavar="KIND", help="scratch, worktree or dir:PATH, in place of the workflow's own."),
+    click.option(
+        "--workspace",
+        metavar="KIND",
+        help="scratch, worktree or dir:PATH, in place of the workflow's own.",
+    ),
     click.option("--detach", is_flag=True, help="Return at once; `tasuki wait` picks it up."),
     options.described,
     options.needs,
@@ -35,7 +49,10 @@ _launching = options.several(
 
 
 @command(
-    "orchestrate", '"Add retry to the HTTP client"', '"ログイン画面にバリデーションを追加" --approve-plan', creates=True
+    "orchestrate",
+    '"Add retry to the HTTP client"',
+    '"ログイン画面にバリデーションを追加" --approve-plan',
+    creates=True,
 )
 @click.argument("goal")
 @_launching
@@ -48,7 +65,12 @@ def orchestrate(app: App, goal: str, **given: Any) -> None:
     _launch(app, "orchestrate", goal, **given)
 
 
-@command("run", 'research "Which queue should we use?"', 'feature "Add CSV export" --budget 40', creates=True)
+@command(
+    "run",
+    'research "Which queue should we use?"',
+    'feature "Add CSV export" --budget 40',
+    creates=True,
+)
 @click.argument("workflow", type=WORKFLOW)
 @click.argument("goal")
 @_launching
@@ -63,7 +85,9 @@ def _step_command(name: str, about: str, *extra: Any) -> click.Command:
 
     ask_for.__doc__ = f"{about}\n\nWithout an id: the one workflow waiting in this repository, or else the checkout."
     argument = click.argument("task", type=ID, metavar="[ID]", required=False)
-    return command(name, "", "7")(options.several(argument, options.repo, *extra, options.timeout)(ask_for))
+    return command(name, "", "7")(
+        options.several(argument, options.repo, *extra, options.timeout)(ask_for)
+    )
 
 
 test = _step_command("test", "Run the project's tests on a workflow's files.")
@@ -77,16 +101,23 @@ pr = _step_command("pr", "Push and open the pull request, committing first if ne
 @click.argument("task", type=ID, metavar="[ID]", required=False)
 @options.repo
 @click.option("--push", is_flag=True, help="Do not stop after the fix: check, commit and push it.")
-@click.option("--everyone", is_flag=True, help="Also the comments of people outside the repository's team.")
+@click.option(
+    "--everyone", is_flag=True, help="Also the comments of people outside the repository's team."
+)
 @options.timeout
-def feedback(app: App, task: int | None, repo: str | None, push: bool, everyone: bool, timeout: float | None) -> None:
+def feedback(
+    app: App, task: int | None, repo: str | None, push: bool, everyone: bool, timeout: float | None
+) -> None:
     """Send a pull request's failed checks and new review comments back to the implementer.
 
     `tasuki pr` then pushes the fix to the same pull request. Without an id: the latest workflow in this repository.
     """
     from tasuki.github.feedback import forward_feedback
 
-    root, since = app.board.task(task or choosing.to_wait_for(app, repo, "feedback")).owner, app.board.now()
+    root, since = (
+        app.board.task(task or choosing.to_wait_for(app, repo, "feedback")).owner,
+        app.board.now(),
+    )
     points, notices = forward_feedback(app.board, root, everyone=everyone)
     for notice in notices:
         output.note(notice)
@@ -101,7 +132,9 @@ def feedback(app: App, task: int | None, repo: str | None, push: bool, everyone:
 
 @command("say", "テスト実行して", '"create a PR" --id 7')
 @click.argument("words", nargs=-1, required=True, metavar="PHRASE")
-@click.option("--id", "task", type=ID, help="The workflow. Default: the one waiting in this repository.")
+@click.option(
+    "--id", "task", type=ID, help="The workflow. Default: the one waiting in this repository."
+)
 @options.repo
 @_yes
 @options.timeout
@@ -155,7 +188,9 @@ def _launch(
 ) -> None:
     if here and given["workspace"]:
         raise click.UsageError("Give --here or --workspace, not both.")
-    request = TaskInput(goal, options.text_of(body, body_file, app.board.limits.text) or "", **options.given(given))
+    request = TaskInput(
+        goal, options.text_of(body, body_file, app.board.limits.text) or "", **options.given(given)
+    )
     root = workflows.launch(
         app.board,
         app.builder,
@@ -171,15 +206,31 @@ def _launch(
     title = app.board.task(root).title
     if detach:
         background.ensure(app.board)
-        app.reply(show_task(app.board, root), f"Started #{root}: {title}\n`{app.hint(f'wait {root}')}` follows it.")
+        app.reply(
+            show_task(app.board, root),
+            f"Started #{root}: {title}\n`{app.hint(f'wait {root}')}` follows it.",
+        )
     else:
         output.note(f"Started #{root}: {title}")
         follow(app, [root], timeout=timeout)
 
 
 def _ask_for(
-    app: App, step: str, task: int | None, *, repo: str | None, timeout: float | None, yes: bool = False
+    app: App,
+    step: str,
+    task: int | None,
+    *,
+    repo: str | None,
+    timeout: float | None,
+    yes: bool = False,
 ) -> None:
     since = app.board.now()
-    root = workflows.ask_for(app.board, choosing.for_step(app, step, repo, yes=yes) if task is None else task, step)
-    follow(app, [root], timeout=timeout, since=0 if app.board.task(root).status is Status.DONE else since)
+    root = workflows.ask_for(
+        app.board, choosing.for_step(app, step, repo, yes=yes) if task is None else task, step
+    )
+    follow(
+        app,
+        [root],
+        timeout=timeout,
+        since=0 if app.board.task(root).status is Status.DONE else since,
+    )

@@ -32,10 +32,15 @@ def expand(
     naming = _columns(sheet, request.key) or _columns(sheet, request.title, request.workspace)
     naming = naming or _columns(sheet, request.run, request.body, *request.check)
     names = ["/".join(cells[name] for name in naming)[:200] for _, cells in rows]
-    tenants = [templating.text(request.tenant, cells).strip() for _, cells in rows] if request.tenant else names
+    tenants = (
+        [templating.text(request.tenant, cells).strip() for _, cells in rows]
+        if request.tenant
+        else names
+    )
     shared = Counter(tenants)
     subjects = [
-        tenant if shared[tenant] == 1 else f"{tenant}/{name}" for tenant, name in zip(tenants, names, strict=True)
+        tenant if shared[tenant] == 1 else f"{tenant}/{name}"
+        for tenant, name in zip(tenants, names, strict=True)
     ]
     lines: dict[str, list[int]] = {}
     for (line, _), subject in zip(rows, subjects, strict=True):
@@ -62,7 +67,11 @@ def expand(
 def plan_of(order: TaskTemplate, request: TaskInput, builder: TaskBuilder) -> NewTask:
     if not order.workflow:
         return builder.task(request)
-    workflow = builder.catalog(request.repo).workflow(order.workflow).with_options(approve_plan=False, auto=order.auto)
+    workflow = (
+        builder.catalog(request.repo)
+        .workflow(order.workflow)
+        .with_options(approve_plan=False, auto=order.auto)
+    )
     return builder.workflow(workflow, request, agent=order.agent)
 
 
@@ -75,9 +84,15 @@ def _sheet(order: TaskTemplate, limits: Limits, today: templating.Cells) -> shee
         for text in (request.title, request.tenant, request.workspace, request.key)
         for name in templating.names_in(text)
     ]
-    free = [name for text in (request.body, request.run, *request.check) for name in templating.names_in(text)]
+    free = [
+        name
+        for text in (request.body, request.run, *request.check)
+        for name in templating.names_in(text)
+    ]
     if not (wanted := {*short, *free}) - today.keys():
-        raise Invalid('Name a column of the file, as in "Check {account}". Otherwise every task would be the same.')
+        raise Invalid(
+            'Name a column of the file, as in "Check {account}". Otherwise every task would be the same.'
+        )
     with files.blaming(path):
         if today:  # a schedule reads the file again at each slot, and the dispatcher must not wait for a pipe
             input_files.require_regular(path)
@@ -91,7 +106,9 @@ def _sheet(order: TaskTemplate, limits: Limits, today: templating.Cells) -> shee
         if missing := [name for name in (*short, *misspelt) if name not in known]:
             raise Invalid(unknown("column", missing[0], known))
         if "date" in today and "date" in sheet.columns and "date" in (*short, *free):
-            raise Invalid("{date} could be the slot's date or the column of that name. Rename the column.")
+            raise Invalid(
+                "{date} could be the slot's date or the column of that name. Rename the column."
+            )
         if not sheet.rows:
             raise Invalid("it has no rows below its header.")
     if request.key and request.tenant and not templating.names_in(request.key + request.tenant):
@@ -101,7 +118,12 @@ def _sheet(order: TaskTemplate, limits: Limits, today: templating.Cells) -> shee
 
 def _columns(sheet: sheets.Sheet, *templates: str | None) -> list[str]:
     return list(
-        dict.fromkeys(name for text in templates for name in templating.names_in(text) if name in sheet.columns)
+        dict.fromkeys(
+            name
+            for text in templates
+            for name in templating.names_in(text)
+            if name in sheet.columns
+        )
     )
 
 
@@ -122,4 +144,6 @@ def _make_room(template: str | None, workspace: str | None, cwd: Path) -> None:
     if template and workspace and template != workspace and ":" in template.partition("{")[0]:
         common = cwd / expanded(template.partition(":")[2].partition("{")[0].strip() + "_").parent
         if common.parent.is_dir():
-            (cwd / expanded(workspace.partition(":")[2].strip())).parent.mkdir(parents=True, exist_ok=True)
+            (cwd / expanded(workspace.partition(":")[2].strip())).parent.mkdir(
+                parents=True, exist_ok=True
+            )

@@ -76,7 +76,10 @@ def add(agent: str, board: BoardFolder) -> list[str]:
         place.write(place.path, entry)
     added = [f"Added the MCP server tasuki to {place.path}"]
     if skill.exists() and not _is_ours(skill):
-        return [*added, f"Kept {skill}, which is your own. To get Tasuki's, move it away and install again."]
+        return [
+            *added,
+            f"Kept {skill}, which is your own. To get Tasuki's, move it away and install again.",
+        ]
     skill.parent.mkdir(parents=True, exist_ok=True)
     skill.write_bytes((files.BUILTIN / _SKILL).read_bytes())
     return [*added, f"Added the skill {skill}"]
@@ -99,7 +102,9 @@ def _passed_on() -> list[str]:
     An entry cannot hold a pattern, so a pattern gives the names that are set now.
     """
     wanted = [*_FOR_TASUKI, *environment.NETWORK, *runners.possible_variables(os.environ)]
-    return sorted({name for name in wanted if "*" not in name} | environment.only(os.environ, wanted).keys())
+    return sorted(
+        {name for name in wanted if "*" not in name} | environment.only(os.environ, wanted).keys()
+    )
 
 
 def _place(agent: str) -> _Place:
@@ -149,10 +154,15 @@ def _into_toml(path: Path, entry: Entry | None) -> None:
     ]
     after = "\n\n".join(filter(None, parts)) + "\n"
     wanted = tomllib.loads(before)
-    servers = {name: found for name, found in wanted.pop("mcp_servers", {}).items() if name != "tasuki"}
+    servers = {
+        name: found for name, found in wanted.pop("mcp_servers", {}).items() if name != "tasuki"
+    }
     with suppress(tomllib.TOMLDecodeError):
         got = tomllib.loads(after)
-        if got.pop("mcp_servers", {}) == servers | ({"tasuki": entry} if entry else {}) and got == wanted:
+        if (
+            got.pop("mcp_servers", {}) == servers | ({"tasuki": entry} if entry else {})
+            and got == wanted
+        ):
             _replace(path, after)
             return
     raise Invalid(

@@ -14,14 +14,19 @@ from tasuki.domain.profiles import COMMAND, PERSON, Profile, key
 from tasuki.host import input_files
 
 # Front matter that is read as prose would quietly leave a read-only profile free to edit.
-_STRAY = re.compile(r"\A\s*---|^[^\S\n]*(access|runner|tools|deny)\s*:", re.MULTILINE | re.IGNORECASE)
+_STRAY = re.compile(
+    r"\A\s*---|^[^\S\n]*(access|runner|tools|deny)\s*:", re.MULTILINE | re.IGNORECASE
+)
 
 
 def read(path: Path) -> Profile:
     with files.blaming(path):
         text = input_files.read_text(path)
         if fenced := front_matter.split(text):
-            data, instructions = _front_matter(fenced[1], text[: fenced.start(1)].count("\n")), fenced[2]
+            data, instructions = (
+                _front_matter(fenced[1], text[: fenced.start(1)].count("\n")),
+                fenced[2],
+            )
         elif _STRAY.search(text):
             raise Invalid("its settings should stand at the very top, between two lines of `---`.")
         else:
@@ -29,7 +34,12 @@ def read(path: Path) -> Profile:
         named = any(str(name).lower() == "name" and value for name, value in data.items())
         profile = fields.read(Profile, data if named else data | {"name": path.stem})
         runner = profile.runner.lower() if profile.runner else COMMAND if profile.command else None
-        profile = replace(profile, name=key(profile.name), runner=runner, fallback=tuple(map(key, profile.fallback)))
+        profile = replace(
+            profile,
+            name=key(profile.name),
+            runner=runner,
+            fallback=tuple(map(key, profile.fallback)),
+        )
         _check(profile)
     return replace(profile, instructions=instructions.strip(), source=str(path))
 
@@ -39,11 +49,21 @@ def write(path: Path, profile: Profile) -> None:
     import yaml
 
     blank = vars(
-        Profile(profile.name, instructions=profile.instructions, source=profile.source, identity=profile.identity)
+        Profile(
+            profile.name,
+            instructions=profile.instructions,
+            source=profile.source,
+            identity=profile.identity,
+        )
     )
-    given = json.loads(json.dumps({name: value for name, value in vars(profile).items() if value != blank[name]}))
+    given = json.loads(
+        json.dumps({name: value for name, value in vars(profile).items() if value != blank[name]})
+    )
     front = yaml.safe_dump(
-        {"name": profile.name, "access": str(profile.access)} | given, allow_unicode=True, sort_keys=False, width=1000
+        {"name": profile.name, "access": str(profile.access)} | given,
+        allow_unicode=True,
+        sort_keys=False,
+        width=1000,
     )
     _check(profile)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -66,7 +86,9 @@ def _front_matter(text: str, lines_above: int) -> dict[object, object]:
     except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
         line = f" at line {mark.line + lines_above + 1}" if mark else ""
-        raise Invalid(f"not valid YAML{line}: {problem}. Put a value that holds ': ' in quotes.") from None
+        raise Invalid(
+            f"not valid YAML{line}: {problem}. Put a value that holds ': ' in quotes."
+        ) from None
     if not isinstance(data, dict):
         raise Invalid("its front matter should be lines of `key: value`.")
     return {name: value for name, value in data.items() if value not in ("", "null", "~")}

@@ -49,12 +49,22 @@ def of_user(home: Path) -> UserSettings:
         return UserSettings()
     with files.blaming(path):
         settings = fields.read(UserSettings, files.toml(path))
-        for name in ("jobs", "attempts", "idle_runs", "briefing", "transcript", "file", "file_lines"):
+        for name in (
+            "jobs",
+            "attempts",
+            "idle_runs",
+            "briefing",
+            "transcript",
+            "file",
+            "file_lines",
+        ):
             if not getattr(settings.limits, name):
                 raise Invalid(f"limits.{name} should be more than zero.")
         check_variables(settings.env)
         if any("://" not in address for address in settings.notify):
-            raise Invalid('notify should be a list of Apprise addresses, such as ["ntfys://my-topic"].')
+            raise Invalid(
+                'notify should be a list of Apprise addresses, such as ["ntfys://my-topic"].'
+            )
     return settings
 
 
@@ -95,4 +105,6 @@ def _check_copy_pattern(pattern: str) -> None:
 def check_variables(names: tuple[str, ...]) -> None:
     for name in names:
         if not name.replace("*", "_").isidentifier():
-            raise Invalid(f'env should be a list of variables\' names, such as ["NPM_TOKEN"], not {name!r}.')
+            raise Invalid(
+                f'env should be a list of variables\' names, such as ["NPM_TOKEN"], not {name!r}.'
+            )

@@ -10,6 +10,7 @@ from tasuki import runners
 from tasuki.board.tasks.new_task import ME, NewTask, as_workflow, with_reviewer
 from tasuki.config.catalog import Catalog
 from tasuki.domain.errors import Invalid, ProgramFailed
+from tasuki.domain.messages import Text
 from tasuki.domain.profiles import COMMAND, DECOMPOSER
 from tasuki.domain.project import ProjectConfig
 from tasuki.domain.task_input import TaskInput
@@ -29,7 +30,13 @@ class TaskBuilder:
     """Looks at each repository once, however many tasks are drafted."""
 
     def __init__(
-        self, home: Path, now: int, cwd: Path | None = None, env: Env = os.environ, *, shared_uid: str | None = None
+        self,
+        home: Path,
+        now: int,
+        cwd: Path | None = None,
+        env: Env = os.environ,
+        *,
+        shared_uid: str | None = None,
     ) -> None:
         """`cwd` and `env` are those of whoever asked, which for a schedule was long ago.
 
@@ -45,7 +52,7 @@ class TaskBuilder:
         self.profile = cache(lambda repo, name: self.catalog(repo).profile(name))
 
     @property
-    def notices(self) -> list[str]:
+    def notices(self) -> list[Text]:
         return [notice for catalog in self._catalogs.values() for notice in catalog.notices]
 
     def catalog(self, repo: str | None = None) -> Catalog:
@@ -64,17 +71,25 @@ class TaskBuilder:
         if request.to and request.run is not None:
             raise Invalid("Give either a profile (to) or a command (run), not both.")
         if request.triage and (request.to or request.run is not None or request.reviewer):
-            raise Invalid("Triage chooses who does the work, so it goes without to, run and reviewer.")
+            raise Invalid(
+                "Triage chooses who does the work, so it goes without to, run and reviewer."
+            )
         draft = self._draft(request)
         if request.triage:
             setting = self.catalog(request.repo).user.triage
             decomposer = None if setting is Triage.OFF else self.profile(request.repo, DECOMPOSER)
             return replace(
-                draft, kind=TaskKind.TRIAGE, profile=decomposer, config=replace(draft.config, triage=setting)
+                draft,
+                kind=TaskKind.TRIAGE,
+                profile=decomposer,
+                config=replace(draft.config, triage=setting),
             )
         if request.reviewer:
             return with_reviewer(
-                draft, None if folded(request.reviewer) == ME else self.profile(request.repo, request.reviewer)
+                draft,
+                None
+                if folded(request.reviewer) == ME
+                else self.profile(request.repo, request.reviewer),
             )
         return draft
 
@@ -103,7 +118,9 @@ class TaskBuilder:
                 budget=request.budget,
             ),
             profile=self.profile(request.repo, request.to) if request.to else None,
-            project=self._project(request.repo, True) if workspace.repo or request.repo else catalog.bare_project,
+            project=self._project(request.repo, True)
+            if workspace.repo or request.repo
+            else catalog.bare_project,
             workspace=workspace,
             priority=request.priority,
             start_at=parse_time(request.at, self._now) if request.at else None,
@@ -123,25 +140,51 @@ class TaskBuilder:
         return tuple(found)
 
     def workflow(
-        self, workflow: Workflow, request: TaskInput, *, agent: str | None = None, here: bool = False
+        self,
+        workflow: Workflow,
+        request: TaskInput,
+        *,
+        agent: str | None = None,
+        here: bool = False,
     ) -> NewTask:
         if agent:
             runners.require(agent, "agent")
         draft = self._draft(
-            replace(request, workspace=WorkspaceKind.WORKTREE if here else request.workspace or workflow.workspace)
+            replace(
+                request,
+                workspace=WorkspaceKind.WORKTREE
+                if here
+                else request.workspace or workflow.workspace,
+            )
         )
         if here:
-            checkout = replace(draft.workspace, kind=WorkspaceKind.DIR, path=draft.workspace.repo or "", remote=None)
+            checkout = replace(
+                draft.workspace,
+                kind=WorkspaceKind.DIR,
+                path=draft.workspace.repo or "",
+                remote=None,
+            )
             draft = replace(draft, workspace=checkout, project=self._project(request.repo, False))
         if not draft.workspace.repo and any(step.check or step.action for step in workflow.steps):
-            raise Invalid(f"The workflow {workflow.name} has checks or actions, so it needs a worktree.")
+            raise Invalid(
+                f"The workflow {workflow.name} has checks or actions, so it needs a worktree."
+            )
         if here and any(step.action is Action.LAND for step in workflow.steps):
-            raise Invalid(f"The workflow {workflow.name} lands its work, so it needs a worktree of its own.")
+            raise Invalid(
+                f"The workflow {workflow.name} lands its work, so it needs a worktree of its own."
+            )
         for _, name in workflow.roles():
             self.profile(request.repo, name)  # so that a lack of trust shows now
-        profiles = {step.profile: self.profile(request.repo, step.profile) for step in workflow.steps if step.profile}
+        profiles = {
+            step.profile: self.profile(request.repo, step.profile)
+            for step in workflow.steps
+            if step.profile
+        }
         if agent:
-            profiles = {name: role if role.runner == COMMAND else role.on(agent) for name, role in profiles.items()}
+            profiles = {
+                name: role if role.runner == COMMAND else role.on(agent)
+                for name, role in profiles.items()
+            }
         return as_workflow(draft, workflow, profiles)
 
     def _new_project(self, repo: str | None, worktree: bool) -> ProjectConfig:
@@ -163,7 +206,9 @@ class TaskBuilder:
 
     def _new_workspace(self, typed: str | None, repo: str | None) -> WorkspaceRecord:
         kind, colon, path = (
-            (typed or (WorkspaceKind.WORKTREE if repo else WorkspaceKind.SCRATCH)).strip().partition(":")
+            (typed or (WorkspaceKind.WORKTREE if repo else WorkspaceKind.SCRATCH))
+            .strip()
+            .partition(":")
         )
         match folded(kind), colon:
             case WorkspaceKind.SCRATCH, "":

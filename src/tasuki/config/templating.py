@@ -54,16 +54,30 @@ def command(template: str, cells: Cells) -> str:
             begins = found.end() if found[0] in ";|&\n" and not inside[-1] else begins
             return found[0]
         name = column(found[0][1:-1])
-        as_code = _RUNS_IT.search(template[begins : found.start()]) or _PIPED_TO_A_SHELL.search(template)
+        as_code = _RUNS_IT.search(template[begins : found.start()]) or _PIPED_TO_A_SHELL.search(
+            template
+        )
         if (as_code or "$((" in inside) and not re.fullmatch(r"[\d-]+", cells[name]):
             raise Invalid(f"{found[0]} would be read as code. Pass it to a script as an argument.")
         if inside[-1] == "<<":
-            raise Invalid(f"{found[0]} cannot stand in a here-document. Begin with x={found[0]}; and write $x there.")
+            raise Invalid(
+                f"{found[0]} cannot stand in a here-document. Begin with x={found[0]}; and write $x there."
+            )
         variable = used.setdefault(name, f"cell{len(used) + 1}")
-        return {'"': "${%s}", "$((": "${%s}", "'": "'\"${%s}\"'"}.get(inside[-1], '"${%s}"') % variable
+        return {'"': "${%s}", "$((": "${%s}", "'": "'\"${%s}\"'"}.get(
+            inside[-1], '"${%s}"'
+        ) % variable
 
-    filled = re.sub(f"(?<![$%])(?:{'|'.join(map(re.escape, places))})|{_SHELL_MARK}", put, template, flags=re.DOTALL)
-    return "".join(f"{variable}={shlex.quote(cells[name])}; " for name, variable in used.items()) + filled
+    filled = re.sub(
+        f"(?<![$%])(?:{'|'.join(map(re.escape, places))})|{_SHELL_MARK}",
+        put,
+        template,
+        flags=re.DOTALL,
+    )
+    return (
+        "".join(f"{variable}={shlex.quote(cells[name])}; " for name, variable in used.items())
+        + filled
+    )
 
 
 def _follow(inside: list[str], mark: str) -> None:

@@ -54,8 +54,15 @@ def of_agent_files(folder: Path, runner: "Runner", checkout: Path | None = None)
     The provider is taken from the checkout. A file that git ignores is the user's own.
     """
     checkout = checkout or folder
-    found = {(folder, path) for pattern in runner.LOADS for path in folder.glob(pattern) if path.is_file()}
-    found |= {(checkout, path) for path in getattr(runner, "provider_files", lambda _: ())(checkout)}
+    found = {
+        (folder, path)
+        for pattern in runner.LOADS
+        for path in folder.glob(pattern)
+        if path.is_file()
+    }
+    found |= {
+        (checkout, path) for path in getattr(runner, "provider_files", lambda _: ())(checkout)
+    }
     lines = [
         f"{runner.PROGRAM} loads {path.relative_to(top)} ({_digest_of_file(path)[:20]})"
         for top, path in sorted(found)

@@ -10,7 +10,16 @@ from tasuki.domain.errors import Invalid
 from tasuki.domain.profiles import Tool
 from tasuki.domain.text import folded, some
 
-KEYS = ("tools", "allowedtools", "disallowedtools", "permission", "permissions", "permissionmode", "access", "hooks")
+KEYS = (
+    "tools",
+    "allowedtools",
+    "disallowedtools",
+    "permission",
+    "permissions",
+    "permissionmode",
+    "access",
+    "hooks",
+)
 _NAMES = {
     Tool.READ: "read grep glob ls list readfile readmanyfiles grepsearch searchfilecontent listdirectory",
     Tool.EDIT: "edit write multiedit patch applypatch writefile replace",
@@ -56,7 +65,10 @@ class Narrowing:
     def _only(self, listed: list[str]) -> None:
         if bare("".join(listed)) in _EVERYTHING or "*" in listed:
             return
-        if any(bare(entry) in ("except", "but", "no", "not", "without") or entry[0] in "!-" for entry in listed):
+        if any(
+            bare(entry) in ("except", "but", "no", "not", "without") or entry[0] in "!-"
+            for entry in listed
+        ):
             raise Invalid(
                 "its tools are given in words, so its rights are not clear. List them, or use disallowedTools."
             )
@@ -77,7 +89,9 @@ class Narrowing:
             return
         self.tools.discard(tool)
         self.allow *= tool is not Tool.SHELL
-        self.remarks += [f"It has no {tool} tools at all, since {scope} cannot be excepted here."] * bool(scope)
+        self.remarks += [
+            f"It has no {tool} tools at all, since {scope} cannot be excepted here."
+        ] * bool(scope)
 
     def _by_rules(self, rules: dict[str, Any]) -> None:
         """OpenCode's maps, in which the last rule that matches holds."""
@@ -91,10 +105,16 @@ class Narrowing:
             raise Invalid("a rule is none of allow, ask and deny, so its rights are not clear.")
         had_shell = Tool.SHELL in self.tools
         for tool in Tool:
-            named = {name for name, *_ in flat if _TOOLS.get(name) is tool} or set(_NAMES[tool].split())
+            named = {name for name, *_ in flat if _TOOLS.get(name) is tool} or set(
+                _NAMES[tool].split()
+            )
             for name in sorted(named):
-                own = [(scope, answer) for pattern, scope, answer in flat if fnmatchcase(name, pattern)]
-                last_general = max((index for index, (scope, _) in enumerate(own) if scope == "*"), default=0)
+                own = [
+                    (scope, answer) for pattern, scope, answer in flat if fnmatchcase(name, pattern)
+                ]
+                last_general = max(
+                    (index for index, (scope, _) in enumerate(own) if scope == "*"), default=0
+                )
                 self._follow(tool, own[last_general:], may_allow=had_shell and tool is Tool.SHELL)
 
     def _follow(self, tool: Tool, rules: list[tuple[str, str]], *, may_allow: bool) -> None:
@@ -104,8 +124,12 @@ class Narrowing:
                 self._without(tool, scope * (scope != "*"))
             elif answer == "allow" and may_allow and _is_prefix(scope):
                 stem = _stem(scope).removesuffix("*")
-                asked = [other.partition("*")[0] for other, later in rules[index:] if later == "ask"]
-                if not any(other.startswith(stem) or stem.startswith(other.strip()) for other in asked):
+                asked = [
+                    other.partition("*")[0] for other, later in rules[index:] if later == "ask"
+                ]
+                if not any(
+                    other.startswith(stem) or stem.startswith(other.strip()) for other in asked
+                ):
                     self.allow.append(stem)
 
 
@@ -115,15 +139,23 @@ def entries(value: Any) -> list[str]:
         refuse_repeats(value)
         value = [name for name, wanted in value.items() if _says(wanted) == "allow"]
     text = (
-        ",".join(map(str, value)) if isinstance(value, list) else str(value).strip().removeprefix("[").removesuffix("]")
+        ",".join(map(str, value))
+        if isinstance(value, list)
+        else str(value).strip().removeprefix("[").removesuffix("]")
     )
     if re.search("[()]", _ENTRY.sub("", text)):
         raise Invalid("a bracket in its tools does not close, so its rights are not clear.")
-    return [entry for found in _ENTRY.findall(text) if (entry := found.strip(" \"'")) not in ("", "-")]
+    return [
+        entry for found in _ENTRY.findall(text) if (entry := found.strip(" \"'")) not in ("", "-")
+    ]
 
 
 def _matching(pattern: str) -> set[Tool]:
-    return {tool for name, tool in _TOOLS.items() if fnmatchcase(name, pattern) or pattern in _EVERYTHING}
+    return {
+        tool
+        for name, tool in _TOOLS.items()
+        if fnmatchcase(name, pattern) or pattern in _EVERYTHING
+    }
 
 
 def _split(entry: str) -> tuple[str, str]:

@@ -39,7 +39,11 @@ def read(vendor: str, path: Path) -> tuple[Profile, list[str]]:
             raise Invalid("it is disabled.")
         for name in ("name", "description", "model"):
             if not isinstance(data.get(name, ""), str):
-                data[name] = " ".join(map(str, data[name])) if isinstance(data[name], list) else str(data[name])
+                data[name] = (
+                    " ".join(map(str, data[name]))
+                    if isinstance(data[name], list)
+                    else str(data[name])
+                )
         if len(data.get("name", "")) > 100:
             profiles.check_name(data["name"])
         grant = Narrowing()
@@ -75,7 +79,10 @@ def name_of_broken(vendor: str, path: Path) -> str:
 def name_by_path(vendor: str, path: Path) -> str:
     """OpenCode counts the folders beneath its own."""
     parts = path.with_suffix("").parts
-    shelf = max((index for index, part in enumerate(parts[:-1]) if part in ("agent", "agents")), default=len(parts) - 2)
+    shelf = max(
+        (index for index, part in enumerate(parts[:-1]) if part in ("agent", "agents")),
+        default=len(parts) - 2,
+    )
     return key(" ".join(parts[shelf + 1 :]) if vendor == "opencode" else path.stem)
 
 
@@ -112,7 +119,9 @@ def _markdown(vendor: str, path: Path) -> tuple[dict[str, Any], str]:
 
 def _front_matter(text: str) -> dict[str, Any]:
     """People's files are often no valid YAML, so it is cut at the known keys, and each piece is read by itself."""
-    text = re.sub(r"^[\u200b\ufeff]*(\w+)[ \xa0　]*[:：][ \xa0　]*", r"\1: ", text, flags=re.MULTILINE)
+    text = re.sub(
+        r"^[\u200b\ufeff]*(\w+)[ \xa0　]*[:：][ \xa0　]*", r"\1: ", text, flags=re.MULTILINE
+    )
     starts = list(re.finditer(r"""^["']?([\w-]+)["']?[ \t]*:""", text, re.MULTILINE))
     known = [found for found in starts if _is_setting(found[1])]
     names = [bare(found[1]) for found in known]
@@ -125,14 +134,22 @@ def _front_matter(text: str) -> dict[str, Any]:
         data = {}
         for name, found in zip(names, known, strict=True):
             followers = known if name == "description" else starts
-            end = next((other.start() for other in followers if other.start() > found.start()), None)
+            end = next(
+                (other.start() for other in followers if other.start() > found.start()), None
+            )
             piece = _yaml(text[found.start() : end])
             clean = isinstance(piece, dict) and len(piece) == 1
             if not clean and name in _RIGHTS and "\n" in text[found.end() : end].strip():
                 raise Invalid(f"its {name} cannot be read, so its rights are not clear.")
             data.setdefault(name, piece.popitem()[1] if clean else text[found.end() : end].strip())
-    block = isinstance(whole, dict) and re.search(r":[ \t]*[|>][-+]?$", text, re.MULTILINE)  # its text is meant as text
-    stray = [] if block else re.findall(r"^[ \t]+(tools|disallowedTools|permission)[ \t]*:", text, re.MULTILINE)
+    block = isinstance(whole, dict) and re.search(
+        r":[ \t]*[|>][-+]?$", text, re.MULTILINE
+    )  # its text is meant as text
+    stray = (
+        []
+        if block
+        else re.findall(r"^[ \t]+(tools|disallowedTools|permission)[ \t]*:", text, re.MULTILINE)
+    )
     if lost := [name for name in stray if bare(name) not in data and not data.keys() & _RIGHTS]:
         raise Invalid(f"its line `{lost[0]}:` is indented, so its rights are not clear.")
     return data

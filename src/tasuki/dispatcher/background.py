@@ -27,9 +27,15 @@ def ensure(board: Board) -> bool:
         return False
     logins = runners.possible_variables(os.environ)
     allowed = [*environment.BASICS, *environment.PUBLISHING, *logins, *passed_variables(board)]
-    env = environment.only(os.environ, allowed) | environment.of_database(os.environ) | folder.variables
+    env = (
+        environment.only(os.environ, allowed)
+        | environment.of_database(os.environ)
+        | folder.variables
+    )
     processes.reap()
-    processes.detach([*processes.TASUKI, "dispatch", f"--background={lock}"], env, folder.log, keep=[lock])
+    processes.detach(
+        [*processes.TASUKI, "dispatch", f"--background={lock}"], env, folder.log, keep=[lock]
+    )
     os.close(lock)
     return True
 
@@ -44,7 +50,9 @@ def work(board: Board, lock: int | None, jobs: int) -> None:
 
 
 def _is_wanted(board: Board) -> bool:
-    return _needed(get_outlook(board, Local(board, Service.BACKGROUND).hosts() if board.shared else ()))
+    return _needed(
+        get_outlook(board, Local(board, Service.BACKGROUND).hosts() if board.shared else ())
+    )
 
 
 def _needed(outlook: Outlook) -> bool:

@@ -43,7 +43,9 @@ class Local:
                 os.close(lock)
 
 
-def start_worker(folder: BoardFolder, run: int, token: str, limits: Limits, lock: int) -> Callable[[], int]:
+def start_worker(
+    folder: BoardFolder, run: int, token: str, limits: Limits, lock: int
+) -> Callable[[], int]:
     """It inherits the run's lock, and the limits, since their file may be half edited. Return what waits for it."""
     argv = [
         *processes.PYTHON,

@@ -29,7 +29,9 @@ SAFETY_POLL = 10.0  # for a writer that died between its commit and its ring
 
 
 @contextmanager
-def dispatching(board: Board, jobs: int, launcher: Launcher | None = None) -> Iterator["Dispatcher"]:
+def dispatching(
+    board: Board, jobs: int, launcher: Launcher | None = None
+) -> Iterator["Dispatcher"]:
     board.wait_out_outages()
     with board.listen(wakeups.DISPATCHER) as listener:
         dispatcher = Dispatcher(board, listener, jobs, launcher or Local(board))
@@ -45,7 +47,9 @@ def dispatching(board: Board, jobs: int, launcher: Launcher | None = None) -> It
 class Dispatcher:
     """A worker holds its run's lock, so a live run on this host with a free lock has none."""
 
-    def __init__(self, board: Board, listener: wakeups.Listener, jobs: int, launcher: Launcher) -> None:
+    def __init__(
+        self, board: Board, listener: wakeups.Listener, jobs: int, launcher: Launcher
+    ) -> None:
         self._board, self._listener, self._jobs, self._launcher = board, listener, jobs, launcher
         self._watched: set[int] = set()
         self._freed: queue.SimpleQueue[tuple[Run, int]] = queue.SimpleQueue()
@@ -57,7 +61,9 @@ class Dispatcher:
     def work(self, goes_on: Callable[[Outlook], object]) -> None:
         while goes_on(outlook := self.look()):
             self._watch(outlook.live)
-            until_due = self._poll if outlook.due is None else (outlook.due - self._board.now()) / 1000
+            until_due = (
+                self._poll if outlook.due is None else (outlook.due - self._board.now()) / 1000
+            )
             self._listener.wait(min(max(until_due, 0.001), self._poll))
 
     def look(self) -> Outlook:
@@ -75,7 +81,9 @@ class Dispatcher:
         for run in live:
             # A person's work; or one whose dispatcher may have died before launching it.
             orphan = run.host == UNPLACED and (run.verdict or run.doubted)
-            if orphan and any(host in self.own for host in place_run(board, run.id, self.own).hosts):
+            if orphan and any(
+                host in self.own for host in place_run(board, run.id, self.own).hosts
+            ):
                 self._launcher.launch(run)
         for run in self._unwatched(live):
             if (free := locks.take_if_free(board.folder.lock(run.token))) is not None:
@@ -95,11 +103,19 @@ class Dispatcher:
             known = {host.name: host for host in self.own}
             self.own = [replace(host, jobs=self._jobs) for host in self._launcher.hosts()]
             report_hosts(self._board, self.own)
-            if gone := [host for name, host in known.items() if all(name != other.name for other in self.own)]:
+            if gone := [
+                host
+                for name, host in known.items()
+                if all(name != other.name for other in self.own)
+            ]:
                 report_hosts(self._board, gone, leaving=True)
             self._next_report = time.monotonic() + self._poll / 2
-            if not (self._sending and self._sending.is_alive()) and (unsent := unpushed_workspaces(self._board)):
-                self._sending = threading.Thread(target=self._send_again, args=[unsent], daemon=True)
+            if not (self._sending and self._sending.is_alive()) and (
+                unsent := unpushed_workspaces(self._board)
+            ):
+                self._sending = threading.Thread(
+                    target=self._send_again, args=[unsent], daemon=True
+                )
                 self._sending.start()
 
     def _send_again(self, workspaces: list[int]) -> None:
@@ -111,7 +127,11 @@ class Dispatcher:
         time.sleep(self._board.limits.lease)  # before the next try
 
     def _unwatched(self, live: list[Run]) -> list[Run]:
-        return [run for run in live if not run.lease and run.id not in self._watched and self._board.is_here(run.host)]
+        return [
+            run
+            for run in live
+            if not run.lease and run.id not in self._watched and self._board.is_here(run.host)
+        ]
 
     def _watch(self, live: list[Run]) -> None:
         """A thread waits on each lock, so the death of any worker, ours or adopted, is seen at once."""

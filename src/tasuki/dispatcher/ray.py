@@ -43,16 +43,26 @@ class Ray:
 
     def hosts(self) -> list[Host]:
         known = ray.nodes()  # type: ignore[no-untyped-call]
-        nodes = {node["NodeID"]: node["Resources"] for node in known if node["Alive"] and "CPU" in node["Resources"]}
+        nodes = {
+            node["NodeID"]: node["Resources"]
+            for node in known
+            if node["Alive"] and "CPU" in node["Resources"]
+        }
         for node in nodes.keys() - self._asked.keys():
-            question = ray.remote(_introduce).options(num_cpus=0, max_retries=0, label_selector={_NODE: node})
+            question = ray.remote(_introduce).options(
+                num_cpus=0, max_retries=0, label_selector={_NODE: node}
+            )
             self._asked[node] = question.remote(self._board.folder)
         if waiting := {self._asked[node]: node for node in nodes.keys() - self._nodes.keys()}:
-            for answer in ray.wait(list(waiting), num_returns=len(waiting), timeout=1 if self._nodes else 20)[0]:
+            for answer in ray.wait(
+                list(waiting), num_returns=len(waiting), timeout=1 if self._nodes else 20
+            )[0]:
                 self._meet(waiting[answer], answer, nodes[waiting[answer]])
         self._nodes = {node: host for node, host in self._nodes.items() if node in nodes}
         found = [host for host in self._nodes.values() if host.name]
-        return found + [host for host in self._local.hosts() if all(host.name != node.name for node in found)]
+        return found + [
+            host for host in self._local.hosts() if all(host.name != node.name for node in found)
+        ]
 
     def launch(self, run: Run) -> None:
         """The actor is detached, so it outlives this dispatcher, and named, so there is only one."""
@@ -79,7 +89,9 @@ class Ray:
     def _meet(self, node: str, answer: Any, resources: dict[str, float]) -> None:
         has = tuple(
             sorted(
-                name for name in resources if ":" not in name and name not in ("CPU", "memory", "object_store_memory")
+                name
+                for name in resources
+                if ":" not in name and name not in ("CPU", "memory", "object_store_memory")
             )
         )
         try:
@@ -87,7 +99,9 @@ class Ray:
         except ray.exceptions.RayError as error:
             name = folder = ""
             with self._board.folder.log.open("a") as log:
-                log.write(f"Ray's node {node} gets no runs: {one_line(str(error).strip().splitlines()[-1], 300)}\n")
+                log.write(
+                    f"Ray's node {node} gets no runs: {one_line(str(error).strip().splitlines()[-1], 300)}\n"
+                )
         self._nodes[node] = Host(name, Service.RAY, has, folder)
 
 

@@ -21,7 +21,16 @@ Duration = Annotated[float, "duration"]
 Size = Annotated[int, "size"]
 Signed = Annotated[int, "signed"]  # every other number must not be negative
 
-_BYTES = {"": 1, "b": 1, "kb": 1000, "kib": 1024, "mb": 1000**2, "mib": 1024**2, "gb": 1000**3, "gib": 1024**3}
+_BYTES = {
+    "": 1,
+    "b": 1,
+    "kb": 1000,
+    "kib": 1024,
+    "mb": 1000**2,
+    "mib": 1024**2,
+    "gb": 1000**3,
+    "gib": 1024**3,
+}
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _LARGEST = 2**31 - 1
 _LONGEST_WORD = 200  # of a key, a number, a flag or a choice
@@ -30,7 +39,9 @@ _LONGEST_WORD = 200  # of a key, a number, a flag or a choice
 def read(cls: type[T], data: object, where: str = "") -> T:
     """Keys may be in any case and use `-` for `_`. A null is a key left out."""
     if not isinstance(data, Mapping):
-        raise Invalid(f"{where.rstrip('.') or 'It'} should hold keys and values, not {_shown(data)}.")
+        raise Invalid(
+            f"{where.rstrip('.') or 'It'} should hold keys and values, not {_shown(data)}."
+        )
     known, required = _shape(cls)  # type: ignore[arg-type]
     values = {}
     for given, value in data.items():
@@ -57,7 +68,9 @@ def required_type(hint: Any) -> Any:
 @cache
 def _shape(cls: Any) -> tuple[dict[str, Any], list[str]]:
     known = {field.name: required_type(field.type) for field in fields(cls)}
-    return known, [field.name for field in fields(cls) if field.default is field.default_factory is MISSING]
+    return known, [
+        field.name for field in fields(cls) if field.default is field.default_factory is MISSING
+    ]
 
 
 def _value(hint: Any, value: Any, key: str) -> Any:
@@ -67,18 +80,29 @@ def _value(hint: Any, value: Any, key: str) -> Any:
         if "\0" in str(value):
             raise Invalid(f"{key} holds a NUL character. Attach binary data as a file.")
         return str(value)
-    if isinstance(value, str) and len(value) > _LONGEST_WORD and typing.get_origin(hint) is not tuple:
+    if (
+        isinstance(value, str)
+        and len(value) > _LONGEST_WORD
+        and typing.get_origin(hint) is not tuple
+    ):
         raise Invalid(f"{key} cannot be {_shown(value)}, which is too long.")
     if hint is bool and folded(str(value)) in _FLAGS:
         return _FLAGS[folded(str(value))]
     if hint in (int, float, Signed, Duration, Size) and isinstance(value, str | int | float):
-        return _number(hint, folded(str(value)).replace("−", "-") if hint != Duration else str(value).strip(), key)
+        return _number(
+            hint,
+            folded(str(value)).replace("−", "-") if hint != Duration else str(value).strip(),
+            key,
+        )
     if typing.get_origin(hint) is tuple and not isinstance(value, Mapping):
         items = value if isinstance(value, list | tuple) else [value]
         return tuple(_value(typing.get_args(hint)[0], item, key) for item in items if item != "")
     if typing.get_origin(hint) is dict and isinstance(value, Mapping):
         inner = typing.get_args(hint)[1]
-        return {name: item if inner is Any else _value(inner, item, f"{key}.{name}") for name, item in value.items()}
+        return {
+            name: item if inner is Any else _value(inner, item, f"{key}.{name}")
+            for name, item in value.items()
+        }
     if isinstance(hint, type) and is_dataclass(hint):
         return read(hint, value, key + ".")
     if isinstance(hint, type) and issubclass(hint, StrEnum):
@@ -87,7 +111,9 @@ def _value(hint: Any, value: Any, key: str) -> Any:
                 return member
         raise Invalid(unknown(as_message(key), str(value), map(str, hint)))
     wanted = {str: "text", bool: "true or false", tuple: "a list", dict: "keys and values"}
-    raise Invalid(f"{key} should be {wanted.get(typing.get_origin(hint) or hint, 'a number')}, not {_shown(value)}.")
+    raise Invalid(
+        f"{key} should be {wanted.get(typing.get_origin(hint) or hint, 'a number')}, not {_shown(value)}."
+    )
 
 
 def _number(hint: Any, text: str, key: str) -> float:
@@ -109,7 +135,9 @@ def _number(hint: Any, text: str, key: str) -> float:
     lowest = -_LARGEST if hint == Signed else 0
     if not lowest <= number <= _LARGEST or (hint is not float and not number.is_integer()):
         kind = "number" if hint is float else "whole number"
-        raise Invalid(f"{key} should be a {kind} from {lowest:,} to {_LARGEST:,}, not {_shown(text)}.")
+        raise Invalid(
+            f"{key} should be a {kind} from {lowest:,} to {_LARGEST:,}, not {_shown(text)}."
+        )
     return number if hint is float else int(number)
 
 

@@ -51,7 +51,9 @@ def parse_json(text: str) -> dict[str, Any]:
 
 def parse_commented_json(text: str) -> dict[str, Any]:
     """Return the object in JSON that may have comments and trailing commas. An empty text is an empty object."""
-    uncommented = re.sub(rf"({_JSON_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", r"\1", text, flags=re.DOTALL)
+    uncommented = re.sub(
+        rf"({_JSON_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", r"\1", text, flags=re.DOTALL
+    )
     plain = re.sub(rf"({_JSON_STRING})|,(?=\s*+[]}}])", r"\1", uncommented, flags=re.DOTALL)
     return parse_json(plain) if plain.strip() else {}
 

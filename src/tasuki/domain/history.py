@@ -14,7 +14,9 @@ class Question:
     task: int
     run: int | None
     kind: QuestionKind
-    subject: str | None  # a cap's meter, a wanted right, a digest of files, or the kind that led to `manual`
+    subject: (
+        str | None
+    )  # a cap's meter, a wanted right, a digest of files, or the kind that led to `manual`
     text: str  # The English text, as it was when the question was asked.
     message: Message
     choices: tuple[str, ...]

@@ -12,7 +12,9 @@ class Service(StrEnum):
     """Who starts a host's workers."""
 
     DISPATCHER = "dispatcher"
-    BACKGROUND = "background"  # one that a waiting command started; it takes only what no other host can
+    BACKGROUND = (
+        "background"  # one that a waiting command started; it takes only what no other host can
+    )
     RAY = "ray"
     DRIVER = "ray-driver"  # where Ray's dispatcher runs, if that is no node; it takes only what cannot leave it
 

@@ -29,7 +29,9 @@ def immutable(cls: type[T]) -> type[T]:
         given = dict(zip(defaults, values, strict=False), **named)
         state = defaults | given
         if len(given) != len(values) + len(named) or len(state) != len(defaults):
-            raise TypeError(f"{cls.__name__} takes each of {', '.join(defaults)} at most once, and nothing else.")
+            raise TypeError(
+                f"{cls.__name__} takes each of {', '.join(defaults)} at most once, and nothing else."
+            )
         for name, make in unset if len(given) < len(defaults) else ():
             if name not in given:
                 if make is MISSING:
@@ -49,7 +51,9 @@ def immutable(cls: type[T]) -> type[T]:
         "__init__": __init__,
         "__eq__": lambda self, other: type(other) is type(self) and values(self) == values(other),
         "__hash__": lambda self: hash(values(self)),
-        "__repr__": lambda self: f"{cls.__name__}{ {one.name: getattr(self, one.name) for one in own if one.repr} }",
+        "__repr__": lambda self: (
+            f"{cls.__name__}{ {one.name: getattr(self, one.name) for one in own if one.repr} }"
+        ),
         "__setattr__": refuse,
         "__delattr__": refuse,
     }

@@ -55,7 +55,9 @@ class Limits:
     def check(self, limit: str, what: str, amount: int, unit: str = "bytes") -> None:
         allowed = getattr(self, limit)
         if amount > allowed:
-            raise OverLimit(f"The {what} has more than the {allowed:,} {unit} allowed (limits.{limit} in config.toml).")
+            raise OverLimit(
+                f"The {what} has more than the {allowed:,} {unit} allowed (limits.{limit} in config.toml)."
+            )
 
     def check_title(self, title: str, what: str = "title") -> None:
         if not title.strip():
@@ -83,8 +85,16 @@ class Limits:
         while level := [value for value in level if isinstance(value, dict | list)]:
             depth += 1
             self.check("metadata_depth", "metadata", depth, "levels")
-            level = [inner for value in level for inner in (value.values() if isinstance(value, dict) else value)]
+            level = [
+                inner
+                for value in level
+                for inner in (value.values() if isinstance(value, dict) else value)
+            ]
         try:
-            self.check("metadata", "metadata", len(json.dumps(metadata, ensure_ascii=False, allow_nan=False).encode()))
+            self.check(
+                "metadata",
+                "metadata",
+                len(json.dumps(metadata, ensure_ascii=False, allow_nan=False).encode()),
+            )
         except ValueError as error:
             raise Invalid(f"The metadata is not valid JSON: {error}.") from None

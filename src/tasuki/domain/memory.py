@@ -9,9 +9,28 @@ from tasuki.domain.immutable import immutable
 from tasuki.domain.text import folded
 
 _KANJI, _KATAKANA, _HIRAGANA = "\u3400-\u9fff々", "\u30a1-\u30fa\u30fc", "\u3041-\u3096"
-_RUNS = f"([{_KANJI}]+)|([{_HIRAGANA}]+)|([{_KATAKANA}]+|[^\\W{_KANJI}{_KATAKANA}{_HIRAGANA}]+[+#]*)"
+_RUNS = (
+    f"([{_KANJI}]+)|([{_HIRAGANA}]+)|([{_KATAKANA}]+|[^\\W{_KANJI}{_KATAKANA}{_HIRAGANA}]+[+#]*)"
+)
 _TO_KATAKANA = {code: code + 0x60 for code in range(0x3041, 0x3097)}
-_FILLERS = {"a", "an", "and", "are", "do", "does", "for", "how", "in", "is", "of", "on", "or", "the", "to", "what"}
+_FILLERS = {
+    "a",
+    "an",
+    "and",
+    "are",
+    "do",
+    "does",
+    "for",
+    "how",
+    "in",
+    "is",
+    "of",
+    "on",
+    "or",
+    "the",
+    "to",
+    "what",
+}
 _MOST_TERMS = 100
 
 
@@ -41,7 +60,9 @@ def search(notes: Sequence[Note], query: str) -> list[Note]:
 
 def _plain(text: str) -> str:
     """Without the accents of Latin letters."""
-    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", folded(text))))
+    return unicodedata.normalize(
+        "NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", folded(text)))
+    )
 
 
 def _terms(query: str) -> list[re.Pattern[str]]:
@@ -52,10 +73,14 @@ def _terms(query: str) -> list[re.Pattern[str]]:
             telling += [kanji[start : start + 2] for start in range(max(len(kanji) - 1, 1))]
         elif hiragana:  # after another script, short runs are particles and endings
             word = re.sub("(?<=..)[はがのをにでともへ]$", "", hiragana)
-            (telling if len(word) > 3 or not (telling or weak) else weak).append(word.translate(_TO_KATAKANA))
+            (telling if len(word) > 3 or not (telling or weak) else weak).append(
+                word.translate(_TO_KATAKANA)
+            )
         elif word.isascii():  # from the start of a word, and without its ending
             stem = re.escape(re.sub("(?<=....)(ies|ing|ment|ed|es|[esy])$|(?<=...)s$", "", word))
-            (weak if word in _FILLERS else telling).append(f"(?<![a-z0-9]){stem}" + "(?![a-z+#])" * (len(word) < 3))
+            (weak if word in _FILLERS else telling).append(
+                f"(?<![a-z0-9]){stem}" + "(?![a-z+#])" * (len(word) < 3)
+            )
         else:
             telling.append(re.escape(word.rstrip("ー") or word))
     return [re.compile(term) for term in list(dict.fromkeys(telling or weak))[:_MOST_TERMS]]

@@ -34,7 +34,9 @@ class Profile:
     command: str | None = None
     model: str | None = None
     access: Access = Access.EDIT
-    tools: tuple[Tool, ...] | None = None  # the most that it can be given, also by a person's answer
+    tools: tuple[Tool, ...] | None = (
+        None  # the most that it can be given, also by a person's answer
+    )
     allow: tuple[str, ...] = ()  # further shell commands that it may run
     deny: tuple[str, ...] = ()  # shell commands that it may never run
     web: bool = False  # may search and fetch without asking
@@ -45,7 +47,9 @@ class Profile:
     concurrency: int | None = None
     daily_budget: float | None = None
     source: str = ""
-    identity: str | None = None  # for another tool's file: the name that it has whatever else there is
+    identity: str | None = (
+        None  # for another tool's file: the name that it has whatever else there is
+    )
 
     @property
     def memory_key(self) -> str:
@@ -86,4 +90,8 @@ def key(name: str) -> str:
 
 def quota(runner: str, profile: Profile | None) -> str:
     """Whose quota a run draws on. Agents behind one runner that are named by their commands each have their own."""
-    return profile.command if profile and profile.command and profile.runner == runner != COMMAND else runner
+    return (
+        profile.command
+        if profile and profile.command and profile.runner == runner != COMMAND
+        else runner
+    )

@@ -20,7 +20,9 @@ class Command:
 
     shell: str
     folder: str = "."
-    stem: str | None = None  # what an agent may run with other arguments; by default the whole command
+    stem: str | None = (
+        None  # what an agent may run with other arguments; by default the whole command
+    )
     probe: str | None = None  # exits 0 if the tool is installed
     missing: str | None = None  # why it cannot run at all
 
@@ -38,7 +40,9 @@ class ProjectConfig:
     copy: tuple[str, ...] = ()
     env: tuple[str, ...] = ()
     folder: str = "."  # The person was in this folder of the repository.
-    detected: tuple[str, ...] = ()  # Which of test, lint and setup were detected, and not named in the settings.
+    detected: tuple[
+        str, ...
+    ] = ()  # Which of test, lint and setup were detected, and not named in the settings.
 
     def commands(self, suite: Suite) -> tuple[Command, ...]:
         return self.test if suite is Suite.TEST else self.lint

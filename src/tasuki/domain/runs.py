@@ -26,7 +26,9 @@ class Ending:
     subject: str | None = None  # Tasuki finds the answer to a question of its own by this.
     cap: Cap | None = None
     reset_at: int | None = None  # of the quota
-    needs_approval: bool = stored_as("held", default=False)  # A person sees what it delegated first.
+    needs_approval: bool = stored_as(
+        "held", default=False
+    )  # A person sees what it delegated first.
     unanswered: bool = False  # it stopped waiting for a permission
     question: Message | None = None  # Tasuki itself asks this. An agent's question is in `summary`.
     facts: RunFacts = NO_FACTS
@@ -40,7 +42,11 @@ class Usage:
 
     def __add__(self, other: "Usage") -> "Usage":
         costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
-        return Usage(self.tokens + other.tokens, sum(costs) if costs else None, self.estimated or other.estimated)
+        return Usage(
+            self.tokens + other.tokens,
+            sum(costs) if costs else None,
+            self.estimated or other.estimated,
+        )
 
 
 @immutable

@@ -10,7 +10,12 @@ from tasuki.domain.errors import Invalid
 from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import unknown
 
-_NAMED = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
+_NAMED = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+}
 _NAMED |= {"@midnight": "0 0 * * *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *"}
 _LONGEST_CRON = 1000
 _LAST_YEAR = 9900  # cronsim looks up to 50 years ahead, and fails past the year 9999
@@ -34,7 +39,10 @@ class Schedule:
     def latest_slot(self, now: int) -> int:
         """Slots that were missed fold into the last of them."""
         assert self.next_at
-        return max(self.next_at, next((slot for slot in self._ticks(now + 1000, reverse=True) if slot <= now), 0))
+        return max(
+            self.next_at,
+            next((slot for slot in self._ticks(now + 1000, reverse=True) if slot <= now), 0),
+        )
 
     def local(self, time: int) -> datetime:
         from zoneinfo import ZoneInfo
@@ -50,7 +58,9 @@ class Schedule:
             ticks = CronSim(_NAMED.get(self.cron, self.cron), self.local(start), reverse=reverse)
         except CronSimError as error:
             example = 'Write minute, hour, day, month and weekday, such as "0 7 * * mon-fri".'
-            raise Invalid(f"{self.cron!r} is not a cron expression: {str(error).lower()}. {example}") from None
+            raise Invalid(
+                f"{self.cron!r} is not a cron expression: {str(error).lower()}. {example}"
+            ) from None
         within_calendar = takewhile(lambda tick: tick.year < _LAST_YEAR, ticks)
         return (int(tick.timestamp()) * 1000 for tick in within_calendar)
 
@@ -65,5 +75,7 @@ def zone_named(typed: str) -> str:
     zones = {zone.lower(): zone for zone in available_timezones() - {"localtime"}}
     if not (zone := zones.get(typed.strip().lower().replace(" ", "_"))):
         places = [name for name in zones if "/" in name]
-        raise Invalid(f"{unknown('time_zone', typed, places, list_known=False)} Name one such as Asia/Tokyo.")
+        raise Invalid(
+            f"{unknown('time_zone', typed, places, list_known=False)} Name one such as Asia/Tokyo."
+        )
     return zone

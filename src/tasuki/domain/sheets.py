@@ -29,7 +29,9 @@ def column(name: str) -> str:
 class Sheet:
     columns: list[str]
     rows: list[Row]  # each has a cell for every column
-    numbers: dict[int, int]  # by a row's line: its number in a spreadsheet, where a cell may hold several lines
+    numbers: dict[
+        int, int
+    ]  # by a row's line: its number in a spreadsheet, where a cell may hold several lines
 
 
 def parse(text: str, wanted: Collection[str], limits: Limits, example: str | None = None) -> Sheet:
@@ -57,7 +59,9 @@ def parse(text: str, wanted: Collection[str], limits: Limits, example: str | Non
     _check_cells(len(rows) * len(columns))
     for line, cells in rows:
         if len(_trimmed(cells)) > len(header):
-            raise Invalid(f"line {line} has more cells than the header. Put a cell that holds {separator!r} in quotes.")
+            raise Invalid(
+                f"line {line} has more cells than the header. Put a cell that holds {separator!r} in quotes."
+            )
         if len(cells) == 1 < len(columns):
             raise Invalid(
                 f"line {line} is not separated by {separator!r}, as the header is. If it is no row, delete it."
@@ -82,25 +86,35 @@ def _header(text: str, wanted: set[str], example: str) -> tuple[str, Row]:
         raise Invalid("it is empty.")
     found, width, separator, best = max(candidates, key=lambda candidate: candidate[:2])
     if not found:
-        raise Invalid(f"it has no header that fits. {unknown('column', example, map(column, filter(None, best[1])))}")
+        raise Invalid(
+            f"it has no header that fits. {unknown('column', example, map(column, filter(None, best[1])))}"
+        )
     if width == 1:  # a title that is the one column's name stands right above it
         rows = [row for _, _, other, row in candidates if other == separator and row[0] >= best[0]]
-        return separator, rows[1] if rows[1:] and column(rows[1][1][0]) == column(best[1][0]) else best
+        return separator, rows[1] if rows[1:] and column(rows[1][1][0]) == column(
+            best[1][0]
+        ) else best
     for rank, cells, other, row in candidates:
         if (rank, other) == (found, separator) and cells > 1 and row[1] != best[1]:
             first, second = sorted([row[0], best[0]])
-            raise Invalid(f"both line {first} and line {second} could be its header. Delete what is above the header.")
+            raise Invalid(
+                f"both line {first} and line {second} could be its header. Delete what is above the header."
+            )
     return separator, best
 
 
-def _rows(text: str, separator: str, *, strict: bool, numbers: dict[int, int] | None = None) -> Iterator[Row]:
+def _rows(
+    text: str, separator: str, *, strict: bool, numbers: dict[int, int] | None = None
+) -> Iterator[Row]:
     """Those that hold something."""
     import csv
 
     unpadded = re.sub(
         rf'(?<![^{separator}\n])( *"(?:[^"]++|"")*+")(?: +(?=[{separator}\n]|$))?', r"\1", text
     )  # after a closing quote
-    reader = csv.reader(lines_in(unpadded), delimiter=separator, skipinitialspace=True, strict=strict)
+    reader = csv.reader(
+        lines_in(unpadded), delimiter=separator, skipinitialspace=True, strict=strict
+    )
     line = 1
     try:
         for number, row in enumerate(reader, 1):

@@ -17,7 +17,9 @@ class TaskKind(StrEnum):
     APPROVAL = "approval"  # It is a step that only asks a person.
     CHECK = "check"  # It is a step that runs the project's tests or linters.
     COMMIT = "commit"  # It is a step whose agent writes a message, with which Tasuki commits.
-    PULL_REQUEST = "pull-request"  # It is a step whose agent describes the pull request that Tasuki opens.
+    PULL_REQUEST = (
+        "pull-request"  # It is a step whose agent describes the pull request that Tasuki opens.
+    )
     LAND = "land"  # It is a step whose agent writes a message, with which Tasuki queues a landing.
     LANDING = "landing"  # It merges its parent's work onto a branch and checks the result.
     RESOLVE = "resolve"  # It fixes a merge in its parent's workspace.
@@ -58,7 +60,9 @@ RULES = {
     TaskKind.PULL_REQUEST: KindRules(
         publishes=True, judges_files=True, reruns_after_manual_fix=True, needs_home_host=True
     ),
-    TaskKind.LAND: KindRules(publishes=True, judges_files=True, reruns_after_manual_fix=True, needs_home_host=True),
+    TaskKind.LAND: KindRules(
+        publishes=True, judges_files=True, reruns_after_manual_fix=True, needs_home_host=True
+    ),
     TaskKind.LANDING: KindRules(built_in=True, serves_parent=True, reruns_after_manual_fix=True),
     TaskKind.RESOLVE: KindRules(serves_parent=True),
     TaskKind.ISSUE_REPORT: KindRules(built_in=True, needs_home_host=True),

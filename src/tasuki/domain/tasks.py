@@ -65,12 +65,16 @@ class TaskConfig:
 
     attempts: int | None = None  # A person is asked after this many failed runs.
     max_runtime: float | None = None  # A run is stopped after this many seconds.
-    ask_after: float | None = None  # After this many seconds, a person is asked whether to keep waiting.
+    ask_after: float | None = (
+        None  # After this many seconds, a person is asked whether to keep waiting.
+    )
     budget: float | None = None  # It may spend this many US dollars, with its steps and subtasks.
 
     issue: str | None = None  # The address of the issue that its title and body come from.
     report_back: bool = False  # That issue gets a comment when the task is done.
-    slot: str | None = None  # The time that it was scheduled for, in words that begin with the date.
+    slot: str | None = (
+        None  # The time that it was scheduled for, in words that begin with the date.
+    )
     series: str | None = None  # Scheduled tasks of the same series never run at once.
 
     # Each of these belongs to one kind of task.

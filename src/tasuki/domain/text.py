@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-_ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[ -/]*[0-~]")
+_ESCAPE = re.compile(
+    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[ -/]*[0-~]"
+)
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -43,7 +45,9 @@ def clip(text: str, limit: int, where: str = "", *, log: bool = False) -> str:
     room = limit - size(note)
     first = room // 8 if log else room * 3 // 4
     end = tail(text, room - first - 2)
-    in_quote = text[: len(text) - len(end) + 1].rpartition("\n")[2].startswith("> ")  # a stranger's words stay marked
+    in_quote = (
+        text[: len(text) - len(end) + 1].rpartition("\n")[2].startswith("> ")
+    )  # a stranger's words stay marked
     return head(text, first) + note + "> " * in_quote + end
 
 
@@ -67,7 +71,9 @@ def quoted(text: str) -> str:
 
 
 def some(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    return ", ".join(names[:most]) + (
+        f" and {len(names) - most:,} more" if len(names) > most else ""
+    )
 
 
 def either(names: Sequence[str]) -> str:

@@ -6,13 +6,34 @@ from datetime import UTC, datetime, timedelta, tzinfo
 
 from tasuki.domain.errors import Invalid
 
-_SECONDS = {"": 1, "ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "hr": 3600, "d": 86400}
-_SECONDS |= {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "秒": 1, "分": 60, "時間": 3600, "日": 86400}
+_SECONDS = {
+    "": 1,
+    "ms": 0.001,
+    "s": 1,
+    "sec": 1,
+    "m": 60,
+    "min": 60,
+    "h": 3600,
+    "hr": 3600,
+    "d": 86400,
+}
+_SECONDS |= {
+    "second": 1,
+    "minute": 60,
+    "hour": 3600,
+    "day": 86400,
+    "秒": 1,
+    "分": 60,
+    "時間": 3600,
+    "日": 86400,
+}
 _PART = r"(\d+(?:\.\d+)?)\s*([a-z秒分時間日]*)\s*"
 _DATE = r"(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,2})日?(?:[T\s]*(\d{1,2})(:\d\d.*))?"
 _LONGEST = 100 * 365 * 86400
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_YEARS = range(1000, 9000)  # so far from the calendar's ends that no zone or schedule leads past them
+_YEARS = range(
+    1000, 9000
+)  # so far from the calendar's ends that no zone or schedule leads past them
 
 
 def parse_duration(text: str) -> float:
@@ -23,7 +44,9 @@ def parse_duration(text: str) -> float:
     bare_tail = len(parts) > 1 and any(not unit for _, unit in parts)
     if not parts or re.sub(_PART, "", typed) or None in units or bare_tail:
         raise Invalid(f"{text!r} is not a duration. Write it like 90s, 30m or 2h.")
-    seconds = sum(float(amount) * (unit or 0) for (amount, _), unit in zip(parts, units, strict=True))
+    seconds = sum(
+        float(amount) * (unit or 0) for (amount, _), unit in zip(parts, units, strict=True)
+    )
     if seconds > _LONGEST:
         raise Invalid(f"{text!r} is more than 100 years.")
     return seconds
@@ -42,13 +65,19 @@ def parse_time(text: str, now: int, zone: tzinfo | None = None) -> int:
             moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}T{clock}")
             return _millis(moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC))
         if time := re.fullmatch(r"(\d{1,2}):(\d\d)", typed):
-            today = _local(now, zone).replace(hour=int(time[1]), minute=int(time[2]), second=0, microsecond=0)
+            today = _local(now, zone).replace(
+                hour=int(time[1]), minute=int(time[2]), second=0, microsecond=0
+            )
             return _millis(today if _millis(today) > now else today + timedelta(days=1))
-        if not re.fullmatch(r"[\d.]+", typed):  # such as a date that a spreadsheet has turned into a number
+        if not re.fullmatch(
+            r"[\d.]+", typed
+        ):  # such as a date that a spreadsheet has turned into a number
             return now + int(parse_duration(typed.removeprefix("+").removeprefix("IN ")) * 1000)
     except (ValueError, OverflowError, Invalid):
         pass
-    raise Invalid(f"{text!r} is not a time. Write the year first (2027-03-01 09:00), or 09:00, or 30m from now.")
+    raise Invalid(
+        f"{text!r} is not a time. Write the year first (2027-03-01 09:00), or 09:00, or 30m from now."
+    )
 
 
 def iso(time: int | None) -> str | None:
@@ -68,7 +97,9 @@ def day(time: int, zone: tzinfo | None = None) -> str:
 
 
 def next_midnight(time: int, zone: tzinfo | None = None) -> int:
-    return _millis(_local(time, zone).replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1))
+    return _millis(
+        _local(time, zone).replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
+    )
 
 
 def span(seconds: float) -> str:

@@ -34,7 +34,9 @@ class WorkspaceRecord:
     copied: tuple[str, ...] = ()  # from the checkout; never saved
     # Format 1 listed the checks' files here. See workspaces/unsaved_files.py.
     artifacts: dict[str, int] = stored_as("litter", default_factory=dict)
-    touched: tuple[str, ...] = ()  # in the user's own checkout: the files that are this work's to commit
+    touched: tuple[
+        str, ...
+    ] = ()  # in the user's own checkout: the files that are this work's to commit
     conflicts: tuple[str, ...] = ()
     added: int = 0  # lines, from the base to the saved files
     removed: int = 0
@@ -44,12 +46,16 @@ class WorkspaceRecord:
     pushed: str | None = None  # the saved files that the remote has
     tree: str | None = None  # The git tree of `saved`. It is None for a save from format 1.
     included: tuple[str, ...] = ()  # These files are saved and committed although git ignores them.
-    compacted: str | None = None  # If this is `saved`, clean-up has already dropped the earlier saves.
+    compacted: str | None = (
+        None  # If this is `saved`, clean-up has already dropped the earlier saves.
+    )
 
     @property
     def anchor(self) -> str:
         """The host that it can never leave, if there is one."""
-        return self.home if self.kind is WorkspaceKind.DIR or (self.repo and not self.remote) else ""
+        return (
+            self.home if self.kind is WorkspaceKind.DIR or (self.repo and not self.remote) else ""
+        )
 
     @property
     def stranded(self) -> bool:

@@ -56,13 +56,20 @@ def _settle_fast_forward(git: Git, note: dict[str, Any]) -> None:
     if head == new:
         with indexes.changing_index(git) as private:
             indexes.reset_paths(private, new, snapshots.changed_paths(git, old, new))
-    elif head and not git.contains(head, new):  # The user may have committed some of these files since.
+    elif head and not git.contains(
+        head, new
+    ):  # The user may have committed some of these files since.
         switching.repair(git, old, new, spared=snapshots.changed_paths(git, old, head))
 
 
 def _settle_commit(git: Git, note: dict[str, Any]) -> None:
     """Take back a commit that a hook changed. Otherwise show the commit to the real index, which has not seen it."""
-    last_move = git.maybe("log", "--walk-reflogs", "-1", "--no-show-signature", "--format=%gs", "HEAD", "--") or ""
+    last_move = (
+        git.maybe(
+            "log", "--walk-reflogs", "-1", "--no-show-signature", "--format=%gs", "HEAD", "--"
+        )
+        or ""
+    )
     if not last_move.startswith(note["mark"]):
         return  # The commit was never made, or the user has gone on since.
     if git.tree_of("HEAD") != note["tree"]:

@@ -32,7 +32,9 @@ def advance(repo: Git, branch: str, old: str, new: str) -> bool:
         raise
     except ProgramFailed as error:
         if repo.commit_at(ref) == old:
-            raise Refused(f"{branch} was not moved. {error}\nRemove the cause, then retry.") from None
+            raise Refused(
+                f"{branch} was not moved. {error}\nRemove the cause, then retry."
+            ) from None
     durability.sync_ref(repo, ref)
     return repo.contains(ref, new)
 
@@ -79,7 +81,9 @@ def _require_room(git: Git, old: str, new: str) -> None:
     blockers = switching.in_the_way(git, old, new)
     deleted = [name for name in blockers if not snapshots.is_file(git.folder / name)]
     if deleted:
-        raise Refused(f"You have deleted {some(deleted)} in {git.folder}. Commit or undo that, then retry.")
+        raise Refused(
+            f"You have deleted {some(deleted)} in {git.folder}. Commit or undo that, then retry."
+        )
     if blockers:
         raise Refused(
             f"The branch was not moved, because that would overwrite your changes to {some(blockers, 20)} "

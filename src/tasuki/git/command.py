@@ -44,7 +44,9 @@ class Git:
         if status:
             said = (output + errors).decode(errors="replace").strip()
             name = _subcommand(args)
-            raise ProgramFailed(f"`git {name}` failed with exit status {status}" + (f":\n{said}" if said else "."))
+            raise ProgramFailed(
+                f"`git {name}` failed with exit status {status}" + (f":\n{said}" if said else ".")
+            )
         return output
 
     def maybe(self, *args: str) -> str | None:
@@ -57,7 +59,11 @@ class Git:
         return self(*args).split("\0")[:-1]
 
     def attempt(self, *args: str, stdin: str = "") -> tuple[int, bytes, bytes]:
-        env = {name: value for name, value in (self.base_env or os.environ).items() if name not in _INHERITED}
+        env = {
+            name: value
+            for name, value in (self.base_env or os.environ).items()
+            if name not in _INHERITED
+        }
         done = self.sandbox.capture(
             Purpose.GIT,
             ["git", *_OPTIONS, *args],
@@ -68,7 +74,9 @@ class Git:
             keep=self.inherited,
         )
         if done.returncode < 0:
-            raise ProgramKilled(f"`git {_subcommand(args)}` was killed by signal {-done.returncode}.")
+            raise ProgramKilled(
+                f"`git {_subcommand(args)}` was killed by signal {-done.returncode}."
+            )
         return done.returncode, done.stdout, done.stderr
 
     def setting(self, **variables: str) -> "Git":

@@ -21,7 +21,9 @@ def tree_to_commit(git: Git, workspace: WorkspaceRecord, files: str) -> str:
     start, head = _start(workspace), git.tree_of("HEAD")
     if head in (git.tree_of(start), files):
         return files
-    tree, mixed = snapshots.merge(git, snapshots.record(git, head, start), snapshots.record(git, files, start))
+    tree, mixed = snapshots.merge(
+        git, snapshots.record(git, head, start), snapshots.record(git, files, start)
+    )
     if mixed:
         raise Refused(
             f"In {some(mixed)} this work cannot be told apart from the uncommitted changes that were there before. "
@@ -35,7 +37,11 @@ def others_changes(git: Git, workspace: WorkspaceRecord, files: str) -> list[str
     if workspace.kind is WorkspaceKind.WORKTREE:
         return []
     uncommitted = set(snapshots.changed_paths(git, "HEAD", files)) - set(workspace.touched)
-    return [path for path in snapshots.changed_paths(git, _start(workspace), files) if path in uncommitted]
+    return [
+        path
+        for path in snapshots.changed_paths(git, _start(workspace), files)
+        if path in uncommitted
+    ]
 
 
 def without(git: Git, workspace: WorkspaceRecord, files: str, paths: list[str]) -> str:
@@ -46,7 +52,9 @@ def without(git: Git, workspace: WorkspaceRecord, files: str, paths: list[str]) 
 def inner_changes(git: Git) -> list[str]:
     """Submodules with uncommitted work, and nested repositories. No commit of the outer one can hold their files."""
     nested = [path for path in snapshots.untracked(git) if path.endswith("/")]
-    for path in git("submodule", "foreach", "--quiet", "--recursive", 'printf "%s\\0" "$displaypath"').split("\0")[:-1]:
+    for path in git(
+        "submodule", "foreach", "--quiet", "--recursive", 'printf "%s\\0" "$displaypath"'
+    ).split("\0")[:-1]:
         inner = Git(git.folder / path, git.base_env, sandbox=git.sandbox)
         if snapshots.untracked(inner) or inner("status", "--porcelain", "--untracked-files=no"):
             nested.append(path)
@@ -55,7 +63,9 @@ def inner_changes(git: Git) -> list[str]:
 
 def check_identity(git: Git) -> None:
     if git.maybe("var", "GIT_COMMITTER_IDENT") is None:
-        raise Refused("git does not know who you are. Set user.name and user.email with `git config`, then try again.")
+        raise Refused(
+            "git does not know who you are. Set user.name and user.email with `git config`, then try again."
+        )
 
 
 def commit(git: Git, workspace: WorkspaceRecord, files: str, message: str) -> list[str]:
@@ -78,7 +88,9 @@ def commit(git: Git, workspace: WorkspaceRecord, files: str, message: str) -> li
             with indexes.private_index(git, tree) as private:
                 options = [*hooks(git, workspace), "-c", "core.logAllRefUpdates=true"]
                 marked = private.setting(GIT_REFLOG_ACTION=mark)
-                marked(*options, "commit", "--quiet", "--cleanup=whitespace", "--file=-", stdin=message)
+                marked(
+                    *options, "commit", "--quiet", "--cleanup=whitespace", "--file=-", stdin=message
+                )
             durability.sync_objects(git, "HEAD", parent)
             altered = snapshots.changed_paths(git, tree, "HEAD")
         finally:

@@ -13,11 +13,16 @@ from tasuki.git.command import Git
 from tasuki.git.indexes import private_index, reset_paths
 from tasuki.git.tool_caches import Caches
 
-_TASUKI = {f"GIT_{who}_{what}": "tasuki" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+_TASUKI = {
+    f"GIT_{who}_{what}": "tasuki" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
+}
 
 
 def files(
-    git: Git, is_wanted: Callable[[str], bool] = bool, included: Collection[str] = (), never: Collection[str] = ()
+    git: Git,
+    is_wanted: Callable[[str], bool] = bool,
+    included: Collection[str] = (),
+    never: Collection[str] = (),
 ) -> str:
     """Return the tree of the files as they are now.
 
@@ -26,7 +31,9 @@ def files(
     """
     with private_index(git) as private:
         if never:
-            staged = private.paths("diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", "HEAD")
+            staged = private.paths(
+                "diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", "HEAD"
+            )
             reset_paths(private, "HEAD", sorted(set(staged).intersection(never)))
         private("add", "--update")
         new = [name for name in untracked(private) if not name.endswith("/") and is_wanted(name)]
@@ -95,7 +102,9 @@ def modified(git: Git, *, submodules: bool = True) -> list[str]:
 def record(git: Git, tree: str, *parents: str) -> str:
     """A commit that belongs to no branch."""
     options = [option for parent in dict.fromkeys(parents) for option in ("-p", parent)]
-    return git.setting(**_TASUKI)("commit-tree", "--no-gpg-sign", *options, "-m", "Files saved by Tasuki", tree)
+    return git.setting(**_TASUKI)(
+        "commit-tree", "--no-gpg-sign", *options, "-m", "Files saved by Tasuki", tree
+    )
 
 
 def with_paths_of(git: Git, tree: str, source: str, paths: Collection[str]) -> str:
@@ -111,7 +120,9 @@ def with_contents(git: Git, tree: str, contents: Mapping[str, bytes]) -> str:
         return tree
     with private_index(git, tree) as private:
         for name, content in contents.items():
-            blob = private("hash-object", "-w", "--stdin", f"--path={name}", stdin=os.fsdecode(content))
+            blob = private(
+                "hash-object", "-w", "--stdin", f"--path={name}", stdin=os.fsdecode(content)
+            )
             private("update-index", "--add", "--replace", "--cacheinfo", "100644", blob, name)
         return private("write-tree")
 
@@ -122,7 +133,9 @@ def merge(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
         "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs
     )
     if status > 1 or not output:
-        raise ProgramFailed(f"Merging needs git 2.38 or later. git said: {errors.decode(errors='replace').strip()}")
+        raise ProgramFailed(
+            f"Merging needs git 2.38 or later. git said: {errors.decode(errors='replace').strip()}"
+        )
     tree, *conflicts = os.fsdecode(output).split("\0")
     return tree, list(dict.fromkeys(filter(None, conflicts)))
 
@@ -138,7 +151,11 @@ def diff(git: Git, old: str, new: str, *options: str) -> bytes:
 
 def lines_changed(git: Git, old: str, new: str) -> tuple[int, int]:
     """Added, and removed."""
-    counts = re.findall(rb"^(\d+)\t(\d+)\t", diff(git, old, new, "--numstat"), re.MULTILINE) if old != new else []
+    counts = (
+        re.findall(rb"^(\d+)\t(\d+)\t", diff(git, old, new, "--numstat"), re.MULTILINE)
+        if old != new
+        else []
+    )
     return sum(int(added) for added, _ in counts), sum(int(removed) for _, removed in counts)
 
 
@@ -153,7 +170,11 @@ def added_paths(git: Git, old: str, new: str) -> list[str]:
 def changed_submodules(git: Git, old: str, new: str) -> list[str]:
     """List the submodules that `new` has at another commit than `old`."""
     fields = git.paths("diff-tree", "-r", "-z", "--ignore-submodules=none", old, new)
-    return [name for modes, name in zip(fields[::2], fields[1::2], strict=True) if modes.split()[1] == "160000"]
+    return [
+        name
+        for modes, name in zip(fields[::2], fields[1::2], strict=True)
+        if modes.split()[1] == "160000"
+    ]
 
 
 def fingerprint(folder: Path) -> int:
@@ -162,7 +183,9 @@ def fingerprint(folder: Path) -> int:
     known = Caches(folder)
     for place, subfolders, names in os.walk(folder):
         inside = Path(place).relative_to(folder)
-        subfolders[:] = [name for name in subfolders if name != ".git" and not known.has(f"{inside / name}/")]
+        subfolders[:] = [
+            name for name in subfolders if name != ".git" and not known.has(f"{inside / name}/")
+        ]
         for name in names:
             with suppress(OSError):
                 status = Path(place, name).lstat()

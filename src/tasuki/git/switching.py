@@ -52,11 +52,19 @@ def repair(git: Git, goal: str, other: str, spared: Collection[str] = ()) -> Non
     changed = set(snapshots.changed_paths(git, other, goal)).difference(spared)
     wrong = _not_as_in(git, goal, other, changed)
     unexplained = wrong & _not_as_in(git, other, goal, changed)
-    ours = [name for name in sorted(wrong) if name not in unexplained or _is_half_written(git, name, goal, other)]
+    ours = [
+        name
+        for name in sorted(wrong)
+        if name not in unexplained or _is_half_written(git, name, goal, other)
+    ]
     for name in ours:
         _remove(git.folder, name)
     only_in_other = set(snapshots.added_paths(git, goal, other))
-    missing = [name for name in ours if name not in only_in_other and not os.path.lexists(git.folder / name)]
+    missing = [
+        name
+        for name in ours
+        if name not in only_in_other and not os.path.lexists(git.folder / name)
+    ]
     with private_index(git, goal) as private:
         private("checkout-index", "-z", "--stdin", stdin="".join(f"{name}\0" for name in missing))
     _sync_changes(git, other, goal)
@@ -86,7 +94,10 @@ def _is_half_written(git: Git, name: str, *trees: str) -> bool:
     written = path.read_bytes()
     if not written or len(written) % 512:
         return not written
-    return any(git.attempt("cat-file", "--filters", f"{tree}:{name}")[1].startswith(written) for tree in trees)
+    return any(
+        git.attempt("cat-file", "--filters", f"{tree}:{name}")[1].startswith(written)
+        for tree in trees
+    )
 
 
 def _remove(top: Path, name: str) -> None:

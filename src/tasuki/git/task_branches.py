@@ -12,7 +12,9 @@ from tasuki.git.command import Git
 _CREATED_FOR = "tasuki: created for "
 
 
-def claim(repo: Git, board: str, task: int, title: str, commit: str, known: str | None = None) -> str:
+def claim(
+    repo: Git, board: str, task: int, title: str, commit: str, known: str | None = None
+) -> str:
     """Return the task's branch, and create it at `commit` if it does not exist.
 
     That is the `known` one, unless it was deleted and another task has taken its name.
@@ -22,7 +24,9 @@ def claim(repo: Git, board: str, task: int, title: str, commit: str, known: str 
         if known and _mark_of(repo, known) in (mark, None):
             branch = known
         else:
-            branch = next(name for name in _names(repo, task, title) if _is_available(repo, name, mark))
+            branch = next(
+                name for name in _names(repo, task, title) if _is_available(repo, name, mark)
+            )
         ref = f"refs/heads/{branch}"
         if not repo.commit_at(ref):
             journal.begin([repo.own_file(f"{ref}.lock")])
@@ -41,7 +45,9 @@ def release(repo: Git, board: str, task: int, branch: str, at: str) -> None:
 def delete_ref(repo: Git, ref: str, at: str | None = None) -> None:
     """Delete one of Tasuki's own refs, unless it has moved on from `at`."""
     with worktrees.exclusive(repo) as journal:
-        journal.begin([repo.own_file(name) for name in (f"{ref}.lock", "packed-refs.lock", "packed-refs.new")])
+        journal.begin(
+            [repo.own_file(name) for name in (f"{ref}.lock", "packed-refs.lock", "packed-refs.new")]
+        )
         repo.maybe("update-ref", "-d", ref, *([at] if at else []))
 
 
@@ -68,7 +74,12 @@ def return_to(worktree: Git, branch: str, last_head: str) -> None:
 
 
 def _were_made_here(worktree: Git, tip: str, head: str) -> bool:
-    moves = worktree.maybe("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--") or ""
+    moves = (
+        worktree.maybe(
+            "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--"
+        )
+        or ""
+    )
     made_here = set(re.findall(r"^(\w+) commit", moves, re.MULTILINE))
     return made_here.issuperset(worktree("rev-list", head, f"^{tip}").split())
 
@@ -93,5 +104,9 @@ def _is_available(repo: Git, branch: str, mark: str) -> bool:
 
 
 def _mark_of(repo: Git, branch: str) -> str | None:
-    moves = repo.maybe("log", "--walk-reflogs", "--no-show-signature", "--format=%gs", f"refs/heads/{branch}", "--")
-    return next((line for line in (moves or "").splitlines() if line.startswith(_CREATED_FOR)), None)
+    moves = repo.maybe(
+        "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", f"refs/heads/{branch}", "--"
+    )
+    return next(
+        (line for line in (moves or "").splitlines() if line.startswith(_CREATED_FOR)), None
+    )

@@ -12,16 +12,40 @@ TEST_DATA = {"fixture", "fixtures", "__fixtures__", "testdata", "test-data", "te
 ALWAYS = ("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache")
 _FOLDERS = (".gradle", ".hypothesis", ".next", ".nox", ".nyc_output", ".tox", ".turbo")
 _FILE_ENDINGS = ("/.coverage", "/.eslintcache", ".tsbuildinfo")
-_INSTALLER_FILES = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml", "../bun.lock")
-_PYTHON_PROJECT_FILES = ("../pyproject.toml", "../setup.py", "../../pyproject.toml", "../../setup.py")
-_OUTPUT_FOLDERS = {"build", "coverage", "dist", "htmlcov", "log", "logs", "out", "reports", "target", "test-results"}
+_INSTALLER_FILES = (
+    ".package-lock.json",
+    ".modules.yaml",
+    ".yarn-integrity",
+    ".yarn-state.yml",
+    "../bun.lock",
+)
+_PYTHON_PROJECT_FILES = (
+    "../pyproject.toml",
+    "../setup.py",
+    "../../pyproject.toml",
+    "../../setup.py",
+)
+_OUTPUT_FOLDERS = {
+    "build",
+    "coverage",
+    "dist",
+    "htmlcov",
+    "log",
+    "logs",
+    "out",
+    "reports",
+    "target",
+    "test-results",
+}
 _OUTPUT_ENDINGS = (".log", ".lcov", ".o", ".out", ".class", "coverage.xml", "junit.xml")
 
 
 def is_usual_output(name: str) -> bool:
     """Say whether builds and tests usually write a file of this name, rather than read it."""
     folders = set(PurePosixPath(name).parts[:-1])
-    return TEST_DATA.isdisjoint(folders) and (name.endswith(_OUTPUT_ENDINGS) or not _OUTPUT_FOLDERS.isdisjoint(folders))
+    return TEST_DATA.isdisjoint(folders) and (
+        name.endswith(_OUTPUT_ENDINGS) or not _OUTPUT_FOLDERS.isdisjoint(folders)
+    )
 
 
 class Caches:
@@ -35,7 +59,9 @@ class Caches:
     def has(self, name: str) -> bool:
         """Say whether a file is a cache or lies in one. A folder's name ends in a slash."""
         folder, _, file = name.rpartition("/")
-        if file == ".DS_Store" or (f"/{name}".endswith(_FILE_ENDINGS) and TEST_DATA.isdisjoint(folder.split("/"))):
+        if file == ".DS_Store" or (
+            f"/{name}".endswith(_FILE_ENDINGS) and TEST_DATA.isdisjoint(folder.split("/"))
+        ):
             return True
         return self._in_cache(folder)
 
@@ -45,14 +71,20 @@ class Caches:
         parent, _, name = folder.rpartition("/")
         if folder == NOTES or name in ALWAYS or self._in_cache(parent):
             return True
-        return TEST_DATA.isdisjoint(folder.split("/")) and self._looks_like_cache(folder) and self._is_untracked(folder)
+        return (
+            TEST_DATA.isdisjoint(folder.split("/"))
+            and self._looks_like_cache(folder)
+            and self._is_untracked(folder)
+        )
 
     def _looks_like_cache(self, folder: str) -> bool:
         path = self._top / folder
         if folder in ("node_modules", ".venv") or path.name in _FOLDERS:
             return True
         if path.name == "node_modules":
-            return _has_any(path, _INSTALLER_FILES) or (_has_any(path, ("../package.json",)) and _has_only_links(path))
+            return _has_any(path, _INSTALLER_FILES) or (
+                _has_any(path, ("../package.json",)) and _has_only_links(path)
+            )
         if path.name.endswith(".egg-info"):
             return _has_any(path, _PYTHON_PROJECT_FILES)
         is_virtual_env = (path / "pyvenv.cfg").exists() and (path / "bin" / "python").is_symlink()

@@ -46,7 +46,9 @@ def build(repo: Git, worktree: Git, branch: str, saved: str) -> None:
     if worktree.tree_of("HEAD") != worktree.tree_of(saved):
         switching.switch(worktree, "HEAD", saved)
     if notes := [name for name in tracked if name.startswith(f"{tool_caches.NOTES}/")]:
-        worktree("update-index", "--skip-worktree", "--", *notes)  # The project committed reports of its own.
+        worktree(
+            "update-index", "--skip-worktree", "--", *notes
+        )  # The project committed reports of its own.
 
 
 def unregister(repo: Git, worktree: Path) -> None:
@@ -64,11 +66,21 @@ def show_hidden_edits(git: Git) -> None:
         if tag.islower():
             assumed.append(name)
         # A sparse checkout marks the files that it leaves out in the same way.
-        if tag in "Ss" and not name.startswith(f"{tool_caches.NOTES}/") and (git.folder / name).exists():
+        if (
+            tag in "Ss"
+            and not name.startswith(f"{tool_caches.NOTES}/")
+            and (git.folder / name).exists()
+        ):
             skipped.append(name)
     for option, names in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)):
         if names:
-            git("update-index", option, "-z", "--stdin", stdin="".join(f"{name}\0" for name in names))
+            git(
+                "update-index",
+                option,
+                "-z",
+                "--stdin",
+                stdin="".join(f"{name}\0" for name in names),
+            )
 
 
 def drop_lock(git: Git, name: str) -> None:
@@ -110,4 +122,6 @@ def _unregister(common: Path, worktree: Path) -> None:
         except FileNotFoundError:
             target = ""
         if not target or (record / target).resolve() == (worktree / ".git").resolve():
-            shutil.rmtree(record, ignore_errors=True)  # The git of a killed worker may be deleting it too.
+            shutil.rmtree(
+                record, ignore_errors=True
+            )  # The git of a killed worker may be deleting it too.

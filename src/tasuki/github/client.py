@@ -10,6 +10,7 @@ from typing import Any
 from tasuki.domain.errors import Invalid, NotFound, ProgramFailed
 from tasuki.domain.immutable import immutable
 from tasuki.domain.imported import ImportedComment
+from tasuki.domain.messages import Text
 from tasuki.domain.task_input import IssueSelection
 from tasuki.domain.text import folded, plain, tail
 from tasuki.github.gh import Gh
@@ -52,34 +53,45 @@ class Point:
 def check(wanted: IssueSelection) -> None:
     """An empty filter, as from a variable that is not set, must not come to mean every issue."""
     _repository(Gh(), wanted.repository)
-    if any(text is not None and not text.strip() for text in (*wanted.label, wanted.project, wanted.column)):
+    if any(
+        text is not None and not text.strip()
+        for text in (*wanted.label, wanted.project, wanted.column)
+    ):
         raise Invalid("A filter is empty.")
 
 
-def issues(gh: Gh, wanted: IssueSelection, notices: list[str]) -> Iterator[Issue]:
+def issues(gh: Gh, wanted: IssueSelection, notices: list[Text]) -> Iterator[Issue]:
     gh, place = _repository(gh, wanted.repository)
     fields = f"{_ISSUE} labels(first: 100) {{ nodes {{ name }} }} {_COLUMN * bool(wanted.project or wanted.column)}"
     query = f"""query($owner: String!, $name: String!, $labels: [String!], $after: String) {{
         repository(owner: $owner, name: $name) {{ issues(first: 50, after: $after, states: OPEN, labels: $labels,
         orderBy: {{field: CREATED_AT, direction: ASC}}) {{ {_PAGE} nodes {{ {fields} }} }} }} }}"""
     seen, matched = set[str](), False
-    for node in _pages(gh, query, ("repository", "issues"), **place, labels=next(iter(wanted.label), None)):
+    for node in _pages(
+        gh, query, ("repository", "issues"), **place, labels=next(iter(wanted.label), None)
+    ):
         columns = {
             (item["fieldValueByName"] or {}).get("name", "")
             for item in filter(None, node.get("projectItems", {}).get("nodes", []))
             if not wanted.project
-            or folded(wanted.project) in (str(item["project"]["number"]), folded(item["project"]["title"]))
+            or folded(wanted.project)
+            in (str(item["project"]["number"]), folded(item["project"]["title"]))
         }
         seen |= columns
-        labelled = set(map(folded, wanted.label)) <= {folded(label["name"]) for label in node["labels"]["nodes"]}
+        labelled = set(map(folded, wanted.label)) <= {
+            folded(label["name"]) for label in node["labels"]["nodes"]
+        }
         if labelled and (
-            folded(wanted.column) in map(folded, columns) if wanted.column else columns or not wanted.project
+            folded(wanted.column) in map(folded, columns)
+            if wanted.column
+            else columns or not wanted.project
         ):
             matched = True
             yield _issue(gh, node)
     if not matched:
         notices.append(
-            "No open issue matches." + f" The columns in use are: {', '.join(sorted(seen - {''}))}." * any(seen)
+            "No open issue matches."
+            + f" The columns in use are: {', '.join(sorted(seen - {''}))}." * any(seen)
         )
 
 
@@ -97,35 +109,53 @@ def issue(gh: Gh, url: str) -> Issue:
 def report(gh: Gh, url: str, text: str, mark: str) -> None:
     """Safe to repeat."""
     gh, found = _numbered(gh, url, "issue", "id")
-    if not any(f"{OURS}{mark} " in note["body"] for note in _beneath(gh, found["id"], "Issue", "comments", "body")):
+    if not any(
+        f"{OURS}{mark} " in note["body"]
+        for note in _beneath(gh, found["id"], "Issue", "comments", "body")
+    ):
         gh.query(_COMMENTING, id=found["id"], body=f"{text}\n\n{OURS}{mark} -->")
 
 
 def feedback(gh: Gh, url: str) -> tuple[list[Point], int]:
     """Its failed checks, reviews, open threads and comments; and how many checks are still under way."""
     gh, pull = _numbered(
-        gh, url, "pullRequest", "id state commits(last: 1) { nodes { commit { statusCheckRollup { id } } } }"
+        gh,
+        url,
+        "pullRequest",
+        "id state commits(last: 1) { nodes { commit { statusCheckRollup { id } } } }",
     )
     if pull["state"] != "OPEN":
         raise Invalid(f"{url} is {pull['state'].lower()}, so a fix could not go to it.")
-    rollups = filter(None, (node["commit"]["statusCheckRollup"] for node in pull["commits"]["nodes"]))
+    rollups = filter(
+        None, (node["commit"]["statusCheckRollup"] for node in pull["commits"]["nodes"])
+    )
     checks = [
-        check for rollup in rollups for check in _beneath(gh, rollup["id"], "StatusCheckRollup", "contexts", _CHECK)
+        check
+        for rollup in rollups
+        for check in _beneath(gh, rollup["id"], "StatusCheckRollup", "contexts", _CHECK)
     ]
     points = [_failure(gh, url, check) for check in checks if _result(check) in _RED]
     for review in _beneath(gh, pull["id"], "PullRequest", "reviews", f"{_SAID} state"):
         if review["state"] in ("CHANGES_REQUESTED", "COMMENTED", "APPROVED"):
             points += _points([review], "in a review")
-    for thread in _beneath(gh, pull["id"], "PullRequest", "reviewThreads", "id isResolved path line originalLine"):
+    for thread in _beneath(
+        gh, pull["id"], "PullRequest", "reviewThreads", "id isResolved path line originalLine"
+    ):
         if not thread["isResolved"]:
             line = thread["line"] or thread["originalLine"]
-            notes = _beneath(gh, thread["id"], "PullRequestReviewThread", "comments", f"{_SAID} state")
-            points += _points(
-                [note for note in notes if note["state"] != "PENDING"], f"on {thread['path']}" + f":{line}" * bool(line)
+            notes = _beneath(
+                gh, thread["id"], "PullRequestReviewThread", "comments", f"{_SAID} state"
             )
-    points += _points(list(_beneath(gh, pull["id"], "PullRequest", "comments", _SAID)), "in a comment")
+            points += _points(
+                [note for note in notes if note["state"] != "PENDING"],
+                f"on {thread['path']}" + f":{line}" * bool(line),
+            )
+    points += _points(
+        list(_beneath(gh, pull["id"], "PullRequest", "comments", _SAID)), "in a comment"
+    )
     return points, sum(
-        _result(check) in (None, "PENDING", "EXPECTED", "CANCELLED", "ACTION_REQUIRED") for check in checks
+        _result(check) in (None, "PENDING", "EXPECTED", "CANCELLED", "ACTION_REQUIRED")
+        for check in checks
     )
 
 
@@ -140,7 +170,9 @@ def _failure(gh: Gh, url: str, check: Node) -> Point:
         with suppress(ProgramFailed):  # logs expire
             log = gh.api(f"repos/{place['owner']}/{place['name']}/actions/jobs/{job[1]}/logs")
     log = re.sub(r"(?m)^\ufeff?\d{4}-\S+Z ", "", plain(log))
-    log = log[: log.rfind("##[error]") + 500] if "##[error]" in log else log  # what follows is its tidying up
+    log = (
+        log[: log.rfind("##[error]") + 500] if "##[error]" in log else log
+    )  # what follows is its tidying up
     text = "\n".join(filter(None, [check["url"], check["summary"], tail(log, 6000)]))
     return Point(check["id"], f"The check {check['name']} failed", text)
 
@@ -160,11 +192,19 @@ def _points(notes: Sequence[Node], where: str) -> list[Point]:
 
 def _issue(gh: Gh, node: Node) -> Issue:
     first = node["comments"]
-    notes = _beneath(gh, node["id"], "Issue", "comments", _SAID) if first["pageInfo"]["hasNextPage"] else first["nodes"]
+    notes = (
+        _beneath(gh, node["id"], "Issue", "comments", _SAID)
+        if first["pageInfo"]["hasNextPage"]
+        else first["nodes"]
+    )
     comments = [
-        ImportedComment(_author(note), plain(note["body"]), _time(note)) for note in notes if note and _counts(note)
+        ImportedComment(_author(note), plain(note["body"]), _time(note))
+        for note in notes
+        if note and _counts(note)
     ]
-    return Issue(node["id"], node["url"], plain(node["title"]), plain(node["body"]), _time(node), comments)
+    return Issue(
+        node["id"], node["url"], plain(node["title"]), plain(node["body"]), _time(node), comments
+    )
 
 
 def _counts(note: Node) -> bool:
@@ -184,7 +224,10 @@ def _repository(gh: Gh, typed: str) -> tuple[Gh, dict[str, str]]:
     short = r"(?:(?P<host>[\w.-]+)/)?(?P<owner>[\w.-]+)/(?P<name>[\w.-]+)/?$"
     if not (found := re.match(_ADDRESS, typed.strip()) or re.match(short, typed.strip())):
         raise Invalid(f"{typed!r} names no repository. Write OWNER/REPO.")
-    return replace(gh, host=found["host"]), {"owner": found["owner"], "name": found["name"].removesuffix(".git")}
+    return replace(gh, host=found["host"]), {
+        "owner": found["owner"],
+        "name": found["name"].removesuffix(".git"),
+    }
 
 
 def _numbered(gh: Gh, url: str, kind: str, fields: str) -> tuple[Gh, Node]:
@@ -192,7 +235,9 @@ def _numbered(gh: Gh, url: str, kind: str, fields: str) -> tuple[Gh, Node]:
     query = f"""query($owner: String!, $name: String!, $number: Int!) {{
         repository(owner: $owner, name: $name) {{ found: {kind}(number: $number) {{ {fields} }} }} }}"""
     number = re.findall(r"/(?:issues|pull)/(\d+)", url)[-1]
-    if not (found := (gh.query(query, **place, number=int(number))["repository"] or {}).get("found")):
+    if not (
+        found := (gh.query(query, **place, number=int(number))["repository"] or {}).get("found")
+    ):
         raise NotFound(f"GitHub has no {url}, or your login cannot see it.")
     return gh, found
 

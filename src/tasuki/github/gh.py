@@ -23,13 +23,21 @@ class Gh:
 
     def __call__(self, *args: str, stdin: str = "") -> str:
         env = {**(self.env or os.environ), "GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1"}
-        env = {name: value for name, value in env.items() if name not in ("GH_FORCE_TTY", "CLICOLOR_FORCE")}
-        done = UNCONFINED.capture(Purpose.GH, ["gh", *args], self.folder, env, stdin=stdin.encode(), timeout=_PATIENCE)
+        env = {
+            name: value
+            for name, value in env.items()
+            if name not in ("GH_FORCE_TTY", "CLICOLOR_FORCE")
+        }
+        done = UNCONFINED.capture(
+            Purpose.GH, ["gh", *args], self.folder, env, stdin=stdin.encode(), timeout=_PATIENCE
+        )
         said = done.stderr.decode(errors="replace").strip()
         if done.returncode == 4 or (done.returncode and "HTTP 401" in said):  # `gh help exit-codes`
             raise ProgramFailed("gh is not logged in. Run `gh auth login`, then try again.")
         if done.returncode and "rate limit" in said.lower():
-            raise ProgramFailed("GitHub's rate limit is reached. Try again later; `gh api rate_limit` says when.")
+            raise ProgramFailed(
+                "GitHub's rate limit is reached. Try again later; `gh api rate_limit` says when."
+            )
         if done.returncode and said == "unexpected end of JSON input":
             raise ProgramFailed(_EMPTY)
         if done.returncode:
@@ -43,8 +51,15 @@ class Gh:
 
     def query(self, query: str, **variables: str | int | None) -> Any:
         """Text goes as a raw field: of any other, gh would read a file if it began with @."""
-        given = {name: value for name, value in {"query": query, **variables}.items() if value is not None}
-        flags = (f"--{'raw-' * isinstance(value, str)}field={name}={value}" for name, value in given.items())
+        given = {
+            name: value
+            for name, value in {"query": query, **variables}.items()
+            if value is not None
+        }
+        flags = (
+            f"--{'raw-' * isinstance(value, str)}field={name}={value}"
+            for name, value in given.items()
+        )
         reply = self.api("graphql", *flags)
         with suppress(ValueError, AttributeError):
             if data := json.loads(reply).get("data"):
@@ -53,8 +68,14 @@ class Gh:
 
     def _require_login(self) -> None:
         """gh would send an enterprise token to whichever host an address names."""
-        env = {name: value for name, value in (self.env or os.environ).items() if "ENTERPRISE_TOKEN" not in name}
+        env = {
+            name: value
+            for name, value in (self.env or os.environ).items()
+            if "ENTERPRISE_TOKEN" not in name
+        }
         try:
             Gh(self.folder, env)("auth", "token", f"--hostname={self.host}")
         except ProgramFailed:
-            raise ProgramFailed(f"gh is not logged in to {self.host}. Run `gh auth login`, or set GH_HOST.") from None
+            raise ProgramFailed(
+                f"gh is not logged in to {self.host}. Run `gh auth login`, or set GH_HOST."
+            ) from None

@@ -39,7 +39,9 @@ def row(board: Board, issue: client.Issue, plan: NewTask, *, report_back: bool) 
         config=replace(plan.config, issue=issue.url, report_back=report_back),
     )
     return replace(
-        plan, source=issue.url, history=ImportedHistory(created_at=issue.created_at, comments=issue.comments)
+        plan,
+        source=issue.url,
+        history=ImportedHistory(created_at=issue.created_at, comments=issue.comments),
     )
 
 
@@ -50,4 +52,6 @@ def take_up(board: Board, plan: NewTask, url: str, *, report_back: bool) -> int:
     issue, words = client.issue(Gh(), url), plan.body
     own = [ImportedComment(PERSON, words, board.now())] * bool(words)
     made = row(board, issue, plan, report_back=report_back)
-    return take_over_issue(board, replace(made, history=ImportedHistory(comments=[*issue.comments, *own])))
+    return take_over_issue(
+        board, replace(made, history=ImportedHistory(comments=[*issue.comments, *own]))
+    )

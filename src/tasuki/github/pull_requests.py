@@ -34,12 +34,16 @@ class Proposal:
     def commits(self) -> list[str]:
         """Those that the pull request would hold, as far as is known without fetching."""
         return (
-            self.git("log", "--format=%h %s", f"{self.base_ref}..{self.commit}").splitlines() if self.base_ref else []
+            self.git("log", "--format=%h %s", f"{self.base_ref}..{self.commit}").splitlines()
+            if self.base_ref
+            else []
         )
 
     def open(self, title: str, body: str, git_options: list[str]) -> str:
         """Safe to repeat. The push is never forced."""
-        self.git(*git_options, "push", "--quiet", self.remote, f"{self.commit}:refs/heads/{self.branch}")
+        self.git(
+            *git_options, "push", "--quiet", self.remote, f"{self.commit}:refs/heads/{self.branch}"
+        )
         if url := self.existing():
             return url
         head = f"{self.fork_owner}:{self.branch}" if self.fork_owner else self.branch
@@ -54,7 +58,9 @@ class Proposal:
         """The words that make merging it close the issue at this address."""
         *_, owner, name, _, number = issue.split("/")
         own = re.search(
-            rf"[/:]{re.escape(f'{owner}/{name}')}(\.git)?/?$", self.git("config", f"remote.{self.into}.url"), re.I
+            rf"[/:]{re.escape(f'{owner}/{name}')}(\.git)?/?$",
+            self.git("config", f"remote.{self.into}.url"),
+            re.I,
         )
         return f"Closes {'' if own else f'{owner}/{name}'}#{number}"
 
@@ -69,7 +75,11 @@ def push_remote(git: Git) -> str:
         raise Refused(
             "The repository has no remote to push to. Add one with `git remote add origin URL`, then try again."
         )
-    choices = [git.maybe("config", "remote.pushDefault"), "origin", remotes[0] if len(remotes) == 1 else None]
+    choices = [
+        git.maybe("config", "remote.pushDefault"),
+        "origin",
+        remotes[0] if len(remotes) == 1 else None,
+    ]
     if remote := next((choice for choice in choices if choice in remotes), None):
         return remote
     raise Refused(
@@ -77,12 +87,18 @@ def push_remote(git: Git) -> str:
     )
 
 
-def propose(git: Git, commit: str, branch: str, target: str | None, *, more_to_commit: bool = False) -> Proposal:
+def propose(
+    git: Git, commit: str, branch: str, target: str | None, *, more_to_commit: bool = False
+) -> Proposal:
     """Into the `target` branch, if the remote has it. Pushing to another than gh prefers is a fork."""
     remote, remotes = push_remote(git), git("remote").split()
     into = next((name for name in ("upstream", "github", "origin") if name in remotes), remote)
     base = target if target and git.commit_at(f"refs/remotes/{into}/{target}") else None
-    owner = re.search(r"([^/:]+)/[^/]+/?$", git("config", f"remote.{remote}.url")) if into != remote else None
+    owner = (
+        re.search(r"([^/:]+)/[^/]+/?$", git("config", f"remote.{remote}.url"))
+        if into != remote
+        else None
+    )
     base_ref = git.commit_at(f"refs/remotes/{into}/{base or 'HEAD'}")
     if base_ref and not more_to_commit and git.contains(base_ref, commit):
         raise Refused(f"There is nothing to propose: {into} already has all these commits.")

@@ -6,7 +6,9 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-_MANY = 200  # From this many files on, one sync of the whole file system is faster than one for each.
+_MANY = (
+    200  # From this many files on, one sync of the whole file system is faster than one for each.
+)
 
 
 def sync(paths: Collection[Path]) -> None:

@@ -48,10 +48,13 @@ def only(env: Env, allowed: Iterable[str]) -> dict[str, str]:
     return {
         name: value
         for name, value in env.items()
-        if (name in wanted or any(fnmatchcase(name, pattern) for pattern in patterns)) and name not in ours
+        if (name in wanted or any(fnmatchcase(name, pattern) for pattern in patterns))
+        and name not in ours
     }
 
 
 def of_database(env: Env) -> dict[str, str]:
     """What libpq reads beside the address, for Tasuki's own processes."""
-    return {name: value for name, value in env.items() if name.startswith("PG") and env.get(DATABASE)}
+    return {
+        name: value for name, value in env.items() if name.startswith("PG") and env.get(DATABASE)
+    }

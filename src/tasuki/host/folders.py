@@ -11,7 +11,17 @@ from tasuki.domain.immutable import immutable
 
 DEFAULT_BOARD = "default"
 DATABASE = "TASUKI_DATABASE_URL"
-_OURS = {"agents", "boards", "config.toml", "demo", "host", "skills", "tokens", "trust", "workflows"}
+_OURS = {
+    "agents",
+    "boards",
+    "config.toml",
+    "demo",
+    "host",
+    "skills",
+    "tokens",
+    "trust",
+    "workflows",
+}
 
 
 def home() -> Path:
@@ -49,11 +59,15 @@ class BoardFolder:
     home: Path
     name: str
     url: str | None = field(default=None, repr=False)  # of the PostgreSQL that holds the board
-    uid: str | None = None  # of that board, once it is open: another of the same name must not get its workspaces
+    uid: str | None = (
+        None  # of that board, once it is open: another of the same name must not get its workspaces
+    )
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w.-]{0,63}", self.name):
-            raise Invalid(f"{self.name!r} cannot name a board. Use up to 64 letters, digits, '.', '-' and '_'.")
+            raise Invalid(
+                f"{self.name!r} cannot name a board. Use up to 64 letters, digits, '.', '-' and '_'."
+            )
 
     @property
     def path(self) -> Path:
@@ -104,7 +118,9 @@ class BoardFolder:
 def chosen(name: str | None = None) -> BoardFolder:
     """As the environment has it."""
     return BoardFolder(
-        home(), name or os.environ.get("TASUKI_BOARD") or DEFAULT_BOARD, os.environ.get(DATABASE) or None
+        home(),
+        name or os.environ.get("TASUKI_BOARD") or DEFAULT_BOARD,
+        os.environ.get(DATABASE) or None,
     )
 
 

@@ -34,7 +34,14 @@ def capture(
 ) -> Completed:
     try:
         return subprocess.run(
-            argv, cwd=cwd, env=env, input=stdin, capture_output=True, check=False, timeout=timeout, pass_fds=keep
+            argv,
+            cwd=cwd,
+            env=env,
+            input=stdin,
+            capture_output=True,
+            check=False,
+            timeout=timeout,
+            pass_fds=keep,
         )
     except subprocess.TimeoutExpired:
         raise ProgramFailed(f"`{argv[0]}` gave no answer in {timeout} seconds.") from None
@@ -98,9 +105,18 @@ class Child:
             self._process.stdin.close()
 
 
-def stream(argv: Sequence[str], cwd: Path, env: Env, on_line: Callable[[str], None], stdin: Path | None = None) -> int:
+def stream(
+    argv: Sequence[str],
+    cwd: Path,
+    env: Env,
+    on_line: Callable[[str], None],
+    stdin: Path | None = None,
+) -> int:
     """Pass on each line of output and errors."""
-    with (stdin or Path(os.devnull)).open("rb") as source, _start(argv, cwd, env, source, subprocess.STDOUT) as child:
+    with (
+        (stdin or Path(os.devnull)).open("rb") as source,
+        _start(argv, cwd, env, source, subprocess.STDOUT) as child,
+    ):
         for line in child.lines():
             if line is not None:
                 on_line(line)
@@ -108,7 +124,9 @@ def stream(argv: Sequence[str], cwd: Path, env: Env, on_line: Callable[[str], No
 
 
 @contextmanager
-def converse(argv: Sequence[str], cwd: Path, env: Env, stderr: Path, grace: float = 0.3) -> Iterator[Child]:
+def converse(
+    argv: Sequence[str], cwd: Path, env: Env, stderr: Path, grace: float = 0.3
+) -> Iterator[Child]:
     """A program that is also written to. It is gone afterwards, also if this process is killed: it costs money."""
     with ExitStack() as stack:
         lifeline, held = os.pipe()
@@ -117,7 +135,9 @@ def converse(argv: Sequence[str], cwd: Path, env: Env, stderr: Path, grace: floa
         tied = f'(cat /dev/fd/{lifeline}; kill -KILL 0) < /dev/null > /dev/null 2>&1 & exec "$@"'
         errors = stack.enter_context(stderr.open("wb"))
         child = stack.enter_context(
-            _start(["/bin/sh", "-c", tied, "sh", *argv], cwd, env, subprocess.PIPE, errors, [lifeline])
+            _start(
+                ["/bin/sh", "-c", tied, "sh", *argv], cwd, env, subprocess.PIPE, errors, [lifeline]
+            )
         )
         try:
             yield child
@@ -129,7 +149,12 @@ def converse(argv: Sequence[str], cwd: Path, env: Env, stderr: Path, grace: floa
 
 @contextmanager
 def _start(
-    argv: Sequence[str], cwd: Path, env: Env, stdin: IO[bytes] | int, stderr: IO[bytes] | int, keep: Sequence[int] = ()
+    argv: Sequence[str],
+    cwd: Path,
+    env: Env,
+    stdin: IO[bytes] | int,
+    stderr: IO[bytes] | int,
+    keep: Sequence[int] = (),
 ) -> Iterator[Child]:
     try:
         # Its own session: a script that signals its process group must not reach the worker.
@@ -155,7 +180,9 @@ def was_killed(status: int) -> bool:
     return status < 0 or status - 128 in _KILLS
 
 
-def detach(argv: Sequence[str], env: Env, log: Path, *, keep: Sequence[int] = ()) -> Callable[[], int]:
+def detach(
+    argv: Sequence[str], env: Env, log: Path, *, keep: Sequence[int] = ()
+) -> Callable[[], int]:
     """Start a process that outlives this one and its terminal, with the descriptors in `keep`. Return its `wait`."""
     with log.open("ab") as errors:
         _children.append(
@@ -181,5 +208,7 @@ def _not_started(program: str, cwd: Path, error: OSError) -> ProgramFailed:
     if not cwd.is_dir():
         return ProgramFailed(f"The folder {cwd} does not exist.")
     if isinstance(error, FileNotFoundError):
-        return ProgramFailed(f"`{program}` is not installed, or not on PATH. Install it, then try again.")
+        return ProgramFailed(
+            f"`{program}` is not installed, or not on PATH. Install it, then try again."
+        )
     return ProgramFailed(f"`{program}` could not be started: {error.strerror}.")

@@ -26,7 +26,9 @@ def serve(path: Path, reply: Callable[[Any], Any]) -> None:
             # A caller that dies or sends nonsense must not take the server with it.
             with suppress(OSError, ValueError, RecursionError), server.accept()[0] as connection:
                 connection.settimeout(30)
-                connection.sendall(json.dumps(reply(_receive(connection, _LARGEST_REQUEST))).encode())
+                connection.sendall(
+                    json.dumps(reply(_receive(connection, _LARGEST_REQUEST))).encode()
+                )
 
     threading.Thread(target=answer, daemon=True).start()
 

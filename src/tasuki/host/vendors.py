@@ -24,17 +24,28 @@ def agent_files(vendor: str, folder: Path, *, follow_links: bool) -> list[Path]:
     pattern = "[!._]*" if vendor == "gemini" else "**/[!.]*"
     shelves = [folder / "agents", *[folder / "agent"] * (vendor == "opencode")]
     if follow_links and vendor != "gemini":  # as dotfile managers make them
-        shelves += [path for shelf in shelves for path in shelf.glob(pattern) if path.is_symlink() and path.is_dir()]
-    return sorted({path for shelf in shelves for path in shelf.glob(pattern) if path.suffix.lower() == suffix})
+        shelves += [
+            path
+            for shelf in shelves
+            for path in shelf.glob(pattern)
+            if path.is_symlink() and path.is_dir()
+        ]
+    return sorted(
+        {path for shelf in shelves for path in shelf.glob(pattern) if path.suffix.lower() == suffix}
+    )
 
 
 def skill_folders(home: Path, repo: Path | None) -> list[Path]:
     """The nearest first."""
     theirs = [repo / f".{name}" for name in ("tasuki", "agents", *NAMES)] if repo else []
     places = [*theirs, home, Path.home() / ".agents", *map(of_user, NAMES)]
-    found = [path.parent for place in places for path in sorted(place.glob("skills/[!.]*/SKILL.md"))]
+    found = [
+        path.parent for place in places for path in sorted(place.glob("skills/[!.]*/SKILL.md"))
+    ]
     return [
         path
         for path in found
-        if not repo or path.parents[1] not in theirs or (path / "SKILL.md").resolve().is_relative_to(repo)
+        if not repo
+        or path.parents[1] not in theirs
+        or (path / "SKILL.md").resolve().is_relative_to(repo)
     ]

@@ -20,17 +20,25 @@ def records(lines: Iterable[str]) -> Iterator[tuple[int, dict[str, Any]]]:
         except json.JSONDecodeError as error:
             problem = f"{error.msg}, at column {error.colno}"
             advice = (
-                "Each line holds one whole object." if "{" in line or "[" in line else "For a sheet, add --format csv."
+                "Each line holds one whole object."
+                if "{" in line or "[" in line
+                else "For a sheet, add --format csv."
             )
             raise Invalid(f"Line {number} is not valid JSON ({problem}). {advice}") from None
         except Invalid as error:
             raise Invalid(f"Line {number}: {error}") from None
         except UnicodeEncodeError:
-            raise Invalid(f"Line {number} holds half of a character, which is not valid UTF-8.") from None
+            raise Invalid(
+                f"Line {number} holds half of a character, which is not valid UTF-8."
+            ) from None
         except (RecursionError, ValueError):
-            raise Invalid(f"Line {number} is nested too deeply, or holds a number that is too long.") from None
+            raise Invalid(
+                f"Line {number} is nested too deeply, or holds a number that is too long."
+            ) from None
         if not isinstance(record, dict):
-            raise Invalid(f'Line {number} should be one object, such as {{"title": "…"}}, with no array around it.')
+            raise Invalid(
+                f'Line {number} should be one object, such as {{"title": "…"}}, with no array around it.'
+            )
         yield number, record
 
 

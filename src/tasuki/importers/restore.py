@@ -34,7 +34,9 @@ def _bring_files(board: Board) -> None:
                 if before.task.created_at != task.created_at:
                     continue
                 if before.save():
-                    update_workspace(board, task.id, saved=before.record.saved, head=before.record.head)
+                    update_workspace(
+                        board, task.id, saved=before.record.saved, head=before.record.head
+                    )
                 elif before.record.kind is WorkspaceKind.SCRATCH and any(path.iterdir()):
                     shutil.copytree(path, board.folder.workspace(task.id), symlinks=True)
                     update_workspace(board, task.id, made=True, host=board.host)

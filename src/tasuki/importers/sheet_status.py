@@ -60,7 +60,9 @@ def status_of(state: Cell | None, ticks: list[Cell], now: int) -> Status | None:
 
 def answer(text: str) -> bool | None:
     """Return the meaning of a word or a mark for yes or no, or None if the text is neither."""
-    word = column(text).removesuffix("\ufe0f")  # this character asks for a mark to be drawn in colour
+    word = column(text).removesuffix(
+        "\ufe0f"
+    )  # this character asks for a mark to be drawn in colour
     return next((meaning for meaning, words in _ANSWERS.items() if word in words.split()), None)
 
 
@@ -70,7 +72,9 @@ def _state(text: str) -> Status | None:
             return status
     percentage = re.fullmatch(r"(\d{1,3}(\.\d+)?) ?%", folded(text))
     if not percentage or float(percentage[1]) > 100:
-        raise Invalid(unknown("status", one_line(folded(text)), ["todo", "in progress", "done", "cancelled"]))
+        raise Invalid(
+            unknown("status", one_line(folded(text)), ["todo", "in progress", "done", "cancelled"])
+        )
     return {0.0: None, 100.0: Status.DONE}.get(float(percentage[1]), Status.TODO)
 
 
@@ -90,7 +94,9 @@ def _tick(name: str, text: str, now: int) -> Status | None:
             "Write yes, no or the date on which it was done, or leave the cell empty."
         )
     if min(days) > tomorrow:
-        raise Invalid(f"{_shown((name, text))} is a date in the future. If the task is not done, leave the cell empty.")
+        raise Invalid(
+            f"{_shown((name, text))} is a date in the future. If the task is not done, leave the cell empty."
+        )
     return Status.DONE
 
 
@@ -98,7 +104,9 @@ def _days(text: str, year: int, *, holds_dates: bool) -> list[date]:
     """Return every day that the text could mean. Only whether it is a past day matters here."""
     if len(text) > 60:
         return []
-    if serial := re.fullmatch(r"([45]\d{4})([.,]\d+)?", text):  # a date that a spreadsheet shows as a number
+    if serial := re.fullmatch(
+        r"([45]\d{4})([.,]\d+)?", text
+    ):  # a date that a spreadsheet shows as a number
         return [_SPREADSHEET_EPOCH + timedelta(days=int(serial[1]))]
     typed = re.sub(_CLOCK, "", re.sub(_WEEKDAY, "", folded(text)))
     typed = re.sub(r"^(?:令和|r)(\d+)", lambda era: str(_YEAR_BEFORE_REIWA + int(era[1])), typed)
@@ -110,7 +118,9 @@ def _days(text: str, year: int, *, holds_dates: bool) -> list[date]:
     for form in _DATE_FORMATS.split(", "):
         with suppress(ValueError):
             found.append(datetime.strptime(" ".join(parts), form).replace(tzinfo=UTC).date())
-    return [day for day in found if day.year > 1970]  # an earlier one is a program's way to say "no date"
+    return [
+        day for day in found if day.year > 1970
+    ]  # an earlier one is a program's way to say "no date"
 
 
 def _shown(cell: Cell) -> str:

@@ -24,7 +24,12 @@ def from_jsonl(board: Board, builder: TaskBuilder, text: str) -> Iterator[NewTas
     amount = sum(not line.isspace() for line in sheets.lines_in(text))
     board.limits.check("batch", "batch", amount, "tasks")
     for line, record in jsonl.records(sheets.lines_in(text)):
-        yield _row(builder, spreadsheets.Record(line, {name: value for name, value in record.items() if value != ""}))
+        yield _row(
+            builder,
+            spreadsheets.Record(
+                line, {name: value for name, value in record.items() if value != ""}
+            ),
+        )
 
 
 def from_csv(board: Board, builder: TaskBuilder, text: str) -> Iterator[NewTask]:
@@ -32,7 +37,11 @@ def from_csv(board: Board, builder: TaskBuilder, text: str) -> Iterator[NewTask]
     sheet = sheets.parse(text, known, board.limits, example="title")
     board.limits.check("batch", "batch", len(sheet.rows), "tasks")
     meant = spreadsheets.meanings(sheet.columns, known)
-    if rest := [name or "(unnamed)" for name, meaning in zip(sheet.columns, meant, strict=True) if not meaning]:
+    if rest := [
+        name or "(unnamed)"
+        for name, meaning in zip(sheet.columns, meant, strict=True)
+        if not meaning
+    ]:
         builder.catalog().notices.append(
             f"These columns are no option of a task, so they go into its body: {some(rest, 20)}."
         )
@@ -49,7 +58,9 @@ def from_csv(board: Board, builder: TaskBuilder, text: str) -> Iterator[NewTask]
 def _is_a_person(builder: TaskBuilder, name: str) -> bool:
     """Rather than a profile, or a slip in the name of one."""
     catalog = builder.catalog()
-    return not catalog.knows(name) and not difflib.get_close_matches(key(name), catalog.profiles, 1, 0.8)
+    return not catalog.knows(name) and not difflib.get_close_matches(
+        key(name), catalog.profiles, 1, 0.8
+    )
 
 
 def from_hermes(board: Board, builder: TaskBuilder, path: Path) -> Iterator[NewTask]:
@@ -58,7 +69,9 @@ def from_hermes(board: Board, builder: TaskBuilder, path: Path) -> Iterator[NewT
     def profile(name: str) -> Profile | None:
         return builder.profile(None, name) if catalog.knows(name) else None
 
-    reader = hermes.Reader(path, board.limits, profile, lambda repo: builder.task(TaskInput("", repo=repo)))
+    reader = hermes.Reader(
+        path, board.limits, profile, lambda repo: builder.task(TaskInput("", repo=repo))
+    )
     yield from reader.rows()
     catalog.notices += reader.notices
     if reader.unknown:
@@ -73,11 +86,17 @@ def _row(builder: TaskBuilder, record: spreadsheets.Record, assignee: str = "") 
         request = fields.read(TaskInput, record.fields)
         request = replace(request, key=request.key and request.key.strip())
         named = key(assignee) if assignee else None
-        past = ImportedHistory(record.status, assignee=named) if record.status or (named and not request.to) else None
+        past = (
+            ImportedHistory(record.status, assignee=named)
+            if record.status or (named and not request.to)
+            else None
+        )
         if record.status and record.status.ended:  # nobody is to work on it
             request = replace(request, to=None, reviewer=None, triage=False)
         plan = builder.task(request)
-        if request.key and request.key.startswith("github:"):  # a stranger's text, also by way of a sheet
+        if request.key and request.key.startswith(
+            "github:"
+        ):  # a stranger's text, also by way of a sheet
             plan = replace(plan, config=replace(plan.config, issue="on GitHub"))
         return replace(
             plan,

@@ -15,7 +15,10 @@ def sweep_landed(board: Board, task: int) -> Iterator[Swept]:
     own, others = get_lineage(board, owner)
     members = [owner, *(step.id for step, _ in get_timeline(board, owner))]
     landings = [
-        part for member in members for part in show_task(board, member)["subtasks"] if board.task(part).config.landing
+        part
+        for member in members
+        for part in show_task(board, member)["subtasks"]
+        if board.task(part).config.landing
     ]
     landed = [workspace.id for workspace in [*own, *others] if workspace.landed] + landings
     existing = [found for found in dict.fromkeys(landed) if board.folder.workspace(found).exists()]

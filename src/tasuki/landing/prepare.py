@@ -18,7 +18,9 @@ from tasuki.workspaces.workspace import Workspace
 
 def prepare(workspace: Workspace, onto: str | None, message: str | None) -> Landing:
     board, task = workspace.board, workspace.task
-    paused = [question.kind for question in blocking_questions(board, task.id)] == [QuestionKind.PAUSED]
+    paused = [question.kind for question in blocking_questions(board, task.id)] == [
+        QuestionKind.PAUSED
+    ]
     if task.status is not Status.DONE and not paused:
         raise Refused(
             f"#{task.id} is {task.status}. Only work that is done, or paused for your word, can land. "
@@ -32,21 +34,35 @@ def prepare(workspace: Workspace, onto: str | None, message: str | None) -> Land
 def of(workspace: Workspace, onto: str | None = None, message: str | None = None) -> Landing:
     """Saves the files as they are now, with any edits by hand."""
     branch, owner = target_of(workspace, onto), workspace.task.owner
-    workspace.gather(*(other for group in get_lineage(workspace.board, workspace.task.id) for other in group))
+    workspace.gather(
+        *(other for group in get_lineage(workspace.board, workspace.task.id) for other in group)
+    )
     commits.check_identity(workspace.repo)
     if workspace.in_git and (inner := commits.inner_changes(workspace.git)):
-        raise Refused(f"{some(inner)} is a submodule or a repository of its own, whose changes cannot be landed.")
+        raise Refused(
+            f"{some(inner)} is a submodule or a repository of its own, whose changes cannot be landed."
+        )
     workspace.return_to_branch()
     workspace.save()
     saved, start = workspace.record.saved, workspace.record.start
     if (
         not saved
         or not start
-        or (workspace.repo.tree_of(saved) == workspace.repo.tree_of(start) and not workspace.record.landed)
+        or (
+            workspace.repo.tree_of(saved) == workspace.repo.tree_of(start)
+            and not workspace.record.landed
+        )
     ):
         raise Refused(f"#{owner} has changed no file, so there is nothing to land.")
-    checks = [check for part, _ in get_timeline(workspace.board, owner) for check in part.config.checks]
-    return Landing(branch, saved, (message or "").strip() or _message(workspace, branch), tuple(dict.fromkeys(checks)))
+    checks = [
+        check for part, _ in get_timeline(workspace.board, owner) for check in part.config.checks
+    ]
+    return Landing(
+        branch,
+        saved,
+        (message or "").strip() or _message(workspace, branch),
+        tuple(dict.fromkeys(checks)),
+    )
 
 
 def target_of(workspace: Workspace, onto: str | None = None) -> str:
@@ -56,7 +72,9 @@ def target_of(workspace: Workspace, onto: str | None = None) -> str:
             f"#{workspace.task.owner} has no worktree, so there is nothing to land. Its files are in {record.path}."
         )
     if not workspace.board.is_here(record.home):
-        raise Refused(f"#{workspace.task.owner} can land only from {record.home}, which has the checkout.")
+        raise Refused(
+            f"#{workspace.task.owner} can land only from {record.home}, which has the checkout."
+        )
     while not record.target and record.source:
         record = workspace.board.workspace(record.source)
     if not (branch := onto or record.target):
@@ -78,7 +96,11 @@ def others_work(workspace: Workspace, branch: str) -> list[WorkspaceRecord]:
             return False
         whole = repo.contains(record.saved, other.saved)
         shared = other.saved if whole else repo.maybe("merge-base", record.base, other.saved)
-        return bool(shared and repo.contains(shared, other.base) and repo.tree_of(shared) != repo.tree_of(other.base))
+        return bool(
+            shared
+            and repo.contains(shared, other.base)
+            and repo.tree_of(shared) != repo.tree_of(other.base)
+        )
 
     return list(filter(taken_along, get_lineage(workspace.board, workspace.task.id)[1]))
 
@@ -96,5 +118,7 @@ def _message(workspace: Workspace, branch: str) -> str:
         return scanning.mask_for(resolve_task(workspace.board, workspace.task.id), record)(own)
     board, title = workspace.board, workspace.task.title
     made = [handoff for handoff in handoffs_of(board, workspace.task.id) if handoff.task.by_agent]
-    summaries = [handoff.run.summary for handoff in made if resolve_task(board, handoff.task.id).edits]
+    summaries = [
+        handoff.run.summary for handoff in made if resolve_task(board, handoff.task.id).edits
+    ]
     return "\n\n".join(dict.fromkeys([title, *summaries]))

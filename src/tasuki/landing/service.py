@@ -11,7 +11,11 @@ from tasuki.workspaces.workspace import Workspace
 
 
 def land(
-    board: Board, owners: Sequence[int], onto: str | None, message: str | None, agree: Callable[[str], None]
+    board: Board,
+    owners: Sequence[int],
+    onto: str | None,
+    message: str | None,
+    agree: Callable[[str], None],
 ) -> list[int]:
     """Return the tasks that do it. `agree` is told of other work that would come along, and may raise."""
     wanted, built_on = {}, {}
@@ -20,12 +24,16 @@ def land(
         workspace = Workspace(board, owner)
         with workspace.locked():
             wanted[owner] = prepare.prepare(workspace, onto, message)
-        built_on[owner] = [other.id for other in prepare.others_work(workspace, wanted[owner].branch)]
+        built_on[owner] = [
+            other.id for other in prepare.others_work(workspace, wanted[owner].branch)
+        ]
         if others := [other for other in built_on[owner] if other not in owners]:
             names = "".join(f"\n  #{other} {one_line(board.task(other).title)}" for other in others)
             agree(f"#{owner} is built on work that has not landed, and would take it along:{names}")
     landings: dict[int, int] = {}
-    for owner in sorted(owners, key=lambda owner: len(built_on[owner])):  # each after those that it is built on
+    for owner in sorted(
+        owners, key=lambda owner: len(built_on[owner])
+    ):  # each after those that it is built on
         before = [landings[other] for other in built_on[owner] if other in landings]
         landings[owner] = queue_landing(board, owner, wanted[owner], before)
     return [landings[owner] for owner in owners]

@@ -39,15 +39,23 @@ class PersonTools:
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
         if name not in verbs.VERBS:
             raise NotFound(unknown("tool", name, verbs.VERBS))
-        result = await to_thread.run_sync(self._do, fields.read(verbs.VERBS[name], arguments), abandon_on_cancel=True)
+        result = await to_thread.run_sync(
+            self._do, fields.read(verbs.VERBS[name], arguments), abandon_on_cancel=True
+        )
         return result if isinstance(result, str) else replies.encoded(result)
 
     def _do(self, call: Any) -> Any:
         board = self._board
         match call:
             case verbs.Orchestrate():
-                given = {name: value for name, value in vars(call).items() if name not in ("goal", "timeout")}
-                return self._follow(*self._command("orchestrate", call.goal, detach=True, **given), call.timeout)
+                given = {
+                    name: value
+                    for name, value in vars(call).items()
+                    if name not in ("goal", "timeout")
+                }
+                return self._follow(
+                    *self._command("orchestrate", call.goal, detach=True, **given), call.timeout
+                )
             case verbs.Add():
                 given = {name: value for name, value in vars(call).items() if name != "title"}
                 return self._follow(*self._command("add", call.title, **given), 0)
@@ -58,7 +66,9 @@ class PersonTools:
                 return self._follow(show_task(board, asked[0]) if asked else task, notices, 0)
             case verbs.Answer():
                 task, notices = self._command("answer", call.id, call.choice, note=call.note)
-                return self._follow(show_task(board, board.task(task["id"]).owner), notices, call.timeout)
+                return self._follow(
+                    show_task(board, board.task(task["id"]).owner), notices, call.timeout
+                )
             case verbs.Start():
                 return self._start(call)
             case verbs.Wait():
@@ -66,18 +76,26 @@ class PersonTools:
             case verbs.Show(part=definitions.Part() as part):
                 return replies.page(replies.text_of(board, call.id, part), call.offset)
             case verbs.Show():
-                return replies.within_budget(show_task(board, call.id) | self._results(call.id, set()))
+                return replies.within_budget(
+                    show_task(board, call.id) | self._results(call.id, set())
+                )
             case verbs.Inbox():
-                return replies.listing([replies.within_budget(task, 8000) for task in list_inbox(board)], 0)
+                return replies.listing(
+                    [replies.within_budget(task, 8000) for task in list_inbox(board)], 0
+                )
             case _:
-                found, more = list_tasks(board, Filter(call.status, call.to, None, call.search), min(call.limit, 200))
+                found, more = list_tasks(
+                    board, Filter(call.status, call.to, None, call.search), min(call.limit, 200)
+                )
                 return replies.listing(found, more)
 
     def _start(self, call: verbs.Start) -> dict[str, Any]:
         step = step_phrases.understand(call.step) or call.step
         if step in _OWN_COMMANDS:
             yes = call.confirmed and step in ("commit", "pr")
-            started = self._command(step, *filter(None, [call.id]), repo=call.repo, yes=yes, timeout="0s")
+            started = self._command(
+                step, *filter(None, [call.id]), repo=call.repo, yes=yes, timeout="0s"
+            )
         elif call.id:
             started = self._command("start", call.id, step, timeout="0s")
         else:
@@ -91,20 +109,39 @@ class PersonTools:
         if body := options.pop("body", None):  # it can be longer than a command line
             stdin, options["body_file"] = body, "-"
         flags = [flag for option, value in options.items() for flag in _flags(option, value)]
-        argv = [name, "--json", f"--board={self._board.folder.name}", *flags, "--", *map(str, arguments)]
+        argv = [
+            name,
+            "--json",
+            f"--board={self._board.folder.name}",
+            *flags,
+            "--",
+            *map(str, arguments),
+        ]
         for word in argv:
             self._board.limits.check_text("request", word)
         # A client fills in the variables that its settings name with "" if they are not set.
         env = {variable: value for variable, value in os.environ.items() if value}
-        done = processes.capture([*processes.TASUKI, *argv], Path.cwd(), env, stdin.encode(errors="replace"))
+        done = processes.capture(
+            [*processes.TASUKI, *argv], Path.cwd(), env, stdin.encode(errors="replace")
+        )
         said = done.stderr.decode(errors="replace").strip()
         if not done.stdout:
-            raise Refused(clip(said, 8000).replace("Add --yes to go ahead", "Ask the person, then pass confirmed"))
-        return json.loads(done.stdout), [line for line in said.splitlines() if not line.startswith("No dispatcher")]
+            raise Refused(
+                clip(said, 8000).replace(
+                    "Add --yes to go ahead", "Ask the person, then pass confirmed"
+                )
+            )
+        return json.loads(done.stdout), [
+            line for line in said.splitlines() if not line.startswith("No dispatcher")
+        ]
 
     def _follow(self, task: dict[str, Any], notices: list[str], seconds: int) -> dict[str, Any]:
         task, _ = self._command("wait", task["id"], timeout=f"{min(seconds, verbs.LONGEST_WAIT)}s")
-        stops = [asked for asked in blocking_questions(self._board, task["id"]) if asked.kind is not QuestionKind.SLOW]
+        stops = [
+            asked
+            for asked in blocking_questions(self._board, task["id"])
+            if asked.kind is not QuestionKind.SLOW
+        ]
         if stops:
             advice = "Tell the person the results and the question, with its choices. Then stop until they answer."
         elif task["ended_at"]:
@@ -113,9 +150,16 @@ class PersonTools:
             advice = "Tell the person what it waits for."
         else:
             advice = "It goes on. Tell the person of any results, then call wait."
-        shown = {name: task[name] for name in ("id", "title", "status", "waiting", "workspace", "steps")}
+        shown = {
+            name: task[name] for name in ("id", "title", "status", "waiting", "workspace", "steps")
+        }
         questions = [
-            {"task": asked.task, "kind": asked.kind, "text": clip(asked.text, 6000, log=True), "choices": asked.choices}
+            {
+                "task": asked.task,
+                "kind": asked.kind,
+                "text": clip(asked.text, 6000, log=True),
+                "choices": asked.choices,
+            }
             for asked in stops[:3]
         ]
         told = {"questions": questions, "notices": notices, "next": advice}
@@ -128,14 +172,20 @@ class PersonTools:
         for part, runs in get_timeline(board, task):
             for run in [run for run in runs[-1:] if run.outcome and run.id not in told]:
                 told.add(run.id)
-                facts = {name: getattr(run, name) for name in ("profile", "outcome", "summary", "denied")}
+                facts = {
+                    name: getattr(run, name) for name in ("profile", "outcome", "summary", "denied")
+                }
                 facts["metadata"] = run.shown_metadata
-                results.append({"task": part.id, "step": part.step, **facts, "cost_usd": run.cost_usd})
+                results.append(
+                    {"task": part.id, "step": part.step, **facts, "cost_usd": run.cost_usd}
+                )
                 wanted = not (workflow and part.step) or workflow.step(part.step).show
                 reports.append(get_report(board, run.id) if wanted else "")
         room = shares(list(map(size, reports)), replies.BUDGET // 2)
         for result, report, share in zip(results, reports, room, strict=True):
-            result["report"] = clip(report, share, f'show with id {result["task"]} and part "report" has it all')
+            result["report"] = clip(
+                report, share, f'show with id {result["task"]} and part "report" has it all'
+            )
         workspace = Workspace(board, task)
         changes = workspace.summary() if results and workspace.record.repo else ""
         return {"results": results, "changes": clip(changes, 3000)}

@@ -54,7 +54,9 @@ def serve(tools: Tools) -> None:
             text, failed = await tools.call(params.name, params.arguments or {}), False
         except TasukiError as error:
             text, failed = f"{error.code}: {error}", True
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=text)], is_error=failed
+        )
 
     async def run() -> None:
         server: Server[Any] = Server("tasuki", on_list_tools=list_tools, on_call_tool=call_tool)
@@ -64,4 +66,6 @@ def serve(tools: Tools) -> None:
     stdin = _BoundedInput(sys.stdin.buffer, encoding="utf-8", errors="replace")
     anyio.run(run)
     if stdin.too_long:
-        raise OverLimit(f"A message to the MCP server can have at most {_LONGEST_MESSAGE:,} characters.")
+        raise OverLimit(
+            f"A message to the MCP server can have at most {_LONGEST_MESSAGE:,} characters."
+        )

@@ -17,11 +17,15 @@ class Orchestrate:
     """Have other agents plan, explore and implement a goal in a worktree. It then stops for the person's word."""
 
     goal: str = about("In the person's own words and language.")
-    body: str | None = about("What the agents need to know from this conversation: they do not see it.", None)
+    body: str | None = about(
+        "What the agents need to know from this conversation: they do not see it.", None
+    )
     repo: str | None = about(_REPO, None)
     agent: str | None = about("claude, codex, gemini or opencode, if the person names one.", None)
     approve_plan: bool = about("Also stop after the plan.", False)
-    here: bool = about("Work in the checkout itself, with its uncommitted changes, if the person asks.", False)
+    here: bool = about(
+        "Work in the checkout itself, with its uncommitted changes, if the person asks.", False
+    )
     timeout: int = about(_TIMEOUT, DEFAULT_WAIT)
 
 
@@ -33,7 +37,9 @@ class Add:
     body: str | None = None
     to: str | None = about("The profile that does it. Without one it waits for a person.", None)
     after: tuple[int, ...] = about("Tasks that must be done first.", ())
-    repo: str | None = about("A repository's absolute path, if it is to work in a worktree of that.", None)
+    repo: str | None = about(
+        "A repository's absolute path, if it is to work in a worktree of that.", None
+    )
     model: str | None = None
     skill: tuple[str, ...] = ()
     tenant: str | None = None
@@ -77,9 +83,13 @@ class Start:
     """On the person's word, start a workflow's next step: test, lint, verify (both), commit, pr, or one of its own."""
 
     step: str
-    id: int | None = about("The workflow. Default: the one that waits in the repository, or else the checkout.", None)
+    id: int | None = about(
+        "The workflow. Default: the one that waits in the repository, or else the checkout.", None
+    )
     repo: str | None = about(_REPO, None)
-    confirmed: bool = about("The person has agreed to commit the checkout's own files, which a refusal listed.", False)
+    confirmed: bool = about(
+        "The person has agreed to commit the checkout's own files, which a refusal listed.", False
+    )
     timeout: int = about(_TIMEOUT, DEFAULT_WAIT)
 
 

@@ -32,7 +32,9 @@ def ensure(board: Board) -> None:
         return
     cursors = list_subscriptions(board)
     if {cursor.name for cursor in cursors} != set(addresses):
-        since = (board.folder.home / "config.toml").stat().st_mtime_ns // 1_000_000 if addresses else 0
+        since = (
+            (board.folder.home / "config.toml").stat().st_mtime_ns // 1_000_000 if addresses else 0
+        )
         subscribe(board, list(addresses), since)
     if not addresses or (lock := locks.take_if_free(board.folder.lock(_ONLY_ONE))) is None:
         return
@@ -55,7 +57,8 @@ def await_delivery(board: Board, seconds: float = 10) -> None:
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline and locks.is_held(board.folder.lock(_ONLY_ONE)):
         if not any(
-            not cursor.error and notifications_after(board, cursor.event)[0] for cursor in list_subscriptions(board)
+            not cursor.error and notifications_after(board, cursor.event)[0]
+            for cursor in list_subscriptions(board)
         ):
             return
         time.sleep(0.1)
@@ -67,10 +70,19 @@ def work(board: Board, lock: int) -> None:
     threads: dict[str, threading.Thread] = {}
     while True:
         addresses = _addresses(board) or {}
-        for cursor in list_subscriptions(board):  # also one that is added meanwhile, or has news again
+        for cursor in list_subscriptions(
+            board
+        ):  # also one that is added meanwhile, or has news again
             idle = cursor.name not in threads or not threads[cursor.name].is_alive()
-            if idle and cursor.name in addresses and time.monotonic() < timeout and _next_news(board, cursor.name)[0]:
-                threads[cursor.name] = threading.Thread(target=_serve, args=[board, addresses[cursor.name], timeout])
+            if (
+                idle
+                and cursor.name in addresses
+                and time.monotonic() < timeout
+                and _next_news(board, cursor.name)[0]
+            ):
+                threads[cursor.name] = threading.Thread(
+                    target=_serve, args=[board, addresses[cursor.name], timeout]
+                )
                 threads[cursor.name].start()
         if not (busy := [thread for thread in threads.values() if thread.is_alive()]):
             break
@@ -85,9 +97,7 @@ def send(address: str, title: str, text: str, *, urgent: bool = False) -> str | 
     try:
         import apprise
     except ImportError:
-        return (
-            "Apprise is not installed. Install Tasuki with its extra: `pipx install --force '.[notify]'` in the clone."
-        )
+        return "Apprise is not installed. Install Tasuki with its extra: `pipx install --force '.[notify]'` in the clone."
     endpoint = apprise.Apprise(asset=apprise.AppriseAsset(app_id="Tasuki", app_desc="Tasuki"))
     if not endpoint.add(address):
         return "Apprise does not understand the address."
@@ -110,7 +120,9 @@ def _serve(board: Board, address: str, timeout: float) -> None:
             news = news[: _IN_A_DIGEST if len(news) > _ONE_BY_ONE else 1]
             title, text = _message(news)
             error = send(address, title, text, urgent=any(item.needs_person for item in news))
-            if error and pause > 2:  # it may be the text that is refused, and that must not hold up the rest
+            if (
+                error and pause > 2
+            ):  # it may be the text that is refused, and that must not hold up the rest
                 news = news[:1]
                 error = send(address, news[0].title, "See the board for the rest.")
             advance_cursor(board, name, cursor if error else news[-1].event, error)
@@ -120,7 +132,9 @@ def _serve(board: Board, address: str, timeout: float) -> None:
 
 def _next_news(board: Board, name: str) -> tuple[list[Notification], int]:
     """With the cursor, which is moved past the events that are no news."""
-    start = cursor = next((known.event for known in list_subscriptions(board) if known.name == name), 2**62)
+    start = cursor = next(
+        (known.event for known in list_subscriptions(board) if known.name == name), 2**62
+    )
     while not (found := notifications_after(board, cursor))[0] and found[1] > cursor:
         cursor = found[1]
     if cursor > start + 100:  # rarely, since each move is a write

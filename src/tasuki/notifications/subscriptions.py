@@ -13,11 +13,20 @@ def subscribe(tx: Transaction, names: Sequence[str], since: int) -> None:
 
     Where several hosts name one, the host that has it keeps it for as long as it is there.
     """
-    known = [cursor for cursor in cursors.every(tx.db) if tx.is_here(cursor.host) or tx.is_present(cursor.host)]
+    known = [
+        cursor
+        for cursor in cursors.every(tx.db)
+        if tx.is_here(cursor.host) or tx.is_present(cursor.host)
+    ]
     gone = [cursor for cursor in list_subscriptions(tx) if cursor.name not in names]
     for cursor in gone:
         cursors.delete(tx.db, cursor.name)
-    start = min([history.last_event_before(tx.db, since), *(cursor.event for cursor in gone if cursor.error)])
+    start = min(
+        [
+            history.last_event_before(tx.db, since),
+            *(cursor.event for cursor in gone if cursor.error),
+        ]
+    )
     for name in set(names) - {cursor.name for cursor in known}:
         cursors.insert(tx.db, name, start, tx.host)
 

@@ -38,7 +38,9 @@ def load(name: str) -> "Runner":
     try:
         return cast("Runner", import_module(_plugins()[name]))
     except Exception as error:
-        raise ProgramFailed(f"The runner {name} cannot be loaded: {error!r}. Mend or remove its package.") from None
+        raise ProgramFailed(
+            f"The runner {name} cannot be loaded: {error!r}. Mend or remove its package."
+        ) from None
 
 
 def loaded() -> Iterator["Runner"]:
@@ -48,7 +50,9 @@ def loaded() -> Iterator["Runner"]:
             yield load(name)
 
 
-def variables(runner: "Runner", env: "Env", model: str | None, checkout: "Path | None") -> dict[str, str]:
+def variables(
+    runner: "Runner", env: "Env", model: str | None, checkout: "Path | None"
+) -> dict[str, str]:
     """Return the login, provider and region that a run of this runner gets from an environment."""
     from tasuki.host import environment
 
@@ -96,4 +100,8 @@ def _plugins() -> dict[str, str]:
     from importlib.metadata import entry_points
 
     found = {point.name: point.module for point in entry_points(group="tasuki.runners")}
-    return {name: module for name, module in sorted(found.items()) if name not in (*_AGENTS, *BY_COMMAND)}
+    return {
+        name: module
+        for name, module in sorted(found.items())
+        if name not in (*_AGENTS, *BY_COMMAND)
+    }

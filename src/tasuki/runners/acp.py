@@ -21,7 +21,13 @@ VARIABLES: tuple[str, ...] = ()
 LOADS: tuple[str, ...] = ()
 
 _NEEDS_LOGIN = -32000
-_KINDS = {"read": Tool.READ, "search": Tool.READ, "edit": Tool.EDIT, "delete": Tool.EDIT, "move": Tool.EDIT}
+_KINDS = {
+    "read": Tool.READ,
+    "search": Tool.READ,
+    "edit": Tool.EDIT,
+    "delete": Tool.EDIT,
+    "move": Tool.EDIT,
+}
 
 
 def login(_: Env) -> str:
@@ -47,7 +53,9 @@ def run(turn: Turn, observer: Observer) -> Ending:
 class Session:
     """One prompt to an agent. A preset overrides what its agent does in a way of its own."""
 
-    vendor = Vendor("The agent", "Log in to it in a terminal, or pass its key on with `env` in the profile")
+    vendor = Vendor(
+        "The agent", "Log in to it in a terminal, or pass its key on with `env` in the profile"
+    )
 
     def __init__(self, turn: Turn, observer: Observer) -> None:
         self.turn, self.observer = turn, observer
@@ -72,11 +80,27 @@ class Session:
 
     def opened(self, peer: Peer, session: Message) -> None:
         """Choose the model."""
-        option = next((item for item in session.get("configOptions") or [] if item.get("category") == "model"), None)
-        current = option["currentValue"] if option else (session.get("models") or {}).get("currentModelId")
+        option = next(
+            (
+                item
+                for item in session.get("configOptions") or []
+                if item.get("category") == "model"
+            ),
+            None,
+        )
+        current = (
+            option["currentValue"]
+            if option
+            else (session.get("models") or {}).get("currentModelId")
+        )
         if self.model and self.model != current:
             if option:
-                peer.call("session/set_config_option", sessionId=self.id, configId=option["id"], value=self.model)
+                peer.call(
+                    "session/set_config_option",
+                    sessionId=self.id,
+                    configId=option["id"],
+                    value=self.model,
+                )
             else:
                 peer.call("session/set_model", sessionId=self.id, modelId=self.model)
         self.model = self.model or current or ""
@@ -86,7 +110,13 @@ class Session:
 
     def failure(self, refusal: Refusal) -> Ending:
         """The protocol has a code for a missing login. For the rest, some agents give the provider's status."""
-        status = 401 if refusal.code == _NEEDS_LOGIN else refusal.code if refusal.code in range(400, 600) else None
+        status = (
+            401
+            if refusal.code == _NEEDS_LOGIN
+            else refusal.code
+            if refusal.code in range(400, 600)
+            else None
+        )
         return self.vendor.failure(status, str(refusal))
 
     def permits(self, call: Message, announced: Message) -> bool:
@@ -102,10 +132,17 @@ class Session:
         kind, title, given = call.get("kind") or "", call.get("title") or "", call.get("rawInput")
         given = given if isinstance(given, dict) else {}
         paths = [
-            place["path"] for place in [*(call.get("locations") or []), *(call.get("content") or [])] if "path" in place
+            place["path"]
+            for place in [*(call.get("locations") or []), *(call.get("content") or [])]
+            if "path" in place
         ]
         if kind == "execute":
-            return [Wish(Tool.SHELL, command if isinstance(command := given.get("command"), str) else title)]
+            return [
+                Wish(
+                    Tool.SHELL,
+                    command if isinstance(command := given.get("command"), str) else title,
+                )
+            ]
         if kind == "fetch":
             return [Wish(Tool.WEB, str(given.get("url") or title))]
         if kind in _KINDS and paths:
@@ -114,7 +151,11 @@ class Session:
 
     def refused(self, call: Message) -> str | None:
         """What a failed call was for, if the agent itself did not let it through."""
-        unoffered = [wish for wish in self.wishes(call) if wish.tool and wish.tool not in self.turn.rights.offered]
+        unoffered = [
+            wish
+            for wish in self.wishes(call)
+            if wish.tool and wish.tool not in self.turn.rights.offered
+        ]
         return str(unoffered[0]) if unoffered else None
 
     def meter(self, update: Message) -> None:
@@ -130,12 +171,16 @@ class Session:
             read, written = usage.get("cachedReadTokens") or 0, usage.get("cachedWriteTokens") or 0
             output = usage["outputTokens"] + (usage.get("thoughtTokens") or 0)
             fresh = max(usage["totalTokens"] - output - read - written, 0)
-            self.spent = prices.estimate(self.model, fresh=fresh, cache_read=read, cache_write=written, output=output)
+            self.spent = prices.estimate(
+                self.model, fresh=fresh, cache_read=read, cache_write=written, output=output
+            )
             self._report()
 
     def _report(self) -> None:
         known = self._reported is not None
-        self.observer.usage(replace(self.spent, cost_usd=self._reported, estimated=False) if known else self.spent)
+        self.observer.usage(
+            replace(self.spent, cost_usd=self._reported, estimated=False) if known else self.spent
+        )
 
     def _work(self, peer: Peer) -> Ending:
         turn = self.turn
@@ -162,7 +207,9 @@ class Session:
         self.settle(result)
         reason = result.get("stopReason")
         return Ending(
-            Outcome.UNREPORTED, self._said(), error=None if reason == "end_turn" else f"It stopped: {reason}."
+            Outcome.UNREPORTED,
+            self._said(),
+            error=None if reason == "end_turn" else f"It stopped: {reason}.",
         )
 
     def _handle(self, method: str, params: Message) -> Message | None:
@@ -182,9 +229,13 @@ class Session:
     def _decide(self, call: Message, options: list[Message]) -> Message:
         """Never the agent's own "always": it would keep that for the user's own sessions too."""
         announced = dict(self._calls.get(call["toolCallId"], {}))
-        news = {name: value for name, value in call.items() if name != "kind" or "kind" not in announced}
+        news = {
+            name: value for name, value in call.items() if name != "kind" or "kind" not in announced
+        }
         known = self._follow(news | {"status": "asking"})
-        allowed = _is_board_tool(known) or self.permits(call if "kind" in call else known | call, announced)
+        allowed = _is_board_tool(known) or self.permits(
+            call if "kind" in call else known | call, announced
+        )
         wanted = "allow_once" if allowed else "reject_once"
         chosen = next((option["optionId"] for option in options if option["kind"] == wanted), None)
         return {"outcome": "selected", "optionId": chosen} if chosen else {"outcome": "cancelled"}
@@ -193,7 +244,11 @@ class Session:
         """A call is written down once its arguments are there."""
         self._said()
         call = self._calls.setdefault(update["toolCallId"], {})
-        call |= {name: value for name, value in update.items() if value and not (name == "title" and "told" in call)}
+        call |= {
+            name: value
+            for name, value in update.items()
+            if value and not (name == "title" and "told" in call)
+        }
         if "told" not in call and call.get("status", "pending") != "pending":
             call["told"] = self.observer.entry(Speaker.TOOL, _line(call))
         if call.get("status") in ("completed", "failed"):
@@ -213,7 +268,9 @@ class Session:
 def _line(call: Message) -> str:
     title, given = call.get("title") or call.get("kind") or "tool", call.get("rawInput")
     if call.get("kind") == "execute":
-        return action("shell", {"command": call.get("title", "")} | (given if isinstance(given, dict) else {}))
+        return action(
+            "shell", {"command": call.get("title", "")} | (given if isinstance(given, dict) else {})
+        )
     if call.get("kind") in ("read", "edit", "delete", "move") and (places := call.get("locations")):
         return f"{call['kind']} {', '.join(place['path'] for place in places)}"
     return action(title.removeprefix("tasuki_"), given)
@@ -222,5 +279,7 @@ def _line(call: Message) -> str:
 def _is_board_tool(call: Message) -> bool:
     """The protocol does not say whose tool it is. Agents name the server in the title, each in its own way."""
     title = call.get("title") or ""
-    named = re.fullmatch(r"(mcp[_.]+)?tasuki[_./:]+\w+|\w+ \(tasuki MCP Server\)(: .*)?", title, re.DOTALL)
+    named = re.fullmatch(
+        r"(mcp[_.]+)?tasuki[_./:]+\w+|\w+ \(tasuki MCP Server\)(: .*)?", title, re.DOTALL
+    )
     return bool(named) and call.get("kind") in (None, "other", "think")

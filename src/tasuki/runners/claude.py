@@ -48,7 +48,9 @@ def login(env: Env) -> str:
     for switch in claude_settings.switched_on(variables):
         cloud = claude_settings.PROVIDERS[switch]
         region = variables.get("AWS_REGION" if cloud is clouds.AWS else "CLOUD_ML_REGION")
-        return f"{switch}, in {region}" if region and cloud in (clouds.AWS, clouds.GOOGLE) else switch
+        return (
+            f"{switch}, in {region}" if region and cloud in (clouds.AWS, clouds.GOOGLE) else switch
+        )
     return next((name for name in _LOGINS if variables.get(name)), "the one that it has stored")
 
 
@@ -76,10 +78,14 @@ def run(turn: Turn, observer: Observer) -> Ending:
     rules = claude_settings.rules(turn.env, turn.workspace, turn.checkout, turn.subfolder)
     # Otherwise a `cd` would last, and a later command would run in another folder than it was judged in.
     env = {**turn.env, "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1"}
-    with turn.sandbox.converse(_argv(turn, rules), turn.workspace, env, turn.stderr, grace=5) as child:
+    with turn.sandbox.converse(
+        _argv(turn, rules), turn.workspace, env, turn.stderr, grace=5
+    ) as child:
         stream = _Stream(turn, observer, child, rules)
         # In the last block, Claude Code would take `@path` for an order to read that file, wherever it is.
-        content = [{"type": "text", "text": text} for text in (turn.prompt.read_text("utf-8"), "Go ahead.")]
+        content = [
+            {"type": "text", "text": text} for text in (turn.prompt.read_text("utf-8"), "Go ahead.")
+        ]
         send(child, {"type": "user", "message": {"role": "user", "content": content}})
         for event in filter(None, messages(child, observer)):
             stream.read(event)
@@ -94,7 +100,9 @@ def _argv(turn: Turn, rules: Rules) -> list[str]:
     rights = turn.rights
     program, *arguments = turn.board_server
     server = {"command": program, "args": arguments, "alwaysLoad": True}
-    settings = turn.folder / "claude-settings.json"  # a repository's rules may not fit on a command line
+    settings = (
+        turn.folder / "claude-settings.json"
+    )  # a repository's rules may not fit on a command line
     settings.write_text(json.dumps(_settings(turn, rules)), "utf-8")
     options = {
         "--input-format": "stream-json",
@@ -110,14 +118,21 @@ def _argv(turn: Turn, rules: Rules) -> list[str]:
         "--resume": turn.conversation,
     }
     flags = ["--print", "--verbose", "--include-partial-messages", "--strict-mcp-config"]
-    return [PROGRAM, *flags, *(f"{name}={value}" for name, value in options.items() if value is not None)]
+    return [
+        PROGRAM,
+        *flags,
+        *(f"{name}={value}" for name, value in options.items() if value is not None),
+    ]
 
 
 def _settings(turn: Turn, rules: Rules) -> dict[str, Any]:
     rights = turn.rights
     # Claude Code judges each part of a compound command by itself.
     parts = [
-        part.strip() for command in rights.allowed for part in re.split(r"&&|\|\||[;|\n]", command) if part.strip()
+        part.strip()
+        for command in rights.allowed
+        for part in re.split(r"&&|\|\||[;|\n]", command)
+        if part.strip()
     ]
     allow = ["mcp__tasuki", *_shell_rules(parts)]
     if rights.web:
@@ -155,22 +170,35 @@ class _Stream:
         match event:
             case {"type": "system", "subtype": "init"}:
                 self._begin(event)
-            case {"type": "control_request", "request": {"subtype": "can_use_tool", "tool_name": _, "input": _}}:
+            case {
+                "type": "control_request",
+                "request": {"subtype": "can_use_tool", "tool_name": _, "input": _},
+            }:
                 self._answer(event["request_id"], event["request"])
-            case {"type": "system", "subtype": "permission_denied", "tool_use_id": use} if use in self.uses:
+            case {"type": "system", "subtype": "permission_denied", "tool_use_id": use} if (
+                use in self.uses
+            ):
                 self.observer.denied(str(self.uses[use]))
             case {"type": "system", "subtype": "api_retry"}:
-                self.observer.entry(Speaker.TASUKI, f"Claude Code is retrying: {event.get('error')}")
+                self.observer.entry(
+                    Speaker.TASUKI, f"Claude Code is retrying: {event.get('error')}"
+                )
             case {"type": "stream_event", "event": {"type": "message_start", "message": message}}:
                 self.message = message
             case {"type": "stream_event", "event": {"type": "message_delta", "usage": dict(usage)}}:
-                self._count(self.message.get("usage", {}) | {key: value for key, value in usage.items() if value})
+                self._count(
+                    self.message.get("usage", {})
+                    | {key: value for key, value in usage.items() if value}
+                )
             case {"type": "assistant", "message": {"content": list(blocks)}}:
                 self.error = event.get("error")
                 self._transcribe(blocks)
             case {"type": "user", "message": {"content": list(blocks)}}:
                 self._transcribe([block for block in blocks if block.get("type") == "tool_result"])
-            case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": int(seconds)}}:
+            case {
+                "type": "rate_limit_event",
+                "rate_limit_info": {"status": "rejected", "resetsAt": int(seconds)},
+            }:
                 self.reset_at = seconds * 1000
             case {"type": "result"}:
                 self._settle(event)
@@ -185,7 +213,9 @@ class _Stream:
         if result.get("subtype") == "error_max_budget_usd":
             return Ending(Outcome.CAPPED, self.last_message, cap=Cap.SPEND)
         said = result.get("result") or "\n".join(result.get("errors", [])) or self.turn.complaint()
-        return _VENDOR.failure(_STATUSES.get(self.error or "") or result.get("api_error_status"), said, self.reset_at)
+        return _VENDOR.failure(
+            _STATUSES.get(self.error or "") or result.get("api_error_status"), said, self.reset_at
+        )
 
     def _answer(self, request_id: str, request: dict[str, Any]) -> None:
         given = request["input"]
@@ -193,7 +223,10 @@ class _Stream:
         if self.turn.permit(replace(wish, by_rule=self._is_by_rule(wish, request))):
             answer = {"behavior": "allow", "updatedInput": given}
         else:
-            answer = {"behavior": "deny", "message": "That is not allowed. Do not look for a way around it."}
+            answer = {
+                "behavior": "deny",
+                "message": "That is not allowed. Do not look for a way around it.",
+            }
         reply = {"subtype": "success", "request_id": request_id, "response": answer}
         send(self.child, {"type": "control_response", "response": reply})
 
@@ -210,7 +243,9 @@ class _Stream:
         self.started = True
         self.observer.conversation(event["session_id"])
         if any(server.get("status") == "failed" for server in event.get("mcp_servers", [])):
-            raise ProgramFailed("Claude Code could not start Tasuki's board tools. `tasuki doctor` may show why.")
+            raise ProgramFailed(
+                "Claude Code could not start Tasuki's board tools. `tasuki doctor` may show why."
+            )
 
     def _transcribe(self, blocks: list[dict[str, Any]]) -> None:
         for block in blocks:
@@ -219,7 +254,9 @@ class _Stream:
                     self.last_message = self.observer.entry(Speaker.AGENT, text)
                 case {"type": "tool_use", "name": str(name), "input": dict(arguments)}:
                     self.uses[block["id"]] = wish = _wish(name, arguments)
-                    self.observer.entry(Speaker.TOOL, action(name.removeprefix("mcp__tasuki__"), arguments))
+                    self.observer.entry(
+                        Speaker.TOOL, action(name.removeprefix("mcp__tasuki__"), arguments)
+                    )
                     if wish.tool and wish.tool not in self.turn.rights.offered:
                         self.observer.denied(str(wish))
                 case {"type": "tool_result", "content": content}:
@@ -241,9 +278,16 @@ class _Stream:
         self.result = result
         whole = None if self.turn.conversation else result.get("modelUsage")
         if models := result.get("model_usage_since_last_result", whole):
-            kinds = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+            kinds = (
+                "inputTokens",
+                "outputTokens",
+                "cacheReadInputTokens",
+                "cacheCreationInputTokens",
+            )
             tokens = sum(model.get(kind, 0) for model in models.values() for kind in kinds)
-            self.observer.usage(Usage(tokens, sum(model.get("costUSD", 0) for model in models.values())))
+            self.observer.usage(
+                Usage(tokens, sum(model.get("costUSD", 0) for model in models.values()))
+            )
 
 
 def _wish(name: str, given: dict[str, Any]) -> Wish:

@@ -60,7 +60,9 @@ _DESTINATIONS = tuple(PROVIDERS) + names("""
     CLOUD_ML_REGION VERTEX_REGION_* AWS_REGION AWS_PROFILE
 """)
 _PROJECT_FILES = (".claude/settings.json", ".claude/settings.local.json")
-_MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
+_MANAGED = Path(
+    "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
+)
 _RULE = re.compile(r"([^(]+)\((.+)\)", re.DOTALL)
 _FILE_TOOLS = {
     **dict.fromkeys(("Read", "Grep", "Glob"), Tool.READ),
@@ -86,8 +88,14 @@ class Rules:
 
     def ask_about(self, command: str) -> bool:
         """Say whether a rule wants a question. Claude Code does not tell that for a compound command."""
-        patterns = [re.sub(r":\*$", " *", scope) or "*" for name, scope in map(_split, self.ask) if name == "Bash"]
-        return any(matches_command(pattern, words) for pattern in patterns for words in parts_of(command))
+        patterns = [
+            re.sub(r":\*$", " *", scope) or "*"
+            for name, scope in map(_split, self.ask)
+            if name == "Bash"
+        ]
+        return any(
+            matches_command(pattern, words) for pattern in patterns for words in parts_of(command)
+        )
 
 
 def rules(env: Env, workspace: Path, checkout: Path | None, subfolder: str) -> Rules:
@@ -114,7 +122,9 @@ def rules(env: Env, workspace: Path, checkout: Path | None, subfolder: str) -> R
                     collected.append(rule)
                     continue
                 pattern = _absolute(scope, root, current, _home(env))
-                collected += [f"{name}(/{place})" for place in _places(pattern, checkout, workspace)]
+                collected += [
+                    f"{name}(/{place})" for place in _places(pattern, checkout, workspace)
+                ]
     return Rules(list(dict.fromkeys(found["deny"])), list(dict.fromkeys(found["ask"])))
 
 
@@ -135,14 +145,21 @@ def provider_variables(checkout: Path | None) -> dict[str, str]:
 def in_force(env: Env, checkout: Path | None) -> dict[str, str]:
     """Return the variables as Claude Code will see them once it has read its settings."""
     found = {**env, **_variables_in(_user_file(env)), **provider_variables(checkout)}
-    for path in [_MANAGED / "managed-settings.json", *sorted(_MANAGED.glob("managed-settings.d/*.json"))]:
+    for path in [
+        _MANAGED / "managed-settings.json",
+        *sorted(_MANAGED.glob("managed-settings.d/*.json")),
+    ]:
         found |= _variables_in(path)
     return found
 
 
 def switched_on(variables: Env) -> list[str]:
     """Return the switches of the providers that are chosen."""
-    return [name for name in PROVIDERS if variables.get(name, "").strip().lower() in ("1", "true", "yes", "on")]
+    return [
+        name
+        for name in PROVIDERS
+        if variables.get(name, "").strip().lower() in ("1", "true", "yes", "on")
+    ]
 
 
 def _variables_in(path: Path) -> dict[str, str]:
@@ -179,5 +196,7 @@ def _absolute(scope: str, root: Path, current: Path, home: Path) -> str:
 def _places(pattern: str, checkout: Path, workspace: Path) -> Iterator[str]:
     """Yield a pattern, and its counterpart in the worktree if it names files of the checkout."""
     yield pattern
-    if not workspace.is_relative_to(checkout) and (counterpart := in_worktree(pattern, checkout, workspace)):
+    if not workspace.is_relative_to(checkout) and (
+        counterpart := in_worktree(pattern, checkout, workspace)
+    ):
         yield counterpart

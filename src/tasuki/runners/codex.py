@@ -34,7 +34,10 @@ _FEATURES_OFF = """apps browser_use computer_use goals hooks image_generation me
     plugins sleep_tool unbounded_connection_retries"""
 _STATUSES = {
     "unauthorized": 401,
-    **dict.fromkeys(("apiKeySpendLimitExceeded", "projectSpendLimitExceeded", "organizationSpendLimitExceeded"), 402),
+    **dict.fromkeys(
+        ("apiKeySpendLimitExceeded", "projectSpendLimitExceeded", "organizationSpendLimitExceeded"),
+        402,
+    ),
     "modelNotFound": 404,
     **dict.fromkeys(("usageLimitExceeded", "rateLimitExceeded"), 429),
     **dict.fromkeys(("internalServerError", "serverOverloaded", "flexUnavailable"), 503),
@@ -45,7 +48,9 @@ _SANDBOX_SAID = re.compile(r"""[^"\n]{0,200}(Read-only file system|Operation not
 def login(env: Env) -> str:
     if env.get("CODEX_API_KEY"):
         return "CODEX_API_KEY"
-    return "the one that it has stored" + ", or else OPENAI_API_KEY" * bool(env.get("OPENAI_API_KEY"))
+    return "the one that it has stored" + ", or else OPENAI_API_KEY" * bool(
+        env.get("OPENAI_API_KEY")
+    )
 
 
 def used_variables(env: Env, _model: str | None, _checkout: Path | None) -> list[str]:
@@ -62,7 +67,9 @@ def run(turn: Turn, observer: Observer, key: str | None = None) -> Ending:
     argv = [PROGRAM, "app-server", *["-c", 'cli_auth_credentials_store="ephemeral"'] * bool(key)]
     (temporary := turn.folder / "tmp").mkdir(exist_ok=True)
     thread = _Thread(turn, observer, codex_settings.address(turn.env, handed_key=bool(key)))
-    with turn.sandbox.converse(argv, turn.workspace, {**turn.env, "TMPDIR": str(temporary)}, turn.stderr) as child:
+    with turn.sandbox.converse(
+        argv, turn.workspace, {**turn.env, "TMPDIR": str(temporary)}, turn.stderr
+    ) as child:
         peer = Peer(child, observer, thread.handle)
         try:
             client = {"name": "tasuki", "version": "1"}
@@ -86,10 +93,21 @@ def _settings(turn: Turn, own: Message, address: str | None, limits: dict[str, s
     """No `cwd`: given one, Codex would mark the folder as trusted, and start the programs that its settings name."""
     rights = turn.rights
     program, *arguments = turn.board_server
-    server = {"command": program, "args": arguments, "env": dict(turn.board_env), "enabled": True, "required": True}
-    server |= {"default_tools_approval_mode": "approve", "omit_tools_from": ["deferred"], "startup_timeout_sec": 120}
+    server = {
+        "command": program,
+        "args": arguments,
+        "env": dict(turn.board_env),
+        "enabled": True,
+        "required": True,
+    }
+    server |= {
+        "default_tools_approval_mode": "approve",
+        "omit_tools_from": ["deferred"],
+        "startup_timeout_sec": 120,
+    }
     config: Message = {
-        "mcp_servers": {name: {"enabled": False} for name in own.get("mcp_servers") or {}} | {"tasuki": server},
+        "mcp_servers": {name: {"enabled": False} for name in own.get("mcp_servers") or {}}
+        | {"tasuki": server},
         "features": dict.fromkeys(_FEATURES_OFF.split(), False),
         "agents": {"enabled": False},
         "web_search": "live" if rights.web else "disabled",
@@ -100,7 +118,12 @@ def _settings(turn: Turn, own: Message, address: str | None, limits: dict[str, s
         config["features"] |= {"shell_tool": False, "view_image": False}
     if address:
         config["openai_base_url"] = address
-    settings = {"config": config, "model": turn.model, "approvalPolicy": "on-request", "approvalsReviewer": "user"}
+    settings = {
+        "config": config,
+        "model": turn.model,
+        "approvalPolicy": "on-request",
+        "approvalsReviewer": "user",
+    }
     edits_freely = {Tool.EDIT, Tool.SHELL} <= rights.tools
     if edits_freely and rights.denied:  # a command can be denied only if Codex asks about each
         settings["approvalPolicy"] = "untrusted"
@@ -113,7 +136,9 @@ def _settings(turn: Turn, own: Message, address: str | None, limits: dict[str, s
         profile["extends"] = ":workspace"
         filesystem |= {":slash_tmp": "read"} | limits
     else:
-        filesystem |= {path: "read" if access == "write" else access for path, access in limits.items()}
+        filesystem |= {
+            path: "read" if access == "write" else access for path, access in limits.items()
+        }
     config["permissions"] = {"tasuki": profile}
     config["default_permissions"] = "tasuki"
     return settings
@@ -139,38 +164,58 @@ class _Thread:
         own = peer.call("config/read", cwd=str(workspace))["config"]
         limits = codex_settings.path_limits(own, self.turn)
         if checkout:  # it may have settings that are not committed
-            limits |= codex_settings.path_limits(peer.call("config/read", cwd=str(checkout))["config"], self.turn)
+            limits |= codex_settings.path_limits(
+                peer.call("config/read", cwd=str(checkout))["config"], self.turn
+            )
         self.restricted = codex_settings.as_rules(limits)
         settings = _settings(self.turn, own, self.address, limits)
         if not self.turn.conversation:
             opened = peer.call("thread/start", experimentalRawEvents=True, **settings)
         else:
             try:
-                opened = peer.call("thread/resume", threadId=self.turn.conversation, excludeTurns=True, **settings)
+                opened = peer.call(
+                    "thread/resume", threadId=self.turn.conversation, excludeTurns=True, **settings
+                )
             except Refusal as refusal:
                 raise Forgotten(refusal) from None
         self.model, thread = opened["model"], opened["thread"]["id"]
         self.observer.conversation(thread)
-        peer.call("turn/start", threadId=thread, input=[{"type": "text", "text": self.turn.prompt.read_text("utf-8")}])
+        peer.call(
+            "turn/start",
+            threadId=thread,
+            input=[{"type": "text", "text": self.turn.prompt.read_text("utf-8")}],
+        )
         self.total = self.earlier
-        ended = peer.until(lambda message: message.get("method") == "turn/completed")["params"]["turn"]
+        ended = peer.until(lambda message: message.get("method") == "turn/completed")["params"][
+            "turn"
+        ]
         if ended["status"] == "interrupted":
             return _VENDOR.killed(self.last_message)
         if error := ended.get("error"):
             said = error["message"]
-            return _VENDOR.failure(_status(error.get("codexErrorInfo")), said, self.reset_at or _reset_in(said))
+            return _VENDOR.failure(
+                _status(error.get("codexErrorInfo")), said, self.reset_at or _reset_in(said)
+            )
         return Ending(Outcome.UNREPORTED, self.last_message)
 
     def handle(self, method: str, params: Message) -> Message | None:
         match method, params:
-            case "item/commandExecution/requestApproval", {"networkApprovalContext": {"host": host}}:
+            case "item/commandExecution/requestApproval", {
+                "networkApprovalContext": {"host": host}
+            }:
                 return self._decide([Wish(Tool.WEB, f"https://{host}")])
             case "item/commandExecution/requestApproval", _:
-                command = self.turn.rights.command_in(params.get("cwd"), _command(params.get("command") or ""))
-                by_rule = "` requires approval" in (params.get("reason") or "")  # it has no code for that
+                command = self.turn.rights.command_in(
+                    params.get("cwd"), _command(params.get("command") or "")
+                )
+                by_rule = "` requires approval" in (
+                    params.get("reason") or ""
+                )  # it has no code for that
                 return self._decide([Wish(Tool.SHELL, command, by_rule)])
             case "item/fileChange/requestApproval", _:
-                return self._decide([Wish(Tool.EDIT, path) for path in self.changes.get(params["itemId"], ["/"])])
+                return self._decide(
+                    [Wish(Tool.EDIT, path) for path in self.changes.get(params["itemId"], ["/"])]
+                )
             case "item/started", {"item": item}:
                 self._begin(item)
             case "item/completed", {"item": item}:
@@ -181,7 +226,11 @@ class _Thread:
                 self._count(usage["total"]["totalTokens"], usage["last"])
             case "account/rateLimits/updated", {"rateLimits": limits}:
                 windows = filter(None, [limits.get("primary"), limits.get("secondary")])
-                resets = [window.get("resetsAt") or 0 for window in windows if window["usedPercent"] >= 100]
+                resets = [
+                    window.get("resetsAt") or 0
+                    for window in windows
+                    if window["usedPercent"] >= 100
+                ]
                 self.reset_at = max(resets, default=0) * 1000 or None
             case "error", {"willRetry": True, "error": {"message": said}}:
                 self.observer.entry(Speaker.TASUKI, f"Codex is retrying: {said}")
@@ -199,7 +248,11 @@ class _Thread:
             case {"type": "commandExecution", "command": command}:
                 line = f"shell {_command(command)}"
             case {"type": "fileChange", "changes": changes}:
-                named = (path for change in changes for path in (change["path"], change["kind"].get("move_path")))
+                named = (
+                    path
+                    for change in changes
+                    for path in (change["path"], change["kind"].get("move_path"))
+                )
                 self.changes[item["id"]] = list(filter(None, named))
                 line = f"edit {', '.join(self.changes[item['id']])}"
             case {"type": "mcpToolCall", "tool": tool}:
@@ -217,7 +270,10 @@ class _Thread:
                 self.last_message = self.observer.entry(Speaker.AGENT, text)
             case {"type": "commandExecution" | "fileChange" | "mcpToolCall"}:
                 said = item.get("aggregatedOutput") or text_in(item.get("result"))
-                self.observer.entry(Speaker.RESULT, said or (item.get("error") or {}).get("message") or item["status"])
+                self.observer.entry(
+                    Speaker.RESULT,
+                    said or (item.get("error") or {}).get("message") or item["status"],
+                )
 
     def _notice_refusal(self, item: Message) -> None:
         """A command that the sandbox stops at once gets no item. It shows only in what the model is told."""
@@ -235,7 +291,11 @@ class _Thread:
             fresh = max(last["inputTokens"] - read - written, 0)
             self.total = total
             self.spent += prices.estimate(
-                self.model, fresh=fresh, cache_read=read, cache_write=written, output=last["outputTokens"]
+                self.model,
+                fresh=fresh,
+                cache_read=read,
+                cache_write=written,
+                output=last["outputTokens"],
             )
             self.observer.usage(self.spent)
 

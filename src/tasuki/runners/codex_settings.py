@@ -24,15 +24,24 @@ def address(env: Env, *, handed_key: bool) -> str | None:
     if not given or handed_key:
         return given
     stored = read_settings(_home(env) / "auth.json")
-    same_key = stored.get("OPENAI_API_KEY") and stored["OPENAI_API_KEY"] == env.get("OPENAI_API_KEY")
+    same_key = stored.get("OPENAI_API_KEY") and stored["OPENAI_API_KEY"] == env.get(
+        "OPENAI_API_KEY"
+    )
     return given if same_key and not stored.get("tokens") else None
 
 
 def provider_variables(env: Env) -> list[str]:
     """Name the variables that the chosen provider needs."""
-    layers = [read_settings(path) for path in (_SYSTEM_FILES[0], _home(env) / "config.toml", _SYSTEM_FILES[1])]
-    layers += [table(layer, "profiles", name) for layer in layers for name in texts(layer.get("profile"))]
-    chosen = ["openai", *(name for layer in layers for name in texts(layer.get("model_provider")))][-1]
+    layers = [
+        read_settings(path)
+        for path in (_SYSTEM_FILES[0], _home(env) / "config.toml", _SYSTEM_FILES[1])
+    ]
+    layers += [
+        table(layer, "profiles", name) for layer in layers for name in texts(layer.get("profile"))
+    ]
+    chosen = ["openai", *(name for layer in layers for name in texts(layer.get("model_provider")))][
+        -1
+    ]
     provider: dict[str, Any] = {}
     for layer in layers:
         provider |= table(layer, "model_providers", chosen)
@@ -55,7 +64,11 @@ def path_limits(config: dict[str, Any], turn: Turn) -> dict[str, str]:
     limits = {}
     for path, access in _entries(config, turn):
         places = [path]
-        if turn.checkout and not workspace.is_relative_to(turn.checkout) and Path(path).is_relative_to(turn.checkout):
+        if (
+            turn.checkout
+            and not workspace.is_relative_to(turn.checkout)
+            and Path(path).is_relative_to(turn.checkout)
+        ):
             places.append(str(workspace / Path(path).relative_to(turn.checkout)))
         for place in places:
             narrows = access == "read" and Path(place).is_relative_to(workspace)
@@ -69,7 +82,9 @@ def path_limits(config: dict[str, Any], turn: Turn) -> dict[str, str]:
 
 def as_rules(limits: dict[str, str]) -> tuple[PathRule, ...]:
     tools = {"deny": Tool.READ, "read": Tool.EDIT}
-    return tuple(PathRule(tools[access], path) for path, access in limits.items() if access in tools)
+    return tuple(
+        PathRule(tools[access], path) for path, access in limits.items() if access in tools
+    )
 
 
 def _entries(config: dict[str, Any], turn: Turn) -> Iterator[tuple[str, Any]]:

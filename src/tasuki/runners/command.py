@@ -15,7 +15,10 @@ INSTALL = "Put a POSIX shell on PATH."
 VARIABLES: tuple[str, ...] = ()
 LOADS: tuple[str, ...] = ()
 
-_REMEDIES = {126: " A program is not executable.", 127: " A program was not found: check its name and PATH."}
+_REMEDIES = {
+    126: " A program is not executable.",
+    127: " A program was not found: check its name and PATH.",
+}
 
 
 def login(_: Env) -> str:
@@ -40,4 +43,6 @@ def run(turn: Turn, observer: Observer) -> Ending:
     else:
         outcome = Outcome.TRANSIENT if status == os.EX_TEMPFAIL else Outcome.FAILED
         what = f"The command exited with status {status}.{_REMEDIES.get(status, '')}"
-    return Ending(outcome, last, {"exit_status": status}, output.text(), error=f"{what}\n{last}".strip())
+    return Ending(
+        outcome, last, {"exit_status": status}, output.text(), error=f"{what}\n{last}".strip()
+    )

@@ -23,7 +23,9 @@ class Vendor:
             403: self.how_to_log_in,
             404: "Name another model with `tasuki edit ID --model`",
         }
-        remedy = remedies.get(status or 0, f"Check that {self.name} is up to date and works in a terminal")
+        remedy = remedies.get(
+            status or 0, f"Check that {self.name} is up to date and works in a terminal"
+        )
         return Ending(Outcome.FAILED, error=f"{self.name} failed: {said}\n{remedy}, then retry.")
 
     def vanished(self, exit_status: int, complaint: str, last_message: str) -> Ending:

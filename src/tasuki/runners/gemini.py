@@ -17,7 +17,9 @@ from tasuki.runners.protocol import Observer, Turn
 from tasuki.runners.rights import Wish
 
 PROGRAM = "gemini"
-INSTALL = "Install Gemini CLI with `npm install -g @google/gemini-cli`, and run `gemini` once to log in."
+INSTALL = (
+    "Install Gemini CLI with `npm install -g @google/gemini-cli`, and run `gemini` once to log in."
+)
 _LOGINS = ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS")
 # Not GEMINI_CLI_*, most of which describe the session that called Tasuki.
 VARIABLES = (
@@ -55,7 +57,11 @@ def _provider_variables(path: Path) -> dict[str, str]:
         raise Invalid(f"{path}: {error}") from None
     values = dotenv_values(stream=io.StringIO(text), interpolate=False)
     # GEMINI_CLI_ variables name folders and files of settings, which are the user's to choose.
-    given = {name: value for name, value in values.items() if value and not name.startswith("GEMINI_CLI_")}
+    given = {
+        name: value
+        for name, value in values.items()
+        if value and not name.startswith("GEMINI_CLI_")
+    }
     return only(given, VARIABLES)
 
 
@@ -73,7 +79,9 @@ def run(turn: Turn, observer: Observer) -> Ending:
     ]
     argv = [PROGRAM, "--acp", "--skip-trust", *(f"--{name}={value}" for name, value in options)]
     env = {**turn.env, "GEMINI_CLI_NO_RELAUNCH": "true"}
-    for path in provider_files(turn.checkout or turn.workspace):  # a worktree lacks a file that git ignores
+    for path in provider_files(
+        turn.checkout or turn.workspace
+    ):  # a worktree lacks a file that git ignores
         env = _provider_variables(path) | env
     return session.run(argv, env)
 
@@ -86,7 +94,9 @@ class _Gemini(Session):
         self.rules = gemini_policy.own_rules(turn.env, turn.workspace, turn.checkout)
 
     def is_by_rule(self, wish: Wish, call: Message) -> bool:
-        if wish.tool and self.turn.rights.unasked(wish.tool):  # Tasuki's own rules would not have asked
+        if wish.tool and self.turn.rights.unasked(
+            wish.tool
+        ):  # Tasuki's own rules would not have asked
             return True
         return gemini_policy.ask_about(self.rules, call["toolCallId"].partition("__")[0], wish)
 
@@ -105,7 +115,11 @@ class _Gemini(Session):
             return [Wish(Tool.SHELL, self.turn.rights.command_in(folder[1], call["title"]))]
         if not call["toolCallId"].startswith(tuple(gemini_policy.TOOLS[Tool.WEB])):
             return super().wishes(call)
-        addresses = re.findall(r"""https?://[^\s"')]+""", call["title"]) if call.get("kind") == "fetch" else []
+        addresses = (
+            re.findall(r"""https?://[^\s"')]+""", call["title"])
+            if call.get("kind") == "fetch"
+            else []
+        )
         return [Wish(Tool.WEB, address) for address in addresses or [""]]
 
     def refused(self, call: Message) -> str | None:
@@ -121,6 +135,8 @@ class _Gemini(Session):
         for used in models:
             read, output = used["token_count"]["input_tokens"], used["token_count"]["output_tokens"]
             kept = int(read * min(cached, 1))
-            spent += prices.estimate(used["model"], fresh=read - kept, cache_read=kept, output=output)
+            spent += prices.estimate(
+                used["model"], fresh=read - kept, cache_read=kept, output=output
+            )
         if models:
             self.observer.usage(spent)

@@ -32,7 +32,9 @@ def user_folder(env: Env) -> Path:
 def own_rules(env: Env, workspace: Path, checkout: Path | None) -> list[Rule]:
     """Collect the rules of the user's policies, and of the user's and the repository's settings, strongest first."""
     home = user_folder(env)
-    folders = dict.fromkeys([home, *(folder / ".gemini" for folder in (workspace, checkout) if folder)])
+    folders = dict.fromkeys(
+        [home, *(folder / ".gemini" for folder in (workspace, checkout) if folder)]
+    )
     settings = [read_settings(folder / "settings.json") for folder in folders]
     rules = list(_of_settings(settings))
     places = [Path(path).expanduser() for path in texts(settings[0].get("policyPaths"))]
@@ -49,21 +51,31 @@ def policy(rights: Rights, rules: list[Rule]) -> str:
 
     written: list[Rule] = [
         {"toolName": "*", "decision": "deny", "priority": _OUR_PRIORITY - 10},
-        {"toolName": "mcp_*", "decision": "allow", "priority": _OUR_PRIORITY},  # the board's is the only server
+        {
+            "toolName": "mcp_*",
+            "decision": "allow",
+            "priority": _OUR_PRIORITY,
+        },  # the board's is the only server
     ]
     priorities = sorted({rule["priority"] for rule in rules})
     for tool in rights.offered:
         usual = "allow" if rights.unasked(tool) else "ask_user"
         # Without a pattern, it would pass the commands that it holds to be harmless.
         anything = {"argsPattern": "."} if tool is Tool.SHELL else {}
-        written.append({"toolName": TOOLS[tool], "decision": usual, "priority": _OUR_PRIORITY} | anything)
+        written.append(
+            {"toolName": TOOLS[tool], "decision": usual, "priority": _OUR_PRIORITY} | anything
+        )
         for rule in rules:
             if named := [name for name in TOOLS[tool] if _names(rule, name)]:
                 decision = usual if rule["decision"] == "allow" else rule["decision"]
-                priority = min(_OUR_PRIORITY + 1 + priorities.index(rule["priority"]), _HIGHEST_PRIORITY)
+                priority = min(
+                    _OUR_PRIORITY + 1 + priorities.index(rule["priority"]), _HIGHEST_PRIORITY
+                )
                 conditions = {key: rule[key] for key in _CONDITIONS if key in rule} or anything
                 tool_name = named[0] if len(named) == 1 else named
-                written.append({"toolName": tool_name, "decision": decision, "priority": priority} | conditions)
+                written.append(
+                    {"toolName": tool_name, "decision": decision, "priority": priority} | conditions
+                )
     return tomli_w.dumps({"rule": written})
 
 
@@ -104,8 +116,14 @@ def _applies(rule: Any) -> bool:
     """Say whether a rule of a policy file is one for the main agent's own tools, when a person can be asked."""
     if not isinstance(rule, dict) or rule.keys() & {"mcpName", "subagent", "toolAnnotations"}:
         return False
-    valid = rule.get("decision") in ("allow", "deny", "ask_user") and isinstance(rule.get("priority"), int)
-    return valid and "default" in (texts(rule.get("modes")) or ["default"]) and rule.get("interactive") is not False
+    valid = rule.get("decision") in ("allow", "deny", "ask_user") and isinstance(
+        rule.get("priority"), int
+    )
+    return (
+        valid
+        and "default" in (texts(rule.get("modes")) or ["default"])
+        and rule.get("interactive") is not False
+    )
 
 
 def _names(rule: Rule, name: str) -> bool:
@@ -115,7 +133,11 @@ def _names(rule: Rule, name: str) -> bool:
 def _matches(rule: Rule, name: str, words: list[str]) -> bool:
     if "commandPrefix" in rule:
         return any(matches_command(f"{prefix} *", words) for prefix in texts(rule["commandPrefix"]))
-    pattern = f'"command":"(?:{rule["commandRegex"]})' if "commandRegex" in rule else rule.get("argsPattern", "")
+    pattern = (
+        f'"command":"(?:{rule["commandRegex"]})'
+        if "commandRegex" in rule
+        else rule.get("argsPattern", "")
+    )
     # A request does not hold the call's arguments, so this is the one that is known, as a pattern would see it.
     key = "command" if name == _SHELL else "file_path"
     argument = f'{{\0"{key}":{json.dumps(" ".join(words), ensure_ascii=False)}\0}}'

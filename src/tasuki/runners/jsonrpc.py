@@ -72,7 +72,10 @@ class Peer:
             if "method" in message:
                 result = self._handle(message["method"], message.get("params") or {})
                 if "id" in message:
-                    self._send(id=message["id"], **{"error": _NO_SUCH_METHOD} if result is None else {"result": result})
+                    self._send(
+                        id=message["id"],
+                        **{"error": _NO_SUCH_METHOD} if result is None else {"result": result},
+                    )
             if wanted(message):
                 return message
             self._meanwhile()
@@ -84,7 +87,18 @@ class Peer:
 
 def action(tool: str, arguments: Any) -> str:
     """A tool call as a line of the transcript."""
-    telling = ("command", "file_path", "filePath", "pattern", "url", "query", "summary", "question", "text", "reason")
+    telling = (
+        "command",
+        "file_path",
+        "filePath",
+        "pattern",
+        "url",
+        "query",
+        "summary",
+        "question",
+        "text",
+        "reason",
+    )
     given = arguments if isinstance(arguments, dict) else {}
     return f"{tool} {next((given[key] for key in (*telling, 'title') if key in given), '')}".strip()
 

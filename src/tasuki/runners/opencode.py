@@ -30,7 +30,12 @@ VARIABLES = names("""
     OPENCODE_PERMISSION OPENCODE_MODELS_PATH OPENCODE_MODELS_URL OPENCODE_DISABLE_*
 """)
 # It runs these also when told to leave the project's settings alone.
-LOADS = ("opencode.json*", ".opencode/opencode.json*", ".opencode/plugin*/**/*", ".opencode/tool*/**/*")
+LOADS = (
+    "opencode.json*",
+    ".opencode/opencode.json*",
+    ".opencode/plugin*/**/*",
+    ".opencode/tool*/**/*",
+)
 
 _TOOLS = {
     Tool.READ: ("read", "glob", "grep", "list"),
@@ -50,7 +55,9 @@ _LONGEST_RETRY = 60_000  # milliseconds; past its own back-off, so the provider 
 
 
 def login(env: Env) -> str:
-    keys = only(env, ["*_API_KEY", "AWS_PROFILE", "AWS_ACCESS_KEY_ID", "GOOGLE_APPLICATION_CREDENTIALS"])
+    keys = only(
+        env, ["*_API_KEY", "AWS_PROFILE", "AWS_ACCESS_KEY_ID", "GOOGLE_APPLICATION_CREDENTIALS"]
+    )
     return ", ".join(["those that it has stored", *sorted(name for name in keys if env[name])])
 
 
@@ -77,7 +84,9 @@ def run(turn: Turn, observer: Observer) -> Ending:
     (turn.folder / "allowed").mkdir(exist_ok=True)
     (turn.folder / "bash").write_text(_GATE)
     (turn.folder / "bash").chmod(0o700)
-    with session.starting:  # two that start at once can both set up its database, and one then fails
+    with (
+        session.starting
+    ):  # two that start at once can both set up its database, and one then fails
         session.starting.enter_context(locks.holding(turn.folder.with_name("opencode.lock")))
         return session.run([PROGRAM, "acp", "--hostname=127.0.0.1", f"--port={session.port}"], env)
 
@@ -116,7 +125,9 @@ def _restricted(usual: str, rules: list[Rule]) -> dict[str, str] | str:
 
 
 class _OpenCode(Session):
-    vendor = Vendor("OpenCode", "Run `opencode auth login` to log in, or correct the provider's key")
+    vendor = Vendor(
+        "OpenCode", "Run `opencode auth login` to log in, or correct the provider's key"
+    )
 
     def __init__(self, turn: Turn, observer: Observer) -> None:
         super().__init__(turn, observer)
@@ -162,7 +173,9 @@ class _OpenCode(Session):
         """It first asks to go outside its folder at all, and then again for the edit or the command."""
         match call, announced.get("kind"):
             case {"kind": "other"}, "edit" | "execute":
-                self._outside[call["toolCallId"]] = call["rawInput"].get("directories") or ["another folder"]
+                self._outside[call["toolCallId"]] = call["rawInput"].get("directories") or [
+                    "another folder"
+                ]
                 return True
             case {"kind": "other", "rawInput": {"parentDir": _, "filepath": path}}, _:
                 return self.turn.permit(Wish(Tool.READ, path))
@@ -170,7 +183,9 @@ class _OpenCode(Session):
                 return self._permits_command(call, command)
             case {"kind": "read" | "search"}, _:
                 given = self._arguments(call)
-                call = call | {"locations": [{"path": given.get("filePath") or given.get("path") or "."}]}
+                call = call | {
+                    "locations": [{"path": given.get("filePath") or given.get("path") or "."}]
+                }
         return super().permits(call, announced)
 
     def is_by_rule(self, wish: Wish, call: Message) -> bool:
@@ -184,7 +199,10 @@ class _OpenCode(Session):
             return bool(wish.tool and self.turn.rights.unasked(wish.tool))
         strongest_first = opencode_settings.for_tool(self.rules, name)[::-1]
         actions = [
-            next((rule.action for rule in strongest_first if matches_command(rule.pattern, words)), "allow")
+            next(
+                (rule.action for rule in strongest_first if matches_command(rule.pattern, words)),
+                "allow",
+            )
             for words in targets
         ]
         return any(action != "allow" for action in actions)
@@ -221,7 +239,9 @@ class _OpenCode(Session):
         if self._before is None or "tokens" not in (now := self._get(f"/session/{self.id}")):
             return
         used = {name: amount - _tokens(self._before)[name] for name, amount in _tokens(now).items()}
-        spent = prices.estimate(self.model.partition("/")[2], **used) if any(used.values()) else Usage()
+        spent = (
+            prices.estimate(self.model.partition("/")[2], **used) if any(used.values()) else Usage()
+        )
         if (cost := now["cost"] - self._before.get("cost", 0)) > 0:
             spent = replace(spent, cost_usd=cost, estimated=False)
         if spent != self.spent:
@@ -233,7 +253,10 @@ class _OpenCode(Session):
         from http.client import HTTPConnection, HTTPException
 
         key = b64encode(f"opencode:{self.password}".encode()).decode()
-        with suppress(OSError, HTTPException, ValueError), closing(HTTPConnection("127.0.0.1", self.port, 10)) as link:
+        with (
+            suppress(OSError, HTTPException, ValueError),
+            closing(HTTPConnection("127.0.0.1", self.port, 10)) as link,
+        ):
             link.request("GET", path, headers={"Authorization": f"Basic {key}"})
             return json.load(link.getresponse())
         return {}

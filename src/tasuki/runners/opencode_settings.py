@@ -19,7 +19,10 @@ from tasuki.runners.restrictions import read_settings, table, texts
 
 Settings = dict[str, Any]
 
-_VERTEX = (*clouds.GOOGLE, *names("GOOGLE_VERTEX_* GOOGLE_VERTEX_PROJECT GOOGLE_VERTEX_LOCATION VERTEX_LOCATION"))
+_VERTEX = (
+    *clouds.GOOGLE,
+    *names("GOOGLE_VERTEX_* GOOGLE_VERTEX_PROJECT GOOGLE_VERTEX_LOCATION VERTEX_LOCATION"),
+)
 _AZURE = (*clouds.AZURE, *names("AZURE_API_KEY AZURE_RESOURCE_NAME AZURE_COGNITIVE_SERVICES_*"))
 # Another provider has the variables that OpenCode's catalogue names, and NAME_API_KEY.
 _PROVIDERS = {
@@ -29,7 +32,10 @@ _PROVIDERS = {
     "amazon-bedrock": clouds.AWS,
     **dict.fromkeys(("google-vertex", "google-vertex-anthropic"), _VERTEX),
     **dict.fromkeys(("azure", "azure-cognitive-services"), _AZURE),
-    **{name: (f"{name.upper()}_API_KEY",) for name in names("openrouter groq mistral xai deepseek cerebras")},
+    **{
+        name: (f"{name.upper()}_API_KEY",)
+        for name in names("openrouter groq mistral xai deepseek cerebras")
+    },
 }
 _BESIDE_THE_CATALOGUE = {
     "gitlab": names("GITLAB_INSTANCE_URL GITLAB_AI_GATEWAY_URL GITLAB_OAUTH_CLIENT_ID"),
@@ -82,9 +88,15 @@ def given_settings(env: Env) -> Settings:
 def used_variables(env: Env, model: str | None, folder: Path | None) -> list[str]:
     """Name the variables of the chosen model's provider. With no model chosen, OpenCode picks by the variables."""
     settings = _merged(list(_layers(env, *filter(None, [folder]))))
-    named = re.sub(r"\{env:(\w+)\}", lambda found: env.get(found[1], ""), model or str(settings.get("model", "")))
+    named = re.sub(
+        r"\{env:(\w+)\}",
+        lambda found: env.get(found[1], ""),
+        model or str(settings.get("model", "")),
+    )
     if named:
-        providers = [name.partition("/")[0] for name in (named, *texts(settings.get("small_model")))]
+        providers = [
+            name.partition("/")[0] for name in (named, *texts(settings.get("small_model")))
+        ]
     else:
         providers = texts(settings.get("enabled_providers")) or [
             *_PROVIDERS,
@@ -97,14 +109,20 @@ def used_variables(env: Env, model: str | None, folder: Path | None) -> list[str
 def possible_variables(env: Env) -> list[str]:
     settings = _merged(list(_layers(env)))
     chosen = [name.partition("/")[0] for name in texts(settings.get("model"))]
-    in_use = [name for name, about in _catalogue(env).items() if only(env, texts(table(about).get("env")))]
-    return _variables_of([*_PROVIDERS, *table(settings, "provider"), *chosen, *in_use], settings, env)
+    in_use = [
+        name for name, about in _catalogue(env).items() if only(env, texts(table(about).get("env")))
+    ]
+    return _variables_of(
+        [*_PROVIDERS, *table(settings, "provider"), *chosen, *in_use], settings, env
+    )
 
 
 def _variables_of(providers: list[str], settings: Settings, env: Env) -> list[str]:
     catalogue = _catalogue(env)
     own = [table(settings, "provider", name) for name in providers]
-    found = re.findall(r"\{env:(\w+)\}", json.dumps([own, settings.get("model"), settings.get("small_model")]))
+    found = re.findall(
+        r"\{env:(\w+)\}", json.dumps([own, settings.get("model"), settings.get("small_model")])
+    )
     for name, defined in zip(providers, own, strict=True):
         found += _PROVIDERS.get(name) or [re.sub(r"\W", "_", name).upper() + "_API_KEY"]
         found += [*_BESIDE_THE_CATALOGUE.get(name, ()), *texts(table(catalogue, name).get("env"))]
@@ -128,7 +146,11 @@ def _layers(env: Env, *projects: Path) -> Iterator[Settings]:
 
 def _rules_in(settings: Settings) -> Iterator[Rule]:
     for name, wanted in table(settings, "tools").items():  # the older way to write them
-        yield Rule("edit" if name in ("write", "patch", "multiedit") else name, "*", "allow" if wanted else "deny")
+        yield Rule(
+            "edit" if name in ("write", "patch", "multiedit") else name,
+            "*",
+            "allow" if wanted else "deny",
+        )
     for tool, rule in _as_table(settings.get("permission")).items():
         yield from (Rule(tool, pattern, str(action)) for pattern, action in _as_table(rule).items())
 
@@ -156,7 +178,11 @@ def _parsed(variable: str, text: str) -> Settings:
 def _recent(env: Env) -> list[str]:
     """Return the providers of the models that the user last chose in OpenCode."""
     recent = _own_file(_folder(env, "XDG_STATE_HOME", ".local/state") / "model.json").get("recent")
-    return texts([table(model).get("providerID") for model in recent]) if isinstance(recent, list) else []
+    return (
+        texts([table(model).get("providerID") for model in recent])
+        if isinstance(recent, list)
+        else []
+    )
 
 
 def _catalogue(env: Env) -> Settings:

@@ -31,7 +31,9 @@ class Turn:
     conversation: str | None  # to resume
     paid: float  # for the earlier turns of that conversation
     budget: float
-    checkout: Path | None = None  # the user's own copy of the repository that the workspace belongs to
+    checkout: Path | None = (
+        None  # the user's own copy of the repository that the workspace belongs to
+    )
     subfolder: str = "."  # of that repository, where the person was when they created the task
     sandbox: Sandbox = UNCONFINED  # Start programs through this.
 

@@ -27,7 +27,11 @@ class PathRule:
             if part == "**":
                 reached = set(range(min(reached), len(names) + 1))
             else:
-                reached = {used + 1 for used in reached if used < len(names) and fnmatchcase(names[used].lower(), part)}
+                reached = {
+                    used + 1
+                    for used in reached
+                    if used < len(names) and fnmatchcase(names[used].lower(), part)
+                }
             if not reached:
                 return False
         return True
@@ -52,7 +56,9 @@ def in_worktree(pattern: str, checkout: Path, worktree: Path) -> str | None:
 def matches_command(pattern: str, words: list[str]) -> bool:
     """Say whether a rule in which `*` is any text matches a simple command. `ls *` also matches `ls`."""
     loose = re.sub("[\"']", "", pattern).replace("[", "[[]")
-    return any(fnmatchcase(" ".join(words), variant) for variant in (loose, loose.removesuffix(" *")))
+    return any(
+        fnmatchcase(" ".join(words), variant) for variant in (loose, loose.removesuffix(" *"))
+    )
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -65,7 +71,9 @@ def read_settings(path: Path) -> dict[str, Any]:
             return formats.parse_toml(text)
         return formats.parse_commented_json(text)
     except (Invalid, OSError) as error:
-        raise Invalid(f"{path} may hold restrictions, but cannot be read: {error} Correct the file.") from None
+        raise Invalid(
+            f"{path} may hold restrictions, but cannot be read: {error} Correct the file."
+        ) from None
 
 
 def table(settings: Any, *keys: str) -> dict[str, Any]:

@@ -17,7 +17,12 @@ from tasuki.host.folders import expanded
 from tasuki.runners import wildcards
 from tasuki.runners.restrictions import PathRule, pattern_for
 
-NEVER = ("git commit", "git push", "git stash", "gh pr")  # Tasuki's to do; and all worktrees share one stash
+NEVER = (
+    "git commit",
+    "git push",
+    "git stash",
+    "gh pr",
+)  # Tasuki's to do; and all worktrees share one stash
 _LOOKING = (
     *["cat", "cd", "echo", "find", "grep", "head", "ls", "nl", "pwd", "rg", "tail", "true", "wc"],
     *(f"git {verb}" for verb in ("blame", "diff", "log", "ls-files", "show", "status")),
@@ -27,7 +32,17 @@ _NOT_ONLY_LOOKING = re.compile(
     r"^--(ou|pre\b|ext|hostname)|^-(exec|ok|delete|fp|fls)|^-.*[/~]|^~|^=[a-z]|^[^{]*+\{[^,.]*+[,.].*\}|(^|/)\.[*?[]",
     re.DOTALL,
 )
-_GUARDED = {".git", ".agents", ".claude", ".codex", ".gemini", ".opencode", ".tasuki", ".mcp.json", ".vscode"}
+_GUARDED = {
+    ".git",
+    ".agents",
+    ".claude",
+    ".codex",
+    ".gemini",
+    ".opencode",
+    ".tasuki",
+    ".mcp.json",
+    ".vscode",
+}
 _MOST_FOLDER_CHANGES = 4
 _JOINS = {"&&", "||", ";", "|"}
 _QUOTED_OR_OPERATOR = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|([();<>|&`\n]+)""", re.DOTALL)
@@ -49,7 +64,9 @@ class Wish:
         target = self.target.strip()
         if self.tool is Tool.WEB:
             target = _site(target) or "search"
-        shown = "".join(char if char.isprintable() or char in "\n\t　" else ascii(char)[1:-1] for char in target)
+        shown = "".join(
+            char if char.isprintable() or char in "\n\t　" else ascii(char)[1:-1] for char in target
+        )
         return Permission(shown, self.tool)
 
 
@@ -62,7 +79,9 @@ class Rights:
     web: bool = False
     disposable: bool = False  # the workspace is Tasuki's own, not a folder of the user's
     readable: tuple[Path, ...] = ()  # further folders
-    restricted: tuple[PathRule, ...] = ()  # files of the workspace that are treated as if they lay outside
+    restricted: tuple[
+        PathRule, ...
+    ] = ()  # files of the workspace that are treated as if they lay outside
 
     @property
     def shell(self) -> bool:
@@ -88,7 +107,9 @@ class Rights:
 
     def judge(self, wish: Wish) -> bool | None:
         """None if it is for a person to say."""
-        verdict = replace(self, restricted=(*self.restricted, *self._linked_settings()))._judge(wish)
+        verdict = replace(self, restricted=(*self.restricted, *self._linked_settings()))._judge(
+            wish
+        )
         return None if verdict and wish.by_rule else verdict
 
     def touches(self, wish: Wish, rules: tuple[PathRule, ...]) -> bool:
@@ -103,8 +124,12 @@ class Rights:
 
     def _linked_settings(self) -> list[PathRule]:
         """Return rules for the files that guarded names link to, such as `.claude` to `config/claude`."""
-        targets = {self._resolved(name) for name in _GUARDED} - {self._home / name for name in _GUARDED}
-        return [PathRule(Tool.EDIT, pattern_for(path)) for path in targets if self._home in path.parents]
+        targets = {self._resolved(name) for name in _GUARDED} - {
+            self._home / name for name in _GUARDED
+        }
+        return [
+            PathRule(Tool.EDIT, pattern_for(path)) for path in targets if self._home in path.parents
+        ]
 
     def _judge(self, wish: Wish) -> bool | None:
         if wish.tool is Tool.SHELL:
@@ -115,7 +140,9 @@ class Rights:
             return False
         if wish.tool is Tool.WEB:
             return self.web or None
-        return (self._reads(wish.target) if wish.tool is Tool.READ else self._edits(wish.target)) or None
+        return (
+            self._reads(wish.target) if wish.tool is Tool.READ else self._edits(wish.target)
+        ) or None
 
     def _judge_command(self, command: str) -> bool | None:
         command = _HARMLESS_REDIRECTION.sub("", command.strip())
@@ -148,7 +175,9 @@ class Rights:
             if words[0] == "cd":
                 if len(words) != 2 or words[1].startswith(("-", "+")) or words[1] in patterns:
                     return False
-                if not self._moved_to(words[1])._all_run(parts[index + 1 :], patterns, cd_holds=cd_holds):
+                if not self._moved_to(words[1])._all_run(
+                    parts[index + 1 :], patterns, cd_holds=cd_holds
+                ):
                     return False
                 if cd_holds:
                     break
@@ -160,13 +189,20 @@ class Rights:
         return replace(self, workspace=self._resolved(folder), tools=tools)
 
     def _runs(self, words: list[str], patterns: set[str]) -> bool:
-        if any(words[: len(stem)] == stem for command in self.allowed for stem in parts_of(command)):
+        if any(
+            words[: len(stem)] == stem for command in self.allowed for stem in parts_of(command)
+        ):
             return True
         if Tool.SHELL not in self.tools or any(map(_NOT_ONLY_LOOKING.search, words)):
             return False
         # A pattern that matches nothing stays as it is, so the word itself is judged too.
         given = words[1:]
-        matched = [path for word in given if word in patterns for path in wildcards.expand(word, self.workspace)]
+        matched = [
+            path
+            for word in given
+            if word in patterns
+            for path in wildcards.expand(word, self.workspace)
+        ]
         if any(path.startswith("-") for path in matched):
             return False
         if words[0] in ("mkdir", "touch") or (self.disposable and words[0] in ("cp", "mv", "rm")):
@@ -176,7 +212,9 @@ class Rights:
             if words[0] in ("cp", "mv") and paths and paths[-1] in patterns:
                 return False
             return Tool.EDIT in self.tools and self._changes(words[0], [*matched, *paths])
-        prints = words[:2] == ["sed", "-n"] and re.fullmatch(r"[\d,]+p( [^ -]\S*)*", " ".join(words[2:]))
+        prints = words[:2] == ["sed", "-n"] and re.fullmatch(
+            r"[\d,]+p( [^ -]\S*)*", " ".join(words[2:])
+        )
         looks = prints or any(words[: len(stem)] == stem for stem in map(str.split, _LOOKING))
         return bool(looks) and Tool.READ in self.tools and all(map(self._reads, [*given, *matched]))
 
@@ -194,7 +232,9 @@ class Rights:
             if not self._edits(str(tree)) or any(map(self._is_guarded, inside)):
                 return False
             # `rm` removes only the link, but a copy is written through it.
-            if program != "rm" and not all(self._edits(str(path)) for path in inside if path.is_symlink()):
+            if program != "rm" and not all(
+                self._edits(str(path)) for path in inside if path.is_symlink()
+            ):
                 return False
         return True
 
@@ -208,14 +248,18 @@ class Rights:
         found = self._resolved(path)
         if any(rule.tool is Tool.READ and rule.covers(found) for rule in self.restricted):
             return False
-        return any(found.is_relative_to(folder.resolve()) for folder in (self.workspace, *self.readable))
+        return any(
+            found.is_relative_to(folder.resolve()) for folder in (self.workspace, *self.readable)
+        )
 
     def _edits(self, path: str) -> bool:
         """Not where an edit would make a program run later."""
         found = self._resolved(path)
         if not found.is_relative_to(self._home) or found == self._home:
             return False
-        as_written = Path(os.path.normpath(self._home / path))  # a guarded name may itself be a link
+        as_written = Path(
+            os.path.normpath(self._home / path)
+        )  # a guarded name may itself be a link
         if as_written.is_relative_to(self._home) and self._is_guarded(as_written):
             return False
         return not self._is_guarded(found)
@@ -248,13 +292,20 @@ def parts_of(command: str) -> list[list[str]]:
 def _cut(command: str) -> tuple[list[str], set[str]]:
     """The pieces between the operators that are not quoted, and those operators."""
     marks = [found for found in _QUOTED_OR_OPERATOR.finditer(command) if found[1]]
-    starts, ends = [0, *(mark.end() for mark in marks)], [*(mark.start() for mark in marks), len(command)]
-    return [command[start:end] for start, end in zip(starts, ends, strict=True)], {mark[1] for mark in marks}
+    starts, ends = (
+        [0, *(mark.end() for mark in marks)],
+        [*(mark.start() for mark in marks), len(command)],
+    )
+    return [command[start:end] for start, end in zip(starts, ends, strict=True)], {
+        mark[1] for mark in marks
+    }
 
 
 def _patterns_in(command: str) -> set[str]:
     """Return the words that the shell will expand, because they have a wildcard outside quotes."""
-    unquoted = _QUOTED_OR_OPERATOR.sub(lambda found: found[1] or re.sub(r"[*?[]", "_", found[0]), command)
+    unquoted = _QUOTED_OR_OPERATOR.sub(
+        lambda found: found[1] or re.sub(r"[*?[]", "_", found[0]), command
+    )
     pairs = zip(chain(*parts_of(command)), chain(*parts_of(unquoted)), strict=True)
     return {word for word, bare in pairs if wildcards.has_wildcard(bare)}
 

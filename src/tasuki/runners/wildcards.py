@@ -53,7 +53,9 @@ def _matches(folder: Path, path: Path, part: str) -> Iterator[Path]:
         yield from (path / inner.relative_to(folder / path) for inner in _walk(folder / path))
         return
     with suppress(OSError, ValueError):
-        yield from (path / child.name for child in (folder / path).iterdir() if may_match(child.name, part))
+        yield from (
+            path / child.name for child in (folder / path).iterdir() if may_match(child.name, part)
+        )
 
 
 def _walk(path: Path) -> Iterator[Path]:

@@ -34,7 +34,11 @@ def _beside(kept: set[Path]) -> Iterator[Path]:
     for parent in above:
         if not any(parent.is_relative_to(folder) for folder in kept):
             with suppress(OSError):
-                yield from (path for path in parent.iterdir() if path not in above | kept and not path.is_symlink())
+                yield from (
+                    path
+                    for path in parent.iterdir()
+                    if path not in above | kept and not path.is_symlink()
+                )
 
 
 def _restrict(kept: set[Path]) -> None:
@@ -45,7 +49,13 @@ def _restrict(kept: set[Path]) -> None:
     for path in _beside(kept):
         with suppress(OSError):
             place = os.open(path, os.O_PATH | os.O_NOFOLLOW)
-            libc.syscall(_ADD_RULE, ruleset, 1, struct.pack("=Qi", of_folders if path.is_dir() else of_files, place), 0)
+            libc.syscall(
+                _ADD_RULE,
+                ruleset,
+                1,
+                struct.pack("=Qi", of_folders if path.is_dir() else of_files, place),
+                0,
+            )
             os.close(place)
     if libc.prctl(_NO_NEW_PRIVS, 1, 0, 0, 0) or libc.syscall(_RESTRICT_SELF, ruleset, 0):
         sys.exit(f"The workspace could not be made read-only: {os.strerror(ctypes.get_errno())}.")

@@ -22,7 +22,12 @@ _MEND = "Mend that. The next slot tries again."
 
 @writes
 def create_occurrences(
-    tx: Transaction, seen: Schedule, slot: int, occurrences: Sequence[NewTask | TasukiError], *, extra: bool = False
+    tx: Transaction,
+    seen: Schedule,
+    slot: int,
+    occurrences: Sequence[NewTask | TasukiError],
+    *,
+    extra: bool = False,
 ) -> list[int]:
     """Nothing happens if the schedule is no longer as it was `seen`: another dispatcher was first.
 
@@ -33,7 +38,11 @@ def create_occurrences(
         return []
     if not extra:
         schedules.update(tx.db, found.id, next_at=next(found.slots(slot), None))
-    fleet = tasks.next_id(tx.db) if any(isinstance(new, NewTask) and new.subject for new in occurrences) else None
+    fleet = (
+        tasks.next_id(tx.db)
+        if any(isinstance(new, NewTask) and new.subject for new in occurrences)
+        else None
+    )
     made, problems = [], []
     for occurrence in occurrences:
         if isinstance(occurrence, TasukiError):
@@ -57,7 +66,9 @@ def create_occurrences(
 def _at_work(tx: Transaction, task: Task) -> bool:
     """One that waits for a person holds up nothing."""
     ours = (task.runner or task.workflow or task.status is Status.RUNNING) and not task.status.ended
-    return bool(ours) and all(question.kind is QuestionKind.SLOW for question in blocking_questions(tx, task.id))
+    return bool(ours) and all(
+        question.kind is QuestionKind.SLOW for question in blocking_questions(tx, task.id)
+    )
 
 
 def _dated(tx: Transaction, found: Schedule, slot: int, subject: str, plan: NewTask) -> NewTask:
@@ -73,7 +84,9 @@ def _dated(tx: Transaction, found: Schedule, slot: int, subject: str, plan: NewT
 
 def _report(tx: Transaction, found: Schedule, slot: int, problems: list[str]) -> list[int]:
     """One task asks about what could not be made. It goes when the trouble does, or changes."""
-    text = "\n".join([*problems[:20], *[f"And {len(problems) - 20:,} more."] * (len(problems) > 20), _MEND])
+    text = "\n".join(
+        [*problems[:20], *[f"And {len(problems) - 20:,} more."] * (len(problems) > 20), _MEND]
+    )
     if (last := schedules.last_occurrence(tx.db, found.id, _TROUBLE)) and not last.status.ended:
         if (question := questions.open_on(tx.db, last.id)) and question.text == text:
             return []
@@ -81,7 +94,9 @@ def _report(tx: Transaction, found: Schedule, slot: int, problems: list[str]) ->
     if not problems:
         return []
     task = insert_task(
-        tx, NewTask(one_line(f"The schedule {found.name} could not start", tx.limits.title)), hold=Hold.BEING_CREATED
+        tx,
+        NewTask(one_line(f"The schedule {found.name} could not start", tx.limits.title)),
+        hold=Hold.BEING_CREATED,
     )
     transitions.ask(tx, task, QuestionKind.FAILED, text, choices=["cancel"])
     tasks.update(tx.db, task.id, hold=Hold.NONE)

@@ -23,7 +23,12 @@ def stored(order: TaskTemplate, builder: TaskBuilder) -> dict[str, Any]:
     """What a schedule keeps of the request, and of whoever made it."""
     variables = {name: os.environ[name] for name in ("PATH", "VIRTUAL_ENV") if name in os.environ}
     in_repo = bool(order.workflow and builder.catalog().repo)
-    return {"order": asdict(order), "folder": str(builder.cwd), "variables": variables, "repo": in_repo}
+    return {
+        "order": asdict(order),
+        "folder": str(builder.cwd),
+        "variables": variables,
+        "repo": in_repo,
+    }
 
 
 def fire(board: Board, schedule: Schedule, slot: int, *, extra: bool = False) -> list[int]:
@@ -32,9 +37,15 @@ def fire(board: Board, schedule: Schedule, slot: int, *, extra: bool = False) ->
     try:
         order, here = fields.read(TaskTemplate, kept["order"]), board.is_here(schedule.host)
         if not here and (
-            order.each or order.request.repo or order.request.workspace or order.request.skill or kept.get("repo")
+            order.each
+            or order.request.repo
+            or order.request.workspace
+            or order.request.skill
+            or kept.get("repo")
         ):
-            raise Invalid(f"Its files are on {schedule.host}, so only a dispatcher there can fire it.")
+            raise Invalid(
+                f"Its files are on {schedule.host}, so only a dispatcher there can fire it."
+            )
         builder = TaskBuilder(
             board.folder.home,
             slot,
@@ -49,7 +60,9 @@ def fire(board: Board, schedule: Schedule, slot: int, *, extra: bool = False) ->
             return sorted(added.tasks)[len(added.tasks) - added.new :] + create_occurrences(
                 board, schedule, slot, [], extra=extra
             )
-        occurrences = list(fleets.expand(order, builder, board.limits, schedule.local(slot).date().isoformat()))
+        occurrences = list(
+            fleets.expand(order, builder, board.limits, schedule.local(slot).date().isoformat())
+        )
     except TasukiError as error:
         if extra and (
             kept["order"].get("github") or not board.is_here(schedule.host)
@@ -63,7 +76,9 @@ def fire(board: Board, schedule: Schedule, slot: int, *, extra: bool = False) ->
 
 def fire_now(board: Board, name: str) -> list[int]:
     schedule = get_schedule(board, name)
-    if (made := fire(board, schedule, board.now(), extra=True)) or schedule.request["order"].get("github"):
+    if (made := fire(board, schedule, board.now(), extra=True)) or schedule.request["order"].get(
+        "github"
+    ):
         return made
     raise Refused("Nothing was created: its last task is still at work, or the inbox says why.")
 
@@ -74,7 +89,9 @@ def upcoming(schedule: Schedule, after: int, count: int) -> list[int]:
 
 def document(schedule: Schedule) -> dict[str, Any]:
     order = schedule.request["order"]
-    request = order["request"] | {name: order[name] for name in ("each", "workflow", "agent", "github")}
+    request = order["request"] | {
+        name: order[name] for name in ("each", "workflow", "agent", "github")
+    }
     return {
         "name": schedule.name,
         "cron": schedule.cron,

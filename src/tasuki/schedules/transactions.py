@@ -39,12 +39,19 @@ class Latest:
 
 @writes
 def add_schedule(
-    tx: Transaction, name: str, cron: str, zone: str, request: dict[str, Any], plans: Sequence[NewTask]
+    tx: Transaction,
+    name: str,
+    cron: str,
+    zone: str,
+    request: dict[str, Any],
+    plans: Sequence[NewTask],
 ) -> Schedule:
     """`plans` are what it would create now. Their variables become known to the dispatchers that are started later."""
     tx.limits.check_title(name, "name")
     if schedules.named(tx.db, name := key(name)):
-        raise Refused(f"There is already a schedule {name!r}. `tasuki schedule remove {name}` makes room.")
+        raise Refused(
+            f"There is already a schedule {name!r}. `tasuki schedule remove {name}` makes room."
+        )
     if not (first := next(Schedule(0, name, cron, zone, None, None, request).slots(tx.now), None)):
         raise Invalid(f"{cron!r} never comes.")
     for plan in plans:
@@ -54,7 +61,9 @@ def add_schedule(
             add_task(tx, plan)
         for value in filter(None, [plan.project, plan.profile, *plan.step_profiles.values()]):
             tx.freeze(value)
-    schedules.insert(tx.db, name=name, cron=cron, zone=zone, next_at=first, request=request, host=tx.host)
+    schedules.insert(
+        tx.db, name=name, cron=cron, zone=zone, next_at=first, request=request, host=tx.host
+    )
     tx.channels |= {wakeups.DISPATCHER, wakeups.WATCHER}
     return get_schedule(tx, name)
 

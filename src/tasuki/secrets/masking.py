@@ -19,18 +19,34 @@ _SECRET_NAME = re.compile(
       | (PASS|_PWD|_PW|_PSW|_SK|_PAT|_JWT|SALT|PEPPER|CONNECTION_?STRING)$""",
     re.IGNORECASE | re.VERBOSE,
 )
-_NOT_SECRET = re.compile(r"GIT_CONFIG_KEY_\d+|.*_(URL|URI|HOST|DOMAIN|FILE|NAME|TYPE|MODEL|REGION|PROFILE)", re.I)
+_NOT_SECRET = re.compile(
+    r"GIT_CONFIG_KEY_\d+|.*_(URL|URI|HOST|DOMAIN|FILE|NAME|TYPE|MODEL|REGION|PROFILE)", re.I
+)
 # Whoever knows such an address can use the service, so all of it is secret.
 _SECRET_ADDRESS_NAME = re.compile(r"HOOK|(^|_)DSN($|_)", re.IGNORECASE)
 # These values look random, but they are public, and hiding a commit's id would garble a run's results.
 _IDENTIFIER_NAME = re.compile(r"(^|_)(ID|SHA|COMMIT|REVISION|VERSION)$|PUBLI", re.IGNORECASE)
-_RANDOM = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16,}|[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}", re.IGNORECASE)
+_RANDOM = re.compile(
+    r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16,}|[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}", re.IGNORECASE
+)
 _PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 # These are recognisable without being known: keys of Anthropic, OpenAI, GitHub and Google.
 _SHAPES = r"(?<![A-Za-z])(?:sk-(?:ant|proj)-[\w-]{20,}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|AIza[\w-]{35})"
-_SHAPE_PREFIXES = ("sk-ant-", "sk-proj-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "AIza")
+_SHAPE_PREFIXES = (
+    "sk-ant-",
+    "sk-proj-",
+    "ghp_",
+    "gho_",
+    "ghu_",
+    "ghs_",
+    "ghr_",
+    "github_pat_",
+    "AIza",
+)
 _SHORTEST = 8  # shorter values turn up in ordinary text
-_WORD = re.compile(r"[A-Z]?[a-z]{0,12}")  # hiding "postgres" or "production" would garble plans and commit messages
+_WORD = re.compile(
+    r"[A-Z]?[a-z]{0,12}"
+)  # hiding "postgres" or "production" would garble plans and commit messages
 _LARGEST_FILE = 1 << 20
 
 
@@ -70,7 +86,10 @@ class Mask:
 
     def found_in(self, content: bytes) -> set[str]:
         """Return the secrets that a file contains."""
-        return {found.decode(errors="surrogateescape") for found in re.findall(self._byte_pattern, content)}
+        return {
+            found.decode(errors="surrogateescape")
+            for found in re.findall(self._byte_pattern, content)
+        }
 
     @property
     def search_terms(self) -> list[str]:
@@ -93,7 +112,11 @@ class Mask:
     def _compile(self) -> None:
         lines = {line.strip() for value in self._values for line in value.splitlines()}
         # A key in PEM form begins and ends with a line that every such key has.
-        telling = [line for line in lines if len(line) >= _SHORTEST and not re.fullmatch("-----[A-Z ]+-----", line)]
+        telling = [
+            line
+            for line in lines
+            if len(line) >= _SHORTEST and not re.fullmatch("-----[A-Z ]+-----", line)
+        ]
         self._known = sorted([*self._ours, *telling], key=len, reverse=True)
         self._pattern = re.compile("|".join([*map(re.escape, self._known), _SHAPES]))
 
@@ -134,7 +157,9 @@ def _assignments(path: Path) -> list[tuple[str, str]]:
         if binding.key and binding.value:
             found.append((binding.key, binding.value))
             if "\\" in binding.original.string:
-                found.append((binding.key, binding.original.string.partition("=")[2].strip().strip("\"'")))
+                found.append(
+                    (binding.key, binding.original.string.partition("=")[2].strip().strip("\"'"))
+                )
     return found
 
 

@@ -24,7 +24,11 @@ def mask_for(job: ResolvedTask, workspace: WorkspaceRecord) -> Mask:
     """Learn the secrets of this process's environment, and of the files in the user's folders."""
     passed_on = [*job.project.env, *(job.profile.env if job.profile else ())]
     mask = Mask(os.environ, passed_on)
-    mask.learn_files(path for path in set(_files_with_secrets(job, workspace)) if os.path.isfile(path))  # noqa: PTH113
+    mask.learn_files(
+        path
+        for path in set(_files_with_secrets(job, workspace))
+        if os.path.isfile(path)  # noqa: PTH113
+    )
     return mask
 
 
@@ -60,7 +64,9 @@ def _grep(git: Git, terms: list[str], tree: str, paths: list[str]) -> list[str]:
         "--literal-pathspecs", "grep", *options, tree, "--", *paths, stdin="\n".join(terms)
     )
     if status > 1:
-        raise ProgramFailed(f"The files could not be searched for secrets: {errors.decode(errors='replace')}")
+        raise ProgramFailed(
+            f"The files could not be searched for secrets: {errors.decode(errors='replace')}"
+        )
     return [name.removeprefix(f"{tree}:") for name in os.fsdecode(output).split("\0")[:-1]]
 
 
@@ -84,4 +90,6 @@ def _files_with_secrets(job: ResolvedTask, workspace: WorkspaceRecord) -> Iterat
 
 
 def _is_env_file(name: str) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in _ENV_FILES) and _TEMPLATES.isdisjoint(name.split("."))
+    return any(fnmatchcase(name, pattern) for pattern in _ENV_FILES) and _TEMPLATES.isdisjoint(
+        name.split(".")
+    )

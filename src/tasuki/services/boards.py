@@ -31,8 +31,12 @@ def _share_caps(board: Board) -> None:
     record = board.folder.path / "caps"
     new = not record.exists()
     record.mkdir(exist_ok=True)
-    known = vars(Limits()) | {path.name: json.loads(path.read_text() or "null") for path in record.iterdir()}
-    if changed := {name: value for name in CAPS if (value := getattr(board.limits, name)) != known[name]}:
+    known = vars(Limits()) | {
+        path.name: json.loads(path.read_text() or "null") for path in record.iterdir()
+    }
+    if changed := {
+        name: value for name in CAPS if (value := getattr(board.limits, name)) != known[name]
+    }:
         share_caps(board, changed, lower_only=new)
         for name, value in changed.items():
             (record / name).write_text(json.dumps(value))
@@ -47,7 +51,9 @@ def require_person(folder: BoardFolder, what: str) -> None:
         raise Refused(f"A run may not use {what}: that is for people.")
 
 
-def events(board: Board, task: int | None, cursor: int, *, follow: bool) -> Iterator[dict[str, Any]]:
+def events(
+    board: Board, task: int | None, cursor: int, *, follow: bool
+) -> Iterator[dict[str, Any]]:
     for _ in wake_ups(board, follow, 2):
         while page := list_events(board, task, cursor):
             yield from page

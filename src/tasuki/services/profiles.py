@@ -17,17 +17,24 @@ _LOAD = (Status.RUNNING, Status.READY, Status.TODO, Status.BLOCKED, Status.REVIE
 
 
 def usable(catalog: Catalog) -> list[str]:
-    return sorted(name for name, entry in catalog.profiles.items() if not isinstance(entry.item, Invalid))
+    return sorted(
+        name for name, entry in catalog.profiles.items() if not isinstance(entry.item, Invalid)
+    )
 
 
-def outlines(board: Board, catalog: Catalog, names: list[str] | None = None) -> list[dict[str, Any]]:
+def outlines(
+    board: Board, catalog: Catalog, names: list[str] | None = None
+) -> list[dict[str, Any]]:
     load = count_by_profile(board)
     return [_outline(catalog, name, load) for name in names or usable(catalog)]
 
 
 def show(board: Board, catalog: Catalog, name: str) -> dict[str, Any]:
     [found], written = outlines(board, catalog, [name]), catalog.entry(name)[1]
-    grants = [{"id": grant.id, "wish": str(grant.permission.message)} for grant in list_grants(board, found["source"])]
+    grants = [
+        {"id": grant.id, "wish": str(grant.permission.message)}
+        for grant in list_grants(board, found["source"])
+    ]
     return found | {
         "instructions": written.instructions,
         "grants": grants,
@@ -58,7 +65,10 @@ def note_repo(cwd: Path, typed: str | None) -> str | None:
 def _outline(catalog: Catalog, name: str, load: dict[tuple[str, str], int]) -> dict[str, Any]:
     entry, written = catalog.entry(name)
     profile = catalog.staffed(entry, written)
-    facts = {name: list(value) if isinstance(value, tuple) else value for name, value in vars(profile).items()}
+    facts = {
+        name: list(value) if isinstance(value, tuple) else value
+        for name, value in vars(profile).items()
+    }
     del facts["instructions"], facts["identity"]
     moved = [f"{entry.vendor} is not installed, so {profile.runner} runs it, with its own model."]
     return facts | {

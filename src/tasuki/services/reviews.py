@@ -19,7 +19,9 @@ class Remark:
 
 @immutable
 class LastRound:
-    tree: str | None = None  # The files when the work was sent back. It is None if they cannot be shown.
+    tree: str | None = (
+        None  # The files when the work was sent back. It is None if they cannot be shown.
+    )
     cleaned_up: bool = False  # The work was sent back, but git no longer has those files.
 
 
@@ -34,11 +36,19 @@ def last_round(workspace: Workspace) -> LastRound:
 
 
 def request(note: str, remarks: Sequence[Remark]) -> str:
-    return "\n\n".join(filter(None, [note.strip(), *(_told(remark) for remark in remarks if remark.text.strip())]))
+    return "\n\n".join(
+        filter(None, [note.strip(), *(_told(remark) for remark in remarks if remark.text.strip())])
+    )
 
 
 def _told(remark: Remark) -> str:
     place = (
-        remark.path + f":{remark.line}" * bool(remark.line) + " (a removed line, by its old number)" * remark.removed
+        remark.path
+        + f":{remark.line}" * bool(remark.line)
+        + " (a removed line, by its old number)" * remark.removed
     )
-    return "\n".join(filter(None, [f"On {place}", remark.code.strip() and fenced(remark.code), remark.text.strip()]))
+    return "\n".join(
+        filter(
+            None, [f"On {place}", remark.code.strip() and fenced(remark.code), remark.text.strip()]
+        )
+    )

@@ -3,7 +3,15 @@
 from tasuki.domain.text import folded
 
 PHRASES = {
-    "test": ("テスト実行して", "run the tests", "run tests", "run test", "test", "test it", "テストを実行して"),
+    "test": (
+        "テスト実行して",
+        "run the tests",
+        "run tests",
+        "run test",
+        "test",
+        "test it",
+        "テストを実行して",
+    ),
     "lint": (
         "Lint実行して",
         "run lint",
@@ -14,8 +22,21 @@ PHRASES = {
         "lint it",
         "Lintを実行して",
     ),
-    "verify": ("テストとLint実行して", "verify", "run the checks", "run tests and lint", "テストとLintを実行して"),
-    "commit": ("コミットして", "commit", "commit it", "commit this", "commit the changes", "commit changes"),
+    "verify": (
+        "テストとLint実行して",
+        "verify",
+        "run the checks",
+        "run tests and lint",
+        "テストとLintを実行して",
+    ),
+    "commit": (
+        "コミットして",
+        "commit",
+        "commit it",
+        "commit this",
+        "commit the changes",
+        "commit changes",
+    ),
     "pr": (
         "PR作って",
         *(
@@ -32,11 +53,15 @@ PHRASES = {
 
 def understand(said: str) -> str | None:
     """The step that a phrase asks for."""
-    return next((step for step, phrases in PHRASES.items() if _bare(said) in map(_bare, phrases)), None)
+    return next(
+        (step for step, phrases in PHRASES.items() if _bare(said) in map(_bare, phrases)), None
+    )
 
 
 def understood() -> str:
-    return "\n".join(f"  {step:<7} {phrases[1]} / {phrases[0]}" for step, phrases in PHRASES.items())
+    return "\n".join(
+        f"  {step:<7} {phrases[1]} / {phrases[0]}" for step, phrases in PHRASES.items()
+    )
 
 
 def _bare(text: str) -> str:

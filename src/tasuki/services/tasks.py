@@ -27,7 +27,10 @@ from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.host import locks, process_tree
 
 # The options that can be taken off a task again, with their names on the board.
-CLEARABLE = {name: name for name in ("body", "priority", "model", "budget", "attempts", "max_runtime", "ask_after")}
+CLEARABLE = {
+    name: name
+    for name in ("body", "priority", "model", "budget", "attempts", "max_runtime", "ask_after")
+}
 CLEARABLE |= {"run": "command", "at": "start_at", "check": "checks", "skill": "skills"}
 
 
@@ -48,7 +51,9 @@ def edit(board: Board, builder: TaskBuilder, task: int, **changes: Any) -> None:
     repo = resolve_task(board, task).project.repo
     changes["clear"] = [CLEARABLE[name] for name in changes.pop("clear", ())]
     changes["command"], changes["checks"] = changes.pop("run", None), changes.pop("check", None)
-    changes["skills"] = builder.skills(skills, repo) if (skills := changes.pop("skill", None)) else None
+    changes["skills"] = (
+        builder.skills(skills, repo) if (skills := changes.pop("skill", None)) else None
+    )
     at, to = changes.pop("at", None), changes.pop("to", None)
     if at is not None:
         changes["start_at"] = parse_time(at, board.now())
@@ -65,7 +70,9 @@ def edit(board: Board, builder: TaskBuilder, task: int, **changes: Any) -> None:
 def assign(board: Board, builder: TaskBuilder, ids: Sequence[int], profile: str) -> None:
     """Give all the tasks to a profile, or none of them. Each gets the profile of its own repository."""
     jobs = [resolve_task(board, task) for task in dict.fromkeys(ids)]
-    assign_tasks(board, {job.task.id: builder.catalog_of(job.project.repo).profile(profile) for job in jobs})
+    assign_tasks(
+        board, {job.task.id: builder.catalog_of(job.project.repo).profile(profile) for job in jobs}
+    )
     for job in jobs:
         _tell_if_model_dropped(board, builder, job.task)
 
@@ -90,7 +97,9 @@ def comment(board: Board, builder: TaskBuilder, task: int, text: str) -> int | N
     if (workspace := Workspace(board, task)).record.kind is WorkspaceKind.WORKTREE:
         workspace.save()  # the subtask starts from the files as they are now
     title = one_line(request, min(200, board.limits.title)) or f"Look at #{task}"
-    return add_mention(board, task, text, NewTask(title, request * (request.strip() != title), profile=profile))
+    return add_mention(
+        board, task, text, NewTask(title, request * (request.strip() != title), profile=profile)
+    )
 
 
 def answer(

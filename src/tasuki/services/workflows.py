@@ -41,10 +41,17 @@ def launch(
     title = one_line(goal, min(200, board.limits.title))
     if not (by_issue := client.is_issue(goal)) and report_back:
         raise Invalid("Only a goal that is the address of an issue can be reported back.")
-    if stray := next((name for name in ("to", "run", "check", "reviewer", "triage") if getattr(request, name)), None):
+    if stray := next(
+        (name for name in ("to", "run", "check", "reviewer", "triage") if getattr(request, name)),
+        None,
+    ):
         raise Invalid(f"A workflow's file says who does what, so {stray} does not go with it.")
-    body = "\n\n".join(filter(None, [goal * (title != goal.strip() and not by_issue), request.body]))
-    plan = builder.workflow(workflow, replace(request, title=title, body=body), agent=agent, here=here)
+    body = "\n\n".join(
+        filter(None, [goal * (title != goal.strip() and not by_issue), request.body])
+    )
+    plan = builder.workflow(
+        workflow, replace(request, title=title, body=body), agent=agent, here=here
+    )
     builder.require_agents(plan)
     if repo := plan.workspace.repo:
         git = Git(Path(repo))
@@ -52,13 +59,17 @@ def launch(
             pull_requests.push_remote(git)  # now, rather than after the work is paid for
         if here:
             _refuse_a_second_here(board, repo, request.key)
-        elif dirty := git.paths("status", "--porcelain", "-z", "--no-renames", ":!.tasuki"):  # which is read from here
+        elif dirty := git.paths(
+            "status", "--porcelain", "-z", "--no-renames", ":!.tasuki"
+        ):  # which is read from here
             names = some([entry[3:] for entry in dirty], 3)
             catalog.notices.append(
                 f"The worktree starts without your uncommitted changes ({names}). --here works with them."
             )
     return (
-        issue_tasks.take_up(board, plan, goal.strip(), report_back=report_back) if by_issue else add_task(board, plan)
+        issue_tasks.take_up(board, plan, goal.strip(), report_back=report_back)
+        if by_issue
+        else add_task(board, plan)
     )
 
 
@@ -78,10 +89,13 @@ def _refuse_a_second_here(board: Board, repo: str, key: str | None) -> None:
 
     def has_committed(root: Task) -> bool:
         return any(
-            step.kind is TaskKind.COMMIT and step.status is Status.DONE for step, _ in get_timeline(board, root.id)
+            step.kind is TaskKind.COMMIT and step.status is Status.DONE
+            for step, _ in get_timeline(board, root.id)
         )
 
     for root, flow in workflows_in(board, repo):
         rival = not root.status.ended and not flow.on_checkout and not (key and root.key == key)
         if rival and board.workspace(root.id).kind is WorkspaceKind.DIR and not has_committed(root):
-            raise Refused(f"#{root.id} is already working in this checkout. Commit, finish or cancel it first.")
+            raise Refused(
+                f"#{root.id} is already working in this checkout. Commit, finish or cancel it first."
+            )

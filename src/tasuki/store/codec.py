@@ -64,7 +64,9 @@ def _to_json(instance: Any) -> dict[str, Any]:
     if isinstance(instance, Message):
         return instance.to_json()
     values = by_stored_name(type(instance), vars(instance))
-    return {name: value for name, value in values.items() if value is not None and value != NO_FACTS}
+    return {
+        name: value for name, value in values.items() if value is not None and value != NO_FACTS
+    }
 
 
 def _column_reader(hint: Any) -> Reader:
@@ -98,7 +100,9 @@ def _read_text(value: Any) -> Any:
 def _record_reader(cls: Any) -> Reader:
     """Keys that the class does not have, or no longer has, are skipped."""
     names = stored_names(cls)
-    readers = {names[field.name]: (field.name, _reader(required_type(field.type))) for field in fields(cls)}
+    readers = {
+        names[field.name]: (field.name, _reader(required_type(field.type))) for field in fields(cls)
+    }
 
     def read_record(data: dict[str, Any]) -> Any:
         values = {}

@@ -10,9 +10,7 @@ def every(db: Database) -> list[Cursor]:
 
 def insert(db: Database, name: str, event: int, host: str) -> None:
     """Or else the one of that name passes to this host."""
-    sql = (
-        "INSERT INTO cursors (name, event, host) VALUES (?, ?, ?) ON CONFLICT (name) DO UPDATE SET host = excluded.host"
-    )
+    sql = "INSERT INTO cursors (name, event, host) VALUES (?, ?, ?) ON CONFLICT (name) DO UPDATE SET host = excluded.host"
     db.rows(sql, name, event, host)
 
 

@@ -17,7 +17,9 @@ DAMAGED = "The board's database is damaged. Nothing was repaired or replaced: re
 
 class Mode(Enum):
     READ = "read"
-    WRITE = "write"  # one at a time on a board, so that events commit in order and no release is missed
+    WRITE = (
+        "write"  # one at a time on a board, so that events commit in order and no release is missed
+    )
     ASIDE = "aside"  # a write to one run's or host's own rows, which need not wait for the others
 
 
@@ -37,7 +39,9 @@ class Database(ABC):
 
     def __init__(self, place: str) -> None:
         self.place = place  # for people, and without a password
-        self.tallied: Counter[tuple[str, int, int]] = Counter()  # by the open transaction, and not yet written
+        self.tallied: Counter[tuple[str, int, int]] = (
+            Counter()
+        )  # by the open transaction, and not yet written
 
     @abstractmethod
     def transaction(self, mode: Mode) -> AbstractContextManager[None]: ...
@@ -95,7 +99,9 @@ class Database(ABC):
         return next(iter(self.select(cls, rest + " LIMIT 1", *values)), None)
 
     def insert(self, table: str, /, **values: Any) -> int:
-        sql = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks(len(values))}) RETURNING id"
+        sql = (
+            f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks(len(values))}) RETURNING id"
+        )
         return int(self.value(sql, *map(to_column, values.values())))
 
     def update(self, table: str, row: int, /, **values: Any) -> None:

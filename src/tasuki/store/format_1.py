@@ -37,9 +37,16 @@ _KINDS_BY_FLAG = {
 _FACTS_IN_METADATA = {
     **dict.fromkeys(["started", "missing"], bool),
     **dict.fromkeys(["subtasks", "sides", "commands", "commits"], list),
-    **dict.fromkeys(["to", "tree", "commit", "subject", "checked", "left_out", "branch", "url"], str),
+    **dict.fromkeys(
+        ["to", "tree", "commit", "subject", "checked", "left_out", "branch", "url"], str
+    ),
 }
-_TOOLS_BY_VERB = {"read": Tool.READ, "change": Tool.EDIT, "run": Tool.SHELL, "use the web": Tool.WEB}
+_TOOLS_BY_VERB = {
+    "read": Tool.READ,
+    "change": Tool.EDIT,
+    "run": Tool.SHELL,
+    "use the web": Tool.WEB,
+}
 
 
 def complete(db: "Database", cls: Any, cells: Sequence[Any]) -> Sequence[Any]:
@@ -73,7 +80,9 @@ def _kind_of(row: Row) -> TaskKind:
 def _hold_of(db: "Database", row: Row) -> Hold:
     if not row["part_of"]:
         return Hold.IMPORTED
-    [(parent_status, parent_held)] = db.rows("SELECT status, held FROM tasks WHERE id = ?", row["part_of"])
+    [(parent_status, parent_held)] = db.rows(
+        "SELECT status, held FROM tasks WHERE id = ?", row["part_of"]
+    )
     if row["step"]:
         follows_a_step = db.value(
             "SELECT 1 FROM links JOIN tasks ON tasks.id = dependency WHERE task = ? AND part_of = ? LIMIT 1",
@@ -102,7 +111,11 @@ def _complete_run(_: "Database", row: Row) -> None:
 
 def _facts_in(metadata: dict[str, Any]) -> dict[str, Any]:
     """Format 1 kept Tasuki's facts among the agent's metadata."""
-    facts = {name: metadata[name] for name, kind in _FACTS_IN_METADATA.items() if isinstance(metadata.get(name), kind)}
+    facts = {
+        name: metadata[name]
+        for name, kind in _FACTS_IN_METADATA.items()
+        if isinstance(metadata.get(name), kind)
+    }
     if "tree" not in metadata:
         facts.pop("commands", None)  # Tasuki's own checks always wrote both.
     return facts

@@ -14,7 +14,9 @@ def put(db: Database, value: object, variables: tuple[str, ...] = ()) -> int:
     digest = zlib.crc32(data.encode())
     for name in variables:
         db.rows("INSERT INTO variables (name) VALUES (?) ON CONFLICT DO NOTHING", name)
-    known: int | None = db.value("SELECT id FROM frozen WHERE digest = ? AND data = ?", digest, data)
+    known: int | None = db.value(
+        "SELECT id FROM frozen WHERE digest = ? AND data = ?", digest, data
+    )
     return known or db.insert("frozen", digest=digest, data=data)
 
 

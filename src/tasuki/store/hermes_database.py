@@ -16,7 +16,9 @@ def read(path: Path) -> dict[str, Rows]:
     """By table. Columns go by name, since each version orders them differently."""
     log, before = path.with_name(f"{path.name}-wal"), path.stat().st_mtime_ns
     try:
-        if not log.exists():  # nobody has it open, and an ordinary reader would leave a log beside it
+        if (
+            not log.exists()
+        ):  # nobody has it open, and an ordinary reader would leave a log beside it
             found = _tables(path, "immutable=1")
             if not log.exists() and path.stat().st_mtime_ns == before:
                 return found
@@ -31,13 +33,18 @@ def _tables(path: Path, how: str) -> dict[str, Rows]:
         db.set_busy_timeout(60_000)
         db.execute("BEGIN")
         columns = {
-            table: [name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", [table])]
+            table: [
+                name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", [table])
+            ]
             for table in _TABLES
         }
         if not columns["task_links"]:
             raise Invalid("it is not a board of Hermes Kanban.")
         return {
-            table: [dict(zip(names, row, strict=True)) for row in db.execute(f"SELECT * FROM {table} ORDER BY rowid")]
+            table: [
+                dict(zip(names, row, strict=True))
+                for row in db.execute(f"SELECT * FROM {table} ORDER BY rowid")
+            ]
             if names
             else []
             for table, names in columns.items()

@@ -36,7 +36,9 @@ def last_event_before(db: Database, time: int) -> int:
 
 def events(db: Database, tasks: list[int] | None, after: int, limit: int) -> list[Event]:
     among = "" if tasks is None else f"task IN ({marks(len(tasks))}) AND"
-    return db.select(Event, f"events WHERE {among} id > ? ORDER BY id LIMIT ?", *tasks or (), after, limit)
+    return db.select(
+        Event, f"events WHERE {among} id > ? ORDER BY id LIMIT ?", *tasks or (), after, limit
+    )
 
 
 def last_event(db: Database) -> int:

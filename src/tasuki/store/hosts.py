@@ -26,7 +26,10 @@ def folder(db: Database, name: str) -> str | None:
 def adopt(db: Database, name: str) -> None:
     """What a board of one host holds is that host's."""
     anchored = "SELECT id FROM workspaces WHERE home = '' AND kind <> 'scratch'"
-    db.rows(f"UPDATE tasks SET lane = ? || lane WHERE lane <> '' AND workspace IN ({anchored})", f"{name}+")
+    db.rows(
+        f"UPDATE tasks SET lane = ? || lane WHERE lane <> '' AND workspace IN ({anchored})",
+        f"{name}+",
+    )
     for table, column in (("workspaces", "home"), ("workspaces", "host"), ("schedules", "host")):
         db.rows(f"UPDATE {table} SET {column} = ? WHERE {column} = ''", name)
 

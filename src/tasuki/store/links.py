@@ -18,13 +18,21 @@ def insert(db: Database, task: int, dependency: int) -> None:
 
 
 def delete(db: Database, task: int, dependency: int) -> bool:
-    return bool(db.rows("DELETE FROM links WHERE task = ? AND dependency = ? RETURNING task", task, dependency))
+    return bool(
+        db.rows(
+            "DELETE FROM links WHERE task = ? AND dependency = ? RETURNING task", task, dependency
+        )
+    )
 
 
 def follow(db: Database, dependency: int, status: Status) -> list[int]:
     """Note on its links that a task ended or reopened, and return its dependants."""
     state = status if status.ended else OPEN
-    return sorted(db.column("UPDATE links SET state = ? WHERE dependency = ? RETURNING task", state, dependency))
+    return sorted(
+        db.column(
+            "UPDATE links SET state = ? WHERE dependency = ? RETURNING task", state, dependency
+        )
+    )
 
 
 def after(db: Database, task: int) -> list[int]:
@@ -66,4 +74,6 @@ def code_sources(db: Database, task: int, repo: str, remote: str) -> list[Task]:
 
 
 def dependants(db: Database, task: int, limit: int) -> list[int]:
-    return db.column("SELECT task FROM links WHERE dependency = ? ORDER BY task LIMIT ?", task, limit)
+    return db.column(
+        "SELECT task FROM links WHERE dependency = ? ORDER BY task LIMIT ?", task, limit
+    )

@@ -36,10 +36,14 @@ def count(db: Database, wanted: Filter) -> dict[str, int]:
     """By status."""
     if wanted != Filter(wanted.statuses, archived=wanted.archived, steps=wanted.steps):
         where, values = _where(wanted)
-        return dict(db.rows(f"SELECT status, count(*) FROM tasks WHERE {where} GROUP BY status", *values))
+        return dict(
+            db.rows(f"SELECT status, count(*) FROM tasks WHERE {where} GROUP BY status", *values)
+        )
     sql = "SELECT status, sum(amount) FROM tallies WHERE archived = ? AND step <= ? AND amount > 0 GROUP BY status"
     rows = db.rows(sql, wanted.archived, wanted.steps)
-    return {status: amount for status, amount in rows if status in (wanted.statuses or list(Status))}
+    return {
+        status: amount for status, amount in rows if status in (wanted.statuses or list(Status))
+    }
 
 
 def count_by(db: Database, wanted: Filter, column: Grouping) -> dict[tuple[str, str], int]:
@@ -54,17 +58,27 @@ def count_all(db: Database, fleet: int | None = None) -> dict[str, int]:
     if fleet:
         sql = "SELECT status, count(*) FROM tasks WHERE fleet = ? AND part_of IS NULL GROUP BY status ORDER BY status"
         return dict(db.rows(sql, fleet))
-    return dict(db.rows("SELECT status, sum(amount) FROM tallies WHERE amount > 0 GROUP BY status ORDER BY status"))
+    return dict(
+        db.rows(
+            "SELECT status, sum(amount) FROM tallies WHERE amount > 0 GROUP BY status ORDER BY status"
+        )
+    )
 
 
 def count_done(db: Database, since: int, until: int) -> int:
     """Count the tasks that became done in this time, also those that were reopened later."""
-    return int(db.value("SELECT count(DISTINCT task) FROM completions WHERE at >= ? AND at < ?", since, until))
+    return int(
+        db.value(
+            "SELECT count(DISTINCT task) FROM completions WHERE at >= ? AND at < ?", since, until
+        )
+    )
 
 
 def tally(db: Database, task: int, **changes: Any) -> None:
     """Before a task's status or `archived` is changed."""
-    [(status, archived, step)] = db.rows("SELECT status, archived, step FROM tasks WHERE id = ?", task)
+    [(status, archived, step)] = db.rows(
+        "SELECT status, archived, step FROM tasks WHERE id = ?", task
+    )
     db.tallied[status, archived, bool(step)] -= 1
     db.tallied[changes.get("status", status), changes.get("archived", archived), bool(step)] += 1
 
@@ -105,11 +119,16 @@ def _where(wanted: Filter) -> tuple[str, list[Any]]:
 def _holds(typed: str) -> tuple[str, list[Any]]:
     """SQLite knows only the case of ASCII, so the word's other usual spellings are looked for too."""
     word = folded(typed[:500])
-    wide = "".join(chr(ord(letter) + 0xFEE0) if "!" <= letter <= "~" else letter for letter in word.upper())
+    wide = "".join(
+        chr(ord(letter) + 0xFEE0) if "!" <= letter <= "~" else letter for letter in word.upper()
+    )
     spellings = {typed[:500], word, word.capitalize(), word.upper(), wide}
-    patterns = sorted({"%" + re.sub("[!%_]", r"!\g<0>", one.encode().lower().decode()) + "%" for one in spellings})
+    patterns = sorted(
+        {"%" + re.sub("[!%_]", r"!\g<0>", one.encode().lower().decode()) + "%" for one in spellings}
+    )
     title, body = (
-        " OR ".join([f"lower({text}) LIKE lower(?) ESCAPE '!'"] * len(patterns)) for text in ("title", "body")
+        " OR ".join([f"lower({text}) LIKE lower(?) ESCAPE '!'"] * len(patterns))
+        for text in ("title", "body")
     )
     number = int(word[1:]) if re.fullmatch("#[0-9]{1,18}", word) else 0
     in_body = f"SELECT 1 FROM texts WHERE texts.id = tasks.id AND ({body})"

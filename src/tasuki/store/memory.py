@@ -25,4 +25,6 @@ def get(db: Database, note: int) -> Note | None:
 def of_profile(db: Database, profile: str, tenant: str | None) -> list[Note]:
     """The latest first. "" is no tenant; None is any."""
     among, values = ("", []) if tenant is None else ("AND tenant = ?", [tenant])
-    return db.select(Note, f"notes WHERE profile = ? {among} ORDER BY written_at DESC, id DESC", profile, *values)
+    return db.select(
+        Note, f"notes WHERE profile = ? {among} ORDER BY written_at DESC, id DESC", profile, *values
+    )

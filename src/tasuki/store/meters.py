@@ -43,5 +43,7 @@ def last_turn(db: Database, fleet: int) -> int | None:
 
 def take_turn(db: Database, fleet: int, now: int) -> None:
     db.rows(
-        "INSERT INTO turns (fleet, at) VALUES (?, ?) ON CONFLICT (fleet) DO UPDATE SET at = excluded.at", fleet, now
+        "INSERT INTO turns (fleet, at) VALUES (?, ?) ON CONFLICT (fleet) DO UPDATE SET at = excluded.at",
+        fleet,
+        now,
     )

@@ -23,7 +23,9 @@ def open_on(db: Database, task: int) -> Question | None:
 
 
 def open_about(db: Database, meter: str) -> Question | None:
-    return db.first(Question, "questions WHERE subject = ? AND closed_at IS NULL AND kind = 'cap'", meter)
+    return db.first(
+        Question, "questions WHERE subject = ? AND closed_at IS NULL AND kind = 'cap'", meter
+    )
 
 
 def inbox(db: Database, limit: int | None, offset: int) -> list[Question]:
@@ -37,12 +39,16 @@ def count_open(db: Database) -> int:
 
 def answered(db: Database, task: int) -> list[Question]:
     return db.select(
-        Question, "questions WHERE task = ? AND (choice IS NOT NULL OR note IS NOT NULL) ORDER BY id", task
+        Question,
+        "questions WHERE task = ? AND (choice IS NOT NULL OR note IS NOT NULL) ORDER BY id",
+        task,
     )
 
 
 def expiring(db: Database) -> list[Question]:
-    return db.select(Question, "questions WHERE closed_at IS NULL AND expires_at IS NOT NULL ORDER BY expires_at")
+    return db.select(
+        Question, "questions WHERE closed_at IS NULL AND expires_at IS NOT NULL ORDER BY expires_at"
+    )
 
 
 def in_the_way(db: Database, task: int) -> list[Question]:

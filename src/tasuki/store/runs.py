@@ -26,7 +26,9 @@ def hold(db: Database, run: int) -> None:
 
 
 def lapsed(db: Database, now: int) -> list[Run]:
-    return db.select(Run, f"runs WHERE outcome IS NULL AND lease_until <= ? ORDER BY task {db.row_lock}", now)
+    return db.select(
+        Run, f"runs WHERE outcome IS NULL AND lease_until <= ? ORDER BY task {db.row_lock}", now
+    )
 
 
 def of_task(db: Database, task: int) -> list[Run]:
@@ -91,11 +93,15 @@ def last_actions(db: Database, task: int, limit: int) -> list[Entry]:
 
 
 def transcript(db: Database, run: int, after: int, limit: int) -> list[Entry]:
-    return db.select(Entry, "transcripts WHERE run = ? AND id > ? ORDER BY id LIMIT ?", run, after, limit)
+    return db.select(
+        Entry, "transcripts WHERE run = ? AND id > ? ORDER BY id LIMIT ?", run, after, limit
+    )
 
 
 def transcript_page(db: Database, run: int, before: int, limit: int) -> list[Entry]:
-    return db.select(Entry, "transcripts WHERE run = ? AND id < ? ORDER BY id DESC LIMIT ?", run, before, limit)[::-1]
+    return db.select(
+        Entry, "transcripts WHERE run = ? AND id < ? ORDER BY id DESC LIMIT ?", run, before, limit
+    )[::-1]
 
 
 def spent_beneath(db: Database, task: int) -> tuple[float | None, bool]:
@@ -121,8 +127,14 @@ def charge(db: Database, run: int, at: int, cost_usd: float) -> None:
 
 
 def spent_between(db: Database, since: int, until: int) -> float:
-    return float(db.value("SELECT coalesce(sum(cost_usd), 0) FROM charges WHERE at >= ? AND at < ?", since, until))
+    return float(
+        db.value(
+            "SELECT coalesce(sum(cost_usd), 0) FROM charges WHERE at >= ? AND at < ?", since, until
+        )
+    )
 
 
 def started_between(db: Database, since: int, until: int) -> int:
-    return int(db.value("SELECT count(*) FROM runs WHERE started_at >= ? AND started_at < ?", since, until))
+    return int(
+        db.value("SELECT count(*) FROM runs WHERE started_at >= ? AND started_at < ?", since, until)
+    )

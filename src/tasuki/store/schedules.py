@@ -39,19 +39,29 @@ def next_due(db: Database) -> int | None:
 
 def add_occurrence(db: Database, schedule: int, subject: str, slot: int, task: int) -> None:
     db.rows(
-        "INSERT INTO occurrences (schedule, subject, slot, task) VALUES (?, ?, ?, ?)", schedule, subject, slot, task
+        "INSERT INTO occurrences (schedule, subject, slot, task) VALUES (?, ?, ?, ?)",
+        schedule,
+        subject,
+        slot,
+        task,
     )
 
 
-def last_occurrence(db: Database, schedule: int, subject: str, *, done: bool = False) -> Task | None:
-    among = "tasks JOIN occurrences ON occurrences.task = tasks.id WHERE schedule = ? AND subject = ?"
+def last_occurrence(
+    db: Database, schedule: int, subject: str, *, done: bool = False
+) -> Task | None:
+    among = (
+        "tasks JOIN occurrences ON occurrences.task = tasks.id WHERE schedule = ? AND subject = ?"
+    )
     wanted = "AND status = 'done'" * done
     return db.first(Task, f"{among} {wanted} ORDER BY slot DESC", schedule, subject)
 
 
 def latest_tasks(db: Database, schedule: int) -> list[Task]:
     """Find the tasks of the last slot that made any, and each other subject's last task if it is unfinished."""
-    last_slot = db.value("SELECT slot FROM occurrences WHERE schedule = ? ORDER BY task DESC LIMIT 1", schedule)
+    last_slot = db.value(
+        "SELECT slot FROM occurrences WHERE schedule = ? ORDER BY task DESC LIMIT 1", schedule
+    )
     # It steps from one subject to the next in the index, so its cost does not grow with the number of slots.
     return db.select(
         Task,

@@ -13,7 +13,11 @@ MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 def create(db: Database, stored: int | None = None) -> None:
     """Within a transaction. `stored` is an earlier format, for data that is to be migrated."""
     _apply(db, MIGRATIONS[:stored])
-    db.rows("INSERT INTO board (uid, format) VALUES (?, ?)", os.urandom(4).hex(), stored or len(MIGRATIONS))
+    db.rows(
+        "INSERT INTO board (uid, format) VALUES (?, ?)",
+        os.urandom(4).hex(),
+        stored or len(MIGRATIONS),
+    )
 
 
 def upgrade(db: Database) -> str:
@@ -22,7 +26,9 @@ def upgrade(db: Database) -> str:
         uid, stored = _identity(db)
     if stored < len(MIGRATIONS):
         with db.transaction(Mode.WRITE):
-            _apply(db, MIGRATIONS[_identity(db)[1] :])  # asked again: another process may have been first
+            _apply(
+                db, MIGRATIONS[_identity(db)[1] :]
+            )  # asked again: another process may have been first
             db.rows("UPDATE board SET format = ?", len(MIGRATIONS))
     return uid
 

@@ -37,7 +37,13 @@ class Sqlite(Database):
                 raise apsw.CorruptError("the file is empty")
             self._connection = apsw.Connection(str(path or ":memory:"), flags=flags)
             self._connection.set_busy_timeout(PATIENCE_MS)
-            for pragma in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "mmap_size=0", "foreign_keys=ON"):
+            for pragma in (
+                "journal_mode=WAL",
+                "synchronous=FULL",
+                "fullfsync=ON",
+                "mmap_size=0",
+                "foreign_keys=ON",
+            ):
                 self._connection.execute(f"PRAGMA {pragma}").fetchall()
 
     def close(self) -> None:
@@ -70,12 +76,22 @@ class Sqlite(Database):
 
     def load(self, table: str, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         try:
-            self._connection.executemany(f"INSERT INTO {table} ({', '.join(names)}) VALUES ({marks(len(names))})", rows)
-        except (apsw.ConstraintError, apsw.MismatchError, OverflowError, TypeError, UnicodeError) as error:
+            self._connection.executemany(
+                f"INSERT INTO {table} ({', '.join(names)}) VALUES ({marks(len(names))})", rows
+            )
+        except (
+            apsw.ConstraintError,
+            apsw.MismatchError,
+            OverflowError,
+            TypeError,
+            UnicodeError,
+        ) as error:
             raise Invalid(f"{error}.") from None
 
     def has_table(self, name: str) -> bool:
-        return bool(self.value("SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ?", name))
+        return bool(
+            self.value("SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ?", name)
+        )
 
     def verify(self) -> None:
         with self._explained():

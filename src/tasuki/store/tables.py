@@ -43,7 +43,9 @@ def kinds(db: Database, table: str) -> dict[str, type]:
     """Of its columns, which are the same in both databases."""
     if db.shared:
         among = "pg_attribute WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped"
-        found = db.rows(f"SELECT attname, format_type(atttypid, NULL) FROM {among} ORDER BY attnum", table)
+        found = db.rows(
+            f"SELECT attname, format_type(atttypid, NULL) FROM {among} ORDER BY attnum", table
+        )
     else:
         found = db.rows("SELECT name, lower(type) FROM pragma_table_info(?)", table)
     return {

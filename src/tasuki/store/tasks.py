@@ -24,7 +24,9 @@ def insert(db: Database, task: Task, lane: str | None, body: str) -> None:
 def update(db: Database, task: int, **values: Any) -> None:
     if "status" in values or "archived" in values:
         listings.tally(db, task, **values)
-    if "config" in values and "kind" not in values:  # In a row of format 1, the old config says the kind.
+    if (
+        "config" in values and "kind" not in values
+    ):  # In a row of format 1, the old config says the kind.
         values["kind"] = db.select(Task, "tasks WHERE id = ?", task)[0].kind
     db.update("tasks", task, **by_stored_name(Task, values))
     if values.get("status") == Status.DONE:
@@ -40,7 +42,9 @@ def get(db: Database, task: int) -> Task | None:
 
 
 def by_key(db: Database, key: str, tenant: str | None) -> int | None:
-    found: int | None = db.value("SELECT id FROM tasks WHERE key = ? AND coalesce(tenant, '') = ?", key, tenant or "")
+    found: int | None = db.value(
+        "SELECT id FROM tasks WHERE key = ? AND coalesce(tenant, '') = ?", key, tenant or ""
+    )
     return found
 
 
@@ -111,8 +115,17 @@ def next_ready(db: Database, lane: str, after: Task | None, busy: list[str]) -> 
         among += f" AND (SELECT path FROM workspaces WHERE workspaces.id = workspace) NOT IN ({marks(len(busy))})"
     if not after:
         return db.first(Task, f"{among} ORDER BY priority DESC, id", lane, *busy)
-    equal = db.first(Task, f"{among} AND priority = ? AND id > ? ORDER BY id", lane, *busy, after.priority, after.id)
-    return equal or db.first(Task, f"{among} AND priority < ? ORDER BY priority DESC, id", lane, *busy, after.priority)
+    equal = db.first(
+        Task,
+        f"{among} AND priority = ? AND id > ? ORDER BY id",
+        lane,
+        *busy,
+        after.priority,
+        after.id,
+    )
+    return equal or db.first(
+        Task, f"{among} AND priority < ? ORDER BY priority DESC, id", lane, *busy, after.priority
+    )
 
 
 def any_in_fleet(db: Database, fleet: int, states: list[Status]) -> bool:
@@ -155,7 +168,9 @@ def unsent(db: Database, host: str) -> list[int]:
 
 
 def to_compact(db: Database) -> list[WorkspaceRecord]:
-    return db.select(WorkspaceRecord, "workspaces WHERE saved <> coalesce(compacted, '') ORDER BY id")
+    return db.select(
+        WorkspaceRecord, "workspaces WHERE saved <> coalesce(compacted, '') ORDER BY id"
+    )
 
 
 def unsent_starts(db: Database) -> list[str]:

@@ -71,7 +71,11 @@ class Guard:
         """Refuse a request that names another host, or comes from another site's page."""
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
         if _name(host) not in (*_LOOPBACK, *self._proxies):
-            return problem(403, "host", "That is not this gateway's host. For a proxy, see `tasuki serve --help`.")
+            return problem(
+                403,
+                "host",
+                "That is not this gateway's host. For a proxy, see `tasuki serve --help`.",
+            )
         if origin is not None and origin.partition("://")[2] not in (host, *self._proxies):
             return problem(403, "origin", "Only the board's own pages may call it.")
         return None
@@ -113,8 +117,12 @@ def _let_in(request: Request, ticket: str) -> Response:
 
 def _locked(request: Request) -> Response:
     """A browser gets a page without data, whose script asks again with the stored token."""
-    if request.scope["path"].startswith("/api") and "text/html" not in request.headers.get("accept", ""):
-        response: Response = problem(401, "token", "Send the token that `tasuki serve` printed, as a Bearer token.")
+    if request.scope["path"].startswith("/api") and "text/html" not in request.headers.get(
+        "accept", ""
+    ):
+        response: Response = problem(
+            401, "token", "Send the token that `tasuki serve` printed, as a Bearer token."
+        )
     else:
         response = HTMLResponse(rendering.render(request, "locked.html"), 401)
     response.headers["WWW-Authenticate"] = "Bearer"

@@ -28,7 +28,10 @@ def graph(tasks: list[dict[str, Any]]) -> Graph:
     level: dict[int, int] = {}
     for task in TopologicalSorter(after).static_order():
         level[task] = max((level[other] + 1 for other in after[task]), default=0)
-    rows = [[task for task in sorted(after) if level[task] == row] for row in range(max(level.values()) + 1)]
+    rows = [
+        [task for task in sorted(after) if level[task] == row]
+        for row in range(max(level.values()) + 1)
+    ]
     width = max(map(len, rows)) * (WIDTH + ACROSS) - ACROSS
     left: dict[int, float] = {}
     for row in rows:
@@ -38,14 +41,24 @@ def graph(tasks: list[dict[str, Any]]) -> Graph:
     top = {task: level[task] * (HEIGHT + DOWN) for task in after}
 
     def arrow(first: int, then: int) -> str:
-        x1, y1, x2, y2 = left[first] + WIDTH / 2, top[first] + HEIGHT, left[then] + WIDTH / 2, top[then] - 2
+        x1, y1, x2, y2 = (
+            left[first] + WIDTH / 2,
+            top[first] + HEIGHT,
+            left[then] + WIDTH / 2,
+            top[then] - 2,
+        )
         return f"M{x1} {y1}C{x1} {y1 + DOWN / 2} {x2} {y2 - DOWN / 1.5} {x2} {y2}"
 
     def implied(first: int, then: int) -> bool:
         return any(first in after[other] for other in after[then])
 
-    boxes = [task | {"x": left[task["id"]], "y": top[task["id"]], "short": _short(task["title"])} for task in tasks]
-    arrows = [arrow(first, then) for then in after for first in after[then] if not implied(first, then)]
+    boxes = [
+        task | {"x": left[task["id"]], "y": top[task["id"]], "short": _short(task["title"])}
+        for task in tasks
+    ]
+    arrows = [
+        arrow(first, then) for then in after for first in after[then] if not implied(first, then)
+    ]
     return Graph(boxes, arrows, width, len(rows) * (HEIGHT + DOWN) - DOWN)
 
 

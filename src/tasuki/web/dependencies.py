@@ -51,13 +51,17 @@ class Gateway:
             raise NotFound(unknown("board", name, self.names()))
         with self._opening:
             if name not in self._others:
-                self._others[name] = open_board(replace(self.board.folder, name=name, uid=None), create=False)
+                self._others[name] = open_board(
+                    replace(self.board.folder, name=name, uid=None), create=False
+                )
             return self._others[name]
 
 
 class RequestContext:
     def __init__(
-        self, request: Request, board: Annotated[str | None, Query(description="Default: the gateway's own.")] = None
+        self,
+        request: Request,
+        board: Annotated[str | None, Query(description="Default: the gateway's own.")] = None,
     ) -> None:
         self.request = request
         self.gateway: Gateway = request.app.state.gateway
@@ -65,17 +69,24 @@ class RequestContext:
 
     @cached_property
     def builder(self) -> TaskBuilder:
-        return TaskBuilder(self.board.folder.home, self.board.now(), self.gateway.cwd, shared_uid=self.board.shared_uid)
+        return TaskBuilder(
+            self.board.folder.home,
+            self.board.now(),
+            self.gateway.cwd,
+            shared_uid=self.board.shared_uid,
+        )
 
     def notice_hand_edits(self, cards: list[Card], *, beneath_drawer: bool = False) -> None:
         """Correct the cards' checks and line counts. Git is always asked about what a person has just opened."""
         refreshes_itself = "x-kept" in self.request.headers
         if not self.gateway.closing:
-            self.gateway.hand_edits.update(self.board, cards, reuse=refreshes_itself or beneath_drawer)
+            self.gateway.hand_edits.update(
+                self.board, cards, reuse=refreshes_itself or beneath_drawer
+            )
 
     def changed(self, task: int) -> dict[str, Any]:
         """The task, with what the person should know about how it was made."""
-        return show_task(self.board, task) | {"notices": self.builder.notices}
+        return show_task(self.board, task) | {"notices": list(map(str, self.builder.notices))}
 
 
 Context = Annotated[RequestContext, Depends()]

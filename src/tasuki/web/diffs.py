@@ -50,7 +50,17 @@ def files(git: Git, old: str, new: str, only: str | None = None) -> list[File]:
         if only in (None, _readable(file.path)) and size <= room and opened < _FILES:
             room, opened = room - size, opened + 1
             paths = filter(None, [file.path, file.was])
-            patch = git.raw("--literal-pathspecs", "diff-tree", "-r", "--find-renames", "-p", old, new, "--", *paths)
+            patch = git.raw(
+                "--literal-pathspecs",
+                "diff-tree",
+                "-r",
+                "--find-renames",
+                "-p",
+                old,
+                new,
+                "--",
+                *paths,
+            )
             _fill(file, patch.decode(errors="replace"))
         file.path = _readable(file.path)
     return found
@@ -65,7 +75,11 @@ def _spelt_out(text: str) -> str:
 
 
 def _listed(git: Git, old: str, new: str) -> Iterator[File]:
-    entries = iter(snapshots.diff(git, old, new, "--numstat", "-z").decode(errors="surrogateescape").split("\0")[:-1])
+    entries = iter(
+        snapshots.diff(git, old, new, "--numstat", "-z")
+        .decode(errors="surrogateescape")
+        .split("\0")[:-1]
+    )
     for entry in entries:
         added, removed, path = entry.split("\t", 2)
         was, path = (None, path) if path else (next(entries), next(entries))
@@ -84,10 +98,18 @@ def _fill(file: File, patch: str) -> None:
 
 
 def _hunk(path: str, first_old: str, first_new: str, heading: str, body: str) -> Iterator[Line]:
-    rows = [(row[0], row[1:].removesuffix("\r")) for row in body.split("\n") if row[:1] in (" ", "+", "-")]
+    rows = [
+        (row[0], row[1:].removesuffix("\r"))
+        for row in body.split("\n")
+        if row[:1] in (" ", "+", "-")
+    ]
     rows = [(sign, _spelt_out(code[:_WIDEST]) + "…" * (len(code) > _WIDEST)) for sign, code in rows]
-    before = enumerate(_highlighted(path, [code for sign, code in rows if sign != "+"]), int(first_old))
-    after = enumerate(_highlighted(path, [code for sign, code in rows if sign != "-"]), int(first_new))
+    before = enumerate(
+        _highlighted(path, [code for sign, code in rows if sign != "+"]), int(first_old)
+    )
+    after = enumerate(
+        _highlighted(path, [code for sign, code in rows if sign != "-"]), int(first_new)
+    )
     yield Line("hunk", None, None, _spelt_out(heading.strip()) or "…")
     for sign, _ in rows:
         old, was = (None, "") if sign == "+" else next(before)
@@ -97,8 +119,16 @@ def _hunk(path: str, first_old: str, first_new: str, heading: str, body: str) ->
 
 def _highlighted(path: str, lines: list[str]) -> list[Markup]:
     lexer: Lexer = TextLexer(stripnl=False)
-    if max(map(len, lines), default=0) <= _WIDEST_LEXED:  # a lexer can take minutes over minified code
+    if (
+        max(map(len, lines), default=0) <= _WIDEST_LEXED
+    ):  # a lexer can take minutes over minified code
         with suppress(ClassNotFound):
             lexer = get_lexer_for_filename(path, stripnl=False)
-    html = pygments.highlight("".join(f"{line}\n" for line in lines), lexer, HtmlFormatter(nowrap=True)).split("\n")
-    return list(map(Markup, html)) if len(html) == len(lines) + 1 else [Markup.escape(line) for line in lines]
+    html = pygments.highlight(
+        "".join(f"{line}\n" for line in lines), lexer, HtmlFormatter(nowrap=True)
+    ).split("\n")
+    return (
+        list(map(Markup, html))
+        if len(html) == len(lines) + 1
+        else [Markup.escape(line) for line in lines]
+    )

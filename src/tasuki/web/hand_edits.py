@@ -25,7 +25,9 @@ def with_files(card: Card, workspace: Workspace, files: str) -> Card:
 def _figures(workspace: Workspace, files: str, *, step: bool) -> Card:
     figures: Card = {"tree": workspace.repo.tree_of(files)}
     if workspace.record.base and not step:
-        figures["added"], figures["removed"] = snapshots.lines_changed(workspace.repo, workspace.record.base, files)
+        figures["added"], figures["removed"] = snapshots.lines_changed(
+            workspace.repo, workspace.record.base, files
+        )
     return figures
 
 
@@ -84,7 +86,9 @@ class HandEdits:
             pass  # The folder is being removed or is damaged. The saved files are then all that there is.
         known = self._known(board, card)
         shown = card | known.figures if known else card
-        self._measured[board.uid, card["id"]] = _Measurement(card["tree"], figures, time.monotonic())
+        self._measured[board.uid, card["id"]] = _Measurement(
+            card["tree"], figures, time.monotonic()
+        )
         if card | figures != shown:
             wakeups.notify(board.folder.wakeups, {wakeups.WATCHER})
 

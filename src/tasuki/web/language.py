@@ -33,7 +33,9 @@ NAMES = {
 
 def of(request: Request) -> str:
     """What the person chose, or else the first of the two that their browser asks for."""
-    wishes = f"{request.cookies.get('tasuki-language', '')},{request.headers.get('accept-language', '')}"
+    wishes = (
+        f"{request.cookies.get('tasuki-language', '')},{request.headers.get('accept-language', '')}"
+    )
     return next(iter(re.findall(r"(?:^|,)\s*(en|ja)\b", wishes.lower())), "en")
 
 

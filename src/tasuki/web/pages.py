@@ -37,7 +37,9 @@ def page(ctx: RequestContext, template: str, **context: Any) -> HTMLResponse:
     filters = {name: query[name] for name in _FILTERS if name in query}
 
     def url(path: str, /, **values: object) -> str:
-        given = urlencode({name: value for name, value in (elsewhere | values).items() if value is not None})
+        given = urlencode(
+            {name: value for name, value in (elsewhere | values).items() if value is not None}
+        )
         return f"{path}?{given}" if given else path
 
     shared = {
@@ -47,7 +49,12 @@ def page(ctx: RequestContext, template: str, **context: Any) -> HTMLResponse:
         "states": list(Status),
     }
     carried = filters if "lanes" in context else {}  # only the board's own pages keep its filters
-    links = {"url": url, "over": partial(url, **carried), "filters": filters, "path": ctx.request.url.path}
+    links = {
+        "url": url,
+        "over": partial(url, **carried),
+        "filters": filters,
+        "path": ctx.request.url.path,
+    }
     return HTMLResponse(rendering.render(ctx.request, template, **shared, **links, **context))
 
 
@@ -65,7 +72,9 @@ def _columns(
     """The board, which also lies beneath a drawer. A step is a card only among its profile's work."""
     by: Grouping | None = None if not lanes else "assignee" if lanes == "profile" else "tenant"
     by_profile = by == "assignee" or bool(to)
-    wanted = Filter((status,) if status else (), to, tenant, search, archived, fleet, steps=by_profile)
+    wanted = Filter(
+        (status,) if status else (), to, tenant, search, archived, fleet, steps=by_profile
+    )
     depth = _IN_A_LANE if by else _ON_A_PAGE if status else _IN_A_COLUMN
     found, more = list_lanes(ctx.board, wanted, by, depth, offset * bool(status))
     cards = [card for lane in found for column in lane.columns for card in column.cards]
@@ -83,19 +92,33 @@ def board_page(ctx: Context, columns: Columns) -> HTMLResponse:
 
 
 @router.get("/new")
-def new_page(ctx: Context, columns: Columns, kind: Literal["workflow", "task"] = "workflow") -> HTMLResponse:
+def new_page(
+    ctx: Context, columns: Columns, kind: Literal["workflow", "task"] = "workflow"
+) -> HTMLResponse:
     catalog = ctx.builder.catalog()
-    flows = [entry.item for entry in catalog.workflows.values() if not isinstance(entry.item, Invalid)]
-    repos = list(dict.fromkeys([*([str(catalog.repo)] if catalog.repo else []), *recent_repos(ctx.board)]))
-    offered = {"workflows": [flow for flow in flows if flow.name != "checkout"], "agents": runners.agents()}
+    flows = [
+        entry.item for entry in catalog.workflows.values() if not isinstance(entry.item, Invalid)
+    ]
+    repos = list(
+        dict.fromkeys([*([str(catalog.repo)] if catalog.repo else []), *recent_repos(ctx.board)])
+    )
+    offered = {
+        "workflows": [flow for flow in flows if flow.name != "checkout"],
+        "agents": runners.agents(),
+    }
     return page(ctx, "new.html", kind=kind, repos=repos, **offered, **columns)
 
 
 @router.get("/inbox")
 def inbox_page(ctx: Context, offset: Position = 0) -> HTMLResponse:
     board = ctx.board
-    offset = min(offset, max(get_board_summary(board).questions - 1, 0) // _IN_A_COLUMN * _IN_A_COLUMN)
-    asking = [(task, get_card(board, board.task(task["id"]).owner)) for task in list_inbox(board, _IN_A_COLUMN, offset)]
+    offset = min(
+        offset, max(get_board_summary(board).questions - 1, 0) // _IN_A_COLUMN * _IN_A_COLUMN
+    )
+    asking = [
+        (task, get_card(board, board.task(task["id"]).owner))
+        for task in list_inbox(board, _IN_A_COLUMN, offset)
+    ]
     ctx.notice_hand_edits([owner for _, owner in asking])
     said = {owner["id"]: latest_handoffs(board, owner["id"]) for _, owner in asking}
     return page(ctx, "inbox.html", asking=asking, said=said, offset=offset, depth=_IN_A_COLUMN)
@@ -104,11 +127,18 @@ def inbox_page(ctx: Context, offset: Position = 0) -> HTMLResponse:
 @router.get("/profiles")
 def profiles_page(ctx: Context) -> HTMLResponse:
     catalog = ctx.builder.catalog()
-    return page(ctx, "profiles.html", profiles=profiles.outlines(ctx.board, catalog), skipped=catalog.skipped())
+    return page(
+        ctx,
+        "profiles.html",
+        profiles=profiles.outlines(ctx.board, catalog),
+        skipped=catalog.skipped(),
+    )
 
 
 @router.get("/profiles/{name}")
-def profile_page(ctx: Context, name: Text, search: Text | None = None, offset: Position = 0) -> HTMLResponse:
+def profile_page(
+    ctx: Context, name: Text, search: Text | None = None, offset: Position = 0
+) -> HTMLResponse:
     board, catalog = ctx.board, ctx.builder.catalog()
     notes = find_notes(board, profiles.memory_key(board, catalog, name), None, search)
     found = profiles.show(board, catalog, name)

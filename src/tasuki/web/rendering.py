@@ -23,12 +23,18 @@ LONGEST = 60_000  # bytes of one text on a page
 
 # Without the image rule, a picture is a link that loads nothing until it is followed.
 _MARKDOWN = (
-    MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"]).disable("image")
+    MarkdownIt("commonmark", {"html": False, "breaks": True})
+    .enable(["table", "strikethrough"])
+    .disable("image")
 )
 _CLEANER = nh3.Cleaner(
     tags=nh3.ALLOWED_TAGS - {"img"},
     attributes={"a": {"href"}, "ol": {"start"}},
-    set_tag_attribute_values={"a": {"target": "_blank"}, "pre": {"tabindex": "0"}, "table": {"tabindex": "0"}},
+    set_tag_attribute_values={
+        "a": {"target": "_blank"},
+        "pre": {"tabindex": "0"},
+        "table": {"tabindex": "0"},
+    },
     url_schemes={"http", "https", "mailto"},
     url_relative="deny",
 )
@@ -58,7 +64,9 @@ def _environment(tongue: str) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        finalize=lambda value: text.plain(value) if type(value) is str else "" if value is None else value,
+        finalize=lambda value: (
+            text.plain(value) if type(value) is str else "" if value is None else value
+        ),
     )
     environment.globals |= {"_": partial(language.say, tongue), "language": tongue}
     environment.globals |= {"recent_repos": recent_repos, "get_report": get_report}
@@ -77,6 +85,8 @@ def _environment(tongue: str) -> Environment:
         "part": partial(quote, safe=""),
         "json": partial(json.dumps, ensure_ascii=False, separators=(",", ":")),
     }
-    for name in environment.list_templates():  # all now, so that an upgrade on disk does not mix with this code
+    for name in (
+        environment.list_templates()
+    ):  # all now, so that an upgrade on disk does not mix with this code
         environment.get_template(name)
     return environment

@@ -25,7 +25,12 @@ from tasuki.web.auth import Guard, problem
 from tasuki.web.dependencies import Gateway
 from tasuki.web.tokens import Tokens
 
-_STATUSES = {errors.NotFound: 404, errors.Invalid: 400, errors.OverLimit: 413, errors.StorageError: 503}
+_STATUSES = {
+    errors.NotFound: 404,
+    errors.Invalid: 400,
+    errors.OverLimit: 413,
+    errors.StorageError: 503,
+}
 
 
 def application(gateway: Gateway, tokens: Tokens, proxies: Sequence[str] = ()) -> FastAPI:
@@ -39,7 +44,9 @@ def application(gateway: Gateway, tokens: Tokens, proxies: Sequence[str] = ()) -
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.gateway = gateway
-    failures: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem, "description": "Refused"}}
+    failures: dict[int | str, dict[str, Any]] = {
+        "4XX": {"model": Problem, "description": "Refused"}
+    }
     for module in (tasks, bulk, history, profiles, schedules, boards):
         app.include_router(module.router, prefix="/api", responses=failures)
     app.include_router(pages.router, include_in_schema=False)
@@ -48,9 +55,14 @@ def application(gateway: Gateway, tokens: Tokens, proxies: Sequence[str] = ()) -
     for kind in (errors.TasukiError, OSError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _explain)
     bearer = {"token": {"type": "http", "scheme": "bearer"}}
-    app.openapi()["components"]["securitySchemes"], app.openapi()["security"] = bearer, [{"token": []}]
+    app.openapi()["components"]["securitySchemes"], app.openapi()["security"] = (
+        bearer,
+        [{"token": []}],
+    )
     limits = gateway.board.limits
-    app.add_middleware(Guard, tokens=tokens, proxies=proxies, largest=max(limits.attachment, 8 * limits.text))
+    app.add_middleware(
+        Guard, tokens=tokens, proxies=proxies, largest=max(limits.attachment, 8 * limits.text)
+    )
     return app
 
 
@@ -77,10 +89,15 @@ def _explain(request: Request, error: Exception) -> Response:
     """The one place where an error becomes a status."""
     match error:
         case errors.TasukiError():
-            status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 409)
+            status = next(
+                (status for kind, status in _STATUSES.items() if isinstance(error, kind)), 409
+            )
             code, message = error.code, language.translate(language.of(request), error.message)
         case RequestValidationError():
-            faults = (f"{'.'.join(map(str, fault['loc'][1:])) or 'body'}: {fault['msg']}." for fault in error.errors())
+            faults = (
+                f"{'.'.join(map(str, fault['loc'][1:])) or 'body'}: {fault['msg']}."
+                for fault in error.errors()
+            )
             status, code, message = 422, "invalid", " ".join(faults)[:2000]
         case HTTPException():
             status, code, message = error.status_code, "http", error.detail
@@ -100,6 +117,11 @@ def _explain(request: Request, error: Exception) -> Response:
     response = problem(status, code, plain(message))
     if status == 405:  # the router names only the methods of the first route that fits
         paths = request.app.openapi()["paths"].items()
-        known = [method for path, item in paths if compile_path(path)[0].match(request.url.path) for method in item]
+        known = [
+            method
+            for path, item in paths
+            if compile_path(path)[0].match(request.url.path)
+            for method in item
+        ]
         response.headers["Allow"] = ", ".join(known).upper()
     return response

@@ -33,7 +33,9 @@ async def events(ctx: RequestContext, task: int | None, cursor: int) -> AsyncIte
                 if not ctx.request.state.is_authorised():
                     return
                 if page:
-                    yield "".join(f"id: {event['id']}\ndata: {json.dumps(event)}\n\n" for event in page)
+                    yield "".join(
+                        f"id: {event['id']}\ndata: {json.dumps(event)}\n\n" for event in page
+                    )
                     cursor, changed_workflows = page[-1]["id"], False
                     continue
                 yield "event: stir\ndata: {}\n\n" if changed_workflows else ":\n\n"

@@ -26,18 +26,38 @@ _ENTRIES, _LINKS, _RUNS, _COMMENTS = 120, 30, 60, 100
 
 @router.get("/tasks/{id}")
 def task_page(
-    ctx: Context, columns: Columns, id: IdInPath, tab: Tab = "overview", run: Position = 0, before: Position = 0
+    ctx: Context,
+    columns: Columns,
+    id: IdInPath,
+    tab: Tab = "overview",
+    run: Position = 0,
+    before: Position = 0,
 ) -> HTMLResponse:
     board = ctx.board
-    seen = get_board_summary(board).event  # It is read before the task, so it never covers a change that is not shown.
+    seen = get_board_summary(
+        board
+    ).event  # It is read before the task, so it never covers a change that is not shown.
     task = get_card(board, id) | show_task(board, id)
     ctx.notice_hand_edits([task])
-    relay = sorted(((part, run) for part, runs in get_timeline(board, id) for run in runs), key=lambda pair: pair[1].id)
-    context: dict[str, Any] = {"task": task, "tab": tab, "relay": relay[-_RUNS:], "earlier": len(relay[:-_RUNS])}
+    relay = sorted(
+        ((part, run) for part, runs in get_timeline(board, id) for run in runs),
+        key=lambda pair: pair[1].id,
+    )
+    context: dict[str, Any] = {
+        "task": task,
+        "tab": tab,
+        "relay": relay[-_RUNS:],
+        "earlier": len(relay[:-_RUNS]),
+    }
     match tab:
         case "overview":
-            related = {name: get_outlines(board, task[name][:_LINKS]) for name in ("after", "subtasks")}
-            context |= related | {"handoffs": latest_handoffs(board, id), "comments": task["comments"][-_COMMENTS:]}
+            related = {
+                name: get_outlines(board, task[name][:_LINKS]) for name in ("after", "subtasks")
+            }
+            context |= related | {
+                "handoffs": latest_handoffs(board, id),
+                "comments": task["comments"][-_COMMENTS:],
+            }
         case "transcript" if relay:
             live = [own for _, own in relay if not own.outcome]
             shown = next((own for _, own in relay if own.id == run), (live or [relay[-1][1]])[0])
@@ -79,8 +99,16 @@ def _transcript(board: Board, run: int, before: int) -> dict[str, Any]:
     entries = get_transcript_page(board, run, before or 2**62, _ENTRIES)
     groups: list[tuple[Entry, list[Entry]]] = []
     for entry in entries:
-        if entry.kind in (Speaker.RESULT, Speaker.OUTPUT) and groups and groups[-1][0].kind is Speaker.TOOL:
+        if (
+            entry.kind in (Speaker.RESULT, Speaker.OUTPUT)
+            and groups
+            and groups[-1][0].kind is Speaker.TOOL
+        ):
             groups[-1][1].append(entry)
         else:
             groups.append((entry, []))
-    return {"groups": groups, "before": before, "first": entries[0].id if len(entries) == _ENTRIES else None}
+    return {
+        "groups": groups,
+        "before": before,
+        "first": entries[0].id if len(entries) == _ENTRIES else None,
+    }

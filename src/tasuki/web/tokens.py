@@ -17,7 +17,9 @@ class Tokens:
     def issue(self) -> str:
         """Earlier ones go on working, so that a restart locks out no open page and no script."""
         token = secrets.token_hex(24)
-        with os.fdopen(os.open(self._record, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "w") as record:
+        with os.fdopen(
+            os.open(self._record, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "w"
+        ) as record:
             record.write(f"{_digest(token)}\n")
         return token
 

@@ -14,7 +14,11 @@ from tasuki.worker.execution import STORAGE_TIMEOUT, execute_run
 home, name, run, limits, lock = sys.argv[1:]
 try:
     folder = BoardFolder(Path(home), name, os.environ.get(DATABASE) or None)
-    execute_run(Board(folder, Limits(**json.loads(limits)), create=False, timeout=STORAGE_TIMEOUT), int(run), int(lock))
+    execute_run(
+        Board(folder, Limits(**json.loads(limits)), create=False, timeout=STORAGE_TIMEOUT),
+        int(run),
+        int(lock),
+    )
 except RunEnded:
     pass
 except TasukiError as error:

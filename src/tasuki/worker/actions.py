@@ -43,8 +43,14 @@ def before(ctx: RunContext, action: Action) -> Ending | None:
     if action is Action.LAND:
         prepare.target_of(ctx.workspace)
     if action is Action.PULL_REQUEST:
-        return Ending(Outcome.COMPLETED, "The pull request is already open.") if _proposal(ctx).existing() else None
-    if action is Action.COMMIT and _tree_to_commit(ctx, ctx.workspace.files()) == git.tree_of("HEAD"):
+        return (
+            Ending(Outcome.COMPLETED, "The pull request is already open.")
+            if _proposal(ctx).existing()
+            else None
+        )
+    if action is Action.COMMIT and _tree_to_commit(ctx, ctx.workspace.files()) == git.tree_of(
+        "HEAD"
+    ):
         return Ending(Outcome.COMPLETED, "Nothing new to commit.")
     commits.check_identity(git)
     return None
@@ -72,9 +78,16 @@ def report_back(ctx: RunContext) -> Ending:
     board, task = ctx.board, ctx.board.task(ctx.job.task.part_of or 0)
     made = [handoff for handoff in handoffs_of(board, task.id) if not handoff.task.config.suite]
     said = [handoff.run.summary for handoff in made if not handoff.task.rules.publishes][-1:]
-    opened = [handoff.run.facts.url for handoff in made if handoff.task.kind is TaskKind.PULL_REQUEST]
+    opened = [
+        handoff.run.facts.url for handoff in made if handoff.task.kind is TaskKind.PULL_REQUEST
+    ]
     text = "\n\n".join(filter(None, ["Done on the Tasuki board.", *said, *opened]))
-    client.report(Gh(env=ctx.workspace.git.base_env), task.config.issue or "", text, f"{board.uid}-{ctx.job.task.id}")
+    client.report(
+        Gh(env=ctx.workspace.git.base_env),
+        task.config.issue or "",
+        text,
+        f"{board.uid}-{ctx.job.task.id}",
+    )
     return Ending(Outcome.COMPLETED, f"Reported on {task.config.issue}")
 
 
@@ -85,7 +98,9 @@ def _tree_to_commit(ctx: RunContext, files: str) -> str:
 def _land(ctx: RunContext, verdict: Ending) -> Ending:
     """Landing has a worktree and a queue of its own, so it is a subtask that this step waits for."""
     task = ctx.job.task.id
-    made = queue_landing(ctx.board, task, prepare.of(ctx.workspace, message=verdict.summary), awaited=True)
+    made = queue_landing(
+        ctx.board, task, prepare.of(ctx.workspace, message=verdict.summary), awaited=True
+    )
     return replace(verdict, outcome=Outcome.DELEGATED, facts=RunFacts(subtasks=(made,)))
 
 
@@ -97,7 +112,11 @@ def _commit(ctx: RunContext, verdict: Ending, files: str) -> Ending:
     if rewritten := sorted({*watch.created, *watch.changed}.intersection(altered)):
         with workspace.locked():
             workspace.adopt(rewritten)
-        return replace(verdict, outcome=Outcome.STALE, error=f"A commit hook changed {some(rewritten)}, to be checked.")
+        return replace(
+            verdict,
+            outcome=Outcome.STALE,
+            error=f"A commit hook changed {some(rewritten)}, to be checked.",
+        )
     if altered:
         raise Refused(
             f"A commit hook adds changes that are not part of this work ({some(altered)}), so the commit was taken "
@@ -108,7 +127,9 @@ def _commit(ctx: RunContext, verdict: Ending, files: str) -> Ending:
     left_out = [*workspace.unsaved_work(also_left_out=True), *snapshots.untracked(git)]
     if workspace.record.kind is WorkspaceKind.DIR:  # The user knows their own files.
         users = set(workspace.unsaved().recorded_as(Source.USER, Source.USER_LATER))
-        left_out = [name for name in left_out if name not in users and name not in workspace.record.touched]
+        left_out = [
+            name for name in left_out if name not in users and name not in workspace.record.touched
+        ]
     facts = RunFacts(
         commit=git("rev-parse", "HEAD"),
         subject=git("log", "-1", "--no-show-signature", "--format=%s"),
@@ -126,7 +147,10 @@ def _publish(ctx: RunContext, verdict: Ending) -> Ending:
         body = f"{body.strip()}\n\n{proposal.closing(issue)}"
     with watched(ctx):  # A pre-push hook may build the project.
         url = proposal.open(title, body.strip(), commits.hooks(proposal.git, ctx.workspace.record))
-    return replace(verdict, facts=RunFacts(url=url, branch=proposal.branch, commits=tuple(proposal.commits()[:50])))
+    return replace(
+        verdict,
+        facts=RunFacts(url=url, branch=proposal.branch, commits=tuple(proposal.commits()[:50])),
+    )
 
 
 def _obstacle(ctx: RunContext, action: Action) -> Ending | None:
@@ -139,7 +163,9 @@ def _obstacle(ctx: RunContext, action: Action) -> Ending | None:
             f"{some(inner)} is a submodule or a repository of its own, whose changes this commit cannot hold. "
             f"Commit or remove them in {workspace.path}, then try again."
         )
-    if action is Action.COMMIT or (action is Action.PULL_REQUEST and record.kind is WorkspaceKind.WORKTREE):
+    if action is Action.COMMIT or (
+        action is Action.PULL_REQUEST and record.kind is WorkspaceKind.WORKTREE
+    ):
         question = commit_questions.about_ignored_files(ctx, workspace)
         if not question and action is Action.COMMIT:
             question = commit_questions.about_inherited_files(ctx, record.id)
@@ -149,7 +175,9 @@ def _obstacle(ctx: RunContext, action: Action) -> Ending | None:
             return question
     files = workspace.files()
     uncommitted = (
-        action is Action.PULL_REQUEST and record.kind is WorkspaceKind.WORKTREE and files != git.tree_of("HEAD")
+        action is Action.PULL_REQUEST
+        and record.kind is WorkspaceKind.WORKTREE
+        and files != git.tree_of("HEAD")
     )
     # In their own checkout the user may have gone on to other work since the commit.
     judged = (_last_commit(ctx).checked or files) if action is Action.PULL_REQUEST else files
@@ -163,11 +191,15 @@ def _question_about_secrets(ctx: RunContext, action: Action, files: str) -> Endi
     workspace = ctx.workspace
     if action is Action.COMMIT:
         names = scanning.in_change(workspace.git, ctx.mask, "HEAD", _tree_to_commit(ctx, files))
-        return commit_questions.about_secrets(ctx, names, f"Remove it in {workspace.path}, then answer `retry`.")
+        return commit_questions.about_secrets(
+            ctx, names, f"Remove it in {workspace.path}, then answer `retry`."
+        )
     if action is Action.PULL_REQUEST:
         record = workspace.record
         commit = _last_commit(ctx).commit or "HEAD"
-        names = scanning.in_history(workspace.git, ctx.mask, commit, "--remotes", *filter(None, [record.start]))
+        names = scanning.in_history(
+            workspace.git, ctx.mask, commit, "--remotes", *filter(None, [record.start])
+        )
         remedy = f"Take it out of every unpushed commit in {workspace.path}, then answer `retry`."
         return commit_questions.about_secrets(ctx, names, remedy)
     return None
@@ -182,9 +214,14 @@ def _own(ctx: RunContext, files: str) -> str:
 def _last_commit(ctx: RunContext) -> RunFacts:
     """What Tasuki committed in the user's own checkout. A worktree's branch speaks for itself."""
     handoffs = (
-        get_briefing_data(ctx.board, ctx.job.task.id).handoffs if ctx.workspace.record.kind is WorkspaceKind.DIR else []
+        get_briefing_data(ctx.board, ctx.job.task.id).handoffs
+        if ctx.workspace.record.kind is WorkspaceKind.DIR
+        else []
     )
-    return next((made.run.facts for made in reversed(handoffs) if made.task.kind is TaskKind.COMMIT), RunFacts())
+    return next(
+        (made.run.facts for made in reversed(handoffs) if made.task.kind is TaskKind.COMMIT),
+        RunFacts(),
+    )
 
 
 def _proposal(ctx: RunContext) -> "Proposal":

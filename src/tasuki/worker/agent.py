@@ -43,14 +43,19 @@ def open_line(ctx: RunContext) -> None:
 
         shared = (ctx.board, ctx.job, ctx.run.id, ctx.workspace.path, ctx.mask)
         return ToolHandlers(
-            *shared, lambda name: ctx.catalog.profile(name), partial(_roster, ctx), ctx.transcript.progress
+            *shared,
+            lambda name: ctx.catalog.profile(name),
+            partial(_roster, ctx),
+            ctx.transcript.progress,
         )
 
     def handle(name: str, arguments: Any) -> Any:
         ctx.transcript.alive()
         if name == socket.NEWS:
             return handlers().news()
-        return handlers().describe() if name == socket.DESCRIBE else handlers().call(name, arguments)
+        return (
+            handlers().describe() if name == socket.DESCRIBE else handlers().call(name, arguments)
+        )
 
     socket.serve(ctx.folder / "socket", handle)
 
@@ -67,13 +72,23 @@ def drive(ctx: RunContext) -> Ending:
     permissions.require_trust(ctx, runner)
     ending = _agent_turn(ctx, runner, turn)
     transcript = ctx.transcript
-    if ending.outcome is Outcome.UNREPORTED and transcript.conversation_id and not ctx.board.run(ctx.run.id).verdict:
-        transcript.entry(Speaker.TASUKI, "The agent stopped without a verdict, and is reminded once.")
+    if (
+        ending.outcome is Outcome.UNREPORTED
+        and transcript.conversation_id
+        and not ctx.board.run(ctx.run.id).verdict
+    ):
+        transcript.entry(
+            Speaker.TASUKI, "The agent stopped without a verdict, and is reminded once."
+        )
         (reminder := ctx.folder / "reminder.md").write_text(REMINDER)
-        paid = turn.paid * (transcript.conversation_id == turn.conversation) + (transcript.spent.cost_usd or 0)
+        paid = turn.paid * (transcript.conversation_id == turn.conversation) + (
+            transcript.spent.cost_usd or 0
+        )
         with suppress(Forgotten):  # a reminder alone would mean nothing to a new conversation
             again = _play(
-                ctx, runner, replace(turn, prompt=reminder, conversation=transcript.conversation_id, paid=paid)
+                ctx,
+                runner,
+                replace(turn, prompt=reminder, conversation=transcript.conversation_id, paid=paid),
             )
             # Its first message holds the work; the second tends to be an apology.
             said = "\n\n".join(dict.fromkeys(filter(None, [ending.summary, again.summary])))
@@ -86,7 +101,8 @@ def _agent_turn(ctx: RunContext, runner: Runner, turn: Turn) -> Ending:
         return _play(ctx, runner, turn)
     except Forgotten as cause:
         ctx.transcript.entry(
-            Speaker.TASUKI, f"The earlier conversation cannot be resumed, so a new one starts. {cause}"
+            Speaker.TASUKI,
+            f"The earlier conversation cannot be resumed, so a new one starts. {cause}",
         )
         return _play(ctx, runner, replace(turn, conversation=None, paid=0))
 
@@ -111,14 +127,26 @@ def _turn(ctx: RunContext, runner: Runner) -> Turn:
     briefing_data = get_briefing_data(board, job.task.id)
     given = _hand_over(ctx, briefing_data)
     prompt, routes = ctx.folder / "briefing.md", job.task.rules.must_delegate
-    prompt.write_text(briefing(board, ctx.workspace, given, _roster(ctx) if routes else ""), "utf-8")
+    prompt.write_text(
+        briefing(board, ctx.workspace, given, _roster(ctx) if routes else ""), "utf-8"
+    )
     model = (run.runner == job.task.runner and job.task.config.model) or profile.model
     checkout = None if run.runner in (None, COMMAND) else permissions.checkout_of(ctx)
-    own = runners.variables(runner, os.environ, model, checkout) | environment.only(os.environ, profile.env)
-    env = own | ctx.env | {"TASUKI_BRIEFING": str(prompt), socket.SOCKET: str(ctx.folder / "socket")}
+    own = runners.variables(runner, os.environ, model, checkout) | environment.only(
+        os.environ, profile.env
+    )
+    env = (
+        own | ctx.env | {"TASUKI_BRIEFING": str(prompt), socket.SOCKET: str(ctx.folder / "socket")}
+    )
     rights = permissions.rights_of(ctx, profile, given)
-    same_role = [other for other in briefing_data.runs if (other.runner, other.profile) == (run.runner, run.profile)]
-    conversation = next((other.conversation for other in reversed(same_role) if other.conversation), None)
+    same_role = [
+        other
+        for other in briefing_data.runs
+        if (other.runner, other.profile) == (run.runner, run.profile)
+    ]
+    conversation = next(
+        (other.conversation for other in reversed(same_role) if other.conversation), None
+    )
     return Turn(
         prompt=prompt,
         workspace=ctx.workspace.path,
@@ -132,7 +160,11 @@ def _turn(ctx: RunContext, runner: Runner) -> Turn:
         command=job.task.config.command or profile.command,
         model=model,
         conversation=conversation,
-        paid=sum(other.cost_usd or 0 for other in same_role if conversation and other.conversation == conversation),
+        paid=sum(
+            other.cost_usd or 0
+            for other in same_role
+            if conversation and other.conversation == conversation
+        ),
         budget=0,
         checkout=checkout,
         sandbox=ctx.workspace.sandbox,
@@ -142,7 +174,9 @@ def _turn(ctx: RunContext, runner: Runner) -> Turn:
 
 def _roster(ctx: RunContext) -> str:
     names = [key(name) for name in ctx.job.task.config.fan_out] or list(ctx.catalog.profiles)
-    found = [(name, ctx.catalog.profiles[name].item) for name in names if name in ctx.catalog.profiles]
+    found = [
+        (name, ctx.catalog.profiles[name].item) for name in names if name in ctx.catalog.profiles
+    ]
     lines = (
         f"- {name} ({profile.access}): {one_line(profile.description, 160)}"
         for name, profile in found

@@ -36,10 +36,14 @@ class Result:
 
     @property
     def line(self) -> str:
-        name = f"`{self.command.shell}`" + (f" in {self.command.folder}" if self.command.folder != "." else "")
+        name = f"`{self.command.shell}`" + (
+            f" in {self.command.folder}" if self.command.folder != "." else ""
+        )
         if self.missing:
             return f"{name} checked nothing: {self.missing}."
-        return f"{name} passed." if self.passed else f"{name} failed with exit status {self.status}."
+        return (
+            f"{name} passed." if self.passed else f"{name} failed with exit status {self.status}."
+        )
 
     @property
     def report(self) -> str:
@@ -55,7 +59,9 @@ def run_suite(ctx: RunContext, suite: Suite) -> Ending:
     if not (commands := origin.commands(suite)):
         config = f"{ctx.workspace.record.repo}/.tasuki/config.toml"
         where = (
-            "for the next task" if ctx.workspace.record.kind is WorkspaceKind.DIR else f"and run `tasuki {suite}` again"
+            "for the next task"
+            if ctx.workspace.record.kind is WorkspaceKind.DIR
+            else f"and run `tasuki {suite}` again"
         )
         line = f'`{suite} = "make {suite}"`'
         said = f"No {suite} command was found. Put a line like {line} under [checks] in {config} {where}, or skip it."
@@ -75,9 +81,7 @@ def run_all(ctx: RunContext, shells: Sequence[str]) -> Ending:
         ([item for item in linters.lint if not item.missing], False),
     ]
     if not any(commands for commands, _ in suites):
-        said = (
-            f"No check was found. Name one under [checks] in {ctx.workspace.record.repo}/.tasuki/config.toml, or skip."
-        )
+        said = f"No check was found. Name one under [checks] in {ctx.workspace.record.repo}/.tasuki/config.toml, or skip."
         return Ending(Outcome.CHECK_FAILED, said, report=said, facts=RunFacts(missing=True))
     if failure := set_up(ctx, list(dict.fromkeys([*tests.setup, *linters.setup]))):
         return Ending(Outcome.CHECK_FAILED, "The set-up failed.", report=failure)
@@ -93,13 +97,19 @@ def run_all(ctx: RunContext, shells: Sequence[str]) -> Ending:
 
 def run_own(ctx: RunContext, shells: Sequence[str]) -> Ending | None:
     """A task's --check commands. Return how they failed, if they did."""
-    for _ in range(ctx.board.limits.attempts):  # a check that was killed is no reason to pay the agent again
-        if (ending := _examine(ctx, list(map(Command, shells)), tests=True)).outcome is not Outcome.CRASHED:
+    for _ in range(
+        ctx.board.limits.attempts
+    ):  # a check that was killed is no reason to pay the agent again
+        if (
+            ending := _examine(ctx, list(map(Command, shells)), tests=True)
+        ).outcome is not Outcome.CRASHED:
             break
     if any(command["exit_status"] == _NOT_FOUND for command in ending.facts.commands or ()):
         ending = replace(ending, outcome=Outcome.FAILED)  # nor is a program that is not installed
     return (
-        None if ending.outcome is Outcome.COMPLETED else replace(ending, error=f"{ending.summary}\n\n{ending.report}")
+        None
+        if ending.outcome is Outcome.COMPLETED
+        else replace(ending, error=f"{ending.summary}\n\n{ending.report}")
     )
 
 
@@ -116,7 +126,9 @@ def set_up(ctx: RunContext, commands: Sequence[Command]) -> str | None:
         with watched(ctx):
             results = [_run(ctx, command, Purpose.SETUP, tests=False) for command in commands]
         # A package manager that is not installed stops no agent; the checks will say that it is missing.
-        if failed := [result for result in results if not result.passed and result.status is not None]:
+        if failed := [
+            result for result in results if not result.passed and result.status is not None
+        ]:
             return "\n\n".join(result.report for result in failed)
         if all(result.passed for result in results):
             workspace.update(set_up=detection.digest(workspace.path, commands))
@@ -150,7 +162,9 @@ def _examine(ctx: RunContext, commands: Sequence[Command], *, tests: bool) -> En
     results = [result for result in results if not _is_covered(result, results)]
     bad = [result for result in results if not result.passed]
     lines = [result.line for result in bad or results]
-    reports = [result.report for result in results if result.passed] + [result.report for result in bad]
+    reports = [result.report for result in results if result.passed] + [
+        result.report for result in bad
+    ]
     if watch.changed:
         voided = f"The result is void: {some(watch.changed)} changed while the check ran. A check must not edit."
         lines.append(voided)
@@ -165,7 +179,9 @@ def _examine(ctx: RunContext, commands: Sequence[Command], *, tests: bool) -> En
         outcome = Outcome.CHECK_FAILED if bad or watch.changed else Outcome.COMPLETED
     facts = RunFacts(
         tree=watch.tree,
-        commands=tuple({"command": result.command.shell, "exit_status": result.status} for result in results),
+        commands=tuple(
+            {"command": result.command.shell, "exit_status": result.status} for result in results
+        ),
         missing=True if bad and all(result.missing for result in bad) else None,
     )
     return Ending(outcome, " ".join(lines), report="\n\n".join(reports), facts=facts)
@@ -178,7 +194,9 @@ def _is_covered(result: Result, results: Sequence[Result]) -> bool:
     folder = Path(result.command.folder)
     for other in results:
         same_tool = other.command.probe and other.command.probe == result.command.probe
-        nested = folder.is_relative_to(other.command.folder) or Path(other.command.folder).is_relative_to(folder)
+        nested = folder.is_relative_to(other.command.folder) or Path(
+            other.command.folder
+        ).is_relative_to(folder)
         if same_tool and nested and not other.missing:
             return True
     return False
@@ -192,7 +210,9 @@ def _run(ctx: RunContext, command: Command, purpose: Purpose, *, tests: bool) ->
     if (
         not missing
         and command.probe
-        and ctx.workspace.sandbox.capture(purpose, ["/bin/sh", "-c", command.probe], folder, env).returncode
+        and ctx.workspace.sandbox.capture(
+            purpose, ["/bin/sh", "-c", command.probe], folder, env
+        ).returncode
     ):
         missing = f"it is not installed (`{command.probe}` fails)"
     if missing:
@@ -207,10 +227,14 @@ def _run(ctx: RunContext, command: Command, purpose: Purpose, *, tests: bool) ->
 
     ctx.supervisor.check()
     ctx.transcript.entry(Speaker.TOOL, command.shell)
-    status = ctx.workspace.sandbox.stream(purpose, ["/bin/sh", "-c", command.shell], folder, env, read)
+    status = ctx.workspace.sandbox.stream(
+        purpose, ["/bin/sh", "-c", command.shell], folder, env, read
+    )
     ctx.transcript.entry(Speaker.TASUKI, f"exit status {status}")
     if status == _NOT_FOUND:
         missing = "a program that it needs is not installed"
-    elif tests and count.empty and status in (0, 1, 5):  # what runners exit with when they find nothing
+    elif (
+        tests and count.empty and status in (0, 1, 5)
+    ):  # what runners exit with when they find nothing
         missing = _NO_TESTS
     return Result(command, status, output.text(), missing)

@@ -44,7 +44,11 @@ def about_inherited_files(ctx: RunContext, owner: int) -> Ending | None:
     board, target = ctx.board, ctx.workspace
     own, others = get_lineage(board, owner)
     for record in [*own, *others]:
-        if record.id == owner or record.kind is not WorkspaceKind.WORKTREE or record.landed == record.saved:
+        if (
+            record.id == owner
+            or record.kind is not WorkspaceKind.WORKTREE
+            or record.landed == record.saved
+        ):
             continue
         source = Workspace(board, record.id, target.git.base_env)
         with source.locked():
@@ -102,7 +106,9 @@ def _ask_about_ignored(names: list[str], place: Workspace) -> Ending:
         f"not have them. Answer `{INCLUDE}` to commit them too, or `{LEAVE_OUT}` to commit without them. "
         f"To commit only some, first delete the others in {place.path}."
     )
-    return Ending(Outcome.BLOCKED, text, choices=(INCLUDE, LEAVE_OUT), subject=_subject("ignored", names))
+    return Ending(
+        Outcome.BLOCKED, text, choices=(INCLUDE, LEAVE_OUT), subject=_subject("ignored", names)
+    )
 
 
 def _copy(names: list[str], source: Path, target: Path) -> None:
@@ -128,7 +134,10 @@ def _by_folder(names: Sequence[str]) -> str:
             groups.setdefault("/".join(name.split("/")[:depth]), []).append(name)
         if len(groups) <= _SHOWN:
             break
-    shown = [files[0] if len(files) == 1 else f"{folder}/ ({len(files):,} files)" for folder, files in groups.items()]
+    shown = [
+        files[0] if len(files) == 1 else f"{folder}/ ({len(files):,} files)"
+        for folder, files in groups.items()
+    ]
     return some(shown, _SHOWN)
 
 
@@ -148,6 +157,9 @@ def _choice(ctx: RunContext, subject: str) -> str | None:
         owners.append(board.task(task.part_of).owner)
     parts = [part for owner in owners for part, _ in get_timeline(board, owner)]
     answers = [
-        answer for part in parts for answer in get_briefing_data(board, part.id).answers if answer.subject == subject
+        answer
+        for part in parts
+        for answer in get_briefing_data(board, part.id).answers
+        if answer.subject == subject
     ]
     return max(answers, key=lambda answer: answer.id).choice if answers else None

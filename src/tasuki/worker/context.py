@@ -45,7 +45,11 @@ class RunContext:
         from tasuki.config.catalog import Catalog
 
         repo, runner = self.job.project.repo, self.run.runner
-        return Catalog(self.board.folder.home, Path(repo) if repo else None, None if runner in BY_COMMAND else runner)
+        return Catalog(
+            self.board.folder.home,
+            Path(repo) if repo else None,
+            None if runner in BY_COMMAND else runner,
+        )
 
     @cached_property
     def env(self) -> dict[str, str]:
@@ -59,7 +63,9 @@ class RunContext:
         if record.repo:
             from tasuki.checks import python_path
 
-            env = python_path.for_package(Path(record.repo), self.workspace.path, folder, env, self.workspace.sandbox)
+            env = python_path.for_package(
+                Path(record.repo), self.workspace.path, folder, env, self.workspace.sandbox
+            )
         if record.kind is WorkspaceKind.WORKTREE:
             env |= {"POETRY_VIRTUALENVS_CREATE": "true", "POETRY_VIRTUALENVS_IN_PROJECT": "true"}
         return env | {"PWD": str(self.workspace.path)}

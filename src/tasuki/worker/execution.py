@@ -48,10 +48,16 @@ _RESULTS = (Outcome.COMPLETED, Outcome.CHECK_FAILED, Outcome.UNREPORTED, Outcome
 def execute_run(board: Board, run_id: int, lock: int) -> None:
     token = board.run(run_id).token
     # On a shared board, the next run may start on a host that cannot end this one's processes.
-    watchdog = process_tree.Watchdog(token, lock, board.folder.log, board.limits.lease * 0.75) if board.shared else None
+    watchdog = (
+        process_tree.Watchdog(token, lock, board.folder.log, board.limits.lease * 0.75)
+        if board.shared
+        else None
+    )
     process_tree.join(token)  # first, so that a worker that is known by its pid can also be found
     if watchdog:
-        threading.Thread(target=_keep_up, args=[watchdog, board.limits.lease / 10], daemon=True).start()
+        threading.Thread(
+            target=_keep_up, args=[watchdog, board.limits.lease / 10], daemon=True
+        ).start()
     try:
         run = begin_run(board, run_id, os.getpid())
     except RunEnded:
@@ -65,7 +71,11 @@ def execute_run(board: Board, run_id: int, lock: int) -> None:
     except Exception as error:  # Every later worker would meet the same error.
         process_tree.end(token)
         said = f"The run could not be prepared: {error}"
-        finish_run(board, run.id, replace(run.verdict or Ending(Outcome.FAILED), outcome=Outcome.FAILED, error=said))
+        finish_run(
+            board,
+            run.id,
+            replace(run.verdict or Ending(Outcome.FAILED), outcome=Outcome.FAILED, error=said),
+        )
         raise RunEnded(said) from error
     job, workspace, transcript = ctx.job, ctx.workspace, ctx.transcript
     with ctx.supervisor:
@@ -84,11 +94,15 @@ def execute_run(board: Board, run_id: int, lock: int) -> None:
 
 def _set_up(board: Board, run: Run) -> RunContext:
     job = resolve_task(board, run.task)
-    git_env = context.base_env(board, run, job) | environment.only(os.environ, environment.PUBLISHING)
+    git_env = context.base_env(board, run, job) | environment.only(
+        os.environ, environment.PUBLISHING
+    )
     workspace = Workspace(board, run.task, git_env, run.id)
     mask = scanning.mask_for(job, workspace.record)
     transcript = Transcript(board, run.id, mask, workspace.path)
-    ctx = RunContext(board, run, job, mask, transcript, Supervisor(board, run, job.task, transcript), workspace)
+    ctx = RunContext(
+        board, run, job, mask, transcript, Supervisor(board, run, job.task, transcript), workspace
+    )
     context.make_folder(ctx.folder)
     if not run.pid and not run.verdict and not job.task.rules.built_in:
         agent.open_line(ctx)
@@ -128,7 +142,9 @@ class Execution:
         with ctx.supervisor.guard():
             seen = self._work()
             ctx.supervisor.check()
-            with suppress(StorageError):  # at once, since ending the tree can take seconds; it is tried again after
+            with suppress(
+                StorageError
+            ):  # at once, since ending the tree can take seconds; it is tried again after
                 settle_verdict(ctx.board, ctx.run.id, _storable(ctx, seen))
             return seen
 
@@ -155,7 +171,11 @@ class Execution:
 
             if settled := actions.before(ctx, Action(ctx.job.task.kind)):
                 return settled
-        if ctx.job.edits and not ctx.workspace.record.set_up and (failure := checks.set_up(ctx, ctx.job.project.setup)):
+        if (
+            ctx.job.edits
+            and not ctx.workspace.record.set_up
+            and (failure := checks.set_up(ctx, ctx.job.project.setup))
+        ):
             raise ProgramFailed(f"The new worktree could not be set up.\n\n{failure}")
         if ctx.job.task.by_agent and ctx.job.edits:
             self.files_before = self._files()
@@ -170,14 +190,22 @@ class Execution:
         workspace.drop_stale_locks()
         gone = workspace.record.repo and workspace.record.made and not workspace.in_git
         if gone and self.ctx.run.runner and ending.outcome in _WORKED:
-            return replace(ending, outcome=Outcome.CRASHED, error="Its worktree was lost before the files were saved.")
+            return replace(
+                ending,
+                outcome=Outcome.CRASHED,
+                error="Its worktree was lost before the files were saved.",
+            )
         text = ending.report or (ending.summary if self.ctx.run.runner else "")
         if config.writes and ending.outcome in _RESULTS and text:
             if not workspace.path.exists():
                 workspace.open()
             workspace.write(config.writes, text)
-        files = workspace.save(as_work=self.ctx.job.edits and not self.ctx.job.task.rules.judges_files)
-        if ending.outcome in _WORKED:  # Whatever comes next must not build on another branch's files.
+        files = workspace.save(
+            as_work=self.ctx.job.edits and not self.ctx.job.task.rules.judges_files
+        )
+        if (
+            ending.outcome in _WORKED
+        ):  # Whatever comes next must not build on another branch's files.
             workspace.return_to_branch()
         if self.ctx.board.shared and workspace.record.kind is WorkspaceKind.SCRATCH:
             workspace.update(made=workspace.path.exists() and any(workspace.path.iterdir()))
@@ -185,7 +213,9 @@ class Execution:
         passed = config.suite and ending.outcome is Outcome.COMPLETED
         self.findings = WorkspaceFindings(
             tree=ending.facts.tree if passed else files,
-            changed=None if self.files_before is None else self.files_before != (files or self._files()),
+            changed=None
+            if self.files_before is None
+            else self.files_before != (files or self._files()),
             untouched=bool(files and base and files == workspace.git.tree_of(base)),
         )
         return ending
@@ -217,9 +247,14 @@ class Execution:
 
 def _joined(ctx: RunContext) -> str:
     handoffs = get_briefing_data(ctx.board, ctx.job.task.id).handoffs
-    own = [handoff for handoff in handoffs if ctx.board.task(handoff.task.owner).part_of == ctx.job.task.id]
+    own = [
+        handoff
+        for handoff in handoffs
+        if ctx.board.task(handoff.task.owner).part_of == ctx.job.task.id
+    ]
     return "\n".join(
-        f"- #{handoff.task.id} {handoff.task.title}: {one_line(handoff.run.summary, 300)}" for handoff in own
+        f"- #{handoff.task.id} {handoff.task.title}: {one_line(handoff.run.summary, 300)}"
+        for handoff in own
     )
 
 
@@ -245,14 +280,17 @@ def _safely(step: Callable[[], Ending], handoff: Ending | None = None, tries: in
     except Conflict as error:
         failure = error.ending
     except ProgramKilled as error:
-        if handoff and tries > 1:  # What follows a handoff is safe to repeat, and the agent need not be paid again.
+        if (
+            handoff and tries > 1
+        ):  # What follows a handoff is safe to repeat, and the agent need not be paid again.
             return _safely(step, handoff, tries - 1)
         failure = Ending(Outcome.CRASHED, error=str(error))
     except (TasukiError, OSError) as error:
         failure = Ending(Outcome.FAILED, error=str(error))
     except Exception:
         failure = Ending(
-            Outcome.FAILED, error=f"A fault in Tasuki itself. Please report it.\n\n{traceback.format_exc()}"
+            Outcome.FAILED,
+            error=f"A fault in Tasuki itself. Please report it.\n\n{traceback.format_exc()}",
         )
     return replace(handoff, outcome=failure.outcome, error=failure.error) if handoff else failure
 

@@ -30,7 +30,9 @@ class Lease:
     @property
     def in_danger(self) -> bool:
         """Only on a shared board does mere waiting count: elsewhere no successor starts before this tree has ended."""
-        return self._awake - self._renewed > self._length * 0.75 and (self._board.shared or bool(self._trouble))
+        return self._awake - self._renewed > self._length * 0.75 and (
+            self._board.shared or bool(self._trouble)
+        )
 
     def renew(self) -> None:
         asked = self._awake
@@ -52,4 +54,6 @@ class Lease:
             self._awake += min(time.monotonic() - last, LONGEST_TICK)
             last = time.monotonic()
             if self.in_danger:
-                self._on_loss(f"The lease could not be renewed. {self._trouble or 'The database did not answer.'}")
+                self._on_loss(
+                    f"The lease could not be renewed. {self._trouble or 'The database did not answer.'}"
+                )

@@ -58,7 +58,9 @@ def require_trust(ctx: RunContext, runner: Runner) -> None:
     owner = Path(ctx.workspace.record.repo or checkouts.top_of(folder) or folder)
     privileges = trust.of_agent_files(folder, runner, checkout_of(ctx))
     if lacking := trust.lacking(ctx.board.folder.home, owner, privileges):
-        raise Refused(f"This needs your trust first: {'; '.join(lacking)}\nRun `tasuki trust` in {owner}, then retry.")
+        raise Refused(
+            f"This needs your trust first: {'; '.join(lacking)}\nRun `tasuki trust` in {owner}, then retry."
+        )
 
 
 def _ask(ctx: RunContext, permission: Permission) -> bool:
@@ -67,14 +69,17 @@ def _ask(ctx: RunContext, permission: Permission) -> bool:
     with ctx.supervisor.patient():
         while (decision := request_permission(board, ctx.run.id, permission)) is None:
             ctx.transcript.entry(
-                Speaker.TASUKI, f"It waits for a person to let it {one_line(str(permission.message), 200)}"
+                Speaker.TASUKI,
+                f"It waits for a person to let it {one_line(str(permission.message), 200)}",
             )
             while is_asking_permission(board, ctx.run.task):
                 ctx.supervisor.check()
                 if time.monotonic() > deadline:
                     raise Stopped(
                         Ending(
-                            Outcome.BLOCKED, f"It stopped, to wait for leave to {permission.message}", unanswered=True
+                            Outcome.BLOCKED,
+                            f"It stopped, to wait for leave to {permission.message}",
+                            unanswered=True,
                         )
                     )
                 time.sleep(TICK)

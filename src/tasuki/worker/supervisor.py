@@ -47,7 +47,9 @@ class Supervisor:
         self._phase: _Phase | None = None
         self._over = self._asked = self._waits = False
         self._lease = Lease(
-            board, run.id, lambda why: self._stop(self._phase, Ending(Outcome.CRASHED, error=why), grace=0)
+            board,
+            run.id,
+            lambda why: self._stop(self._phase, Ending(Outcome.CRASHED, error=why), grace=0),
         )
         self.agent_at_work = False
 
@@ -101,7 +103,11 @@ class Supervisor:
         while not self._over:
             self._listener.wait(TICK)
             now = time.monotonic()
-            awake, heard, last = min(now - last, LONGEST_TICK), self._transcript.last_sign_of_life > last, now
+            awake, heard, last = (
+                min(now - last, LONGEST_TICK),
+                self._transcript.last_sign_of_life > last,
+                now,
+            )
             if (phase := self._phase) and not self._waits:
                 phase.elapsed += awake
                 phase.silent = phase.silent + awake if self.agent_at_work and not heard else 0
@@ -113,7 +119,9 @@ class Supervisor:
                 reason = None
             self._stop(phase, reason)
 
-    def _stop(self, phase: _Phase | None, reason: Ending | None, grace: float = process_tree.GRACE) -> None:
+    def _stop(
+        self, phase: _Phase | None, reason: Ending | None, grace: float = process_tree.GRACE
+    ) -> None:
         with self._killing:
             if phase and phase is self._phase and (phase.stop or reason):
                 phase.stop = phase.stop or reason
@@ -132,7 +140,10 @@ class Supervisor:
         allowed = (config.max_runtime or limits.max_runtime) * (1 + run.extensions)
         if phase.elapsed > allowed:
             more = f"`tasuki edit {self._task.id} --max-runtime {span(2 * allowed)}` allows more"
-            return Ending(Outcome.TIMED_OUT, error=f"It was stopped after {span(allowed)}; its files are kept. {more}.")
+            return Ending(
+                Outcome.TIMED_OUT,
+                error=f"It was stopped after {span(allowed)}; its files are kept. {more}.",
+            )
         if config.ask_after and phase.elapsed > config.ask_after and not self._asked:
             ask_slow(board, run.id, config.ask_after)
             self._asked = True
@@ -146,7 +157,8 @@ class Supervisor:
                 return run.verdict
         if phase.silent > silence:
             return Ending(
-                Outcome.CRASHED, error=f"The agent gave no sign of life for {span(silence)} (limits.silence)."
+                Outcome.CRASHED,
+                error=f"The agent gave no sign of life for {span(silence)} (limits.silence).",
             )
         cap, left = budget_left(self._board, self._task.id)
         return Ending(Outcome.CAPPED, cap=cap) if left <= 0 else None

@@ -86,10 +86,16 @@ class Transcript:
             activity = self._activity and one_line(self._activity, 200)
             usage = self.spent if self._new_spending else None
             store = record_progress if usage else append_transcript
-            ids = store(self._board, self._run, Progress(entries, activity, self.conversation_id, usage, self._denied))
+            ids = store(
+                self._board,
+                self._run,
+                Progress(entries, activity, self.conversation_id, usage, self._denied),
+            )
             self._denied = []
             self._pending, self._pending_size, self._news, self._new_spending = [], 0, False, False
-            self._bound([(stored, size(entry.text)) for stored, entry in zip(ids, entries, strict=True)])
+            self._bound(
+                [(stored, size(entry.text)) for stored, entry in zip(ids, entries, strict=True)]
+            )
 
     def _bound(self, stored: list[tuple[int, int]]) -> None:
         """Half of the limit goes to the beginning; the other half is a window on the end."""

@@ -33,16 +33,26 @@ def advance(workflow: Workflow, states: Mapping[str, StepState]) -> WorkflowStat
         and all(states[name].status is Status.DONE for name in workflow.awaited_by(step))
     ]
     under_way = {name for name in startable if not states[name].held}
-    under_way |= {name for name, state in states.items() if state.status in (Status.READY, Status.RUNNING)}
+    under_way |= {
+        name for name, state in states.items() if state.status in (Status.READY, Status.RUNNING)
+    }
 
-    red = tuple(name for name, state in checks.items() if state.status is Status.BLOCKED and not state.asking)
+    red = tuple(
+        name
+        for name, state in checks.items()
+        if state.status is Status.BLOCKED and not state.asking
+    )
     if red and under_way.isdisjoint(checks) and not any(state.asking for state in checks.values()):
         return WorkflowState(Status.BLOCKED, red=red)
     if asking := {state.status for state in states.values() if state.asking}:
         return WorkflowState(Status.BLOCKED if Status.BLOCKED in asking else Status.REVIEW)
     if under_way:
         return WorkflowState(
-            next(status for status in (Status.RUNNING, Status.READY, Status.TODO) if status in statuses)
+            next(
+                status
+                for status in (Status.RUNNING, Status.READY, Status.TODO)
+                if status in statuses
+            )
         )
     if not startable:
         return WorkflowState(Status.DONE)
@@ -50,8 +60,15 @@ def advance(workflow: Workflow, states: Mapping[str, StepState]) -> WorkflowStat
 
 
 def _offered(workflow: Workflow, states: Mapping[str, StepState]) -> tuple[str, ...]:
-    held = [step for step in workflow.steps if states[step.name].held and states[step.name].status is Status.TODO]
+    held = [
+        step
+        for step in workflow.steps
+        if states[step.name].held and states[step.name].status is Status.TODO
+    ]
     groups = [step.group for step in held]
     return tuple(
-        dict.fromkeys(step.group if step.group and groups.count(step.group) > 1 else step.name for step in held)
+        dict.fromkeys(
+            step.group if step.group and groups.count(step.group) > 1 else step.name
+            for step in held
+        )
     )

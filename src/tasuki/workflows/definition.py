@@ -97,7 +97,11 @@ class Workflow:
 
     def awaited_by(self, step: Step) -> list[str]:
         """An action also waits for every check before it, since a check can be asked for again."""
-        checks = [name for name in self.before(step.name) if self.step(name).check] if step.action else []
+        checks = (
+            [name for name in self.before(step.name) if self.step(name).check]
+            if step.action
+            else []
+        )
         return list(dict.fromkeys([*step.after, *checks]))
 
     def behind(self, name: str) -> list[str]:
@@ -111,13 +115,19 @@ class Workflow:
     def workers_before(self, name: str) -> list[str]:
         """The steps that work can go back to."""
         return [
-            step.name for step in map(self.step, self.before(name)) if (step.profile or step.run) and not step.action
+            step.name
+            for step in map(self.step, self.before(name))
+            if (step.profile or step.run) and not step.action
         ]
 
     def roles(self) -> Iterator[tuple[str, str]]:
         """Each profile that it needs, after the key that names it."""
         for step in self.steps:
-            named = [("profile", step.profile), ("reviewer", step.reviewer), *(("fan_out", to) for to in step.fan_out)]
+            named = [
+                ("profile", step.profile),
+                ("reviewer", step.reviewer),
+                *(("fan_out", to) for to in step.fan_out),
+            ]
             yield from ((f"steps.{step.name}.{key}", profile) for key, profile in named if profile)
 
     def rework_target(self, name: str) -> str | None:
@@ -141,7 +151,12 @@ class Workflow:
     def up_to(self, name: str) -> "Workflow":
         """Only what is needed for a step or group, with no stops."""
         wanted = {*self.named(name), *self.before(*self.named(name))}
-        return replace(self, steps=tuple(replace(step, start=Start.AUTO) for step in self.steps if step.name in wanted))
+        return replace(
+            self,
+            steps=tuple(
+                replace(step, start=Start.AUTO) for step in self.steps if step.name in wanted
+            ),
+        )
 
 
 @immutable
@@ -156,17 +171,30 @@ def parse(name: str, data: object) -> Workflow:
     if not file.steps:
         raise Invalid("It has no steps. Add a [steps.NAME] table.")
     if len(file.steps) > _MOST_STEPS:
-        raise Invalid(f"It has more than {_MOST_STEPS} steps. For many tasks of one kind, use fan_out or a fleet.")
+        raise Invalid(
+            f"It has more than {_MOST_STEPS} steps. For many tasks of one kind, use fan_out or a fleet."
+        )
     on_code = any(step.check or step.action for step in file.steps.values())
     workspace = file.workspace or ("worktree" if on_code else "scratch")
     kind, colon, folder = workspace.partition(":")
-    if (folded(kind), bool(colon and folder.strip())) not in (("scratch", False), ("worktree", False), ("dir", True)):
+    if (folded(kind), bool(colon and folder.strip())) not in (
+        ("scratch", False),
+        ("worktree", False),
+        ("dir", True),
+    ):
         raise Invalid(f"workspace should be scratch, worktree or dir:PATH, not {workspace!r}.")
-    steps = {key: replace(step, name=key, after=tuple(dict.fromkeys(step.after))) for key, step in file.steps.items()}
+    steps = {
+        key: replace(step, name=key, after=tuple(dict.fromkeys(step.after)))
+        for key, step in file.steps.items()
+    }
     for step in steps.values():
         _check(step, steps)
-        if (needy := "check" if step.check else "action" if step.action else None) and folded(kind) != "worktree":
-            raise Invalid(f'steps.{step.name}.{needy} needs workspace = "worktree", above the steps.')
+        if (needy := "check" if step.check else "action" if step.action else None) and folded(
+            kind
+        ) != "worktree":
+            raise Invalid(
+                f'steps.{step.name}.{needy} needs workspace = "worktree", above the steps.'
+            )
     try:
         order = TopologicalSorter({key: step.after for key, step in steps.items()}).static_order()
         workflow = Workflow(name, file.description, workspace, tuple(steps[key] for key in order))
@@ -174,7 +202,9 @@ def parse(name: str, data: object) -> Workflow:
         raise Invalid(f"steps.{error.args[1][0]}.after: {Cycle(reversed(error.args[1]))}") from None
     for step in workflow.steps:
         if step.rework and step.rework not in workflow.before(step.name):
-            raise Invalid(f"steps.{step.name}.rework should name a step that comes before it, not {step.rework!r}.")
+            raise Invalid(
+                f"steps.{step.name}.rework should name a step that comes before it, not {step.rework!r}."
+            )
         if step.rework and step.rework not in workflow.workers_before(step.name):
             raise Invalid(
                 f"steps.{step.name}.rework should name a step that does work, which {step.rework!r} does not."
@@ -189,7 +219,9 @@ def _check(step: Step, steps: dict[str, Step]) -> None:
     if sum(bool(kind) for kind in (step.profile, step.run, step.check, step.ask)) != 1:
         raise Invalid(f"{where} needs exactly one of profile, run, check and ask.")
     if taken := {step.name, step.group} & set(CHOICES[QuestionKind.PAUSED]):
-        raise Invalid(f"{where}: {taken.pop()!r} is an answer at every stop, so it cannot name a step or a group.")
+        raise Invalid(
+            f"{where}: {taken.pop()!r} is an answer at every stop, so it cannot name a step or a group."
+        )
     if step.group in steps:
         raise Invalid(f"{where}.group: {step.group!r} already names a step.")
     if step.action and not (step.profile or step.run):
@@ -200,10 +232,15 @@ def _check(step: Step, steps: dict[str, Step]) -> None:
     if step.fan_out and step.action:
         raise Invalid(f"{where} can have fan_out or an action, not both.")
     if step.reviewer and not step.fan_out:
-        raise Invalid(f"{where}.reviewer is for the subtasks of fan_out. To review this step, add a step with rework.")
+        raise Invalid(
+            f"{where}.reviewer is for the subtasks of fan_out. To review this step, add a step with rework."
+        )
     if step.attempts == 0:
         raise Invalid(f"{where}.attempts should be at least 1.")
-    if step.writes and (step.writes.startswith("/") or {"..", ".git"} & set(PurePosixPath(step.writes.lower()).parts)):
+    if step.writes and (
+        step.writes.startswith("/")
+        or {"..", ".git"} & set(PurePosixPath(step.writes.lower()).parts)
+    ):
         raise Invalid(f"{where}.writes should be a path inside the workspace, not {step.writes!r}.")
     for name in step.after:
         if name not in steps:

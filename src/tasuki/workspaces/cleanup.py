@@ -40,7 +40,9 @@ def sweep(board: Board, options: Options) -> Iterator[Swept]:
 
     for owner in options.discard:
         if board.task(owner).workspace != owner or not board.task(owner).status.ended:
-            raise Refused(f"#{owner} is not an ended task with a workspace of its own. Nothing was removed.")
+            raise Refused(
+                f"#{owner} is not an ended task with a workspace of its own. Nothing was removed."
+            )
     yield from sweep_workspaces(board, _numbered(board.folder.workspace(0).parent), options)
     if options.dry_run:
         return
@@ -56,7 +58,11 @@ def sweep_workspaces(board: Board, owners: list[int], options: Options) -> Itera
         try:
             workspace = Workspace(board, owner)
             with workspace.locked():
-                if not path.exists() or not board.task(owner).status.ended or live_runs_in(board, owner):
+                if (
+                    not path.exists()
+                    or not board.task(owner).status.ended
+                    or live_runs_in(board, owner)
+                ):
                     continue
                 if any(folder.is_relative_to(path) for folder in occupied):
                     kept = "a process is working in it"
@@ -98,7 +104,9 @@ def _unsaved_files(workspace: Workspace) -> list[str]:
     unsaved = workspace.unsaved_work(also_left_out=True)
     for name in workspace.record.copied:
         copy, original = workspace.path / name, workspace.repo.folder / name
-        if copy.is_file() and not (original.is_file() and copy.read_bytes() == original.read_bytes()):
+        if copy.is_file() and not (
+            original.is_file() and copy.read_bytes() == original.read_bytes()
+        ):
             unsaved.append(name)
     board = workspace.board
     runs = [run for _, own in get_timeline(board, workspace.record.id) for run in own]
@@ -106,7 +114,11 @@ def _unsaved_files(workspace: Workspace) -> list[str]:
     tracked = set(workspace.git.paths("ls-files", "-z", tool_caches.NOTES))
     for note in (workspace.path / tool_caches.NOTES).rglob("*"):
         name = str(note.relative_to(workspace.path))
-        if note.is_file() and name not in tracked and note.read_text("utf-8", errors="replace").strip() not in reports:
+        if (
+            note.is_file()
+            and name not in tracked
+            and note.read_text("utf-8", errors="replace").strip() not in reports
+        ):
             unsaved.append(name)
     return unsaved
 
@@ -128,7 +140,9 @@ def _finish_removal(workspace: Workspace, moved: Path) -> None:
     if record.kind is WorkspaceKind.WORKTREE and not was_rebuilt and repo.folder.is_dir():
         worktrees.unregister(repo, workspace.path)
         if record.branch and _branch_holds_nothing(workspace):
-            task_branches.release(repo, workspace.board.uid, record.id, record.branch, record.head or "")
+            task_branches.release(
+                repo, workspace.board.uid, record.id, record.branch, record.head or ""
+            )
     if not was_rebuilt:
         shutil.rmtree(workspace.board.folder.notes_on(record.id), ignore_errors=True)
     _delete(moved)
@@ -170,4 +184,8 @@ def _sweep_leftovers(board: Board) -> None:
 
 
 def _numbered(folder: Path) -> list[int]:
-    return sorted(int(path.name) for path in folder.glob("*") if path.name.isdecimal() and not path.is_symlink())
+    return sorted(
+        int(path.name)
+        for path in folder.glob("*")
+        if path.name.isdecimal() and not path.is_symlink()
+    )

@@ -23,7 +23,9 @@ from tasuki.git.command import Git
 from tasuki.workspaces.workspace import Workspace
 
 
-def compact_ended(board: Board, uncommitted: bool, discard: Collection[int]) -> Iterator[tuple[int, str]]:
+def compact_ended(
+    board: Board, uncommitted: bool, discard: Collection[int]
+) -> Iterator[tuple[int, str]]:
     """Compact every workspace that is no longer in use, the latest first. Yield those that failed, with the cause."""
     owners = {record.id for record in workspaces_to_compact(board)}
     owners.update(owner for owner in discard if board.workspace(owner).saved)
@@ -41,7 +43,9 @@ def compact_ended(board: Board, uncommitted: bool, discard: Collection[int]) -> 
         try:
             indexes.remove_old_copies(Git(folder))
             if remote:
-                remotes.withdraw_starts(Git(folder), remote, board.uid, lambda: unsent_starts(board))
+                remotes.withdraw_starts(
+                    Git(folder), remote, board.uid, lambda: unsent_starts(board)
+                )
         except (TasukiError, OSError) as error:
             yield owner, one_line(str(error))
 
@@ -51,7 +55,9 @@ def _is_unused(workspace: Workspace) -> bool:
     if record.kind is WorkspaceKind.WORKTREE and workspace.path.exists():
         return False
     members = [record.id, *show_task(board, record.id)["subtasks"]]
-    return all(board.task(member).status.ended for member in members) and not live_runs_in(board, record.id)
+    return all(board.task(member).status.ended for member in members) and not live_runs_in(
+        board, record.id
+    )
 
 
 def _compact(workspace: Workspace, *, uncommitted: bool, discard: bool) -> None:
@@ -66,7 +72,10 @@ def _compact(workspace: Workspace, *, uncommitted: bool, discard: bool) -> None:
     changes: dict[str, Any]
     if discard and board.task(record.id).status is Status.CANCELLED:
         changes = dict.fromkeys(("base", "saved"), record.head)
-        changes |= dict.fromkeys(("committed", "landed", "landed_as")) | {"touched": (), "conflicts": ()}
+        changes |= dict.fromkeys(("committed", "landed", "landed_as")) | {
+            "touched": (),
+            "conflicts": (),
+        }
         shared = []
     elif record.saved in shared:
         return
@@ -79,7 +88,9 @@ def _compact(workspace: Workspace, *, uncommitted: bool, discard: bool) -> None:
     commits = [changes[name] for name in ("saved", "base")]
     workspace.pin(snapshots.record(repo, repo.tree_of(record.saved), record.saved, *commits))
     changes["tree"] = repo.tree_of(changes["saved"])
-    changes["added"], changes["removed"] = snapshots.lines_changed(repo, changes["base"], changes["saved"])
+    changes["added"], changes["removed"] = snapshots.lines_changed(
+        repo, changes["base"], changes["saved"]
+    )
     if record.remote:  # From now on only this host has the files.
         changes |= {"host": record.home, "made": False, "pushed": None}
     update_workspace(board, record.id, **changes)
@@ -89,7 +100,9 @@ def _compact(workspace: Workspace, *, uncommitted: bool, discard: bool) -> None:
     if record.remote:
         remotes.withdraw(repo, record.remote, board.uid, record.id)
     if discard or uncommitted:
-        for ref in repo("for-each-ref", "--format=%(refname)", f"refs/tasuki/left/{board.uid}/{record.id}/").split():
+        for ref in repo(
+            "for-each-ref", "--format=%(refname)", f"refs/tasuki/left/{board.uid}/{record.id}/"
+        ).split():
             task_branches.delete_ref(repo, ref)
     shutil.rmtree(board.folder.notes_on(record.id) / "backups", ignore_errors=True)
     if not shared:  # Otherwise more can go when the other task has landed.
@@ -110,7 +123,9 @@ def _shared_saves(workspace: Workspace) -> list[str]:
     if not first:
         return []
     shared = []
-    for ref in repo("for-each-ref", "--format=%(refname)", f"--contains={first}", f"refs/tasuki/{board.uid}/").split():
+    for ref in repo(
+        "for-each-ref", "--format=%(refname)", f"--contains={first}", f"refs/tasuki/{board.uid}/"
+    ).split():
         other = board.workspace(int(ref.rpartition("/")[2]))
         has_ended = board.task(other.id).status.ended
         if other.id != record.id and not (has_ended and _is_delivered(board, other)):
@@ -124,18 +139,30 @@ def _only_last_save(workspace: Workspace, shared: list[str], is_delivered: bool)
     tree, base = repo.tree_of(record.saved), record.base
     parents = [record.head, *shared]
     if not is_delivered:  # It keeps the work of other tasks that was merged into it.
-        for line in repo("rev-list", "--first-parent", "--parents", record.saved, f"^{base}").splitlines():
+        for line in repo(
+            "rev-list", "--first-parent", "--parents", record.saved, f"^{base}"
+        ).splitlines():
             parents += line.split()[2:]
         parents += filter(None, [record.landed])
     elif not shared and not repo.contains(record.head, base):
         base = snapshots.record(repo, repo.tree_of(base), record.start)
     saved = snapshots.record(repo, tree, base, *parents)
-    if is_delivered and not shared and tree == repo.tree_of(record.head) and repo.contains(record.head, base):
+    if (
+        is_delivered
+        and not shared
+        and tree == repo.tree_of(record.head)
+        and repo.contains(record.head, base)
+    ):
         saved = record.head
     landed = record.landed
     if is_delivered and landed:
         landed = saved if landed == record.saved else None
-    return {"base": base, "saved": saved, "landed": landed, "committed": record.committed and record.head}
+    return {
+        "base": base,
+        "saved": saved,
+        "landed": landed,
+        "committed": record.committed and record.head,
+    }
 
 
 def _only_touched_files(workspace: Workspace, shared: list[str]) -> dict[str, Any]:
@@ -146,8 +173,14 @@ def _only_touched_files(workspace: Workspace, shared: list[str]) -> dict[str, An
     touched = () if workflow and workflow.on_checkout else record.touched
 
     def reduced(commit: str, *parents: str) -> str:
-        return snapshots.record(repo, snapshots.with_paths_of(repo, record.head or "", commit, touched), *parents)
+        return snapshots.record(
+            repo, snapshots.with_paths_of(repo, record.head or "", commit, touched), *parents
+        )
 
     base = reduced(record.base, record.head)
     committed = record.committed and reduced(record.committed, base)
-    return {"base": base, "committed": committed, "saved": reduced(record.saved, committed or base, *shared)}
+    return {
+        "base": base,
+        "committed": committed,
+        "saved": reduced(record.saved, committed or base, *shared),
+    }

@@ -32,16 +32,22 @@ def build(workspace: "Workspace") -> None:
     record = workspace.record
     assert record.head and record.saved
     title = board.task(record.id).title
-    branch = task_branches.claim(workspace.repo, board.uid, record.id, title, record.head, record.branch)
+    branch = task_branches.claim(
+        workspace.repo, board.uid, record.id, title, record.head, record.branch
+    )
     if board.shared and record.branch:
         _catch_up(workspace, branch)
     workspace.update(branch=branch, made=False, artifacts={})
     shutil.rmtree(board.folder.notes_on(record.id), ignore_errors=True)
 
     worktrees.build(workspace.repo, workspace.git, branch, record.saved)
-    copied = worktrees.copy_in(workspace.repo.folder, path, resolve_task(board, workspace.task.id).project.copy)
+    copied = worktrees.copy_in(
+        workspace.repo.folder, path, resolve_task(board, workspace.task.id).project.copy
+    )
     workspace.update(set_up=None, copied=tuple(dict.fromkeys([*record.copied, *copied])))
-    if (path / ".gitmodules").exists():  # This is for those who only read. The set-up reports a failure.
+    if (
+        path / ".gitmodules"
+    ).exists():  # This is for those who only read. The set-up reports a failure.
         workspace.git.maybe("submodule", "update", "--init", "--recursive")
     workspace.record_unsaved(record.saved, Source.CHECK)  # These come from the post-checkout hook.
     if workspace.git.tree_of("HEAD") != workspace.git.tree_of(record.saved):

@@ -20,7 +20,12 @@ def share_hand_edits(board: Board, task: int) -> None:
         return
     if workspace.in_git:
         workspace.save()
-        expect_host(board, Host(board.host, Service.BACKGROUND, tuple(runners.installed()), str(board.folder.path)))
+        expect_host(
+            board,
+            Host(
+                board.host, Service.BACKGROUND, tuple(runners.installed()), str(board.folder.path)
+            ),
+        )
     elif (workspace.path / ".git").exists() and (changed := _changed_since_it_left(workspace)):
         there = get_outlines(board, [task])[0]["workspace"]
         raise Refused(
@@ -32,7 +37,16 @@ def share_hand_edits(board: Board, task: int) -> None:
 def _changed_since_it_left(workspace: Workspace) -> list[str]:
     board = workspace.board
     left = max(
-        (run.ended_at or 0 for _, run in runs_beneath(board, workspace.record.id) if run.host == board.host), default=0
+        (
+            run.ended_at or 0
+            for _, run in runs_beneath(board, workspace.record.id)
+            if run.host == board.host
+        ),
+        default=0,
     )
     names = snapshots.changed_paths(workspace.git, "HEAD", workspace.files())
-    return [name for name in names if (path := workspace.path / name).is_file() and path.stat().st_mtime * 1000 > left]
+    return [
+        name
+        for name in names
+        if (path := workspace.path / name).is_file() and path.stat().st_mtime * 1000 > left
+    ]

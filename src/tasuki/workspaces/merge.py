@@ -33,7 +33,9 @@ class Conflict(Refused):
     def __init__(self, message: str, sides: Sequence[int]) -> None:
         """`sides` are the tasks whose work meets in it."""
         super().__init__(message)
-        self.ending = Ending(Outcome.CONFLICT, facts=RunFacts(sides=tuple(dict.fromkeys(sides))), error=message)
+        self.ending = Ending(
+            Outcome.CONFLICT, facts=RunFacts(sides=tuple(dict.fromkeys(sides))), error=message
+        )
 
 
 def prepare(workspace: Workspace) -> None:
@@ -57,7 +59,9 @@ def prepare(workspace: Workspace) -> None:
             brought = source.source != record.id and workspace.files() == git.tree_of(record.base)
             if conflicts := merge(workspace, source.saved, as_base=brought):
                 where = f"in {some(conflicts, 20)}. Both versions are in {workspace.path}"
-                raise Conflict(f"The result of #{source.id} conflicts with the other work {where}.", sides)
+                raise Conflict(
+                    f"The result of #{source.id} conflicts with the other work {where}.", sides
+                )
 
 
 def has_landed(git: Git, work: WorkspaceRecord, commit: str) -> bool:
@@ -69,7 +73,11 @@ def merge(workspace: Workspace, commit: str, *, as_base: bool = False) -> list[s
     """Return the files that now hold a conflict."""
     workspace.save()
     git, ours = workspace.git, workspace.record.saved or "HEAD"
-    tree, conflicts = (git.tree_of(commit), []) if git.contains(commit, ours) else snapshots.merge(git, ours, commit)
+    tree, conflicts = (
+        (git.tree_of(commit), [])
+        if git.contains(commit, ours)
+        else snapshots.merge(git, ours, commit)
+    )
     notes = {
         f"{name}{_NOTE}": os.fsencode(_WITHOUT_MARKERS.format(name=name, ours=ours, theirs=commit))
         for name in conflicts
@@ -78,7 +86,10 @@ def merge(workspace: Workspace, commit: str, *, as_base: bool = False) -> list[s
     conflicts += notes
     merged = snapshots.record(git, snapshots.with_contents(git, tree, notes), ours, commit)
     replace_files.switch_to(
-        workspace, merged, base=merged if as_base else workspace.record.base, conflicts=tuple(conflicts)
+        workspace,
+        merged,
+        base=merged if as_base else workspace.record.base,
+        conflicts=tuple(conflicts),
     )
     return conflicts
 
@@ -90,7 +101,11 @@ def unresolved(workspace: Workspace) -> str | None:
         for name, path in paths.items()
         if path.is_file() and (path.suffix == _NOTE or snapshots.has_markers(path.read_bytes()))
     ]
-    return f"There is still a conflict marker or note in {some(left, 20)}, in {workspace.path}." if left else None
+    return (
+        f"There is still a conflict marker or note in {some(left, 20)}, in {workspace.path}."
+        if left
+        else None
+    )
 
 
 def require_resolved(workspace: Workspace, sides: Sequence[int]) -> None:

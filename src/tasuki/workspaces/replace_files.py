@@ -24,7 +24,9 @@ def switch_to(workspace: "Workspace", commit: str, **changes: Any) -> None:
     unsaved = workspace.unsaved()
     precious = [name for name in blockers if unsaved.source_of(name) is not Source.CHECK]
     if precious:
-        raise Refused(f"Merging would overwrite {some(precious)} in {workspace.path}. Move that away and retry.")
+        raise Refused(
+            f"Merging would overwrite {some(precious)} in {workspace.path}. Move that away and retry."
+        )
     for name in blockers:
         (workspace.path / name).unlink(missing_ok=True)
     workspace.adopt(snapshots.changed_paths(git, old, commit))

@@ -27,10 +27,15 @@ def repo_of(board: Board, workspace: WorkspaceRecord) -> Path:
 def gather(board: Board, repo: Git, workspaces: Iterable[WorkspaceRecord]) -> None:
     """See that the repository has their commits."""
     for workspace in workspaces:
-        if not (wanted := workspace.saved or workspace.head) or not (board.shared or workspace.remote):
+        if not (wanted := workspace.saved or workspace.head) or not (
+            board.shared or workspace.remote
+        ):
             continue
         with locks.holding(board.folder.lock("fetch")):
-            if repo.folder.is_relative_to(board.folder.path) and not (repo.folder / "HEAD").exists():
+            if (
+                repo.folder.is_relative_to(board.folder.path)
+                and not (repo.folder / "HEAD").exists()
+            ):
                 repo.folder.mkdir(parents=True, exist_ok=True)
                 repo("init", "--quiet", "--bare")
             if workspace.remote and not repo.commit_at(wanted):
@@ -44,13 +49,22 @@ def gather(board: Board, repo: Git, workspaces: Iterable[WorkspaceRecord]) -> No
 
 def send(board: Board, repo: Git, workspace: WorkspaceRecord) -> str | None:
     """Return the commit that the remote now has. If the push fails, the work stays tied to this host."""
-    if board.shared and workspace.remote and workspace.saved and workspace.saved != workspace.pushed:
+    if (
+        board.shared
+        and workspace.remote
+        and workspace.saved
+        and workspace.saved != workspace.pushed
+    ):
         try:
             _require_no_secret(board, repo, workspace)
-            remotes.send(repo, workspace.remote, workspace.saved, board.uid, workspace.id, board.host)
+            remotes.send(
+                repo, workspace.remote, workspace.saved, board.uid, workspace.id, board.host
+            )
         except (ProgramFailed, Refused) as error:
             with board.folder.log.open("a") as log:
-                log.write(f"The files of #{workspace.id} stay on this host: {' '.join(str(error).split())}\n")
+                log.write(
+                    f"The files of #{workspace.id} stay on this host: {' '.join(str(error).split())}\n"
+                )
         else:
             return workspace.saved
     return workspace.pushed
@@ -60,7 +74,11 @@ def _require_no_secret(board: Board, repo: Git, workspace: WorkspaceRecord) -> N
     from tasuki.secrets import scanning
 
     assert workspace.saved and workspace.head
-    known = [commit for commit in (workspace.start, workspace.pushed) if commit and repo.commit_at(commit)]
+    known = [
+        commit
+        for commit in (workspace.start, workspace.pushed)
+        if commit and repo.commit_at(commit)
+    ]
     mask = scanning.mask_for(resolve_task(board, workspace.id), workspace)
     if names := scanning.in_history(repo, mask, workspace.saved, *known or [workspace.head]):
         raise Refused(f"They are not pushed, because there is a secret in {some(sorted(names))}.")

@@ -34,7 +34,9 @@ class UnsavedFiles:
         self._entries = {name: (time, Source.CHECK) for name, time in from_board.items()}
         with suppress(FileNotFoundError):
             stored = json.loads(self._path.read_text("utf-8"))
-            self._entries = {name: (time, Source(source)) for name, (time, source) in stored.items()}
+            self._entries = {
+                name: (time, Source(source)) for name, (time, source) in stored.items()
+            }
 
     def source_of(self, name: str) -> Source | None:
         """Return None for a file that is new, or has been written since it was recorded."""
@@ -73,7 +75,11 @@ class UnsavedFiles:
         for name in names:
             original, copy = self._workspace / name, self._folder / "backups" / name
             with suppress(FileNotFoundError, PermissionError):
-                if original.is_file() and not original.is_symlink() and original.stat().st_size <= largest:
+                if (
+                    original.is_file()
+                    and not original.is_symlink()
+                    and original.stat().st_size <= largest
+                ):
                     copy.parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(original, copy)
 
@@ -84,9 +90,16 @@ class UnsavedFiles:
 
     def changed_files_of_user(self) -> list[str]:
         """List those that have been written or deleted. One that equals its backup was only put away and back."""
-        changed = [name for name in self.recorded_as(Source.USER, Source.USER_LATER) if not self.source_of(name)]
+        changed = [
+            name
+            for name in self.recorded_as(Source.USER, Source.USER_LATER)
+            if not self.source_of(name)
+        ]
         same = {name for name in changed if self._equals_backup(name)}
-        self._store(self._entries | {name: (self._written_at(name), self._entries[name][1]) for name in same})
+        self._store(
+            self._entries
+            | {name: (self._written_at(name), self._entries[name][1]) for name in same}
+        )
         return [name for name in changed if name not in same]
 
     def drop_backups(self) -> None:
@@ -94,7 +107,9 @@ class UnsavedFiles:
 
     def _equals_backup(self, name: str) -> bool:
         with suppress(OSError):
-            return filecmp.cmp(self._workspace / name, self._folder / "backups" / name, shallow=False)
+            return filecmp.cmp(
+                self._workspace / name, self._folder / "backups" / name, shallow=False
+            )
         return False
 
     def _store(self, entries: dict[str, tuple[int, Source]]) -> None:

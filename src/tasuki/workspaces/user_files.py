@@ -63,4 +63,6 @@ def _not_ignored(workspace: "Workspace", unsaved: Collection[str]) -> set[str]:
     if not unsaved:
         return set()
     with private_index(workspace.git, workspace.record.saved) as private:
-        return {name for name in snapshots.untracked(private) if not name.endswith("/")}.intersection(unsaved)
+        return {
+            name for name in snapshots.untracked(private) if not name.endswith("/")
+        }.intersection(unsaved)

@@ -24,7 +24,9 @@ from tasuki.workspaces.unsaved_files import Source, UnsavedFiles
 
 
 class Workspace:
-    def __init__(self, board: Board, task_id: int, env: Env | None = None, run: int | None = None) -> None:
+    def __init__(
+        self, board: Board, task_id: int, env: Env | None = None, run: int | None = None
+    ) -> None:
         """With the `run` that works here, so that nothing is recorded once that has ended."""
         self.board, self._run = board, run
         self.task = board.task(task_id)
@@ -56,7 +58,9 @@ class Workspace:
         """Where the work began that this worktree took over from other tasks: what a reviewer is to look at."""
         if self.record.kind is not WorkspaceKind.WORKTREE or self.task.step:
             return None
-        return (self.record.source and self.board.workspace(self.record.source).base) or self.record.head
+        return (
+            self.record.source and self.board.workspace(self.record.source).base
+        ) or self.record.head
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -73,8 +77,14 @@ class Workspace:
 
     def update(self, **changes: Any) -> None:
         new = replace(self.record, **changes)
-        if new.base and new.saved and (new.base, new.saved) != (self.record.base, self.record.saved):
-            changes["added"], changes["removed"] = snapshots.lines_changed(self.repo, new.base, new.saved)
+        if (
+            new.base
+            and new.saved
+            and (new.base, new.saved) != (self.record.base, self.record.saved)
+        ):
+            changes["added"], changes["removed"] = snapshots.lines_changed(
+                self.repo, new.base, new.saved
+            )
         if "saved" in changes:
             changes["tree"] = new.saved and self.repo.tree_of(new.saved)
             changes["pushed"] = sync.send(self.board, self.repo, new)
@@ -94,7 +104,9 @@ class Workspace:
                 from tasuki.workspaces.create import build
 
                 build(self)
-            elif self.record.made:  # In the user's own checkout, what changed between runs is theirs.
+            elif (
+                self.record.made
+            ):  # In the user's own checkout, what changed between runs is theirs.
                 self.save()
             else:  # So is all that is there at the start.
                 replace_files.recover(self)
@@ -106,7 +118,11 @@ class Workspace:
     def return_to_branch(self) -> None:
         """Refuse if the worktree has been switched to another branch's files."""
         record = self.record
-        if record.kind is not WorkspaceKind.WORKTREE or not self.in_git or self.git.branch() == record.branch:
+        if (
+            record.kind is not WorkspaceKind.WORKTREE
+            or not self.in_git
+            or self.git.branch() == record.branch
+        ):
             return
         with self.locked():
             task_branches.return_to(self.git, record.branch or "", record.head or "")
@@ -119,7 +135,9 @@ class Workspace:
 
     def unsaved(self) -> UnsavedFiles:
         """Read the record of the files that are not in git."""
-        return UnsavedFiles(self.path, self.board.folder.notes_on(self.record.id), self.record.artifacts)
+        return UnsavedFiles(
+            self.path, self.board.folder.notes_on(self.record.id), self.record.artifacts
+        )
 
     def record_unsaved(self, tree: str, writer: Source) -> None:
         """Look at all the files that `tree` lacks. Those that are new or changed come from `writer`."""
@@ -148,9 +166,13 @@ class Workspace:
         own = {*record.touched, *snapshots.added_paths(self.git, "HEAD", record.saved or "HEAD")}
 
         def is_wanted(name: str) -> bool:
-            return name not in left_out and (name in own or (as_work and not unsaved.source_of(name)))
+            return name not in left_out and (
+                name in own or (as_work and not unsaved.source_of(name))
+            )
 
-        users = set(unsaved.recorded_as(Source.USER, Source.USER_LATER)) - own  # `git add -A` may have staged them.
+        users = (
+            set(unsaved.recorded_as(Source.USER, Source.USER_LATER)) - own
+        )  # `git add -A` may have staged them.
         return snapshots.files(self.git, is_wanted, record.included, never=users)
 
     def save(self, *, as_work: bool = False) -> str | None:
@@ -169,11 +191,17 @@ class Workspace:
                 worktrees.show_hidden_edits(self.git)
             elif as_work:
                 user_files.keep_overwritten(self)
-            tree, head, saved = self.files(as_work=as_work), self._head(), self.record.saved or "HEAD"
+            tree, head, saved = (
+                self.files(as_work=as_work),
+                self._head(),
+                self.record.saved or "HEAD",
+            )
             if as_work:
                 self.adopt(snapshots.changed_paths(self.git, saved, tree))
             if tree != self.git.tree_of(saved) or head != self.record.head:
-                self.update(saved=self.pin(snapshots.record(self.git, tree, saved, head)), head=head)
+                self.update(
+                    saved=self.pin(snapshots.record(self.git, tree, saved, head)), head=head
+                )
             if self.record.kind is WorkspaceKind.DIR:
                 self.record_unsaved(tree, Source.WORK if as_work else Source.USER_LATER)
             return tree
@@ -189,7 +217,9 @@ class Workspace:
         if tree == self.git.tree_of(saved):
             return saved
         aside = snapshots.record(self.git, tree, saved)
-        self.update(saved=self.pin(snapshots.record(self.git, self.git.tree_of(saved), saved, aside)))
+        self.update(
+            saved=self.pin(snapshots.record(self.git, self.git.tree_of(saved), saved, aside))
+        )
         return aside
 
     def adopt(self, paths: Collection[str]) -> None:
@@ -206,7 +236,10 @@ class Workspace:
             if not tree:
                 tree = self.files()
                 self.record_unsaved(
-                    tree, Source.WORK if self.record.kind is WorkspaceKind.WORKTREE else Source.USER_LATER
+                    tree,
+                    Source.WORK
+                    if self.record.kind is WorkspaceKind.WORKTREE
+                    else Source.USER_LATER,
                 )
             set_checked_tree(self.board, run, tree)
             return tree
@@ -228,14 +261,20 @@ class Workspace:
         """List the files that the task wrote and git ignores, without those that a person chose to leave out."""
         unsaved = self.unsaved()
         if self.record.kind is WorkspaceKind.DIR:
-            return sorted(name for name in unsaved.recorded_as(Source.WORK) if (self.path / name).exists())
+            return sorted(
+                name for name in unsaved.recorded_as(Source.WORK) if (self.path / name).exists()
+            )
         wanted = [None, Source.WORK, Source.LEFT_OUT] if also_left_out else [None, Source.WORK]
-        names = set(snapshots.ignored(self.git)).difference(self.record.copied, self.record.included)
+        names = set(snapshots.ignored(self.git)).difference(
+            self.record.copied, self.record.included
+        )
         return sorted(name for name in names if unsaved.source_of(name) in wanted)
 
     def changes(self, *options: str, since: str | None = None) -> bytes:
         ends = self.span(since)
-        return snapshots.diff(self.git if self.in_git else self.repo, *ends, *options) if ends else b""
+        return (
+            snapshots.diff(self.git if self.in_git else self.repo, *ends, *options) if ends else b""
+        )
 
     def summary(self) -> str:
         """The changed files; or only the count of lines, if the files are out of this host's reach."""
@@ -248,15 +287,20 @@ class Workspace:
         """From the start of the work to the files as they are now, or as last saved after a clean-up."""
         record = self.record
         if not record.repo:
-            raise Refused(f"#{self.task.id} does not work in a repository. Its files are in {self.path}.")
+            raise Refused(
+                f"#{self.task.id} does not work in a repository. Its files are in {self.path}."
+            )
         old = since or record.base
         if not old:
             return None
         self.gather()
-        if not self.in_git or (record.kind is WorkspaceKind.DIR and record.saved == record.compacted):
+        if not self.in_git or (
+            record.kind is WorkspaceKind.DIR and record.saved == record.compacted
+        ):
             return old, record.saved or old
         is_edited = any(
-            resolve_task(self.board, run.task).edits and not run.tree for run in live_runs_in(self.board, record.id)
+            resolve_task(self.board, run.task).edits and not run.tree
+            for run in live_runs_in(self.board, record.id)
         )
         return old, self.files(as_work=is_edited)
 

@@ -35,11 +35,16 @@ class BriefingData:
 def get_briefing_data(tx: Transaction, task_id: int, most: int = 60) -> BriefingData:
     task = tx.task(task_id)
     owner = tx.task(task.owner)
-    sources = [*(step.id for step in steps_before(tx, task_id)), *links.in_state(tx.db, task.id, Status.DONE)]
+    sources = [
+        *(step.id for step in steps_before(tx, task_id)),
+        *links.in_state(tx.db, task.id, Status.DONE),
+    ]
     above = tx.task(owner.part_of) if owner.part_of else None
     thread = above if task.kind is TaskKind.REPLY else None
     context = (
-        tx.task(above.owner) if above and (thread or owner.config.reads or task.kind is TaskKind.RESOLVE) else None
+        tx.task(above.owner)
+        if above and (thread or owner.config.reads or task.kind is TaskKind.RESOLVE)
+        else None
     )
     sources = list(dict.fromkeys([*sources, *owner.config.reads, *([thread.id] if thread else [])]))
     handoffs = [handoff for source in sources[:most] for handoff in handoffs_of(tx, source)]
@@ -60,7 +65,9 @@ def get_briefing_data(tx: Transaction, task_id: int, most: int = 60) -> Briefing
         last_actions=runs.last_actions(tx.db, task.id, 40) if cut_off else [],
         answers=questions.answered(tx.db, task.id),
         comments=_comments(tx, task),
-        attachments=list(dict.fromkeys(file for member in members for file in list_attachments(tx, member))),
+        attachments=list(
+            dict.fromkeys(file for member in members for file in list_attachments(tx, member))
+        ),
     )
 
 
@@ -70,7 +77,9 @@ def steps_before(tx: Transaction, task_id: int) -> list[Task]:
         return []
     steps = tx.steps(task.owner)
     return [
-        steps[name] for name in tx.workflow(tx.task(task.owner)).before(task.step) if steps[name].status is Status.DONE
+        steps[name]
+        for name in tx.workflow(tx.task(task.owner)).before(task.step)
+        if steps[name].status is Status.DONE
     ]
 
 
@@ -79,7 +88,11 @@ def unseen_comments(tx: Transaction, run_id: int, seen: int) -> list[Comment]:
     """The comments that others have made on a run's task since it started, after the one numbered `seen`."""
     run = tx.run(run_id)
     made = _comments(tx, tx.task(run.task))
-    return [note for note in made if note.id > seen and note.created_at >= run.started_at and note.run != run.id]
+    return [
+        note
+        for note in made
+        if note.id > seen and note.created_at >= run.started_at and note.run != run.id
+    ]
 
 
 def _comments(tx: Transaction, task: Task) -> list[Comment]:

@@ -15,7 +15,11 @@ from tasuki.store import history, listings, questions, runs
 from tasuki.store.listings import Filter, Grouping
 
 MOST_LANES = 12
-_VERDICTS = {Outcome.COMPLETED: "passed", Outcome.CHECK_FAILED: "failed", Outcome.SKIPPED: "skipped"}
+_VERDICTS = {
+    Outcome.COMPLETED: "passed",
+    Outcome.CHECK_FAILED: "failed",
+    Outcome.SKIPPED: "skipped",
+}
 
 
 @immutable
@@ -40,7 +44,9 @@ class BoardSummary:
 
 @reads
 def get_board_summary(tx: Transaction) -> BoardSummary:
-    return BoardSummary(history.last_event(tx.db), questions.count_open(tx.db), needs_dispatcher(tx))
+    return BoardSummary(
+        history.last_event(tx.db), questions.count_open(tx.db), needs_dispatcher(tx)
+    )
 
 
 @reads
@@ -58,24 +64,36 @@ def list_lanes(
     counts: dict[str, Counter[str]] = {}
     for (name, status), amount in listings.count_by(tx.db, wanted, by).items():
         counts.setdefault(name, Counter())[status] = amount
-    busiest = sorted(counts, key=lambda name: (counts[name]["done"] - counts[name].total(), name))[:MOST_LANES]
+    busiest = sorted(counts, key=lambda name: (counts[name]["done"] - counts[name].total(), name))[
+        :MOST_LANES
+    ]
     found = [
         Lane(name, _columns(tx, replace(wanted, **{str(by): name}), counts[name], depth, 0))  # type: ignore[arg-type]
-        for name in sorted(busiest, key=lambda name: (counts[name].keys() <= {"done", "cancelled"}, not name, name))
+        for name in sorted(
+            busiest, key=lambda name: (counts[name].keys() <= {"done", "cancelled"}, not name, name)
+        )
     ]
     return found, len(counts) - len(found)
 
 
-def _columns(tx: Transaction, wanted: Filter, counts: dict[str, int], depth: int, offset: int) -> list[Column]:
+def _columns(
+    tx: Transaction, wanted: Filter, counts: dict[str, int], depth: int, offset: int
+) -> list[Column]:
     def cards(status: Status) -> list[Document]:
         return _cards(tx, listings.find(tx.db, replace(wanted, statuses=(status,)), depth, offset))
 
     states = [status for status in Status if status in (wanted.statuses or list(Status))]
-    return [Column(status, counts.get(status, 0), cards(status) if counts.get(status) else []) for status in states]
+    return [
+        Column(status, counts.get(status, 0), cards(status) if counts.get(status) else [])
+        for status in states
+    ]
 
 
 def _cards(tx: Transaction, found: list[Task]) -> list[Document]:
-    return [outline | _facts(tx, task) for task, outline in zip(found, outlines_of(tx, found), strict=True)]
+    return [
+        outline | _facts(tx, task)
+        for task, outline in zip(found, outlines_of(tx, found), strict=True)
+    ]
 
 
 def _facts(tx: Transaction, task: Task) -> Document:
@@ -87,7 +105,10 @@ def _facts(tx: Transaction, task: Task) -> Document:
     unlanded = workspace.saved != workspace.base and workspace.saved != workspace.landed
     return {
         "workflow": tx.workflow(task).name if task.workflow else None,
-        "strip": [{"id": step.id, "step": step.step, "status": step.status, "held": bool(step.hold)} for step in steps],
+        "strip": [
+            {"id": step.id, "step": step.step, "status": step.status, "held": bool(step.hold)}
+            for step in steps
+        ],
         "live": [{"profile": run.profile, "activity": run.activity} for run in live],
         "verdicts": [found for part, run in latest if (found := _verdict(part, run))],
         "tree": workspace.tree,
@@ -97,7 +118,9 @@ def _facts(tx: Transaction, task: Task) -> Document:
         "cost_estimated": estimated,
         "parked": task.hold is Hold.IMPORTED,
         "by_hand": not (task.runner or task.workflow),
-        "landable": workspace.kind is WorkspaceKind.WORKTREE and unlanded and not (task.config.landing or task.step),
+        "landable": workspace.kind is WorkspaceKind.WORKTREE
+        and unlanded
+        and not (task.config.landing or task.step),
     }
 
 
@@ -105,7 +128,11 @@ def _verdict(part: Task, run: Run | None) -> Document | None:
     """A pass that rework has made out of date is none. A verdict holds only for the files of its `tree`."""
     if not (run and run.outcome in _VERDICTS and (part.config.suite or part.config.checks)):
         return None
-    current = part.status is Status.DONE or (run.outcome is Outcome.CHECK_FAILED and part.status is Status.BLOCKED)
+    current = part.status is Status.DONE or (
+        run.outcome is Outcome.CHECK_FAILED and part.status is Status.BLOCKED
+    )
     return (
-        {"name": part.config.suite or "check", "result": _VERDICTS[run.outcome], "tree": run.tree} if current else None
+        {"name": part.config.suite or "check", "result": _VERDICTS[run.outcome], "tree": run.tree}
+        if current
+        else None
     )

@@ -30,12 +30,21 @@ def get_graph(tx: Transaction, task_id: int) -> Document:
         if (task := queue.popleft()).id in nodes:
             continue
         awaited = [
-            other for first in transitions.entry_tasks(tx, task) for other in links.after(tx.db, first.id)[:MOST]
+            other
+            for first in transitions.entry_tasks(tx, task)
+            for other in links.after(tx.db, first.id)[:MOST]
         ]
         before = [found for other in awaited for found in shown(other)]
-        behind = [other for member in {task.id, task.owner} for other in links.dependants(tx.db, member, MOST)]
+        behind = [
+            other
+            for member in {task.id, task.owner}
+            for other in links.dependants(tx.db, member, MOST)
+        ]
         nodes[task.id] = {"id": task.id, "title": task.step or task.title, "status": task.status}
-        nodes[task.id] |= {"assignee": task.assignee, "after": sorted({other.id for other in before})}
+        nodes[task.id] |= {
+            "assignee": task.assignee,
+            "after": sorted({other.id for other in before}),
+        }
         queue += [*before, *(found for other in behind for found in shown(other))]
     for node in nodes.values():
         node["after"] = [other for other in node["after"] if other in nodes]

@@ -29,12 +29,19 @@ def handoffs_of(tx: Transaction, task_id: int) -> list[Handoff]:
         parts = links.in_state(tx.db, task.id, Status.DONE)
         own = [Handoff(task, run, "") for run in ended if run.outcome is Outcome.DELEGATED][-1:]
         if joined := [
-            handoff for part in parts if tx.task(part).part_of == task.id for handoff in handoffs_of(tx, part)
+            handoff
+            for part in parts
+            if tx.task(part).part_of == task.id
+            for handoff in handoffs_of(tx, part)
         ]:
             return [*own, *joined]
     chosen = ended[-1:]
     if chosen and chosen[0].profile == PERSON:
-        earlier = [run for run in ended if run.profile != PERSON and run.summary and run.summary != chosen[0].summary]
+        earlier = [
+            run
+            for run in ended
+            if run.profile != PERSON and run.summary and run.summary != chosen[0].summary
+        ]
         chosen = [*earlier[-1:], *chosen]
     return [Handoff(task, run, runs.report(tx.db, run.id)) for run in chosen]
 
@@ -45,7 +52,9 @@ def latest_handoffs(tx: Transaction, task_id: int) -> list[Handoff]:
     found = []
     for part, own in get_timeline(tx, task_id):
         said = [run for run in own if run.outcome and run.summary]
-        if run := next((run for run in reversed(said) if run.profile != PERSON), said[-1] if said else None):
+        if run := next(
+            (run for run in reversed(said) if run.profile != PERSON), said[-1] if said else None
+        ):
             found.append(Handoff(part, run, runs.report(tx.db, run.id)))
     return found
 
@@ -53,6 +62,12 @@ def latest_handoffs(tx: Transaction, task_id: int) -> list[Handoff]:
 @reads
 def has_delegated(tx: Transaction, task_id: int) -> bool:
     """Some of what it last delegated is done, and it has not been done itself since."""
-    turns = [run for run in runs.of_task(tx.db, task_id) if run.outcome in (Outcome.DELEGATED, Outcome.COMPLETED)]
-    parts = turns[-1].facts.subtasks or () if turns and turns[-1].outcome is Outcome.DELEGATED else ()
+    turns = [
+        run
+        for run in runs.of_task(tx.db, task_id)
+        if run.outcome in (Outcome.DELEGATED, Outcome.COMPLETED)
+    ]
+    parts = (
+        turns[-1].facts.subtasks or () if turns and turns[-1].outcome is Outcome.DELEGATED else ()
+    )
     return any(tx.task(part).status is Status.DONE for part in parts)

@@ -24,7 +24,11 @@ def get_timeline(tx: Transaction, task_id: int) -> list[tuple[Task, list[Run]]]:
 @reads
 def runs_beneath(tx: Transaction, task_id: int) -> list[tuple[Task, Run]]:
     """Of a task and all that is part of it."""
-    return [(part, run) for part in map(tx.task, tasks.family(tx.db, task_id)) for run in runs.of_task(tx.db, part.id)]
+    return [
+        (part, run)
+        for part in map(tx.task, tasks.family(tx.db, task_id))
+        for run in runs.of_task(tx.db, part.id)
+    ]
 
 
 @reads
@@ -56,7 +60,9 @@ def get_transcript_page(tx: Transaction, run: int, before: int, limit: int) -> l
 @reads
 def list_attachments(tx: Transaction, task_id: int) -> list[Attachment]:
     """The latest of each name."""
-    return list({file.name: file for file in history.attachments(tx.db, tx.task(task_id).id)}.values())
+    return list(
+        {file.name: file for file in history.attachments(tx.db, tx.task(task_id).id)}.values()
+    )
 
 
 @reads
@@ -67,7 +73,9 @@ def get_attachment_content(tx: Transaction, attachment: int) -> bytes:
 @reads
 def count_by_profile(tx: Transaction) -> dict[tuple[str, str], int]:
     """The unfinished tasks, by profile and status."""
-    return listings.count_by(tx.db, listings.Filter(tuple(state for state in Status if not state.ended)), "assignee")
+    return listings.count_by(
+        tx.db, listings.Filter(tuple(state for state in Status if not state.ended)), "assignee"
+    )
 
 
 @reads

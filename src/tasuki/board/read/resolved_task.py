@@ -25,7 +25,9 @@ class ResolvedTask:
 
     @property
     def rework_targets(self) -> list[str]:
-        return self.workflow.workers_before(self.task.step) if self.workflow and self.task.step else []
+        return (
+            self.workflow.workers_before(self.task.step) if self.workflow and self.task.step else []
+        )
 
     @property
     def remembers(self) -> bool:
@@ -35,7 +37,12 @@ class ResolvedTask:
     @property
     def skills(self) -> list[Path]:
         return list(
-            map(Path, dict.fromkeys([*self.task.config.skills, *(self.profile.skills if self.profile else ())]))
+            map(
+                Path,
+                dict.fromkeys(
+                    [*self.task.config.skills, *(self.profile.skills if self.profile else ())]
+                ),
+            )
         )
 
     @property
@@ -46,7 +53,9 @@ class ResolvedTask:
     def own_commands(self) -> list[Command]:
         """The tests and linters that its agent may run."""
         shell = not self.profile or Tool.SHELL in self.profile.ceiling
-        project = [command for command in (*self.project.test, *self.project.lint) if not command.missing]
+        project = [
+            command for command in (*self.project.test, *self.project.lint) if not command.missing
+        ]
         return [*project, *map(Command, self.task.config.checks)] if shell else []
 
 

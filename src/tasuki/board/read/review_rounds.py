@@ -32,6 +32,8 @@ def tree_of_last_round(tx: Transaction, task_id: int) -> str | None:
                 by_anybody = tree
             case "rework":
                 by_anybody = tree
-                if reopened:  # Work that is done has no question, so it is sent back without an answer.
+                if (
+                    reopened
+                ):  # Work that is done has no question, so it is sent back without an answer.
                     by_person = tree
     return by_person or by_reviewer or by_anybody

@@ -37,7 +37,12 @@ def show_task(tx: Transaction, task_id: int) -> Document:
         "rounds": _rounds(tx, task),
         "subtasks": [part.id for part in parts if not part.step],
         "comments": [
-            {"author": comment.author, "body": comment.body, "created_at": iso(comment.created_at), "run": comment.run}
+            {
+                "author": comment.author,
+                "body": comment.body,
+                "created_at": iso(comment.created_at),
+                "run": comment.run,
+            }
             for comment in history.comments(tx.db, task.id)
         ],
         "answers": [
@@ -47,7 +52,12 @@ def show_task(tx: Transaction, task_id: int) -> Document:
             for asked in questions.answered(tx.db, part.id)
         ],
         "attachments": [
-            {"name": file.name, "size": file.size, "created_at": iso(file.created_at), "run": file.run}
+            {
+                "name": file.name,
+                "size": file.size,
+                "created_at": iso(file.created_at),
+                "run": file.run,
+            }
             for file in history.attachments(tx.db, task.id)
         ],
         "runs": [run_document(run) | {"report": runs.report(tx.db, run.id)} for run in own_runs],
@@ -55,10 +65,16 @@ def show_task(tx: Transaction, task_id: int) -> Document:
 
 
 @reads
-def list_tasks(tx: Transaction, wanted: Filter, limit: int | None, offset: int = 0) -> tuple[list[Document], int]:
+def list_tasks(
+    tx: Transaction, wanted: Filter, limit: int | None, offset: int = 0
+) -> tuple[list[Document], int]:
     """With the number of tasks that come after them."""
     found = listings.find(tx.db, wanted, limit, offset)
-    more = sum(listings.count(tx.db, wanted).values()) - offset - len(found) if len(found) == limit else 0
+    more = (
+        sum(listings.count(tx.db, wanted).values()) - offset - len(found)
+        if len(found) == limit
+        else 0
+    )
     return outlines_of(tx, found), max(more, 0)
 
 
@@ -74,15 +90,36 @@ def list_inbox(tx: Transaction, limit: int | None = None, offset: int = 0) -> li
 
 
 @reads
-def list_events(tx: Transaction, task_id: int | None, after: int = 0, limit: int = 1000) -> list[Document]:
+def list_events(
+    tx: Transaction, task_id: int | None, after: int = 0, limit: int = 1000
+) -> list[Document]:
     """Of the board, or of a task and its steps."""
-    among = None if task_id is None else [tx.task(task_id).id, *(step.id for step in tx.steps(task_id).values())]
-    return [vars(event) | {"at": iso(event.at)} for event in history.events(tx.db, among, after, limit)]
+    among = (
+        None
+        if task_id is None
+        else [tx.task(task_id).id, *(step.id for step in tx.steps(task_id).values())]
+    )
+    return [
+        vars(event) | {"at": iso(event.at)} for event in history.events(tx.db, among, after, limit)
+    ]
 
 
 def run_document(run: Run) -> Document:
-    names = ("id", "profile", "runner", "outcome", "summary", "error", "activity", "tree", "host", "pid")
-    return {name: getattr(run, name) for name in (*names, "tokens", "cost_usd", "cost_estimated")} | {
+    names = (
+        "id",
+        "profile",
+        "runner",
+        "outcome",
+        "summary",
+        "error",
+        "activity",
+        "tree",
+        "host",
+        "pid",
+    )
+    return {
+        name: getattr(run, name) for name in (*names, "tokens", "cost_usd", "cost_estimated")
+    } | {
         "metadata": run.shown_metadata,
         "denied": list(run.denied),
         "started_at": iso(run.started_at),
@@ -91,7 +128,11 @@ def run_document(run: Run) -> Document:
 
 
 def note_document(note: Note) -> Document:
-    return vars(note) | {"tenant": note.tenant or None, "repo": note.repo or None, "written_at": iso(note.written_at)}
+    return vars(note) | {
+        "tenant": note.tenant or None,
+        "repo": note.repo or None,
+        "written_at": iso(note.written_at),
+    }
 
 
 def outlines_of(tx: Transaction, found: list[Task]) -> list[Document]:
@@ -115,7 +156,11 @@ def _outline(admission: Admission, task: Task) -> Document:
         "tenant": task.tenant,
         "key": task.key,
         "after": sorted(
-            {other for first in transitions.entry_tasks(tx, task) for other in links.after(tx.db, first.id)}
+            {
+                other
+                for first in transitions.entry_tasks(tx, task)
+                for other in links.after(tx.db, first.id)
+            }
         ),
         "fleet": task.fleet,
         "part_of": task.part_of,
@@ -156,7 +201,12 @@ def _rounds(tx: Transaction, root: Task) -> list[Document]:
             rounds.append({"sent_back": event.data | {"to": steps[event.task]}, "runs": []})
         elif event.kind == "run_started" and event.run:
             run = tx.run(event.run)
-            facts = {"id": run.id, "profile": run.profile, "outcome": run.outcome, "summary": run.summary}
+            facts = {
+                "id": run.id,
+                "profile": run.profile,
+                "outcome": run.outcome,
+                "summary": run.summary,
+            }
             rounds[-1]["runs"].append(facts | {"step": steps[event.task]})
     return rounds
 
@@ -164,4 +214,9 @@ def _rounds(tx: Transaction, root: Task) -> list[Document]:
 def _step(tx: Transaction, step: Task) -> Document:
     run = runs.latest(tx.db, step.id) if step.status.ended or step.status.stopped else None
     last = {"outcome": run and run.outcome, "summary": run and run.summary}
-    return {"id": step.id, "step": step.step, "status": step.status, "assignee": step.assignee} | last
+    return {
+        "id": step.id,
+        "step": step.step,
+        "status": step.status,
+        "assignee": step.assignee,
+    } | last

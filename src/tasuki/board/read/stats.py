@@ -15,9 +15,14 @@ _DAY_AND_A_HALF = 36 * 3600 * 1000
 @reads
 def get_stats(tx: Transaction, since: int = 0) -> dict[str, Any]:
     rows = runs.totals(tx.db, since)
-    profiles = [{"profile": name} | _sum(list(own)) for name, own in groupby(rows, key=lambda row: row[0])]
+    profiles = [
+        {"profile": name} | _sum(list(own)) for name, own in groupby(rows, key=lambda row: row[0])
+    ]
     [(start, end)] = _last_days(tx, 1)
-    today = {"cost_usd": round(runs.spent_between(tx.db, start, end), 6), "budget_usd": budgets.allowed_today(tx)}
+    today = {
+        "cost_usd": round(runs.spent_between(tx.db, start, end), 6),
+        "budget_usd": budgets.allowed_today(tx),
+    }
     return {"tasks": listings.count_all(tx.db), **_sum(rows), "today": today, "profiles": profiles}
 
 
@@ -51,7 +56,9 @@ def _sum(rows: list[Any]) -> dict[str, Any]:
     for _, outcome, amount, *_ in rows:
         if amount:
             outcomes[outcome or "running"] += amount
-    tokens, costs, estimates, spent, longest = ([row[column] or 0 for row in rows] for column in range(3, 8))
+    tokens, costs, estimates, spent, longest = (
+        [row[column] or 0 for row in rows] for column in range(3, 8)
+    )
     ended = outcomes.total() - outcomes.get("running", 0)
     return {
         "runs": outcomes.total(),

@@ -21,10 +21,14 @@ def shown_question(tx: Transaction, task: Task) -> Question | None:
     if own or not (task.workflow or (task.step and task.status is Status.BLOCKED)):
         return own
     among = [
-        step for step in tx.steps(task.owner).values() if task.workflow or (step.config.suite and step.status.stopped)
+        step
+        for step in tx.steps(task.owner).values()
+        if task.workflow or (step.config.suite and step.status.stopped)
     ]
     asked = [question for step in among if (question := questions.open_on(tx.db, step.id))]
-    return min(asked, key=lambda question: (question.kind is QuestionKind.SLOW, question.id), default=None)
+    return min(
+        asked, key=lambda question: (question.kind is QuestionKind.SLOW, question.id), default=None
+    )
 
 
 @reads
@@ -37,8 +41,14 @@ def blocking_questions(tx: Transaction, task_id: int) -> list[Question]:
     if task.step and task.status is not Status.RUNNING:
         found += filter(None, [shown_question(tx, task), questions.open_on(tx.db, task.owner)])
     for part in [task, *tx.steps(task.id).values()]:
-        obstacle = Admission(tx).obstacle(part) if part.status is Status.READY and part.runner else None
-        if obstacle and obstacle.meter and (question := questions.open_about(tx.db, obstacle.meter.subject)):
+        obstacle = (
+            Admission(tx).obstacle(part) if part.status is Status.READY and part.runner else None
+        )
+        if (
+            obstacle
+            and obstacle.meter
+            and (question := questions.open_about(tx.db, obstacle.meter.subject))
+        ):
             found.append(question)
     return list(dict.fromkeys(found))
 
@@ -49,7 +59,12 @@ def needs_dispatcher(tx: Transaction) -> bool:
     if tx.dispatching:
         return False
     unattended = any(not run.lease and not run.pid for run in runs.live(tx.db))
-    return bool(unattended or tasks.next_wake(tx.db) or schedules.next_due(tx.db) or next(tasks.lanes(tx.db), None))
+    return bool(
+        unattended
+        or tasks.next_wake(tx.db)
+        or schedules.next_due(tx.db)
+        or next(tasks.lanes(tx.db), None)
+    )
 
 
 @reads
@@ -89,11 +104,17 @@ def waiting_reason(admission: Admission, task: Task) -> Message | None:
         )
     if task.hold:
         return (
-            Message("waiting.workflow_start", id=task.owner) if tx.task(task.owner).hold else Message("waiting.request")
+            Message("waiting.workflow_start", id=task.owner)
+            if tx.task(task.owner).hold
+            else Message("waiting.request")
         )
     if task.wake_at and task.wake_at > tx.now:
         until = Message("waiting.start_time", time=times.local(task.wake_at))
-        return Message("waiting.next_attempt", until=until, n=task.failures + 1) if task.failures else until
+        return (
+            Message("waiting.next_attempt", until=until, n=task.failures + 1)
+            if task.failures
+            else until
+        )
     if not task.runner:
         return Message("waiting.person")
     if obstacle := admission.obstacle(task):
@@ -109,9 +130,18 @@ def _for_its_run(tx: Transaction, task: Task) -> Message:
     if run.host == UNPLACED:
         place = place_run(tx, run.id)
         return Message("waiting.node") if place.hosts else place.lack
-    if tx.db.shared and tx.is_here(run.host) and not (run.lease or run.pid or tx.is_present(run.host)):
+    if (
+        tx.db.shared
+        and tx.is_here(run.host)
+        and not (run.lease or run.pid or tx.is_present(run.host))
+    ):
         return Message("waiting.dispatcher_to_finish")
-    if tx.db.shared and not run.lease and not tx.is_present(run.host) and (run.doubted or not run.pid):
+    if (
+        tx.db.shared
+        and not run.lease
+        and not tx.is_present(run.host)
+        and (run.doubted or not run.pid)
+    ):
         return Message("waiting.absent_host", host=run.host)
     if not run.lease and not run.pid and not tx.dispatching:
         return Message("waiting.dispatcher_to_finish")
@@ -120,7 +150,9 @@ def _for_its_run(tx: Transaction, task: Task) -> Message:
 
 def _wanted(question: Question) -> str:
     if question.kind is QuestionKind.PAUSED:
-        return either([choice for choice in question.choices if choice not in CHOICES[QuestionKind.PAUSED]])
+        return either(
+            [choice for choice in question.choices if choice not in CHOICES[QuestionKind.PAUSED]]
+        )
     if question.kind is QuestionKind.INPUT:
         return one_line(question.text, 80)
     return f"{either(question.choices)} ({one_line(question.text, 80)})"

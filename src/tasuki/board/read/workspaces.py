@@ -23,12 +23,16 @@ def get_lineage(tx: Transaction, owner: int) -> tuple[list[WorkspaceRecord], lis
     while queue:
         workspace = tx.workspace(queue.pop())
         users = [workspace.id, *(step.id for step in tx.steps(workspace.id).values())]
-        sources = {source.workspace for user in users for source in links.code_sources(tx.db, user, *repo)}
+        sources = {
+            source.workspace for user in users for source in links.code_sources(tx.db, user, *repo)
+        }
         fresh = (sources | set(filter(None, [workspace.source]))) - seen
         seen |= fresh
         queue += fresh
     found = [workspace for workspace in map(tx.workspace, sorted(seen)) if workspace.saved]
-    return [item for item in found if item.id in own], [item for item in found if item.id not in own]
+    return [item for item in found if item.id in own], [
+        item for item in found if item.id not in own
+    ]
 
 
 @reads
@@ -36,15 +40,27 @@ def checked_trees(tx: Transaction, task_id: int) -> list[str | None]:
     """The trees that the checks before a step passed on, or were skipped on."""
     awaited = map(tx.task, links.after(tx.db, task_id))
     latest = [
-        runs.latest(tx.db, step.id) if step.status is Status.DONE else None for step in awaited if step.config.suite
+        runs.latest(tx.db, step.id) if step.status is Status.DONE else None
+        for step in awaited
+        if step.config.suite
     ]
-    return [run.tree if run and run.outcome in (Outcome.COMPLETED, Outcome.SKIPPED) else None for run in latest]
+    return [
+        run.tree if run and run.outcome in (Outcome.COMPLETED, Outcome.SKIPPED) else None
+        for run in latest
+    ]
 
 
 @reads
 def tree_under_check(tx: Transaction, workspace: int) -> str | None:
     """The files that a check is running on in this workspace."""
-    return next((run.tree for run in runs.live(tx.db) if run.tree and tx.task(run.task).workspace == workspace), None)
+    return next(
+        (
+            run.tree
+            for run in runs.live(tx.db)
+            if run.tree and tx.task(run.task).workspace == workspace
+        ),
+        None,
+    )
 
 
 @reads
@@ -58,9 +74,14 @@ def code_sources(tx: Transaction, task_id: int) -> list[WorkspaceRecord]:
     task = tx.task(task_id)
     own = tx.workspace(task.workspace)
     others = dict.fromkeys(
-        source.workspace for source in links.code_sources(tx.db, task.id, own.repo or "", own.remote or "")
+        source.workspace
+        for source in links.code_sources(tx.db, task.id, own.repo or "", own.remote or "")
     )
-    return [found for other in others if other != task.workspace and (found := tx.workspace(other)).saved]
+    return [
+        found
+        for other in others
+        if other != task.workspace and (found := tx.workspace(other)).saved
+    ]
 
 
 @reads

@@ -43,7 +43,9 @@ class Admission:
         """A claimant brings its own agent, so our runners' quotas and budgets do not hold it back."""
         profile = self.tx.profile(task)
         if not claimant and task.runner and not self.runner_for(task, profile):
-            until, first = min((self.pauses[name], name) for name in _quotas(task, profile).values())
+            until, first = min(
+                (self.pauses[name], name) for name in _quotas(task, profile).values()
+            )
             return Obstacle(
                 Message("waiting.quota", runner=first, time=times.local(until)),
                 whole_lane=True,
@@ -55,7 +57,11 @@ class Admission:
             )
         if not claimant and (meter := budgets.blocking_meter(self.tx, task)):
             question = questions.open_about(self.tx.db, meter.subject)
-            waits = Message("waiting.cap", id=question.task) if question else Message("waiting.dispatcher_to_ask")
+            waits = (
+                Message("waiting.cap", id=question.task)
+                if question
+                else Message("waiting.dispatcher_to_ask")
+            )
             return Obstacle(waits, meter.cap in budgets.DAILY, meter, lasting=bool(question))
         for run in self.live if task.step or self._any_stopping else ():
             if (other := self.tx.task(run.task)).workspace != task.workspace:
@@ -74,9 +80,16 @@ class Admission:
         if mine := self._use_of_folder(task):
             for other, (folder, writes) in self._folders_in_use:
                 overlap = folder.is_relative_to(mine[0]) or mine[0].is_relative_to(folder)
-                overlap = overlap and self.tx.workspace(other.workspace).home == self.tx.workspace(task.workspace).home
+                overlap = (
+                    overlap
+                    and self.tx.workspace(other.workspace).home
+                    == self.tx.workspace(task.workspace).home
+                )
                 if overlap and (writes or mine[1]) and other.workspace != task.workspace:
-                    return Obstacle(Message("waiting.folder_in_use", id=other.id, folder=folder), folder=str(mine[0]))
+                    return Obstacle(
+                        Message("waiting.folder_in_use", id=other.id, folder=folder),
+                        folder=str(mine[0]),
+                    )
         return self._elsewhere(task, profile, claimant) if self.tx.db.shared else None
 
     def runner_for(self, task: Task, profile: Profile | None) -> str | None:
@@ -101,21 +114,31 @@ class Admission:
     def _elsewhere(self, task: Task, profile: Profile | None, claimant: bool) -> Obstacle | None:
         tx = self.tx
         if claimant:
-            bound = required_hosts(tx, task, tx.workspace(task.workspace), None, self.live) - {tx.host}
+            bound = required_hosts(tx, task, tx.workspace(task.workspace), None, self.live) - {
+                tx.host
+            }
             return Obstacle(Message("waiting.host_with_files", host=min(bound))) if bound else None
-        place = place_task(tx, task, self.runner_for(task, profile), available_hosts(tx, self.own), self.live)
+        place = place_task(
+            tx, task, self.runner_for(task, profile), available_hosts(tx, self.own), self.live
+        )
         if not place.hosts:
             return Obstacle(place.lack, place.whole_lane, lasting=True)
         if place.needs and place.needs in self._queued:  # more of them would only take up slots
             return Obstacle(Message("waiting.node"), whole_lane=True)
         if self.own and not any(host in self.own for host in place.hosts):
             self._passed_over += 1  # one of the next may be tied to this host
-            return Obstacle(Message("waiting.free_slot"), place.whole_lane and self._passed_over > _LOOK_AHEAD)
+            return Obstacle(
+                Message("waiting.free_slot"), place.whole_lane and self._passed_over > _LOOK_AHEAD
+            )
         return None
 
     @cached_property
     def _queued(self) -> set[tuple[str, ...]]:
-        waiting = [(self.tx.task(run.task), run) for run in self.live if run.host == UNPLACED and not run.verdict]
+        waiting = [
+            (self.tx.task(run.task), run)
+            for run in self.live
+            if run.host == UNPLACED and not run.verdict
+        ]
         return {needs_of(task, self.tx.profile(task), run.runner) for task, run in waiting}
 
     @cached_property
@@ -128,7 +151,11 @@ class Admission:
 
     @cached_property
     def _folders_in_use(self) -> list[tuple[Task, tuple[Path, bool]]]:
-        return [(task, use) for run in self.live if (use := self._use_of_folder(task := self.tx.task(run.task)))]
+        return [
+            (task, use)
+            for run in self.live
+            if (use := self._use_of_folder(task := self.tx.task(run.task)))
+        ]
 
     @cached_property
     def _turns_taken(self) -> dict[str | None, int | None]:
@@ -137,7 +164,10 @@ class Admission:
     def _one_at_a_time(self, task: Task) -> tuple[str | None, int | None]:
         """Landings on one branch, and the occurrences of one schedule: what is shared, and for whom this takes it."""
         if task.config.landing:
-            return f"{self.tx.workspace(task.workspace).repo}:{task.config.landing.branch}", task.part_of
+            return (
+                f"{self.tx.workspace(task.workspace).repo}:{task.config.landing.branch}",
+                task.part_of,
+            )
         return (self.tx.task(task.top) if task.part_of else task).config.series, task.top
 
     def _role(self, task: Task) -> str:

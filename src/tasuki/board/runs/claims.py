@@ -22,7 +22,10 @@ from tasuki.store import meters, questions, tasks
 def claim_next(tx: Transaction, token: str, jobs: int, own: Sequence[Host] = ()) -> Run | None:
     """For a dispatcher; on a shared board, with the hosts that it starts workers on."""
     _wake(tx)
-    admission, by_ray = Admission(tx, own), any(host.service in (Service.RAY, Service.DRIVER) for host in own)
+    admission, by_ray = (
+        Admission(tx, own),
+        any(host.service in (Service.RAY, Service.DRIVER) for host in own),
+    )
     names = {host.name for host in own} | ({UNPLACED} if by_ray else set())
     if tx.db.shared and not own:
         return None
@@ -41,20 +44,39 @@ def claim_next(tx: Transaction, token: str, jobs: int, own: Sequence[Host] = ())
         meters.take_turn(tx.db, task.fleet, tx.now)
     runner = admission.runner_for(task, tx.profile(task))
     return open_run(
-        tx, task, token, task.assignee or COMMAND, runner=runner, launches=1, **{"host": UNPLACED} if by_ray else {}
+        tx,
+        task,
+        token,
+        task.assignee or COMMAND,
+        runner=runner,
+        launches=1,
+        **{"host": UNPLACED} if by_ray else {},
     )
 
 
 @writes
-def claim_task(tx: Transaction, name: str, task_id: int | None = None, lease: float | None = None) -> Run:
+def claim_task(
+    tx: Transaction, name: str, task_id: int | None = None, lease: float | None = None
+) -> Run:
     """For a worker that Tasuki did not start: the named task, or the next that is this profile's or nobody's."""
     tx.limits.check_title(name, "profile's name")
     _wake(tx)
     admission = Admission(tx)
     if task_id is None:
         lanes = ["", *(lane for lane in tasks.lanes(tx.db) if lane.partition("/")[2] == name)]
-        free = [task for lane in lanes for task, held_up in admission.head(lane, claimant=True) if not held_up]
-        if not (task := min((task for task in free if not task.rules.built_in), key=partial(_turn, tx), default=None)):
+        free = [
+            task
+            for lane in lanes
+            for task, held_up in admission.head(lane, claimant=True)
+            if not held_up
+        ]
+        if not (
+            task := min(
+                (task for task in free if not task.rules.built_in),
+                key=partial(_turn, tx),
+                default=None,
+            )
+        ):
             raise Refused(f"Nothing is ready for {name}.")
     elif reason := _unclaimable(admission, task := tx.task(task_id)):
         raise Refused(f"#{task.id} cannot be claimed: {reason}.")

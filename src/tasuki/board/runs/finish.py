@@ -33,7 +33,9 @@ class WorkspaceFindings:
 
 
 @writes
-def finish_run(tx: Transaction, run_id: int, ending: Ending, findings: WorkspaceFindings | None = None) -> None:
+def finish_run(
+    tx: Transaction, run_id: int, ending: Ending, findings: WorkspaceFindings | None = None
+) -> None:
     findings = findings or WorkspaceFindings()
     run = require_live_run(tx, run_id)
     close_run(tx, run, ending, findings.tree)
@@ -47,7 +49,9 @@ def finish_run(tx: Transaction, run_id: int, ending: Ending, findings: Workspace
 
     match ending.outcome:
         case Outcome.COMPLETED if findings.untouched and _was_to_edit(tx, task, run):
-            said = f"{run.profile} reported success but changed no file. It said:\n\n{ending.summary}"
+            said = (
+                f"{run.profile} reported success but changed no file. It said:\n\n{ending.summary}"
+            )
             transitions.ask(tx, task, QuestionKind.APPROVAL, said)
         case Outcome.COMPLETED if run.runner and _was_to_route(tx, task):
             said = f"{run.profile} handed this to nobody, and holds it to be done. It said:\n\n{ending.summary}"
@@ -62,7 +66,9 @@ def finish_run(tx: Transaction, run_id: int, ending: Ending, findings: Workspace
         case Outcome.CHECK_FAILED if task.config.landing:
             transitions.ask(tx, task, QuestionKind.CHECK_FAILED, ending.error or "")
         case Outcome.CHECK_FAILED if task.config.suite:
-            transitions.move(tx, task, Status.BLOCKED)  # its workflow asks, once the other checks have ended
+            transitions.move(
+                tx, task, Status.BLOCKED
+            )  # its workflow asks, once the other checks have ended
         case outcome if outcome in RETRIED or outcome is Outcome.STALE:
             _try_again(tx, task, run, ending)
         case Outcome.BLOCKED if ending.unanswered and is_asking_permission(tx, task.id):
@@ -85,9 +91,7 @@ def finish_run(tx: Transaction, run_id: int, ending: Ending, findings: Workspace
         case Outcome.RATE_LIMITED:
             _wait_for_quota(tx, task, run, ending)
         case Outcome.UNREPORTED:
-            said = (
-                f"{run.profile} ended without a verdict. {ending.error or ''}\n\nIts last message:\n\n{ending.summary}"
-            )
+            said = f"{run.profile} ended without a verdict. {ending.error or ''}\n\nIts last message:\n\n{ending.summary}"
             transitions.ask(tx, task, QuestionKind.APPROVAL, said)
         case Outcome.DELEGATED if ending.needs_approval:
             ask_for_approval(tx, task, ending)
@@ -100,7 +104,9 @@ def finish_run(tx: Transaction, run_id: int, ending: Ending, findings: Workspace
             transitions.ask(tx, task, QuestionKind.CONFLICT, ending.error or "")
         case _:
             said = str(ending.error or f"The run ended as {ending.outcome}.")
-            transitions.ask(tx, task, QuestionKind.FAILED, said + f"\n\nIt ran on {run.host}." * tx.db.shared)
+            transitions.ask(
+                tx, task, QuestionKind.FAILED, said + f"\n\nIt ran on {run.host}." * tx.db.shared
+            )
 
 
 def _finish_landed(tx: Transaction, root: Task) -> None:
@@ -112,12 +118,16 @@ def _finish_landed(tx: Transaction, root: Task) -> None:
 
 def _was_to_route(tx: Transaction, task: Task) -> bool:
     routes = task.rules.must_delegate
-    return bool(routes) and not any(part.status is Status.DONE for part in tasks.parts(tx.db, task.id))
+    return bool(routes) and not any(
+        part.status is Status.DONE for part in tasks.parts(tx.db, task.id)
+    )
 
 
 def _was_to_edit(tx: Transaction, task: Task, run: Run) -> bool:
     profile = tx.profile(task)
-    return bool(run.runner and profile and profile.access is Access.EDIT and task.rules.must_change_files)
+    return bool(
+        run.runner and profile and profile.access is Access.EDIT and task.rules.must_change_files
+    )
 
 
 def _try_again(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
@@ -135,7 +145,9 @@ def _try_again(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
 
 
 def _wait_for_quota(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
-    answered = max((question.closed_at or 0 for question in questions.answered(tx.db, task.id)), default=0)
+    answered = max(
+        (question.closed_at or 0 for question in questions.answered(tx.db, task.id)), default=0
+    )
     refusals = takewhile(
         lambda other: other.outcome is Outcome.RATE_LIMITED and other.started_at >= answered,
         reversed(runs.of_task(tx.db, task.id)),

@@ -13,7 +13,9 @@ def require_live_run(tx: Transaction, run_id: int) -> Run:
     runs.hold(tx.db, run_id)
     tx.actor = tx.run(run_id)
     if tx.actor.outcome:
-        raise RunEnded(f"Run {run_id} of #{tx.actor.task} has ended ({tx.actor.outcome}). Nothing was changed.")
+        raise RunEnded(
+            f"Run {run_id} of #{tx.actor.task} has ended ({tx.actor.outcome}). Nothing was changed."
+        )
     return tx.actor
 
 
@@ -32,7 +34,11 @@ def authenticate(tx: Transaction, token: str) -> Run:
     number, _, secret = token.strip().partition(".")
     run = runs.get(tx.db, int(number)) if number.isdecimal() and len(number) < 19 else None
     if not run or not hmac.compare_digest(run.token.encode(), os.fsencode(secret)):
-        raise Refused("That token names no run on this board. Use the one that `tasuki claim` printed.")
+        raise Refused(
+            "That token names no run on this board. Use the one that `tasuki claim` printed."
+        )
     if not require_active_run(tx, run.id).lease:
-        raise RunEnded(f"Run {run.id} of #{run.task} has ended, and Tasuki is finishing it. Nothing was changed.")
+        raise RunEnded(
+            f"Run {run.id} of #{run.task} has ended, and Tasuki is finishing it. Nothing was changed."
+        )
     return run

@@ -20,16 +20,27 @@ def check_leases(tx: Transaction) -> list[Run]:
     """
     left = []
     for run in runs.lapsed(tx.db, tx.now):
-        runs.update(tx.db, run.id, doubted=True, lease_until=tx.now + int((run.lease or tx.limits.lease) * 500))
+        runs.update(
+            tx.db,
+            run.id,
+            doubted=True,
+            lease_until=tx.now + int((run.lease or tx.limits.lease) * 500),
+        )
         if not run.doubted:
             continue
         if run.lease:
             finish_outside_run(
-                tx, run, Ending(Outcome.CRASHED, error=f"{run.profile} sent no heartbeat, so its claim lapsed.")
+                tx,
+                run,
+                Ending(
+                    Outcome.CRASHED, error=f"{run.profile} sent no heartbeat, so its claim lapsed."
+                ),
             )
         elif run.host == UNPLACED:
             if not run.verdict and not place_run(tx, run.id).hosts:
-                close_run(tx, run, Ending(Outcome.CANCELLED, error="No node is left that could take it."))
+                close_run(
+                    tx, run, Ending(Outcome.CANCELLED, error="No node is left that could take it.")
+                )
                 transitions.requeue(tx, tx.task(run.task))  # where it says what it lacks
         elif tx.is_here(run.host):
             left.append(run)
@@ -40,8 +51,15 @@ def check_leases(tx: Transaction) -> list[Run]:
 
 def _is_tended(tx: Transaction, run: Run) -> bool:
     """Its own host's dispatcher can end its processes and save its files. And work handed in there waits for one."""
-    handed_in = run.verdict and not run.pid and not run.stopping and run.verdict.outcome is not Outcome.CRASHED
-    return bool(handed_in) or any(host.name == run.host and host.service is not Service.RAY for host in tx.present)
+    handed_in = (
+        run.verdict
+        and not run.pid
+        and not run.stopping
+        and run.verdict.outcome is not Outcome.CRASHED
+    )
+    return bool(handed_in) or any(
+        host.name == run.host and host.service is not Service.RAY for host in tx.present
+    )
 
 
 def _last_word(tx: Transaction, run: Run) -> Ending:
@@ -49,5 +67,6 @@ def _last_word(tx: Transaction, run: Run) -> Ending:
     if run.verdict and not needs_worker(tx, tx.task(run.task), run.verdict):
         return run.verdict
     return Ending(
-        Outcome.CRASHED, error=f"Its host {run.host} was lost. What the run changed since the last save is lost too."
+        Outcome.CRASHED,
+        error=f"Its host {run.host} was lost. What the run changed since the last save is lost too.",
     )

@@ -65,7 +65,12 @@ def begin_run(tx: Transaction, run_id: int, pid: int) -> Run:
 @writes_own_rows
 def renew_lease(tx: Transaction, run_id: int) -> Run:
     run = require_live_run(tx, run_id)
-    runs.update(tx.db, run.id, lease_until=tx.now + int((run.lease or tx.limits.lease) * 1000), doubted=False)
+    runs.update(
+        tx.db,
+        run.id,
+        lease_until=tx.now + int((run.lease or tx.limits.lease) * 1000),
+        doubted=False,
+    )
     return tx.run(run_id)
 
 
@@ -85,7 +90,10 @@ def ask_slow(tx: Transaction, run_id: int, seconds: float) -> None:
     if not run.stopping and not questions.open_on(tx.db, task.id):
         latest = f" Latest: {one_line(run.activity)}" if run.activity else ""
         transitions.ask(
-            tx, task, QuestionKind.SLOW, f"{task.step or 'It'} is still running after {span(seconds)}.{latest}"
+            tx,
+            task,
+            QuestionKind.SLOW,
+            f"{task.step or 'It'} is still running after {span(seconds)}.{latest}",
         )
 
 
@@ -99,7 +107,9 @@ def stop_run(tx: Transaction, task: Task) -> None:
     """Have a task's live run stopped. It stays live, and so keeps any successor out, until its processes are gone."""
     if not (run := runs.live_of(tx.db, task.id)):
         return
-    if run.lease or run.host == UNPLACED:  # a claimant's processes are out of reach; its token stops working
+    if (
+        run.lease or run.host == UNPLACED
+    ):  # a claimant's processes are out of reach; its token stops working
         close_run(tx, run, Ending(Outcome.CANCELLED))
     else:
         runs.update(tx.db, run.id, stopping=True)

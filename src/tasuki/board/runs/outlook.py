@@ -30,7 +30,13 @@ def get_outlook(tx: Transaction, own: Sequence[Host] = ()) -> Outlook:
         or any(time and time <= tx.now for time in [wake, slot, *expiries])
         or any(not obstacle or not obstacle.lasting for _, obstacle in admission.heads())
     )
-    moments = [wake, slot, *expiries, *admission.pauses.values(), *(run.lease_until for run in admission.live)]
+    moments = [
+        wake,
+        slot,
+        *expiries,
+        *admission.pauses.values(),
+        *(run.lease_until for run in admission.live),
+    ]
     return Outlook(admission.live, busy, min(filter(None, moments), default=None))
 
 

@@ -34,7 +34,11 @@ def record_progress(tx: Transaction, run_id: int, progress: Progress) -> list[in
     if progress.denied:
         values["denied"] = tuple(dict.fromkeys([*run.denied, *progress.denied]))[:_MOST_DENIALS]
     if usage := progress.usage:
-        values |= {"tokens": usage.tokens, "cost_usd": usage.cost_usd, "cost_estimated": usage.estimated}
+        values |= {
+            "tokens": usage.tokens,
+            "cost_usd": usage.cost_usd,
+            "cost_estimated": usage.estimated,
+        }
         spent = (usage.cost_usd or 0) - (run.cost_usd or 0)
         if spent:
             runs.charge(tx.db, run.id, tx.now, spent)

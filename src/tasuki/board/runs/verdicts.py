@@ -17,8 +17,12 @@ def record_verdict(tx: Transaction, run_id: int, verdict: Ending) -> None:
     run = require_active_run(tx, run_id)
     task = tx.task(run.task)
     if run.verdict:
-        raise Refused(f"This run has already given its verdict ({run.verdict.outcome}). There is nothing more to do.")
-    if verdict.outcome is Outcome.CHANGES_REQUESTED and not rework_target(tx, task, verdict.facts.to):
+        raise Refused(
+            f"This run has already given its verdict ({run.verdict.outcome}). There is nothing more to do."
+        )
+    if verdict.outcome is Outcome.CHANGES_REQUESTED and not rework_target(
+        tx, task, verdict.facts.to
+    ):
         raise Refused(f"#{task.id} reviews no earlier step, so there is nobody to send changes to.")
     if verdict.outcome is not Outcome.CAPPED:
         tx.limits.check_handoff(verdict.summary, verdict.metadata, verdict.report)

@@ -18,7 +18,9 @@ from tasuki.store import tasks
 def assign_task(tx: Transaction, task_id: int, profile: Profile) -> None:
     task = tx.task(task_id)
     if task.rules.built_in or task.kind is TaskKind.APPROVAL:
-        raise Refused(f"#{task.id} is not done by a profile. Assign one of a workflow's working steps.")
+        raise Refused(
+            f"#{task.id} is not done by a profile. Assign one of a workflow's working steps."
+        )
     if task.status is Status.RUNNING:
         raise Refused(f"#{task.id} is running. Wait for it, or cancel it, assign it and retry.")
     if task.config.command and task.step:
@@ -28,7 +30,9 @@ def assign_task(tx: Transaction, task_id: int, profile: Profile) -> None:
     set_profile(tx, task, profile)
     if task.hold is Hold.IMPORTED and task.status is Status.TODO:
         transitions.release(tx, tx.task(task.id))
-    if task.status is Status.TRIAGE or is_asking_permission(tx, task.id):  # the answer would be for another profile
+    if task.status is Status.TRIAGE or is_asking_permission(
+        tx, task.id
+    ):  # the answer would be for another profile
         transitions.requeue(tx, task)
 
 
@@ -40,6 +44,8 @@ def set_profile(tx: Transaction, task: Task, profile: Profile) -> None:
         config = replace(config, model=None)
     if kind is TaskKind.TRIAGE and profile.name != DECOMPOSER:
         kind, config = TaskKind.WORK, replace(config, triage=None)
-    columns = assignment_columns(tx, kind, profile, config, task.fleet, tx.workspace(task.workspace))
+    columns = assignment_columns(
+        tx, kind, profile, config, task.fleet, tx.workspace(task.workspace)
+    )
     tasks.update(tx.db, task.id, kind=kind, config=config, **columns)
     tx.event(task.id, "assigned", assignee=profile.name)

@@ -9,7 +9,11 @@ from tasuki.board.comments import add_comment
 from tasuki.board.tasks import transitions
 from tasuki.board.tasks.create import add_task, find_by_key
 from tasuki.board.tasks.dependencies import add_dependencies
-from tasuki.board.tasks.imported_history import add_imported_comments, add_imported_history, restore_imported_status
+from tasuki.board.tasks.imported_history import (
+    add_imported_comments,
+    add_imported_history,
+    restore_imported_status,
+)
 from tasuki.board.tasks.new_task import NewTask
 from tasuki.board.transaction import Transaction, writes
 from tasuki.domain.errors import Cycle, Invalid, StorageError, TasukiError
@@ -49,11 +53,19 @@ def add_batch(
             try:
                 # Held until its links are there, since they may name later rows.
                 plan = replace(row, fleet=first_new) if fleet else row
-                ids.append(add_task(tx, plan, hold=Hold.BEING_CREATED if row.after_names or row.history else Hold.NONE))
+                ids.append(
+                    add_task(
+                        tx,
+                        plan,
+                        hold=Hold.BEING_CREATED if row.after_names or row.history else Hold.NONE,
+                    )
+                )
                 if row.history and ids[-1] >= first_new:
                     add_imported_history(tx, ids[-1], row.history)
                 comments += (
-                    add_imported_comments(tx, ids[-1], row.history) * (ids[-1] < first_new) if row.history else 0
+                    add_imported_comments(tx, ids[-1], row.history) * (ids[-1] < first_new)
+                    if row.history
+                    else 0
                 )
             except StorageError:
                 raise
@@ -61,7 +73,9 @@ def add_batch(
                 raise Invalid(f"{row.source}: {error}") from None
             if row.key:
                 keyed.setdefault(row.key, {})[row.tenant] = ids[-1]
-        _link(tx, [(task, row) for task, row in zip(ids, rows, strict=True)], keyed, first_new, track)
+        _link(
+            tx, [(task, row) for task, row in zip(ids, rows, strict=True)], keyed, first_new, track
+        )
     return BatchResult(ids, sum(task >= first_new for task in ids), comments)
 
 
@@ -86,9 +100,13 @@ def _link(
     track: Track,
 ) -> None:
     labels = {row.label: task for task, row in added if row.label}
-    held = [(task, row) for task, row in added if (row.after_names or row.history) and task >= first_new]
+    held = [
+        (task, row) for task, row in added if (row.after_names or row.history) and task >= first_new
+    ]
     graph = {
-        task: [labels.get(key) or _named(tx, key, row, keyed.get(key, {})) for key in row.after_names]
+        task: [
+            labels.get(key) or _named(tx, key, row, keyed.get(key, {})) for key in row.after_names
+        ]
         for task, row in held
     }
     try:
@@ -101,9 +119,20 @@ def _link(
             for dependency in graph[task]:
                 links.insert(tx.db, entrance.id, dependency)
         restore_imported_status(tx, task, row.history)
-    for task, row in added:  # what has not started must not overtake a dependency that it has gained since
-        if task < first_new and row.history and row.after_names and tx.task(task).hold is Hold.IMPORTED:
-            wanted = {labels.get(key) or _named(tx, key, row, keyed.get(key, {})) for key in row.after_names}
+    for (
+        task,
+        row,
+    ) in added:  # what has not started must not overtake a dependency that it has gained since
+        if (
+            task < first_new
+            and row.history
+            and row.after_names
+            and tx.task(task).hold is Hold.IMPORTED
+        ):
+            wanted = {
+                labels.get(key) or _named(tx, key, row, keyed.get(key, {}))
+                for key in row.after_names
+            }
             add_dependencies(tx, task, *sorted(wanted - set(links.after(tx.db, task))))
 
 
@@ -112,5 +141,9 @@ def _named(tx: Transaction, key: str, row: NewTask, by_tenant: dict[str | None, 
         return found
     if len(by_tenant) == 1:
         return next(iter(by_tenant.values()))
-    problem = "is the key of tasks of several other tenants" if by_tenant else "is not the key of any task"
+    problem = (
+        "is the key of tasks of several other tenants"
+        if by_tenant
+        else "is not the key of any task"
+    )
     raise Invalid(f"{row.source}: after names {key!r}, which {problem}.")

@@ -62,7 +62,9 @@ def _reopen(tx: Transaction, ids: Sequence[int], action: Action) -> None:
         task = tx.task(before.id)
         # Reopening an earlier task can send this one back to wait, which is what was asked for.
         already_reopened = task.status is not before.status and not task.status.stopped
-        waits_its_turn = position > 0 and task.status is Status.TODO and not (task.hold or task.wake_at)
+        waits_its_turn = (
+            position > 0 and task.status is Status.TODO and not (task.hold or task.wake_at)
+        )
         if not already_reopened and not waits_its_turn:
             action(tx, task.id)
             update_workflow_roots(tx)
@@ -99,7 +101,9 @@ def find_retryable(tx: Transaction, wanted: Filter) -> list[int]:
     def asks(task: int) -> bool:
         parts = [task, *(step.id for step in tx.steps(task).values())]
         open_ = filter(None, (questions.open_on(tx.db, part) for part in parts))
-        return any(question.kind in (QuestionKind.INPUT, QuestionKind.PERMISSION) for question in open_)
+        return any(
+            question.kind in (QuestionKind.INPUT, QuestionKind.PERMISSION) for question in open_
+        )
 
     return [task for task in find_matching(tx, wanted) if not asks(task)]
 

@@ -13,7 +13,9 @@ from tasuki.domain.text import clip, one_line
 from tasuki.store import links, runs
 
 
-def add_resolver(tx: Transaction, task: Task, question: Question, resolver: Profile | None, note: str | None) -> None:
+def add_resolver(
+    tx: Transaction, task: Task, question: Question, resolver: Profile | None, note: str | None
+) -> None:
     """It works in the task's own workspace, briefed with the handoffs of every side. The task then runs again."""
     if not resolver:
         raise Refused("That answer needs the profile `resolver`.")
@@ -21,7 +23,10 @@ def add_resolver(tx: Transaction, task: Task, question: Question, resolver: Prof
     sides = last.facts.sides if last else None
     draft = NewTask(
         one_line(f"resolve: {tx.task(task.owner).title}", tx.limits.title),
-        clip("\n\n".join(filter(None, [note and f"The person says: {note}", question.text])), tx.limits.text),
+        clip(
+            "\n\n".join(filter(None, [note and f"The person says: {note}", question.text])),
+            tx.limits.text,
+        ),
         TaskConfig(reads=sides or ()),
         resolver,
         tx.project(task),

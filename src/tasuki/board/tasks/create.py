@@ -20,7 +20,9 @@ from tasuki.workflows.definition import Step
 
 
 @writes
-def add_task(tx: Transaction, new: NewTask, *, parent: Task | None = None, hold: Hold = Hold.NONE) -> int:
+def add_task(
+    tx: Transaction, new: NewTask, *, parent: Task | None = None, hold: Hold = Hold.NONE
+) -> int:
     """Return the new task, or the one that already has its key."""
     if known := find_by_key(tx, new.key, new.tenant):
         return known
@@ -41,7 +43,9 @@ def add_task(tx: Transaction, new: NewTask, *, parent: Task | None = None, hold:
             profile=new.step_profiles[step.profile] if step.profile else None,
             after=tuple(ids[name] for name in new.workflow.awaited_by(step)) or new.after,
         )
-        ids[step.name] = insert_task(tx, part, parent=root, step=step.name, hold=_step_hold(step, root)).id
+        ids[step.name] = insert_task(
+            tx, part, parent=root, step=step.name, hold=_step_hold(step, root)
+        ).id
     tx.changed_workflows.add(root.id)
     return root.id
 
@@ -150,8 +154,14 @@ def check_new_task(tx: Transaction, new: NewTask) -> None:
 
 
 def check_model(model: str | None, runners: Iterable[str | None]) -> None:
-    if model and len(agents := sorted({runner for runner in runners if runner and runner != COMMAND})) > 1:
-        raise Invalid(f"One model cannot serve {' and '.join(agents)}. Name it in a step or a profile, or use --agent.")
+    if (
+        model
+        and len(agents := sorted({runner for runner in runners if runner and runner != COMMAND}))
+        > 1
+    ):
+        raise Invalid(
+            f"One model cannot serve {' and '.join(agents)}. Name it in a step or a profile, or use --agent."
+        )
 
 
 def assignment_columns(
@@ -170,11 +180,25 @@ def assignment_columns(
     group = "+".join(
         map(
             str,
-            filter(None, [runner, *own, *config.needs, workspace.home if config.skills else workspace.anchor, fleet]),
+            filter(
+                None,
+                [
+                    runner,
+                    *own,
+                    *config.needs,
+                    workspace.home if config.skills else workspace.anchor,
+                    fleet,
+                ],
+            ),
         )
     ).replace("/", "")
     lane = f"{group}/{assignee or ''}" if runner else ""
-    return {"assignee": assignee, "runner": runner, "lane": lane, "profile": tx.freeze(profile) if profile else None}
+    return {
+        "assignee": assignee,
+        "runner": runner,
+        "lane": lane,
+        "profile": tx.freeze(profile) if profile else None,
+    }
 
 
 def _built_in_role(kind: TaskKind, config: TaskConfig) -> str | None:
@@ -194,4 +218,6 @@ def check_config(tx: Transaction, config: TaskConfig) -> None:
         if not command.strip():
             raise Invalid("The command is empty.")
         if len(command.encode()) > _LONGEST_COMMAND:
-            raise Invalid(f"A command can have at most {_LONGEST_COMMAND:,} bytes. Put it in a script.")
+            raise Invalid(
+                f"A command can have at most {_LONGEST_COMMAND:,} bytes. Put it in a script."
+            )

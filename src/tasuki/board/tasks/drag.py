@@ -36,18 +36,28 @@ def drag_task(tx: Transaction, task_id: int, status: Status) -> None:
             raise Refused("drag.to_running")
         case _ if task.status is Status.RUNNING:
             raise Refused("drag.running", id=task.id)
-        case Status.DONE if question and question.kind in (QuestionKind.PAUSED, QuestionKind.APPROVAL):
+        case Status.DONE if question and question.kind in (
+            QuestionKind.PAUSED,
+            QuestionKind.APPROVAL,
+        ):
             if question.task != task.id or question.subject:
                 raise Refused("drag.needs_answer", id=task.id)
-            answer_question(tx, task.id, "finish" if question.kind is QuestionKind.PAUSED else "approve")
+            answer_question(
+                tx, task.id, "finish" if question.kind is QuestionKind.PAUSED else "approve"
+            )
         case Status.DONE:
             finish_by_hand(tx, task.id, Ending(Outcome.COMPLETED, "Marked as done."))
-        case _ if question and question.kind not in (QuestionKind.FAILED, QuestionKind.CHECK_FAILED):
+        case _ if question and question.kind not in (
+            QuestionKind.FAILED,
+            QuestionKind.CHECK_FAILED,
+        ):
             raise Refused("drag.needs_answer", id=task.id)
         case _ if task.status is Status.TRIAGE and task.runner:
             transitions.requeue(tx, task)
         case _ if task.status is Status.TRIAGE:
-            transitions.requeue(tx, task, kind=TaskKind.WORK, config=replace(task.config, triage=None))
+            transitions.requeue(
+                tx, task, kind=TaskKind.WORK, config=replace(task.config, triage=None)
+            )
         case _ if task.status is Status.READY:
             raise Refused("drag.to_todo", id=task.id)
         case _ if task.status is Status.TODO and task.hold is not Hold.IMPORTED:

@@ -70,7 +70,9 @@ def edit_task(
     parts = [task, *tx.steps(task.id).values()]
     check_model(config.get("model"), [part.runner for part in parts])
     for part in parts:  # The workflow comes before its steps, because their defaults depend on it.
-        defaults = {name: _default(tx, part, name) for name in clear if name not in (*columns, "command")}
+        defaults = {
+            name: _default(tx, part, name) for name in clear if name not in (*columns, "command")
+        }
         new_orders = replace(part.config, **config, **defaults)
         check_config(tx, new_orders)
         tasks.update(tx.db, part.id, config=new_orders)

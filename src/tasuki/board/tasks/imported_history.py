@@ -14,14 +14,18 @@ from tasuki.store import history, links, runs, tasks
 
 def add_imported_comments(tx: Transaction, task_id: int, past: ImportedHistory) -> int:
     """Those that it does not have yet. Return how many."""
-    known = Counter((note.author, note.created_at) for note in history.comments(tx.db, task_id) if past.comments)
+    known = Counter(
+        (note.author, note.created_at) for note in history.comments(tx.db, task_id) if past.comments
+    )
     fresh = []
     for said in past.comments:  # not by its text, which may have been edited
         known[said.author, said.at] -= 1
         fresh += [said] * (known[said.author, said.at] < 0)
     for said in fresh:
         tx.limits.check_text("comment", said.body)
-        added = history.add_comment(tx.db, task=task_id, author=said.author, body=said.body, created_at=said.at)
+        added = history.add_comment(
+            tx.db, task=task_id, author=said.author, body=said.body, created_at=said.at
+        )
         tx.event(task_id, "commented", comment=added, author=said.author)
     return len(fresh)
 
@@ -31,8 +35,15 @@ def add_imported_history(tx: Transaction, task_id: int, past: ImportedHistory) -
     task, ids = tx.task(task_id), {}
     for attempt in past.attempts:
         ending = attempt.ending
-        handoff = {name: getattr(ending, name) for name in ("outcome", "summary", "metadata", "report", "error")}
-        times = {"started_at": attempt.started_at, "ended_at": attempt.ended_at, "lease_until": attempt.ended_at}
+        handoff = {
+            name: getattr(ending, name)
+            for name in ("outcome", "summary", "metadata", "report", "error")
+        }
+        times = {
+            "started_at": attempt.started_at,
+            "ended_at": attempt.ended_at,
+            "lease_until": attempt.ended_at,
+        }
         ids[attempt.id] = runs.insert(
             tx.db,
             task=task.id,
@@ -46,7 +57,12 @@ def add_imported_history(tx: Transaction, task_id: int, past: ImportedHistory) -
         )
     for event in past.happenings:
         history.add_event(
-            tx.db, task=task.id, run=ids.get(event.run or -1), kind=event.kind, at=event.at, data=event.data
+            tx.db,
+            task=task.id,
+            run=ids.get(event.run or -1),
+            kind=event.kind,
+            at=event.at,
+            data=event.data,
         )
     for name, read in past.attachments:
         add_attachment(tx, task.id, name, read())

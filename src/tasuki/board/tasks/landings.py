@@ -17,7 +17,12 @@ from tasuki.store import links, runs, tasks
 
 @writes
 def queue_landing(
-    tx: Transaction, task_id: int, landing: Landing, after: Sequence[int] = (), *, awaited: bool = False
+    tx: Transaction,
+    task_id: int,
+    landing: Landing,
+    after: Sequence[int] = (),
+    *,
+    awaited: bool = False,
 ) -> int:
     """Return the task that does it. One that is under way goes on if it is for the same, and otherwise gives way.
 
@@ -35,7 +40,11 @@ def queue_landing(
         config=TaskConfig(landing=landing, max_runtime=task.config.max_runtime),
         project=tx.project(task),
         workspace=WorkspaceRecord(
-            WorkspaceKind.WORKTREE, repo=home.repo, target=landing.branch, head=home.head, home=home.home
+            WorkspaceKind.WORKTREE,
+            repo=home.repo,
+            target=landing.branch,
+            head=home.head,
+            home=home.home,
         ),
         kind=TaskKind.LANDING,
         after=tuple(after),
@@ -63,7 +72,9 @@ def withdraw_landings(tx: Transaction, reopened: Task) -> None:
                     _withdraw(tx, part)
         workspace = tx.workspace(tx.task(owner).workspace)
         if not workspace.saved or workspace.saved != workspace.landed:
-            dependants = {tx.task(other).owner for other in links.dependants(tx.db, owner, 2**62)} - seen
+            dependants = {
+                tx.task(other).owner for other in links.dependants(tx.db, owner, 2**62)
+            } - seen
             seen |= dependants
             queue += dependants
 

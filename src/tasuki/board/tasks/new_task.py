@@ -37,7 +37,9 @@ class NewTask:
 
     # A workflow's root has these.
     workflow: Workflow | None = None
-    step_profiles: Mapping[str, Profile] = field(default_factory=dict)  # By the names that the steps use.
+    step_profiles: Mapping[str, Profile] = field(
+        default_factory=dict
+    )  # By the names that the steps use.
 
     # These matter when several tasks are added together.
     label: str | None = None  # The others can name it by this, although it is no key on the board.
@@ -55,7 +57,9 @@ def with_reviewer(new: NewTask, reviewer: Profile | None) -> NewTask:
     """Turn a task into a workflow of two steps. Without a `reviewer`, the person reviews."""
     config = new.config
     if not new.profile and not config.command:
-        raise Invalid("A reviewer needs somebody's work to review. Name a profile or a command too.")
+        raise Invalid(
+            "A reviewer needs somebody's work to review. Name a profile or a command too."
+        )
 
     profiles = {}
     work = Step("work", run=config.command, must_pass=config.checks, model=config.model, show=True)
@@ -66,7 +70,9 @@ def with_reviewer(new: NewTask, reviewer: Profile | None) -> NewTask:
         profiles["review"] = reviewer
         review = Step("review", profile="review", after=("work",), rework="work", show=True)
     else:
-        review = Step("review", ask="The work is ready for your review.", after=("work",), rework="work")
+        review = Step(
+            "review", ask="The work is ready for your review.", after=("work",), rework="work"
+        )
 
     root = replace(new, profile=None, config=replace(config, command=None, checks=(), model=None))
     return as_workflow(root, Workflow("reviewed", "", new.workspace.kind, (work, review)), profiles)

@@ -22,7 +22,10 @@ def retry_task(tx: Transaction, task_id: int) -> None:
         return
     if task.hold in (Hold.PARENT_RUNNING, Hold.PROPOSED) and not task.status.stopped:
         raise Refused(f"#{task.id} has only been proposed. It starts through #{task.part_of}.")
-    for member in [task, *tx.steps(task.id).values()]:  # the subtasks that were cancelled along with it
+    for member in [
+        task,
+        *tx.steps(task.id).values(),
+    ]:  # the subtasks that were cancelled along with it
         for part in map(tx.task, links.in_state(tx.db, member.id, Status.CANCELLED)):
             if member.status is Status.CANCELLED and part.part_of == member.id and not part.hold:
                 retry_task(tx, part.id)
@@ -30,7 +33,9 @@ def retry_task(tx: Transaction, task_id: int) -> None:
         if task.status is Status.REVIEW and transitions.held_parts(tx, task.id):
             raise Refused(f"#{task.id} has proposed subtasks. Answer approve or changes.")
         if task.status is Status.TRIAGE and not task.runner:
-            raise Refused(f"#{task.id} is an idea that nobody has taken up. `tasuki assign {task.id} decomposer` does.")
+            raise Refused(
+                f"#{task.id} is an idea that nobody has taken up. `tasuki assign {task.id} decomposer` does."
+            )
         _run_again(tx, task)
         return
     root = tx.task(task.owner)
@@ -46,9 +51,15 @@ def retry_task(tx: Transaction, task_id: int) -> None:
         reopen_step(tx, task, None)
         return
     among = [tx.task(task.id)] if task.step else tx.steps(root.id).values()
-    stalled = [step for step in among if step.status in (Status.BLOCKED, Status.REVIEW, Status.READY) or step.wake_at]
+    stalled = [
+        step
+        for step in among
+        if step.status in (Status.BLOCKED, Status.REVIEW, Status.READY) or step.wake_at
+    ]
     if not stalled and not left:
-        raise Refused(f"#{task.id} has nothing to retry. To run a step that is done again, retry it by its own id.")
+        raise Refused(
+            f"#{task.id} has nothing to retry. To run a step that is done again, retry it by its own id."
+        )
     for step in stalled:
         _run_again(tx, step)
 

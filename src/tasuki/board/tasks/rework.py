@@ -32,7 +32,9 @@ def request_rework(tx: Transaction, task_id: int, request: str, told: Sequence[s
     if choice := next((choice for choice in ("changes", "fix") if choice in offered), None):
         assert question
         answer_question(tx, question.task, choice, request)
-    elif task.status is Status.DONE and (task.workflow or (task.runner and not task.rules.built_in)):
+    elif task.status is Status.DONE and (
+        task.workflow or (task.runner and not task.rules.built_in)
+    ):
         _reopen(tx, task, f"The person asked for changes:\n\n{request}")
     else:
         raise Refused("tasks.cannot_rework")
@@ -40,7 +42,11 @@ def request_rework(tx: Transaction, task_id: int, request: str, told: Sequence[s
 
 @reads
 def forwarded_feedback(tx: Transaction, task_id: int) -> set[str]:
-    return {name for event in history.events(tx.db, [task_id], 0, 2**31) for name in event.data.get("told", ())}
+    return {
+        name
+        for event in history.events(tx.db, [task_id], 0, 2**31)
+        for name in event.data.get("told", ())
+    }
 
 
 def _reopen(tx: Transaction, task: Task, reason: str) -> None:

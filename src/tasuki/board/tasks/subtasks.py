@@ -26,7 +26,12 @@ from tasuki.store import links
 
 @writes
 def create_subtasks(
-    tx: Transaction, run_id: int, parts: Sequence[NewTask], *, join: str | None = None, reviewer: Profile | None = None
+    tx: Transaction,
+    run_id: int,
+    parts: Sequence[NewTask],
+    *,
+    join: str | None = None,
+    reviewer: Profile | None = None,
 ) -> list[int] | Cap:
     """With `join`, a summary of the work so far, the run ends and its task resumes when the subtasks are done.
 
@@ -51,14 +56,23 @@ def create_subtasks(
         draft = _inherit(tx, caller, parts[index], joins=bool(join))
         draft = replace(draft, after=(*draft.after, *(ids[other] for other in before)))
         plan = with_reviewer(draft, reviewer) if reviewer else draft
-        ids[index] = add_task(tx, plan, parent=caller, hold=Hold.PARENT_RUNNING if join else Hold.NONE)
+        ids[index] = add_task(
+            tx, plan, parent=caller, hold=Hold.PARENT_RUNNING if join else Hold.NONE
+        )
     created = [ids[index] for index in range(len(parts))]
     if join:
         for subtask in created:
             links.insert(tx.db, caller.id, subtask)
         held = caller.config.triage is Triage.APPROVE
         record_verdict(
-            tx, run_id, Ending(Outcome.DELEGATED, join, facts=RunFacts(subtasks=tuple(created)), needs_approval=held)
+            tx,
+            run_id,
+            Ending(
+                Outcome.DELEGATED,
+                join,
+                facts=RunFacts(subtasks=tuple(created)),
+                needs_approval=held,
+            ),
         )
     return created
 
@@ -76,8 +90,14 @@ def add_issue_reports(tx: Transaction) -> None:
     while tx.to_report:
         task = tx.task(tx.to_report.pop())
         title = one_line(f"report: {task.title}", tx.limits.title)
-        draft = NewTask(title, kind=TaskKind.ISSUE_REPORT, project=tx.project(task), tenant=task.tenant)
-        insert_task(tx, replace(draft, workspace=WorkspaceRecord(home=tx.workspace(task.workspace).home)), parent=task)
+        draft = NewTask(
+            title, kind=TaskKind.ISSUE_REPORT, project=tx.project(task), tenant=task.tenant
+        )
+        insert_task(
+            tx,
+            replace(draft, workspace=WorkspaceRecord(home=tx.workspace(task.workspace).home)),
+            parent=task,
+        )
 
 
 def _graph(parts: Sequence[NewTask]) -> dict[int, list[int]]:
@@ -88,7 +108,9 @@ def _graph(parts: Sequence[NewTask]) -> dict[int, list[int]]:
             raise Invalid(f"Two tasks have the key {part.label!r}.")
     for part in parts:
         if missing := [name for name in part.after_names if name not in places]:
-            raise Invalid(f"{part.title!r} comes after a task that is not there. {unknown('key', missing[0], places)}")
+            raise Invalid(
+                f"{part.title!r} comes after a task that is not there. {unknown('key', missing[0], places)}"
+            )
     graph = {index: [places[name] for name in part.after_names] for index, part in enumerate(parts)}
     try:
         return {index: graph[index] for index in TopologicalSorter(graph).static_order()}
@@ -110,11 +132,21 @@ def _inherit(tx: Transaction, caller: Task, draft: NewTask, *, joins: bool) -> N
             and caller.by_agent
             and Tool.EDIT in profile.ceiling - own.ceiling
         ):
-            raise Refused(f"{profile.name} is a script that changes files, which this run may not do.")
-        return _beneath(tx, caller, replace(draft, profile=profile.within(own) if own and profile else profile))
+            raise Refused(
+                f"{profile.name} is a script that changes files, which this run may not do."
+            )
+        return _beneath(
+            tx, caller, replace(draft, profile=profile.within(own) if own and profile else profile)
+        )
     given = caller.config
     model = given.model if profile and profile.runner == caller.runner else None
-    config = replace(draft.config, model=model, skills=given.skills, max_runtime=given.max_runtime, reads=(caller.id,))
+    config = replace(
+        draft.config,
+        model=model,
+        skills=given.skills,
+        max_runtime=given.max_runtime,
+        reads=(caller.id,),
+    )
     return _beneath(tx, caller, replace(draft, config=config))
 
 
@@ -122,10 +154,18 @@ def _beneath(tx: Transaction, parent: Task, draft: NewTask) -> NewTask:
     """With its parent's tenant, settings and files."""
     home = tx.workspace(parent.workspace)
     if home.repo:
-        workspace = WorkspaceRecord(WorkspaceKind.WORKTREE, repo=home.repo, head=home.head, remote=home.remote)
+        workspace = WorkspaceRecord(
+            WorkspaceKind.WORKTREE, repo=home.repo, head=home.head, remote=home.remote
+        )
     else:
-        workspace = WorkspaceRecord(home.kind, path=home.path if home.kind is WorkspaceKind.DIR else "")
+        workspace = WorkspaceRecord(
+            home.kind, path=home.path if home.kind is WorkspaceKind.DIR else ""
+        )
     workspace = replace(workspace, source=home.id, home=home.home)
     return replace(
-        draft, tenant=parent.tenant, priority=parent.priority, project=tx.project(parent), workspace=workspace
+        draft,
+        tenant=parent.tenant,
+        priority=parent.priority,
+        project=tx.project(parent),
+        workspace=workspace,
     )

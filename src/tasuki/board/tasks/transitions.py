@@ -24,10 +24,14 @@ def move(tx: Transaction, task: Task, status: Status, **changes: Any) -> None:
         withdraw_landings(tx, task)
 
 
-def write_status(tx: Transaction, task: Task, status: Status, *, still_asking: bool = False, **changes: Any) -> None:
+def write_status(
+    tx: Transaction, task: Task, status: Status, *, still_asking: bool = False, **changes: Any
+) -> None:
     """A question belongs to the state that it was asked in, so it closes here."""
     if status is not task.status:
-        if status not in TRANSITIONS[task.status] and not task.workflow:  # a root only mirrors its steps
+        if (
+            status not in TRANSITIONS[task.status] and not task.workflow
+        ):  # a root only mirrors its steps
             raise Refused(f"#{task.id} is {task.status}, so it cannot become {status}.")
         tx.event(task.id, "status", was=task.status, status=status)
     if not still_asking:
@@ -39,7 +43,9 @@ def write_status(tx: Transaction, task: Task, status: Status, *, still_asking: b
         tx.to_report.append(task.id)
     if task.fleet and not task.part_of and status is not task.status and status not in _AT_WORK:
         # When its last row stops working, and again when the last of those that asked has ended.
-        awaited = _AT_WORK if task.status in _AT_WORK else [*_AT_WORK, Status.BLOCKED, Status.REVIEW]
+        awaited = (
+            _AT_WORK if task.status in _AT_WORK else [*_AT_WORK, Status.BLOCKED, Status.REVIEW]
+        )
         if not tasks.any_in_fleet(tx.db, task.fleet, awaited):
             tx.event(task.id, "fleet_rests", fleet=task.fleet)
 
@@ -77,7 +83,9 @@ def tell_dependants(tx: Transaction, task: Task, status: Status) -> None:
             and dependant.status is not Status.CANCELLED
         ):
             note = f"#{task.id}, which this task came after, was reopened. Its result may change."
-            history.add_comment(tx.db, task=dependant.id, author="tasuki", body=note, created_at=tx.now)
+            history.add_comment(
+                tx.db, task=dependant.id, author="tasuki", body=note, created_at=tx.now
+            )
             tx.event(dependant.id, "dependency_reopened", dependency=task.id)
 
 
@@ -88,7 +96,9 @@ def reconsider(tx: Transaction, task: Task) -> bool:
         return True
     if task.status is Status.TODO:
         settle(tx, task)
-    elif task.status is Status.READY or (question and question.kind is QuestionKind.DEPENDENCY_CANCELLED):
+    elif task.status is Status.READY or (
+        question and question.kind is QuestionKind.DEPENDENCY_CANCELLED
+    ):
         requeue(tx, task)
     else:
         return False
@@ -105,8 +115,15 @@ def requeue(tx: Transaction, task: Task, delay: float = 0, **changes: Any) -> No
 def settle(tx: Transaction, task: Task) -> None:
     """Release a task in `todo` if nothing holds it back. Only `done` releases."""
     if cancelled := links.in_state(tx.db, task.id, Status.CANCELLED):
-        names = some([f"#{other} ({one_line(tx.task(other).title, 40)})" for other in cancelled[:6]])
-        ask(tx, task, QuestionKind.DEPENDENCY_CANCELLED, f"It comes after {names}, which was cancelled. Go on without?")
+        names = some(
+            [f"#{other} ({one_line(tx.task(other).title, 40)})" for other in cancelled[:6]]
+        )
+        ask(
+            tx,
+            task,
+            QuestionKind.DEPENDENCY_CANCELLED,
+            f"It comes after {names}, which was cancelled. Go on without?",
+        )
     elif task.hold or task.wake_at or links.in_state(tx.db, task.id, links.OPEN, limit=1):
         return
     elif task.config.ask:
@@ -145,11 +162,19 @@ def ask(
     tx.event(task.id, "asked", question=question, kind=kind)
 
 
-def close_question(tx: Transaction, task: Task, choice: str | None = None, note: str | None = None) -> None:
+def close_question(
+    tx: Transaction, task: Task, choice: str | None = None, note: str | None = None
+) -> None:
     if question := questions.open_on(tx.db, task.id):
         questions.close(tx.db, question.id, tx.now, choice, note)
         answer = {"choice": choice} if choice else {}
-        tx.event(task.id, "answered" if choice or note else "withdrawn", question.run, question=question.id, **answer)
+        tx.event(
+            task.id,
+            "answered" if choice or note else "withdrawn",
+            question.run,
+            question=question.id,
+            **answer,
+        )
         _mark_workflow_changed(tx, task)
 
 

@@ -22,13 +22,22 @@ PROPOSAL = "proposal"  # the subject of its question
 def sharpen_idea(tx: Transaction, run_id: int, title: str, body: str, profile: Profile) -> None:
     """The idea as it was typed stays in the comments."""
     task = tx.task(require_active_run(tx, run_id).task)
-    if links.after(tx.db, task.id) and any(not part.status.ended for part in tasks.parts(tx.db, task.id)):
+    if links.after(tx.db, task.id) and any(
+        not part.status.ended for part in tasks.parts(tx.db, task.id)
+    ):
         raise Refused("It has already been split.")
     if profile.name == task.assignee:
         raise Refused("Name the profile that is to do the work.")
     held = task.config.triage is Triage.APPROVE
-    record_verdict(tx, run_id, Ending(Outcome.DELEGATED, f"For {profile.name}: {title}", needs_approval=held))
-    add_comment(tx, task.id, f"The idea, as it was given: {task.title}\n\n{tasks.body(tx.db, task.id)}".strip(), run_id)
+    record_verdict(
+        tx, run_id, Ending(Outcome.DELEGATED, f"For {profile.name}: {title}", needs_approval=held)
+    )
+    add_comment(
+        tx,
+        task.id,
+        f"The idea, as it was given: {task.title}\n\n{tasks.body(tx.db, task.id)}".strip(),
+        run_id,
+    )
     edit_task(tx, task.id, title=title, body=body)
     set_profile(tx, tx.task(task.id), profile)
 
@@ -37,14 +46,18 @@ def ask_for_approval(tx: Transaction, task: Task, handoff: Ending) -> None:
     if not (parts := transitions.held_parts(tx, task.id)):
         how = f"`tasuki edit {task.id}` and `tasuki assign {task.id}` change it."
         text = f"{handoff.summary}\n\n{tasks.body(tx.db, task.id)}\n\n{how}"
-        transitions.ask(tx, task, QuestionKind.APPROVAL, text, choices=["approve", "cancel"], subject=PROPOSAL)
+        transitions.ask(
+            tx, task, QuestionKind.APPROVAL, text, choices=["approve", "cancel"], subject=PROPOSAL
+        )
         return
     lines = [
         f"#{part.id} {part.assignee}: {part.title}"
         + "".join(f", after #{other}" for other in links.after(tx.db, part.id))
         for part in parts
     ]
-    transitions.ask(tx, task, QuestionKind.APPROVAL, "\n".join([handoff.summary, "", *lines]), subject=PROPOSAL)
+    transitions.ask(
+        tx, task, QuestionKind.APPROVAL, "\n".join([handoff.summary, "", *lines]), subject=PROPOSAL
+    )
 
 
 def answer_proposal(tx: Transaction, task: Task, *, approved: bool) -> None:

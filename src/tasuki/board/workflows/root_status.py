@@ -4,7 +4,12 @@ from tasuki.board import budgets
 from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction
 from tasuki.board.workflows.send_back import send_back
-from tasuki.board.workflows.steps import failed_checks, failure_report, rework_target, workflow_state
+from tasuki.board.workflows.steps import (
+    failed_checks,
+    failure_report,
+    rework_target,
+    workflow_state,
+)
 from tasuki.domain.states import CHOICES, Cap, QuestionKind
 from tasuki.domain.tasks import Task
 from tasuki.domain.text import either, one_line
@@ -47,5 +52,13 @@ def _report_failed_checks(tx: Transaction, root: Task) -> None:
             send_back(tx, failing[0], f"The checks failed.\n\n{failure_report(tx, failing)}")
             return
         text += " The automatic fixes are used up (limits.rework_rounds)."
-    choices = [choice for choice in CHOICES[QuestionKind.CHECK_FAILED] if fixable or choice != "fix"]
-    transitions.ask(tx, red[0], QuestionKind.CHECK_FAILED, f"{text}\n\n{failure_report(tx, red)}", choices=choices)
+    choices = [
+        choice for choice in CHOICES[QuestionKind.CHECK_FAILED] if fixable or choice != "fix"
+    ]
+    transitions.ask(
+        tx,
+        red[0],
+        QuestionKind.CHECK_FAILED,
+        f"{text}\n\n{failure_report(tx, red)}",
+        choices=choices,
+    )

@@ -20,7 +20,9 @@ def reopen_step(tx: Transaction, target: Task, reason: str | None) -> None:
     root = tx.task(target.owner)
     workflow, steps = tx.workflow(root), tx.steps(root.id)
     tasks.update_texts(tx.db, target.id, reason=reason and reason.strip())
-    tx.event(target.id, "rework", by=tx.author, reason=one_line(" ".join((reason or "").split()), 300))
+    tx.event(
+        target.id, "rework", by=tx.author, reason=one_line(" ".join((reason or "").split()), 300)
+    )
     for name in [target.step or "", *workflow.behind(target.step or "")]:
         step, definition = tx.task(steps[name].id), workflow.step(name)
         held = step.id != target.id and definition.manual and (step.hold or not definition.check)

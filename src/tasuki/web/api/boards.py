@@ -14,7 +14,9 @@ Days = Annotated[int, Query(ge=1, le=366)]
 
 @router.get("/boards")
 def list_boards(ctx: Context) -> list[dict[str, Any]]:
-    return [{"name": name, "current": name == ctx.board.folder.name} for name in ctx.gateway.names()]
+    return [
+        {"name": name, "current": name == ctx.board.folder.name} for name in ctx.gateway.names()
+    ]
 
 
 @router.get("/stats")

@@ -9,7 +9,9 @@ from tasuki.board.read.json_types import Outline, Task
 from tasuki.domain.states import Status
 
 _LARGEST = 2**31 - 1
-_WHOLE = BeforeValidator(lambda value: int(value) if isinstance(value, float) and value.is_integer() else value)
+_WHOLE = BeforeValidator(
+    lambda value: int(value) if isinstance(value, float) and value.is_integer() else value
+)
 
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 Id = Annotated[int, Field(ge=1, le=2**53), Strict(), _WHOLE]
@@ -53,7 +55,9 @@ class Edit(Described):
     run: Text | None = None
     check: list[Text] | None = None
     at: Text | None = Field(None, examples=["2027-03-01 09:00"])
-    seen: EventId | None = Field(None, description="Refuse the edit if one of its fields has changed after this event.")
+    seen: EventId | None = Field(
+        None, description="Refuse the edit if one of its fields has changed after this event."
+    )
 
 
 class Placed(Described):
@@ -99,8 +103,12 @@ class Answer(Body):
     choice: Text | None = None
     note: Text | None = None
     lines: list[LineComment] = []
-    to: Text | None = Field(None, description="With changes or fix: the step that gets the work back.")
-    question: Id | None = Field(None, description="Refuse the answer if this is no longer the open question.")
+    to: Text | None = Field(
+        None, description="With changes or fix: the step that gets the work back."
+    )
+    question: Id | None = Field(
+        None, description="Refuse the answer if this is no longer the open question."
+    )
 
 
 class Move(Body):
@@ -134,11 +142,15 @@ class Words(Body):
 
 class Note(Words):
     tenant: Text | None = None
-    repo: Text | None = Field(None, description="Keep the note to this repository. Default: it is shared.")
+    repo: Text | None = Field(
+        None, description="Keep the note to this repository. Default: it is shared."
+    )
 
 
 class Correction(Words):
-    seen: Text | None = Field(None, description="Refuse the change if this is no longer the note's `written_at`.")
+    seen: Text | None = Field(
+        None, description="Refuse the change if this is no longer the note's `written_at`."
+    )
 
 
 class Start(Body):

@@ -50,4 +50,7 @@ def assign_tasks(ctx: Context, body: bodies.BulkAssign) -> Any:
 
 def _result(ctx: RequestContext, selection: bodies.Selection) -> dict[str, Any]:
     each_once = list(dict.fromkeys(selection.ids))
-    return {"tasks": get_outlines(ctx.board, each_once), "notices": ctx.builder.notices}
+    return {
+        "tasks": get_outlines(ctx.board, each_once),
+        "notices": list(map(str, ctx.builder.notices)),
+    }

@@ -22,10 +22,14 @@ from tasuki.web.dependencies import Context
 from tasuki.workspaces.workspace import Workspace
 
 router = APIRouter(tags=["history"])
-_BYTES = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+_BYTES = {
+    "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+}
 
 
-@router.get("/events", response_model=list[Event], responses={200: {"content": {"text/event-stream": {}}}})
+@router.get(
+    "/events", response_model=list[Event], responses={200: {"content": {"text/event-stream": {}}}}
+)
 def list_events(
     ctx: Context,
     task: Annotated[int | None, Query(ge=1, le=2**53)] = None,
@@ -34,27 +38,38 @@ def list_events(
     last_event_id: Annotated[int | None, Header(ge=0, le=2**53)] = None,
 ) -> Any:
     """The events after the one numbered `after`. With `Accept: text/event-stream` they go on coming."""
-    found = serializers.list_events(ctx.board, task, after := after if last_event_id is None else last_event_id, limit)
+    found = serializers.list_events(
+        ctx.board, task, after := after if last_event_id is None else last_event_id, limit
+    )
     if "text/event-stream" in ctx.request.headers.get("accept", ""):
         return StreamingResponse(stream.events(ctx, task, after), media_type="text/event-stream")
     return found
 
 
 @router.get("/runs/{id}/transcript")
-def read_transcript(ctx: Context, id: IdInPath, after: Position = 0, limit: Limit = 200) -> list[dict[str, Any]]:
+def read_transcript(
+    ctx: Context, id: IdInPath, after: Position = 0, limit: Limit = 200
+) -> list[dict[str, Any]]:
     """The entries after the one numbered `after`."""
     entries = get_transcript(ctx.board, ctx.board.run(id).id, after, limit)
     return [vars(entry) | {"at": iso(entry.at)} for entry in entries]
 
 
 @router.get("/tasks/{id}/diff")
-def read_diff(ctx: Context, id: IdInPath, since: Literal["start", "round"] = "start") -> dict[str, Any]:
+def read_diff(
+    ctx: Context, id: IdInPath, since: Literal["start", "round"] = "start"
+) -> dict[str, Any]:
     """What the task has changed: from its start, or since it was last sent back."""
     workspace = Workspace(ctx.board, id)
     start = reviews.last_round(workspace) if since == "round" else reviews.LastRound()
     if start.cleaned_up:
-        raise Refused("The files of the last round have been cleaned up. Ask for the diff since the start.")
-    return {"id": id, "diff": workspace.changes("--patch", since=start.tree).decode(errors="replace")}
+        raise Refused(
+            "The files of the last round have been cleaned up. Ask for the diff since the start."
+        )
+    return {
+        "id": id,
+        "diff": workspace.changes("--patch", since=start.tree).decode(errors="replace"),
+    }
 
 
 @router.get("/tasks/{id}/graph")
@@ -70,11 +85,15 @@ def download_attachment(ctx: Context, id: IdInPath, name: Text) -> Response:
         raise NotFound(unknown("attachment", name, files))
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
     return Response(
-        get_attachment_content(ctx.board, files[name]), headers=headers, media_type="application/octet-stream"
+        get_attachment_content(ctx.board, files[name]),
+        headers=headers,
+        media_type="application/octet-stream",
     )
 
 
-@router.put("/tasks/{id}/attachments/{name}", response_model=Changed, openapi_extra={"requestBody": _BYTES})
+@router.put(
+    "/tasks/{id}/attachments/{name}", response_model=Changed, openapi_extra={"requestBody": _BYTES}
+)
 async def upload_attachment(ctx: Context, id: IdInPath, name: Text) -> Any:
     await run_in_threadpool(add_attachment, ctx.board, id, name, await ctx.request.body())
     return await run_in_threadpool(ctx.changed, id)

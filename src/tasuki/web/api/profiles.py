@@ -43,7 +43,9 @@ def list_notes(
     limit: Limit = 50,
     offset: Position = 0,
 ) -> list[dict[str, Any]]:
-    notes = find_notes(ctx.board, _mind(ctx, name), tenant, search, profiles.note_repo(ctx.gateway.cwd, repo))
+    notes = find_notes(
+        ctx.board, _mind(ctx, name), tenant, search, profiles.note_repo(ctx.gateway.cwd, repo)
+    )
     paged(ctx.request, response, offset + limit, len(notes))
     return list(map(note_document, notes[offset : offset + limit]))
 
@@ -56,7 +58,9 @@ def add_note(ctx: Context, name: Text, body: bodies.Note) -> dict[str, Any]:
 
 @router.put("/{name}/notes/{id}")
 def correct_note(ctx: Context, name: Text, id: IdInPath, body: bodies.Correction) -> dict[str, Any]:
-    return note_document(memory.correct_note(ctx.board, _mind(ctx, name), None, id, body.text, body.seen))
+    return note_document(
+        memory.correct_note(ctx.board, _mind(ctx, name), None, id, body.text, body.seen)
+    )
 
 
 @router.post("/{name}/notes/{id}/share")

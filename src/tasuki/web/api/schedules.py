@@ -20,7 +20,11 @@ def list_schedules(ctx: Context) -> list[dict[str, Any]]:
     return [
         service.document(found)
         | service.latest_document(latest)
-        | {"next": list(map(iso, service.upcoming(found, ctx.board.now(), 3 * bool(found.next_at))))}
+        | {
+            "next": list(
+                map(iso, service.upcoming(found, ctx.board.now(), 3 * bool(found.next_at)))
+            )
+        }
         for found, latest in transactions.list_schedules(ctx.board)
     ]
 

@@ -74,7 +74,9 @@ def add_task(ctx: Context, body: bodies.NewTask) -> Any:
 def start_workflow(ctx: Context, body: bodies.NewWorkflow) -> Any:
     request = fields.read(task_input.TaskInput, body.model_dump(exclude={"workflow", *_LAUNCH}))
     return ctx.changed(
-        workflows.launch(ctx.board, ctx.builder, body.workflow, request, **body.model_dump(include=_LAUNCH))
+        workflows.launch(
+            ctx.board, ctx.builder, body.workflow, request, **body.model_dump(include=_LAUNCH)
+        )
     )
 
 
@@ -174,5 +176,8 @@ def land_task(ctx: Context, id: IdInPath, body: bodies.Land) -> Any:
 
 
 def _review(body: bodies.Answer | bodies.Rework) -> str:
-    remarks = [reviews.Remark(item.path, item.line, item.text, item.code, item.side == "old") for item in body.lines]
+    remarks = [
+        reviews.Remark(item.path, item.line, item.text, item.code, item.side == "old")
+        for item in body.lines
+    ]
     return reviews.request(body.note or "", remarks)

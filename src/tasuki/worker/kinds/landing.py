@@ -27,14 +27,19 @@ def land(ctx: RunContext, landing: Landing) -> Ending:
     if question := commit_questions.about_ignored_files(ctx, source):
         return question
     work = replace(source.record, saved=_with_included_files(source, landing.files))
-    related = [work, *(other for group in get_lineage(board, work.id) for other in group if other.id != work.id)]
+    related = [
+        work,
+        *(other for group in get_lineage(board, work.id) for other in group if other.id != work.id),
+    ]
     if not (tip := workspace.repo.commit_at(f"refs/heads/{landing.branch}")):
         raise Refused(f"The branch {landing.branch} is gone.")
     sync.gather(board, workspace.repo, related)
     workspace.open()
     with workspace.locked():
         _merge(ctx, landing, tip, work, related)
-    question = commit_questions.about_ignored_files(ctx, workspace)  # A resolver may have written some.
+    question = commit_questions.about_ignored_files(
+        ctx, workspace
+    )  # A resolver may have written some.
     if question := question or commit_questions.about_inherited_files(ctx, work.id):
         return question
     git, files = hooked_git(ctx), workspace.files()
@@ -44,8 +49,12 @@ def land(ctx: RunContext, landing: Landing) -> Ending:
             said = f"It has landed before, as {work.landed_as[:10]}, and has not changed since."
         return _record(ctx, related, tip, Ending(Outcome.COMPLETED, said))
 
-    remedy = f"Remove it in {workspace.path}, then answer `retry`. Or send the work of #{work.id} back."
-    if question := commit_questions.about_secrets(ctx, scanning.in_change(git, ctx.mask, tip, files), remedy):
+    remedy = (
+        f"Remove it in {workspace.path}, then answer `retry`. Or send the work of #{work.id} back."
+    )
+    if question := commit_questions.about_secrets(
+        ctx, scanning.in_change(git, ctx.mask, tip, files), remedy
+    ):
         return question
     checked = Ending(Outcome.COMPLETED, "The person skipped the checks.")
     if files != landing.waived:
@@ -53,7 +62,9 @@ def land(ctx: RunContext, landing: Landing) -> Ending:
     if checked.outcome is not Outcome.COMPLETED:
         log = clip(checked.report, 6000, f"`tasuki logs {ctx.job.task.id}` has it all", log=True)
         said = f"Merged onto {landing.branch}, which has not been moved: {checked.summary}\n\n{log}"
-        return replace(checked, facts=replace(checked.facts, sides=tuple(_sides(ctx, tip, work))), error=said)
+        return replace(
+            checked, facts=replace(checked.facts, sides=tuple(_sides(ctx, tip, work))), error=said
+        )
     try:
         with checks.watched(ctx):
             altered = commits.commit(git, workspace.record, files, landing.message)
@@ -61,14 +72,21 @@ def land(ctx: RunContext, landing: Landing) -> Ending:
         raise
     except ProgramFailed as error:
         again = f"`tasuki land {work.id} --message TEXT` gives another"
-        raise Refused(f"{error}\nThe message began {one_line(landing.message)!r}; {again}.") from None
+        raise Refused(
+            f"{error}\nThe message began {one_line(landing.message)!r}; {again}."
+        ) from None
     if altered:
         workspace.adopt(altered)
         return Ending(Outcome.STALE, error=f"A commit hook changed {some(altered)}, to be checked.")
     commit = git("rev-parse", "HEAD")
     ctx.supervisor.check()
-    if not branches.advance(replace(git, folder=workspace.repo.folder), landing.branch, tip, commit):
-        return Ending(Outcome.STALE, error=f"{landing.branch} moved while the checks ran, so it is merged anew.")
+    if not branches.advance(
+        replace(git, folder=workspace.repo.folder), landing.branch, tip, commit
+    ):
+        return Ending(
+            Outcome.STALE,
+            error=f"{landing.branch} moved while the checks ran, so it is merged anew.",
+        )
     summary = f"Landed on {landing.branch} as {commit[:10]}. {checked.summary}"
     return _record(ctx, related, commit, replace(checked, summary=summary))
 
@@ -85,31 +103,55 @@ def _with_included_files(source: Workspace, asked_for: str) -> str:
     return record.saved if tree == record.tree else snapshots.record(repo, tree, asked_for)
 
 
-def _merge(ctx: RunContext, landing: Landing, tip: str, work: WorkspaceRecord, related: list[WorkspaceRecord]) -> None:
+def _merge(
+    ctx: RunContext,
+    landing: Landing,
+    tip: str,
+    work: WorkspaceRecord,
+    related: list[WorkspaceRecord],
+) -> None:
     workspace, git = ctx.workspace, ctx.workspace.git
     merge.require_resolved(workspace, _sides(ctx, tip, work))
     # Only the work itself may land. So git is told to take as merged both the commits that it began on, which the
     # branch may have dropped or never had, and the saved files that have landed, which did so as new commits.
-    held = [other.landed for other in related if other.landed and git.contains(tip, other.landed_as or "")]
-    base = snapshots.record(git, git.tree_of(tip), tip, *held, *(other.start for other in related if other.start))
-    if not git.contains(tip, workspace.record.base or tip):  # the branch was rewound: what it dropped must stay out
+    held = [
+        other.landed
+        for other in related
+        if other.landed and git.contains(tip, other.landed_as or "")
+    ]
+    base = snapshots.record(
+        git, git.tree_of(tip), tip, *held, *(other.start for other in related if other.start)
+    )
+    if not git.contains(
+        tip, workspace.record.base or tip
+    ):  # the branch was rewound: what it dropped must stay out
         workspace.save()
         git("reset", "--quiet", "--soft", tip)
         replace_files.switch_to(workspace, base, head=tip, base=tip)
     for commit in (base, work.saved or tip):
-        conflicts = [] if git.contains(workspace.record.saved or tip, commit) else merge.merge(workspace, commit)
+        conflicts = (
+            []
+            if git.contains(workspace.record.saved or tip, commit)
+            else merge.merge(workspace, commit)
+        )
         git("reset", "--quiet", "--soft", tip)
-        indexes.reset_paths(git, workspace.record.saved or tip, ["."])  # A resolver then sees the work as staged.
+        indexes.reset_paths(
+            git, workspace.record.saved or tip, ["."]
+        )  # A resolver then sees the work as staged.
         workspace.update(head=tip, base=tip)
         if conflicts:
             where = f"in {some(conflicts, 20)}. Both versions are in {workspace.path}"
-            raise merge.Conflict(f"#{work.id} conflicts with {landing.branch} {where}.", _sides(ctx, tip, work))
+            raise merge.Conflict(
+                f"#{work.id} conflicts with {landing.branch} {where}.", _sides(ctx, tip, work)
+            )
 
 
 def _sides(ctx: RunContext, tip: str, work: WorkspaceRecord) -> list[int]:
     """The task, and those that have landed since it began: where there are conflicts, those that touched the files."""
     paths = ctx.workspace.record.conflicts[:100]
-    since = ctx.workspace.git("--literal-pathspecs", "rev-list", "-20", tip, f"^{work.start}", "--", *paths)
+    since = ctx.workspace.git(
+        "--literal-pathspecs", "rev-list", "-20", tip, f"^{work.start}", "--", *paths
+    )
     return [work.id, *tasks_landed_as(ctx.board, since.split())]
 
 
@@ -118,7 +160,20 @@ def _record(ctx: RunContext, related: list[WorkspaceRecord], commit: str, ending
     workspace.save()
     saved = workspace.record.saved or commit
     for other in related:
-        if other.saved and git.contains(saved, other.saved) and not merge.has_landed(git, other, commit):
-            update_workspace(ctx.board, other.id, ctx.run.id, landed=other.saved, landed_as=commit, compacted=None)
+        if (
+            other.saved
+            and git.contains(saved, other.saved)
+            and not merge.has_landed(git, other, commit)
+        ):
+            update_workspace(
+                ctx.board,
+                other.id,
+                ctx.run.id,
+                landed=other.saved,
+                landed_as=commit,
+                compacted=None,
+            )
     workspace.update(landed=saved, landed_as=commit)
-    return replace(ending, facts=replace(ending.facts, commit=commit, branch=workspace.record.target))
+    return replace(
+        ending, facts=replace(ending.facts, commit=commit, branch=workspace.record.target)
+    )
