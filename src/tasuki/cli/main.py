@@ -34,7 +34,7 @@ SECTIONS = {
     },
     "Agents": {
         "profiles": "profiles memory",
-        "chat": "install mcp",
+        "mcp": "install mcp",
     },
     "Settings and upkeep": {
         "definitions": "workflows",
