@@ -1,4 +1,4 @@
-"""The line from inside a run to its worker."""
+"""The socket through which a run's processes reach their worker, and so the board."""
 
 import os
 from collections.abc import Callable
@@ -6,11 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from tasuki.domain.errors import Refused, RunEnded, TasukiError
+from tasuki.domain.messages import Message
 from tasuki.host import sockets
 
 SOCKET = "TASUKI_SOCKET"
-INSIDE = "TASUKI_INSIDE"  # the folder of the board whose run this is
-DESCRIBE, NEWS = "describe", "news"
+INSIDE = "TASUKI_INSIDE"  # This variable names the folder of the board that the run belongs to.
+
+# These two requests are no tools. The MCP server sends them for itself.
+DESCRIBE = "describe"
+NEWS = "news"
 
 
 def call(name: str, **arguments: Any) -> Any:
@@ -18,33 +22,49 @@ def call(name: str, **arguments: Any) -> Any:
 
 
 def send(name: str, arguments: Any) -> Any:
-    if not (path := os.environ.get(SOCKET)):
-        raise Refused("Checks, set-up commands and git hooks cannot use the board that runs them.")
+    """Have the worker carry out a board tool. Return its result, or raise its error."""
+    path = os.environ.get(SOCKET)
+    if not path:
+        raise Refused("processes.no_socket")
     try:
         reply = sockets.call(Path(path), {"name": name, "arguments": arguments})
     except (OSError, ValueError):
-        raise RunEnded(
-            f"Run {os.environ.get('TASUKI_RUN')} has ended, or its worker is gone."
-        ) from None
-    if "code" in reply:
-        error = TasukiError(reply["message"])
-        error.code = reply["code"]
-        raise error
-    return reply["result"]
+        raise RunEnded("processes.worker_gone", run=os.environ.get("TASUKI_RUN")) from None
+    if "result" in reply:
+        return reply["result"]
+
+    if "reason" not in reply and reply["code"] == TasukiError.code:
+        from tasuki.agent_tools import older_worker
+
+        return older_worker.call_directly(name, arguments)
+
+    # The worker wrote the text, because an upgrade may have changed the messages since it started.
+    error = TasukiError("text.verbatim", text=reply["message"])
+    error.code = reply["code"]
+    raise error
 
 
-def require_own(task: int | None) -> None:
-    if task is not None and str(task) != (own := os.environ.get("TASUKI_TASK")):
-        raise Refused(f"This run belongs to #{own}, so it cannot do that to #{task}.")
+def require_own(task_id: int | None) -> None:
+    """Refuse a task other than the one that this run belongs to."""
+    own = os.environ.get("TASUKI_TASK")
+    if task_id is not None and str(task_id) != own:
+        raise Refused("processes.other_task", own=own, id=task_id)
 
 
 def serve(path: Path, handle: Callable[[str, Any], Any]) -> None:
+    """Answer requests in the background, until the worker ends."""
+
     def reply(request: Any) -> Any:
         try:
             return {"result": handle(request["name"], request["arguments"])}
         except TasukiError as error:
-            return {"code": error.code, "message": str(error)}
-        except Exception as error:  # the run must keep its line, whatever one call does
-            return {"code": TasukiError.code, "message": f"{type(error).__name__}: {error}"}
+            return _failure(error.code, error.message)
+        except Exception as error:  # The run must keep its socket, whatever one call does.
+            message = Message("processes.unexpected", exception=type(error).__name__, cause=error)
+            return _failure(TasukiError.code, message)
 
     sockets.serve(path, reply)
+
+
+def _failure(code: str, message: Message) -> dict[str, str]:
+    return {"code": code, "reason": message.code, "message": str(message)}

@@ -1,4 +1,4 @@
-"""The dispatch command."""
+"""The `dispatch` command."""
 
 import signal
 import sys
@@ -43,45 +43,49 @@ def dispatch(
     if lock is not None:
         background.work(board, lock, jobs)
         return
-    began = board.now()
+
+    started_at = board.now()
     with dispatching(board, jobs, launcher_named(app, launcher)) as dispatcher:
         try:
             if once:
-                dispatcher.look()
+                dispatcher.run_once()
+            elif until_idle:
+                dispatcher.work(lambda outlook: outlook.busy)
             else:
-                if not until_idle:
-                    output.note(
-                        f"Dispatching the board {board.folder.name!r}, {jobs} at a time. Ctrl-C stops only this."
-                    )
-                dispatcher.work(lambda outlook: outlook.busy or not until_idle)
+                name = board.folder.name
+                output.note(
+                    f"Dispatching the board {name!r}, {jobs} at a time. Ctrl-C stops only this."
+                )
+                dispatcher.work(lambda _: True)
             sender.await_delivery(board)
         except KeyboardInterrupt:
             output.note("")
-    running, asking = len(list_live_runs(board)), get_board_summary(board).questions
-    waits = f" {count(asking, 'question')} for you: {app.hint('inbox')}" if asking else ""
-    ended = {
-        outcome: amount
-        for outcome, amount in get_stats(board, began)["outcomes"].items()
-        if outcome != "running"
-    }
-    past = (
-        f"Runs: {', '.join(f'{amount:,} {outcome}' for outcome, amount in ended.items())}. "
-        if ended
-        else ""
-    )
-    said = f"{past}{count(running, 'run')} under way.{waits}"
-    app.reply({"ended": ended, "running": running, "questions": asking}, said)
+    _print_summary(app, started_at)
 
 
 def launcher_named(app: App, name: str) -> Launcher:
     if name == "local":
         return Local(app.board)
     if not app.board.shared:
-        raise Refused("Ray's nodes reach the board through PostgreSQL. Set TASUKI_DATABASE_URL.")
+        raise Refused("dispatcher.ray_needs_postgres")
     try:
         from tasuki.dispatcher.ray import Ray
     except ImportError:
-        raise ProgramFailed(
-            "That needs the extra: run `pip install '.[ray]'` in the clone, on every node."
-        ) from None
+        raise ProgramFailed("dispatcher.ray_not_installed") from None
     return Ray(app.board)
+
+
+def _print_summary(app: App, started_at: int) -> None:
+    running = len(list_live_runs(app.board))
+    questions = get_board_summary(app.board).questions
+    ended = get_stats(app.board, started_at)["outcomes"]
+    ended.pop("running", None)
+
+    sentences = []
+    if ended:
+        outcomes = ", ".join(f"{amount:,} {outcome}" for outcome, amount in ended.items())
+        sentences.append(f"Runs: {outcomes}.")
+    sentences.append(f"{count(running, 'run')} under way.")
+    if questions:
+        sentences.append(f"{count(questions, 'question')} for you: {app.hint('inbox')}")
+    app.reply({"ended": ended, "running": running, "questions": questions}, " ".join(sentences))

@@ -1,60 +1,77 @@
-"""The dispatcher that waiting commands start for themselves. It leaves when there is nothing to do."""
+"""The dispatcher that a waiting command starts for itself. It exits when there is nothing to do."""
 
 import os
 
-from tasuki import runners
 from tasuki.board import Board
 from tasuki.board.read.records import passed_variables
 from tasuki.board.runs.outlook import Outlook, get_outlook
 from tasuki.dispatcher.launchers import Local
-from tasuki.dispatcher.loop import dispatching
-from tasuki.domain.hosts import Service
+from tasuki.domain.hosts import Host, Service
 from tasuki.host import environment, locks, processes, wakeups
 
-_ONLY_ONE = "background"
+_LOCK = "background"  # Only one background dispatcher runs on a board.
 
 
 def is_running(board: Board) -> bool:
+    """Say whether any dispatcher runs on this host."""
     return wakeups.has_listener(board.folder.wakeups, wakeups.DISPATCHER)
 
 
 def ensure(board: Board) -> bool:
     """Start one if there is work and nobody to do it. Return whether one was started."""
-    folder = board.folder
-    if "TASUKI_RUN" in os.environ or is_running(board) or not _is_wanted(board):
+    if "TASUKI_RUN" in os.environ or is_running(board) or not _has_work(board):
         return False
-    if (lock := locks.take_if_free(folder.lock(_ONLY_ONE))) is None:
+    lock = locks.take_if_free(board.folder.lock(_LOCK))
+    if lock is None:
         return False
-    logins = runners.possible_variables(os.environ)
-    allowed = [*environment.BASICS, *environment.PUBLISHING, *logins, *passed_variables(board)]
-    env = (
-        environment.only(os.environ, allowed)
-        | environment.of_database(os.environ)
-        | folder.variables
-    )
+
+    argv = [*processes.TASUKI, "dispatch", f"--background={lock}"]
     processes.reap()
-    processes.detach(
-        [*processes.TASUKI, "dispatch", f"--background={lock}"], env, folder.log, keep=[lock]
-    )
+    processes.detach(argv, _environment(board), board.folder.error_log, keep=[lock])
     os.close(lock)
     return True
 
 
 def work(board: Board, lock: int | None, jobs: int) -> None:
-    """Work that arrives as it leaves found it still there and started no other, so it looks once more afterwards."""
+    """Dispatch until there is nothing to do.
+
+    A command that adds work while this is exiting still finds it there, and starts no other. So
+    it looks at the board once more after it has given up its lock.
+    """
+    from tasuki.dispatcher.loop import dispatching
+
     while lock is not None:
         with dispatching(board, jobs, Local(board, Service.BACKGROUND)) as dispatcher:
-            dispatcher.work(_needed)
+            dispatcher.work(_is_needed)
         os.close(lock)
-        lock = locks.take_if_free(board.folder.lock(_ONLY_ONE)) if _is_wanted(board) else None
+        if not _has_work(board):
+            return
+        lock = locks.take_if_free(board.folder.lock(_LOCK))
 
 
-def _is_wanted(board: Board) -> bool:
-    return _needed(
-        get_outlook(board, Local(board, Service.BACKGROUND).hosts() if board.shared else ())
-    )
+def _environment(board: Board) -> dict[str, str]:
+    """Pass on only what some run could need, because this outlives the caller's shell."""
+    from tasuki import runners
+    from tasuki.host import logs
+
+    allowed = [
+        *environment.BASICS,
+        *environment.PUBLISHING,
+        *runners.possible_variables(os.environ),
+        *passed_variables(board),
+        logs.VERBOSE,
+    ]
+    env = environment.only(os.environ, allowed)
+    return env | environment.of_database(os.environ) | board.folder.variables
 
 
-def _needed(outlook: Outlook) -> bool:
-    """Also by a run that waits for a permission: it goes on with the answer."""
+def _has_work(board: Board) -> bool:
+    hosts: list[Host] = []
+    if board.shared:
+        hosts = Local(board, Service.BACKGROUND).hosts()
+    return _is_needed(get_outlook(board, hosts))
+
+
+def _is_needed(outlook: Outlook) -> bool:
+    """A run that waits for a permission is not busy, but it goes on with the answer."""
     return outlook.busy or bool(outlook.live)

@@ -1,4 +1,4 @@
-"""Where Tasuki keeps things."""
+"""Says where Tasuki keeps its files."""
 
 import os
 import re
@@ -11,7 +11,8 @@ from tasuki.domain.immutable import immutable
 
 DEFAULT_BOARD = "default"
 DATABASE = "TASUKI_DATABASE_URL"
-_OURS = {
+
+_OWN_ENTRIES = {
     "agents",
     "boards",
     "config.toml",
@@ -25,57 +26,73 @@ _OURS = {
 
 
 def home() -> Path:
-    if named := os.environ.get("TASUKI_HOME"):
+    """Return the folder that holds the user's settings and boards."""
+    named = os.environ.get("TASUKI_HOME")
+    if named:
         return expanded(named).resolve()
+
     import platformdirs
 
     return platformdirs.user_data_path("tasuki").resolve()
 
 
 def host_name(home: Path) -> str:
-    """A home is a host: machines often share a name, and containers change theirs."""
+    """Return this home's name on a shared board, and choose one if it has none.
+
+    The machine's own name is not enough: machines often share one, and containers change theirs.
+    """
     path = home / "host"
     if not path.exists():
-        draft = home / "boards" / f".{os.urandom(6).hex()}"
-        draft.write_text(f"{os.uname().nodename.partition('.')[0]}-{os.urandom(2).hex()}\n")
-        with suppress(FileExistsError):
-            os.link(draft, path)
-        draft.unlink()
+        machine = os.uname().nodename.partition(".")[0]
+        temporary = home / "boards" / f".{os.urandom(6).hex()}"
+        temporary.write_text(f"{machine}-{os.urandom(2).hex()}\n")
+        with suppress(FileExistsError):  # Another process was first.
+            os.link(temporary, path)
+        temporary.unlink()
     return re.sub(r"[^\w-]+", "-", path.read_text("utf-8").strip()) or "unnamed"
 
 
 def make_private(home: Path) -> None:
-    """Create the home. A folder that also holds other things keeps its mode; the boards inside are private anyway."""
+    """Create the home so that only its owner can read it.
+
+    A folder that also holds other things keeps its mode. The boards inside are private anyway.
+    """
+    boards = home / "boards"
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (home / "boards").mkdir(mode=0o700, exist_ok=True)
-    shared = {path.name for path in home.iterdir()} - _OURS
-    for folder in [home / "boards"] if shared else [home, home / "boards"]:
+    boards.mkdir(mode=0o700, exist_ok=True)
+
+    private = [boards]
+    if all(path.name in _OWN_ENTRIES for path in home.iterdir()):
+        private.append(home)
+    for folder in private:
         if folder.stat().st_mode & 0o077:
             folder.chmod(0o700)
 
 
 @immutable
 class BoardFolder:
+    """The folder of one board on this host."""
+
     home: Path
     name: str
-    url: str | None = field(default=None, repr=False)  # of the PostgreSQL that holds the board
-    uid: str | None = (
-        None  # of that board, once it is open: another of the same name must not get its workspaces
-    )
+    # The address of the PostgreSQL server, if that holds the board.
+    url: str | None = field(default=None, repr=False)
+    # A shared board's uid, once it is open. Another of the same name must not get its workspaces.
+    uid: str | None = None
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w.-]{0,63}", self.name):
-            raise Invalid(
-                f"{self.name!r} cannot name a board. Use up to 64 letters, digits, '.', '-' and '_'."
-            )
+            raise Invalid("processes.bad_board_name", name=self.name)
 
     @property
     def path(self) -> Path:
-        return self.home / "boards" / (f"{self.name}@{self.uid}" if self.url else self.name)
+        if self.url:
+            return self.home / "boards" / f"{self.name}@{self.uid}"
+        return self.home / "boards" / self.name
 
     @property
     def variables(self) -> dict[str, str]:
-        """For another of Tasuki's own processes."""
+        """Return the variables that lead another of Tasuki's own processes to this board."""
         return {"TASUKI_HOME": str(self.home), "TASUKI_BOARD": self.name, DATABASE: self.url or ""}
 
     def make(self) -> None:
@@ -89,41 +106,46 @@ class BoardFolder:
 
     @property
     def wakeups(self) -> Path:
+        """Return the folder of named pipes. Workers of every version must find the same one."""
         return self.path / "bells"
 
     @property
-    def log(self) -> Path:
-        """Where background dispatchers and workers report their own faults."""
+    def activity_log(self) -> Path:
+        """Return the file in which dispatchers and workers log what they do."""
+        return self.path / "tasuki.log"
+
+    @property
+    def error_log(self) -> Path:
+        """Return the file that gets the warnings and the crashes of background processes."""
         return self.path / "errors.log"
+
+    log = error_log  # TRANSITION
 
     def lock(self, name: str) -> Path:
         return self.path / "locks" / name
 
-    def run(self, run: int) -> Path:
-        return self.path / "runs" / str(run)
+    def run(self, run_id: int) -> Path:
+        return self.path / "runs" / str(run_id)
 
-    def workspace(self, task: int) -> Path:
-        return self.path / "work" / str(task)
+    def workspace(self, task_id: int) -> Path:
+        return self.path / "work" / str(task_id)
 
-    def notes_on(self, workspace: int) -> Path:
+    def notes_on(self, workspace_id: int) -> Path:
         """Return the folder for what this host knows about a workspace's files."""
-        return self.path / "workspaces" / str(workspace)
+        return self.path / "workspaces" / str(workspace_id)
 
     @property
     def trash(self) -> Path:
-        """A workspace is moved here in one step before it is deleted file by file."""
+        """Return where a workspace is moved in one step, before it is deleted file by file."""
         return self.path / "trash"
 
 
 def chosen(name: str | None = None) -> BoardFolder:
-    """As the environment has it."""
-    return BoardFolder(
-        home(),
-        name or os.environ.get("TASUKI_BOARD") or DEFAULT_BOARD,
-        os.environ.get(DATABASE) or None,
-    )
+    """Return the named board, or else the one that the environment chooses."""
+    name = name or os.environ.get("TASUKI_BOARD") or DEFAULT_BOARD
+    return BoardFolder(home(), name, os.environ.get(DATABASE) or None)
 
 
 def expanded(path: str | Path) -> Path:
-    """`~name` stays as it is if there is no such user."""
+    """Expand `~`. Unlike with `Path.expanduser`, `~name` stays if there is no such user."""
     return Path(os.path.expanduser(path))  # noqa: PTH111

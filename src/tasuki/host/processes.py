@@ -1,4 +1,4 @@
-"""Starting processes."""
+"""Starts processes and reads their output. Those in a workspace come through `sandbox/`."""
 
 import os
 import selectors
@@ -13,7 +13,7 @@ from typing import IO
 from tasuki.domain.errors import ProgramFailed
 from tasuki.host.environment import Env
 
-# -P and -E: a project's own modules and PYTHONPATH must never stand in for Tasuki's.
+# With -P and -E, a project's own modules and its PYTHONPATH never take the place of Tasuki's.
 PYTHON = (sys.executable, "-P", "-E", "-X", "utf8")
 TASUKI = (*PYTHON, "-m", "tasuki")
 
@@ -32,6 +32,7 @@ def capture(
     timeout: float | None = None,
     keep: Sequence[int] = (),
 ) -> Completed:
+    """Run a program to its end, and return its output. It inherits the descriptors in `keep`."""
     try:
         return subprocess.run(
             argv,
@@ -44,26 +45,29 @@ def capture(
             pass_fds=keep,
         )
     except subprocess.TimeoutExpired:
-        raise ProgramFailed(f"`{argv[0]}` gave no answer in {timeout} seconds.") from None
+        raise ProgramFailed("processes.no_answer", program=argv[0], seconds=timeout) from None
     except OSError as error:
         raise _not_started(argv[0], cwd, error) from error
 
 
 class Child:
-    """A running program, read line by line."""
+    """A running program, which is read line by line."""
 
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self._process = process
 
     def send(self, line: str) -> None:
-        """A program that has stopped listening shows that by the end of its output."""
+        """Write a line. If the program has stopped listening, the end of its output shows that."""
         assert self._process.stdin
         with suppress(BrokenPipeError):
             self._process.stdin.write(line.encode(errors="replace") + b"\n")
             self._process.stdin.flush()
 
     def lines(self) -> Iterator[str | None]:
-        """Until it exits, even if it leaves a child that holds the pipe open. None is a moment without output."""
+        """Yield each line of output, and None for each moment without any.
+
+        It ends when the program exits, even if a child of the program holds the pipe open.
+        """
         assert self._process.stdout
         pipe = self._process.stdout.fileno()
         unfinished = bytearray()
@@ -75,7 +79,8 @@ class Child:
                 if not selector.select(0 if exited else 0.2):
                     yield None
                     continue
-                if not (chunk := os.read(pipe, 1 << 20)):
+                chunk = os.read(pipe, 1 << 20)
+                if not chunk:
                     break
                 *lines, rest = chunk.split(b"\n")
                 for line in lines:
@@ -89,9 +94,9 @@ class Child:
         return self._process.wait()
 
     def dismiss(self, grace: float) -> None:
-        """End its input, and then its process group: not every agent leaves by itself."""
+        """End its input, and then its process group, because not every agent exits by itself."""
         assert self._process.stdin
-        if grace:  # otherwise it might take the end of its input for an answer, and go on
+        if grace:  # Otherwise it might take the end of its input for an answer, and go on.
             with suppress(BrokenPipeError):
                 self._process.stdin.close()
         for number, timeout in ((signal.SIGTERM, grace), (signal.SIGKILL, 3)):
@@ -112,7 +117,7 @@ def stream(
     on_line: Callable[[str], None],
     stdin: Path | None = None,
 ) -> int:
-    """Pass on each line of output and errors."""
+    """Run a program to its end, pass on each line that it prints, and return its exit status."""
     with (
         (stdin or Path(os.devnull)).open("rb") as source,
         _start(argv, cwd, env, source, subprocess.STDOUT) as child,
@@ -127,7 +132,11 @@ def stream(
 def converse(
     argv: Sequence[str], cwd: Path, env: Env, stderr: Path, grace: float = 0.3
 ) -> Iterator[Child]:
-    """A program that is also written to. It is gone afterwards, also if this process is killed: it costs money."""
+    """Start a program that is written to as well as read.
+
+    An agent costs money, so it must end even if this process is killed. A shell beside it waits
+    for the end of a pipe that only this process holds open, and then kills the process group.
+    """
     with ExitStack() as stack:
         lifeline, held = os.pipe()
         stack.callback(os.close, lifeline)
@@ -157,7 +166,7 @@ def _start(
     keep: Sequence[int] = (),
 ) -> Iterator[Child]:
     try:
-        # Its own session: a script that signals its process group must not reach the worker.
+        # It gets its own session, so a script that signals its group does not reach the worker.
         process = subprocess.Popen(
             argv,
             cwd=cwd,
@@ -176,39 +185,43 @@ def _start(
 
 
 def was_killed(status: int) -> bool:
-    """A shell reports its child's death by a signal as 128 plus the signal's number."""
+    """Say whether a signal ended a program. A shell reports that as 128 plus the signal."""
     return status < 0 or status - 128 in _KILLS
 
 
 def detach(
     argv: Sequence[str], env: Env, log: Path, *, keep: Sequence[int] = ()
 ) -> Callable[[], int]:
-    """Start a process that outlives this one and its terminal, with the descriptors in `keep`. Return its `wait`."""
+    """Start a process that outlives this one and its terminal, and return its `wait`.
+
+    It inherits the descriptors in `keep`, and its errors are appended to `log`.
+    """
+    from tasuki.host import logs
+
+    logs.rotate(log)
     with log.open("ab") as errors:
-        _children.append(
-            child := subprocess.Popen(
-                argv,
-                cwd="/",
-                env=env,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=errors,
-                pass_fds=keep,
-                start_new_session=True,
-            )
+        child = subprocess.Popen(
+            argv,
+            cwd="/",
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+            pass_fds=keep,
+            start_new_session=True,
         )
+    _children.append(child)
     return child.wait
 
 
 def reap() -> None:
+    """Collect the detached processes that have ended, so that they do not stay as zombies."""
     _children[:] = [child for child in _children if child.poll() is None]
 
 
 def _not_started(program: str, cwd: Path, error: OSError) -> ProgramFailed:
     if not cwd.is_dir():
-        return ProgramFailed(f"The folder {cwd} does not exist.")
+        return ProgramFailed("processes.no_folder", folder=cwd)
     if isinstance(error, FileNotFoundError):
-        return ProgramFailed(
-            f"`{program}` is not installed, or not on PATH. Install it, then try again."
-        )
-    return ProgramFailed(f"`{program}` could not be started: {error.strerror}.")
+        return ProgramFailed("processes.not_installed", program=program)
+    return ProgramFailed("processes.not_started", program=program, cause=error.strerror)

@@ -44,7 +44,7 @@ class Sandbox:
         timeout: float | None = None,
         keep: Sequence[int] = (),
     ) -> "Completed":
-        """Run a program to its end, and return its output. It inherits the descriptors in `keep`."""
+        """Run a program to its end, and return its output. It inherits the files in `keep`."""
         from tasuki.host import processes
 
         return processes.capture(self._command(purpose, argv, cwd), cwd, env, stdin, timeout, keep)
@@ -59,7 +59,7 @@ class Sandbox:
         *,
         stdin: Path | None = None,
     ) -> int:
-        """Run a program to its end, pass on each line that it prints, and return its exit status."""
+        """Run a program to its end, pass on each line that it prints, and return its status."""
         from tasuki.host import processes
 
         return processes.stream(self._command(purpose, argv, cwd), cwd, env, on_line, stdin)
@@ -74,6 +74,7 @@ class Sandbox:
 
     def _command(self, purpose: Purpose, argv: Sequence[str], cwd: Path) -> Sequence[str]:
         """Return the command line that runs `argv` under this sandbox's rules."""
+        _log_start(purpose, argv, cwd)
         if self.read_only_folders:
             from tasuki.sandbox import read_only
 
@@ -82,3 +83,15 @@ class Sandbox:
 
 
 UNCONFINED = Sandbox()
+
+
+def _log_start(purpose: Purpose, argv: Sequence[str], cwd: Path) -> None:
+    """Log the program without its arguments, which may hold secrets."""
+    import logging
+
+    log = logging.getLogger(__name__)
+    if purpose in (Purpose.GIT, Purpose.GH):
+        words = [word for word in argv if not word.startswith("-") and "=" not in word]
+        log.debug("Running `%s` in %s", " ".join(words[:2]), cwd)
+    else:
+        log.info("Starting %s (%s) in %s", argv[0], purpose, cwd)

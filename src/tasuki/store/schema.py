@@ -1,4 +1,4 @@
-"""Numbered migrations. The board's format is the number of the last one applied."""
+"""Applies the numbered migrations. A board's format is the number of the last one applied."""
 
 import os
 from pathlib import Path
@@ -11,44 +11,44 @@ MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 
 
 def create(db: Database, stored: int | None = None) -> None:
-    """Within a transaction. `stored` is an earlier format, for data that is to be migrated."""
+    """Create the tables in the open transaction, in the current format or in `stored`."""
     _apply(db, MIGRATIONS[:stored])
-    db.rows(
-        "INSERT INTO board (uid, format) VALUES (?, ?)",
-        os.urandom(4).hex(),
-        stored or len(MIGRATIONS),
-    )
+    uid = os.urandom(4).hex()
+    db.rows("INSERT INTO board (uid, format) VALUES (?, ?)", uid, stored or len(MIGRATIONS))
 
 
 def upgrade(db: Database) -> str:
     """Bring the board to the current format, and return its uid."""
     with db.transaction(Mode.READ):
-        uid, stored = _identity(db)
+        uid, stored = _uid_and_format(db)
     if stored < len(MIGRATIONS):
         with db.transaction(Mode.WRITE):
-            _apply(
-                db, MIGRATIONS[_identity(db)[1] :]
-            )  # asked again: another process may have been first
+            _, stored = _uid_and_format(db)  # Another process may have been first.
+            _apply(db, MIGRATIONS[stored:])
             db.rows("UPDATE board SET format = ?", len(MIGRATIONS))
     return uid
 
 
+def is_newer(db: Database) -> bool:
+    """Say whether a later version of Tasuki has upgraded the board since it was opened."""
+    return bool(db.value("SELECT format FROM board") > len(MIGRATIONS))
+
+
 def renew_tokens(db: Database) -> None:
-    """In a copy of a board, so that it does not kill the original's live runs."""
-    for run in db.column("SELECT id FROM runs WHERE outcome IS NULL"):
-        db.update("runs", run, token=os.urandom(20).hex())
+    """Give a copy's live runs new tokens, so that the copy never kills the original's processes."""
+    for run_id in db.column("SELECT id FROM runs WHERE outcome IS NULL"):
+        db.update("runs", run_id, token=os.urandom(20).hex())
 
 
-def _identity(db: Database) -> tuple[str, int]:
-    rows = db.rows("SELECT uid, format FROM board") if db.has_table("board") else []
+def _uid_and_format(db: Database) -> tuple[str, int]:
+    rows = []
+    if db.has_table("board"):
+        rows = db.rows("SELECT uid, format FROM board")
     if not rows:
         raise db.damaged("it holds no board")
     uid, stored = rows[0]
     if stored > len(MIGRATIONS):
-        raise StorageError(
-            f"This board was written by a newer Tasuki (format {stored}; this one reads up to {len(MIGRATIONS)}). "
-            "Upgrade Tasuki to open it."
-        )
+        raise StorageError("dispatcher.newer_format", stored=stored, known=len(MIGRATIONS))
     return uid, stored
 
 
@@ -56,6 +56,6 @@ def _apply(db: Database, migrations: list[Path]) -> None:
     for migration in migrations:
         sql = migration.read_text("utf-8")
         sql = sql.replace("{invisible}", f"'{INVISIBLE}'")
-        for token, meaning in db.DIALECT.items():
-            sql = sql.replace(token, meaning)
+        for placeholder, text in db.DIALECT.items():
+            sql = sql.replace(placeholder, text)
         db.rows(sql)

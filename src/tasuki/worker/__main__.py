@@ -1,25 +1,38 @@
-"""python -m tasuki.worker HOME BOARD RUN LIMITS LOCK. It inherits the run's lock, and holds it by staying alive."""
+"""Runs one worker: `python -m tasuki.worker HOME BOARD RUN LIMITS LOCK`.
 
+The worker inherits the run's lock as the descriptor LOCK, and holds it by staying alive.
+"""
+
+import gc
 import json
 import os
 import sys
 from pathlib import Path
 
-from tasuki.board import Board
-from tasuki.domain.errors import RunEnded, TasukiError
-from tasuki.domain.limits import Limits
-from tasuki.host.folders import DATABASE, BoardFolder
-from tasuki.worker.execution import STORAGE_TIMEOUT, execute_run
 
-home, name, run, limits, lock = sys.argv[1:]
-try:
-    folder = BoardFolder(Path(home), name, os.environ.get(DATABASE) or None)
-    execute_run(
-        Board(folder, Limits(**json.loads(limits)), create=False, timeout=STORAGE_TIMEOUT),
-        int(run),
-        int(lock),
-    )
-except RunEnded:
-    pass
-except TasukiError as error:
-    sys.exit(f"Worker of run {run}: {error}")
+def main(home: str, board_name: str, run_id: str, limits: str, lock: str) -> None:
+    # Most of a short run's time is imports, whose objects are not worth searching for garbage.
+    gc.set_threshold(100_000)
+
+    from tasuki.board import Board
+    from tasuki.domain.errors import RunEnded, TasukiError
+    from tasuki.domain.limits import Limits
+    from tasuki.host import logs, preload
+    from tasuki.host.folders import DATABASE, BoardFolder
+    from tasuki.worker.execution import STORAGE_TIMEOUT, execute_run
+
+    folder = BoardFolder(Path(home), board_name, os.environ.get(DATABASE) or None)
+    try:
+        board = Board(folder, Limits(**json.loads(limits)), create=False, timeout=STORAGE_TIMEOUT)
+        logs.write_to_files(board.folder)
+        preload.load_everything_soon()
+        execute_run(board, int(run_id), int(lock))
+    except RunEnded:
+        pass
+    except TasukiError as error:
+        sys.exit(f"Worker of run {run_id}: {error}")
+    finally:
+        gc.freeze()
+
+
+main(*sys.argv[1:])

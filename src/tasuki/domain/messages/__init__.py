@@ -97,7 +97,7 @@ def one_of(names: Sequence[Text]) -> Message:
 
 
 def unknown(kind: Text, name: str, known: Iterable[str], *, list_known: bool = True) -> Message:
-    """Say that a name is not among `known`, and suggest the nearest. `kind` is a key of `nouns.py`."""
+    """Say that a name is not among `known`, and suggest the nearest. `kind` can be a noun's key."""
     import difflib
 
     name = name[:200]

@@ -1,0 +1,28 @@
+"""Loads all the code that a long-lived process may need, so that an upgrade cannot break it.
+
+Tasuki imports most modules only when it needs them, because that makes it start faster. But an
+upgrade replaces the files of a running process, which would then mix old and new modules.
+"""
+
+import threading
+from importlib import import_module
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent.parent
+_DELAY = 1.0  # A process that ends within this many seconds does not pay for the imports.
+
+# Workers and dispatchers either never use these or import them at their start.
+_LEFT_OUT = {"__main__", "api", "cli", "mcp", "postgres", "ray", "web"}
+
+
+def load_everything_soon() -> None:
+    timer = threading.Timer(_DELAY, load_everything)
+    timer.daemon = True
+    timer.start()
+
+
+def load_everything() -> None:
+    for path in sorted(_PACKAGE.rglob("*.py")):
+        parts = path.relative_to(_PACKAGE).with_suffix("").parts
+        if _LEFT_OUT.isdisjoint(parts):
+            import_module(".".join(["tasuki", *parts]).removesuffix(".__init__"))
