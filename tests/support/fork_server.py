@@ -26,53 +26,75 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import traceback
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 # Few processes need these parts of Tasuki, and their large libraries would slow down every fork.
 NOT_PRELOADED = {"__main__", "web", "mcp", "ray", "postgres"}
+# These commands do need such a part.
+LARGE_COMMANDS = {"serve": "tasuki.web", "mcp": "tasuki.mcp"}
 # Tasuki imports these libraries only when it needs them, which is often.
 PRELOADED_LIBRARIES = ["importlib.metadata", "psutil", "tomllib", "yaml"]
 
 PYTHON = [sys.executable, "-P", "-E", "-X", "utf8"]
+PYTHON_MODULE = [*PYTHON, "-m"]
 RESOURCES = range(16)  # Linux has this many resource limits, and Python does not name them all
 LARGEST_REQUEST = 1 << 17
 CLONE_NEWNET = 0x40000000
 LIBC = ctypes.CDLL(None)
+_STARTING_A_SERVER = threading.Lock()
 
 
 @dataclass
 class Request:
     """Describes a process to start. The descriptors themselves travel beside it on the socket."""
 
-    module: str
-    arguments: list[str]
+    argv: list[str]  # The module comes first.
     cwd: str
     env: dict[str, str]
     descriptor_numbers: list[int]
     resource_limits: list[tuple[int, int]]
 
 
-class ForkedProcess:
-    """Asks the server for `python -m MODULE ARGUMENTS`, and offers the basics of a `Popen`.
+class ForkedProcess(subprocess.Popen):
+    """A `Popen` of `python -m MODULE ...` whose process comes from the server at `address`.
 
-    `descriptors` maps each number that the new process should have to a descriptor of the caller.
+    It replaces one private method of `Popen`, and so inherits the handling of pipes and text.
     """
 
-    def __init__(self, address, module, arguments, cwd, env, descriptors):
-        limits = [resource.getrlimit(number) for number in RESOURCES]
-        request = Request(module, arguments, str(cwd), env, list(descriptors), limits)
-        self.args = [module, *arguments]
-        self.returncode = None
+    def __init__(self, address, args, **options):
+        self._address = address
+        super().__init__(args, **options)
+
+    def _execute_child(self, args, _executable, _preexec, _close_fds, pass_fds, cwd, env, *rest):
+        pipe_ends = rest[3:9]
+        stdin, _, _, stdout, _, stderr = pipe_ends
+        descriptors = {number: number for number in (0, 1, 2, *pass_fds)}
+        for number, descriptor in enumerate((stdin, stdout, stderr)):
+            if descriptor != -1:
+                descriptors[number] = descriptor
+        request = Request(
+            argv=args[len(PYTHON_MODULE) :],
+            cwd=str(cwd or Path.cwd()),
+            env=dict(os.environ if env is None else env),
+            descriptor_numbers=list(descriptors),
+            resource_limits=[resource.getrlimit(number) for number in RESOURCES],
+        )
         self._connection = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        self._connection.connect(address)
+        self._connection.connect(self._address)
         with Path("/proc/thread-self/ns/net").open("rb") as network:
             attached = [network.fileno(), *descriptors.values()]
             socket.send_fds(self._connection, [pickle.dumps(vars(request))], attached)
-        self.pid = int(self._connection.recv(100).removeprefix(b"pid "))
+        self._close_pipe_fds(*pipe_ends)
+        self.pid = self._receive(b"pid")
+
+    def _receive(self, what):
+        label, _, number = self._connection.recv(100).partition(b" ")
+        assert label == what, "the fork server failed, and wrote the reason to stderr"
+        return int(number)
 
     def poll(self):
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -81,69 +103,38 @@ class ForkedProcess:
 
     def wait(self, timeout=None):
         if self.returncode is None:
-            if not select.select([self._connection], [], [], timeout)[0]:
+            seconds = None if timeout is None else max(timeout, 0)
+            if not select.select([self._connection], [], [], seconds)[0]:
                 raise subprocess.TimeoutExpired(self.args, timeout)
-            self.returncode = int(self._connection.recv(100).removeprefix(b"status "))
+            self.returncode = self._receive(b"status")
             self._connection.close()
         return self.returncode
 
-    def send_signal(self, number):
-        if self.poll() is None:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(self.pid, number)
-
-    def terminate(self):
-        self.send_signal(signal.SIGTERM)
-
-    def kill(self):
-        self.send_signal(signal.SIGKILL)
-
 
 class ForkServer:
-    """Runs the server for as long as the `with` block lasts. It works only on Linux."""
+    """Forks `tasuki` commands for as long as the `with` block lasts. It works only on Linux.
+
+    A command in LARGE_COMMANDS has a server process of its own, so that the others stay small.
+    """
 
     def __enter__(self):
         self._folder = tempfile.TemporaryDirectory(prefix="forks-")
-        self._address = f"{self._folder.name}/socket"
-        with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
-            listener.bind(self._address)
-            listener.listen(1000)
-            # The padding reserves the memory that `_show_in_proc` writes to.
-            self._process = subprocess.Popen(
-                [*PYTHON, __file__, str(listener.fileno()), " " * 2000],
-                cwd="/",
-                env={"LANG": "C.UTF-8", "PADDING": " " * 30_000},
-                stdin=subprocess.PIPE,
-                pass_fds=[listener.fileno()],
-                start_new_session=True,
-            )
+        self._servers = {}
         return self
 
     def __exit__(self, *_):
-        self._process.communicate()
+        for server in self._servers.values():
+            server.communicate()
         self._folder.cleanup()
 
-    def run(self, arguments, cwd, env, stdin, timeout):
-        """Run `tasuki ARGUMENTS` to its end, like `subprocess.run` with captured text."""
-        its_stdin, our_stdin = os.pipe()
-        our_stdout, its_stdout = os.pipe()
-        our_stderr, its_stderr = os.pipe()
-        with ThreadPoolExecutor() as threads:
-            threads.submit(_write_all, our_stdin, stdin)
-            stdout = threads.submit(_read_all, our_stdout)
-            stderr = threads.submit(_read_all, our_stderr)
-            descriptors = {0: its_stdin, 1: its_stdout, 2: its_stderr}
-            try:
-                process = ForkedProcess(self._address, "tasuki", arguments, cwd, env, descriptors)
-            finally:
-                for descriptor in descriptors.values():
-                    os.close(descriptor)
-            try:
-                process.wait(timeout)
-            finally:
-                process.kill()
-                process.wait()
-        return subprocess.CompletedProcess(process.args, process.returncode, stdout.result(), stderr.result())
+    def start(self, arguments, **options):
+        """Start `tasuki ARGUMENTS` with the options of `subprocess.Popen`."""
+        package = LARGE_COMMANDS.get(arguments[0] if arguments else None, "tasuki")
+        address = f"{self._folder.name}/{package}"
+        with _STARTING_A_SERVER:
+            if package not in self._servers:
+                self._servers[package] = _start_server(address, package)
+        return ForkedProcess(address, [*PYTHON_MODULE, "tasuki", *arguments], **options)
 
 
 def can_fork(env):
@@ -152,14 +143,19 @@ def can_fork(env):
     return not read_at_start_up and env.get("LANG", "C.UTF-8") == "C.UTF-8"
 
 
-def _write_all(descriptor, text):
-    with contextlib.suppress(BrokenPipeError), os.fdopen(descriptor, "w", encoding="utf-8") as pipe:
-        pipe.write(text)
-
-
-def _read_all(descriptor):
-    with os.fdopen(descriptor, encoding="utf-8") as pipe:
-        return pipe.read()
+def _start_server(address, package):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
+        listener.bind(address)
+        listener.listen(1000)
+        # The padding reserves the memory that `_show_in_proc` writes to.
+        return subprocess.Popen(
+            [*PYTHON, __file__, str(listener.fileno()), package, " " * 2000],
+            cwd="/",
+            env={"LANG": "C.UTF-8", "PADDING": " " * 30_000},
+            stdin=subprocess.PIPE,
+            pass_fds=[listener.fileno()],
+            start_new_session=True,
+        )
 
 
 # The rest of this file runs in the server and in its forks.
@@ -218,8 +214,8 @@ def _become_requested_process(connection):
     os.environ.clear()
     os.environ.update(request.env)
     time.tzset()
-    sys.argv = [request.module, *request.arguments]
-    _show_in_proc([*PYTHON, "-m", *sys.argv], request.env)
+    sys.argv = request.argv
+    _show_in_proc([*PYTHON_MODULE, *request.argv], request.env)
 
     with connection, contextlib.suppress(OSError):  # The caller may be gone.
         connection.send(b"pid %d" % os.getpid())
@@ -259,27 +255,15 @@ def _reopen_standard_streams():
 
 
 def _fork_detached_processes(address):
-    """Send to the server every `python -m tasuki...` that Tasuki starts in the background."""
-    prefix = [*PYTHON, "-m"]
-    understood = {"cwd", "env", "stdin", "stdout", "stderr", "pass_fds", "start_new_session"}
+    """Send to the server every `python -m tasuki...` that Tasuki starts in a new session."""
 
     class Popen(subprocess.Popen):
-        def __new__(cls, args, *more, **options):
-            is_detached_tasuki = (
-                list(args)[: len(prefix)] == prefix
-                and options.keys() == understood
-                and options["start_new_session"]
-                and options["stdin"] == options["stdout"] == subprocess.DEVNULL
-                and hasattr(options["stderr"], "fileno")
-            )
-            if not is_detached_tasuki or not can_fork(options["env"]):
-                return super().__new__(cls)
-            module, *arguments = args[len(prefix) :]
-            with Path(os.devnull).open("r+b") as null:
-                descriptors = {0: null.fileno(), 1: null.fileno(), 2: options["stderr"].fileno()}
-                descriptors |= {number: number for number in options["pass_fds"]}
-                cwd, env = options["cwd"], dict(options["env"])
-                return ForkedProcess(address, module, arguments, cwd, env, descriptors)
+        def __new__(cls, args, *_, **options):
+            runs_a_module = list(args)[: len(PYTHON_MODULE)] == PYTHON_MODULE
+            is_detached = options.get("start_new_session")
+            if runs_a_module and is_detached and can_fork(options.get("env") or {}):
+                return ForkedProcess(address, args, **options)
+            return super().__new__(cls)
 
     subprocess.Popen = Popen
 
@@ -317,10 +301,11 @@ def _main():
     for library in PRELOADED_LIBRARIES:
         importlib.import_module(library)
     _preload("tasuki")
+    _preload(sys.argv[2])
     gc.freeze()  # Otherwise each fork would copy the memory that its garbage collector visits.
 
     request = _become_requested_process(_serve(listener))
-    status = _run(request.module)
+    status = _run(request.argv[0])
     sys.exit(status)
 
 

@@ -1,4 +1,4 @@
-"""A user's machine in miniature: a home, a cleared environment, the real `tasuki` command and real repositories."""
+"""A user's machine in miniature: a home, a cleared environment, `tasuki` and real repositories."""
 
 import json
 import subprocess
@@ -15,19 +15,31 @@ from tasuki.host.folders import BoardFolder
 
 AGENTS = ("claude", "codex", "gemini", "opencode")
 COMMAND_TIMEOUT = 240
+GIT_CONFIG = """
+    [user]
+    name = Test
+    email = test@example.invalid
+    [init]
+    defaultBranch = main
+"""
 
 
 class Machine:
+    """Runs commands as one user would. The `tasuki` fixture is one, so tests call `tasuki(...)`.
+
+    A test may change `cwd`, `env` and `program`. With a `fork_server`, commands are forked from it
+    unless the test has changed `program`. Without one, each command starts a new interpreter.
+    """
+
     def __init__(self, folder, fork_server=None):
-        self.fork_server = fork_server
         self.folder = self.cwd = folder
         self.home = folder / "tasuki"
         self.bin = folder / "bin"
         self.program = [BIN / "tasuki"]
+        self.fork_server = fork_server
         self._started = []
-        git = "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
-        write(folder, {"home/.gitconfig": git})
-        for agent in AGENTS:  # these stand before any that is installed on this machine
+        write(folder, {"home/.gitconfig": GIT_CONFIG})
+        for agent in AGENTS:  # These hide any agent that is installed on the real machine.
             write(self.bin, {agent: "#!/bin/sh\necho 'this test gave no agent' >&2; exit 1\n"})
             (self.bin / agent).chmod(0o755)
         self.env = {
@@ -37,89 +49,127 @@ class Machine:
             "TASUKI_HOME": str(self.home),
         }
 
+    # Running commands
+
     def __call__(self, *args, status=0, stdin="", env=None):
         """Run `tasuki ARGS` to its end and check its exit status. `status=None` accepts any."""
-        done = self._run([str(arg) for arg in args], self.env | (env or {}), stdin)
-        assert "tasuki/__main__.py" not in done.stderr, f"it crashed:\n{done.stderr}"
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        with self._popen(args, self.env | (env or {}), encoding="utf-8", **pipes) as process:
+            try:
+                stdout, stderr = process.communicate(stdin, COMMAND_TIMEOUT)
+            finally:
+                process.kill()
+        assert "tasuki/__main__.py" not in stderr, f"it crashed:\n{stderr}"
         if status is not None:
-            said = f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
-            assert done.returncode == status, said
-        return done
+            assert process.returncode == status, f"exit {process.returncode}\n{stdout}\n{stderr}"
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
-    def _run(self, args, env, stdin):
+    def start(self, *args, **options):
+        """Start `tasuki ARGS` with the options of `subprocess.Popen`, and do not wait for it."""
+        quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        process = self._popen(args, self.env, **quiet | options)
+        self._started.append(process)
+        return process
+
+    def _popen(self, args, env, **options):
+        args = [str(arg) for arg in args]
         if self.fork_server and self.program == [BIN / "tasuki"] and can_fork(env):
-            return self.fork_server.run(args, self.cwd, env, stdin, COMMAND_TIMEOUT)
-        return subprocess.run(
-            [*self.program, *args],
+            return self.fork_server.start(args, cwd=self.cwd, env=env, **options)
+        return subprocess.Popen([*self.program, *args], cwd=self.cwd, env=env, **options)
+
+    def shell(self, script, status=0):
+        """Run a script in `sh` and return its output. Each `tasuki` in it is a new interpreter."""
+        done = subprocess.run(
+            ["sh", "-ec", script],
             cwd=self.cwd,
-            env=env,
-            input=stdin,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
             timeout=COMMAND_TIMEOUT,
-            check=False,
         )
-
-    def shell(self, lines, status=0):
-        options = {"cwd": self.cwd, "env": self.env, "stdin": subprocess.DEVNULL, "timeout": 240}
-        done = subprocess.run(["sh", "-ec", lines], capture_output=True, encoding="utf-8", **options)
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout
 
     def json(self, *args, **options):
+        """Run a command with `--json` and return what it printed."""
         return json.loads(self(*args, "--json", **options).stdout)
 
     def refused(self, *args, status=1, **options):
+        """Run a command that must fail and return its error message."""
         return self(*args, status=status, **options).stderr
 
+    def git(self, *args, cwd=None):
+        """Run a git command that must succeed and return its output."""
+        done = subprocess.run(
+            ["git", *args],
+            cwd=cwd or self.cwd,
+            env=self.env,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout.rstrip("\n")
+
+    # Tasks
+
     def add(self, title, *args):
+        """Add a task and return its id."""
         return self.json("add", title, *args)["id"]
 
-    def workspace(self, task):
-        with Board(BoardFolder(self.home, "default", self.env.get("TASUKI_DATABASE_URL"))) as board:
-            return board.folder.workspace(task)
+    def dispatch_until_idle(self, *args):
+        """Run every task that can run now."""
+        self("dispatch", "--until-idle", *args)
 
     def show(self, task):
+        """Return the task's JSON."""
         return self.json("show", task)
 
     def step(self, root, name):
-        return self.show(next(step["id"] for step in self.show(root)["steps"] if step["step"] == name))
+        """Return the JSON of the named step of a workflow."""
+        steps = self.show(root)["steps"]
+        return self.show(next(step["id"] for step in steps if step["step"] == name))
 
     def outcomes(self, task):
+        """Return the outcome of each of the task's runs."""
         return [run["outcome"] for run in self.show(task)["runs"]]
 
-    def dispatch_until_idle(self, *args):
-        self("dispatch", "--until-idle", *args)
-
-    def start(self, *args, **options):
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "stdin": subprocess.DEVNULL}
-        process = subprocess.Popen([*self.program, *map(str, args)], cwd=self.cwd, env=self.env, **quiet | options)
-        self._started.append(process)
-        return process
+    def workspace(self, task):
+        """Return the folder that the task's workspace has or will have."""
+        folder = BoardFolder(self.home, "default", self.env.get("TASUKI_DATABASE_URL"))
+        with Board(folder) as board:
+            return board.folder.workspace(task)
 
     def worker_pid(self, task):
-        return wait_until(lambda: next((run["pid"] for run in self.show(task)["runs"] if not run["outcome"]), None))
+        """Wait until the task has a live worker, and return its process id."""
+
+        def live_worker():
+            return next((run["pid"] for run in self.show(task)["runs"] if not run["outcome"]), None)
+
+        return wait_until(live_worker)
+
+    # Setting the machine up
 
     def add_to_path(self, program):
+        """Make an outside program available under its own name."""
         (self.bin / program.name).unlink(missing_ok=True)
         (self.bin / program.name).symlink_to(program)
 
     def limits(self, **values):
-        write(self.home, {"config.toml": "[limits]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in values.items())})
+        """Replace the user's config.toml with one that sets these limits."""
+        lines = "".join(f"{name} = {json.dumps(value)}\n" for name, value in values.items())
+        write(self.home, {"config.toml": f"[limits]\n{lines}"})
 
     def role(self, name, script, **settings):
-        """A profile whose agent is a shell script."""
+        """Write a profile whose agent is a shell script."""
         write(self.folder, {f"roles/{name}.sh": script})
-        self.profile(name, **{"runner": "command", "command": f"sh -e {self.folder}/roles/{name}.sh"} | settings)
+        scripted = {"runner": "command", "command": f"sh -e {self.folder}/roles/{name}.sh"}
+        self.profile(name, **scripted | settings)
 
     def profile(self, name, **settings):
+        """Write one of the user's own profiles."""
         lines = "".join(f"{key}: {value}\n" for key, value in settings.items())
         write(self.home, {f"agents/{name}.md": f"---\n{lines}---\nYou are the {name}.\n"})
-
-    def git(self, *args, cwd=None):
-        done = subprocess.run(["git", *args], cwd=cwd or self.cwd, env=self.env, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return done.stdout.rstrip("\n")
 
     def repo(self, files=None, name="repo"):
         """Make a repository with one commit, and go there."""
@@ -130,12 +180,18 @@ class Machine:
         self.git("commit", "-qm", "feat: begin")
         return self.cwd
 
+    # Processes
+
     def processes(self):
-        """Those that this machine started, known by its home in their environment."""
-        everyone = psutil.process_iter(["environ"])
-        return [one for one in everyone if (one.info["environ"] or {}).get("TASUKI_HOME") == str(self.home)]
+        """Return the processes of this machine, which have its home in their environment."""
+        return [
+            process
+            for process in psutil.process_iter(["environ"])
+            if (process.info["environ"] or {}).get("TASUKI_HOME") == str(self.home)
+        ]
 
     def shut_down(self):
+        """Kill every process of this machine."""
         while found := self.processes():
             for process in found:
                 with suppress(psutil.NoSuchProcess):
