@@ -316,7 +316,7 @@ def test_a_dead_or_frozen_worker_takes_its_command_along_without_a_dispatcher(pa
     pair[0].add("t", "--run", wait)
     pair[0]("dispatch", "--once")
     agent = wait_for_pid(held)
-    os.kill(pair[0].worker(1), harm)
+    os.kill(pair[0].worker_pid(1), harm)
     wait_until(lambda: not is_alive(agent))
 
 

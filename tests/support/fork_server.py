@@ -21,7 +21,6 @@ import pkgutil
 import resource
 import runpy
 import select
-import signal
 import socket
 import subprocess
 import sys
