@@ -107,7 +107,7 @@ class Board:
     @contextmanager
     def transaction(self, mode: Mode) -> Iterator[Transaction]:
         with self._turn, self._db.transaction(mode):
-            self._db.tallied.clear()
+            self._db.pending_tallies.clear()
             tx = Transaction(self._db, self.folder, self.limits, self._db.now(), self.host)
             yield tx
             listings.write_tallies(self._db)

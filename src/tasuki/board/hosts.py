@@ -1,4 +1,7 @@
-"""Which hosts of a shared board can take a task: those that have what it needs, and its files."""
+"""Keeps track of a shared board's hosts, and finds those that can take a task.
+
+A host can take a task if it has the resources that the task needs, and can get its files.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,56 +11,71 @@ from tasuki.board.read.workspaces import code_sources, live_runs_in
 from tasuki.board.transaction import Transaction, reads, writes_own_rows
 from tasuki.domain.hosts import UNPLACED, Host, Service
 from tasuki.domain.immutable import immutable
-from tasuki.domain.messages import Message
+from tasuki.domain.messages import Message, some_of
 from tasuki.domain.profiles import Profile
 from tasuki.domain.runs import Run
 from tasuki.domain.tasks import Task
-from tasuki.domain.text import some
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 from tasuki.store import hosts, runs, tasks
 
-_HISTORY = 7 * 86_400_000  # for which a host that is gone is still listed
+_ABSENT_HOST_LISTED_FOR_MS = 7 * 24 * 3600 * 1000
 
 
 @immutable
 class Placement:
-    needs: tuple[str, ...]
-    hosts: list[Host]  # that can take it now
-    lack: Message  # why there is none
-    whole_lane: bool  # the same holds for the rest of its lane
+    """Where a task can run."""
+
+    needs: tuple[str, ...]  # Its host must have these resources.
+    hosts: list[Host]  # These can take it at the moment.
+    reason: Message  # It waits for this if there is no such host.
+    whole_lane: bool  # The same holds for the rest of its lane.
 
 
 def place_task(
     tx: Transaction, task: Task, runner: str | None, present: Sequence[Host], live: Sequence[Run]
 ) -> Placement:
-    workspace, profile = tx.workspace(task.workspace), tx.profile(task)
+    """Choose the hosts for a task from those that are `present`."""
+    workspace = tx.workspace(task.workspace)
+    profile = tx.profile(task)
     needs = needs_of(task, profile, runner)
-    bound = required_hosts(tx, task, workspace, profile, live)
-    able = [host for host in present if not host.lacks(needs) and bound <= {host.name}]
-    able = [host for host in able if bound or host.service is not Service.DRIVER]
-    last = runs.latest(tx.db, task.id) if workspace.host else None
-    if last and last.facts.started is False:  # perhaps that host cannot fetch the files
-        able = [host for host in able if host.name != last.host] or able
-    # It stays with its folder, where a person may have changed something, for as long as that host is there.
-    chosen = [host for host in able if host.name == workspace.host]
-    chosen = chosen or [host for host in able if host.service is not Service.BACKGROUND] or able
-    alike = not workspace.host and bound <= {workspace.anchor}
-    return Placement(needs, chosen, _lack(tx, needs, bound, present), alike)
+    required = required_hosts(tx, task, workspace, profile, live)
+
+    capable = [host for host in present if _can_take(host, needs, required)]
+    if workspace.host:
+        capable = _avoid_host_that_failed_to_start(tx, task, capable)
+
+    whole_lane = not workspace.host and required <= {workspace.anchor}
+    reason = _reason_without_host(tx, needs, required, present)
+    return Placement(needs, _preferred_hosts(capable, workspace), reason, whole_lane)
+
+
+@reads
+def place_run(tx: Transaction, run_id: int, own_hosts: Sequence[Host] = ()) -> Placement:
+    """Choose the hosts for a run that has none yet."""
+    run = tx.run(run_id)
+    others = [other for other in runs.live(tx.db) if other.id != run.id]
+    return place_task(tx, tx.task(run.task), run.runner, available_hosts(tx, own_hosts), others)
+
+
+def available_hosts(tx: Transaction, own_hosts: Sequence[Host]) -> list[Host]:
+    """Return a dispatcher's own hosts, and then the others that are present."""
+    own_names = {host.name for host in own_hosts}
+    return [*own_hosts, *(host for host in tx.present_hosts if host.name not in own_names)]
 
 
 def needs_of(task: Task, profile: Profile | None, runner: str | None) -> tuple[str, ...]:
-    by_name = (
-        runner and task.by_agent and not (profile and profile.command and runner == profile.runner)
-    )
-    return tuple(
-        dict.fromkeys(
-            [
-                *([runner] if runner and by_name else []),
-                *task.config.needs,
-                *(profile.needs if profile else ()),
-            ]
-        )
-    )
+    """Return the resources that a task's host must have.
+
+    The runner's agent is one of them, unless the profile starts its agent by a command of its own.
+    """
+    needs = []
+    has_own_command = profile and profile.command and runner == profile.runner
+    if runner and task.by_agent and not has_own_command:
+        needs.append(runner)
+    needs += task.config.needs
+    if profile:
+        needs += profile.needs
+    return tuple(dict.fromkeys(needs))
 
 
 def required_hosts(
@@ -67,88 +85,137 @@ def required_hosts(
     profile: Profile | None,
     live: Sequence[Run],
 ) -> set[str]:
-    """The hosts that alone have something that it works on."""
-    config = task.config
-    uses_checkout = task.rules.needs_home_host or (workspace.repo and tx.project(task).copy)
-    at_home = workspace.anchor or uses_checkout or config.skills or (profile and profile.skills)
-    others = code_sources(tx, task.id) if workspace.repo else []
-    others += [tx.workspace(workspace.source)] if workspace.source and not workspace.host else []
-    found = {workspace.home} if at_home else set()
-    found |= {other.host for other in (workspace, *others) if other.host and other.stranded}
-    return found | {
-        run.host for run in live if task.part_of and tx.task(run.task).workspace == task.workspace
-    }
+    """Return the names of the hosts that alone have something that the task works on."""
+    required = set()
+    if _needs_home_host(tx, task, workspace, profile):
+        required.add(workspace.home)
+
+    sources = [workspace]
+    if workspace.repo:
+        sources += code_sources(tx, task.id)
+    if workspace.source and not workspace.host:
+        sources.append(tx.workspace(workspace.source))
+    required.update(source.host for source in sources if source.host and source.stranded)
+
+    # Runs that share a workspace have to share its folder too.
+    if task.part_of:
+        required.update(run.host for run in live if tx.task(run.task).workspace == task.workspace)
+    return required
+
+
+def _needs_home_host(
+    tx: Transaction, task: Task, workspace: WorkspaceRecord, profile: Profile | None
+) -> bool:
+    """Tell whether a task uses paths of the host on which it was added."""
+    if task.rules.needs_home_host or workspace.anchor:
+        return True
+    if task.config.skills or (profile and profile.skills):
+        return True
+    return bool(workspace.repo and tx.project(task).copy)
+
+
+def _can_take(host: Host, needs: tuple[str, ...], required: set[str]) -> bool:
+    if host.lacks(needs):
+        return False
+    if required:
+        return required == {host.name}
+    return host.service is not Service.DRIVER
+
+
+def _avoid_host_that_failed_to_start(
+    tx: Transaction, task: Task, capable: list[Host]
+) -> list[Host]:
+    """Leave out the host on which the last run could not begin: it may fail to fetch the files."""
+    last_run = runs.latest(tx.db, task.id)
+    if not last_run or last_run.facts.started is not False:
+        return capable
+    others = [host for host in capable if host.name != last_run.host]
+    return others or capable
+
+
+def _preferred_hosts(capable: list[Host], workspace: WorkspaceRecord) -> list[Host]:
+    """Keep a task with its folder while that host is there: a person may have changed a file."""
+    with_folder = [host for host in capable if host.name == workspace.host]
+    in_foreground = [host for host in capable if host.service is not Service.BACKGROUND]
+    return with_folder or in_foreground or capable
+
+
+def _reason_without_host(
+    tx: Transaction, needs: tuple[str, ...], required: set[str], present: Sequence[Host]
+) -> Message:
+    if UNPLACED in required:
+        return Message("waiting.node")
+    if len(required) > 1:
+        return Message("waiting.files_on_several_hosts", hosts=some_of(sorted(required)))
+
+    if required:
+        [name] = required
+        for host in present:
+            if host.name == name:
+                missing = some_of(host.lacks(needs))
+                return Message("waiting.resources_on_host", host=name, needs=missing)
+        if name == tx.host:
+            return Message("waiting.dispatcher_here")
+        return Message("waiting.absent_host", host=name)
+
+    if not needs:
+        return Message("waiting.dispatcher")
+    if not present:
+        return Message("waiting.dispatcher_with_resources", needs=some_of(needs))
+    return Message("waiting.host_with_resources", needs=some_of(needs))
 
 
 def move_run_here(tx: Transaction, run: Run) -> None:
-    """The run's workspace is now this host's. A folder that it has from earlier is out of date."""
+    """Record that a run and its workspace are on this host."""
     runs.update(tx.db, run.id, host=tx.host or run.host)
     workspace = tx.workspace(tx.task(run.task).workspace)
-    if workspace.host != tx.host:
-        moved = tx.db.shared and workspace.host and workspace.kind is not WorkspaceKind.DIR
-        tasks.update_workspace(tx.db, workspace.id, host=tx.host, made=workspace.made and not moved)
+    if workspace.host == tx.host:
+        return
+
+    made = workspace.made
+    if tx.db.shared and workspace.host and workspace.kind is not WorkspaceKind.DIR:
+        # A folder that this host has from an earlier run is out of date.
+        made = False
+    tasks.update_workspace(tx.db, workspace.id, host=tx.host, made=made)
 
 
 @writes_own_rows
-def report_hosts(tx: Transaction, own: Sequence[Host], *, leaving: bool = False) -> None:
-    for host in sorted(own, key=lambda host: host.name):
-        hosts.put(tx.db, replace(host, until=tx.now + int(tx.limits.lease * 1000) * (not leaving)))
-
-
-@reads
-def list_hosts(tx: Transaction) -> list[dict[str, Any]]:
-    live = runs.live(tx.db)
-    return [
-        {name: getattr(host, name) for name in ("name", "service", "jobs")}
-        | {"has": list(host.has), "present": host.until > tx.now, "here": host.name == tx.host}
-        | {"running": sum(run.host == host.name for run in live)}
-        for host in hosts.since(tx.db, tx.now - _HISTORY)
-    ]
-
-
-def _lack(
-    tx: Transaction, needs: tuple[str, ...], bound: set[str], present: Sequence[Host]
-) -> Message:
-    names = some(sorted(bound))
-    if UNPLACED in bound:
-        return Message("waiting.node")
-    if len(bound) > 1:
-        return Message("waiting.files_on_several_hosts", hosts=names)
-    holder = next((host for host in present if host.name in bound), None)
-    if bound == {tx.host} and not holder:
-        return Message("waiting.dispatcher_here")
-    if bound and not holder:
-        return Message("waiting.absent_host", host=names)
-    if holder:
-        return Message("waiting.resources_on_host", host=names, needs=some(holder.lacks(needs)))
-    if needs and not present:
-        return Message("waiting.dispatcher_with_resources", needs=some(needs))
-    return (
-        Message("waiting.host_with_resources", needs=some(needs))
-        if needs
-        else Message("waiting.dispatcher")
-    )
-
-
-def available_hosts(tx: Transaction, own: Sequence[Host]) -> list[Host]:
-    return [*own, *(host for host in tx.present if all(host.name != other.name for other in own))]
-
-
-@reads
-def place_run(tx: Transaction, run_id: int, own: Sequence[Host] = ()) -> Placement:
-    run = tx.run(run_id)
-    others = [other for other in runs.live(tx.db) if other.id != run.id]
-    return place_task(tx, tx.task(run.task), run.runner, available_hosts(tx, own), others)
+def report_hosts(tx: Transaction, own_hosts: Sequence[Host], *, leaving: bool = False) -> None:
+    """Record that a dispatcher's hosts are present for one more lease, or that they are gone."""
+    until = tx.now
+    if not leaving:
+        until += int(tx.limits.lease * 1000)
+    for host in sorted(own_hosts, key=lambda host: host.name):
+        hosts.put(tx.db, replace(host, until=until))
 
 
 @writes_own_rows
 def expect_host(tx: Transaction, host: Host) -> None:
-    """A dispatcher is about to start there."""
+    """Count a host as present, because a dispatcher is about to start there."""
     if not tx.is_present(host.name):
         report_hosts(tx, [host])
 
 
 @reads
+def list_hosts(tx: Transaction) -> list[dict[str, Any]]:
+    """Describe the hosts that are present, and those that left in the last week."""
+    live = runs.live(tx.db)
+    return [
+        {
+            "name": host.name,
+            "service": host.service,
+            "jobs": host.jobs,
+            "has": list(host.has),
+            "present": host.until > tx.now,
+            "here": host.name == tx.host,
+            "running": sum(run.host == host.name for run in live),
+        }
+        for host in hosts.present_after(tx.db, tx.now - _ABSENT_HOST_LISTED_FOR_MS)
+    ]
+
+
+@reads
 def unpushed_workspaces(tx: Transaction) -> list[int]:
-    """This host's workspaces whose last push failed."""
-    return [owner for owner in tasks.unsent(tx.db, tx.host) if not live_runs_in(tx, owner)]
+    """Find this host's workspaces whose last push failed, and in which nothing is running."""
+    unpushed = tasks.unpushed_workspaces(tx.db, tx.host)
+    return [workspace_id for workspace_id in unpushed if not live_runs_in(tx, workspace_id)]

@@ -1,4 +1,4 @@
-"""An agent wants a right that it lacks, and a person decides."""
+"""Asks a person when an agent needs a permission, and keeps the answer as a grant."""
 
 from tasuki.board.runs.late_writes import require_active_run
 from tasuki.board.tasks import transitions
@@ -14,63 +14,77 @@ from tasuki.store import grants, questions
 
 @writes
 def request_permission(tx: Transaction, run_id: int, permission: Permission) -> bool | None:
-    """What a person has decided. None while the question is open."""
+    """Return whether a person has allowed this. Until they have decided, ask and return None."""
     run = require_active_run(tx, run_id)
     if run.verdict or len(permission.target.encode()) > tx.limits.text:
         return False
-    if grant := grants.find(tx.db, _grantee(tx, tx.task(run.task)), permission, run.task):
-        if grant.task and grant.allowed:  # it was for once
+
+    task = tx.task(run.task)
+    grant = grants.find(tx.db, _grantee(tx, task), permission, task.id)
+    if grant:
+        if grant.task and grant.allowed:
+            # The person allowed it only once.
             grants.delete(tx.db, grant.id)
         return grant.allowed
-    if not is_asking_permission(tx, run.task):
-        task = tx.task(run.task)
-        transitions.close_question(tx, task)  # that it is slow
-        transitions.ask(
-            tx,
-            task,
-            QuestionKind.PERMISSION,
-            Message("permissions.question", profile=run.profile, request=permission.message),
-            subject=grants.subject_for(permission),
-        )
+
+    if not is_asking_permission(tx, task.id):
+        # A task has one question at a time, and it may be asking about its slow run.
+        transitions.close_question(tx, task)
+        question = Message("permissions.question", profile=run.profile, request=permission.message)
+        subject = grants.subject_for(permission)
+        transitions.ask(tx, task, QuestionKind.PERMISSION, question, subject=subject)
     return None
 
 
 @reads
 def is_asking_permission(tx: Transaction, task_id: int) -> bool:
     question = questions.open_on(tx.db, task_id)
-    return bool(question and question.kind is QuestionKind.PERMISSION)
+    return question is not None and question.kind is QuestionKind.PERMISSION
 
 
 def answer_permission(tx: Transaction, task: Task, question: Question, choice: str) -> None:
-    """`deny` holds for the task, so that asking again costs the person nothing."""
-    scope = None if choice == "always" else task.id
-    grants.insert(
-        tx.db, _grantee(tx, task), question.subject or "", scope, allowed=choice != "deny"
-    )
+    """Store a person's answer as a grant.
+
+    `deny` holds for the rest of the task, so that an agent that asks again disturbs nobody.
+    """
+    only_for_task: int | None = task.id
+    if choice == "always":
+        only_for_task = None
+    subject = question.subject or ""
+    grants.insert(tx.db, _grantee(tx, task), subject, only_for_task, allowed=choice != "deny")
+
     if task.status is not Status.RUNNING:
         transitions.requeue(tx, task, failures=0)
 
 
 @reads
 def list_grants(tx: Transaction, source: str) -> list[Grant]:
+    """List what the profile in the file `source` is always allowed to do."""
     return grants.standing(tx.db, source)
 
 
 @writes
 def revoke_grants(tx: Transaction, source: str, only: int | None = None) -> list[Grant]:
-    found = [grant for grant in list_grants(tx, source) if only in (None, grant.id)]
-    if only is not None and not found:
-        raise NotFound(f"That profile has no grant {only}. `tasuki profiles show NAME` lists them.")
-    for grant in found:
+    """Delete and return all of a profile's standing grants, or the one whose id is `only`."""
+    revoked = list_grants(tx, source)
+    if only is not None:
+        revoked = [grant for grant in revoked if grant.id == only]
+        if not revoked:
+            raise NotFound("permissions.grant_not_found", grant=only)
+
+    for grant in revoked:
         grants.delete(tx.db, grant.id)
-    return found
+    return revoked
 
 
 def clear_task_grants(tx: Transaction, task: Task) -> None:
+    """Forget the answers that held only for this task."""
     grants.clear(tx.db, _grantee(tx, task), task.id)
 
 
 def _grantee(tx: Transaction, task: Task) -> str:
-    """The profile's file. Another repository's profile of the same name is a stranger."""
+    """Return the profile's file. Another repository's profile of that name must get no grant."""
     profile = tx.profile(task)
-    return profile.source if profile else ""
+    if not profile:
+        return ""
+    return profile.source

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, tzinfo
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from tasuki.domain.errors import NotFound
-from tasuki.domain.hosts import Host
+from tasuki.domain.hosts import Host, Service
 from tasuki.domain.limits import Limits
 from tasuki.domain.profiles import PERSON, Profile
 from tasuki.domain.project import ProjectConfig
@@ -28,116 +28,161 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-@dataclass
 class Transaction:
-    db: Database
-    folder: BoardFolder
-    limits: Limits
-    now: int
-    host: str  # "" unless the board is shared
-    actor: Run | None = (
-        None  # the run that the change comes from; otherwise a person or the dispatcher
-    )
-    changed_workflows: set[int] = field(default_factory=set)  # workflows whose steps changed
-    to_report: list[int] = field(default_factory=list)  # done, and to be told to their issues
-    channels: set[str] = field(default_factory=set)  # rung after the commit
-    _frozen: dict[object, int] = field(default_factory=dict)
+    """The board at one moment, and what has to happen when the changes to it commit."""
+
+    def __init__(
+        self, db: Database, folder: BoardFolder, limits: Limits, now: int, host: str
+    ) -> None:
+        self.db = db
+        self.folder = folder
+        self.limits = limits
+        self.now = now
+        self.host = host  # It is "" unless the board is shared.
+
+        # The run that the change comes from. It is None for a person or the dispatcher.
+        self.actor: Run | None = None
+        # The roots of the workflows whose steps have changed.
+        self.changed_workflows: set[int] = set()
+        # The tasks that have become done, and whose issues have to be told.
+        self.to_report: list[int] = []
+        # The processes that listen on these channels are woken after the commit.
+        self.channels: set[str] = set()
+        self._frozen_ids: dict[object, int] = {}
 
     @property
     def author(self) -> str:
-        return self.actor.profile if self.actor else PERSON
+        """Return the name under which this transaction's comments appear."""
+        if self.actor:
+            return self.actor.profile
+        return PERSON
 
     @property
-    def zone(self) -> tzinfo | None:
-        """Of the day that a daily cap is for."""
-        return UTC if self.db.shared else None
+    def budget_zone(self) -> tzinfo | None:
+        """Return the time zone whose days the daily budgets follow. None means the local one."""
+        if self.db.shared:
+            return UTC
+        return None
 
     @cached_property
     def caps(self) -> Limits:
-        return replace(self.limits, **hosts.caps(self.db)) if self.db.shared else self.limits  # type: ignore[arg-type]
+        """Return the limits, with the caps that all hosts of a shared board have in common."""
+        if not self.db.shared:
+            return self.limits
+        shared_caps: dict[str, Any] = hosts.caps(self.db)
+        return replace(self.limits, **shared_caps)
 
     @cached_property
-    def present(self) -> list[Host]:
-        return hosts.since(self.db, self.now) if self.db.shared else []
+    def present_hosts(self) -> list[Host]:
+        """Return the hosts that are taking the runs of a shared board."""
+        if not self.db.shared:
+            return []
+        return hosts.present_after(self.db, self.now)
 
     @cached_property
-    def dispatching(self) -> bool:
-        return bool(self.present) or wakeups.has_listener(self.folder.wakeups, wakeups.DISPATCHER)
+    def has_dispatcher(self) -> bool:
+        """Tell whether a dispatcher is running for this board, on any host."""
+        if self.present_hosts:
+            return True
+        return wakeups.has_listener(self.folder.wakeups, wakeups.DISPATCHER)
 
     def is_here(self, host: str | None) -> bool:
+        """Tell whether `host` is this machine. On a board that is not shared, it always is."""
         return not self.db.shared or host == self.host
 
     def is_present(self, host: str) -> bool:
-        return any(other.name == host for other in self.present)
+        return any(other.name == host for other in self.present_hosts)
+
+    def runs_dispatcher(self, host: str) -> bool:
+        """Tell whether a host has a dispatcher of its own. A node of Ray has none."""
+        return any(
+            other.name == host and other.service is not Service.RAY for other in self.present_hosts
+        )
 
     def path_of(self, workspace: WorkspaceRecord) -> str:
-        """On its own host, for people."""
-        folder = (
-            workspace.host
-            and not self.is_here(workspace.host)
-            and hosts.folder(self.db, workspace.host)
-        )
-        return (
-            f"{folder}/work/{workspace.id}"
-            if folder and workspace.kind is not WorkspaceKind.DIR
-            else workspace.path
-        )
+        """Return the path that people are shown: that on the host which has the workspace."""
+        if not workspace.host or self.is_here(workspace.host):
+            return workspace.path
+        board_folder = hosts.folder(self.db, workspace.host)
+        if not board_folder or workspace.kind is WorkspaceKind.DIR:
+            return workspace.path
+        return f"{board_folder}/work/{workspace.id}"
 
-    def task(self, task: int) -> Task:
-        if found := tasks.get(self.db, task):
-            return found
-        raise NotFound(
-            f"There is no task #{task} on the board {self.folder.name!r}. `tasuki list` shows what there is."
-        )
+    def task(self, task_id: int) -> Task:
+        task = tasks.get(self.db, task_id)
+        if not task:
+            raise NotFound("board.task_not_found", id=task_id, board=self.folder.name)
+        return task
 
-    def run(self, run: int) -> Run:
-        if found := runs.get(self.db, run):
-            return found
-        raise NotFound(f"There is no run {run} on the board {self.folder.name!r}.")
+    def run(self, run_id: int) -> Run:
+        run = runs.get(self.db, run_id)
+        if not run:
+            raise NotFound("board.run_not_found", run=run_id, board=self.folder.name)
+        return run
 
-    def workspace(self, owner: int) -> WorkspaceRecord:
-        stored = tasks.workspace(self.db, owner)
-        return stored if stored.path else replace(stored, path=str(self.folder.workspace(owner)))
+    def workspace(self, owner_id: int) -> WorkspaceRecord:
+        """Return a task's own workspace. Without a stored path, it is in the board's folder."""
+        workspace = tasks.workspace(self.db, owner_id)
+        if workspace.path:
+            return workspace
+        return replace(workspace, path=str(self.folder.workspace(owner_id)))
 
     def profile(self, task: Task) -> Profile | None:
-        return frozen.get(self.db, Profile, task.profile) if task.profile else None
+        """Return the profile as it was when the task was assigned to it."""
+        if not task.profile:
+            return None
+        return frozen.get(self.db, Profile, task.profile)
 
     def project(self, task: Task) -> ProjectConfig:
+        """Return the project's settings as they were when the task was created."""
         return frozen.get(self.db, ProjectConfig, task.project)
 
     def workflow(self, root: Task) -> Workflow:
+        """Return the workflow's definition as it was when the workflow was started."""
         assert root.workflow
         return frozen.get(self.db, Workflow, root.workflow)
 
-    def steps(self, root: int) -> dict[str, Task]:
-        return {part.step: part for part in tasks.parts(self.db, root) if part.step}
+    def steps(self, root_id: int) -> dict[str, Task]:
+        """Return a workflow's steps by name, in their order. Any other task has none."""
+        return {part.step: part for part in tasks.parts(self.db, root_id) if part.step}
 
     def freeze(self, value: Profile | ProjectConfig | Workflow) -> int:
-        if value not in self._frozen:
-            self._frozen[value] = frozen.put(
-                self.db, value, () if isinstance(value, Workflow) else value.env
-            )
-        return self._frozen[value]
+        """Store a value that tasks refer to, and return its id. Equal values share one id."""
+        if value not in self._frozen_ids:
+            variables: tuple[str, ...] = ()
+            if not isinstance(value, Workflow):
+                variables = value.env
+            self._frozen_ids[value] = frozen.put(self.db, value, variables)
+        return self._frozen_ids[value]
 
     @contextmanager
     def attempt(self, *, keep: bool = True) -> Iterator[None]:
-        """Undone by itself at an error, and always unless it is to be kept. The transaction goes on."""
-        changed_workflows, self.changed_workflows, kept = self.changed_workflows, set(), False
-        tallied = self.db.tallied.copy()
+        """Undo the changes of a block if it raises, or if `keep` is False.
+
+        The transaction itself goes on in either case.
+        """
+        workflows_before = self.changed_workflows
+        self.changed_workflows = set()
+        tallies_before = self.db.pending_tallies.copy()
+        kept = False
         self.db.savepoint()
         try:
             yield
             kept = keep
         finally:
-            self.db.release(undo=not kept)
-            self.db.tallied = self.db.tallied if kept else tallied
-            changed_workflows.update(self.changed_workflows if kept else ())
-            self.changed_workflows, self._frozen = changed_workflows, self._frozen if kept else {}
+            self.db.release_savepoint(undo=not kept)
+            if kept:
+                workflows_before.update(self.changed_workflows)
+            else:
+                self.db.pending_tallies = tallies_before
+                self._frozen_ids = {}
+            self.changed_workflows = workflows_before
 
-    def event(self, task: int, what: str, /, run: int | None = None, **data: Any) -> None:
-        if run is None and self.actor and self.actor.task == task:
+    def event(self, task_id: int, kind: str, /, run: int | None = None, **data: Any) -> None:
+        """Add an event to a task's history, and have the dispatcher and all watchers woken."""
+        if run is None and self.actor and self.actor.task == task_id:
             run = self.actor.id
-        history.add_event(self.db, task=task, run=run, kind=what, at=self.now, data=data)
+        history.add_event(self.db, task=task_id, run=run, kind=kind, at=self.now, data=data)
         self.channels |= {wakeups.DISPATCHER, wakeups.WATCHER}
 
 
@@ -156,12 +201,15 @@ def writes(function: Verb[P, R]) -> BoardVerb[P, R]:
 
 
 def writes_own_rows(function: Verb[P, R]) -> BoardVerb[P, R]:
-    """Mark a function that changes only one run's or host's rows, and need not wait for other writers."""
-    return _in_transaction(function, Mode.ASIDE)
+    """Mark a function that changes only one run's or host's rows, so that it waits for no writer."""
+    return _in_transaction(function, Mode.OWN_ROWS)
 
 
 def _in_transaction(function: Verb[P, R], mode: Mode) -> BoardVerb[P, R]:
-    """Called with a board, the function gets a new transaction. Called with a transaction, it joins that."""
+    """Give the function a new transaction when it is called with a board.
+
+    When it is called with a transaction, it joins that one.
+    """
 
     @wraps(function)
     def call(target: "Board | Transaction", /, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -179,7 +227,7 @@ def _in_transaction(function: Verb[P, R], mode: Mode) -> BoardVerb[P, R]:
 
 
 def _apply_consequences(tx: Transaction) -> None:
-    """Do what follows from a verb's changes before they commit, so that no state needs a later repair."""
+    """Do what follows from a verb's changes before they commit, so that nothing needs a repair."""
     # These modules are themselves made of verbs, so they cannot be imported at the top.
     if tx.changed_workflows:
         from tasuki.board.workflows.root_status import update_workflow_roots

@@ -11,6 +11,10 @@ from tasuki.store import tasks
 def update_workspace(
     tx: Transaction, /, owner: int, run: int | None = None, **changes: Any
 ) -> None:
+    """Change fields of the workspace that the task `owner` owns.
+
+    A change that comes from a `run` is refused if that run has ended.
+    """
     if run:
         require_live_run(tx, run)
     tasks.update_workspace(tx.db, owner, **changes)

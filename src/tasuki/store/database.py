@@ -20,7 +20,9 @@ class Mode(Enum):
     WRITE = (
         "write"  # one at a time on a board, so that events commit in order and no release is missed
     )
-    ASIDE = "aside"  # a write to one run's or host's own rows, which need not wait for the others
+    OWN_ROWS = (
+        "aside"  # a write to one run's or host's own rows, which need not wait for the others
+    )
 
 
 class Interrupted(StorageError):
@@ -39,7 +41,7 @@ class Database(ABC):
 
     def __init__(self, place: str) -> None:
         self.place = place  # for people, and without a password
-        self.tallied: Counter[tuple[str, int, int]] = (
+        self.pending_tallies: Counter[tuple[str, int, int]] = (
             Counter()
         )  # by the open transaction, and not yet written
 
@@ -64,7 +66,7 @@ class Database(ABC):
     def has_table(self, name: str) -> bool: ...
 
     @abstractmethod
-    def release(self, *, undo: bool) -> None:
+    def release_savepoint(self, *, undo: bool) -> None:
         """Of the latest savepoint."""
 
     @abstractmethod

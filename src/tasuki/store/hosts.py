@@ -14,7 +14,7 @@ def put(db: Database, host: Host) -> None:
     db.rows(f"{sql} {changes}", *map(to_column, values.values()))
 
 
-def since(db: Database, time: int) -> list[Host]:
+def present_after(db: Database, time: int) -> list[Host]:
     return db.select(Host, "hosts WHERE until > ? ORDER BY name", time)
 
 

@@ -79,13 +79,15 @@ def tally(db: Database, task: int, **changes: Any) -> None:
     [(status, archived, step)] = db.rows(
         "SELECT status, archived, step FROM tasks WHERE id = ?", task
     )
-    db.tallied[status, archived, bool(step)] -= 1
-    db.tallied[changes.get("status", status), changes.get("archived", archived), bool(step)] += 1
+    db.pending_tallies[status, archived, bool(step)] -= 1
+    db.pending_tallies[
+        changes.get("status", status), changes.get("archived", archived), bool(step)
+    ] += 1
 
 
 def write_tallies(db: Database) -> None:
     """Once a transaction: PostgreSQL slows down with every change of one row within it."""
-    for kind, change in db.tallied.items():
+    for kind, change in db.pending_tallies.items():
         if change:
             db.rows(
                 """INSERT INTO tallies (status, archived, step, amount) VALUES (?, ?, ?, ?)

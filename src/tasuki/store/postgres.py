@@ -111,7 +111,7 @@ class Postgres(Database):
                 with suppress(psycopg.Error):
                     connection.execute("ROLLBACK")
 
-    def release(self, *, undo: bool) -> None:
+    def release_savepoint(self, *, undo: bool) -> None:
         if self._connection and not self._connection.closed:
             self.rows("ROLLBACK TO attempt;" * undo + "RELEASE attempt")
 

@@ -19,13 +19,13 @@ def get(db: Database, run: int) -> Run | None:
     return db.first(Run, "runs WHERE id = ?", run) if 0 < run < 2**63 else None
 
 
-def hold(db: Database, run: int) -> None:
+def lock(db: Database, run: int) -> None:
     """Until the transaction ends, against writes aside."""
     if db.row_lock:
         db.rows(f"SELECT 1 FROM runs WHERE id = ? {db.row_lock}", run)
 
 
-def lapsed(db: Database, now: int) -> list[Run]:
+def with_expired_lease(db: Database, now: int) -> list[Run]:
     return db.select(
         Run, f"runs WHERE outcome IS NULL AND lease_until <= ? ORDER BY task {db.row_lock}", now
     )
@@ -74,7 +74,7 @@ def totals(db: Database, since: int) -> list[Any]:
     )
 
 
-def append(db: Database, run: int, at: int, entry: Entry) -> int:
+def append_entry(db: Database, run: int, at: int, entry: Entry) -> int:
     return db.insert("transcripts", run=run, at=at, kind=entry.kind, text=entry.text)
 
 

@@ -64,7 +64,7 @@ class Sqlite(Database):
                     with suppress(apsw.Error):
                         self._connection.execute("ROLLBACK")
 
-    def release(self, *, undo: bool) -> None:
+    def release_savepoint(self, *, undo: bool) -> None:
         if self._connection.in_transaction:  # a full disk ends it
             self.rows("ROLLBACK TO attempt;" * undo + "RELEASE attempt")
 

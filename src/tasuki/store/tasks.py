@@ -18,7 +18,7 @@ def next_id(db: Database) -> int:
 def insert(db: Database, task: Task, lane: str | None, body: str) -> None:
     db.insert("tasks", **by_stored_name(Task, vars(task)), lane=lane)
     db.insert("texts", id=task.id, body=body)
-    db.tallied[task.status, task.archived, bool(task.step)] += 1
+    db.pending_tallies[task.status, task.archived, bool(task.step)] += 1
 
 
 def update(db: Database, task: int, **values: Any) -> None:
@@ -158,7 +158,7 @@ def update_workspace(db: Database, workspace: int, **values: Any) -> None:
     db.update("workspaces", workspace, **by_stored_name(WorkspaceRecord, values))
 
 
-def unsent(db: Database, host: str) -> list[int]:
+def unpushed_workspaces(db: Database, host: str) -> list[int]:
     """Find a host's workspaces whose last push failed. Clean-up took the compacted ones off the remote."""
     return db.column(
         """SELECT id FROM workspaces WHERE host = ? AND remote IS NOT NULL AND saved <> coalesce(pushed, '')

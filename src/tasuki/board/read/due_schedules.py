@@ -31,6 +31,6 @@ def next_schedule_time(tx: Transaction) -> int | None:
 def _is_ours(tx: Transaction, found: Schedule) -> bool:
     """The host that it was added on has its files, and so fires it for as long as it runs a dispatcher."""
     dispatches = any(
-        host.name == found.host and host.service is not Service.RAY for host in tx.present
+        host.name == found.host and host.service is not Service.RAY for host in tx.present_hosts
     )
     return tx.is_here(found.host) or not dispatches

@@ -32,7 +32,7 @@ def get_daily_stats(tx: Transaction, amount: int) -> dict[str, Any]:
     days = _last_days(tx, amount)
     figures = [
         {
-            "day": times.day(start, tx.zone),
+            "day": times.day(start, tx.budget_zone),
             "runs": runs.started_between(tx.db, start, end),
             "cost_usd": round(runs.spent_between(tx.db, start, end), 6),
             "done": listings.count_done(tx.db, start, end),
@@ -44,10 +44,10 @@ def get_daily_stats(tx: Transaction, amount: int) -> dict[str, Any]:
 
 def _last_days(tx: Transaction, amount: int) -> list[tuple[int, int]]:
     """Return the start and end of each day up to today, in the time zone of the daily budget."""
-    midnights = [times.next_midnight(tx.now, tx.zone)]
+    midnights = [times.next_midnight(tx.now, tx.budget_zone)]
     for _ in range(amount):
         # A day can have 23 or 25 hours, so this looks forward from about noon of the day before it.
-        midnights.append(times.next_midnight(midnights[-1] - _DAY_AND_A_HALF, tx.zone))
+        midnights.append(times.next_midnight(midnights[-1] - _DAY_AND_A_HALF, tx.budget_zone))
     return list(pairwise(reversed(midnights)))
 
 

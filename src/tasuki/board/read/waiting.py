@@ -1,86 +1,109 @@
-"""What a task waits for, in one line, and the questions that stand in its way."""
+"""Says what a task waits for, and finds the questions that stand in its way."""
 
 from tasuki.board.hosts import place_run
 from tasuki.board.runs.admission import Admission
 from tasuki.board.transaction import Transaction, reads
-from tasuki.domain import times
 from tasuki.domain.history import Question
 from tasuki.domain.hosts import UNPLACED
-from tasuki.domain.messages import Message
+from tasuki.domain.messages import Message, one_of, some_of
 from tasuki.domain.states import CHOICES, QuestionKind, Status
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Hold, Task
-from tasuki.domain.text import either, one_line, some
+from tasuki.domain.text import one_line
 from tasuki.store import links, questions, runs, schedules, tasks
+
+_MAX_DEPENDENCIES_NAMED = 3
+_QUESTION_EXCERPT_LENGTH = 80
 
 
 def shown_question(tx: Transaction, task: Task) -> Question | None:
-    """Its own; or for a root, and for a red check that shares a question, that of a step."""
+    """Return the open question that is shown with a task.
+
+    A workflow shows the question of a step, and a failed check the one that all checks share.
+    """
     if task.status.ended:
         return None
-    own = questions.open_on(tx.db, task.id)
-    if own or not (task.workflow or (task.step and task.status is Status.BLOCKED)):
-        return own
-    among = [
-        step
-        for step in tx.steps(task.owner).values()
-        if task.workflow or (step.config.suite and step.status.stopped)
-    ]
-    asked = [question for step in among if (question := questions.open_on(tx.db, step.id))]
-    return min(
-        asked, key=lambda question: (question.kind is QuestionKind.SLOW, question.id), default=None
-    )
+    question = questions.open_on(tx.db, task.id)
+    if question:
+        return question
+
+    if task.kind is TaskKind.WORKFLOW:
+        return _most_urgent_question(tx, list(tx.steps(task.owner).values()))
+    if task.step and task.status is Status.BLOCKED:
+        steps = tx.steps(task.owner).values()
+        checks = [step for step in steps if step.kind is TaskKind.CHECK and step.status.stopped]
+        return _most_urgent_question(tx, checks)
+    return None
+
+
+def _most_urgent_question(tx: Transaction, steps: list[Task]) -> Question | None:
+    """Return the steps' oldest question. One about a slow run stops nothing, so it comes last."""
+
+    def order(question: Question) -> tuple[bool, int]:
+        return question.kind is QuestionKind.SLOW, question.id
+
+    asked = [questions.open_on(tx.db, step.id) for step in steps]
+    return min((question for question in asked if question), key=order, default=None)
 
 
 @reads
 def blocking_questions(tx: Transaction, task_id: int) -> list[Question]:
-    """Every question that has to be answered before a task can be done, and those about its slow runs."""
+    """Find the questions that keep a task from being done, and those about its slow runs."""
     task = tx.task(task_id)
     if task.status.ended:
         return []
-    found = questions.in_the_way(tx.db, task.id)
+
+    asked: list[Question | None] = [*questions.in_the_way(tx.db, task.id)]
     if task.step and task.status is not Status.RUNNING:
-        found += filter(None, [shown_question(tx, task), questions.open_on(tx.db, task.owner)])
+        asked.append(shown_question(tx, task))
+        asked.append(questions.open_on(tx.db, task.owner))
     for part in [task, *tx.steps(task.id).values()]:
-        obstacle = (
-            Admission(tx).obstacle(part) if part.status is Status.READY and part.runner else None
-        )
-        if (
-            obstacle
-            and obstacle.meter
-            and (question := questions.open_about(tx.db, obstacle.meter.subject))
-        ):
-            found.append(question)
-    return list(dict.fromkeys(found))
+        asked.append(_question_about_its_cap(tx, part))
+    return [question for question in dict.fromkeys(asked) if question]
 
 
-@reads
-def needs_dispatcher(tx: Transaction) -> bool:
-    """Some task will stay as it is until a dispatcher runs, and none does."""
-    if tx.dispatching:
-        return False
-    unattended = any(not run.lease and not run.pid for run in runs.live(tx.db))
-    return bool(
-        unattended
-        or tasks.next_wake(tx.db)
-        or schedules.next_due(tx.db)
-        or next(tasks.lanes(tx.db), None)
-    )
+def _question_about_its_cap(tx: Transaction, task: Task) -> Question | None:
+    """Return the question about a cap that holds a ready task back. Another task may ask it."""
+    if task.status is not Status.READY or not task.runner:
+        return None
+    obstacle = Admission(tx).obstacle(task)
+    if not obstacle or not obstacle.meter:
+        return None
+    return questions.open_about(tx.db, obstacle.meter.subject)
 
 
 @reads
 def is_at_rest(tx: Transaction, task_id: int) -> bool:
-    """It has ended, or cannot go on without a person."""
-    return tx.task(task_id).status.ended or any(
-        asked.kind is not QuestionKind.SLOW for asked in blocking_questions(tx, task_id)
+    """Tell whether a task has ended, or cannot go on without a person."""
+    if tx.task(task_id).status.ended:
+        return True
+    asked = blocking_questions(tx, task_id)
+    return any(question.kind is not QuestionKind.SLOW for question in asked)
+
+
+@reads
+def needs_dispatcher(tx: Transaction) -> bool:
+    """Tell whether some task waits for a dispatcher while none is running."""
+    if tx.has_dispatcher:
+        return False
+    has_run_without_worker = any(not run.lease and not run.pid for run in runs.live(tx.db))
+    return bool(
+        has_run_without_worker
+        or tasks.next_wake(tx.db)
+        or schedules.next_due(tx.db)
+        or any(tasks.lanes(tx.db))
     )
 
 
 def waiting_reason(admission: Admission, task: Task) -> Message | None:
+    """Return what a task waits for, or None if it has ended."""
     tx = admission.tx
     if task.status.ended:
         return None
-    if (question := shown_question(tx, task)) and question.kind is not QuestionKind.SLOW:
-        return Message("waiting.answer", what=_wanted(question))
+    question = shown_question(tx, task)
+    if question and question.kind is not QuestionKind.SLOW:
+        return _reason_of_question(question)
+
     if task.status is Status.TRIAGE and not task.runner:
         return Message("waiting.assignment")
     if task.hold is Hold.IMPORTED:
@@ -89,79 +112,85 @@ def waiting_reason(admission: Admission, task: Task) -> Message | None:
         return Message("waiting.approval", id=task.part_of)
     if task.hold is Hold.PARENT_RUNNING:
         return Message("waiting.parent_run", id=task.part_of)
-    if task.workflow:
-        return _for_steps(admission, task)
+
+    if task.kind is TaskKind.WORKFLOW:
+        return _reason_of_workflow(admission, task)
     if task.status is Status.RUNNING:
-        return _for_its_run(tx, task)
+        return _reason_of_running_task(tx, task)
     if task.status is Status.BLOCKED:
         return Message("waiting.other_checks")
-    if dependencies := links.in_state(tx.db, task.id, links.OPEN, limit=4):
-        names = ", ".join(f"#{other}" for other in dependencies[:3])
-        return (
-            Message("waiting.many_dependencies", names=names)
-            if dependencies[3:]
-            else Message("waiting.others", names=names)
-        )
-    if task.hold:
-        return (
-            Message("waiting.workflow_start", id=task.owner)
-            if tx.task(task.owner).hold
-            else Message("waiting.request")
-        )
-    if task.wake_at and task.wake_at > tx.now:
-        until = Message("waiting.start_time", time=times.local(task.wake_at))
-        return (
-            Message("waiting.next_attempt", until=until, n=task.failures + 1)
-            if task.failures
-            else until
-        )
-    if not task.runner:
-        return Message("waiting.person")
-    if obstacle := admission.obstacle(task):
-        return obstacle.waits
-    return Message("waiting.free_slot") if tx.dispatching else Message("waiting.dispatcher")
+    return _reason_of_queued_task(admission, task)
 
 
-def _for_its_run(tx: Transaction, task: Task) -> Message:
+def _reason_of_question(question: Question) -> Message:
+    if question.kind is QuestionKind.PAUSED:
+        standard_choices = CHOICES[QuestionKind.PAUSED]
+        next_steps = [choice for choice in question.choices if choice not in standard_choices]
+        return Message("waiting.next_step", choices=one_of(next_steps))
+
+    # The whole question can hold a long log, and a task's JSON has it beside the reason anyway.
+    excerpt = one_line(question.text, _QUESTION_EXCERPT_LENGTH)
+    if question.kind is QuestionKind.INPUT:
+        return Message("waiting.answer", question=excerpt)
+    return Message("waiting.choice", choices=one_of(question.choices), question=excerpt)
+
+
+def _reason_of_workflow(admission: Admission, root: Task) -> Message:
+    steps = admission.tx.steps(root.id)
+    running = [name for name, step in steps.items() if step.status is Status.RUNNING]
+    if running:
+        return Message("waiting.running_steps", steps=some_of(running))
+
+    unfinished = [step for step in steps.values() if not step.status.ended and not step.hold]
+    ready = [step for step in unfinished if step.status is Status.READY]
+    step = (ready or unfinished)[0]
+    return Message("waiting.step", waits=waiting_reason(admission, step), step=step.step)
+
+
+def _reason_of_running_task(tx: Transaction, task: Task) -> Message:
     run = runs.live_of(tx.db, task.id)
     assert run
     if run.lease and run.lease_until < tx.now:
         return Message("waiting.heartbeat", profile=run.profile)
     if run.host == UNPLACED:
-        place = place_run(tx, run.id)
-        return Message("waiting.node") if place.hosts else place.lack
-    if (
-        tx.db.shared
-        and tx.is_here(run.host)
-        and not (run.lease or run.pid or tx.is_present(run.host))
-    ):
-        return Message("waiting.dispatcher_to_finish")
-    if (
-        tx.db.shared
-        and not run.lease
-        and not tx.is_present(run.host)
-        and (run.doubted or not run.pid)
-    ):
-        return Message("waiting.absent_host", host=run.host)
-    if not run.lease and not run.pid and not tx.dispatching:
+        placement = place_run(tx, run.id)
+        if placement.hosts:
+            return Message("waiting.node")
+        return placement.reason
+
+    needs_worker = not run.lease and not run.pid
+    if tx.db.shared and not run.lease and not tx.is_present(run.host):
+        if needs_worker and tx.is_here(run.host):
+            return Message("waiting.dispatcher_to_finish")
+        if needs_worker or run.doubted:
+            return Message("waiting.absent_host", host=run.host)
+    if needs_worker and not tx.has_dispatcher:
         return Message("waiting.dispatcher_to_finish")
     return Message("waiting.run", profile=run.profile)
 
 
-def _wanted(question: Question) -> str:
-    if question.kind is QuestionKind.PAUSED:
-        return either(
-            [choice for choice in question.choices if choice not in CHOICES[QuestionKind.PAUSED]]
-        )
-    if question.kind is QuestionKind.INPUT:
-        return one_line(question.text, 80)
-    return f"{either(question.choices)} ({one_line(question.text, 80)})"
+def _reason_of_queued_task(admission: Admission, task: Task) -> Message:
+    tx = admission.tx
+    dependencies = links.in_state(tx.db, task.id, links.OPEN, limit=_MAX_DEPENDENCIES_NAMED + 1)
+    if len(dependencies) > _MAX_DEPENDENCIES_NAMED:
+        return Message("waiting.many_dependencies", ids=dependencies[:_MAX_DEPENDENCIES_NAMED])
+    if dependencies:
+        return Message("waiting.dependencies", ids=dependencies)
 
+    if task.hold:
+        if tx.task(task.owner).hold:
+            return Message("waiting.workflow_start", id=task.owner)
+        return Message("waiting.request")
+    if task.wake_at and task.wake_at > tx.now:
+        if task.failures:
+            return Message("waiting.next_attempt", time=task.wake_at, n=task.failures + 1)
+        return Message("waiting.start_time", time=task.wake_at)
+    if not task.runner:
+        return Message("waiting.person")
 
-def _for_steps(admission: Admission, root: Task) -> Message:
-    steps = admission.tx.steps(root.id)
-    if running := [name for name, step in steps.items() if step.status is Status.RUNNING]:
-        return Message("waiting.others", names=some(running))
-    unfinished = [step for step in steps.values() if not step.status.ended and not step.hold]
-    first = min(unfinished, key=lambda step: step.status is not Status.READY)
-    return Message("waiting.step", waits=waiting_reason(admission, first), step=first.step)
+    obstacle = admission.obstacle(task)
+    if obstacle:
+        return obstacle.reason
+    if tx.has_dispatcher:
+        return Message("waiting.free_slot")
+    return Message("waiting.dispatcher")

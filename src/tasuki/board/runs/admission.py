@@ -1,189 +1,266 @@
-"""Everything that can keep a ready task from starting."""
+"""Decides whether a ready task may start.
+
+`Admission.obstacle` lists everything that can keep it waiting. Ready tasks queue in lanes, and
+the tasks of one lane mostly meet the same obstacles, so only the head of each lane is examined.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from enum import Enum
 from functools import cached_property
 from pathlib import Path
 
 from tasuki.board import budgets
 from tasuki.board.hosts import available_hosts, needs_of, place_task, required_hosts
 from tasuki.board.transaction import Transaction
-from tasuki.domain import times
 from tasuki.domain.hosts import UNPLACED, Host
 from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message
 from tasuki.domain.profiles import COMMAND, Access, Profile, quota
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.store import meters, questions, runs, tasks
 
-_LOOK_AHEAD = 10
+# A dispatcher looks past this many tasks that only other hosts can take.
+_MAX_PASSED_OVER = 10
 
 
 @immutable
 class Obstacle:
-    waits: Message
-    whole_lane: bool = False
-    meter: budgets.Meter | None = None
-    folder: str | None = None  # holds up all of the lane that would work there
-    lasting: bool = False  # it takes a person, or a host that is not there
+    """Something that keeps a ready task from starting."""
+
+    reason: Message
+    whole_lane: bool = False  # It also holds back the tasks behind this one in the lane.
+    meter: budgets.Meter | None = None  # This cap has been reached.
+    folder: str | None = None  # It holds back every task of the lane that would work there.
+    lasting: bool = False  # Only a person, or a host that is absent, can remove it.
+
+
+class _Role(Enum):
+    """What a task does with the files of its workspace."""
+
+    READS = "reads"
+    EDITS = "edits"
+    JUDGES = "judges"
 
 
 class Admission:
-    """The live runs, as they bear on what else may start."""
+    """Compares ready tasks with the runs that are live at one moment."""
 
-    def __init__(self, tx: Transaction, own: Sequence[Host] = ()) -> None:
-        """`own` are the hosts of the dispatcher that asks, on a shared board."""
-        self.tx, self.own = tx, own
-        self._passed_over = 0
+    def __init__(self, tx: Transaction, own_hosts: Sequence[Host] = ()) -> None:
+        """On a shared board, `own_hosts` are those on which the asking dispatcher starts runs."""
+        self.tx = tx
+        self.own_hosts = own_hosts
         self.live = runs.live(tx.db)
         self.pauses = meters.pauses(tx.db, tx.now)
+        self._passed_over = 0
 
     def obstacle(self, task: Task, *, claimant: bool = False) -> Obstacle | None:
-        """A claimant brings its own agent, so our runners' quotas and budgets do not hold it back."""
+        """Return the first thing that keeps a ready task from starting, if there is one."""
         profile = self.tx.profile(task)
-        if not claimant and task.runner and not self.runner_for(task, profile):
-            until, first = min(
-                (self.pauses[name], name) for name in _quotas(task, profile).values()
+        if claimant:
+            # A claimant brings its own agent, so Tasuki's quotas and budgets do not apply to it.
+            return (
+                self._profile_busy(profile)
+                or self._workspace_busy(task)
+                or self._earlier_in_series(task)
+                or self._folder_busy(task)
+                or self._files_on_another_host(task)
             )
-            return Obstacle(
-                Message("waiting.quota", runner=first, time=times.local(until)),
-                whole_lane=True,
-            )
-        if profile and profile.concurrency and self._running[profile.name] >= profile.concurrency:
-            return Obstacle(
-                Message("waiting.profile_busy", profile=profile.name, n=profile.concurrency),
-                whole_lane=True,
-            )
-        if not claimant and (meter := budgets.blocking_meter(self.tx, task)):
-            question = questions.open_about(self.tx.db, meter.subject)
-            waits = (
-                Message("waiting.cap", id=question.task)
-                if question
-                else Message("waiting.dispatcher_to_ask")
-            )
-            return Obstacle(waits, meter.cap in budgets.DAILY, meter, lasting=bool(question))
-        for run in self.live if task.step or self._any_stopping else ():
-            if (other := self.tx.task(run.task)).workspace != task.workspace:
-                continue
-            if run.stopping:
-                return Obstacle(Message("waiting.run_to_stop", id=run.task))
-            if {self._role(task), self._role(other)} == {"judges", "edits"}:
-                return Obstacle(Message("waiting.files_changing", id=other.id))
-        turn, holder = self._one_at_a_time(task)
-        if turn and (rival := self._turns_taken.get(turn, holder)) != holder:
-            return Obstacle(
-                Message("waiting.earlier_landing", id=rival)
-                if task.config.landing
-                else Message("waiting.earlier_occurrence", id=rival)
-            )
-        if mine := self._use_of_folder(task):
-            for other, (folder, writes) in self._folders_in_use:
-                overlap = folder.is_relative_to(mine[0]) or mine[0].is_relative_to(folder)
-                overlap = (
-                    overlap
-                    and self.tx.workspace(other.workspace).home
-                    == self.tx.workspace(task.workspace).home
-                )
-                if overlap and (writes or mine[1]) and other.workspace != task.workspace:
-                    return Obstacle(
-                        Message("waiting.folder_in_use", id=other.id, folder=folder),
-                        folder=str(mine[0]),
-                    )
-        return self._elsewhere(task, profile, claimant) if self.tx.db.shared else None
+        return (
+            self._out_of_quota(task, profile)
+            or self._profile_busy(profile)
+            or self._cap_reached(task)
+            or self._workspace_busy(task)
+            or self._earlier_in_series(task)
+            or self._folder_busy(task)
+            or self._no_host_available(task, profile)
+        )
 
     def runner_for(self, task: Task, profile: Profile | None) -> str | None:
-        """Its own, or while that is out of quota the first fallback that is not."""
-        quotas = _quotas(task, profile)
-        return next((runner for runner, name in quotas.items() if name not in self.pauses), None)
+        """Return the task's runner or, while that is out of quota, the first fallback with some."""
+        for runner, quota_name in _quotas(task, profile).items():
+            if quota_name not in self.pauses:
+                return runner
+        return None
 
     def heads(self) -> Iterator[tuple[Task, Obstacle | None]]:
-        """Each lane's tasks with their obstacles, up to the first that can start."""
+        """Yield the head of every lane."""
         for lane in tasks.lanes(self.tx.db):
             yield from self.head(lane)
 
     def head(self, lane: str, *, claimant: bool = False) -> Iterator[tuple[Task, Obstacle | None]]:
-        task, busy = None, list[str]()
-        while task := tasks.next_ready(self.tx.db, lane, task, busy):
+        """Yield a lane's tasks with their obstacles, up to the first that can start."""
+        busy_folders: list[str] = []
+        task = tasks.next_ready(self.tx.db, lane, None, busy_folders)
+        while task:
             obstacle = self.obstacle(task, claimant=claimant)
             yield task, obstacle
             if not obstacle or obstacle.whole_lane:
                 return
-            busy += filter(None, [obstacle.folder])
+            if obstacle.folder:
+                busy_folders.append(obstacle.folder)
+            task = tasks.next_ready(self.tx.db, lane, task, busy_folders)
 
-    def _elsewhere(self, task: Task, profile: Profile | None, claimant: bool) -> Obstacle | None:
+    def _out_of_quota(self, task: Task, profile: Profile | None) -> Obstacle | None:
+        if not task.runner or self.runner_for(task, profile):
+            return None
+        pauses = [(self.pauses[name], name) for name in _quotas(task, profile).values()]
+        resume_at, name = min(pauses)
+        return Obstacle(Message("waiting.quota", runner=name, time=resume_at), whole_lane=True)
+
+    def _profile_busy(self, profile: Profile | None) -> Obstacle | None:
+        if not profile or not profile.concurrency:
+            return None
+        if self._runs_by_profile[profile.name] < profile.concurrency:
+            return None
+        reason = Message("waiting.profile_busy", profile=profile.name, n=profile.concurrency)
+        return Obstacle(reason, whole_lane=True)
+
+    def _cap_reached(self, task: Task) -> Obstacle | None:
+        meter = budgets.blocking_meter(self.tx, task)
+        if not meter:
+            return None
+        is_daily = meter.cap in budgets.DAILY
+        question = questions.open_about(self.tx.db, meter.subject)
+        if not question:
+            return Obstacle(Message("waiting.dispatcher_to_ask"), whole_lane=is_daily, meter=meter)
+        reason = Message("waiting.cap", id=question.task)
+        return Obstacle(reason, whole_lane=is_daily, meter=meter, lasting=True)
+
+    def _workspace_busy(self, task: Task) -> Obstacle | None:
+        """Wait for a run that is being stopped, and never judge files while they are edited."""
+        if not task.step and not self._any_stopping:
+            return None
+        for run in self.live:
+            other = self.tx.task(run.task)
+            if other.workspace != task.workspace:
+                continue
+            if run.stopping:
+                return Obstacle(Message("waiting.run_to_stop", id=run.task))
+            if {self._role(task), self._role(other)} == {_Role.JUDGES, _Role.EDITS}:
+                return Obstacle(Message("waiting.files_changing", id=other.id))
+        return None
+
+    def _earlier_in_series(self, task: Task) -> Obstacle | None:
+        """Run the landings on one branch, and the occurrences of one schedule, one at a time."""
+        series, holder_id = self._series_of(task)
+        if not series:
+            return None
+        running_id = self._series_holders.get(series, holder_id)
+        if running_id == holder_id:
+            return None
+        if task.kind is TaskKind.LANDING:
+            return Obstacle(Message("waiting.earlier_landing", id=running_id))
+        return Obstacle(Message("waiting.earlier_occurrence", id=running_id))
+
+    def _folder_busy(self, task: Task) -> Obstacle | None:
+        """Keep two workspaces out of the same folder of the user's, unless both only run checks."""
+        folder = self._folder_needed_by(task)
+        if not folder:
+            return None
+        for other, other_folder in self._folders_in_use:
+            overlaps = folder.is_relative_to(other_folder) or other_folder.is_relative_to(folder)
+            if not overlaps or other.workspace == task.workspace:
+                continue
+            if task.kind is TaskKind.CHECK and other.kind is TaskKind.CHECK:
+                continue
+            if self.tx.workspace(other.workspace).home == self.tx.workspace(task.workspace).home:
+                reason = Message("waiting.folder_in_use", id=other.id, folder=other_folder)
+                return Obstacle(reason, folder=str(folder))
+        return None
+
+    def _files_on_another_host(self, task: Task) -> Obstacle | None:
         tx = self.tx
-        if claimant:
-            bound = required_hosts(tx, task, tx.workspace(task.workspace), None, self.live) - {
-                tx.host
-            }
-            return Obstacle(Message("waiting.host_with_files", host=min(bound))) if bound else None
-        place = place_task(
-            tx, task, self.runner_for(task, profile), available_hosts(tx, self.own), self.live
-        )
-        if not place.hosts:
-            return Obstacle(place.lack, place.whole_lane, lasting=True)
-        if place.needs and place.needs in self._queued:  # more of them would only take up slots
+        if not tx.db.shared:
+            return None
+        required = required_hosts(tx, task, tx.workspace(task.workspace), None, self.live)
+        others = required - {tx.host}
+        if others:
+            return Obstacle(Message("waiting.host_with_files", host=min(others)))
+        return None
+
+    def _no_host_available(self, task: Task, profile: Profile | None) -> Obstacle | None:
+        tx = self.tx
+        if not tx.db.shared:
+            return None
+        runner = self.runner_for(task, profile)
+        placement = place_task(tx, task, runner, available_hosts(tx, self.own_hosts), self.live)
+        if not placement.hosts:
+            return Obstacle(placement.reason, placement.whole_lane, lasting=True)
+
+        # More runs that wait for the same kind of node would only take up slots.
+        if placement.needs and placement.needs in self._needs_of_unplaced_runs:
             return Obstacle(Message("waiting.node"), whole_lane=True)
-        if self.own and not any(host in self.own for host in place.hosts):
-            self._passed_over += 1  # one of the next may be tied to this host
-            return Obstacle(
-                Message("waiting.free_slot"), place.whole_lane and self._passed_over > _LOOK_AHEAD
-            )
+
+        if self.own_hosts and not any(host in self.own_hosts for host in placement.hosts):
+            # One of the next tasks in the lane may be tied to this host.
+            self._passed_over += 1
+            whole_lane = placement.whole_lane and self._passed_over > _MAX_PASSED_OVER
+            return Obstacle(Message("waiting.free_slot"), whole_lane)
         return None
 
     @cached_property
-    def _queued(self) -> set[tuple[str, ...]]:
-        waiting = [
-            (self.tx.task(run.task), run)
-            for run in self.live
-            if run.host == UNPLACED and not run.verdict
-        ]
-        return {needs_of(task, self.tx.profile(task), run.runner) for task, run in waiting}
+    def _needs_of_unplaced_runs(self) -> set[tuple[str, ...]]:
+        needs = set()
+        for run in self.live:
+            if run.host == UNPLACED and not run.verdict:
+                task = self.tx.task(run.task)
+                needs.add(needs_of(task, self.tx.profile(task), run.runner))
+        return needs
 
     @cached_property
     def _any_stopping(self) -> bool:
         return any(run.stopping for run in self.live)
 
     @cached_property
-    def _running(self) -> Counter[str]:
+    def _runs_by_profile(self) -> Counter[str]:
         return Counter(run.profile for run in self.live)
 
     @cached_property
-    def _folders_in_use(self) -> list[tuple[Task, tuple[Path, bool]]]:
-        return [
-            (task, use)
-            for run in self.live
-            if (use := self._use_of_folder(task := self.tx.task(run.task)))
-        ]
+    def _folders_in_use(self) -> list[tuple[Task, Path]]:
+        in_use = []
+        for run in self.live:
+            task = self.tx.task(run.task)
+            folder = self._folder_needed_by(task)
+            if folder:
+                in_use.append((task, folder))
+        return in_use
 
     @cached_property
-    def _turns_taken(self) -> dict[str | None, int | None]:
-        return dict(self._one_at_a_time(self.tx.task(run.task)) for run in self.live)
+    def _series_holders(self) -> dict[str | None, int | None]:
+        return dict(self._series_of(self.tx.task(run.task)) for run in self.live)
 
-    def _one_at_a_time(self, task: Task) -> tuple[str | None, int | None]:
-        """Landings on one branch, and the occurrences of one schedule: what is shared, and for whom this takes it."""
-        if task.config.landing:
-            return (
-                f"{self.tx.workspace(task.workspace).repo}:{task.config.landing.branch}",
-                task.part_of,
-            )
-        return (self.tx.task(task.top) if task.part_of else task).config.series, task.top
+    def _series_of(self, task: Task) -> tuple[str | None, int | None]:
+        """Return the series in which a task takes turns, and the task whose turn it would use."""
+        if task.kind is TaskKind.LANDING:
+            assert task.config.landing
+            repo = self.tx.workspace(task.workspace).repo
+            return f"{repo}:{task.config.landing.branch}", task.part_of
+        if task.part_of:
+            return self.tx.task(task.top).config.series, task.top
+        return task.config.series, task.top
 
-    def _role(self, task: Task) -> str:
+    def _role(self, task: Task) -> _Role:
         if task.rules.judges_files:
-            return "judges"
+            return _Role.JUDGES
         profile = self.tx.profile(task)
-        return "reads" if profile and profile.access is Access.READ_ONLY else "edits"
+        if profile and profile.access is Access.READ_ONLY:
+            return _Role.READS
+        return _Role.EDITS
 
-    def _use_of_folder(self, task: Task) -> tuple[Path, bool] | None:
-        """The user's folder that a task needs to keep still, and whether it writes there. Readers need nothing."""
+    def _folder_needed_by(self, task: Task) -> Path | None:
+        """Return the user's folder that others must leave alone. A reader needs no such thing."""
         workspace = self.tx.workspace(task.workspace)
-        if workspace.kind is not WorkspaceKind.DIR or self._role(task) == "reads":
+        if workspace.kind is not WorkspaceKind.DIR or self._role(task) is _Role.READS:
             return None
-        return Path(workspace.path), not task.config.suite
+        return Path(workspace.path)
 
 
 def _quotas(task: Task, profile: Profile | None) -> dict[str, str]:
-    runners = [task.runner or COMMAND, *(profile.fallback if profile else ())]
+    """Return the name of the quota for each runner that could take the task, the best first."""
+    runners = [task.runner or COMMAND]
+    if profile:
+        runners += profile.fallback
     return {runner: quota(runner, profile) for runner in runners}

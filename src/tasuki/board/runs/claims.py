@@ -1,4 +1,4 @@
-"""The one place that starts runs."""
+"""Chooses the task that runs next, and starts its run for a dispatcher or a claimant."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -14,23 +14,28 @@ from tasuki.domain.hosts import UNPLACED, Host, Service
 from tasuki.domain.profiles import COMMAND
 from tasuki.domain.runs import Run
 from tasuki.domain.states import Status
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
 from tasuki.store import meters, questions, tasks
 
+_LANE_WITHOUT_RUNNER = ""
+
 
 @writes
-def claim_next(tx: Transaction, token: str, jobs: int, own: Sequence[Host] = ()) -> Run | None:
-    """For a dispatcher; on a shared board, with the hosts that it starts workers on."""
-    _wake(tx)
-    admission, by_ray = (
-        Admission(tx, own),
-        any(host.service in (Service.RAY, Service.DRIVER) for host in own),
-    )
-    names = {host.name for host in own} | ({UNPLACED} if by_ray else set())
-    if tx.db.shared and not own:
+def claim_next(
+    tx: Transaction, token: str, jobs: int, own_hosts: Sequence[Host] = ()
+) -> Run | None:
+    """Start the next run for a dispatcher, unless `jobs` of its runs are live or nothing can start.
+
+    On a shared board, `own_hosts` are the hosts on which the dispatcher starts workers.
+    """
+    _wake_due_tasks(tx)
+    admission = Admission(tx, own_hosts)
+    if tx.db.shared and not own_hosts:
         return None
-    if sum(not run.lease and (not own or run.host in names) for run in admission.live) >= jobs:
+    if _count_slots_in_use(admission.live, own_hosts) >= jobs:
         return None
+
     candidates = []
     for task, obstacle in admission.heads():
         if not obstacle:
@@ -39,18 +44,18 @@ def claim_next(tx: Transaction, token: str, jobs: int, own: Sequence[Host] = ())
             budgets.ask_once(tx, task, obstacle.meter)
     if not candidates:
         return None
-    task = min(candidates, key=partial(_turn, tx))
+
+    task = min(candidates, key=partial(_place_in_queue, tx))
     if task.fleet:
         meters.take_turn(tx.db, task.fleet, tx.now)
-    runner = admission.runner_for(task, tx.profile(task))
     return open_run(
         tx,
         task,
         token,
         task.assignee or COMMAND,
-        runner=runner,
+        unplaced=_uses_ray(own_hosts),
+        runner=admission.runner_for(task, tx.profile(task)),
         launches=1,
-        **{"host": UNPLACED} if by_ray else {},
     )
 
 
@@ -58,55 +63,82 @@ def claim_next(tx: Transaction, token: str, jobs: int, own: Sequence[Host] = ())
 def claim_task(
     tx: Transaction, name: str, task_id: int | None = None, lease: float | None = None
 ) -> Run:
-    """For a worker that Tasuki did not start: the named task, or the next that is this profile's or nobody's."""
+    """Start a run for a worker that Tasuki did not start.
+
+    Without a `task_id`, it gets the next task that is assigned to the profile `name` or to nobody.
+    """
     tx.limits.check_title(name, "profile's name")
-    _wake(tx)
+    _wake_due_tasks(tx)
     admission = Admission(tx)
     if task_id is None:
-        lanes = ["", *(lane for lane in tasks.lanes(tx.db) if lane.partition("/")[2] == name)]
-        free = [
-            task
-            for lane in lanes
-            for task, held_up in admission.head(lane, claimant=True)
-            if not held_up
-        ]
-        if not (
-            task := min(
-                (task for task in free if not task.rules.built_in),
-                key=partial(_turn, tx),
-                default=None,
-            )
-        ):
-            raise Refused(f"Nothing is ready for {name}.")
-    elif reason := _unclaimable(admission, task := tx.task(task_id)):
-        raise Refused(f"#{task.id} cannot be claimed: {reason}.")
+        task = _next_claimable(admission, name)
+    else:
+        task = tx.task(task_id)
+        _require_claimable(admission, task)
+
     run = open_run(tx, task, new_token(), name, lease=lease or tx.limits.lease)
     move_run_here(tx, run)
     return run
 
 
-def _wake(tx: Transaction) -> None:
+def _wake_due_tasks(tx: Transaction) -> None:
+    """Look again at the tasks whose start time has come, or whose back-off or question is over."""
     for task in tasks.due(tx.db, tx.now):
         tasks.update(tx.db, task.id, wake_at=None)
         if task.status is Status.TRIAGE:
             transitions.requeue(tx, task)
-        elif not task.workflow:
+        elif task.kind is not TaskKind.WORKFLOW:
             transitions.settle(tx, tx.task(task.id))
+
     for question in questions.expiring(tx.db):
         if (question.expires_at or 0) <= tx.now:
             transitions.requeue(tx, tx.task(question.task))
 
 
-def _turn(tx: Transaction, task: Task) -> tuple[int, int, bool, int]:
-    """First come, first served. A fleet counts as one, and goes to the back of the queue after each start."""
-    came = (task.fleet and meters.last_turn(tx.db, task.fleet)) or task.created_at
-    return -task.priority, came, bool(task.fleet), task.id
+def _uses_ray(own_hosts: Sequence[Host]) -> bool:
+    return any(host.service in (Service.RAY, Service.DRIVER) for host in own_hosts)
 
 
-def _unclaimable(admission: Admission, task: Task) -> str | None:
+def _count_slots_in_use(live: Sequence[Run], own_hosts: Sequence[Host]) -> int:
+    """Count the runs that count against a dispatcher's `jobs`. A claimant's run does not."""
+    with_worker = [run for run in live if not run.lease]
+    if not own_hosts:
+        return len(with_worker)
+    host_names = {host.name for host in own_hosts}
+    if _uses_ray(own_hosts):
+        host_names.add(UNPLACED)
+    return sum(run.host in host_names for run in with_worker)
+
+
+def _place_in_queue(tx: Transaction, task: Task) -> tuple[int, int, bool, int]:
+    """Order tasks by priority, and then by arrival.
+
+    A fleet counts as one task, and goes to the back of the queue after each start.
+    """
+    arrived_at = task.created_at
+    if task.fleet:
+        arrived_at = meters.last_turn(tx.db, task.fleet) or task.created_at
+    return -task.priority, arrived_at, bool(task.fleet), task.id
+
+
+def _next_claimable(admission: Admission, profile_name: str) -> Task:
+    tx = admission.tx
+    own_lanes = [lane for lane in tasks.lanes(tx.db) if lane.partition("/")[2] == profile_name]
+    candidates = []
+    for lane in [_LANE_WITHOUT_RUNNER, *own_lanes]:
+        for task, obstacle in admission.head(lane, claimant=True):
+            if not obstacle and not task.rules.built_in:
+                candidates.append(task)
+    if not candidates:
+        raise Refused("runs.nothing_to_claim", profile=profile_name)
+    return min(candidates, key=partial(_place_in_queue, tx))
+
+
+def _require_claimable(admission: Admission, task: Task) -> None:
     if task.rules.built_in:
-        return "Tasuki runs it itself"
+        raise Refused("runs.cannot_claim_built_in", id=task.id)
     if task.status is not Status.READY:
-        return f"it is {task.status}"
+        raise Refused("runs.cannot_claim_unready", id=task.id, status=task.status)
     obstacle = admission.obstacle(task, claimant=True)
-    return f"it waits {obstacle.waits}" if obstacle else None
+    if obstacle:
+        raise Refused("runs.cannot_claim_waiting", id=task.id, reason=obstacle.reason)

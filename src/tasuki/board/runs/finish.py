@@ -1,168 +1,190 @@
-"""How a run ends, and what each outcome does to its task."""
-
-from itertools import takewhile
+"""Ends a run, and does to its task what the outcome calls for."""
 
 from tasuki.board import budgets
 from tasuki.board.comments import post_reply
 from tasuki.board.permissions import is_asking_permission
 from tasuki.board.runs.late_writes import require_live_run
 from tasuki.board.runs.lifecycle import close_run
+from tasuki.board.runs.retries import retry_or_give_up, wait_for_quota
 from tasuki.board.tasks import transitions
 from tasuki.board.tasks.cancel import finish_workflow
 from tasuki.board.tasks.triage import ask_for_approval
 from tasuki.board.transaction import Transaction, writes
-from tasuki.board.workflows.send_back import repeat_earlier_checks, send_back
-from tasuki.domain import times
+from tasuki.board.workflows.send_back import send_back
 from tasuki.domain.immutable import immutable
-from tasuki.domain.profiles import PERSON, Access, quota
-from tasuki.domain.runs import QUOTA_TIMEOUT, RETRIED, Ending, Run, backoff, quota_pause
+from tasuki.domain.messages import Message
+from tasuki.domain.profiles import Access
+from tasuki.domain.runs import RETRIED, Ending, Run
 from tasuki.domain.states import Cap, Outcome, QuestionKind, Status
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
-from tasuki.domain.text import count
-from tasuki.store import meters, questions, runs, tasks
+from tasuki.store import questions, tasks
 
 
 @immutable
 class WorkspaceFindings:
-    """What the worker saw in the workspace."""
+    """What the worker saw in the workspace when the run ended."""
 
-    tree: str | None = None
-    changed: bool | None = None  # by this run
-    untouched: bool = False  # the files are still those that the task started from
+    tree: str | None = None  # The checks ran on this git tree.
+    changed: bool | None = None  # This run changed a file. It is None if that is not known.
+    untouched: bool = False  # The files are still those that the task started from.
 
 
 @writes
 def finish_run(
     tx: Transaction, run_id: int, ending: Ending, findings: WorkspaceFindings | None = None
 ) -> None:
+    """Store how a run ended, and move its task on."""
     findings = findings or WorkspaceFindings()
     run = require_live_run(tx, run_id)
     close_run(tx, run, ending, findings.tree)
     if run.stopping:
-        return  # whoever stopped it has already moved the task
+        # Whoever stopped the run has already moved its task.
+        return
+
     task = tx.task(run.task)
+    _count_idle_runs(tx, task, ending, findings)
+    match ending.outcome:
+        case Outcome.COMPLETED:
+            _on_completed(tx, task, run, ending, findings)
+        case Outcome.SKIPPED:
+            _mark_done(tx, task, run, ending)
+        case Outcome.CHECK_FAILED:
+            _on_check_failed(tx, task, run, ending)
+        case outcome if outcome in RETRIED or outcome is Outcome.STALE:
+            retry_or_give_up(tx, task, run, ending)
+        case Outcome.RATE_LIMITED:
+            wait_for_quota(tx, task, run, ending)
+        case Outcome.BLOCKED:
+            _on_blocked(tx, task, ending)
+        case Outcome.CHANGES_REQUESTED:
+            _on_changes_requested(tx, task, run, ending)
+        case Outcome.UNREPORTED:
+            _on_unreported(tx, task, run, ending)
+        case Outcome.DELEGATED:
+            _on_delegated(tx, task, ending)
+        case Outcome.CAPPED:
+            _on_capped(tx, task, ending)
+        case Outcome.CONFLICT:
+            transitions.ask(tx, task, QuestionKind.CONFLICT, _error_of(ending))
+        case _:
+            _on_failed(tx, task, run, ending)
+
+
+def _count_idle_runs(
+    tx: Transaction, task: Task, ending: Ending, findings: WorkspaceFindings
+) -> None:
+    """Count the runs in a row in which the agent reported success and changed no file."""
     if findings.changed:
         budgets.clear(tx, task, Cap.IDLE)
     elif findings.changed is False and ending.outcome in (Outcome.COMPLETED, Outcome.CHECK_FAILED):
         budgets.use(tx, task, Cap.IDLE)
 
-    match ending.outcome:
-        case Outcome.COMPLETED if findings.untouched and _was_to_edit(tx, task, run):
-            said = (
-                f"{run.profile} reported success but changed no file. It said:\n\n{ending.summary}"
-            )
-            transitions.ask(tx, task, QuestionKind.APPROVAL, said)
-        case Outcome.COMPLETED if run.runner and _was_to_route(tx, task):
-            said = f"{run.profile} handed this to nobody, and holds it to be done. It said:\n\n{ending.summary}"
-            transitions.ask(tx, task, QuestionKind.APPROVAL, said)
-        case Outcome.COMPLETED | Outcome.SKIPPED:
-            tasks.update_texts(tx.db, task.id, reason=None)
-            transitions.move(tx, task, Status.DONE, failures=0)
-            if task.kind is TaskKind.REPLY:
-                post_reply(tx, task, run, ending)
-            if task.config.landing and task.part_of:
-                _finish_landed(tx, tx.task(task.part_of))
-        case Outcome.CHECK_FAILED if task.config.landing:
-            transitions.ask(tx, task, QuestionKind.CHECK_FAILED, ending.error or "")
-        case Outcome.CHECK_FAILED if task.config.suite:
-            transitions.move(
-                tx, task, Status.BLOCKED
-            )  # its workflow asks, once the other checks have ended
-        case outcome if outcome in RETRIED or outcome is Outcome.STALE:
-            _try_again(tx, task, run, ending)
-        case Outcome.BLOCKED if ending.unanswered and is_asking_permission(tx, task.id):
-            transitions.write_status(tx, task, Status.BLOCKED, still_asking=True)
-        case Outcome.BLOCKED if ending.unanswered:  # the answer came as it was stopping
-            transitions.requeue(tx, task)
-        case Outcome.BLOCKED:
-            transitions.ask(
-                tx,
-                task,
-                QuestionKind.INPUT,
-                ending.question or ending.summary,
-                choices=ending.choices,
-                subject=ending.subject,
-            )
-        case Outcome.CHANGES_REQUESTED:
-            budgets.use(tx, task, Cap.ROUNDS)
-            reason = f"{run.profile} asked for changes:\n\n{ending.summary}\n\n{ending.report}"
-            send_back(tx, task, reason, ending.facts.to)
-        case Outcome.RATE_LIMITED:
-            _wait_for_quota(tx, task, run, ending)
-        case Outcome.UNREPORTED:
-            said = f"{run.profile} ended without a verdict. {ending.error or ''}\n\nIts last message:\n\n{ending.summary}"
-            transitions.ask(tx, task, QuestionKind.APPROVAL, said)
-        case Outcome.DELEGATED if ending.needs_approval:
-            ask_for_approval(tx, task, ending)
-        case Outcome.DELEGATED:
-            transitions.requeue(tx, task, failures=0)
-        case Outcome.CAPPED:
-            if not (ending.cap and budgets.ask_once(tx, task, budgets.meter(tx, task, ending.cap))):
-                transitions.requeue(tx, task)
-        case Outcome.CONFLICT:
-            transitions.ask(tx, task, QuestionKind.CONFLICT, ending.error or "")
-        case _:
-            said = str(ending.error or f"The run ended as {ending.outcome}.")
-            transitions.ask(
-                tx, task, QuestionKind.FAILED, said + f"\n\nIt ran on {run.host}." * tx.db.shared
-            )
+
+def _on_completed(
+    tx: Transaction, task: Task, run: Run, ending: Ending, findings: WorkspaceFindings
+) -> None:
+    """Accept the success, unless the agent has evidently not done its job."""
+    if findings.untouched and _had_to_change_files(tx, task, run):
+        question = Message("runs.nothing_changed", profile=run.profile, summary=ending.summary)
+        transitions.ask(tx, task, QuestionKind.APPROVAL, question)
+    elif run.runner and task.rules.must_delegate and not _has_done_subtask(tx, task):
+        question = Message("runs.nothing_delegated", profile=run.profile, summary=ending.summary)
+        transitions.ask(tx, task, QuestionKind.APPROVAL, question)
+    else:
+        _mark_done(tx, task, run, ending)
 
 
-def _finish_landed(tx: Transaction, root: Task) -> None:
-    """A paused workflow has nothing left to do, unless its files have changed since."""
-    question, workspace = questions.open_on(tx.db, root.id), tx.workspace(root.workspace)
+def _had_to_change_files(tx: Transaction, task: Task, run: Run) -> bool:
+    profile = tx.profile(task)
+    if not run.runner or not profile:
+        return False
+    return profile.access is Access.EDIT and task.rules.must_change_files
+
+
+def _has_done_subtask(tx: Transaction, task: Task) -> bool:
+    return any(part.status is Status.DONE for part in tasks.parts(tx.db, task.id))
+
+
+def _mark_done(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
+    tasks.update_texts(tx.db, task.id, reason=None)
+    transitions.move(tx, task, Status.DONE, failures=0)
+    if task.kind is TaskKind.REPLY:
+        post_reply(tx, task, run, ending)
+    if task.kind is TaskKind.LANDING and task.part_of:
+        _finish_landed_workflow(tx, tx.task(task.part_of))
+
+
+def _finish_landed_workflow(tx: Transaction, root: Task) -> None:
+    """Finish a paused workflow whose work has landed, unless its files have changed since."""
+    question = questions.open_on(tx.db, root.id)
+    workspace = tx.workspace(root.workspace)
     if question and question.kind is QuestionKind.PAUSED and workspace.landed == workspace.saved:
         finish_workflow(tx, root)
 
 
-def _was_to_route(tx: Transaction, task: Task) -> bool:
-    routes = task.rules.must_delegate
-    return bool(routes) and not any(
-        part.status is Status.DONE for part in tasks.parts(tx.db, task.id)
-    )
-
-
-def _was_to_edit(tx: Transaction, task: Task, run: Run) -> bool:
-    profile = tx.profile(task)
-    return bool(
-        run.runner and profile and profile.access is Access.EDIT and task.rules.must_change_files
-    )
-
-
-def _try_again(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
-    failures = task.failures + 1
-    red = ending.outcome is Outcome.CHECK_FAILED
-    if failures >= (task.config.attempts or tx.limits.attempts) or (red and run.profile == PERSON):
-        text = f"{ending.error}\n\nTasuki gave up after {count(failures, 'attempt')}."
-        transitions.ask(tx, task, QuestionKind.CHECK_FAILED if red else QuestionKind.FAILED, text)
-    elif ending.outcome is Outcome.STALE:
-        if task.step:
-            repeat_earlier_checks(tx, task)
-        transitions.requeue(tx, task, failures=failures)
+def _on_check_failed(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
+    if task.kind is TaskKind.LANDING:
+        transitions.ask(tx, task, QuestionKind.CHECK_FAILED, _error_of(ending))
+    elif task.kind is TaskKind.CHECK:
+        # Its workflow asks one question for all checks, once the others have ended.
+        transitions.move(tx, task, Status.BLOCKED)
     else:
-        transitions.requeue(tx, task, 0 if red else backoff(failures), failures=failures)
+        retry_or_give_up(tx, task, run, ending)
 
 
-def _wait_for_quota(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
-    answered = max(
-        (question.closed_at or 0 for question in questions.answered(tx.db, task.id)), default=0
-    )
-    refusals = takewhile(
-        lambda other: other.outcome is Outcome.RATE_LIMITED and other.started_at >= answered,
-        reversed(runs.of_task(tx.db, task.id)),
-    )
-    since = min((other.ended_at or tx.now for other in refusals), default=tx.now)
-    patience_ends = since + QUOTA_TIMEOUT * 1000
-    if tx.now >= patience_ends:
+def _on_blocked(tx: Transaction, task: Task, ending: Ending) -> None:
+    """Ask the run's question, or keep the request for permission that it stopped waiting for."""
+    if not ending.unanswered:
+        question = ending.question or Message("runs.agent_question", question=ending.summary)
         transitions.ask(
-            tx,
-            task,
-            QuestionKind.FAILED,
-            f"{run.runner} has been out of quota since {times.local(since)}: {ending.error}",
+            tx, task, QuestionKind.INPUT, question, choices=ending.choices, subject=ending.subject
         )
+    elif is_asking_permission(tx, task.id):
+        transitions.write_status(tx, task, Status.BLOCKED, still_asking=True)
+    else:
+        # The answer came while the run was stopping.
+        transitions.requeue(tx, task)
+
+
+def _on_changes_requested(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
+    budgets.use(tx, task, Cap.ROUNDS)
+    reason = f"{run.profile} asked for changes:\n\n{ending.summary}\n\n{ending.report}"
+    send_back(tx, task, reason, ending.facts.to)
+
+
+def _on_unreported(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
+    question = Message(
+        "runs.no_verdict", profile=run.profile, error=ending.error, summary=ending.summary
+    )
+    transitions.ask(tx, task, QuestionKind.APPROVAL, question)
+
+
+def _on_delegated(tx: Transaction, task: Task, ending: Ending) -> None:
+    if ending.needs_approval:
+        ask_for_approval(tx, task, ending)
+    else:
+        transitions.requeue(tx, task, failures=0)
+
+
+def _on_capped(tx: Transaction, task: Task, ending: Ending) -> None:
+    """Ask whether to raise the cap. If another task already asks that, wait for its answer."""
+    if ending.cap and budgets.ask_once(tx, task, budgets.meter(tx, task, ending.cap)):
         return
-    guess = tx.now + int(quota_pause((tx.now - since) / 1000) * 1000)
-    reset = ending.reset_at if ending.reset_at and ending.reset_at > tx.now else guess
-    meters.pause(tx.db, quota(run.runner or "", tx.profile(task)), min(reset, patience_ends))
     transitions.requeue(tx, task)
+
+
+def _on_failed(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
+    question = Message("runs.ended_as", outcome=ending.outcome)
+    if ending.error:
+        question = _error_of(ending)
+    if tx.db.shared:
+        question = Message("runs.failed_on_host", error=question, host=run.host)
+    transitions.ask(tx, task, QuestionKind.FAILED, question)
+
+
+def _error_of(ending: Ending) -> Message:
+    """Return a run's error as a question. Another program's words get a code of their own."""
+    if isinstance(ending.error, Message):
+        return ending.error
+    return Message("runs.reported_error", error=ending.error)

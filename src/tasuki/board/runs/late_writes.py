@@ -7,38 +7,44 @@ from tasuki.domain.errors import Refused, RunEnded
 from tasuki.domain.runs import Run
 from tasuki.store import runs
 
+_MAX_ID_DIGITS = 18  # A longer number may not fit into a column.
+
 
 def require_live_run(tx: Transaction, run_id: int) -> Run:
-    """Every write that names a run passes through here, so a late one lands nowhere."""
-    runs.hold(tx.db, run_id)
+    """Make a run the actor of the transaction, unless it has ended.
+
+    Every write that names a run passes through here, so a late one changes nothing.
+    """
+    runs.lock(tx.db, run_id)
     tx.actor = tx.run(run_id)
     if tx.actor.outcome:
-        raise RunEnded(
-            f"Run {run_id} of #{tx.actor.task} has ended ({tx.actor.outcome}). Nothing was changed."
-        )
+        raise RunEnded("runs.already_ended", run=run_id, id=tx.actor.task, outcome=tx.actor.outcome)
     return tx.actor
 
 
 def require_active_run(tx: Transaction, run_id: int) -> Run:
-    """For what the agent or claimant asks, as opposed to its worker, which goes on while the run is being stopped."""
+    """Refuse also a run that is being stopped.
+
+    This is for the requests of an agent or a claimant. A worker still writes while it stops a run.
+    """
     run = require_live_run(tx, run_id)
     if run.stopping:
-        raise RunEnded(f"Run {run_id} of #{run.task} is being stopped. Nothing was changed.")
+        raise RunEnded("runs.being_stopped", run=run_id, id=run.task)
     return run
 
 
 @reads
 def authenticate(tx: Transaction, token: str) -> Run:
+    """Return the run that a claimant's token stands for. A token has the form `RUN.SECRET`."""
     import hmac
 
-    number, _, secret = token.strip().partition(".")
-    run = runs.get(tx.db, int(number)) if number.isdecimal() and len(number) < 19 else None
+    run_id, _, secret = token.strip().partition(".")
+    run = None
+    if run_id.isdecimal() and len(run_id) <= _MAX_ID_DIGITS:
+        run = runs.get(tx.db, int(run_id))
     if not run or not hmac.compare_digest(run.token.encode(), os.fsencode(secret)):
-        raise Refused(
-            "That token names no run on this board. Use the one that `tasuki claim` printed."
-        )
+        raise Refused("runs.unknown_token")
+
     if not require_active_run(tx, run.id).lease:
-        raise RunEnded(
-            f"Run {run.id} of #{run.task} has ended, and Tasuki is finishing it. Nothing was changed."
-        )
+        raise RunEnded("runs.being_finished", run=run.id, id=run.task)
     return run

@@ -10,48 +10,72 @@ from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction, writes, writes_own_rows
 from tasuki.domain.errors import Refused, RunEnded
 from tasuki.domain.hosts import UNPLACED
-from tasuki.domain.messages import as_message
+from tasuki.domain.messages import Message, as_message
 from tasuki.domain.runs import Ending, Run
 from tasuki.domain.states import Outcome, QuestionKind, Status
 from tasuki.domain.tasks import Hold, Task
 from tasuki.domain.text import one_line
-from tasuki.domain.times import span
 from tasuki.host import wakeups
 from tasuki.store import questions, runs, tasks
 
+_TOKEN_BYTES = 20
+
 
 def new_token() -> str:
-    return os.urandom(20).hex()
+    return os.urandom(_TOKEN_BYTES).hex()
 
 
-def open_run(tx: Transaction, task: Task, token: str, profile: str, **values: Any) -> Run:
+def open_run(
+    tx: Transaction, task: Task, token: str, profile: str, *, unplaced: bool = False, **columns: Any
+) -> Run:
+    """Create a task's run on this host, or without a host if it is `unplaced`."""
     if runs.live_of(tx.db, task.id):
-        raise Refused(f"The last run of #{task.id} is still being stopped. Try again in a moment.")
-    values.setdefault("host", tx.host or os.uname().nodename)
-    taken = {run.slot for run in runs.live(tx.db)}
-    run = runs.insert(
+        raise Refused("runs.last_run_still_stopping", id=task.id)
+
+    host = tx.host or os.uname().nodename
+    if unplaced:
+        host = UNPLACED
+    run_id = runs.insert(
         tx.db,
         task=task.id,
         profile=profile,
         tenant=task.tenant or "",
         token=token,
-        slot=min(set(range(len(taken) + 1)) - taken),
-        lease_until=tx.now + int((values.get("lease") or tx.limits.lease) * 1000),
+        slot=_lowest_free_slot(tx),
+        host=host,
+        lease_until=_end_of_lease(tx, columns.get("lease")),
         started_at=tx.now,
-        **values,
+        **columns,
     )
-    tx.actor = tx.run(run)
+
+    tx.actor = tx.run(run_id)
     tx.event(task.id, "run_started", profile=profile)
     transitions.move(tx, task, Status.RUNNING)
     return tx.actor
 
 
+def _lowest_free_slot(tx: Transaction) -> int:
+    taken = {run.slot for run in runs.live(tx.db)}
+    slot = 0
+    while slot in taken:
+        slot += 1
+    return slot
+
+
+def _end_of_lease(tx: Transaction, lease_seconds: float | None) -> int:
+    return tx.now + int((lease_seconds or tx.limits.lease) * 1000)
+
+
 @writes
 def begin_run(tx: Transaction, run_id: int, pid: int) -> Run:
-    """A worker takes over. Return the run as it was: with a `pid`, an earlier worker died in it."""
+    """Hand a run to the worker with this `pid`, and return the run as it was before.
+
+    If that already has a `pid`, an earlier worker died in it.
+    """
     run = require_live_run(tx, run_id)
     if run.host != UNPLACED and not tx.is_here(run.host):
-        raise RunEnded(f"Run {run_id} of #{run.task} is with {run.host}.")
+        raise RunEnded("runs.on_another_host", run=run_id, id=run.task, host=run.host)
+
     move_run_here(tx, run)
     runs.update(tx.db, run.id, pid=pid)
     renew_lease(tx, run.id)
@@ -64,20 +88,17 @@ def begin_run(tx: Transaction, run_id: int, pid: int) -> Run:
 
 @writes_own_rows
 def renew_lease(tx: Transaction, run_id: int) -> Run:
+    """Record a heartbeat, and return the run as it is afterwards."""
     run = require_live_run(tx, run_id)
-    runs.update(
-        tx.db,
-        run.id,
-        lease_until=tx.now + int((run.lease or tx.limits.lease) * 1000),
-        doubted=False,
-    )
+    runs.update(tx.db, run.id, lease_until=_end_of_lease(tx, run.lease), doubted=False)
     return tx.run(run_id)
 
 
 @writes
 def relaunch_run(tx: Transaction, run_id: int) -> Run | None:
-    """Count another worker for a run that has none, unless it has ended."""
-    if (run := tx.run(run_id)).outcome:
+    """Count another worker for a run that has none. Return None if the run has ended."""
+    run = tx.run(run_id)
+    if run.outcome:
         return None
     runs.update(tx.db, run.id, launches=run.launches + 1)
     return renew_lease(tx, run_id)
@@ -85,31 +106,40 @@ def relaunch_run(tx: Transaction, run_id: int) -> Run | None:
 
 @writes
 def ask_slow(tx: Transaction, run_id: int, seconds: float) -> None:
+    """Ask the person whether to keep waiting for a run that has taken this long."""
     run = require_live_run(tx, run_id)
     task = tx.task(run.task)
     if not run.stopping and not questions.open_on(tx.db, task.id):
-        latest = f" Latest: {one_line(run.activity)}" if run.activity else ""
-        transitions.ask(
-            tx,
-            task,
-            QuestionKind.SLOW,
-            f"{task.step or 'It'} is still running after {span(seconds)}.{latest}",
-        )
+        transitions.ask(tx, task, QuestionKind.SLOW, _slow_question(task, run, seconds))
+
+
+def _slow_question(task: Task, run: Run, seconds: float) -> Message:
+    activity = None
+    if run.activity:
+        activity = Message("runs.latest_activity", activity=one_line(run.activity))
+    if task.step:
+        return Message("runs.slow_step", step=task.step, seconds=seconds, activity=activity)
+    return Message("runs.slow_task", seconds=seconds, activity=activity)
 
 
 def extend_run(tx: Transaction, task: Task) -> None:
-    if run := runs.live_of(tx.db, task.id):
+    """Tell the worker of a slow run that the person wants to keep waiting."""
+    run = runs.live_of(tx.db, task.id)
+    if run:
         runs.update(tx.db, run.id, extensions=run.extensions + 1)
         tx.channels.add(wakeups.of_run(run.id))
 
 
 def stop_run(tx: Transaction, task: Task) -> None:
-    """Have a task's live run stopped. It stays live, and so keeps any successor out, until its processes are gone."""
-    if not (run := runs.live_of(tx.db, task.id)):
+    """Have a task's live run stopped.
+
+    The run stays live until its processes are gone, so that no successor starts beside them.
+    """
+    run = runs.live_of(tx.db, task.id)
+    if not run:
         return
-    if (
-        run.lease or run.host == UNPLACED
-    ):  # a claimant's processes are out of reach; its token stops working
+    if run.lease or run.host == UNPLACED:
+        # A claimant's processes are out of reach, so it is enough that its token stops working.
         close_run(tx, run, Ending(Outcome.CANCELLED))
     else:
         runs.update(tx.db, run.id, stopping=True)
@@ -117,8 +147,16 @@ def stop_run(tx: Transaction, task: Task) -> None:
 
 
 def close_run(tx: Transaction, run: Run, ending: Ending, tree: str | None = None) -> None:
+    """Store a run's outcome and handoff. The caller moves the task."""
     if run.stopping:
         ending = replace(ending, outcome=Outcome.CANCELLED, error=None)
+    error_text = None
+    error_message = None
+    if ending.error is not None:
+        error_text = str(ending.error)
+    if ending.error:
+        error_message = as_message(ending.error)
+
     runs.update(
         tx.db,
         run.id,
@@ -127,17 +165,21 @@ def close_run(tx: Transaction, run: Run, ending: Ending, tree: str | None = None
         metadata=ending.metadata,
         report=ending.report,
         facts=ending.facts,
-        error=None if ending.error is None else str(ending.error),
-        error_message=as_message(ending.error) if ending.error else None,
+        error=error_text,
+        error_message=error_message,
         tree=tree,
         verdict=None,
         ended_at=tx.now,
     )
     tx.event(run.task, "run_ended", run.id, outcome=ending.outcome)
-    # Subtasks start from the files that this run leaves, so they were held until now.
+    _release_subtasks(tx, run, ending)
+
+
+def _release_subtasks(tx: Transaction, run: Run, ending: Ending) -> None:
+    """Release the subtasks that were held because they start from the files of this run."""
     needs_approval = ending.needs_approval and ending.outcome is Outcome.DELEGATED
-    for part in transitions.held_parts(tx, run.task):
+    for subtask in transitions.held_parts(tx, run.task):
         if needs_approval:
-            tasks.update(tx.db, part.id, hold=Hold.PROPOSED)
+            tasks.update(tx.db, subtask.id, hold=Hold.PROPOSED)
         else:
-            transitions.release(tx, part)
+            transitions.release(tx, subtask)

@@ -14,36 +14,41 @@ from tasuki.store import questions, tasks
 
 @immutable
 class Outlook:
+    """What lies ahead for a dispatcher."""
+
     live: list[Run]
-    busy: bool  # something runs, or will without a person or a later start time
-    due: int | None  # when a dispatcher next has to look
+    busy: bool  # Something runs, or will run without waiting for a person or a later start time.
+    due: int | None  # The dispatcher has to look again at this time.
 
 
 @reads
-def get_outlook(tx: Transaction, own: Sequence[Host] = ()) -> Outlook:
-    admission = Admission(tx, own)
-    wake, slot = tasks.next_wake(tx.db), next_schedule_time(tx)
-    expiries = [question.expires_at for question in questions.expiring(tx.db)]
+def get_outlook(tx: Transaction, own_hosts: Sequence[Host] = ()) -> Outlook:
+    admission = Admission(tx, own_hosts)
+    timers = _timers(tx)
     busy = (
         any(not is_asking_permission(tx, run.task) for run in admission.live)
         or tasks.any_backing_off(tx.db)
-        or any(time and time <= tx.now for time in [wake, slot, *expiries])
+        or any(time <= tx.now for time in timers)
         or any(not obstacle or not obstacle.lasting for _, obstacle in admission.heads())
     )
-    moments = [
-        wake,
-        slot,
-        *expiries,
-        *admission.pauses.values(),
-        *(run.lease_until for run in admission.live),
-    ]
-    return Outlook(admission.live, busy, min(filter(None, moments), default=None))
+
+    lease_ends = [run.lease_until for run in admission.live if run.lease_until]
+    due = min([*timers, *admission.pauses.values(), *lease_ends], default=None)
+    return Outlook(admission.live, busy, due)
+
+
+def _timers(tx: Transaction) -> list[int]:
+    """Return when the next task wakes, when the next schedule fires, and when questions expire."""
+    times = [tasks.next_wake(tx.db), next_schedule_time(tx)]
+    times += [question.expires_at for question in questions.expiring(tx.db)]
+    return [time for time in times if time]
 
 
 @reads
 def tasks_without_host(tx: Transaction) -> list[int]:
-    return [
-        task.id
-        for task, obstacle in Admission(tx).heads()
-        if obstacle and obstacle.lasting and not obstacle.meter and tx.present
-    ]
+    """Find the ready tasks that none of the hosts that are present can take."""
+    task_ids = []
+    for task, obstacle in Admission(tx).heads():
+        if obstacle and obstacle.lasting and not obstacle.meter and tx.present_hosts:
+            task_ids.append(task.id)
+    return task_ids

@@ -7,58 +7,66 @@ from tasuki.board import budgets
 from tasuki.board.runs.late_writes import require_live_run
 from tasuki.board.transaction import Transaction, writes, writes_own_rows
 from tasuki.domain.immutable import immutable
-from tasuki.domain.runs import Entry, Usage
+from tasuki.domain.runs import Entry, Run, Usage
 from tasuki.host import wakeups
 from tasuki.store import runs
 
-_MOST_DENIALS = 50
+_MAX_DENIALS = 50
 
 
 @immutable
 class Progress:
-    """What a worker has to store since it last did."""
+    """What has happened in a run since its worker last stored anything."""
 
-    entries: Sequence[Entry] = ()
-    activity: str | None = None
-    conversation: str | None = None
-    usage: Usage | None = None  # the run's total so far
-    denied: Sequence[str] = ()
+    entries: Sequence[Entry] = ()  # These are added to the transcript.
+    activity: str | None = None  # It says what the agent is doing.
+    conversation: str | None = None  # A later run can resume the agent's conversation by this id.
+    usage: Usage | None = None  # It is the run's total so far, not an increase.
+    denied: Sequence[str] = ()  # The agent was not allowed to do these things.
 
 
 @writes
 def record_progress(tx: Transaction, run_id: int, progress: Progress) -> list[int]:
-    """Return the ids of the new entries."""
+    """Store a run's progress, and return the ids of the new transcript entries."""
     run = require_live_run(tx, run_id)
-    values: dict[str, Any] = {"activity": progress.activity or run.activity}
-    values["conversation"] = progress.conversation or run.conversation
+    columns: dict[str, Any] = {
+        "activity": progress.activity or run.activity,
+        "conversation": progress.conversation or run.conversation,
+    }
     if progress.denied:
-        values["denied"] = tuple(dict.fromkeys([*run.denied, *progress.denied]))[:_MOST_DENIALS]
-    if usage := progress.usage:
-        values |= {
-            "tokens": usage.tokens,
-            "cost_usd": usage.cost_usd,
-            "cost_estimated": usage.estimated,
-        }
-        spent = (usage.cost_usd or 0) - (run.cost_usd or 0)
-        if spent:
-            runs.charge(tx.db, run.id, tx.now, spent)
-        for cap in budgets.MONEY:
-            budgets.use(tx, tx.task(run.task), cap, spent)
-    runs.update(tx.db, run.id, **values)
+        distinct_denials = tuple(dict.fromkeys([*run.denied, *progress.denied]))
+        columns["denied"] = distinct_denials[:_MAX_DENIALS]
+    if progress.usage:
+        columns["tokens"] = progress.usage.tokens
+        columns["cost_usd"] = progress.usage.cost_usd
+        columns["cost_estimated"] = progress.usage.estimated
+        _charge(tx, run, progress.usage)
+
+    runs.update(tx.db, run.id, **columns)
     tx.channels.add(wakeups.WATCHER)
-    return [runs.append(tx.db, run.id, tx.now, entry) for entry in progress.entries]
+    return [runs.append_entry(tx.db, run.id, tx.now, entry) for entry in progress.entries]
+
+
+def _charge(tx: Transaction, run: Run, usage: Usage) -> None:
+    """Count what a run has spent since its last report against every budget."""
+    spent = (usage.cost_usd or 0) - (run.cost_usd or 0)
+    if spent:
+        runs.charge(tx.db, run.id, tx.now, spent)
+    task = tx.task(run.task)
+    for cap in budgets.MONEY:
+        budgets.use(tx, task, cap, spent)
 
 
 @writes_own_rows
 def append_transcript(tx: Transaction, run_id: int, progress: Progress) -> list[int]:
-    """Record progress that has no usage. It touches no budget, so it need not wait for other writers."""
+    """Store progress without usage. It touches no budget, so it need not wait for other writers."""
     assert not progress.usage
     return record_progress(tx, run_id, progress)
 
 
 @writes_own_rows
 def cut_transcript(tx: Transaction, run_id: int, first: int, last: int, note: str) -> None:
-    """Put a note in place of the entries from `first` to `last`."""
+    """Put a note in place of the entries whose ids go from `first` to `last`."""
     require_live_run(tx, run_id)
     runs.rewrite_entry(tx.db, first, note)
     runs.drop_entries(tx.db, run_id, first + 1, last)
@@ -66,4 +74,6 @@ def cut_transcript(tx: Transaction, run_id: int, first: int, last: int, note: st
 
 @writes
 def set_checked_tree(tx: Transaction, run_id: int, tree: str | None) -> None:
-    runs.update(tx.db, require_live_run(tx, run_id).id, tree=tree)
+    """Record the git tree that a run's checks are running on."""
+    require_live_run(tx, run_id)
+    runs.update(tx.db, run_id, tree=tree)

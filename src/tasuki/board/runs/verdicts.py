@@ -1,4 +1,4 @@
-"""Records how a live run says that it has ended."""
+"""Records a verdict, which is how a live run says that it has ended."""
 
 from tasuki.board.read.briefing_data import unseen_comments
 from tasuki.board.runs.late_writes import require_active_run, require_live_run
@@ -13,37 +13,39 @@ from tasuki.store import runs
 
 @writes
 def record_verdict(tx: Transaction, run_id: int, verdict: Ending) -> None:
-    """Record the agent's verdict. It takes effect when the worker has cleared up."""
+    """Record the agent's verdict. It takes effect when the worker has cleaned up."""
     run = require_active_run(tx, run_id)
     task = tx.task(run.task)
     if run.verdict:
-        raise Refused(
-            f"This run has already given its verdict ({run.verdict.outcome}). There is nothing more to do."
-        )
-    if verdict.outcome is Outcome.CHANGES_REQUESTED and not rework_target(
-        tx, task, verdict.facts.to
-    ):
-        raise Refused(f"#{task.id} reviews no earlier step, so there is nobody to send changes to.")
+        raise Refused("runs.verdict_already_given", outcome=run.verdict.outcome)
+    requests_changes = verdict.outcome is Outcome.CHANGES_REQUESTED
+    if requests_changes and not rework_target(tx, task, verdict.facts.to):
+        raise Refused("runs.nobody_to_send_changes_to", id=task.id)
     if verdict.outcome is not Outcome.CAPPED:
         tx.limits.check_handoff(verdict.summary, verdict.metadata, verdict.report)
+
     runs.update(tx.db, run.id, verdict=verdict)
     tx.event(run.task, "verdict", outcome=verdict.outcome)
     tx.channels.add(wakeups.of_run(run.id))
 
 
 @writes
-def settle_verdict(tx: Transaction, run_id: int, fallback: Ending) -> Ending:
-    """Fix the verdict, once the agent is gone: its own, or else what the worker saw."""
-    run = require_live_run(tx, run_id)
-    if not run.verdict:
-        runs.update(tx.db, run.id, verdict=fallback)
-    return run.verdict or fallback
+def record_verdict_if_informed(tx: Transaction, run_id: int, verdict: Ending, seen: int) -> bool:
+    """Record a verdict and return True, unless the run has yet to be shown some comments.
+
+    `seen` is the id of the last comment that it was shown.
+    """
+    if unseen_comments(tx, run_id, seen):
+        return False
+    record_verdict(tx, run_id, verdict)
+    return True
 
 
 @writes
-def record_verdict_if_informed(tx: Transaction, run: int, verdict: Ending, seen: int) -> bool:
-    """Record a verdict, unless there are comments that the run has not been shown."""
-    if unseen_comments(tx, run, seen):
-        return False
-    record_verdict(tx, run, verdict)
-    return True
+def settle_verdict(tx: Transaction, run_id: int, fallback: Ending) -> Ending:
+    """Return the final verdict once the agent is gone: its own, or else what the worker saw."""
+    run = require_live_run(tx, run_id)
+    if run.verdict:
+        return run.verdict
+    runs.update(tx.db, run.id, verdict=fallback)
+    return fallback

@@ -1,4 +1,4 @@
-"""What an agent asks permission for."""
+"""What an agent asks permission for, and errors about grants."""
 
 TEXTS = {
     "permissions.question": "{profile} wants to {request}",
@@ -7,4 +7,7 @@ TEXTS = {
     "permissions.shell": "run: {target}",
     "permissions.web": "use the web: {target}",
     "permissions.other": "use: {target}",
+    "permissions.grant_not_found": (
+        "That profile has no grant {grant}. `tasuki profiles show NAME` lists them."
+    ),
 }
