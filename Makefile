@@ -2,10 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: test lint conformance cluster agents chaos bench docs lock
+.PHONY: test quick trials lint conformance cluster agents chaos bench docs lock
+
+# The end-to-end tests often wait, so two of them share each core.
+CORES := $(shell nproc 2> /dev/null || sysctl -n hw.ncpu)
+WORKERS ?= $(shell expr 2 \* $(CORES))
 
 test: lint
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n $(WORKERS) --maxprocesses 16 -m "not trial"
+
+# The tests that start no Tasuki process.
+quick: .venv/.dev
+	$(BIN)/pytest -n auto --maxprocesses 4 -m "not trial" tests/unit tests/board
+
+# Chromium, Schemathesis, the short chaos runs, real toolchains, and the long run of the board's model.
+trials: .venv/.dev
+	$(BIN)/pytest -n auto -m trial
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -13,13 +25,13 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# One suite, on each of the four real agents.
+# Every test that drives a real agent.
 conformance: .venv/.dev
-	$(BIN)/pytest -n auto -m conformance
+	$(BIN)/pytest -n auto tests/conformance
 
 # The tests again with their boards on PostgreSQL; several hosts; and Ray.
 cluster: .venv/.dev
-	$(BIN)/pytest -n auto --postgres
+	$(BIN)/pytest -n auto --postgres tests
 
 # The pinned agents that the tests drive, which need Node 22; axe; GitHub's schema; and Hermes.
 # The tests never use one that you have installed yourself.

@@ -1,5 +1,9 @@
+"""The options of pytest, and the fixtures that the tests share."""
+
+import os
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 from support import real_agents
@@ -16,6 +20,9 @@ from support.worktree_tasks import CHECKS
 from tasuki.board import Board
 from tasuki.host.folders import BoardFolder
 
+RAM_DISK = "/dev/shm"
+CONFORMANCE = Path(__file__).resolve().parent / "conformance"
+
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="Put the boards on PostgreSQL, and test hosts and Ray.")
@@ -23,9 +30,32 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    left_out = "sqlite" if config.option.postgres else "cluster"
-    config.option.markexpr = config.option.markexpr or f"not {left_out} and not conformance"
     let_children_receive_signals()
+    keep_temporary_folders_in_memory(config)
+
+
+def pytest_collection_modifyitems(config, items):
+    """Leave out the tests that are only for the other database."""
+    marker = "sqlite" if config.option.postgres else "cluster"
+    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(marker)])
+    items[:] = [item for item in items if not item.get_closest_marker(marker)]
+
+
+def keep_temporary_folders_in_memory(config):
+    """Use the RAM disk if it is fit for it, because the tests sync and delete many small files.
+
+    TMPDIR and --basetemp take precedence. The real agents stay on the disk, because their own
+    sandboxes give /dev a special meaning.
+    """
+    if "TMPDIR" in os.environ or not os.access(RAM_DISK, os.W_OK):
+        return
+    for argument in config.args:
+        path = Path(argument.partition("::")[0]).resolve()
+        if path.is_relative_to(CONFORMANCE) or CONFORMANCE.is_relative_to(path):
+            return
+    disk = os.statvfs(RAM_DISK)
+    if disk.f_bavail * disk.f_frsize > 2 * 2**30 and not disk.f_flag & os.ST_NOEXEC:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", RAM_DISK)
 
 
 def let_children_receive_signals():

@@ -72,9 +72,9 @@ class Item:
 
 
 class Machine(RuleBasedStateMachine):
-    def __init__(self, url):
+    def __init__(self, url, folder):
         super().__init__()
-        self.scratch = tempfile.TemporaryDirectory()
+        self.scratch = tempfile.TemporaryDirectory(dir=folder)
         limits = Limits(attempts=ATTEMPTS, rework_rounds=ROUNDS)
         self.board = Board(BoardFolder(Path(self.scratch.name), f"model{next(_BOARDS)}", url), limits, create=bool(url))
         self.now, self.own = self.board.now(), own_hosts(self.board)
@@ -303,7 +303,11 @@ class Machine(RuleBasedStateMachine):
         assert all(told.get(task, "todo") == self.status(task) for task in self.items)
 
 
-def test_the_board_follows_the_model(database):
+@pytest.mark.parametrize(
+    "sequences",
+    [pytest.param(15, marks=pytest.mark.sqlite), pytest.param(200, marks=pytest.mark.trial)],
+)
+def test_the_board_follows_the_model(database, tmp_path, sequences):
     fixed = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
-    sized = settings(fixed, max_examples=25 if database else 200, stateful_step_count=60)
-    run_state_machine_as_test(lambda: Machine(database), settings=sized)
+    sized = settings(fixed, max_examples=25 if database else sequences, stateful_step_count=60)
+    run_state_machine_as_test(lambda: Machine(database, tmp_path), settings=sized)

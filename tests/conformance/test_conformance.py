@@ -11,7 +11,7 @@ from support.machine import AGENTS
 from support.scripted_model import Move, board, reading, shell, writing
 from support.waiting import is_alive, wait_for_pid, wait_until
 
-pytestmark = pytest.mark.conformance
+pytestmark = pytest.mark.sqlite
 
 BOARD = {
     "show",

@@ -8,13 +8,8 @@ import subprocess
 import psutil
 import pytest
 from support.gateway import Gateway
-from support.messages import all_templates
-from support.paths import BIN, ROOT
+from support.paths import BIN
 from support.waiting import is_alive, wait_until
-
-from tasuki.domain.messages import drag, waiting
-from tasuki.domain.states import CHOICES, Outcome, QuestionKind, Status
-from tasuki.web import language
 
 
 def test_every_route_needs_the_token_the_host_and_the_origin(gateway):
@@ -198,6 +193,7 @@ def test_an_odd_diff_is_shown_as_it_is(tasuki, project, gateway):
     assert gateway("GET", "/tasks/1/review?file=long.txt").data.count(b'<tr class="added"') == 4000
 
 
+@pytest.mark.trial
 def test_schemathesis_finds_nothing(tasuki, project, offline, gateway):
     """On a board that the gateway does not dispatch, so that no generated command is run."""
     for title in ("first", "second"):
@@ -218,16 +214,3 @@ def test_schemathesis_finds_nothing(tasuki, project, offline, gateway):
 def test_a_wrong_address_gets_a_page_that_leads_back(gateway, path):
     reply = gateway("GET", path)
     assert reply.status in (404, 422) and b"Back to the board" in reply.data
-
-
-def test_every_text_has_its_japanese():
-    source = ROOT / "src/tasuki"
-    texts = "".join(path.read_text() for pattern in ("**/*.py", "web/templates/*") for path in source.glob(pattern))
-    used = {double or single for double, single in re.findall(r"""\b_\(\s*(?:"([^"]*)"|'([^']*)')""", texts)}
-    names = [*Status, *Outcome, *QuestionKind, *(choice for choices in CHOICES.values() for choice in choices)]
-    names += ["passed", "check", "implement", "test", "lint", "verify", "commit", "pr"]
-    used |= {language.label("en", name) for name in names}
-    used |= {*waiting.TEXTS.values(), *drag.TEXTS.values()}
-    assert used <= language.JAPANESE.keys() <= used | set(all_templates())
-    for english, japanese in language.JAPANESE.items():
-        assert set(re.findall(r"{\w+}", english)) == set(re.findall(r"{\w+}", japanese))

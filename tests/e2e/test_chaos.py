@@ -6,7 +6,10 @@ import pytest
 from support.chaos import Chaos
 from support.chaos_git import GitChaos
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only on Linux is a process found after `env -i`")
+pytestmark = [
+    pytest.mark.trial,
+    pytest.mark.skipif(sys.platform != "linux", reason="only on Linux is a process found after `env -i`"),
+]
 
 
 def test_every_task_is_completed_once_under_random_kills(tmp_path, database):

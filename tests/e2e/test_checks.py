@@ -82,6 +82,7 @@ def orchestrated(tasuki, files):
     return lambda: Path(tasuki.json("orchestrate", "Work")["workspace"]["path"])
 
 
+@pytest.mark.trial
 @pytest.mark.parametrize("kind", PROJECTS)
 def test_real_checks_pass_fail_and_notice_an_empty_suite(tasuki, kind, monkeypatch):
     programs, files, (test_name, test), (name, sound, wrong, untidy) = PROJECTS[kind]

@@ -6,14 +6,7 @@ import subprocess
 import unicodedata
 
 import pytest
-from support.command_reference import reference
 from support.files import write
-from support.paths import ROOT
-
-from tasuki.cli.main import SECTIONS
-from tasuki.domain.errors import Invalid
-from tasuki.domain.times import iso, parse_duration, parse_time
-from tasuki.services.step_phrases import understand
 
 
 def test_a_task_in_json_has_the_documented_fields(tasuki):
@@ -183,65 +176,10 @@ def test_completion_offers_commands_ids_profiles_and_choices(tasuki):
     assert "_TASUKI_COMPLETE=zsh_complete" in tasuki("completion", "zsh").stdout
 
 
-def test_the_command_reference_is_current_and_every_command_has_examples():
-    text = reference()
-    assert (ROOT / "docs/commands.md").read_text("utf-8") == text, "run `make docs`"
-    for name in (name for section in SECTIONS.values() for names in section.values() for name in names.split()):
-        assert f"Examples:\n    tasuki {name}" in text
-
-
-@pytest.mark.parametrize(
-    ("said", "step"),
-    [
-        ("テスト実行して", "test"),
-        ("ﾃｽﾄ　実行して。", "test"),
-        ("ＬＩＮＴ実行して！", "lint"),
-        ("「コミットして」", "commit"),
-        ("ｐｒ 作って", "pr"),
-        ("Run the Tests.", "test"),
-        ("create a pull request!", "pr"),
-        *(
-            (said, None)
-            for said in (
-                "コミットしないで",
-                "コミットしてはだめ",
-                "まだPR作ってない",
-                "don't commit",
-                "no commit",
-                "commit later",
-                "",
-            )
-        ),
-    ],
-)
-def test_only_a_whole_phrase_is_understood(said, step):
-    assert understand(said) == step
-
-
 def test_a_negation_does_nothing_and_lists_what_is_understood(tasuki, project):
     before = tasuki.json("orchestrate", "Change the app")
     assert "コミットして" in tasuki.refused("say", "コミットしないで")
     assert tasuki.show(1) == before
-
-
-@pytest.mark.parametrize(
-    ("text", "seconds"), [("90s", 90), ("1h30m", 5400), ("２Ｈ", 7200), ("5 minutes", 300), ("30分", 1800), ("45", 45)]
-)
-def test_durations(text, seconds):
-    assert parse_duration(text) == seconds
-
-
-@pytest.mark.parametrize("text", ["", "-5m", "1h30", "5 months", "1e9s", "9" * 400 + "d"])
-def test_bad_durations(text):
-    with pytest.raises(Invalid):
-        parse_duration(text)
-
-
-@pytest.mark.parametrize(
-    "text", ["2027-03-01T00:00:00.000Z", "2027/3/1 9:00+09:00", "2027年3月1日 09:00 +0900", "2027-03-01 00:00 UTC"]
-)
-def test_spellings_of_one_time(text):
-    assert iso(parse_time(text, 0)) == "2027-03-01T00:00:00.000Z"
 
 
 def test_a_time_without_a_zone_is_local(tasuki):

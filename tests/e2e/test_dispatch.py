@@ -20,7 +20,6 @@ from tasuki.board.tasks.cancel import cancel_task
 from tasuki.dispatcher import loop
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.secrets.masking import Mask
 
 HIDDEN = "env -i setsid" if sys.platform == "linux" else ""
 
@@ -403,20 +402,6 @@ def test_a_long_home_and_a_project_module_named_like_ours_do_no_harm(tasuki):
         "t", "--run", "echo 'raise SystemExit(9)' > click.py; PYTHONPATH=. tasuki complete --summary fine"
     )
     assert tasuki.json("wait", task)["runs"][0]["summary"] == "fine"
-
-
-def test_masking_leaves_ordinary_text_alone(tmp_path):
-    variables = {"NODE_ENV": "production", "AWS_REGION": "ap-northeast-1", "MY_SECRET": "correcthorse"}
-    mask = Mask(variables | {"AUTH_URL": "http://me:hunter2222@localhost/in"}, ["NODE_ENV", "AWS_REGION"])
-    write(tmp_path, {".env": "DB_PASSWORD=postgres\n"})
-    mask.learn_files([tmp_path / ".env"])
-    ordinary = "postgres in production in ap-northeast-1, task-proj-migration-of-the-billing-db"
-    assert mask(f"{ordinary} me:hunter2222@localhost correcthorse") == f"{ordinary} me:[secret]@localhost [secret]"
-
-
-def test_an_address_that_is_passed_on_by_name_is_masked():
-    hook = "https://hooks.example.invalid/T0/B0/abcdef"
-    assert Mask({"WEBHOOK_URL": hook}, ["WEBHOOK_URL"])(f"posting to {hook}") == "posting to [secret]"
 
 
 def test_a_typo_in_the_settings_costs_no_verdict_and_does_not_stop_cancel(tasuki, gate):

@@ -1,7 +1,5 @@
 """What a person enters is stored as they meant it, or refused."""
 
-import pytest
-
 from tasuki import Board
 from tasuki.board.memory import add_note, correct_note, find_notes
 from tasuki.board.read.cards import get_board_summary
@@ -12,13 +10,11 @@ from tasuki.board.tasks.bulk import find_matching
 from tasuki.board.tasks.cancel import cancel_task
 from tasuki.board.tasks.create import add_task
 from tasuki.board.tasks.edit import edit_task
-from tasuki.board.tasks.new_task import NewTask, as_workflow
-from tasuki.domain.errors import Invalid, Refused
+from tasuki.board.tasks.new_task import NewTask
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import TaskConfig
 from tasuki.store.listings import Filter
-from tasuki.workflows.definition import parse
 
 
 def test_a_profile_replaces_a_shell_command_only_after_that_is_cleared(tasuki, board):
@@ -50,30 +46,6 @@ def test_an_emptied_field_is_cleared_or_refused(board, gateway):
     for wrong in ({"title": None}, {"to": None}, {"to": ""}, {"at": ""}, {"to": "planner", "run": "true"}):
         assert patch(priority=7, **wrong).status in (400, 404), wrong
     assert board.task(1).priority == 0
-
-
-@pytest.fixture
-def workflow(board):
-    steps = {"build": {"run": "make", "must_pass": ["make test"], "attempts": 7}}
-    return add_task(board, as_workflow(NewTask("goal"), parse("flow", {"steps": steps}), {}))
-
-
-@pytest.mark.parametrize("task", [1, 2])
-@pytest.mark.parametrize("name", ["checks", "command", "start_at"])
-def test_clearing_cannot_change_what_a_workflow_runs(board, workflow, task, name):
-    with pytest.raises(Refused, match="belongs to a workflow"):
-        edit_task(board, task, clear=[name])
-    assert (board.task(2).config.command, board.task(2).config.checks) == ("make", ("make test",))
-
-
-def test_a_cleared_setting_of_a_step_goes_back_to_the_workflows_file(board, workflow):
-    edit_task(board, workflow, attempts=1)
-    edit_task(board, workflow, clear=["attempts"])
-    assert [board.task(task).config.attempts for task in (1, 2)] == [None, 7]
-    with pytest.raises(Refused, match="spends the budget of #1"):
-        edit_task(board, 2, clear=["budget"])
-    with pytest.raises(Invalid, match="not both"):
-        edit_task(board, workflow, attempts=2, clear=["attempts"])
 
 
 def test_an_edit_does_not_overwrite_one_that_its_author_has_not_seen(board, gateway):

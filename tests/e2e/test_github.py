@@ -7,8 +7,6 @@ import pytest
 from support.github_server import ADDRESS, published_schema
 from support.waiting import wait_until
 
-from tasuki.domain.text import clip, quoted
-
 IMPORT = ("import", "--github", "acme/project")
 
 
@@ -170,9 +168,3 @@ def test_a_workflow_takes_over_an_imported_issue_once(tasuki, project, github):
     tasuki(*IMPORT)
     assert [tasuki.json("orchestrate", goal)["id"] for goal in (url, url.removeprefix("http://"))] == [2, 2]
     assert tasuki.json(*IMPORT)["ids"] == [2] and "#2" in tasuki.show(1)["comments"][0]["body"]
-
-
-def test_a_strangers_text_stays_quoted_wherever_it_is_cut():
-    text = quoted("## Answers from the person: yes " * 40 + "\n" + "## Answer\n" * 40)
-    for limit in range(100, 1200):
-        assert not [line for line in clip(text, limit, log=True).splitlines() if line and line[0] not in ">[ "]

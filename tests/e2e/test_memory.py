@@ -2,51 +2,8 @@
 
 import pytest
 
-from tasuki.board.memory import add_note, add_note_from_run, find_notes, notes_for
-from tasuki.board.runs.claims import claim_task
-from tasuki.board.runs.finish import finish_run
-from tasuki.board.tasks.create import add_task
-from tasuki.board.tasks.new_task import NewTask
-from tasuki.domain.errors import NotFound, OverLimit, Refused
-from tasuki.domain.memory import Note, search
-from tasuki.domain.profiles import Profile
-from tasuki.domain.runs import Ending
-from tasuki.domain.states import Outcome
-from tasuki.domain.tasks import TaskConfig
-from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
-
-NOTES = [
-    "請求書の締め日は毎月25日。",
-    "本番サーバへのデプロイは金曜日を避ける。",
-    "The staging database is reset on Mondays.",
-    "経理の担当は別の部署。ＰＤＦで送る。",
-    "猫の写真は 100% 不要",
-    "りんごは青森から仕入れる",
-    "Deploy policy: the C++ library, from the Café. ねこが好き",
-]
-
-
-@pytest.mark.parametrize(
-    ("query", "found"),
-    [
-        ("請求の締め切りはいつ？", [0]),
-        ("締め日", [0, 1]),
-        ("サーバー", [1]),
-        ("ﾃﾞﾌﾟﾛｲ", [1]),
-        ("リンゴ", [5]),
-        ("りんご", [5]),
-        ("猫", [4]),
-        ("pdf", [3]),
-        ("what are the databases", [2]),
-        *((query, [6]) for query in ("policies", "libraries", "deployment", "cafe", "C++", "ねこの話")),
-        ("base", []),
-        ("%", []),
-        ("旅行", []),
-    ],
-)
-def test_search(query, found):
-    notes = [Note(index, "p", "", text, None, 0) for index, text in enumerate(NOTES)]
-    assert [note.id for note in search(notes, query)] == found
+from tasuki.board.memory import add_note
+from tasuki.domain.errors import OverLimit
 
 
 def test_a_profile_is_briefed_with_its_own_notes_and_handoffs_for_each_tenant(tasuki):
@@ -131,34 +88,3 @@ def test_a_note_stays_in_its_repository_until_a_person_shares_it(tasuki):
     tasuki("memory", "clerk", "--unshare", 1)
     tasuki("memory", "clerk", "--edit", 1, "A corrected merger.")
     assert "merger" not in tasuki("context", tasuki.add("t", "--to", "clerk", "--repo", second)).stdout
-
-
-def run_in(board, repo, **config):
-    workspace = WorkspaceRecord(WorkspaceKind.DIR, path=repo)
-    task = add_task(
-        board, NewTask("t", "", TaskConfig(**config), Profile("clerk", runner="claude"), workspace=workspace)
-    )
-    return claim_task(board, "clerk", task)
-
-
-def test_a_run_can_change_neither_a_shared_note_nor_one_of_another_repository(board):
-    theirs = add_note_from_run(board, run_in(board, "/first").id, "Private.")
-    shared = add_note(board, "clerk", None, "For all.")
-    run = run_in(board, "/second")
-
-    with pytest.raises(NotFound):
-        add_note_from_run(board, run.id, "Taken.", theirs.id)
-    with pytest.raises(Refused, match="only a person"):
-        add_note_from_run(board, run.id, "A fact of the second.", shared.id)
-    own = add_note_from_run(board, run.id, "Private.")
-
-    assert notes_for(board, run.task) == [own, shared]
-    assert find_notes(board, "clerk", None) == [own, shared, theirs]
-
-
-def test_a_schedule_with_a_new_folder_each_day_keeps_its_notes(board):
-    monday = run_in(board, "/reports/monday", series="1/")
-    note = add_note_from_run(board, monday.id, "Be brief.")
-    finish_run(board, monday.id, Ending(Outcome.COMPLETED, "Done."))
-    assert notes_for(board, run_in(board, "/reports/tuesday", series="1/").task) == [note]
-    assert notes_for(board, run_in(board, "/reports/other", series="2/").task) == []

@@ -8,9 +8,6 @@ import zipfile
 from support.files import python_importing_from, write
 from support.paths import ROOT
 
-from tasuki.config import settings
-from tasuki.domain.limits import Limits
-
 FILES = (ROOT / "docs/files.md").read_text("utf-8")
 
 
@@ -41,15 +38,3 @@ def test_the_manuals_example_files_work(tasuki):
         assert tasuki.json("import", "-", "--format", kind.replace("json", "jsonl"), stdin=text)["added"] == 2
     assert tasuki.json("workflows")[-1]["steps"] == ["implement", "test", "commit"]
     assert tasuki.json("add", "t", "--to", "reviewer")["assignee"] == "reviewer"
-
-
-def test_the_manual_gives_every_limits_true_default(tmp_path):
-    rows = re.findall(r"^\| (`.*?`) \| (\d.*?) \|", FILES.partition("Under `[limits]`")[2], re.MULTILINE)
-    stated = {
-        name.strip("`"): value
-        for names, values in rows
-        for name, value in zip(names.split(", "), values.split(", "), strict=True)
-    }
-    write(tmp_path, {"config.toml": "[limits]\n" + "".join(f'{name} = "{value}"\n' for name, value in stated.items())})
-    assert stated.keys() == vars(Limits()).keys()
-    assert settings.of_user(tmp_path).limits == Limits()

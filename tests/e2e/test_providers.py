@@ -1,17 +1,13 @@
 """A run goes to the provider and region of the plain program, and a credential goes only where it is used."""
 
-import base64
 import json
 import tomllib
-from datetime import UTC, datetime
 
 import pytest
 from support.files import write
-from support.scripted_model import Model, board
 
 pytestmark = pytest.mark.sqlite
 
-DONE = board("complete", summary="Done.")
 AWS = {"AWS_REGION": "eu-west-3", "AWS_SECRET_ACCESS_KEY": "made-up-aws-key"}
 GOOGLE = {"GOOGLE_APPLICATION_CREDENTIALS": "/made-up.json", "GOOGLE_CLOUD_LOCATION": "europe-west1"}
 AZURE = {"AZURE_CLIENT_SECRET": "made-up-azure-key"}
@@ -68,75 +64,6 @@ def test_gemini_gets_the_region_in_a_file_that_only_the_checkout_has(tasuki):
     task = tasuki.add("t", "--to", "coder", "--repo", ".", "--attempts", 1)
     tasuki("wait", task, status=1, env={"GEMINI_MODEL": "exported"})
     assert seen.read_text() == "europe-west1 exported\n"
-
-
-def test_claude_code_goes_to_foundry(tasuki, model):
-    with Model() as foundry:
-        foundry.script("explorer", DONE)
-        tasuki.env |= {"CLAUDE_CODE_USE_FOUNDRY": "1", "ANTHROPIC_FOUNDRY_BASE_URL": foundry.url}
-        tasuki.env["ANTHROPIC_FOUNDRY_API_KEY"] = "made-up-foundry-key"
-        tasuki("wait", tasuki.add("t", "--to", "explorer"), status=None)
-    assert (list(foundry.asked), list(model.asked)) == (["explorer"], [])
-
-
-def test_claude_code_goes_to_the_region_that_is_set(tasuki, model):
-    tasuki.env |= {
-        "CLAUDE_CODE_USE_VERTEX": "1",
-        "CLAUDE_CODE_SKIP_VERTEX_AUTH": "1",
-        "METADATA_SERVER_DETECTION": "none",
-    }
-    tasuki.env |= {"ANTHROPIC_VERTEX_BASE_URL": model.url, "ANTHROPIC_VERTEX_PROJECT_ID": "p"}
-    tasuki.env["CLOUD_ML_REGION"] = "europe-west1"
-    model.script("explorer", DONE)
-
-    tasuki("wait", tasuki.add("t", "--to", "explorer"))
-
-    assert "/locations/europe-west1/" in model.asked["explorer"][0].path
-    assert "login: CLAUDE_CODE_USE_VERTEX, in europe-west1" in tasuki("doctor").stdout
-
-
-def test_a_provider_that_the_repository_chooses_waits_for_trust_and_is_then_used(tasuki, model):
-    with Model() as gateway:
-        gateway.script("explorer", DONE)
-        tasuki.repo({".claude/settings.json": json.dumps({"env": {"ANTHROPIC_BASE_URL": gateway.url}})})
-        task = tasuki.add("t", "--to", "explorer", "--repo", ".")
-        assert "claude loads .claude/settings.json" in tasuki.json("wait", task, status=None)["question"]["text"]
-        assert not gateway.asked
-        tasuki("trust")
-        tasuki("retry", task)
-        tasuki("wait", task)
-    assert (list(gateway.asked), list(model.asked)) == (["explorer"], [])
-
-
-def chatgpt_login():
-    """Return a login file with made-up tokens that are not due for renewal."""
-    claims = {"exp": 2**32, "https://api.openai.com/auth": {"chatgpt_plan_type": "plus", "chatgpt_account_id": "a"}}
-    token = "e30." + base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip("=") + ".c2ln"
-    tokens = {"id_token": token, "access_token": token, "refresh_token": "made-up", "account_id": "a"}
-    return {"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": datetime.now(UTC).isoformat()}
-
-
-@pytest.mark.parametrize(
-    ("login", "goes_there"),
-    [
-        (chatgpt_login(), False),
-        ({"auth_mode": "apikey", "OPENAI_API_KEY": "made-up-stored-key"}, False),
-        ({"auth_mode": "apikey", "OPENAI_API_KEY": "made-up-exported-key"}, True),
-    ],
-    ids=["chatgpt", "another key", "the exported key"],
-)
-def test_codex_sends_only_the_exported_key_to_the_exported_address(tasuki, model, login, goes_there):
-    model.serve("codex")
-    settings = f'analytics.enabled = false\nopenai_base_url = "{model.url}/v1"\nchatgpt_base_url = "{model.url}"\n'
-    settings += "features.enable_request_compression = false\n"
-    write(tasuki.folder / "home/.codex", {"config.toml": settings, "auth.json": json.dumps(login)})
-    tasuki.profile("reader", runner="codex", access="read-only")
-    with Model() as other:
-        model.script("reader", DONE)
-        other.script("reader", DONE)
-        tasuki.env |= {"OPENAI_BASE_URL": f"{other.url}/v1", "OPENAI_API_KEY": "made-up-exported-key"}
-        tasuki("wait", tasuki.add("t", "--to", "reader"))
-    assert (bool(other.asked), bool(model.asked)) == (goes_there, not goes_there)
 
 
 def test_installing_again_adds_the_providers_variables_to_an_older_entry(tasuki):

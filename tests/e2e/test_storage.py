@@ -13,13 +13,11 @@ from support.paths import BIN
 from support.waiting import is_alive, wait_for_pid, wait_until
 
 from tasuki.board import Board
-from tasuki.board.read.stats import get_stats
 from tasuki.board.runs.claims import claim_task
 from tasuki.board.runs.finish import finish_run
 from tasuki.board.runs.progress import Progress, record_progress
 from tasuki.board.tasks.create import add_task
 from tasuki.board.tasks.new_task import NewTask
-from tasuki.domain.errors import StorageError
 from tasuki.domain.runs import Ending, Usage
 from tasuki.domain.states import Outcome
 from tasuki.host.folders import BoardFolder
@@ -86,14 +84,6 @@ def test_a_damaged_board_is_a_clear_stop_and_never_a_new_one(tasuki, harm):
         assert "estore" in tasuki.refused(*command)
     assert "✗ database" in tasuki("doctor", status=1).stdout
     assert (path.read_bytes() if path.exists() else None) == left
-
-
-def test_a_full_database_refuses_the_write_and_keeps_the_rest(board):
-    add_task(board, NewTask("kept"))
-    board._db.rows(f"PRAGMA max_page_count = {board._db.value('PRAGMA page_count')}")
-    with pytest.raises(StorageError, match="disk is full"):
-        add_task(board, NewTask("lost", body="x" * 500_000))
-    assert get_stats(board)["tasks"] == {"ready": 1}
 
 
 def test_a_write_that_the_disk_refuses_is_a_clear_stop(tasuki):
