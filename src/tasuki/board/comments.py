@@ -1,4 +1,4 @@
-"""Comments on a task."""
+"""Adds comments to a task."""
 
 from tasuki.board.runs.late_writes import require_active_run
 from tasuki.board.transaction import Transaction, writes
@@ -10,26 +10,33 @@ from tasuki.store import history
 
 
 @writes
-def add_comment(tx: Transaction, task_id: int, body: str, run: int | None = None) -> int:
-    if run:
-        require_active_run(tx, run)
+def add_comment(tx: Transaction, task_id: int, body: str, run_id: int | None = None) -> int:
+    """Add a comment by the person, or by a run that is still active. Return the comment's id."""
+    if run_id:
+        require_active_run(tx, run_id)
     if not body.strip():
-        raise Invalid("The comment is empty.")
+        raise Invalid("tasks.empty_comment")
     tx.limits.check_text("comment", body)
-    added = history.add_comment(
-        tx.db, task=tx.task(task_id).id, run=run, author=tx.author, body=body, created_at=tx.now
-    )
-    tx.event(task_id, "commented", run, comment=added, author=tx.author)
-    return added
+    return _insert_comment(tx, tx.task(task_id).id, run_id, tx.author, body)
 
 
 def post_reply(tx: Transaction, task: Task, run: Run, handoff: Ending) -> None:
+    """Post a reply task's handoff as a comment on the task where its profile was mentioned."""
     assert task.part_of
-    parts = ["" if handoff.summary.strip() in handoff.report else handoff.summary, handoff.report]
-    body = clip(
-        "\n\n".join(filter(None, parts)), tx.limits.text, f"`tasuki show {task.id}` has it all"
+    parts = []
+    if handoff.summary.strip() not in handoff.report:
+        parts.append(handoff.summary)
+    if handoff.report:
+        parts.append(handoff.report)
+    body = clip("\n\n".join(parts), tx.limits.text, f"`tasuki show {task.id}` has it all")
+    _insert_comment(tx, task.part_of, run.id, run.profile, body)
+
+
+def _insert_comment(
+    tx: Transaction, task_id: int, run_id: int | None, author: str, body: str
+) -> int:
+    comment_id = history.add_comment(
+        tx.db, task=task_id, run=run_id, author=author, body=body, created_at=tx.now
     )
-    added = history.add_comment(
-        tx.db, task=task.part_of, run=run.id, author=run.profile, body=body, created_at=tx.now
-    )
-    tx.event(task.part_of, "commented", run.id, comment=added, author=run.profile)
+    tx.event(task_id, "commented", run_id, comment=comment_id, author=author)
+    return comment_id

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from tasuki.board.tasks.create import add_task, check_new_task
+from tasuki.board.tasks.create import add_task
 from tasuki.board.tasks.new_task import NewTask
+from tasuki.board.tasks.validate import check_new_task
 from tasuki.board.transaction import Transaction, reads, writes
 from tasuki.domain.errors import Invalid, NotFound, Refused
 from tasuki.domain.immutable import immutable
@@ -17,7 +18,7 @@ from tasuki.domain.tasks import Task
 from tasuki.host import wakeups
 from tasuki.store import schedules
 
-_WORST_FIRST = (
+_MOST_URGENT_FIRST = (
     Status.BLOCKED,
     Status.REVIEW,
     Status.RUNNING,
@@ -31,9 +32,9 @@ _WORST_FIRST = (
 
 @immutable
 class Latest:
-    """How a schedule's latest tasks stand. A fleet has one for each row."""
+    """This says how a schedule's latest tasks stand. A fleet has one task for each row."""
 
-    task: Task | None  # The one that most needs a look. It is done only if all of them are.
+    task: Task | None  # This one most needs a look. It is done only if all of them are.
     counts: dict[Status, int]
 
 
@@ -44,25 +45,26 @@ def add_schedule(
     cron: str,
     zone: str,
     request: dict[str, Any],
-    plans: Sequence[NewTask],
+    sample_tasks: Sequence[NewTask],
 ) -> Schedule:
-    """`plans` are what it would create now. Their variables become known to the dispatchers that are started later."""
+    """Store a schedule. `sample_tasks` are what it would create now, and are only tried out."""
     tx.limits.check_title(name, "name")
-    if schedules.named(tx.db, name := key(name)):
-        raise Refused(
-            f"There is already a schedule {name!r}. `tasuki schedule remove {name}` makes room."
-        )
-    if not (first := next(Schedule(0, name, cron, zone, None, None, request).slots(tx.now), None)):
-        raise Invalid(f"{cron!r} never comes.")
-    for plan in plans:
-        check_new_task(tx, plan)
-    for plan in plans[:1]:
+    name = key(name)
+    if schedules.named(tx.db, name):
+        raise Refused("scheduling.name_taken", name=name)
+    first_slot = _next_slot(Schedule(0, name, cron, zone, None, None, request), tx.now)
+    if not first_slot:
+        raise Invalid("scheduling.never_due", cron=cron)
+
+    for new in sample_tasks:
+        check_new_task(tx, new)
+    if sample_tasks:
         with tx.attempt(keep=False):
-            add_task(tx, plan)
-        for value in filter(None, [plan.project, plan.profile, *plan.step_profiles.values()]):
-            tx.freeze(value)
+            add_task(tx, sample_tasks[0])
+        _record_variables(tx, sample_tasks[0])
+
     schedules.insert(
-        tx.db, name=name, cron=cron, zone=zone, next_at=first, request=request, host=tx.host
+        tx.db, name=name, cron=cron, zone=zone, next_at=first_slot, request=request, host=tx.host
     )
     tx.channels |= {wakeups.DISPATCHER, wakeups.WATCHER}
     return get_schedule(tx, name)
@@ -70,35 +72,58 @@ def add_schedule(
 
 @reads
 def get_schedule(tx: Transaction, name: str) -> Schedule:
-    if found := schedules.named(tx.db, key(name)):
-        return found
-    raise NotFound(unknown("schedule", name, [other.name for other in schedules.every(tx.db)]))
+    schedule = schedules.named(tx.db, key(name))
+    if not schedule:
+        names = [other.name for other in schedules.every(tx.db)]
+        raise NotFound(unknown("schedule", name, names))
+    return schedule
 
 
 @reads
 def list_schedules(tx: Transaction) -> list[tuple[Schedule, Latest]]:
-    return [(found, _latest(tx, found)) for found in schedules.every(tx.db)]
-
-
-def _latest(tx: Transaction, found: Schedule) -> Latest:
-    made = schedules.latest_tasks(tx.db, found.id)
-    made.sort(key=lambda task: (_WORST_FIRST.index(task.status), -task.id))
-    return Latest(made[0] if made else None, dict(Counter(task.status for task in made)))
+    return [(schedule, _latest(tx, schedule)) for schedule in schedules.every(tx.db)]
 
 
 @writes
 def pause_schedule(tx: Transaction, name: str, *, paused: bool) -> Schedule:
-    """The slots of a pause are not made up for."""
-    found = get_schedule(tx, name)
-    next_at = None if paused else found.next_at or next(found.slots(tx.now), None)
-    schedules.update(tx.db, found.id, next_at=next_at)
+    """Pause a schedule, or resume it. The slots that pass during a pause create nothing later."""
+    schedule = get_schedule(tx, name)
+    next_at = None
+    if not paused:
+        next_at = schedule.next_at or _next_slot(schedule, tx.now)
+    schedules.update(tx.db, schedule.id, next_at=next_at)
     tx.channels |= {wakeups.DISPATCHER, wakeups.WATCHER}
     return get_schedule(tx, name)
 
 
 @writes
 def remove_schedule(tx: Transaction, name: str) -> Schedule:
-    found = get_schedule(tx, name)
-    schedules.delete(tx.db, found.id)
+    schedule = get_schedule(tx, name)
+    schedules.delete(tx.db, schedule.id)
     tx.channels.add(wakeups.WATCHER)
-    return found
+    return schedule
+
+
+def _next_slot(schedule: Schedule, after: int) -> int | None:
+    return next(schedule.slots(after), None)
+
+
+def _record_variables(tx: Transaction, new: NewTask) -> None:
+    """Freeze a task's settings, so that later dispatchers know which variables it needs."""
+    tx.freeze(new.project)
+    if new.profile:
+        tx.freeze(new.profile)
+    for profile in new.step_profiles.values():
+        tx.freeze(profile)
+
+
+def _latest(tx: Transaction, schedule: Schedule) -> Latest:
+    latest_tasks = schedules.latest_tasks(tx.db, schedule.id)
+    latest_tasks.sort(key=_urgency)
+    most_urgent = latest_tasks[0] if latest_tasks else None
+    return Latest(most_urgent, dict(Counter(task.status for task in latest_tasks)))
+
+
+def _urgency(task: Task) -> tuple[int, int]:
+    """Sort by status, and within one status put the newest task first."""
+    return _MOST_URGENT_FIRST.index(task.status), -task.id

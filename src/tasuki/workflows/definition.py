@@ -1,10 +1,9 @@
-"""A workflow, as read from its file."""
+"""A workflow and its steps, as they are read from a file."""
 
 from collections.abc import Iterator
 from dataclasses import field, replace
 from enum import StrEnum
 from graphlib import CycleError, TopologicalSorter
-from pathlib import PurePosixPath
 
 from tasuki.domain import fields
 from tasuki.domain.errors import Cycle, Invalid, NotFound
@@ -12,38 +11,36 @@ from tasuki.domain.fields import Duration
 from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message, unknown
 from tasuki.domain.project import Suite
-from tasuki.domain.states import CHOICES, QuestionKind
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Action
-from tasuki.domain.text import folded
-
-_MOST_STEPS = 200
 
 
 class Start(StrEnum):
-    AUTO = "auto"
-    MANUAL = "manual"
+    AUTO = "auto"  # The step starts when those before it are done.
+    MANUAL = "manual"  # It also waits until a person asks for it.
 
 
 @immutable
 class Step:
+    """One `[steps.NAME]` table. It has exactly one of `profile`, `run`, `check` and `ask`."""
+
     name: str = ""
-    profile: str | None = None
-    run: str | None = None
-    check: Suite | None = None
-    ask: str | None = None
-    instructions: str = ""
-    must_pass: tuple[str, ...] = ()
-    fan_out: tuple[str, ...] = ()
-    reviewer: str | None = None
-    after: tuple[str, ...] = ()
+    profile: str | None = None  # This profile does the step.
+    run: str | None = None  # This shell command does it.
+    check: Suite | None = None  # It runs the project's tests or linters.
+    ask: str | None = None  # It asks a person this question.
+    instructions: str = ""  # They become the body of the step's task.
+    must_pass: tuple[str, ...] = ()  # It is done only when these shell commands pass.
+    fan_out: tuple[str, ...] = ()  # It hands all its work to these profiles, as subtasks.
+    reviewer: str | None = None  # This profile reviews each of those subtasks.
+    after: tuple[str, ...] = ()  # It waits for these steps.
     start: Start = Start.AUTO
-    approve_plan: bool = False  # manual under --approve-plan
-    group: str | None = None
-    rework: str | None = None
-    action: Action | None = None
-    writes: str | None = None
-    show: bool = False
+    approve_plan: bool = False  # The option --approve-plan makes it manual.
+    group: str | None = None  # A person can start all the steps of a group by this name.
+    rework: str | None = None  # It may send the work back to this step.
+    action: Action | None = None  # Tasuki does this with its handoff.
+    writes: str | None = None  # Its report is also written to this file.
+    show: bool = False  # Its handoff is shown as a result of the workflow.
     model: str | None = None
     attempts: int | None = None
     max_runtime: Duration | None = None
@@ -52,6 +49,11 @@ class Step:
     @property
     def manual(self) -> bool:
         return self.start is Start.MANUAL
+
+    @property
+    def does_work(self) -> bool:
+        """Tell whether work can go back to this step. A check, a question or an action has none."""
+        return bool(self.profile or self.run) and not self.action
 
     @property
     def kind(self) -> TaskKind:
@@ -68,95 +70,115 @@ class Step:
 
 @immutable
 class Workflow:
+    """A graph of steps. Every list of step names that it returns is in the order of `steps`."""
+
     name: str
     description: str
     workspace: str
-    steps: tuple[Step, ...]  # each comes after its dependencies
-    auto: bool = False  # red checks go back to be fixed without asking
-    on_checkout: bool = False  # made up on the spot, for the user's own uncommitted work
+    steps: tuple[Step, ...]  # Each comes after its dependencies.
+    auto: bool = False  # Failed checks go back to be fixed without a question.
+    on_checkout: bool = False  # It has no file, and was made for the user's own uncommitted work.
 
     def step(self, name: str) -> Step:
         return next(step for step in self.steps if step.name == name)
 
     def named(self, name: str) -> list[str]:
-        """The steps that a step's or a group's name stands for."""
-        if found := [step.name for step in self.steps if name in (step.name, step.group)]:
-            return found
-        raise NotFound(unknown(Message("nouns.step_of", workflow=self.name), name, self.names()))
+        """Return the steps that the name of a step or of a group stands for."""
+        names = [step.name for step in self.steps if name in (step.name, step.group)]
+        if not names:
+            kind = Message("nouns.step_of", workflow=self.name)
+            raise NotFound(unknown(kind, name, self.names()))
+        return names
 
     def names(self) -> set[str]:
-        return {name for step in self.steps for name in (step.name, step.group) if name}
+        """Return the names of all steps and groups."""
+        groups = {step.group for step in self.steps if step.group}
+        return groups | {step.name for step in self.steps}
 
     def before(self, *names: str) -> list[str]:
-        """All the steps that these come after, in order."""
-        found: set[str] = set()
+        """Return the steps that these wait for, directly or through others."""
+        earlier: set[str] = set()
         for step in reversed(self.steps):
-            if step.name in names or step.name in found:
-                found.update(step.after)
-        return [step.name for step in self.steps if step.name in found]
-
-    def awaited_by(self, step: Step) -> list[str]:
-        """An action also waits for every check before it, since a check can be asked for again."""
-        checks = (
-            [name for name in self.before(step.name) if self.step(name).check]
-            if step.action
-            else []
-        )
-        return list(dict.fromkeys([*step.after, *checks]))
+            if step.name in names or step.name in earlier:
+                earlier.update(step.after)
+        return [step.name for step in self.steps if step.name in earlier]
 
     def behind(self, name: str) -> list[str]:
-        """All the steps that come after this one, in order."""
-        found: list[str] = []
+        """Return the steps that wait for this one, directly or through others."""
+        later: list[str] = []
         for step in self.steps:
-            if name in step.after or not set(found).isdisjoint(step.after):
-                found.append(step.name)
-        return found
+            if name in step.after or not set(later).isdisjoint(step.after):
+                later.append(step.name)
+        return later
+
+    def awaited_by(self, step: Step) -> list[str]:
+        """Return the steps that this one waits for directly, beginning with its `after`.
+
+        An action also waits for every check before it, since a check can be asked for again.
+        """
+        names = list(step.after)
+        if step.action:
+            names += [name for name in self.before(step.name) if self.step(name).check]
+        return list(dict.fromkeys(names))
 
     def workers_before(self, name: str) -> list[str]:
-        """The steps that work can go back to."""
-        return [
-            step.name
-            for step in map(self.step, self.before(name))
-            if (step.profile or step.run) and not step.action
-        ]
-
-    def roles(self) -> Iterator[tuple[str, str]]:
-        """Each profile that it needs, after the key that names it."""
-        for step in self.steps:
-            named = [
-                ("profile", step.profile),
-                ("reviewer", step.reviewer),
-                *(("fan_out", to) for to in step.fan_out),
-            ]
-            yield from ((f"steps.{step.name}.{key}", profile) for key, profile in named if profile)
+        """Return the steps that work can go back to from this one."""
+        return [earlier for earlier in self.before(name) if self.step(earlier).does_work]
 
     def rework_target(self, name: str) -> str | None:
-        """Where work goes back to from a step: its `rework`, or else the nearest earlier step that makes something."""
+        """Return the step that work goes back to from this one.
+
+        That is its `rework`, or else the nearest earlier step that does work and is no review.
+        """
+        if self.step(name).rework:
+            return self.step(name).rework
+
         workers = [worker for worker in self.workers_before(name) if not self.step(worker).rework]
-        nearest = [worker for worker in workers if worker not in self.before(*workers)]
-        return self.step(name).rework or next(iter(nearest), None)
+        before_a_worker = self.before(*workers)
+        for worker in workers:
+            if worker not in before_a_worker:
+                return worker
+        return None
+
+    def roles(self) -> Iterator[tuple[str, str]]:
+        """Yield each key of the file that names a profile, together with that profile."""
+        for step in self.steps:
+            if step.profile:
+                yield f"steps.{step.name}.profile", step.profile
+            if step.reviewer:
+                yield f"steps.{step.name}.reviewer", step.reviewer
+            for profile in step.fan_out:
+                yield f"steps.{step.name}.fan_out", profile
 
     def with_options(self, *, approve_plan: bool, auto: bool) -> "Workflow":
-        def started(step: Step) -> Step:
-            manual = (approve_plan and step.approve_plan) or (step.manual and not auto)
-            return replace(step, start=Start.MANUAL if manual else Start.AUTO)
-
-        return replace(self, steps=tuple(map(started, self.steps)), auto=auto)
+        """Apply --approve-plan and --auto. The first has priority."""
+        steps = []
+        for step in self.steps:
+            if approve_plan and step.approve_plan:
+                step = replace(step, start=Start.MANUAL)
+            elif auto:
+                step = replace(step, start=Start.AUTO)
+            steps.append(step)
+        return replace(self, steps=tuple(steps), auto=auto)
 
     def in_hand(self) -> "Workflow":
-        """Once a person has taken it up again, nothing is fixed or published unasked."""
-        steps = (replace(step, start=Start.MANUAL) if step.action else step for step in self.steps)
+        """Return the workflow for after a person has reopened it.
+
+        From then on nothing is fixed or published automatically.
+        """
+        steps = []
+        for step in self.steps:
+            if step.action:
+                step = replace(step, start=Start.MANUAL)
+            steps.append(step)
         return replace(self, steps=tuple(steps), auto=False)
 
     def up_to(self, name: str) -> "Workflow":
-        """Only what is needed for a step or group, with no stops."""
-        wanted = {*self.named(name), *self.before(*self.named(name))}
-        return replace(
-            self,
-            steps=tuple(
-                replace(step, start=Start.AUTO) for step in self.steps if step.name in wanted
-            ),
-        )
+        """Keep only the steps that a step or a group needs, and let none wait for a person."""
+        named = self.named(name)
+        needed = {*named, *self.before(*named)}
+        steps = [replace(step, start=Start.AUTO) for step in self.steps if step.name in needed]
+        return replace(self, steps=tuple(steps))
 
 
 @immutable
@@ -167,81 +189,34 @@ class _File:
 
 
 def parse(name: str, data: object) -> Workflow:
+    """Make a workflow from the contents of its file, or raise `Invalid` for the first mistake."""
+    # Most commands only read stored workflows, and need not load the checks.
+    from tasuki.workflows import validate
+
     file = fields.read(_File, data)
-    if not file.steps:
-        raise Invalid("It has no steps. Add a [steps.NAME] table.")
-    if len(file.steps) > _MOST_STEPS:
-        raise Invalid(
-            f"It has more than {_MOST_STEPS} steps. For many tasks of one kind, use fan_out or a fleet."
-        )
-    on_code = any(step.check or step.action for step in file.steps.values())
-    workspace = file.workspace or ("worktree" if on_code else "scratch")
-    kind, colon, folder = workspace.partition(":")
-    if (folded(kind), bool(colon and folder.strip())) not in (
-        ("scratch", False),
-        ("worktree", False),
-        ("dir", True),
-    ):
-        raise Invalid(f"workspace should be scratch, worktree or dir:PATH, not {workspace!r}.")
     steps = {
-        key: replace(step, name=key, after=tuple(dict.fromkeys(step.after)))
-        for key, step in file.steps.items()
+        step_name: replace(step, name=step_name, after=tuple(dict.fromkeys(step.after)))
+        for step_name, step in file.steps.items()
     }
-    for step in steps.values():
-        _check(step, steps)
-        if (needy := "check" if step.check else "action" if step.action else None) and folded(
-            kind
-        ) != "worktree":
-            raise Invalid(
-                f'steps.{step.name}.{needy} needs workspace = "worktree", above the steps.'
-            )
-    try:
-        order = TopologicalSorter({key: step.after for key, step in steps.items()}).static_order()
-        workflow = Workflow(name, file.description, workspace, tuple(steps[key] for key in order))
-    except CycleError as error:
-        raise Invalid(f"steps.{error.args[1][0]}.after: {Cycle(reversed(error.args[1]))}") from None
-    for step in workflow.steps:
-        if step.rework and step.rework not in workflow.before(step.name):
-            raise Invalid(
-                f"steps.{step.name}.rework should name a step that comes before it, not {step.rework!r}."
-            )
-        if step.rework and step.rework not in workflow.workers_before(step.name):
-            raise Invalid(
-                f"steps.{step.name}.rework should name a step that does work, which {step.rework!r} does not."
-            )
+    workspace = file.workspace or _default_workspace(steps)
+    validate.check_steps(steps, workspace)
+
+    workflow = Workflow(name, file.description, workspace, _in_running_order(steps))
+    validate.check_rework_targets(workflow)
     return workflow
 
 
-def _check(step: Step, steps: dict[str, Step]) -> None:
-    where = f"steps.{step.name}"
-    if not step.name.strip():
-        raise Invalid("steps: a step has no name.")
-    if sum(bool(kind) for kind in (step.profile, step.run, step.check, step.ask)) != 1:
-        raise Invalid(f"{where} needs exactly one of profile, run, check and ask.")
-    if taken := {step.name, step.group} & set(CHOICES[QuestionKind.PAUSED]):
-        raise Invalid(
-            f"{where}: {taken.pop()!r} is an answer at every stop, so it cannot name a step or a group."
-        )
-    if step.group in steps:
-        raise Invalid(f"{where}.group: {step.group!r} already names a step.")
-    if step.action and not (step.profile or step.run):
-        raise Invalid(f"{where}.action needs a profile or a run, to write the message.")
-    for name in ("fan_out", "must_pass", "instructions"):
-        if getattr(step, name) and not (step.profile or step.run):
-            raise Invalid(f"{where}.{name} goes with a profile or a run.")
-    if step.fan_out and step.action:
-        raise Invalid(f"{where} can have fan_out or an action, not both.")
-    if step.reviewer and not step.fan_out:
-        raise Invalid(
-            f"{where}.reviewer is for the subtasks of fan_out. To review this step, add a step with rework."
-        )
-    if step.attempts == 0:
-        raise Invalid(f"{where}.attempts should be at least 1.")
-    if step.writes and (
-        step.writes.startswith("/")
-        or {"..", ".git"} & set(PurePosixPath(step.writes.lower()).parts)
-    ):
-        raise Invalid(f"{where}.writes should be a path inside the workspace, not {step.writes!r}.")
-    for name in step.after:
-        if name not in steps:
-            raise Invalid(f"{where}.after: {unknown('step', name, steps)}")
+def _default_workspace(steps: dict[str, Step]) -> str:
+    if any(step.check or step.action for step in steps.values()):
+        return "worktree"
+    return "scratch"
+
+
+def _in_running_order(steps: dict[str, Step]) -> tuple[Step, ...]:
+    graph = {name: step.after for name, step in steps.items()}
+    try:
+        return tuple(steps[name] for name in TopologicalSorter(graph).static_order())
+    except CycleError as error:
+        path = error.args[1]
+        cycle = Cycle(reversed(path))
+        raise Invalid("workflow_file.invalid_after", step=path[0], error=cycle) from None

@@ -7,12 +7,18 @@ from tasuki.store import tasks
 
 @writes
 def archive_task(tx: Transaction, task_id: int, *, archived: bool = True) -> None:
-    """Only ended work is hidden: anything else would wait where nobody looks."""
+    """Hide a task with its steps and subtasks, or show them again.
+
+    Only ended work is hidden, because anything else would wait where nobody looks.
+    """
     task = tx.task(task_id)
     if archived and not task.status.ended:
-        raise Refused(
-            f"#{task.id} is {task.status}. Archiving only hides a task that has ended: cancel it first."
-        )
-    for member in map(tx.task, tasks.family(tx.db, task.id)):
+        raise Refused("tasks.archive_before_end", id=task.id, status=task.status)
+
+    for member_id in tasks.family(tx.db, task.id):
+        member = tx.task(member_id)
         tasks.update(tx.db, member.id, archived=archived and member.status.ended)
-    tx.event(task.id, "archived" if archived else "unarchived")
+    if archived:
+        tx.event(task.id, "archived")
+    else:
+        tx.event(task.id, "unarchived")

@@ -1,4 +1,4 @@
-"""Many tasks in one transaction, with dependencies by key."""
+"""Adds many tasks in one transaction. They can name each other as dependencies, by key."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -18,132 +18,182 @@ from tasuki.board.tasks.new_task import NewTask
 from tasuki.board.transaction import Transaction, writes
 from tasuki.domain.errors import Cycle, Invalid, StorageError, TasukiError
 from tasuki.domain.immutable import immutable
+from tasuki.domain.messages import Message
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Hold
 from tasuki.store import links, tasks
 
-Track = Callable[[Sequence[Any], str], Iterable[Any]]  # shows progress
+# It gets some items and a label, and shows progress while it hands the items back.
+Track = Callable[[Sequence[Any], str], Iterable[Any]]
 
 
 @immutable
 class BatchResult:
-    tasks: list[int]  # one for each row
-    new: int
-    comments: int = 0  # on tasks that were there before
+    tasks: list[int]  # It has one id for each task that was given, in the same order.
+    new: int  # This many of them were not on the board before.
+    comments: int = 0  # This many comments were added to the others.
+
+
+def _without_progress(items: Sequence[Any], _label: str) -> Iterable[Any]:
+    return items
 
 
 @writes
 def add_batch(
     tx: Transaction,
-    rows: Sequence[NewTask],
+    new_tasks: Sequence[NewTask],
     *,
     fleet: bool = False,
     dry_run: bool = False,
-    track: Track = lambda items, _: items,
+    track: Track = _without_progress,
 ) -> BatchResult:
-    """A row whose key is already on the board brings only its new comments. `after` names a key here or there."""
-    tx.limits.check("batch", "batch", len(rows), "tasks")
+    """Add all the tasks, or none. A task whose key is on the board brings only its new comments.
+
+    Each of a task's `after_names` is a label in this batch, or a key in it or on the board.
+    """
+    tx.limits.check("batch", "batch", len(new_tasks), "tasks")
     with tx.attempt(keep=not dry_run):
-        first_new = tasks.next_id(tx.db)
-        ids: list[int] = []
-        keyed: dict[str, dict[str | None, int]] = {}
-        comments = 0
-        for row in track(rows, "Storing"):
-            if row.key and row.tenant in keyed.get(row.key, ()):
-                raise Invalid(f"{row.source}: an earlier line has the key {row.key!r} too.")
-            try:
-                # Held until its links are there, since they may name later rows.
-                plan = replace(row, fleet=first_new) if fleet else row
-                ids.append(
-                    add_task(
-                        tx,
-                        plan,
-                        hold=Hold.BEING_CREATED if row.after_names or row.history else Hold.NONE,
-                    )
-                )
-                if row.history and ids[-1] >= first_new:
-                    add_imported_history(tx, ids[-1], row.history)
-                comments += (
-                    add_imported_comments(tx, ids[-1], row.history) * (ids[-1] < first_new)
-                    if row.history
-                    else 0
-                )
-            except StorageError:
-                raise
-            except TasukiError as error:
-                raise Invalid(f"{row.source}: {error}") from None
-            if row.key:
-                keyed.setdefault(row.key, {})[row.tenant] = ids[-1]
-        _link(
-            tx, [(task, row) for task, row in zip(ids, rows, strict=True)], keyed, first_new, track
-        )
-    return BatchResult(ids, sum(task >= first_new for task in ids), comments)
+        batch = _Batch(tx, is_fleet=fleet)
+        for new in track(new_tasks, "Storing"):
+            batch.store(new)
+        batch.link_new_tasks(track)
+        batch.link_existing_tasks()
+    return batch.result()
 
 
 @writes
-def take_over_issue(tx: Transaction, row: NewTask) -> int:
-    """A workflow takes over the key of an earlier task for the same issue, unless that is a workflow at work."""
-    if known := find_by_key(tx, row.key, None):
-        if (earlier := tx.task(known)).workflow and not earlier.status.ended:
-            return known
-        tasks.update(tx.db, known, key=None)
-    [root] = add_batch(tx, [row]).tasks
-    if known:
-        add_comment(tx, known, f"#{root} has taken up this issue.")
-    return root
+def take_over_issue(tx: Transaction, new: NewTask) -> int:
+    """Add a workflow for an issue, and move the key of an earlier task for that issue to it.
+
+    If the earlier task is itself a workflow that has not ended, return that one instead.
+    """
+    earlier_id = find_by_key(tx, new.key, None)
+    if earlier_id:
+        earlier = tx.task(earlier_id)
+        if earlier.kind is TaskKind.WORKFLOW and not earlier.status.ended:
+            return earlier_id
+        tasks.update(tx.db, earlier_id, key=None)
+
+    [root_id] = add_batch(tx, [new]).tasks
+    if earlier_id:
+        add_comment(tx, earlier_id, str(Message("batches.issue_taken_over", id=root_id)))
+    return root_id
 
 
-def _link(
-    tx: Transaction,
-    added: list[tuple[int, NewTask]],
-    keyed: dict[str, dict[str | None, int]],
-    first_new: int,
-    track: Track,
-) -> None:
-    labels = {row.label: task for task, row in added if row.label}
-    held = [
-        (task, row) for task, row in added if (row.after_names or row.history) and task >= first_new
-    ]
-    graph = {
-        task: [
-            labels.get(key) or _named(tx, key, row, keyed.get(key, {})) for key in row.after_names
+class _Batch:
+    """Stores all tasks first and links them afterwards, since a task may name a later one."""
+
+    def __init__(self, tx: Transaction, *, is_fleet: bool) -> None:
+        self._tx = tx
+        self._is_fleet = is_fleet
+        self._first_new_id = tasks.next_id(tx.db)
+        self._stored: list[tuple[int, NewTask]] = []
+        self._ids_by_label: dict[str, int] = {}
+        self._ids_by_key_and_tenant: dict[str, dict[str | None, int]] = {}
+        self._comments_on_existing = 0
+
+    def store(self, new: NewTask) -> None:
+        """Add one task without its named dependencies. An error says where the task comes from."""
+        if new.key and new.tenant in self._ids_by_key_and_tenant.get(new.key, {}):
+            raise Invalid("batches.duplicate_key", source=new.source, key=new.key)
+        try:
+            task_id = self._add(new)
+        except StorageError:
+            raise
+        except TasukiError as error:
+            raise Invalid("batches.invalid_task", source=new.source, error=error) from None
+
+        self._stored.append((task_id, new))
+        if new.label:
+            self._ids_by_label[new.label] = task_id
+        if new.key:
+            self._ids_by_key_and_tenant.setdefault(new.key, {})[new.tenant] = task_id
+
+    def link_new_tasks(self, track: Track) -> None:
+        """Add the dependencies of the tasks that were put on hold for them, and end that hold."""
+        tx = self._tx
+        on_hold = [
+            (task_id, new)
+            for task_id, new in self._stored
+            if self._is_new(task_id) and _needs_second_pass(new)
         ]
-        for task, row in held
-    }
+        dependencies = {task_id: self._dependencies_of(new) for task_id, new in on_hold}
+        _refuse_cycle(dependencies, dict(on_hold))
+
+        for task_id, new in track(on_hold, "Linking"):
+            if dependencies[task_id]:
+                for entry in transitions.entry_tasks(tx, tx.task(task_id)):
+                    for dependency_id in dependencies[task_id]:
+                        links.insert(tx.db, entry.id, dependency_id)
+            restore_imported_status(tx, task_id, new.history)
+
+    def link_existing_tasks(self) -> None:
+        """Add the dependencies that tasks have gained since an earlier import.
+
+        A task that has not started must not overtake them.
+        """
+        tx = self._tx
+        for task_id, new in self._stored:
+            if self._is_new(task_id) or not new.history or not new.after_names:
+                continue
+            if tx.task(task_id).hold is Hold.IMPORTED:
+                missing = set(self._dependencies_of(new)) - set(links.after(tx.db, task_id))
+                add_dependencies(tx, task_id, *sorted(missing))
+
+    def result(self) -> BatchResult:
+        task_ids = [task_id for task_id, _ in self._stored]
+        new_ids = [task_id for task_id in task_ids if self._is_new(task_id)]
+        return BatchResult(task_ids, len(new_ids), self._comments_on_existing)
+
+    def _is_new(self, task_id: int) -> bool:
+        return task_id >= self._first_new_id
+
+    def _add(self, new: NewTask) -> int:
+        if self._is_fleet:
+            new = replace(new, fleet=self._first_new_id)
+        hold = Hold.BEING_CREATED if _needs_second_pass(new) else Hold.NONE
+        task_id = add_task(self._tx, new, hold=hold)
+
+        if new.history and self._is_new(task_id):
+            add_imported_history(self._tx, task_id, new.history)
+            add_imported_comments(self._tx, task_id, new.history)
+        elif new.history:
+            self._comments_on_existing += add_imported_comments(self._tx, task_id, new.history)
+        return task_id
+
+    def _dependencies_of(self, new: NewTask) -> list[int]:
+        return [self._find_dependency(new, name) for name in new.after_names]
+
+    def _find_dependency(self, new: NewTask, name: str) -> int:
+        """Look for a label, then for a key of the same tenant, then for another tenant's key."""
+        if name in self._ids_by_label:
+            return self._ids_by_label[name]
+
+        ids_by_tenant = self._ids_by_key_and_tenant.get(name, {})
+        task_id = ids_by_tenant.get(new.tenant) or find_by_key(self._tx, name, new.tenant)
+        if task_id:
+            return task_id
+
+        if not ids_by_tenant:
+            raise Invalid("batches.unknown_dependency", source=new.source, key=name)
+        if len(ids_by_tenant) > 1:
+            raise Invalid("batches.ambiguous_dependency", source=new.source, key=name)
+        [task_id] = ids_by_tenant.values()
+        return task_id
+
+
+def _needs_second_pass(new: NewTask) -> bool:
+    """Tell whether a task must not start until its dependencies or its imported status are set."""
+    return bool(new.after_names or new.history)
+
+
+def _refuse_cycle(dependencies: dict[int, list[int]], new_tasks: dict[int, NewTask]) -> None:
     try:
-        TopologicalSorter(graph).prepare()
+        TopologicalSorter(dependencies).prepare()
     except CycleError as error:
-        names = {task: f"{row.key or row.label} ({str(row.source).lower()})" for task, row in held}
-        raise Cycle(names[task] for task in reversed(error.args[1])) from None
-    for task, row in track(held, "Linking"):
-        for entrance in transitions.entry_tasks(tx, tx.task(task)) if graph[task] else ():
-            for dependency in graph[task]:
-                links.insert(tx.db, entrance.id, dependency)
-        restore_imported_status(tx, task, row.history)
-    for (
-        task,
-        row,
-    ) in added:  # what has not started must not overtake a dependency that it has gained since
-        if (
-            task < first_new
-            and row.history
-            and row.after_names
-            and tx.task(task).hold is Hold.IMPORTED
-        ):
-            wanted = {
-                labels.get(key) or _named(tx, key, row, keyed.get(key, {}))
-                for key in row.after_names
-            }
-            add_dependencies(tx, task, *sorted(wanted - set(links.after(tx.db, task))))
-
-
-def _named(tx: Transaction, key: str, row: NewTask, by_tenant: dict[str | None, int]) -> int:
-    if found := by_tenant.get(row.tenant) or find_by_key(tx, key, row.tenant):
-        return found
-    if len(by_tenant) == 1:
-        return next(iter(by_tenant.values()))
-    problem = (
-        "is the key of tasks of several other tenants"
-        if by_tenant
-        else "is not the key of any task"
-    )
-    raise Invalid(f"{row.source}: after names {key!r}, which {problem}.")
+        path: list[Any] = []
+        for task_id in reversed(error.args[1]):
+            new = new_tasks[task_id]
+            source = str(new.source).lower()
+            path.append(Message("batches.task_in_cycle", name=new.key or new.label, source=source))
+        raise Cycle(path) from None

@@ -11,25 +11,38 @@ from tasuki.store import tasks
 
 @writes
 def cancel_task(tx: Transaction, task_id: int) -> None:
-    """With everything that is part of it. A workflow cannot do without a step, so a step takes its workflow along."""
+    """Cancel a task with its steps and subtasks.
+
+    A workflow cannot do without a step, so cancelling a step cancels its workflow. A task that is
+    done stays done, and only its open subtasks are cancelled.
+    """
     task = tx.task(task_id)
-    done = task.status is Status.DONE
-    members = [tx.task(member) for member in tasks.family(tx.db, task.id if done else task.owner)]
-    if done and all(member.status.ended for member in members):
-        raise Refused(f"#{task.id} is already done.")
+    if task.status is Status.DONE:
+        members = _family(tx, task.id)
+        if all(member.status.ended for member in members):
+            raise Refused("tasks.already_done", id=task.id)
+    else:
+        members = _family(tx, task.owner)
     cancel_together(tx, members)
 
 
 def finish_workflow(tx: Transaction, root: Task) -> None:
-    """End a workflow as done, without the steps that are left."""
+    """End a workflow as done, and cancel the steps that are left."""
     transitions.move(tx, root, Status.DONE)
-    cancel_together(tx, [tx.task(member) for member in tasks.family(tx.db, root.id)])
+    cancel_together(tx, _family(tx, root.id))
 
 
 def cancel_together(tx: Transaction, members: list[Task]) -> None:
+    """Cancel those of the tasks that have not ended, and stop their runs."""
     unfinished = [member for member in members if not member.status.ended]
-    for member in unfinished:  # all at once, so that none of them asks about another
+    # All are marked first, so that none of them asks about another as a cancelled dependency.
+    for member in unfinished:
         transitions.write_status(tx, member, Status.CANCELLED)
     for member in unfinished:
         stop_run(tx, member)
         transitions.tell_dependants(tx, member, Status.CANCELLED)
+
+
+def _family(tx: Transaction, task_id: int) -> list[Task]:
+    """Return a task and everything under it."""
+    return [tx.task(member_id) for member_id in tasks.family(tx.db, task_id)]

@@ -16,23 +16,31 @@ from tasuki.store import links, runs
 def add_resolver(
     tx: Transaction, task: Task, question: Question, resolver: Profile | None, note: str | None
 ) -> None:
-    """It works in the task's own workspace, briefed with the handoffs of every side. The task then runs again."""
+    """Add a subtask that fixes the merge, after which the task runs again.
+
+    The resolver works in the task's own workspace, and gets the handoffs of every side.
+    """
     if not resolver:
-        raise Refused("That answer needs the profile `resolver`.")
-    last = runs.latest(tx.db, task.id)
-    sides = last.facts.sides if last else None
-    draft = NewTask(
-        one_line(f"resolve: {tx.task(task.owner).title}", tx.limits.title),
-        clip(
-            "\n\n".join(filter(None, [note and f"The person says: {note}", question.text])),
-            tx.limits.text,
-        ),
-        TaskConfig(reads=sides or ()),
-        resolver,
-        tx.project(task),
+        raise Refused("questions.resolver_missing")
+
+    last_run = runs.latest(tx.db, task.id)
+    sides: tuple[int, ...] = ()
+    if last_run and last_run.facts.sides:
+        sides = last_run.facts.sides
+    body = question.text
+    if note:
+        body = f"The person says: {note}\n\n{body}"
+
+    new = NewTask(
+        title=one_line(f"resolve: {tx.task(task.owner).title}", tx.limits.title),
+        body=clip(body, tx.limits.text),
+        config=TaskConfig(reads=sides),
+        profile=resolver,
+        project=tx.project(task),
         kind=TaskKind.RESOLVE,
         priority=task.priority,
         tenant=task.tenant,
     )
-    links.insert(tx.db, task.id, insert_task(tx, draft, parent=task).id)
+    subtask = insert_task(tx, new, parent=task)
+    links.insert(tx.db, task.id, subtask.id)
     transitions.requeue(tx, task, failures=0)

@@ -1,53 +1,73 @@
 """Puts new tasks and workflows on the board."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 from tasuki.board.tasks import transitions
+from tasuki.board.tasks.lanes import assignment_columns
 from tasuki.board.tasks.new_task import NewTask
+from tasuki.board.tasks.validate import check_model, check_new_task
 from tasuki.board.transaction import Transaction, writes
-from tasuki.domain.errors import Invalid
-from tasuki.domain.profiles import COMMAND, Profile
+from tasuki.domain.immutable import immutable
 from tasuki.domain.states import Status
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Hold, Task, TaskConfig
 from tasuki.domain.tenants import tenant_name
 from tasuki.domain.text import one_line
-from tasuki.domain.workspaces import WorkspaceRecord
 from tasuki.store import links, tasks
-from tasuki.workflows.definition import Step
+from tasuki.workflows.definition import Step, Workflow
+
+_IMPORTED_KEY_PREFIXES = ("github:", "hermes:")
 
 
 @writes
 def add_task(
     tx: Transaction, new: NewTask, *, parent: Task | None = None, hold: Hold = Hold.NONE
 ) -> int:
-    """Return the new task, or the one that already has its key."""
-    if known := find_by_key(tx, new.key, new.tenant):
-        return known
-    if not new.workflow:
+    """Add a task or a workflow. Return its id, or that of the task that already has its key."""
+    existing_id = find_by_key(tx, new.key, new.tenant)
+    if existing_id:
+        return existing_id
+    if new.kind is not TaskKind.WORKFLOW:
         return insert_task(tx, new, parent=parent, hold=hold).id
+
+    assert new.workflow
     check_model(new.config.model, [profile.runner for profile in new.step_profiles.values()])
     root = insert_task(tx, replace(new, after=()), parent=parent, hold=hold)
-    ids: dict[str, int] = {}
-    for step in new.workflow.steps:
-        part = replace(
-            new,
+    _insert_steps(tx, root, new, new.workflow)
+    tx.changed_workflows.add(root.id)
+    return root.id
+
+
+def find_by_key(tx: Transaction, key: str | None, tenant: str | None) -> int | None:
+    """Return the id of the task with this key. An imported task is found under any tenant."""
+    if not key:
+        return None
+    if key.startswith(_IMPORTED_KEY_PREFIXES):
+        return tasks.by_key_alone(tx.db, key)
+    return tasks.by_key(tx.db, key, tenant_name(tenant))
+
+
+def _insert_steps(tx: Transaction, root: Task, new_root: NewTask, workflow: Workflow) -> None:
+    """Add a task for each step. The first steps take over the workflow's own dependencies."""
+    step_ids: dict[str, int] = {}
+    for step in workflow.steps:
+        profile = None
+        if step.profile:
+            profile = new_root.step_profiles[step.profile]
+        earlier_steps = tuple(step_ids[name] for name in workflow.awaited_by(step))
+        new_step = replace(
+            new_root,
             kind=step.kind,
             workflow=None,
             title=one_line(f"{step.name}: {root.title}", tx.limits.title),
             body=step.instructions,
             key=None,
-            config=_step_config(step, new.config, tx.limits.ask_after),
-            profile=new.step_profiles[step.profile] if step.profile else None,
-            after=tuple(ids[name] for name in new.workflow.awaited_by(step)) or new.after,
+            config=_step_config(step, new_root.config, tx.limits.ask_after),
+            profile=profile,
+            after=earlier_steps or new_root.after,
         )
-        ids[step.name] = insert_task(
-            tx, part, parent=root, step=step.name, hold=_step_hold(step, root)
-        ).id
-    tx.changed_workflows.add(root.id)
-    return root.id
+        task = insert_task(tx, new_step, parent=root, step=step.name, hold=_step_hold(step, root))
+        step_ids[step.name] = task.id
 
 
 def _step_hold(step: Step, root: Task) -> Hold:
@@ -58,7 +78,8 @@ def _step_hold(step: Step, root: Task) -> Hold:
     return Hold.NONE
 
 
-def _step_config(step: Step, root: TaskConfig, ask_after: float) -> TaskConfig:
+def _step_config(step: Step, root: TaskConfig, default_ask_after: float) -> TaskConfig:
+    """Combine a step's settings from the workflow's file with those given for the workflow."""
     return TaskConfig(
         command=step.run,
         checks=step.must_pass,
@@ -69,21 +90,11 @@ def _step_config(step: Step, root: TaskConfig, ask_after: float) -> TaskConfig:
         reviewer=step.reviewer,
         model=step.model or root.model,
         skills=root.skills if step.profile else (),
-        needs=root.needs if not step.action else (),
+        needs=() if step.action else root.needs,
         attempts=step.attempts or root.attempts,
         max_runtime=step.max_runtime or root.max_runtime,
-        ask_after=step.ask_after or root.ask_after or ask_after,
+        ask_after=step.ask_after or root.ask_after or default_ask_after,
     )
-
-
-_LONGEST_COMMAND = 100_000  # Linux refuses a single argument of more than 128 KiB
-
-
-def find_by_key(tx: Transaction, key: str | None, tenant: str | None) -> int | None:
-    """What came from elsewhere is there once, under whichever tenant."""
-    if key and key.startswith(("github:", "hermes:")):
-        return tasks.by_key_alone(tx.db, key)
-    return tasks.by_key(tx.db, key, tenant_name(tenant)) if key else None
 
 
 def insert_task(
@@ -94,130 +105,100 @@ def insert_task(
     step: str | None = None,
     hold: Hold = Hold.NONE,
 ) -> Task:
-    """Add one row. A step or a resolver shares its parent's workspace."""
-    workflow = new.workflow
-    shares = new.kind is TaskKind.RESOLVE
+    """Add exactly one task, without looking for its key and without a workflow's steps."""
     check_new_task(tx, new)
-    task_id, fleet = tasks.next_id(tx.db), parent.fleet if parent else new.fleet
+    task_id = tasks.next_id(tx.db)
+    place = _place_in_tree(task_id, new, parent, step)
     workspace = replace(new.workspace, id=task_id, home=new.workspace.home or tx.host)
-    staffing = assignment_columns(tx, new.kind, new.profile, new.config, fleet, workspace)
-    is_idea = new.kind is TaskKind.TRIAGE
-    # An idea is taken up by the next dispatcher that looks, or else by a person.
-    due = (new.start_at or tx.now) if is_idea and new.profile else None
-    lane = staffing.pop("lane")
+    assignment = assignment_columns(tx, new.kind, new.profile, new.config, place.fleet, workspace)
+    lane = assignment.pop("lane")
+
+    project_id = tx.freeze(new.project)
+    workflow_id = None
+    if new.kind is TaskKind.WORKFLOW:
+        assert new.workflow
+        workflow_id = tx.freeze(new.workflow)
+        lane = None  # A workflow's root never runs.
+
     task = Task(
         id=task_id,
         kind=new.kind,
-        title=" ".join(new.title.splitlines()).strip(),
-        status=Status.TRIAGE if is_idea else Status.TODO,
+        title=tidy_title(new.title),
+        status=Status.TRIAGE if new.kind is TaskKind.TRIAGE else Status.TODO,
         priority=new.priority,
         tenant=tenant_name(new.tenant),
         key=new.key,
-        part_of=parent.id if parent else None,
-        top=parent.top if parent else task_id,
-        fleet=fleet,
-        depth=parent.depth + (not step) if parent else 0,
+        part_of=place.part_of,
+        top=place.top,
+        fleet=place.fleet,
+        depth=place.depth,
         step=step,
         hold=hold,
         config=new.config,
-        workspace=parent.workspace if parent and (step or shares) else task_id,
-        project=tx.freeze(new.project),
-        workflow=tx.freeze(workflow) if workflow else None,
+        workspace=place.workspace,
+        project=project_id,
+        workflow=workflow_id,
         failures=0,
         start_at=new.start_at,
-        wake_at=new.start_at if (new.start_at or 0) > tx.now and not is_idea else due,
+        wake_at=_first_wake_time(new, tx.now),
         archived=False,
         created_at=tx.now,
         ended_at=None,
-        **staffing,
+        **assignment,
     )
-    tasks.insert(tx.db, task, None if workflow else lane, new.body)
+    tasks.insert(tx.db, task, lane, new.body)
     if task.workspace == task_id:
         tasks.insert_workspace(tx.db, workspace)
-    for dependency in new.after:
-        links.insert(tx.db, task_id, dependency)
-    tx.event(task_id, "created", tx.actor.id if tx.actor else None, title=task.title)
-    if not workflow and task.status is Status.TODO:
+    for dependency_id in new.after:
+        links.insert(tx.db, task_id, dependency_id)
+
+    creating_run_id = tx.actor.id if tx.actor else None
+    tx.event(task_id, "created", creating_run_id, title=task.title)
+    if task.kind is not TaskKind.WORKFLOW and task.status is Status.TODO:
         transitions.settle(tx, task)
     return task
 
 
-def check_new_task(tx: Transaction, new: NewTask) -> None:
-    tx.limits.check_title(new.title)
-    tx.limits.check_text("body", new.body)
-    for what, name in (("key", new.key), ("tenant", new.tenant)):
-        if name is not None:
-            tx.limits.check_title(name, what)
-    check_config(tx, new.config)
-    for dependency in new.after:
-        tx.task(dependency)
+def tidy_title(title: str) -> str:
+    """Put a title on one line."""
+    return " ".join(title.splitlines()).strip()
 
 
-def check_model(model: str | None, runners: Iterable[str | None]) -> None:
-    if (
-        model
-        and len(agents := sorted({runner for runner in runners if runner and runner != COMMAND}))
-        > 1
-    ):
-        raise Invalid(
-            f"One model cannot serve {' and '.join(agents)}. Name it in a step or a profile, or use --agent."
-        )
+@immutable
+class _Place:
+    """The fields of a `Task` that follow from its parent."""
+
+    part_of: int | None
+    top: int
+    fleet: int | None
+    depth: int
+    workspace: int
 
 
-def assignment_columns(
-    tx: Transaction,
-    kind: TaskKind,
-    profile: Profile | None,
-    config: TaskConfig,
-    fleet: int | None,
-    workspace: WorkspaceRecord,
-) -> dict[str, Any]:
-    """The columns that say who runs a task."""
-    role = _built_in_role(kind, config)
-    assignee = profile.name if profile else role
-    runner = profile.runner if profile else COMMAND if config.command or role else None
-    own = [*profile.fallback, *profile.needs] if profile else []
-    group = "+".join(
-        map(
-            str,
-            filter(
-                None,
-                [
-                    runner,
-                    *own,
-                    *config.needs,
-                    workspace.home if config.skills else workspace.anchor,
-                    fleet,
-                ],
-            ),
-        )
-    ).replace("/", "")
-    lane = f"{group}/{assignee or ''}" if runner else ""
-    return {
-        "assignee": assignee,
-        "runner": runner,
-        "lane": lane,
-        "profile": tx.freeze(profile) if profile else None,
-    }
+def _place_in_tree(task_id: int, new: NewTask, parent: Task | None, step: str | None) -> _Place:
+    """Work out where a new task belongs.
+
+    A step or a resolver shares its parent's workspace, and a step is no deeper than its workflow.
+    """
+    if not parent:
+        return _Place(part_of=None, top=task_id, fleet=new.fleet, depth=0, workspace=task_id)
+
+    depth = parent.depth
+    if not step:
+        depth += 1
+    workspace_id = task_id
+    if step or new.kind is TaskKind.RESOLVE:
+        workspace_id = parent.workspace
+    return _Place(parent.id, parent.top, parent.fleet, depth, workspace_id)
 
 
-def _built_in_role(kind: TaskKind, config: TaskConfig) -> str | None:
-    """Return the name under which Tasuki itself does the whole task."""
-    if config.suite:
-        return config.suite.role
-    return {TaskKind.LANDING: "lander", TaskKind.ISSUE_REPORT: "reporter"}.get(kind)
-
-
-def check_config(tx: Transaction, config: TaskConfig) -> None:
-    for need in config.needs:
-        tx.limits.check_title(need, "resource")
-    if config.attempts == 0:
-        raise Invalid("A task needs at least 1 attempt.")
-    for command in config.checks if config.command is None else (config.command, *config.checks):
-        tx.limits.check_text("command", command)
-        if not command.strip():
-            raise Invalid("The command is empty.")
-        if len(command.encode()) > _LONGEST_COMMAND:
-            raise Invalid(
-                f"A command can have at most {_LONGEST_COMMAND:,} bytes. Put it in a script."
-            )
+def _first_wake_time(new: NewTask, now: int) -> int | None:
+    """Return when a dispatcher has to look at a new task, if nothing else will make it look."""
+    if new.kind is TaskKind.TRIAGE:
+        # An idea with a profile is taken up by the next dispatcher. Any other waits for a person.
+        if new.profile:
+            return new.start_at or now
+        return None
+    if new.start_at and new.start_at > now:
+        return new.start_at
+    return None

@@ -35,21 +35,20 @@ class NewTask:
     tenant: str | None = None
     fleet: int | None = None
 
-    # A workflow's root has these.
+    # A workflow's root has these. The profiles are listed under the names that the steps use.
     workflow: Workflow | None = None
-    step_profiles: Mapping[str, Profile] = field(
-        default_factory=dict
-    )  # By the names that the steps use.
+    step_profiles: Mapping[str, Profile] = field(default_factory=dict)
 
     # These matter when several tasks are added together.
     label: str | None = None  # The others can name it by this, although it is no key on the board.
     after_names: tuple[str, ...] = ()  # It waits for the tasks with these labels or keys.
-    source: Text = ""  # Tells a person where it comes from, such as "Line 7".
-    subject: str = ""  # Tells a fleet's row from the others, also on another day.
+    source: Text = ""  # It tells a person where it comes from, such as "Line 7".
+    subject: str = ""  # It tells a fleet's row from the others, also on another day.
     history: ImportedHistory | None = None
 
 
 def as_workflow(root: NewTask, workflow: Workflow, step_profiles: Mapping[str, Profile]) -> NewTask:
+    """Turn a task into the root of a workflow."""
     return replace(root, kind=TaskKind.WORKFLOW, workflow=workflow, step_profiles=step_profiles)
 
 
@@ -57,9 +56,7 @@ def with_reviewer(new: NewTask, reviewer: Profile | None) -> NewTask:
     """Turn a task into a workflow of two steps. Without a `reviewer`, the person reviews."""
     config = new.config
     if not new.profile and not config.command:
-        raise Invalid(
-            "A reviewer needs somebody's work to review. Name a profile or a command too."
-        )
+        raise Invalid("tasks.nothing_to_review")
 
     profiles = {}
     work = Step("work", run=config.command, must_pass=config.checks, model=config.model, show=True)

@@ -7,66 +7,89 @@ from tasuki.board.workflows.send_back import reopen_step
 from tasuki.domain.errors import Refused
 from tasuki.domain.profiles import quota
 from tasuki.domain.states import Status
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Hold, Task
 from tasuki.store import links, meters
 
 
 @writes
 def retry_task(tx: Transaction, task_id: int) -> None:
-    """Run a task again with fresh attempts and no standing refusals, without waiting out a back-off or a quota."""
+    """Run a task again at once, without waiting for a back-off or a quota.
+
+    It gets all of its attempts back, and permissions that it was denied are asked for again.
+    """
     task = tx.task(task_id)
-    if task.status is Status.RUNNING and not task.workflow:
-        raise Refused(f"#{task.id} is running. Cancel it first to start it again.")
+    is_workflow = task.kind is TaskKind.WORKFLOW
+    if task.status is Status.RUNNING and not is_workflow:
+        raise Refused("tasks.retry_while_running", id=task.id)
     if task.hold is Hold.IMPORTED and not task.status.ended:
         transitions.release(tx, task)
         return
     if task.hold in (Hold.PARENT_RUNNING, Hold.PROPOSED) and not task.status.stopped:
-        raise Refused(f"#{task.id} has only been proposed. It starts through #{task.part_of}.")
-    for member in [
-        task,
-        *tx.steps(task.id).values(),
-    ]:  # the subtasks that were cancelled along with it
-        for part in map(tx.task, links.in_state(tx.db, member.id, Status.CANCELLED)):
-            if member.status is Status.CANCELLED and part.part_of == member.id and not part.hold:
-                retry_task(tx, part.id)
-    if not task.workflow and not task.step:
-        if task.status is Status.REVIEW and transitions.held_parts(tx, task.id):
-            raise Refused(f"#{task.id} has proposed subtasks. Answer approve or changes.")
-        if task.status is Status.TRIAGE and not task.runner:
-            raise Refused(
-                f"#{task.id} is an idea that nobody has taken up. `tasuki assign {task.id} decomposer` does."
-            )
-        _run_again(tx, task)
-        return
+        raise Refused("tasks.only_proposed", id=task.id, parent=task.part_of)
+
+    for member in [task, *tx.steps(task.id).values()]:
+        if member.status is Status.CANCELLED:
+            _retry_cancelled_subtasks(tx, member)
+    if is_workflow or task.step:
+        _retry_in_workflow(tx, task)
+    else:
+        _retry_single_task(tx, task)
+
+
+def _retry_cancelled_subtasks(tx: Transaction, task: Task) -> None:
+    """Bring back the subtasks that a task waits for, which were cancelled along with it."""
+    for dependency_id in links.in_state(tx.db, task.id, Status.CANCELLED):
+        dependency = tx.task(dependency_id)
+        if dependency.part_of == task.id and not dependency.hold:
+            retry_task(tx, dependency.id)
+
+
+def _retry_single_task(tx: Transaction, task: Task) -> None:
+    if task.status is Status.REVIEW and transitions.held_parts(tx, task.id):
+        raise Refused("tasks.proposal_is_open", id=task.id)
+    if task.status is Status.TRIAGE and not task.runner:
+        raise Refused("tasks.idea_not_assigned", id=task.id)
+    _run_again(tx, task)
+
+
+def _retry_in_workflow(tx: Transaction, task: Task) -> None:
+    """Retry one step, or every step of a workflow that is stuck."""
     root = tx.task(task.owner)
-    left = [step for step in tx.steps(root.id).values() if step.status is Status.CANCELLED]
+    cancelled = [step for step in tx.steps(root.id).values() if step.status is Status.CANCELLED]
     if root.status.ended:
-        transitions.move(tx, root, Status.TODO)
-        for step in left:  # all at once, so that none sees a cancelled step before it
-            transitions.write_status(tx, step, Status.TODO, failures=0)
-        for step in left:
-            transitions.tell_dependants(tx, step, Status.TODO)
-            transitions.reconsider(tx, tx.task(step.id))
+        _reopen_workflow(tx, root, cancelled)
     if task.step and task.status is Status.DONE:
         reopen_step(tx, task, None)
         return
-    among = [tx.task(task.id)] if task.step else tx.steps(root.id).values()
-    stalled = [
-        step
-        for step in among
-        if step.status in (Status.BLOCKED, Status.REVIEW, Status.READY) or step.wake_at
-    ]
-    if not stalled and not left:
-        raise Refused(
-            f"#{task.id} has nothing to retry. To run a step that is done again, retry it by its own id."
-        )
-    for step in stalled:
+
+    # The steps are read again, because reopening the workflow has changed them.
+    steps = [tx.task(task.id)] if task.step else tx.steps(root.id).values()
+    stuck = [step for step in steps if _is_stuck(step)]
+    if not stuck and not cancelled:
+        raise Refused("tasks.nothing_to_retry", id=task.id)
+    for step in stuck:
         _run_again(tx, step)
+
+
+def _reopen_workflow(tx: Transaction, root: Task, cancelled_steps: list[Task]) -> None:
+    transitions.move(tx, root, Status.TODO)
+    # All are marked first, so that none of them sees a cancelled step before it.
+    for step in cancelled_steps:
+        transitions.write_status(tx, step, Status.TODO, failures=0)
+    for step in cancelled_steps:
+        transitions.tell_dependants(tx, step, Status.TODO)
+        transitions.reconsider(tx, tx.task(step.id))
+
+
+def _is_stuck(step: Task) -> bool:
+    """Tell whether a step waits for a person, a quota or a back-off, and not for another step."""
+    return step.status.stopped or step.status is Status.READY or bool(step.wake_at)
 
 
 def _run_again(tx: Transaction, task: Task) -> None:
     if task.by_agent and task.runner:
-        meters.pause(tx.db, quota(task.runner, tx.profile(task)), 0)
+        meters.pause(tx.db, quota(task.runner, tx.profile(task)), 0)  # This ends the pause.
         clear_task_grants(tx, task)
     transitions.close_question(tx, task, "retry")
     transitions.requeue(tx, task, failures=0, hold=Hold.NONE)

@@ -1,4 +1,4 @@
-"""Tasks under another: those that its run creates, and those that a person asks for in its comments."""
+"""Adds tasks under another: those that its run creates, replies to comments, and issue reports."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,144 +28,183 @@ from tasuki.store import links
 def create_subtasks(
     tx: Transaction,
     run_id: int,
-    parts: Sequence[NewTask],
+    subtasks: Sequence[NewTask],
     *,
     join: str | None = None,
     reviewer: Profile | None = None,
 ) -> list[int] | Cap:
-    """With `join`, a summary of the work so far, the run ends and its task resumes when the subtasks are done.
+    """Add the subtasks that a run asks for, and return their ids.
 
-    At a cap nothing is created: the run's verdict becomes that cap, which is returned.
+    `join` is a summary of the work so far. With it the run ends, and its task resumes when the
+    subtasks are done. At a cap nothing is created: that cap becomes the run's verdict, and is
+    returned.
     """
     run = require_active_run(tx, run_id)
-    caller = tx.task(run.task)
+    parent = tx.task(run.task)
     if run.verdict:
-        raise Refused("This run has already given its verdict, so it can create nothing more.")
-    if not parts:
-        raise Invalid("Name at least one subtask.")
-    if known := find_by_key(tx, parts[0].key, caller.tenant):
-        return [known]
-    graph = _graph(parts)
-    for cap, needed in ((Cap.DEPTH, 1), (Cap.TASKS, len(parts))):
-        if budgets.meter(tx, caller, cap).left < needed:
-            record_verdict(tx, run_id, Ending(Outcome.CAPPED, cap=cap))
-            return cap
-    budgets.use(tx, caller, Cap.TASKS, len(parts))
-    ids: dict[int, int] = {}
-    for index, before in graph.items():
-        draft = _inherit(tx, caller, parts[index], joins=bool(join))
-        draft = replace(draft, after=(*draft.after, *(ids[other] for other in before)))
-        plan = with_reviewer(draft, reviewer) if reviewer else draft
-        ids[index] = add_task(
-            tx, plan, parent=caller, hold=Hold.PARENT_RUNNING if join else Hold.NONE
-        )
-    created = [ids[index] for index in range(len(parts))]
+        raise Refused("subtasks.after_verdict")
+    if not subtasks:
+        raise Invalid("subtasks.none_given")
+    existing_id = find_by_key(tx, subtasks[0].key, parent.tenant)
+    if existing_id:
+        return [existing_id]
+
+    graph = _dependency_graph(subtasks)
+    cap = _exceeded_cap(tx, parent, len(subtasks))
+    if cap:
+        record_verdict(tx, run_id, Ending(Outcome.CAPPED, cap=cap))
+        return cap
+    budgets.use(tx, parent, Cap.TASKS, len(subtasks))
+
+    hold = Hold.PARENT_RUNNING if join else Hold.NONE
+    ids_by_index: dict[int, int] = {}
+    for index, earlier_indexes in graph.items():
+        new = _inherit(tx, parent, subtasks[index], delegated=bool(join))
+        sibling_ids = [ids_by_index[earlier] for earlier in earlier_indexes]
+        new = replace(new, after=(*new.after, *sibling_ids))
+        if reviewer:
+            new = with_reviewer(new, reviewer)
+        ids_by_index[index] = add_task(tx, new, parent=parent, hold=hold)
+
+    subtask_ids = [ids_by_index[index] for index in range(len(subtasks))]
     if join:
-        for subtask in created:
-            links.insert(tx.db, caller.id, subtask)
-        held = caller.config.triage is Triage.APPROVE
-        record_verdict(
-            tx,
-            run_id,
-            Ending(
-                Outcome.DELEGATED,
-                join,
-                facts=RunFacts(subtasks=tuple(created)),
-                needs_approval=held,
-            ),
-        )
-    return created
+        _wait_for_subtasks(tx, run_id, parent, subtask_ids, join)
+    return subtask_ids
 
 
 @writes
-def add_mention(tx: Transaction, task_id: int, comment: str, draft: NewTask) -> int:
-    """A person's comment that hands a profile a subtask, whose reply lands beside it."""
+def add_mention(tx: Transaction, task_id: int, comment: str, new: NewTask) -> int:
+    """Add a comment that mentions a profile, and a subtask in which that profile replies."""
     task = tx.task(task_id)
     add_comment(tx, task.id, comment)
-    return insert_task(tx, _beneath(tx, task, replace(draft, kind=TaskKind.REPLY)), parent=task).id
+    reply = _as_subtask(tx, task, replace(new, kind=TaskKind.REPLY))
+    return insert_task(tx, reply, parent=task).id
 
 
 def add_issue_reports(tx: Transaction) -> None:
-    """Telling an issue takes the network and can fail, so it is a subtask."""
+    """Add a subtask to each finished task that has to report to its issue.
+
+    Reporting needs the network and can fail, so it cannot be a part of the transaction.
+    """
     while tx.to_report:
         task = tx.task(tx.to_report.pop())
-        title = one_line(f"report: {task.title}", tx.limits.title)
-        draft = NewTask(
-            title, kind=TaskKind.ISSUE_REPORT, project=tx.project(task), tenant=task.tenant
+        new = NewTask(
+            title=one_line(f"report: {task.title}", tx.limits.title),
+            kind=TaskKind.ISSUE_REPORT,
+            project=tx.project(task),
+            workspace=WorkspaceRecord(home=tx.workspace(task.workspace).home),
+            tenant=task.tenant,
         )
-        insert_task(
-            tx,
-            replace(draft, workspace=WorkspaceRecord(home=tx.workspace(task.workspace).home)),
-            parent=task,
-        )
+        insert_task(tx, new, parent=task)
 
 
-def _graph(parts: Sequence[NewTask]) -> dict[int, list[int]]:
-    """For each part, by its place, those that it comes after. None comes before them."""
-    places: dict[str, int] = {}
-    for index, part in enumerate(parts):
-        if part.label and places.setdefault(part.label, index) != index:
-            raise Invalid(f"Two tasks have the key {part.label!r}.")
-    for part in parts:
-        if missing := [name for name in part.after_names if name not in places]:
-            raise Invalid(
-                f"{part.title!r} comes after a task that is not there. {unknown('key', missing[0], places)}"
-            )
-    graph = {index: [places[name] for name in part.after_names] for index, part in enumerate(parts)}
+def _dependency_graph(subtasks: Sequence[NewTask]) -> dict[int, list[int]]:
+    """Map each subtask's index to the indexes of those that it waits for, in running order."""
+    indexes: dict[str, int] = {}
+    for index, subtask in enumerate(subtasks):
+        if subtask.label in indexes:
+            raise Invalid("subtasks.duplicate_key", key=subtask.label)
+        if subtask.label:
+            indexes[subtask.label] = index
+
+    graph = {}
+    for index, subtask in enumerate(subtasks):
+        for name in subtask.after_names:
+            if name not in indexes:
+                hint = unknown("key", name, indexes)
+                raise Invalid("subtasks.unknown_dependency", title=subtask.title, hint=hint)
+        graph[index] = [indexes[name] for name in subtask.after_names]
+
     try:
         return {index: graph[index] for index in TopologicalSorter(graph).static_order()}
     except CycleError as error:
-        raise Cycle(str(parts[index].label) for index in reversed(error.args[1])) from None
+        raise Cycle(str(subtasks[index].label) for index in reversed(error.args[1])) from None
 
 
-def _inherit(tx: Transaction, caller: Task, draft: NewTask, *, joins: bool) -> NewTask:
-    """A run's subtask has at most its rights, unless routing work is what the person set it to do."""
-    own, profile = tx.profile(caller), draft.profile
-    for dependency in draft.after:
-        if tx.task(dependency).tenant != caller.tenant:
-            raise Refused(f"#{dependency} belongs to another tenant.")
-    if not (joins and (caller.rules.must_delegate)):
-        if (
-            own
-            and profile
-            and profile.runner == COMMAND
-            and caller.by_agent
-            and Tool.EDIT in profile.ceiling - own.ceiling
-        ):
-            raise Refused(
-                f"{profile.name} is a script that changes files, which this run may not do."
-            )
-        return _beneath(
-            tx, caller, replace(draft, profile=profile.within(own) if own and profile else profile)
-        )
-    given = caller.config
-    model = given.model if profile and profile.runner == caller.runner else None
-    config = replace(
-        draft.config,
-        model=model,
-        skills=given.skills,
-        max_runtime=given.max_runtime,
-        reads=(caller.id,),
+def _exceeded_cap(tx: Transaction, parent: Task, subtask_count: int) -> Cap | None:
+    if budgets.meter(tx, parent, Cap.DEPTH).left < 1:
+        return Cap.DEPTH
+    if budgets.meter(tx, parent, Cap.TASKS).left < subtask_count:
+        return Cap.TASKS
+    return None
+
+
+def _wait_for_subtasks(
+    tx: Transaction, run_id: int, parent: Task, subtask_ids: list[int], summary: str
+) -> None:
+    for subtask_id in subtask_ids:
+        links.insert(tx.db, parent.id, subtask_id)
+    verdict = Ending(
+        Outcome.DELEGATED,
+        summary,
+        facts=RunFacts(subtasks=tuple(subtask_ids)),
+        needs_approval=parent.config.triage is Triage.APPROVE,
     )
-    return _beneath(tx, caller, replace(draft, config=config))
+    record_verdict(tx, run_id, verdict)
 
 
-def _beneath(tx: Transaction, parent: Task, draft: NewTask) -> NewTask:
-    """With its parent's tenant, settings and files."""
-    home = tx.workspace(parent.workspace)
-    if home.repo:
-        workspace = WorkspaceRecord(
-            WorkspaceKind.WORKTREE, repo=home.repo, head=home.head, remote=home.remote
-        )
+def _inherit(tx: Transaction, parent: Task, new: NewTask, *, delegated: bool) -> NewTask:
+    """Give a run's subtask what it gets from its parent.
+
+    It has at most the parent's rights, unless routing work is what the parent is there for.
+    """
+    for dependency_id in new.after:
+        if tx.task(dependency_id).tenant != parent.tenant:
+            raise Refused("subtasks.other_tenant", id=dependency_id)
+
+    if delegated and parent.rules.must_delegate:
+        new = _with_parent_settings(parent, new)
     else:
-        workspace = WorkspaceRecord(
-            home.kind, path=home.path if home.kind is WorkspaceKind.DIR else ""
-        )
-    workspace = replace(workspace, source=home.id, home=home.home)
+        new = _within_parent_rights(tx, parent, new)
+    return _as_subtask(tx, parent, new)
+
+
+def _with_parent_settings(parent: Task, new: NewTask) -> NewTask:
+    """Pass on what the person set for the work as a whole. A model fits only the same agent."""
+    model = None
+    if new.profile and new.profile.runner == parent.runner:
+        model = parent.config.model
+    config = replace(
+        new.config,
+        model=model,
+        skills=parent.config.skills,
+        max_runtime=parent.config.max_runtime,
+        reads=(parent.id,),
+    )
+    return replace(new, config=config)
+
+
+def _within_parent_rights(tx: Transaction, parent: Task, new: NewTask) -> NewTask:
+    parent_profile = tx.profile(parent)
+    if not parent_profile or not new.profile:
+        return new
+
+    # A script does what it does, whatever rights it is given, so it can only be refused.
+    extra_tools = new.profile.ceiling - parent_profile.ceiling
+    if new.profile.runner == COMMAND and parent.by_agent and Tool.EDIT in extra_tools:
+        raise Refused("subtasks.script_would_edit", profile=new.profile.name)
+    return replace(new, profile=new.profile.within(parent_profile))
+
+
+def _as_subtask(tx: Transaction, parent: Task, new: NewTask) -> NewTask:
+    """Give a task its parent's tenant, priority, project settings and files."""
+    workspace = _subtask_workspace(tx.workspace(parent.workspace))
     return replace(
-        draft,
+        new,
         tenant=parent.tenant,
         priority=parent.priority,
         project=tx.project(parent),
         workspace=workspace,
     )
+
+
+def _subtask_workspace(parent: WorkspaceRecord) -> WorkspaceRecord:
+    if parent.repo:
+        workspace = WorkspaceRecord(
+            WorkspaceKind.WORKTREE, repo=parent.repo, head=parent.head, remote=parent.remote
+        )
+    elif parent.kind is WorkspaceKind.DIR:
+        workspace = WorkspaceRecord(WorkspaceKind.DIR, path=parent.path)
+    else:
+        workspace = WorkspaceRecord(parent.kind)
+    return replace(workspace, source=parent.id, home=parent.home)

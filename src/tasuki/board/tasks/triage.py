@@ -1,4 +1,7 @@
-"""An idea becomes work: sharpened and assigned, or split. A person may want to see that first."""
+"""Turns an idea into work. The decomposer rewrites and assigns it, or splits it into subtasks.
+
+A person may want to approve that proposal first.
+"""
 
 from tasuki.board.comments import add_comment
 from tasuki.board.runs.late_writes import require_active_run
@@ -9,65 +12,74 @@ from tasuki.board.tasks.cancel import cancel_together
 from tasuki.board.tasks.edit import edit_task
 from tasuki.board.transaction import Transaction, writes
 from tasuki.domain.errors import Refused
+from tasuki.domain.messages import Message
 from tasuki.domain.profiles import Profile
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome, QuestionKind
 from tasuki.domain.tasks import Task, Triage
 from tasuki.store import links, tasks
 
-PROPOSAL = "proposal"  # the subject of its question
+PROPOSAL = "proposal"  # This is the subject of the question that asks for approval.
 
 
 @writes
 def sharpen_idea(tx: Transaction, run_id: int, title: str, body: str, profile: Profile) -> None:
-    """The idea as it was typed stays in the comments."""
+    """Rewrite an idea and give it to a profile. The original text is kept as a comment."""
     task = tx.task(require_active_run(tx, run_id).task)
-    if links.after(tx.db, task.id) and any(
-        not part.status.ended for part in tasks.parts(tx.db, task.id)
-    ):
-        raise Refused("It has already been split.")
+    if _is_split(tx, task):
+        raise Refused("subtasks.idea_already_split")
     if profile.name == task.assignee:
-        raise Refused("Name the profile that is to do the work.")
-    held = task.config.triage is Triage.APPROVE
-    record_verdict(
-        tx, run_id, Ending(Outcome.DELEGATED, f"For {profile.name}: {title}", needs_approval=held)
-    )
-    add_comment(
-        tx,
-        task.id,
-        f"The idea, as it was given: {task.title}\n\n{tasks.body(tx.db, task.id)}".strip(),
-        run_id,
-    )
+        raise Refused("subtasks.idea_needs_other_profile")
+
+    needs_approval = task.config.triage is Triage.APPROVE
+    summary = f"For {profile.name}: {title}"
+    record_verdict(tx, run_id, Ending(Outcome.DELEGATED, summary, needs_approval=needs_approval))
+
+    original = Message("subtasks.original_idea", title=task.title, body=tasks.body(tx.db, task.id))
+    add_comment(tx, task.id, str(original).strip(), run_id)
     edit_task(tx, task.id, title=title, body=body)
     set_profile(tx, tx.task(task.id), profile)
 
 
 def ask_for_approval(tx: Transaction, task: Task, handoff: Ending) -> None:
-    if not (parts := transitions.held_parts(tx, task.id)):
-        how = f"`tasuki edit {task.id}` and `tasuki assign {task.id}` change it."
-        text = f"{handoff.summary}\n\n{tasks.body(tx.db, task.id)}\n\n{how}"
-        transitions.ask(
-            tx, task, QuestionKind.APPROVAL, text, choices=["approve", "cancel"], subject=PROPOSAL
-        )
+    """Show a person what the decomposer proposes: subtasks, or else the rewritten task."""
+    subtasks = transitions.held_parts(tx, task.id)
+    if subtasks:
+        lines = [_describe_subtask(tx, subtask) for subtask in subtasks]
+        question = Message("questions.proposed_subtasks", summary=handoff.summary, subtasks=lines)
+        transitions.ask(tx, task, QuestionKind.APPROVAL, question, subject=PROPOSAL)
         return
-    lines = [
-        f"#{part.id} {part.assignee}: {part.title}"
-        + "".join(f", after #{other}" for other in links.after(tx.db, part.id))
-        for part in parts
-    ]
+
+    body = tasks.body(tx.db, task.id)
+    question = Message("questions.proposed_task", id=task.id, summary=handoff.summary, body=body)
     transitions.ask(
-        tx, task, QuestionKind.APPROVAL, "\n".join([handoff.summary, "", *lines]), subject=PROPOSAL
+        tx, task, QuestionKind.APPROVAL, question, choices=["approve", "cancel"], subject=PROPOSAL
     )
 
 
 def answer_proposal(tx: Transaction, task: Task, *, approved: bool) -> None:
-    """A graph that is not approved is dropped, and the next run proposes another."""
-    parts = transitions.held_parts(tx, task.id)
+    """Start the proposed subtasks, or cancel them so that the next run can propose others."""
+    subtasks = transitions.held_parts(tx, task.id)
     if approved:
-        for part in parts:
-            transitions.release(tx, part)
+        for subtask in subtasks:
+            transitions.release(tx, subtask)
     else:
-        for part in parts:
-            links.delete(tx.db, task.id, part.id)
-        cancel_together(tx, parts)
+        for subtask in subtasks:
+            links.delete(tx.db, task.id, subtask.id)
+        cancel_together(tx, subtasks)
     transitions.requeue(tx, tx.task(task.id), failures=0)
+
+
+def _is_split(tx: Transaction, task: Task) -> bool:
+    if not links.after(tx.db, task.id):
+        return False
+    return any(not subtask.status.ended for subtask in tasks.parts(tx.db, task.id))
+
+
+def _describe_subtask(tx: Transaction, subtask: Task) -> Message:
+    params = {"id": subtask.id, "assignee": subtask.assignee, "title": subtask.title}
+    dependency_ids = links.after(tx.db, subtask.id)
+    if not dependency_ids:
+        return Message("subtasks.proposed", **params)
+    after = [Message("subtasks.after", id=dependency_id) for dependency_id in dependency_ids]
+    return Message("subtasks.proposed_with_dependencies", after=after, **params)

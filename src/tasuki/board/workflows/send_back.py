@@ -5,35 +5,70 @@ from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction
 from tasuki.board.workflows.steps import rework_target
 from tasuki.domain.states import Status
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Hold, Task
 from tasuki.domain.text import one_line
 from tasuki.store import tasks
+from tasuki.workflows.definition import Step
+
+_REASON_LENGTH_IN_EVENT = 300
 
 
 def send_back(tx: Transaction, step: Task, reason: str, to: str | None = None) -> None:
-    """From a reviewer or a check, to the step that has to change something."""
-    reopen_step(tx, tx.steps(step.owner)[rework_target(tx, step, to) or step.step or ""], reason)
+    """Send work from a reviewer or a check back to the step that has to change something.
+
+    `to` names that step if it is not the usual one. Without any such step, this one runs again.
+    """
+    assert step.step
+    steps = tx.steps(step.owner)
+    target_name = rework_target(tx, step, to) or step.step
+    reopen_step(tx, steps[target_name], reason)
 
 
 def reopen_step(tx: Transaction, target: Task, reason: str | None) -> None:
-    """Reopen a step and reset all behind it. Checks that were asked for stay asked for; other manual steps do not."""
+    """Run a step again, and reset all the steps that come after it."""
+    assert target.step
     root = tx.task(target.owner)
-    workflow, steps = tx.workflow(root), tx.steps(root.id)
-    tasks.update_texts(tx.db, target.id, reason=reason and reason.strip())
-    tx.event(
-        target.id, "rework", by=tx.author, reason=one_line(" ".join((reason or "").split()), 300)
-    )
-    for name in [target.step or "", *workflow.behind(target.step or "")]:
-        step, definition = tx.task(steps[name].id), workflow.step(name)
-        held = step.id != target.id and definition.manual and (step.hold or not definition.check)
+    workflow = tx.workflow(root)
+    steps = tx.steps(root.id)
+    if reason:
+        reason = reason.strip()
+    record_rework(tx, target, reason)
+
+    for name in [target.step, *workflow.behind(target.step)]:
+        step = tx.task(steps[name].id)  # Resetting an earlier step may have changed it.
+        hold = Hold.NONE
+        if step.id != target.id and _needs_new_request(step, workflow.step(name)):
+            hold = Hold.MANUAL_STEP
         stop_run(tx, step)
-        transitions.requeue(tx, step, hold=Hold.MANUAL_STEP if held else Hold.NONE, failures=0)
+        transitions.requeue(tx, step, hold=hold, failures=0)
+
+
+def _needs_new_request(step: Task, definition: Step) -> bool:
+    """A manual step waits for a person again, except for a check that was already asked for."""
+    is_requested_check = step.kind is TaskKind.CHECK and not step.hold
+    return definition.manual and not is_requested_check
+
+
+def record_rework(tx: Transaction, task: Task, reason: str | None) -> None:
+    """Store why a task is done again, for its next briefing and for its history."""
+    tasks.update_texts(tx.db, task.id, reason=reason)
+    words = (reason or "").split()
+    short_reason = one_line(" ".join(words), _REASON_LENGTH_IN_EVENT)
+    tx.event(task.id, "rework", by=tx.author, reason=short_reason)
+
+
+def changes_requested(note: str | None) -> str:
+    """Return the reason that an agent is given when a person asks for changes."""
+    return f"The person asked for changes:\n\n{note}"
 
 
 def repeat_earlier_checks(tx: Transaction, step: Task) -> None:
-    """The files changed, so the checks and commits before this step are taken again."""
+    """Run the checks and commits before this step again, because the files have changed."""
+    assert step.step
     steps = tx.steps(step.owner)
-    for name in tx.workflow(tx.task(step.owner)).before(step.step or ""):
+    workflow = tx.workflow(tx.task(step.owner))
+    for name in workflow.before(step.step):
         earlier = tx.task(steps[name].id)
-        if earlier.status is Status.DONE and (earlier.rules.judges_files):
+        if earlier.status is Status.DONE and earlier.rules.judges_files:
             transitions.requeue(tx, earlier)

@@ -1,64 +1,75 @@
 """Starts a manual step when a person asks for it."""
 
+from collections.abc import Iterable
+
 from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction, writes
 from tasuki.domain.errors import Refused
 from tasuki.domain.states import QuestionKind, Status
-from tasuki.domain.tasks import Hold
+from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.tasks import Hold, Task
 from tasuki.store import questions, runs
 
 
 @writes
 def start_step(tx: Transaction, root_id: int, name: str, files: str | None = None) -> None:
-    """A person asks for a step or a group, and so for the manual steps before it.
+    """Start a step or a group of steps, and with it the manual steps that come before it.
 
-    A workflow that is done takes it up again only if its `files` are no longer those that the step ran on.
+    `files` is the git tree of the workspace as it is now. A workflow that is done is reopened
+    only if that is no longer the tree that the step ran on.
     """
     root = tx.task(tx.task(root_id).owner)
-    if not root.workflow:
-        raise Refused(f"#{root.id} is not a workflow, so it has no step {name!r}.")
-    workflow, steps = tx.workflow(root), tx.steps(root.id)
-    named = workflow.named(name)
+    if root.kind is not TaskKind.WORKFLOW:
+        raise Refused("steps.not_a_workflow", id=root.id, step=name)
+    workflow = tx.workflow(root)
+    steps = tx.steps(root.id)
+    requested = workflow.named(name)
+
     if root.status.ended:
-        latest = [
-            runs.latest(tx.db, steps[wanted].id)
-            for wanted in named
-            if steps[wanted].status is Status.DONE
-        ]
-        if len(latest) == len(named) and all(run and files in (None, run.tree) for run in latest):
+        if all(_is_up_to_date(tx, steps[step_name], files) for step_name in requested):
             return
-        if (
-            any(step.status is not Status.DONE for step in steps.values())
-            or root.status is not Status.DONE
-        ):
-            raise Refused(f"#{root.id} is {root.status}. `tasuki retry {root.id}` reopens it.")
+        if any(task.status is not Status.DONE for task in [root, *steps.values()]):
+            raise Refused("steps.workflow_ended", id=root.id, status=root.status)
         transitions.move(tx, root, Status.TODO, workflow=tx.freeze(workflow.in_hand()))
+
     transitions.close_question(tx, root, name)
     tx.changed_workflows.add(root.id)
-    for step in steps.values():
+    _withdraw_check_questions(tx, steps.values())
+    for step_name in dict.fromkeys([*workflow.before(*requested), *requested]):
+        step = tx.task(steps[step_name].id)  # Starting an earlier step may have changed it.
+        _start_if_needed(tx, step, is_requested=step_name in requested)
+
+
+def _is_up_to_date(tx: Transaction, step: Task, tree: str | None) -> bool:
+    if step.status is not Status.DONE:
+        return False
+    run = runs.latest(tx.db, step.id)
+    return run is not None and tree in (None, run.tree)
+
+
+def _withdraw_check_questions(tx: Transaction, steps: Iterable[Task]) -> None:
+    """If a check still fails afterwards, its question is asked again with all the logs."""
+    for step in steps:
+        if step.kind is not TaskKind.CHECK:
+            continue
         question = questions.open_on(tx.db, step.id)
-        if (
-            step.config.suite
-            and question
-            and QuestionKind.CHECK_FAILED in (question.kind, question.subject)
-        ):
-            transitions.close_question(
-                tx, step
-            )  # asked anew, with all the logs, if a check is still red afterwards
-    for wanted in dict.fromkeys([*workflow.before(*named), *named]):
-        step = tx.task(steps[wanted].id)
-        question = questions.open_on(tx.db, step.id)
-        repeatable = step.rules.judges_files  # safe to run twice: it looks at the files first
-        if step.status.stopped and not (
-            repeatable
-            and (not question or question.kind in (QuestionKind.FAILED, QuestionKind.MANUAL))
-        ):
-            raise Refused(
-                f"The step {wanted} (#{step.id}) needs your answer first: `tasuki show {step.id}`."
-            )
-        if (
-            step.hold
-            or step.status.stopped
-            or (repeatable and step.status is Status.DONE and wanted in named)
-        ):
-            transitions.requeue(tx, step, hold=Hold.NONE, failures=0)
+        # The subject of a `manual` question is the kind of question that led to it.
+        if question and QuestionKind.CHECK_FAILED in (question.kind, question.subject):
+            transitions.close_question(tx, step)
+
+
+def _start_if_needed(tx: Transaction, step: Task, *, is_requested: bool) -> None:
+    if step.status.stopped and not _can_restart_without_answer(tx, step):
+        raise Refused("steps.needs_answer", step=step.step, id=step.id)
+
+    is_repeated = is_requested and step.status is Status.DONE and step.rules.judges_files
+    if step.hold or step.status.stopped or is_repeated:
+        transitions.requeue(tx, step, hold=Hold.NONE, failures=0)
+
+
+def _can_restart_without_answer(tx: Transaction, step: Task) -> bool:
+    """A step that judges files is safe to run twice, because it looks at the files first."""
+    if not step.rules.judges_files:
+        return False
+    question = questions.open_on(tx.db, step.id)
+    return not question or question.kind in (QuestionKind.FAILED, QuestionKind.MANUAL)

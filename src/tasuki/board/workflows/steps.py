@@ -1,67 +1,68 @@
-"""Look-ups about the steps of a workflow."""
+"""Looks up how the steps of a workflow stand."""
 
 from tasuki.board.transaction import Transaction
 from tasuki.domain.errors import Invalid
 from tasuki.domain.messages import unknown
 from tasuki.domain.profiles import key
+from tasuki.domain.runs import Run
 from tasuki.domain.states import Status
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
 from tasuki.domain.text import clip
 from tasuki.store import questions, runs
 from tasuki.workflows.advance import StepState, WorkflowState, advance
 
+_LOG_BYTES_IN_REPORT = 6000
+
+
+def workflow_state(tx: Transaction, root: Task) -> WorkflowState:
+    states = {}
+    for name, step in tx.steps(root.id).items():
+        asking = step.status.stopped and questions.open_on(tx.db, step.id) is not None
+        states[name] = StepState(step.status, on_hold=bool(step.hold), asking=asking)
+    return advance(tx.workflow(root), states)
+
 
 def rework_target(tx: Transaction, task: Task, named: str | None = None) -> str | None:
-    """`named` is any earlier step that does work, or its profile."""
+    """Return the name of the step that work goes back to from this one, if there is any.
+
+    `named` chooses an earlier step that does work, by its name or by its profile.
+    """
     if not task.step:
         return None
     workflow = tx.workflow(tx.task(task.owner))
     if not named:
         return workflow.rework_target(task.step)
-    steps, workers = tx.steps(task.owner), workflow.workers_before(task.step)
-    known = {key(steps[name].assignee or name): name for name in workers} | {
-        key(name): name for name in workers
-    }
-    if key(named) not in known:
-        raise Invalid(unknown("earlier_step", named, workers))
-    return known[key(named)]
+
+    steps = tx.steps(task.owner)
+    candidates = workflow.workers_before(task.step)
+    by_profile = {key(steps[name].assignee or name): name for name in candidates}
+    by_name = {key(name): name for name in candidates}
+    target = by_name.get(key(named)) or by_profile.get(key(named))
+    if not target:
+        raise Invalid(unknown("earlier_step", named, candidates))
+    return target
 
 
-_LOG_IN_QUESTION = 6000
+def failed_checks(tx: Transaction, root_id: int) -> list[Task]:
+    """Return the check steps that their own result has stopped, and that have no open question."""
+    checks = [step for step in tx.steps(root_id).values() if step.kind is TaskKind.CHECK]
+    blocked = [check for check in checks if check.status is Status.BLOCKED]
+    return [check for check in blocked if not questions.open_on(tx.db, check.id)]
 
 
-def workflow_state(tx: Transaction, root: Task) -> WorkflowState:
-    states = {
-        name: StepState(
-            step.status,
-            bool(step.hold),
-            step.status.stopped and bool(questions.open_on(tx.db, step.id)),
-        )
-        for name, step in tx.steps(root.id).items()
-    }
-    return advance(tx.workflow(root), states)
+def last_run(tx: Transaction, failed_check: Task) -> Run:
+    """Return the run in which a check failed."""
+    run = runs.latest(tx.db, failed_check.id)
+    assert run
+    return run
 
 
-def failed_checks(tx: Transaction, root: int) -> list[Task]:
-    """The check steps that are stopped by their own result, and have no other question."""
-    stopped = [
-        step
-        for step in tx.steps(root).values()
-        if step.config.suite and step.status is Status.BLOCKED
-    ]
-    return [step for step in stopped if not questions.open_on(tx.db, step.id)]
-
-
-def failure_report(tx: Transaction, red: list[Task]) -> str:
-    reports = []
-    for step in red:
-        run = runs.latest(tx.db, step.id)
-        assert run
-        log = clip(
-            runs.report(tx.db, run.id),
-            _LOG_IN_QUESTION,
-            f"`tasuki logs {step.id}` has it all",
-            log=True,
-        )
-        reports.append(f"## {step.step} (#{step.id})\n\n{log}")
-    return "\n\n".join(reports)
+def failure_report(tx: Transaction, checks: list[Task]) -> str:
+    """Return the logs of failed checks in Markdown, with a heading for each check."""
+    sections = []
+    for check in checks:
+        log = runs.report(tx.db, last_run(tx, check).id)
+        log = clip(log, _LOG_BYTES_IN_REPORT, f"`tasuki logs {check.id}` has it all", log=True)
+        sections.append(f"## {check.step} (#{check.id})\n\n{log}")
+    return "\n\n".join(sections)

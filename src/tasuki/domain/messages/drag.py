@@ -5,7 +5,9 @@ TEXTS = {
     "drag.needs_answer": "#{id} needs your answer first.",
     "drag.not_ready": "#{id} is not ready: it waits {waits}.",
     "drag.running": "#{id} is running. Wait for it, or cancel it.",
-    "drag.to_question_column": "A task stands in Blocked or Review only while it has a question for you.",
+    "drag.to_question_column": (
+        "A task stands in Blocked or Review only while it has a question for you."
+    ),
     "drag.to_running": "Only a dispatcher starts a run. It takes tasks from Ready, by priority.",
     "drag.to_todo": "To do is for tasks that wait for another or for a time. Give #{id} one.",
     "drag.to_triage": "Only a new idea begins in Triage.",

@@ -1,0 +1,42 @@
+"""Mistakes in the file of a workflow."""
+
+TEXTS = {
+    "workflow_file.action_needs_worker": (
+        "steps.{step}.action needs a profile or a run, to write the message."
+    ),
+    "workflow_file.fan_out_and_action": "steps.{step} can have fan_out or an action, not both.",
+    "workflow_file.group_is_a_step": "steps.{step}.group: {group!r} already names a step.",
+    "workflow_file.invalid_after": "steps.{step}.after: {error}",
+    "workflow_file.invalid_workspace": (
+        "workspace should be scratch, worktree or dir:PATH, not {workspace!r}."
+    ),
+    "workflow_file.key_needs_worker": "steps.{step}.{key} goes with a profile or a run.",
+    "workflow_file.needs_one_kind": (
+        "steps.{step} needs exactly one of profile, run, check and ask."
+    ),
+    "workflow_file.needs_worktree": (
+        'steps.{step}.{key} needs workspace = "worktree", above the steps.'
+    ),
+    "workflow_file.no_steps": "It has no steps. Add a [steps.NAME] table.",
+    "workflow_file.reserved_name": (
+        "steps.{step}: {name!r} is an answer at every stop, so it cannot name a step or a group."
+    ),
+    "workflow_file.reviewer_without_fan_out": (
+        "steps.{step}.reviewer is for the subtasks of fan_out. "
+        "To review this step, add a step with rework."
+    ),
+    "workflow_file.rework_not_earlier": (
+        "steps.{step}.rework should name a step that comes before it, not {target!r}."
+    ),
+    "workflow_file.rework_without_work": (
+        "steps.{step}.rework should name a step that does work, which {target!r} does not."
+    ),
+    "workflow_file.too_many_steps": (
+        "It has more than {limit} steps. For many tasks of one kind, use fan_out or a fleet."
+    ),
+    "workflow_file.unnamed_step": "steps: a step has no name.",
+    "workflow_file.writes_outside": (
+        "steps.{step}.writes should be a path inside the workspace, not {path!r}."
+    ),
+    "workflow_file.zero_attempts": "steps.{step}.attempts should be at least 1.",
+}

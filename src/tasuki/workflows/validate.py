@@ -1,0 +1,94 @@
+"""Finds the mistakes in a workflow's file, and names each by its key."""
+
+from pathlib import PurePosixPath
+
+from tasuki.domain.errors import Invalid
+from tasuki.domain.messages import unknown
+from tasuki.domain.states import CHOICES, QuestionKind
+from tasuki.domain.text import folded
+from tasuki.workflows.definition import Step, Workflow
+
+_MAX_STEPS = 200
+
+
+def check_steps(steps: dict[str, Step], workspace: str) -> None:
+    """Check everything that can be checked before the steps are put in order."""
+    if not steps:
+        raise Invalid("workflow_file.no_steps")
+    if len(steps) > _MAX_STEPS:
+        raise Invalid("workflow_file.too_many_steps", limit=_MAX_STEPS)
+    in_worktree = _workspace_kind(workspace) == "worktree"
+
+    for step in steps.values():
+        _check_name_and_kind(step, steps)
+        _check_options(step)
+        _check_after(step, steps)
+        if step.check and not in_worktree:
+            raise Invalid("workflow_file.needs_worktree", step=step.name, key="check")
+        if step.action and not in_worktree:
+            raise Invalid("workflow_file.needs_worktree", step=step.name, key="action")
+
+
+def check_rework_targets(workflow: Workflow) -> None:
+    """Check that each `rework` names an earlier step that does work."""
+    for step in workflow.steps:
+        if not step.rework:
+            continue
+        if step.rework not in workflow.before(step.name):
+            raise Invalid("workflow_file.rework_not_earlier", step=step.name, target=step.rework)
+        if not workflow.step(step.rework).does_work:
+            raise Invalid("workflow_file.rework_without_work", step=step.name, target=step.rework)
+
+
+def _workspace_kind(workspace: str) -> str:
+    kind, _, folder = workspace.partition(":")
+    kind = folded(kind)
+    known_kinds = ("dir",) if folder.strip() else ("scratch", "worktree")
+    if kind not in known_kinds:
+        raise Invalid("workflow_file.invalid_workspace", workspace=workspace)
+    return kind
+
+
+def _check_name_and_kind(step: Step, steps: dict[str, Step]) -> None:
+    if not step.name.strip():
+        raise Invalid("workflow_file.unnamed_step")
+    kinds = [value for value in (step.profile, step.run, step.check, step.ask) if value]
+    if len(kinds) != 1:
+        raise Invalid("workflow_file.needs_one_kind", step=step.name)
+
+    # At a pause, the names of steps and groups are answers too.
+    for name in (step.name, step.group):
+        if name in CHOICES[QuestionKind.PAUSED]:
+            raise Invalid("workflow_file.reserved_name", step=step.name, name=name)
+    if step.group in steps:
+        raise Invalid("workflow_file.group_is_a_step", step=step.name, group=step.group)
+
+
+def _check_options(step: Step) -> None:
+    if not step.profile and not step.run:
+        if step.action:
+            raise Invalid("workflow_file.action_needs_worker", step=step.name)
+        for key in ("fan_out", "must_pass", "instructions"):
+            if getattr(step, key):
+                raise Invalid("workflow_file.key_needs_worker", step=step.name, key=key)
+
+    if step.fan_out and step.action:
+        raise Invalid("workflow_file.fan_out_and_action", step=step.name)
+    if step.reviewer and not step.fan_out:
+        raise Invalid("workflow_file.reviewer_without_fan_out", step=step.name)
+    if step.attempts == 0:
+        raise Invalid("workflow_file.zero_attempts", step=step.name)
+    if step.writes and not _is_workspace_file(step.writes):
+        raise Invalid("workflow_file.writes_outside", step=step.name, path=step.writes)
+
+
+def _is_workspace_file(path: str) -> bool:
+    parts = PurePosixPath(path.lower()).parts
+    return not path.startswith("/") and ".." not in parts and ".git" not in parts
+
+
+def _check_after(step: Step, steps: dict[str, Step]) -> None:
+    for name in step.after:
+        if name not in steps:
+            error = unknown("step", name, steps)
+            raise Invalid("workflow_file.invalid_after", step=step.name, error=error)
