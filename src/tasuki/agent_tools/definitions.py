@@ -1,4 +1,7 @@
-"""The board tools: their names, what they are for, and their arguments."""
+"""The board tools: their names, what they are for, and their arguments.
+
+Each tool is a class. Agents read its docstring, and the texts given to `about`, word for word.
+"""
 
 import typing
 from dataclasses import MISSING, field, fields, is_dataclass
@@ -11,12 +14,18 @@ from tasuki.domain.run_facts import RunFacts
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome, Status
 
+_MAX_CHOICES = 20
+_JSON_TYPES = {str: "string", int: "integer", bool: "boolean", float: "number"}
+
 
 def about(text: str, default: Any = MISSING) -> Any:
+    """Declare an argument together with its description."""
     return field(default=default, metadata={"description": text})
 
 
 class Part(StrEnum):
+    """The texts of a task that `show` can return in full."""
+
     BODY = "body"
     REPORT = "report"
     COMMENTS = "comments"
@@ -25,7 +34,9 @@ class Part(StrEnum):
 
 @immutable
 class Show:
-    """Read a task: its state, comments and handoffs. Long texts are cut; ask for a part to page through one."""
+    """Read a task: its state, comments and handoffs.
+    Long texts are cut; ask for a part to page through one.
+    """
 
     id: int | None = about("Default: your own task.", None)
     part: Part | None = about("One text in full, a page at a time.", None)
@@ -75,7 +86,9 @@ class Subtask:
 
 @immutable
 class Sharpen:
-    """Where one profile can do all of this idea: rewrite it as a clear task, give it to that profile, and stop."""
+    """Where one profile can do all of this idea: rewrite it as a clear task, give it to that
+    profile, and stop.
+    """
 
     title: str
     body: str = about("The goal, its bounds, and how to tell that it is done.")
@@ -84,7 +97,9 @@ class Sharpen:
 
 @immutable
 class Create:
-    """Add a follow-up task, without waiting for it. It costs the person money, so only where your task calls for it."""
+    """Add a follow-up task, without waiting for it.
+    It costs the person money, so only where your task calls for it.
+    """
 
     title: str
     body: str = about("All that it needs to know: it does not see this conversation.", "")
@@ -95,7 +110,9 @@ class Create:
 
 @immutable
 class Delegate:
-    """Hand parts of your task to other profiles, then stop. You resume with their handoffs and their code."""
+    """Hand parts of your task to other profiles, then stop.
+    You resume with their handoffs and their code.
+    """
 
     summary: str = about("Where you are, and what you will do with the results.")
     tasks: tuple[Subtask, ...] = about(
@@ -105,7 +122,9 @@ class Delegate:
 
 @immutable
 class Remember:
-    """Keep a note for your later tasks in this repository: a lasting fact, preference or lesson. Never a secret."""
+    """Keep a note for your later tasks in this repository: a lasting fact, preference or lesson.
+    Never a secret.
+    """
 
     text: str = about("One fact, which makes sense on its own weeks from now. Not a log.")
     replaces: int | None = about("The id of a note that this one corrects.", None)
@@ -131,7 +150,9 @@ class Complete:
 
 @immutable
 class Block:
-    """Ask the person a question that you cannot go on without, then stop. You are started again with the answer."""
+    """Ask the person a question that you cannot go on without, then stop.
+    You are started again with the answer.
+    """
 
     question: str = about("It must make sense to someone who has not seen this conversation.")
     choices: tuple[str, ...] = about("Short answers to offer.", ())
@@ -164,11 +185,12 @@ TOOLS: dict[str, type[Any]] = {
 
 
 def verdict(call: Complete | Block | RequestChanges) -> Ending:
+    """Return the verdict that a call of one of these tools gives."""
     match call:
         case Complete():
             return Ending(Outcome.COMPLETED, call.summary, call.metadata, call.report)
         case Block():
-            return Ending(Outcome.BLOCKED, call.question, choices=call.choices[:20])
+            return Ending(Outcome.BLOCKED, call.question, choices=call.choices[:_MAX_CHOICES])
         case RequestChanges():
             return Ending(
                 Outcome.CHANGES_REQUESTED,
@@ -179,29 +201,27 @@ def verdict(call: Complete | Block | RequestChanges) -> Ending:
 
 
 def described(name: str, tool: type[Any], more: str = "") -> dict[str, Any]:
-    return {"name": name, "description": f"{tool.__doc__}{more}", "input_schema": schema(tool)}
+    """Return a tool as MCP lists it. `more` is added to its description."""
+    description = " ".join((tool.__doc__ or "").split())  # A docstring's line breaks mean nothing.
+    return {"name": name, "description": description + more, "input_schema": schema(tool)}
 
 
 def schema(hint: Any) -> dict[str, Any]:
+    """Return the JSON Schema for a type."""
     if is_dataclass(hint):
-        return {
-            "type": "object",
-            "properties": {
-                item.name: schema(required_type(item.type)) | dict(item.metadata)
-                for item in fields(hint)
-            },
-            "required": [
-                item.name
-                for item in fields(hint)
-                if item.default is item.default_factory is MISSING
-            ],
-        }
+        return _object_schema(hint)
     if typing.get_origin(hint) is tuple:
         return {"type": "array", "items": schema(typing.get_args(hint)[0])}
     if isinstance(hint, type) and issubclass(hint, StrEnum):
         return {"type": "string", "enum": list(hint)}
-    return {
-        "type": {str: "string", int: "integer", bool: "boolean", float: "number"}.get(
-            hint, "object"
-        )
-    }
+    return {"type": _JSON_TYPES.get(hint, "object")}
+
+
+def _object_schema(cls: Any) -> dict[str, Any]:
+    properties = {}
+    required = []
+    for argument in fields(cls):
+        properties[argument.name] = schema(required_type(argument.type)) | dict(argument.metadata)
+        if argument.default is MISSING and argument.default_factory is MISSING:
+            required.append(argument.name)
+    return {"type": "object", "properties": properties, "required": required}

@@ -1,4 +1,4 @@
-"""The board tools at work, for one run. The MCP server and the CLI inside the run both end up here."""
+"""Carries out the board tools for one run. The MCP server and the CLI inside a run both call it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,141 +19,181 @@ from tasuki.board.tasks.subtasks import create_subtasks
 from tasuki.board.tasks.triage import sharpen_idea
 from tasuki.domain import fields
 from tasuki.domain.errors import Invalid, NotFound, OverLimit, Refused
+from tasuki.domain.messages import one_of
 from tasuki.domain.profiles import Profile, key
 from tasuki.domain.states import Cap
-from tasuki.domain.text import clip, either, size
+from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.text import clip, size
 from tasuki.git.worktrees import inside
 from tasuki.secrets.masking import Mask
 from tasuki.store.listings import Filter
 
+_DONE = "Done."
 _STOP = "Recorded. Do nothing more: end your turn now."
+_MAX_LISTED_TASKS = 200
+_MAX_RECALLED_NOTES = 20
 
 
 @dataclass
 class ToolHandlers:
+    """Knows which tools a run may use, and does what each of them says."""
+
     board: Board
     job: ResolvedTask
-    run: int
+    run: int  # This is the run's id.
     workspace: Path
     mask: Mask
-    profile: Callable[[str], Profile]
-    roster: Callable[[], str]  # the profiles that work can be handed to
+    profile: Callable[[str], Profile]  # It finds a profile by its name.
+    roster: Callable[[], str]  # It describes the profiles that work can be handed to.
     show_progress: Callable[[str], None]
 
-    seen: int = 0  # the last comment that the run was shown
+    last_seen_comment_id: int = 0
 
     def news(self) -> str:
-        """Comments made during the run that it has not been shown, as many as fit a reply."""
-        told: list[str] = []
-        for note in unseen_comments(self.board, self.run, self.seen):
-            if sum(map(size, told)) > replies.BUDGET // 2:
+        """Return the comments that the run has not been shown yet, as many as fit in a reply."""
+        texts = []
+        total_bytes = 0
+        for comment in unseen_comments(self.board, self.run, self.last_seen_comment_id):
+            if total_bytes > replies.BUDGET // 2:
                 break
-            told.append(
-                f"New comment from {clip(note.told, replies.BUDGET // 4, 'show has it all')}"
-            )
-            self.seen = note.id
-        return "\n\n".join(told)
+            text = f"New comment from {clip(comment.told, replies.BUDGET // 4, 'show has it all')}"
+            texts.append(text)
+            total_bytes += size(text)
+            self.last_seen_comment_id = comment.id
+        return "\n\n".join(texts)
 
     def offered(self) -> list[str]:
-        job, config = self.job, self.job.task.config
-        hands_on = job.task.rules.may_delegate
-        only_if = {
-            "create": hands_on and not (config.fan_out or config.triage),
-            "delegate": hands_on,
-            "sharpen": bool(config.triage),
-            "remember": job.remembers,
-            "recall": job.remembers,
-            "complete": not (config.fan_out and job.task.by_agent),
-            "request_changes": job.reviews and not job.task.rules.publishes,
+        """Return the names of the tools that this run may use."""
+        task = self.job.task
+        conditions = {
+            "create": task.rules.may_delegate and not task.rules.must_delegate,
+            "delegate": task.rules.may_delegate,
+            "sharpen": task.kind is TaskKind.TRIAGE,
+            "remember": self.job.remembers,
+            "recall": self.job.remembers,
+            "complete": not (task.kind is TaskKind.FAN_OUT and task.by_agent),
+            "request_changes": self.job.reviews and not task.rules.publishes,
         }
-        return [name for name in definitions.TOOLS if only_if.get(name, True)]
+        return [name for name in definitions.TOOLS if conditions.get(name, True)]
 
     def describe(self) -> list[dict[str, Any]]:
-        more = {"request_changes": f" Earlier steps: {', '.join(self.job.rework_targets)}."}
-        if "delegate" in self.offered():
-            more["delegate"] = f" Profiles:\n{self.roster()}"
+        """Return this run's tools as MCP lists them."""
+        names = self.offered()
+        additions = {"request_changes": f" Earlier steps: {', '.join(self.job.rework_targets)}."}
+        if "delegate" in names:
+            additions["delegate"] = f" Profiles:\n{self.roster()}"
         return [
-            definitions.described(name, definitions.TOOLS[name], more.get(name, ""))
-            for name in self.offered()
+            definitions.described(name, definitions.TOOLS[name], additions.get(name, ""))
+            for name in names
         ]
 
     def call(self, name: str, arguments: Any) -> Any:
+        """Check a tool's arguments, mask the secrets in them, and return the tool's reply."""
         if name not in self.offered():
-            raise Refused(f"This run may not use {name}. It has: {', '.join(self.offered())}.")
-        own = self.job.task.id
-        match call := fields.read(definitions.TOOLS[name], self.mask.everywhere(arguments)):
-            case definitions.Show(part=None):
-                return replies.within_budget(show_task(self.board, self._visible(call.id)))
-            case definitions.Show(part=definitions.Part() as part):
-                return replies.page(
-                    replies.text_of(self.board, self._visible(call.id), part, self.run), call.offset
-                )
-            case definitions.List():
-                wanted = Filter(call.status, call.to, self._tenant, call.search)
-                return replies.listing(*list_tasks(self.board, wanted, min(call.limit, 200)))
-            case definitions.Remember():
-                return note_document(
-                    add_note_from_run(self.board, self.run, call.text, call.replaces)
-                )
-            case definitions.Recall():
-                notes = notes_for(self.board, own, call.query)
-                return replies.listing(
-                    list(map(note_document, notes[:20])), len(notes[20:]), "notes"
-                )
-            case definitions.Comment():
-                add_comment(self.board, self._visible(call.id), call.text, self.run)
-            case definitions.Progress():
-                self.show_progress(call.text)
-            case definitions.Attach():
-                content = read_attachment(self.board, inside(self.workspace, call.path))
-                add_attachment(self.board, own, call.path, self.mask.data(content), self.run)
-            case definitions.Create():
-                profile = self.profile(call.to) if call.to else None
-                draft = NewTask(
-                    call.title, call.body, profile=profile, after=call.after, key=call.key
-                )
-                return {"id": self._create([draft])[0]}
-            case definitions.Delegate():
-                return {
-                    "ids": self._create(
-                        list(map(self._part, call.tasks)), call.summary or "Delegated."
-                    ),
-                    "next": _STOP,
-                }
-            case definitions.Sharpen():
-                sharpen_idea(self.board, self.run, call.title, call.body, self.profile(call.to))
-                return _STOP
-            case definitions.Complete() if (
-                self.job.task.by_agent
-            ):  # a script could not act on a comment
-                if not record_verdict_if_informed(
-                    self.board, self.run, definitions.verdict(call), self.seen
-                ):
-                    raise Refused(
-                        f"Not recorded yet. Take this into account, then call complete again.\n\n{self.news()}"
-                    )
-                return _STOP
-            case _:
-                record_verdict(self.board, self.run, definitions.verdict(call))
-                return _STOP
-        return "Done."
+            raise Refused("board_tools.not_offered", tool=name, offered=self.offered())
+
+        call = fields.read(definitions.TOOLS[name], self.mask.everywhere(arguments))
+        handlers: dict[str, Callable[[Any], Any]] = {
+            "show": self._show,
+            "list": self._list,
+            "comment": self._comment,
+            "progress": self._progress,
+            "attach": self._attach,
+            "create": self._create,
+            "delegate": self._delegate,
+            "sharpen": self._sharpen,
+            "remember": self._remember,
+            "recall": self._recall,
+            "complete": self._complete,
+            "block": self._give_verdict,
+            "request_changes": self._give_verdict,
+        }
+        return handlers[name](call)
+
+    def _show(self, call: definitions.Show) -> Any:
+        task_id = self._visible_task_id(call.id)
+        if call.part is None:
+            return replies.within_budget(show_task(self.board, task_id))
+        return replies.page(replies.text_of(self.board, task_id, call.part, self.run), call.offset)
+
+    def _list(self, call: definitions.List) -> dict[str, Any]:
+        task_filter = Filter(call.status, call.to, self._tenant, call.search)
+        documents, more = list_tasks(self.board, task_filter, min(call.limit, _MAX_LISTED_TASKS))
+        return replies.listing(documents, more)
+
+    def _comment(self, call: definitions.Comment) -> str:
+        add_comment(self.board, self._visible_task_id(call.id), call.text, self.run)
+        return _DONE
+
+    def _progress(self, call: definitions.Progress) -> str:
+        self.show_progress(call.text)
+        return _DONE
+
+    def _attach(self, call: definitions.Attach) -> str:
+        content = read_attachment(self.board, inside(self.workspace, call.path))
+        add_attachment(self.board, self.job.task.id, call.path, self.mask.data(content), self.run)
+        return _DONE
+
+    def _create(self, call: definitions.Create) -> dict[str, Any]:
+        profile = self.profile(call.to) if call.to else None
+        new = NewTask(call.title, call.body, profile=profile, after=call.after, key=call.key)
+        [task_id] = self._add_subtasks([new])
+        return {"id": task_id}
+
+    def _delegate(self, call: definitions.Delegate) -> dict[str, Any]:
+        subtasks = [self._new_subtask(subtask) for subtask in call.tasks]
+        task_ids = self._add_subtasks(subtasks, join=call.summary or "Delegated.")
+        return {"ids": task_ids, "next": _STOP}
+
+    def _sharpen(self, call: definitions.Sharpen) -> str:
+        sharpen_idea(self.board, self.run, call.title, call.body, self.profile(call.to))
+        return _STOP
+
+    def _remember(self, call: definitions.Remember) -> Any:
+        return note_document(add_note_from_run(self.board, self.run, call.text, call.replaces))
+
+    def _recall(self, call: definitions.Recall) -> dict[str, Any]:
+        notes = notes_for(self.board, self.job.task.id, call.query)
+        documents = [note_document(note) for note in notes[:_MAX_RECALLED_NOTES]]
+        return replies.listing(documents, len(notes) - len(documents), "notes")
+
+    def _complete(self, call: definitions.Complete) -> str:
+        """Record the handoff, unless there are comments that the agent has to read first."""
+        if not self.job.task.by_agent:
+            return self._give_verdict(call)  # A script could not act on a comment.
+
+        verdict = definitions.verdict(call)
+        if not record_verdict_if_informed(self.board, self.run, verdict, self.last_seen_comment_id):
+            raise Refused("board_tools.unread_comments", comments=self.news())
+        return _STOP
+
+    def _give_verdict(
+        self, call: definitions.Complete | definitions.Block | definitions.RequestChanges
+    ) -> str:
+        record_verdict(self.board, self.run, definitions.verdict(call))
+        return _STOP
 
     @property
     def _tenant(self) -> str:
         return self.job.task.tenant or ""
 
-    def _visible(self, task_id: int | None) -> int:
-        task = self.job.task if task_id is None else self.board.task(task_id)
+    def _visible_task_id(self, task_id: int | None) -> int:
+        """Return the run's own task if none is named, and refuse that of another tenant."""
+        if task_id is None:
+            return self.job.task.id
+        task = self.board.task(task_id)
         if (task.tenant or "") != self._tenant:
-            raise NotFound(f"#{task.id} belongs to another tenant.")
+            raise NotFound("subtasks.other_tenant", id=task.id)
         return task.id
 
-    def _part(self, subtask: definitions.Subtask) -> NewTask:
-        config = self.job.task.config
-        if config.fan_out and key(subtask.to) not in map(key, config.fan_out):
-            raise Refused(
-                f"This step hands its work to {either(config.fan_out)}, not to {subtask.to}."
-            )
+    def _new_subtask(self, subtask: definitions.Subtask) -> NewTask:
+        task = self.job.task
+        if task.kind is TaskKind.FAN_OUT:
+            allowed = task.config.fan_out
+            if key(subtask.to) not in [key(name) for name in allowed]:
+                raise Refused(
+                    "board_tools.profile_not_in_fan_out", allowed=one_of(allowed), to=subtask.to
+                )
         return NewTask(
             subtask.title,
             subtask.body,
@@ -162,25 +202,21 @@ class ToolHandlers:
             after_names=subtask.after,
         )
 
-    def _create(self, parts: list[NewTask], join: str | None = None) -> list[int]:
-        reviewer = self.job.task.config.reviewer
-        created = create_subtasks(
-            self.board,
-            self.run,
-            parts,
-            join=join,
-            reviewer=self.profile(reviewer) if reviewer else None,
-        )
-        if isinstance(created, Cap):
-            limit = "limits.depth" if created is Cap.DEPTH else "limits.subtasks"
-            raise OverLimit(
-                f"Nothing was created: that is past {limit}. The person will be asked. End your turn now."
-            )
-        return created
+    def _add_subtasks(self, subtasks: list[NewTask], join: str | None = None) -> list[int]:
+        reviewer = None
+        if self.job.task.config.reviewer:
+            reviewer = self.profile(self.job.task.config.reviewer)
+        result = create_subtasks(self.board, self.run, subtasks, join=join, reviewer=reviewer)
+        if result is Cap.DEPTH:
+            raise OverLimit("board_tools.over_limit", setting="limits.depth")
+        if isinstance(result, Cap):
+            raise OverLimit("board_tools.over_limit", setting="limits.subtasks")
+        return result
 
 
 def read_attachment(board: Board, path: Path) -> bytes:
+    """Read a file that is to be attached. Its size is checked before it is loaded."""
     if not path.is_file():
-        raise Invalid(f"There is no file {path}.")
+        raise Invalid("board_tools.file_not_found", path=path)
     board.limits.check("attachment", "attachment", path.stat().st_size)
     return path.read_bytes()

@@ -1,4 +1,4 @@
-"""Makes what a tool returns fit a model's context."""
+"""Makes what a tool returns fit into a model's context."""
 
 import json
 from typing import Any
@@ -10,63 +10,80 @@ from tasuki.board.read.records import get_body, get_timeline, get_transcript
 from tasuki.board.read.serializers import show_task
 from tasuki.domain.text import clip, size
 
-BUDGET = 32_000
-_PAGE = 10_000  # characters, of up to three bytes each
+BUDGET = 32_000  # A reply has about this many bytes at most.
+_PAGE_LENGTH = 10_000  # This many characters fit the budget even at three bytes each.
+
+# These are tried in turn until a document fits: the bytes in each text, and the items in each list.
+_SHORTENINGS = ((8000, 50), (2000, 20), (500, 10), (200, 3))
+_KEYS_PER_ITEM = 10  # An object may keep this many keys for each item that a list may keep.
+_MAX_KEY_LENGTH = 200
 
 
 def encoded(value: Any) -> str:
+    """Return a value as the JSON that a model is shown."""
     return json.dumps(value, ensure_ascii=False)
 
 
-def text_of(board: Board, task: int, part: Part, asking_run: int | None = None) -> str:
+def text_of(board: Board, task_id: int, part: Part, asking_run_id: int | None = None) -> str:
+    """Return one of a task's texts in full."""
     if part is Part.BODY:
-        return get_body(board, task)
+        return get_body(board, task_id)
     if part is Part.COMMENTS:
-        return "\n\n".join(
-            f"{note['author']}: {note['body']}" for note in show_task(board, task)["comments"]
-        )
+        comments = show_task(board, task_id)["comments"]
+        return "\n\n".join(f"{comment['author']}: {comment['body']}" for comment in comments)
     if part is Part.REPORT:
-        return "\n\n".join(
-            handoff.report or handoff.run.summary for handoff in handoffs_of(board, task)
-        )
-    others = [run for _, runs in get_timeline(board, task) for run in runs if run.id != asking_run]
-    return "\n".join(entry.text for run in others[-1:] for entry in get_transcript(board, run.id))
+        handoffs = handoffs_of(board, task_id)
+        return "\n\n".join(handoff.report or handoff.run.summary for handoff in handoffs)
+    return _latest_log(board, task_id, asking_run_id)
+
+
+def _latest_log(board: Board, task_id: int, asking_run_id: int | None) -> str:
+    """Return the transcript of the last run, other than the one that asks for it."""
+    run_ids = []
+    for _, runs in get_timeline(board, task_id):
+        run_ids += [run.id for run in runs if run.id != asking_run_id]
+    if not run_ids:
+        return ""
+    return "\n".join(entry.text for entry in get_transcript(board, run_ids[-1]))
 
 
 def page(text: str, offset: int) -> str:
-    end = offset + _PAGE
-    return text[offset:end] + f"\n[… of {len(text):,} characters; go on with offset {end} …]" * (
-        end < len(text)
-    )
+    """Return the page that starts at `offset`, and say where the next one starts."""
+    end = offset + _PAGE_LENGTH
+    shown = text[offset:end]
+    if end < len(text):
+        shown += f"\n[… of {len(text):,} characters; go on with offset {end} …]"
+    return shown
 
 
 def listing(items: list[Any], more: int, name: str = "tasks") -> dict[str, Any]:
-    """As many as fit, and how many more there are."""
-    shown, room = [], BUDGET
+    """Return as many items as fit, under `name`. The others are added to the count `more`."""
+    shown = []
+    room = BUDGET
     for item in items:
-        if (room := room - size(encoded(item)) - 2) < 0:
+        room -= size(encoded(item)) + len(", ")
+        if room < 0:
             break
         shown.append(item)
     return {name: shown, "more": more + len(items) - len(shown)}
 
 
 def within_budget(document: dict[str, Any], budget: int = BUDGET) -> Any:
-    shortened: Any = document
-    for text, items in ((8000, 50), (2000, 20), (500, 10), (200, 3)):
+    """Shorten the texts and lists in a document more and more, until it fits."""
+    shortened = document
+    for max_bytes, max_items in _SHORTENINGS:
         if size(encoded(shortened)) <= budget:
             break
-        shortened = {key: _shorten(value, text, items) for key, value in document.items()}
+        shortened = {key: _shorten(value, max_bytes, max_items) for key, value in document.items()}
     return shortened
 
 
-def _shorten(value: Any, text: int, items: int) -> Any:
+def _shorten(value: Any, max_bytes: int, max_items: int) -> Any:
     if isinstance(value, str):
-        return clip(value, text, "ask for it as a part")
+        return clip(value, max_bytes, "ask for it as a part")
     if isinstance(value, list):
-        return [_shorten(item, text, items) for item in value[-items:]]
+        return [_shorten(item, max_bytes, max_items) for item in value[-max_items:]]
     if isinstance(value, dict):
-        return {
-            key[:200]: _shorten(item, text, items)
-            for key, item in list(value.items())[: items * 10]
-        }
+        kept = list(value.items())[: max_items * _KEYS_PER_ITEM]
+        return {key[:_MAX_KEY_LENGTH]: _shorten(item, max_bytes, max_items) for key, item in kept}
     return value

@@ -1,0 +1,39 @@
+"""Writes the briefing, which is everything that an agent is told about its task.
+
+The other modules of this package write its sections. This one puts them in order.
+"""
+
+from pathlib import Path
+
+from tasuki.agent_tools.briefing import goal, history, memory
+from tasuki.agent_tools.briefing.files import attachments_section, workspace_sections
+from tasuki.agent_tools.briefing.sections import Section, fit
+from tasuki.board import Board
+from tasuki.board.read.briefing_data import get_briefing_data
+from tasuki.board.read.resolved_task import resolve_task
+from tasuki.workspaces.workspace import Workspace
+
+
+def briefing(
+    board: Board, workspace: Workspace, inputs_folder: Path | None = None, roster: str = ""
+) -> str:
+    """Return the briefing for the task of a workspace, in Markdown.
+
+    `inputs_folder` is where a run has its copies of the attachments and skills. `roster` describes
+    the profiles that it can hand work to.
+    """
+    resolved = resolve_task(board, workspace.task.id)
+    data = get_briefing_data(board, workspace.task.id)
+
+    sections = [
+        *goal.goal_sections(resolved, data, inputs_folder),
+        Section("Profiles that you can hand work to", roster, "the delegate tool lists them too"),
+        *history.feedback_sections(data),
+        *history.dependency_sections(data),
+        *history.attempt_sections(resolved.task, data),
+    ]
+    if resolved.remembers:
+        sections += memory.memory_sections(board, resolved.task, data)
+    sections.append(attachments_section(data, inputs_folder))
+    sections += workspace_sections(resolved, workspace)
+    return fit(goal.opening(resolved, data), sections, board.limits.briefing)
