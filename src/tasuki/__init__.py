@@ -11,11 +11,11 @@ __all__ = ["Board", "Event", "Outline", "Task", "TasukiError"]
 
 
 def __getattr__(name: str) -> object:
-    """On demand, so that the command line and the workers load none of it."""
+    """Import a public name on demand, so that the command line and the workers load none of it."""
     from importlib import import_module
 
     if name not in __all__:
         raise AttributeError(name)
-    return getattr(
-        import_module("tasuki.domain.errors" if name == "TasukiError" else "tasuki.api"), name
-    )
+    if name == "TasukiError":
+        return getattr(import_module("tasuki.domain.errors"), name)
+    return getattr(import_module("tasuki.api"), name)

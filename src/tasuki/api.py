@@ -1,50 +1,52 @@
-"""`from tasuki import Board`: the verbs of the command line, for Python programs. They return its JSON."""
+"""`from tasuki import Board` gives Python programs the command line's verbs and its JSON."""
 
-import math
 import os
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Self, TypedDict, Unpack, cast
 
-from tasuki.board.comments import add_comment
 from tasuki.board.read.json_types import Event, Outline, Task
-from tasuki.board.read.serializers import list_inbox, list_tasks, show_task
-from tasuki.board.read.waiting import is_at_rest
-from tasuki.board.tasks.cancel import cancel_task
-from tasuki.board.tasks.create import add_task
-from tasuki.board.tasks.retry import retry_task
+from tasuki.board.read.serializers import list_inbox, show_task
 from tasuki.config.task_builder import TaskBuilder
 from tasuki.dispatcher import background
 from tasuki.domain import fields
-from tasuki.domain.profiles import key
+from tasuki.domain.messages import Message
 from tasuki.domain.task_input import TaskInput
-from tasuki.host import folders, wakeups
-from tasuki.services import boards, tasks, workflows
+from tasuki.host import folders
+from tasuki.services import (
+    boards,
+    comments,
+    history,
+    new_tasks,
+    questions,
+    task_lists,
+    tasks,
+    waiting,
+    workflows,
+)
 from tasuki.store.listings import Filter
 
-_POLL = 2.0
 
-
+# Type checkers need this written out. A test holds it to `TaskInput`.
 class Options(TypedDict, total=False):
-    """Those of `tasuki add`. A duration is seconds, or text such as "30m"."""
+    """The options of `tasuki add`. A duration is a number of seconds, or text such as "30m"."""
 
     body: str
     to: str
     run: str
+    triage: bool
+    reviewer: str
     workspace: str
     repo: str | os.PathLike[str]
     check: Sequence[str]
-    reviewer: str
-    triage: bool
+    needs: Sequence[str]
     priority: int
     attempts: int
     max_runtime: float | str
     ask_after: float | str
     model: str
     skill: Sequence[str]
-    needs: Sequence[str]
     budget: float
     at: str
     key: str
@@ -52,14 +54,19 @@ class Options(TypedDict, total=False):
 
 
 class Board:
-    """By default the one that `tasuki` would use. Threads may share it. Every refusal is a `TasukiError`."""
+    """A board, by default the one that `tasuki` would use. Threads may share it.
+
+    Every refusal is a `TasukiError`. An `@name` in a title or a comment is only text, because a
+    program may pass on a stranger's words.
+    """
 
     def __init__(
         self, name: str | None = None, *, home: str | os.PathLike[str] | None = None
     ) -> None:
         folder = folders.chosen(name)
-        folder = replace(folder, home=folders.expanded(Path(home)).resolve()) if home else folder
-        boards.require_person(folder, "the Python API")
+        if home:
+            folder = replace(folder, home=folders.expanded(Path(home)).resolve())
+        boards.require_person(folder, Message("callers.python_api"))
         self._board = boards.open_board(folder, create=True)
 
     def __enter__(self) -> Self:
@@ -72,13 +79,10 @@ class Board:
         self._board.close()
 
     def add(self, title: str, *, after: Sequence[int] = (), **options: Unpack[Options]) -> Task:
-        """The title is only text: `to` names the profile."""
-        return self.show(
-            add_task(
-                self._board,
-                replace(self._builder().task(_request(title, options)), after=tuple(after)),
-            )
-        )
+        """Add a task. The option `to` names its profile."""
+        task_input = _task_input(title, options, after)
+        task_id = new_tasks.add(self._board, self._builder(), task_input, read_mention=False)
+        return self.show(task_id)
 
     def run(
         self,
@@ -88,65 +92,67 @@ class Board:
         agent: str | None = None,
         approve_plan: bool = False,
         auto: bool = False,
+        here: bool = False,
         report_back: bool = False,
         **options: Unpack[Options],
     ) -> Task:
         """Start a workflow, such as "orchestrate", and return at once."""
-        request = _request(goal, options)
-        return self.show(
-            workflows.launch(
-                self._board,
-                self._builder(),
-                workflow,
-                request,
-                agent=agent,
-                approve_plan=approve_plan,
-                auto=auto,
-                report_back=report_back,
-            )
+        root_id = workflows.start(
+            self._board,
+            self._builder(),
+            workflow,
+            _task_input(goal, options),
+            agent=agent,
+            approve_plan=approve_plan,
+            auto=auto,
+            here=here,
+            report_back=report_back,
         )
+        return self.show(root_id)
 
     def show(self, task: int) -> Task:
         return cast(Task, show_task(self._board, task))
 
     def inbox(self) -> list[Outline]:
+        """List the tasks that ask a question."""
         return cast(list[Outline], list_inbox(self._board))
 
-    def answer(self, task: int, choice: str, note: str | None = None) -> Task:
-        tasks.answer(self._board, self._builder(), task, choice, note)
+    def answer(
+        self, task: int, choice: str, note: str | None = None, *, to: str | None = None
+    ) -> Task:
+        """Answer a question. With "changes" or "fix", `to` is the step that gets the work back."""
+        questions.answer(self._board, self._builder(), task, choice, note, to=to)
         return self.show(task)
 
     def comment(self, task: int, text: str) -> Task:
-        add_comment(self._board, task, text)
+        comments.add(self._board, self._builder(), task, text, read_mention=False)
         return self.show(task)
 
     def retry(self, task: int) -> Task:
-        retry_task(self._board, task)
+        tasks.retry(self._board, [task])
         return self.show(task)
 
     def cancel(self, task: int) -> Task:
-        cancel_task(self._board, task)
-        tasks.await_stopping(self._board)
+        tasks.cancel(self._board, [task])
         return self.show(task)
 
     def wait(self, task: int, timeout: float | None = None) -> Task:
-        """Until it has ended or needs a person; `TimeoutError` after so many seconds. It starts a dispatcher."""
-        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
-        with self._board.listen(wakeups.WATCHER) as listener:
-            while not is_at_rest(self._board, task):
-                background.ensure(self._board)
-                if (left := deadline - time.monotonic()) <= 0:
-                    raise TimeoutError(
-                        f"#{task} waits {self.show(task)['waiting']}. The work goes on."
-                    )
-                listener.wait(min(left, _POLL))
-        return self.show(task)
+        """Wait until a task has ended or needs a person, and start a dispatcher if none runs.
+
+        It raises `TimeoutError` after `timeout` seconds.
+        """
+        state = waiting.wait(self._board, task, background.ensure, timeout)
+        result = self.show(task)
+        if not state.at_rest:
+            message = Message("following.timed_out", id=task, waiting=result["waiting"])
+            raise TimeoutError(str(message))
+        return result
 
     def events(
         self, task: int | None = None, *, after: int = 0, follow: bool = False
     ) -> Iterator[Event]:
-        """Those after the one numbered `after`. With `follow` it never ends."""
-        return cast(Iterator[Event], boards.events(self._board, task, after, follow=follow))
+        """Yield the events after the one numbered `after`. With `follow` it never ends."""
+        return cast(Iterator[Event], history.events(self._board, task, after, follow=follow))
 
     def list(
         self,
@@ -156,22 +162,21 @@ class Board:
         search: str | None = None,
         limit: int | None = 50,
     ) -> Sequence[Outline]:
-        """Unfinished ones first."""
-        wanted = fields.read(
-            Filter,
-            {"statuses": status, "assignee": to and key(to), "tenant": tenant, "search": search},
-        )
-        return cast(Sequence[Outline], list_tasks(self._board, wanted, limit)[0])
+        """List tasks, unfinished ones first."""
+        arguments = {"statuses": status, "assignee": to, "tenant": tenant, "search": search}
+        valid = fields.read(Filter, arguments)
+        wanted = task_lists.make_filter(valid.statuses, valid.assignee, valid.tenant, valid.search)
+        outlines, _ = task_lists.find(self._board, wanted, limit)
+        return cast(Sequence[Outline], outlines)
 
     def _builder(self) -> TaskBuilder:
-        return TaskBuilder(
-            self._board.folder.home, self._board.now(), shared_uid=self._board.shared_uid
-        )
+        return TaskBuilder.for_board(self._board)
 
 
-def _request(title: str, options: Options) -> TaskInput:
-    given = {
-        name: os.fspath(value) if isinstance(value, os.PathLike) else value
-        for name, value in options.items()
-    }
-    return fields.read(TaskInput, given | {"title": title})
+def _task_input(title: str, options: Options, after: Sequence[int] = ()) -> TaskInput:
+    values: dict[str, object] = {"title": title, "after": list(after)}
+    for name, value in options.items():
+        if isinstance(value, os.PathLike):
+            value = os.fspath(value)
+        values[name] = value
+    return fields.read(TaskInput, values)

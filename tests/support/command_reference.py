@@ -20,7 +20,7 @@ def reference():
     root = click.Context(tasuki, info_name="tasuki", terminal_width=110)
     parts = [
         "# Commands",
-        "Every command also takes `--json`, `--board NAME` and `--help`. `make docs` writes this page.",
+        "Every command also takes `--json`, `--verbose`, `--board NAME` and `--help`. `make docs` writes this page.",
     ]
     for title, section in SECTIONS.items():
         parts.append(f"## {title}")

@@ -1,152 +1,176 @@
-"""Waiting for tasks: show what happens, put the questions, and exit as the result deserves."""
+"""The wait command, and how every command follows tasks: progress, questions and exit status."""
 
+import math
 import sys
-import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from pathlib import Path
 from typing import NoReturn
 
-from tasuki.board.read.serializers import show_task
+import click
+
 from tasuki.board.read.waiting import blocking_questions
-from tasuki.cli import describing, output, prompting
-from tasuki.cli.app import App
+from tasuki.cli import describing, options, output
+from tasuki.cli.app import App, command
+from tasuki.cli.main import STEP_COMMANDS
+from tasuki.cli.options import ID
 from tasuki.cli.progress import Progress
+from tasuki.cli.prompting import Prompt
 from tasuki.dispatcher import background
-from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.history import Question
-from tasuki.domain.states import QuestionKind, Status
-from tasuki.domain.text import either, tail
-from tasuki.host import wakeups
+from tasuki.domain.messages import Message, one_of
+from tasuki.domain.states import CHOICES, QuestionKind
+from tasuki.host.folders import expanded
+from tasuki.services import current_workflow
+from tasuki.services.waiting import Waiter
 
-TIMED_OUT, INTERRUPTED = 124, 130
-_POLL = 0.25  # an agent's latest action is no event
-_MOST_RESTARTS = 5
+SUCCEEDED = 0
+FAILED = 1
+TIMED_OUT = 124
+INTERRUPTED = 130
+_POLL_SECONDS = 0.25  # An agent's latest action is shown too, and no event announces it.
 
-# Gets a question and returns whether it has been dealt with.
+# It gets a question, and returns whether the question has been dealt with.
 Asker = Callable[[Question], bool]
+
+
+@command("wait", "", "7 8 --timeout 10m")
+@click.argument("task_ids", type=ID, nargs=-1, metavar="[ID]...")
+@options.repo
+@options.timeout
+def wait(app: App, task_ids: tuple[int, ...], repo: str | None, timeout: float | None) -> None:
+    """Follow tasks until each is done or needs you.
+
+    Without an id: the workflow in this repository. Exits 0 when they are done or at a planned stop,
+    1 when one is blocked or cancelled, and 124 at the timeout.
+    """
+    if not task_ids:
+        task_ids = (current_workflow_id(app, repo, "wait"),)
+    follow(app, list(dict.fromkeys(task_ids)), timeout=timeout)
+
+
+def current_workflow_id(app: App, repo: str | None, command_name: str) -> int:
+    """Return the workflow that a command without an id means, and tell the person which it is."""
+    task = current_workflow.find(app.board, expanded(Path(repo or ".")), command_name)
+    output.note(current_workflow.choice_notice(task))
+    return task.id
 
 
 def follow(
     app: App,
-    tasks: list[int],
+    task_ids: list[int],
     *,
     timeout: float | None = None,
     since: int = 0,
     asker: Asker | None = None,
 ) -> NoReturn:
-    """Results from before `since` are not shown again."""
-    board = app.board
-    for task in tasks:
-        board.task(task)
-    deadline = float("inf") if timeout is None else time.monotonic() + timeout
-    board.wait_out_outages(deadline - time.monotonic())
-    again = app.hint(f"wait {' '.join(map(str, tasks))}")
-    with ExitStack() as stack:
-        listener = stack.enter_context(board.listen(wakeups.WATCHER))
-        progress = stack.enter_context(Progress(app, tasks, since))
-        if not asker and output.at_terminal() and not app.json:
-            asker = prompting.Prompt(app, listener, deadline)
+    """Show the tasks' progress until they are at rest, and exit.
+
+    Results from before `since` are not shown again. Questions go to `asker` or, at a terminal, to
+    the person.
+    """
+    waiter = Waiter(app.board, task_ids, background.ensure, timeout, app.hint("dispatch"))
+    app.board.wait_out_outages(math.inf if timeout is None else timeout)
+    prompts = not asker and app.interactive
+
+    with waiter, Progress(app, task_ids, since) as progress:
+        if prompts:
+            asker = Prompt(app, waiter).ask
         try:
-            status = _wait(app, tasks, listener, progress, asker, deadline)
+            status = _show_progress(app, waiter, progress, asker)
         except KeyboardInterrupt:
             status = INTERRUPTED
+
+    if status == INTERRUPTED:
+        output.note("")  # The terminal has echoed ^C without ending the line.
     if status in (TIMED_OUT, INTERRUPTED):
-        output.note(f"{chr(10) * (status == INTERRUPTED)}The work goes on. `{again}` picks it up.")
-    documents = [show_task(board, task) for task in tasks] if app.json else None
-    if documents:
-        output.json(documents if len(tasks) > 1 else documents[0])
-    if status in (0, 1):
-        _close(app, tasks, prompted=isinstance(asker, prompting.Prompt))
+        wait_again = app.hint(f"wait {' '.join(map(str, task_ids))}")
+        output.note(Message("following.work_goes_on", command=wait_again))
+    if app.json:
+        _print_json(app, task_ids)
+    if status in (SUCCEEDED, FAILED):
+        _print_closing(app, task_ids, prompted=prompts)
     sys.exit(status)
 
 
-def _wait(
-    app: App,
-    tasks: list[int],
-    listener: wakeups.Listener,
-    progress: Progress,
-    asker: Asker | None,
-    deadline: float,
-) -> int:
-    board = app.board
+def _show_progress(app: App, waiter: Waiter, progress: Progress, asker: Asker | None) -> int:
+    """Return the exit status."""
     left_open: set[int] = set()
-    restarts = 0
     while True:
-        unfinished = [task for task in tasks if not board.task(task).status.ended]
-        asked = {task: blocking_questions(board, task) for task in unfinished}
-        stops = {
-            task: [question for question in asked[task] if question.kind is not QuestionKind.SLOW]
-            for task in unfinished
-        }
-        restarts = 0 if progress.update() else restarts
-        if not all(stops.values()) or any(
-            board.task(task).status is Status.RUNNING for task in unfinished
-        ):
-            restarts += background.ensure(board)
-        if restarts > _MOST_RESTARTS:
-            said = tail(board.folder.log.read_text(errors="replace"), 1000).strip()
-            raise ProgramFailed(
-                f"The dispatcher keeps stopping. `{app.hint('dispatch')}` will show why.\n{said}".strip()
-            )
-        fresh = [
-            question
-            for questions in asked.values()
-            for question in questions
-            if question.id not in left_open
-        ]
-        if asker and fresh:
+        # The progress is read after the state, so that it includes every run that led to a stop.
+        state = waiter.check()
+        progress.update()
+
+        new_questions = [question for question in state.questions if question.id not in left_open]
+        if asker and new_questions:
             progress.pause()
-            if not asker(fresh[0]):
-                left_open.add(fresh[0].id)
+            if not asker(new_questions[0]):
+                left_open.add(new_questions[0].id)
             continue
-        for question in fresh:
+        for question in new_questions:
             if question.kind is QuestionKind.SLOW:
-                output.note(
-                    f"{question.text}\nIt goes on. `{app.hint(f'answer {question.task} abort')}` stops it."
-                )
+                abort = app.hint(f"answer {question.task} abort")
+                output.note(Message("following.slow", question=question.message, command=abort))
                 left_open.add(question.id)
-        if all(stops.values()):
-            planned = all(
-                question.kind in (QuestionKind.PAUSED, QuestionKind.APPROVAL)
-                for found in stops.values()
-                for question in found
-            )
-            return (
-                0
-                if planned
-                and all(board.task(task).status is not Status.CANCELLED for task in tasks)
-                else 1
-            )
-        if time.monotonic() >= deadline:
+
+        if state.at_rest and state.went_as_planned:
+            return SUCCEEDED
+        if state.at_rest:
+            return FAILED
+        if waiter.seconds_left <= 0:
             return TIMED_OUT
-        listener.wait(min(_POLL, deadline - time.monotonic()))
+        waiter.sleep(_POLL_SECONDS)
 
 
-def _close(app: App, tasks: list[int], *, prompted: bool) -> None:
-    """Say where each task stands, and what to type next. What went wrong goes to stderr, also beside JSON."""
-    questions = {
-        question.id: question for task in tasks for question in blocking_questions(app.board, task)
-    }
-    for task in map(app.board.task, tasks):
+def _print_json(app: App, task_ids: list[int]) -> None:
+    tasks = [app.show(task_id) for task_id in task_ids]
+    if len(tasks) == 1:
+        output.json(tasks[0])
+    else:
+        output.json(tasks)
+
+
+def _print_closing(app: App, task_ids: list[int], *, prompted: bool) -> None:
+    """Say where each task stands, and what to type next.
+
+    What went wrong goes to stderr, so it is also shown beside JSON.
+    """
+    questions = {}
+    for task_id in task_ids:
+        for question in blocking_questions(app.board, task_id):
+            questions[question.id] = question
+        task = app.board.task(task_id)
         if task.status.ended and not app.json:
             output.say(f"#{task.id} is {task.status}.")
+
     for question in questions.values():
-        if question.kind is QuestionKind.PAUSED:
-            if not app.json:
-                output.say(_next_steps(app, question))
-        elif question.kind is not QuestionKind.SLOW:
-            text = describing.question(app, vars(question))
-            output.note(text.rpartition("\n")[2] if prompted else text)
+        if question.kind is QuestionKind.SLOW:
+            continue
+        if question.kind is not QuestionKind.PAUSED:
+            _print_open_question(app, question, prompted=prompted)
+        elif not app.json:
+            output.say(_next_steps(app, question))
+
+
+def _print_open_question(app: App, question: Question, *, prompted: bool) -> None:
+    if prompted:  # The person has just read the question, and needs only the way to answer it.
+        choices = "|".join(question.choices) or '"your answer"'
+        output.note(app.hint(f"answer {question.task} {choices}"))
+    else:
+        output.note(describing.question(app, vars(question)))
 
 
 def _next_steps(app: App, question: Question) -> str:
-    root = question.task
-    steps = question.choices[:-3]
-    lines = [
-        f"{name} {root}"
-        if name in ("test", "lint", "verify", "commit", "pr")
-        else f"start {root} {name}"
-        for name in steps
-    ]
-    lines += [f"diff {root}", f'answer {root} changes --note "…"']
-    return "\n  ".join([f"#{root} waits for your word: {either(steps)}.", *map(app.hint, lines)])
+    root_id = question.task
+    steps = [choice for choice in question.choices if choice not in CHOICES[QuestionKind.PAUSED]]
+
+    commands = []
+    for step in steps:
+        if step in STEP_COMMANDS:
+            commands.append(f"{step} {root_id}")
+        else:
+            commands.append(f"start {root_id} {step}")
+    commands.append(f"diff {root_id}")
+    commands.append(f'answer {root_id} changes --note "…"')
+
+    rows = [f"  {app.hint(arguments)}" for arguments in commands]
+    return str(Message("following.paused", id=root_id, steps=one_of(steps), commands=rows))

@@ -1,25 +1,30 @@
 """The import and export commands."""
 
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from itertools import chain, islice
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TextIO, TypeVar
+from typing import Any, TextIO
 
 import click
 
-from tasuki.board.tasks.batches import add_batch
-from tasuki.board.tasks.new_task import NewTask
-from tasuki.cli import adding, options, output
+from tasuki.board import backup
+from tasuki.cli import options, output, task_options
 from tasuki.cli.app import App, command
-from tasuki.domain.errors import Invalid, Refused, StorageError, TasukiError
-from tasuki.domain.sheets import NOT_TEXT
+from tasuki.domain.errors import Refused
+from tasuki.domain.messages import Message
+from tasuki.domain.task_input import ISSUE_TITLE, TaskTemplate
 from tasuki.domain.text import count
-from tasuki.host import input_files
+from tasuki.importers import spreadsheets
+from tasuki.importers.service import Imported, Importer, Restored
 
-T = TypeVar("T")
-_BY_SUFFIX = {".csv": "csv", ".tsv": "csv", ".db": "hermes", ".sqlite": "hermes", ".xlsx": "csv"}
+_FORMATS_BY_SUFFIX = {
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".xlsx": "csv",  # The reader of sheets explains how to save it as text.
+    ".db": "hermes",
+    ".sqlite": "hermes",
+}
+_FORMAT_HELP = "Default: by the file's ending, or else jsonl."
 
 
 @command(
@@ -35,22 +40,24 @@ _BY_SUFFIX = {".csv": "csv", ".tsv": "csv", ".db": "hermes", ".sqlite": "hermes"
 )
 @click.option(
     "--format",
-    "kind",
+    "file_format",
     type=click.Choice(["jsonl", "csv", "hermes"], case_sensitive=False),
-    help="Default: by the file's ending, or else jsonl.",
+    help=_FORMAT_HELP,
 )
 @click.option("--dry-run", is_flag=True, help="Check it all, and store nothing.")
-@adding.from_github
-@click.option("--to", type=options.PROFILE, help="With --github: the profile that does each issue.")
+@task_options.issue_selection
+@task_options.single("to", "With --github: the profile that does each issue.")
 @click.option("--workflow", type=options.WORKFLOW, help="With --github: run this on each issue.")
-@click.option(
-    "--repo", type=options.FOLDER, metavar="PATH", help="With --github: the repository to work on."
-)
-@click.option("--tenant", metavar="NAME", help="With --github: whom they are for.")
-def import_(app: App, file: str | None, kind: str | None, dry_run: bool, **given: Any) -> None:
-    """Bring in many tasks, all or none: a sheet, JSON Lines, an export, a Hermes board or GitHub's issues.
+@task_options.single("repo", "With --github: the repository to work on.")
+@task_options.single("tenant", "With --github: whom they are for.")
+def import_(
+    app: App, file: str | None, file_format: str | None, dry_run: bool, **github_options: Any
+) -> None:
+    """Bring in many tasks, all or none: a sheet, JSON Lines, an export, a Hermes board or GitHub's
+    issues.
 
-    A sheet's columns and a line's fields are the options of `tasuki add`. There, `after` names keys:
+    A sheet's columns and a line's fields are the options of `tasuki add`. There, `after` names
+    keys:
 
     \b
       {"key": "a", "title": "Fetch", "run": "./fetch.sh"}
@@ -58,144 +65,122 @@ def import_(app: App, file: str | None, kind: str | None, dry_run: bool, **given
 
     What is already on the board is not added again.
     """
-    if bool(file) == bool(given["github"]) or (file and any(given.values())):
-        raise click.UsageError("Give a file, or else --github with its options.")
-    app.creates, app.dry_run = not dry_run, dry_run
-    board = app.board
-    with _all_or_nothing(file or given["github"]):
-        rows = (
-            _read(app, file, kind or _BY_SUFFIX.get(Path(file).suffix.lower(), "jsonl"))
-            if file
-            else _issues(app, given)
-        )
-        if isinstance(rows, int):
-            app.reply(
-                {"added": rows, "existing": 0, "dry_run": dry_run},
-                f"{'Would restore' if dry_run else 'Restored'} a board of {count(rows, 'task')}.",
-            )
-            return
-        added = add_batch(board, rows, dry_run=dry_run, track=_tracked)
-    app.pass_on_notices()
-    known = len(added.tasks) - added.new
-    lines = [
-        f"{'Would import' if dry_run else 'Imported'} {count(added.new, 'task')}.",
-        *[f"{known:,} more were already on the board, and stay as they are."] * bool(known),
-        *_what_starts(rows, added.tasks, added.new),
-        *[f"Those have {count(added.comments, 'new comment')}."] * bool(added.comments),
-    ]
-    app.reply(
-        {
-            "added": added.new,
-            "existing": known,
-            "ids": [] if dry_run else added.tasks,
-            "dry_run": dry_run,
-        },
-        " ".join(lines),
-    )
-    app.mention_dispatcher()
+    if (file and any(github_options.values())) or not (file or github_options["github"]):
+        raise options.usage_error(Message("command_line.file_or_github"))
+    app.creates = not dry_run
+    app.dry_run = dry_run
+
+    importer = Importer(app.board, app.builder, dry_run, _show_progress)
+    if file:
+        result = _import_file(importer, file, file_format or _format_of(file))
+    else:
+        result = importer.from_github(_issue_template(options.given(github_options)))
+
+    if isinstance(result, Restored):
+        _print_restored(app, result)
+    else:
+        app.pass_on_notices()
+        _print_imported(app, result)
+        app.mention_dispatcher()
 
 
 @command("export", "> board.jsonl", "tasks.csv", "--format csv")
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True), default="-")
 @click.option(
     "--format",
-    "kind",
+    "file_format",
     type=click.Choice(["jsonl", "csv"], case_sensitive=False),
-    help="Default: by the file's ending, or else jsonl.",
+    help=_FORMAT_HELP,
 )
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
-def export(app: App, file: str, kind: str | None, force: bool) -> None:
-    """Write the whole board as JSON Lines that `import` restores, or the list of its tasks as CSV."""
-    from tasuki.board import backup
-    from tasuki.importers import spreadsheets
-
-    board = app.board
-    if not board.exists:
-        raise Refused("There is nothing to export.")
-    if not kind and (ending := Path(file).suffix.lower()) != ".csv" and ending in _BY_SUFFIX:
-        raise Refused(f"An export is .jsonl or .csv, not {ending}.")
-
-    def write(stream: TextIO) -> None:
-        if (kind or _BY_SUFFIX.get(Path(file).suffix.lower())) != "csv":
-            stream.writelines(output.encoded(record) + "\n" for record in backup.export(board))
-        else:
-            spreadsheets.write(backup.task_list(board), stream)
+def export(app: App, file: str, file_format: str | None, force: bool) -> None:
+    """Write the whole board as JSON Lines that `import` restores, or the list of its tasks as
+    CSV.
+    """
+    if not app.board.exists:
+        raise Refused("command_line.nothing_to_export")
+    if not file_format:
+        suffix = Path(file).suffix.lower()
+        if suffix != ".csv" and suffix in _FORMATS_BY_SUFFIX:
+            raise Refused("command_line.wrong_export_suffix", suffix=suffix)
+        file_format = _format_of(file)
 
     if file == "-":
-        write(sys.stdout)
+        _write_export(app, sys.stdout, file_format)
         return
     with (
-        output.replacing(Path(file), board.folder, force=force) as partial,
-        partial.open("w", encoding="utf-8", newline="") as stream,
+        output.replacing(Path(file), app.board.folder, force=force) as temporary,
+        temporary.open("w", encoding="utf-8", newline="") as stream,
     ):
-        write(stream)
+        _write_export(app, stream, file_format)
     app.reply({"path": str(Path(file).resolve())}, f"Exported to {file}.")
 
 
-def _read(app: App, file: str, kind: str) -> list[NewTask] | int:
-    """An export is restored at once, and only its tasks are counted."""
-    from tasuki.importers import restore, task_files
+def _format_of(file: str) -> str:
+    return _FORMATS_BY_SUFFIX.get(Path(file).suffix.lower(), "jsonl")
 
-    board, builder = app.board, app.builder
-    if kind == "hermes":
-        return list(_tracked(task_files.from_hermes(board, builder, Path(file)), "Reading"))
-    limits = board.limits
+
+def _import_file(importer: Importer, file: str, file_format: str) -> Imported | Restored:
+    if file_format == "hermes":
+        return importer.from_hermes(file)
     with click.open_file(file, encoding="utf-8-sig") as stream:
-        opening = _up_to_first_text(input_files.lines(stream, limits.line))
-        if kind != "csv" and opening and restore.is_export(opening[-1]):
-            rest = input_files.lines(stream, limits.export_line, first=len(opening) + 1)
-            return restore.restore(
-                board, _tracked(chain(opening, rest), "Reading"), dry_run=app.dry_run
-            )
-        text = input_files.read_tasks(stream, limits, "".join(opening))
-    read = task_files.from_csv if kind == "csv" else task_files.from_jsonl
-    return list(_tracked(read(board, builder, text), "Reading"))
+        return importer.from_text(stream, file, is_sheet=file_format == "csv")
 
 
-def _up_to_first_text(lines: Iterator[str]) -> list[str]:
-    """Take the first line that is not empty, with the few empty ones that may stand before it."""
-    taken = []
-    for line in islice(lines, 10):
-        taken.append(line)
-        if not line.isspace():
-            break
-    return taken
+def _issue_template(values: dict[str, Any]) -> TaskTemplate:
+    if "workflow" in values and "to" in values:
+        raise options.usage_error(Message("command_line.not_with_github"))
+    issues = task_options.pop_issue_selection(values)
+    workflow = values.pop("workflow", None)
+    report_back = values.pop("report_back")
+    task_input = task_options.task_input(ISSUE_TITLE, values)
+    return TaskTemplate(task_input, workflow=workflow, github=issues, report_back=report_back)
 
 
-def _what_starts(rows: list[NewTask], ids: list[int], new: int) -> Iterator[str]:
-    fresh = set(sorted(ids)[len(ids) - new :])
-    plans = [
-        row
-        for row, task in zip(rows, ids, strict=True)
-        if task in fresh and not (row.history and row.history.status)
-    ]
-    if agents := sum(bool(plan.profile or plan.step_profiles) for plan in plans):
-        yield f"For agents: {agents:,}."
-    if commands := sum(bool(plan.config.command or plan.config.checks) for plan in plans):
-        yield f"With shell commands: {commands:,}."
+def _print_restored(app: App, result: Restored) -> None:
+    verb = "Restored"
+    if app.dry_run:
+        verb = "Would restore"
+    document = {"added": result.tasks, "existing": 0, "dry_run": app.dry_run}
+    app.reply(document, f"{verb} a board of {count(result.tasks, 'task')}.")
 
 
-def _issues(app: App, given: dict[str, Any]) -> list[NewTask]:
-    from tasuki.github import issue_tasks
+def _print_imported(app: App, result: Imported) -> None:
+    verb = "Imported"
+    task_ids = result.task_ids
+    if app.dry_run:
+        verb = "Would import"
+        task_ids = []
 
-    return list(
-        _tracked(issue_tasks.rows(app.board, app.builder, adding.github_order(given)), "Fetching")
-    )
+    sentences = [f"{verb} {count(result.added, 'task')}."]
+    if result.existing:
+        sentences.append(
+            f"{result.existing:,} more were already on the board, and stay as they are."
+        )
+    if result.for_agents:
+        sentences.append(f"For agents: {result.for_agents:,}.")
+    if result.with_commands:
+        sentences.append(f"With shell commands: {result.with_commands:,}.")
+    if result.comments:
+        sentences.append(f"Those have {count(result.comments, 'new comment')}.")
+
+    document = {
+        "added": result.added,
+        "existing": result.existing,
+        "ids": task_ids,
+        "dry_run": app.dry_run,
+    }
+    app.reply(document, " ".join(sentences))
 
 
-@contextmanager
-def _all_or_nothing(source: str) -> Iterator[None]:
-    try:
-        yield
-    except UnicodeDecodeError:
-        raise Invalid(f"{source}: {NOT_TEXT} Nothing was imported.") from None
-    except StorageError:
-        raise
-    except TasukiError as error:
-        raise Invalid(f"{source}: {error} Nothing was imported.") from None
+def _write_export(app: App, stream: TextIO, file_format: str) -> None:
+    if file_format == "csv":
+        spreadsheets.write(backup.task_list(app.board), stream)
+    else:
+        stream.writelines(output.encoded(record) + "\n" for record in backup.export(app.board))
 
 
-def _tracked(items: Iterable[T], label: str) -> Iterable[T]:
+def _show_progress(items: Iterable[Any], label: str) -> Iterable[Any]:
     if not sys.stderr.isatty():
         return items
     from rich.console import Console

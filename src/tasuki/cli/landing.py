@@ -2,17 +2,17 @@
 
 import click
 
-from tasuki.cli import choosing, options, output
+from tasuki.cli import options, output
 from tasuki.cli.app import App, command
-from tasuki.cli.following import follow
+from tasuki.cli.following import current_workflow_id, follow
 from tasuki.cli.options import ID
 from tasuki.domain.errors import Refused
+from tasuki.domain.messages import Message
 from tasuki.landing import service
-from tasuki.landing.cleanup import sweep_landed
 
 
 @command("land", "", "7", "7 8 9 --onto release")
-@click.argument("tasks", type=ID, nargs=-1, metavar="[ID]...")
+@click.argument("task_ids", type=ID, nargs=-1, metavar="[ID]...")
 @options.repo
 @click.option("--onto", metavar="BRANCH", help="Default: the branch that the task began on.")
 @click.option(
@@ -28,7 +28,7 @@ from tasuki.landing.cleanup import sweep_landed
 @options.timeout
 def land(
     app: App,
-    tasks: tuple[int, ...],
+    task_ids: tuple[int, ...],
     repo: str | None,
     onto: str | None,
     message: str | None,
@@ -37,27 +37,24 @@ def land(
 ) -> None:
     """Put each task's work on its branch as one commit, if the checks pass on the merged result.
 
-    They land one at a time, from a worktree of Tasuki's own. Nothing is pushed. Without an id: the workflow in this
-    repository.
+    They land one at a time, from a worktree of Tasuki's own. Nothing is pushed. Without an id: the
+    workflow in this repository.
     """
-    board = app.board
-    owners = list(
-        dict.fromkeys(
-            board.task(task).owner for task in tasks or [choosing.to_wait_for(app, repo, "land")]
-        )
-    )
 
-    def agree(warning: str) -> None:
+    def confirm(warning: Message) -> None:
         output.note(warning)
-        if not yes and not (output.at_terminal() and not app.json and click.confirm("Go ahead?")):
-            raise Refused("Nothing was done. Land that first, or add --yes to go ahead.")
+        if yes:
+            return
+        if not app.interactive or not click.confirm(str(Message("command_line.go_ahead"))):
+            raise Refused("command_line.landing_not_confirmed")
 
-    since = board.now()
-    landings = service.land(board, owners, onto, message, agree)
+    if not task_ids:
+        task_ids = (current_workflow_id(app, repo, "land"),)
+
+    since = app.board.now()
+    landing_ids = service.land(app.board, task_ids, onto, message, confirm)
     try:
-        follow(app, landings, timeout=timeout, since=since)
+        follow(app, landing_ids, timeout=timeout, since=since)
     finally:
-        for swept in (
-            swept for owner in owners for swept in sweep_landed(board, owner) if swept.kept
-        ):
-            output.note(f"Kept {swept.path}: {swept.kept}")
+        for notice in service.remove_landed_worktrees(app.board, task_ids):
+            output.note(notice)

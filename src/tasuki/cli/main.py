@@ -1,4 +1,4 @@
-"""The entry point. A command's module is imported only when it is used, and errors become exit statuses here."""
+"""The entry point. It finds a command's module, and turns errors into exit statuses."""
 
 import io
 import os
@@ -8,29 +8,54 @@ from importlib import import_module
 import click
 
 from tasuki.cli import output
-from tasuki.cli.app import COMMON_OPTIONS
+from tasuki.cli.app import COMMANDS, COMMON_OPTIONS
 from tasuki.domain.errors import TasukiError
-from tasuki.domain.messages import unknown
+from tasuki.domain.messages import Message, unknown
 
+# Each of these steps has a command of its name. The flag says whether the step commits.
+STEP_COMMANDS = {
+    "test": ("Run the project's tests on a workflow's files.", False),
+    "lint": ("Run the project's linters on a workflow's files.", False),
+    "verify": ("Run the tests and the linters, in parallel.", False),
+    "commit": ("Commit, once the checks are green on exactly these files.", True),
+    "pr": ("Push and open the pull request, committing first if need be.", True),
+}
+
+# This lists the sections of the help, each with its modules and their commands. A module is
+# imported only when one of its commands is used.
 SECTIONS = {
     "From a goal to a pull request": {
-        "workflows": "orchestrate test lint verify commit pr feedback say run start wait",
+        "workflows": "orchestrate run",
+        "steps": " ".join([*STEP_COMMANDS, "say", "start"]),
+        "feedback": "feedback",
+        "following": "wait",
         "landing": "land",
         "demo": "demo",
     },
     "Tasks": {
-        "adding": "add",
-        "tasks": "edit assign link unlink comment attach archive",
-        "control": "retry cancel",
+        "tasks.add": "add",
+        "tasks.edit": "edit assign",
+        "dependencies": "link unlink",
+        "comments": "comment",
+        "attachments": "attach",
+        "tasks.archive": "archive",
+        "tasks.retry": "retry",
+        "tasks.cancel": "cancel",
         "schedules": "schedule",
         "importing": "import export",
-        "reading": "list show context logs diff events",
+        "tasks.list": "list",
+        "tasks.show": "show context",
+        "history": "logs events",
+        "diffs": "diff",
         "questions": "inbox answer",
     },
     "Doing the work": {
         "serving": "serve",
         "dispatching": "dispatch",
-        "runs": "claim heartbeat progress complete block request-changes delegate sharpen remember recall",
+        "runs": (
+            "claim heartbeat progress complete block request-changes delegate sharpen "
+            "remember recall"
+        ),
     },
     "Agents": {
         "profiles": "profiles memory",
@@ -39,56 +64,60 @@ SECTIONS = {
     "Settings and upkeep": {
         "definitions": "workflows",
         "settings": "trust notify boards completion",
-        "upkeep": "stats backup gc",
+        "stats": "stats",
+        "backups": "backup",
+        "workspaces": "gc",
         "doctor": "doctor",
     },
 }
+
 _MODULES = {
     name: module
     for section in SECTIONS.values()
     for module, names in section.items()
     for name in names.split()
 }
+_EXAMPLES = """\b
+Examples:
+  tasuki demo
+  tasuki orchestrate "Add retry to the HTTP client"
+  tasuki add --help"""
+_HELP_WIDTH = 110
+_SUMMARY_WIDTH = 90
 
 
-class Commands(click.Group):
+class LazyCommands(click.Group):
+    """The top-level commands, as `SECTIONS` lists them."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
-            if ctx.resilient_parsing:
-                return None
+        if cmd_name in _MODULES:
+            return _load(cmd_name)
+        if not ctx.resilient_parsing:  # It is set while the shell asks for completions.
             ctx.fail(str(unknown("command", cmd_name, _MODULES, list_known=False)))
-        found = vars(import_module(f"tasuki.cli.{_MODULES[cmd_name]}")).values()
-        return next(
-            item for item in found if isinstance(item, click.Command) and item.name == cmd_name
-        )
+        return None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in SECTIONS.items():
-            commands = filter(
-                None,
-                (
-                    self.get_command(ctx, name)
-                    for names in section.values()
-                    for name in names.split()
-                ),
-            )
+            rows = []
+            for name in " ".join(section.values()).split():
+                rows.append((f"{name:<15}", _load(name).get_short_help_str(_SUMMARY_WIDTH)))
             with formatter.section(title):
-                formatter.write_dl(
-                    [
-                        (f"{command.name:<15}", command.get_short_help_str(90))
-                        for command in commands
-                    ]
-                )
+                formatter.write_dl(rows)
+
+
+def _load(name: str) -> click.Command:
+    import_module(f"tasuki.cli.{_MODULES[name]}")
+    return COMMANDS[name]
 
 
 @click.group(
-    cls=Commands,
+    cls=LazyCommands,
     params=[*COMMON_OPTIONS],
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    epilog='\b\nExamples:\n  tasuki demo\n  tasuki orchestrate "Add retry to the HTTP client"\n  tasuki add --help',
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": _HELP_WIDTH},
+    epilog=_EXAMPLES,
 )
 @click.version_option(package_name="tasuki", prog_name="tasuki")
 def tasuki() -> None:
@@ -97,20 +126,25 @@ def tasuki() -> None:
 
 def main() -> None:
     if os.name != "posix":
-        sys.exit("Tasuki needs Linux or macOS. On Windows, run it inside WSL.")
-    for stream in (
-        sys.stdout,
-        sys.stderr,
-    ):  # cron and bare containers may name an encoding without Japanese
+        sys.exit(str(Message("command_line.needs_posix")))
+
+    # Cron and bare containers may name an encoding that has no Japanese.
+    for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+
     try:
         tasuki(prog_name="tasuki")
     except TasukiError as error:
-        output.note(f"Error: {error}")
+        output.note(Message("command_line.error", problem=error))
         sys.exit(1)
     except OSError as error:
-        output.note(
-            f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else "")
-        )
+        output.note(_describe_os_error(error))
         sys.exit(1)
+
+
+def _describe_os_error(error: OSError) -> Message:
+    problem = error.strerror or str(error)
+    if error.filename:
+        return Message("command_line.file_error", problem=problem, file=error.filename)
+    return Message("command_line.error", problem=problem)

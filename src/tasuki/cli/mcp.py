@@ -1,4 +1,6 @@
-"""Commands that bring Tasuki into the agent that a person talks to."""
+"""The install and mcp commands, which bring Tasuki into the agent that a person talks to."""
+
+import os
 
 import click
 
@@ -17,28 +19,41 @@ def install(app: App, agent: str, undo: bool) -> None:
 
     app.require_person()
     if undo:
-        changed = remove(agent)
-        closing = (
-            "Tasuki is no longer installed there." if changed else "There was nothing to take out."
-        )
+        changes = [str(change) for change in remove(agent)]
+        closing = "There was nothing to take out."
+        if changes:
+            closing = "Tasuki is no longer installed there."
     else:
-        changed = add(agent, app.folder)
-        closing = (
-            f"In a new {agent} session, type: {'$' if agent == 'codex' else '/'}orchestrate GOAL"
-        )
-    app.reply(
-        {"agent": agent, "installed": not undo, "changed": changed}, "\n".join([*changed, closing])
-    )
+        changes = [str(change) for change in add(agent, app.folder)]
+        skill_prefix = "$" if agent == "codex" else "/"
+        closing = f"In a new {agent} session, type: {skill_prefix}orchestrate GOAL"
+
+    document = {"agent": agent, "installed": not undo, "changed": changes}
+    app.reply(document, "\n".join([*changes, closing]))
 
 
 @command("mcp", creates=True)
 def mcp(app: App) -> None:
-    """Serve your own verbs over MCP on stdio. Inside a run, it serves only that run's board tools."""
+    """Serve your own verbs over MCP on stdio. Inside a run, it serves only that run's board
+    tools.
+    """
     from tasuki.mcp import server
 
     if app.inside_run:
         server.serve(server.RunTools())
-    else:
-        from tasuki.mcp.person import PersonTools
+        return
 
-        server.serve(PersonTools(app.board))
+    from tasuki.mcp.person import PersonTools
+
+    _drop_empty_variables()
+    server.serve(PersonTools(app.board.folder))
+
+
+def _drop_empty_variables() -> None:
+    """A client sets each variable that its settings name, and uses "" for one that is not set.
+
+    Git and the agents would take such a value at its word.
+    """
+    for name, value in list(os.environ.items()):
+        if not value:
+            del os.environ[name]

@@ -1,29 +1,25 @@
-"""Putting a question to the person at the terminal."""
+"""Puts a question to the person at the terminal."""
 
 import os
 import sys
 import termios
-import time
 
 from tasuki.board.read.waiting import blocking_questions
-from tasuki.board.workflows.start_step import start_step
 from tasuki.cli import output
 from tasuki.cli.app import App
 from tasuki.domain.errors import Invalid, NotFound, Refused
 from tasuki.domain.history import Question
-from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message
 from tasuki.domain.states import QuestionKind
 from tasuki.domain.text import folded, plain
-from tasuki.host import wakeups
 from tasuki.services import step_phrases
+from tasuki.services.waiting import Waiter
 
-_MEANINGS = {
-    "verify": "run the tests and the linters",
-    "test": "run the tests",
-    "lint": "run the linters",
-    "commit": "check, then commit",
-    "pr": "check, commit, push and open the pull request",
+_POLL_SECONDS = 1
+_LONGEST_ANSWER_BYTES = 64 * 1024
+
+# The meanings of steps are in `builtin/step_phrases.toml`.
+_CHOICE_MEANINGS = {
     "changes": "say what should change",
     "finish": "end here, as done",
     "cancel": "give it up; its files are kept",
@@ -41,78 +37,84 @@ _MEANINGS = {
 }
 
 
-class _Leave(Exception):
-    """The person typed nothing, or the question was dealt with elsewhere."""
+class _NoAnswer(Exception):
+    """The person typed nothing, the time is up, or the question was answered elsewhere."""
 
 
-@immutable
 class Prompt:
-    app: App
-    listener: wakeups.Listener
-    deadline: float
+    """Asks questions during a wait, and gives up on one when the wait's time is up."""
 
-    def __call__(self, question: Question) -> bool:
-        termios.tcflush(
-            sys.stdin, termios.TCIFLUSH
-        )  # what was typed before the question is no answer to it
-        output.say(f"\n#{question.task}: {question.text.rstrip()}\n")
-        width = max(map(len, question.choices), default=0)
-        for choice in question.choices:
-            meaning = _MEANINGS.get(choice, "") if question.kind is not QuestionKind.INPUT else ""
-            output.say(f"  {choice:<{width}}  {meaning}".rstrip())
-        output.say(
-            f"  (Enter {'keeps waiting' if question.kind is QuestionKind.SLOW else 'leaves it for later'})"
-        )
+    def __init__(self, app: App, waiter: Waiter) -> None:
+        self._app = app
+        self._waiter = waiter
+
+    def ask(self, question: Question) -> bool:
+        """Ask until an answer is accepted. Return whether the question has been dealt with."""
+        # What was typed before the question is no answer to it.
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+        _print_question(question)
         try:
-            while not self._act(question, self._read(question, "> ")):
+            while not self._try_answer(question):
                 pass
-        except _Leave:
+        except _NoAnswer:
             return not self._is_open(question)
         return True
 
-    def _act(self, question: Question, typed: str) -> bool:
-        board = self.app.board
-        task, word = board.task(question.task), folded(typed)
-        in_workflow = bool(task.step or task.workflow) and question.kind not in (
-            QuestionKind.INPUT,
-            QuestionKind.SLOW,
-            QuestionKind.PERMISSION,
-        )
-        step = step_phrases.understand(typed) if in_workflow else None
-        note = (
-            self._read(question, "What should change? ")
-            if word == "changes" and word in question.choices
-            else None
-        )
+    def _try_answer(self, question: Question) -> bool:
+        """Read one answer, and return whether it was accepted."""
+        from tasuki.services import questions
+
+        typed = self._read(question, "> ")
+        note = None
+        if folded(typed) == "changes" and "changes" in question.choices:
+            note = self._read(question, f"{Message('following.what_should_change')} ")
+
         try:
-            if step:
-                start_step(board, task.id, step)
-            else:
-                self.app.answer(task.id, typed, note)
+            questions.answer_in_words(self._app.board, self._app.builder, question, typed, note)
         except (Invalid, NotFound, Refused) as error:
-            listing = (
-                f"\nOr in words:\n{step_phrases.understood()}"
-                if question.kind is QuestionKind.PAUSED
-                else ""
-            )
-            problem = error.message
-            if problem.code == "errors.unknown_name":  # The next line lists the choices.
-                problem = Message(problem.code, **problem.params | {"hints": []})
-            output.say(f"Nothing was done. {problem}")
-            output.say(f"Type one of: {', '.join(question.choices)}.{listing}")
+            _print_refusal(question, error.message)
             return False
+        self._app.pass_on_notices()
         return True
 
     def _read(self, question: Question, prompt: str) -> str:
         print(plain(prompt), end="", flush=True)
         stdin = sys.stdin.fileno()
-        while not self.listener.wait(min(1, self.deadline - time.monotonic()), also=stdin):
-            if not self._is_open(question) or time.monotonic() >= self.deadline:
+        waiter = self._waiter
+        while not waiter.listener.wait(min(_POLL_SECONDS, waiter.seconds_left), also=stdin):
+            if not self._is_open(question) or waiter.seconds_left <= 0:
                 print()
-                raise _Leave
-        if not (typed := os.read(stdin, 1 << 16).decode(errors="ignore").strip()):
-            raise _Leave
+                raise _NoAnswer
+
+        typed = os.read(stdin, _LONGEST_ANSWER_BYTES).decode(errors="ignore").strip()
+        if not typed:
+            raise _NoAnswer
         return typed
 
     def _is_open(self, question: Question) -> bool:
-        return question in blocking_questions(self.app.board, question.task)
+        return question in blocking_questions(self._app.board, question.task)
+
+
+def _print_question(question: Question) -> None:
+    output.say(f"\n#{question.task}: {question.text.rstrip()}\n")
+
+    # An agent's own choices mean what the agent says, even if they are spelled like Tasuki's.
+    meanings = {}
+    if question.kind is not QuestionKind.INPUT:
+        meanings = step_phrases.meanings() | _CHOICE_MEANINGS
+    width = max(map(len, question.choices), default=0)
+    for choice in question.choices:
+        output.say(f"  {choice:<{width}}  {meanings.get(choice, '')}".rstrip())
+
+    if question.kind is QuestionKind.SLOW:
+        output.say("  (Enter keeps waiting)")
+    else:
+        output.say("  (Enter leaves it for later)")
+
+
+def _print_refusal(question: Question, problem: Message) -> None:
+    if problem.code == "errors.unknown_name":  # The next line lists the choices.
+        problem = Message(problem.code, **problem.params | {"hints": []})
+    output.say(str(Message("following.answer_refused", problem=problem, choices=question.choices)))
+    if question.kind is QuestionKind.PAUSED:
+        output.say(str(Message("following.or_in_words", examples=step_phrases.examples())))

@@ -1,30 +1,40 @@
-"""The inbox, and answering it."""
+"""The inbox and answer commands."""
+
+from functools import partial
+from typing import Any
 
 import click
 
-from tasuki.board.read.serializers import list_inbox
+from tasuki.board.read.serializers import list_inbox, show_task
 from tasuki.cli import describing
 from tasuki.cli.app import App, command
-from tasuki.cli.control import await_stopping
-from tasuki.cli.options import CHOICE, ID
+from tasuki.cli.options import ID, ArgumentType
 from tasuki.domain.text import clip
+
+_QUESTION_BYTES = 600
 
 
 @command("inbox")
 def inbox(app: App) -> None:
     """List the open questions: all that waits for you."""
     tasks = list_inbox(app.board)
+    app.reply(tasks, partial(_describe_inbox, app, tasks))
 
-    def text() -> str:
-        entries = []
-        for task in tasks:
-            question = task["question"] | {
-                "text": clip(task["question"]["text"], 600, "`show` has it all")
-            }
-            entries.append(f"{task['title']}\n{describing.question(app, question)}")
-        return "\n\n".join(entries) or "Nothing waits for you."
 
-    app.reply(tasks, text)
+def _describe_inbox(app: App, tasks: list[dict[str, Any]]) -> str:
+    entries = []
+    for task in tasks:
+        question = dict(task["question"])
+        question["text"] = clip(question["text"], _QUESTION_BYTES, "`show` has it all")
+        entries.append(f"{task['title']}\n{describing.question(app, question)}")
+    return "\n\n".join(entries) or "Nothing waits for you."
+
+
+def _complete_choices(app: App, ctx: click.Context) -> dict[str, str]:
+    question = show_task(app.board, ctx.params.get("task_id") or 0)["question"]
+    if not question:
+        return {}
+    return dict.fromkeys(question["choices"], "")
 
 
 @command(
@@ -33,17 +43,19 @@ def inbox(app: App) -> None:
     '7 changes --note "Use the existing back-off helper."',
     '9 "Use PostgreSQL."',
 )
-@click.argument("task", type=ID, metavar="ID")
-@click.argument("choice", type=CHOICE, required=False)
+@click.argument("task_id", type=ID, metavar="ID")
+@click.argument("choice", type=ArgumentType("choice", complete=_complete_choices), required=False)
 @click.option("--note", metavar="TEXT", help="Words for the next run, and for the record.")
 @click.option(
     "--to", metavar="STEP", help="With changes or fix: the earlier step that gets the work back."
 )
-def answer(app: App, task: int, choice: str | None, note: str | None, to: str | None) -> None:
+def answer(app: App, task_id: int, choice: str | None, note: str | None, to: str | None) -> None:
     """Answer a question.
 
     ID is the task that asks, or its workflow if only one question is open in it.
     """
-    asker = app.board.task(app.answer(task, choice, note, to))
-    await_stopping(app)
-    app.changed(asker.id if asker.config.landing else task, "Answered")
+    from tasuki.services import questions
+
+    answered_id = questions.answer(app.board, app.builder, task_id, choice, note, to=to)
+    app.pass_on_notices()
+    app.changed(answered_id, "Answered")

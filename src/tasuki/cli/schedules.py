@@ -1,56 +1,52 @@
-"""Commands about schedules."""
+"""The schedule command and its subcommands."""
 
-from contextlib import suppress
-from dataclasses import replace
-from datetime import datetime
-from pathlib import Path
-from typing import Any, TextIO
-from zoneinfo import ZoneInfo
+from typing import Any
 
 import click
 
 from tasuki.board.read.serializers import get_outlines
 from tasuki.board.read.waiting import needs_dispatcher
-from tasuki.cli import adding, describing, options, output
+from tasuki.cli import describing, options, output, task_options
 from tasuki.cli.app import App, command
-from tasuki.config import templating
 from tasuki.domain import times
-from tasuki.domain.errors import Invalid
-from tasuki.domain.schedules import Schedule, tidy_cron, zone_named
-from tasuki.domain.workspaces import WorkspaceKind
+from tasuki.domain.messages import Message
+from tasuki.domain.schedules import Schedule
+from tasuki.domain.task_input import ISSUE_TITLE, STAFFING_OPTIONS, TaskTemplate, Use
 from tasuki.schedules import service
-from tasuki.schedules.transactions import (
-    Latest,
-    add_schedule,
-    get_schedule,
-    list_schedules,
-    pause_schedule,
-    remove_schedule,
-)
+from tasuki.schedules.transactions import Latest, get_schedule, list_schedules
 
-_name = click.argument("name", type=options.SCHEDULE)
+_HEADINGS = ["NAME", "CRON", "ZONE", "NEXT", "LATEST", "LAST SKIPPED"]
+_SLOTS_SHOWN_WHEN_ADDED = 3
+
+
+def _complete_names(app: App, _ctx: click.Context) -> dict[str, str]:
+    return {schedule.name: schedule.cron for schedule, _ in list_schedules(app.board)}
+
+
+_name = click.argument("name", type=options.ArgumentType("schedule", complete=_complete_names))
 
 
 @command(
     "schedule", "list", 'add brief "0 7 * * *" --to briefer --workspace dir:~/Vault', group=True
 )
-def schedule(app: App) -> None:
+def group(app: App) -> None:
     """Create tasks or workflows at set times. By itself, it lists the schedules."""
-    _list(app)
+    _print_all(app)
 
 
 @command(
     "add",
-    'brief "0 7 * * mon-fri" "Brief for {date}" --tz Asia/Tokyo --to briefer --workspace dir:~/Vault',
+    'brief "0 7 * * mon-fri" "Brief for {date}" --tz Asia/Tokyo --to briefer'
+    " --workspace dir:~/Vault",
     'accounts @daily "Check {account}" --each accounts.csv --to account-manager',
     'deps @weekly "Update the dependencies" --workflow orchestrate --repo .',
     "issues @hourly --github acme/shop --label agent --workflow orchestrate --repo .",
-    under=schedule,
+    under=group,
     creates=True,
 )
 @click.argument("name")
 @click.argument("cron")
-@click.argument("words", metavar="[TITLE]", required=False)
+@click.argument("title_argument", metavar="[TITLE]", required=False)
 @click.option("--title", help="The same as TITLE. Default: the name and the date.")
 @click.option(
     "--tz", metavar="ZONE", help="The time zone, which is stored. Default: this machine's."
@@ -60,86 +56,44 @@ def schedule(app: App) -> None:
 )
 @click.option("--agent", metavar="RUNNER", help="With --workflow: the agent for every role.")
 @click.option("--auto", is_flag=True, help="With --workflow: do not stop at its manual steps.")
-@adding.staffing
-@options.described
-@adding.for_whom
-@adding.from_github
+@task_options.for_use(Use.SCHEDULE)
+@task_options.each
+@task_options.issue_selection
 def add(
     app: App,
     name: str,
     cron: str,
-    words: str | None,
+    title_argument: str | None,
     title: str | None,
     tz: str | None,
-    workflow: str | None,
-    agent: str | None,
-    auto: bool,
-    body: str | None,
-    body_file: TextIO | None,
-    **given: Any,
+    **values: Any,
 ) -> None:
-    """Add a schedule. CRON is minute, hour, day, month and weekday, or @hourly, @daily, @weekly or @monthly.
+    """Add a schedule. CRON is minute, hour, day, month and weekday, or @hourly, @daily, @weekly or
+    @monthly.
 
-    {date} in the title, body, workspace and commands is the slot's date. Slots fire while a dispatcher runs.
+    {date} in the title, body, workspace and commands is the slot's date. Slots fire while a
+    dispatcher runs.
     """
-    if workflow and (
-        clash := [key for key in ("to", "run", "check", "reviewer", "triage") if given[key]]
-    ):
-        raise click.UsageError(
-            f"A workflow's file says who does what, so --{clash[0]} does not go with --workflow."
-        )
-    if (agent or auto) and not workflow:
-        raise click.UsageError("--agent and --auto go with --workflow.")
-    given["body"] = options.text_of(body, body_file, app.board.limits.text)
-    selecting = {
-        option: given.pop(option)
-        for option in ("github", "label", "project", "column", "report_back")
-    }
-    if selecting["github"]:
-        order = adding.github_order(given | selecting)
-    elif any(selecting.values()):
-        raise click.UsageError("--label, --project, --column and --report-back go with --github.")
-    else:
-        order = adding.order_of(
-            app, given | {"title": title or words or f"{name} {{date}}"}, named=not workflow
-        )
-    order = replace(order, workflow=workflow, agent=agent, auto=auto)
-    plans = adding.rows_of(app, order, times.day(app.board.now()))
-    for plan in plans[:1] if workflow else []:
-        app.builder.require_agents(plan)
-    stored = service.stored(order, app.builder)
-    if (workspace := plans[0].workspace).kind is WorkspaceKind.DIR and not templating.names_in(
-        order.request.workspace
-    ):
-        stored["needs"] = workspace.path  # one that is moved later must not come back empty
-    made = add_schedule(
-        app.board, name, tidy_cron(cron), zone_named(tz or _own_zone()), stored, plans
-    )
-    if "needs" in stored:
-        Path(workspace.path).mkdir(exist_ok=True)
-    if not (
-        workflow
-        or plans[0].workflow
-        or plans[0].profile
-        or order.request.run
-        or order.request.triage
-    ):
-        output.note("Nobody is assigned, so each of its tasks will wait for you.")
-    app.reply(
-        service.document(made),
-        f"Added {made.name}. Its next times:\n{_listed(made, service.upcoming(made, app.board.now(), 3))}",
-    )
+    _check_workflow_options(values)
+    values = task_options.read_values(values, app.board.limits)
+    template = _template(title or title_argument or "", values)
+    schedule = service.add(app.board, app.builder, name, cron, template, tz)
+    app.pass_on_notices()
+
+    slots = service.upcoming(schedule, app.board.now(), _SLOTS_SHOWN_WHEN_ADDED)
+    text = f"Added {schedule.name}. Its next times:\n{_slot_list(schedule, slots)}"
+    app.reply(service.document(schedule), text)
     if needs_dispatcher(app.board):
-        output.note(f"Slots fire only while a dispatcher runs: keep `{app.hint('serve')}` running.")
+        output.note(Message("command_line.slots_need_dispatcher", serve=app.hint("serve")))
 
 
-@command("list", under=schedule)
+@command("list", under=group)
 def list_(app: App) -> None:
     """List the schedules, with their next times and their latest tasks."""
-    _list(app)
+    _print_all(app)
 
 
-@command("next", "brief", 'brief --from "2027-03-13" --count 3', under=schedule)
+@command("next", "brief", 'brief --from "2027-03-13" --count 3', under=group)
 @_name
 @click.option(
     "--from", "start", metavar="TIME", help="Default: now. Without a zone, it is in the schedule's."
@@ -147,96 +101,121 @@ def list_(app: App) -> None:
 @click.option("--count", type=click.IntRange(1, 10_000), default=5, metavar="N", help="Default: 5.")
 def next_(app: App, name: str, start: str | None, count: int) -> None:
     """Show a schedule's next times."""
-    found, now = get_schedule(app.board, name), app.board.now()
-    slots = service.upcoming(
-        found, times.parse_time(start, now, found.local(now).tzinfo) if start else now, count
-    )
-    app.reply(
-        list(map(times.iso, slots)), _listed(found, slots) + "\nIt is paused." * (not found.next_at)
-    )
+    schedule = get_schedule(app.board, name)
+    after = app.board.now()
+    if start:
+        after = times.parse_time(start, after, schedule.local(after).tzinfo)
+    slots = service.upcoming(schedule, after, count)
+
+    text = _slot_list(schedule, slots)
+    if not schedule.next_at:
+        text += "\nIt is paused."
+    app.reply([times.iso(slot) for slot in slots], text)
 
 
-@command("run", "brief", under=schedule)
+@command("run", "brief", under=group)
 @_name
 def run(app: App, name: str) -> None:
     """Fire a schedule once, now, beside its regular slots."""
     tasks = get_outlines(app.board, service.fire_now(app.board, name))
-    app.reply(tasks, lambda: describing.task_table(tasks) if tasks else "No new issue.")
+    if tasks:
+        app.reply(tasks, lambda: describing.task_table(tasks))
+    else:
+        app.reply(tasks, "No new issue.")
     app.mention_dispatcher()
 
 
-@command("pause", "brief", under=schedule)
+@command("pause", "brief", under=group)
 @_name
 def pause(app: App, name: str) -> None:
     """Stop a schedule from firing. Its tasks go on."""
-    app.reply(
-        service.document(found := pause_schedule(app.board, name, paused=True)),
-        f"Paused {found.name}.",
-    )
+    schedule = service.pause(app.board, name)
+    app.reply(service.document(schedule), f"Paused {schedule.name}.")
 
 
-@command("resume", "brief", under=schedule)
+@command("resume", "brief", under=group)
 @_name
 def resume(app: App, name: str) -> None:
     """Let a schedule fire again, from its next slot."""
-    found = pause_schedule(app.board, name, paused=False)
-    app.reply(
-        service.document(found), f"Resumed {found.name}. Next: {_shown(found, found.next_at)}"
-    )
+    schedule = service.resume(app.board, name)
+    next_time = _local_time(schedule, schedule.next_at)
+    app.reply(service.document(schedule), f"Resumed {schedule.name}. Next: {next_time}")
 
 
-@command("remove", "brief", under=schedule)
+@command("remove", "brief", under=group)
 @_name
 def remove(app: App, name: str) -> None:
     """Remove a schedule. Its tasks stay."""
-    app.reply(service.document(found := remove_schedule(app.board, name)), f"Removed {found.name}.")
+    schedule = service.remove(app.board, name)
+    app.reply(service.document(schedule), f"Removed {schedule.name}.")
 
 
-def _list(app: App) -> None:
-    found = list_schedules(app.board)
-    rows = (
-        [
-            item.name,
-            item.cron,
-            item.zone,
-            _shown(item, item.next_at) or "paused",
-            _standing(last),
-            _shown(item, item.skipped_at),
-        ]
-        for item, last in found
-    )
-    headings = ["NAME", "CRON", "ZONE", "NEXT", "LATEST", "LAST SKIPPED"]
-    documents = [service.document(item) | service.latest_document(last) for item, last in found]
-    app.reply(documents, lambda: output.table(headings, rows) if found else "No schedules.")
+def _check_workflow_options(values: dict[str, Any]) -> None:
+    if not values["workflow"]:
+        if values["agent"] or values["auto"]:
+            raise options.usage_error(Message("command_line.needs_workflow"))
+        return
+    for name in STAFFING_OPTIONS:
+        if values[name]:
+            option = task_options.flag(name)
+            raise options.usage_error(Message("command_line.not_with_workflow", option=option))
+
+
+def _template(title: str, values: dict[str, Any]) -> TaskTemplate:
+    issues = task_options.pop_issue_selection(values)
+    if issues:
+        if "body" in values or "each" in values:
+            raise options.usage_error(Message("command_line.not_with_github"))
+        title = ISSUE_TITLE
+
+    fleet_file = None
+    if "each" in values:
+        fleet_file = str(values.pop("each"))
+    workflow = values.pop("workflow", None)
+    agent = values.pop("agent", None)
+    auto = values.pop("auto", False)
+    report_back = values.pop("report_back", False)
+    task_input = task_options.task_input(title, values)
+    return TaskTemplate(task_input, fleet_file, workflow, agent, auto, issues, report_back)
+
+
+def _print_all(app: App) -> None:
+    schedules = list_schedules(app.board)
+    documents = [service.document(schedule, latest) for schedule, latest in schedules]
+    if schedules:
+        rows = [_row(schedule, latest) for schedule, latest in schedules]
+        app.reply(documents, output.table(_HEADINGS, rows))
+    else:
+        app.reply(documents, "No schedules.")
     app.mention_dispatcher()
 
 
-def _standing(latest: Latest) -> str:
+def _row(schedule: Schedule, latest: Latest) -> list[str]:
+    return [
+        schedule.name,
+        schedule.cron,
+        schedule.zone,
+        _local_time(schedule, schedule.next_at) or "paused",
+        _describe_latest(latest),
+        _local_time(schedule, schedule.skipped_at),
+    ]
+
+
+def _describe_latest(latest: Latest) -> str:
     if not latest.task:
         return ""
     text = f"#{latest.task.id} {latest.task.status}"
     if sum(latest.counts.values()) > 1:
-        text += (
-            " ("
-            + ", ".join(f"{amount:,} {status}" for status, amount in latest.counts.items())
-            + ")"
-        )
+        counts = ", ".join(f"{amount:,} {status}" for status, amount in latest.counts.items())
+        text += f" ({counts})"
     return text
 
 
-def _listed(found: Schedule, slots: list[int]) -> str:
-    return "\n".join(f"  {_shown(found, slot)} ({found.zone})" for slot in slots)
+def _slot_list(schedule: Schedule, slots: list[int]) -> str:
+    return "\n".join(f"  {_local_time(schedule, slot)} ({schedule.zone})" for slot in slots)
 
 
-def _shown(found: Schedule, slot: int | None) -> str:
-    return f"{found.local(slot):%a %Y-%m-%d %H:%M:%S}".removesuffix(":00") if slot else ""
-
-
-def _own_zone() -> str:
-    import tzlocal
-
-    with suppress(LookupError, ValueError):
-        name = tzlocal.get_localzone_name() or "UTC"
-        if datetime.now(ZoneInfo(name)).utcoffset() == datetime.now().astimezone().utcoffset():
-            return name
-    raise Invalid("This machine's time zone has no name. Give one, such as --tz Asia/Tokyo.")
+def _local_time(schedule: Schedule, slot: int | None) -> str:
+    if not slot:
+        return ""
+    return f"{schedule.local(slot):%a %Y-%m-%d %H:%M:%S}".removesuffix(":00")

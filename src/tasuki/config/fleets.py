@@ -1,6 +1,6 @@
-"""A request as it is acted on, now or at a schedule's slot: for one task, or for each row of a file."""
+"""Expands a `TaskTemplate` into one task, or into a fleet with one task for each row of a file."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -8,142 +8,195 @@ from pathlib import Path
 from tasuki.board.tasks.new_task import NewTask
 from tasuki.config import files, templating
 from tasuki.config.task_builder import TaskBuilder
+from tasuki.config.templating import Cells
 from tasuki.domain import sheets
 from tasuki.domain.errors import Invalid, TasukiError
+from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
-from tasuki.domain.messages import unknown
+from tasuki.domain.messages import Message, unknown
 from tasuki.domain.task_input import TaskInput, TaskTemplate
 from tasuki.host import input_files
 from tasuki.host.folders import expanded
 
+_LONGEST_ROW_NAME = 200
+_MISSPELLING_SIMILARITY = 0.8
+
+
+@immutable
+class _Row:
+    line: int
+    cells: Cells
+    tenant: str
+    subject: str  # It tells the row from the others, also when the file is read on another day.
+
 
 def expand(
-    order: TaskTemplate, builder: TaskBuilder, limits: Limits, date: str | None = None
+    template: TaskTemplate, builder: TaskBuilder, limits: Limits, date: str | None = None
 ) -> Iterator[NewTask | TasukiError]:
-    """A row that makes no sense yields its error. A file that makes none raises."""
-    today = {"date": date} if date else {}
-    if not order.each:
-        yield plan_of(order, _filled(order.request, today), builder)
+    """Yield the tasks. A schedule gives the `date` of its slot.
+
+    An invalid row yields its error, so that the other rows can go on. An invalid file raises.
+    """
+    slot_cells = {}
+    if date:
+        slot_cells["date"] = date
+    if not template.each:
+        yield plan_of(template, _fill(template.request, slot_cells), builder)
         return
-    sheet = _sheet(order, limits, today)
-    request = order.request
-    rows = [(line, today | dict(zip(sheet.columns, row, strict=True))) for line, row in sheet.rows]
-    # Unless the person says whose a row is, the cells that name its task and its folder do. Its place never does.
-    naming = _columns(sheet, request.key) or _columns(sheet, request.title, request.workspace)
-    naming = naming or _columns(sheet, request.run, request.body, *request.check)
-    names = ["/".join(cells[name] for name in naming)[:200] for _, cells in rows]
-    tenants = (
-        [templating.text(request.tenant, cells).strip() for _, cells in rows]
-        if request.tenant
-        else names
-    )
-    shared = Counter(tenants)
-    subjects = [
-        tenant if shared[tenant] == 1 else f"{tenant}/{name}"
-        for tenant, name in zip(tenants, names, strict=True)
-    ]
-    lines: dict[str, list[int]] = {}
-    for (line, _), subject in zip(rows, subjects, strict=True):
-        lines.setdefault(subject, []).append(line)
-    for (line, cells), tenant, subject in zip(rows, tenants, subjects, strict=True):
+
+    sheet = _read_sheet(Path(template.each), template.request, limits, slot_cells)
+    rows = _identify_rows(sheet, template.request, slot_cells)
+    lines_by_subject = defaultdict(list)
+    for row in rows:
+        lines_by_subject[row.subject].append(row.line)
+    may_share_subject = bool(template.request.tenant) and not date
+
+    for row in rows:
+        result: NewTask | TasukiError
         try:
-            if not tenant.strip("/"):
-                raise Invalid("the cell that says whom it is for is empty.")
-            if len(lines[subject]) > 1 and (date or not request.tenant):
-                alike = f"lines {lines[subject][0]} and {lines[subject][1]} would be one subject, with one memory"
-                raise Invalid(
-                    f'{alike}. Name a column that tells them apart, in the title or as --tenant "{{column}}".'
-                )
-            filled = replace(_filled(request, cells), tenant=tenant)
-            _make_room(request.workspace, filled.workspace, builder.cwd)
-            plan: NewTask | TasukiError = replace(
-                plan_of(order, filled, builder), source=f"Line {line}", subject=subject
-            )
+            if not row.tenant.strip("/"):
+                raise Invalid("fleets.empty_tenant")
+            lines = lines_by_subject[row.subject]
+            if len(lines) > 1 and not may_share_subject:
+                raise Invalid("fleets.same_subject", first=lines[0], second=lines[1])
+            result = _build_row(template, row, builder)
         except (TasukiError, OSError) as error:
-            plan = Invalid(f"{order.each}: line {line}: {error}")
-        yield plan
+            result = Invalid("fleets.bad_row", file=template.each, line=row.line, problem=error)
+        yield result
 
 
-def plan_of(order: TaskTemplate, request: TaskInput, builder: TaskBuilder) -> NewTask:
-    if not order.workflow:
-        return builder.task(request)
-    workflow = (
-        builder.catalog(request.repo)
-        .workflow(order.workflow)
-        .with_options(approve_plan=False, auto=order.auto)
+def plan_of(template: TaskTemplate, task_input: TaskInput, builder: TaskBuilder) -> NewTask:
+    """Build one task, or one workflow if the template names one."""
+    if not template.workflow:
+        return builder.task(task_input)
+    workflow = builder.catalog(task_input.repo).workflow(template.workflow)
+    workflow = workflow.with_options(approve_plan=False, auto=template.auto)
+    return builder.workflow(workflow, task_input, agent=template.agent)
+
+
+def _build_row(template: TaskTemplate, row: _Row, builder: TaskBuilder) -> NewTask:
+    task_input = replace(_fill(template.request, row.cells), tenant=row.tenant)
+    _create_parent_folder(template.request.workspace, task_input.workspace, builder.cwd)
+    new = plan_of(template, task_input, builder)
+    return replace(new, source=Message("fleets.line", line=row.line), subject=row.subject)
+
+
+def _read_sheet(
+    path: Path, task_input: TaskInput, limits: Limits, slot_cells: Cells
+) -> sheets.Sheet:
+    exact_names = _placeholders(
+        task_input.title, task_input.tenant, task_input.workspace, task_input.key
     )
-    return builder.workflow(workflow, request, agent=order.agent)
+    loose_names = _placeholders(task_input.body, task_input.run, *task_input.check)
+    names = {*exact_names, *loose_names}
+    if not names - slot_cells.keys():
+        raise Invalid("fleets.no_column")
 
-
-def _sheet(order: TaskTemplate, limits: Limits, today: templating.Cells) -> sheets.Sheet:
-    import difflib
-
-    request, path = order.request, Path(order.each or "")
-    short = [
-        name
-        for text in (request.title, request.tenant, request.workspace, request.key)
-        for name in templating.names_in(text)
-    ]
-    free = [
-        name
-        for text in (request.body, request.run, *request.check)
-        for name in templating.names_in(text)
-    ]
-    if not (wanted := {*short, *free}) - today.keys():
-        raise Invalid(
-            'Name a column of the file, as in "Check {account}". Otherwise every task would be the same.'
-        )
     with files.blaming(path):
-        if today:  # a schedule reads the file again at each slot, and the dispatcher must not wait for a pipe
+        if slot_cells:
+            # A schedule reads the file at each slot, and the dispatcher must not wait for a pipe.
             input_files.require_regular(path)
         with path.open(encoding="utf-8-sig") as file:
             text = input_files.read_tasks(file, limits)
-        sheet = sheets.parse(text, wanted, limits)
+        sheet = sheets.parse(text, names, limits)
         limits.check("batch", "fleet", len(sheet.rows), "tasks")
-        known = [*filter(None, sheet.columns), *today]
-        # Braces in a body or a command may be meant as they stand, unless they nearly name a column.
-        misspelt = [name for name in free if difflib.get_close_matches(name, known, cutoff=0.8)]
-        if missing := [name for name in (*short, *misspelt) if name not in known]:
-            raise Invalid(unknown("column", missing[0], known))
-        if "date" in today and "date" in sheet.columns and "date" in (*short, *free):
-            raise Invalid(
-                "{date} could be the slot's date or the column of that name. Rename the column."
-            )
+
+        columns = [name for name in [*sheet.columns, *slot_cells] if name]
+        _require_columns(exact_names, loose_names, columns)
+        if "date" in slot_cells and "date" in sheet.columns and "date" in names:
+            raise Invalid("fleets.ambiguous_date")
         if not sheet.rows:
-            raise Invalid("it has no rows below its header.")
-    if request.key and request.tenant and not templating.names_in(request.key + request.tenant):
-        raise Invalid("Every row would have the same --key. Put a column in it.")
+            raise Invalid("fleets.no_rows")
+
+    key, tenant = task_input.key, task_input.tenant
+    if key and tenant and not templating.names_in(key + tenant):
+        raise Invalid("fleets.same_key")
     return sheet
 
 
-def _columns(sheet: sheets.Sheet, *templates: str | None) -> list[str]:
-    return list(
-        dict.fromkeys(
-            name
-            for text in templates
-            for name in templating.names_in(text)
-            if name in sheet.columns
-        )
+def _require_columns(exact_names: list[str], loose_names: list[str], columns: list[str]) -> None:
+    """Braces in a body or a command may be meant literally, unless they nearly name a column."""
+    import difflib
+
+    likely_names = [
+        name
+        for name in loose_names
+        if difflib.get_close_matches(name, columns, cutoff=_MISSPELLING_SIMILARITY)
+    ]
+    for name in [*exact_names, *likely_names]:
+        if name not in columns:
+            raise Invalid(unknown("column", name, columns))
+
+
+def _identify_rows(sheet: sheets.Sheet, task_input: TaskInput, slot_cells: Cells) -> list[_Row]:
+    """Give each row its tenant and its subject.
+
+    Unless the person names the tenant, the cells that name a row's task and folder do. A row's
+    position never does, because rows are added and removed.
+    """
+    naming_columns = (
+        _columns_in(sheet, task_input.key)
+        or _columns_in(sheet, task_input.title, task_input.workspace)
+        or _columns_in(sheet, task_input.run, task_input.body, *task_input.check)
     )
+    rows = []
+    for line, values in sheet.rows:
+        cells = {**slot_cells, **dict(zip(sheet.columns, values, strict=True))}
+        name = "/".join(cells[column] for column in naming_columns)[:_LONGEST_ROW_NAME]
+        tenant = name
+        if task_input.tenant:
+            tenant = templating.text(task_input.tenant, cells).strip()
+        rows.append(_Row(line, cells, tenant, subject=f"{tenant}/{name}"))
+
+    # The name is needed in the subject only where a tenant has several rows.
+    row_counts = Counter(row.tenant for row in rows)
+    for index, row in enumerate(rows):
+        if row_counts[row.tenant] == 1:
+            rows[index] = _Row(row.line, row.cells, row.tenant, subject=row.tenant)
+    return rows
 
 
-def _filled(request: TaskInput, cells: templating.Cells) -> TaskInput:
+def _placeholders(*texts: str | None) -> list[str]:
+    return [name for text in texts for name in templating.names_in(text)]
+
+
+def _columns_in(sheet: sheets.Sheet, *texts: str | None) -> list[str]:
+    names = dict.fromkeys(_placeholders(*texts))
+    return [name for name in names if name in sheet.columns]
+
+
+def _fill(task_input: TaskInput, cells: Cells) -> TaskInput:
+    """Put the cells in place of `{column}`, each in the way that is safe for its option."""
+    title = templating.text(task_input.title, cells)
+    body = templating.text(task_input.body, cells)
+    key = task_input.key
+    if key:
+        key = templating.text(key, cells)
+    workspace = task_input.workspace
+    if workspace:
+        workspace = templating.path(workspace, cells)
+    run = task_input.run
+    if run:
+        run = templating.command(run, cells)
+    checks = tuple(templating.command(check, cells) for check in task_input.check)
     return replace(
-        request,
-        title=templating.text(request.title, cells),
-        body=templating.text(request.body, cells),
-        key=request.key and templating.text(request.key, cells),
-        workspace=request.workspace and templating.path(request.workspace, cells),
-        run=request.run and templating.command(request.run, cells),
-        check=tuple(templating.command(check, cells) for check in request.check),
+        task_input, title=title, body=body, key=key, workspace=workspace, run=run, check=checks
     )
 
 
-def _make_room(template: str | None, workspace: str | None, cwd: Path) -> None:
-    """The folder that holds the subjects' folders is made like any `dir:`, if only its last part is missing."""
-    if template and workspace and template != workspace and ":" in template.partition("{")[0]:
-        common = cwd / expanded(template.partition(":")[2].partition("{")[0].strip() + "_").parent
-        if common.parent.is_dir():
-            (cwd / expanded(workspace.partition(":")[2].strip())).parent.mkdir(
-                parents=True, exist_ok=True
-            )
+def _create_parent_folder(pattern: str | None, workspace: str | None, cwd: Path) -> None:
+    """Create the folder above a row's own, such as `accounts` for `dir:accounts/{account}`.
+
+    As with any `dir:`, the part that all rows share is created only if its parent exists.
+    """
+    if not pattern or not workspace or pattern == workspace:
+        return
+    _, colon, shared_prefix = pattern.partition("{")[0].partition(":")
+    if not colon:
+        return
+
+    # The "_" stands for a row's cell, so that a prefix which ends in a slash keeps its last part.
+    shared_folder = cwd / expanded(shared_prefix.strip() + "_").parent
+    if shared_folder.parent.is_dir():
+        row_folder = cwd / expanded(workspace.partition(":")[2].strip())
+        row_folder.parent.mkdir(parents=True, exist_ok=True)

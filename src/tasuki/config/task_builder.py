@@ -1,21 +1,24 @@
-"""Turns what a person asked for into drafts, with the settings of this moment frozen on them."""
+"""Turns a `TaskInput` into a `NewTask`, on which the settings of this moment are frozen."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import Self
 
 from tasuki import runners
-from tasuki.board.tasks.new_task import ME, NewTask, as_workflow, with_reviewer
+from tasuki.board import Board
+from tasuki.board.tasks.new_task import ME, NewTask, with_reviewer
 from tasuki.config.catalog import Catalog
+from tasuki.config.new_workspace import parse_workspace
 from tasuki.domain.errors import Invalid, ProgramFailed
-from tasuki.domain.messages import Text
-from tasuki.domain.profiles import COMMAND, DECOMPOSER
+from tasuki.domain.messages import Message, Text
+from tasuki.domain.profiles import COMMAND, DECOMPOSER, Profile
 from tasuki.domain.project import ProjectConfig
 from tasuki.domain.task_input import TaskInput
 from tasuki.domain.task_kinds import TaskKind
-from tasuki.domain.tasks import Action, TaskConfig, Triage
+from tasuki.domain.tasks import TaskConfig, Triage
 from tasuki.domain.tenants import tenant_name
 from tasuki.domain.text import folded
 from tasuki.domain.times import parse_time
@@ -27,7 +30,11 @@ from tasuki.workflows.definition import Workflow
 
 
 class TaskBuilder:
-    """Looks at each repository once, however many tasks are drafted."""
+    """Serves one request, and collects the notices for whoever made it.
+
+    It looks at each repository once, however many tasks it builds. A parameter named `repo` is a
+    path as the person typed it, or None for the repository that they are in.
+    """
 
     def __init__(
         self,
@@ -40,192 +47,164 @@ class TaskBuilder:
     ) -> None:
         """`cwd` and `env` are those of whoever asked, which for a schedule was long ago.
 
-        `shared_uid` names the board if several hosts share it. A worktree's first commit is then sent to the remote.
+        `shared_uid` names the board if several hosts share it. A worktree's first commit is then
+        sent to the remote.
         """
-        self._home, self._now, self._env, self._shared_uid = home, now, env, shared_uid
         self.cwd = cwd or Path.cwd()
-        self._here = checkouts.top_of(self.cwd)
+        self._home = home
+        self._now = now
+        self._env = env
+        self._shared_uid = shared_uid
+        self._current_repo = checkouts.top_of(self.cwd)
         self._catalogs: dict[Path | None, Catalog] = {}
-        self._checkout = cache(lambda repo: checkouts.find(self.cwd / expanded(repo or ".")))
-        self._workspace = cache(self._new_workspace)
-        self._project = cache(self._new_project)
-        self.profile = cache(lambda repo, name: self.catalog(repo).profile(name))
+
+        self.profile = cache(self._load_profile)
+        self.project = cache(self._load_project)
+        self._checkout = cache(self._find_checkout)
+        self._workspace = cache(self._choose_workspace)
+
+    @classmethod
+    def for_board(cls, board: Board, cwd: Path | None = None) -> Self:
+        """Return a builder for a request that is made now."""
+        return cls(board.folder.home, board.now(), cwd, shared_uid=board.shared_uid)
 
     @property
     def notices(self) -> list[Text]:
+        """What the person should know about how the request was carried out."""
         return [notice for catalog in self._catalogs.values() for notice in catalog.notices]
 
+    def add_notice(self, notice: Message) -> None:
+        self.catalog().notices.append(notice)
+
     def catalog(self, repo: str | None = None) -> Catalog:
-        """The named repository's, or that of the one that the command was typed in."""
-        return self.catalog_of(self._checkout(repo).top if repo else None)
+        """Return the profiles, workflows and settings that apply in a repository."""
+        if not repo:
+            return self.catalog_of(None)
+        return self.catalog_of(self._checkout(repo).top)
 
     def catalog_of(self, repo: str | Path | None) -> Catalog:
-        """For the top of a repository, which may be gone by now."""
-        top = Path(repo) if repo else self._here
+        """Return the catalog for the top folder of a repository, which may no longer exist."""
+        top = self._current_repo
+        if repo:
+            top = Path(repo)
         if top not in self._catalogs:
             self._catalogs[top] = Catalog(self._home, top, env=self._env)
         return self._catalogs[top]
 
-    def task(self, request: TaskInput) -> NewTask:
-        """Without its dependencies, which are the caller's to look up."""
-        if request.to and request.run is not None:
-            raise Invalid("Give either a profile (to) or a command (run), not both.")
-        if request.triage and (request.to or request.run is not None or request.reviewer):
-            raise Invalid(
-                "Triage chooses who does the work, so it goes without to, run and reviewer."
-            )
-        draft = self._draft(request)
-        if request.triage:
-            setting = self.catalog(request.repo).user.triage
-            decomposer = None if setting is Triage.OFF else self.profile(request.repo, DECOMPOSER)
-            return replace(
-                draft,
-                kind=TaskKind.TRIAGE,
-                profile=decomposer,
-                config=replace(draft.config, triage=setting),
-            )
-        if request.reviewer:
-            return with_reviewer(
-                draft,
-                None
-                if folded(request.reviewer) == ME
-                else self.profile(request.repo, request.reviewer),
-            )
-        return draft
+    def task(self, task_input: TaskInput) -> NewTask:
+        """Build a task without its dependencies, which only the caller can look up."""
+        has_command = task_input.run is not None
+        if task_input.to and has_command:
+            raise Invalid("new_tasks.profile_and_command")
+        if task_input.triage and (task_input.to or has_command or task_input.reviewer):
+            raise Invalid("new_tasks.triage_with_assignee")
 
-    def require_agents(self, plan: NewTask) -> None:
-        for runner in {profile.runner or COMMAND for profile in plan.step_profiles.values()}:
-            if not runners.locate(runner):
-                raise ProgramFailed(
-                    f"No agent to work with: {runners.not_installed(runner)}\n`tasuki demo` needs none."
-                )
-
-    def _draft(self, request: TaskInput) -> NewTask:
-        workspace = self._workspace(request.workspace, request.repo)
-        catalog = self.catalog(request.repo)
-        return NewTask(
-            title=request.title,
-            body=request.body,
-            config=TaskConfig(
-                command=request.run,
-                checks=request.check,
-                model=request.model,
-                skills=self.skills(request.skill, request.repo),
-                needs=request.needs,
-                attempts=request.attempts,
-                max_runtime=request.max_runtime,
-                ask_after=request.ask_after,
-                budget=request.budget,
-            ),
-            profile=self.profile(request.repo, request.to) if request.to else None,
-            project=self._project(request.repo, True)
-            if workspace.repo or request.repo
-            else catalog.bare_project,
-            workspace=workspace,
-            priority=request.priority,
-            start_at=parse_time(request.at, self._now) if request.at else None,
-            key=request.key or None,
-            tenant=tenant_name(request.tenant or None),
-        )
-
-    def skills(self, named: Sequence[str], repo: str | None) -> tuple[str, ...]:
-        """By name, or by the path of a folder or its SKILL.md."""
-        found = []
-        for name in named:
-            path = self.cwd / expanded(name)
-            folder = path.parent if path.name == "SKILL.md" else path
-            if "/" in name and not (folder / "SKILL.md").is_file():
-                raise Invalid(f"{folder} is no skill: it has no SKILL.md.")
-            found.append(str(folder.resolve()) if "/" in name else self.catalog(repo).skill(name))
-        return tuple(found)
+        new = self.plain_task(task_input)
+        if task_input.triage:
+            return self._as_idea(new, task_input.repo)
+        if not task_input.reviewer:
+            return new
+        if folded(task_input.reviewer) == ME:
+            return with_reviewer(new, None)
+        return with_reviewer(new, self.profile(task_input.repo, task_input.reviewer))
 
     def workflow(
         self,
         workflow: Workflow,
-        request: TaskInput,
+        task_input: TaskInput,
         *,
         agent: str | None = None,
         here: bool = False,
     ) -> NewTask:
-        if agent:
-            runners.require(agent, "agent")
-        draft = self._draft(
-            replace(
-                request,
-                workspace=WorkspaceKind.WORKTREE
-                if here
-                else request.workspace or workflow.workspace,
-            )
+        """Build a workflow's root, with the input's title as its goal."""
+        from tasuki.config.workflow_builder import build_workflow
+
+        return build_workflow(self, workflow, task_input, agent=agent, here=here)
+
+    def plain_task(self, task_input: TaskInput) -> NewTask:
+        """Build what a task, an idea and a workflow's root have in common."""
+        repo = task_input.repo
+        workspace = self._workspace(task_input.workspace, repo)
+        config = TaskConfig(
+            command=task_input.run,
+            checks=task_input.check,
+            model=task_input.model,
+            skills=self.skills(task_input.skill, repo),
+            needs=task_input.needs,
+            attempts=task_input.attempts,
+            max_runtime=task_input.max_runtime,
+            ask_after=task_input.ask_after,
+            budget=task_input.budget,
         )
-        if here:
-            checkout = replace(
-                draft.workspace,
-                kind=WorkspaceKind.DIR,
-                path=draft.workspace.repo or "",
-                remote=None,
-            )
-            draft = replace(draft, workspace=checkout, project=self._project(request.repo, False))
-        if not draft.workspace.repo and any(step.check or step.action for step in workflow.steps):
-            raise Invalid(
-                f"The workflow {workflow.name} has checks or actions, so it needs a worktree."
-            )
-        if here and any(step.action is Action.LAND for step in workflow.steps):
-            raise Invalid(
-                f"The workflow {workflow.name} lands its work, so it needs a worktree of its own."
-            )
-        for _, name in workflow.roles():
-            self.profile(request.repo, name)  # so that a lack of trust shows now
-        profiles = {
-            step.profile: self.profile(request.repo, step.profile)
-            for step in workflow.steps
-            if step.profile
-        }
-        if agent:
-            profiles = {
-                name: role if role.runner == COMMAND else role.on(agent)
-                for name, role in profiles.items()
-            }
-        return as_workflow(draft, workflow, profiles)
 
-    def _new_project(self, repo: str | None, worktree: bool) -> ProjectConfig:
-        place = (self.cwd / expanded(repo or ".")).resolve()
-        folder = place.relative_to(self._checkout(repo).top)
-        return self.catalog(repo).project_config(worktree=worktree, folder=str(folder))
+        profile = None
+        if task_input.to:
+            profile = self.profile(repo, task_input.to)
+        project = self._project_for(workspace, repo)
+        start_at = None
+        if task_input.at:
+            start_at = parse_time(task_input.at, self._now)
 
-    def _offer_to_other_hosts(self, checkout: checkouts.Checkout) -> str | None:
-        """Push the commit that a worktree starts from, and return the remote, if the user has named one."""
-        if not self._shared_uid:
-            return None
-        from tasuki.git import remotes
-        from tasuki.git.command import Git
-
-        remote = remotes.named(Git(checkout.top))
-        if remote:
-            remotes.offer_start(Git(checkout.top), remote, checkout.head, self._shared_uid)
-        return remote
-
-    def _new_workspace(self, typed: str | None, repo: str | None) -> WorkspaceRecord:
-        kind, colon, path = (
-            (typed or (WorkspaceKind.WORKTREE if repo else WorkspaceKind.SCRATCH))
-            .strip()
-            .partition(":")
+        return NewTask(
+            title=task_input.title,
+            body=task_input.body,
+            config=config,
+            profile=profile,
+            project=project,
+            workspace=workspace,
+            priority=task_input.priority,
+            start_at=start_at,
+            key=task_input.key or None,
+            tenant=tenant_name(task_input.tenant or None),
         )
-        match folded(kind), colon:
-            case WorkspaceKind.SCRATCH, "":
-                return WorkspaceRecord()
-            case WorkspaceKind.WORKTREE, "":
-                checkout = self._checkout(repo)
-                remote = self._offer_to_other_hosts(checkout)
-                return WorkspaceRecord(
-                    WorkspaceKind.WORKTREE,
-                    repo=str(checkout.top),
-                    target=checkout.branch,
-                    head=checkout.head,
-                    remote=remote,
-                )
-            case WorkspaceKind.DIR, ":" if path.strip():
-                folder = (self.cwd / expanded(path.strip())).resolve()
-                if not folder.is_dir() and (folder.exists() or not folder.parent.is_dir()):
-                    raise Invalid(f"There is no folder {folder}. Create it first.")
-                return WorkspaceRecord(WorkspaceKind.DIR, path=str(folder))
-        raise Invalid(f"{typed!r} is not a workspace. Use scratch, worktree or dir:PATH.")
+
+    def skills(self, names: Sequence[str], repo: str | None) -> tuple[str, ...]:
+        """Return the folders of skills, each given by its name, its folder or its SKILL.md."""
+        return tuple(self._skill(name, repo) for name in names)
+
+    def require_agents(self, new: NewTask) -> None:
+        """Refuse a workflow if an agent that one of its steps needs is not installed."""
+        for runner in {profile.runner or COMMAND for profile in new.step_profiles.values()}:
+            if not runners.locate(runner):
+                raise ProgramFailed("new_tasks.no_agent", problem=runners.not_installed(runner))
+
+    def _project_for(self, workspace: WorkspaceRecord, repo: str | None) -> ProjectConfig:
+        if workspace.repo or repo:
+            return self.project(repo, worktree=True)
+        return self.catalog().bare_project
+
+    def _as_idea(self, new: NewTask, repo: str | None) -> NewTask:
+        triage = self.catalog(repo).user.triage
+        decomposer = None
+        if triage is not Triage.OFF:
+            decomposer = self.profile(repo, DECOMPOSER)
+        config = replace(new.config, triage=triage)
+        return replace(new, kind=TaskKind.TRIAGE, profile=decomposer, config=config)
+
+    def _skill(self, name: str, repo: str | None) -> str:
+        if "/" not in name:
+            return self.catalog(repo).skill(name)
+        folder = self.cwd / expanded(name)
+        if folder.name == "SKILL.md":
+            folder = folder.parent
+        if not (folder / "SKILL.md").is_file():
+            raise Invalid("new_tasks.not_a_skill", folder=folder)
+        return str(folder.resolve())
+
+    def _load_profile(self, repo: str | None, name: str) -> Profile:
+        return self.catalog(repo).profile(name)
+
+    def _load_project(self, repo: str | None, *, worktree: bool) -> ProjectConfig:
+        typed_folder = (self.cwd / expanded(repo or ".")).resolve()
+        subfolder = typed_folder.relative_to(self._checkout(repo).top)
+        return self.catalog(repo).project_config(worktree=worktree, folder=str(subfolder))
+
+    def _find_checkout(self, repo: str | None) -> checkouts.Checkout:
+        return checkouts.find(self.cwd / expanded(repo or "."))
+
+    def _choose_workspace(self, typed: str | None, repo: str | None) -> WorkspaceRecord:
+        default = WorkspaceKind.SCRATCH
+        if repo:
+            default = WorkspaceKind.WORKTREE
+        find_checkout = partial(self._checkout, repo)
+        return parse_workspace(typed or default, self.cwd, find_checkout, self._shared_uid)

@@ -6,20 +6,31 @@ from tasuki.board import Board
 from tasuki.board.read.records import get_timeline
 from tasuki.board.read.serializers import show_task
 from tasuki.board.read.workspaces import get_lineage
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.workspaces.cleanup import Options, Swept, sweep_workspaces
 
 
-def sweep_landed(board: Board, task: int) -> Iterator[Swept]:
-    """The worktrees that a landing has emptied: its own, the task's, its subtasks', and those that it took along."""
-    owner = board.task(task).owner
-    own, others = get_lineage(board, owner)
-    members = [owner, *(step.id for step, _ in get_timeline(board, owner))]
-    landings = [
-        part
-        for member in members
-        for part in show_task(board, member)["subtasks"]
-        if board.task(part).config.landing
+def sweep_landed(board: Board, task_id: int) -> Iterator[Swept]:
+    """Remove the worktrees of a task, its subtasks, its landings and the work that landed along."""
+    owner = board.task(task_id).owner
+    own_workspaces, other_workspaces = get_lineage(board, owner)
+    candidates = [record.id for record in [*own_workspaces, *other_workspaces] if record.landed]
+    candidates += _landings_of(board, owner)
+
+    existing = [
+        workspace_id
+        for workspace_id in dict.fromkeys(candidates)
+        if board.folder.workspace(workspace_id).exists()
     ]
-    landed = [workspace.id for workspace in [*own, *others] if workspace.landed] + landings
-    existing = [found for found in dict.fromkeys(landed) if board.folder.workspace(found).exists()]
     return sweep_workspaces(board, existing, Options())
+
+
+def _landings_of(board: Board, owner: int) -> list[int]:
+    """A landing is a subtask of the task, or of the step that asked for it."""
+    step_ids = [step.id for step, _ in get_timeline(board, owner)]
+    landings = []
+    for parent_id in [owner, *step_ids]:
+        for subtask_id in show_task(board, parent_id)["subtasks"]:
+            if board.task(subtask_id).kind is TaskKind.LANDING:
+                landings.append(subtask_id)
+    return landings

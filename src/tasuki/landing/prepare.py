@@ -1,4 +1,4 @@
-"""What a person's `land` asks of the board: whose work, onto which branch, with which message."""
+"""Decides what a landing puts where: which files, onto which branch, with which message."""
 
 from tasuki.board.read.handoffs import handoffs_of
 from tasuki.board.read.records import get_timeline
@@ -6,9 +6,9 @@ from tasuki.board.read.resolved_task import resolve_task
 from tasuki.board.read.waiting import blocking_questions
 from tasuki.board.read.workspaces import get_lineage
 from tasuki.domain.errors import Refused
+from tasuki.domain.messages import some_of
 from tasuki.domain.states import QuestionKind, Status
 from tasuki.domain.tasks import Landing
-from tasuki.domain.text import some
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 from tasuki.git import commits
 from tasuki.secrets import scanning
@@ -16,109 +16,116 @@ from tasuki.workspaces.merge import has_landed
 from tasuki.workspaces.workspace import Workspace
 
 
-def prepare(workspace: Workspace, onto: str | None, message: str | None) -> Landing:
-    board, task = workspace.board, workspace.task
-    paused = [question.kind for question in blocking_questions(board, task.id)] == [
-        QuestionKind.PAUSED
-    ]
-    if task.status is not Status.DONE and not paused:
-        raise Refused(
-            f"#{task.id} is {task.status}. Only work that is done, or paused for your word, can land. "
-            f"`tasuki show {task.id}` says what it waits for."
-        )
+def require_landable(workspace: Workspace) -> None:
+    """Refuse a person's request to land work that is unfinished, or is no result of its own."""
+    task = workspace.task
+    question_kinds = [question.kind for question in blocking_questions(workspace.board, task.id)]
+    is_paused = question_kinds == [QuestionKind.PAUSED]
+    if task.status is not Status.DONE and not is_paused:
+        raise Refused("land_requests.not_finished", id=task.id, status=task.status)
     if task.rules.serves_parent:
-        raise Refused(f"#{task.id} only serves #{task.part_of}.")
-    return of(workspace, onto, message)
+        raise Refused("land_requests.serves_parent", id=task.id, parent=task.part_of)
 
 
 def of(workspace: Workspace, onto: str | None = None, message: str | None = None) -> Landing:
-    """Saves the files as they are now, with any edits by hand."""
-    branch, owner = target_of(workspace, onto), workspace.task.owner
-    workspace.gather(
-        *(other for group in get_lineage(workspace.board, workspace.task.id) for other in group)
-    )
-    commits.check_identity(workspace.repo)
-    if workspace.in_git and (inner := commits.inner_changes(workspace.git)):
-        raise Refused(
-            f"{some(inner)} is a submodule or a repository of its own, whose changes cannot be landed."
-        )
-    workspace.return_to_branch()
-    workspace.save()
-    saved, start = workspace.record.saved, workspace.record.start
-    if (
-        not saved
-        or not start
-        or (
-            workspace.repo.tree_of(saved) == workspace.repo.tree_of(start)
-            and not workspace.record.landed
-        )
-    ):
-        raise Refused(f"#{owner} has changed no file, so there is nothing to land.")
-    checks = [
-        check for part, _ in get_timeline(workspace.board, owner) for check in part.config.checks
-    ]
-    return Landing(
-        branch,
-        saved,
-        (message or "").strip() or _message(workspace, branch),
-        tuple(dict.fromkeys(checks)),
-    )
+    """Save the files as they are now, with any edits by hand, and describe their landing."""
+    branch = target_of(workspace, onto)
+    saved = _save_for_landing(workspace)
+    commit_message = (message or "").strip() or _default_message(workspace, branch)
+
+    timeline = get_timeline(workspace.board, workspace.task.owner)
+    checks = [check for step, _ in timeline for check in step.config.checks]
+    return Landing(branch, saved, commit_message, tuple(dict.fromkeys(checks)))
 
 
 def target_of(workspace: Workspace, onto: str | None = None) -> str:
+    """Return the branch to land on: `onto`, or else the one that the work began on."""
+    owner = workspace.task.owner
     record = workspace.record
     if record.kind is not WorkspaceKind.WORKTREE:
-        raise Refused(
-            f"#{workspace.task.owner} has no worktree, so there is nothing to land. Its files are in {record.path}."
-        )
+        raise Refused("land_requests.no_worktree", id=owner, path=record.path)
     if not workspace.board.is_here(record.home):
-        raise Refused(
-            f"#{workspace.task.owner} can land only from {record.home}, which has the checkout."
-        )
+        raise Refused("land_requests.other_host", id=owner, host=record.home)
+
+    # A subtask began on the branch of the task whose files it started from.
     while not record.target and record.source:
         record = workspace.board.workspace(record.source)
-    if not (branch := onto or record.target):
-        raise Refused(
-            f"#{workspace.task.owner} began on no branch. Name one: `tasuki land {workspace.task.owner} --onto BRANCH`."
-        )
+    branch = onto or record.target
+    if not branch:
+        raise Refused("land_requests.no_target", id=owner)
     if workspace.repo.maybe("show-ref", "--verify", f"refs/heads/{branch}") is None:
-        raise Refused(f"{record.repo} has no branch {branch}. Name another with --onto.")
+        raise Refused("land_requests.no_branch", repo=record.repo, branch=branch)
     return branch
 
 
-def others_work(workspace: Workspace, branch: str) -> list[WorkspaceRecord]:
-    """Other tasks' changes that are in these files, and not yet on the branch."""
-    repo, record = workspace.repo, workspace.record
-
-    def taken_along(other: WorkspaceRecord) -> bool:
-        assert other.saved and other.base and record.saved and record.base
-        if has_landed(repo, other, f"refs/heads/{branch}"):
-            return False
-        whole = repo.contains(record.saved, other.saved)
-        shared = other.saved if whole else repo.maybe("merge-base", record.base, other.saved)
-        return bool(
-            shared
-            and repo.contains(shared, other.base)
-            and repo.tree_of(shared) != repo.tree_of(other.base)
-        )
-
-    return list(filter(taken_along, get_lineage(workspace.board, workspace.task.id)[1]))
+def unlanded_work_included(workspace: Workspace, branch: str) -> list[WorkspaceRecord]:
+    """List the other tasks whose changes are in these files, but not yet on the branch."""
+    _, others = get_lineage(workspace.board, workspace.task.id)
+    return [
+        other
+        for other in others
+        if not has_landed(workspace.repo, other, f"refs/heads/{branch}")
+        and _includes_changes_of(workspace, other)
+    ]
 
 
-def _message(workspace: Workspace, branch: str) -> str:
-    """That of the task's own commits if it has any, and otherwise its title and what was handed off."""
+def _includes_changes_of(workspace: Workspace, other: WorkspaceRecord) -> bool:
+    repo = workspace.repo
     record = workspace.record
-    span = [
-        record.head or "",
-        *(f"^{known}" for known in (f"refs/heads/{branch}", record.start, record.landed) if known),
-    ]
-    if own := workspace.repo(
-        "log", "--reverse", "--no-merges", "--no-show-signature", "--format=%B", *span, "--"
-    ).strip():
-        return scanning.mask_for(resolve_task(workspace.board, workspace.task.id), record)(own)
-    board, title = workspace.board, workspace.task.title
-    made = [handoff for handoff in handoffs_of(board, workspace.task.id) if handoff.task.by_agent]
-    summaries = [
-        handoff.run.summary for handoff in made if resolve_task(board, handoff.task.id).edits
-    ]
-    return "\n\n".join(dict.fromkeys([title, *summaries]))
+    assert other.saved and other.base and record.saved and record.base
+
+    # The other task may have gone on since this work took its files.
+    shared_commit: str | None = other.saved
+    if not repo.contains(record.saved, other.saved):
+        shared_commit = repo.maybe("merge-base", record.base, other.saved)
+    if not shared_commit or not repo.contains(shared_commit, other.base):
+        return False
+    return repo.tree_of(shared_commit) != repo.tree_of(other.base)
+
+
+def _save_for_landing(workspace: Workspace) -> str:
+    """Return the commit of the saved files. Refuse files that cannot land, or have not changed."""
+    own_workspaces, other_workspaces = get_lineage(workspace.board, workspace.task.id)
+    workspace.gather(*own_workspaces, *other_workspaces)
+    commits.check_identity(workspace.repo)
+    if workspace.in_git:
+        nested = commits.inner_changes(workspace.git)
+        if nested:
+            raise Refused("land_requests.nested_repository", paths=some_of(nested))
+
+    workspace.return_to_branch()
+    workspace.save()
+
+    record = workspace.record
+    if record.saved and record.start:
+        changed = workspace.repo.tree_of(record.saved) != workspace.repo.tree_of(record.start)
+        # After an earlier landing, a return to the first files is a change too.
+        if changed or record.landed:
+            return record.saved
+    raise Refused("land_requests.no_changes", id=workspace.task.owner)
+
+
+def _default_message(workspace: Workspace, branch: str) -> str:
+    """Use the messages of the task's own commits, or else its title and its agents' summaries."""
+    board = workspace.board
+    task = workspace.task
+    messages = _messages_of_own_commits(workspace, branch)
+    if messages:
+        mask = scanning.mask_for(resolve_task(board, task.id), workspace.record)
+        return mask(messages)
+
+    paragraphs = [task.title]
+    for handoff in handoffs_of(board, task.id):
+        if handoff.task.by_agent and resolve_task(board, handoff.task.id).edits:
+            paragraphs.append(handoff.run.summary)
+    return "\n\n".join(dict.fromkeys(paragraphs))
+
+
+def _messages_of_own_commits(workspace: Workspace, branch: str) -> str:
+    record = workspace.record
+    revisions = [record.head or ""]
+    for excluded in (f"refs/heads/{branch}", record.start, record.landed):
+        if excluded:
+            revisions.append(f"^{excluded}")
+    options = ["--reverse", "--no-merges", "--no-show-signature", "--format=%B"]
+    return workspace.repo("log", *options, *revisions, "--").strip()

@@ -1,1 +1,1 @@
-"""The board tools, served to an agent over MCP."""
+"""The MCP server. It serves a run's board tools, or the tools for a person's own agent."""

@@ -1,199 +1,146 @@
-"""Carries out a person's verbs. What changes the board goes through the command line, so both behave alike."""
+"""Carries out the tools of a person's own agent, each by calling one service."""
 
-import json
-import os
-from collections.abc import Iterator
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 from anyio import to_thread
 
 from tasuki.agent_tools import definitions, replies
 from tasuki.board import Board
-from tasuki.board.read.records import get_report, get_timeline
-from tasuki.board.read.resolved_task import resolve_task
-from tasuki.board.read.serializers import list_inbox, list_tasks, show_task
-from tasuki.board.read.waiting import blocking_questions
+from tasuki.board.read.serializers import list_inbox, show_task
+from tasuki.config.task_builder import TaskBuilder
+from tasuki.dispatcher import background
 from tasuki.domain import fields
 from tasuki.domain.errors import NotFound, Refused
-from tasuki.domain.messages import unknown
-from tasuki.domain.states import QuestionKind
-from tasuki.domain.text import clip, shares, size
-from tasuki.host import processes
-from tasuki.mcp import verbs
-from tasuki.services import step_phrases
-from tasuki.store.listings import Filter
-from tasuki.workspaces.workspace import Workspace
+from tasuki.domain.messages import Message, as_message, unknown
+from tasuki.domain.task_input import TaskInput
+from tasuki.host.folders import BoardFolder
+from tasuki.mcp import person_replies
+from tasuki.mcp import person_schemas as schemas
+from tasuki.services import (
+    boards,
+    comments,
+    new_tasks,
+    questions,
+    step_phrases,
+    steps,
+    task_lists,
+    waiting,
+    workflows,
+)
 
-_OWN_COMMANDS = ("test", "lint", "verify", "commit", "pr")
+_MOST_LISTED_TASKS = 200
+_INBOX_ENTRY_BYTES = 8000
 
 
 class PersonTools:
-    def __init__(self, board: Board) -> None:
-        self._board = board
-        self._told: set[int] = set()  # the runs whose results have been relayed
+    """The tools for one conversation."""
+
+    def __init__(self, folder: BoardFolder) -> None:
+        self._folder = folder
+        self._relayed_runs: set[int] = set()
 
     def describe(self) -> list[dict[str, Any]]:
-        return [definitions.described(name, verb) for name, verb in verbs.VERBS.items()]
+        tools = [definitions.described(name, schema) for name, schema in schemas.TOOLS.items()]
+        for tool in tools:
+            tool["description"] = " ".join(tool["description"].split())
+        return tools
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
-        if name not in verbs.VERBS:
-            raise NotFound(unknown("tool", name, verbs.VERBS))
-        result = await to_thread.run_sync(
-            self._do, fields.read(verbs.VERBS[name], arguments), abandon_on_cancel=True
+        if name not in schemas.TOOLS:
+            raise NotFound(unknown("tool", name, schemas.TOOLS))
+        valid = fields.read(schemas.TOOLS[name], arguments)
+        result = await to_thread.run_sync(self._carry_out, name, valid, abandon_on_cancel=True)
+        if isinstance(result, str):
+            return result
+        return replies.encoded(result)
+
+    def _carry_out(self, name: str, arguments: Any) -> Any:
+        """Open the board for each call, since a conversation outlasts changes to the settings."""
+        try:
+            with boards.open_board(self._folder, create=True) as board:
+                for value in vars(arguments).values():
+                    if isinstance(value, str):
+                        board.limits.check_text("request", value)
+                tool = getattr(_Call(board, self._relayed_runs), name)
+                return tool(arguments)
+        except OSError as error:
+            raise Refused(as_message(str(error))) from None
+
+
+class _Call:
+    """One call of a tool. It has a method for each name in `person_schemas.TOOLS`."""
+
+    def __init__(self, board: Board, relayed_runs: set[int]) -> None:
+        self.board = board
+        self.relayed_runs = relayed_runs
+
+    @cached_property
+    def builder(self) -> TaskBuilder:
+        return TaskBuilder.for_board(self.board)
+
+    def orchestrate(self, call: schemas.Orchestrate) -> Any:
+        root_id = workflows.start(
+            self.board,
+            self.builder,
+            "orchestrate",
+            TaskInput(call.goal, call.body or "", repo=call.repo or None),
+            agent=call.agent or None,
+            approve_plan=call.approve_plan,
+            here=call.here,
         )
-        return result if isinstance(result, str) else replies.encoded(result)
+        return self._wait_and_report(root_id, call.timeout)
 
-    def _do(self, call: Any) -> Any:
-        board = self._board
-        match call:
-            case verbs.Orchestrate():
-                given = {
-                    name: value
-                    for name, value in vars(call).items()
-                    if name not in ("goal", "timeout")
-                }
-                return self._follow(
-                    *self._command("orchestrate", call.goal, detach=True, **given), call.timeout
-                )
-            case verbs.Add():
-                given = {name: value for name, value in vars(call).items() if name != "title"}
-                return self._follow(*self._command("add", call.title, **given), 0)
-            case verbs.Comment():
-                before = show_task(board, call.id)["subtasks"]
-                task, notices = self._command("comment", call.id, "-", stdin=call.text)
-                asked = [subtask for subtask in task["subtasks"] if subtask not in before]
-                return self._follow(show_task(board, asked[0]) if asked else task, notices, 0)
-            case verbs.Answer():
-                task, notices = self._command("answer", call.id, call.choice, note=call.note)
-                return self._follow(
-                    show_task(board, board.task(task["id"]).owner), notices, call.timeout
-                )
-            case verbs.Start():
-                return self._start(call)
-            case verbs.Wait():
-                return self._follow(show_task(board, call.id), [], call.timeout)
-            case verbs.Show(part=definitions.Part() as part):
-                return replies.page(replies.text_of(board, call.id, part), call.offset)
-            case verbs.Show():
-                return replies.within_budget(
-                    show_task(board, call.id) | self._results(call.id, set())
-                )
-            case verbs.Inbox():
-                return replies.listing(
-                    [replies.within_budget(task, 8000) for task in list_inbox(board)], 0
-                )
-            case _:
-                found, more = list_tasks(
-                    board, Filter(call.status, call.to, None, call.search), min(call.limit, 200)
-                )
-                return replies.listing(found, more)
+    def add(self, call: schemas.Add) -> Any:
+        # Models often send an empty text for an option that they do not mean to give.
+        options = {name: value for name, value in vars(call).items() if value}
+        task_input = fields.read(TaskInput, options | {"title": call.title})
+        return self._wait_and_report(new_tasks.add(self.board, self.builder, task_input), 0)
 
-    def _start(self, call: verbs.Start) -> dict[str, Any]:
+    def comment(self, call: schemas.Comment) -> Any:
+        reply_id = comments.add(self.board, self.builder, call.id, call.text)
+        return self._wait_and_report(reply_id or call.id, 0)
+
+    def answer(self, call: schemas.Answer) -> Any:
+        task_id = questions.answer(self.board, self.builder, call.id, call.choice, call.note)
+        return self._wait_and_report(self.board.task(task_id).owner, call.timeout)
+
+    def start(self, call: schemas.Start) -> Any:
+        def confirm(warning: Message) -> None:
+            if not call.confirmed:
+                raise Refused("mcp.not_confirmed", warnings=[*self.builder.notices, warning])
+
         step = step_phrases.understand(call.step) or call.step
-        if step in _OWN_COMMANDS:
-            yes = call.confirmed and step in ("commit", "pr")
-            started = self._command(
-                step, *filter(None, [call.id]), repo=call.repo, yes=yes, timeout="0s"
-            )
-        elif call.id:
-            started = self._command("start", call.id, step, timeout="0s")
+        if call.id:
+            root_id = steps.start(self.board, call.id, step)
         else:
-            raise Refused(f"Give the id of the workflow that has the step {step!r}.")
-        return self._follow(started[0], [], call.timeout)
+            root_id = steps.start_in_repository(self.board, self.builder, step, call.repo, confirm)
+        return self._wait_and_report(root_id, call.timeout)
 
-    def _command(
-        self, name: str, *arguments: object, stdin: str = "", **options: Any
-    ) -> tuple[dict[str, Any], list[str]]:
-        """The task that it printed, and its notices."""
-        if body := options.pop("body", None):  # it can be longer than a command line
-            stdin, options["body_file"] = body, "-"
-        flags = [flag for option, value in options.items() for flag in _flags(option, value)]
-        argv = [
-            name,
-            "--json",
-            f"--board={self._board.folder.name}",
-            *flags,
-            "--",
-            *map(str, arguments),
-        ]
-        for word in argv:
-            self._board.limits.check_text("request", word)
-        # A client fills in the variables that its settings name with "" if they are not set.
-        env = {variable: value for variable, value in os.environ.items() if value}
-        done = processes.capture(
-            [*processes.TASUKI, *argv], Path.cwd(), env, stdin.encode(errors="replace")
+    def wait(self, call: schemas.Wait) -> Any:
+        return self._wait_and_report(call.id, call.timeout)
+
+    def show(self, call: schemas.Show) -> Any:
+        if call.part:
+            return replies.page(replies.text_of(self.board, call.id, call.part), call.offset)
+        results = person_replies.new_results(self.board, call.id, relayed_runs=set())
+        return replies.within_budget(show_task(self.board, call.id) | results)
+
+    def inbox(self, _call: schemas.Inbox) -> Any:
+        tasks = [replies.within_budget(task, _INBOX_ENTRY_BYTES) for task in list_inbox(self.board)]
+        return replies.listing(tasks, 0)
+
+    def list(self, call: definitions.List) -> Any:
+        wanted = task_lists.make_filter(call.status, call.to, search=call.search)
+        tasks, more = task_lists.find(self.board, wanted, min(call.limit, _MOST_LISTED_TASKS))
+        return replies.listing(tasks, more)
+
+    def _wait_and_report(self, task_id: int, seconds: int) -> dict[str, Any]:
+        """Even a wait of no time starts a dispatcher, so the work begins without another call."""
+        seconds = min(seconds, schemas.LONGEST_WAIT_SECONDS)
+        if seconds:
+            self.board.wait_out_outages(seconds)
+        state = waiting.wait(self.board, task_id, background.ensure, seconds)
+        return person_replies.progress(
+            self.board, task_id, state.stops, self.builder.notices, self.relayed_runs
         )
-        said = done.stderr.decode(errors="replace").strip()
-        if not done.stdout:
-            raise Refused(
-                clip(said, 8000).replace(
-                    "Add --yes to go ahead", "Ask the person, then pass confirmed"
-                )
-            )
-        return json.loads(done.stdout), [
-            line for line in said.splitlines() if not line.startswith("No dispatcher")
-        ]
-
-    def _follow(self, task: dict[str, Any], notices: list[str], seconds: int) -> dict[str, Any]:
-        task, _ = self._command("wait", task["id"], timeout=f"{min(seconds, verbs.LONGEST_WAIT)}s")
-        stops = [
-            asked
-            for asked in blocking_questions(self._board, task["id"])
-            if asked.kind is not QuestionKind.SLOW
-        ]
-        if stops:
-            advice = "Tell the person the results and the question, with its choices. Then stop until they answer."
-        elif task["ended_at"]:
-            advice = "Tell the person the results."
-        elif task["waiting"].startswith(("for you", "for a person", "until")):
-            advice = "Tell the person what it waits for."
-        else:
-            advice = "It goes on. Tell the person of any results, then call wait."
-        shown = {
-            name: task[name] for name in ("id", "title", "status", "waiting", "workspace", "steps")
-        }
-        questions = [
-            {
-                "task": asked.task,
-                "kind": asked.kind,
-                "text": clip(asked.text, 6000, log=True),
-                "choices": asked.choices,
-            }
-            for asked in stops[:3]
-        ]
-        told = {"questions": questions, "notices": notices, "next": advice}
-        return shown | self._results(task["id"], self._told) | told
-
-    def _results(self, task: int, told: set[int]) -> dict[str, Any]:
-        """Each run's handoff is relayed once; with its report, where that is meant for the person."""
-        board, results, reports = self._board, [], []
-        workflow = resolve_task(board, task).workflow
-        for part, runs in get_timeline(board, task):
-            for run in [run for run in runs[-1:] if run.outcome and run.id not in told]:
-                told.add(run.id)
-                facts = {
-                    name: getattr(run, name) for name in ("profile", "outcome", "summary", "denied")
-                }
-                facts["metadata"] = run.shown_metadata
-                results.append(
-                    {"task": part.id, "step": part.step, **facts, "cost_usd": run.cost_usd}
-                )
-                wanted = not (workflow and part.step) or workflow.step(part.step).show
-                reports.append(get_report(board, run.id) if wanted else "")
-        room = shares(list(map(size, reports)), replies.BUDGET // 2)
-        for result, report, share in zip(results, reports, room, strict=True):
-            result["report"] = clip(
-                report, share, f'show with id {result["task"]} and part "report" has it all'
-            )
-        workspace = Workspace(board, task)
-        changes = workspace.summary() if results and workspace.record.repo else ""
-        return {"results": results, "changes": clip(changes, 3000)}
-
-
-def _flags(option: str, value: Any) -> Iterator[str]:
-    flag = f"--{option.replace('_', '-')}"
-    if value is True:
-        yield flag
-    elif value:
-        yield from (f"{flag}={item}" for item in (value if isinstance(value, tuple) else [value]))

@@ -13,25 +13,29 @@ from mcp.server.stdio import stdio_server
 from tasuki.agent_tools import socket
 from tasuki.domain.errors import OverLimit, TasukiError
 
-_LONGEST_MESSAGE = 32 << 20
+_LONGEST_MESSAGE = 32 * 1024 * 1024  # characters
 
 
 class Tools(Protocol):
-    def describe(self) -> list[dict[str, Any]]: ...
+    def describe(self) -> list[dict[str, Any]]:
+        """List the tools, each with its name, description and input schema."""
 
-    async def call(self, name: str, arguments: dict[str, Any]) -> str: ...
+    async def call(self, name: str, arguments: dict[str, Any]) -> str:
+        """Carry out a tool, and return the text for the model."""
 
 
 class RunTools:
-    """Its worker decides which there are, and carries them out."""
+    """The board tools of a run. Its worker decides which there are, and carries them out."""
 
     def describe(self) -> list[dict[str, Any]]:
         return list(socket.call(socket.DESCRIBE))
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
         result = socket.send(name, arguments)
-        text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
-        return f"{text}\n\n{socket.call(socket.NEWS)}".strip()
+        if not isinstance(result, str):
+            result = json.dumps(result, ensure_ascii=False)
+        news = socket.call(socket.NEWS)
+        return f"{result}\n\n{news}".strip()
 
 
 class _BoundedInput(io.TextIOWrapper):
@@ -42,30 +46,35 @@ class _BoundedInput(io.TextIOWrapper):
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
         message = super().readline(_LONGEST_MESSAGE + 1)
         self.too_long = len(message) > _LONGEST_MESSAGE
-        return "" if self.too_long else message
+        if self.too_long:
+            return ""
+        return message
 
 
 def serve(tools: Tools) -> None:
+    """Serve the tools until standard input ends."""
+    stdin = _BoundedInput(sys.stdin.buffer, encoding="utf-8", errors="replace")
+    anyio.run(_serve, tools, stdin)
+    if stdin.too_long:
+        raise OverLimit("mcp.message_too_long", limit=_LONGEST_MESSAGE)
+
+
+async def _serve(tools: Tools, stdin: _BoundedInput) -> None:
     async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[types.Tool(**tool) for tool in tools.describe()])
 
     async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            text, failed = await tools.call(params.name, params.arguments or {}), False
+            text = await tools.call(params.name, params.arguments or {})
         except TasukiError as error:
-            text, failed = f"{error.code}: {error}", True
-        return types.CallToolResult(
-            content=[types.TextContent(type="text", text=text)], is_error=failed
-        )
+            return _result(f"{error.code}: {error}", is_error=True)
+        return _result(text, is_error=False)
 
-    async def run() -> None:
-        server: Server[Any] = Server("tasuki", on_list_tools=list_tools, on_call_tool=call_tool)
-        async with stdio_server(anyio.wrap_file(stdin)) as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
+    server: Server[Any] = Server("tasuki", on_list_tools=list_tools, on_call_tool=call_tool)
+    async with stdio_server(anyio.wrap_file(stdin)) as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
 
-    stdin = _BoundedInput(sys.stdin.buffer, encoding="utf-8", errors="replace")
-    anyio.run(run)
-    if stdin.too_long:
-        raise OverLimit(
-            f"A message to the MCP server can have at most {_LONGEST_MESSAGE:,} characters."
-        )
+
+def _result(text: str, *, is_error: bool) -> types.CallToolResult:
+    content = types.TextContent(type="text", text=text)
+    return types.CallToolResult(content=[content], is_error=is_error)

@@ -1,71 +1,68 @@
-"""Opening a board with the user's settings, and following it."""
+"""Opens a board with the user's settings, for a caller who is a person."""
 
 import json
 import os
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from tasuki.board import Board
-from tasuki.board.budgets import share_caps
-from tasuki.board.read.serializers import list_events
 from tasuki.config import settings
-from tasuki.domain.errors import Refused
+from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.limits import CAPS, Limits
-from tasuki.host import process_tree, wakeups
+from tasuki.domain.messages import Text
+from tasuki.host import process_tree
 from tasuki.host.folders import BoardFolder
 
 
 def open_board(folder: BoardFolder, *, create: bool) -> Board:
     board = Board(folder, settings.of_user(folder.home).limits, create=create)
     if board.shared:
-        _share_caps(board)
+        _share_changed_caps(board)
     return board
 
 
-def _share_caps(board: Board) -> None:
-    """A cap that has changed in this host's settings changes for all hosts. One that it leaves alone does not.
+def open_board_to_cancel(folder: BoardFolder, *, create: bool) -> Board:
+    """Open a board even if the settings are invalid, so that spending can always be stopped."""
+    try:
+        return open_board(folder, create=create)
+    except Invalid:
+        return Board(folder, create=False)
+
+
+def require_person(folder: BoardFolder, what: Text) -> None:
+    """Refuse `what` to a process that belongs to a run on any board of this home."""
+    if _is_inside_run(folder):
+        raise Refused("callers.only_for_people", what=what)
+
+
+def _is_inside_run(folder: BoardFolder) -> bool:
+    run_board = os.environ.get("TASUKI_INSIDE")
+    if run_board and Path(run_board).parent == folder.path.parent:
+        return True
+
+    # An agent can clear its variables, but its processes still carry the mark of their run.
+    mark = process_tree.own_mark()
+    return bool(mark) and any(folder.home.glob(f"boards/*/locks/{mark}*"))
+
+
+def _share_changed_caps(board: Board) -> None:
+    """Apply to all hosts each cap that has changed in this host's settings, and no other.
 
     A host that is new to the board can set and lower caps, but not raise what another has set.
     """
+    from tasuki.board.budgets import share_caps
+
     record = board.folder.path / "caps"
-    new = not record.exists()
+    is_new_host = not record.exists()
     record.mkdir(exist_ok=True)
-    known = vars(Limits()) | {
-        path.name: json.loads(path.read_text() or "null") for path in record.iterdir()
-    }
-    if changed := {
-        name: value for name in CAPS if (value := getattr(board.limits, name)) != known[name]
-    }:
-        share_caps(board, changed, lower_only=new)
-        for name, value in changed.items():
-            (record / name).write_text(json.dumps(value))
 
-
-def require_person(folder: BoardFolder, what: str) -> None:
-    """A run's processes are known by their mark, also where an agent has cleared their variables."""
-    inside, mark = os.environ.get("TASUKI_INSIDE"), process_tree.own_mark()
-    if (inside and Path(inside).parent == folder.path.parent) or (
-        mark and any(folder.home.glob(f"boards/*/locks/{mark}*"))
-    ):
-        raise Refused(f"A run may not use {what}: that is for people.")
-
-
-def events(
-    board: Board, task: int | None, cursor: int, *, follow: bool
-) -> Iterator[dict[str, Any]]:
-    for _ in wake_ups(board, follow, 2):
-        while page := list_events(board, task, cursor):
-            yield from page
-            cursor = page[-1]["id"]
-
-
-def wake_ups(board: Board, follow: bool, poll: float) -> Iterator[None]:
-    """At once; and to `follow`, at every change."""
-    if not follow or not board.exists:
-        yield
+    last_shared = dict(vars(Limits()))
+    for path in record.iterdir():
+        last_shared[path.name] = json.loads(path.read_text() or "null")
+    current = {name: getattr(board.limits, name) for name in CAPS}
+    changed = {name: value for name, value in current.items() if value != last_shared[name]}
+    if not changed:
         return
-    with board.listen(wakeups.WATCHER) as listener:
-        while True:
-            yield
-            listener.wait(poll)
+
+    share_caps(board, changed, lower_only=is_new_host)
+    for name, value in changed.items():
+        (record / name).write_text(json.dumps(value))

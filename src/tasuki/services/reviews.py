@@ -1,28 +1,39 @@
-"""A review: where its last round ended, and its comments in words for whoever made the work."""
+"""Sends work back with a reviewer's comments, and finds where the last round of review ended."""
 
 from collections.abc import Sequence
 
+from tasuki.board import Board
 from tasuki.board.read.review_rounds import tree_of_last_round
+from tasuki.board.tasks.rework import request_rework
 from tasuki.domain.immutable import immutable
 from tasuki.domain.text import fenced
+from tasuki.workspaces.hand_edits import share_hand_edits
 from tasuki.workspaces.workspace import Workspace
 
 
 @immutable
-class Remark:
+class LineComment:
+    """A reviewer's comment on one line of a diff."""
+
     path: str
     line: int | None
     text: str
-    code: str = ""
-    removed: bool = False  # the line is one that the work took out
+    code: str = ""  # This is the line as the reviewer saw it.
+    removed: bool = False  # The work removed this line, so `line` is its old number.
 
 
 @immutable
 class LastRound:
-    tree: str | None = (
-        None  # The files when the work was sent back. It is None if they cannot be shown.
-    )
-    cleaned_up: bool = False  # The work was sent back, but git no longer has those files.
+    # These are the files when the work was sent back. It is None if they cannot be shown.
+    tree: str | None = None
+    # The work was sent back, but git no longer has those files.
+    cleaned_up: bool = False
+
+
+def send_back(board: Board, task_id: int, note: str) -> None:
+    """Ask whoever made a task's work for changes."""
+    share_hand_edits(board, task_id)
+    request_rework(board, task_id, note)
 
 
 def last_round(workspace: Workspace) -> LastRound:
@@ -35,20 +46,26 @@ def last_round(workspace: Workspace) -> LastRound:
     return LastRound(tree)
 
 
-def request(note: str, remarks: Sequence[Remark]) -> str:
-    return "\n\n".join(
-        filter(None, [note.strip(), *(_told(remark) for remark in remarks if remark.text.strip())])
-    )
+def compose_note(note: str, comments: Sequence[LineComment]) -> str:
+    """Join a note and the comments on lines into one text for whoever made the work."""
+    paragraphs = []
+    if note.strip():
+        paragraphs.append(note.strip())
+    for comment in comments:
+        if comment.text.strip():
+            paragraphs.append(_describe(comment))
+    return "\n\n".join(paragraphs)
 
 
-def _told(remark: Remark) -> str:
-    place = (
-        remark.path
-        + f":{remark.line}" * bool(remark.line)
-        + " (a removed line, by its old number)" * remark.removed
-    )
-    return "\n".join(
-        filter(
-            None, [f"On {place}", remark.code.strip() and fenced(remark.code), remark.text.strip()]
-        )
-    )
+def _describe(comment: LineComment) -> str:
+    place = comment.path
+    if comment.line:
+        place += f":{comment.line}"
+    if comment.removed:
+        place += " (a removed line, by its old number)"
+
+    lines = [f"On {place}"]
+    if comment.code.strip():
+        lines.append(fenced(comment.code))
+    lines.append(comment.text.strip())
+    return "\n".join(lines)

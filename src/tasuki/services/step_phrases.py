@@ -1,68 +1,41 @@
-"""The few things that a person can say in words. Only a whole phrase counts, so a negation never does."""
+"""Recognises a phrase that asks for a step. The phrases are in `builtin/step_phrases.toml`."""
 
+from functools import cache
+from typing import Any
+
+from tasuki.config import files
 from tasuki.domain.text import folded
 
-PHRASES = {
-    "test": (
-        "テスト実行して",
-        "run the tests",
-        "run tests",
-        "run test",
-        "test",
-        "test it",
-        "テストを実行して",
-    ),
-    "lint": (
-        "Lint実行して",
-        "run lint",
-        "run the linter",
-        "run the lint",
-        "run linter",
-        "lint",
-        "lint it",
-        "Lintを実行して",
-    ),
-    "verify": (
-        "テストとLint実行して",
-        "verify",
-        "run the checks",
-        "run tests and lint",
-        "テストとLintを実行して",
-    ),
-    "commit": (
-        "コミットして",
-        "commit",
-        "commit it",
-        "commit this",
-        "commit the changes",
-        "commit changes",
-    ),
-    "pr": (
-        "PR作って",
-        *(
-            f"{verb} {article}{noun}"
-            for verb in ("create", "open", "make")
-            for article in ("a ", "the ", "")
-            for noun in ("PR", "pull request")
-        ),
-        "pr",
-        "PRを作って",
-    ),
-}
+
+def understand(typed: str) -> str | None:
+    """Return the step that is asked for. Only a whole phrase counts, so a negation never does."""
+    wanted = _normalised(typed)
+    for step, entry in _entries().items():
+        for phrase in [*entry["english"], *entry["japanese"]]:
+            if _normalised(phrase) == wanted:
+                return step
+    return None
 
 
-def understand(said: str) -> str | None:
-    """The step that a phrase asks for."""
-    return next(
-        (step for step, phrases in PHRASES.items() if _bare(said) in map(_bare, phrases)), None
-    )
+def examples() -> str:
+    """Return a table with one phrase in each language for each step."""
+    rows = [
+        f"  {step:<7} {entry['english'][0]} / {entry['japanese'][0]}"
+        for step, entry in _entries().items()
+    ]
+    return "\n".join(rows)
 
 
-def understood() -> str:
-    return "\n".join(
-        f"  {step:<7} {phrases[1]} / {phrases[0]}" for step, phrases in PHRASES.items()
-    )
+def meanings() -> dict[str, str]:
+    """Return what each step does, in a few words."""
+    return {step: entry["meaning"] for step, entry in _entries().items()}
 
 
-def _bare(text: str) -> str:
-    return "".join(folded(text).split()).lstrip("「").rstrip("。、.,!?」")
+@cache
+def _entries() -> dict[str, Any]:
+    return files.toml(files.BUILTIN / "step_phrases.toml")
+
+
+def _normalised(text: str) -> str:
+    without_spaces = "".join(folded(text).split())
+    return without_spaces.lstrip("「").rstrip("。、.,!?」")

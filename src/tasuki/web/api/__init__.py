@@ -1,1 +1,1 @@
-"""Everything that the page can do, as JSON."""
+"""The REST API, through which the page makes every change. A docstring here is in OpenAPI too."""

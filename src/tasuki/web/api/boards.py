@@ -1,4 +1,4 @@
-"""Boards as a whole."""
+"""Routes about a board as a whole."""
 
 from typing import Annotated, Any
 
@@ -14,24 +14,23 @@ Days = Annotated[int, Query(ge=1, le=366)]
 
 @router.get("/boards")
 def list_boards(ctx: Context) -> list[dict[str, Any]]:
-    return [
-        {"name": name, "current": name == ctx.board.folder.name} for name in ctx.gateway.names()
-    ]
+    current = ctx.board.folder.name
+    return [{"name": name, "current": name == current} for name in ctx.gateway.names()]
 
 
 @router.get("/stats")
 def read_stats(ctx: Context, days: Days = 30) -> dict[str, Any]:
-    """Spend, outcomes and durations over the last days: in all, by profile and by day."""
+    """Show spend, outcomes and durations over the last days: in all, by profile and by day."""
     return get_daily_stats(ctx.board, days)
 
 
 @router.post("/dispatch", status_code=204)
 def start_dispatcher(ctx: Context) -> None:
-    """For another board than the gateway's own. It leaves when there is nothing to do."""
+    """Start a dispatcher for a board other than the gateway's own. It stops when it is idle."""
     ctx.gateway.dispatch(ctx.board)
 
 
 @router.get("/hosts")
 def list_hosts(ctx: Context) -> list[dict[str, Any]]:
-    """Of a shared board, with their load."""
+    """List the hosts of a shared board, with their load."""
     return hosts.list_hosts(ctx.board)

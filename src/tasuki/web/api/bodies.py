@@ -1,94 +1,142 @@
-"""What the API takes, and those of its replies that are not the board's own."""
+"""The bodies of requests, and of those replies that are not the board's own JSON."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import Path, Query
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict, StringConstraints
-
-from tasuki.board.read.json_types import Outline, Task
-from tasuki.domain.states import Status
-
-_LARGEST = 2**31 - 1
-_WHOLE = BeforeValidator(
-    lambda value: int(value) if isinstance(value, float) and value.is_integer() else value
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    Strict,
+    StringConstraints,
+    create_model,
 )
 
+from tasuki.board.read.json_types import Outline, Task
+from tasuki.domain.fields import Duration, Signed
+from tasuki.domain.states import Status
+from tasuki.domain.task_input import OptionField, RefersTo, Use, options_for
+
+LARGEST_ID = 2**53  # JavaScript cannot tell larger whole numbers apart.
+_LARGEST_SETTING = 2**31 - 1
+
+
+def _whole_float_as_int(value: object) -> object:
+    """JSON Schema counts 1.0 as an integer, but strict validation would refuse it."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value
+
+
+_WHOLE = BeforeValidator(_whole_float_as_int)
+
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
-Id = Annotated[int, Field(ge=1, le=2**53), Strict(), _WHOLE]
-EventId = Annotated[int, Field(ge=0, le=2**53), Strict(), _WHOLE]
-Priority = Annotated[int, Field(ge=-_LARGEST, le=_LARGEST), Strict(), _WHOLE]
+Id = Annotated[int, Field(ge=1, le=LARGEST_ID), Strict(), _WHOLE]
+EventId = Annotated[int, Field(ge=0, le=LARGEST_ID), Strict(), _WHOLE]
+Priority = Annotated[int, Field(ge=-_LARGEST_SETTING, le=_LARGEST_SETTING), Strict(), _WHOLE]
+Dollars = Annotated[float, Field(ge=0, le=_LARGEST_SETTING), Strict()]
 Flag = Annotated[bool, Strict()]
-IdInPath = Annotated[int, Path(ge=1, le=2**53)]
+IdInPath = Annotated[int, Path(ge=1, le=LARGEST_ID)]
+IdInQuery = Annotated[int | None, Query(ge=1, le=LARGEST_ID)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
-Position = Annotated[int, Query(ge=0, le=2**53)]
+Position = Annotated[int, Query(ge=0, le=LARGEST_ID)]
+
+# This maps the type of a field in `TaskInput` to its type in a body.
+_OPTION_TYPES: dict[Any, Any] = {
+    str: Text,
+    bool: Flag,
+    int: Id,
+    float: Dollars,
+    Signed: Priority,
+    Duration: Text,
+}
 
 
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
+B = TypeVar("B", bound=Body)
+
+
+def _with_task_options(use: Use) -> Callable[[type[B]], type[B]]:
+    """Give a body a field for each option of `TaskInput` that the request takes."""
+
+    def extend(body: type[B]) -> type[B]:
+        options: dict[str, Any] = {
+            declared.name: _option_field(declared, use) for declared in options_for(use)
+        }
+        return create_model(body.__name__, __base__=body, __doc__=body.__doc__, **options)
+
+    return extend
+
+
+def _option_field(declared: OptionField, use: Use) -> tuple[Any, Any]:
+    option = declared.option
+    field_type = _OPTION_TYPES[declared.type]
+    if option.refers_to is RefersTo.TASK:
+        field_type = Id
+
+    default: Any = None
+    if declared.repeatable:
+        field_type = list[field_type]  # type: ignore[valid-type]
+        default = []
+    elif declared.type is bool:
+        default = False
+    if default is None or use is Use.EDIT:  # In an edit, a null clears the option.
+        field_type = field_type | None
+        default = None
+
+    examples = list(option.examples) or None
+    return field_type, Field(default, description=option.help_for(use), examples=examples)
+
+
 class Problem(BaseModel):
-    code: str
+    """An error."""
+
+    code: str = Field(description="The broad class of the error, such as not_found.")
     message: str
+    reason: str | None = Field(default=None, description="The code of the exact message.")
+    params: dict[str, Any] | None = Field(default=None, description="The message's parameters.")
 
 
 class Changed(Task):
     notices: list[str]
 
 
-class Described(Body):
-    body: Text | None = None
-    priority: Priority | None = None
-    attempts: Id | None = None
-    max_runtime: Text | None = Field(None, examples=["30m"])
-    ask_after: Text | None = Field(None, examples=["5m"])
-    model: Text | None = None
-    skill: list[Text] = []
-    budget: Annotated[float, Field(ge=0, le=_LARGEST), Strict()] | None = None
+@_with_task_options(Use.EDIT)
+class Edit(Body):
+    """Only what is given changes.
 
-
-class Edit(Described):
-    """Only what is given changes. A null sets a field back to its default, but `title` and `to` have none."""
+    A null sets a field back to its default, but `title` and `to` have none.
+    """
 
     title: Text | None = None
-    to: Text | None = None
-    run: Text | None = None
-    check: list[Text] | None = None
-    at: Text | None = Field(None, examples=["2027-03-01 09:00"])
     seen: EventId | None = Field(
         None, description="Refuse the edit if one of its fields has changed after this event."
     )
 
 
-class Placed(Described):
-    title: Text
-    repo: Text | None = None
-    workspace: Text | None = Field(None, examples=["scratch", "worktree"])
-    needs: list[Text] = []
-    key: Text | None = None
-    tenant: Text | None = None
-
-
-class NewTask(Placed):
+@_with_task_options(Use.ADD)
+class NewTask(Body):
     """The options of `tasuki add`."""
 
-    to: Text | None = None
-    run: Text | None = None
-    after: list[Id] = []
-    check: list[Text] = []
-    reviewer: Text | None = None
-    triage: Flag = False
-    at: Text | None = None
+    title: Text
 
 
-class NewWorkflow(Placed):
+@_with_task_options(Use.WORKFLOW)
+class NewWorkflow(Body):
     """The options of `tasuki run`. The title is the goal."""
 
+    title: Text
     workflow: Text = "orchestrate"
     agent: Text | None = None
     approve_plan: Flag = False
     auto: Flag = False
     here: Flag = False
+    report_back: Flag = False
 
 
 class LineComment(Body):

@@ -1,17 +1,15 @@
-"""Profiles, with their grants and their memory."""
+"""Routes for profiles, with their grants and their memory."""
 
 from typing import Any
 
 from fastapi import APIRouter, Response
 
-from tasuki.board import memory
-from tasuki.board.memory import delete_notes, find_notes, share_notes
-from tasuki.board.permissions import revoke_grants
 from tasuki.board.read.serializers import note_document
 from tasuki.services import profiles
+from tasuki.services.notes import ProfileNotes
 from tasuki.web.api import bodies
 from tasuki.web.api.bodies import IdInPath, Limit, Position, Text
-from tasuki.web.api.tasks import paged
+from tasuki.web.api.paging import set_page_headers
 from tasuki.web.dependencies import Context, RequestContext
 
 router = APIRouter(prefix="/profiles", tags=["profiles"])
@@ -29,7 +27,7 @@ def show_profile(ctx: Context, name: Text) -> dict[str, Any]:
 
 @router.delete("/{name}/grants/{id}", status_code=204)
 def revoke_grant(ctx: Context, name: Text, id: IdInPath) -> None:
-    revoke_grants(ctx.board, ctx.builder.catalog().entry(name)[1].source, id)
+    profiles.revoke_grant(ctx.board, ctx.builder.catalog(), name, id)
 
 
 @router.get("/{name}/notes")
@@ -43,37 +41,31 @@ def list_notes(
     limit: Limit = 50,
     offset: Position = 0,
 ) -> list[dict[str, Any]]:
-    notes = find_notes(
-        ctx.board, _mind(ctx, name), tenant, search, profiles.note_repo(ctx.gateway.cwd, repo)
-    )
-    paged(ctx.request, response, offset + limit, len(notes))
-    return list(map(note_document, notes[offset : offset + limit]))
+    notes = _notes_of(ctx, name).find(tenant, search, repo)
+    set_page_headers(ctx.request, response, offset + limit, len(notes))
+    return [note_document(note) for note in notes[offset : offset + limit]]
 
 
 @router.post("/{name}/notes", status_code=201)
 def add_note(ctx: Context, name: Text, body: bodies.Note) -> dict[str, Any]:
-    repo = profiles.note_repo(ctx.gateway.cwd, body.repo)
-    return note_document(memory.add_note(ctx.board, _mind(ctx, name), body.tenant, body.text, repo))
+    return note_document(_notes_of(ctx, name).add(body.text, body.tenant, body.repo))
 
 
 @router.put("/{name}/notes/{id}")
 def correct_note(ctx: Context, name: Text, id: IdInPath, body: bodies.Correction) -> dict[str, Any]:
-    return note_document(
-        memory.correct_note(ctx.board, _mind(ctx, name), None, id, body.text, body.seen)
-    )
+    return note_document(_notes_of(ctx, name).correct(id, body.text, body.seen))
 
 
 @router.post("/{name}/notes/{id}/share")
 def share_note(ctx: Context, name: Text, id: IdInPath, undo: bool = False) -> dict[str, Any]:
     """Make a note available in every repository. With `undo`, keep it to its own again."""
-    [note] = share_notes(ctx.board, _mind(ctx, name), None, [id], shared=not undo)
-    return note_document(note)
+    return note_document(_notes_of(ctx, name).share(id, undo=undo))
 
 
 @router.delete("/{name}/notes/{id}", status_code=204)
 def delete_note(ctx: Context, name: Text, id: IdInPath) -> None:
-    delete_notes(ctx.board, _mind(ctx, name), None, [id])
+    _notes_of(ctx, name).delete(id)
 
 
-def _mind(ctx: RequestContext, name: str) -> str:
-    return profiles.memory_key(ctx.board, ctx.builder.catalog(), name)
+def _notes_of(ctx: RequestContext, name: str) -> ProfileNotes:
+    return ProfileNotes(ctx.board, ctx.builder, name)

@@ -1,4 +1,4 @@
-"""Schedules. One is named in the query, since its name may hold a slash."""
+"""Routes for schedules. One is named in the query, since its name may hold a slash."""
 
 from typing import Any
 
@@ -12,31 +12,32 @@ from tasuki.web.api.bodies import Text
 from tasuki.web.dependencies import Context
 
 router = APIRouter(prefix="/schedules", tags=["schedules"])
+_SHOWN_SLOTS = 3
 
 
 @router.get("")
 def list_schedules(ctx: Context) -> list[dict[str, Any]]:
-    """Each comes with its next three times. Of a fleet's tasks, `latest` is the one that most needs a look."""
-    return [
-        service.document(found)
-        | service.latest_document(latest)
-        | {
-            "next": list(
-                map(iso, service.upcoming(found, ctx.board.now(), 3 * bool(found.next_at)))
-            )
-        }
-        for found, latest in transactions.list_schedules(ctx.board)
-    ]
+    """List the schedules, each with its next three times.
+
+    Of a fleet's tasks, `latest` is the one that most needs a look.
+    """
+    documents = []
+    for schedule, latest in transactions.list_schedules(ctx.board):
+        slots = []
+        if schedule.next_at:
+            slots = service.upcoming(schedule, ctx.board.now(), _SHOWN_SLOTS)
+        documents.append(service.document(schedule, latest) | {"next": list(map(iso, slots))})
+    return documents
 
 
 @router.post("/pause")
 def pause_schedule(ctx: Context, name: Text) -> dict[str, Any]:
-    return service.document(transactions.pause_schedule(ctx.board, name, paused=True))
+    return service.document(service.pause(ctx.board, name))
 
 
 @router.post("/resume")
 def resume_schedule(ctx: Context, name: Text) -> dict[str, Any]:
-    return service.document(transactions.pause_schedule(ctx.board, name, paused=False))
+    return service.document(service.resume(ctx.board, name))
 
 
 @router.post("/run", response_model=list[Outline])
@@ -47,4 +48,4 @@ def run_schedule(ctx: Context, name: Text) -> Any:
 
 @router.delete("", status_code=204)
 def remove_schedule(ctx: Context, name: Text) -> None:
-    transactions.remove_schedule(ctx.board, name)
+    service.remove(ctx.board, name)

@@ -1,20 +1,45 @@
-"""The verbs that a person's own agent gets. None of them sets a command, so none gives that agent a shell."""
+"""The tools that a person's own agent gets. A class's docstring is what the model reads.
 
-from typing import Any
+None of them sets a command, so none gives that agent a shell.
+"""
+
+from typing import Any, TypeVar
 
 from tasuki.agent_tools import definitions
 from tasuki.agent_tools.definitions import about
 from tasuki.domain.immutable import immutable
+from tasuki.domain.task_input import RefersTo, Use, options_for
 
-DEFAULT_WAIT, LONGEST_WAIT = 45, 540  # seconds; many clients give up on a call after a minute
+T = TypeVar("T")
+
+DEFAULT_WAIT_SECONDS = 45  # Many clients give up on a call after a minute.
+LONGEST_WAIT_SECONDS = 540
 
 _REPO = "The repository's absolute path. Default: the folder that you were started in."
-_TIMEOUT = f"Seconds to wait, at most {LONGEST_WAIT}. The work goes on afterwards. Default: {DEFAULT_WAIT}."
+_TIMEOUT = (
+    f"Seconds to wait, at most {LONGEST_WAIT_SECONDS}. The work goes on afterwards. "
+    f"Default: {DEFAULT_WAIT_SECONDS}."
+)
+
+
+def _with_task_options(cls: type[T]) -> type[T]:
+    """Give a class a field for each option of `TaskInput` that MCP offers."""
+    for declared in options_for(Use.MCP):
+        field_type = declared.type
+        if declared.option.refers_to is RefersTo.TASK:
+            field_type = int
+        if declared.repeatable:
+            field_type = tuple[field_type, ...]  # type: ignore[valid-type]
+        cls.__annotations__[declared.name] = field_type
+        setattr(cls, declared.name, about(declared.option.help_for(Use.MCP), declared.default))
+    return cls
 
 
 @immutable
 class Orchestrate:
-    """Have other agents plan, explore and implement a goal in a worktree. It then stops for the person's word."""
+    """Have other agents plan, explore and implement a goal in a worktree. It then stops for the
+    person's word.
+    """
 
     goal: str = about("In the person's own words and language.")
     body: str | None = about(
@@ -26,29 +51,22 @@ class Orchestrate:
     here: bool = about(
         "Work in the checkout itself, with its uncommitted changes, if the person asks.", False
     )
-    timeout: int = about(_TIMEOUT, DEFAULT_WAIT)
+    timeout: int = about(_TIMEOUT, DEFAULT_WAIT_SECONDS)
 
 
 @immutable
+@_with_task_options
 class Add:
     """Put one task on the board, and start it if it has a profile."""
 
     title: str
-    body: str | None = None
-    to: str | None = about("The profile that does it. Without one it waits for a person.", None)
-    after: tuple[int, ...] = about("Tasks that must be done first.", ())
-    repo: str | None = about(
-        "A repository's absolute path, if it is to work in a worktree of that.", None
-    )
-    model: str | None = None
-    skill: tuple[str, ...] = ()
-    tenant: str | None = None
-    key: str | None = about("Adding the same key again returns the same task.", None)
 
 
 @immutable
 class Show:
-    """Read a task: its state, question, comments, results and changes. Ask for a part to page through a long text."""
+    """Read a task: its state, question, comments, results and changes. Ask for a part to page
+    through a long text.
+    """
 
     id: int
     part: definitions.Part | None = about("One text in full, a page at a time.", None)
@@ -57,7 +75,9 @@ class Show:
 
 @immutable
 class Comment:
-    """Pass the person's words on to a task, also while it runs. With @profile at the start, that profile replies."""
+    """Pass the person's words on to a task, also while it runs. With @profile at the start, that
+    profile replies.
+    """
 
     id: int
     text: str
@@ -75,12 +95,14 @@ class Answer:
     id: int = about("The task that asks.")
     choice: str = about("One of the question's choices, or the person's words where it has none.")
     note: str | None = about("The person's words, such as what should change.", None)
-    timeout: int = about(_TIMEOUT, DEFAULT_WAIT)
+    timeout: int = about(_TIMEOUT, DEFAULT_WAIT_SECONDS)
 
 
 @immutable
 class Start:
-    """On the person's word, start a workflow's next step: test, lint, verify (both), commit, pr, or one of its own."""
+    """On the person's word, start a workflow's next step: test, lint, verify (both), commit, pr,
+    or one of its own.
+    """
 
     step: str
     id: int | None = about(
@@ -90,7 +112,7 @@ class Start:
     confirmed: bool = about(
         "The person has agreed to commit the checkout's own files, which a refusal listed.", False
     )
-    timeout: int = about(_TIMEOUT, DEFAULT_WAIT)
+    timeout: int = about(_TIMEOUT, DEFAULT_WAIT_SECONDS)
 
 
 @immutable
@@ -98,10 +120,10 @@ class Wait:
     """Wait until a task is done or needs the person, or the time is up."""
 
     id: int
-    timeout: int = about(_TIMEOUT, DEFAULT_WAIT)
+    timeout: int = about(_TIMEOUT, DEFAULT_WAIT_SECONDS)
 
 
-VERBS: dict[str, type[Any]] = {
+TOOLS: dict[str, type[Any]] = {
     "orchestrate": Orchestrate,
     "add": Add,
     "list": definitions.List,

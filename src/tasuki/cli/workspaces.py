@@ -1,0 +1,48 @@
+"""The gc command, which removes the workspaces of ended tasks."""
+
+import click
+
+from tasuki.cli.app import App, command
+from tasuki.cli.options import ID
+from tasuki.domain.text import count
+from tasuki.workspaces import cleanup
+
+
+@command("gc", "--dry-run", "--uncommitted")
+@click.option("--dry-run", is_flag=True, help="Only say what would go.")
+@click.option(
+    "--uncommitted",
+    is_flag=True,
+    help="Also worktrees whose work is saved only under refs/tasuki/.",
+)
+@click.option(
+    "--discard",
+    type=ID,
+    multiple=True,
+    metavar="ID",
+    help=(
+        "Remove this ended task's folder whatever it holds, and its saved files if it was "
+        "cancelled. Can be repeated."
+    ),
+)
+def gc(app: App, dry_run: bool, uncommitted: bool, discard: tuple[int, ...]) -> None:
+    """Remove the workspaces of ended tasks, unless that would lose work.
+
+    Of their saves under refs/tasuki/, only the last is kept. Branches with commits, the board's
+    history and your own folders are never removed.
+    """
+    removed = []
+    kept = []
+    lines = []
+    for swept in cleanup.sweep(app.board, cleanup.Options(uncommitted, dry_run, discard)):
+        if swept.kept:
+            kept.append({"id": swept.task, "path": swept.path, "reason": str(swept.kept)})
+            lines.append(f"Kept #{swept.task}, {swept.path}: {swept.kept}")
+        else:
+            removed.append({"id": swept.task, "path": swept.path})
+
+    if dry_run:
+        lines.append(f"Would remove {count(len(removed), 'workspace')}.")
+    else:
+        lines.append(f"Removed {count(len(removed), 'workspace')}.")
+    app.reply({"removed": removed, "kept": kept, "dry_run": dry_run}, "\n".join(lines))

@@ -1,0 +1,57 @@
+"""Turns the `workspace` option (scratch, worktree or dir:PATH) into a workspace's record."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from tasuki.domain.errors import Invalid
+from tasuki.domain.text import folded
+from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
+from tasuki.git.checkouts import Checkout
+from tasuki.host.folders import expanded
+
+
+def parse_workspace(
+    typed: str, cwd: Path, find_checkout: Callable[[], Checkout], shared_uid: str | None
+) -> WorkspaceRecord:
+    """Return the record. Only a worktree calls `find_checkout`, which fails outside of git."""
+    kind, colon, path = typed.strip().partition(":")
+    kind = folded(kind)
+    if kind == WorkspaceKind.SCRATCH and not colon:
+        return WorkspaceRecord()
+    if kind == WorkspaceKind.WORKTREE and not colon:
+        return _worktree(find_checkout(), shared_uid)
+    if kind == WorkspaceKind.DIR and path.strip():
+        return _own_folder((cwd / expanded(path.strip())).resolve())
+    raise Invalid("new_tasks.not_a_workspace", typed=typed)
+
+
+def _worktree(checkout: Checkout, shared_uid: str | None) -> WorkspaceRecord:
+    remote = None
+    if shared_uid:
+        remote = _offer_to_other_hosts(checkout, shared_uid)
+    return WorkspaceRecord(
+        WorkspaceKind.WORKTREE,
+        repo=str(checkout.top),
+        target=checkout.branch,
+        head=checkout.head,
+        remote=remote,
+    )
+
+
+def _offer_to_other_hosts(checkout: Checkout, shared_uid: str) -> str | None:
+    """Push the commit that a worktree starts from, and return the remote if the user named one."""
+    from tasuki.git import remotes
+    from tasuki.git.command import Git
+
+    git = Git(checkout.top)
+    remote = remotes.named(git)
+    if remote:
+        remotes.offer_start(git, remote, checkout.head, shared_uid)
+    return remote
+
+
+def _own_folder(folder: Path) -> WorkspaceRecord:
+    can_be_created = not folder.exists() and folder.parent.is_dir()
+    if not folder.is_dir() and not can_be_created:
+        raise Invalid("new_tasks.no_folder", folder=folder)
+    return WorkspaceRecord(WorkspaceKind.DIR, path=str(folder))

@@ -1,0 +1,23 @@
+"""Errors and notices about running a step on the user's own checkout."""
+
+TEXTS = {
+    "checkout_steps.needs_id": "Give the id of the workflow that has the step {step!r}.",
+    "checkout_steps.no_workflow": "No workflow is waiting in {repo}.",
+    "checkout_steps.nothing_to_commit": (
+        "No workflow is waiting in {repo}, and the checkout has nothing to commit."
+    ),
+    "checkout_steps.runs_on_checkout": (
+        "No workflow is waiting in {repo}, so this runs on the checkout."
+    ),
+    "checkout_steps.workflow_at_work": (
+        "#{id} is still at work, so this is about the checkout itself."
+    ),
+    "checkout_steps.would_commit": (
+        "This would check and commit {count:,} file of the checkout:\n{files:lines}",
+        "This would check and commit {count:,} files of the checkout:\n{files:lines}",
+    ),
+    "checkout_steps.would_push": (
+        "It would push the current commit to a tasuki/ branch, "
+        "and open a pull request for it.\n{commits:lines}"
+    ),
+}

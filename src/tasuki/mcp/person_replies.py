@@ -1,0 +1,106 @@
+"""Tells a person's agent how a task stands, what is new, and what to do next."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tasuki.agent_tools import replies
+from tasuki.board import Board
+from tasuki.board.read.records import get_report, get_timeline
+from tasuki.board.read.resolved_task import resolve_task
+from tasuki.board.read.serializers import show_task
+from tasuki.domain.history import Question
+from tasuki.domain.messages import Message, Text
+from tasuki.domain.runs import Run
+from tasuki.domain.tasks import Task
+from tasuki.domain.text import clip, shares, size
+from tasuki.services import waiting
+from tasuki.workspaces.workspace import Workspace
+
+_SHOWN_KEYS = ("id", "title", "status", "waiting", "workspace", "steps")
+_MOST_QUESTIONS = 3
+_QUESTION_BYTES = 6000
+_CHANGES_BYTES = 3000
+
+
+def progress(
+    board: Board,
+    task_id: int,
+    questions: Sequence[Question],
+    notices: Sequence[Text],
+    relayed_runs: set[int],
+) -> dict[str, Any]:
+    """Describe a task after a wait. `questions` are those that stop it."""
+    task = show_task(board, task_id)
+    return {
+        **{key: task[key] for key in _SHOWN_KEYS},
+        **new_results(board, task_id, relayed_runs),
+        "questions": [_question(question) for question in questions[:_MOST_QUESTIONS]],
+        "notices": [str(notice) for notice in notices],
+        "next": _advice(task, questions),
+    }
+
+
+def new_results(board: Board, task_id: int, relayed_runs: set[int]) -> dict[str, Any]:
+    """Return the handoffs that are not yet in `relayed_runs`, and add them to it.
+
+    A step's report is included only if its workflow marks it as meant for the person.
+    """
+    workflow = resolve_task(board, task_id).workflow
+    results = []
+    reports = []
+    for task, runs in get_timeline(board, task_id):
+        if not runs or not runs[-1].outcome or runs[-1].id in relayed_runs:
+            continue
+        run = runs[-1]
+        relayed_runs.add(run.id)
+        results.append(_result(task, run))
+        if workflow and task.step and not workflow.step(task.step).show:
+            reports.append("")
+        else:
+            reports.append(get_report(board, run.id))
+
+    allowances = shares([size(report) for report in reports], replies.BUDGET // 2)
+    for result, report, allowance in zip(results, reports, allowances, strict=True):
+        how_to_get_all = f'show with id {result["task"]} and part "report" has it all'
+        result["report"] = clip(report, allowance, how_to_get_all)
+
+    changes = ""
+    workspace = Workspace(board, task_id)
+    if results and workspace.record.repo:
+        changes = clip(workspace.summary(), _CHANGES_BYTES)
+    return {"results": results, "changes": changes}
+
+
+def _result(task: Task, run: Run) -> dict[str, Any]:
+    return {
+        "task": task.id,
+        "step": task.step,
+        "profile": run.profile,
+        "outcome": run.outcome,
+        "summary": run.summary,
+        "denied": [str(request) for request in run.denied],
+        "metadata": run.shown_metadata,
+        "cost_usd": run.cost_usd,
+    }
+
+
+def _question(question: Question) -> dict[str, Any]:
+    return {
+        "task": question.task,
+        "kind": question.kind,
+        "text": clip(question.text, _QUESTION_BYTES, log=True),
+        "choices": question.choices,
+    }
+
+
+def _advice(task: dict[str, Any], questions: Sequence[Question]) -> str:
+    if questions:
+        return (
+            "Tell the person the results and the question, with its choices. "
+            "Then stop until they answer."
+        )
+    if task["ended_at"]:
+        return "Tell the person the results."
+    if waiting.is_idle(Message.from_json(task["waiting_reason"])):
+        return "Tell the person what it waits for."
+    return "It goes on. Tell the person of any results, then call wait."

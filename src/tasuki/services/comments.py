@@ -1,0 +1,54 @@
+"""Comments on a task. A comment that starts with `@name` asks that profile for a reply."""
+
+from tasuki.board import Board
+from tasuki.board.comments import add_comment
+from tasuki.board.read.resolved_task import resolve_task
+from tasuki.board.tasks.new_task import NewTask
+from tasuki.board.tasks.subtasks import add_mention
+from tasuki.config import mentions
+from tasuki.config.task_builder import TaskBuilder
+from tasuki.domain.messages import Message
+from tasuki.domain.profiles import Profile
+from tasuki.domain.states import Status
+from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.text import one_line
+from tasuki.domain.workspaces import WorkspaceKind
+
+_LONGEST_TITLE = 200
+
+
+def add(
+    board: Board, builder: TaskBuilder, task_id: int, text: str, *, read_mention: bool = True
+) -> int | None:
+    """Add a comment. If it asks a profile, return the subtask that will reply.
+
+    Without `read_mention`, `@name` is only text. That is for programs, which may pass on a
+    stranger's words.
+    """
+    resolved = resolve_task(board, task_id)
+    if read_mention:
+        catalog = builder.catalog_of(resolved.project.repo)
+        profile_name, request = mentions.split(text, catalog)
+        if profile_name:
+            return _ask_profile(board, task_id, text, catalog.profile(profile_name), request)
+
+    add_comment(board, task_id, text)
+    task = resolved.task
+    reads_comments = task.by_agent or task.kind is TaskKind.WORKFLOW
+    if task.status is Status.RUNNING and not reads_comments:
+        builder.add_notice(Message("task_changes.comment_not_read", id=task_id))
+    return None
+
+
+def _ask_profile(board: Board, task_id: int, text: str, profile: Profile, request: str) -> int:
+    from tasuki.workspaces.workspace import Workspace
+
+    workspace = Workspace(board, task_id)
+    if workspace.record.kind is WorkspaceKind.WORKTREE:
+        workspace.save()  # The subtask starts from the files as they are now.
+
+    title = one_line(request, min(_LONGEST_TITLE, board.limits.title)) or f"Look at #{task_id}"
+    body = ""
+    if request.strip() != title:
+        body = request
+    return add_mention(board, task_id, text, NewTask(title, body, profile=profile))
