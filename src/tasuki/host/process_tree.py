@@ -53,12 +53,12 @@ class Watchdog:
         processes.detach(argv, {}, log, keep=[lifeline, lock])
         os.close(lifeline)
 
-    def keep_up(self, sign: bytes = b".") -> None:
+    def keep_alive(self, sign: bytes = b".") -> None:
         with suppress(BrokenPipeError):
             os.write(self._held, sign)
 
     def cancel(self) -> None:
-        self.keep_up(_ALL_IS_WELL)
+        self.keep_alive(_ALL_IS_WELL)
 
 
 def own_mark() -> str | None:

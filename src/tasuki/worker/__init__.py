@@ -1,1 +1,1 @@
-"""One detached process that sees one run through."""
+"""The detached process that carries out one run. Begin reading at `execution.py`."""

@@ -1,196 +1,93 @@
-"""Briefs the agent or command, gives it its line to the board, and lets its runner drive it."""
+"""Has a runner start the task's agent or shell command, and waits for it to end."""
 
-import os
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from tasuki import runners
-from tasuki.agent_tools import skills, socket
-from tasuki.agent_tools.briefing import briefing
 from tasuki.board.budgets import budget_left
-from tasuki.board.read.briefing_data import BriefingData, get_briefing_data
-from tasuki.board.read.records import get_attachment_content
 from tasuki.domain.errors import ProgramFailed
-from tasuki.domain.profiles import COMMAND, Profile, key
+from tasuki.domain.profiles import COMMAND
 from tasuki.domain.runs import Ending, Speaker
 from tasuki.domain.states import Outcome
-from tasuki.domain.text import clip, one_line
-from tasuki.host import environment
-from tasuki.host.processes import TASUKI
 from tasuki.runners.protocol import Forgotten, Runner, Turn
-from tasuki.worker import permissions
+from tasuki.worker import permissions, turns
 from tasuki.worker.context import RunContext
 
-if TYPE_CHECKING:
-    from tasuki.agent_tools.handlers import ToolHandlers
-
-REMINDER = """\
-You stopped without handing anything off, so nobody will see your work. If the task is done, call the tasuki tool \
-`complete` now, with your result (or `delegate`, if that is your part). If you need a person, call `block`. \
-Otherwise, finish the task first.
-"""
+REMINDER = (
+    "You stopped without handing anything off, so nobody will see your work. "
+    "If the task is done, call the tasuki tool `complete` now, with your result "
+    "(or `delegate`, if that is your part). If you need a person, call `block`. "
+    "Otherwise, finish the task first.\n"
+)
 
 
-def open_line(ctx: RunContext) -> None:
-    """Most commands never call, so what answers them is loaded on demand."""
-
-    @cache
-    def handlers() -> "ToolHandlers":
-        from tasuki.agent_tools.handlers import ToolHandlers
-
-        shared = (ctx.board, ctx.job, ctx.run.id, ctx.workspace.path, ctx.mask)
-        return ToolHandlers(
-            *shared,
-            lambda name: ctx.catalog.profile(name),
-            partial(_roster, ctx),
-            ctx.transcript.progress,
-        )
-
-    def handle(name: str, arguments: Any) -> Any:
-        ctx.transcript.alive()
-        if name == socket.NEWS:
-            return handlers().news()
-        return (
-            handlers().describe() if name == socket.DESCRIBE else handlers().call(name, arguments)
-        )
-
-    socket.serve(ctx.folder / "socket", handle)
-
-
-def drive(ctx: RunContext) -> Ending:
-    name = ctx.run.runner or COMMAND
-    runner = runners.load(name)
-    turn = _turn(ctx, runner)
-    if name == COMMAND:
-        ctx.supervisor.check()
+def run(ctx: RunContext) -> Ending:
+    """Return how the program ended. An agent's own verdict reaches the board through its tools."""
+    runner_name = ctx.run.runner or COMMAND
+    runner = runners.load(runner_name)
+    turn = turns.first_turn(ctx, runner)
+    if runner_name == COMMAND:
+        ctx.supervisor.raise_if_stopped()
         return runner.run(turn, ctx.transcript)
-    if not runners.locate(name, turn.env["PATH"]):
-        raise ProgramFailed(f"{runners.not_installed(name)} Then retry.")
+
+    if not runners.locate(runner_name, turn.env["PATH"]):
+        raise ProgramFailed("worker.agent_not_installed", advice=runners.not_installed(runner_name))
     permissions.require_trust(ctx, runner)
-    ending = _agent_turn(ctx, runner, turn)
-    transcript = ctx.transcript
-    if (
-        ending.outcome is Outcome.UNREPORTED
-        and transcript.conversation_id
-        and not ctx.board.run(ctx.run.id).verdict
-    ):
-        transcript.entry(
-            Speaker.TASUKI, "The agent stopped without a verdict, and is reminded once."
-        )
-        (reminder := ctx.folder / "reminder.md").write_text(REMINDER)
-        paid = turn.paid * (transcript.conversation_id == turn.conversation) + (
-            transcript.spent.cost_usd or 0
-        )
-        with suppress(Forgotten):  # a reminder alone would mean nothing to a new conversation
-            again = _play(
-                ctx,
-                runner,
-                replace(turn, prompt=reminder, conversation=transcript.conversation_id, paid=paid),
-            )
-            # Its first message holds the work; the second tends to be an apology.
-            said = "\n\n".join(dict.fromkeys(filter(None, [ending.summary, again.summary])))
-            ending = replace(again, summary=said, error=again.error or ending.error)
+
+    ending = _resume_or_start(ctx, runner, turn)
+    if _needs_reminder(ctx, ending):
+        # The reminder alone would mean nothing to a new conversation.
+        with suppress(Forgotten):
+            return _remind(ctx, runner, turn, ending)
     return ending
 
 
-def _agent_turn(ctx: RunContext, runner: Runner, turn: Turn) -> Ending:
+def _resume_or_start(ctx: RunContext, runner: Runner, turn: Turn) -> Ending:
     try:
-        return _play(ctx, runner, turn)
+        return _take_turn(ctx, runner, turn)
     except Forgotten as cause:
         ctx.transcript.entry(
             Speaker.TASUKI,
             f"The earlier conversation cannot be resumed, so a new one starts. {cause}",
         )
-        return _play(ctx, runner, replace(turn, conversation=None, paid=0))
+        return _take_turn(ctx, runner, replace(turn, conversation=None, paid=0))
 
 
-def _play(ctx: RunContext, runner: Runner, turn: Turn) -> Ending:
-    ctx.supervisor.check()
+def _needs_reminder(ctx: RunContext, ending: Ending) -> bool:
+    if ending.outcome is not Outcome.UNREPORTED or not ctx.transcript.conversation_id:
+        return False
+    return not ctx.board.run(ctx.run.id).verdict
+
+
+def _remind(ctx: RunContext, runner: Runner, first_turn: Turn, first_ending: Ending) -> Ending:
+    """Continue the conversation once, to ask the agent for its verdict."""
+    transcript = ctx.transcript
+    transcript.entry(Speaker.TASUKI, "The agent stopped without a verdict, and is reminded once.")
+    prompt = ctx.folder / "reminder.md"
+    prompt.write_text(REMINDER)
+
+    paid = transcript.spent.cost_usd or 0
+    if transcript.conversation_id == first_turn.conversation:
+        paid += first_turn.paid
+    turn = replace(first_turn, prompt=prompt, conversation=transcript.conversation_id, paid=paid)
+    ending = _take_turn(ctx, runner, turn)
+
+    # The agent's first message holds the work. The second tends to be an apology.
+    summaries = dict.fromkeys([first_ending.summary, ending.summary])
+    summary = "\n\n".join(text for text in summaries if text)
+    return replace(ending, summary=summary, error=ending.error or first_ending.error)
+
+
+def _take_turn(ctx: RunContext, runner: Runner, turn: Turn) -> Ending:
+    """Start the agent's program once, within what is left of the budget."""
+    ctx.supervisor.raise_if_stopped()
     ctx.transcript.next_turn()
-    cap, left = budget_left(ctx.board, ctx.job.task.id)
-    if left <= 0:
+    cap, dollars_left = budget_left(ctx.board, ctx.task.id)
+    if dollars_left <= 0:
         return Ending(Outcome.CAPPED, cap=cap)
-    ctx.supervisor.agent_at_work = True
-    try:
-        ending = runner.run(replace(turn, budget=left), ctx.transcript)
-    finally:
-        ctx.supervisor.agent_at_work = False
-    return replace(ending, cap=cap) if ending.outcome is Outcome.CAPPED else ending
 
-
-def _turn(ctx: RunContext, runner: Runner) -> Turn:
-    board, job, run = ctx.board, ctx.job, ctx.run
-    profile = (job.profile or Profile(COMMAND, runner=COMMAND)).on(run.runner or COMMAND)
-    briefing_data = get_briefing_data(board, job.task.id)
-    given = _hand_over(ctx, briefing_data)
-    prompt, routes = ctx.folder / "briefing.md", job.task.rules.must_delegate
-    prompt.write_text(
-        briefing(board, ctx.workspace, given, _roster(ctx) if routes else ""), "utf-8"
-    )
-    model = (run.runner == job.task.runner and job.task.config.model) or profile.model
-    checkout = None if run.runner in (None, COMMAND) else permissions.checkout_of(ctx)
-    own = runners.variables(runner, os.environ, model, checkout) | environment.only(
-        os.environ, profile.env
-    )
-    env = (
-        own | ctx.env | {"TASUKI_BRIEFING": str(prompt), socket.SOCKET: str(ctx.folder / "socket")}
-    )
-    rights = permissions.rights_of(ctx, profile, given)
-    same_role = [
-        other
-        for other in briefing_data.runs
-        if (other.runner, other.profile) == (run.runner, run.profile)
-    ]
-    conversation = next(
-        (other.conversation for other in reversed(same_role) if other.conversation), None
-    )
-    return Turn(
-        prompt=prompt,
-        workspace=ctx.workspace.path,
-        folder=ctx.folder,
-        env=env,
-        limits=board.limits,
-        rights=rights,
-        permit=partial(permissions.permit, ctx, rights),
-        board_server=(*TASUKI, "mcp"),
-        board_env=environment.only(env, ["TASUKI_*"]),
-        command=job.task.config.command or profile.command,
-        model=model,
-        conversation=conversation,
-        paid=sum(
-            other.cost_usd or 0
-            for other in same_role
-            if conversation and other.conversation == conversation
-        ),
-        budget=0,
-        checkout=checkout,
-        sandbox=ctx.workspace.sandbox,
-        subfolder=job.project.folder,
-    )
-
-
-def _roster(ctx: RunContext) -> str:
-    names = [key(name) for name in ctx.job.task.config.fan_out] or list(ctx.catalog.profiles)
-    found = [
-        (name, ctx.catalog.profiles[name].item) for name in names if name in ctx.catalog.profiles
-    ]
-    lines = (
-        f"- {name} ({profile.access}): {one_line(profile.description, 160)}"
-        for name, profile in found
-        if isinstance(profile, Profile)
-    )
-    return clip("\n".join(lines), 12_000, "`tasuki profiles` lists them all")
-
-
-def _hand_over(ctx: RunContext, briefing_data: BriefingData) -> Path:
-    """Copies of the attachments and skills, in a folder that the agent may read."""
-    (given := ctx.folder / "given").mkdir(exist_ok=True)
-    for file in briefing_data.attachments:
-        (given / str(file.task)).mkdir(exist_ok=True)
-        (given / str(file.task) / file.name).write_bytes(get_attachment_content(ctx.board, file.id))
-    for skill in ctx.job.skills:
-        skills.copy(skill, given, ctx.board.limits)
-    return given
+    with ctx.supervisor.watching_agent():
+        ending = runner.run(replace(turn, budget=dollars_left), ctx.transcript)
+    if ending.outcome is Outcome.CAPPED:
+        return replace(ending, cap=cap)
+    return ending

@@ -1,240 +1,198 @@
-"""Runs a project's checks and its set-up, and says on which files they ran."""
+"""Runs a project's checks, and records on which files they ran.
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+When checks do not pass, the ending's `error` is the message whose text is its `summary`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from tasuki.board.runs.progress import set_checked_tree
-from tasuki.checks.empty_suites import TestCount
-from tasuki.domain.immutable import immutable
+from tasuki.domain.messages import Message, some_of
 from tasuki.domain.project import Command, Suite
-from tasuki.domain.run_facts import RunFacts
-from tasuki.domain.runs import Ending, Speaker
+from tasuki.domain.run_facts import NO_FACTS, RunFacts
+from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.domain.text import Excerpt, fenced, some
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.host import processes
 from tasuki.sandbox.commands import Purpose
 from tasuki.worker.check_commands import commands_for
 from tasuki.worker.context import RunContext
-
-_NOT_FOUND = 127  # the shell's exit status
-_NO_TESTS = "it found no tests"
-
-
-@immutable
-class Result:
-    command: Command
-    status: int | None = None
-    output: str = ""
-    missing: str | None = None  # why it showed nothing, either way
-
-    @property
-    def passed(self) -> bool:
-        return self.status == 0 and not self.missing
-
-    @property
-    def line(self) -> str:
-        name = f"`{self.command.shell}`" + (
-            f" in {self.command.folder}" if self.command.folder != "." else ""
-        )
-        if self.missing:
-            return f"{name} checked nothing: {self.missing}."
-        return (
-            f"{name} passed." if self.passed else f"{name} failed with exit status {self.status}."
-        )
-
-    @property
-    def report(self) -> str:
-        if self.status is None:
-            return self.line
-        place = f"cd {self.command.folder} && " * (self.command.folder != ".")
-        log = fenced(f"$ {place}{self.command.shell}\n{self.output}\nexit status {self.status}")
-        return f"{log}\n\n{self.line}" if self.missing else log
+from tasuki.worker.file_watch import FileWatch, watching_files
+from tasuki.worker.project_commands import PROGRAM_NOT_FOUND, CommandResult, run_command
+from tasuki.worker.worktree_setup import set_up
 
 
 def run_suite(ctx: RunContext, suite: Suite) -> Ending:
-    origin = commands_for(ctx, suite)
-    if not (commands := origin.commands(suite)):
-        config = f"{ctx.workspace.record.repo}/.tasuki/config.toml"
-        where = (
-            "for the next task"
-            if ctx.workspace.record.kind is WorkspaceKind.DIR
-            else f"and run `tasuki {suite}` again"
-        )
-        line = f'`{suite} = "make {suite}"`'
-        said = f"No {suite} command was found. Put a line like {line} under [checks] in {config} {where}, or skip it."
-        return Ending(Outcome.CHECK_FAILED, said, report=said, facts=RunFacts(missing=True))
-    if failure := set_up(ctx, origin.setup):
-        said = f"The set-up failed. If a dependency was added, update the lock file in {ctx.workspace.path}."
-        return Ending(Outcome.CHECK_FAILED, said, report=failure)
-    ending = _examine(ctx, commands, tests=suite is Suite.TEST)
-    return ending if ending.outcome is Outcome.COMPLETED else replace(ending, error=ending.summary)
+    """Run the project's tests, or its linters."""
+    project = commands_for(ctx, suite)
+    commands = project.commands(suite)
+    if not commands:
+        return _nothing_to_run(_no_command_for(ctx, suite))
+
+    setup_report = set_up(ctx, project.setup)
+    if setup_report:
+        message = Message("check_results.setup_failed_in", folder=ctx.workspace.path)
+        return _failure(message, setup_report)
+    return _run_checks(ctx, commands, expects_tests=suite is Suite.TEST)
 
 
-def run_all(ctx: RunContext, shells: Sequence[str]) -> Ending:
-    """Every check that the project has, and these. A project may lack one kind, but not all."""
-    tests, linters = commands_for(ctx, Suite.TEST), commands_for(ctx, Suite.LINT)
-    suites = [
-        ([*tests.test, *map(Command, shells)], True),
-        ([item for item in linters.lint if not item.missing], False),
-    ]
-    if not any(commands for commands, _ in suites):
-        said = f"No check was found. Name one under [checks] in {ctx.workspace.record.repo}/.tasuki/config.toml, or skip."
-        return Ending(Outcome.CHECK_FAILED, said, report=said, facts=RunFacts(missing=True))
-    if failure := set_up(ctx, list(dict.fromkeys([*tests.setup, *linters.setup]))):
-        return Ending(Outcome.CHECK_FAILED, "The set-up failed.", report=failure)
-    endings = [_examine(ctx, commands, tests=counted) for commands, counted in suites if commands]
-    bad = [ending for ending in endings if ending.outcome is not Outcome.COMPLETED]
-    told = bad or endings
-    return replace(
-        told[0],
-        summary=" ".join(ending.summary for ending in told),
-        report="\n\n".join(ending.report for ending in told),
-    )
+def run_all_suites(ctx: RunContext, extra_tests: Sequence[str]) -> Ending:
+    """Run the project's tests and linters, and these shell commands. At least one must exist."""
+    for_tests = commands_for(ctx, Suite.TEST)
+    for_linters = commands_for(ctx, Suite.LINT)
+    tests = [*for_tests.test, *map(Command, extra_tests)]
+    linters = [command for command in for_linters.lint if not command.missing]
+    if not tests and not linters:
+        return _nothing_to_run(Message("check_results.no_checks", settings=_settings_file(ctx)))
+
+    setup_report = set_up(ctx, list(dict.fromkeys([*for_tests.setup, *for_linters.setup])))
+    if setup_report:
+        return _failure(Message("check_results.setup_failed"), setup_report)
+
+    endings = []
+    if tests:
+        endings.append(_run_checks(ctx, tests, expects_tests=True))
+    if linters:
+        endings.append(_run_checks(ctx, linters, expects_tests=False))
+    return _combine(endings)
 
 
-def run_own(ctx: RunContext, shells: Sequence[str]) -> Ending | None:
-    """A task's --check commands. Return how they failed, if they did."""
-    for _ in range(
-        ctx.board.limits.attempts
-    ):  # a check that was killed is no reason to pay the agent again
-        if (
-            ending := _examine(ctx, list(map(Command, shells)), tests=True)
-        ).outcome is not Outcome.CRASHED:
+def run_task_checks(ctx: RunContext, shell_commands: Sequence[str]) -> Ending | None:
+    """Run a task's own `--check` commands, and return how they failed, if they did.
+
+    Neither a check that was killed nor a program that is not installed is a reason to pay the
+    agent again. So the first is run again here, and the second fails the task at once.
+    """
+    commands = [Command(shell) for shell in shell_commands]
+    for _ in range(ctx.board.limits.attempts):
+        ending = _run_checks(ctx, commands, expects_tests=True)
+        if ending.outcome is not Outcome.CRASHED:
             break
-    if any(command["exit_status"] == _NOT_FOUND for command in ending.facts.commands or ()):
-        ending = replace(ending, outcome=Outcome.FAILED)  # nor is a program that is not installed
-    return (
-        None
-        if ending.outcome is Outcome.COMPLETED
-        else replace(ending, error=f"{ending.summary}\n\n{ending.report}")
-    )
-
-
-def set_up(ctx: RunContext, commands: Sequence[Command]) -> str | None:
-    """Install a worktree's dependencies, unless that was done for these manifests. Return the report of a failure."""
-    workspace = ctx.workspace
-    if workspace.record.kind is not WorkspaceKind.WORKTREE or not commands:
+    if ending.outcome is Outcome.COMPLETED:
         return None
-    from tasuki.checks import detection
 
-    with workspace.locked():
-        if workspace.record.set_up == detection.digest(workspace.path, commands):
-            return None
-        with watched(ctx):
-            results = [_run(ctx, command, Purpose.SETUP, tests=False) for command in commands]
-        # A package manager that is not installed stops no agent; the checks will say that it is missing.
-        if failed := [
-            result for result in results if not result.passed and result.status is not None
-        ]:
-            return "\n\n".join(result.report for result in failed)
-        if all(result.passed for result in results):
-            workspace.update(set_up=detection.digest(workspace.path, commands))
-    return None
+    statuses = [command["exit_status"] for command in ending.facts.commands or ()]
+    if PROGRAM_NOT_FOUND in statuses:
+        ending = replace(ending, outcome=Outcome.FAILED)
+    return replace(ending, error=Message("text.paragraphs", parts=[ending.error, ending.report]))
 
 
-@dataclass
-class Watch:
-    tree: str | None = None
-    created: Sequence[str] = ()
-    changed: Sequence[str] = ()
+def _no_command_for(ctx: RunContext, suite: Suite) -> Message:
+    settings = _settings_file(ctx)
+    if ctx.workspace.record.kind is WorkspaceKind.DIR:
+        # The agent could have changed the settings there, so they are not read again.
+        return Message("check_results.no_command_in_checkout", suite=suite, settings=settings)
+    return Message("check_results.no_command", suite=suite, settings=settings)
 
 
-@contextmanager
-def watched(ctx: RunContext) -> Iterator[Watch]:
-    """Files that appear in here are nobody's work. If it is cut short, the next save sorts them out."""
-    workspace, watch = ctx.workspace, Watch()
-    if not workspace.in_git:
-        yield watch
-        return
-    watch.tree = workspace.begin_check(ctx.run.id)
-    yield watch
-    with workspace.locked():
-        watch.created, watch.changed = workspace.sort_out()
-        set_checked_tree(ctx.board, ctx.run.id, None)
+def _settings_file(ctx: RunContext) -> str:
+    return f"{ctx.workspace.record.repo}/.tasuki/config.toml"
 
 
-def _examine(ctx: RunContext, commands: Sequence[Command], *, tests: bool) -> Ending:
-    with watched(ctx) as watch:
-        results = [_run(ctx, command, Purpose.CHECK, tests=tests) for command in commands]
-    results = [result for result in results if not _is_covered(result, results)]
-    bad = [result for result in results if not result.passed]
-    lines = [result.line for result in bad or results]
-    reports = [result.report for result in results if result.passed] + [
-        result.report for result in bad
-    ]
-    if watch.changed:
-        voided = f"The result is void: {some(watch.changed)} changed while the check ran. A check must not edit."
-        lines.append(voided)
-        reports.append(voided)
-    if watch.created:
-        lines.append(f"Made while it ran, and so not part of the work: {some(watch.created, 3)}.")
-    if watch.tree:
-        reports.append(f"Ran on the tree {watch.tree}.")
-    if any(result.status is not None and processes.was_killed(result.status) for result in bad):
-        outcome = Outcome.CRASHED
-    else:
-        outcome = Outcome.CHECK_FAILED if bad or watch.changed else Outcome.COMPLETED
-    facts = RunFacts(
-        tree=watch.tree,
-        commands=tuple(
-            {"command": result.command.shell, "exit_status": result.status} for result in results
-        ),
-        missing=True if bad and all(result.missing for result in bad) else None,
+def _nothing_to_run(message: Message) -> Ending:
+    return _failure(message, str(message), RunFacts(missing=True))
+
+
+def _failure(message: Message, report: str, facts: RunFacts = NO_FACTS) -> Ending:
+    return Ending(Outcome.CHECK_FAILED, str(message), report=report, error=message, facts=facts)
+
+
+def _combine(endings: Sequence[Ending]) -> Ending:
+    """Join the endings of several suites. If any has failed, those that passed are left out."""
+    failed = [ending for ending in endings if ending.outcome is not Outcome.COMPLETED]
+    shown = failed or endings
+    combined = replace(
+        shown[0],
+        summary=" ".join(ending.summary for ending in shown),
+        report="\n\n".join(ending.report for ending in shown),
     )
-    return Ending(outcome, " ".join(lines), report="\n\n".join(reports), facts=facts)
+    if failed:
+        errors = [ending.error for ending in failed]
+        return replace(combined, error=Message("text.sentences", parts=errors))
+    return combined
 
 
-def _is_covered(result: Result, results: Sequence[Result]) -> bool:
-    """A monorepo has its checks at the top or in its packages. So one level may have none if the other has."""
-    if not result.command.missing and result.missing != _NO_TESTS:
+def _run_checks(ctx: RunContext, commands: Sequence[Command], *, expects_tests: bool) -> Ending:
+    with watching_files(ctx) as watch:
+        results = [
+            run_command(ctx, command, Purpose.CHECK, expects_tests=expects_tests)
+            for command in commands
+        ]
+    results = [result for result in results if not _is_covered(result, results)]
+    failed = [result for result in results if not result.passed]
+
+    outcome = _outcome(failed, watch)
+    summary = _summary(failed or results, watch)
+    ending = Ending(
+        outcome,
+        str(summary),
+        report=_report(results, watch),
+        facts=_facts(results, failed, watch),
+    )
+    if outcome is Outcome.COMPLETED:
+        return ending
+    return replace(ending, error=summary)
+
+
+def _is_covered(result: CommandResult, results: Sequence[CommandResult]) -> bool:
+    """Tell whether a folder without checks is made up for by one above or below it.
+
+    A monorepo has its checks at the top or in its packages, so one of the levels may have none.
+    """
+    command = result.command
+    if not command.missing and not result.found_no_tests:
         return False
-    folder = Path(result.command.folder)
+
+    folder = Path(command.folder)
     for other in results:
-        same_tool = other.command.probe and other.command.probe == result.command.probe
-        nested = folder.is_relative_to(other.command.folder) or Path(
-            other.command.folder
-        ).is_relative_to(folder)
-        if same_tool and nested and not other.missing:
+        other_folder = Path(other.command.folder)
+        is_same_tool = bool(command.probe) and other.command.probe == command.probe
+        is_nested = folder.is_relative_to(other_folder) or other_folder.is_relative_to(folder)
+        if is_same_tool and is_nested and not other.checked_nothing:
             return True
     return False
 
 
-def _run(ctx: RunContext, command: Command, purpose: Purpose, *, tests: bool) -> Result:
-    folder = ctx.workspace.path / command.folder
-    # With CI set, nothing watches or prompts.
-    env = ctx.env_in(command.folder) | {"PWD": str(folder), "CI": "true"}
-    missing = command.missing or (None if folder.is_dir() else "the folder is gone")
-    if (
-        not missing
-        and command.probe
-        and ctx.workspace.sandbox.capture(
-            purpose, ["/bin/sh", "-c", command.probe], folder, env
-        ).returncode
-    ):
-        missing = f"it is not installed (`{command.probe}` fails)"
-    if missing:
-        ctx.transcript.entry(Speaker.TASUKI, Result(command, missing=missing).line)
-        return Result(command, missing=missing)
+def _outcome(failed: Sequence[CommandResult], watch: FileWatch) -> Outcome:
+    for result in failed:
+        if result.status is not None and processes.was_killed(result.status):
+            return Outcome.CRASHED
+    if failed or watch.changed:
+        return Outcome.CHECK_FAILED
+    return Outcome.COMPLETED
 
-    output, count = Excerpt(ctx.board.limits.text // 2), TestCount()
 
-    def read(line: str) -> None:
-        output.add(line := ctx.transcript.entry(Speaker.OUTPUT, line))
-        count.read(line)
+def _summary(results: Sequence[CommandResult], watch: FileWatch) -> Message:
+    sentences = [result.message for result in results]
+    if watch.changed:
+        sentences.append(_files_changed(watch))
+    if watch.created:
+        sentences.append(Message("check_results.files_created", files=some_of(watch.created, 3)))
+    return Message("text.sentences", parts=sentences)
 
-    ctx.supervisor.check()
-    ctx.transcript.entry(Speaker.TOOL, command.shell)
-    status = ctx.workspace.sandbox.stream(
-        purpose, ["/bin/sh", "-c", command.shell], folder, env, read
-    )
-    ctx.transcript.entry(Speaker.TASUKI, f"exit status {status}")
-    if status == _NOT_FOUND:
-        missing = "a program that it needs is not installed"
-    elif (
-        tests and count.empty and status in (0, 1, 5)
-    ):  # what runners exit with when they find nothing
-        missing = _NO_TESTS
-    return Result(command, status, output.text(), missing)
+
+def _report(results: Sequence[CommandResult], watch: FileWatch) -> str:
+    # The failures come last, because a long report loses mostly its beginning.
+    parts = [result.report for result in results if result.passed]
+    parts += [result.report for result in results if not result.passed]
+    if watch.changed:
+        parts.append(str(_files_changed(watch)))
+    if watch.tree:
+        parts.append(f"Ran on the tree {watch.tree}.")
+    return "\n\n".join(parts)
+
+
+def _files_changed(watch: FileWatch) -> Message:
+    return Message("check_results.files_changed", files=some_of(watch.changed))
+
+
+def _facts(
+    results: Sequence[CommandResult], failed: Sequence[CommandResult], watch: FileWatch
+) -> RunFacts:
+    commands = [
+        {"command": result.command.shell, "exit_status": result.status} for result in results
+    ]
+    facts = RunFacts(tree=watch.tree, commands=tuple(commands))
+    if failed and all(result.checked_nothing for result in failed):
+        return replace(facts, missing=True)
+    return facts

@@ -1,34 +1,44 @@
-"""What a person must decide before files go into a commit. Each function returns the question, or None to go on."""
+"""Asks what a person must decide before files go into a commit.
 
+Each public function returns the ending that asks its question, or None if the run can go on. If
+the person has answered already, it carries out that answer.
+"""
+
+import hashlib
 import os
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from tasuki.board.read.briefing_data import get_briefing_data
-from tasuki.board.read.records import get_timeline
 from tasuki.board.read.workspaces import get_lineage
+from tasuki.domain.messages import Message, Text, some_of
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.domain.text import some
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.git import commits, snapshots, worktrees
 from tasuki.worker.context import RunContext
+from tasuki.worker.lookups import latest_choice
 from tasuki.workspaces import user_files
 from tasuki.workspaces.unsaved_files import Source
 from tasuki.workspaces.workspace import Workspace
 
-INCLUDE, LEAVE_OUT = "include", "leave-out"
-RETRY, ALLOW = "retry", "allow"
-_SHOWN = 30  # paths in a question
+INCLUDE = "include"
+LEAVE_OUT = "leave-out"
+RETRY = "retry"
+ALLOW = "allow"
+
+_MOST_PATHS_SHOWN = 30
+_GROUPING_DEPTHS = (100, 4, 3, 2, 1)  # The first is so deep that every file stands alone.
 
 
 def about_ignored_files(ctx: RunContext, workspace: Workspace) -> Ending | None:
-    """The checks saw the files that the work wrote and git ignores, but a clone would not."""
-    with workspace.locked():  # Clean-up may be about to remove another task's worktree.
-        names = workspace.unsaved_work() if workspace.in_git else []
+    """Ask about ignored files that the work wrote, which the checks saw but a clone would not."""
+    # Clean-up may be about to remove the worktree, if it is another task's.
+    with workspace.locked():
+        names = _ignored_work(workspace)
         if not names:
             return None
+
         choice = _choice(ctx, _subject("ignored", names))
         if not choice:
             return _ask_about_ignored(names, workspace)
@@ -39,23 +49,22 @@ def about_ignored_files(ctx: RunContext, workspace: Workspace) -> Ending | None:
     return None
 
 
-def about_inherited_files(ctx: RunContext, owner: int) -> Ending | None:
-    """Ask the same about the subtasks and dependencies whose work goes into this commit."""
-    board, target = ctx.board, ctx.workspace
-    own, others = get_lineage(board, owner)
-    for record in [*own, *others]:
-        if (
-            record.id == owner
-            or record.kind is not WorkspaceKind.WORKTREE
-            or record.landed == record.saved
-        ):
+def about_inherited_files(ctx: RunContext, owner_id: int) -> Ending | None:
+    """Ask about the ignored files of the subtasks and dependencies whose work is committed."""
+    target = ctx.workspace
+    family, dependencies = get_lineage(ctx.board, owner_id)
+    for record in [*family, *dependencies]:
+        has_landed = record.landed == record.saved
+        if record.id == owner_id or record.kind is not WorkspaceKind.WORKTREE or has_landed:
             continue
-        source = Workspace(board, record.id, target.git.base_env)
+
+        source = Workspace(ctx.board, record.id, target.git.base_env)
         with source.locked():
-            written = source.unsaved_work() if source.in_git else []
+            written = _ignored_work(source)
         names = [name for name in written if not os.path.lexists(target.path / name)]
         if not names:
             continue
+
         choice = _choice(ctx, _subject("ignored", names))
         if not choice:
             return _ask_about_ignored(names, source)
@@ -66,7 +75,10 @@ def about_inherited_files(ctx: RunContext, owner: int) -> Ending | None:
 
 
 def about_users_changes(ctx: RunContext) -> Ending | None:
-    """In the user's own checkout, files can change between runs. Those that are to be included become the work's."""
+    """Ask about files that changed in the user's own checkout between runs.
+
+    Those that are to be included become part of the task's work.
+    """
     workspace = ctx.workspace
     if workspace.record.kind is not WorkspaceKind.DIR:
         return None
@@ -74,41 +86,64 @@ def about_users_changes(ctx: RunContext) -> Ending | None:
     names = sorted({*changed, *user_files.created_between_runs(workspace)})
     if not names:
         return None
+
     subject = _subject("changed", names)
     choice = _choice(ctx, subject)
     if not choice:
-        text = f"Changed in the checkout, but not by this work: {some(names, _SHOWN)}. Should the commit hold that too?"
-        return Ending(Outcome.BLOCKED, text, choices=(LEAVE_OUT, INCLUDE), subject=subject)
+        files = some_of(names, _MOST_PATHS_SHOWN)
+        question = Message("commit_questions.users_changes", files=files)
+        return _ask(question, (LEAVE_OUT, INCLUDE), subject)
     if choice == INCLUDE:
         with workspace.locked():
             workspace.adopt(names)
     return None
 
 
-def about_secrets(ctx: RunContext, found: Mapping[str, set[str]], remedy: str) -> Ending | None:
-    """`found` has the secrets by file. A person can allow exactly these, since a value may only look like a secret."""
-    if not found:
+def about_secrets(
+    ctx: RunContext, secrets: Mapping[str, set[str]], remedy: Message
+) -> Ending | None:
+    """Ask about the secrets that were found, which are given by the place that holds them.
+
+    A person can allow exactly these, because a value may only look like a secret.
+    """
+    if not secrets:
         return None
-    names = sorted(found)
-    subject = _subject("secret", [f"{name}={secret}" for name in names for secret in found[name]])
+    places = sorted(secrets, key=str)
+    occurrences = [f"{place}={secret}" for place in places for secret in secrets[place]]
+    subject = _subject("secret", occurrences)
     if _choice(ctx, subject) == ALLOW:
         return None
-    text = (
-        f"Tasuki has stopped, because there is a secret in {some(names, _SHOWN)}: a key, or a value from your "
-        f"environment or your .env files. {remedy} If it is no secret, answer `{ALLOW}`."
-    )
-    return Ending(Outcome.BLOCKED, text, choices=(RETRY, ALLOW), subject=subject)
+
+    shown = some_of(places, _MOST_PATHS_SHOWN)
+    question = Message("commit_questions.secret", places=shown, remedy=remedy)
+    return _ask(question, (RETRY, ALLOW), subject)
 
 
-def _ask_about_ignored(names: list[str], place: Workspace) -> Ending:
-    text = (
-        f"The work wrote files that git ignores: {_by_folder(names)}. The checks could use them, but a commit would "
-        f"not have them. Answer `{INCLUDE}` to commit them too, or `{LEAVE_OUT}` to commit without them. "
-        f"To commit only some, first delete the others in {place.path}."
-    )
+def _ask(question: Message, choices: tuple[str, ...], subject: str) -> Ending:
     return Ending(
-        Outcome.BLOCKED, text, choices=(INCLUDE, LEAVE_OUT), subject=_subject("ignored", names)
+        Outcome.BLOCKED, str(question), choices=choices, subject=subject, question=question
     )
+
+
+def _ask_about_ignored(names: list[str], workspace: Workspace) -> Ending:
+    question = Message("commit_questions.ignored", files=_by_folder(names), folder=workspace.path)
+    return _ask(question, (INCLUDE, LEAVE_OUT), _subject("ignored", names))
+
+
+def _choice(ctx: RunContext, subject: str) -> str | None:
+    return latest_choice(ctx.board, ctx.task.id, subject)
+
+
+def _subject(topic: str, names: Sequence[str]) -> str:
+    """Return the key that ties an answer to exactly these names, however many are shown."""
+    listed = "\0".join(sorted(names)).encode(errors="surrogateescape")
+    return f"{topic}:{hashlib.sha256(listed).hexdigest()[:16]}"
+
+
+def _ignored_work(workspace: Workspace) -> list[str]:
+    if not workspace.in_git:
+        return []
+    return workspace.unsaved_work()
 
 
 def _copy(names: list[str], source: Path, target: Path) -> None:
@@ -126,40 +161,25 @@ def _include(workspace: Workspace, names: list[str]) -> None:
         workspace.save()
 
 
-def _by_folder(names: Sequence[str]) -> str:
-    """Name folders in place of their files, so that one full folder does not hide a single file elsewhere."""
-    for depth in (100, 4, 3, 2, 1):
-        groups: dict[str, list[str]] = {}
-        for name in names:
-            groups.setdefault("/".join(name.split("/")[:depth]), []).append(name)
-        if len(groups) <= _SHOWN:
+def _by_folder(names: Sequence[str]) -> Message:
+    """List folders in place of their files, so that a full folder hides no file elsewhere."""
+    for depth in _GROUPING_DEPTHS:
+        groups = _group_by_prefix(names, depth)
+        if len(groups) <= _MOST_PATHS_SHOWN:
             break
-    shown = [
-        files[0] if len(files) == 1 else f"{folder}/ ({len(files):,} files)"
-        for folder, files in groups.items()
-    ]
-    return some(shown, _SHOWN)
+
+    shown: list[Text] = []
+    for folder, files in groups.items():
+        if len(files) == 1:
+            shown.append(files[0])
+        else:
+            shown.append(Message("commit_questions.folder", folder=folder, count=len(files)))
+    return some_of(shown, _MOST_PATHS_SHOWN)
 
 
-def _subject(topic: str, names: Sequence[str]) -> str:
-    """An answer holds for exactly these files, however many of them the question's text has room for."""
-    import hashlib
-
-    listed = "\0".join(sorted(names)).encode(errors="surrogateescape")
-    return f"{topic}:{hashlib.sha256(listed).hexdigest()[:16]}"
-
-
-def _choice(ctx: RunContext, subject: str) -> str | None:
-    """Find the latest answer on this subject, from any step of the workflow, or of the task that is being landed."""
-    board, task = ctx.board, ctx.job.task
-    owners = [task.owner]
-    if task.config.landing and task.part_of:
-        owners.append(board.task(task.part_of).owner)
-    parts = [part for owner in owners for part, _ in get_timeline(board, owner)]
-    answers = [
-        answer
-        for part in parts
-        for answer in get_briefing_data(board, part.id).answers
-        if answer.subject == subject
-    ]
-    return max(answers, key=lambda answer: answer.id).choice if answers else None
+def _group_by_prefix(names: Sequence[str], depth: int) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        prefix = "/".join(name.split("/")[:depth])
+        groups.setdefault(prefix, []).append(name)
+    return groups

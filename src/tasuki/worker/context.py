@@ -8,93 +8,159 @@ from typing import TYPE_CHECKING
 
 from tasuki.agent_tools import socket
 from tasuki.board import Board
-from tasuki.board.read.resolved_task import ResolvedTask
+from tasuki.board.read.resolved_task import ResolvedTask, resolve_task
 from tasuki.domain.immutable import immutable
+from tasuki.domain.project import ProjectConfig
 from tasuki.domain.runs import Run
+from tasuki.domain.tasks import Task
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.host import environment, process_tree, processes
 from tasuki.runners import BY_COMMAND
+from tasuki.secrets import scanning
 from tasuki.secrets.masking import Mask
 from tasuki.worker.supervisor import Supervisor
 from tasuki.worker.transcript import Transcript
 from tasuki.workspaces.workspace import Workspace
 
 if TYPE_CHECKING:
+    from tasuki.board.runs.finish import WorkspaceFindings
     from tasuki.config.catalog import Catalog
 
-FIRST_PORT, PORTS_PER_RUN = 20_000, 10
+_FIRST_PORT = 20_000
+_PORTS_PER_RUN = 10
+_PORT_RANGES = 1200
+
+
+class Observations:
+    """What this worker has seen of the run. A worker that follows a dead one has missed some."""
+
+    agent_started: bool = False  # This worker has started the agent or the shell command.
+    files_before: object = None  # The fingerprint of the files when an editing agent started.
+    findings: "WorkspaceFindings | None" = None  # What it saw when it saved the files.
 
 
 @immutable
 class RunContext:
+    """One run, with everything that its worker needs to carry it out."""
+
     board: Board
-    run: Run
-    job: ResolvedTask
+    run: Run  # The run as it was just before this worker took it.
+    resolved: ResolvedTask
     mask: Mask
     transcript: Transcript
     supervisor: Supervisor
     workspace: Workspace
+    observations: Observations
+
+    @property
+    def task(self) -> Task:
+        return self.resolved.task
+
+    @property
+    def project(self) -> ProjectConfig:
+        return self.resolved.project
+
+    @property
+    def makes_the_attempt(self) -> bool:
+        """Tell whether the run is fresh: it has had no worker before, and has no verdict."""
+        return not self.run.pid and not self.run.verdict
 
     @property
     def folder(self) -> Path:
+        """Return the folder for the run's temporary files."""
         return self.board.folder.run(self.run.id)
 
     @cached_property
     def catalog(self) -> "Catalog":
-        """For the profiles that it hands work to. Those that name no runner get this run's."""
+        """Return the profiles that the run can hand work to.
+
+        Those that name no runner get this run's, if that is an agent.
+        """
         from tasuki.config.catalog import Catalog
 
-        repo, runner = self.job.project.repo, self.run.runner
-        return Catalog(
-            self.board.folder.home,
-            Path(repo) if repo else None,
-            None if runner in BY_COMMAND else runner,
-        )
+        repo = None
+        if self.project.repo:
+            repo = Path(self.project.repo)
+        runner = self.run.runner
+        if runner in BY_COMMAND:
+            runner = None
+        return Catalog(self.board.folder.home, repo, runner)
 
     @cached_property
     def env(self) -> dict[str, str]:
-        """For the project's own commands, once the workspace is open. It has no line to the board."""
-        return self.env_in(self.job.project.folder)
+        """Return the environment for the project's own commands. The workspace must be open.
+
+        It gives no access to the board tools.
+        """
+        return self.env_in(self.project.folder)
 
     def env_in(self, folder: str) -> dict[str, str]:
-        """Return the environment for commands about one folder of the project, which may have its own Python."""
-        env = base_env(self.board, self.run, self.job)
-        record = self.workspace.record
-        if record.repo:
+        """Return the environment for one folder of the project, which may have its own Python."""
+        env = _base_env(self.board, self.run, self.resolved)
+        workspace = self.workspace
+        if workspace.record.repo:
             from tasuki.checks import python_path
 
-            env = python_path.for_package(
-                Path(record.repo), self.workspace.path, folder, env, self.workspace.sandbox
-            )
-        if record.kind is WorkspaceKind.WORKTREE:
-            env |= {"POETRY_VIRTUALENVS_CREATE": "true", "POETRY_VIRTUALENVS_IN_PROJECT": "true"}
-        return env | {"PWD": str(self.workspace.path)}
+            checkout = Path(workspace.record.repo)
+            env = python_path.for_package(checkout, workspace.path, folder, env, workspace.sandbox)
+        if workspace.record.kind is WorkspaceKind.WORKTREE:
+            env["POETRY_VIRTUALENVS_CREATE"] = "true"
+            env["POETRY_VIRTUALENVS_IN_PROJECT"] = "true"
+        env["PWD"] = str(workspace.path)
+        return env
 
 
-def base_env(board: Board, run: Run, job: ResolvedTask) -> dict[str, str]:
-    folder = board.folder.run(run.id)
+def create(board: Board, run: Run) -> RunContext:
+    """Read what the run needs from the board, and make the folder for its temporary files."""
+    resolved = resolve_task(board, run.task)
+    logins = environment.only(os.environ, environment.PUBLISHING)
+    workspace = Workspace(board, run.task, _base_env(board, run, resolved) | logins, run.id)
+    mask = scanning.mask_for(resolved, workspace.record)
+    transcript = Transcript(board, run.id, mask, workspace.path)
+    supervisor = Supervisor(board, run, resolved.task, transcript)
+
+    ctx = RunContext(board, run, resolved, mask, transcript, supervisor, workspace, Observations())
+    _install_tasuki_command(ctx.folder / "bin")
+    return ctx
+
+
+def _base_env(board: Board, run: Run, resolved: ResolvedTask) -> dict[str, str]:
+    """Return the variables that every process of the run gets."""
+    task, project = resolved.task, resolved.project
+    env = environment.only(os.environ, [*environment.BASICS, *project.env])
+    if project.virtual_env:
+        env["VIRTUAL_ENV"] = project.virtual_env
+    env["PATH"] = _search_path(board.folder.run(run.id) / "bin", project)
+
+    env["TASUKI_HOME"] = str(board.folder.home)
+    env["TASUKI_BOARD"] = board.folder.name
+    env["TASUKI_TASK"] = str(task.id)
+    env["TASUKI_RUN"] = str(run.id)
+    scheduled_for = board.task(task.top).config.slot
+    if scheduled_for:
+        env["TASUKI_DATE"] = scheduled_for[: len("YYYY-MM-DD")]
+    env["TASUKI_PORT"] = str(_first_port(board, run))
+    env[socket.INSIDE] = str(board.folder.path)
+    env[process_tree.VARIABLE] = process_tree.mark_for(run.token)
+    return env
+
+
+def _search_path(run_bin: Path, project: ProjectConfig) -> str:
     # The dispatcher's own PATH comes last, so that a retry finds what has been installed since.
-    path = [str(folder / "bin"), *job.project.path.split(os.pathsep), *os.get_exec_path()]
+    folders = [str(run_bin), *project.path.split(os.pathsep), *os.get_exec_path()]
+    return os.pathsep.join(folder for folder in dict.fromkeys(folders) if folder)
+
+
+def _first_port(board: Board, run: Run) -> int:
     # Boards start their ranges in different places, since they do not know of each other's runs.
-    port = FIRST_PORT + (int(board.uid, 16) + run.slot) % 1200 * PORTS_PER_RUN
-    return environment.only(os.environ, [*environment.BASICS, *job.project.env]) | {
-        **({"VIRTUAL_ENV": job.project.virtual_env} if job.project.virtual_env else {}),
-        "PATH": os.pathsep.join(dict.fromkeys(filter(None, path))),
-        "TASUKI_HOME": str(board.folder.home),
-        "TASUKI_BOARD": board.folder.name,
-        "TASUKI_TASK": str(job.task.id),
-        "TASUKI_RUN": str(run.id),
-        **({"TASUKI_DATE": slot[:10]} if (slot := board.task(job.task.top).config.slot) else {}),
-        "TASUKI_PORT": str(port),
-        socket.INSIDE: str(board.folder.path),
-        process_tree.VARIABLE: process_tree.mark_for(run.token),
-    }
+    number_of_range = (int(board.uid, 16) + run.slot) % _PORT_RANGES
+    return _FIRST_PORT + number_of_range * _PORTS_PER_RUN
 
 
-def make_folder(folder: Path) -> None:
-    """With a `tasuki` for PATH. Tasuki's own bin folder would bring its other programs along."""
-    (folder / "bin").mkdir(parents=True, exist_ok=True)
-    script = folder / "bin" / "tasuki"
+def _install_tasuki_command(folder: Path) -> None:
+    """Write a `tasuki` for the run's PATH. Tasuki's own bin folder would bring other programs."""
+    folder.mkdir(parents=True, exist_ok=True)
+    script = folder / "tasuki"
     script.unlink(missing_ok=True)
     script.write_text(f'#!/bin/sh\nexec {shlex.join(processes.TASUKI)} "$@"\n')
     script.chmod(0o700)

@@ -1,4 +1,7 @@
-"""Keeps a run's lease, and says when it is about to be lost. A renewal can hang, so another thread keeps the time."""
+"""Renews a run's lease, and reports when it is about to expire.
+
+A renewal can hang, so a second thread keeps the time.
+"""
 
 import threading
 import time
@@ -8,52 +11,74 @@ from contextlib import suppress
 from tasuki.board import Board
 from tasuki.board.runs.lifecycle import renew_lease
 from tasuki.domain.errors import RunEnded, StorageError
+from tasuki.domain.messages import Message
 
-LONGEST_TICK = 2.0  # a longer gap means that the machine slept, which is not the run's time
+# A longer gap between two ticks means that the machine slept, which is not the run's time.
+LONGEST_TICK = 2.0
+# A run's processes are ended when this share of its lease has passed without a renewal.
+DANGEROUS_SHARE = 0.75
+
+_RENEWALS_PER_LEASE = 4
+_TICKS_PER_LEASE = 20
 
 
 class Lease:
-    def __init__(self, board: Board, run: int, on_loss: Callable[[str], None]) -> None:
-        self._board, self._run, self._on_loss = board, run, on_loss
+    """Its times are the seconds that the machine has been awake since `keep` was called."""
+
+    def __init__(self, board: Board, run_id: int, on_loss: Callable[[Message], None]) -> None:
+        self._board = board
+        self._run_id = run_id
+        self._on_loss = on_loss
         self._length = board.limits.lease
-        self._awake = self._renewed = 0.0  # seconds since it began
-        self._trouble: str | None = None
-        self._over = threading.Event()
+        self._now = 0.0
+        self._renewed_at = 0.0
+        self._last_error: Message | None = None
+        self._given_up = threading.Event()
 
     def keep(self) -> None:
-        for work in (self._keep_renewing, self._keep_time):
-            threading.Thread(target=work, daemon=True).start()
+        """Renew the lease in the background until `give_up` is called."""
+        threading.Thread(target=self._keep_renewing, daemon=True).start()
+        threading.Thread(target=self._keep_time, daemon=True).start()
 
     def give_up(self) -> None:
-        self._over.set()
+        self._given_up.set()
 
     @property
     def in_danger(self) -> bool:
-        """Only on a shared board does mere waiting count: elsewhere no successor starts before this tree has ended."""
-        return self._awake - self._renewed > self._length * 0.75 and (
-            self._board.shared or bool(self._trouble)
-        )
+        """Tell whether the run has to stop unless the lease is renewed.
+
+        A renewal that is merely slow counts only on a shared board. Elsewhere no successor starts
+        before this run's processes have ended.
+        """
+        is_overdue = self._now - self._renewed_at > self._length * DANGEROUS_SHARE
+        return is_overdue and (self._board.shared or self._last_error is not None)
 
     def renew(self) -> None:
-        asked = self._awake
+        asked_at = self._now
         try:
-            renew_lease(self._board, self._run)
+            renew_lease(self._board, self._run_id)
         except StorageError as error:
-            self._trouble = str(error)
+            self._last_error = error.message
             raise
-        self._renewed, self._trouble = asked, None
+        self._renewed_at = asked_at
+        self._last_error = None
 
     def _keep_renewing(self) -> None:
-        while not self._over.wait(min(1, self._length / 4) if self._trouble else self._length / 4):
+        while not self._given_up.wait(self._seconds_to_next_renewal()):
             with suppress(RunEnded, StorageError):
                 self.renew()
 
+    def _seconds_to_next_renewal(self) -> float:
+        interval = self._length / _RENEWALS_PER_LEASE
+        if self._last_error:
+            return min(1, interval)
+        return interval
+
     def _keep_time(self) -> None:
-        last = time.monotonic()
-        while not self._over.wait(min(1, self._length / 20)):
-            self._awake += min(time.monotonic() - last, LONGEST_TICK)
-            last = time.monotonic()
+        last_tick = time.monotonic()
+        while not self._given_up.wait(min(1, self._length / _TICKS_PER_LEASE)):
+            self._now += min(time.monotonic() - last_tick, LONGEST_TICK)
+            last_tick = time.monotonic()
             if self.in_danger:
-                self._on_loss(
-                    f"The lease could not be renewed. {self._trouble or 'The database did not answer.'}"
-                )
+                cause = self._last_error or Message("worker.database_silent")
+                self._on_loss(Message("worker.lease_lost", cause=cause))

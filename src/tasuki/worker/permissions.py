@@ -1,4 +1,4 @@
-"""A run's rights, and the wait for a person when its agent wants more."""
+"""Decides what a run's agent may do, and waits for a person when the agent asks for more."""
 
 import time
 from pathlib import Path
@@ -19,32 +19,44 @@ from tasuki.worker.supervisor import TICK, Stopped
 
 
 def rights_of(ctx: RunContext, profile: Profile, given: Path) -> Rights:
-    tools, beside = profile.ceiling, ctx.workspace.beside
-    project = [command.stem or command.shell for command in ctx.job.own_commands]
+    """Return what the agent may do without asking. `given` holds its attachments and skills."""
+    allowed: tuple[str, ...] = ()
+    if ctx.resolved.edits:
+        checks = [command.stem or command.shell for command in ctx.resolved.own_commands]
+        allowed = (*checks, *profile.allow)
+
+    readable = [given]
+    parents_files = ctx.workspace.beside
+    if parents_files and parents_files.is_dir():
+        readable.append(parents_files)
+
+    tools = profile.ceiling
     return Rights(
         workspace=ctx.workspace.path,
         tools=tools,
-        allowed=(*project, *profile.allow) if ctx.job.edits else (),
+        allowed=allowed,
         denied=profile.deny,
         web=profile.web and Tool.WEB in tools,
         disposable=ctx.workspace.record.kind is not WorkspaceKind.DIR,
-        readable=(given, *([beside] if beside and beside.is_dir() else [])),
+        readable=tuple(readable),
     )
 
 
-def permit(ctx: RunContext, rights: Rights, wish: Wish) -> bool:
-    allowed = rights.judge(wish)
+def permit(ctx: RunContext, rights: Rights, request: Wish) -> bool:
+    """Decide on an agent's request by its rights, or else ask a person."""
+    allowed = rights.judge(request)
     if allowed is None:
-        allowed = _ask(ctx, Permission(ctx.mask(wish.permission.target), wish.tool))
+        allowed = _ask(ctx, Permission(ctx.mask(request.permission.target), request.tool))
     if not allowed:
-        ctx.transcript.denied(str(wish))
+        ctx.transcript.denied(str(request))
     return allowed
 
 
 def checkout_of(ctx: RunContext) -> Path:
-    """Return the top of the user's repository that the workspace belongs to, or else the workspace."""
+    """Return the top of the user's repository that the workspace belongs to, or the workspace."""
     workspace = ctx.workspace
-    if (workspace.repo.folder / ".git").exists():  # another host has only a bare repository
+    # Another host has only a bare repository, which has no `.git`.
+    if (workspace.repo.folder / ".git").exists():
         return workspace.repo.folder
     if workspace.record.kind is WorkspaceKind.DIR:
         return checkouts.top_of(workspace.path) or workspace.path
@@ -52,35 +64,38 @@ def checkout_of(ctx: RunContext) -> Path:
 
 
 def require_trust(ctx: RunContext, runner: Runner) -> None:
+    """Refuse to start an agent that would act on files which the user has not trusted."""
     from tasuki.config import trust
 
     folder = ctx.workspace.path
-    owner = Path(ctx.workspace.record.repo or checkouts.top_of(folder) or folder)
+    repo = Path(ctx.workspace.record.repo or checkouts.top_of(folder) or folder)
     privileges = trust.of_agent_files(folder, runner, checkout_of(ctx))
-    if lacking := trust.lacking(ctx.board.folder.home, owner, privileges):
-        raise Refused(
-            f"This needs your trust first: {'; '.join(lacking)}\nRun `tasuki trust` in {owner}, then retry."
-        )
+    untrusted = trust.lacking(ctx.board.folder.home, repo, privileges)
+    if untrusted:
+        raise Refused("worker.needs_trust", privileges=untrusted, folder=repo)
 
 
 def _ask(ctx: RunContext, permission: Permission) -> bool:
-    """The agent waits a while, so that an answer costs no new start. After that the run gives up its slot."""
-    board, deadline = ctx.board, time.monotonic() + ctx.board.limits.permission_wait
-    with ctx.supervisor.patient():
-        while (decision := request_permission(board, ctx.run.id, permission)) is None:
-            ctx.transcript.entry(
-                Speaker.TASUKI,
-                f"It waits for a person to let it {one_line(str(permission.message), 200)}",
-            )
-            while is_asking_permission(board, ctx.run.task):
-                ctx.supervisor.check()
-                if time.monotonic() > deadline:
-                    raise Stopped(
-                        Ending(
-                            Outcome.BLOCKED,
-                            f"It stopped, to wait for leave to {permission.message}",
-                            unanswered=True,
-                        )
-                    )
-                time.sleep(TICK)
-    return decision
+    """Ask a person for a permission, and return the decision.
+
+    The agent waits for a while, so that an answer does not cost a new start. After that the run
+    stops, and so gives up its slot.
+    """
+    deadline = time.monotonic() + ctx.board.limits.permission_wait
+    with ctx.supervisor.clock_paused():
+        while True:
+            decision = request_permission(ctx.board, ctx.run.id, permission)
+            if decision is not None:
+                return decision
+            request = one_line(str(permission.message), 200)
+            ctx.transcript.entry(Speaker.TASUKI, f"It waits for a person to let it {request}")
+            _wait_for_answer(ctx, permission, deadline)
+
+
+def _wait_for_answer(ctx: RunContext, permission: Permission, deadline: float) -> None:
+    while is_asking_permission(ctx.board, ctx.run.task):
+        ctx.supervisor.raise_if_stopped()
+        if time.monotonic() > deadline:
+            summary = f"It stopped, to wait for leave to {permission.message}"
+            raise Stopped(Ending(Outcome.BLOCKED, summary, unanswered=True))
+        time.sleep(TICK)

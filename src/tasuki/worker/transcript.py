@@ -12,102 +12,151 @@ from tasuki.domain.runs import Entry, Speaker, Usage
 from tasuki.domain.text import clip, one_line, size
 from tasuki.secrets.masking import Mask
 
-_CUT = "[… the middle of this transcript is cut (limits.transcript) …]"
-_BATCH = 1 << 20
+_CUT_NOTE = "[… the middle of this transcript is cut (limits.transcript) …]"
+_LARGEST_BATCH = 1 << 20  # The unit is characters.
+_LARGEST_ENTRY = 64 << 10  # The unit is bytes.
+_MOST_BYTES_PER_CHARACTER = 4
 
 
 class Transcript:
-    def __init__(self, board: Board, run: int, mask: Mask, workspace: Path) -> None:
-        self._workspace = f"{workspace}/"
-        self._board, self._run, self._mask = board, run, mask
+    """The `Observer` that a runner reports to. Any thread may call it."""
+
+    def __init__(self, board: Board, run_id: int, mask: Mask, workspace: Path) -> None:
+        self._board = board
+        self._run_id = run_id
+        self._mask = mask
+        self._workspace_prefix = f"{workspace}/"
+        self._largest_entry = min(_LARGEST_ENTRY, board.limits.transcript // 8)
         self._lock = threading.RLock()
-        self._largest = min(64 << 10, board.limits.transcript // 8)
-        self._pending: list[tuple[Speaker, list[str]]] = []
-        self._pending_size = self._last_size = 0
-        self._activity: str | None = None
-        self._earlier_turns = self.spent = Usage()
-        self._denied: list[str] = []
-        self._news = self._new_spending = False
-        self._head_room = board.limits.transcript // 2 - size(_CUT)
-        self._tail: deque[tuple[int, int]] = deque()  # ids and sizes
-        self._tail_size = 0
-        self._note: int | None = None
+
         self.conversation_id: str | None = None
         self.last_sign_of_life = time.monotonic()
-        self._bound([(entry.id, size(entry.text)) for entry in get_transcript(board, run)])
+        self.spent = Usage()
+        self._spent_in_earlier_turns = Usage()
+        self._activity: str | None = None
+        self._start_batch()
+
+        self._trimmer = _Trimmer(board, run_id)
+        self._trimmer.add([(entry.id, size(entry.text)) for entry in get_transcript(board, run_id)])
 
     def entry(self, kind: Speaker, text: str) -> str:
-        text = self._mask(text.replace(self._workspace, "") if kind is Speaker.TOOL else text)
-        kept = text if len(text) * 4 < self._largest else clip(text, self._largest)
+        """Add a text, and return it without secrets and terminal escapes."""
+        if kind is Speaker.TOOL:
+            text = text.replace(self._workspace_prefix, "")
+        text = self._mask(text)
+        shortened = text
+        if len(text) * _MOST_BYTES_PER_CHARACTER >= self._largest_entry:
+            shortened = clip(text, self._largest_entry)
+
         with self._lock:
-            joins = kind is Speaker.OUTPUT and self._pending and self._pending[-1][0] is kind
-            if not joins or self._last_size + size(kept) > self._largest:
-                self._pending.append((kind, []))
-                self._last_size = 0
-            self._pending[-1][1].append(kept)
-            self._last_size += size(kept) + 1
-            self._pending_size += len(kept) + 1
+            self._add_to_batch(kind, shortened)
             if kind is not Speaker.RESULT and text.strip():
                 self._activity = text[:500]
-            if self._pending_size > _BATCH:
+            if self._batch_length > _LARGEST_BATCH:
                 self.flush()
         return text
 
     def progress(self, text: str) -> None:
+        """Set what the run is shown to be doing, without adding an entry."""
         with self._lock:
-            self._activity, self._news = self._mask(text), True
+            self._activity = self._mask(text)
+            self._has_new_status = True
 
     def alive(self) -> None:
         self.last_sign_of_life = time.monotonic()
 
     def conversation(self, conversation: str) -> None:
+        """Store the conversation's id at once, because a later run needs it to resume."""
         with self._lock:
-            self.conversation_id, self._news = conversation, True
-            self.flush()  # at once: without it a successor could not resume
+            self.conversation_id = conversation
+            self._has_new_status = True
+            self.flush()
 
     def usage(self, usage: Usage) -> None:
+        """Store this turn's total at once, because other runs draw on the same budget."""
         with self._lock:
-            self.spent, self._new_spending = self._earlier_turns + usage, True
-            self.flush()  # at once: other runs draw on the same budget
+            self.spent = self._spent_in_earlier_turns + usage
+            self._has_new_spending = True
+            self.flush()
 
     def denied(self, what: str) -> None:
+        """Note something that the agent was not allowed to do."""
+        line = one_line(self._mask(what).replace(self._workspace_prefix, ""), 300)
         with self._lock:
-            self._denied.append(one_line(self._mask(what).replace(self._workspace, ""), 300))
-            self.entry(Speaker.TASUKI, f"Denied: {self._denied[-1]}")
+            self._denied.append(line)
+            self.entry(Speaker.TASUKI, f"Denied: {line}")
 
     def next_turn(self) -> None:
-        self._earlier_turns = self.spent
+        """Count the usage that is reported from here on in addition to that so far."""
+        self._spent_in_earlier_turns = self.spent
 
     def flush(self) -> None:
+        """Store what has been collected. If that fails, it is kept for the next call."""
         with self._lock:
-            if not (self._pending or self._news or self._new_spending):
+            if not (self._batch or self._has_new_status or self._has_new_spending):
                 return
-            entries = [Entry(kind, "\n".join(lines)) for kind, lines in self._pending]
-            activity = self._activity and one_line(self._activity, 200)
-            usage = self.spent if self._new_spending else None
-            store = record_progress if usage else append_transcript
-            ids = store(
-                self._board,
-                self._run,
-                Progress(entries, activity, self.conversation_id, usage, self._denied),
-            )
-            self._denied = []
-            self._pending, self._pending_size, self._news, self._new_spending = [], 0, False, False
-            self._bound(
-                [(stored, size(entry.text)) for stored, entry in zip(ids, entries, strict=True)]
-            )
+            entries = [Entry(kind, "\n".join(lines)) for kind, lines in self._batch]
+            ids = self._store(entries)
+            self._start_batch()
 
-    def _bound(self, stored: list[tuple[int, int]]) -> None:
-        """Half of the limit goes to the beginning; the other half is a window on the end."""
-        for entry, amount in stored:
-            self._head_room -= amount
-            if self._head_room < 0:
-                self._tail.append((entry, amount))
-                self._tail_size += amount
-        last_cut = None
-        while self._tail_size > self._board.limits.transcript // 2:
-            last_cut, amount = self._tail.popleft()
-            self._tail_size -= amount
-            self._note = self._note or last_cut
-        if self._note and last_cut:
-            cut_transcript(self._board, self._run, self._note, last_cut, _CUT)
+            sizes = [size(entry.text) for entry in entries]
+            self._trimmer.add(list(zip(ids, sizes, strict=True)))
+
+    def _start_batch(self) -> None:
+        self._batch: list[tuple[Speaker, list[str]]] = []
+        self._batch_length = 0
+        self._size_of_last_entry = 0
+        self._denied: list[str] = []
+        self._has_new_status = False
+        self._has_new_spending = False
+
+    def _add_to_batch(self, kind: Speaker, text: str) -> None:
+        """Join consecutive lines of output into one entry, for as long as they fit."""
+        follows_output = bool(self._batch) and self._batch[-1][0] is Speaker.OUTPUT
+        fits = self._size_of_last_entry + size(text) <= self._largest_entry
+        if not (kind is Speaker.OUTPUT and follows_output and fits):
+            self._batch.append((kind, []))
+            self._size_of_last_entry = 0
+
+        _, lines = self._batch[-1]
+        lines.append(text)
+        self._size_of_last_entry += size(text) + 1
+        self._batch_length += len(text) + 1
+
+    def _store(self, entries: list[Entry]) -> list[int]:
+        activity = one_line(self._activity or "", 200)
+        if self._has_new_spending:
+            progress = Progress(entries, activity, self.conversation_id, self.spent, self._denied)
+            return record_progress(self._board, self._run_id, progress)
+        progress = Progress(entries, activity, self.conversation_id, None, self._denied)
+        return append_transcript(self._board, self._run_id, progress)
+
+
+class _Trimmer:
+    """Keeps a stored transcript within its limit: half for the beginning, and half for the end."""
+
+    def __init__(self, board: Board, run_id: int) -> None:
+        self._board = board
+        self._run_id = run_id
+        self._half = board.limits.transcript // 2
+        self._room_at_beginning = self._half - size(_CUT_NOTE)
+        self._end: deque[tuple[int, int]] = deque()
+        self._size_of_end = 0
+        self._note_id: int | None = None  # The note replaces the first entry that is cut.
+
+    def add(self, stored: list[tuple[int, int]]) -> None:
+        """Take the ids and sizes of new entries, and cut those that no longer fit."""
+        for entry_id, entry_size in stored:
+            self._room_at_beginning -= entry_size
+            if self._room_at_beginning < 0:
+                self._end.append((entry_id, entry_size))
+                self._size_of_end += entry_size
+
+        last_cut_id = None
+        while self._size_of_end > self._half:
+            last_cut_id, entry_size = self._end.popleft()
+            self._size_of_end -= entry_size
+            self._note_id = self._note_id or last_cut_id
+
+        if self._note_id and last_cut_id:
+            cut_transcript(self._board, self._run_id, self._note_id, last_cut_id, _CUT_NOTE)

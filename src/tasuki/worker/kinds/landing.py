@@ -1,179 +1,249 @@
-"""A landing's run: merge onto the branch as it is now, check the result, and move the branch if it has stood still."""
+"""Tasuki merges a task's work onto a branch, checks the result, and moves the branch.
+
+The branch moves only if nobody else has moved it meanwhile. A landing is safe to repeat, because
+work that is already on the branch merges to no change.
+"""
 
 from dataclasses import replace
+from typing import Any, cast
 
 from tasuki.board.read.workspaces import get_lineage, tasks_landed_as
 from tasuki.board.workspaces import update_workspace
 from tasuki.domain.errors import ProgramFailed, ProgramKilled, Refused
+from tasuki.domain.messages import Message, some_of
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Landing
-from tasuki.domain.text import clip, one_line, some
+from tasuki.domain.text import clip, one_line
 from tasuki.domain.workspaces import WorkspaceRecord
 from tasuki.git import branches, commits, indexes, snapshots
 from tasuki.secrets import scanning
-from tasuki.worker import checks, commit_questions
-from tasuki.worker.actions import hooked_git
+from tasuki.worker import checks, commit_questions, publishing
 from tasuki.worker.context import RunContext
+from tasuki.worker.file_watch import watching_files
+from tasuki.worker.kinds import work
 from tasuki.workspaces import merge, replace_files, sync
 from tasuki.workspaces.workspace import Workspace
 
+_LARGEST_LOG = 6000  # The question about failed checks shows this many bytes of their output.
+_MOST_CONFLICTS_SHOWN = 20
+_MOST_CONFLICTS_TRACED = 100
+_MOST_COMMITS_TRACED = 20
 
-def land(ctx: RunContext, landing: Landing) -> Ending:
-    """Safe to repeat: work that is already on the branch merges to no change."""
-    board, workspace = ctx.board, ctx.workspace
-    replace_files.recover_checkout(workspace)
-    source = Workspace(board, ctx.job.task.part_of or 0, workspace.git.base_env)
-    if question := commit_questions.about_ignored_files(ctx, source):
+finish = work.finish
+
+
+def attempt(ctx: RunContext) -> Ending:
+    landing = ctx.task.config.landing
+    assert landing and ctx.task.part_of
+    replace_files.recover_checkout(ctx.workspace)
+
+    source = Workspace(ctx.board, ctx.task.part_of, ctx.workspace.git.base_env)
+    question = commit_questions.about_ignored_files(ctx, source)
+    if question:
         return question
-    work = replace(source.record, saved=_with_included_files(source, landing.files))
-    related = [
-        work,
-        *(other for group in get_lineage(board, work.id) for other in group if other.id != work.id),
-    ]
-    if not (tip := workspace.repo.commit_at(f"refs/heads/{landing.branch}")):
-        raise Refused(f"The branch {landing.branch} is gone.")
-    sync.gather(board, workspace.repo, related)
-    workspace.open()
-    with workspace.locked():
-        _merge(ctx, landing, tip, work, related)
-    question = commit_questions.about_ignored_files(
-        ctx, workspace
-    )  # A resolver may have written some.
-    if question := question or commit_questions.about_inherited_files(ctx, work.id):
-        return question
-    git, files = hooked_git(ctx), workspace.files()
-    if files == git.tree_of(tip):
-        said = f"{landing.branch} already holds all of it."
-        if work.landed_as and merge.has_landed(git, work, tip):
-            said = f"It has landed before, as {work.landed_as[:10]}, and has not changed since."
-        return _record(ctx, related, tip, Ending(Outcome.COMPLETED, said))
 
-    remedy = (
-        f"Remove it in {workspace.path}, then answer `retry`. Or send the work of #{work.id} back."
-    )
-    if question := commit_questions.about_secrets(
-        ctx, scanning.in_change(git, ctx.mask, tip, files), remedy
-    ):
-        return question
-    checked = Ending(Outcome.COMPLETED, "The person skipped the checks.")
-    if files != landing.waived:
-        checked = checks.run_all(ctx, landing.checks)
-    if checked.outcome is not Outcome.COMPLETED:
-        log = clip(checked.report, 6000, f"`tasuki logs {ctx.job.task.id}` has it all", log=True)
-        said = f"Merged onto {landing.branch}, which has not been moved: {checked.summary}\n\n{log}"
-        return replace(
-            checked, facts=replace(checked.facts, sides=tuple(_sides(ctx, tip, work))), error=said
-        )
-    try:
-        with checks.watched(ctx):
-            altered = commits.commit(git, workspace.record, files, landing.message)
-    except ProgramKilled:
-        raise
-    except ProgramFailed as error:
-        again = f"`tasuki land {work.id} --message TEXT` gives another"
-        raise Refused(
-            f"{error}\nThe message began {one_line(landing.message)!r}; {again}."
-        ) from None
-    if altered:
-        workspace.adopt(altered)
-        return Ending(Outcome.STALE, error=f"A commit hook changed {some(altered)}, to be checked.")
-    commit = git("rev-parse", "HEAD")
-    ctx.supervisor.check()
-    if not branches.advance(
-        replace(git, folder=workspace.repo.folder), landing.branch, tip, commit
-    ):
-        return Ending(
-            Outcome.STALE,
-            error=f"{landing.branch} moved while the checks ran, so it is merged anew.",
-        )
-    summary = f"Landed on {landing.branch} as {commit[:10]}. {checked.summary}"
-    return _record(ctx, related, commit, replace(checked, summary=summary))
+    saved = _with_included_files(source, landing.files)
+    return _Lander(ctx, landing, replace(source.record, saved=saved)).land()
 
 
-def _with_included_files(source: Workspace, asked_for: str) -> str:
-    """Add the ignored files that a person chose to include after asking for the landing, and no other change."""
+def _with_included_files(source: Workspace, requested: str) -> str:
+    """Add the ignored files that a person included after the request, and no other change."""
     record, repo = source.record, source.repo
-    if not record.included or not record.saved or record.saved == asked_for:
-        return asked_for
-    names = set(snapshots.added_paths(repo, asked_for, record.saved)).intersection(record.included)
+    if not record.included or not record.saved or record.saved == requested:
+        return requested
+    names = set(snapshots.added_paths(repo, requested, record.saved)).intersection(record.included)
     if not names:
-        return asked_for
-    tree = snapshots.with_paths_of(repo, asked_for, record.saved, names)
-    return record.saved if tree == record.tree else snapshots.record(repo, tree, asked_for)
+        return requested
+
+    tree = snapshots.with_paths_of(repo, requested, record.saved, names)
+    if tree == record.tree:
+        return record.saved
+    return snapshots.record(repo, tree, requested)
 
 
-def _merge(
-    ctx: RunContext,
-    landing: Landing,
-    tip: str,
-    work: WorkspaceRecord,
-    related: list[WorkspaceRecord],
-) -> None:
-    workspace, git = ctx.workspace, ctx.workspace.git
-    merge.require_resolved(workspace, _sides(ctx, tip, work))
-    # Only the work itself may land. So git is told to take as merged both the commits that it began on, which the
-    # branch may have dropped or never had, and the saved files that have landed, which did so as new commits.
-    held = [
-        other.landed
-        for other in related
-        if other.landed and git.contains(tip, other.landed_as or "")
-    ]
-    base = snapshots.record(
-        git, git.tree_of(tip), tip, *held, *(other.start for other in related if other.start)
-    )
-    if not git.contains(
-        tip, workspace.record.base or tip
-    ):  # the branch was rewound: what it dropped must stay out
-        workspace.save()
+class _Lander:
+    """Lands the saved files of `source` on the commit that the branch is at now."""
+
+    def __init__(self, ctx: RunContext, landing: Landing, source: WorkspaceRecord) -> None:
+        self.ctx = ctx
+        self.workspace = ctx.workspace
+        self.landing = landing
+        self.source = source
+
+        # The work of these workspaces may be part of the source's, and would then land with it.
+        family, dependencies = get_lineage(ctx.board, source.id)
+        others = [other for other in [*family, *dependencies] if other.id != source.id]
+        self.related = [source, *others]
+
+        tip = self.workspace.repo.commit_at(f"refs/heads/{landing.branch}")
+        if not tip:
+            raise Refused("landing_run.branch_missing", branch=landing.branch)
+        self.tip = tip
+
+    def land(self) -> Ending:
+        ctx, workspace = self.ctx, self.workspace
+        sync.gather(ctx.board, workspace.repo, self.related)
+        workspace.open()
+        with workspace.locked():
+            self._merge()
+
+        # An agent that resolved a conflict may have written ignored files here.
+        question = commit_questions.about_ignored_files(ctx, workspace)
+        if not question:
+            question = commit_questions.about_inherited_files(ctx, self.source.id)
+        if question:
+            return question
+
+        tree = workspace.files()
+        if tree == workspace.git.tree_of(self.tip):
+            return self._record(self.tip, Ending(Outcome.COMPLETED, self._why_nothing_changes()))
+
+        question = self._question_about_secrets(tree)
+        if question:
+            return question
+
+        checked = self._check(tree)
+        if checked.outcome is not Outcome.COMPLETED:
+            return checked
+
+        altered_by_hooks = self._commit(tree)
+        if altered_by_hooks:
+            workspace.adopt(altered_by_hooks)
+            error = Message("publishing.hook_changed_files", files=some_of(altered_by_hooks))
+            return Ending(Outcome.STALE, error=error)
+        return self._move_branch(checked)
+
+    def _merge(self) -> None:
+        """Leave the merged files in the worktree, with HEAD at the tip of the branch."""
+        workspace, git, tip = self.workspace, self.workspace.git, self.tip
+        merge.require_resolved(workspace, self._sides())
+        base = self._merge_base()
+
+        if not git.contains(tip, workspace.record.base or tip):
+            # The branch was rewound, and what it has dropped must stay out.
+            workspace.save()
+            git("reset", "--quiet", "--soft", tip)
+            replace_files.switch_to(workspace, base, head=tip, base=tip)
+
+        self._merge_commit(base)
+        self._merge_commit(self.source.saved or tip)
+
+    def _merge_base(self) -> str:
+        """Return a commit with the branch's files, whose parents tell git what counts as merged.
+
+        Only the work itself may land. So this covers the commits that the work began on, which the
+        branch may have dropped or never had. It also covers the saved files that have landed,
+        because they did so as new commits.
+        """
+        git = self.workspace.git
+        landed = [
+            other.landed
+            for other in self.related
+            if other.landed and git.contains(self.tip, other.landed_as or "")
+        ]
+        starts = [other.start for other in self.related if other.start]
+        return snapshots.record(git, git.tree_of(self.tip), self.tip, *landed, *starts)
+
+    def _merge_commit(self, commit: str) -> None:
+        workspace, git, tip = self.workspace, self.workspace.git, self.tip
+        conflicts = []
+        if not git.contains(workspace.record.saved or tip, commit):
+            conflicts = merge.merge(workspace, commit)
+
+        # Whoever resolves a conflict then sees the work as staged changes.
         git("reset", "--quiet", "--soft", tip)
-        replace_files.switch_to(workspace, base, head=tip, base=tip)
-    for commit in (base, work.saved or tip):
-        conflicts = (
-            []
-            if git.contains(workspace.record.saved or tip, commit)
-            else merge.merge(workspace, commit)
-        )
-        git("reset", "--quiet", "--soft", tip)
-        indexes.reset_paths(
-            git, workspace.record.saved or tip, ["."]
-        )  # A resolver then sees the work as staged.
+        indexes.reset_paths(git, workspace.record.saved or tip, ["."])
         workspace.update(head=tip, base=tip)
+
         if conflicts:
-            where = f"in {some(conflicts, 20)}. Both versions are in {workspace.path}"
-            raise merge.Conflict(
-                f"#{work.id} conflicts with {landing.branch} {where}.", _sides(ctx, tip, work)
+            message = Message(
+                "landing_run.conflict",
+                id=self.source.id,
+                branch=self.landing.branch,
+                files=some_of(conflicts, _MOST_CONFLICTS_SHOWN),
+                folder=workspace.path,
             )
+            raise merge.Conflict(cast("Any", message), self._sides())
 
+    def _sides(self) -> list[int]:
+        """Return the task, and those that have landed since it began.
 
-def _sides(ctx: RunContext, tip: str, work: WorkspaceRecord) -> list[int]:
-    """The task, and those that have landed since it began: where there are conflicts, those that touched the files."""
-    paths = ctx.workspace.record.conflicts[:100]
-    since = ctx.workspace.git(
-        "--literal-pathspecs", "rev-list", "-20", tip, f"^{work.start}", "--", *paths
-    )
-    return [work.id, *tasks_landed_as(ctx.board, since.split())]
+        Where there are conflicts, only the tasks that touched those files count.
+        """
+        paths = self.workspace.record.conflicts[:_MOST_CONFLICTS_TRACED]
+        revisions = [f"-{_MOST_COMMITS_TRACED}", self.tip, f"^{self.source.start}"]
+        listed = self.workspace.git("--literal-pathspecs", "rev-list", *revisions, "--", *paths)
+        return [self.source.id, *tasks_landed_as(self.ctx.board, listed.split())]
 
+    def _why_nothing_changes(self) -> str:
+        source = self.source
+        if source.landed_as and merge.has_landed(self.workspace.git, source, self.tip):
+            return f"It has landed before, as {source.landed_as[:10]}, and has not changed since."
+        return f"{self.landing.branch} already holds all of it."
 
-def _record(ctx: RunContext, related: list[WorkspaceRecord], commit: str, ending: Ending) -> Ending:
-    workspace, git = ctx.workspace, ctx.workspace.git
-    workspace.save()
-    saved = workspace.record.saved or commit
-    for other in related:
-        if (
-            other.saved
-            and git.contains(saved, other.saved)
-            and not merge.has_landed(git, other, commit)
-        ):
-            update_workspace(
-                ctx.board,
-                other.id,
-                ctx.run.id,
-                landed=other.saved,
-                landed_as=commit,
-                compacted=None,
-            )
-    workspace.update(landed=saved, landed_as=commit)
-    return replace(
-        ending, facts=replace(ending.facts, commit=commit, branch=workspace.record.target)
-    )
+    def _question_about_secrets(self, tree: str) -> Ending | None:
+        secrets = scanning.in_change(self.workspace.git, self.ctx.mask, self.tip, tree)
+        remedy = Message("landing_run.remove_secret", folder=self.workspace.path, id=self.source.id)
+        return commit_questions.about_secrets(self.ctx, secrets, remedy)
+
+    def _check(self, tree: str) -> Ending:
+        if tree == self.landing.waived:
+            return Ending(Outcome.COMPLETED, "The person skipped the checks.")
+        checked = checks.run_all_suites(self.ctx, self.landing.checks)
+        if checked.outcome is Outcome.COMPLETED:
+            return checked
+
+        where = f"`tasuki logs {self.ctx.task.id}` has it all"
+        error = Message(
+            "landing_run.checks_failed",
+            branch=self.landing.branch,
+            failure=checked.error,
+            output=clip(checked.report, _LARGEST_LOG, where, log=True),
+        )
+        return replace(
+            checked, facts=replace(checked.facts, sides=tuple(self._sides())), error=error
+        )
+
+    def _commit(self, tree: str) -> list[str]:
+        """Commit in the worktree. If a hook alters files, undo the commit and return them."""
+        git = publishing.git_for_hooks(self.ctx)
+        message = self.landing.message
+        try:
+            with watching_files(self.ctx):
+                return commits.commit(git, self.workspace.record, tree, message)
+        except ProgramKilled:
+            raise
+        except ProgramFailed as error:
+            subject = one_line(message)
+            raise Refused(
+                "landing_run.commit_refused", error=error, subject=subject, id=self.source.id
+            ) from None
+
+    def _move_branch(self, checked: Ending) -> Ending:
+        branch = self.landing.branch
+        git = publishing.git_for_hooks(self.ctx)
+        commit = git("rev-parse", "HEAD")
+
+        self.ctx.supervisor.raise_if_stopped()
+        in_checkout = replace(git, folder=self.workspace.repo.folder)
+        if not branches.advance(in_checkout, branch, self.tip, commit):
+            return Ending(Outcome.STALE, error=Message("landing_run.branch_moved", branch=branch))
+
+        summary = f"Landed on {branch} as {commit[:10]}. {checked.summary}"
+        return self._record(commit, replace(checked, summary=summary))
+
+    def _record(self, commit: str, ending: Ending) -> Ending:
+        """Mark every workspace whose saved files are on the branch as landed by `commit`."""
+        ctx, workspace, git = self.ctx, self.workspace, self.workspace.git
+        workspace.save()
+        saved = workspace.record.saved or commit
+        for other in self.related:
+            is_included = other.saved is not None and git.contains(saved, other.saved)
+            if is_included and not merge.has_landed(git, other, commit):
+                changes = {"landed": other.saved, "landed_as": commit, "compacted": None}
+                update_workspace(ctx.board, other.id, ctx.run.id, **changes)
+
+        workspace.update(landed=saved, landed_as=commit)
+        facts = replace(ending.facts, commit=commit, branch=workspace.record.target)
+        return replace(ending, facts=facts)

@@ -1,0 +1,21 @@
+"""What Tasuki asks before files go into a commit."""
+
+TEXTS = {
+    "commit_questions.ignored": (
+        "The work wrote files that git ignores: {files}. The checks could use them, but a commit "
+        "would not have them. Answer `include` to commit them too, or `leave-out` to commit "
+        "without them. To commit only some, first delete the others in {folder}."
+    ),
+    "commit_questions.folder": "{folder}/ ({count:,} files)",
+    "commit_questions.users_changes": (
+        "Changed in the checkout, but not by this work: {files}. Should the commit hold that too?"
+    ),
+    "commit_questions.secret": (
+        "Tasuki has stopped, because there is a secret in {places}: a key, or a value from your "
+        "environment or your .env files. {remedy} If it is no secret, answer `allow`."
+    ),
+    "commit_questions.remove_secret": "Remove it in {folder}, then answer `retry`.",
+    "commit_questions.remove_secret_from_history": (
+        "Take it out of every unpushed commit in {folder}, then answer `retry`."
+    ),
+}

@@ -1,0 +1,75 @@
+"""Answers the calls that a run's agent or command makes to the board, over the run's socket."""
+
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from tasuki.agent_tools import socket
+from tasuki.domain.profiles import Profile, key
+from tasuki.domain.text import clip, one_line
+from tasuki.worker.context import RunContext
+
+if TYPE_CHECKING:
+    from tasuki.agent_tools.handlers import ToolHandlers
+
+_LARGEST_ROSTER = 12_000  # The unit is bytes.
+_LONGEST_DESCRIPTION = 160
+
+
+def serve(ctx: RunContext) -> None:
+    """Answer in the background until the worker exits."""
+    socket.serve(ctx.folder / "socket", _Tools(ctx).handle)
+
+
+def roster(ctx: RunContext) -> str:
+    """List the profiles that the run may hand work to, for its agent to choose from."""
+    profiles = ctx.catalog.profiles
+    names = [key(name) for name in ctx.task.config.fan_out] or list(profiles)
+
+    lines = []
+    for name in names:
+        if name not in profiles:
+            continue
+        profile = profiles[name].item
+        if isinstance(profile, Profile):
+            description = one_line(profile.description, _LONGEST_DESCRIPTION)
+            lines.append(f"- {name} ({profile.access}): {description}")
+    return clip("\n".join(lines), _LARGEST_ROSTER, "`tasuki profiles` lists them all")
+
+
+class _Tools:
+    """Loads the handlers at the first call, because most commands never make one."""
+
+    def __init__(self, ctx: RunContext) -> None:
+        self._ctx = ctx
+
+    def handle(self, name: str, arguments: Any) -> Any:
+        self._ctx.transcript.alive()
+        try:
+            if name == socket.NEWS:
+                return self._handlers.news()
+            if name == socket.DESCRIBE:
+                return self._handlers.describe()
+            return self._handlers.call(name, arguments)
+        except ImportError as error:
+            # The agent cannot hand off its work here, and must not be blamed for that.
+            self._ctx.supervisor.abandon(error)
+            raise
+
+    @cached_property
+    def _handlers(self) -> "ToolHandlers":
+        from tasuki.agent_tools.handlers import ToolHandlers
+
+        ctx = self._ctx
+        return ToolHandlers(
+            ctx.board,
+            ctx.resolved,
+            ctx.run.id,
+            ctx.workspace.path,
+            ctx.mask,
+            self._find_profile,
+            partial(roster, ctx),
+            ctx.transcript.progress,
+        )
+
+    def _find_profile(self, name: str) -> Profile:
+        return self._ctx.catalog.profile(name)

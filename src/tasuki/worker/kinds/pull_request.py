@@ -1,0 +1,126 @@
+"""A step whose agent describes a pull request, which Tasuki pushes and opens."""
+
+from dataclasses import replace
+
+from tasuki.domain.messages import Message
+from tasuki.domain.run_facts import NO_FACTS, RunFacts
+from tasuki.domain.runs import Ending
+from tasuki.domain.states import Outcome
+from tasuki.domain.workspaces import WorkspaceKind
+from tasuki.git import commits, task_branches
+from tasuki.github import pull_requests
+from tasuki.secrets import scanning
+from tasuki.worker import commit_questions, lookups, publishing
+from tasuki.worker.context import RunContext
+from tasuki.worker.file_watch import watching_files
+from tasuki.worker.kinds import work
+from tasuki.workspaces import merge
+
+_MOST_COMMITS_RECORDED = 50
+
+
+def attempt(ctx: RunContext) -> Ending:
+    """Settle or refuse whatever can be, before an agent is paid to write the description."""
+    merge.prepare(ctx.workspace)
+    obstacle = _find_obstacle(ctx)
+    if obstacle:
+        return obstacle
+
+    if _proposal(ctx).existing():
+        return Ending(Outcome.COMPLETED, "The pull request is already open.")
+    return work.run_agent(ctx)
+
+
+def finish(ctx: RunContext, verdict: Ending) -> Ending:
+    checked = work.finish(ctx, verdict)
+    if checked.outcome is not Outcome.COMPLETED:
+        return checked
+
+    tree = ctx.workspace.save() or ""
+    obstacle = _find_obstacle(ctx) or publishing.last_look(ctx, verdict, tree)
+    if obstacle:
+        return obstacle
+    return _open(ctx, verdict)
+
+
+def _find_obstacle(ctx: RunContext) -> Ending | None:
+    """Return the question, or the new round of checks, that has to come first."""
+    workspace = ctx.workspace
+    publishing.require_committable(ctx)
+    in_worktree = workspace.record.kind is WorkspaceKind.WORKTREE
+    if in_worktree:
+        question = commit_questions.about_ignored_files(ctx, workspace)
+        if question:
+            return question
+
+    tree = workspace.files()
+    if in_worktree and tree != workspace.git.tree_of("HEAD"):
+        return publishing.stale()
+    # In their own checkout, the user may have gone on to other work since the commit.
+    last_commit = _last_commit(ctx)
+    if not publishing.was_checked(ctx, last_commit.checked or tree):
+        return publishing.stale()
+
+    return _question_about_secrets(ctx, last_commit.commit or "HEAD")
+
+
+def _question_about_secrets(ctx: RunContext, commit: str) -> Ending | None:
+    """Search every commit that the push would add, and not only the files as they are now."""
+    workspace = ctx.workspace
+    known = ["--remotes"]
+    if workspace.record.start:
+        known.append(workspace.record.start)
+    secrets = scanning.in_history(workspace.git, ctx.mask, commit, *known)
+    remedy = Message("commit_questions.remove_secret_from_history", folder=workspace.path)
+    return commit_questions.about_secrets(ctx, secrets, remedy)
+
+
+def _open(ctx: RunContext, verdict: Ending) -> Ending:
+    proposal = _proposal(ctx)
+    title, body = _title_and_body(verdict)
+    issue = ctx.board.task(ctx.task.owner).config.issue
+    if issue:
+        body = f"{body}\n\n{proposal.closing(issue)}".strip()
+
+    # A pre-push hook may build the project.
+    with watching_files(ctx):
+        url = proposal.open(title, body, commits.hooks(proposal.git, ctx.workspace.record))
+
+    pushed = tuple(proposal.commits()[:_MOST_COMMITS_RECORDED])
+    return replace(verdict, facts=RunFacts(url=url, branch=proposal.branch, commits=pushed))
+
+
+def _title_and_body(verdict: Ending) -> tuple[str, str]:
+    """Take the title from the summary. The body is the report, or else the rest of the summary."""
+    summary = verdict.summary.strip()
+    report = verdict.report.strip()
+    title, _, rest = summary.partition("\n")
+    if report and report != summary:
+        return title, report
+    return title, rest.strip()
+
+
+def _proposal(ctx: RunContext) -> pull_requests.Proposal:
+    """Work out what to push and where. Work in the user's own checkout first gets a branch."""
+    workspace = ctx.workspace
+    git = publishing.git_for_hooks(ctx)
+    commit = _last_commit(ctx).commit or git("rev-parse", "HEAD")
+
+    branch = workspace.record.branch
+    if not branch:
+        title = git("log", "-1", "--no-show-signature", "--format=%s", commit)
+        branch = task_branches.claim(git, ctx.board.uid, workspace.record.id, title, commit)
+        workspace.update(branch=branch)
+
+    target = workspace.record.target
+    workflow = ctx.resolved.workflow
+    if workflow and workflow.on_checkout:
+        target = None  # The user's own branch is what is proposed, not what it is proposed to.
+    return pull_requests.propose(git, commit, branch, target)
+
+
+def _last_commit(ctx: RunContext) -> RunFacts:
+    """Find what Tasuki committed in the user's own checkout. In a worktree, that is always HEAD."""
+    if ctx.workspace.record.kind is not WorkspaceKind.DIR:
+        return NO_FACTS
+    return lookups.last_commit_before(ctx.board, ctx.task.id)

@@ -1,0 +1,53 @@
+"""The conditions that must hold before Tasuki commits, opens a pull request or lands work."""
+
+from dataclasses import replace
+
+from tasuki.board.read.workspaces import checked_trees
+from tasuki.domain.errors import Refused
+from tasuki.domain.messages import Message, some_of
+from tasuki.domain.runs import Ending
+from tasuki.domain.states import Outcome
+from tasuki.domain.workspaces import WorkspaceKind
+from tasuki.git import commits
+from tasuki.git.command import Git
+from tasuki.host import environment
+from tasuki.worker.context import RunContext
+
+
+def git_for_hooks(ctx: RunContext) -> Git:
+    """Return a git with the user's logins and a check's variables, which its hooks need."""
+    git = ctx.workspace.git
+    logins = environment.only(git.base_env or {}, environment.PUBLISHING)
+    return replace(git, base_env=ctx.env | logins)
+
+
+def require_committable(ctx: RunContext) -> None:
+    """Refuse a worktree that is on another branch, or has changes in a repository inside it."""
+    workspace = ctx.workspace
+    workspace.return_to_branch()
+    if workspace.record.kind is not WorkspaceKind.WORKTREE:
+        return
+
+    inner = commits.inner_changes(workspace.git)
+    if inner:
+        raise Refused("publishing.inner_repository", paths=some_of(inner), folder=workspace.path)
+
+
+def was_checked(ctx: RunContext, tree: str) -> bool:
+    """Tell whether every check before this step has passed, or was skipped, on these very files."""
+    return all(checked == tree for checked in checked_trees(ctx.board, ctx.task.id))
+
+
+def stale() -> Ending:
+    """Return the ending that has the checks run again, and then this step."""
+    return Ending(Outcome.STALE, error=Message("publishing.stale"))
+
+
+def last_look(ctx: RunContext, verdict: Ending, saved_tree: str) -> Ending | None:
+    """Return what still stands in the way, just before something that cannot be taken back."""
+    if saved_tree != ctx.workspace.files():
+        return stale()
+    if not verdict.summary.strip():
+        raise Refused("publishing.no_summary", profile=ctx.run.profile, action=ctx.task.kind)
+    ctx.supervisor.raise_if_stopped()
+    return None

@@ -1,0 +1,104 @@
+"""Saves the files that a run leaves in its workspace, and notes what has changed there."""
+
+from dataclasses import replace
+
+from tasuki.board.runs.finish import WorkspaceFindings
+from tasuki.domain.messages import Message
+from tasuki.domain.runs import Ending
+from tasuki.domain.states import Outcome
+from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.workspaces import WorkspaceKind
+from tasuki.git import snapshots
+from tasuki.host import logs
+from tasuki.worker.context import RunContext
+from tasuki.workspaces import replace_files
+from tasuki.workspaces.workspace import Workspace
+
+# Other tasks build on the files of a run with one of these outcomes.
+_BUILT_ON = (Outcome.COMPLETED, Outcome.UNREPORTED, Outcome.DELEGATED)
+_WITH_A_REPORT = (
+    Outcome.COMPLETED,
+    Outcome.CHECK_FAILED,
+    Outcome.UNREPORTED,
+    Outcome.CHANGES_REQUESTED,
+)
+
+log = logs.get_logger(__name__)
+
+
+def save_attempt(ctx: RunContext, verdict: Ending) -> Ending:
+    """Save what the attempt has left. Return the verdict, unless its files are lost."""
+    workspace = ctx.workspace
+    replace_files.recover_checkout(workspace)
+    workspace.drop_stale_locks()
+
+    if _is_lost(workspace) and ctx.run.runner and verdict.outcome in _BUILT_ON:
+        return replace(verdict, outcome=Outcome.CRASHED, error=Message("worker.worktree_lost"))
+
+    _write_report(ctx, verdict)
+    tree = workspace.save(as_work=ctx.resolved.edits and not ctx.task.rules.judges_files)
+    if verdict.outcome in _BUILT_ON:
+        # Whatever comes next must not build on another branch's files.
+        workspace.return_to_branch()
+    if ctx.board.shared and workspace.record.kind is WorkspaceKind.SCRATCH:
+        workspace.update(made=workspace.path.exists() and any(workspace.path.iterdir()))
+
+    ctx.observations.findings = _findings(ctx, verdict, tree)
+    log.info("Run %s: saved its files.", ctx.run.id)
+    return verdict
+
+
+def save_files(ctx: RunContext, ending: Ending) -> Ending:
+    """Save what checks, hooks or a commit have changed since the attempt."""
+    ctx.workspace.save()
+    return ending
+
+
+def fingerprint(workspace: Workspace) -> object:
+    """Return a value that changes whenever the workspace's files do."""
+    if workspace.in_git:
+        return workspace.files()
+    return snapshots.fingerprint(workspace.path)
+
+
+def remove_landed_worktrees(ctx: RunContext) -> None:
+    """After a landing, or a step whose work has landed, remove the worktrees it has emptied."""
+    task = ctx.task
+    if task.part_of and (task.kind is TaskKind.LANDING or ctx.workspace.record.landed):
+        from tasuki.landing import cleanup
+
+        list(cleanup.sweep_landed(ctx.board, task.part_of))
+
+
+def _is_lost(workspace: Workspace) -> bool:
+    return bool(workspace.record.repo and workspace.record.made and not workspace.in_git)
+
+
+def _write_report(ctx: RunContext, verdict: Ending) -> None:
+    """Write the report to the file that the task names, if it names one."""
+    name = ctx.task.config.writes
+    text = verdict.report
+    if not text and ctx.run.runner:
+        text = verdict.summary
+    if not name or not text or verdict.outcome not in _WITH_A_REPORT:
+        return
+
+    if not ctx.workspace.path.exists():
+        ctx.workspace.open()
+    ctx.workspace.write(name, text)
+
+
+def _findings(ctx: RunContext, verdict: Ending, saved_tree: str | None) -> WorkspaceFindings:
+    workspace = ctx.workspace
+
+    tree = saved_tree
+    if ctx.task.kind is TaskKind.CHECK and verdict.outcome is Outcome.COMPLETED:
+        tree = verdict.facts.tree  # A check vouches only for the files that it ran on.
+
+    changed = None
+    if ctx.observations.files_before is not None:
+        changed = ctx.observations.files_before != (saved_tree or fingerprint(workspace))
+
+    base = workspace.record.base
+    untouched = bool(saved_tree and base and saved_tree == workspace.git.tree_of(base))
+    return WorkspaceFindings(tree=tree, changed=changed, untouched=untouched)

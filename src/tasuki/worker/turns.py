@@ -1,0 +1,105 @@
+"""Gathers what a runner needs to start a program: its briefing, rights and variables."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from tasuki import runners
+from tasuki.agent_tools import skills, socket
+from tasuki.agent_tools.briefing import briefing
+from tasuki.board.read.briefing_data import get_briefing_data
+from tasuki.board.read.records import get_attachment_content
+from tasuki.domain.history import Attachment
+from tasuki.domain.profiles import COMMAND, Profile
+from tasuki.domain.runs import Run
+from tasuki.host import environment, processes
+from tasuki.runners.protocol import Runner, Turn
+from tasuki.worker import board_tools, permissions
+from tasuki.worker.context import RunContext
+
+
+def first_turn(ctx: RunContext, runner: Runner) -> Turn:
+    """Write the briefing, and describe the first start of the program. It has no budget yet."""
+    runner_name = ctx.run.runner or COMMAND
+    profile = (ctx.resolved.profile or Profile(COMMAND, runner=COMMAND)).on(runner_name)
+    briefing_data = get_briefing_data(ctx.board, ctx.task.id)
+    given = _copy_given_files(ctx, briefing_data.attachments)
+    prompt = _write_briefing(ctx, given)
+
+    model = _choose_model(ctx, profile)
+    checkout = None
+    if runner_name != COMMAND:
+        checkout = permissions.checkout_of(ctx)
+
+    env = runners.variables(runner, os.environ, model, checkout)
+    env |= environment.only(os.environ, profile.env)
+    env |= ctx.env
+    env["TASUKI_BRIEFING"] = str(prompt)
+    env[socket.SOCKET] = str(ctx.folder / "socket")
+
+    rights = permissions.rights_of(ctx, profile, given)
+    conversation, paid = _conversation_to_resume(ctx.run, briefing_data.runs)
+    return Turn(
+        prompt=prompt,
+        workspace=ctx.workspace.path,
+        folder=ctx.folder,
+        env=env,
+        limits=ctx.board.limits,
+        rights=rights,
+        permit=partial(permissions.permit, ctx, rights),
+        board_server=(*processes.TASUKI, "mcp"),
+        board_env=environment.only(env, ["TASUKI_*"]),
+        command=ctx.task.config.command or profile.command,
+        model=model,
+        conversation=conversation,
+        paid=paid,
+        budget=0,
+        checkout=checkout,
+        sandbox=ctx.workspace.sandbox,
+        subfolder=ctx.project.folder,
+    )
+
+
+def _copy_given_files(ctx: RunContext, attachments: Sequence[Attachment]) -> Path:
+    """Copy the attachments and skills into a folder that the agent may read, and return that."""
+    given = ctx.folder / "given"
+    given.mkdir(exist_ok=True)
+    for attachment in attachments:
+        folder = given / str(attachment.task)
+        folder.mkdir(exist_ok=True)
+        (folder / attachment.name).write_bytes(get_attachment_content(ctx.board, attachment.id))
+    for skill in ctx.resolved.skills:
+        skills.copy(skill, given, ctx.board.limits)
+    return given
+
+
+def _write_briefing(ctx: RunContext, given: Path) -> Path:
+    roster = ""
+    if ctx.task.rules.must_delegate:
+        roster = board_tools.roster(ctx)
+    path = ctx.folder / "briefing.md"
+    path.write_text(briefing(ctx.board, ctx.workspace, given, roster), "utf-8")
+    return path
+
+
+def _choose_model(ctx: RunContext, profile: Profile) -> str | None:
+    """Prefer the task's own model, unless the run has fallen back to another runner."""
+    if ctx.task.config.model and ctx.run.runner == ctx.task.runner:
+        return ctx.task.config.model
+    return profile.model
+
+
+def _conversation_to_resume(run: Run, earlier_runs: Sequence[Run]) -> tuple[str | None, float]:
+    """Return the last conversation of this profile and runner, and what it has cost so far."""
+    resumable = [
+        earlier
+        for earlier in earlier_runs
+        if earlier.conversation and (earlier.runner, earlier.profile) == (run.runner, run.profile)
+    ]
+    if not resumable:
+        return None, 0
+
+    conversation = resumable[-1].conversation
+    costs = [earlier.cost_usd or 0 for earlier in resumable if earlier.conversation == conversation]
+    return conversation, sum(costs)
