@@ -18,12 +18,13 @@ from tasuki.host.folders import BoardFolder
 from tasuki.store import listings, schema
 from tasuki.store.database import Interrupted, Mode
 
-_SHORT_OUTAGE = 20.0  # seconds
-_MOST_BREAKS = 10
+_SHORT_OUTAGE_SECONDS = 20.0
+_MAX_LOST_CONNECTIONS = 10
+_RETRY_PAUSE_SECONDS = 0.01
 
 
 class Board:
-    """Threads may share one."""
+    """A connection to one board. Threads may share it, and then take turns."""
 
     def __init__(
         self,
@@ -33,15 +34,32 @@ class Board:
         create: bool = True,
         timeout: float = 0,
     ) -> None:
-        """A board that does not exist is created, or else stands in as an empty one that keeps nothing."""
+        """Open a board, and wait up to `timeout` seconds for its server.
+
+        A board that does not exist is created or, without `create`, acts as an empty one that
+        keeps nothing.
+        """
         opened = opening.open_database(folder, create=create, timeout=timeout)
-        self._db, self.folder = opened or (opening.stand_in(), folder)
-        self.exists, self.shared = bool(opened), self._db.shared
-        self.uid = self.folder.uid if opened and self.folder.uid else schema.upgrade(self._db)
-        self.host = folders.host_name(folder.home) if self.shared else ""
+        self.exists = opened is not None
+        if opened:
+            self._db, self.folder = opened
+        else:
+            self._db = opening.empty_database()
+            self.folder = folder
+
+        # A shared board was already upgraded when it was opened, which gave its folder the uid.
+        if self.exists and self.folder.uid:
+            self.uid = self.folder.uid
+        else:
+            self.uid = schema.upgrade(self._db)
+
+        self.shared = self._db.shared
+        self.host = ""
+        if self.shared:
+            self.host = folders.host_name(folder.home)
         self.limits = limits or Limits()
-        self._turn = threading.Lock()
-        self.wait_out_outages(max(timeout, _SHORT_OUTAGE))
+        self._lock = threading.Lock()
+        self.wait_out_outages(max(timeout, _SHORT_OUTAGE_SECONDS))
 
     def __enter__(self) -> Self:
         return self
@@ -50,31 +68,39 @@ class Board:
         self.close()
 
     def close(self) -> None:
-        with self._turn:
+        with self._lock:
             self._db.close()
 
     @property
     def place(self) -> str:
+        """Say where the database is, for people and without a password."""
         return self._db.place
 
     @property
     def shared_uid(self) -> str | None:
-        """The board's uid if several hosts share it, and otherwise None."""
-        return self.uid if self.shared else None
+        """Return the board's uid if several hosts share it, and otherwise None."""
+        if self.shared:
+            return self.uid
+        return None
 
     def now(self) -> int:
+        """Return the time in milliseconds by the board's clock, which all its hosts share."""
         return self._db.now()
 
     def is_here(self, host: str | None) -> bool:
+        """Tell whether `host` is this machine. On a board that is not shared, it always is."""
         return not self.shared or host == self.host
 
     def names(self) -> list[str]:
+        """List this board and all others in the same home or on the same server."""
         return opening.names(self.folder)
 
     def wait_out_outages(self, seconds: float = math.inf) -> None:
+        """Set how long a transaction waits for a server that cannot be reached."""
         self._db.timeout = seconds
 
     def listen(self, channel: str) -> wakeups.Listener:
+        """Return a listener that wakes when a transaction on any host notifies the channel."""
         listener = wakeups.Listener(self.folder.wakeups, channel)
         listener.on_close = self._db.listen(channel, listener.notify)
         return listener
@@ -85,28 +111,36 @@ class Board:
     def run(self, run_id: int) -> Run:
         return self.transact(Mode.READ, lambda tx: tx.run(run_id))
 
-    def workspace(self, owner: int) -> WorkspaceRecord:
-        return self.transact(Mode.READ, lambda tx: tx.workspace(owner))
+    def workspace(self, owner_id: int) -> WorkspaceRecord:
+        return self.transact(Mode.READ, lambda tx: tx.workspace(owner_id))
 
     def verify(self) -> None:
-        with self._turn:
+        """Raise a `StorageError` if the database is damaged, or could lose data."""
+        with self._lock:
             self._db.verify()
 
     def transact(self, mode: Mode, work: Callable[[Transaction], R]) -> R:
-        """A verb does nothing but read and write the board, so one that was interrupted is simply run again."""
-        breaks = 0
+        """Run `work` in a transaction, and again if that is interrupted.
+
+        Repeating it is safe, because a verb does nothing but read and write the board.
+        """
+        lost_connections = 0
         while True:
             try:
                 with self.transaction(mode) as tx:
                     return work(tx)
             except Interrupted as error:
-                if (breaks := breaks + (not error.queueing)) > _MOST_BREAKS:
+                if not error.waiting_for_lock:
+                    lost_connections += 1
+                if lost_connections > _MAX_LOST_CONNECTIONS:
                     raise
-                time.sleep(0.01)  # lets another thread have the connection
+                # The pause lets another thread have the connection.
+                time.sleep(_RETRY_PAUSE_SECONDS)
 
     @contextmanager
     def transaction(self, mode: Mode) -> Iterator[Transaction]:
-        with self._turn, self._db.transaction(mode):
+        """Open one transaction, and wake the listeners once it has committed."""
+        with self._lock, self._db.transaction(mode):
             self._db.pending_tallies.clear()
             tx = Transaction(self._db, self.folder, self.limits, self._db.now(), self.host)
             yield tx

@@ -16,7 +16,7 @@ from tasuki.domain.profiles import Profile
 from tasuki.domain.runs import Run
 from tasuki.domain.tasks import Task
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
-from tasuki.store import hosts, runs, tasks
+from tasuki.store import hosts, runs, tasks, workspaces
 
 _ABSENT_HOST_LISTED_FOR_MS = 7 * 24 * 3600 * 1000
 
@@ -217,5 +217,5 @@ def list_hosts(tx: Transaction) -> list[dict[str, Any]]:
 @reads
 def unpushed_workspaces(tx: Transaction) -> list[int]:
     """Find this host's workspaces whose last push failed, and in which nothing is running."""
-    unpushed = tasks.unpushed_workspaces(tx.db, tx.host)
+    unpushed = workspaces.unpushed(tx.db, tx.host)
     return [workspace_id for workspace_id in unpushed if not live_runs_in(tx, workspace_id)]

@@ -16,7 +16,8 @@ from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.host import wakeups
 from tasuki.store import memory, runs
 
-_RECENT, _LOOKED_AT = 5, 50
+_MAX_RECENT_RESULTS = 5
+_RECENT_RUNS_SEARCHED = 50
 
 
 @writes
@@ -24,18 +25,19 @@ def add_note(
     tx: Transaction, profile: str, tenant: str | None, text: str, repo: str | None = None
 ) -> Note:
     """Add a person's note. Without a `repo`, it is shared with every repository."""
-    text = _checked(tx, text)
-    tenant = tenant_name(tenant)
+    text = _validated_text(tx, text)
+    tenant = tenant_name(tenant) or ""
     if tenant:
         tx.limits.check_title(tenant, "tenant")
-    notes = memory.of_profile(tx.db, key(profile), tenant or "")
-    known = [note for note in notes if note.shared or note.repo == repo]
-    for note in known:
+
+    notes = memory.of_profile(tx.db, key(profile), tenant)
+    visible = [note for note in notes if note.shared or note.repo == repo]
+    for note in visible:
         if note.text == text:
-            return _rewrite(tx, note, text, None)
-    return _insert(
-        tx, known, Note(0, key(profile), tenant or "", text, None, tx.now, repo or "", not repo)
-    )
+            return _rewrite(tx, note, text, task_id=None)
+
+    _require_room(tx, key(profile), visible)
+    return _insert(tx, key(profile), tenant, text, task_id=None, repo=repo or "", shared=not repo)
 
 
 @writes
@@ -48,75 +50,34 @@ def correct_note(
     seen: str | None = None,
 ) -> Note:
     """Store a person's new text for a note. `seen` is the note's `written_at` when they read it."""
-    note = _own(tx, profile, tenant, note_id)
-    if seen not in (None, iso(note.written_at)):
+    note = _get_note(tx, profile, tenant, note_id)
+    if seen is not None and seen != iso(note.written_at):
         raise Refused("tasks.changed_since_read")
-    return _rewrite(tx, note, _checked(tx, text), None)
+    return _rewrite(tx, note, _validated_text(tx, text), task_id=None)
 
 
 @writes
 def share_notes(
-    tx: Transaction, profile: str, tenant: str | None, notes: list[int], *, shared: bool
+    tx: Transaction, profile: str, tenant: str | None, note_ids: list[int], *, shared: bool
 ) -> list[Note]:
     """Make notes available in every repository, or keep them to their own again."""
-    for note in notes:
-        memory.update(tx.db, _own(tx, profile, tenant, note).id, shared=shared)
+    for note_id in note_ids:
+        note = _get_note(tx, profile, tenant, note_id)
+        memory.update(tx.db, note.id, shared=shared)
     tx.channels.add(wakeups.WATCHER)
-    return [_own(tx, profile, tenant, note) for note in dict.fromkeys(notes)]
+    return [_get_note(tx, profile, tenant, note_id) for note_id in dict.fromkeys(note_ids)]
 
 
 @writes
-def add_note_from_run(tx: Transaction, run_id: int, text: str, replaces: int | None = None) -> Note:
-    """Store a run's note for the repository that the run works in."""
-    task = tx.task(require_active_run(tx, run_id).task)
-    profile, text = _memory_of(tx, task), _checked(tx, text)
-    known = notes_for(tx, task.id)
-    if replaces is None:
-        earlier = next((note for note in known if note.text == text), None)
-    else:
-        earlier = next((note for note in known if note.id == replaces), None)
-        if not earlier:
-            raise NotFound(f"{profile} has no note {replaces}.")
-
-    if not earlier:
-        note = _insert(
-            tx, known, Note(0, profile, task.tenant or "", text, task.id, tx.now, _place(tx, task))
-        )
-    elif not earlier.shared:
-        note = _rewrite(tx, earlier, text, task.id)
-    elif earlier.text == text:
-        return earlier
-    else:  # The new text would carry this repository's facts into all the others.
-        raise Refused(
-            f"Note {earlier.id} is shared, so only a person can change it. Write a new note."
-        )
-    tx.event(task.id, "remembered", note=note.id)
-    return note
-
-
-@reads
-def notes_for(tx: Transaction, task_id: int, query: str | None = None) -> list[Note]:
-    """Find the notes that a task's run may read."""
-    task = tx.task(task_id)
-    place, series = _place(tx, task), _series(tx, task.id)
-
-    def may_read(note: Note) -> bool:
-        if note.shared or note.repo == place:
-            return True
-        # A schedule can give each of its tasks a new folder, such as reports/{date}.
-        return bool(series and note.task and _series(tx, note.task) == series)
-
-    notes = memory.of_profile(tx.db, _memory_of(tx, task), task.tenant or "")
-    return _matching(list(filter(may_read, notes)), query)
-
-
-@writes
-def delete_notes(tx: Transaction, profile: str, tenant: str | None, notes: list[int]) -> list[Note]:
-    found = [_own(tx, profile, tenant, note) for note in dict.fromkeys(notes)]
-    for note in found:
+def delete_notes(
+    tx: Transaction, profile: str, tenant: str | None, note_ids: list[int]
+) -> list[Note]:
+    """Delete notes, and return them as they were."""
+    notes = [_get_note(tx, profile, tenant, note_id) for note_id in dict.fromkeys(note_ids)]
+    for note in notes:
         memory.delete(tx.db, note.id)
     tx.channels.add(wakeups.WATCHER)
-    return found
+    return notes
 
 
 @reads
@@ -134,20 +95,82 @@ def find_notes(
     return _matching(notes, query)
 
 
+@writes
+def add_note_from_run(tx: Transaction, run_id: int, text: str, replaces: int | None = None) -> Note:
+    """Store a run's note for the repository that the run works in."""
+    task = tx.task(require_active_run(tx, run_id).task)
+    profile = _memory_key(tx, task)
+    text = _validated_text(tx, text)
+    visible = notes_for(tx, task.id)
+    earlier = _note_to_replace(visible, profile, text, replaces)
+
+    if not earlier:
+        _require_room(tx, profile, visible)
+        repo = _repo_of(tx, task)
+        note = _insert(tx, profile, task.tenant or "", text, task.id, repo, shared=False)
+    elif not earlier.shared:
+        note = _rewrite(tx, earlier, text, task.id)
+    elif earlier.text == text:
+        return earlier
+    else:
+        # The new text would carry this repository's facts into all the others.
+        raise Refused("notes.shared", note=earlier.id)
+    tx.event(task.id, "remembered", note=note.id)
+    return note
+
+
+def _note_to_replace(
+    notes: list[Note], profile: str, text: str, replaces: int | None
+) -> Note | None:
+    """Return the note whose id is `replaces` or, without that, one that has the same text."""
+    if replaces is None:
+        return next((note for note in notes if note.text == text), None)
+    for note in notes:
+        if note.id == replaces:
+            return note
+    raise NotFound("notes.not_found", profile=profile, note=replaces)
+
+
+@reads
+def notes_for(tx: Transaction, task_id: int, query: str | None = None) -> list[Note]:
+    """Find the notes that a task's run may read."""
+    task = tx.task(task_id)
+    repo = _repo_of(tx, task)
+    series = _series_of(tx, task.id)
+
+    def may_read(note: Note) -> bool:
+        if note.shared or note.repo == repo:
+            return True
+        # A schedule can give each of its tasks a new folder, such as reports/{date}.
+        return bool(series and note.task and _series_of(tx, note.task) == series)
+
+    notes = memory.of_profile(tx.db, _memory_key(tx, task), task.tenant or "")
+    return _matching([note for note in notes if may_read(note)], query)
+
+
 @reads
 def recent_work(tx: Transaction, task_id: int) -> list[tuple[Task, Run]]:
-    """The profile's latest results on other tasks. One repository's or folder's stay out of another's briefings."""
+    """Return the profile's latest results on other tasks.
+
+    The results of one repository or folder stay out of the briefings of another.
+    """
     task = tx.task(task_id)
-    place = _place(tx, task)
-    found: dict[int, tuple[Task, Run]] = {}
-    for run in runs.completed_by(tx.db, task.assignee or "", task.tenant or "", _LOOKED_AT):
+    repo = _repo_of(tx, task)
+    completed = runs.completed_by(
+        tx.db, task.assignee or "", task.tenant or "", _RECENT_RUNS_SEARCHED
+    )
+
+    results: dict[int, tuple[Task, Run]] = {}
+    for run in completed:
         other = tx.task(run.task)
-        if len(found) < _RECENT and other.top != task.top and _place(tx, other) == place:
-            found.setdefault(other.id, (other, run))
-    return list(found.values())
+        if other.top != task.top and _repo_of(tx, other) == repo:
+            results.setdefault(other.id, (other, run))
+        if len(results) == _MAX_RECENT_RESULTS:
+            break
+    return list(results.values())
 
 
-def _place(tx: Transaction, task: Task) -> str:
+def _repo_of(tx: Transaction, task: Task) -> str:
     """Return the task's repository or `dir:` folder, or "" if it has neither."""
     workspace = tx.workspace(task.workspace)
     if workspace.kind is WorkspaceKind.SCRATCH:
@@ -155,14 +178,17 @@ def _place(tx: Transaction, task: Task) -> str:
     return workspace.repo or workspace.path
 
 
-def _series(tx: Transaction, task_id: int) -> str | None:
-    return tx.task(tx.task(task_id).top).config.series
+def _series_of(tx: Transaction, task_id: int) -> str | None:
+    top = tx.task(tx.task(task_id).top)
+    return top.config.series
 
 
-def _memory_of(tx: Transaction, task: Task) -> str:
+def _memory_key(tx: Transaction, task: Task) -> str:
     """Return the name under which the task's profile keeps its notes."""
     profile = tx.profile(task)
-    return key(profile.memory_key) if profile else ""
+    if not profile:
+        return ""
+    return key(profile.memory_key)
 
 
 def _matching(notes: list[Note], query: str | None) -> list[Note]:
@@ -171,38 +197,55 @@ def _matching(notes: list[Note], query: str | None) -> list[Note]:
     return notes
 
 
-def _checked(tx: Transaction, typed: str) -> str:
-    text = typed.strip()
+def _validated_text(tx: Transaction, text: str) -> str:
+    text = text.strip()
     if not text:
-        raise Invalid("The note is empty.")
+        raise Invalid("notes.empty")
     tx.limits.check("note", "note", len(text), "characters")
     tx.limits.check_text("note", text)
     return text
 
 
-def _insert(tx: Transaction, known: list[Note], note: Note) -> Note:
-    if len(known) >= tx.limits.notes:
-        raise OverLimit(
-            f"{note.profile} has {len(known):,} notes, the most allowed (limits.notes). Replace an old one."
-        )
-    values = {name: value for name, value in vars(note).items() if name != "id"}
+def _require_room(tx: Transaction, profile: str, notes: list[Note]) -> None:
+    if len(notes) >= tx.limits.notes:
+        raise OverLimit("notes.too_many", profile=profile, count=len(notes))
+
+
+def _insert(
+    tx: Transaction,
+    profile: str,
+    tenant: str,
+    text: str,
+    task_id: int | None,
+    repo: str,
+    *,
+    shared: bool,
+) -> Note:
+    note_id = memory.insert(
+        tx.db,
+        profile=profile,
+        tenant=tenant,
+        text=text,
+        task=task_id,
+        written_at=tx.now,
+        repo=repo,
+        shared=shared,
+    )
     tx.channels.add(wakeups.WATCHER)
-    return _own(tx, note.profile, None, memory.insert(tx.db, **values))
+    return _get_note(tx, profile, None, note_id)
 
 
-def _rewrite(tx: Transaction, note: Note, text: str, task: int | None) -> Note:
+def _rewrite(tx: Transaction, note: Note, text: str, task_id: int | None) -> Note:
     # The time also tells one version of the text from the next, so it never repeats.
-    memory.update(tx.db, note.id, text=text, task=task, written_at=max(tx.now, note.written_at + 1))
+    written_at = max(tx.now, note.written_at + 1)
+    memory.update(tx.db, note.id, text=text, task=task_id, written_at=written_at)
     tx.channels.add(wakeups.WATCHER)
-    return _own(tx, note.profile, None, note.id)
+    return _get_note(tx, note.profile, None, note.id)
 
 
-def _own(tx: Transaction, profile: str, tenant: str | None, note: int) -> Note:
-    found = memory.get(tx.db, note)
-    if (
-        not found
-        or found.profile != key(profile)
-        or tenant_name(tenant) not in (None, found.tenant)
-    ):
-        raise NotFound(f"{profile} has no note {note}.")
-    return found
+def _get_note(tx: Transaction, profile: str, tenant: str | None, note_id: int) -> Note:
+    """Return a note if it belongs to this profile and tenant. A `tenant` of None means any."""
+    note = memory.get(tx.db, note_id)
+    if note and note.profile == key(profile) and tenant_name(tenant) in (None, note.tenant):
+        return note
+    raise NotFound("notes.not_found", profile=profile, note=note_id)

@@ -17,7 +17,7 @@ from tasuki.domain.tasks import Task
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 from tasuki.host import wakeups
 from tasuki.host.folders import BoardFolder
-from tasuki.store import frozen, history, hosts, runs, tasks
+from tasuki.store import frozen, history, hosts, runs, tasks, workspaces
 from tasuki.store.database import Database, Mode
 from tasuki.workflows.definition import Workflow
 
@@ -49,6 +49,7 @@ class Transaction:
         # The processes that listen on these channels are woken after the commit.
         self.channels: set[str] = set()
         self._frozen_ids: dict[object, int] = {}
+        self._frozen_values: dict[tuple[type, int], Any] = {}
 
     @property
     def author(self) -> str:
@@ -122,7 +123,7 @@ class Transaction:
 
     def workspace(self, owner_id: int) -> WorkspaceRecord:
         """Return a task's own workspace. Without a stored path, it is in the board's folder."""
-        workspace = tasks.workspace(self.db, owner_id)
+        workspace = workspaces.get(self.db, owner_id)
         if workspace.path:
             return workspace
         return replace(workspace, path=str(self.folder.workspace(owner_id)))
@@ -131,16 +132,16 @@ class Transaction:
         """Return the profile as it was when the task was assigned to it."""
         if not task.profile:
             return None
-        return frozen.get(self.db, Profile, task.profile)
+        return self._frozen(Profile, task.profile)
 
     def project(self, task: Task) -> ProjectConfig:
         """Return the project's settings as they were when the task was created."""
-        return frozen.get(self.db, ProjectConfig, task.project)
+        return self._frozen(ProjectConfig, task.project)
 
     def workflow(self, root: Task) -> Workflow:
         """Return the workflow's definition as it was when the workflow was started."""
         assert root.workflow
-        return frozen.get(self.db, Workflow, root.workflow)
+        return self._frozen(Workflow, root.workflow)
 
     def steps(self, root_id: int) -> dict[str, Task]:
         """Return a workflow's steps by name, in their order. Any other task has none."""
@@ -154,6 +155,13 @@ class Transaction:
                 variables = value.env
             self._frozen_ids[value] = frozen.put(self.db, value, variables)
         return self._frozen_ids[value]
+
+    def _frozen(self, cls: type[R], frozen_id: int) -> R:
+        """Read a frozen value only once, because most tasks of a listing share theirs."""
+        if (cls, frozen_id) not in self._frozen_values:
+            self._frozen_values[cls, frozen_id] = frozen.get(self.db, cls, frozen_id)
+        value: R = self._frozen_values[cls, frozen_id]
+        return value
 
     @contextmanager
     def attempt(self, *, keep: bool = True) -> Iterator[None]:
@@ -175,7 +183,9 @@ class Transaction:
                 workflows_before.update(self.changed_workflows)
             else:
                 self.db.pending_tallies = tallies_before
+                # The ids of the values that were frozen in the block can be given out again.
                 self._frozen_ids = {}
+                self._frozen_values = {}
             self.changed_workflows = workflows_before
 
     def event(self, task_id: int, kind: str, /, run: int | None = None, **data: Any) -> None:
@@ -201,7 +211,7 @@ def writes(function: Verb[P, R]) -> BoardVerb[P, R]:
 
 
 def writes_own_rows(function: Verb[P, R]) -> BoardVerb[P, R]:
-    """Mark a function that changes only one run's or host's rows, so that it waits for no writer."""
+    """Mark a function that changes only one run's or host's rows, and so waits for no writer."""
     return _in_transaction(function, Mode.OWN_ROWS)
 
 

@@ -1,1 +1,1 @@
-"""All SQL, and the one place that opens the database."""
+"""This package holds all SQL, and is the only one that opens a database."""

@@ -5,7 +5,7 @@ The names of the fields are the storage and export format, unless `stored_as` gi
 
 import json
 import typing
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from functools import cache
@@ -17,9 +17,11 @@ from tasuki.domain.run_facts import NO_FACTS
 
 T = TypeVar("T")
 Reader = Callable[[Any], Any]
+Row = dict[str, Any]  # The keys are the names of fields, and the values are those of the columns.
 
 
 def to_column(value: Any) -> Any:
+    """Return a value as its column holds it."""
     if isinstance(value, tuple | list | dict | Message) or is_dataclass(value):
         text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_to_json)
         return text.encode(errors="backslashreplace").decode()  # A file's name may not be UTF-8.
@@ -27,7 +29,9 @@ def to_column(value: Any) -> Any:
 
 
 def from_json(cls: type[T], text: str) -> T:
-    return typing.cast(T, _reader(cls)(json.loads(text)))  # type: ignore[arg-type]
+    """Make an instance from the JSON that `to_column` made of one."""
+    instance: T = _reader(cls)(json.loads(text))  # type: ignore[arg-type]
+    return instance
 
 
 @cache
@@ -37,6 +41,7 @@ def stored_names(cls: Any) -> dict[str, str]:
 
 
 def by_stored_name(cls: Any, values: dict[str, Any]) -> dict[str, Any]:
+    """Replace the names of fields with their stored names. Other keys stay as they are."""
     names = stored_names(cls)
     return {names.get(name, name): value for name, value in values.items()}
 
@@ -48,13 +53,16 @@ def columns(cls: Any, table: str) -> str:
 
 
 @cache
-def row_reader(cls: Any) -> Reader:
-    """Return the function that makes an instance from a row with `columns(cls)`."""
-    readers = [_column_reader(required_type(field.type)) for field in fields(cls)]
+def row_reader(cls: Any) -> Callable[[Row], Any]:
+    """Return the function that makes an instance from a row. That function changes the row."""
+    readers = {field.name: _column_reader(required_type(field.type)) for field in fields(cls)}
+    conversions = [(name, read) for name, read in readers.items() if read is not _unchanged]
 
-    def read_row(row: Sequence[Any]) -> Any:
-        pairs = zip(readers, row, strict=True)
-        return cls(*[None if cell is None else read(cell) for read, cell in pairs])
+    def read_row(row: Row) -> Any:
+        for name, read in conversions:
+            if row[name] is not None:
+                row[name] = read(row[name])
+        return cls(**row)
 
     return read_row
 
@@ -70,6 +78,7 @@ def _to_json(instance: Any) -> dict[str, Any]:
 
 
 def _column_reader(hint: Any) -> Reader:
+    """Return the function that makes a value of this type from its column."""
     read = _reader(hint)
     if typing.get_origin(hint) in (tuple, dict) or is_dataclass(hint) or hint is Message:
         return lambda text: read(json.loads(text))
@@ -78,7 +87,7 @@ def _column_reader(hint: Any) -> Reader:
 
 @cache
 def _reader(hint: Any) -> Reader:
-    """Return the function that makes a value of this type from its JSON."""
+    """Return the function that makes a value of this type from its parsed JSON."""
     if typing.get_origin(hint) is tuple:
         read_item = _reader(typing.get_args(hint)[0])
         return lambda values: tuple(map(read_item, values))
@@ -88,21 +97,26 @@ def _reader(hint: Any) -> Reader:
         return _record_reader(hint)
     if isinstance(hint, type) and issubclass(hint, Enum | bool):
         return hint
-    return lambda value: value
+    return _unchanged
+
+
+def _unchanged(value: Any) -> Any:
+    return value
 
 
 def _read_text(value: Any) -> Any:
+    """Read a field that holds either a message or somebody's own words."""
     if isinstance(value, dict):
         return Message.from_json(value)
     return value
 
 
 def _record_reader(cls: Any) -> Reader:
-    """Keys that the class does not have, or no longer has, are skipped."""
+    """Return the reader of a dataclass. It skips the keys for which the class has no field."""
     names = stored_names(cls)
-    readers = {
-        names[field.name]: (field.name, _reader(required_type(field.type))) for field in fields(cls)
-    }
+    readers = {}
+    for field in fields(cls):
+        readers[names[field.name]] = (field.name, _reader(required_type(field.type)))
 
     def read_record(data: dict[str, Any]) -> Any:
         values = {}

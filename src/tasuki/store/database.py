@@ -7,112 +7,150 @@ from contextlib import AbstractContextManager
 from enum import Enum
 from typing import Any, ClassVar, TypeVar
 
-from tasuki.domain.errors import StorageError
+from tasuki.domain.errors import Invalid, StorageError
+from tasuki.domain.messages import Message, Text
 from tasuki.store import format_1
-from tasuki.store.codec import columns, row_reader, to_column
+from tasuki.store.codec import columns, row_reader, stored_names, to_column
 
 T = TypeVar("T")
-DAMAGED = "The board's database is damaged. Nothing was repaired or replaced: restore a backup"
+
+NO_LIMIT = 2**62  # Both databases accept it after LIMIT.
+_LARGEST_ID = 2**63 - 1
 
 
 class Mode(Enum):
+    """The kinds of transaction."""
+
     READ = "read"
-    WRITE = (
-        "write"  # one at a time on a board, so that events commit in order and no release is missed
-    )
-    OWN_ROWS = (
-        "aside"  # a write to one run's or host's own rows, which need not wait for the others
-    )
+    # A board has one of these at a time, so that events commit in order and no task misses the
+    # end of its last dependency.
+    WRITE = "write"
+    # It writes only to one run's or host's own rows, and so need not wait for the others.
+    OWN_ROWS = "own_rows"
 
 
 class Interrupted(StorageError):
     """Nothing of the transaction was stored, and it may be tried again."""
 
-    def __init__(self, message: str, *, queueing: bool = False) -> None:
+    def __init__(self, message: Message, *, waiting_for_lock: bool = False) -> None:
+        """Unless the transaction was only `waiting_for_lock`, its connection was lost."""
         super().__init__(message)
-        self.queueing = queueing
+        self.waiting_for_lock = waiting_for_lock
+
+
+class RowRejected(Invalid):
+    """The database refused one of the rows that it was to load."""
 
 
 class Database(ABC):
-    DIALECT: ClassVar[dict[str, str]]  # for the migrations
-    shared: ClassVar[bool] = False  # by several hosts
-    timeout = 0.0  # seconds for which a lost server is waited for
-    row_lock = ""  # after a SELECT, for rows that are also written aside
+    """One connection to the database of one board."""
+
+    DIALECT: ClassVar[dict[str, str]]  # It has the SQL for each placeholder in the migrations.
+    shared: ClassVar[bool] = False  # Several hosts can use it.
+    timeout = 0.0  # It waits this many seconds for a server that cannot be reached.
+    row_lock = ""  # After a SELECT, this SQL locks the rows against transactions of `OWN_ROWS`.
 
     def __init__(self, place: str) -> None:
-        self.place = place  # for people, and without a password
-        self.pending_tallies: Counter[tuple[str, int, int]] = (
-            Counter()
-        )  # by the open transaction, and not yet written
+        self.place = place  # It tells people where the database is, and holds no password.
+        # The open transaction has changed the numbers of tasks by this much. See `listings.py`.
+        self.pending_tallies: Counter[tuple[str, int, int]] = Counter()
 
     @abstractmethod
-    def transaction(self, mode: Mode) -> AbstractContextManager[None]: ...
+    def transaction(self, mode: Mode) -> AbstractContextManager[None]:
+        """Commit the block's statements, or none of them if it raises."""
 
     @abstractmethod
-    def rows(self, sql: str, *values: Any) -> list[Any]: ...
+    def rows(self, sql: str, *values: Any) -> list[Any]:
+        """Run a statement, and return all its rows."""
 
     @abstractmethod
     def stream(self, sql: str) -> Iterator[Any]:
-        """Rows in bounded memory. No other statement may run meanwhile."""
+        """Yield a query's rows in bounded memory. No other statement may run meanwhile."""
 
     @abstractmethod
     def load(self, table: str, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-        """Many rows, with their own ids."""
+        """Insert many rows, which keep their own ids."""
 
     @abstractmethod
-    def now(self) -> int: ...
+    def now(self) -> int:
+        """Return the database's time, in milliseconds since 1970."""
 
     @abstractmethod
     def has_table(self, name: str) -> bool: ...
 
     @abstractmethod
     def release_savepoint(self, *, undo: bool) -> None:
-        """Of the latest savepoint."""
+        """End the latest savepoint, and keep or undo the changes since then."""
 
     @abstractmethod
-    def verify(self) -> None: ...
+    def verify(self) -> None:
+        """Raise a `StorageError` if the database is damaged, or could lose data."""
 
     @abstractmethod
     def close(self) -> None: ...
 
     def announce(self, channels: set[str]) -> None:  # noqa: B027
-        """To other hosts, when the transaction commits."""
+        """Wake the listeners on other hosts when the transaction commits."""
 
-    def listen(self, channel: str, ring: Callable[[], None]) -> Callable[[], None]:
-        """To other hosts. Return what ends it."""
+    def listen(self, channel: str, wake: Callable[[], None]) -> Callable[[], None]:
+        """Call `wake` when another host announces the channel. Return a function that ends this."""
         return lambda: None
 
     def savepoint(self) -> None:
         self.rows("SAVEPOINT attempt")
 
     def column(self, sql: str, *values: Any) -> list[Any]:
+        """Return the first column of a query's rows."""
         return [row[0] for row in self.rows(sql, *values)]
 
     def value(self, sql: str, *values: Any) -> Any:
-        return next(iter(self.column(sql, *values)), None)
+        """Return the first column of a query's first row, or None if it has no row."""
+        rows = self.rows(sql, *values)
+        if not rows:
+            return None
+        return rows[0][0]
 
     def select(self, cls: type[T], rest: str, *values: Any) -> list[T]:
-        """`rest` is the statement after FROM, and begins with the table that `cls` is read from."""
-        sql = f"SELECT {columns(cls, rest.split(maxsplit=1)[0])} FROM {rest}"  # type: ignore[arg-type]
-        read = row_reader(cls)  # type: ignore[arg-type]
-        return [read(format_1.complete(self, cls, row)) for row in self.rows(sql, *values)]
+        """Read instances. `rest` is the statement after FROM, and begins with their table."""
+        table = rest.split(maxsplit=1)[0]
+        sql = f"SELECT {columns(cls, table)} FROM {rest}"  # type: ignore[arg-type]
+        return [self.read(cls, cells) for cells in self.rows(sql, *values)]
 
     def first(self, cls: type[T], rest: str, *values: Any) -> T | None:
-        return next(iter(self.select(cls, rest + " LIMIT 1", *values)), None)
+        """Return the first instance that `select` would, or None."""
+        instances = self.select(cls, rest + " LIMIT 1", *values)
+        if not instances:
+            return None
+        return instances[0]
+
+    def get(self, cls: type[T], table: str, row_id: int) -> T | None:
+        """Read the instance with an id. People type ids, so it may be too large for a column."""
+        if not 0 < row_id <= _LARGEST_ID:
+            return None
+        return self.first(cls, f"{table} WHERE id = ?", row_id)
+
+    def read(self, cls: Any, cells: Sequence[Any]) -> Any:
+        """Make an instance from a row that was selected with `columns(cls)`."""
+        row = dict(zip(stored_names(cls), cells, strict=True))
+        format_1.complete(self, cls, row)
+        return row_reader(cls)(row)
 
     def insert(self, table: str, /, **values: Any) -> int:
-        sql = (
-            f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks(len(values))}) RETURNING id"
-        )
+        """Insert a row, and return its id."""
+        names = ", ".join(values)
+        sql = f"INSERT INTO {table} ({names}) VALUES ({placeholders(len(values))}) RETURNING id"
         return int(self.value(sql, *map(to_column, values.values())))
 
-    def update(self, table: str, row: int, /, **values: Any) -> None:
-        sql = f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in values)} WHERE id = ?"
-        self.rows(sql, *map(to_column, values.values()), row)
+    def update(self, table: str, row_id: int, /, **values: Any) -> None:
+        assignments = ", ".join(f"{name} = ?" for name in values)
+        sql = f"UPDATE {table} SET {assignments} WHERE id = ?"
+        self.rows(sql, *map(to_column, values.values()), row_id)
 
-    def damaged(self, detail: str) -> StorageError:
-        return StorageError(f"{DAMAGED} ({self.place}: {detail}).")
+    def damaged(self, detail: Text) -> StorageError:
+        """Return the error which says that this database is damaged."""
+        return StorageError("storage.damaged", place=self.place, detail=detail)
 
 
-def marks(amount: int) -> str:
-    return ", ".join("?" * amount)
+def placeholders(count: int) -> str:
+    """Return the SQL for a list of values, such as "?, ?, ?"."""
+    return ", ".join("?" for _ in range(count))

@@ -5,7 +5,7 @@ before an upgrade goes on writing such rows until its run has ended.
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from tasuki.domain.history import Question
@@ -16,12 +16,10 @@ from tasuki.domain.runs import Run
 from tasuki.domain.states import Status
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Hold, Task
-from tasuki.store.codec import stored_names, to_column
+from tasuki.store.codec import Row, to_column
 
 if TYPE_CHECKING:
     from tasuki.store.database import Database
-
-Row = dict[str, Any]  # The keys are the names of fields.
 
 _HELD_FOR_ANY_REASON = 1
 _KINDS_BY_FLAG = {
@@ -35,11 +33,20 @@ _KINDS_BY_FLAG = {
     "triage": TaskKind.TRIAGE,
 }
 _FACTS_IN_METADATA = {
-    **dict.fromkeys(["started", "missing"], bool),
-    **dict.fromkeys(["subtasks", "sides", "commands", "commits"], list),
-    **dict.fromkeys(
-        ["to", "tree", "commit", "subject", "checked", "left_out", "branch", "url"], str
-    ),
+    "started": bool,
+    "missing": bool,
+    "subtasks": list,
+    "sides": list,
+    "commands": list,
+    "commits": list,
+    "to": str,
+    "tree": str,
+    "commit": str,
+    "subject": str,
+    "checked": str,
+    "left_out": str,
+    "branch": str,
+    "url": str,
 }
 _TOOLS_BY_VERB = {
     "read": Tool.READ,
@@ -49,13 +56,10 @@ _TOOLS_BY_VERB = {
 }
 
 
-def complete(db: "Database", cls: Any, cells: Sequence[Any]) -> Sequence[Any]:
-    """Return a row's cells as they would be in the current format."""
-    if cls not in _COMPLETERS:
-        return cells
-    row = dict(zip(stored_names(cls), cells, strict=True))
-    _COMPLETERS[cls](db, row)
-    return list(row.values())
+def complete(db: "Database", cls: Any, row: Row) -> None:
+    """Change a row into what it would be in the current format."""
+    if cls in _COMPLETERS:
+        _COMPLETERS[cls](db, row)
 
 
 def _complete_task(db: "Database", row: Row) -> None:
@@ -66,6 +70,7 @@ def _complete_task(db: "Database", row: Row) -> None:
 
 
 def _kind_of(row: Row) -> TaskKind:
+    """Infer a task's kind from the flags in its config."""
     if row["workflow"]:
         return TaskKind.WORKFLOW
     config = json.loads(row["config"])
@@ -78,23 +83,25 @@ def _kind_of(row: Row) -> TaskKind:
 
 
 def _hold_of(db: "Database", row: Row) -> Hold:
+    """Infer why a task is held from the state of its parent."""
     if not row["part_of"]:
         return Hold.IMPORTED
-    [(parent_status, parent_held)] = db.rows(
-        "SELECT status, held FROM tasks WHERE id = ?", row["part_of"]
-    )
+    sql = "SELECT status, held FROM tasks WHERE id = ?"
+    [(parent_status, parent_held)] = db.rows(sql, row["part_of"])
+
     if row["step"]:
-        follows_a_step = db.value(
-            "SELECT 1 FROM links JOIN tasks ON tasks.id = dependency WHERE task = ? AND part_of = ? LIMIT 1",
-            row["id"],
-            row["part_of"],
-        )
-        if parent_held and not follows_a_step:
+        if parent_held and not _follows_another_step(db, row):
             return Hold.WITH_WORKFLOW
         return Hold.MANUAL_STEP
     if parent_status == Status.RUNNING:
         return Hold.PARENT_RUNNING
     return Hold.PROPOSED
+
+
+def _follows_another_step(db: "Database", row: Row) -> bool:
+    sql = """SELECT 1 FROM links JOIN tasks ON tasks.id = dependency
+             WHERE task = ? AND part_of = ? LIMIT 1"""
+    return bool(db.value(sql, row["id"], row["part_of"]))
 
 
 def _complete_run(_: "Database", row: Row) -> None:
@@ -110,7 +117,7 @@ def _complete_run(_: "Database", row: Row) -> None:
 
 
 def _facts_in(metadata: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 kept Tasuki's facts among the agent's metadata."""
+    """Pick out Tasuki's facts, which format 1 kept among the agent's metadata."""
     facts = {
         name: metadata[name]
         for name, kind in _FACTS_IN_METADATA.items()
@@ -127,7 +134,7 @@ def _complete_question(_: "Database", row: Row) -> None:
 
 
 def _complete_grant(_: "Database", row: Row) -> None:
-    """Format 1 stored a permission as a phrase, such as "run: make"."""
+    """Parse a permission, which format 1 stored as a phrase such as "run: make"."""
     if not row["permission"].startswith("{"):
         verb, _separator, target = row["permission"].partition(": ")
         row["permission"] = to_column(Permission(target, _TOOLS_BY_VERB.get(verb)))

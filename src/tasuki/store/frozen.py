@@ -1,4 +1,4 @@
-"""Values that never change once stored, kept once per content."""
+"""Stores values that never change, such as a task's profile. Equal values share one row."""
 
 import zlib
 from typing import TypeVar
@@ -10,19 +10,22 @@ T = TypeVar("T")
 
 
 def put(db: Database, value: object, variables: tuple[str, ...] = ()) -> int:
-    data = to_column(value)
-    digest = zlib.crc32(data.encode())
+    """Store a value with the environment variables that it passes to runs, and return its id."""
     for name in variables:
         db.rows("INSERT INTO variables (name) VALUES (?) ON CONFLICT DO NOTHING", name)
-    known: int | None = db.value(
-        "SELECT id FROM frozen WHERE digest = ? AND data = ?", digest, data
-    )
-    return known or db.insert("frozen", digest=digest, data=data)
+
+    data = to_column(value)
+    digest = zlib.crc32(data.encode())
+    existing_id = db.value("SELECT id FROM frozen WHERE digest = ? AND data = ?", digest, data)
+    if existing_id:
+        return int(existing_id)
+    return db.insert("frozen", digest=digest, data=data)
 
 
-def get(db: Database, cls: type[T], row: int) -> T:
-    return from_json(cls, db.value("SELECT data FROM frozen WHERE id = ?", row))
+def get(db: Database, cls: type[T], frozen_id: int) -> T:
+    return from_json(cls, db.value("SELECT data FROM frozen WHERE id = ?", frozen_id))
 
 
 def variables(db: Database) -> list[str]:
+    """Return the names of the environment variables that any stored value passes to runs."""
     return db.column("SELECT name FROM variables")

@@ -1,4 +1,4 @@
-"""People's answers to what agents wanted to do."""
+"""Stores people's answers to agents' requests for permission."""
 
 from tasuki.domain.permissions import Grant, Permission
 from tasuki.store.codec import to_column
@@ -10,13 +10,15 @@ def subject_for(permission: Permission) -> str:
     return str(to_column(permission))
 
 
-def insert(db: Database, profile: str, subject: str, task: int | None, *, allowed: bool) -> None:
-    db.insert("grants", profile=profile, wish=subject, task=task, allowed=allowed)
+def insert(db: Database, profile: str, subject: str, task_id: int | None, *, allowed: bool) -> None:
+    """Store an answer for one task or, without a `task_id`, for all of the profile's."""
+    db.insert("grants", profile=profile, wish=subject, task=task_id, allowed=allowed)
 
 
-def find(db: Database, profile: str, permission: Permission, task: int) -> Grant | None:
+def find(db: Database, profile: str, permission: Permission, task_id: int) -> Grant | None:
     """Find the answer for this task, or else one that holds for all tasks."""
-    for_task = db.select(Grant, "grants WHERE profile = ? AND task = ? ORDER BY id", profile, task)
+    query = "grants WHERE profile = ? AND task = ? ORDER BY id"
+    for_task = db.select(Grant, query, profile, task_id)
     for grant in [*for_task, *standing(db, profile)]:
         if grant.permission == permission:
             return grant
@@ -24,12 +26,14 @@ def find(db: Database, profile: str, permission: Permission, task: int) -> Grant
 
 
 def standing(db: Database, profile: str) -> list[Grant]:
+    """Return the grants that hold for all of a profile's tasks."""
     return db.select(Grant, "grants WHERE profile = ? AND task IS NULL ORDER BY id", profile)
 
 
-def delete(db: Database, grant: int) -> None:
-    db.rows("DELETE FROM grants WHERE id = ?", grant)
+def delete(db: Database, grant_id: int) -> None:
+    db.rows("DELETE FROM grants WHERE id = ?", grant_id)
 
 
-def clear(db: Database, profile: str, task: int) -> None:
-    db.rows("DELETE FROM grants WHERE profile = ? AND task = ?", profile, task)
+def clear(db: Database, profile: str, task_id: int) -> None:
+    """Delete the grants that hold only for this task."""
+    db.rows("DELETE FROM grants WHERE profile = ? AND task = ?", profile, task_id)

@@ -1,45 +1,49 @@
-"""Comments, attachments and events."""
+"""Stores comments, attachments and events."""
 
 from typing import Any
 
 from tasuki.domain.history import Attachment, Comment, Event
-from tasuki.store.database import Database, marks
+from tasuki.store.database import Database, placeholders
 
 
 def add_comment(db: Database, **values: Any) -> int:
     return db.insert("comments", **values)
 
 
-def comments(db: Database, task: int) -> list[Comment]:
-    return db.select(Comment, "comments WHERE task = ? ORDER BY id", task)
+def comments(db: Database, task_id: int) -> list[Comment]:
+    return db.select(Comment, "comments WHERE task = ? ORDER BY id", task_id)
 
 
 def add_attachment(db: Database, **values: Any) -> int:
     return db.insert("attachments", **values)
 
 
-def attachments(db: Database, task: int) -> list[Attachment]:
-    return db.select(Attachment, "attachments WHERE task = ? ORDER BY id", task)
+def attachments(db: Database, task_id: int) -> list[Attachment]:
+    return db.select(Attachment, "attachments WHERE task = ? ORDER BY id", task_id)
 
 
-def content(db: Database, attachment: int) -> bytes:
-    return bytes(db.value("SELECT content FROM attachments WHERE id = ?", attachment))
+def content(db: Database, attachment_id: int) -> bytes:
+    """Return the bytes of an attachment."""
+    return bytes(db.value("SELECT content FROM attachments WHERE id = ?", attachment_id))
 
 
 def add_event(db: Database, **values: Any) -> None:
     db.insert("events", **values)
 
 
-def last_event_before(db: Database, time: int) -> int:
-    return int(db.value("SELECT id FROM events WHERE at < ? ORDER BY id DESC LIMIT 1", time) or 0)
-
-
-def events(db: Database, tasks: list[int] | None, after: int, limit: int) -> list[Event]:
-    among = "" if tasks is None else f"task IN ({marks(len(tasks))}) AND"
-    return db.select(
-        Event, f"events WHERE {among} id > ? ORDER BY id LIMIT ?", *tasks or (), after, limit
-    )
+def events(db: Database, task_ids: list[int] | None, after: int, limit: int) -> list[Event]:
+    """Return the events of these tasks, or of all, whose ids are greater than `after`."""
+    if task_ids is None:
+        return db.select(Event, "events WHERE id > ? ORDER BY id LIMIT ?", after, limit)
+    query = f"events WHERE task IN ({placeholders(len(task_ids))}) AND id > ? ORDER BY id LIMIT ?"
+    return db.select(Event, query, *task_ids, after, limit)
 
 
 def last_event(db: Database) -> int:
+    """Return the id of the latest event, or 0."""
     return int(db.value("SELECT max(id) FROM events") or 0)
+
+
+def last_event_before(db: Database, time: int) -> int:
+    """Return the id of the latest event before a time, or 0."""
+    return int(db.value("SELECT id FROM events WHERE at < ? ORDER BY id DESC LIMIT 1", time) or 0)

@@ -1,79 +1,76 @@
-"""Dependencies."""
+"""Stores which tasks come after which.
+
+Each link holds the state of its dependency, so that finding the unfinished ones needs no join.
+That state is `OPEN`, or the status with which the dependency ended.
+"""
 
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Task
-from tasuki.store.database import Database
+from tasuki.store.database import NO_LIMIT, Database
 
 OPEN = "open"
 
 
-def insert(db: Database, task: int, dependency: int) -> None:
-    db.rows(
-        """INSERT INTO links (task, dependency, state)
-           SELECT ?, id, CASE WHEN ended_at IS NULL THEN 'open' ELSE status END FROM tasks WHERE id = ?
-           ON CONFLICT DO NOTHING""",
-        task,
-        dependency,
-    )
+def insert(db: Database, task_id: int, dependency_id: int) -> None:
+    """Link two tasks, unless they are linked already."""
+    sql = """INSERT INTO links (task, dependency, state)
+             SELECT ?, id, CASE WHEN ended_at IS NULL THEN 'open' ELSE status END
+             FROM tasks WHERE id = ?
+             ON CONFLICT DO NOTHING"""
+    db.rows(sql, task_id, dependency_id)
 
 
-def delete(db: Database, task: int, dependency: int) -> bool:
-    return bool(
-        db.rows(
-            "DELETE FROM links WHERE task = ? AND dependency = ? RETURNING task", task, dependency
-        )
-    )
+def delete(db: Database, task_id: int, dependency_id: int) -> bool:
+    """Delete a link, and return whether there was one."""
+    sql = "DELETE FROM links WHERE task = ? AND dependency = ? RETURNING task"
+    return bool(db.rows(sql, task_id, dependency_id))
 
 
-def follow(db: Database, dependency: int, status: Status) -> list[int]:
-    """Note on its links that a task ended or reopened, and return its dependants."""
+def follow(db: Database, dependency_id: int, status: Status) -> list[int]:
+    """Note on its links that a task has ended or was reopened, and return its dependants."""
     state = status if status.ended else OPEN
-    return sorted(
-        db.column(
-            "UPDATE links SET state = ? WHERE dependency = ? RETURNING task", state, dependency
-        )
-    )
+    sql = "UPDATE links SET state = ? WHERE dependency = ? RETURNING task"
+    return sorted(db.column(sql, state, dependency_id))
 
 
-def after(db: Database, task: int) -> list[int]:
-    return db.column("SELECT dependency FROM links WHERE task = ? ORDER BY dependency", task)
+def after(db: Database, task_id: int) -> list[int]:
+    """Return the tasks that this one comes after."""
+    return db.column("SELECT dependency FROM links WHERE task = ? ORDER BY dependency", task_id)
 
 
-def in_state(db: Database, task: int, state: str, limit: int = 2**62) -> list[int]:
+def in_state(db: Database, task_id: int, state: str, limit: int = NO_LIMIT) -> list[int]:
+    """Return those of a task's dependencies that are open, done or cancelled."""
     sql = "SELECT dependency FROM links WHERE task = ? AND state = ? ORDER BY dependency LIMIT ?"
-    return db.column(sql, task, state, limit)
+    return db.column(sql, task_id, state, limit)
 
 
-def awaited_by(db: Database, task: int) -> list[int]:
-    """What a task waits for directly: its dependencies and, for a workflow, its steps."""
-    steps = db.column("SELECT id FROM tasks WHERE part_of = ? AND step IS NOT NULL", task)
-    return after(db, task) + steps
+def dependants(db: Database, task_id: int, limit: int) -> list[int]:
+    """Return the tasks that come after this one."""
+    sql = "SELECT task FROM links WHERE dependency = ? ORDER BY task LIMIT ?"
+    return db.column(sql, task_id, limit)
 
 
-def code_sources(db: Database, task: int, repo: str, remote: str) -> list[Task]:
-    """The nearest dependencies that worked in `repo`, or another checkout of `remote`, looking through the others."""
-    return db.select(
-        Task,
-        """tasks JOIN workspaces ON workspaces.id = tasks.workspace
-           WHERE (repo = ? OR remote = ?) AND tasks.id IN (
-               WITH RECURSIVE upstream (id) AS (
-                   SELECT dependency FROM links WHERE task = ?
-                   UNION SELECT links.dependency FROM upstream
-                       JOIN tasks ON tasks.id = upstream.id
-                       JOIN workspaces ON workspaces.id = tasks.workspace
-                       JOIN links ON links.task = upstream.id
-                   WHERE repo IS NULL OR (repo <> ? AND coalesce(remote, '-') <> ?) OR saved IS NULL)
-               SELECT id FROM upstream)
-           ORDER BY tasks.id""",
-        repo,
-        remote,
-        task,
-        repo,
-        remote,
-    )
+def awaited_by(db: Database, task_id: int) -> list[int]:
+    """Return what a task waits for directly: its dependencies and, for a workflow, its steps."""
+    step_ids = db.column("SELECT id FROM tasks WHERE part_of = ? AND step IS NOT NULL", task_id)
+    return after(db, task_id) + step_ids
 
 
-def dependants(db: Database, task: int, limit: int) -> list[int]:
-    return db.column(
-        "SELECT task FROM links WHERE dependency = ? ORDER BY task LIMIT ?", task, limit
-    )
+def code_sources(db: Database, task_id: int, repo: str, remote: str) -> list[Task]:
+    """Find the nearest dependencies that worked in `repo`, or in another checkout of `remote`.
+
+    The search goes on through dependencies that worked elsewhere or have saved nothing.
+    """
+    query = """
+        tasks JOIN workspaces ON workspaces.id = tasks.workspace
+        WHERE (repo = ? OR remote = ?) AND tasks.id IN (
+            WITH RECURSIVE upstream (id) AS (
+                SELECT dependency FROM links WHERE task = ?
+                UNION SELECT links.dependency FROM upstream
+                    JOIN tasks ON tasks.id = upstream.id
+                    JOIN workspaces ON workspaces.id = tasks.workspace
+                    JOIN links ON links.task = upstream.id
+                WHERE repo IS NULL OR (repo <> ? AND coalesce(remote, '-') <> ?) OR saved IS NULL)
+            SELECT id FROM upstream)
+        ORDER BY tasks.id"""
+    return db.select(Task, query, repo, remote, task_id, repo, remote)

@@ -1,4 +1,8 @@
-"""Schedules, and the tasks that they have made."""
+"""Stores schedules, and the tasks that they have made.
+
+A slot is a time at which a schedule fires. In each slot it makes one task for each subject, such
+as a row of a fleet.
+"""
 
 from typing import Any
 
@@ -11,13 +15,14 @@ def insert(db: Database, **values: Any) -> int:
     return db.insert("schedules", **values)
 
 
-def update(db: Database, schedule: int, **values: Any) -> None:
-    db.update("schedules", schedule, **values)
+def update(db: Database, schedule_id: int, **values: Any) -> None:
+    db.update("schedules", schedule_id, **values)
 
 
-def delete(db: Database, schedule: int) -> None:
-    db.rows("DELETE FROM occurrences WHERE schedule = ?", schedule)
-    db.rows("DELETE FROM schedules WHERE id = ?", schedule)
+def delete(db: Database, schedule_id: int) -> None:
+    """Delete a schedule. Its tasks stay."""
+    db.rows("DELETE FROM occurrences WHERE schedule = ?", schedule_id)
+    db.rows("DELETE FROM schedules WHERE id = ?", schedule_id)
 
 
 def every(db: Database) -> list[Schedule]:
@@ -33,46 +38,47 @@ def due(db: Database, now: int) -> list[Schedule]:
 
 
 def next_due(db: Database) -> int | None:
-    found: int | None = db.value("SELECT min(next_at) FROM schedules")
-    return found
+    """Return the next time at which any schedule fires."""
+    time: int | None = db.value("SELECT min(next_at) FROM schedules")
+    return time
 
 
-def add_occurrence(db: Database, schedule: int, subject: str, slot: int, task: int) -> None:
-    db.rows(
-        "INSERT INTO occurrences (schedule, subject, slot, task) VALUES (?, ?, ?, ?)",
-        schedule,
-        subject,
-        slot,
-        task,
-    )
+def add_occurrence(db: Database, schedule_id: int, subject: str, slot: int, task_id: int) -> None:
+    """Record the task that a schedule has made for a subject in a slot."""
+    sql = "INSERT INTO occurrences (schedule, subject, slot, task) VALUES (?, ?, ?, ?)"
+    db.rows(sql, schedule_id, subject, slot, task_id)
 
 
 def last_occurrence(
-    db: Database, schedule: int, subject: str, *, done: bool = False
+    db: Database, schedule_id: int, subject: str, *, done: bool = False
 ) -> Task | None:
-    among = (
-        "tasks JOIN occurrences ON occurrences.task = tasks.id WHERE schedule = ? AND subject = ?"
-    )
-    wanted = "AND status = 'done'" * done
-    return db.first(Task, f"{among} {wanted} ORDER BY slot DESC", schedule, subject)
+    """Return the latest task for a subject or, with `done`, the latest that is done."""
+    query = """tasks JOIN occurrences ON occurrences.task = tasks.id
+               WHERE schedule = ? AND subject = ?"""
+    if done:
+        query += " AND status = 'done'"
+    return db.first(Task, f"{query} ORDER BY slot DESC", schedule_id, subject)
 
 
-def latest_tasks(db: Database, schedule: int) -> list[Task]:
-    """Find the tasks of the last slot that made any, and each other subject's last task if it is unfinished."""
-    last_slot = db.value(
-        "SELECT slot FROM occurrences WHERE schedule = ? ORDER BY task DESC LIMIT 1", schedule
-    )
-    # It steps from one subject to the next in the index, so its cost does not grow with the number of slots.
-    return db.select(
-        Task,
-        """tasks WHERE id IN (
-               WITH RECURSIVE subjects (name) AS (
-                   SELECT min(subject) FROM occurrences WHERE schedule = ?
-                   UNION ALL SELECT (SELECT min(subject) FROM occurrences WHERE schedule = ? AND subject > name)
-                   FROM subjects WHERE name IS NOT NULL)
-               SELECT (SELECT task FROM occurrences WHERE schedule = ? AND subject = name ORDER BY slot DESC LIMIT 1)
-               FROM subjects)
-           AND (ended_at IS NULL OR (SELECT slot FROM occurrences WHERE schedule = ? AND task = tasks.id) = ?)""",
-        *[schedule] * 4,
-        last_slot or 0,
-    )
+def latest_tasks(db: Database, schedule_id: int) -> list[Task]:
+    """Find the tasks of the last slot that made any.
+
+    For every other subject, its last task is included if that is unfinished.
+    """
+    sql = "SELECT slot FROM occurrences WHERE schedule = ? ORDER BY task DESC LIMIT 1"
+    last_slot = db.value(sql, schedule_id) or 0
+
+    # This steps from one subject to the next in the index, so more slots do not make it slower.
+    query = """
+        tasks WHERE id IN (
+            WITH RECURSIVE subjects (name) AS (
+                SELECT min(subject) FROM occurrences WHERE schedule = ?
+                UNION ALL
+                SELECT (SELECT min(subject) FROM occurrences WHERE schedule = ? AND subject > name)
+                FROM subjects WHERE name IS NOT NULL)
+            SELECT (SELECT task FROM occurrences WHERE schedule = ? AND subject = name
+                    ORDER BY slot DESC LIMIT 1)
+            FROM subjects)
+        AND (ended_at IS NULL
+             OR (SELECT slot FROM occurrences WHERE schedule = ? AND task = tasks.id) = ?)"""
+    return db.select(Task, query, schedule_id, schedule_id, schedule_id, schedule_id, last_slot)

@@ -1,4 +1,7 @@
-"""A board in a file. No other code may open, copy or even read the database's files: that drops SQLite's locks."""
+"""Keeps a board in an SQLite file.
+
+No other code may open, copy or even read the database's files, because that drops SQLite's locks.
+"""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,42 +11,49 @@ from typing import Any, ClassVar
 
 import apsw
 
-from tasuki.domain.errors import Invalid, StorageError
-from tasuki.store.database import DAMAGED, Database, Mode, marks
+from tasuki.domain.errors import StorageError
+from tasuki.domain.messages import Message
+from tasuki.store.database import Database, Mode, RowRejected, placeholders
 
-PATIENCE_MS = 600_000  # the largest import holds the write lock for minutes
-
-_TROUBLES: dict[type[apsw.Error], str] = {
-    apsw.FullError: "The disk is full. The change was not stored: free some space and try again",
-    apsw.IOError: "The board could not be read or written. Check the disk and its free space, then try again",
-    apsw.CantOpenError: "The board's database is missing or cannot be opened. Restore it, or check its permissions",
-    apsw.ReadOnlyError: "The board's database is read-only. Check its permissions",
-    apsw.BusyError: "Another process has kept the board locked for ten minutes. Stop it, then try again",
-    apsw.CorruptError: DAMAGED,
-    apsw.NotADBError: DAMAGED,
+_BUSY_TIMEOUT_MS = 600_000  # The largest import holds the write lock for minutes.
+_PRAGMAS = (
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "fullfsync=ON",
+    "mmap_size=0",
+    "foreign_keys=ON",
+)
+_ERROR_CODES: dict[type[apsw.Error], str] = {
+    apsw.FullError: "storage.disk_full",
+    apsw.IOError: "storage.io_error",
+    apsw.CantOpenError: "storage.cannot_open",
+    apsw.ReadOnlyError: "storage.read_only",
+    apsw.BusyError: "storage.locked_too_long",
+    apsw.CorruptError: "storage.damaged",
+    apsw.NotADBError: "storage.damaged",
 }
+_BAD_ROW_ERRORS = (apsw.ConstraintError, apsw.MismatchError, OverflowError, TypeError, UnicodeError)
 
 
 class Sqlite(Database):
+    """A board that only one host uses."""
+
     DIALECT: ClassVar = {"{identity}": "INTEGER PRIMARY KEY AUTOINCREMENT", "{bytes}": "BLOB"}
 
     def __init__(self, path: Path | None, *, create: bool = False) -> None:
-        """Without a path, the database lives in memory."""
+        """Open a database. Without a path, it lives in memory."""
         super().__init__(str(path))
-        flags = apsw.SQLITE_OPEN_READWRITE | (apsw.SQLITE_OPEN_CREATE if create else 0)
-        with self._explained():
-            # SQLite would take an emptied file for a new database, and delete the log that still holds data.
-            if path and not create and path.exists() and not path.stat().st_size:
-                raise apsw.CorruptError("the file is empty")
+        # SQLite would take an emptied file for a new database, and delete the log that has data.
+        if path and not create and path.exists() and not path.stat().st_size:
+            raise self.damaged(Message("storage.empty_file"))
+
+        flags = apsw.SQLITE_OPEN_READWRITE
+        if create:
+            flags |= apsw.SQLITE_OPEN_CREATE
+        with self._translated_errors():
             self._connection = apsw.Connection(str(path or ":memory:"), flags=flags)
-            self._connection.set_busy_timeout(PATIENCE_MS)
-            for pragma in (
-                "journal_mode=WAL",
-                "synchronous=FULL",
-                "fullfsync=ON",
-                "mmap_size=0",
-                "foreign_keys=ON",
-            ):
+            self._connection.set_busy_timeout(_BUSY_TIMEOUT_MS)
+            for pragma in _PRAGMAS:
                 self._connection.execute(f"PRAGMA {pragma}").fetchall()
 
     def close(self) -> None:
@@ -54,8 +64,11 @@ class Sqlite(Database):
 
     @contextmanager
     def transaction(self, mode: Mode) -> Iterator[None]:
-        with self._explained():
-            self._connection.execute("BEGIN" if mode is Mode.READ else "BEGIN IMMEDIATE")
+        with self._translated_errors():
+            if mode is Mode.READ:
+                self._connection.execute("BEGIN")
+            else:
+                self._connection.execute("BEGIN IMMEDIATE")
             try:
                 yield
                 self._connection.execute("COMMIT")
@@ -65,8 +78,12 @@ class Sqlite(Database):
                         self._connection.execute("ROLLBACK")
 
     def release_savepoint(self, *, undo: bool) -> None:
-        if self._connection.in_transaction:  # a full disk ends it
-            self.rows("ROLLBACK TO attempt;" * undo + "RELEASE attempt")
+        # A full disk ends the whole transaction, and the savepoint with it.
+        if not self._connection.in_transaction:
+            return
+        if undo:
+            self.rows("ROLLBACK TO attempt")
+        self.rows("RELEASE attempt")
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
         return self._connection.execute(sql, values).fetchall()
@@ -75,33 +92,27 @@ class Sqlite(Database):
         return self._connection.execute(sql)
 
     def load(self, table: str, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        sql = f"INSERT INTO {table} ({', '.join(names)}) VALUES ({placeholders(len(names))})"
         try:
-            self._connection.executemany(
-                f"INSERT INTO {table} ({', '.join(names)}) VALUES ({marks(len(names))})", rows
-            )
-        except (
-            apsw.ConstraintError,
-            apsw.MismatchError,
-            OverflowError,
-            TypeError,
-            UnicodeError,
-        ) as error:
-            raise Invalid(f"{error}.") from None
+            self._connection.executemany(sql, rows)
+        except _BAD_ROW_ERRORS as error:
+            raise RowRejected("storage.row_rejected", detail=error) from None
 
     def has_table(self, name: str) -> bool:
-        return bool(
-            self.value("SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ?", name)
-        )
+        sql = "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ?"
+        return bool(self.value(sql, name))
 
     def verify(self) -> None:
-        with self._explained():
-            found = self.value("PRAGMA quick_check(1)")
-        if found != "ok":
-            raise self.damaged(" ".join(found.split()))
+        with self._translated_errors():
+            result = self.value("PRAGMA quick_check(1)")
+        if result != "ok":
+            raise self.damaged(" ".join(result.split()))
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translated_errors(self) -> Iterator[None]:
+        """Turn the errors that a person can do something about into Tasuki's."""
         try:
             yield
-        except tuple(_TROUBLES) as error:
-            raise StorageError(f"{_TROUBLES[type(error)]} ({self.place}: {error}).") from error
+        except tuple(_ERROR_CODES) as error:
+            code = _ERROR_CODES[type(error)]
+            raise StorageError(code, place=self.place, detail=error) from error

@@ -1,4 +1,4 @@
-"""A whole board, table by table: for backups, exports, and moving it to another database."""
+"""Reads and copies a whole board table by table, for backups, exports and moves to PostgreSQL."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,11 +9,12 @@ from tasuki.domain.runs import Entry, Run
 from tasuki.domain.schedules import Schedule
 from tasuki.domain.tasks import Task
 from tasuki.domain.workspaces import WorkspaceRecord
-from tasuki.store import format_1, listings
-from tasuki.store.codec import columns, row_reader
+from tasuki.store import listings
+from tasuki.store.codec import columns
 from tasuki.store.database import Database
 
-# Each after those that it refers to, with the columns that order it. The rest belong to one board's surroundings.
+# Each table comes after those that it refers to, and has the columns that order its rows. The
+# tables that are missing describe one board's surroundings, and do not move with its tasks.
 TABLES = {
     "frozen": "id",
     "variables": "name",
@@ -37,54 +38,55 @@ TABLES = {
     "meters": "subject",
     "pauses": "runner",
 }
+_CLASSES = {
+    "tasks": Task,
+    "workspaces": WorkspaceRecord,
+    "runs": Run,
+    "questions": Question,
+    "events": Event,
+    "transcripts": Entry,
+    "schedules": Schedule,
+}
+# Every other type of column holds an integer.
+_PYTHON_TYPES = {"text": str, "double precision": float, "blob": bytes, "bytea": bytes}
 
 
-def kinds(db: Database, table: str) -> dict[str, type]:
-    """Of its columns, which are the same in both databases."""
+def column_types(db: Database, table: str) -> dict[str, type]:
+    """Return the Python type of each of a table's columns. Both databases have the same."""
     if db.shared:
-        among = "pg_attribute WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped"
-        found = db.rows(
-            f"SELECT attname, format_type(atttypid, NULL) FROM {among} ORDER BY attnum", table
-        )
+        sql = """SELECT attname, format_type(atttypid, NULL) FROM pg_attribute
+                 WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped
+                 ORDER BY attnum"""
     else:
-        found = db.rows("SELECT name, lower(type) FROM pragma_table_info(?)", table)
-    return {
-        name: {"text": str, "double precision": float, "blob": bytes, "bytea": bytes}.get(kind, int)
-        for name, kind in found
-    }
+        sql = "SELECT name, lower(type) FROM pragma_table_info(?)"
+    return {name: _PYTHON_TYPES.get(sql_type, int) for name, sql_type in db.rows(sql, table)}
 
 
 def check(db: Database) -> None:
-    """That every row can be read as what it is."""
-    nouns = {
-        "tasks": Task,
-        "workspaces": WorkspaceRecord,
-        "runs": Run,
-        "questions": Question,
-        "events": Event,
-        "transcripts": Entry,
-        "schedules": Schedule,
-    }
-    for table, noun in nouns.items():
-        for row, *cells in db.stream(f"SELECT id, {columns(noun, table)} FROM {table}"):
+    """Raise `Invalid` unless every row can be read as an instance of its class."""
+    for table, cls in _CLASSES.items():
+        for row_id, *cells in db.stream(f"SELECT id, {columns(cls, table)} FROM {table}"):
             try:
-                row_reader(noun)(format_1.complete(db, noun, cells))
+                db.read(cls, cells)
             except (ValueError, TypeError, KeyError, AttributeError) as error:
-                raise Invalid(f"record {row} of {table} makes no sense ({error}).") from None
+                raise Invalid(
+                    "backup.unreadable_record", record=row_id, table=table, detail=error
+                ) from None
 
 
 def require_empty(db: Database) -> None:
     if any(db.value(f"SELECT 1 FROM {table} LIMIT 1") for table in TABLES):
-        raise Refused("a whole board can be put only on an empty one. Name a new one with --board.")
+        raise Refused("backup.board_not_empty")
 
 
 def rows(db: Database, table: str) -> Iterator[Any]:
+    """Yield all rows of a table, in a fixed order."""
     return db.stream(f"SELECT * FROM {table} ORDER BY {TABLES[table]}")
 
 
 def copy(source: Database, target: Database) -> None:
-    """Within a transaction on each."""
+    """Copy a board to an empty one. The caller has a transaction open on each."""
     require_empty(target)
     for table in TABLES:
-        target.load(table, list(kinds(source, table)), rows(source, table))
+        target.load(table, list(column_types(source, table)), rows(source, table))
     listings.recount(target)

@@ -1,4 +1,4 @@
-"""Tasks, their texts and their workspaces."""
+"""Stores tasks and their long texts."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +8,7 @@ from tasuki.domain.tasks import Task
 from tasuki.domain.workspaces import WorkspaceRecord
 from tasuki.store import listings
 from tasuki.store.codec import by_stored_name
-from tasuki.store.database import Database, marks
+from tasuki.store.database import Database, placeholders
 
 
 def next_id(db: Database) -> int:
@@ -16,44 +16,56 @@ def next_id(db: Database) -> int:
 
 
 def insert(db: Database, task: Task, lane: str | None, body: str) -> None:
+    """Store a new task. It will queue in `lane` when it is ready."""
     db.insert("tasks", **by_stored_name(Task, vars(task)), lane=lane)
     db.insert("texts", id=task.id, body=body)
     db.pending_tallies[task.status, task.archived, bool(task.step)] += 1
 
 
-def update(db: Database, task: int, **values: Any) -> None:
+def update(db: Database, task_id: int, **values: Any) -> None:
+    """Change fields of a task, and keep the tallies and the record of completions in step."""
     if "status" in values or "archived" in values:
-        listings.tally(db, task, **values)
-    if (
-        "config" in values and "kind" not in values
-    ):  # In a row of format 1, the old config says the kind.
-        values["kind"] = db.select(Task, "tasks WHERE id = ?", task)[0].kind
-    db.update("tasks", task, **by_stored_name(Task, values))
+        listings.tally(db, task_id, values)
+    if "config" in values and "kind" not in values:
+        # In a row of format 1, only the config that is about to be replaced says the kind.
+        [stored] = db.select(Task, "tasks WHERE id = ?", task_id)
+        values["kind"] = stored.kind
+
+    db.update("tasks", task_id, **by_stored_name(Task, values))
     if values.get("status") == Status.DONE:
-        db.rows(
-            """INSERT INTO completions (at, task) SELECT ended_at, id FROM tasks WHERE id = ? AND step IS NULL
-               ON CONFLICT DO NOTHING""",
-            task,
-        )
+        sql = """INSERT INTO completions (at, task)
+                 SELECT ended_at, id FROM tasks WHERE id = ? AND step IS NULL
+                 ON CONFLICT DO NOTHING"""
+        db.rows(sql, task_id)
 
 
-def get(db: Database, task: int) -> Task | None:
-    return db.first(Task, "tasks WHERE id = ?", task) if 0 < task < 2**63 else None
+def insert_workspace(db: Database, workspace: WorkspaceRecord) -> None:
+    db.insert("workspaces", **by_stored_name(WorkspaceRecord, vars(workspace)))
+
+
+def update_workspace(db: Database, workspace_id: int, **values: Any) -> None:
+    db.update("workspaces", workspace_id, **by_stored_name(WorkspaceRecord, values))
+
+
+def get(db: Database, task_id: int) -> Task | None:
+    return db.get(Task, "tasks", task_id)
 
 
 def by_key(db: Database, key: str, tenant: str | None) -> int | None:
-    found: int | None = db.value(
-        "SELECT id FROM tasks WHERE key = ? AND coalesce(tenant, '') = ?", key, tenant or ""
-    )
-    return found
+    """Return the id of the tenant's task that has this key."""
+    sql = "SELECT id FROM tasks WHERE key = ? AND coalesce(tenant, '') = ?"
+    task_id: int | None = db.value(sql, key, tenant or "")
+    return task_id
 
 
 def by_key_alone(db: Database, key: str) -> int | None:
-    found: int | None = db.value("SELECT min(id) FROM tasks WHERE key = ?", key)
-    return found
+    """Return the id of the first task that has this key, whatever its tenant."""
+    task_id: int | None = db.value("SELECT min(id) FROM tasks WHERE key = ?", key)
+    return task_id
 
 
 def page(db: Database, after: int, limit: int) -> list[Task]:
+    """Return the first tasks whose ids are greater than `after`."""
     return db.select(Task, "tasks WHERE id > ? ORDER BY id LIMIT ?", after, limit)
 
 
@@ -61,128 +73,88 @@ def count(db: Database) -> int:
     return int(db.value("SELECT count(*) FROM tasks"))
 
 
-def body(db: Database, task: int) -> str:
-    return str(db.value("SELECT body FROM texts WHERE id = ?", task))
+def body(db: Database, task_id: int) -> str:
+    return str(db.value("SELECT body FROM texts WHERE id = ?", task_id))
 
 
-def reason(db: Database, task: int) -> str:
-    return db.value("SELECT reason FROM texts WHERE id = ?", task) or ""
+def reason(db: Database, task_id: int) -> str:
+    """Return why a task was sent back, or "" if it was not."""
+    return db.value("SELECT reason FROM texts WHERE id = ?", task_id) or ""
 
 
-def update_texts(db: Database, task: int, **values: str | None) -> None:
-    db.update("texts", task, **values)
+def update_texts(db: Database, task_id: int, **values: str | None) -> None:
+    """Change a task's `body` or `reason`."""
+    db.update("texts", task_id, **values)
 
 
-def parts(db: Database, task: int) -> list[Task]:
-    return db.select(Task, "tasks WHERE part_of = ? ORDER BY id", task)
+def parts(db: Database, task_id: int) -> list[Task]:
+    """Return a task's steps and subtasks."""
+    return db.select(Task, "tasks WHERE part_of = ? ORDER BY id", task_id)
 
 
-def family(db: Database, task: int) -> list[int]:
-    """The task and everything that is part of it, at any depth."""
-    return db.column(
-        """WITH RECURSIVE family (id) AS (
-               SELECT id FROM tasks WHERE id = ?
-               UNION SELECT tasks.id FROM family JOIN tasks ON tasks.part_of = family.id)
-           SELECT id FROM family ORDER BY id""",
-        task,
-    )
+def family(db: Database, task_id: int) -> list[int]:
+    """Return the ids of a task and of everything that is part of it, at any depth."""
+    sql = """
+        WITH RECURSIVE family (id) AS (
+            SELECT id FROM tasks WHERE id = ?
+            UNION SELECT tasks.id FROM family JOIN tasks ON tasks.part_of = family.id)
+        SELECT id FROM family ORDER BY id"""
+    return db.column(sql, task_id)
 
 
 def due(db: Database, now: int) -> list[Task]:
+    """Return the tasks whose start time has come, or whose back-off is over."""
     return db.select(Task, "tasks WHERE wake_at <= ? ORDER BY wake_at", now)
 
 
 def next_wake(db: Database) -> int | None:
-    found: int | None = db.value("SELECT min(wake_at) FROM tasks WHERE wake_at IS NOT NULL")
-    return found
+    """Return the next time at which any task is due."""
+    time: int | None = db.value("SELECT min(wake_at) FROM tasks WHERE wake_at IS NOT NULL")
+    return time
 
 
 def any_backing_off(db: Database) -> bool:
+    """Tell whether some task waits for its next attempt after a failure."""
     return bool(db.value("SELECT 1 FROM tasks WHERE wake_at IS NOT NULL AND failures > 0 LIMIT 1"))
 
 
 def lanes(db: Database) -> Iterator[str]:
-    """The lanes with ready tasks that a dispatcher can run, at one look-up each."""
-    lane = ""
-    while lane := db.value("SELECT min(lane) FROM tasks WHERE status = 'ready' AND lane > ?", lane):
+    """Yield the lanes with ready tasks that a dispatcher can run. Each costs one look-up."""
+    sql = "SELECT min(lane) FROM tasks WHERE status = 'ready' AND lane > ?"
+    lane = db.value(sql, "")
+    while lane:
         yield lane
+        lane = db.value(sql, lane)
 
 
-def next_ready(db: Database, lane: str, after: Task | None, busy: list[str]) -> Task | None:
-    """A lane's next task to run, other than those that would work in a busy folder."""
-    among = "tasks WHERE status = 'ready' AND lane = ?"
-    if busy:
-        among += f" AND (SELECT path FROM workspaces WHERE workspaces.id = workspace) NOT IN ({marks(len(busy))})"
+def next_ready(db: Database, lane: str, after: Task | None, busy_folders: list[str]) -> Task | None:
+    """Return a lane's next ready task behind `after` that would not work in a busy folder."""
+    in_lane = "tasks WHERE status = 'ready' AND lane = ?"
+    values = [lane, *busy_folders]
+    if busy_folders:
+        folder = "(SELECT path FROM workspaces WHERE workspaces.id = workspace)"
+        in_lane += f" AND {folder} NOT IN ({placeholders(len(busy_folders))})"
     if not after:
-        return db.first(Task, f"{among} ORDER BY priority DESC, id", lane, *busy)
-    equal = db.first(
-        Task,
-        f"{among} AND priority = ? AND id > ? ORDER BY id",
-        lane,
-        *busy,
-        after.priority,
-        after.id,
-    )
-    return equal or db.first(
-        Task, f"{among} AND priority < ? ORDER BY priority DESC, id", lane, *busy, after.priority
-    )
+        return db.first(Task, f"{in_lane} ORDER BY priority DESC, id", *values)
+
+    same_priority = f"{in_lane} AND priority = ? AND id > ? ORDER BY id"
+    task = db.first(Task, same_priority, *values, after.priority, after.id)
+    if task:
+        return task
+    lower_priority = f"{in_lane} AND priority < ? ORDER BY priority DESC, id"
+    return db.first(Task, lower_priority, *values, after.priority)
 
 
-def any_in_fleet(db: Database, fleet: int, states: list[Status]) -> bool:
-    sql = f"SELECT 1 FROM tasks WHERE fleet = ? AND status IN ({marks(len(states))}) AND part_of IS NULL LIMIT 1"
-    return bool(db.value(sql, fleet, *states))
+def any_in_fleet(db: Database, fleet: int, statuses: list[Status]) -> bool:
+    """Tell whether one of a fleet's top-level tasks has one of these statuses."""
+    sql = f"""SELECT 1 FROM tasks WHERE fleet = ? AND status IN ({placeholders(len(statuses))})
+              AND part_of IS NULL LIMIT 1"""
+    return bool(db.value(sql, fleet, *statuses))
 
 
 def workflows_in(db: Database, repo: str, limit: int) -> list[Task]:
-    """Unfinished ones first, then the latest."""
-    return db.select(
-        Task,
-        """tasks JOIN workspaces ON workspaces.id = tasks.id
-           WHERE workflow IS NOT NULL AND part_of IS NULL AND repo = ?
-           ORDER BY ended_at IS NOT NULL, tasks.id DESC LIMIT ?""",
-        repo,
-        limit,
-    )
-
-
-def latest_repos(db: Database) -> list[str]:
-    found = db.column("SELECT repo FROM workspaces ORDER BY id DESC LIMIT 200")
-    return list(dict.fromkeys(filter(None, found)))
-
-
-def insert_workspace(db: Database, workspace: WorkspaceRecord) -> None:
-    db.insert("workspaces", **by_stored_name(WorkspaceRecord, vars(workspace)))
-
-
-def update_workspace(db: Database, workspace: int, **values: Any) -> None:
-    db.update("workspaces", workspace, **by_stored_name(WorkspaceRecord, values))
-
-
-def unpushed_workspaces(db: Database, host: str) -> list[int]:
-    """Find a host's workspaces whose last push failed. Clean-up took the compacted ones off the remote."""
-    return db.column(
-        """SELECT id FROM workspaces WHERE host = ? AND remote IS NOT NULL AND saved <> coalesce(pushed, '')
-           AND saved <> coalesce(compacted, '')""",
-        host,
-    )
-
-
-def to_compact(db: Database) -> list[WorkspaceRecord]:
-    return db.select(
-        WorkspaceRecord, "workspaces WHERE saved <> coalesce(compacted, '') ORDER BY id"
-    )
-
-
-def unsent_starts(db: Database) -> list[str]:
-    return db.column(
-        """SELECT DISTINCT head FROM workspaces JOIN tasks ON tasks.id = workspaces.id
-           WHERE remote IS NOT NULL AND pushed IS NULL AND ended_at IS NULL"""
-    )
-
-
-def landed_as(db: Database, commit: str) -> list[int]:
-    return db.column("SELECT id FROM workspaces WHERE landed_as = ?", commit)
-
-
-def workspace(db: Database, owner: int) -> WorkspaceRecord:
-    return db.select(WorkspaceRecord, "workspaces WHERE id = ?", owner)[0]
+    """Return a repository's top-level workflows, the unfinished ones first and then the latest."""
+    query = """tasks JOIN workspaces ON workspaces.id = tasks.id
+               WHERE workflow IS NOT NULL AND part_of IS NULL AND repo = ?
+               ORDER BY ended_at IS NOT NULL, tasks.id DESC LIMIT ?"""
+    return db.select(Task, query, repo, limit)

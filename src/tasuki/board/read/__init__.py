@@ -1,1 +1,1 @@
-"""Everything that only reads the board."""
+"""These modules only read the board."""

@@ -11,21 +11,23 @@ from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
 from tasuki.store import history, links, questions, runs, tasks
 
+_MAX_LAST_ACTIONS = 40
+
 
 @immutable
 class BriefingData:
-    """All that a briefing is written from."""
+    """Everything on the board that a task's agent is told."""
 
-    owner: Task  # the task whose title and body state the goal
-    goal: str  # that body
-    body: str  # a step's own
-    context: tuple[Task, str] | None  # the goal that it serves, with its body
-    slot: str | None
-    reason: str
-    handoffs: list[Handoff]
-    more_dependencies: list[int]
-    runs: list[Run]
-    last_actions: list[Entry]  # if the last run was cut off by its quota
+    owner: Task  # Its title and body state the goal. For a step, it is the workflow.
+    goal: str  # This is the owner's body.
+    body: str  # This is a step's own body. It is empty for any other task.
+    context: tuple[Task, str] | None  # The task serves this larger goal, which has this body.
+    slot: str | None  # The task was scheduled for this time.
+    reason: str  # The work was sent back for this reason.
+    handoffs: list[Handoff]  # The task builds on these results.
+    more_dependencies: list[int]  # The handoffs of these tasks were too many to include.
+    runs: list[Run]  # These are the task's earlier runs.
+    last_actions: list[Entry]  # It is empty unless the last run was cut off by its quota.
     answers: list[Question]
     comments: list[Comment]
     attachments: list[Attachment]
@@ -33,70 +35,92 @@ class BriefingData:
 
 @reads
 def get_briefing_data(tx: Transaction, task_id: int, most: int = 60) -> BriefingData:
+    """Gather a task's briefing data, with the handoffs of at most `most` other tasks."""
     task = tx.task(task_id)
     owner = tx.task(task.owner)
-    sources = [
-        *(step.id for step in steps_before(tx, task_id)),
-        *links.in_state(tx.db, task.id, Status.DONE),
-    ]
-    above = tx.task(owner.part_of) if owner.part_of else None
-    thread = above if task.kind is TaskKind.REPLY else None
-    context = (
-        tx.task(above.owner)
-        if above and (thread or owner.config.reads or task.kind is TaskKind.RESOLVE)
-        else None
-    )
-    sources = list(dict.fromkeys([*sources, *owner.config.reads, *([thread.id] if thread else [])]))
-    handoffs = [handoff for source in sources[:most] for handoff in handoffs_of(tx, source)]
-    both = list(dict.fromkeys([owner.id, task.id]))
-    members = [*(handoff.task.id for handoff in handoffs), *([thread.id] if thread else []), *both]
-    ended = [run for run in runs.of_task(tx.db, task.id) if run.outcome]
-    cut_off = ended and ended[-1].outcome is Outcome.RATE_LIMITED
+
+    # A reply is told about the task on which its comment was made.
+    replied_to = []
+    if task.kind is TaskKind.REPLY and owner.part_of:
+        replied_to.append(owner.part_of)
+
+    source_ids = [step.id for step in steps_before(tx, task_id)]
+    source_ids += links.in_state(tx.db, task.id, Status.DONE)
+    source_ids = list(dict.fromkeys([*source_ids, *owner.config.reads, *replied_to]))
+    handoffs = []
+    for source_id in source_ids[:most]:
+        handoffs += handoffs_of(tx, source_id)
+    related_ids = [*(handoff.task.id for handoff in handoffs), *replied_to, owner.id, task.id]
+
+    ended_runs = [run for run in runs.of_task(tx.db, task.id) if run.outcome]
+    last_actions = []
+    if ended_runs and ended_runs[-1].outcome is Outcome.RATE_LIMITED:
+        last_actions = runs.last_actions(tx.db, task.id, _MAX_LAST_ACTIONS)
+
+    step_body = ""
+    if task.step:
+        step_body = tasks.body(tx.db, task.id)
     return BriefingData(
         owner=owner,
         goal=tasks.body(tx.db, owner.id),
-        body=tasks.body(tx.db, task.id) if task.step else "",
-        context=(context, tasks.body(tx.db, context.id)) if context else None,
+        body=step_body,
+        context=_larger_goal(tx, task, owner),
         slot=tx.task(task.top).config.slot,
         reason=tasks.reason(tx.db, task.id),
         handoffs=handoffs,
-        more_dependencies=sources[most:],
-        runs=ended,
-        last_actions=runs.last_actions(tx.db, task.id, 40) if cut_off else [],
+        more_dependencies=source_ids[most:],
+        runs=ended_runs,
+        last_actions=last_actions,
         answers=questions.answered(tx.db, task.id),
-        comments=_comments(tx, task),
-        attachments=list(
-            dict.fromkeys(file for member in members for file in list_attachments(tx, member))
-        ),
+        comments=_comments_for(tx, task),
+        attachments=_attachments_of(tx, related_ids),
     )
 
 
 def steps_before(tx: Transaction, task_id: int) -> list[Task]:
+    """Return the steps that come before a step and are done."""
     task = tx.task(task_id)
     if not task.step:
         return []
     steps = tx.steps(task.owner)
-    return [
-        steps[name]
-        for name in tx.workflow(tx.task(task.owner)).before(task.step)
-        if steps[name].status is Status.DONE
-    ]
+    earlier_names = tx.workflow(tx.task(task.owner)).before(task.step)
+    return [steps[name] for name in earlier_names if steps[name].status is Status.DONE]
 
 
 @reads
 def unseen_comments(tx: Transaction, run_id: int, seen: int) -> list[Comment]:
-    """The comments that others have made on a run's task since it started, after the one numbered `seen`."""
+    """Find the comments that others have made since a run started, and whose ids follow `seen`."""
     run = tx.run(run_id)
-    made = _comments(tx, tx.task(run.task))
     return [
-        note
-        for note in made
-        if note.id > seen and note.created_at >= run.started_at and note.run != run.id
+        comment
+        for comment in _comments_for(tx, tx.task(run.task))
+        if comment.id > seen and comment.created_at >= run.started_at and comment.run != run.id
     ]
 
 
-def _comments(tx: Transaction, task: Task) -> list[Comment]:
-    """A step also gets those on its workflow, and a reply those that it is to join."""
-    thread = task.part_of if task.kind is TaskKind.REPLY and task.part_of else task.owner
-    made = (note for member in {thread, task.id} for note in history.comments(tx.db, member))
-    return sorted(made, key=lambda note: note.id)
+def _larger_goal(tx: Transaction, task: Task, owner: Task) -> tuple[Task, str] | None:
+    """Return the goal above a subtask, with its body, if the subtask needs to know it."""
+    needs_it = task.kind in (TaskKind.REPLY, TaskKind.RESOLVE) or owner.config.reads
+    if not owner.part_of or not needs_it:
+        return None
+    goal = tx.task(tx.task(owner.part_of).owner)
+    return goal, tasks.body(tx.db, goal.id)
+
+
+def _comments_for(tx: Transaction, task: Task) -> list[Comment]:
+    """Return a task's comments, with those on a step's workflow or in a reply's thread."""
+    thread_id = task.owner
+    if task.kind is TaskKind.REPLY and task.part_of:
+        thread_id = task.part_of
+
+    comments = []
+    for commented_id in {thread_id, task.id}:
+        comments += history.comments(tx.db, commented_id)
+    return sorted(comments, key=lambda comment: comment.id)
+
+
+def _attachments_of(tx: Transaction, task_ids: list[int]) -> list[Attachment]:
+    attachments = []
+    for task_id in dict.fromkeys(task_ids):
+        attachments += list_attachments(tx, task_id)
+    return attachments

@@ -1,4 +1,4 @@
-"""Tasks at a glance, and the columns and lanes that they stand in."""
+"""Builds the page's cards, and the columns and lanes in which they stand."""
 
 from collections import Counter
 from dataclasses import replace
@@ -9,13 +9,14 @@ from tasuki.board.transaction import Transaction, reads
 from tasuki.domain.immutable import immutable
 from tasuki.domain.runs import Run
 from tasuki.domain.states import Outcome, Status
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Hold, Task
-from tasuki.domain.workspaces import WorkspaceKind
+from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 from tasuki.store import history, listings, questions, runs
 from tasuki.store.listings import Filter, Grouping
 
 MOST_LANES = 12
-_VERDICTS = {
+_CHECK_RESULTS = {
     Outcome.COMPLETED: "passed",
     Outcome.CHECK_FAILED: "failed",
     Outcome.SKIPPED: "skipped",
@@ -24,115 +25,169 @@ _VERDICTS = {
 
 @immutable
 class Column:
+    """The tasks of a lane that have one status."""
+
     status: Status
-    count: int
+    count: int  # It can be larger than the number of cards.
     cards: list[Document]
 
 
 @immutable
 class Lane:
-    name: str | None  # None if it is the whole board
+    """The tasks of one profile or tenant."""
+
+    name: str | None  # It is None if the lane is the whole board.
     columns: list[Column]
 
 
 @immutable
 class BoardSummary:
-    event: int  # the latest
-    questions: int
-    unattended: bool  # work waits for a dispatcher, and none runs
+    """What the frame of every page shows."""
+
+    event: int  # This is the id of the latest event.
+    questions: int  # This many questions are open.
+    unattended: bool  # Work waits for a dispatcher, and none is running.
 
 
 @reads
 def get_board_summary(tx: Transaction) -> BoardSummary:
     return BoardSummary(
-        history.last_event(tx.db), questions.count_open(tx.db), needs_dispatcher(tx)
+        event=history.last_event(tx.db),
+        questions=questions.count_open(tx.db),
+        unattended=needs_dispatcher(tx),
     )
 
 
 @reads
 def get_card(tx: Transaction, task_id: int) -> Document:
-    return _cards(tx, [tx.task(task_id)])[0]
+    [card] = _cards(tx, [tx.task(task_id)])
+    return card
 
 
 @reads
 def list_lanes(
     tx: Transaction, wanted: Filter, by: Grouping | None, depth: int, offset: int = 0
 ) -> tuple[list[Lane], int]:
-    """The busiest lanes, with `depth` cards in each column; and how many lanes are left out."""
+    """Return the busiest lanes with `depth` cards in each column, and the number of other lanes."""
     if not by:
-        return [Lane(None, _columns(tx, wanted, listings.count(tx.db, wanted), depth, offset))], 0
+        columns = _columns(tx, wanted, listings.count(tx.db, wanted), depth, offset)
+        return [Lane(None, columns)], 0
+
     counts: dict[str, Counter[str]] = {}
     for (name, status), amount in listings.count_by(tx.db, wanted, by).items():
         counts.setdefault(name, Counter())[status] = amount
-    busiest = sorted(counts, key=lambda name: (counts[name]["done"] - counts[name].total(), name))[
-        :MOST_LANES
-    ]
-    found = [
-        Lane(name, _columns(tx, replace(wanted, **{str(by): name}), counts[name], depth, 0))  # type: ignore[arg-type]
-        for name in sorted(
-            busiest, key=lambda name: (counts[name].keys() <= {"done", "cancelled"}, not name, name)
-        )
-    ]
-    return found, len(counts) - len(found)
+
+    lanes = []
+    for name in _lanes_to_show(counts):
+        columns = _columns(tx, _narrowed(wanted, by, name), counts[name], depth, offset=0)
+        lanes.append(Lane(name, columns))
+    return lanes, len(counts) - len(lanes)
+
+
+def _lanes_to_show(counts: dict[str, Counter[str]]) -> list[str]:
+    """Choose the busiest lanes. Those whose tasks have all ended, and the unnamed one, go last."""
+
+    def busiest_first(name: str) -> tuple[int, str]:
+        not_done = counts[name].total() - counts[name][Status.DONE]
+        return -not_done, name
+
+    def order_on_page(name: str) -> tuple[bool, bool, str]:
+        all_ended = counts[name].keys() <= {Status.DONE, Status.CANCELLED}
+        return all_ended, not name, name
+
+    busiest = sorted(counts, key=busiest_first)[:MOST_LANES]
+    return sorted(busiest, key=order_on_page)
+
+
+def _narrowed(wanted: Filter, by: Grouping, name: str) -> Filter:
+    if by == "assignee":
+        return replace(wanted, assignee=name)
+    return replace(wanted, tenant=name)
 
 
 def _columns(
     tx: Transaction, wanted: Filter, counts: dict[str, int], depth: int, offset: int
 ) -> list[Column]:
-    def cards(status: Status) -> list[Document]:
-        return _cards(tx, listings.find(tx.db, replace(wanted, statuses=(status,)), depth, offset))
-
-    states = [status for status in Status if status in (wanted.statuses or list(Status))]
-    return [
-        Column(status, counts.get(status, 0), cards(status) if counts.get(status) else [])
-        for status in states
-    ]
-
-
-def _cards(tx: Transaction, found: list[Task]) -> list[Document]:
-    return [
-        outline | _facts(tx, task)
-        for task, outline in zip(found, outlines_of(tx, found), strict=True)
-    ]
+    columns = []
+    for status in Status:
+        if wanted.statuses and status not in wanted.statuses:
+            continue
+        count = counts.get(status, 0)
+        cards = []
+        if count:
+            in_column = listings.find(tx.db, replace(wanted, statuses=(status,)), depth, offset)
+            cards = _cards(tx, in_column)
+        columns.append(Column(status, count, cards))
+    return columns
 
 
-def _facts(tx: Transaction, task: Task) -> Document:
-    steps = list(tx.steps(task.id).values()) if task.workflow else []
-    latest = [(part, runs.latest(tx.db, part.id)) for part in steps or [task]]
-    live = [run for _, run in latest if run and not run.outcome]
-    cost, estimated = runs.spent_beneath(tx.db, task.id)
+def _cards(tx: Transaction, tasks: list[Task]) -> list[Document]:
+    outlines = outlines_of(tx, tasks)
+    return [outline | _details(tx, task) for task, outline in zip(tasks, outlines, strict=True)]
+
+
+def _details(tx: Transaction, task: Task) -> Document:
+    """Return what a card shows beyond the task's outline."""
+    is_workflow = task.kind is TaskKind.WORKFLOW
+    workflow_name = None
+    steps = []
+    if is_workflow:
+        workflow_name = tx.workflow(task).name
+        steps = list(tx.steps(task.id).values())
+
+    live_runs = []
+    verdicts = []
+    for part in steps or [task]:
+        run = runs.latest(tx.db, part.id)
+        if run and not run.outcome:
+            live_runs.append({"profile": run.profile, "activity": run.activity})
+        elif run and _has_current_verdict(part, run):
+            verdicts.append(_verdict(part, run))
+
+    cost, is_estimate = runs.spent_beneath(tx.db, task.id)
     workspace = tx.workspace(task.workspace)
-    unlanded = workspace.saved != workspace.base and workspace.saved != workspace.landed
-    return {
-        "workflow": tx.workflow(task).name if task.workflow else None,
-        "strip": [
-            {"id": step.id, "step": step.step, "status": step.status, "held": bool(step.hold)}
-            for step in steps
-        ],
-        "live": [{"profile": run.profile, "activity": run.activity} for run in live],
-        "verdicts": [found for part, run in latest if (found := _verdict(part, run))],
+    details = {
+        "workflow": workflow_name,
+        "strip": [_step_in_strip(step) for step in steps],
+        "live": live_runs,
+        "verdicts": verdicts,
         "tree": workspace.tree,
-        "added": 0 if task.step else workspace.added,
-        "removed": 0 if task.step else workspace.removed,
+        "added": workspace.added,
+        "removed": workspace.removed,
         "cost_usd": cost,
-        "cost_estimated": estimated,
+        "cost_estimated": is_estimate,
         "parked": task.hold is Hold.IMPORTED,
-        "by_hand": not (task.runner or task.workflow),
-        "landable": workspace.kind is WorkspaceKind.WORKTREE
-        and unlanded
-        and not (task.config.landing or task.step),
+        "by_hand": not task.runner and not is_workflow,
+        "landable": _is_landable(task, workspace),
     }
+    if task.step:
+        # The changed lines are those of the whole workflow, whose own card shows them.
+        details |= {"added": 0, "removed": 0}
+    return details
 
 
-def _verdict(part: Task, run: Run | None) -> Document | None:
-    """A pass that rework has made out of date is none. A verdict holds only for the files of its `tree`."""
-    if not (run and run.outcome in _VERDICTS and (part.config.suite or part.config.checks)):
-        return None
-    current = part.status is Status.DONE or (
-        run.outcome is Outcome.CHECK_FAILED and part.status is Status.BLOCKED
-    )
-    return (
-        {"name": part.config.suite or "check", "result": _VERDICTS[run.outcome], "tree": run.tree}
-        if current
-        else None
-    )
+def _step_in_strip(step: Task) -> Document:
+    return {"id": step.id, "step": step.step, "status": step.status, "held": bool(step.hold)}
+
+
+def _is_landable(task: Task, workspace: WorkspaceRecord) -> bool:
+    if task.step or task.kind is TaskKind.LANDING or workspace.kind is not WorkspaceKind.WORKTREE:
+        return False
+    return workspace.saved not in (workspace.base, workspace.landed)
+
+
+def _has_current_verdict(task: Task, run: Run) -> bool:
+    """Tell whether a run checked the files, and rework has not made its result out of date."""
+    has_checks = task.kind is TaskKind.CHECK or task.config.checks
+    if not has_checks or run.outcome not in _CHECK_RESULTS:
+        return False
+    if task.status is Status.BLOCKED:
+        return run.outcome is Outcome.CHECK_FAILED
+    return task.status is Status.DONE
+
+
+def _verdict(task: Task, run: Run) -> Document:
+    """Describe the result of a run's checks. It holds only for the files of its `tree`."""
+    assert run.outcome
+    name = task.config.suite or "check"
+    return {"name": name, "result": _CHECK_RESULTS[run.outcome], "tree": run.tree}

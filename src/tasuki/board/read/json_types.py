@@ -1,8 +1,12 @@
-"""The types of the board's JSON, for OpenAPI and for type checkers. The API's tests hold the JSON to them."""
+"""Declares the types of the board's JSON, for OpenAPI and for type checkers.
+
+The API's tests check the JSON against them. A docstring here would appear in the OpenAPI document.
+"""
 
 from typing import Any
 
-from typing_extensions import TypedDict  # pydantic reads typing's only from Python 3.12
+# Before Python 3.12, pydantic cannot read the TypedDict of `typing`.
+from typing_extensions import TypedDict
 
 from tasuki.domain.states import Outcome, QuestionKind, Status
 from tasuki.domain.workspaces import WorkspaceKind

@@ -1,4 +1,4 @@
-"""Simple look-ups of runs, transcripts, attachments and texts."""
+"""Looks up runs, transcripts, attachments and texts."""
 
 from tasuki.board.transaction import Transaction, reads
 from tasuki.domain.history import Attachment
@@ -6,7 +6,10 @@ from tasuki.domain.runs import Entry, Run
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Task
 from tasuki.store import frozen, history, listings, runs, tasks
+from tasuki.store.database import NO_LIMIT
 from tasuki.workflows.definition import Workflow
+
+_MAX_WORKFLOWS = 200
 
 
 @reads
@@ -16,68 +19,75 @@ def list_live_runs(tx: Transaction) -> list[Run]:
 
 @reads
 def get_timeline(tx: Transaction, task_id: int) -> list[tuple[Task, list[Run]]]:
-    """A workflow's steps, or else the task itself, with their runs."""
-    parts = list(tx.steps(task_id).values()) or [tx.task(task_id)]
+    """Return each step of a workflow, or else the task itself, with its runs."""
+    parts = list(tx.steps(task_id).values())
+    if not parts:
+        parts = [tx.task(task_id)]
     return [(part, runs.of_task(tx.db, part.id)) for part in parts]
 
 
 @reads
 def runs_beneath(tx: Transaction, task_id: int) -> list[tuple[Task, Run]]:
-    """Of a task and all that is part of it."""
-    return [
-        (part, run)
-        for part in map(tx.task, tasks.family(tx.db, task_id))
-        for run in runs.of_task(tx.db, part.id)
-    ]
+    """Return the runs of a task and of everything that is part of it, each with its task."""
+    pairs = []
+    for member_id in tasks.family(tx.db, task_id):
+        member = tx.task(member_id)
+        pairs += [(member, run) for run in runs.of_task(tx.db, member_id)]
+    return pairs
 
 
 @reads
 def workflows_in(tx: Transaction, repo: str) -> list[tuple[Task, Workflow]]:
-    return [(root, tx.workflow(root)) for root in tasks.workflows_in(tx.db, repo, 200)]
+    """Return a repository's workflows, the unfinished ones first and then the latest."""
+    return [(root, tx.workflow(root)) for root in tasks.workflows_in(tx.db, repo, _MAX_WORKFLOWS)]
 
 
 @reads
 def get_body(tx: Transaction, task_id: int) -> str:
-    return tasks.body(tx.db, tx.task(task_id).id)
+    task = tx.task(task_id)
+    return tasks.body(tx.db, task.id)
 
 
 @reads
-def get_report(tx: Transaction, run: int) -> str:
-    return runs.report(tx.db, run)
+def get_report(tx: Transaction, run_id: int) -> str:
+    return runs.report(tx.db, run_id)
 
 
 @reads
-def get_transcript(tx: Transaction, run: int, after: int = 0, limit: int = 2**62) -> list[Entry]:
-    return runs.transcript(tx.db, run, after, limit)
+def get_transcript(
+    tx: Transaction, run_id: int, after: int = 0, limit: int = NO_LIMIT
+) -> list[Entry]:
+    """Return the first entries of a transcript that follow the one whose id is `after`."""
+    return runs.transcript(tx.db, run_id, after, limit)
 
 
 @reads
-def get_transcript_page(tx: Transaction, run: int, before: int, limit: int) -> list[Entry]:
-    """The last entries before one."""
-    return runs.transcript_page(tx.db, run, before, limit)
+def get_transcript_page(tx: Transaction, run_id: int, before: int, limit: int) -> list[Entry]:
+    """Return the last entries of a transcript that precede the one whose id is `before`."""
+    return runs.transcript_page(tx.db, run_id, before, limit)
 
 
 @reads
 def list_attachments(tx: Transaction, task_id: int) -> list[Attachment]:
-    """The latest of each name."""
-    return list(
-        {file.name: file for file in history.attachments(tx.db, tx.task(task_id).id)}.values()
-    )
+    """Return a task's attachments. Of several with the same name, only the latest counts."""
+    task = tx.task(task_id)
+    by_name = {attachment.name: attachment for attachment in history.attachments(tx.db, task.id)}
+    return list(by_name.values())
 
 
 @reads
-def get_attachment_content(tx: Transaction, attachment: int) -> bytes:
-    return history.content(tx.db, attachment)
+def get_attachment_content(tx: Transaction, attachment_id: int) -> bytes:
+    return history.content(tx.db, attachment_id)
 
 
 @reads
 def count_by_profile(tx: Transaction) -> dict[tuple[str, str], int]:
-    """The unfinished tasks, by profile and status."""
-    return listings.count_by(
-        tx.db, listings.Filter(tuple(state for state in Status if not state.ended)), "assignee"
-    )
+    """Count the unfinished tasks by profile and status."""
+    unfinished = tuple(status for status in Status if not status.ended)
+    return listings.count_by(tx.db, listings.Filter(unfinished), "assignee")
 
 
 @reads
 def passed_variables(tx: Transaction) -> list[str]:
+    """Return the names of the environment variables that any profile or project passes to runs."""
     return frozen.variables(tx.db)

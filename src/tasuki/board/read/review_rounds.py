@@ -1,39 +1,75 @@
-"""Finds where the last round of a review ended."""
+"""Divides a task's history into the rounds of its review."""
+
+from typing import Any
 
 from tasuki.board.transaction import Transaction, reads
+from tasuki.domain.runs import Run
 from tasuki.domain.states import Outcome, Status
+from tasuki.domain.tasks import Task
 from tasuki.store import history
+from tasuki.store.database import NO_LIMIT
+
+_MAX_EVENTS = 10_000
+
+
+def rounds_of(tx: Transaction, steps: list[Task]) -> list[dict[str, Any]]:
+    """Group the runs of a workflow into rounds. A round begins whenever work is sent back."""
+    if not steps:
+        return []
+    step_names = {step.id: step.step for step in steps}
+    rounds: list[dict[str, Any]] = [{"sent_back": None, "runs": []}]
+    for event in history.events(tx.db, list(step_names), 0, _MAX_EVENTS):
+        step_name = step_names[event.task]
+        if event.kind == "rework":
+            rounds.append({"sent_back": event.data | {"to": step_name}, "runs": []})
+        elif event.kind == "run_started" and event.run:
+            rounds[-1]["runs"].append(_run_in_round(tx.run(event.run), step_name))
+    return rounds
+
+
+def _run_in_round(run: Run, step_name: str | None) -> dict[str, Any]:
+    return {
+        "id": run.id,
+        "profile": run.profile,
+        "outcome": run.outcome,
+        "summary": run.summary,
+        "step": step_name,
+    }
 
 
 @reads
 def tree_of_last_round(tx: Transaction, task_id: int) -> str | None:
     """Return the files as they were when the person last asked for changes.
 
-    Later rounds, such as the fix for a red check, must not hide the change that the person asked for. Only if the
-    person has asked for none, a reviewer's last request counts, and without that the last fix.
+    Later rounds, such as the fix for a failed check, must not hide the change that the person
+    asked for. Only if the person has asked for none does a reviewer's last request count, and
+    without that the last fix.
     """
-    owner = tx.task(task_id).owner
-    members = [owner, *(step.id for step in tx.steps(owner).values())]
-    tree = by_person = by_reviewer = by_anybody = None
+    owner_id = tx.task(task_id).owner
+    step_ids = [step.id for step in tx.steps(owner_id).values()]
+
+    tree = None
+    sent_back_by_person = None
+    sent_back_by_reviewer = None
+    sent_back_by_anybody = None
     reopened = False
-    for event in history.events(tx.db, members, 0, 2**31):
+    for event in history.events(tx.db, [owner_id, *step_ids], 0, NO_LIMIT):
         match event.kind:
             case "run_started":
                 reopened = False
             case "run_ended" if event.run:
                 tree = tx.run(event.run).tree or tree
                 if event.data.get("outcome") == Outcome.CHANGES_REQUESTED:
-                    by_reviewer = tree
-            case "status" if event.task == owner and event.data.get("was") == Status.DONE:
+                    sent_back_by_reviewer = tree
+            case "status" if event.task == owner_id and event.data.get("was") == Status.DONE:
                 reopened = True
             case "answered" if event.data.get("choice") == "changes":
-                by_person = tree
+                sent_back_by_person = tree
             case "answered" if event.data.get("choice") == "fix":
-                by_anybody = tree
+                sent_back_by_anybody = tree
             case "rework":
-                by_anybody = tree
-                if (
-                    reopened
-                ):  # Work that is done has no question, so it is sent back without an answer.
-                    by_person = tree
-    return by_person or by_reviewer or by_anybody
+                sent_back_by_anybody = tree
+                # Work that is done has no question, so a person sends it back without an answer.
+                if reopened:
+                    sent_back_by_person = tree
+    return sent_back_by_person or sent_back_by_reviewer or sent_back_by_anybody

@@ -1,30 +1,48 @@
-"""Tasks, runs, questions and events as the JSON that every front door shows."""
+"""Turns tasks, runs, questions and events into the JSON that every front door shows.
 
-from typing import Any
+An outline is the short form of a task, which lists show. `json_types.py` has the types.
+"""
 
-from tasuki.board.read.waiting import shown_question, waiting_reason
+from typing import TYPE_CHECKING, Any
+
+from tasuki.board.read.review_rounds import rounds_of
+from tasuki.board.read.waiting import reason_given_question, shown_question
 from tasuki.board.runs.admission import Admission
 from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction, reads
-from tasuki.domain.history import Question
-from tasuki.domain.memory import Note
+from tasuki.domain.history import Attachment, Comment, Question
 from tasuki.domain.runs import Run
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
 from tasuki.domain.text import one_line
 from tasuki.domain.times import iso
 from tasuki.store import history, links, listings, questions, runs, tasks
 from tasuki.store.listings import Filter
 
+if TYPE_CHECKING:
+    from tasuki.domain.memory import Note
+
 Document = dict[str, Any]
+
+_ANSWERED_QUESTION_LENGTH = 300
 
 
 @reads
 def show_task(tx: Transaction, task_id: int) -> Document:
+    """Return a task's outline together with its body, its settings and its history."""
     task = tx.task(task_id)
-    [document] = outlines_of(tx, [task])
+    [outline] = outlines_of(tx, [task])
     parts = tasks.parts(tx.db, task.id)
-    own_runs = runs.of_task(tx.db, task.id)
-    return document | {
+    steps = [part for part in parts if part.step]
+
+    workflow_name = None
+    if task.kind is TaskKind.WORKFLOW:
+        workflow_name = tx.workflow(task).name
+    answered = []
+    for part in [task, *steps]:
+        answered += questions.answered(tx.db, part.id)
+
+    return outline | {
         "body": tasks.body(tx.db, task.id),
         "run": task.config.command,
         "model": task.config.model,
@@ -32,35 +50,14 @@ def show_task(tx: Transaction, task_id: int) -> Document:
         "issue": task.config.issue,
         "needs": list(task.config.needs),
         "checks": list(task.config.checks),
-        "workflow": tx.workflow(task).name if task.workflow else None,
-        "steps": [_step(tx, part) for part in parts if part.step],
-        "rounds": _rounds(tx, task),
+        "workflow": workflow_name,
+        "steps": [_step(tx, step) for step in steps],
+        "rounds": rounds_of(tx, steps),
         "subtasks": [part.id for part in parts if not part.step],
-        "comments": [
-            {
-                "author": comment.author,
-                "body": comment.body,
-                "created_at": iso(comment.created_at),
-                "run": comment.run,
-            }
-            for comment in history.comments(tx.db, task.id)
-        ],
-        "answers": [
-            {"task": asked.task, "kind": asked.kind, "question": one_line(asked.text, 300)}
-            | {"choice": asked.choice, "note": asked.note, "answered_at": iso(asked.closed_at)}
-            for part in [task, *(part for part in parts if part.step)]
-            for asked in questions.answered(tx.db, part.id)
-        ],
-        "attachments": [
-            {
-                "name": file.name,
-                "size": file.size,
-                "created_at": iso(file.created_at),
-                "run": file.run,
-            }
-            for file in history.attachments(tx.db, task.id)
-        ],
-        "runs": [run_document(run) | {"report": runs.report(tx.db, run.id)} for run in own_runs],
+        "comments": [_comment(comment) for comment in history.comments(tx.db, task.id)],
+        "answers": [_answer(question) for question in answered],
+        "attachments": [_attachment(file) for file in history.attachments(tx.db, task.id)],
+        "runs": [_run_with_report(tx, run) for run in runs.of_task(tx.db, task.id)],
     }
 
 
@@ -68,24 +65,23 @@ def show_task(tx: Transaction, task_id: int) -> Document:
 def list_tasks(
     tx: Transaction, wanted: Filter, limit: int | None, offset: int = 0
 ) -> tuple[list[Document], int]:
-    """With the number of tasks that come after them."""
-    found = listings.find(tx.db, wanted, limit, offset)
-    more = (
-        sum(listings.count(tx.db, wanted).values()) - offset - len(found)
-        if len(found) == limit
-        else 0
-    )
-    return outlines_of(tx, found), max(more, 0)
+    """Return a page of outlines, and the number of tasks that come after it."""
+    page = listings.find(tx.db, wanted, limit, offset)
+    remaining = 0
+    if len(page) == limit:
+        total = sum(listings.count(tx.db, wanted).values())
+        remaining = max(total - offset - len(page), 0)
+    return outlines_of(tx, page), remaining
 
 
 @reads
-def get_outlines(tx: Transaction, ids: list[int]) -> list[Document]:
-    return outlines_of(tx, [tx.task(task) for task in ids])
+def get_outlines(tx: Transaction, task_ids: list[int]) -> list[Document]:
+    return outlines_of(tx, [tx.task(task_id) for task_id in task_ids])
 
 
 @reads
 def list_inbox(tx: Transaction, limit: int | None = None, offset: int = 0) -> list[Document]:
-    """The tasks that ask, each with its question."""
+    """Return the outlines of the tasks that have an open question."""
     return get_outlines(tx, [question.task for question in questions.inbox(tx.db, limit, offset)])
 
 
@@ -93,33 +89,35 @@ def list_inbox(tx: Transaction, limit: int | None = None, offset: int = 0) -> li
 def list_events(
     tx: Transaction, task_id: int | None, after: int = 0, limit: int = 1000
 ) -> list[Document]:
-    """Of the board, or of a task and its steps."""
-    among = (
-        None
-        if task_id is None
-        else [tx.task(task_id).id, *(step.id for step in tx.steps(task_id).values())]
-    )
-    return [
-        vars(event) | {"at": iso(event.at)} for event in history.events(tx.db, among, after, limit)
-    ]
+    """Return the events of a task and its steps, or of the whole board, after a given event."""
+    task_ids = None
+    if task_id is not None:
+        task = tx.task(task_id)
+        task_ids = [task.id, *(step.id for step in tx.steps(task.id).values())]
+    events = history.events(tx.db, task_ids, after, limit)
+    return [vars(event) | {"at": iso(event.at)} for event in events]
+
+
+def outlines_of(tx: Transaction, listed: list[Task]) -> list[Document]:
+    admission = Admission(tx)
+    return [_outline(admission, task) for task in listed]
 
 
 def run_document(run: Run) -> Document:
-    names = (
-        "id",
-        "profile",
-        "runner",
-        "outcome",
-        "summary",
-        "error",
-        "activity",
-        "tree",
-        "host",
-        "pid",
-    )
     return {
-        name: getattr(run, name) for name in (*names, "tokens", "cost_usd", "cost_estimated")
-    } | {
+        "id": run.id,
+        "profile": run.profile,
+        "runner": run.runner,
+        "outcome": run.outcome,
+        "summary": run.summary,
+        "error": run.error,
+        "activity": run.activity,
+        "tree": run.tree,
+        "host": run.host,
+        "pid": run.pid,
+        "tokens": run.tokens,
+        "cost_usd": run.cost_usd,
+        "cost_estimated": run.cost_estimated,
         "metadata": run.shown_metadata,
         "denied": list(run.denied),
         "started_at": iso(run.started_at),
@@ -127,7 +125,7 @@ def run_document(run: Run) -> Document:
     }
 
 
-def note_document(note: Note) -> Document:
+def note_document(note: "Note") -> Document:
     return vars(note) | {
         "tenant": note.tenant or None,
         "repo": note.repo or None,
@@ -135,48 +133,55 @@ def note_document(note: Note) -> Document:
     }
 
 
-def outlines_of(tx: Transaction, found: list[Task]) -> list[Document]:
-    admission = Admission(tx)
-    return [_outline(admission, task) for task in found]
-
-
 def _outline(admission: Admission, task: Task) -> Document:
     tx = admission.tx
-    workspace = tx.workspace(task.workspace)
-    question = shown_question(tx, task)
-    reason = waiting_reason(admission, task)
-    return {
+    outline: Document = {
         "id": task.id,
         "title": task.title,
         "status": task.status,
-        "waiting": str(reason) if reason else None,
-        "waiting_reason": reason.to_json() if reason else None,
+        "waiting": None,
+        "waiting_reason": None,
         "assignee": task.assignee,
         "priority": task.priority,
         "tenant": task.tenant,
         "key": task.key,
-        "after": sorted(
-            {
-                other
-                for first in transitions.entry_tasks(tx, task)
-                for other in links.after(tx.db, first.id)
-            }
-        ),
+        "after": _dependency_ids(tx, task),
         "fleet": task.fleet,
         "part_of": task.part_of,
         "step": task.step,
-        "workspace": {
-            "kind": workspace.kind,
-            "path": tx.path_of(workspace),
-            "host": workspace.host or workspace.anchor or None,
-            "branch": workspace.branch,
-            "repo": workspace.repo,
-        },
-        "question": question and _question(question),
+        "workspace": _workspace(tx, task),
+        "question": None,
         "archived": task.archived,
         "start_at": iso(task.start_at),
         "created_at": iso(task.created_at),
         "ended_at": iso(task.ended_at),
+    }
+
+    question = shown_question(tx, task)
+    if question:
+        outline["question"] = _question(question)
+    reason = reason_given_question(admission, task, question)
+    if reason:
+        outline["waiting"] = str(reason)
+        outline["waiting_reason"] = reason.to_json()
+    return outline
+
+
+def _dependency_ids(tx: Transaction, task: Task) -> list[int]:
+    dependency_ids = set()
+    for entry in transitions.entry_tasks(tx, task):
+        dependency_ids.update(links.after(tx.db, entry.id))
+    return sorted(dependency_ids)
+
+
+def _workspace(tx: Transaction, task: Task) -> Document:
+    workspace = tx.workspace(task.workspace)
+    return {
+        "kind": workspace.kind,
+        "path": tx.path_of(workspace),
+        "host": workspace.host or workspace.anchor or None,
+        "branch": workspace.branch,
+        "repo": workspace.repo,
     }
 
 
@@ -192,31 +197,50 @@ def _question(question: Question) -> Document:
     }
 
 
-def _rounds(tx: Transaction, root: Task) -> list[Document]:
-    """Who did what. Each time that work is sent back, a new round begins."""
-    steps = {step.id: step.step for step in tx.steps(root.id).values()}
-    rounds: list[Document] = [{"sent_back": None, "runs": []}] if steps else []
-    for event in history.events(tx.db, list(steps), 0, 10_000) if steps else []:
-        if event.kind == "rework":
-            rounds.append({"sent_back": event.data | {"to": steps[event.task]}, "runs": []})
-        elif event.kind == "run_started" and event.run:
-            run = tx.run(event.run)
-            facts = {
-                "id": run.id,
-                "profile": run.profile,
-                "outcome": run.outcome,
-                "summary": run.summary,
-            }
-            rounds[-1]["runs"].append(facts | {"step": steps[event.task]})
-    return rounds
+def _answer(question: Question) -> Document:
+    return {
+        "task": question.task,
+        "kind": question.kind,
+        "question": one_line(question.text, _ANSWERED_QUESTION_LENGTH),
+        "choice": question.choice,
+        "note": question.note,
+        "answered_at": iso(question.closed_at),
+    }
+
+
+def _comment(comment: Comment) -> Document:
+    return {
+        "author": comment.author,
+        "body": comment.body,
+        "created_at": iso(comment.created_at),
+        "run": comment.run,
+    }
+
+
+def _attachment(attachment: Attachment) -> Document:
+    return {
+        "name": attachment.name,
+        "size": attachment.size,
+        "created_at": iso(attachment.created_at),
+        "run": attachment.run,
+    }
+
+
+def _run_with_report(tx: Transaction, run: Run) -> Document:
+    return run_document(run) | {"report": runs.report(tx.db, run.id)}
 
 
 def _step(tx: Transaction, step: Task) -> Document:
-    run = runs.latest(tx.db, step.id) if step.status.ended or step.status.stopped else None
-    last = {"outcome": run and run.outcome, "summary": run and run.summary}
-    return {
+    document: Document = {
         "id": step.id,
         "step": step.step,
         "status": step.status,
         "assignee": step.assignee,
-    } | last
+        "outcome": None,
+        "summary": None,
+    }
+    if step.status.ended or step.status.stopped:
+        run = runs.latest(tx.db, step.id)
+        if run:
+            document |= {"outcome": run.outcome, "summary": run.summary}
+    return document

@@ -97,10 +97,16 @@ def needs_dispatcher(tx: Transaction) -> bool:
 
 def waiting_reason(admission: Admission, task: Task) -> Message | None:
     """Return what a task waits for, or None if it has ended."""
+    return reason_given_question(admission, task, shown_question(admission.tx, task))
+
+
+def reason_given_question(
+    admission: Admission, task: Task, question: Question | None
+) -> Message | None:
+    """Return the waiting reason for a caller that has already read the task's `shown_question`."""
     tx = admission.tx
     if task.status.ended:
         return None
-    question = shown_question(tx, task)
     if question and question.kind is not QuestionKind.SLOW:
         return _reason_of_question(question)
 

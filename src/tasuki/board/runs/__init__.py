@@ -1,1 +1,5 @@
-"""The life of a run on the board: admission, claim, progress, verdict and finish."""
+"""The life of a run on the board.
+
+A ready task passes `admission` and is claimed in `claims`. Its run stores `progress`, gives one of
+the `verdicts`, and ends in `finish`. A run that falls silent is ended by `leases`.
+"""

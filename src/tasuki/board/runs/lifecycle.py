@@ -63,7 +63,8 @@ def _lowest_free_slot(tx: Transaction) -> int:
 
 
 def _end_of_lease(tx: Transaction, lease_seconds: float | None) -> int:
-    return tx.now + int((lease_seconds or tx.limits.lease) * 1000)
+    seconds = lease_seconds or tx.limits.lease
+    return tx.now + int(seconds * 1000)
 
 
 @writes

@@ -1,0 +1,10 @@
+"""Errors about the notes that a profile keeps as its memory."""
+
+TEXTS = {
+    "notes.empty": "The note is empty.",
+    "notes.not_found": "{profile} has no note {note}.",
+    "notes.shared": "Note {note} is shared, so only a person can change it. Write a new note.",
+    "notes.too_many": (
+        "{profile} has {count:,} notes, the most allowed (limits.notes). Replace an old one."
+    ),
+}
