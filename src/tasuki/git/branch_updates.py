@@ -1,4 +1,8 @@
-"""Moves the branch of a working tree so that it ends fully moved or not at all, even if Tasuki is killed."""
+"""Makes an update of a working tree's branch happen fully or not at all, even if Tasuki is killed.
+
+`branches.py` and `commits.py` write each update into a journal before they start it. This module
+holds the lock around an update, and finishes or undoes one that the journal still shows.
+"""
 
 import os
 from collections.abc import Iterator
@@ -13,9 +17,10 @@ from tasuki.host import locks
 
 @contextmanager
 def exclusive(git: Git) -> Iterator[tuple[Journal, int]]:
-    """Wait for any other update of this working tree, and clear up after an interrupted one.
+    """Wait for any other update of this working tree, and clean up after an interrupted one.
 
-    The descriptor holds the lock. A git that inherits it keeps others out even if this process dies first.
+    The block gets the journal, and the descriptor that holds the lock. A git that inherits the
+    descriptor keeps others out even if this process dies first.
     """
     journal = _journal(git)
     with locks.holding(journal.lock) as descriptor:
@@ -24,59 +29,59 @@ def exclusive(git: Git) -> Iterator[tuple[Journal, int]]:
 
 
 def recover(git: Git) -> None:
-    """Clear up after an update of this working tree that was interrupted, if there was one."""
+    """Clean up after an update of this working tree that was interrupted, if there was one."""
     journal = _journal(git)
     if not journal.is_open():
         return
     descriptor = locks.take_if_free(journal.lock)
-    if descriptor is not None:
-        try:
-            settle(git, journal)
-        finally:
-            os.close(descriptor)
+    if descriptor is None:
+        return  # The update is still running.
+    try:
+        settle(git, journal)
+    finally:
+        os.close(descriptor)
 
 
 def settle(git: Git, journal: Journal) -> None:
-    """Make the files and the index agree with the branch, however far the noted update got."""
-    note = journal.interrupted()
-    if note is None:
+    """Make the files and the index agree with the branch, however far the journal's update got."""
+    update = journal.interrupted()
+    if update is None:
         return
     indexes.release_index(git)
-    if note["kind"] == "fast-forward":
-        _settle_fast_forward(git, note)
-    elif note["kind"] == "commit":
-        _settle_commit(git, note)
+    if update["kind"] == "fast-forward":
+        _settle_fast_forward(git, update["old"], update["new"])
+    elif update["kind"] == "commit":
+        _settle_commit(git, update)
     journal.end()
 
 
-def _settle_fast_forward(git: Git, note: dict[str, Any]) -> None:
-    """The files change first, then the branch, and then the index."""
-    old, new = note["old"], note["new"]
+def _settle_fast_forward(git: Git, old: str, new: str) -> None:
+    """Finish a fast-forward if the branch has moved, and otherwise undo it.
+
+    A fast-forward changes the files first, then the branch, and then the index.
+    """
     head = git.commit_at("HEAD")
     if head == new:
         with indexes.changing_index(git) as private:
             indexes.reset_paths(private, new, snapshots.changed_paths(git, old, new))
-    elif head and not git.contains(
-        head, new
-    ):  # The user may have committed some of these files since.
-        switching.repair(git, old, new, spared=snapshots.changed_paths(git, old, head))
+    elif head and not git.contains(head, new):
+        committed_by_user = snapshots.changed_paths(git, old, head)
+        switching.repair(git, old, new, skip=committed_by_user)
 
 
-def _settle_commit(git: Git, note: dict[str, Any]) -> None:
-    """Take back a commit that a hook changed. Otherwise show the commit to the real index, which has not seen it."""
-    last_move = (
-        git.maybe(
-            "log", "--walk-reflogs", "-1", "--no-show-signature", "--format=%gs", "HEAD", "--"
-        )
-        or ""
-    )
-    if not last_move.startswith(note["mark"]):
-        return  # The commit was never made, or the user has gone on since.
-    if git.tree_of("HEAD") != note["tree"]:
-        git("update-ref", "-m", "tasuki: a hook changed the files", "HEAD", note["parent"])
+def _settle_commit(git: Git, update: dict[str, Any]) -> None:
+    """Undo a commit that a hook has changed. Otherwise bring the real index up to date with it.
+
+    The commit was made from a private index, so the real index has not seen it.
+    """
+    last_move = git.reflog("HEAD", "-1", "--format=%gs")
+    if not last_move.startswith(update["mark"]):
+        return  # The commit was never made, or the user has moved HEAD since.
+    if git.tree_of("HEAD") != update["tree"]:
+        git("update-ref", "-m", "tasuki: a hook changed the files", "HEAD", update["parent"])
         return
     with indexes.changing_index(git) as private:
-        indexes.reset_paths(private, "HEAD", note["paths"])
+        indexes.reset_paths(private, "HEAD", update["paths"])
 
 
 def _journal(git: Git) -> Journal:

@@ -1,28 +1,30 @@
-"""Moving one of the user's branches forward, and nothing else of theirs."""
+"""Fast-forwards one of the user's branches, and changes nothing else of theirs."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from tasuki.domain.errors import ProgramFailed, ProgramKilled, Refused
-from tasuki.domain.text import some
+from tasuki.domain.messages import some_of
 from tasuki.git import branch_updates, checkouts, durability, indexes, snapshots, switching
 from tasuki.git.command import Git
 
+_FETCH_OPTIONS = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+
 
 def advance(repo: Git, branch: str, old: str, new: str) -> bool:
-    """Return False if the branch is no longer at `old`. Where it is checked out, the files come along.
+    """Move a branch from `old` to `new`, with the files of a checkout that is on it.
 
-    The branch only ever moves on from `old`, so a commit that slips in after the comparison is not lost.
+    Return False if the branch is no longer at `old`. It only ever moves forward from `old`, so a
+    commit that the user makes after the comparison is not lost.
     """
     ref = f"refs/heads/{branch}"
     if repo.commit_at(ref) != old:
         return False
     durability.sync_objects(repo, new, old)
+
     checkout = _checkout_of(repo, ref)
     if checkout and not checkout.folder.is_dir():
-        raise Refused(
-            f"The branch is checked out in {checkout.folder}, which is gone. Run `git worktree prune`, then retry."
-        )
+        raise Refused("git.checkout_missing", folder=checkout.folder)
     try:
         if checkout:
             _fast_forward_checkout(checkout, ref, old, new)
@@ -32,26 +34,30 @@ def advance(repo: Git, branch: str, old: str, new: str) -> bool:
         raise
     except ProgramFailed as error:
         if repo.commit_at(ref) == old:
-            raise Refused(
-                f"{branch} was not moved. {error}\nRemove the cause, then retry."
-            ) from None
+            raise Refused("git.branch_not_moved", branch=branch, error=error) from None
+
     durability.sync_ref(repo, ref)
     return repo.contains(ref, new)
 
 
 def recover(repo: Git, branch: str) -> None:
-    """Clear up after an `advance` that was interrupted, if there was one."""
+    """Clean up after an `advance` that was interrupted, if there was one."""
     checkout = _checkout_of(repo, f"refs/heads/{branch}")
-    branch_updates.recover(checkout if checkout and checkout.folder.is_dir() else repo)
+    if checkout and checkout.folder.is_dir():
+        branch_updates.recover(checkout)
+    else:
+        branch_updates.recover(repo)
 
 
 def _fast_forward_ref(repo: Git, ref: str, new: str) -> None:
-    """`fetch` refuses a branch that a rebase is using, which `update-ref` would not."""
-    quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+    """Move a branch that is not checked out.
+
+    `git fetch` refuses a branch that a rebase is using, which `git update-ref` would not.
+    """
     with branch_updates.exclusive(repo) as (journal, _):
         journal.begin([repo.own_file(f"{ref}.lock")], kind="ref")
         try:
-            repo("fetch", *quietly, ".", f"{new}:{ref}")
+            repo("fetch", *_FETCH_OPTIONS, ".", f"{new}:{ref}")
         finally:
             branch_updates.settle(repo, journal)
 
@@ -61,7 +67,9 @@ def _fast_forward_checkout(git: Git, ref: str, old: str, new: str) -> None:
     with branch_updates.exclusive(git) as (journal, descriptor):
         if git.commit_at("HEAD") != old:
             return
-        _require_room(git, old, new)
+        checkouts.require_no_merge(git)
+        _require_no_overwrite(git, old, new)
+
         ref_locks = [git.own_file(f"{name}.lock") for name in (ref, "HEAD", "ORIG_HEAD")]
         journal.begin(ref_locks, kind="fast-forward", old=old, new=new)
         try:
@@ -73,27 +81,24 @@ def _fast_forward_checkout(git: Git, ref: str, old: str, new: str) -> None:
             branch_updates.settle(git, journal)
             raise
         journal.end()
+
     git.maybe("hook", "run", "--ignore-missing", "post-merge", "--", "0")
 
 
-def _require_room(git: Git, old: str, new: str) -> None:
-    checkouts.require_no_merge(git)
+def _require_no_overwrite(git: Git, old: str, new: str) -> None:
+    """Refuse if the user has uncommitted changes in a file that the fast-forward would change."""
     blockers = switching.in_the_way(git, old, new)
     deleted = [name for name in blockers if not snapshots.is_file(git.folder / name)]
     if deleted:
-        raise Refused(
-            f"You have deleted {some(deleted)} in {git.folder}. Commit or undo that, then retry."
-        )
+        raise Refused("git.files_deleted", files=some_of(deleted), folder=git.folder)
     if blockers:
-        raise Refused(
-            f"The branch was not moved, because that would overwrite your changes to {some(blockers, 20)} "
-            f"in {git.folder}. Commit them or put them away, then retry."
-        )
+        raise Refused("git.would_overwrite", files=some_of(blockers, 20), folder=git.folder)
 
 
 def _checkout_of(repo: Git, ref: str) -> Git | None:
-    for record in repo("worktree", "list", "--porcelain", "-z").split("\0\0"):
-        lines = record.split("\0")
+    """Return a git for the working tree that has this branch checked out, if one has."""
+    for worktree in repo("worktree", "list", "--porcelain", "-z").split("\0\0"):
+        lines = worktree.split("\0")
         if f"branch {ref}" in lines:
             return replace(repo, folder=Path(lines[0].removeprefix("worktree ")))
     return None

@@ -1,4 +1,4 @@
-"""The user's own checkout."""
+"""Finds the user's own checkout, and looks at its state."""
 
 from pathlib import Path
 
@@ -7,41 +7,45 @@ from tasuki.domain.immutable import immutable
 from tasuki.git.command import Git
 from tasuki.host.folders import expanded
 
+# git keeps one of these while a merge, a cherry-pick or a rebase is unfinished.
+_MERGE_STATE_FILES = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
+
 
 @immutable
 class Checkout:
-    top: Path
-    branch: str | None
+    top: Path  # This folder holds `.git`.
+    branch: str | None  # It is None if HEAD is detached.
     head: str
 
 
 def top_of(folder: Path) -> Path | None:
+    """Return the top folder of the checkout that `folder` is in, without starting git."""
     folder = expanded(folder).resolve()
-    return next((place for place in (folder, *folder.parents) if (place / ".git").exists()), None)
+    for candidate in (folder, *folder.parents):
+        if (candidate / ".git").exists():
+            return candidate
+    return None
 
 
 def find(folder: Path) -> Checkout:
+    """Return the checkout that `folder` is in. It must have at least one commit."""
     if not expanded(folder).is_dir():
-        raise Invalid(f"There is no folder {folder}.")
-    if not (top := top_of(folder)):
-        raise Invalid(
-            f"{folder.resolve()} is not a git repository. Run this inside one, or name one with --repo."
-        )
+        raise Invalid("git.no_folder", folder=folder)
+    top = top_of(folder)
+    if not top:
+        raise Invalid("git.not_a_repository", folder=folder.resolve())
+
     git = Git(top)
-    git(
-        "rev-parse", "--git-dir"
-    )  # so that a repository that git refuses is not taken for an empty one
-    if not (head := git.commit_at("HEAD")):
-        raise Invalid(
-            f"The repository {top} has no commits yet. Make a first commit, then try again."
-        )
+    # This fails for a repository that git refuses to use, which would otherwise look empty.
+    git("rev-parse", "--git-dir")
+    head = git.commit_at("HEAD")
+    if not head:
+        raise Invalid("git.no_commits", folder=top)
     return Checkout(top, git.branch(), head)
 
 
 def require_no_merge(git: Git) -> None:
-    own = git.own_file("HEAD").parent
-    if any(
-        (own / name).exists()
-        for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
-    ):
-        raise Refused(f"A merge or rebase is under way in {git.folder}. Finish it, then try again.")
+    """Refuse if a merge, a cherry-pick or a rebase is unfinished in this working tree."""
+    git_folder = git.own_file("HEAD").parent
+    if any((git_folder / name).exists() for name in _MERGE_STATE_FILES):
+        raise Refused("git.merge_in_progress", folder=git.folder)

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Iterable
 from dataclasses import field, replace
 from pathlib import Path
 
@@ -10,9 +11,12 @@ from tasuki.domain.immutable import immutable
 from tasuki.host.environment import Env
 from tasuki.sandbox.commands import UNCONFINED, Purpose, Sandbox
 
-# Set when Tasuki is called from a git hook; they would point every command at the hook's repository.
-_INHERITED = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"}
-_QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+SUBMODULE_MODE = "160000"  # A submodule has this file mode in a tree.
+
+# These are set when a git hook calls Tasuki. They would point git at the hook's repository.
+_HOOK_VARIABLES = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"}
+# git must not prompt for a login, or take a lock that the user's own git could then run into.
+_BACKGROUND_ENV = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
 _SETTINGS = (
     # Housekeeping that git leaves running in the background would be killed with the run.
     "gc.auto=0",
@@ -24,91 +28,136 @@ _SETTINGS = (
     "core.quotePath=off",
 )
 _OPTIONS = [word for setting in _SETTINGS for word in ("-c", setting)]
-_own_files: dict[tuple[Path, tuple[int, int], str], Path] = {}
+
+# It holds the results of `Git.own_file`, by folder, identity of `.git`, and name.
+_git_path_cache: dict[tuple[Path, tuple[int, int], str], Path] = {}
 
 
 @immutable
 class Git:
+    """Runs git commands in one folder: `git("rev-parse", "HEAD")` returns the output."""
+
     folder: Path
-    base_env: Env | None = None
-    extra: dict[str, str] = field(default_factory=dict)
-    timeout: float | None = None  # seconds
+    base_env: Env | None = None  # The default is the environment of this process.
+    extra: dict[str, str] = field(default_factory=dict)  # git also gets these variables.
+    timeout: float | None = None  # A command is stopped after this many seconds.
     inherited: tuple[int, ...] = ()  # git inherits these descriptors, and with them their locks.
     sandbox: Sandbox = UNCONFINED
 
     def __call__(self, *args: str, stdin: str = "") -> str:
-        return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
+        """Return a command's output without its last newline. Raise ProgramFailed if it fails."""
+        return _as_text(self.raw(*args, stdin=stdin))
 
     def raw(self, *args: str, stdin: str = "") -> bytes:
-        status, output, errors = self.attempt(*args, stdin=stdin)
-        if status:
-            said = (output + errors).decode(errors="replace").strip()
-            name = _subcommand(args)
-            raise ProgramFailed(
-                f"`git {name}` failed with exit status {status}" + (f":\n{said}" if said else ".")
-            )
-        return output
+        """Return a command's exact output. Raise ProgramFailed if it fails."""
+        status, stdout, stderr = self.attempt(*args, stdin=stdin)
+        if status == 0:
+            return stdout
+
+        command = _subcommand(args)
+        output = (stdout + stderr).decode(errors="replace").strip()
+        if output:
+            raise ProgramFailed("git.failed", command=command, status=status, output=output)
+        raise ProgramFailed("git.failed_silently", command=command, status=status)
 
     def maybe(self, *args: str) -> str | None:
-        """The output, or None where git says no."""
-        status, output, _ = self.attempt(*args)
-        return None if status else os.fsdecode(output).removesuffix("\n")
+        """Return a command's output, or None if it fails."""
+        status, stdout, _ = self.attempt(*args)
+        if status != 0:
+            return None
+        return _as_text(stdout)
 
     def paths(self, *args: str) -> list[str]:
-        """For a command that is given -z."""
+        """Return the entries that a command prints with a NUL after each, as it does with -z."""
         return self(*args).split("\0")[:-1]
 
     def attempt(self, *args: str, stdin: str = "") -> tuple[int, bytes, bytes]:
-        env = {
-            name: value
-            for name, value in (self.base_env or os.environ).items()
-            if name not in _INHERITED
-        }
-        done = self.sandbox.capture(
+        """Return a command's exit status, its output and its error output.
+
+        A git that a signal has killed gave no answer, so that always raises ProgramKilled.
+        """
+        base_env = self.base_env or os.environ
+        env = {name: value for name, value in base_env.items() if name not in _HOOK_VARIABLES}
+        result = self.sandbox.capture(
             Purpose.GIT,
             ["git", *_OPTIONS, *args],
             self.folder,
-            env | _QUIET | self.extra,
+            env | _BACKGROUND_ENV | self.extra,
             stdin=os.fsencode(stdin),
             timeout=self.timeout,
             keep=self.inherited,
         )
-        if done.returncode < 0:
-            raise ProgramKilled(
-                f"`git {_subcommand(args)}` was killed by signal {-done.returncode}."
-            )
-        return done.returncode, done.stdout, done.stderr
+        if result.returncode < 0:
+            raise ProgramKilled("git.killed", command=_subcommand(args), signal=-result.returncode)
+        return result.returncode, result.stdout, result.stderr
 
     def setting(self, **variables: str) -> "Git":
+        """Return a git that also gets these environment variables."""
         return replace(self, extra=self.extra | variables)
 
     def commit_at(self, name: str) -> str | None:
+        """Return the commit that a name stands for, or None if the repository has no such one."""
         return self.maybe("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
 
     def tree_of(self, commit: str) -> str:
         return self("rev-parse", f"{commit}^{{tree}}")
 
     def branch(self) -> str | None:
-        name = self.maybe("symbolic-ref", "--quiet", "HEAD")
-        return name and name.removeprefix("refs/heads/")
+        """Return the current branch, or None if HEAD is detached."""
+        ref = self.maybe("symbolic-ref", "--quiet", "HEAD")
+        if ref is None:
+            return None
+        return ref.removeprefix("refs/heads/")
 
     def contains(self, commit: str, ancestor: str) -> bool:
+        """Say whether `ancestor` is `commit` itself, or is in its history."""
         return self.maybe("merge-base", "--is-ancestor", ancestor, commit) is not None
 
+    def reflog(self, ref: str, *options: str) -> str:
+        """Return a ref's reflog, the latest entry first, or "" if it has none."""
+        return self.maybe("log", "--walk-reflogs", "--no-show-signature", *options, ref, "--") or ""
+
+    def ref_names(self, *patterns: str) -> list[str]:
+        """List the full names of the refs that match `git for-each-ref`'s options and patterns."""
+        return self("for-each-ref", "--format=%(refname)", *patterns).split()
+
     def own_file(self, name: str) -> Path:
-        """Return where git keeps one of its own files. It is asked once for as long as `.git` stays the same."""
+        """Return the path of one of git's own files, such as "index" or "HEAD.lock".
+
+        git is asked only once for as long as the folder's `.git` stays the same.
+        """
         try:
-            link = (self.folder / ".git").stat()
+            dot_git = (self.folder / ".git").stat()
         except OSError:
             return self.folder / self("rev-parse", "--git-path", name)
-        identity = (link.st_ino, link.st_mtime_ns if stat.S_ISREG(link.st_mode) else 0)
-        key = (self.folder, identity, name)
-        found = _own_files.get(key)
-        if not found:
-            real = replace(self, extra={})  # A private index is not git's own.
-            found = _own_files[key] = self.folder / real("rev-parse", "--git-path", name)
-        return found
+
+        key = (self.folder, _identity(dot_git), name)
+        if key not in _git_path_cache:
+            plain_git = replace(self, extra={})  # Otherwise git would name a private index.
+            _git_path_cache[key] = self.folder / plain_git("rev-parse", "--git-path", name)
+        return _git_path_cache[key]
+
+
+def nul_terminated(names: Iterable[str]) -> str:
+    """Return the input for a command that is given `-z --stdin`."""
+    return "".join(f"{name}\0" for name in names)
+
+
+def _as_text(output: bytes) -> str:
+    return os.fsdecode(output).removesuffix("\n")
+
+
+def _identity(dot_git: os.stat_result) -> tuple[int, int]:
+    """Return a value that changes when `.git` is replaced.
+
+    A worktree's `.git` is a file, and a new one can get the same inode. A folder's time is of no
+    use, because most git commands change it.
+    """
+    if stat.S_ISREG(dot_git.st_mode):
+        return dot_git.st_ino, dot_git.st_mtime_ns
+    return dot_git.st_ino, 0
 
 
 def _subcommand(args: tuple[str, ...]) -> str:
+    """Return the first argument that is neither an option nor the setting after a -c."""
     return next(arg for arg in args if not arg.startswith("-") and "=" not in arg)

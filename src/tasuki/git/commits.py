@@ -1,112 +1,135 @@
-"""Making the real commit, with the user's identity, hooks and signing."""
+"""Makes the real commit of a task's work, with the user's identity, hooks and signing.
+
+In this module, `files` is the tree of a workspace's files as they are now.
+"""
 
 import os
 from pathlib import Path
 
 from tasuki.domain.errors import Refused
-from tasuki.domain.text import some
+from tasuki.domain.messages import some_of
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 from tasuki.git import branch_updates, checkouts, durability, indexes, snapshots
 from tasuki.git.command import Git
 
 
-def tree_to_commit(git: Git, workspace: WorkspaceRecord, files: str) -> str:
-    """In the user's own checkout, that is HEAD with only what changed since the work began."""
-    if workspace.kind is WorkspaceKind.WORKTREE:
-        return files
-    if git.branch() != workspace.target:
-        began = f"the branch {workspace.target}" if workspace.target else "a detached HEAD"
-        raise Refused(f"The work began on {began}. Switch back to it, then try again.")
-    checkouts.require_no_merge(git)
-    start, head = _start(workspace), git.tree_of("HEAD")
-    if head in (git.tree_of(start), files):
-        return files
-    tree, mixed = snapshots.merge(
-        git, snapshots.record(git, head, start), snapshots.record(git, files, start)
-    )
-    if mixed:
-        raise Refused(
-            f"In {some(mixed)} this work cannot be told apart from the uncommitted changes that were there before. "
-            "Commit those files yourself, then try again."
-        )
-    return tree
-
-
-def others_changes(git: Git, workspace: WorkspaceRecord, files: str) -> list[str]:
-    """In the user's own checkout: the files that have changed since the work began, but not by it."""
-    if workspace.kind is WorkspaceKind.WORKTREE:
-        return []
-    uncommitted = set(snapshots.changed_paths(git, "HEAD", files)) - set(workspace.touched)
-    return [
-        path
-        for path in snapshots.changed_paths(git, _start(workspace), files)
-        if path in uncommitted
-    ]
-
-
-def without(git: Git, workspace: WorkspaceRecord, files: str, paths: list[str]) -> str:
-    """The tree with these files as they were when the work began."""
-    return snapshots.with_paths_of(git, files, _start(workspace), paths) if paths else files
-
-
-def inner_changes(git: Git) -> list[str]:
-    """Submodules with uncommitted work, and nested repositories. No commit of the outer one can hold their files."""
-    nested = [path for path in snapshots.untracked(git) if path.endswith("/")]
-    for path in git(
-        "submodule", "foreach", "--quiet", "--recursive", 'printf "%s\\0" "$displaypath"'
-    ).split("\0")[:-1]:
-        inner = Git(git.folder / path, git.base_env, sandbox=git.sandbox)
-        if snapshots.untracked(inner) or inner("status", "--porcelain", "--untracked-files=no"):
-            nested.append(path)
-    return nested
-
-
-def check_identity(git: Git) -> None:
-    if git.maybe("var", "GIT_COMMITTER_IDENT") is None:
-        raise Refused(
-            "git does not know who you are. Set user.name and user.email with `git config`, then try again."
-        )
-
-
 def commit(git: Git, workspace: WorkspaceRecord, files: str, message: str) -> list[str]:
-    """Safe to repeat. If a hook changes what is committed, the commit is taken back and those files are returned."""
+    """Commit the work, unless HEAD already has it. It is safe to repeat this after a crash.
+
+    If a hook changes what is committed, the commit is undone and the changed paths are returned.
+    """
     with branch_updates.exclusive(git) as (journal, _):
-        tree, parent = tree_to_commit(git, workspace, files), git("rev-parse", "HEAD")
+        tree = tree_to_commit(git, workspace, files)
+        parent = git("rev-parse", "HEAD")
         if tree == git.tree_of(parent):
             return []
-        # In the user's checkout, what they have staged in other files stays staged.
-        paths = (
-            ["."]
-            if workspace.kind is WorkspaceKind.WORKTREE
-            else snapshots.changed_paths(git, _start(workspace), files)
-        )
+
+        paths = _paths_to_update_in_index(git, workspace, files)
         ref = git("rev-parse", "--symbolic-full-name", "HEAD")
+        # After a crash, this mark in the reflog shows whether the commit was made.
         mark = f"commit (tasuki {os.urandom(4).hex()})"
         ref_locks = [git.own_file(f"{name}.lock") for name in (ref, "HEAD")]
         journal.begin(ref_locks, kind="commit", mark=mark, tree=tree, parent=parent, paths=paths)
         try:
             with indexes.private_index(git, tree) as private:
-                options = [*hooks(git, workspace), "-c", "core.logAllRefUpdates=true"]
                 marked = private.setting(GIT_REFLOG_ACTION=mark)
-                marked(
-                    *options, "commit", "--quiet", "--cleanup=whitespace", "--file=-", stdin=message
-                )
+                settings = [*hooks(git, workspace), "-c", "core.logAllRefUpdates=true"]
+                options = ["--quiet", "--cleanup=whitespace", "--file=-"]
+                marked(*settings, "commit", *options, stdin=message)
             durability.sync_objects(git, "HEAD", parent)
-            altered = snapshots.changed_paths(git, tree, "HEAD")
+            changed_by_hook = snapshots.changed_paths(git, tree, "HEAD")
         finally:
             branch_updates.settle(git, journal)
+
     if ref != "HEAD":
         durability.sync_ref(git, ref)
-    return altered
+    return changed_by_hook
+
+
+def tree_to_commit(git: Git, workspace: WorkspaceRecord, files: str) -> str:
+    """Return the tree that a commit of the work would have.
+
+    In the user's own checkout, that is HEAD with only the changes since the work began.
+    """
+    if workspace.kind is WorkspaceKind.WORKTREE:
+        return files
+    _require_original_branch(git, workspace)
+    checkouts.require_no_merge(git)
+
+    start = _start_of_uncommitted_work(workspace)
+    head_tree = git.tree_of("HEAD")
+    if head_tree in (git.tree_of(start), files):
+        return files
+
+    ours = snapshots.record(git, head_tree, start)
+    theirs = snapshots.record(git, files, start)
+    tree, conflicts = snapshots.merge(git, ours, theirs)
+    if conflicts:
+        raise Refused("git.mixed_with_earlier_changes", files=some_of(conflicts))
+    return tree
+
+
+def others_changes(git: Git, workspace: WorkspaceRecord, files: str) -> list[str]:
+    """List the files in the user's checkout that somebody else has changed since the work began."""
+    if workspace.kind is WorkspaceKind.WORKTREE:
+        return []
+    uncommitted = set(snapshots.changed_paths(git, "HEAD", files)) - set(workspace.touched)
+    changed = snapshots.changed_paths(git, _start_of_uncommitted_work(workspace), files)
+    return [path for path in changed if path in uncommitted]
+
+
+def without(git: Git, workspace: WorkspaceRecord, files: str, paths: list[str]) -> str:
+    """Return `files` with these paths as they were when the work began."""
+    if not paths:
+        return files
+    return snapshots.with_paths_of(git, files, _start_of_uncommitted_work(workspace), paths)
+
+
+def inner_changes(git: Git) -> list[str]:
+    """List the nested repositories, and the submodules that have uncommitted work.
+
+    No commit of the outer repository can hold their files.
+    """
+    paths = [path for path in snapshots.untracked(git) if path.endswith("/")]
+    print_path = 'printf "%s\\0" "$displaypath"'
+    for path in git.paths("submodule", "foreach", "--quiet", "--recursive", print_path):
+        inner = Git(git.folder / path, git.base_env, sandbox=git.sandbox)
+        if snapshots.untracked(inner) or inner("status", "--porcelain", "--untracked-files=no"):
+            paths.append(path)
+    return paths
+
+
+def check_identity(git: Git) -> None:
+    """Refuse if git has no name and email address to commit with."""
+    if git.maybe("var", "GIT_COMMITTER_IDENT") is None:
+        raise Refused("git.no_identity")
 
 
 def hooks(git: Git, workspace: WorkspaceRecord) -> list[str]:
-    """git's options for finding hooks that lie in an ignored folder of the checkout, as husky's do."""
+    """Return the options that let git find the user's hooks from a worktree.
+
+    Hooks such as husky's lie in an ignored folder of the checkout, which a worktree does not have.
+    """
     folder = git.maybe("config", "--path", "core.hooksPath")
     if not folder or (git.folder / folder).exists():
         return []
     return ["-c", f"core.hooksPath={Path(workspace.repo or '', folder)}"]
 
 
-def _start(workspace: WorkspaceRecord) -> str:
+def _require_original_branch(git: Git, workspace: WorkspaceRecord) -> None:
+    if git.branch() == workspace.target:
+        return
+    if workspace.target:
+        raise Refused("git.began_on_other_branch", branch=workspace.target)
+    raise Refused("git.began_detached")
+
+
+def _paths_to_update_in_index(git: Git, workspace: WorkspaceRecord, files: str) -> list[str]:
+    if workspace.kind is WorkspaceKind.WORKTREE:
+        return ["."]
+    # What the user has staged in other files must stay staged.
+    return snapshots.changed_paths(git, _start_of_uncommitted_work(workspace), files)
+
+
+def _start_of_uncommitted_work(workspace: WorkspaceRecord) -> str:
     return workspace.committed or workspace.base or "HEAD"

@@ -1,4 +1,7 @@
-"""Puts commits and refs on disk before the board names them. By default git leaves that to the system."""
+"""Puts commits and refs on disk before the board names them.
+
+By default git leaves that to the operating system, so a power cut could lose them.
+"""
 
 from pathlib import Path
 
@@ -7,18 +10,20 @@ from tasuki.host import disk
 
 
 def sync_objects(git: Git, commit: str, *known: str) -> None:
-    """Sync all that `commit` has and the `known` commits lack.
+    """Sync all the objects that `commit` has and the `known` commits lack.
 
-    Tasuki's own git syncs what it writes, but not the folders, and not an object that an agent's git wrote first.
+    Tasuki's own git syncs the objects that it writes. It does not sync their folders, or an object
+    that an agent's git wrote first.
     """
     names = git("rev-list", "--objects", "--no-object-names", commit, "--not", *known).split()
-    objects = git.own_file("objects")
-    loose = [objects / name[:2] / name[2:] for name in names]
-    disk.sync({*loose, *(path.parent for path in loose)})
+    objects_folder = git.own_file("objects")
+    loose_objects = {objects_folder / name[:2] / name[2:] for name in names}
+    folders = {path.parent for path in loose_objects}
+    disk.sync(loose_objects | folders)
 
 
 def sync_ref(git: Git, ref: str) -> None:
-    """Sync a ref's file and the folders that lead to it. git syncs packed refs and reftables itself."""
-    refs = git.own_file("refs")
+    """Sync a ref's file and the folders above it. git syncs packed refs and reftables itself."""
+    refs_folder = git.own_file("refs")
     name = Path(ref).relative_to("refs")
-    disk.sync([refs / part for part in (name, *name.parents[:-1])])
+    disk.sync([refs_folder / part for part in (name, *name.parents[:-1])])

@@ -1,7 +1,7 @@
-"""Notes of git operations that are under way, so that one that was interrupted can be finished or undone.
+"""Records the git operations that are running, so that an interrupted one is finished or undone.
 
-A note is on disk before its operation starts, and is deleted when the operation has ended. A note that
-concerns the user's repository lies in git's own folder, where every board finds it.
+An entry is on disk before its operation starts, and is deleted when the operation has ended. An
+entry about the user's repository lies in git's own folder, where every board finds it.
 """
 
 import json
@@ -25,40 +25,48 @@ def state_folder(git: Git) -> Path:
 
 
 class Journal:
-    """The note of one kind of operation. Whoever reads or writes it must hold a lock that keeps others out."""
+    """Holds at most one entry, for one kind of operation.
+
+    Whoever reads or writes it must hold a lock that keeps others out, such as `lock`.
+    """
 
     def __init__(self, folder: Path, name: str) -> None:
         self._path = folder / f"{name}.json"
         self.lock = folder / f"{name}.flock"
 
     def begin(self, ref_locks: Sequence[Path] = (), **facts: Any) -> None:
-        """`ref_locks` are the lock files that git would leave if it were killed in this operation."""
-        note = facts | {"ref_locks": [str(path) for path in ref_locks]}
+        """Record an operation that is about to start, with the facts that its recovery needs.
+
+        `ref_locks` are the lock files that git would leave if it were killed in this operation.
+        """
+        entry = facts | {"ref_locks": [str(path) for path in ref_locks]}
         self._path.parent.mkdir(parents=True, exist_ok=True)
-        disk.write_text(self._path, json.dumps(note))
+        disk.write_text(self._path, json.dumps(entry))
 
     def end(self) -> None:
         self._path.unlink(missing_ok=True)
 
     def is_open(self) -> bool:
+        """Say whether an operation has begun and not ended."""
         return self._path.exists()
 
     def interrupted(self) -> dict[str, Any] | None:
-        """Return the facts of an operation that did not end, after removing the lock files that it left."""
+        """Return the facts of an operation that did not end, and remove the locks that it left."""
         if not self.is_open():
             return None
-        note: dict[str, Any] = json.loads(self._path.read_text("utf-8"))
-        began = self._path.stat().st_mtime
-        for name in note["ref_locks"]:
-            _remove_if_abandoned(Path(name), began)
-        return note
+        entry: dict[str, Any] = json.loads(self._path.read_text("utf-8"))
+        began_at = self._path.stat().st_mtime
+        for name in entry["ref_locks"]:
+            _remove_if_abandoned(Path(name), began_at)
+        return entry
 
 
-def _remove_if_abandoned(lock: Path, began: float) -> None:
-    """Leave a lock that is older than the operation, and one that its owner is still working with."""
+def _remove_if_abandoned(lock: Path, began_at: float) -> None:
+    """Remove a lock file, unless it is older than the operation or its owner is still using it."""
     with suppress(FileNotFoundError):
-        written = lock.stat().st_mtime
-        if written >= began:
-            time.sleep(_LOCK_LIFETIME)
-            if lock.stat().st_mtime == written:
-                lock.unlink()
+        written_at = lock.stat().st_mtime
+        if written_at < began_at:
+            return
+        time.sleep(_LOCK_LIFETIME)
+        if lock.stat().st_mtime == written_at:
+            lock.unlink()

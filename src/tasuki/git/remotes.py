@@ -1,4 +1,7 @@
-"""Saved files on their way between hosts, through the remote that the user has named. Only refs/tasuki/ is written."""
+"""Moves saved files between hosts, through the remote that the user has named.
+
+Only refs under refs/tasuki/ are ever written there.
+"""
 
 import re
 from collections.abc import Callable, Collection
@@ -9,73 +12,89 @@ from tasuki.git import task_branches
 from tasuki.git.command import Git
 from tasuki.host.folders import expanded
 
-_STARTS = "refs/tasuki/starts"
-_PATIENCE = 300
+_START_REFS = "refs/tasuki/starts"  # These are the commits that tasks start from.
+_SENT_REFS = "refs/tasuki/sent"  # These are the saves of workspaces.
+_TIMEOUT = 300  # A command that talks to the remote is stopped after this many seconds.
+_URL_WITH_LOGIN = r"https?://[^/]*@|\w+://[^/]*:[^/]*@"
+
+# These keep the user's git settings and hooks from making a fetch or a push do anything more.
+_FETCH_OPTIONS = (
+    "--no-prune-tags",
+    "--no-tags",
+    "--no-write-fetch-head",
+    "--no-recurse-submodules",
+)
+_PUSH_OPTIONS = ("--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
 
 
 def named(checkout: Git) -> str | None:
-    """From git's own settings: a repository's files must not be able to say where its code is sent."""
-    if not (name := checkout.maybe("config", "tasuki.remote")):
+    """Return the address of the remote that `tasuki.remote` names, if that is set.
+
+    It is one of git's own settings, because a repository's files must not be able to say where its
+    code is sent.
+    """
+    name = checkout.maybe("config", "tasuki.remote")
+    if not name:
         return None
     url = checkout.maybe("remote", "get-url", "--push", "--", name) or name
-    if re.match(r"https?://[^/]*@|\w+://[^/]*:[^/]*@", url):
-        raise Invalid(
-            "The address that tasuki.remote names holds a login, which would be stored on the board. "
-            "Leave that to a credential helper."
-        )
-    return url if ":" in url else str((checkout.folder / expanded(url)).resolve())
+    if re.match(_URL_WITH_LOGIN, url):
+        raise Invalid("git.remote_has_login")
+    if ":" in url:
+        return url
+    return str((checkout.folder / expanded(url)).resolve())
 
 
-def offer_start(checkout: Git, url: str, commit: str, board: str) -> None:
-    _push(checkout, url, f"+{commit}:{_STARTS}/{board}/{commit}")
+def offer_start(checkout: Git, url: str, commit: str, board_uid: str) -> None:
+    """Push the commit that a new task starts from, so that any host can take the task."""
+    _push(checkout, url, f"+{commit}:{_START_REFS}/{board_uid}/{commit}")
 
 
-def send(git: Git, url: str, commit: str, board: str, workspace: int, host: str) -> None:
-    """Each host has its own ref, so one that was cut off and comes back overwrites nobody's work."""
-    _push(git, url, f"+{commit}:refs/tasuki/sent/{board}/{workspace}/{host}")
+def send(git: Git, url: str, commit: str, board_uid: str, workspace_id: int, host: str) -> None:
+    """Push a workspace's save.
+
+    Each host has its own ref, so a host that was cut off and comes back overwrites nobody's work.
+    """
+    _push(git, url, f"+{commit}:{_SENT_REFS}/{board_uid}/{workspace_id}/{host}")
 
 
-def withdraw(git: Git, url: str, board: str, workspace: int) -> None:
+def withdraw(git: Git, url: str, board_uid: str, workspace_id: int) -> None:
     """Delete what every host has sent of a workspace."""
-    _delete(git, url, _refs_under(git, url, f"refs/tasuki/sent/{board}/{workspace}"))
+    _delete(git, url, _refs_under(git, url, f"{_SENT_REFS}/{board_uid}/{workspace_id}"))
 
 
-def withdraw_starts(git: Git, url: str, board: str, needed: Callable[[], Collection[str]]) -> None:
-    """Delete the commits that tasks started from, apart from those that are still `needed`."""
-    offered = _refs_under(git, url, f"{_STARTS}/{board}")
-    commits = needed()  # This comes second, so that it knows of every task whose start was listed.
-    _delete(git, url, [ref for ref in offered if ref.rpartition("/")[2] not in commits])
+def withdraw_starts(
+    git: Git, url: str, board_uid: str, list_needed: Callable[[], Collection[str]]
+) -> None:
+    """Delete the commits that tasks started from, apart from those that are still needed."""
+    refs = _refs_under(git, url, f"{_START_REFS}/{board_uid}")
+    needed = list_needed()  # This comes second, so that it knows of every task that is in `refs`.
+    _delete(git, url, [ref for ref in refs if ref.rpartition("/")[2] not in needed])
 
 
-def fetch(git: Git, url: str, board: str) -> None:
-    places = (f"+{place}/*:{place}/*" for place in (_STARTS, f"refs/tasuki/sent/{board}"))
-    replace(git, timeout=_PATIENCE)(
-        "fetch",
-        "--quiet",
-        "--prune",
-        "--no-prune-tags",
-        "--no-tags",
-        "--no-write-fetch-head",
-        "--no-recurse-submodules",
-        "--",
-        url,
-        *places,
-    )
+def fetch(git: Git, url: str, board_uid: str) -> None:
+    """Fetch the commits that tasks start from, and all the saves that a board's hosts have sent."""
+    prefixes = (_START_REFS, f"{_SENT_REFS}/{board_uid}")
+    refspecs = [f"+{prefix}/*:{prefix}/*" for prefix in prefixes]
+    _run_with_timeout(git, "fetch", "--quiet", "--prune", *_FETCH_OPTIONS, "--", url, *refspecs)
 
 
 def _refs_under(git: Git, url: str, prefix: str) -> list[str]:
-    listed = replace(git, timeout=_PATIENCE)("ls-remote", "--refs", "--", url, f"{prefix}/*")
-    return [line.partition("\t")[2] for line in listed.splitlines()]
+    output = _run_with_timeout(git, "ls-remote", "--refs", "--", url, f"{prefix}/*")
+    return [line.partition("\t")[2] for line in output.splitlines()]
 
 
 def _delete(git: Git, url: str, refs: list[str]) -> None:
     """Delete refs from the remote, and the copies that were fetched here."""
+    if not refs:
+        return
     for ref in refs:
         task_branches.delete_ref(git, ref)
-    if refs:
-        _push(git, url, *(f":{ref}" for ref in refs))
+    _push(git, url, *(f":{ref}" for ref in refs))
 
 
 def _push(git: Git, url: str, *refspecs: str) -> None:
-    only_this = ("--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
-    replace(git, timeout=_PATIENCE)("push", "--quiet", *only_this, "--", url, *refspecs)
+    _run_with_timeout(git, "push", "--quiet", *_PUSH_OPTIONS, "--", url, *refspecs)
+
+
+def _run_with_timeout(git: Git, *args: str) -> str:
+    return replace(git, timeout=_TIMEOUT)(*args)

@@ -1,4 +1,7 @@
-"""A folder's files as git objects. All of it goes through a private index: branch, index and stash stay as they are."""
+"""Turns a folder's files into git trees, and compares and merges those.
+
+All of it goes through a private index, so the branch, the index and the stash stay as they are.
+"""
 
 import os
 import re
@@ -9,102 +12,54 @@ from pathlib import Path
 
 from tasuki.domain.errors import ProgramFailed
 from tasuki.git import tool_caches
-from tasuki.git.command import Git
+from tasuki.git.command import SUBMODULE_MODE, Git, nul_terminated
 from tasuki.git.indexes import private_index, reset_paths
 from tasuki.git.tool_caches import Caches
 
-_TASUKI = {
-    f"GIT_{who}_{what}": "tasuki" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
+_TASUKI_AS_AUTHOR = {
+    "GIT_AUTHOR_NAME": "tasuki",
+    "GIT_AUTHOR_EMAIL": "tasuki",
+    "GIT_COMMITTER_NAME": "tasuki",
+    "GIT_COMMITTER_EMAIL": "tasuki",
 }
+_REGULAR_FILE_MODE = "100644"
+_ADDED_ONLY = "--diff-filter=A"
 
 
 def files(
     git: Git,
-    is_wanted: Callable[[str], bool] = bool,
+    is_wanted: Callable[[str], bool] = lambda name: True,
     included: Collection[str] = (),
     never: Collection[str] = (),
 ) -> str:
     """Return the tree of the files as they are now.
 
-    It has every tracked file, the untracked ones that `is_wanted`, and the `included` ones even if git ignores them.
-    It has none of the files in `never` that are merely staged.
+    It has every tracked file, the untracked files for which `is_wanted` is true, and the `included`
+    files even if git ignores them. A file in `never` does not count as tracked by being staged.
     """
     with private_index(git) as private:
         if never:
             staged = private.paths(
-                "diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", "HEAD"
+                "diff-index", "--cached", "-z", "--name-only", _ADDED_ONLY, "HEAD"
             )
             reset_paths(private, "HEAD", sorted(set(staged).intersection(never)))
         private("add", "--update")
+
         new = [name for name in untracked(private) if not name.endswith("/") and is_wanted(name)]
         new += [name for name in included if is_file(git.folder / name)]
-        _add(private, new)
+        if new:
+            options = ("--add", "--remove", "--replace", "-z", "--stdin")
+            private("update-index", *options, stdin=nul_terminated(new))
         return private("write-tree")
 
 
-def is_file(path: Path) -> bool:
-    """Say whether git would take this for a file. A link counts, wherever it leads."""
-    return path.is_symlink() or path.is_file()
-
-
-def untracked(git: Git) -> list[str]:
-    """List the files that git neither tracks nor ignores, without caches. A nested repository ends in a slash."""
-    excluded = [f"--exclude={name}/" for name in tool_caches.ALWAYS]
-    known = _caches(git, cache(lambda: _untracked_roots(git)))
-    names = git.paths("ls-files", "-z", "--others", "--exclude-standard", *excluded)
-    return [name for name in names if not known.has(name)]
-
-
-def ignored(git: Git) -> list[str]:
-    """List the untracked files that git ignores, without caches."""
-    roots = _untracked_roots(git)
-    known = _caches(git, lambda: roots)
-    everything = [name for root in sorted(roots) for name in _walk(git.folder, root, known)]
-    if not everything:
-        return []
-    not_ignored = set(untracked(git))
-    return [name for name in everything if name not in not_ignored]
-
-
-def _untracked_roots(git: Git) -> set[str]:
-    """List all that is untracked, ignored or not. A folder without tracked files stands for all that it holds."""
-    return set(git.paths("ls-files", "-z", "--others", "--directory"))
-
-
-def _caches(git: Git, roots: Callable[[], set[str]]) -> Caches:
-    def is_untracked(folder: str) -> bool:
-        return any(f"{place}/" in roots() for place in (Path(folder), *Path(folder).parents))
-
-    return Caches(git.folder, is_untracked)
-
-
-def _walk(top: Path, name: str, known: Caches) -> Iterator[str]:
-    """Go through a folder without entering caches, which can be huge."""
-    if known.has(name):
-        return
-    if not name.endswith("/") or (top / name / ".git").exists():
-        yield name
-        return
-    with suppress(FileNotFoundError, PermissionError), os.scandir(top / name) as entries:
-        for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
-                yield from _walk(top, f"{name}{entry.name}/", known)
-            elif entry.is_symlink() or entry.is_file():
-                yield from _walk(top, name + entry.name, known)
-
-
-def modified(git: Git, *, submodules: bool = True) -> list[str]:
-    """List the files of the index that are different or missing on disk."""
-    ignore = "dirty" if submodules else "all"
-    return git.paths("diff", "-z", "--name-only", "--no-renames", f"--ignore-submodules={ignore}")
-
-
 def record(git: Git, tree: str, *parents: str) -> str:
-    """A commit that belongs to no branch."""
-    options = [option for parent in dict.fromkeys(parents) for option in ("-p", parent)]
-    return git.setting(**_TASUKI)(
-        "commit-tree", "--no-gpg-sign", *options, "-m", "Files saved by Tasuki", tree
-    )
+    """Return a new commit of the tree that belongs to no branch."""
+    options = ["--no-gpg-sign"]
+    for parent in dict.fromkeys(parents):
+        options += ["-p", parent]
+    as_tasuki = git.setting(**_TASUKI_AS_AUTHOR)
+    return as_tasuki("commit-tree", *options, "-m", "Files saved by Tasuki", tree)
 
 
 def with_paths_of(git: Git, tree: str, source: str, paths: Collection[str]) -> str:
@@ -120,42 +75,40 @@ def with_contents(git: Git, tree: str, contents: Mapping[str, bytes]) -> str:
         return tree
     with private_index(git, tree) as private:
         for name, content in contents.items():
-            blob = private(
-                "hash-object", "-w", "--stdin", f"--path={name}", stdin=os.fsdecode(content)
-            )
-            private("update-index", "--add", "--replace", "--cacheinfo", "100644", blob, name)
+            text = os.fsdecode(content)
+            blob = private("hash-object", "-w", "--stdin", f"--path={name}", stdin=text)
+            entry = (_REGULAR_FILE_MODE, blob, name)
+            private("update-index", "--add", "--replace", "--cacheinfo", *entry)
         return private("write-tree")
 
 
 def merge(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
-    """The merged tree of two commits, and the files in it that hold a conflict. Needs git 2.38."""
-    status, output, errors = git.attempt(
-        "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs
-    )
-    if status > 1 or not output:
-        raise ProgramFailed(
-            f"Merging needs git 2.38 or later. git said: {errors.decode(errors='replace').strip()}"
-        )
-    tree, *conflicts = os.fsdecode(output).split("\0")
-    return tree, list(dict.fromkeys(filter(None, conflicts)))
+    """Return the merged tree of two commits, and the files in it that hold a conflict."""
+    options = ("--write-tree", "--name-only", "--no-messages", "-z")
+    status, stdout, stderr = git.attempt("merge-tree", *options, ours, theirs)
+    if status > 1 or not stdout:  # The status 1 only means that there are conflicts.
+        raise ProgramFailed("git.merge_failed", output=stderr.decode(errors="replace").strip())
+
+    tree, *names = os.fsdecode(stdout).split("\0")
+    conflicts = [name for name in dict.fromkeys(names) if name]
+    return tree, conflicts
 
 
 def has_markers(content: bytes) -> bool:
+    """Say whether a file's content has git's conflict markers."""
     return bool(re.search(rb"^(<{7,}|>{7,})( |\r?$)", content, re.MULTILINE))
 
 
 def diff(git: Git, old: str, new: str, *options: str) -> bytes:
-    """Plumbing, so that the user's diff settings change nothing."""
+    """Compare two trees. This uses plumbing, so that the user's diff settings change nothing."""
     return git.raw("diff-tree", "-r", "--find-renames", *options, old, new)
 
 
 def lines_changed(git: Git, old: str, new: str) -> tuple[int, int]:
-    """Added, and removed."""
-    counts = (
-        re.findall(rb"^(\d+)\t(\d+)\t", diff(git, old, new, "--numstat"), re.MULTILINE)
-        if old != new
-        else []
-    )
+    """Return how many lines were added, and how many were removed."""
+    if old == new:
+        return 0, 0
+    counts = re.findall(rb"^(\d+)\t(\d+)\t", diff(git, old, new, "--numstat"), re.MULTILINE)
     return sum(int(added) for added, _ in counts), sum(int(removed) for _, removed in counts)
 
 
@@ -164,36 +117,98 @@ def changed_paths(git: Git, old: str, new: str) -> list[str]:
 
 
 def added_paths(git: Git, old: str, new: str) -> list[str]:
-    return git.paths("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", old, new)
+    return git.paths("diff-tree", "-r", "-z", "--name-only", _ADDED_ONLY, old, new)
 
 
 def changed_submodules(git: Git, old: str, new: str) -> list[str]:
     """List the submodules that `new` has at another commit than `old`."""
     fields = git.paths("diff-tree", "-r", "-z", "--ignore-submodules=none", old, new)
-    return [
-        name
-        for modes, name in zip(fields[::2], fields[1::2], strict=True)
-        if modes.split()[1] == "160000"
-    ]
+    submodules = []
+    for header, name in zip(fields[::2], fields[1::2], strict=True):
+        new_mode = header.split()[1]
+        if new_mode == SUBMODULE_MODE:
+            submodules.append(name)
+    return submodules
+
+
+def is_file(path: Path) -> bool:
+    """Say whether git would take this for a file. A link counts, wherever it leads."""
+    return path.is_symlink() or path.is_file()
+
+
+def modified(git: Git, *, submodules: bool = True) -> list[str]:
+    """List the files of the index that are different or missing on disk."""
+    ignore_submodules = "--ignore-submodules=all"
+    if submodules:
+        ignore_submodules = "--ignore-submodules=dirty"
+    return git.paths("diff", "-z", "--name-only", "--no-renames", ignore_submodules)
+
+
+def untracked(git: Git) -> list[str]:
+    """List the files that git neither tracks nor ignores, without the tools' caches.
+
+    A nested repository is listed as one name, which ends in a slash.
+    """
+    excluded = [f"--exclude={name}/" for name in tool_caches.ALWAYS]
+    # The roots cost a git command, and are needed only if a folder looks like a cache.
+    caches = _caches(git, cache(lambda: _untracked_roots(git)))
+    names = git.paths("ls-files", "-z", "--others", "--exclude-standard", *excluded)
+    return [name for name in names if not caches.has(name)]
+
+
+def ignored(git: Git) -> list[str]:
+    """List the untracked files that git ignores, without the tools' caches."""
+    roots = _untracked_roots(git)
+    caches = _caches(git, lambda: roots)
+    names: list[str] = []
+    for root in sorted(roots):
+        names += _walk(git.folder, root, caches)
+    if not names:
+        return []
+
+    not_ignored = set(untracked(git))
+    return [name for name in names if name not in not_ignored]
 
 
 def fingerprint(folder: Path) -> int:
-    """For a folder that git does not follow: a number that changes when its files do."""
+    """Return a number that changes when the files change, for a folder that is not in git."""
     total = 0
-    known = Caches(folder)
-    for place, subfolders, names in os.walk(folder):
-        inside = Path(place).relative_to(folder)
+    caches = Caches(folder)
+    for parent, subfolders, names in os.walk(folder):
+        relative = Path(parent).relative_to(folder)
         subfolders[:] = [
-            name for name in subfolders if name != ".git" and not known.has(f"{inside / name}/")
+            name for name in subfolders if name != ".git" and not caches.has(f"{relative / name}/")
         ]
         for name in names:
             with suppress(OSError):
-                status = Path(place, name).lstat()
-                total += hash((place, name, status.st_size, status.st_mtime_ns))
+                status = Path(parent, name).lstat()
+                total += hash((parent, name, status.st_size, status.st_mtime_ns))
     return total
 
 
-def _add(git: Git, names: list[str]) -> None:
-    if names:
-        listed = "".join(f"{name}\0" for name in names)
-        git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listed)
+def _untracked_roots(git: Git) -> set[str]:
+    """List all that is untracked, ignored or not. A folder without tracked files is one name."""
+    return set(git.paths("ls-files", "-z", "--others", "--directory"))
+
+
+def _caches(git: Git, untracked_roots: Callable[[], set[str]]) -> Caches:
+    def is_untracked(folder: str) -> bool:
+        path = Path(folder)
+        return any(f"{ancestor}/" in untracked_roots() for ancestor in (path, *path.parents))
+
+    return Caches(git.folder, is_untracked)
+
+
+def _walk(top: Path, name: str, caches: Caches) -> Iterator[str]:
+    """Yield the files at or under `name`, without entering caches, which can be huge."""
+    if caches.has(name):
+        return
+    if not name.endswith("/") or (top / name / ".git").exists():
+        yield name
+        return
+    with suppress(FileNotFoundError, PermissionError), os.scandir(top / name) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                yield from _walk(top, f"{name}{entry.name}/", caches)
+            elif entry.is_symlink() or entry.is_file():
+                yield from _walk(top, name + entry.name, caches)

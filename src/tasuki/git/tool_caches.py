@@ -1,4 +1,7 @@
-"""Recognises what a project's tools leave behind. That is never anybody's work, whatever .gitignore says."""
+"""Recognises the caches and installed packages that a project's tools leave behind.
+
+Those are never anybody's work, whatever .gitignore says.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -8,10 +11,14 @@ NOTES = ".orchestrator"  # Workflows keep their reports in this folder.
 
 # Tests keep imitations of caches and installed packages in these folders.
 TEST_DATA = {"fixture", "fixtures", "__fixtures__", "testdata", "test-data", "test_data"}
-# These names mean a cache wherever they are, and the others everywhere but in test data.
+
+# These names mean a cache wherever they are.
 ALWAYS = ("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache")
-_FOLDERS = (".gradle", ".hypothesis", ".next", ".nox", ".nyc_output", ".tox", ".turbo")
-_FILE_ENDINGS = ("/.coverage", "/.eslintcache", ".tsbuildinfo")
+# These names mean a cache everywhere but in test data.
+_CACHE_FOLDERS = (".gradle", ".hypothesis", ".next", ".nox", ".nyc_output", ".tox", ".turbo")
+_CACHE_FILE_ENDINGS = ("/.coverage", "/.eslintcache", ".tsbuildinfo")
+
+# One of these paths, relative to a node_modules folder, shows that an installer has filled it.
 _INSTALLER_FILES = (
     ".package-lock.json",
     ".modules.yaml",
@@ -19,12 +26,14 @@ _INSTALLER_FILES = (
     ".yarn-state.yml",
     "../bun.lock",
 )
+# One of these paths, relative to an .egg-info folder, shows that a build has made it.
 _PYTHON_PROJECT_FILES = (
     "../pyproject.toml",
     "../setup.py",
     "../../pyproject.toml",
     "../../setup.py",
 )
+
 _OUTPUT_FOLDERS = {
     "build",
     "coverage",
@@ -42,60 +51,72 @@ _OUTPUT_ENDINGS = (".log", ".lcov", ".o", ".out", ".class", "coverage.xml", "jun
 
 def is_usual_output(name: str) -> bool:
     """Say whether builds and tests usually write a file of this name, rather than read it."""
-    folders = set(PurePosixPath(name).parts[:-1])
-    return TEST_DATA.isdisjoint(folders) and (
-        name.endswith(_OUTPUT_ENDINGS) or not _OUTPUT_FOLDERS.isdisjoint(folders)
-    )
+    folders = PurePosixPath(name).parts[:-1]
+    if not TEST_DATA.isdisjoint(folders):
+        return False
+    return name.endswith(_OUTPUT_ENDINGS) or not _OUTPUT_FOLDERS.isdisjoint(folders)
 
 
 class Caches:
-    """Answers for the paths of one working tree, and looks at each folder only once."""
+    """Says which paths of one working tree are caches. It looks at each folder only once."""
 
-    def __init__(self, top: Path, is_untracked: Callable[[str], bool] = bool) -> None:
-        """`is_untracked` says whether git tracks nothing in a folder. A project may track its node_modules."""
-        self._top, self._is_untracked = top, is_untracked
-        self._in_cache = cache(self._is_in_cache)
+    def __init__(
+        self, top: Path, is_untracked: Callable[[str], bool] = lambda folder: True
+    ) -> None:
+        """`is_untracked` says whether git tracks nothing in a folder.
+
+        A project may track its node_modules, which is then no cache.
+        """
+        self._top = top
+        self._is_untracked = is_untracked
+        self._is_in_cache = cache(self._examine_folder)
 
     def has(self, name: str) -> bool:
         """Say whether a file is a cache or lies in one. A folder's name ends in a slash."""
         folder, _, file = name.rpartition("/")
-        if file == ".DS_Store" or (
-            f"/{name}".endswith(_FILE_ENDINGS) and TEST_DATA.isdisjoint(folder.split("/"))
-        ):
+        if file == ".DS_Store":
             return True
-        return self._in_cache(folder)
+        if f"/{name}".endswith(_CACHE_FILE_ENDINGS) and not _is_in_test_data(folder):
+            return True
+        return self._is_in_cache(folder)
 
-    def _is_in_cache(self, folder: str) -> bool:
+    def _examine_folder(self, folder: str) -> bool:
+        """Say whether a folder is a cache or lies in one."""
         if not folder:
             return False
         parent, _, name = folder.rpartition("/")
-        if folder == NOTES or name in ALWAYS or self._in_cache(parent):
+        if folder == NOTES or name in ALWAYS or self._is_in_cache(parent):
             return True
-        return (
-            TEST_DATA.isdisjoint(folder.split("/"))
-            and self._looks_like_cache(folder)
-            and self._is_untracked(folder)
-        )
+        if _is_in_test_data(folder):
+            return False
+        return self._looks_like_cache(folder) and self._is_untracked(folder)
 
     def _looks_like_cache(self, folder: str) -> bool:
         path = self._top / folder
-        if folder in ("node_modules", ".venv") or path.name in _FOLDERS:
+        if folder in ("node_modules", ".venv") or path.name in _CACHE_FOLDERS:
             return True
         if path.name == "node_modules":
-            return _has_any(path, _INSTALLER_FILES) or (
-                _has_any(path, ("../package.json",)) and _has_only_links(path)
-            )
+            return _has_any(path, _INSTALLER_FILES) or _belongs_to_monorepo_package(path)
         if path.name.endswith(".egg-info"):
             return _has_any(path, _PYTHON_PROJECT_FILES)
         is_virtual_env = (path / "pyvenv.cfg").exists() and (path / "bin" / "python").is_symlink()
         return is_virtual_env or (path / "CACHEDIR.TAG").exists()
 
 
+def _is_in_test_data(folder: str) -> bool:
+    return not TEST_DATA.isdisjoint(folder.split("/"))
+
+
 def _has_any(folder: Path, names: tuple[str, ...]) -> bool:
     return any((folder / name).exists() for name in names)
 
 
-def _has_only_links(node_modules: Path) -> bool:
-    """A package of a workspace gets links to the packages at the top, and its tools' hidden caches."""
-    entries = [*node_modules.glob("[!.@]*"), *node_modules.glob("@*/*")]
-    return all(entry.is_symlink() for entry in entries)
+def _belongs_to_monorepo_package(node_modules: Path) -> bool:
+    """Recognise the node_modules of one package in a monorepo.
+
+    It holds only links to the packages that are installed at the top, and its tools' hidden caches.
+    """
+    if not (node_modules / "../package.json").exists():
+        return False
+    packages = [*node_modules.glob("[!.@]*"), *node_modules.glob("@*/*")]
+    return all(package.is_symlink() for package in packages)
