@@ -1,11 +1,13 @@
-"""Drops what refs/tasuki/ still holds of an ended task beyond its result: earlier saves, and the user's own changes.
+"""Drops the earlier saves of ended tasks, and the user's own changes, from refs/tasuki/.
 
-Every save is a commit on top of the last, so a file that was there for one run stays in the history. Compacting
-replaces that history with one commit. git's own garbage collection then frees the space.
+Every save is a commit on top of the last, so a file that was there for one run stays in the
+history. Compacting replaces that history with one commit of the result. git's own garbage
+collection then frees the space.
 """
 
 import shutil
 from collections.abc import Collection, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,171 +18,223 @@ from tasuki.board.read.workspaces import live_runs_in, unsent_starts, workspaces
 from tasuki.board.workspaces import update_workspace
 from tasuki.domain.errors import TasukiError
 from tasuki.domain.states import Status
-from tasuki.domain.text import one_line
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 from tasuki.git import indexes, remotes, snapshots, task_branches
 from tasuki.git.command import Git
+from tasuki.workspaces import sync
 from tasuki.workspaces.workspace import Workspace
+
+# These are new values for fields of a WorkspaceRecord. They always include `base` and `saved`.
+_Changes = dict[str, Any]
 
 
 def compact_ended(
     board: Board, uncommitted: bool, discard: Collection[int]
-) -> Iterator[tuple[int, str]]:
-    """Compact every workspace that is no longer in use, the latest first. Yield those that failed, with the cause."""
-    owners = {record.id for record in workspaces_to_compact(board)}
-    owners.update(owner for owner in discard if board.workspace(owner).saved)
-    places: dict[tuple[Path, str | None], int] = {}
-    for owner in sorted(owners, reverse=True):
+) -> Iterator[tuple[int, Exception]]:
+    """Compact every unused workspace, the latest first. Yield the id and error of each failure."""
+    workspace_ids = {record.id for record in workspaces_to_compact(board)}
+    workspace_ids.update(task_id for task_id in discard if board.workspace(task_id).saved)
+
+    # An error about a repository or its remote is reported for one of the workspaces that use it.
+    repositories: dict[tuple[Path, str | None], int] = {}
+    for workspace_id in sorted(workspace_ids, reverse=True):
         try:
-            workspace = Workspace(board, owner)
+            workspace = Workspace(board, workspace_id)
             with workspace.locked():
                 if _is_unused(workspace) and workspace.repo.folder.is_dir():
-                    places[workspace.repo.folder, workspace.record.remote] = owner
-                    _compact(workspace, uncommitted=uncommitted, discard=owner in discard)
+                    repositories[workspace.repo.folder, workspace.record.remote] = workspace_id
+                    _compact(workspace, uncommitted=uncommitted, discard=workspace_id in discard)
         except (TasukiError, OSError) as error:
-            yield owner, one_line(str(error))
-    for (folder, remote), owner in places.items():
+            yield workspace_id, error
+
+    for (folder, remote), workspace_id in repositories.items():
+        repo = Git(folder)
         try:
-            indexes.remove_old_copies(Git(folder))
+            indexes.remove_old_copies(repo)
             if remote:
-                remotes.withdraw_starts(
-                    Git(folder), remote, board.uid, lambda: unsent_starts(board)
-                )
+                remotes.withdraw_starts(repo, remote, board.uid, partial(unsent_starts, board))
         except (TasukiError, OSError) as error:
-            yield owner, one_line(str(error))
+            yield workspace_id, error
 
 
 def _is_unused(workspace: Workspace) -> bool:
-    board, record = workspace.board, workspace.record
-    if record.kind is WorkspaceKind.WORKTREE and workspace.path.exists():
+    board = workspace.board
+    workspace_id = workspace.record.id
+    if workspace.is_worktree and workspace.path.exists():
         return False
-    members = [record.id, *show_task(board, record.id)["subtasks"]]
-    return all(board.task(member).status.ended for member in members) and not live_runs_in(
-        board, record.id
-    )
+    task_ids = [workspace_id, *show_task(board, workspace_id)["subtasks"]]
+    all_ended = all(board.task(task_id).status.ended for task_id in task_ids)
+    return all_ended and not live_runs_in(board, workspace_id)
 
 
 def _compact(workspace: Workspace, *, uncommitted: bool, discard: bool) -> None:
-    board, repo, record = workspace.board, workspace.repo, workspace.record
+    board = workspace.board
+    repo = workspace.repo
+    record = workspace.record
     workspace.gather()
     assert record.saved and record.head
-    is_delivered = _is_delivered(board, record)
+    has_landed = _has_landed(board, record)
     is_committed = repo.tree_of(record.saved) == repo.tree_of(record.head)
-    if record.remote and not (is_delivered or is_committed or uncommitted or discard):
+    if record.remote and not (has_landed or is_committed or uncommitted or discard):
         return  # Another host may still have its worktree.
-    shared = _shared_saves(workspace)
-    changes: dict[str, Any]
+
+    merge_bases = _saves_that_others_need(workspace)
     if discard and board.task(record.id).status is Status.CANCELLED:
-        changes = dict.fromkeys(("base", "saved"), record.head)
-        changes |= dict.fromkeys(("committed", "landed", "landed_as")) | {
-            "touched": (),
-            "conflicts": (),
-        }
-        shared = []
-    elif record.saved in shared:
+        changes = _no_saves(record)
+        merge_bases = []
+    elif record.saved in merge_bases:
         return
     elif record.kind is WorkspaceKind.DIR:
-        changes = _only_touched_files(workspace, shared)
+        changes = _only_touched_files(workspace, merge_bases)
     else:
-        changes = _only_last_save(workspace, shared, is_delivered)
+        changes = _only_last_save(workspace, merge_bases, has_landed)
 
-    # Until the board names the new commits, the ref keeps the old ones too.
-    commits = [changes[name] for name in ("saved", "base")]
-    workspace.pin(snapshots.record(repo, repo.tree_of(record.saved), record.saved, *commits))
-    changes["tree"] = repo.tree_of(changes["saved"])
-    changes["added"], changes["removed"] = snapshots.lines_changed(
-        repo, changes["base"], changes["saved"]
-    )
-    if record.remote:  # From now on only this host has the files.
-        changes |= {"host": record.home, "made": False, "pushed": None}
-    update_workspace(board, record.id, **changes)
-    workspace.pin(changes["saved"])
-    if workspace.task.config.landing and record.landed_as == changes["saved"]:
-        task_branches.delete_ref(repo, workspace.ref)  # The user's branch has all of it.
-    if record.remote:
-        remotes.withdraw(repo, record.remote, board.uid, record.id)
-    if discard or uncommitted:
-        for ref in repo(
-            "for-each-ref", "--format=%(refname)", f"refs/tasuki/left/{board.uid}/{record.id}/"
-        ).split():
-            task_branches.delete_ref(repo, ref)
-    shutil.rmtree(board.folder.notes_on(record.id) / "backups", ignore_errors=True)
-    if not shared:  # Otherwise more can go when the other task has landed.
+    _replace_saves(workspace, changes)
+    _delete_other_copies(workspace, changes["saved"], also_set_aside=discard or uncommitted)
+    if not merge_bases:  # Otherwise more can be dropped when the other work has landed.
         update_workspace(board, record.id, compacted=changes["saved"])
 
 
-def _is_delivered(board: Board, record: WorkspaceRecord) -> bool:
-    """Say whether it has landed. Work that is only committed can still be merged, which needs its ancestry."""
-    return record.landed == record.saved or bool(board.task(record.id).config.landing)
+def _has_landed(board: Board, record: WorkspaceRecord) -> bool:
+    """Say whether the work has landed.
+
+    Work that is only committed can still be merged, which needs its ancestry.
+    """
+    return record.landed == record.saved or board.task(record.id).kind is TaskKind.LANDING
 
 
-def _shared_saves(workspace: Workspace) -> list[str]:
-    """Find its saves that unfinished or unlanded work is built on. Merging that work needs them as a base."""
-    board, repo, record = workspace.board, workspace.repo, workspace.record
+def _saves_that_others_need(workspace: Workspace) -> list[str]:
+    """Find the saves that unfinished or unlanded work is built on, and needs as a merge base."""
+    board = workspace.board
+    repo = workspace.repo
+    record = workspace.record
     assert record.saved
-    own = repo("rev-list", "--first-parent", record.saved, f"^{record.base}").split()
-    first = record.base if record.kind is WorkspaceKind.DIR else next(reversed(own), None)
-    if not first:
+
+    own_saves = repo("rev-list", "--first-parent", record.saved, f"^{record.base}").split()
+    first_save = None
+    if record.kind is WorkspaceKind.DIR:
+        first_save = record.base
+    elif own_saves:
+        first_save = own_saves[-1]
+    if not first_save:
         return []
-    shared = []
-    for ref in repo(
-        "for-each-ref", "--format=%(refname)", f"--contains={first}", f"refs/tasuki/{board.uid}/"
-    ).split():
+
+    merge_bases = []
+    for ref in repo.ref_names(f"--contains={first_save}", f"refs/tasuki/{board.uid}/"):
         other = board.workspace(int(ref.rpartition("/")[2]))
         has_ended = board.task(other.id).status.ended
-        if other.id != record.id and not (has_ended and _is_delivered(board, other)):
-            shared += repo("merge-base", "--all", record.saved, ref).split()
-    return [commit for commit in shared if not repo.contains(record.head or "", commit)]
+        if other.id == record.id or (has_ended and _has_landed(board, other)):
+            continue
+        merge_bases += repo("merge-base", "--all", record.saved, ref).split()
+    return [commit for commit in merge_bases if not repo.contains(record.head or "", commit)]
 
 
-def _only_last_save(workspace: Workspace, shared: list[str], is_delivered: bool) -> dict[str, Any]:
-    repo, record = workspace.repo, workspace.record
+def _no_saves(record: WorkspaceRecord) -> _Changes:
+    """Keep nothing but the last real commit."""
+    return {
+        "base": record.head,
+        "saved": record.head,
+        "committed": None,
+        "landed": None,
+        "landed_as": None,
+        "touched": (),
+        "conflicts": (),
+    }
+
+
+def _only_last_save(workspace: Workspace, merge_bases: list[str], has_landed: bool) -> _Changes:
+    """Keep a worktree's result, with only the ancestors that a later merge can need."""
+    repo = workspace.repo
+    record = workspace.record
     assert record.saved and record.base and record.head and record.start
-    tree, base = repo.tree_of(record.saved), record.base
-    parents = [record.head, *shared]
-    if not is_delivered:  # It keeps the work of other tasks that was merged into it.
-        for line in repo(
-            "rev-list", "--first-parent", "--parents", record.saved, f"^{base}"
-        ).splitlines():
-            parents += line.split()[2:]
-        parents += filter(None, [record.landed])
-    elif not shared and not repo.contains(record.head, base):
+    tree = repo.tree_of(record.saved)
+    base = record.base
+    needs_no_ancestry = has_landed and not merge_bases
+
+    parents = [record.head, *merge_bases]
+    if not has_landed:
+        parents += _merged_commits(repo, base, record.saved)
+        if record.landed:
+            parents.append(record.landed)
+    if needs_no_ancestry and not repo.contains(record.head, base):
         base = snapshots.record(repo, repo.tree_of(base), record.start)
+
     saved = snapshots.record(repo, tree, base, *parents)
-    if (
-        is_delivered
-        and not shared
-        and tree == repo.tree_of(record.head)
-        and repo.contains(record.head, base)
-    ):
+    if needs_no_ancestry and tree == repo.tree_of(record.head) and repo.contains(record.head, base):
         saved = record.head
-    landed = record.landed
-    if is_delivered and landed:
-        landed = saved if landed == record.saved else None
-    return {
-        "base": base,
-        "saved": saved,
-        "landed": landed,
-        "committed": record.committed and record.head,
-    }
+
+    changes: _Changes = {"base": base, "saved": saved, "landed": None, "committed": None}
+    if not has_landed:
+        changes["landed"] = record.landed
+    elif record.landed == record.saved:
+        changes["landed"] = saved
+    if record.committed:
+        changes["committed"] = record.head
+    return changes
 
 
-def _only_touched_files(workspace: Workspace, shared: list[str]) -> dict[str, Any]:
-    """In the user's own checkout, keep the change that the work made, and none of their uncommitted changes."""
-    repo, record = workspace.repo, workspace.record
+def _merged_commits(repo: Git, base: str, saved: str) -> list[str]:
+    """List the commits that were merged into the saves, such as the results of other tasks."""
+    merged = []
+    for line in repo("rev-list", "--first-parent", "--parents", saved, f"^{base}").splitlines():
+        merged += line.split()[2:]  # The line begins with the commit and its first parent.
+    return merged
+
+
+def _only_touched_files(workspace: Workspace, merge_bases: list[str]) -> _Changes:
+    """Keep what the work changed in the user's checkout, and none of their uncommitted changes."""
+    repo = workspace.repo
+    record = workspace.record
     assert record.saved and record.base and record.head
+    head = record.head
+    touched = record.touched
     workflow = resolve_task(workspace.board, record.id).workflow
-    touched = () if workflow and workflow.on_checkout else record.touched
+    if workflow and workflow.on_checkout:
+        touched = ()
 
-    def reduced(commit: str, *parents: str) -> str:
-        return snapshots.record(
-            repo, snapshots.with_paths_of(repo, record.head or "", commit, touched), *parents
-        )
+    def reduce_to_touched(commit: str, *parents: str) -> str:
+        tree = snapshots.with_paths_of(repo, head, commit, touched)
+        return snapshots.record(repo, tree, *parents)
 
-    base = reduced(record.base, record.head)
-    committed = record.committed and reduced(record.committed, base)
-    return {
-        "base": base,
-        "committed": committed,
-        "saved": reduced(record.saved, committed or base, *shared),
-    }
+    base = reduce_to_touched(record.base, head)
+    committed = None
+    if record.committed:
+        committed = reduce_to_touched(record.committed, base)
+    saved = reduce_to_touched(record.saved, committed or base, *merge_bases)
+    return {"base": base, "committed": committed, "saved": saved}
+
+
+def _replace_saves(workspace: Workspace, changes: _Changes) -> None:
+    """Make the board and the ref name the compacted commits. A crash at any step loses nothing."""
+    repo = workspace.repo
+    record = workspace.record
+    assert record.saved
+    base = changes["base"]
+    saved = changes["saved"]
+
+    # Until the board names the new commits, the ref keeps the old ones too.
+    workspace.pin(snapshots.record(repo, repo.tree_of(record.saved), record.saved, saved, base))
+
+    tree = repo.tree_of(saved)
+    added, removed = snapshots.lines_changed(repo, base, saved)
+    changes = changes | {"tree": tree, "added": added, "removed": removed}
+    if record.remote:  # From now on only this host has the files.
+        changes |= {"host": record.home, "made": False, "pushed": None}
+    update_workspace(workspace.board, record.id, **changes)
+    workspace.pin(saved)
+
+
+def _delete_other_copies(workspace: Workspace, saved: str, *, also_set_aside: bool) -> None:
+    """Delete the refs and the backups that are not needed beside the compacted save."""
+    board = workspace.board
+    repo = workspace.repo
+    record = workspace.record
+    if workspace.task.kind is TaskKind.LANDING and record.landed_as == saved:
+        task_branches.delete_ref(repo, workspace.ref)  # The user's branch has all of it.
+    if record.remote:
+        remotes.withdraw(repo, record.remote, board.uid, record.id)
+    if also_set_aside:
+        for ref in repo.ref_names(sync.set_aside_prefix(board, record.id)):
+            task_branches.delete_ref(repo, ref)
+    shutil.rmtree(board.folder.notes_on(record.id) / "backups", ignore_errors=True)

@@ -1,4 +1,4 @@
-"""What a person has changed in a worktree by hand, on a board where the work can move between hosts."""
+"""Passes on what a person has edited in a worktree, on a board where work moves between hosts."""
 
 from tasuki import runners
 from tasuki.board import Board
@@ -8,45 +8,53 @@ from tasuki.board.read.serializers import get_outlines
 from tasuki.board.read.workspaces import live_runs_in
 from tasuki.domain.errors import Refused
 from tasuki.domain.hosts import Host, Service
-from tasuki.domain.text import some
+from tasuki.domain.messages import some_of
 from tasuki.git import snapshots
 from tasuki.workspaces.workspace import Workspace
 
 
-def share_hand_edits(board: Board, task: int) -> None:
-    """Before the work goes on: the changes reach whichever host takes it, and this one gets the first chance."""
-    workspace = Workspace(board, task)
-    if not (board.shared and workspace.record.remote) or live_runs_in(board, workspace.record.id):
+def share_hand_edits(board: Board, task_id: int) -> None:
+    """Save and push a person's edits before the work continues, so that any host gets them.
+
+    This host gets the first chance to take the work. Refuse if the person has edited a copy that
+    was left here when the work moved to another host.
+    """
+    workspace = Workspace(board, task_id)
+    if not board.shared or not workspace.record.remote or live_runs_in(board, workspace.record.id):
         return
+
     if workspace.in_git:
         workspace.save()
-        expect_host(
-            board,
-            Host(
-                board.host, Service.BACKGROUND, tuple(runners.installed()), str(board.folder.path)
-            ),
-        )
-    elif (workspace.path / ".git").exists() and (changed := _changed_since_it_left(workspace)):
-        there = get_outlines(board, [task])[0]["workspace"]
-        raise Refused(
-            f"You have changed {some(changed)} in {workspace.path}, but the work has moved to {there['path']} on "
-            f"{there['host']}. Make the change there, and delete the folder here."
-        )
+        agents = tuple(runners.installed())
+        expect_host(board, Host(board.host, Service.BACKGROUND, agents, str(board.folder.path)))
+    elif (workspace.path / ".git").exists():
+        _require_unedited_copy(workspace)
 
 
-def _changed_since_it_left(workspace: Workspace) -> list[str]:
-    board = workspace.board
-    left = max(
-        (
-            run.ended_at or 0
-            for _, run in runs_beneath(board, workspace.record.id)
-            if run.host == board.host
-        ),
-        default=0,
+def _require_unedited_copy(workspace: Workspace) -> None:
+    edited = _edited_since_last_run_here(workspace)
+    if not edited:
+        return
+    current = get_outlines(workspace.board, [workspace.task.id])[0]["workspace"]
+    raise Refused(
+        "workspaces.edited_old_copy",
+        files=some_of(edited),
+        folder=workspace.path,
+        new_folder=current["path"],
+        host=current["host"],
     )
-    names = snapshots.changed_paths(workspace.git, "HEAD", workspace.files())
-    return [
-        name
-        for name in names
-        if (path := workspace.path / name).is_file() and path.stat().st_mtime * 1000 > left
+
+
+def _edited_since_last_run_here(workspace: Workspace) -> list[str]:
+    board = workspace.board
+    runs_here = [
+        run for _, run in runs_beneath(board, workspace.record.id) if run.host == board.host
     ]
+    last_ended_at = max((run.ended_at or 0 for run in runs_here), default=0)
+
+    edited = []
+    for name in snapshots.changed_paths(workspace.git, "HEAD", workspace.files()):
+        path = workspace.path / name
+        if path.is_file() and path.stat().st_mtime * 1000 > last_ended_at:
+            edited.append(name)
+    return edited

@@ -1,22 +1,25 @@
-"""Brings other work into a workspace: the results that a task builds on."""
+"""Merges other work into a workspace, such as the results that a task builds on."""
 
 import os
 from collections.abc import Sequence
 
 from tasuki.board.read.workspaces import code_sources
 from tasuki.domain.errors import Refused
+from tasuki.domain.messages import Message, Text, some_of
 from tasuki.domain.run_facts import RunFacts
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.domain.text import some
 from tasuki.domain.workspaces import WorkspaceRecord
 from tasuki.git import snapshots
 from tasuki.git.command import Git
 from tasuki.workspaces import replace_files
 from tasuki.workspaces.workspace import Workspace
 
-_NOTE = ".conflict"
-_WITHOUT_MARKERS = """\
+_MOST_FILES_NAMED = 20
+
+# A conflict that has no markers gets a note, which is a file beside the conflicting one.
+_NOTE_SUFFIX = ".conflict"
+_NOTE_TEXT = """\
 {name} has a conflict that markers cannot show: it is binary, or one side deleted or moved it.
 The workspace holds only one side. The two are:
 
@@ -28,18 +31,19 @@ Make it what it should be, and then delete this note.
 
 
 class Conflict(Refused):
+    """A merge has left conflicts in the workspace. The run that met them ends with `ending`."""
+
     code = "conflict"
 
-    def __init__(self, message: str, sides: Sequence[int]) -> None:
-        """`sides` are the tasks whose work meets in it."""
+    def __init__(self, message: Text, sides: Sequence[int]) -> None:
+        """`sides` are the ids of the tasks whose work meets in the conflict."""
         super().__init__(message)
-        self.ending = Ending(
-            Outcome.CONFLICT, facts=RunFacts(sides=tuple(dict.fromkeys(sides))), error=message
-        )
+        facts = RunFacts(sides=tuple(dict.fromkeys(sides)))
+        self.ending = Ending(Outcome.CONFLICT, facts=facts, error=self.message)
 
 
 def prepare(workspace: Workspace) -> None:
-    """Make it ready for a run: there, and holding its dependencies' results."""
+    """Make a workspace ready for a run: create it, and merge in the results that the task needs."""
     workspace.open()
     if not workspace.record.repo:
         return
@@ -49,67 +53,99 @@ def prepare(workspace: Workspace) -> None:
         sides = [source.id for source in sources]
         require_resolved(workspace, sides)
         for source in sources:
-            record, git = workspace.record, workspace.git
-            assert source.saved and record.saved and record.base
-            if has_landed(git, source, record.saved) or git.contains(record.saved, source.saved):
-                continue
-            if record.landed_as and has_landed(git, source, record.landed_as):
-                continue  # It landed no later than this work. Clean-up may have dropped the history that shows that.
-            # What a dependency brings is part of the start; what a subtask brings is part of this task's work.
-            brought = source.source != record.id and workspace.files() == git.tree_of(record.base)
-            if conflicts := merge(workspace, source.saved, as_base=brought):
-                where = f"in {some(conflicts, 20)}. Both versions are in {workspace.path}"
-                raise Conflict(
-                    f"The result of #{source.id} conflicts with the other work {where}.", sides
-                )
+            if not _already_has(workspace, source):
+                _merge_result(workspace, source, sides)
 
 
 def has_landed(git: Git, work: WorkspaceRecord, commit: str) -> bool:
-    """Its saved files have landed, in the history of `commit`."""
+    """Say whether the last save of `work` has landed, in the history of `commit`."""
     return work.landed == work.saved and git.contains(commit, work.landed_as or "")
 
 
 def merge(workspace: Workspace, commit: str, *, as_base: bool = False) -> list[str]:
-    """Return the files that now hold a conflict."""
+    """Merge a commit into the workspace's files, and return the files that hold a conflict.
+
+    With `as_base`, the result counts as the files that the work starts from.
+    """
     workspace.save()
-    git, ours = workspace.git, workspace.record.saved or "HEAD"
-    tree, conflicts = (
-        (git.tree_of(commit), [])
-        if git.contains(commit, ours)
-        else snapshots.merge(git, ours, commit)
-    )
-    notes = {
-        f"{name}{_NOTE}": os.fsencode(_WITHOUT_MARKERS.format(name=name, ours=ours, theirs=commit))
-        for name in conflicts
-        if not snapshots.has_markers(git.attempt("cat-file", "blob", f"{tree}:{name}")[1])
-    }
-    conflicts += notes
+    git = workspace.git
+    ours = workspace.record.saved or "HEAD"
+    conflicts: list[str] = []
+    if git.contains(commit, ours):
+        tree = git.tree_of(commit)
+    else:
+        tree, conflicts = snapshots.merge(git, ours, commit)
+
+    notes = _conflict_notes(git, tree, conflicts, ours, commit)
+    conflicts.extend(notes)
     merged = snapshots.record(git, snapshots.with_contents(git, tree, notes), ours, commit)
-    replace_files.switch_to(
-        workspace,
-        merged,
-        base=merged if as_base else workspace.record.base,
-        conflicts=tuple(conflicts),
-    )
+
+    base = workspace.record.base
+    if as_base:
+        base = merged
+    replace_files.switch_to(workspace, merged, base=base, conflicts=tuple(conflicts))
     return conflicts
 
 
-def unresolved(workspace: Workspace) -> str | None:
-    paths = {name: workspace.path / name for name in workspace.record.conflicts}
-    left = [
-        name
-        for name, path in paths.items()
-        if path.is_file() and (path.suffix == _NOTE or snapshots.has_markers(path.read_bytes()))
-    ]
-    return (
-        f"There is still a conflict marker or note in {some(left, 20)}, in {workspace.path}."
-        if left
-        else None
-    )
+def unresolved(workspace: Workspace) -> Message | None:
+    """Say which of the last merge's conflicts are still there. Return None if there are none."""
+    names = []
+    for name in workspace.record.conflicts:
+        path = workspace.path / name
+        if not path.is_file():
+            continue
+        if path.suffix == _NOTE_SUFFIX or snapshots.has_markers(path.read_bytes()):
+            names.append(name)
+    if not names:
+        return None
+    files = some_of(names, _MOST_FILES_NAMED)
+    return Message("workspaces.conflict_remains", files=files, folder=workspace.path)
 
 
 def require_resolved(workspace: Workspace, sides: Sequence[int]) -> None:
-    if left := unresolved(workspace):
-        raise Conflict(left, sides)
+    """Raise Conflict if any conflict of the last merge is still there. Otherwise forget them."""
+    problem = unresolved(workspace)
+    if problem:
+        raise Conflict(problem, sides)
     if workspace.record.conflicts:
         workspace.update(conflicts=())
+
+
+def _already_has(workspace: Workspace, source: WorkspaceRecord) -> bool:
+    git = workspace.git
+    record = workspace.record
+    assert source.saved and record.saved
+    if has_landed(git, source, record.saved) or git.contains(record.saved, source.saved):
+        return True
+    # The source may have landed no later than this work did. Clean-up may then have dropped the
+    # saves that show that it was merged.
+    return bool(record.landed_as and has_landed(git, source, record.landed_as))
+
+
+def _merge_result(workspace: Workspace, source: WorkspaceRecord, sides: Sequence[int]) -> None:
+    record = workspace.record
+    assert source.saved and record.base
+
+    # A subtask's result is part of this task's work. A dependency's result is part of what the work
+    # starts from, as long as the work has not changed any file.
+    is_subtask = source.source == record.id
+    as_base = not is_subtask and workspace.files() == workspace.git.tree_of(record.base)
+
+    conflicts = merge(workspace, source.saved, as_base=as_base)
+    if conflicts:
+        files = some_of(conflicts, _MOST_FILES_NAMED)
+        message = Message("workspaces.conflict", id=source.id, files=files, folder=workspace.path)
+        raise Conflict(message, sides)
+
+
+def _conflict_notes(
+    git: Git, tree: str, conflicts: Sequence[str], ours: str, theirs: str
+) -> dict[str, bytes]:
+    """Return the path and the content of a note for each conflict that has no markers."""
+    notes = {}
+    for name in conflicts:
+        _, content, _ = git.attempt("cat-file", "blob", f"{tree}:{name}")
+        if not snapshots.has_markers(content):
+            text = _NOTE_TEXT.format(name=name, ours=ours, theirs=theirs)
+            notes[name + _NOTE_SUFFIX] = os.fsencode(text)
+    return notes

@@ -1,9 +1,10 @@
-"""Puts merged files into a workspace, and clears up after a change of files that was interrupted."""
+"""Puts merged files into a workspace, and cleans up after an interrupted change of files."""
 
 from typing import TYPE_CHECKING, Any
 
 from tasuki.domain.errors import Refused
-from tasuki.domain.text import some
+from tasuki.domain.messages import some_of
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.git import branch_updates, snapshots, switching
 from tasuki.git.indexes import private_index, reset_paths
@@ -15,20 +16,14 @@ if TYPE_CHECKING:
 
 
 def switch_to(workspace: "Workspace", commit: str, **changes: Any) -> None:
-    """Make a commit the saved files, and then change the files on disk to match. They must be saved first.
+    """Make a commit the workspace's last save, and then change the files on disk to match.
 
-    `changes` are further fields of the workspace's record, which change in the same step.
+    The caller must save the files first. `changes` are further fields of the workspace's record,
+    which change in the same step.
     """
-    git, old = workspace.git, workspace.record.saved or "HEAD"
-    blockers = switching.in_the_way(git, old, commit)
-    unsaved = workspace.unsaved()
-    precious = [name for name in blockers if unsaved.source_of(name) is not Source.CHECK]
-    if precious:
-        raise Refused(
-            f"Merging would overwrite {some(precious)} in {workspace.path}. Move that away and retry."
-        )
-    for name in blockers:
-        (workspace.path / name).unlink(missing_ok=True)
+    git = workspace.git
+    old = workspace.record.saved or "HEAD"
+    _remove_blocking_files(workspace, old, commit)
     workspace.adopt(snapshots.changed_paths(git, old, commit))
 
     journal = _journal(workspace)
@@ -42,16 +37,19 @@ def switch_to(workspace: "Workspace", commit: str, **changes: Any) -> None:
 def include_all_of(workspace: "Workspace", commit: str) -> None:
     """Make sure that the next save has all of a commit whose files were just put in the workspace.
 
-    Putting files on disk is not enough for those that git ignores, submodules, and what a sparse checkout omits.
+    Putting files on disk is not enough for the files that git ignores, for submodules, and for
+    what a sparse checkout leaves out.
     """
-    git, files = workspace.git, workspace.files()
-    missed = snapshots.changed_paths(git, files, commit)
+    git = workspace.git
+    tree = workspace.files()
+    missed = snapshots.changed_paths(git, tree, commit)
     if not missed:
         return
-    workspace.include(snapshots.added_paths(git, files, commit))
-    if workspace.record.kind is WorkspaceKind.WORKTREE:
+
+    workspace.include(snapshots.added_paths(git, tree, commit))
+    if workspace.is_worktree:
         reset_paths(git, commit, missed)
-    submodules = snapshots.changed_submodules(git, files, commit)
+    submodules = snapshots.changed_submodules(git, tree, commit)
     if submodules:
         with private_index(git, commit) as private:
             private("submodule", "update", "--init", "--recursive", "--", *submodules)
@@ -60,23 +58,38 @@ def include_all_of(workspace: "Workspace", commit: str) -> None:
 def recover(workspace: "Workspace") -> None:
     """Finish or undo what Tasuki was doing to the workspace's files when it was interrupted."""
     branch_updates.recover(workspace.git)
+
     journal = _journal(workspace)
-    note = journal.interrupted()
-    if note and note["commit"] == workspace.record.saved:  # Otherwise no file had been touched yet.
-        switching.repair(workspace.git, note["commit"], note["old"])
-        include_all_of(workspace, note["commit"])
+    switch = journal.interrupted()
+    # No file is touched before the board names the new commit.
+    if switch and switch["commit"] == workspace.record.saved:
+        switching.repair(workspace.git, switch["commit"], switch["old"])
+        include_all_of(workspace, switch["commit"])
     journal.end()
 
 
 def recover_checkout(workspace: "Workspace") -> None:
     """Finish or undo the task's interrupted landing or commit in the user's own checkout."""
-    landing = workspace.task.config.landing
-    if landing:
+    task = workspace.task
+    if task.kind is TaskKind.LANDING:
         from tasuki.git import branches
 
-        branches.recover(workspace.repo, landing.branch)
+        assert task.config.landing
+        branches.recover(workspace.repo, task.config.landing.branch)
     elif workspace.record.kind is WorkspaceKind.DIR and workspace.in_git:
         branch_updates.recover(workspace.git)
+
+
+def _remove_blocking_files(workspace: "Workspace", old: str, new: str) -> None:
+    """Delete the files that the switch would overwrite. Refuse unless a check made all of them."""
+    blockers = switching.in_the_way(workspace.git, old, new)
+    unsaved = workspace.unsaved()
+    irreplaceable = [name for name in blockers if unsaved.source_of(name) is not Source.CHECK]
+    if irreplaceable:
+        files = some_of(irreplaceable)
+        raise Refused("workspaces.merge_would_overwrite", files=files, folder=workspace.path)
+    for name in blockers:
+        (workspace.path / name).unlink(missing_ok=True)
 
 
 def _journal(workspace: "Workspace") -> Journal:

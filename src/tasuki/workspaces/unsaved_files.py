@@ -1,7 +1,8 @@
 """Remembers who wrote each file of a workspace that is not saved in git.
 
-The record decides what stays out of a commit, what a person is asked about, and what clean-up may delete. It is a
-file on this host, like the files that it describes, because a build can leave many thousands of them.
+The record decides what stays out of a commit, what a person is asked about, and what clean-up may
+delete. It is a file on this host, like the files that it describes, because a build can leave many
+thousands of them.
 """
 
 import filecmp
@@ -26,100 +27,132 @@ class Source(StrEnum):
     USER_LATER = "user-later"  # It appeared in the user's checkout between two runs.
 
 
+USER_SOURCES = (Source.USER, Source.USER_LATER)
+
+# For each file, this holds its modification time when it was recorded, and its source.
+_Entries = dict[str, tuple[int, Source]]
+
+
 class UnsavedFiles:
+    """The sources of one workspace's unsaved files, and the backups of the user's files."""
+
     def __init__(self, workspace: Path, folder: Path, from_board: Mapping[str, int]) -> None:
-        """`folder` is for the record. `from_board` has the checks' files where format 1 recorded them."""
-        self._workspace, self._folder = workspace, folder
+        """Read the record, which is in `folder`.
+
+        Without one, `from_board` is used. It has the checks' files where format 1 recorded them.
+        """
+        self._workspace = workspace
         self._path = folder / "sources.json"
-        self._entries = {name: (time, Source.CHECK) for name, time in from_board.items()}
-        with suppress(FileNotFoundError):
+        self._backups = folder / "backups"
+        self._entries: _Entries
+        try:
             stored = json.loads(self._path.read_text("utf-8"))
-            self._entries = {
-                name: (time, Source(source)) for name, (time, source) in stored.items()
-            }
+        except FileNotFoundError:
+            self._entries = {name: (time, Source.CHECK) for name, time in from_board.items()}
+        else:
+            self._entries = {name: (time, Source(src)) for name, (time, src) in stored.items()}
 
     def source_of(self, name: str) -> Source | None:
         """Return None for a file that is new, or has been written since it was recorded."""
-        entry = self._entries.get(name)
-        if entry and entry[0] == self._written_at(name):
-            return entry[1]
-        return None
+        if name not in self._entries:
+            return None
+        recorded_time, source = self._entries[name]
+        if recorded_time != self._written_at(name):
+            return None
+        return source
 
     def recorded_as(self, *sources: Source) -> list[str]:
         """List the files with one of these sources, whether or not they have been written since."""
         return [name for name, (_, source) in self._entries.items() if source in sources]
 
     def record(self, names: Collection[str], writer: Source) -> None:
-        """Take `names` as all the unsaved files that there are. The new and the changed ones come from `writer`."""
+        """Take `names` as all the unsaved files. The new and changed ones come from `writer`."""
         entries = {}
         for name in names:
-            now = self._written_at(name)
-            then, source = self._entries.get(name, (None, writer))
-            users_own = source in (Source.USER, Source.USER_LATER) and writer is not Source.WORK
-            # A test may write to data that the work has made, such as a database. That is still the work's.
-            is_data = source in (Source.WORK, Source.LEFT_OUT) and not is_usual_output(name)
-            only_used = is_data and writer is Source.CHECK
-            entries[name] = (now, source if now == then or users_own or only_used else writer)
+            written_at = self._written_at(name)
+            recorded_time, source = self._entries.get(name, (None, writer))
+            if written_at != recorded_time:
+                source = _source_after_write(name, source, writer)
+            entries[name] = (written_at, source)
         self._store(entries)
 
     def mark(self, names: Collection[str], source: Source) -> None:
+        """Give these files a source, whatever they had before."""
         self._store(self._entries | {name: (self._written_at(name), source) for name in names})
 
     def forget(self, names: Collection[str]) -> None:
         forgotten = set(names)
         self._store({name: entry for name, entry in self._entries.items() if name not in forgotten})
 
-    def back_up(self, names: Collection[str], largest: int) -> None:
-        """Copy the user's files for as long as a run could overwrite them. They stay out of the repository."""
+    def back_up(self, names: Collection[str], max_size: int) -> None:
+        """Copy the user's files, for as long as a run could overwrite them.
+
+        The copies stay out of the repository.
+        """
         self.drop_backups()
         for name in names:
-            original, copy = self._workspace / name, self._folder / "backups" / name
+            original = self._workspace / name
+            copy = self._backups / name
             with suppress(FileNotFoundError, PermissionError):
-                if (
-                    original.is_file()
-                    and not original.is_symlink()
-                    and original.stat().st_size <= largest
-                ):
+                is_regular_file = original.is_file() and not original.is_symlink()
+                if is_regular_file and original.stat().st_size <= max_size:
                     copy.parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(original, copy)
 
     def backup_of(self, name: str) -> bytes | None:
-        with suppress(FileNotFoundError, NotADirectoryError):
-            return (self._folder / "backups" / name).read_bytes()
-        return None
-
-    def changed_files_of_user(self) -> list[str]:
-        """List those that have been written or deleted. One that equals its backup was only put away and back."""
-        changed = [
-            name
-            for name in self.recorded_as(Source.USER, Source.USER_LATER)
-            if not self.source_of(name)
-        ]
-        same = {name for name in changed if self._equals_backup(name)}
-        self._store(
-            self._entries
-            | {name: (self._written_at(name), self._entries[name][1]) for name in same}
-        )
-        return [name for name in changed if name not in same]
+        try:
+            return (self._backups / name).read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
 
     def drop_backups(self) -> None:
-        shutil.rmtree(self._folder / "backups", ignore_errors=True)
+        shutil.rmtree(self._backups, ignore_errors=True)
+
+    def changed_files_of_user(self) -> list[str]:
+        """List the user's files that have been written or deleted since they were recorded.
+
+        A file that equals its backup was only moved away and back, as `git stash` does. It is
+        recorded again with its new time.
+        """
+        changed = []
+        entries = dict(self._entries)
+        for name, (_, source) in self._entries.items():
+            if source not in USER_SOURCES or self.source_of(name):
+                continue
+            if self._equals_backup(name):
+                entries[name] = (self._written_at(name), source)
+            else:
+                changed.append(name)
+        self._store(entries)
+        return changed
 
     def _equals_backup(self, name: str) -> bool:
-        with suppress(OSError):
-            return filecmp.cmp(
-                self._workspace / name, self._folder / "backups" / name, shallow=False
-            )
-        return False
+        try:
+            return filecmp.cmp(self._workspace / name, self._backups / name, shallow=False)
+        except OSError:
+            return False
 
-    def _store(self, entries: dict[str, tuple[int, Source]]) -> None:
+    def _store(self, entries: _Entries) -> None:
         if entries != self._entries:
-            self._folder.mkdir(parents=True, exist_ok=True)
+            self._path.parent.mkdir(parents=True, exist_ok=True)
             disk.write_text(self._path, json.dumps(entries))
             self._entries = entries
 
     def _written_at(self, name: str) -> int:
+        """Return a file's modification time, or 0 if the file is missing."""
         try:
             return (self._workspace / name).lstat().st_mtime_ns
         except OSError:
             return 0
+
+
+def _source_after_write(name: str, source: Source, writer: Source) -> Source:
+    """Decide whose a file from `source` is, after `writer` has changed it."""
+    if source in USER_SOURCES and writer is not Source.WORK:
+        return source
+
+    # A test may write to data that the task has made, such as a database. That stays the task's.
+    is_task_data = source in (Source.WORK, Source.LEFT_OUT) and not is_usual_output(name)
+    if is_task_data and writer is Source.CHECK:
+        return source
+    return writer

@@ -6,63 +6,72 @@ from typing import TYPE_CHECKING
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.git import snapshots
 from tasuki.git.indexes import private_index
-from tasuki.workspaces.unsaved_files import Source
+from tasuki.workspaces.unsaved_files import USER_SOURCES, Source
 
 if TYPE_CHECKING:
     from tasuki.workspaces.workspace import Workspace
 
 
 def back_up(workspace: "Workspace") -> None:
-    """Copy them before a run that edits. A worktree has none."""
+    """Copy the user's untracked files before a run that edits. A worktree has no such files."""
     if workspace.record.kind is WorkspaceKind.DIR and workspace.in_git:
         unsaved = workspace.unsaved()
-        names = _not_ignored(workspace, unsaved.recorded_as(Source.USER, Source.USER_LATER))
+        names = _not_ignored(workspace, unsaved.recorded_as(*USER_SOURCES))
         unsaved.back_up(names, workspace.board.limits.attachment)
 
 
 def keep_overwritten(workspace: "Workspace") -> None:
-    """After such a run, add those that it has changed or deleted to the files that the work started from.
+    """Add the user's files that a run has changed or deleted to what the work started from.
 
-    The diff then shows what became of them, and a commit does not take their earlier lines for the task's.
+    The diff then shows what became of them, and a commit does not take their earlier lines for the
+    task's.
     """
     unsaved = workspace.unsaved()
     changed = unsaved.changed_files_of_user()
-    visible = _not_ignored(workspace, changed)
+    not_ignored = _not_ignored(workspace, changed)
     originals = {}
     for name in changed:
-        content = unsaved.backup_of(name)
-        if content is not None or name in visible:
-            originals[name] = content or b""
+        backup = unsaved.backup_of(name)
+        if backup is not None:
+            originals[name] = backup
+        elif name in not_ignored:
+            originals[name] = b""  # It has no backup, for example because it was too large.
+
     if originals:
         _add_to_start(workspace, originals)
     unsaved.drop_backups()
 
 
 def created_between_runs(workspace: "Workspace") -> list[str]:
-    """List those that the user has added since the work began."""
-    return sorted(_not_ignored(workspace, workspace.unsaved().recorded_as(Source.USER_LATER)))
+    """List the untracked files that the user has added since the work began."""
+    names = workspace.unsaved().recorded_as(Source.USER_LATER)
+    return sorted(_not_ignored(workspace, names))
 
 
 def _add_to_start(workspace: "Workspace", originals: dict[str, bytes]) -> None:
-    git, record = workspace.git, workspace.record
+    """Add files to each of the saves that the record names, as if they had always been there."""
+    git = workspace.git
+    record = workspace.record
     assert record.base and record.saved
 
-    def amended(commit: str, *other_parents: str) -> str:
+    def with_originals(commit: str, *other_parents: str) -> str:
         tree = snapshots.with_contents(git, git.tree_of(commit), originals)
         return snapshots.record(git, tree, commit, *other_parents)
 
-    base = amended(record.base)
-    committed = amended(record.committed) if record.committed else None
-    saved = amended(record.saved, base, committed or base)
+    base = with_originals(record.base)
+    committed = None
+    if record.committed:
+        committed = with_originals(record.committed)
+    saved = with_originals(record.saved, base, committed or base)
+
     workspace.update(base=base, committed=committed, saved=workspace.pin(saved))
     workspace.adopt(originals)
 
 
-def _not_ignored(workspace: "Workspace", unsaved: Collection[str]) -> set[str]:
-    """Pick the unsaved files that exist and that git does not ignore, whether or not they are staged."""
-    if not unsaved:
+def _not_ignored(workspace: "Workspace", names: Collection[str]) -> set[str]:
+    """Pick the unsaved files that exist and that git does not ignore, staged or not."""
+    if not names:
         return set()
     with private_index(workspace.git, workspace.record.saved) as private:
-        return {
-            name for name in snapshots.untracked(private) if not name.endswith("/")
-        }.intersection(unsaved)
+        untracked = {name for name in snapshots.untracked(private) if not name.endswith("/")}
+    return untracked.intersection(names)
