@@ -1,7 +1,8 @@
-"""A frozen dataclass that costs nothing to define.
+"""A frozen dataclass that costs almost nothing to define.
 
-`@dataclass(frozen=True)` compiles six methods for each class, which would be a third of every command's
-start. These are written once. `replace`, `fields` and `asdict` work as ever.
+`@dataclass(frozen=True)` compiles six methods for each class, which would take a third of every
+command's start-up time. The methods here are compiled once. `replace`, `fields` and `asdict` work
+as they do for any dataclass.
 """
 
 from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields
@@ -20,42 +21,56 @@ def stored_as(name: str, *, default: Any = MISSING, default_factory: Any = MISSI
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field, stored_as))
 def immutable(cls: type[T]) -> type[T]:
-    cls.__doc__ = cls.__doc__ or cls.__name__  # otherwise one is made up, slowly
-    own = fields(dataclass(init=False, repr=False, eq=False)(cls))  # type: ignore[arg-type]
-    defaults = {one.name: one.default for one in own}
-    unset = [(one.name, one.default_factory) for one in own if one.default is MISSING]
+    """Make a class behave as `@dataclass(frozen=True)` would."""
+    if not cls.__doc__:
+        cls.__doc__ = cls.__name__  # Otherwise `dataclass` generates a docstring, which is slow.
+    declared = fields(dataclass(init=False, repr=False, eq=False)(cls))  # type: ignore[arg-type]
+    defaults = {item.name: item.default for item in declared}
+    factories = [(item.name, item.default_factory) for item in declared if item.default is MISSING]
+    has_post_init = hasattr(cls, "__post_init__")
 
     def __init__(self: Any, /, *values: Any, **named: Any) -> None:
         given = dict(zip(defaults, values, strict=False), **named)
         state = defaults | given
         if len(given) != len(values) + len(named) or len(state) != len(defaults):
-            raise TypeError(
-                f"{cls.__name__} takes each of {', '.join(defaults)} at most once, and nothing else."
-            )
-        for name, make in unset if len(given) < len(defaults) else ():
-            if name not in given:
-                if make is MISSING:
+            names = ", ".join(defaults)
+            raise TypeError(f"{cls.__name__} takes each of {names} at most once, and nothing else.")
+
+        if len(given) < len(defaults):
+            for name, factory in factories:
+                if name in given:
+                    continue
+                if factory is MISSING:
                     raise TypeError(f"{cls.__name__} needs {name}.")
-                state[name] = make()
+                state[name] = factory()
+
         self.__dict__.update(state)
-        if hasattr(cls, "__post_init__"):
+        if has_post_init:
             self.__post_init__()
 
-    def values(self: Any) -> tuple[Any, ...]:
+    def field_values(self: Any) -> object:
         return tuple(map(self.__dict__.get, defaults))
 
-    def refuse(self: Any, name: str, value: object = None) -> None:
+    def __eq__(self: Any, other: object) -> bool:
+        return type(other) is type(self) and field_values(self) == field_values(other)
+
+    def __hash__(self: Any) -> int:
+        return hash(field_values(self))
+
+    def __repr__(self: Any) -> str:
+        shown = {item.name: getattr(self, item.name) for item in declared if item.repr}
+        return f"{cls.__name__}{shown}"
+
+    def refuse_change(self: Any, name: str, value: object = None) -> None:
         raise FrozenInstanceError(f"{cls.__name__}.{name} cannot be changed.")
 
     methods = {
         "__init__": __init__,
-        "__eq__": lambda self, other: type(other) is type(self) and values(self) == values(other),
-        "__hash__": lambda self: hash(values(self)),
-        "__repr__": lambda self: (
-            f"{cls.__name__}{ {one.name: getattr(self, one.name) for one in own if one.repr} }"
-        ),
-        "__setattr__": refuse,
-        "__delattr__": refuse,
+        "__eq__": __eq__,
+        "__hash__": __hash__,
+        "__repr__": __repr__,
+        "__setattr__": refuse_change,
+        "__delattr__": refuse_change,
     }
     for name, method in methods.items():
         setattr(cls, name, method)

@@ -18,7 +18,7 @@ class ImportedComment:
 
 @immutable
 class ImportedRun:
-    id: int  # where it comes from
+    id: int  # The run had this id in the system that it comes from.
     profile: str
     ending: Ending
     started_at: int
@@ -30,18 +30,22 @@ class ImportedEvent:
     kind: str
     data: dict[str, Any]
     at: int
-    run: int | None = None
+    run: int | None = None  # This is the `id` of one of the task's imported runs.
 
 
 @immutable
 class ImportedHistory:
-    status: Status | None = None  # None lets it start; `todo` waits for the person's word
-    question: str = ""  # with `blocked` and `review`
-    assignee: str | None = None  # also one that is no profile here
+    """The state and the records that a task had in the system that it comes from."""
+
+    # With None the task can start at once. With `todo` it waits until a person starts it.
+    status: Status | None = None
+    question: str = ""  # A task that is `blocked` or in `review` asks this.
+    assignee: str | None = None  # It need not be the name of a profile here.
     created_at: int | None = None
     ended_at: int | None = None
     archived: bool = False
     comments: list[ImportedComment] = field(default_factory=list)
     attempts: list[ImportedRun] = field(default_factory=list)
     happenings: list[ImportedEvent] = field(default_factory=list)
+    # Each attachment is a name, and a function that reads the content.
     attachments: list[tuple[str, Callable[[], bytes]]] = field(default_factory=list)

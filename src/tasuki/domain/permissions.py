@@ -25,7 +25,9 @@ class Permission:
 
 @immutable
 class Grant:
+    """A stored answer, so that a person is not asked for the same permission again."""
+
     id: int
     permission: Permission = stored_as("wish")
     task: int | None  # It is None if the grant holds for all of the profile's tasks.
-    allowed: bool
+    allowed: bool  # It is False if the person denied the permission.

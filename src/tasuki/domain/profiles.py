@@ -1,4 +1,4 @@
-"""A named role."""
+"""A profile is a named role: who does a task, with which instructions and which rights."""
 
 from dataclasses import replace
 from enum import StrEnum
@@ -6,9 +6,12 @@ from enum import StrEnum
 from tasuki.domain.immutable import immutable
 from tasuki.domain.text import folded
 
-COMMAND = "command"  # the runner that is no agent
-DECOMPOSER, RESOLVER = "decomposer", "resolver"  # the roles that Tasuki calls on by itself
-PERSON = "person"  # the profile of a run that a person did
+COMMAND = "command"  # This runner starts a shell command, and no agent.
+PERSON = "person"  # A run that a person did has this as its profile.
+
+# Tasuki gives work to these profiles automatically.
+DECOMPOSER = "decomposer"
+RESOLVER = "resolver"
 
 
 class Access(StrEnum):
@@ -31,44 +34,50 @@ class Profile:
     description: str = ""
     instructions: str = ""
     runner: str | None = None
-    command: str | None = None
+    command: str | None = None  # Its runner starts this command line.
     model: str | None = None
     access: Access = Access.EDIT
-    tools: tuple[Tool, ...] | None = (
-        None  # the most that it can be given, also by a person's answer
-    )
-    allow: tuple[str, ...] = ()  # further shell commands that it may run
-    deny: tuple[str, ...] = ()  # shell commands that it may never run
-    web: bool = False  # may search and fetch without asking
+    tools: tuple[Tool, ...] | None = None  # It never gets other tools, even by a person's answer.
+    allow: tuple[str, ...] = ()  # It may also run these shell commands.
+    deny: tuple[str, ...] = ()  # It may never run these shell commands.
+    web: bool = False  # It may search the web and fetch pages without asking.
     skills: tuple[str, ...] = ()
-    fallback: tuple[str, ...] = ()  # runners that take over while its own is out of quota
-    env: tuple[str, ...] = ()
-    needs: tuple[str, ...] = ()  # resources of its host, on a shared board
-    concurrency: int | None = None
-    daily_budget: float | None = None
-    source: str = ""
-    identity: str | None = (
-        None  # for another tool's file: the name that it has whatever else there is
-    )
+    fallback: tuple[str, ...] = ()  # These runners take over while its own is out of quota.
+    env: tuple[str, ...] = ()  # Its runs also get the environment variables with these names.
+    needs: tuple[str, ...] = ()  # On a shared board, its host must have these resources.
+    concurrency: int | None = None  # At most this many of its runs are live at once.
+    daily_budget: float | None = None  # It may spend this many US dollars in a day.
+    source: str = ""  # It was read from this file.
+    # A profile from another tool's file always has this name, whichever other profiles exist.
+    identity: str | None = None
 
     @property
     def memory_key(self) -> str:
-        """Whose notes it has."""
+        """Return the name under which its notes are stored."""
         return self.identity or self.name
 
     @property
     def ceiling(self) -> frozenset[Tool]:
+        """Return all the tools that it can ever be given."""
         if self.access is Access.EDIT:
-            return frozenset(Tool if self.tools is None else self.tools)
-        if self.tools is None:
-            return frozenset({Tool.READ, Tool.WEB} if self.web else {Tool.READ})
-        return frozenset(self.tools) & {Tool.READ, Tool.WEB}
+            if self.tools is None:
+                return frozenset(Tool)
+            return frozenset(self.tools)
+
+        if self.tools is not None:
+            return frozenset(self.tools) & {Tool.READ, Tool.WEB}
+        if self.web:
+            return frozenset({Tool.READ, Tool.WEB})
+        return frozenset({Tool.READ})
 
     def within(self, caller: "Profile") -> "Profile":
-        """With no right that the caller lacks."""
+        """Return this profile without the rights that `caller` lacks."""
+        access = self.access
+        if caller.access is not Access.EDIT:
+            access = caller.access
         return replace(
             self,
-            access=self.access if caller.access is Access.EDIT else caller.access,
+            access=access,
             tools=tuple(sorted(self.ceiling & caller.ceiling)),
             allow=tuple(command for command in self.allow if command in caller.allow),
             deny=tuple(dict.fromkeys([*self.deny, *caller.deny])),
@@ -76,7 +85,10 @@ class Profile:
         )
 
     def on(self, runner: str) -> "Profile":
-        """Given to an agent that may be another than its own. One vendor's model means nothing to another."""
+        """Return this profile for a runner that may not be its own.
+
+        One vendor's model and command mean nothing to another vendor's agent, so they are dropped.
+        """
         if runner == self.runner:
             return self
         others = tuple(name for name in self.fallback if name != runner)
@@ -84,14 +96,18 @@ class Profile:
 
 
 def key(name: str) -> str:
-    """Names that differ only in case, width or the joining of their words are the same name."""
+    """Return the form in which names are compared.
+
+    Names that differ only in case, in width or in how their words are joined are the same name.
+    """
     return "-".join(folded(name).removeprefix("@").split())
 
 
 def quota(runner: str, profile: Profile | None) -> str:
-    """Whose quota a run draws on. Agents behind one runner that are named by their commands each have their own."""
-    return (
-        profile.command
-        if profile and profile.command and profile.runner == runner != COMMAND
-        else runner
-    )
+    """Return the name of the quota that a run uses.
+
+    One runner can start several agents, each by its own command. Each of those has its own quota.
+    """
+    if profile and profile.command and profile.runner == runner and runner != COMMAND:
+        return profile.command
+    return runner

@@ -11,7 +11,10 @@ class Suite(StrEnum):
 
     @property
     def role(self) -> str:
-        return "test-runner" if self is Suite.TEST else "linter"
+        """Return the name that is shown as the assignee of a check that runs this suite."""
+        if self is Suite.TEST:
+            return "test-runner"
+        return "linter"
 
 
 @immutable
@@ -19,30 +22,29 @@ class Command:
     """One of a project's own commands."""
 
     shell: str
-    folder: str = "."
-    stem: str | None = (
-        None  # what an agent may run with other arguments; by default the whole command
-    )
-    probe: str | None = None  # exits 0 if the tool is installed
-    missing: str | None = None  # why it cannot run at all
+    folder: str = "."  # It runs in this folder of the repository.
+    stem: str | None = None  # An agent may run this with any arguments. The default is `shell`.
+    probe: str | None = None  # This shell command exits with 0 if the tool is installed.
+    missing: str | None = None  # This says why the command cannot run at all.
 
 
 @immutable
 class ProjectConfig:
-    """The caller's surroundings and the repository's settings, as they were when the task was created."""
+    """The caller's environment and the repository's settings when the task was created."""
 
-    path: str = ""
-    virtual_env: str | None = None
+    path: str = ""  # The caller had this PATH.
+    virtual_env: str | None = None  # The caller had activated this Python environment.
     repo: str | None = None
     test: tuple[Command, ...] = ()
     lint: tuple[Command, ...] = ()
-    setup: tuple[Command, ...] = ()
-    copy: tuple[str, ...] = ()
-    env: tuple[str, ...] = ()
+    setup: tuple[Command, ...] = ()  # These install the project's dependencies in a worktree.
+    copy: tuple[str, ...] = ()  # The checkout's files that match are copied into a new worktree.
+    env: tuple[str, ...] = ()  # Runs also get the environment variables with these names.
     folder: str = "."  # The person was in this folder of the repository.
-    detected: tuple[
-        str, ...
-    ] = ()  # Which of test, lint and setup were detected, and not named in the settings.
+    # These of test, lint and setup were detected, because the settings do not name them.
+    detected: tuple[str, ...] = ()
 
     def commands(self, suite: Suite) -> tuple[Command, ...]:
-        return self.test if suite is Suite.TEST else self.lint
+        if suite is Suite.TEST:
+            return self.test
+        return self.lint

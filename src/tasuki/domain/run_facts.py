@@ -27,6 +27,7 @@ class RunFacts:
     commits: tuple[str, ...] | None = None  # The pull request holds these commits.
 
     def to_json(self) -> dict[str, Any]:
+        """Return the facts that are set."""
         shown: dict[str, Any] = {}
         if self.commands is not None:
             shown["tree"] = None  # Checks outside git have no tree, and their JSON says so.

@@ -9,75 +9,83 @@ from tasuki.domain.messages import Message, Text
 from tasuki.domain.run_facts import NO_FACTS, RunFacts
 from tasuki.domain.states import Cap, Outcome
 
+# After these outcomes a task runs again automatically, as long as it has attempts left.
 RETRIED = {Outcome.CRASHED, Outcome.TRANSIENT, Outcome.CHECK_FAILED}
-QUOTA_TIMEOUT = 24 * 3600
+
+# These times are in seconds.
+QUOTA_TIMEOUT = 24 * 3600  # A task waits this long for quota before a person is asked.
+_SHORTEST_QUOTA_PAUSE = 60.0
+_LONGEST_QUOTA_PAUSE = 1800.0
+_LONGEST_BACKOFF = 60
+
+_MOST_DOUBLINGS = 6  # This many take the back-off past its limit.
 
 
 @immutable
 class Ending:
-    """An outcome with its handoff. Recorded while the run is live, it is the run's verdict."""
+    """An outcome with its handoff. One that is recorded while its run is live is the verdict."""
 
     outcome: Outcome
     summary: str = ""
     metadata: dict[str, Any] = field(default_factory=dict)
     report: str = ""
     error: Text | None = None
-    choices: tuple[str, ...] = ()  # of the agent's question
+    choices: tuple[str, ...] = ()  # The question offers these answers.
     subject: str | None = None  # Tasuki finds the answer to a question of its own by this.
-    cap: Cap | None = None
-    reset_at: int | None = None  # of the quota
-    needs_approval: bool = stored_as(
-        "held", default=False
-    )  # A person sees what it delegated first.
-    unanswered: bool = False  # it stopped waiting for a permission
+    cap: Cap | None = None  # The run was stopped at this cap.
+    reset_at: int | None = None  # The runner's quota is available again at this time.
+    # A person approves the subtasks that the run has created before they start.
+    needs_approval: bool = stored_as("held", default=False)
+    unanswered: bool = False  # The run stopped waiting for a permission.
     question: Message | None = None  # Tasuki itself asks this. An agent's question is in `summary`.
     facts: RunFacts = NO_FACTS
 
 
 @immutable
 class Usage:
+    """What an agent has consumed."""
+
     tokens: int = 0
-    cost_usd: float | None = None
-    estimated: bool = False
+    cost_usd: float | None = None  # It is None if the cost is unknown.
+    estimated: bool = False  # The cost was calculated from the tokens, and not reported.
 
     def __add__(self, other: "Usage") -> "Usage":
-        costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
-        return Usage(
-            self.tokens + other.tokens,
-            sum(costs) if costs else None,
-            self.estimated or other.estimated,
-        )
+        known_costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
+        cost_usd = None
+        if known_costs:
+            cost_usd = sum(known_costs)
+        return Usage(self.tokens + other.tokens, cost_usd, self.estimated or other.estimated)
 
 
 @immutable
 class Run:
-    """One attempt at a task. It is live until it has an outcome. Its report is read apart."""
+    """One attempt at a task. It is live until it has an outcome. Its report is read separately."""
 
     id: int
     task: int
     profile: str
     runner: str | None
-    token: str  # names its lock and marks its processes; a claimant proves itself with it
-    slot: int  # no two live runs share one
+    token: str  # It names the run's lock, marks its processes, and is a claimant's proof.
+    slot: int  # No two live runs have the same slot, so each can have its own ports.
     host: str
-    pid: int | None
-    launches: int
-    lease: float | None  # set while a claimant, not a worker of ours, holds the run
-    lease_until: int
-    doubted: bool
-    stopping: bool
-    extensions: int
-    verdict: Ending | None
-    conversation: str | None
-    activity: str | None
-    denied: tuple[str, ...]  # what its agent was not allowed to do
+    pid: int | None  # This is its worker's process.
+    launches: int  # A worker has been launched for it this many times.
+    lease: float | None  # A claimant's lease lasts this many seconds. It is None for a worker.
+    lease_until: int  # The lease expires at this time, unless a heartbeat renews it.
+    doubted: bool  # The lease has expired, and the run has a little more time to show life.
+    stopping: bool  # It has been told to stop, and its processes may not have ended yet.
+    extensions: int  # A person has chosen this many times to keep waiting for it.
+    verdict: Ending | None  # The run has handed this in. Tasuki may still have to check it.
+    conversation: str | None  # The agent's conversation can be resumed by this id.
+    activity: str | None  # The agent was last seen doing this.
+    denied: tuple[str, ...]  # The agent was not allowed to do these things.
     outcome: Outcome | None
     summary: str
     metadata: dict[str, Any]
     facts: RunFacts
     error: str | None  # The English text, as it was when the run ended.
     error_message: Message | None
-    tree: str | None  # the files that a check ran on
+    tree: str | None  # Its checks run, or ran, on this git tree.
     tokens: int
     cost_usd: float | None
     cost_estimated: bool
@@ -91,16 +99,16 @@ class Run:
 
 
 class Speaker(StrEnum):
-    AGENT = "agent"
-    TOOL = "tool"
-    RESULT = "result"
-    OUTPUT = "output"
+    AGENT = "agent"  # The agent wrote it.
+    TOOL = "tool"  # The agent called a tool.
+    RESULT = "result"  # A tool returned it.
+    OUTPUT = "output"  # A program printed it.
     TASUKI = "tasuki"
 
 
 @immutable
 class Entry:
-    """A piece of a transcript."""
+    """A piece of a transcript. `run`, `id` and `at` are set when it is stored."""
 
     kind: Speaker
     text: str
@@ -110,10 +118,14 @@ class Entry:
 
 
 def backoff(failures: int) -> float:
-    """Seconds before the next attempt."""
-    return float(min(60, 2 ** min(failures - 1, 6)))
+    """Return the seconds to wait before the next attempt. They double with each failure."""
+    doublings = min(failures - 1, _MOST_DOUBLINGS)
+    return float(min(2**doublings, _LONGEST_BACKOFF))
 
 
 def quota_pause(waited: float) -> float:
-    """Seconds to pause a runner that named no reset time: as long again as it has waited so far."""
-    return min(max(waited, 60.0), 1800.0)
+    """Return the seconds to pause a runner that is out of quota and has named no reset time.
+
+    The pause is as long as the runner has waited so far, within limits.
+    """
+    return min(max(waited, _SHORTEST_QUOTA_PAUSE), _LONGEST_QUOTA_PAUSE)

@@ -19,11 +19,11 @@ class Status(StrEnum):
 
     @property
     def stopped(self) -> bool:
-        """Stands still until a person answers."""
+        """Say whether a task with this status waits for a person's answer."""
         return self in (Status.BLOCKED, Status.REVIEW)
 
 
-# Whatever goes back to work passes through `todo`, where its dependencies are looked at again.
+# A task that goes back to work passes through `todo`, where its dependencies are checked again.
 TRANSITIONS: dict[Status, set[Status]] = {
     Status.TRIAGE: {Status.TODO, Status.CANCELLED},
     Status.TODO: {Status.READY, Status.BLOCKED, Status.REVIEW, Status.CANCELLED},
@@ -39,34 +39,34 @@ TRANSITIONS: dict[Status, set[Status]] = {
 class Outcome(StrEnum):
     COMPLETED = "completed"
     CHECK_FAILED = "check_failed"
-    BLOCKED = "blocked"
+    BLOCKED = "blocked"  # It needs an answer from a person.
     CHANGES_REQUESTED = "changes_requested"
-    CRASHED = "crashed"
-    TRANSIENT = "transient"
+    CRASHED = "crashed"  # Its agent, its worker or its claimant died.
+    TRANSIENT = "transient"  # It met a temporary error, so it is tried again.
     RATE_LIMITED = "rate_limited"
     FAILED = "failed"
     TIMED_OUT = "timed_out"
-    UNREPORTED = "unreported"
-    DELEGATED = "delegated"
+    UNREPORTED = "unreported"  # The agent stopped without a handoff.
+    DELEGATED = "delegated"  # It handed its work to subtasks.
     CANCELLED = "cancelled"
-    CAPPED = "capped"  # stopped at a budget or another cap
-    CONFLICT = "conflict"  # the results that it builds on do not merge
-    SKIPPED = "skipped"  # a person went on without a check
-    STALE = "stale"  # the files changed after the checks, so those run again
+    CAPPED = "capped"  # It was stopped at a budget or another cap.
+    CONFLICT = "conflict"  # The results that it builds on do not merge.
+    SKIPPED = "skipped"  # A person chose to continue without this check.
+    STALE = "stale"  # The files changed after the checks, so the checks run again.
 
 
 class QuestionKind(StrEnum):
     """The kind of a question."""
 
-    PAUSED = "paused"
-    SLOW = "slow"
+    PAUSED = "paused"  # A workflow waits for a person to choose its next step.
+    SLOW = "slow"  # A run has taken longer than `ask_after`.
     FAILED = "failed"
     CHECK_FAILED = "check_failed"
-    MANUAL = "manual"
+    MANUAL = "manual"  # A person is fixing the problem by hand, and says when that is done.
     CONFLICT = "conflict"
-    CAP = "cap"
+    CAP = "cap"  # A budget or another cap has been reached.
     DEPENDENCY_CANCELLED = "dependency_cancelled"
-    INPUT = "input"
+    INPUT = "input"  # The task asks something that has no built-in choices.
     APPROVAL = "approval"
     PERMISSION = "permission"
 
@@ -89,10 +89,10 @@ CHOICES: dict[QuestionKind, tuple[str, ...]] = {
 class Cap(StrEnum):
     """Something finite that a person can raise."""
 
-    SPEND = "spend"
-    DAY = "day"
-    PROFILE_DAY = "profile_day"
-    ROUNDS = "rounds"
-    IDLE = "idle"
-    TASKS = "tasks"
-    DEPTH = "depth"
+    SPEND = "spend"  # It limits the money that one top-level task spends.
+    DAY = "day"  # It limits the money that the board spends in a day.
+    PROFILE_DAY = "profile_day"  # It limits the money that one profile spends in a day.
+    ROUNDS = "rounds"  # It limits how often work is sent back.
+    IDLE = "idle"  # It limits the runs in a row that report success and change no file.
+    TASKS = "tasks"  # It limits the subtasks that agents create under one top-level task.
+    DEPTH = "depth"  # It limits how many levels work is handed down.

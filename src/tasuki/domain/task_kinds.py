@@ -17,9 +17,7 @@ class TaskKind(StrEnum):
     APPROVAL = "approval"  # It is a step that only asks a person.
     CHECK = "check"  # It is a step that runs the project's tests or linters.
     COMMIT = "commit"  # It is a step whose agent writes a message, with which Tasuki commits.
-    PULL_REQUEST = (
-        "pull-request"  # It is a step whose agent describes the pull request that Tasuki opens.
-    )
+    PULL_REQUEST = "pull-request"  # It is a step whose agent describes a new pull request.
     LAND = "land"  # It is a step whose agent writes a message, with which Tasuki queues a landing.
     LANDING = "landing"  # It merges its parent's work onto a branch and checks the result.
     RESOLVE = "resolve"  # It fixes a merge in its parent's workspace.
@@ -28,6 +26,8 @@ class TaskKind(StrEnum):
 
 @immutable
 class KindRules:
+    """How the board and the worker treat the tasks of one kind."""
+
     # Tasuki does the whole task, so nobody can claim it or be assigned to it.
     built_in: bool = False
     # Tasuki commits or publishes after the handoff. The agent gets no notes from other tasks.

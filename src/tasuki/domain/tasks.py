@@ -65,16 +65,12 @@ class TaskConfig:
 
     attempts: int | None = None  # A person is asked after this many failed runs.
     max_runtime: float | None = None  # A run is stopped after this many seconds.
-    ask_after: float | None = (
-        None  # After this many seconds, a person is asked whether to keep waiting.
-    )
+    ask_after: float | None = None  # After this many seconds, a person is asked whether to wait.
     budget: float | None = None  # It may spend this many US dollars, with its steps and subtasks.
 
     issue: str | None = None  # The address of the issue that its title and body come from.
     report_back: bool = False  # That issue gets a comment when the task is done.
-    slot: str | None = (
-        None  # The time that it was scheduled for, in words that begin with the date.
-    )
+    slot: str | None = None  # It was scheduled for this time. The text begins with the date.
     series: str | None = None  # Scheduled tasks of the same series never run at once.
 
     # Each of these belongs to one kind of task.
@@ -83,7 +79,7 @@ class TaskConfig:
     triage: Triage | None = None  # An idea is taken up in this way.
     fan_out: tuple[str, ...] = ()  # A fan-out hands its work to these profiles.
     reviewer: str | None = None  # This profile reviews each subtask of a fan-out.
-    landing: Landing | None = stored_as("lands", default=None)
+    landing: Landing | None = stored_as("lands", default=None)  # A landing lands this.
 
 
 @immutable
@@ -123,6 +119,7 @@ class Task:
 
     @property
     def by_agent(self) -> bool:
+        """Say whether an agent does the task, and not a shell command, a person or Tasuki."""
         return self.runner not in (None, COMMAND)
 
     @property

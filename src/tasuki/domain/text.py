@@ -1,110 +1,156 @@
-"""Making text safe to show, and making it fit."""
+"""Makes text safe to show, and makes it fit."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
 
-_ESCAPE = re.compile(
-    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[ -/]*[0-~]"
+_ESCAPE_SEQUENCE = re.compile(
+    r"\x1b\[[0-?]*[ -/]*[@-~]"  # A control sequence sets a colour or moves the cursor.
+    r"|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # A control string sets a title or a link.
+    r"|\x1b[ -/]*[0-~]"
 )
+# This matches control characters, changes of the writing direction, and lone surrogates.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_QUOTE_MARK = "> "
 
 
 def plain(text: str) -> str:
-    """Without anything that could steer a terminal or reorder what it shows."""
-    return _CONTROL.sub("", _ESCAPE.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
+    """Remove everything that could control a terminal or reorder what it shows."""
+    text = _ESCAPE_SEQUENCE.sub("", text)
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _CONTROL.sub("", text)
 
 
 def folded(name: str) -> str:
-    """For comparing what a person typed: without regard to case, width or surrounding spaces."""
+    """Remove the differences of case, width and surrounding spaces from what a person typed."""
     return unicodedata.normalize("NFKC", name).casefold().strip()
 
 
 def one_line(text: str, length: int = 100) -> str:
-    line = " ".join(text.strip().partition("\n")[0].split())
-    return line if len(line) <= length else line[: length - 1] + "…"
+    """Return the first line, with single spaces and at most `length` characters."""
+    first_line = text.strip().partition("\n")[0]
+    line = " ".join(first_line.split())
+    if len(line) <= length:
+        return line
+    return line[: length - 1] + "…"
 
 
 def size(text: str) -> int:
+    """Return the number of bytes in UTF-8."""
     return len(text.encode())
 
 
 def head(text: str, limit: int) -> str:
-    return text.encode()[: max(limit, 0)].decode(errors="ignore")
+    """Return as much of the beginning as fits in `limit` bytes."""
+    if limit <= 0:
+        return ""
+    return text.encode()[:limit].decode(errors="ignore")
 
 
 def tail(text: str, limit: int) -> str:
-    return text.encode()[-limit:].decode(errors="ignore") if limit > 0 else ""
+    """Return as much of the end as fits in `limit` bytes."""
+    if limit <= 0:
+        return ""
+    return text.encode()[-limit:].decode(errors="ignore")
 
 
 def clip(text: str, limit: int, where: str = "", *, log: bool = False) -> str:
-    """At most `limit` bytes, from both ends; of a log, mostly the end. `where` says how to get the rest."""
+    """Cut out the middle of a text, so that it has at most `limit` bytes.
+
+    Most of what stays is the beginning or, for a `log`, the end. `where` says how to get the rest.
+    """
     if size(text) <= limit:
         return text
-    note = f"\n[… part of this is cut{'; ' + where if where else ''} …]\n"
+
+    note = "\n[… part of this is cut …]\n"
+    if where:
+        note = f"\n[… part of this is cut; {where} …]\n"
     room = limit - size(note)
-    first = room // 8 if log else room * 3 // 4
-    end = tail(text, room - first - 2)
-    in_quote = (
-        text[: len(text) - len(end) + 1].rpartition("\n")[2].startswith("> ")
-    )  # a stranger's words stay marked
-    return head(text, first) + note + "> " * in_quote + end
+    head_size = room * 3 // 4
+    if log:
+        head_size = room // 8
+    end = tail(text, room - head_size - len(_QUOTE_MARK))
+
+    # If the cut falls inside a quoted line, the rest of it must stay marked as a stranger's words.
+    end_starts_at = len(text) - len(end)
+    cut_line = text[: end_starts_at + 1].rpartition("\n")[2]
+    if cut_line.startswith(_QUOTE_MARK):
+        end = _QUOTE_MARK + end
+    return head(text, head_size) + note + end
 
 
 def shares(wants: Sequence[int], total: int) -> list[int]:
     """Divide `total` so that small wants are met in full and large ones share the rest equally."""
     given = [0] * len(wants)
-    for served, index in enumerate(sorted(range(len(wants)), key=wants.__getitem__)):
-        given[index] = min(wants[index], max(total, 0) // (len(wants) - served))
+    smallest_first = sorted(range(len(wants)), key=wants.__getitem__)
+    for served, index in enumerate(smallest_first):
+        equal_share = max(total, 0) // (len(wants) - served)
+        given[index] = min(wants[index], equal_share)
         total -= given[index]
     return given
 
 
 def fenced(text: str) -> str:
-    """As a Markdown code block that nothing inside can close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    """Return a Markdown code block that nothing in the text can close."""
+    most_backticks = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, most_backticks + 1)
     return f"{fence}\n{text.rstrip()}\n{fence}"
 
 
 def quoted(text: str) -> str:
-    return "\n".join(f"> {line}" for line in text.splitlines())
+    """Return the text as a Markdown quotation."""
+    return "\n".join(_QUOTE_MARK + line for line in text.splitlines())
 
 
 def some(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (
-        f" and {len(names) - most:,} more" if len(names) > most else ""
-    )
+    """List the first few names, and count the rest. In a message, use `some_of`."""
+    listed = ", ".join(names[:most])
+    if len(names) > most:
+        return f"{listed} and {len(names) - most:,} more"
+    return listed
 
 
 def either(names: Sequence[str]) -> str:
-    return " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    """List alternatives: "a, b or c". In a message, use `one_of`."""
+    if len(names) <= 1:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} or {names[-1]}"
 
 
 def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+    """Return "1 task" or "2 tasks". In a message, use a pair of templates."""
+    if amount == 1:
+        return f"1 {noun}"
+    return f"{amount:,} {noun}s"
 
 
 def dollars(amount: float) -> str:
-    return f"${amount:,.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+    """Format an amount of money. One below a cent gets more digits, so that it is not zero."""
+    if 0 < amount < 0.01:
+        return f"${amount:,.4f}"
+    return f"${amount:,.2f}"
 
 
 class Excerpt:
-    """The beginning and the end of a stream of lines, in bounded memory."""
+    """Keeps the beginning and the end of a stream of lines, in bounded memory."""
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
         self._lines: list[str] = []
-        self._held = 0
+        self._length = 0
 
     def add(self, line: str) -> None:
         self._lines.append(line)
-        self._held += len(line) + 1
-        if self._held > 2 * self._limit:
-            self._lines = [self.text()]
-            self._held = len(self._lines[0])
+        self._length += len(line) + 1
+        if self._length > 2 * self._limit:
+            clipped = self.text()
+            self._lines = [clipped]
+            self._length = len(clipped)
 
     def text(self) -> str:
         return clip("\n".join(self._lines), self._limit, log=True)
 
     def last_lines(self, amount: int, limit: int) -> str:
-        return tail("\n".join(self.text().rstrip().split("\n")[-amount:]), limit).strip()
+        """Return the last `amount` lines, or as much of their end as fits in `limit` bytes."""
+        lines = self.text().rstrip().split("\n")
+        return tail("\n".join(lines[-amount:]), limit).strip()

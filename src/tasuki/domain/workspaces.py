@@ -6,58 +6,67 @@ from tasuki.domain.immutable import immutable, stored_as
 
 
 class WorkspaceKind(StrEnum):
-    SCRATCH = "scratch"
-    DIR = "dir"
-    WORKTREE = "worktree"
+    SCRATCH = "scratch"  # Tasuki creates an empty folder.
+    DIR = "dir"  # The task works in a folder of the user's, such as their checkout.
+    WORKTREE = "worktree"  # Tasuki creates a git worktree on a branch of its own.
 
 
 @immutable
 class WorkspaceRecord:
-    """A folder to work in. With a `repo`, its files are saved in git after every run."""
+    """A folder to work in. With a `repo`, its files are saved in git after every run.
+
+    A save is a commit under refs/tasuki/ that is on no branch. A real commit is one on a branch.
+    """
 
     kind: WorkspaceKind = WorkspaceKind.SCRATCH
-    id: int = 0  # of the task that owns it
+    id: int = 0  # It has the id of the task that owns it.
     path: str = ""
-    repo: str | None = None
-    target: str | None = None  # the branch that the user was on
-    branch: str | None = None
-    start: str | None = None  # the real commit that it was made from
-    head: str | None = None  # the last real commit
-    base: str | None = None  # the files that the work started from
-    saved: str | None = None  # the files after the last run
-    committed: str | None = None  # the files at Tasuki's last commit
-    landed: str | None = None  # the saved files that have been landed
-    landed_as: str | None = None  # the commit that put them on the branch
-    source: int | None = None  # a subtask's: its parent's, whose saved files a worktree starts from
-    made: bool = False  # of a scratch folder: a run has left files in it
-    set_up: str | None = None  # a digest of the manifests that the set-up ran on
-    copied: tuple[str, ...] = ()  # from the checkout; never saved
+    repo: str | None = None  # This is the path of the user's checkout.
+    target: str | None = None  # The user was on this branch.
+    branch: str | None = None  # The task commits on this branch.
+
+    # Each of these is a commit.
+    start: str | None = None  # The workspace was made from this real commit.
+    head: str | None = None  # This is its last real commit.
+    base: str | None = None  # The work started from these files.
+    saved: str | None = None  # These are the files after the last run.
+    committed: str | None = None  # These were the files at Tasuki's last real commit.
+    landed: str | None = None  # These saved files have been landed.
+    landed_as: str | None = None  # This real commit put the landed files on the target branch.
+
+    # A subtask has the id of its parent's workspace here. A worktree starts from its saved files.
+    source: int | None = None
+    # A workspace in git is fully created. In a scratch folder, a run has left files.
+    made: bool = False
+    set_up: str | None = None  # The set-up ran on the manifests with this digest.
+    copied: tuple[str, ...] = ()  # These files were copied from the checkout, and are never saved.
     # Format 1 listed the checks' files here. See workspaces/unsaved_files.py.
     artifacts: dict[str, int] = stored_as("litter", default_factory=dict)
-    touched: tuple[
-        str, ...
-    ] = ()  # in the user's own checkout: the files that are this work's to commit
-    conflicts: tuple[str, ...] = ()
-    added: int = 0  # lines, from the base to the saved files
-    removed: int = 0
-    home: str = ""  # on a shared board: the host whose paths these are
-    host: str | None = None  # where its folder now is
-    remote: str | None = None  # through which its saved files travel
-    pushed: str | None = None  # the saved files that the remote has
-    tree: str | None = None  # The git tree of `saved`. It is None for a save from format 1.
+    touched: tuple[str, ...] = ()  # In the user's own checkout, this work commits only these files.
+    conflicts: tuple[str, ...] = ()  # The last merge left a conflict in these files.
+    added: int = 0  # This many lines were added between `base` and `saved`.
+    removed: int = 0  # This many lines were removed between `base` and `saved`.
+
+    # These four matter only on a shared board.
+    home: str = ""  # The paths in this record are those of this host.
+    host: str | None = None  # The folder is now on this host.
+    remote: str | None = None  # The saved files reach other hosts through this git remote.
+    pushed: str | None = None  # The remote has this save.
+
+    tree: str | None = None  # This is the git tree of `saved`, or None for a save from format 1.
     included: tuple[str, ...] = ()  # These files are saved and committed although git ignores them.
-    compacted: str | None = (
-        None  # If this is `saved`, clean-up has already dropped the earlier saves.
-    )
+    compacted: str | None = None  # If this is `saved`, clean-up has dropped the earlier saves.
 
     @property
     def anchor(self) -> str:
-        """The host that it can never leave, if there is one."""
-        return (
-            self.home if self.kind is WorkspaceKind.DIR or (self.repo and not self.remote) else ""
-        )
+        """Return the host that the workspace can never leave, or "" if it can move."""
+        if self.kind is WorkspaceKind.DIR or (self.repo and not self.remote):
+            return self.home
+        return ""
 
     @property
     def stranded(self) -> bool:
-        """It has files that only its host has."""
-        return self.saved != self.pushed if self.repo else self.made
+        """Say whether it has files that only its present host has."""
+        if self.repo:
+            return self.saved != self.pushed
+        return self.made
