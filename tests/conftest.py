@@ -168,3 +168,9 @@ def github(offline, tasuki):
 @pytest.fixture
 def gateway(tasuki):
     return Gateway(tasuki)
+
+
+@pytest.fixture
+def gate(tasuki):
+    """A path for `support.shell_scripts.held_at`. Removing the file lets the command go on."""
+    return tasuki.folder / "gate"
