@@ -25,7 +25,7 @@ CONFORMANCE = Path(__file__).resolve().parent / "conformance"
 
 
 def pytest_addoption(parser):
-    parser.addoption("--postgres", action="store_true", help="Put the boards on PostgreSQL, and test hosts and Ray.")
+    parser.addoption("--postgres", action="store_true", help="Put the boards on PostgreSQL.")
     parser.addoption("--no-fork", action="store_true", help="Start each command in a new Python.")
 
 
@@ -59,9 +59,10 @@ def keep_temporary_folders_in_memory(config):
 
 
 def let_children_receive_signals():
-    """A background job ignores SIGINT and SIGQUIT, nohup ignores SIGHUP, and every child would inherit that.
+    """Keep children from inheriting ignored signals.
 
-    A handler that does nothing keeps pytest running as before, and children do not inherit a handler.
+    A background job ignores SIGINT and SIGQUIT, and nohup ignores SIGHUP. A handler that does
+    nothing keeps pytest running as before, and children do not inherit a handler.
     """
     for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
         if signal.getsignal(number) is signal.SIG_IGN:
@@ -70,19 +71,20 @@ def let_children_receive_signals():
 
 @pytest.fixture(scope="session")
 def postgres():
+    """Start a PostgreSQL server for the whole session."""
     with Postgres() as server:
         yield server
 
 
 @pytest.fixture
 def database(request):
-    """The address of a new one on PostgreSQL, or None."""
+    """Return the address of a new database with --postgres, and None without it."""
     return request.getfixturevalue("postgres").new_database() if request.config.option.postgres else None
 
 
 @pytest.fixture(scope="session")
 def fork_server(pytestconfig):
-    """The server that starts commands quickly, or None if each must start a new interpreter."""
+    """Yield the server that forks commands, or None if each must start a new interpreter."""
     if pytestconfig.option.no_fork or pytestconfig.option.postgres or sys.platform != "linux":
         yield None
         return
@@ -92,8 +94,10 @@ def fork_server(pytestconfig):
 
 @pytest.fixture
 def tasuki(tmp_path, database, fork_server):
+    """Yield a user's machine. A traceback in the log of any of its boards fails the test."""
     machine = Machine(tmp_path.resolve(), fork_server)
-    machine.env |= {"TASUKI_DATABASE_URL": database} if database else {}
+    if database:
+        machine.env["TASUKI_DATABASE_URL"] = database
     yield machine
     machine.shut_down()
     faults = "".join(log.read_text() for log in machine.home.glob("boards/*/errors.log"))
@@ -102,6 +106,7 @@ def tasuki(tmp_path, database, fork_server):
 
 @pytest.fixture
 def board(tasuki, database):
+    """Yield the machine's default board, opened in the test's own process."""
     with Board(BoardFolder(tasuki.home, "default", database)) as board:
         yield board
 
@@ -109,20 +114,26 @@ def board(tasuki, database):
 @pytest.fixture
 def clock(board, monkeypatch):
     """`clock(seconds)` moves the board's time forward."""
-    now = [board.now()]
-    monkeypatch.setattr(board._db, "now", lambda: now[0])
-    return lambda seconds: now.__setitem__(0, now[0] + round(seconds * 1000))
+    now = board.now()
+
+    def advance(seconds):
+        nonlocal now
+        now += round(seconds * 1000)
+
+    monkeypatch.setattr(board._db, "now", lambda: now)
+    return advance
 
 
 @pytest.fixture
 def offline():
+    """Give the test a network that has only loopback."""
     with loopback_only():
         yield
 
 
 @pytest.fixture
 def model(offline, tasuki):
-    """A scripted model, and the real, pinned Claude Code with a dummy key. `model.serve(NAME)` adds another agent."""
+    """Yield a scripted model for the real Claude Code. `model.serve(NAME)` adds another agent."""
     with Model() as model:
         model.serve = lambda name: real_agents.set_up(name, tasuki, model.url)
         model.serve("claude")
@@ -131,7 +142,7 @@ def model(offline, tasuki):
 
 @pytest.fixture
 def project(tasuki):
-    """A repository whose checks pass unless app.txt says otherwise, and scripted roles for `orchestrate`."""
+    """Make a repository whose checks look at app.txt, and scripted roles for `orchestrate`."""
     tasuki.role("planner", 'echo "1. Change app.txt"', access="read-only")
     tasuki.role("explorer", 'echo "app.txt is the app"', access="read-only")
     tasuki.role("implementer", "echo new > app.txt; echo Changed the app.")
@@ -149,7 +160,7 @@ def project(tasuki):
 
 @pytest.fixture
 def github(offline, tasuki):
-    """The real gh, logged in to a stand-in. `github.host(repo)` gives a repository its remote."""
+    """Yield a stand-in server for the real gh. `github.host(repo)` gives a repository a remote."""
     tasuki.add_to_path(require_program("gh"))
     with GitHub() as github:
         github.bare = tasuki.folder / "remote.git"
@@ -167,10 +178,11 @@ def github(offline, tasuki):
 
 @pytest.fixture
 def gateway(tasuki):
+    """Start `tasuki serve` on the machine."""
     return Gateway(tasuki)
 
 
 @pytest.fixture
 def gate(tasuki):
-    """A path for `support.shell_scripts.held_at`. Removing the file lets the command go on."""
+    """Return a path for `held_at`. Removing the file lets the command go on."""
     return tasuki.folder / "gate"

@@ -125,6 +125,7 @@ def test_a_board_moves_to_postgresql_and_goes_on_there(tasuki, project, postgres
         assert copy.execute("SELECT count(*) FROM events").get == len(tasuki.json("events"))
 
 
+@pytest.mark.trial
 def test_a_board_that_the_real_hermes_made_comes_in_whole(tasuki, offline):
     program, home = require_program("hermes", ROOT / ".tools/hermes/bin"), tasuki.folder / "hermes"
     env = {"HOME": str(tasuki.folder), "HERMES_HOME": str(home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}

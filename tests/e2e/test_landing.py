@@ -39,6 +39,7 @@ def done(tasuki, *args):
     return task
 
 
+@pytest.mark.trial
 def test_ten_worktrees_land_with_the_branch_green_at_every_commit(tasuki, repo):
     scripts = {f"part{number}": f"echo {number} > part{number}.txt" for number in range(6)}
     scripts |= {"left": "echo left > shared.txt", "right": "echo right > shared.txt"}

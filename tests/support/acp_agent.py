@@ -30,11 +30,16 @@ class Agent:
             for name, kind in (("yes", "allow_once"), ("no", "reject_once"))
         ]
         call = schema.ToolCallUpdate(tool_call_id="1", kind="execute", title="make deploy")
-        answer = await self.client.request_permission(session_id=session_id, tool_call=call, options=options)
+        answer = await self.client.request_permission(
+            session_id=session_id, tool_call=call, options=options
+        )
         cost = schema.Cost(amount=0.25, currency="USD")
         usage = schema.UsageUpdate(session_update="usage_update", used=10, size=100, cost=cost)
         await self.client.session_update(session_id=session_id, update=usage)
-        subprocess.run(["tasuki", "complete", "--summary", f"{did}; asked: {answer.outcome.option_id}"], check=True)
+        subprocess.run(
+            ["tasuki", "complete", "--summary", f"{did}; asked: {answer.outcome.option_id}"],
+            check=True,
+        )
         return acp.PromptResponse(stop_reason="end_turn")
 
 

@@ -14,18 +14,28 @@ HOUR = 3600
 
 
 def own_hosts(board):
-    """As a dispatcher with every agent would give them."""
+    """Return the hosts that a dispatcher with every agent would report for this board."""
     return [Host(board.host, Service.DISPATCHER, tuple(AGENTS), "")] if board.shared else []
 
 
 def fire_due_schedules(board):
-    return [task for schedule, slot in due_schedules(board) for task in service.fire(board, schedule, slot)]
+    """Create the task of each slot that is due, and return the new tasks."""
+    return [
+        task
+        for schedule, slot in due_schedules(board)
+        for task in service.fire(board, schedule, slot)
+    ]
 
 
 def add_chain(board, folder):
     """Add the tasks build, test and deploy, whose ids are in the opposite order."""
     deploy, test, build = (
-        add_task(board, NewTask(name, config=TaskConfig(command=f"echo {name} >> {folder}/order"), start_at=2**42))
+        add_task(
+            board,
+            NewTask(
+                name, config=TaskConfig(command=f"echo {name} >> {folder}/order"), start_at=2**42
+            ),
+        )
         for name in ("deploy", "test", "build")
     )
     add_dependencies(board, deploy, test)

@@ -9,9 +9,12 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 @contextmanager
 def chromium():
+    """Yield a headless Chromium that Playwright controls."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=require_program("chromium"), args=QUIET)
+        browser = playwright.chromium.launch(
+            executable_path=require_program("chromium"), args=QUIET
+        )
         yield browser
         browser.close()

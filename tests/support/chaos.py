@@ -27,7 +27,11 @@ from support.paths import ROOT
 SOURCE = ROOT / "src" / "tasuki"
 SABOTAGE = {
     "fencing": ("board/runs/late_writes.py", "if tx.actor.outcome:", "if False:"),
-    "tree-kill": ("host/process_tree.py", "while alive := _members(token, warned):", "while alive := set():"),
+    "tree-kill": (
+        "host/process_tree.py",
+        "while alive := _members(token, warned):",
+        "while alive := set():",
+    ),
 }
 PATIENCE = 150  # seconds without progress before tasks count as stuck; the longest back-off is 60
 
@@ -67,10 +71,19 @@ class Chaos:
     def __init__(self, folder, tasks, kills, seed, sabotage=None, database=None):
         self.folder, self.wanted_kills, self.random = folder.resolve(), kills, random.Random(seed)
         self.python = self._broken_python(sabotage) if sabotage else sys.executable
-        self.env = {"TASUKI_HOME": str(self.folder / "home"), "HOME": str(self.folder), "PATH": "/usr/bin:/bin"}
+        self.env = {
+            "TASUKI_HOME": str(self.folder / "home"),
+            "HOME": str(self.folder),
+            "PATH": "/usr/bin:/bin",
+        }
         self.env["TASUKI_DATABASE_URL"] = database or ""
         self.graph = {
-            f"t{n}": [f"t{m}" for m in self.random.sample(range(max(0, n - 60), n), min(n, self.random.randint(0, 3)))]
+            f"t{n}": [
+                f"t{m}"
+                for m in self.random.sample(
+                    range(max(0, n - 60), n), min(n, self.random.randint(0, 3))
+                )
+            ]
             for n in range(tasks)
         }
         self.kills = Counter()
@@ -85,11 +98,19 @@ class Chaos:
         command = f"exec {sys.executable} -S {self.folder}/task.py {self.folder}"
         lines = (
             json.dumps(
-                {"key": key, "title": key, "run": f"{command} {key} {' '.join(after)}", "after": after, "attempts": 100}
+                {
+                    "key": key,
+                    "title": key,
+                    "run": f"{command} {key} {' '.join(after)}",
+                    "after": after,
+                    "attempts": 100,
+                }
             )
             for key, after in self.graph.items()
         )
-        self.ids = dict(zip(self.graph, self.tasuki("import", "-", stdin="\n".join(lines))["ids"], strict=True))
+        self.ids = dict(
+            zip(self.graph, self.tasuki("import", "-", stdin="\n".join(lines))["ids"], strict=True)
+        )
         helpers = [threading.Thread(target=self._write, args=[name]) for name in "ab"]
         helpers.append(threading.Thread(target=self._claim_late))
         dispatchers = [self._dispatcher(), self._dispatcher()]
@@ -115,12 +136,22 @@ class Chaos:
     def tasuki(self, *args, stdin="", timeout=None):
         """Its JSON, or None if it was refused or killed."""
         argv = [self.python, "-m", "tasuki", *map(str, args), "--json"]
-        done = subprocess.run(argv, env=self.env, cwd="/", input=stdin, capture_output=True, text=True, timeout=timeout)
+        done = subprocess.run(
+            argv,
+            env=self.env,
+            cwd="/",
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
         return None if done.returncode else json.loads(done.stdout)
 
     def _dispatcher(self):
         argv = [self.python, "-m", "tasuki", "dispatch"]
-        return subprocess.Popen(argv, env=self.env, cwd="/", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        return subprocess.Popen(
+            argv, env=self.env, cwd="/", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
 
     def _ledger(self):
         return [line.split() for line in (self.folder / "ledger").read_text().splitlines()]
@@ -135,7 +166,9 @@ class Chaos:
             elif (process.info["environ"] or {}).get("TASUKI_HOME") == self.env["TASUKI_HOME"]:
                 marks = {"dispatch": "dispatcher", "tasuki.worker": "worker", "task.py": "agent"}
                 marks |= dict.fromkeys(("tasuki add", "tasuki comment"), "writer")
-                found[process] = next((role for mark, role in marks.items() if mark in words), "other")
+                found[process] = next(
+                    (role for mark, role in marks.items() if mark in words), "other"
+                )
         return found
 
     def _rage(self, dispatchers):
@@ -149,7 +182,9 @@ class Chaos:
                 return
             if self.kills.total() <= 1.1 * self.wanted_kills * worked / len(self.graph):
                 self._kill()
-            dispatchers[:] = [one if one.poll() is None else self._dispatcher() for one in dispatchers]
+            dispatchers[:] = [
+                one if one.poll() is None else self._dispatcher() for one in dispatchers
+            ]
             time.sleep(self.random.uniform(0, 0.15))
 
     def _kill(self):
@@ -157,7 +192,9 @@ class Chaos:
         [role] = self.random.choices(roles, [45, 22, 20, 11, 2])
         ours = {process: its for process, its in self._ours().items() if its in roles}
         victims = [process for process, its in ours.items() if role in (its, "everything")]
-        for victim in victims if role == "everything" else self.random.sample(victims, min(1, len(victims))):
+        for victim in (
+            victims if role == "everything" else self.random.sample(victims, min(1, len(victims)))
+        ):
             with suppress(psutil.NoSuchProcess):
                 victim.kill()
                 self.kills[ours[victim]] += 1
@@ -176,9 +213,13 @@ class Chaos:
         """A claimant that stalls past its lease, and then hands in beside its successor."""
         while not self.over.is_set() or not self.late_writes:
             task = self.tasuki("add", "claimed", "--attempts", 100)
-            if not task or not (stalled := self.tasuki("claim", task["id"], "--as", "slow", "--lease", "0.5s")):
+            if not task or not (
+                stalled := self.tasuki("claim", task["id"], "--as", "slow", "--lease", "0.5s")
+            ):
                 continue
-            while not (successor := self.tasuki("claim", task["id"], "--as", "quick", "--lease", "1h")):
+            while not (
+                successor := self.tasuki("claim", task["id"], "--as", "quick", "--lease", "1h")
+            ):
                 time.sleep(0.5)
             late = self.tasuki("complete", "--summary", "late", "--token", stalled["token"])
             self.late_writes["accepted" if late else "refused"] += 1
@@ -199,24 +240,33 @@ class Chaos:
             if event["kind"] == "run_ended" and event["data"]["outcome"] == "completed":
                 completed[event["task"]].append(str(event["run"]))
         commented = {key for kind, key, _ in self.acknowledged if kind == "comment"}
-        comments = {key: [note["body"] for note in self.tasuki("show", self.ids[key])["comments"]] for key in commented}
+        comments = {
+            key: [note["body"] for note in self.tasuki("show", self.ids[key])["comments"]]
+            for key in commented
+        }
 
         faults = Counter({"overlapping runs": sum(what == "overlap" for what, *_ in ledger)})
         faults["early starts"] = sum(what == "early" for what, *_ in ledger)
         faults["lost writes"] = sum(
-            key not in board if kind == "task" else text not in comments[key] for kind, key, text in self.acknowledged
+            key not in board if kind == "task" else text not in comments[key]
+            for kind, key, text in self.acknowledged
         )
         for key, after in self.graph.items():
             own, winners = seen[key], completed[self.ids[key]]
             first = own["start"][0][0] if own["start"] else len(ledger)
             for other in after if own["start"] else []:
-                last_sign = max((position for signs in seen[other].values() for position, _ in signs), default=first)
+                last_sign = max(
+                    (position for signs in seen[other].values() for position, _ in signs),
+                    default=first,
+                )
                 faults["early starts"] += not seen[other]["worked"] or last_sign > first
             faults["stuck tasks"] += board[key]["status"] != "done"
             faults["lost writes"] += sum(run not in winners for _, run in own["acked"])
             last_to_start = [run for _, run in own["start"][-1:]]
             did_the_work = set(winners) <= {run for _, run in own["worked"]}
-            faults["not completed exactly once"] += len(winners) != 1 or winners != last_to_start or not did_the_work
+            faults["not completed exactly once"] += (
+                len(winners) != 1 or winners != last_to_start or not did_the_work
+            )
         faults["late writes accepted"] = self.late_writes["accepted"]
         time.sleep(1)  # a worker exits just after it has recorded its outcome
         faults["leftover processes"] = sum(role != "dispatcher" for role in self._ours().values())
@@ -224,7 +274,8 @@ class Chaos:
             "tasks": len(self.graph),
             "runs": sum(what == "start" for what, *_ in ledger),
             "kills": dict(self.kills),
-            "acknowledged writes": len(self.acknowledged) + sum(what == "acked" for what, *_ in ledger),
+            "acknowledged writes": len(self.acknowledged)
+            + sum(what == "acked" for what, *_ in ledger),
             "late writes refused": self.late_writes["refused"],
             "faults": dict(faults),
         }
@@ -239,7 +290,9 @@ class Chaos:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--tasks", type=int, default=1000)
     parser.add_argument("--kills", type=int, default=500)
     parser.add_argument("--seed", type=int, default=1)

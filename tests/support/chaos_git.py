@@ -50,10 +50,16 @@ EDIT = """
 
 class GitChaos:
     def __init__(self, folder, tasks, files, kills, seed):
-        self.tasuki, self.wanted_kills, self.random = Machine(folder.resolve()), kills, random.Random(seed)
+        self.tasuki, self.wanted_kills, self.random = (
+            Machine(folder.resolve()),
+            kills,
+            random.Random(seed),
+        )
         self.after = {n: n - 1 if n % 4 == 3 else None for n in range(tasks)}
         self.files = {f"other/{n % 50}/{n}": f"{n}\n" for n in range(files)}
-        self.files |= {f"own/{n}/{name}": "old\n" for n in self.after for name in [*range(20), "obsolete"]}
+        self.files |= {
+            f"own/{n}/{name}": "old\n" for n in self.after for name in [*range(20), "obsolete"]
+        }
         self.files[".tasuki/config.toml"] = '[checks]\ntest = "test -e other/0/0"\n'
         self.kills, self.questions, self.landed = Counter(), Counter(), set()
         self.over = threading.Event()
@@ -64,9 +70,13 @@ class GitChaos:
         tasuki.limits(attempts=100)
         write(tasuki.folder, {"edit.sh": EDIT})
         write(tasuki.home, {"workflows/checked.toml": WORKFLOW})
-        tasuki.role("editor", f"sh -e {tasuki.folder}/edit.sh $(sed -n '1s/.* //p' $TASUKI_BRIEFING)")
+        tasuki.role(
+            "editor", f"sh -e {tasuki.folder}/edit.sh $(sed -n '1s/.* //p' $TASUKI_BRIEFING)"
+        )
         self.ids = {}
-        helpers = [threading.Thread(target=work) for work in (self._kill_at_random, self._collect_garbage)]
+        helpers = [
+            threading.Thread(target=work) for work in (self._kill_at_random, self._collect_garbage)
+        ]
         try:
             for helper in helpers:
                 helper.start()
@@ -126,7 +136,9 @@ class GitChaos:
         while not self.over.wait(self.random.uniform(0, 0.1)):
             if len(self.landed) > landed:
                 landed, last_landing = len(self.landed), time.monotonic()
-            is_behind = self.kills.total() < 1.2 * self.wanted_kills * (landed + 1) / len(self.after)
+            is_behind = self.kills.total() < 1.2 * self.wanted_kills * (landed + 1) / len(
+                self.after
+            )
             if is_behind and time.monotonic() < last_landing + 20:
                 with suppress(psutil.Error):
                     self._kill(self.random.choice([*COMMANDS, "update the checkout", "gc", "land"]))
@@ -136,7 +148,9 @@ class GitChaos:
         while not (git := self._find(moment)):
             if self.over.wait(0.005) or time.monotonic() > deadline:
                 return
-        [victims] = self.random.choices([[git], [git.parent()], [git.parent(), git], None], [3, 3, 3, 1])
+        [victims] = self.random.choices(
+            [[git], [git.parent()], [git.parent(), git], None], [3, 3, 3, 1]
+        )
         for victim in victims or self.tasuki.processes():
             with suppress(psutil.Error):
                 if victim.environ().get("TASUKI_HOME") == str(self.tasuki.home):
@@ -156,7 +170,9 @@ class GitChaos:
                 if moment in ("gc", "land"):
                     fits = moment in parent.cmdline()
                 elif moment == "update the checkout":
-                    fits = git.cwd() == str(self.tasuki.cwd) and bool(words & {"-m", "ORIG_HEAD", "merge", "--refresh"})
+                    fits = git.cwd() == str(self.tasuki.cwd) and bool(
+                        words & {"-m", "ORIG_HEAD", "merge", "--refresh"}
+                    )
                 else:
                     fits = not words.isdisjoint(COMMANDS[moment])
                 if fits:
@@ -173,24 +189,37 @@ class GitChaos:
         tasuki.git("clone", "-q", "--no-local", tasuki.cwd, clone)
         names = tasuki.git("ls-files", "-z", cwd=clone).split("\0")[:-1]
         found = {name: (clone / name).read_text() for name in names}
-        fsck = subprocess.run(["git", "fsck", "--no-dangling"], cwd=tasuki.cwd, env=tasuki.env, capture_output=True)
+        fsck = subprocess.run(
+            ["git", "fsck", "--no-dangling"], cwd=tasuki.cwd, env=tasuki.env, capture_output=True
+        )
         leftovers = [*tasuki.cwd.glob(".git/**/*.lock"), *tasuki.cwd.glob(".git/**/*index-*")]
         leftovers += tasuki.cwd.glob(".git/worktrees/*")
         leftovers += [*tasuki.home.glob("boards/*/work/*"), *tasuki.home.glob("boards/*/trash/*")]
         faults = {
-            "files on main that are wrong": sorted({name for name, _ in found.items() ^ expected.items()})[:10],
+            "files on main that are wrong": sorted(
+                {name for name, _ in found.items() ^ expected.items()}
+            )[:10],
             "tasks that did not land": sorted(self.after.keys() - self.landed),
-            "changes in the checkout": tasuki.git("status", "--porcelain", "--ignored").splitlines()[:10],
+            "changes in the checkout": tasuki.git(
+                "status", "--porcelain", "--ignored"
+            ).splitlines()[:10],
             "complaints of git fsck": (fsck.stdout + fsck.stderr).decode().splitlines()[:10],
             "leftover locks, indexes and worktrees": [str(path) for path in leftovers[:10]],
             "questions to a person": dict(self.questions),
         }
         commits = int(tasuki.git("rev-list", "--count", "main")) - 1
-        return {"tasks": len(self.after), "commits on main": commits, "kills": dict(self.kills), "faults": faults}
+        return {
+            "tasks": len(self.after),
+            "commits on main": commits,
+            "kills": dict(self.kills),
+            "faults": faults,
+        }
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--tasks", type=int, default=60)
     parser.add_argument("--files", type=int, default=2000)
     parser.add_argument("--kills", type=int, default=300)

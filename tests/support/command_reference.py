@@ -8,7 +8,9 @@ from tasuki.cli.main import SECTIONS, tasuki
 
 def pages(full, parent):
     own = [param for param in full.params if param not in COMMON_OPTIONS]
-    command = click.Command(full.name, params=own, help=full.help, epilog=full.epilog, add_help_option=False)
+    command = click.Command(
+        full.name, params=own, help=full.help, epilog=full.epilog, add_help_option=False
+    )
     context = click.Context(command, parent, full.name)
     name = f"{parent.info_name} {full.name}".removeprefix("tasuki ")
     yield f"### {name}\n\n```\n{command.get_help(context)}\n```"

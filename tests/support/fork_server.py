@@ -13,8 +13,10 @@ import atexit
 import contextlib
 import ctypes
 import fcntl
+import functools
 import gc
 import importlib
+import importlib.metadata
 import os
 import pickle
 import pkgutil
@@ -36,7 +38,7 @@ NOT_PRELOADED = {"__main__", "web", "mcp", "ray", "postgres"}
 # These commands do need such a part.
 LARGE_COMMANDS = {"serve": "tasuki.web", "mcp": "tasuki.mcp"}
 # Tasuki imports these libraries only when it needs them, which is often.
-PRELOADED_LIBRARIES = ["importlib.metadata", "psutil", "tomllib", "yaml"]
+PRELOADED_LIBRARIES = ["encodings.utf_8_sig", "hashlib", "psutil", "tomllib", "yaml"]
 
 PYTHON = [sys.executable, "-P", "-E", "-X", "utf8"]
 PYTHON_MODULE = [*PYTHON, "-m"]
@@ -238,7 +240,10 @@ def _show_in_proc(command, env):
 def _keep_only(descriptors):
     """Give each descriptor the number that is its key, and close all the others."""
     highest = max(descriptors)
-    copies = {number: fcntl.fcntl(descriptor, fcntl.F_DUPFD, highest + 1) for number, descriptor in descriptors.items()}
+    copies = {
+        number: fcntl.fcntl(descriptor, fcntl.F_DUPFD, highest + 1)
+        for number, descriptor in descriptors.items()
+    }
     os.closerange(0, highest + 1)
     for number, copy in copies.items():
         os.dup2(copy, number)
@@ -265,6 +270,12 @@ def _fork_detached_processes(address):
             return super().__new__(cls)
 
     subprocess.Popen = Popen
+
+
+def _read_entry_points_once():
+    """Spare each fork the search for plug-ins, which reads a file of every installed package."""
+    importlib.metadata.entry_points = functools.cache(importlib.metadata.entry_points)
+    importlib.metadata.entry_points(group="tasuki.runners")
 
 
 def _run(module):
@@ -297,6 +308,7 @@ def _main():
 
     listener = socket.socket(fileno=int(sys.argv[1]))
     _fork_detached_processes(listener.getsockname())
+    _read_entry_points_once()
     for library in PRELOADED_LIBRARIES:
         importlib.import_module(library)
     _preload("tasuki")

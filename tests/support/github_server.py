@@ -20,7 +20,9 @@ WHEN = "2026-12-01T09:00:00Z"
 def published_schema():
     from graphql import build_client_schema
 
-    published = require_program("schema.json", ROOT / ".tools/node_modules/@octokit/graphql-schema", os.R_OK)
+    published = require_program(
+        "schema.json", ROOT / ".tools/node_modules/@octokit/graphql-schema", os.R_OK
+    )
     return build_client_schema(json.loads(published.read_text("utf-8")), assume_valid=True)
 
 
@@ -29,7 +31,10 @@ def pages(items):
         assert 0 < (first or last) <= 100
         start = int(after or 0)
         found = list(items() if callable(items) else items)
-        more = {"hasNextPage": bool(first) and start + first < len(found), "endCursor": str(start + (first or 0))}
+        more = {
+            "hasNextPage": bool(first) and start + first < len(found),
+            "endCursor": str(start + (first or 0)),
+        }
         return {"nodes": found[start : start + first] if first else found[-last:], "pageInfo": more}
 
     return page
@@ -65,9 +70,22 @@ class GitHub(Server):
     def issue(self, title, body="", labels=(), column=None, state="OPEN"):
         number, comments = len(self.issues) + 1, []
         status = column and {"__typename": "ProjectV2ItemFieldSingleSelectValue", "name": column}
-        items = [{"project": {"number": 3, "title": "Roadmap"}, "fieldValueByName": status}] * bool(column)
-        made = self.node("Issue", title=title, body=body, url=f"{ADDRESS}/issues/{number}", createdAt=WHEN, state=state)
-        made |= {"names": labels, "labels": pages([{"name": name} for name in labels]), "projectItems": pages(items)}
+        items = [{"project": {"number": 3, "title": "Roadmap"}, "fieldValueByName": status}] * bool(
+            column
+        )
+        made = self.node(
+            "Issue",
+            title=title,
+            body=body,
+            url=f"{ADDRESS}/issues/{number}",
+            createdAt=WHEN,
+            state=state,
+        )
+        made |= {
+            "names": labels,
+            "labels": pages([{"name": name} for name in labels]),
+            "projectItems": pages(items),
+        }
         self.issues.append(made)
         made |= {"comments": pages(comments), "said": comments}
         return made
@@ -101,26 +119,46 @@ class GitHub(Server):
         def issues(info, states, labels=None, **paging):
             wanted = {name.lower() for name in labels or ()}
             found = [
-                one for one in self.issues if one["state"] in states and (not wanted or wanted & set(one["names"]))
+                one
+                for one in self.issues
+                if one["state"] in states and (not wanted or wanted & set(one["names"]))
             ]
             return pages(found)(info, **paging)
 
         def pull(_, number):
-            rollup = self.node("StatusCheckRollup", contexts=pages(self.checks)) if self.checks else None
-            talk = {"reviews": pages(self.reviews), "reviewThreads": pages(self.threads), "comments": pages(self.talk)}
+            rollup = (
+                self.node("StatusCheckRollup", contexts=pages(self.checks)) if self.checks else None
+            )
+            talk = {
+                "reviews": pages(self.reviews),
+                "reviewThreads": pages(self.threads),
+                "comments": pages(self.talk),
+            }
             commits = pages([{"commit": {"statusCheckRollup": rollup}}])
-            return self.node("PullRequest", state=self.pulls[number - 1]["state"], commits=commits, **talk)
+            return self.node(
+                "PullRequest", state=self.pulls[number - 1]["state"], commits=commits, **talk
+            )
 
         def repository(_, owner, name, **__):
             if (owner, name) != ("acme", "project"):
-                raise LookupError(f"Could not resolve to a Repository with the name '{owner}/{name}'.")
-            return {"issues": issues, "issue": lambda _, number: self.issues[number - 1], "pullRequest": pull}
+                raise LookupError(
+                    f"Could not resolve to a Repository with the name '{owner}/{name}'."
+                )
+            return {
+                "issues": issues,
+                "issue": lambda _, number: self.issues[number - 1],
+                "pullRequest": pull,
+            }
 
         def add_comment(_, input):
             self.nodes[input["subjectId"]]["said"].append(self.said(input["body"], "acme"))
             return {}
 
-        return {"repository": repository, "node": lambda _, id: self.nodes[id], "addComment": add_comment}
+        return {
+            "repository": repository,
+            "node": lambda _, id: self.nodes[id],
+            "addComment": add_comment,
+        }
 
     def _for_gh_pr(self, query, variables):
         if "createPullRequest" in query:
@@ -132,6 +170,11 @@ class GitHub(Server):
             head = variables.get("headBranch") or variables.get("headRefName")
             nodes = [pull for pull in self.pulls if pull["headRefName"] == head]
             return {"repository": {"pullRequests": {"totalCount": len(nodes), "nodes": nodes}}}
-        about = {"id": "R", "name": "project", "owner": {"login": "acme"}, "viewerPermission": "WRITE"}
+        about = {
+            "id": "R",
+            "name": "project",
+            "owner": {"login": "acme"},
+            "viewerPermission": "WRITE",
+        }
         about["defaultBranchRef"] = {"name": "main"}
         return {"repository": about, "repo_000": about, "viewer": {"login": "acme"}}

@@ -9,7 +9,7 @@ from support.requirements import require_program
 
 
 class Host(Machine):
-    """Joined by a cable of its own to the network that the test, and so the database, is in."""
+    """A machine with a network of its own, which a virtual cable joins to the database's."""
 
     def __init__(self, folder, number):
         folder.mkdir()
@@ -32,13 +32,20 @@ class Host(Machine):
         return (self.home / "host").read_text().strip()
 
     def plug(self, plugged):
+        """Connect the host's cable, or disconnect it."""
         self._ip(f"link set {self._cable} {'up' if plugged else 'down'}")
 
     def dismantle(self):
+        """Kill the host's processes and remove its network."""
         self.shut_down()
         self._network.communicate()
 
     def _ip(self, command, inside=()):
         subprocess.run(
-            [*inside, require_program("ip", f"{os.defpath}:/usr/sbin:/sbin", hint=""), *command.split()], check=True
+            [
+                *inside,
+                require_program("ip", f"{os.defpath}:/usr/sbin:/sbin", hint=""),
+                *command.split(),
+            ],
+            check=True,
         )

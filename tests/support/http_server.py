@@ -12,11 +12,15 @@ class Server:
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                if self.headers["Upgrade"]:  # Codex asks for a WebSocket first, and retries unless it gets this
+                if self.headers[
+                    "Upgrade"
+                ]:  # Codex asks for a WebSocket first, and retries unless it gets this
                     self.protocol_version = "HTTP/1.1"
                     self.send_error(426)
                     return
-                request = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "null")
+                request = json.loads(
+                    self.rfile.read(int(self.headers["Content-Length"] or 0)) or "null"
+                )
                 status, headers, text = respond(self.path, request)
                 self.send_response(status)
                 for name, value in ({"Content-Type": "application/json"} | headers).items():

@@ -13,7 +13,7 @@ _CLONE_NEWNET, _SIOCSIFFLAGS, _IFF_UP = 0x40000000, 0x8914, 1
 
 @contextmanager
 def loopback_only():
-    """This thread and all that it starts get a network with nothing but loopback, where the system allows that."""
+    """Give this thread and its children only loopback. Yield whether the system allowed that."""
     if sys.platform != "linux":
         yield False
         return

@@ -16,7 +16,7 @@ PASSWORD = "elephant"  # a plain word, which is the hardest kind to mask
 
 
 class Postgres:
-    """On a Unix socket; with `network`, also on every address of the present network namespace."""
+    """Listens on a Unix socket and, with `network`, on every address of the current network."""
 
     def __init__(self, network=False):
         places = os.pathsep.join([os.environ["PATH"], *glob.glob("/usr/lib/postgresql/*/bin")])  # noqa: PTH207
@@ -26,11 +26,22 @@ class Postgres:
         self._names = (f"test{number}" for number in count())
         if self._user:
             shutil.chown(self.folder, "postgres")
-        self._run("initdb", "--no-sync", "--username=tasuki", "--encoding=UTF8", "--locale=C.UTF-8", "--auth=trust")
+        self._run(
+            "initdb",
+            "--no-sync",
+            "--username=tasuki",
+            "--encoding=UTF8",
+            "--locale=C.UTF-8",
+            "--auth=trust",
+        )
         with (self.folder / "data/postgresql.conf").open("a") as settings:
-            settings.write(f"listen_addresses = '{'*' * network}'\nunix_socket_directories = '{self.folder}'\n")
+            settings.write(
+                f"listen_addresses = '{'*' * network}'\nunix_socket_directories = '{self.folder}'\n"
+            )
             settings.write("max_connections = 300\n")
-        (self.folder / "data/pg_hba.conf").write_text("local all all trust\nhost all all all scram-sha-256\n")
+        (self.folder / "data/pg_hba.conf").write_text(
+            "local all all trust\nhost all all all scram-sha-256\n"
+        )
 
     def __enter__(self):
         self.start()
@@ -45,9 +56,11 @@ class Postgres:
         self._run("pg_ctl", "start", "--wait", "--log", self.folder / "log")
 
     def crash(self):
+        """Stop the server at once, without a clean shutdown."""
         self._run("pg_ctl", "stop", "--mode=immediate")
 
     def ask(self, sql, database="postgres"):
+        """Run one SQL statement and return its rows, if it has any."""
         with psycopg.connect(self.url(database), autocommit=True) as connection:
             cursor = connection.execute(sql)
             return cursor.fetchall() if cursor.description else None
@@ -56,10 +69,13 @@ class Postgres:
         return f"postgresql://tasuki@/{database}?host={self.folder}"
 
     def new_database(self):
+        """Create an empty database and return its address."""
         self.ask(f"CREATE DATABASE {(name := next(self._names))}")
         return self.url(name)
 
     def _run(self, program, *args):
         env = {"PGDATA": str(self.folder / "data")}
-        done = subprocess.run([self._bin / program, *args], env=env, cwd="/", capture_output=True, **self._user)
+        done = subprocess.run(
+            [self._bin / program, *args], env=env, cwd="/", capture_output=True, **self._user
+        )
         assert not done.returncode, done

@@ -11,6 +11,7 @@ KEY = "dummy-key-for-tests"
 
 
 def set_up(name, tasuki, url):
+    """Install the named agent on the machine, and point it to the scripted model at `url`."""
     tasuki.add_to_path(require_program(name, TOOLS / "node_modules" / ".bin"))
     if name in ("codex", "gemini"):
         tasuki.add_to_path(require_program("node", f"{TOOLS}/node/bin:{os.environ['PATH']}"))
@@ -21,7 +22,11 @@ def set_up(name, tasuki, url):
 
 def _claude(url):
     quiet = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
-    return {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": KEY, "CLAUDE_CODE_MAX_RETRIES": "0"} | quiet, {}
+    return {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": KEY,
+        "CLAUDE_CODE_MAX_RETRIES": "0",
+    } | quiet, {}
 
 
 def _codex(url):
@@ -46,15 +51,23 @@ def _gemini(url):
         "privacy": {"usageStatisticsEnabled": False},
         "general": {"enableAutoUpdate": False, "maxAttempts": 1},
     }
-    variables = {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url, "GEMINI_MODEL": "gemini-2.5-pro"}
+    variables = {
+        "GEMINI_API_KEY": KEY,
+        "GOOGLE_GEMINI_BASE_URL": url,
+        "GEMINI_MODEL": "gemini-2.5-pro",
+    }
     return variables, {".gemini/settings.json": json.dumps(settings)}
 
 
 def _opencode(url):
     models = {"gpt-4o": {"cost": {"input": 2, "output": 10}}, "gpt-4o-mini": {}}
-    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1", "apiKey": KEY}}
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{url}/v1", "apiKey": KEY},
+    }
     settings = {"model": "scripted/gpt-4o", "provider": {"scripted": provider | {"models": models}}}
     quiet = {
-        f"OPENCODE_DISABLE_{name}": "1" for name in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+        f"OPENCODE_DISABLE_{name}": "1"
+        for name in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
     }
     return quiet, {".config/opencode/opencode.json": json.dumps(settings)}

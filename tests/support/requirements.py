@@ -9,13 +9,19 @@ import pytest
 
 
 def skip_or_fail(reason):
-    """The test is skipped, except in CI."""
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+    """Skip the current test, or fail it in CI."""
+    if os.environ.get("CI") == "true":
+        pytest.fail(reason)
+    pytest.skip(reason)
 
 
-def require_program(program, path=None, mode=os.X_OK, hint=" `make agents` installs the pinned one."):
-    """The path of an outside program."""
-    assert threading.current_thread() is threading.main_thread(), "only the test's own thread can skip it"
+def require_program(
+    program, path=None, mode=os.X_OK, hint=" `make agents` installs the pinned one."
+):
+    """Return the path of an outside program, or skip the test if it is not installed."""
+    assert threading.current_thread() is threading.main_thread(), (
+        "only the test's own thread can skip it"
+    )
     if not (found := shutil.which(program, mode, path)):
         skip_or_fail(f"{program} is not installed.{hint if path else ''}")
     return Path(found)

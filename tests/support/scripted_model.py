@@ -87,7 +87,9 @@ class Anthropic(Asked):
     @property
     def results(self):
         blocks = [block for message in self.body["messages"] for block in message["content"]]
-        return [block for block in blocks if isinstance(block, dict) and block["type"] == "tool_result"]
+        return [
+            block for block in blocks if isinstance(block, dict) and block["type"] == "tool_result"
+        ]
 
     def board(self, tool, arguments):
         return Move(f"mcp__tasuki__{tool}", arguments)
@@ -107,7 +109,13 @@ class Anthropic(Asked):
 
     def events(self, move, name):
         usage = {"input_tokens": move.tokens, "output_tokens": 1}
-        opening = {"id": f"msg_{name}", "type": "message", "role": "assistant", "model": self.model, "content": []}
+        opening = {
+            "id": f"msg_{name}",
+            "type": "message",
+            "role": "assistant",
+            "model": self.model,
+            "content": [],
+        }
         yield {"type": "message_start", "message": opening | {"usage": usage}}
         if move.tool:
             start = {"type": "tool_use", "id": f"toolu_{name}", "name": move.tool, "input": {}}
@@ -118,7 +126,11 @@ class Anthropic(Asked):
         yield {"type": "content_block_delta", "index": 0, "delta": piece}
         yield {"type": "content_block_stop", "index": 0}
         reason = "tool_use" if move.tool else "end_turn"
-        yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": OUTPUT_TOKENS}}
+        yield {
+            "type": "message_delta",
+            "delta": {"stop_reason": reason},
+            "usage": {"output_tokens": OUTPUT_TOKENS},
+        }
         yield {"type": "message_stop"}
 
 
@@ -136,7 +148,12 @@ class Responses(Asked):
 
     def shell(self, command):
         """As a model does once the sandbox has stopped it."""
-        return use("exec_command", cmd=command, sandbox_permissions="require_escalated", justification="It is needed.")
+        return use(
+            "exec_command",
+            cmd=command,
+            sandbox_permissions="require_escalated",
+            justification="It is needed.",
+        )
 
     def write(self, path, text):
         added = "".join(f"+{line}\n" for line in text.splitlines())
@@ -156,7 +173,11 @@ class Responses(Asked):
                 "input": script,
             }
         else:
-            item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": move.text}]}
+            item = {
+                "type": "message",
+                "role": "assistant",
+                "content": [{"type": "output_text", "text": move.text}],
+            }
         usage = {
             "input_tokens": move.tokens,
             "output_tokens": OUTPUT_TOKENS,
@@ -175,7 +196,11 @@ class Gemini(Asked):
 
     @property
     def tools(self):
-        return {tool["name"] for group in self.body.get("tools", []) for tool in group.get("functionDeclarations", [])}
+        return {
+            tool["name"]
+            for group in self.body.get("tools", [])
+            for tool in group.get("functionDeclarations", [])
+        }
 
     def board(self, tool, arguments):
         return Move(f"mcp_tasuki_{tool}", arguments)
@@ -193,7 +218,11 @@ class Gemini(Asked):
         return {"error": {"code": move.status, "message": move.text}}
 
     def events(self, move, _name):
-        part = {"functionCall": {"name": move.tool, "args": move.arguments}} if move.tool else {"text": move.text}
+        part = (
+            {"functionCall": {"name": move.tool, "args": move.arguments}}
+            if move.tool
+            else {"text": move.text}
+        )
         counts = {"promptTokenCount": move.tokens, "candidatesTokenCount": OUTPUT_TOKENS}
         yield {
             "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
@@ -221,9 +250,17 @@ class Chat(Asked):
         return use("read", filePath=path)
 
     def events(self, move, name):
-        call = {"index": 0, "id": name, "function": {"name": move.tool, "arguments": json.dumps(move.arguments)}}
+        call = {
+            "index": 0,
+            "id": name,
+            "function": {"name": move.tool, "arguments": json.dumps(move.arguments)},
+        }
         delta = {"tool_calls": [call]} if move.tool else {"content": move.text}
-        choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if move.tool else "stop"}
+        choice = {
+            "index": 0,
+            "delta": delta,
+            "finish_reason": "tool_calls" if move.tool else "stop",
+        }
         yield {
             "id": name,
             "choices": [choice],
@@ -237,7 +274,12 @@ class Vertex(Anthropic):
         return re.search(r"models/([^:]+)", self.path)[1]
 
 
-_APIS = {"/messages": Anthropic, "/responses": Responses, "streamGenerateContent": Gemini, "/chat/completions": Chat}
+_APIS = {
+    "/messages": Anthropic,
+    "/responses": Responses,
+    "streamGenerateContent": Gemini,
+    "/chat/completions": Chat,
+}
 _APIS |= {":streamRawPredict": Vertex}
 
 
@@ -256,7 +298,11 @@ class Model(Server):
             return 200, {}, '{"input_tokens": 1, "totalTokens": 1}'
         if path.endswith("/accounts/check"):  # Codex asks where a ChatGPT login's requests belong
             account = {"id": "a", "workspace_backend_origin": self.url.replace("http:", "https:")}
-            return 200, {}, json.dumps({"accounts": [account | {"account_routing_override": "NO_CONSTRAINT"}]})
+            return (
+                200,
+                {},
+                json.dumps({"accounts": [account | {"account_routing_override": "NO_CONSTRAINT"}]}),
+            )
         if not (api := next((api for mark, api in _APIS.items() if mark in path), None)):
             return 404, {}, "{}"
         asked, move = api(path, body), Move()

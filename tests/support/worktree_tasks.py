@@ -13,26 +13,30 @@ NO_CHECKS = {".tasuki/config.toml": '[checks]\ntest = "true"\n'}
 
 
 def finished(tasuki, script, *options):
+    """Run a script as a task in a worktree, wait until it is done, and return its id."""
     task = tasuki.add("Work", "--repo", ".", "--run", script, *options)
     tasuki("wait", task)
     return task
 
 
 def folder_of(tasuki, task):
+    """Return the folder of the task's workspace."""
     return Path(tasuki.show(task)["workspace"]["path"])
 
 
 def hook(repo, name, script):
+    """Install a shell script as a git hook of the repository."""
     write(repo, {f".git/hooks/{name}": f"#!/bin/sh\n{script}\n"})
     (repo / ".git/hooks" / name).chmod(0o755)
 
 
 def files_in(tasuki, commit):
+    """Return the paths of all the files in a commit."""
     return set(tasuki.git("ls-tree", "-rz", "--name-only", commit).split("\0")[:-1])
 
 
 def files_under_any_ref(tasuki, repo=None):
-    """The names of all the files that `git push --mirror` would publish."""
+    """Return the names of all the files that `git push --mirror` would publish."""
     lines = tasuki.git("rev-list", "--all", "--objects", cwd=repo).splitlines()
     return {line.partition(" ")[2] for line in lines}
 
