@@ -15,7 +15,7 @@ test: lint
 quick: .venv/.dev
 	$(BIN)/pytest -n auto --maxprocesses 4 -m "not trial" tests/unit tests/board
 
-# Chromium, Schemathesis, the short chaos runs, real toolchains, and the long run of the board's model.
+# The long tests that `test` leaves out, such as those in Chromium and the short chaos runs.
 trials: .venv/.dev
 	$(BIN)/pytest -n auto -m trial
 
