@@ -1,4 +1,7 @@
-"""Reads what a person or an agent wrote (TOML, YAML, JSON) into a dataclass, and names each mistake by its key."""
+"""Reads what a person or an agent wrote in TOML, YAML or JSON into a dataclass.
+
+Each field's type says which values it accepts, and each error names the key that has the mistake.
+"""
 
 import math
 import re
@@ -17,12 +20,11 @@ from tasuki.domain.times import parse_duration
 
 T = TypeVar("T")
 
-Duration = Annotated[float, "duration"]
-Size = Annotated[int, "size"]
-Signed = Annotated[int, "signed"]  # every other number must not be negative
+Duration = Annotated[float, "duration"]  # It is in seconds, and can be written like 30m.
+Size = Annotated[int, "size"]  # It is in bytes, and can be written like 5MiB.
+Signed = Annotated[int, "signed"]  # Only a number of this type may be negative.
 
-_BYTES = {
-    "": 1,
+_BYTES_PER_UNIT = {
     "b": 1,
     "kb": 1000,
     "kib": 1024,
@@ -31,116 +33,171 @@ _BYTES = {
     "gb": 1000**3,
     "gib": 1024**3,
 }
-_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_LARGEST = 2**31 - 1
-_LONGEST_WORD = 200  # of a key, a number, a flag or a choice
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_LARGEST_NUMBER = 2**31 - 1
+_LONGEST_WORD = 200  # This limits a key, a number, a boolean and a choice.
+_LONGEST_SHOWN_VALUE = 60
 
 
 def read(cls: type[T], data: object, where: str = "") -> T:
-    """Keys may be in any case and use `-` for `_`. A null is a key left out."""
+    """Return an instance of `cls` with the values in `data`.
+
+    A key may be in any case, and may have `-` in place of `_`. A null counts as a missing key.
+    Errors put `where`, such as "limits.", in front of each key.
+    """
     if not isinstance(data, Mapping):
-        raise Invalid(
-            f"{where.rstrip('.') or 'It'} should hold keys and values, not {_shown(data)}."
-        )
-    known, required = _shape(cls)  # type: ignore[arg-type]
+        if where:
+            raise Invalid("fields.not_a_section", key=where.rstrip("."), value=_shown(data))
+        raise Invalid("fields.not_a_record", value=_shown(data))
+
+    hints, required_keys = _describe_fields(cls)  # type: ignore[arg-type]
     values = {}
-    for given, value in data.items():
-        typed = str(given)[:_LONGEST_WORD]
-        key = folded(typed).replace("-", "_")
-        if key not in known:
-            raise Invalid(unknown("key", f"{where}{typed}", [where + name for name in known]))
+    for raw_key, value in data.items():
+        typed_key = str(raw_key)[:_LONGEST_WORD]
+        key = folded(typed_key).replace("-", "_")
+        if key not in hints:
+            raise Invalid(unknown("key", where + typed_key, [where + name for name in hints]))
         if key in values:
-            raise Invalid(f"{where}{key} is given twice.")
+            raise Invalid("fields.given_twice", key=where + key)
         if value is not None:
-            values[key] = _value(known[key], value, where + key)
-    for name in required:
-        if name not in values:
-            raise Invalid(f"{where}{name} is missing.")
+            values[key] = _read_value(hints[key], value, where + key)
+
+    for key in required_keys:
+        if key not in values:
+            raise Invalid("fields.missing", key=where + key)
     return cls(**values)
 
 
 def required_type(hint: Any) -> Any:
-    """`X` of `X | None`."""
-    optional = typing.get_origin(hint) in (types.UnionType, typing.Union)
-    return typing.get_args(hint)[0] if optional else hint
+    """Return `X` for the type `X | None`, and any other type as it is."""
+    if typing.get_origin(hint) in (types.UnionType, typing.Union):
+        return typing.get_args(hint)[0]
+    return hint
 
 
 @cache
-def _shape(cls: Any) -> tuple[dict[str, Any], list[str]]:
-    known = {field.name: required_type(field.type) for field in fields(cls)}
-    return known, [
-        field.name for field in fields(cls) if field.default is field.default_factory is MISSING
-    ]
+def _describe_fields(cls: Any) -> tuple[dict[str, Any], list[str]]:
+    """Return the type of each field, and the names of the fields that have no default."""
+    hints = {}
+    required_keys = []
+    for field in fields(cls):
+        hints[field.name] = required_type(field.type)
+        if field.default is MISSING and field.default_factory is MISSING:
+            required_keys.append(field.name)
+    return hints, required_keys
 
 
-def _value(hint: Any, value: Any, key: str) -> Any:
+def _read_value(hint: Any, value: Any, key: str) -> Any:
     if isinstance(value, int) and abs(value) >= 10**_LONGEST_WORD:
-        raise Invalid(f"{key} is a number that is too long.")
-    if hint is str and isinstance(value, str | int) and not isinstance(value, bool):
-        if "\0" in str(value):
-            raise Invalid(f"{key} holds a NUL character. Attach binary data as a file.")
-        return str(value)
-    if (
-        isinstance(value, str)
-        and len(value) > _LONGEST_WORD
-        and typing.get_origin(hint) is not tuple
-    ):
-        raise Invalid(f"{key} cannot be {_shown(value)}, which is too long.")
-    if hint is bool and folded(str(value)) in _FLAGS:
-        return _FLAGS[folded(str(value))]
-    if hint in (int, float, Signed, Duration, Size) and isinstance(value, str | int | float):
-        return _number(
-            hint,
-            folded(str(value)).replace("−", "-") if hint != Duration else str(value).strip(),
-            key,
-        )
-    if typing.get_origin(hint) is tuple and not isinstance(value, Mapping):
-        items = value if isinstance(value, list | tuple) else [value]
-        return tuple(_value(typing.get_args(hint)[0], item, key) for item in items if item != "")
-    if typing.get_origin(hint) is dict and isinstance(value, Mapping):
-        inner = typing.get_args(hint)[1]
-        return {
-            name: item if inner is Any else _value(inner, item, f"{key}.{name}")
-            for name, item in value.items()
-        }
+        raise Invalid("fields.number_too_long", key=key)
+    if hint is str:
+        return _read_text(value, key)
+
+    container = typing.get_origin(hint)
+    if container is tuple:
+        return _read_list(typing.get_args(hint)[0], value, key)
+    if isinstance(value, str) and len(value) > _LONGEST_WORD:
+        raise Invalid("fields.value_too_long", key=key, value=_shown(value))
+    if container is dict:
+        return _read_mapping(typing.get_args(hint)[1], value, key)
+
+    if hint is bool:
+        return _read_boolean(value, key)
     if isinstance(hint, type) and is_dataclass(hint):
         return read(hint, value, key + ".")
     if isinstance(hint, type) and issubclass(hint, StrEnum):
-        for member in hint:
-            if re.sub(r"[-_ ]", "", folded(str(value))) == re.sub(r"[-_]", "", member):
-                return member
-        raise Invalid(unknown(as_message(key), str(value), map(str, hint)))
-    wanted = {str: "text", bool: "true or false", tuple: "a list", dict: "keys and values"}
-    raise Invalid(
-        f"{key} should be {wanted.get(typing.get_origin(hint) or hint, 'a number')}, not {_shown(value)}."
-    )
+        return _read_choice(hint, value, key)
+
+    if isinstance(value, str | int | float):
+        if hint == Duration:
+            return _read_duration(str(value).strip(), key)
+        if hint in (int, float, Signed, Size):
+            return _read_number(hint, folded(str(value)).replace("−", "-"), key)
+    raise Invalid("fields.not_a_number", key=key, value=_shown(value))
 
 
-def _number(hint: Any, text: str, key: str) -> float:
-    if hint == Duration:
-        try:
-            seconds = parse_duration(text)
-        except Invalid as error:
-            raise Invalid(f"{key}: {error}") from None
-        if not seconds:
-            raise Invalid(f"{key} should be longer than zero.")
-        return seconds
+def _read_text(value: Any, key: str) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        raise Invalid("fields.not_text", key=key, value=_shown(value))
+    text = str(value)
+    if "\0" in text:
+        raise Invalid("fields.nul_character", key=key)
+    return text
+
+
+def _read_list(item_hint: Any, value: Any, key: str) -> tuple[Any, ...]:
+    """Read a list without its empty texts. A single value counts as a list of one."""
+    if isinstance(value, Mapping):
+        raise Invalid("fields.not_a_list", key=key, value=_shown(value))
+    if not isinstance(value, list | tuple):
+        value = [value]
+    return tuple(_read_value(item_hint, item, key) for item in value if item != "")
+
+
+def _read_mapping(item_hint: Any, value: Any, key: str) -> dict[Any, Any]:
+    if not isinstance(value, Mapping):
+        raise Invalid("fields.not_a_mapping", key=key, value=_shown(value))
+    if item_hint is Any:
+        return dict(value)
+    return {name: _read_value(item_hint, item, f"{key}.{name}") for name, item in value.items()}
+
+
+def _read_boolean(value: Any, key: str) -> bool:
+    word = folded(str(value))
+    if word not in _BOOLEANS:
+        raise Invalid("fields.not_a_boolean", key=key, value=_shown(value))
+    return _BOOLEANS[word]
+
+
+def _read_choice(choices: type[StrEnum], value: Any, key: str) -> StrEnum:
+    """Find the choice, whatever its case and however its words are joined."""
+    word = re.sub(r"[-_ ]", "", folded(str(value)))
+    for choice in choices:
+        if word == re.sub(r"[-_]", "", choice):
+            return choice
+    raise Invalid(unknown(as_message(key), str(value), map(str, choices)))
+
+
+def _read_duration(text: str, key: str) -> float:
+    try:
+        seconds = parse_duration(text)
+    except Invalid as error:
+        raise Invalid("errors.at_place", place=key, error=error) from None
+    if not seconds:
+        raise Invalid("fields.zero_duration", key=key)
+    return seconds
+
+
+def _read_number(hint: Any, text: str, key: str) -> float:
     factor = 1
-    if hint == Size and (sized := re.fullmatch(r"([\d.]+)\s*([kmg]i?b|b)", text.lower())):
-        text, factor = sized[1], _BYTES[sized[2]]
+    if hint == Size:
+        with_unit = re.fullmatch(r"([\d.]+)\s*([kmg]i?b|b)", text.lower())
+        if with_unit:
+            text = with_unit[1]
+            factor = _BYTES_PER_UNIT[with_unit[2]]
     try:
         number = float(text.removeprefix("$")) * factor
     except ValueError:
-        number = math.nan
-    lowest = -_LARGEST if hint == Signed else 0
-    if not lowest <= number <= _LARGEST or (hint is not float and not number.is_integer()):
-        kind = "number" if hint is float else "whole number"
-        raise Invalid(
-            f"{key} should be a {kind} from {lowest:,} to {_LARGEST:,}, not {_shown(text)}."
-        )
-    return number if hint is float else int(number)
+        number = math.nan  # It is in no range, so it is refused below.
+
+    lowest = 0
+    if hint == Signed:
+        lowest = -_LARGEST_NUMBER
+    in_range = lowest <= number <= _LARGEST_NUMBER
+    if in_range and hint is float:
+        return number
+    if in_range and number.is_integer():
+        return int(number)
+
+    details = {"key": key, "lowest": lowest, "highest": _LARGEST_NUMBER, "value": _shown(text)}
+    if hint is float:
+        raise Invalid("fields.bad_number", **details)
+    raise Invalid("fields.bad_whole_number", **details)
 
 
 def _shown(value: object) -> str:
+    """Return the value as an error quotes it."""
     text = repr(value)
-    return text if len(text) <= 60 else text[:59] + "…"
+    if len(text) > _LONGEST_SHOWN_VALUE:
+        return text[: _LONGEST_SHOWN_VALUE - 1] + "…"
+    return text

@@ -11,6 +11,8 @@ _MOST_CONTAINERS = 100_000
 _LONGEST_WORD = 200
 # Every closing quote is optional, so that no position is read twice.
 _JSON_STRING = r'"(?:[^"\\]++|\\.?)*+"?'
+_JSON_COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
+_TRAILING_COMMA = r",(?=\s*+[]}])"
 _TOML_STRING_OR_COMMENT = re.compile(
     r'"""(?:[^"\\]++|\\.?|"(?!""))*+(?:"{3,5})?'
     r"|'''(?:[^']++|'(?!''))*+(?:'{3,5})?"
@@ -29,9 +31,9 @@ def parse_toml(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise Invalid(f"not valid TOML: {error}.") from None
+        raise Invalid("formats.invalid_toml", problem=error) from None
     except RecursionError:
-        raise Invalid("it is nested too deeply.") from None
+        raise Invalid("formats.nested_too_deeply") from None
 
 
 def parse_json(text: str) -> dict[str, Any]:
@@ -39,32 +41,39 @@ def parse_json(text: str) -> dict[str, Any]:
     try:
         data = json.loads(text)
     except json.JSONDecodeError as error:
-        raise Invalid(f"not valid JSON: {error}.") from None
+        raise Invalid("formats.invalid_json", problem=error) from None
     except RecursionError:
-        raise Invalid("it is nested too deeply.") from None
+        raise Invalid("formats.nested_too_deeply") from None
     except ValueError:
-        raise Invalid("it holds a number that is too long.") from None
+        raise Invalid("formats.number_too_long") from None
     if not isinstance(data, dict):
-        raise Invalid("it should hold one JSON object.")
+        raise Invalid("formats.not_an_object")
     return data
 
 
 def parse_commented_json(text: str) -> dict[str, Any]:
-    """Return the object in JSON that may have comments and trailing commas. An empty text is an empty object."""
-    uncommented = re.sub(
-        rf"({_JSON_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", r"\1", text, flags=re.DOTALL
-    )
-    plain = re.sub(rf"({_JSON_STRING})|,(?=\s*+[]}}])", r"\1", uncommented, flags=re.DOTALL)
-    return parse_json(plain) if plain.strip() else {}
+    """Return the object in a JSON text that may have comments and trailing commas.
+
+    An empty text counts as an empty object.
+    """
+    text = _remove_outside_strings(_JSON_COMMENT, text)
+    text = _remove_outside_strings(_TRAILING_COMMA, text)
+    if not text.strip():
+        return {}
+    return parse_json(text)
+
+
+def _remove_outside_strings(pattern: str, json_text: str) -> str:
+    return re.sub(f"({_JSON_STRING})|{pattern}", r"\1", json_text, flags=re.DOTALL)
 
 
 def _check_toml_size(text: str) -> None:
     """Refuse keys and numbers whose cost to the parser grows faster than their length."""
     structure = _TOML_STRING_OR_COMMENT.sub("''", text)
-    if sum(map(structure.count, ".[{")) > _MOST_CONTAINERS:
-        raise Invalid(f"it has more than {_MOST_CONTAINERS:,} tables and lists.")
+    if sum(structure.count(opener) for opener in ".[{") > _MOST_CONTAINERS:
+        raise Invalid("formats.too_many_containers", most=_MOST_CONTAINERS)
     for key_or_value in re.findall(r"[^=,\[\]{}\n]+", structure):
         if key_or_value.count(".") >= _MOST_KEY_PARTS:
-            raise Invalid(f"it has a key with more than {_MOST_KEY_PARTS} parts.")
+            raise Invalid("formats.too_many_key_parts", most=_MOST_KEY_PARTS)
     if any(len(word) > _LONGEST_WORD for word in re.findall(r"\w+", structure)):
-        raise Invalid(f"it has a number or a key of more than {_LONGEST_WORD} characters.")
+        raise Invalid("formats.word_too_long", most=_LONGEST_WORD)

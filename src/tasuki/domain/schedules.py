@@ -1,4 +1,4 @@
-"""A row that creates tasks, and the times at which it does."""
+"""A schedule, and its slots, which are the times at which it creates tasks."""
 
 import unicodedata
 from collections.abc import Iterator
@@ -10,15 +10,17 @@ from tasuki.domain.errors import Invalid
 from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import unknown
 
-_NAMED = {
+_CRON_SHORTHANDS = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
     "@weekly": "0 0 * * 0",
     "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
 }
-_NAMED |= {"@midnight": "0 0 * * *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *"}
 _LONGEST_CRON = 1000
-_LAST_YEAR = 9900  # cronsim looks up to 50 years ahead, and fails past the year 9999
+_LAST_YEAR = 9900  # cronsim looks up to 50 years ahead, and fails past the year 9999.
 
 
 @immutable
@@ -27,55 +29,62 @@ class Schedule:
     name: str
     cron: str
     zone: str
-    next_at: int | None  # None while it is paused
-    skipped_at: int | None  # the last slot that found the one before it still at work
-    request: dict[str, Any]  # what to create, as it was asked for
-    host: str = ""  # on a shared board: where that was
+    next_at: int | None  # This is None while the schedule is paused.
+    skipped_at: int | None  # This is the last slot at which the previous task had not ended.
+    request: dict[str, Any]  # This says what to create, as the person asked for it.
+    host: str = ""  # On a shared board, the person asked on this host.
 
     def slots(self, after: int) -> Iterator[int]:
+        """Return the slots that follow the time `after`, in order."""
         # When clocks go back, cron's next time can be one that has passed.
-        return dropwhile(lambda slot: slot <= after, self._ticks(after, reverse=False))
+        return dropwhile(lambda slot: slot <= after, self._cron_times(after, reverse=False))
 
     def latest_slot(self, now: int) -> int:
-        """Slots that were missed fold into the last of them."""
+        """Return the last slot that is due. It stands for all the slots that were missed."""
         assert self.next_at
-        return max(
-            self.next_at,
-            next((slot for slot in self._ticks(now + 1000, reverse=True) if slot <= now), 0),
-        )
+        # The search leaves out the second at which it starts, and that may be a slot.
+        for slot in self._cron_times(now + 1000, reverse=True):
+            if slot <= now:
+                return max(self.next_at, slot)
+        return self.next_at
 
     def local(self, time: int) -> datetime:
+        """Return a time in the schedule's time zone."""
         from zoneinfo import ZoneInfo
 
         return datetime.fromtimestamp(time // 1000, ZoneInfo(self.zone))
 
-    def _ticks(self, start: int, *, reverse: bool) -> Iterator[int]:
+    def _cron_times(self, start: int, *, reverse: bool) -> Iterator[int]:
         from cronsim import CronSim, CronSimError
 
         if len(self.cron) > _LONGEST_CRON:
-            raise Invalid(f"A cron expression may have at most {_LONGEST_CRON} characters.")
+            raise Invalid("times.cron_too_long", most=_LONGEST_CRON)
+        expression = _CRON_SHORTHANDS.get(self.cron, self.cron)
         try:
-            ticks = CronSim(_NAMED.get(self.cron, self.cron), self.local(start), reverse=reverse)
+            moments = CronSim(expression, self.local(start), reverse=reverse)
         except CronSimError as error:
-            example = 'Write minute, hour, day, month and weekday, such as "0 7 * * mon-fri".'
-            raise Invalid(
-                f"{self.cron!r} is not a cron expression: {str(error).lower()}. {example}"
-            ) from None
-        within_calendar = takewhile(lambda tick: tick.year < _LAST_YEAR, ticks)
-        return (int(tick.timestamp()) * 1000 for tick in within_calendar)
+            problem = str(error).lower()
+            raise Invalid("times.invalid_cron", cron=self.cron, problem=problem) from None
+
+        within_calendar = takewhile(lambda moment: moment.year < _LAST_YEAR, moments)
+        return (int(moment.timestamp()) * 1000 for moment in within_calendar)
 
 
 def tidy_cron(typed: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", typed).lower().split()).replace("-sun", "-7")
+    """Return a cron expression in lower case and with single spaces."""
+    words = unicodedata.normalize("NFKC", typed).lower().split()
+    # Sunday is day 0, so a range such as fri-sun would run backwards. Day 7 is Sunday too.
+    return " ".join(words).replace("-sun", "-7")
 
 
 def zone_named(typed: str) -> str:
+    """Return the exact name of a time zone that may be typed in any case and with spaces."""
     from zoneinfo import available_timezones
 
     zones = {zone.lower(): zone for zone in available_timezones() - {"localtime"}}
-    if not (zone := zones.get(typed.strip().lower().replace(" ", "_"))):
+    zone = zones.get(typed.strip().lower().replace(" ", "_"))
+    if not zone:
         places = [name for name in zones if "/" in name]
-        raise Invalid(
-            f"{unknown('time_zone', typed, places, list_known=False)} Name one such as Asia/Tokyo."
-        )
+        hint = unknown("time_zone", typed, places, list_known=False)
+        raise Invalid("times.unknown_zone", hint=hint)
     return zone

@@ -1,4 +1,7 @@
-"""Tables as people save them from a spreadsheet: any usual separator, empty rows, a title above the header."""
+"""Parses a table as people save it from a spreadsheet.
+
+The table may have any of the usual separators, empty rows, and a title above its header.
+"""
 
 import re
 from collections.abc import Collection, Iterator
@@ -7,130 +10,162 @@ from itertools import islice
 from tasuki.domain.errors import Invalid
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
-from tasuki.domain.messages import unknown
+from tasuki.domain.messages import Message, unknown
 from tasuki.domain.text import folded
 
+LONGEST_NAME = 1000  # This limits a column's name, and a cell that holds a name or a word.
+NOT_TEXT = Message("sheets.not_text")
+
 _SEPARATORS = ",;\t|"
-_LOOKED_AT = 30  # rows in which the header may lie
-LONGEST_NAME = 1000  # of a column, or in a cell that holds a name or a word
 _MOST_COLUMNS = 5000
 _MOST_CELLS = 20_000_000
-NOT_TEXT = "it is not UTF-8 text. In Excel, save it as “CSV UTF-8”; plain “CSV” may be Shift_JIS."
+# The header has to be within this many rows and characters of the top.
+_HEADER_SEARCH_ROWS = 30
+_HEADER_SEARCH_CHARACTERS = 1_000_000
 
-Row = tuple[int, list[str]]  # with its line
-
-
-def column(name: str) -> str:
-    """For comparing the names of columns."""
-    return re.sub(r"[\s_-]+", "_", folded(name[:LONGEST_NAME]).lstrip("\ufeff"))
+Row = tuple[int, list[str]]  # A row is the number of its first line, and its cells.
 
 
 @immutable
 class Sheet:
     columns: list[str]
-    rows: list[Row]  # each has a cell for every column
-    numbers: dict[
-        int, int
-    ]  # by a row's line: its number in a spreadsheet, where a cell may hold several lines
+    rows: list[Row]  # Each row has a cell for every column.
+    # This maps a row's line to its number in a spreadsheet, where a cell may hold several lines.
+    numbers: dict[int, int]
+
+
+@immutable
+class _Header:
+    """A row that could be the header, if the sheet has this separator."""
+
+    separator: str
+    line: int
+    cells: list[str]
+    matches: int  # It has this many of the wanted columns.
+
+    @property
+    def width(self) -> int:
+        return len([cell for cell in self.cells if cell])
+
+
+def column(name: str) -> str:
+    """Return a column's name in the form in which names are compared."""
+    return re.sub(r"[\s_-]+", "_", folded(name[:LONGEST_NAME]).lstrip("\ufeff"))
+
+
+def lines_in(text: str) -> Iterator[str]:
+    """Yield the lines of a text with their ends, without making a copy of the whole text."""
+    return (match[0] for match in re.finditer(r"[^\n]++\n?|\n", text))
 
 
 def parse(text: str, wanted: Collection[str], limits: Limits, example: str | None = None) -> Sheet:
-    """The header is the row that has the most of the `wanted` columns. Reading stops one row past a batch."""
+    """Return the sheet whose header is the row with the most of the `wanted` columns.
+
+    Reading stops one row after `limits.batch`, which lets the caller see that there are too many.
+    If no row has a wanted column, the error names the column `example`.
+    """
     import csv
 
     if "\0" in text:
         raise Invalid(NOT_TEXT)
     csv.field_size_limit(limits.line)
-    separator, (above, header) = _header(text, set(wanted), example or min(wanted))
-    columns = list(map(column, _trimmed(header)))
+
+    header = _find_header(text, set(wanted), example or min(wanted))
+    columns = [column(name) for name in _without_empty_end(header.cells)]
     if len(columns) > _MOST_COLUMNS:
-        raise Invalid(f"it has more than {_MOST_COLUMNS:,} columns.")
-    _check_cells(text.count(separator))
-    if twice := [name for name in wanted if columns.count(name) > 1]:
-        raise Invalid(f"two columns are called {twice[0]}.")
-    numbers: dict[int, int] = {}
-    repeats = len(columns) > 1  # as at the top of each printed page
-    below = (
-        row
-        for row in _rows(text, separator, strict=True, numbers=numbers)
-        if row[0] > above and not (repeats and row[1] == header)
-    )
-    rows = list(islice(below, limits.batch + 1))
-    _check_cells(len(rows) * len(columns))
+        raise Invalid("sheets.too_many_columns", most=_MOST_COLUMNS)
+    _check_cell_count(text.count(header.separator))
+    for name in wanted:
+        if columns.count(name) > 1:
+            raise Invalid("sheets.duplicate_column", name=name)
+
+    rows = []
+    numbers = {}
+    for number, line, cells in _read_rows(text, header.separator, strict=True):
+        numbers[line] = number
+        # A sheet that was made for printing repeats its header at the top of each page.
+        repeats_header = len(columns) > 1 and cells == header.cells
+        if line > header.line and not repeats_header:
+            rows.append((line, cells))
+        if len(rows) > limits.batch:
+            break
+
+    _check_cell_count(len(rows) * len(columns))
     for line, cells in rows:
-        if len(_trimmed(cells)) > len(header):
-            raise Invalid(
-                f"line {line} has more cells than the header. Put a cell that holds {separator!r} in quotes."
-            )
-        if len(cells) == 1 < len(columns):
-            raise Invalid(
-                f"line {line} is not separated by {separator!r}, as the header is. If it is no row, delete it."
-            )
-        cells[:] = (cells + [""] * len(columns))[: len(columns)]
+        _fit_to_header(line, cells, header, len(columns))
     return Sheet(columns, rows, numbers)
 
 
-def _check_cells(amount: int) -> None:
-    if amount > _MOST_CELLS:
-        raise Invalid(f"it has more than {_MOST_CELLS:,} cells. Split it into several files.")
+def _check_cell_count(count: int) -> None:
+    if count > _MOST_CELLS:
+        raise Invalid("sheets.too_many_cells", most=_MOST_CELLS)
 
 
-def _header(text: str, wanted: set[str], example: str) -> tuple[str, Row]:
-    top = text[:1_000_000]
-    candidates = [
-        (len(set(map(column, cells)) & wanted), sum(map(bool, cells)), separator, (line, cells))
-        for separator in _SEPARATORS
-        for line, cells in islice(_rows(top, separator, strict=False), _LOOKED_AT)
-    ]
+def _fit_to_header(line: int, cells: list[str], header: _Header, column_count: int) -> None:
+    """Add or remove empty cells in place, so that the row has one cell for each column."""
+    if len(_without_empty_end(cells)) > len(header.cells):
+        raise Invalid("sheets.row_too_wide", line=line, separator=header.separator)
+    if len(cells) == 1 and column_count > 1:
+        raise Invalid("sheets.row_not_separated", line=line, separator=header.separator)
+    padding = [""] * (column_count - len(cells))
+    cells[:] = cells[:column_count] + padding
+
+
+def _find_header(text: str, wanted: set[str], example: str) -> _Header:
+    candidates = list(_header_candidates(text, wanted))
     if not candidates:
-        raise Invalid("it is empty.")
-    found, width, separator, best = max(candidates, key=lambda candidate: candidate[:2])
-    if not found:
-        raise Invalid(
-            f"it has no header that fits. {unknown('column', example, map(column, filter(None, best[1])))}"
-        )
-    if width == 1:  # a title that is the one column's name stands right above it
-        rows = [row for _, _, other, row in candidates if other == separator and row[0] >= best[0]]
-        return separator, rows[1] if rows[1:] and column(rows[1][1][0]) == column(
-            best[1][0]
-        ) else best
-    for rank, cells, other, row in candidates:
-        if (rank, other) == (found, separator) and cells > 1 and row[1] != best[1]:
-            first, second = sorted([row[0], best[0]])
-            raise Invalid(
-                f"both line {first} and line {second} could be its header. Delete what is above the header."
-            )
-    return separator, best
+        raise Invalid("sheets.empty")
+
+    best = max(candidates, key=lambda candidate: (candidate.matches, candidate.width))
+    if not best.matches:
+        names = [column(cell) for cell in best.cells if cell]
+        raise Invalid("sheets.no_header", hint=unknown("column", example, names))
+
+    rivals = [candidate for candidate in candidates if candidate.separator == best.separator]
+    if best.width == 1:
+        # A sheet with one column may have that column's name as its title, just above the header.
+        below = [rival for rival in rivals if rival.line > best.line]
+        if below and column(below[0].cells[0]) == column(best.cells[0]):
+            return below[0]
+        return best
+
+    for rival in rivals:
+        if rival.matches == best.matches and rival.width > 1 and rival.cells != best.cells:
+            first, second = sorted([rival.line, best.line])
+            raise Invalid("sheets.two_headers", first=first, second=second)
+    return best
 
 
-def _rows(
-    text: str, separator: str, *, strict: bool, numbers: dict[int, int] | None = None
-) -> Iterator[Row]:
-    """Those that hold something."""
+def _header_candidates(text: str, wanted: set[str]) -> Iterator[_Header]:
+    top = text[:_HEADER_SEARCH_CHARACTERS]
+    for separator in _SEPARATORS:
+        rows = _read_rows(top, separator, strict=False)
+        for _, line, cells in islice(rows, _HEADER_SEARCH_ROWS):
+            names = {column(cell) for cell in cells}
+            yield _Header(separator, line, cells, matches=len(names & wanted))
+
+
+def _read_rows(text: str, separator: str, *, strict: bool) -> Iterator[tuple[int, int, list[str]]]:
+    """Yield the number, the first line and the cells of each row that is not empty."""
     import csv
 
-    unpadded = re.sub(
-        rf'(?<![^{separator}\n])( *"(?:[^"]++|"")*+")(?: +(?=[{separator}\n]|$))?', r"\1", text
-    )  # after a closing quote
-    reader = csv.reader(
-        lines_in(unpadded), delimiter=separator, skipinitialspace=True, strict=strict
-    )
+    # A strict reader refuses spaces after a closing quote, so those are removed first.
+    quoted_cell = rf'(?<![^{separator}\n])( *"(?:[^"]++|"")*+")'
+    spaces_after = rf"(?: +(?=[{separator}\n]|$))?"
+    lines = lines_in(re.sub(quoted_cell + spaces_after, r"\1", text))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
     line = 1
     try:
         for number, row in enumerate(reader, 1):
-            if any(cells := [cell.strip() for cell in row]):
-                if numbers is not None:
-                    numbers[line] = number
-                yield line, cells
+            cells = [cell.strip() for cell in row]
+            if any(cells):
+                yield number, line, cells
             line = reader.line_num + 1
     except csv.Error:
-        raise Invalid(f"line {line} has a quote that does not close its cell.") from None
+        raise Invalid("sheets.unclosed_quote", line=line) from None
 
 
-def lines_in(text: str) -> Iterator[str]:
-    """Yield the lines of a text with their ends, without a copy of the whole."""
-    return (found[0] for found in re.finditer(r"[^\n]++\n?|\n", text))
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    return cells[: max(index for index, cell in enumerate(cells) if cell) + 1]
+def _without_empty_end(cells: list[str]) -> list[str]:
+    last_filled = max(index for index, cell in enumerate(cells) if cell)
+    return cells[: last_filled + 1]

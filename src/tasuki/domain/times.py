@@ -1,132 +1,173 @@
-"""Times are milliseconds since 1970; durations are seconds."""
+"""Parses and shows times and durations.
+
+A time is a number of milliseconds since 1970, and a duration is a number of seconds.
+"""
 
 import re
 import unicodedata
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from tasuki.domain.errors import Invalid
 
-_SECONDS = {
+_SECONDS_PER_UNIT = {
     "": 1,
     "ms": 0.001,
     "s": 1,
     "sec": 1,
+    "second": 1,
+    "秒": 1,
     "m": 60,
     "min": 60,
+    "minute": 60,
+    "分": 60,
     "h": 3600,
     "hr": 3600,
-    "d": 86400,
-}
-_SECONDS |= {
-    "second": 1,
-    "minute": 60,
     "hour": 3600,
-    "day": 86400,
-    "秒": 1,
-    "分": 60,
     "時間": 3600,
+    "d": 86400,
+    "day": 86400,
     "日": 86400,
 }
-_PART = r"(\d+(?:\.\d+)?)\s*([a-z秒分時間日]*)\s*"
+_AMOUNT_AND_UNIT = r"(\d+(?:\.\d+)?)\s*([a-z秒分時間日]*)\s*"
 _DATE = r"(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,2})日?(?:[T\s]*(\d{1,2})(:\d\d.*))?"
-_LONGEST = 100 * 365 * 86400
+_LONGEST_DURATION = 100 * 365 * 86400
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_YEARS = range(
-    1000, 9000
-)  # so far from the calendar's ends that no zone or schedule leads past them
+# These years are so far from the calendar's ends that no time zone or schedule leads past those.
+_YEARS = range(1000, 9000)
 
 
 def parse_duration(text: str) -> float:
-    """`90s`, `30m`, `1h30m`; a bare number is seconds."""
+    """Read a duration such as `90s`, `30m` or `1h30m`. A number on its own means seconds."""
     typed = unicodedata.normalize("NFKC", text).strip().lower()
-    parts = re.findall(_PART, typed)
-    units = [_SECONDS.get(unit, _SECONDS.get(unit.removesuffix("s"))) for _, unit in parts]
-    bare_tail = len(parts) > 1 and any(not unit for _, unit in parts)
-    if not parts or re.sub(_PART, "", typed) or None in units or bare_tail:
-        raise Invalid(f"{text!r} is not a duration. Write it like 90s, 30m or 2h.")
-    seconds = sum(
-        float(amount) * (unit or 0) for (amount, _), unit in zip(parts, units, strict=True)
-    )
-    if seconds > _LONGEST:
-        raise Invalid(f"{text!r} is more than 100 years.")
+    parts = re.findall(_AMOUNT_AND_UNIT, typed)
+    leftover = re.sub(_AMOUNT_AND_UNIT, "", typed)
+    if not parts or leftover:
+        raise Invalid("times.not_a_duration", text=text)
+
+    amounts = []
+    for amount, unit in parts:
+        if unit not in _SECONDS_PER_UNIT:
+            unit = unit.removesuffix("s")
+        is_ambiguous = not unit and len(parts) > 1  # The 30 in `1h30` hardly means seconds.
+        if unit not in _SECONDS_PER_UNIT or is_ambiguous:
+            raise Invalid("times.not_a_duration", text=text)
+        amounts.append(float(amount) * _SECONDS_PER_UNIT[unit])
+
+    seconds = sum(amounts)
+    if seconds > _LONGEST_DURATION:
+        raise Invalid("times.duration_too_long", text=text)
     return seconds
 
 
 def parse_time(text: str, now: int, zone: tzinfo | None = None) -> int:
-    """A date with the year first, the next `HH:MM`, or a duration from now. By default in `zone`, or local."""
+    """Read a date with the year first, the next `HH:MM`, or a duration from now.
+
+    A time that names no time zone is in `zone`, or else in local time.
+    """
     typed = unicodedata.normalize("NFKC", text).strip().upper()
     date = re.fullmatch(_DATE, typed)
     if date and int(date[1]) not in _YEARS:
-        raise Invalid(f"{text!r} is too far away. Give a year from {_YEARS[0]} to {_YEARS[-1]}.")
-    try:
+        raise Invalid("times.year_out_of_range", text=text, first=_YEARS[0], last=_YEARS[-1])
+
+    with suppress(ValueError, OverflowError, Invalid):
         if date:
-            year, month, day, hour, rest = date.groups()
-            clock = f"{hour or 0:0>2}{(rest or ':00').replace('UTC', 'Z').replace(' ', '')}"
-            moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}T{clock}")
-            return _millis(moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC))
-        if time := re.fullmatch(r"(\d{1,2}):(\d\d)", typed):
-            today = _local(now, zone).replace(
-                hour=int(time[1]), minute=int(time[2]), second=0, microsecond=0
-            )
-            return _millis(today if _millis(today) > now else today + timedelta(days=1))
-        if not re.fullmatch(
-            r"[\d.]+", typed
-        ):  # such as a date that a spreadsheet has turned into a number
-            return now + int(parse_duration(typed.removeprefix("+").removeprefix("IN ")) * 1000)
-    except (ValueError, OverflowError, Invalid):
-        pass
-    raise Invalid(
-        f"{text!r} is not a time. Write the year first (2027-03-01 09:00), or 09:00, or 30m from now."
-    )
+            return _time_of_date(date, zone)
+
+        clock = re.fullmatch(r"(\d{1,2}):(\d\d)", typed)
+        if clock:
+            return _next_time_of_day(int(clock[1]), int(clock[2]), now, zone)
+
+        # A number on its own is refused, because a spreadsheet may have turned a date into it.
+        if not re.fullmatch(r"[\d.]+", typed):
+            seconds = parse_duration(typed.removeprefix("+").removeprefix("IN "))
+            return now + int(seconds * 1000)
+    raise Invalid("times.not_a_time", text=text)
 
 
 def iso(time: int | None) -> str | None:
+    """Return a time in ISO 8601 and UTC, as JSON output has it."""
     if time is None:
         return None
-    return _utc(time).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return _utc_datetime(time).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def local(time: int) -> str:
-    """Return a time as the local clock shows it, or in UTC where the local calendar has no such day."""
-    moment = _local(time)
-    return moment.strftime("%Y-%m-%d %H:%M:%S") + (" UTC" if moment.tzinfo else "")
+    """Return a time as the local clock shows it, or in UTC if the local calendar lacks that day."""
+    moment = _local_datetime(time)
+    text = moment.strftime("%Y-%m-%d %H:%M:%S")
+    if moment.tzinfo:
+        return f"{text} UTC"
+    return text
 
 
 def day(time: int, zone: tzinfo | None = None) -> str:
-    return _local(time, zone).date().isoformat()
+    """Return the date of a time, such as 2027-03-01."""
+    return _local_datetime(time, zone).date().isoformat()
 
 
 def next_midnight(time: int, zone: tzinfo | None = None) -> int:
-    return _millis(
-        _local(time, zone).replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
-    )
+    start_of_day = _local_datetime(time, zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    return _milliseconds(start_of_day + timedelta(days=1))
 
 
 def span(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
-    hours, minutes = divmod(minutes, 60)
+    """Return a duration in at most two units, such as `1h05m` or `45s`."""
+    total_minutes, whole_seconds = divmod(round(seconds), 60)
+    hours, minutes = divmod(total_minutes, 60)
+    if hours and minutes:
+        return f"{hours}h{minutes:02}m"
     if hours:
-        return f"{hours}h{minutes:02}m" if minutes else f"{hours}h"
+        return f"{hours}h"
+    if minutes and whole_seconds:
+        return f"{minutes}m{whole_seconds:02}s"
     if minutes:
-        return f"{minutes}m{rest:02}s" if rest else f"{minutes}m"
-    return f"{round(seconds, 1):g}s" if seconds < 1 else f"{rest}s"
+        return f"{minutes}m"
+    if seconds < 1:
+        return f"{round(seconds, 1):g}s"
+    return f"{whole_seconds}s"
 
 
-def _local(time: int, zone: tzinfo | None = None) -> datetime:
-    # Naive on purpose: adding a day must follow the wall clock across a change of daylight saving.
+def _time_of_date(date: re.Match[str], zone: tzinfo | None) -> int:
+    year, month, day_of_month, hour, after_hour = date.groups()
+    clock = "00:00"
+    if hour:
+        clock = hour.zfill(2) + after_hour.replace("UTC", "Z").replace(" ", "")
+
+    moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day_of_month:0>2}T{clock}")
+    if not moment.tzinfo:
+        moment = moment.replace(tzinfo=zone)
+    return _milliseconds(moment.astimezone(UTC))
+
+
+def _next_time_of_day(hour: int, minute: int, now: int, zone: tzinfo | None) -> int:
+    moment = _local_datetime(now, zone).replace(hour=hour, minute=minute, second=0, microsecond=0)
+    if _milliseconds(moment) <= now:
+        moment += timedelta(days=1)
+    return _milliseconds(moment)
+
+
+def _local_datetime(time: int, zone: tzinfo | None = None) -> datetime:
+    # Without a zone the result is naive on purpose: adding a day must follow the wall clock
+    # across a change of daylight saving.
     try:
         return datetime.fromtimestamp(time / 1000, zone)
     except (ValueError, OverflowError, OSError):
-        return _utc(time)
+        return _utc_datetime(time)
 
 
-def _utc(time: int) -> datetime:
-    """Return the nearest time that the calendar has, so that no stored number can keep a board from being shown."""
+def _utc_datetime(time: int) -> datetime:
+    """Return the nearest time that the calendar has.
+
+    This way, no stored number can keep a board from being shown.
+    """
     try:
         return _EPOCH + timedelta(milliseconds=time)
     except OverflowError:
-        return datetime.max.replace(tzinfo=UTC) if time > 0 else _EPOCH
+        if time > 0:
+            return datetime.max.replace(tzinfo=UTC)
+        return _EPOCH
 
 
-def _millis(moment: datetime) -> int:
+def _milliseconds(moment: datetime) -> int:
     return round(moment.timestamp() * 1000)

@@ -1,6 +1,7 @@
 """Errors that can arise anywhere."""
 
 TEXTS = {
+    "errors.at_place": "{place}: {error}",
     "errors.unknown_name": "Unknown {kind} {name!r}. {hints:sentences}",
     "errors.did_you_mean": "Did you mean {name!r}?",
     "errors.known_names": "Known: {names:commas}.",
