@@ -1,45 +1,40 @@
-"""The profiles, workflows and settings in force in one place: the repository's, then the user's, then the built-in."""
+"""Looks up the profiles, workflows and settings that apply in one place.
+
+The repository's files come first, then the user's, and then the built-in ones.
+"""
 
 import os
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from tasuki import runners
-from tasuki.config import files, settings, trust
-from tasuki.config.profiles import read
+from tasuki.config import discovery, files, settings, trust
+from tasuki.config.discovery import Entry, T
+from tasuki.config.profiles import read as read_profile
 from tasuki.domain.errors import Invalid, NotFound, Refused
-from tasuki.domain.immutable import immutable
-from tasuki.domain.messages import Text, unknown
+from tasuki.domain.messages import Message, Text, unknown
 from tasuki.domain.profiles import Profile, key
-from tasuki.domain.project import Command, ProjectConfig
+from tasuki.domain.project import ProjectConfig
 from tasuki.host import vendors
 from tasuki.host.environment import Env
 from tasuki.workflows import definition
 from tasuki.workflows.definition import Workflow
 
-T = TypeVar("T", Profile, Workflow)
-
-
-@immutable
-class Entry(Generic[T]):
-    path: Path
-    item: T | Invalid  # what reading it gave
-    from_repo: bool
-    vendor: str | None = None  # whose program it was written for
-    remarks: Sequence[str] = ()
-
 
 class Catalog:
+    """Each kind of file is read once, when it is first needed."""
+
     def __init__(
         self, home: Path, repo: Path | None, runner: str | None = None, env: Env = os.environ
     ) -> None:
-        """`runner` is for the profiles that name none, and `env` is the caller's."""
-        self._path, self._virtual_env = env.get("PATH", os.defpath), env.get("VIRTUAL_ENV")
-        self.home, self.repo, self._runner = home, repo, runner
-        self.notices: list[Text] = []  # for the person: what was left out, and why
+        """`runner` runs the profiles that name no runner. `env` is the caller's environment."""
+        self.home = home
+        self.repo = repo
+        self.notices: list[Text] = []  # These tell the person what was left out, and why.
+        self._runner = runner
+        self._search_path = env.get("PATH", os.defpath)
+        self._virtual_env = env.get("VIRTUAL_ENV")
 
     @cached_property
     def user(self) -> settings.UserSettings:
@@ -47,160 +42,145 @@ class Catalog:
 
     @cached_property
     def profiles(self) -> dict[str, Entry[Profile]]:
-        """Another tool's file never takes a name that is in use. It then goes by `vendor:name`."""
-        shelf = dict(self._own_profiles)
-        for qualified, entry in self._portable[0].items():
-            name = qualified.partition(":")[2]
-            shelf[qualified if name in shelf else name] = entry
-        return shelf
-
-    @cached_property
-    def workflows(self) -> dict[str, Entry[Workflow]]:
-        return self._shelf("workflows", ".toml", read_workflow)
+        """Return all profiles by name. Another tool's is `vendor:name` if its name is taken."""
+        entries = dict(self._tasuki_profiles)
+        for qualified_name, entry in self._vendor_profiles.entries.items():
+            name = qualified_name.partition(":")[2]
+            if name in entries:
+                name = qualified_name
+            entries[name] = entry
+        return entries
 
     def skipped(self) -> list[tuple[Path, Invalid]]:
-        """The files of profiles that are not in force, and why."""
+        """Return the profiles' files that cannot be used, each with the reason."""
         broken = [
             (entry.path, entry.item)
             for entry in self.profiles.values()
             if isinstance(entry.item, Invalid)
         ]
-        return broken + self._portable[1]
+        return broken + self._vendor_profiles.shadowed
 
     def knows(self, name: str) -> bool:
+        """Say whether a profile has this name, even if its file is broken."""
+        name = key(name)
         return (
-            key(name) in self._own_profiles
-            or key(name) in self.profiles
-            or key(name) in self._portable[0]
+            name in self._tasuki_profiles
+            or name in self.profiles
+            or name in self._vendor_profiles.entries
         )
 
     def entry(self, name: str) -> tuple[Entry[Profile], Profile]:
-        """With the profile as written, under the name that it goes by. Other tools' files are read only if need be."""
-        shelf = self._own_profiles if key(name) in self._own_profiles else self.profiles
-        entry, profile = _take(
-            self._portable[0] if key(name) not in shelf and self.knows(name) else shelf,
-            "profile",
-            name,
-        )
-        goes_by = next(known for known, other in shelf.items() if other is entry)
-        return entry, replace(
-            profile, name=goes_by, identity=entry.vendor and f"{entry.vendor}:{profile.name}"
-        )
+        """Return a profile's entry, and the profile as it is written, under its listed name."""
+        listed_name = key(name)
+        if listed_name in self._tasuki_profiles:  # This avoids reading other tools' files.
+            entry, profile = _look_up(self._tasuki_profiles, "profile", name)
+        elif listed_name in self.profiles or not self.knows(name):
+            entry, profile = _look_up(self.profiles, "profile", name)
+        else:
+            # `vendor:name` also finds a profile that is listed under its plain name.
+            entry, profile = _look_up(self._vendor_profiles.entries, "profile", name)
+            listed_name = listed_name.partition(":")[2]
+
+        identity = None
+        if entry.vendor:
+            identity = f"{entry.vendor}:{profile.name}"
+        return entry, replace(profile, name=listed_name, identity=identity)
 
     def profile(self, name: str) -> Profile:
-        """As it would run here."""
+        """Return a profile as it would run here: without what is untrusted or not installed."""
         entry, profile = self.entry(name)
-        if lacking := self._untrusted(entry, trust.of_profile(profile)):
-            if profile.command:
-                raise self._distrust(lacking)
-            self._leave_out(lacking)
+        untrusted = self._untrusted(entry, trust.of_profile(profile))
+        if untrusted and profile.command:
+            raise Refused("catalog.needs_trust", privileges=untrusted, repo=self.repo)
+        if untrusted:
+            self._notice(Message("catalog.left_out", privileges=untrusted, repo=self.repo))
             profile = replace(profile, allow=(), env=(), web=False)
+
         profile = self.staffed(entry, profile)
-        missing = [runner for runner in profile.fallback if not runners.locate(runner, self._path)]
-        for runner in missing:
-            self._notice(
-                f"{profile.name} cannot fall back on {runner}: {runners.not_installed(runner)}"
-            )
-        fallback = tuple(
-            runner for runner in profile.fallback if runner not in (profile.runner, *missing)
-        )
-        found = [
-            skill for skill in profile.skills if not entry.vendor or key(skill) in self._skills
-        ]
-        for skill in [skill for skill in profile.skills if skill not in found]:
-            self._notice(f"{profile.name} goes without the skill {skill}, which was not found.")
-        return replace(profile, fallback=fallback, skills=tuple(map(self.skill, found)))
+        fallback = self._installed_fallbacks(profile)
+        return replace(profile, fallback=fallback, skills=self._skill_folders(entry, profile))
 
     def staffed(self, entry: Entry[Profile], profile: Profile) -> Profile:
-        """With its runner chosen. Another tool's file runs on that tool, if it is installed."""
-        if entry.vendor and not runners.locate(entry.vendor, self._path):
+        """Choose the runner. Another tool's profile runs on that tool, if it is installed."""
+        if entry.vendor and not runners.locate(entry.vendor, self._search_path):
             return profile.on(self._default_runner)
-        return profile if profile.runner else replace(profile, runner=self._default_runner)
+        if profile.runner:
+            return profile
+        return replace(profile, runner=self._default_runner)
 
     def skill(self, name: str) -> str:
-        """Its folder."""
+        """Return the folder of a skill."""
         if key(name) not in self._skills:
             raise NotFound(unknown("skill", name, self._skills))
         return str(self._skills[key(name)])
 
+    @cached_property
+    def workflows(self) -> dict[str, Entry[Workflow]]:
+        return discovery.find_tasuki_files(
+            self.home, self.repo, "workflows", ".toml", read_workflow
+        )
+
     def workflow_entry(self, name: str) -> tuple[Entry[Workflow], Workflow]:
-        return _take(self.workflows, "workflow", name)
+        """Return a workflow's entry, and the workflow as it is written."""
+        return _look_up(self.workflows, "workflow", name)
 
     def check_workflow(self, workflow: Workflow, path: Path) -> None:
-        """What only shows beside the other files."""
-        for where, name in workflow.roles():
+        """Refuse a workflow that names a missing or broken profile."""
+        for place, name in workflow.roles():
             try:
                 self.entry(name)
             except (Invalid, NotFound) as error:
-                raise Invalid(f"{path}: {where}: {error}") from None
+                in_step = Message("errors.at_place", place=place, error=error)
+                raise Invalid("errors.at_place", place=path, error=in_step) from None
 
     def workflow(self, name: str) -> Workflow:
+        """Return a workflow that can be started: its profiles exist, and it is trusted."""
         entry, workflow = self.workflow_entry(name)
         self.check_workflow(workflow, entry.path)
-        if lacking := self._untrusted(entry, trust.of_workflow(workflow)):
-            raise self._distrust(lacking)
+        untrusted = self._untrusted(entry, trust.of_workflow(workflow))
+        if untrusted:
+            raise Refused("catalog.needs_trust", privileges=untrusted, repo=self.repo)
         return workflow
 
-    def privileges(self) -> list[str]:
-        """All that the repository asks to be trusted with."""
+    def privileges(self) -> list[trust.ShownPrivilege]:
+        """Return everything that the repository asks to be trusted with."""
         assert self.repo
-        found = trust.of_settings(settings.of_repo(self.repo))
+        privileges = trust.of_settings(settings.of_repo(self.repo))
         for name, entry in self.profiles.items():
-            if entry.from_repo and not (entry.vendor and isinstance(entry.item, Invalid)):
-                found += trust.of_profile(self.entry(name)[1])
-        for name in [name for name, entry in self.workflows.items() if entry.from_repo]:
-            found += trust.of_workflow(self.workflow_entry(name)[1])
-        return found + [
-            line for runner in runners.loaded() for line in trust.of_agent_files(self.repo, runner)
-        ]
+            is_broken_vendor_file = entry.vendor and isinstance(entry.item, Invalid)
+            if entry.from_repo and not is_broken_vendor_file:
+                _, profile = self.entry(name)
+                privileges += trust.of_profile(profile)
+        for name, workflow_entry in self.workflows.items():
+            if workflow_entry.from_repo:
+                _, workflow = self.workflow_entry(name)
+                privileges += trust.of_workflow(workflow)
+        for runner in runners.loaded():
+            privileges += trust.of_agent_files(self.repo, runner)
+        return [trust.ShownPrivilege(privilege) for privilege in privileges]
 
     @cached_property
     def bare_project(self) -> ProjectConfig:
-        """For a task that does not work on the repository."""
-        return ProjectConfig(
-            self._path, self._virtual_env, str(self.repo) if self.repo else None, env=self.user.env
-        )
+        """Return the project settings for a task that does not work on the repository."""
+        repo = str(self.repo) if self.repo else None
+        return ProjectConfig(self._search_path, self._virtual_env, repo, env=self.user.env)
 
     def project_config(self, *, worktree: bool, folder: str = ".") -> ProjectConfig:
-        """`folder` is where in the repository the person is."""
-        from tasuki.checks import detection
+        """Return the project settings for a task that works on the repository.
+
+        The person is in `folder` of the repository.
+        """
+        from tasuki.config.project_commands import with_commands
 
         assert self.repo
-        own = settings.of_repo(self.repo)
-        if lacking := trust.lacking(self.home, self.repo, trust.of_settings(own)):
-            self._leave_out(lacking)
-            own = replace(own, env=(), worktree=replace(own.worktree, setup=None))
-        projects = detection.detect(self.repo, committed=worktree, folder=folder)
-
-        def chosen(
-            given: tuple[str, ...] | None, detected: list[Command | None]
-        ) -> tuple[Command, ...]:
-            return tuple(
-                dict.fromkeys(filter(None, detected)) if given is None else map(Command, given)
-            )
-
-        setups = [*detection.submodules(self.repo), *(project.setup for project in projects)]
-        path, virtual_env = self.bare_project.path, self.bare_project.virtual_env
-        if any(project.has_own_python for project in projects):
-            virtual_env = (
-                None  # Poetry would install the worktree into it, in place of the user's checkout
-            )
-        elif not virtual_env and (self.repo / ".venv" / "pyvenv.cfg").exists():
-            virtual_env = str(self.repo / ".venv")
-        named = {"test": own.checks.test, "lint": own.checks.lint, "setup": own.worktree.setup}
-        return replace(
-            self.bare_project,
-            folder=folder,
-            detected=tuple(name for name, given in named.items() if given is None),
-            path=f"{virtual_env}/bin:{path}"
-            if virtual_env and f"{virtual_env}/bin" not in path.split(":")
-            else path,
-            virtual_env=virtual_env,
-            test=chosen(own.checks.test, [project.test for project in projects]),
-            lint=chosen(own.checks.lint, [project.lint for project in projects]),
-            setup=chosen(own.worktree.setup, setups),
-            copy=own.worktree.copy,
-            env=(*self.user.env, *own.env),
+        repo_settings = settings.of_repo(self.repo)
+        untrusted = trust.lacking(self.home, self.repo, trust.of_settings(repo_settings))
+        if untrusted:
+            self._notice(Message("catalog.left_out", privileges=untrusted, repo=self.repo))
+            without_setup = replace(repo_settings.worktree, setup=None)
+            repo_settings = replace(repo_settings, env=(), worktree=without_setup)
+        return with_commands(
+            self.bare_project, self.repo, repo_settings, worktree=worktree, folder=folder
         )
 
     @cached_property
@@ -208,97 +188,64 @@ class Catalog:
         if self.user.runner:
             with files.blaming(self.home / "config.toml"):
                 runners.require(self.user.runner)
-        return self._runner or self.user.runner or runners.default(self._path)
+        return self._runner or self.user.runner or runners.default(self._search_path)
 
     @cached_property
-    def _own_profiles(self) -> dict[str, Entry[Profile]]:
-        return self._shelf("agents", ".md", read)
+    def _tasuki_profiles(self) -> dict[str, Entry[Profile]]:
+        return discovery.find_tasuki_files(self.home, self.repo, "agents", ".md", read_profile)
 
     @cached_property
-    def _portable(self) -> tuple[dict[str, Entry[Profile]], list[tuple[Path, Invalid]]]:
-        """Other tools' files by `vendor:name`, the repository's first; and those that lost to one of the same name."""
-        from tasuki.config import vendor_profiles
-
-        places = [(vendor, self.repo / f".{vendor}") for vendor in vendors.NAMES if self.repo]
-        own = [(vendor, vendors.of_user(vendor)) for vendor in vendors.NAMES]
-        shelf: dict[str, Entry[Profile]] = {}
-        losers = []
-        for vendor, folder in dict.fromkeys([*places, *own]):
-            from_repo = (vendor, folder) not in own
-            for path in vendors.agent_files(vendor, folder, follow_links=not from_repo):
-                leaves = from_repo and not path.resolve().is_relative_to(folder.parent)
-                try:
-                    if leaves:
-                        raise Invalid(f"{path}: it is a link to a file outside the repository.")
-                    profile, remarks = vendor_profiles.read(vendor, path)
-                    name, entry = (
-                        profile.name,
-                        Entry[Profile](path, profile, from_repo, vendor, remarks),
-                    )
-                except Invalid as error:
-                    name = (
-                        key(path.stem) if leaves else vendor_profiles.name_of_broken(vendor, path)
-                    )
-                    entry = Entry[Profile](path, error, from_repo, vendor)
-                if (first := shelf.setdefault(f"{vendor}:{name}", entry)) is not entry:
-                    losers.append(
-                        (
-                            path,
-                            Invalid(
-                                f"{path}: {first.path} has the name {name} too, and comes first."
-                            ),
-                        )
-                    )
-        return shelf, losers
+    def _vendor_profiles(self) -> discovery.VendorProfiles:
+        return discovery.find_vendor_profiles(self.repo)
 
     @cached_property
     def _skills(self) -> dict[str, Path]:
-        return {
-            key(folder.name): folder
-            for folder in reversed(vendors.skill_folders(self.home, self.repo))
-        }
+        """Return the skills' folders by name. Of two with the same name, the first one wins."""
+        folders = vendors.skill_folders(self.home, self.repo)
+        return {key(folder.name): folder for folder in reversed(folders)}
 
-    def _shelf(self, kind: str, suffix: str, read: Callable[[Path], T]) -> dict[str, Entry[T]]:
-        """A broken file keeps its name, so that another never stands in for it unnoticed."""
-        shelf: dict[str, Entry[T]] = {}
-        for place in (files.BUILTIN, self.home, *([self.repo / ".tasuki"] if self.repo else [])):
-            from_repo = place not in (files.BUILTIN, self.home)
-            for path in sorted(
-                path for path in (place / kind).glob("[!.]*") if path.suffix.lower() == suffix
-            ):
-                try:
-                    item = read(path)
-                    shelf[key(item.name)] = Entry(path, item, from_repo)
-                except Invalid as error:
-                    shelf[key(path.stem)] = Entry(path, error, from_repo)
-        return shelf
+    def _installed_fallbacks(self, profile: Profile) -> tuple[str, ...]:
+        installed = []
+        for runner in profile.fallback:
+            if not runners.locate(runner, self._search_path):
+                reason = runners.not_installed(runner)
+                self._notice(
+                    Message("catalog.no_fallback", name=profile.name, runner=runner, reason=reason)
+                )
+            elif runner != profile.runner:
+                installed.append(runner)
+        return tuple(installed)
 
-    def _untrusted(self, entry: Entry[T], privileges: list[str]) -> list[str]:
-        return (
-            trust.lacking(self.home, self.repo, privileges) if self.repo and entry.from_repo else []
-        )
+    def _skill_folders(self, entry: Entry[Profile], profile: Profile) -> tuple[str, ...]:
+        """A missing skill is an error in Tasuki's own file, and a notice in another tool's."""
+        folders = []
+        for skill in profile.skills:
+            if entry.vendor and key(skill) not in self._skills:
+                self._notice(Message("catalog.skill_not_found", name=profile.name, skill=skill))
+            else:
+                folders.append(self.skill(skill))
+        return tuple(folders)
 
-    def _leave_out(self, lacking: list[str]) -> None:
-        self._notice(f"Left out until you run `tasuki trust` in {self.repo}: {'; '.join(lacking)}")
+    def _untrusted(self, entry: Entry[T], privileges: list[Message]) -> list[Message]:
+        if not self.repo or not entry.from_repo:
+            return []
+        return trust.lacking(self.home, self.repo, privileges)
 
-    def _notice(self, notice: str) -> None:
+    def _notice(self, notice: Message) -> None:
         if notice not in self.notices:
             self.notices.append(notice)
-
-    def _distrust(self, lacking: list[str]) -> Refused:
-        return Refused(
-            f"This needs your trust first: {'; '.join(lacking)}\nRun `tasuki trust` in {self.repo}."
-        )
-
-
-def _take(shelf: dict[str, Entry[T]], noun: str, name: str) -> tuple[Entry[T], T]:
-    if not (entry := shelf.get(key(name))):
-        raise NotFound(unknown(noun, name, shelf))
-    if isinstance(entry.item, Invalid):
-        raise entry.item
-    return entry, entry.item
 
 
 def read_workflow(path: Path) -> Workflow:
     with files.blaming(path):
         return definition.parse(path.stem, files.toml(path))
+
+
+def _look_up(entries: dict[str, Entry[T]], noun: str, name: str) -> tuple[Entry[T], T]:
+    """Return an entry and its item, or raise the error that its file gave."""
+    entry = entries.get(key(name))
+    if not entry:
+        raise NotFound(unknown(noun, name, entries))
+    if isinstance(entry.item, Invalid):
+        raise entry.item
+    return entry, entry.item

@@ -1,4 +1,4 @@
-"""Reading the files that people write, with every mistake named by its file."""
+"""Reads the files that people write, so that every error names its file."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,31 +6,33 @@ from pathlib import Path
 from typing import Any
 
 from tasuki.domain.errors import Invalid, TasukiError
-from tasuki.domain.sheets import NOT_TEXT
+from tasuki.domain.messages import Message
 from tasuki.host import input_files
 
 BUILTIN = Path(__file__).parent.parent / "builtin"
+_SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 
 
 @contextmanager
 def blaming(path: Path) -> Iterator[None]:
+    """Turn an error in reading or checking a file into an `Invalid` that names the file."""
     try:
         yield
     except UnicodeDecodeError:
-        raise Invalid(
-            f"{path}: {NOT_TEXT}"
-            if path.suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx")
-            else f"{path} is not UTF-8. Save it as UTF-8."
-        ) from None
+        if path.suffix.lower() in _SHEET_SUFFIXES:
+            raise Invalid("errors.at_place", place=path, error=Message("sheets.not_text")) from None
+        raise Invalid("formats.file_not_utf8", path=path) from None
     except OSError as error:
-        raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
+        raise Invalid("formats.file_unreadable", path=path, reason=error.strerror) from None
     except RecursionError:
-        raise Invalid(f"{path}: it is nested too deeply.") from None
+        too_deep = Message("formats.nested_too_deeply")
+        raise Invalid("errors.at_place", place=path, error=too_deep) from None
     except TasukiError as error:
-        raise Invalid(f"{path}: {error}") from None
+        raise Invalid("errors.at_place", place=path, error=error) from None
 
 
 def toml(path: Path) -> dict[str, Any]:
+    """Return the table that a TOML file holds."""
     from tasuki.domain import formats
 
     return formats.parse_toml(input_files.read_text(path))

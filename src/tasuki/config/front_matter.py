@@ -1,4 +1,7 @@
-"""Parses the YAML at the top of a profile, and refuses what is ambiguous or would exhaust the parser."""
+"""Parses the YAML at the top of a profile.
+
+It refuses YAML that is ambiguous, or that would exhaust the parser.
+"""
 
 import re
 from collections.abc import Callable, Iterable
@@ -11,17 +14,17 @@ from tasuki.domain.text import folded, one_line
 if TYPE_CHECKING:
     import yaml
 
-_LONGEST = 64 * KIB
+_MOST_CHARACTERS = 64 * KIB
 _MOST_VALUES = 2000
 _FENCED = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 
 
 def split(text: str) -> re.Match[str] | None:
     """Match a file that has front matter. The first group is that, and the second is the rest."""
-    found = _FENCED.match(text)
-    if found and len(found[1]) > _LONGEST:
-        raise Invalid(f"its front matter is longer than {_LONGEST:,} characters.")
-    return found
+    match = _FENCED.match(text)
+    if match and len(match[1]) > _MOST_CHARACTERS:
+        raise Invalid("profile_files.front_matter_too_long", most=_MOST_CHARACTERS)
+    return match
 
 
 def parse(text: str, is_setting: Callable[[str], bool] = lambda _: True) -> Any:
@@ -36,20 +39,11 @@ def parse(text: str, is_setting: Callable[[str], bool] = lambda _: True) -> Any:
     root = loader.get_single_node()
     if root is None:
         return None
+
     _check_values(root)
     if isinstance(root, yaml.MappingNode):
-        refuse_repeats(filter(is_setting, _keys(root)))
+        refuse_repeats(key for key in _keys(root) if is_setting(key))
     return loader.construct_document(root)
-
-
-def refuse_repeats(keys: Iterable[str], spelling: Callable[[str], str] | None = None) -> None:
-    """Refuse a key that is given twice. By default, its case and its word breaks make no difference."""
-    seen = set()
-    for key in keys:
-        name = (spelling or bare)(key)
-        if name in seen:
-            raise Invalid(f"it gives {one_line(key)} twice. Keep only one.")
-        seen.add(name)
 
 
 def bare(name: str) -> str:
@@ -57,30 +51,42 @@ def bare(name: str) -> str:
     return re.sub(r"[-_\s]", "", folded(name))
 
 
+def refuse_repeats(keys: Iterable[str], spelling: Callable[[str], str] = bare) -> None:
+    """Refuse a key that is given twice. By default, case and word breaks make no difference."""
+    seen = set()
+    for key in keys:
+        name = spelling(key)
+        if name in seen:
+            raise Invalid("profile_files.key_given_twice", key=one_line(key))
+        seen.add(name)
+
+
 def _check_values(root: "yaml.Node") -> None:
     """Visit every value as often as aliases repeat it, and stop as soon as that is too much."""
     import yaml
 
-    waiting = [root]
-    values = characters = 0
-    while waiting:
-        node = waiting.pop()
+    to_visit = [root]
+    value_count = 0
+    character_count = 0
+    while to_visit:
+        node = to_visit.pop()
         if isinstance(node, yaml.ScalarNode):
-            characters += len(node.value)
+            character_count += len(node.value)
         elif isinstance(node, yaml.SequenceNode):
-            values += len(node.value)
-            waiting += node.value
+            value_count += len(node.value)
+            to_visit.extend(node.value)
         elif isinstance(node, yaml.MappingNode):
-            values += len(node.value)
-            waiting += [part for pair in node.value for part in pair]
+            value_count += len(node.value)
+            for key_and_value in node.value:
+                to_visit.extend(key_and_value)
             if "<<" in _keys(node):
-                raise Invalid("it merges keys with `<<`. Write each key out.")
+                raise Invalid("profile_files.merged_keys")
             if node is not root:
                 refuse_repeats(_keys(node), spelling=str)
-        if values > _MOST_VALUES or characters > _LONGEST:
+
+        if value_count > _MOST_VALUES or character_count > _MOST_CHARACTERS:
             raise Invalid(
-                f"its front matter has more than {_MOST_VALUES:,} values or {_LONGEST:,} characters, "
-                "counting each use of an alias."
+                "profile_files.too_many_values", values=_MOST_VALUES, characters=_MOST_CHARACTERS
             )
 
 

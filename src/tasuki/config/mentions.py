@@ -1,32 +1,47 @@
-"""`@name` at the start of what a person typed. In any other text it is only text."""
+"""Finds the `@name` at the start of what a person typed. Anywhere else, `@name` is only text."""
 
 import re
 
 from tasuki.config.catalog import Catalog
 from tasuki.domain.errors import NotFound
+from tasuki.domain.messages import Message
 from tasuki.domain.profiles import key
 
 _MENTION = re.compile(r"\s*[@＠](\S+)")
-# A name ends at a space or a pause. Japanese may follow without one, where the script changes.
-_ENDS = re.compile(r"$|[:,、，：。]|(?<=[!-~！-～])[^!-~！-～]|(?<![\u3041-\u3096])[\u3041-\u3096]")
+# A name ends at a space or at punctuation. Japanese may follow without either of those, so a name
+# can also end where the script changes.
+_END_OF_NAME = re.compile(
+    r"$|[:,、，：。]|(?<=[!-~！-～])[^!-~！-～]|(?<![\u3041-\u3096])[\u3041-\u3096]"
+)
+_AFTER_NAME = ":,、，：。　 \t\n"
+_LONGEST_NAME = 100
+_TYPO_SIMILARITY = 0.8
 
 
 def split(typed: str, catalog: Catalog) -> tuple[str | None, str]:
-    """The profile that is named, and the words after it."""
+    """Return the profile that the text begins with, if any, and the rest of the text."""
+    mention = _MENTION.match(typed)
+    if not mention:
+        return None, typed
+
+    word = mention[1][:_LONGEST_NAME]
+    for length in range(len(word), 0, -1):
+        name = word[:length]
+        if _END_OF_NAME.match(word, length) and catalog.knows(name):
+            rest = typed[mention.start(1) + length :]
+            return name, rest.lstrip(_AFTER_NAME)
+
+    unknown_name = key(re.split(r"[:,、：]|(?<=[a-zA-Z0-9])(?=[^\x00-\x7f])", word)[0])
+    _refuse_typo(unknown_name, catalog)
+    catalog.notices.append(Message("catalog.mention_is_text", name=unknown_name))
+    return None, typed
+
+
+def _refuse_typo(name: str, catalog: Catalog) -> None:
     import difflib
 
-    if not (found := _MENTION.match(typed)):
-        return None, typed
-    word = found[1][:100]
-    for length in range(len(word), 0, -1):
-        if _ENDS.match(word, length) and catalog.knows(word[:length]):
-            return word[:length], typed[found.start(1) + length :].lstrip(":,、，：。　 \t\n")
-    name = key(re.split(r"[:,、：]|(?<=[a-zA-Z0-9])(?=[^\x00-\x7f])", word)[0])
-    if re.fullmatch(r"[\w-]+", name) and (
-        nearest := difflib.get_close_matches(name, catalog.profiles, n=1, cutoff=0.8)
-    ):
-        raise NotFound(
-            f"There is no profile {name!r}. Did you mean @{nearest[0]}? To keep it as text, start with another word."
-        )
-    catalog.notices.append(f"There is no profile {name!r}, so @{name} is only text.")
-    return None, typed
+    if not re.fullmatch(r"[\w-]+", name):
+        return
+    nearest = difflib.get_close_matches(name, catalog.profiles, n=1, cutoff=_TYPO_SIMILARITY)
+    if nearest:
+        raise NotFound("catalog.mention_misspelled", name=name, nearest=nearest[0])

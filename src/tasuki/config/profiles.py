@@ -1,4 +1,4 @@
-"""A profile's file: YAML front matter, then its instructions."""
+"""Reads and writes a profile's file, which has YAML front matter and then the instructions."""
 
 import json
 import re
@@ -13,95 +13,107 @@ from tasuki.domain.errors import Invalid
 from tasuki.domain.profiles import COMMAND, PERSON, Profile, key
 from tasuki.host import input_files
 
+LONGEST_NAME = 100
 # Front matter that is read as prose would quietly leave a read-only profile free to edit.
-_STRAY = re.compile(
+_MISPLACED_SETTINGS = re.compile(
     r"\A\s*---|^[^\S\n]*(access|runner|tools|deny)\s*:", re.MULTILINE | re.IGNORECASE
 )
+_YAML_NULLS = ("", "null", "~")
 
 
 def read(path: Path) -> Profile:
+    """Return the profile in a file. Without a `name`, it is named after the file."""
     with files.blaming(path):
-        text = input_files.read_text(path)
-        if fenced := front_matter.split(text):
-            data, instructions = (
-                _front_matter(fenced[1], text[: fenced.start(1)].count("\n")),
-                fenced[2],
-            )
-        elif _STRAY.search(text):
-            raise Invalid("its settings should stand at the very top, between two lines of `---`.")
-        else:
-            data, instructions = {}, text
-        named = any(str(name).lower() == "name" and value for name, value in data.items())
-        profile = fields.read(Profile, data if named else data | {"name": path.stem})
-        runner = profile.runner.lower() if profile.runner else COMMAND if profile.command else None
+        settings, instructions = _split(input_files.read_text(path))
+        has_name = any(str(name).lower() == "name" and value for name, value in settings.items())
+        if not has_name:
+            settings["name"] = path.stem
+
+        profile = fields.read(Profile, settings)
         profile = replace(
             profile,
             name=key(profile.name),
-            runner=runner,
-            fallback=tuple(map(key, profile.fallback)),
+            runner=_runner_of(profile),
+            fallback=tuple(key(runner) for runner in profile.fallback),
         )
         _check(profile)
     return replace(profile, instructions=instructions.strip(), source=str(path))
 
 
 def write(path: Path, profile: Profile) -> None:
-    """Only what differs from the defaults, and never over another file."""
+    """Write a new file with the settings that differ from the defaults. Never overwrite one."""
     import yaml
 
-    blank = vars(
-        Profile(
-            profile.name,
-            instructions=profile.instructions,
-            source=profile.source,
-            identity=profile.identity,
-        )
-    )
-    given = json.loads(
-        json.dumps({name: value for name, value in vars(profile).items() if value != blank[name]})
-    )
-    front = yaml.safe_dump(
-        {"name": profile.name, "access": str(profile.access)} | given,
-        allow_unicode=True,
-        sort_keys=False,
-        width=1000,
-    )
     _check(profile)
+    defaults = Profile(profile.name)
+    settings = {"name": profile.name, "access": profile.access}
+    for name, value in vars(profile).items():
+        is_setting = name not in ("instructions", "source", "identity")
+        if is_setting and value != getattr(defaults, name):
+            settings[name] = value
+
+    # The detour through JSON turns enums and tuples into the plain values that YAML can write.
+    plain_settings = json.loads(json.dumps(settings))
+    header = yaml.safe_dump(plain_settings, allow_unicode=True, sort_keys=False, width=1000)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
-        file.write(f"---\n{front}---\n\n{profile.instructions}\n")
+        file.write(f"---\n{header}---\n\n{profile.instructions}\n")
 
 
 def check_name(name: str) -> None:
     if name == PERSON:
-        raise Invalid(f"the name {PERSON!r} stands for work that people did. Choose another.")
-    if not name or len(name) > 100:
-        raise Invalid("its name should have from 1 to 100 characters.")
+        raise Invalid("profile_files.reserved_name", name=PERSON)
+    if not name or len(name) > LONGEST_NAME:
+        raise Invalid("profile_files.name_length", most=LONGEST_NAME)
 
 
-def _front_matter(text: str, lines_above: int) -> dict[object, object]:
+def _split(text: str) -> tuple[dict[object, object], str]:
+    """Return the settings and the instructions."""
+    match = front_matter.split(text)
+    if match:
+        lines_above = text[: match.start(1)].count("\n")
+        return _parse_settings(match[1], lines_above), match[2]
+    if _MISPLACED_SETTINGS.search(text):
+        raise Invalid("profile_files.misplaced_settings")
+    return {}, text
+
+
+def _parse_settings(text: str, lines_above: int) -> dict[object, object]:
     import yaml
 
     try:
-        data = front_matter.parse(text) or {}
+        settings = front_matter.parse(text) or {}
     except yaml.YAMLError as error:
-        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
-        line = f" at line {mark.line + lines_above + 1}" if mark else ""
-        raise Invalid(
-            f"not valid YAML{line}: {problem}. Put a value that holds ': ' in quotes."
-        ) from None
-    if not isinstance(data, dict):
-        raise Invalid("its front matter should be lines of `key: value`.")
-    return {name: value for name, value in data.items() if value not in ("", "null", "~")}
+        problem = str(getattr(error, "problem", error))
+        mark = getattr(error, "problem_mark", None)
+        if not mark:
+            raise Invalid("profile_files.invalid_yaml", problem=problem) from None
+        line = lines_above + mark.line + 1
+        raise Invalid("profile_files.invalid_yaml_at_line", line=line, problem=problem) from None
+
+    if not isinstance(settings, dict):
+        raise Invalid("profile_files.not_keys_and_values")
+    return {name: value for name, value in settings.items() if value not in _YAML_NULLS}
+
+
+def _runner_of(profile: Profile) -> str | None:
+    if profile.runner:
+        return profile.runner.lower()
+    if profile.command:
+        return COMMAND
+    return None
 
 
 def _check(profile: Profile) -> None:
     if profile.runner:
         runners.require(profile.runner, by_command=True)
-    if (profile.runner in runners.BY_COMMAND) != bool(profile.command):
-        raise Invalid("`command: …` and `runner: command` or `runner: acp` go together.")
+    needs_command = profile.runner in runners.BY_COMMAND
+    if needs_command != bool(profile.command):
+        raise Invalid("profile_files.command_and_runner")
     for runner in profile.fallback:
         runners.require(runner, "fallback")
+
     check_name(profile.name)
     if profile.concurrency == 0:
-        raise Invalid("concurrency should be at least 1.")
+        raise Invalid("profile_files.zero_concurrency")
     check_variables(profile.env)

@@ -1,6 +1,5 @@
-"""The user's config.toml, and a repository's."""
+"""Reads the user's config.toml, and the one in a repository's .tasuki folder."""
 
-from contextlib import suppress
 from dataclasses import field
 from pathlib import Path, PurePosixPath
 
@@ -11,27 +10,33 @@ from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
 from tasuki.domain.tasks import Triage
 
+_POSITIVE_LIMITS = ("jobs", "attempts", "idle_runs", "briefing", "transcript", "file", "file_lines")
 _LONGEST_PATTERN = 255
+_MOST_DOUBLE_STARS = 2  # Each ** multiplies the number of folders that are searched.
 
 
 @immutable
 class UserSettings:
-    runner: str | None = None
-    env: tuple[str, ...] = ()
+    runner: str | None = None  # It runs the profiles that name no runner.
+    env: tuple[str, ...] = ()  # Every run gets these variables.
     triage: Triage = Triage.AUTO
-    notify: tuple[str, ...] = ()
-    resources: tuple[str, ...] = ()  # of this host, beside its agents
+    notify: tuple[str, ...] = ()  # Notifications go to these Apprise addresses.
+    resources: tuple[str, ...] = ()  # This host has these resources, as well as its agents.
     limits: Limits = field(default_factory=Limits)
 
 
 @immutable
 class Checks:
+    """The commands under [checks]. Tasuki detects those that are None."""
+
     test: tuple[str, ...] | None = None
     lint: tuple[str, ...] | None = None
 
 
 @immutable
 class Worktree:
+    """The settings under [worktree], which say how to prepare a new worktree."""
+
     copy: tuple[str, ...] = ()
     setup: tuple[str, ...] | None = None
 
@@ -44,41 +49,36 @@ class RepoSettings:
 
 
 def of_user(home: Path) -> UserSettings:
+    """Return the user's settings, or the defaults if there is no file."""
     path = home / "config.toml"
     if not path.exists():
         return UserSettings()
+
     with files.blaming(path):
         settings = fields.read(UserSettings, files.toml(path))
-        for name in (
-            "jobs",
-            "attempts",
-            "idle_runs",
-            "briefing",
-            "transcript",
-            "file",
-            "file_lines",
-        ):
+        for name in _POSITIVE_LIMITS:
             if not getattr(settings.limits, name):
-                raise Invalid(f"limits.{name} should be more than zero.")
+                raise Invalid("settings_files.zero_limit", name=name)
         check_variables(settings.env)
         if any("://" not in address for address in settings.notify):
-            raise Invalid(
-                'notify should be a list of Apprise addresses, such as ["ntfys://my-topic"].'
-            )
+            raise Invalid("settings_files.not_an_address")
     return settings
 
 
 def resources(home: Path) -> tuple[str, ...]:
-    """None while the settings cannot be read."""
-    with suppress(Invalid):
+    """Return this host's resources. It has none while the settings cannot be read."""
+    try:
         return of_user(home).resources
-    return ()
+    except Invalid:
+        return ()
 
 
 def of_repo(repo: Path) -> RepoSettings:
+    """Return a repository's settings, trusted or not, or the defaults if there is no file."""
     path = repo / ".tasuki" / "config.toml"
     if not path.exists():
         return RepoSettings()
+
     with files.blaming(path):
         settings = fields.read(RepoSettings, files.toml(path))
         for pattern in settings.worktree.copy:
@@ -87,24 +87,21 @@ def of_repo(repo: Path) -> RepoSettings:
     return settings
 
 
-def _check_copy_pattern(pattern: str) -> None:
-    if len(pattern.encode()) > _LONGEST_PATTERN:
-        raise Invalid(f"worktree.copy has a pattern of more than {_LONGEST_PATTERN} bytes.")
-    path = PurePosixPath(pattern)
-    if path.is_absolute() or ".." in path.parts or not path.parts:
-        raise Invalid(f"worktree.copy should name paths inside the repository, not '{pattern}'.")
-    if any("**" in part and part != "**" for part in path.parts):
-        raise Invalid(
-            f"worktree.copy has '{pattern}', but ** can only stand alone between slashes. "
-            "For a name in every folder, write it like '**/*.env'."
-        )
-    if path.parts.count("**") > 2:  # each one multiplies the folders that are searched
-        raise Invalid(f"worktree.copy has '{pattern}', but a pattern may have ** at most twice.")
-
-
 def check_variables(names: tuple[str, ...]) -> None:
+    """Refuse anything but the names of environment variables, which may have `*` in them."""
     for name in names:
         if not name.replace("*", "_").isidentifier():
-            raise Invalid(
-                f'env should be a list of variables\' names, such as ["NPM_TOKEN"], not {name!r}.'
-            )
+            raise Invalid("settings_files.not_a_variable", name=name)
+
+
+def _check_copy_pattern(pattern: str) -> None:
+    if len(pattern.encode()) > _LONGEST_PATTERN:
+        raise Invalid("settings_files.pattern_too_long", most=_LONGEST_PATTERN)
+
+    path = PurePosixPath(pattern)
+    if path.is_absolute() or ".." in path.parts or not path.parts:
+        raise Invalid("settings_files.pattern_outside_repository", pattern=pattern)
+    if any("**" in part and part != "**" for part in path.parts):
+        raise Invalid("settings_files.misplaced_double_star", pattern=pattern)
+    if path.parts.count("**") > _MOST_DOUBLE_STARS:
+        raise Invalid("settings_files.too_many_double_stars", pattern=pattern)

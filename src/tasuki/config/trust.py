@@ -1,5 +1,11 @@
-"""What a repository may do only once the user has seen it and agreed."""
+"""Lists what a repository may do only with the user's trust, and records that trust.
 
+Each such privilege is a message. The record holds a digest of its code and its parameters, so a
+changed command needs trust again, while a reworded or translated sentence does not. That makes the
+codes and the names of their parameters a storage format.
+"""
+
+import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,6 +13,7 @@ from typing import TYPE_CHECKING
 from tasuki.config import files
 from tasuki.config.settings import RepoSettings
 from tasuki.domain.limits import MIB
+from tasuki.domain.messages import Message
 from tasuki.domain.profiles import Profile
 from tasuki.git.command import Git
 from tasuki.host import folders, input_files
@@ -16,77 +23,150 @@ if TYPE_CHECKING:
     from tasuki.runners.protocol import Runner
 
 _LARGEST_PLUGIN = 64 * MIB
+_FILE_DIGEST_LENGTH = 20
+# The first release recorded digests of these lines. They are never shown, and must never change.
+_FIRST_RELEASE_KEYS = {
+    "privileges.worktree_setup": "a new worktree runs: {command}",
+    "privileges.variable": "every run gets the variable {variable}",
+    "privileges.profile_command": "profile {profile} runs: {command}",
+    "privileges.profile_allows": "profile {profile} may run: {command}",
+    "privileges.profile_web": "profile {profile} uses the web unasked",
+    "privileges.profile_variable": "profile {profile} gets the variable {variable}",
+    "privileges.workflow_folder": "workflow {workflow} works in {workspace}",
+    "privileges.step_command": "workflow {workflow}, step {step} runs: {command}",
+    "privileges.step_action": "workflow {workflow}, step {step} does a {action} unasked",
+    "privileges.agent_file": "{program} loads {path} ({digest})",
+}
 
 
-def of_settings(settings: RepoSettings) -> list[str]:
-    return [
-        *(f"a new worktree runs: {command}" for command in settings.worktree.setup or ()),
-        *(f"every run gets the variable {name}" for name in settings.env),
-    ]
+class ShownPrivilege(str):
+    """The English text of a privilege, which keeps the message that `grant` records."""
+
+    message: Message
+
+    def __new__(cls, message: Message) -> "ShownPrivilege":
+        shown = super().__new__(cls, message)
+        shown.message = message
+        return shown
 
 
-def of_profile(profile: Profile) -> list[str]:
-    return [
-        *([f"profile {profile.name} runs: {profile.command}"] if profile.command else []),
-        *(f"profile {profile.name} may run: {command}" for command in profile.allow),
-        *[f"profile {profile.name} uses the web unasked"] * profile.web,
-        *(f"profile {profile.name} gets the variable {name}" for name in profile.env),
-    ]
+def of_settings(settings: RepoSettings) -> list[Message]:
+    """Return the privileges that a repository's config.toml asks for."""
+    privileges = []
+    for command in settings.worktree.setup or ():
+        privileges.append(Message("privileges.worktree_setup", command=command))
+    for variable in settings.env:
+        privileges.append(Message("privileges.variable", variable=variable))
+    return privileges
 
 
-def of_workflow(workflow: Workflow) -> list[str]:
-    name, steps = f"workflow {workflow.name}", workflow.steps
-    return [
-        *([f"{name} works in {workflow.workspace}"] if ":" in workflow.workspace else []),
-        *(f"{name}, step {step.name} runs: {step.run}" for step in steps if step.run),
-        *(f"{name}, step {step.name} runs: {check}" for step in steps for check in step.must_pass),
-        *(
-            f"{name}, step {step.name} does a {step.action} unasked"
-            for step in steps
-            if step.action and not step.manual
-        ),
-    ]
+def of_profile(profile: Profile) -> list[Message]:
+    """Return the privileges that a profile asks for."""
+    name = profile.name
+    privileges = []
+    if profile.command:
+        privileges.append(
+            Message("privileges.profile_command", profile=name, command=profile.command)
+        )
+    for command in profile.allow:
+        privileges.append(Message("privileges.profile_allows", profile=name, command=command))
+    if profile.web:
+        privileges.append(Message("privileges.profile_web", profile=name))
+    for variable in profile.env:
+        privileges.append(Message("privileges.profile_variable", profile=name, variable=variable))
+    return privileges
 
 
-def of_agent_files(folder: Path, runner: "Runner", checkout: Path | None = None) -> list[str]:
-    """Settings that the agent cannot be kept from acting on, or that choose its provider.
+def of_workflow(workflow: Workflow) -> list[Message]:
+    """Return the privileges that a workflow asks for."""
+    name = workflow.name
+    privileges = []
+    if ":" in workflow.workspace:  # It names a folder, as in `dir:PATH`.
+        privileges.append(
+            Message("privileges.workflow_folder", workflow=name, workspace=workflow.workspace)
+        )
 
-    The provider is taken from the checkout. A file that git ignores is the user's own.
+    commands = [(step, step.run) for step in workflow.steps if step.run]
+    commands += [(step, check) for step in workflow.steps for check in step.must_pass]
+    for step, command in commands:
+        privileges.append(
+            Message("privileges.step_command", workflow=name, step=step.name, command=command)
+        )
+
+    for step in workflow.steps:
+        if step.action and not step.manual:
+            privileges.append(
+                Message("privileges.step_action", workflow=name, step=step.name, action=step.action)
+            )
+    return privileges
+
+
+def of_agent_files(folder: Path, runner: "Runner", checkout: Path | None = None) -> list[Message]:
+    """Return a privilege for each of the agent's own files that needs trust.
+
+    These are the files that the agent cannot be kept from loading, and those that choose its
+    provider. The provider is taken from the checkout. A file that git ignores is the user's own.
     """
     checkout = checkout or folder
-    found = {
-        (folder, path)
-        for pattern in runner.LOADS
-        for path in folder.glob(pattern)
-        if path.is_file()
-    }
-    found |= {
-        (checkout, path) for path in getattr(runner, "provider_files", lambda _: ())(checkout)
-    }
-    lines = [
-        f"{runner.PROGRAM} loads {path.relative_to(top)} ({_digest_of_file(path)[:20]})"
-        for top, path in sorted(found)
-        if not ((top / ".git").exists() and Git(top).maybe("check-ignore", "--", str(path)))
-    ]
-    return list(dict.fromkeys(lines))
+    agent_files: set[tuple[Path, Path]] = set()
+    for pattern in runner.LOADS:
+        agent_files.update((folder, path) for path in folder.glob(pattern) if path.is_file())
+    if hasattr(runner, "provider_files"):
+        agent_files.update((checkout, path) for path in runner.provider_files(checkout))
+
+    privileges = []
+    for top, path in sorted(agent_files):
+        if _is_ignored(top, path):
+            continue
+        privilege = Message(
+            "privileges.agent_file",
+            program=runner.PROGRAM,
+            path=path.relative_to(top),
+            digest=_digest_of_file(path)[:_FILE_DIGEST_LENGTH],
+        )
+        if privilege not in privileges:
+            privileges.append(privilege)
+    return privileges
 
 
-def grant(home: Path, repo: Path, privileges: Iterable[str]) -> None:
-    """These take the place of all that was granted before."""
+def grant(home: Path, repo: Path, privileges: Iterable[Message | ShownPrivilege]) -> None:
+    """Trust a repository with these privileges, in place of all that it had before."""
     folders.make_private(home)
-    record = _record(home, repo)
+    record = _record_path(home, repo)
     record.parent.mkdir(exist_ok=True)
-    record.write_text("".join(f"{_digest(privilege)}\n" for privilege in privileges))
+    record.write_text("".join(f"{_key(privilege)}\n" for privilege in privileges))
 
 
-def lacking(home: Path, repo: Path, privileges: Iterable[str]) -> list[str]:
-    record = _record(home, repo)
-    granted = record.read_text().split() if record.exists() else []
-    return [privilege for privilege in privileges if _digest(privilege) not in granted]
+def lacking(home: Path, repo: Path, privileges: Iterable[Message]) -> list[Message]:
+    """Return those of the privileges that the repository has not been granted."""
+    record = _record_path(home, repo)
+    if not record.exists():
+        return list(privileges)
+    granted = set(record.read_text().split())
+    return [privilege for privilege in privileges if not _is_among(privilege, granted)]
 
 
-def _record(home: Path, repo: Path) -> Path:
+def _is_among(privilege: Message, granted: set[str]) -> bool:
+    if _key(privilege) in granted:
+        return True
+    template = _FIRST_RELEASE_KEYS.get(privilege.code)
+    return template is not None and _digest(template.format(**privilege.params)) in granted
+
+
+def _key(privilege: Message | ShownPrivilege) -> str:
+    if isinstance(privilege, ShownPrivilege):
+        privilege = privilege.message
+    return _digest(json.dumps([privilege.code, privilege.params], sort_keys=True))
+
+
+def _record_path(home: Path, repo: Path) -> Path:
     return home / "trust" / _digest(str(repo))
+
+
+def _is_ignored(top: Path, path: Path) -> bool:
+    if not (top / ".git").exists():
+        return False
+    return bool(Git(top).maybe("check-ignore", "--", str(path)))
 
 
 def _digest_of_file(path: Path) -> str:

@@ -1,4 +1,7 @@
-"""Agent files that were written for other tools, as profiles."""
+"""Reads an agent file that was written for another tool, such as Claude Code, as a profile.
+
+The settings of such a file are looked up by their bare keys, without case or word breaks.
+"""
 
 import re
 from contextlib import suppress
@@ -7,14 +10,18 @@ from typing import Any
 
 from tasuki.config import files, front_matter, profiles
 from tasuki.config.front_matter import bare
-from tasuki.config.vendor_permissions import KEYS as _RIGHTS
+from tasuki.config.vendor_permissions import KEYS as _PERMISSION_KEYS
 from tasuki.config.vendor_permissions import Narrowing, entries
 from tasuki.domain.errors import Invalid
+from tasuki.domain.messages import Message, Text
 from tasuki.domain.profiles import Access, Profile, Tool, key
 from tasuki.domain.text import plain
 from tasuki.host import input_files
 
-_NOT_APPLIED = (
+Settings = dict[str, Any]
+
+# A remark tells the person that these have no effect in Tasuki.
+_UNAPPLIED_KEYS = (
     "hooks",
     "mcpservers",
     "maxturns",
@@ -24,145 +31,200 @@ _NOT_APPLIED = (
     "effort",
     "modelreasoningeffort",
 )
-_OTHER_KEYS = """name description model skills memory background isolation color initialprompt kind displayname
-    agentcardurl mode disable sandboxmode"""
-_KEYS = {*_RIGHTS, *_NOT_APPLIED, *_OTHER_KEYS.split()}
+_OTHER_KEYS = """
+    name description model skills memory background isolation color initialprompt kind displayname
+    agentcardurl mode disable sandboxmode
+"""
+_KNOWN_KEYS = {*_PERMISSION_KEYS, *_UNAPPLIED_KEYS, *_OTHER_KEYS.split()}
+
+_KEY = r"""^["']?([\w-]+)["']?[ \t]*:"""
+_KEY_WITH_ODD_SPACING = r"^[\u200b\ufeff]*(\w+)[ \xa0　]*[:：][ \xa0　]*"
+_INDENTED_PERMISSION_KEY = r"^[ \t]+(tools|disallowedTools|permission)[ \t]*:"
+_START_OF_TEXT_BLOCK = r":[ \t]*[|>][-+]?$"
+_MISPLACED_SETTINGS = r"^[^\S\n]*(---|(tools|permission)\s*:)"
 
 
-def read(vendor: str, path: Path) -> tuple[Profile, list[str]]:
-    """With remarks on what of the file does not apply here."""
+def read(vendor: str, path: Path) -> tuple[Profile, list[Text]]:
+    """Return the profile, and remarks on the parts of the file that do not apply in Tasuki."""
     with files.blaming(path):
-        data, instructions = _codex(path) if vendor == "codex" else _markdown(vendor, path)
-        if str(data.get("kind")).lower() == "remote" or "agentcardurl" in data:
-            raise Invalid("it is a remote agent.")
-        if str(data.get("disable")).lower() in ("true", "yes", "on", "1"):
-            raise Invalid("it is disabled.")
-        for name in ("name", "description", "model"):
-            if not isinstance(data.get(name, ""), str):
-                data[name] = (
-                    " ".join(map(str, data[name]))
-                    if isinstance(data[name], list)
-                    else str(data[name])
-                )
-        if len(data.get("name", "")) > 100:
-            profiles.check_name(data["name"])
-        grant = Narrowing()
-        grant.take(data)
-        model = data.get("model", "").strip()
+        if vendor == "codex":
+            settings, instructions = _read_codex_file(path)
+        else:
+            settings, instructions = _read_markdown_file(vendor, path)
+        _refuse_unusable_agent(settings)
+
+        name = _text_setting(settings, "name")
+        if len(name) > profiles.LONGEST_NAME:  # Refuse it before any work is spent on it.
+            profiles.check_name(name)
+        rights = Narrowing()
+        rights.take(settings)
+
         profile = Profile(
-            name=key(data.get("name", "")) or name_by_path(vendor, path),
-            description=data.get("description", "").strip(),
+            name=key(name) or name_by_path(vendor, path),
+            description=_text_setting(settings, "description").strip(),
             instructions=instructions.strip(),
             runner=vendor,
-            model=None if model.lower() in ("", "inherit") else model,
-            access=Access.EDIT if Tool.EDIT in grant.tools else Access.READ_ONLY,
-            tools=None if grant.tools == set(Tool) else tuple(sorted(grant.tools)),
-            allow=tuple(grant.allow),
-            deny=tuple(grant.deny),
-            skills=tuple(entries(data.get("skills", ""))) if vendor == "claude" else (),
+            model=_model(settings),
+            access=Access.EDIT if Tool.EDIT in rights.tools else Access.READ_ONLY,
+            tools=_tool_limit(rights),
+            allow=tuple(rights.allow),
+            deny=tuple(rights.deny),
+            skills=_skills(vendor, settings),
             source=str(path),
         )
         profiles.check_name(profile.name)
-    unused = [name for name in _NOT_APPLIED if name in data]
-    return profile, [*grant.remarks, *[f"Not applied: {', '.join(unused)}."] * bool(unused)]
+
+    remarks: list[Text] = [*rights.remarks]
+    unapplied = [name for name in _UNAPPLIED_KEYS if name in settings]
+    if unapplied:
+        remarks.append(Message("profile_files.keys_not_applied", keys=unapplied))
+    return profile, remarks
 
 
 def name_of_broken(vendor: str, path: Path) -> str:
-    """So that no other file stands in for it unnoticed."""
+    """Return the name in a file that cannot be read, so that no other file silently takes it."""
     with suppress(OSError, Invalid):
         text = input_files.read_text(path, errors="replace")
-        if found := re.search(r"^name *[:=](.{1,110})", text, re.MULTILINE):
-            return key(found[1].strip(" \"'"))
+        match = re.search(r"^name *[:=](.{1,110})", text, re.MULTILINE)
+        if match:
+            return key(match[1].strip(" \"'"))
     return name_by_path(vendor, path)
 
 
 def name_by_path(vendor: str, path: Path) -> str:
-    """OpenCode counts the folders beneath its own."""
-    parts = path.with_suffix("").parts
-    shelf = max(
-        (index for index, part in enumerate(parts[:-1]) if part in ("agent", "agents")),
-        default=len(parts) - 2,
-    )
-    return key(" ".join(parts[shelf + 1 :]) if vendor == "opencode" else path.stem)
+    """Return the name of a file that has no `name` setting."""
+    if vendor == "opencode":
+        # OpenCode makes the folders beneath its folder of agents part of the name.
+        parts = path.with_suffix("").parts
+        for index in reversed(range(len(parts) - 1)):
+            if parts[index] in ("agent", "agents"):
+                return key(" ".join(parts[index + 1 :]))
+    return key(path.stem)
 
 
-def _codex(path: Path) -> tuple[dict[str, Any], str]:
+def _refuse_unusable_agent(settings: Settings) -> None:
+    if str(settings.get("kind")).lower() == "remote" or "agentcardurl" in settings:
+        raise Invalid("profile_files.remote_agent")
+    if str(settings.get("disable")).lower() in ("true", "yes", "on", "1"):
+        raise Invalid("profile_files.disabled")
+
+
+def _text_setting(settings: Settings, name: str) -> str:
+    """Return a setting as text, also where YAML took it for a list or a mapping."""
+    value = settings.get(name, "")
+    if isinstance(value, list):
+        return " ".join(map(str, value))
+    return str(value)
+
+
+def _model(settings: Settings) -> str | None:
+    model = _text_setting(settings, "model").strip()
+    if model.lower() in ("", "inherit"):
+        return None
+    return model
+
+
+def _tool_limit(rights: Narrowing) -> tuple[Tool, ...] | None:
+    if rights.tools == set(Tool):
+        return None
+    return tuple(sorted(rights.tools))
+
+
+def _skills(vendor: str, settings: Settings) -> tuple[str, ...]:
+    if vendor != "claude":
+        return ()
+    return tuple(entries(settings.get("skills", "")))
+
+
+def _read_codex_file(path: Path) -> tuple[Settings, str]:
+    """Return the instructions, and the settings with their restrictions in Claude Code's terms."""
     table = files.toml(path)
     front_matter.refuse_repeats(table)
-    data = {bare(name): value for name, value in table.items()}
-    if not isinstance(instructions := data.get("developerinstructions"), str):
-        raise Invalid("it has no developer_instructions.")
-    if data.keys() & {"permissions", "defaultpermissions"}:
-        data["sandboxmode"] = "read-only"  # its own rules for each path cannot be kept
-    features = data.get("features")
-    no_shell = data.get("approvalpolicy") == "untrusted" or (
-        isinstance(features, dict) and features.get("shell_tool") is False
-    )
-    withheld = ["shell"] * no_shell + ["websearch"] * (data.get("websearch") == "disabled")
-    return {name: value for name, value in data.items() if name not in _RIGHTS} | {
-        "disallowedtools": withheld
-    }, instructions
+    settings = {bare(name): value for name, value in table.items()}
+    instructions = settings.get("developerinstructions")
+    if not isinstance(instructions, str):
+        raise Invalid("profile_files.no_developer_instructions")
+
+    if "permissions" in settings or "defaultpermissions" in settings:
+        settings["sandboxmode"] = "read-only"  # Tasuki cannot keep its rules for each path.
+
+    disallowed = []
+    features = settings.get("features")
+    shell_is_off = isinstance(features, dict) and features.get("shell_tool") is False
+    if shell_is_off or settings.get("approvalpolicy") == "untrusted":
+        disallowed.append("shell")
+    if settings.get("websearch") == "disabled":
+        disallowed.append("websearch")
+
+    settings = {name: value for name, value in settings.items() if name not in _PERMISSION_KEYS}
+    settings["disallowedtools"] = disallowed
+    return settings, instructions
 
 
-def _markdown(vendor: str, path: Path) -> tuple[dict[str, Any], str]:
-    text = plain(input_files.read_text(path))  # an invisible character must not hide a key
-    if fenced := front_matter.split(text):
-        return _front_matter(fenced[1]), fenced[2]
-    if (
-        vendor != "opencode"
-        or path.stem.lower() == "readme"
-        or re.search(r"^[^\S\n]*(---|(tools|permission)\s*:)", text, re.MULTILINE | re.IGNORECASE)
-    ):
-        raise Invalid("it has no front matter at its very top, between two lines of `---`.")
+def _read_markdown_file(vendor: str, path: Path) -> tuple[Settings, str]:
+    text = plain(input_files.read_text(path))  # An invisible character must not hide a key.
+    match = front_matter.split(text)
+    if match:
+        return _parse_settings(match[1]), match[2]
+
+    may_lack_settings = vendor == "opencode" and path.stem.lower() != "readme"
+    if not may_lack_settings or re.search(_MISPLACED_SETTINGS, text, re.MULTILINE | re.IGNORECASE):
+        raise Invalid("profile_files.no_front_matter")
     return {}, text
 
 
-def _front_matter(text: str) -> dict[str, Any]:
-    """People's files are often no valid YAML, so it is cut at the known keys, and each piece is read by itself."""
-    text = re.sub(
-        r"^[\u200b\ufeff]*(\w+)[ \xa0　]*[:：][ \xa0　]*", r"\1: ", text, flags=re.MULTILINE
-    )
-    starts = list(re.finditer(r"""^["']?([\w-]+)["']?[ \t]*:""", text, re.MULTILINE))
-    known = [found for found in starts if _is_setting(found[1])]
-    names = [bare(found[1]) for found in known]
-    front_matter.refuse_repeats(found[1] for found in known)
-    if isinstance(whole := _yaml(text), list):
-        raise Invalid("its front matter is a list, as that of remote agents is.")
-    if isinstance(whole, dict):
-        data = {bare(name): value for name, value in whole.items()}
+def _parse_settings(text: str) -> Settings:
+    text = re.sub(_KEY_WITH_ODD_SPACING, r"\1: ", text, flags=re.MULTILINE)
+    keys = list(re.finditer(_KEY, text, re.MULTILINE))
+    front_matter.refuse_repeats(match[1] for match in keys if _is_setting(match[1]))
+
+    parsed = _try_yaml(text)
+    if isinstance(parsed, list):
+        raise Invalid("profile_files.front_matter_is_list")
+    if isinstance(parsed, dict):
+        settings = {bare(name): value for name, value in parsed.items()}
+        if re.search(_START_OF_TEXT_BLOCK, text, re.MULTILINE):
+            return settings  # The indented lines of a block are meant as text.
     else:
-        data = {}
-        for name, found in zip(names, known, strict=True):
-            followers = known if name == "description" else starts
-            end = next(
-                (other.start() for other in followers if other.start() > found.start()), None
-            )
-            piece = _yaml(text[found.start() : end])
-            clean = isinstance(piece, dict) and len(piece) == 1
-            if not clean and name in _RIGHTS and "\n" in text[found.end() : end].strip():
-                raise Invalid(f"its {name} cannot be read, so its rights are not clear.")
-            data.setdefault(name, piece.popitem()[1] if clean else text[found.end() : end].strip())
-    block = isinstance(whole, dict) and re.search(
-        r":[ \t]*[|>][-+]?$", text, re.MULTILINE
-    )  # its text is meant as text
-    stray = (
-        []
-        if block
-        else re.findall(r"^[ \t]+(tools|disallowedTools|permission)[ \t]*:", text, re.MULTILINE)
-    )
-    if lost := [name for name in stray if bare(name) not in data and not data.keys() & _RIGHTS]:
-        raise Invalid(f"its line `{lost[0]}:` is indented, so its rights are not clear.")
-    return data
+        settings = _parse_each_setting(text, keys)
+
+    indented_key = re.search(_INDENTED_PERMISSION_KEY, text, re.MULTILINE)
+    if indented_key and settings.keys().isdisjoint(_PERMISSION_KEYS):
+        raise Invalid("profile_files.indented_permission", key=indented_key[1])
+    return settings
 
 
-def _is_setting(key: str) -> bool:
-    """Other keys are often lines of a description that runs on, such as `user:`, and may be repeated."""
-    return bare(key) in _KEYS
+def _parse_each_setting(text: str, keys: list[re.Match[str]]) -> Settings:
+    """Cut the text at the known keys and read each piece, for the many files with invalid YAML."""
+    known_keys = [match for match in keys if _is_setting(match[1])]
+    settings: Settings = {}
+    for match in known_keys:
+        name = bare(match[1])
+        # A description often runs on over lines that look like keys, such as `user:`.
+        boundaries = known_keys if name == "description" else keys
+        later_starts = [other.start() for other in boundaries if other.start() > match.start()]
+        end = min(later_starts, default=len(text))
+
+        parsed = _try_yaml(text[match.start() : end])
+        raw_value = text[match.end() : end].strip()
+        if isinstance(parsed, dict) and len(parsed) == 1:
+            [settings[name]] = parsed.values()
+        elif name in _PERMISSION_KEYS and "\n" in raw_value:
+            raise Invalid("profile_files.unreadable_permission", key=name)
+        else:
+            settings[name] = raw_value
+    return settings
 
 
-def _yaml(text: str) -> Any:
+def _is_setting(name: str) -> bool:
+    """Tell a known key from others, which are often lines of a description and may be repeated."""
+    return bare(name) in _KNOWN_KEYS
+
+
+def _try_yaml(text: str) -> Any:
     import yaml
 
-    with suppress(yaml.YAMLError):
+    try:
         return front_matter.parse(text, _is_setting)
-    return None
+    except yaml.YAMLError:
+        return None

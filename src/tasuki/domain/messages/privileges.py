@@ -1,0 +1,18 @@
+"""What a repository may do only with the user's trust.
+
+The record of trust depends on these codes and on the names of their parameters, but not on the
+texts.
+"""
+
+TEXTS = {
+    "privileges.agent_file": "{program} loads {path} ({digest})",
+    "privileges.profile_allows": "profile {profile} may run: {command}",
+    "privileges.profile_command": "profile {profile} runs: {command}",
+    "privileges.profile_variable": "profile {profile} gets the variable {variable}",
+    "privileges.profile_web": "profile {profile} uses the web unasked",
+    "privileges.step_action": "workflow {workflow}, step {step} does a {action} unasked",
+    "privileges.step_command": "workflow {workflow}, step {step} runs: {command}",
+    "privileges.variable": "every run gets the variable {variable}",
+    "privileges.workflow_folder": "workflow {workflow} works in {workspace}",
+    "privileges.worktree_setup": "a new worktree runs: {command}",
+}
