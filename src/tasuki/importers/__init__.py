@@ -1,1 +1,1 @@
-"""Bringing tasks in from files and other tools, and writing them out again."""
+"""Brings tasks in from files and from other tools, and writes them out again."""

@@ -1,34 +1,19 @@
-"""Tasks as a spreadsheet's rows, in and out."""
+"""Reads the rows of a sheet as tasks, and writes tasks as a sheet."""
 
 import csv
-import difflib
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
 from tasuki.domain.errors import Invalid
 from tasuki.domain.immutable import immutable
+from tasuki.domain.messages import Message
 from tasuki.domain.sheets import LONGEST_NAME, Sheet
 from tasuki.domain.states import Status
 from tasuki.domain.text import folded, plain
 from tasuki.importers import sheet_status
+from tasuki.importers.sheet_columns import EXPORTED
 
-_NAMES = {
-    "title": "name task summary subject task_name タイトル 件名 タスク タスク名",
-    "body": "description details notes 本文 説明 詳細 内容",
-    "to": "assignee assigned_to profile 担当 担当者",
-    "after": "depends_on dependencies dependency blocked_by predecessors 依存 依存先 先行タスク",
-    "run": "command コマンド",
-    "check": "checks",
-    "skill": "skills",
-    "priority": "優先度",
-    "tenant": "テナント",
-    "key": "issue_key キー 課題キー",
-    "id": "no # 番号",
-    "status": "state 状態 状況 ステータス",
-    "done": "done? is_done done_at complete completed completed? completed_at completed_on completed_date "
-    "completion_date finished finished_at closed closed_at resolved resolved_at 完了 完了? 完了フラグ 完了日 済",
-}
 _PRIORITIES = {
     "highest": 2,
     "urgent": 2,
@@ -39,183 +24,158 @@ _PRIORITIES = {
     "中": 0,
     "low": -1,
     "低": -1,
+    "lowest": -2,
 }
-_PRIORITIES |= {"lowest": -2}
-_WORDS = ("mode", "review", "reviewed", "checked")  # no slips, though each is near an option
-_LONG_TEXTS = (
-    None,
-    "title",
-    "key",
-    "tenant",
-    "body",
-    "run",
-    "check",
-    "after",
-)  # the board has limits for these
-EXPORTED = (
-    "id",
-    "title",
-    "status",
-    "assignee",
-    "priority",
-    "tenant",
-    "key",
-    "after",
-    "part_of",
-    "step",
-    "waiting",
-    "cost_usd",
-    "created_at",
-    "ended_at",
-    "body",
-)
-# Where a spreadsheet could begin a formula: at a cell's start, or after `;` if it takes that for the separator.
+# Cells with these meanings may be long, because the board has its own limits for them.
+_LONG_TEXTS = (None, "title", "key", "tenant", "body", "run", "check", "after")
+# Only Tasuki's own export has all of these columns.
+_EXPORT_ONLY_COLUMNS = {"part_of", "step", "waiting"}
+# A spreadsheet can begin a formula at the start of a cell, or after `;` if it takes that for the
+# separator. An apostrophe in that place keeps it from doing so.
 _FORMULA = r"(?=['\"\s]*[-=+@－＝＋＠])"
+
+Cell = tuple[str, str | None, str]  # A cell is its column's name and meaning, and its text.
 
 
 @immutable
 class Record:
-    line: int | str
-    fields: dict[str, Any]  # the options of `tasuki add`
-    label: str | None = None
+    """One row of a sheet, or one line of JSON Lines."""
+
+    place: Message  # This tells a person where it is, such as "Line 7".
+    fields: dict[str, Any]  # These are options of `tasuki add`.
+    label: str | None = None  # Other rows can name it by this.
     status: Status | None = None
 
-    @property
-    def place(self) -> str:
-        return f"Line {self.line}" if isinstance(self.line, int) else self.line
 
+def records(sheet: Sheet, meanings: list[str | None], now: int) -> Iterator[Record]:
+    """Yield a record for each row. `meanings` has the meaning of each column."""
+    row_names = _row_names(sheet, meanings)
+    is_export = _EXPORT_ONLY_COLUMNS.issubset(sheet.columns)
+    labels = set()
+    for line, texts in sheet.rows:
+        place = _place(line, sheet.numbers[line])
+        unescaped = [re.sub(f"(^|;)'{_FORMULA}", r"\1", text) for text in texts]
+        cells = list(zip(sheet.columns, meanings, unescaped, strict=True))
+        _check_lengths(cells, place)
 
-def spellings(options: Iterable[str]) -> dict[str, str]:
-    """Each name that a column may have, with what it stands for."""
-    return {
-        other: name
-        for name in (*options, "id", "status", "done")
-        for other in (name, *_NAMES.get(name, "").split())
-    }
+        options = _options(cells, row_names)
+        label = options.pop("id", None)
+        if label in labels:
+            raise Invalid("importers.duplicate_id", place=place, id=label)
+        if label:
+            labels.add(label)
 
-
-def meanings(columns: list[str], known: dict[str, str]) -> list[str | None]:
-    """None for a column that goes into the body. A column's own name comes before another's for it."""
-    found = [
-        known.get(name) if known.get(name) == name or known.get(name) not in columns else None
-        for name in columns
-    ]
-    found = [
-        None if meaning == "body" and "body" in found[:place] else meaning
-        for place, meaning in enumerate(found)
-    ]
-    for name, meaning in zip(columns, found, strict=True):
-        if meaning not in (None, "done") and found.count(meaning) > 1:
-            rivals = " and ".join(
-                other for other, its in zip(columns, found, strict=True) if its == meaning
-            )
-            raise Invalid(
-                f"the columns {rivals} could each be the {meaning}. Call one of them {meaning}."
-            )
-        if name not in (*known, *EXPORTED, *_WORDS) and (
-            near := difflib.get_close_matches(name, set(known.values()), 1, 0.8)
-        ):
-            raise Invalid(
-                f"the column {name!r} is nearly {near[0]!r}. Correct it, or give it a name that is less alike."
-            )
-    if "title" not in found:
-        raise Invalid(f"it has no column for the title. Its header has: {', '.join(columns)}.")
-    return found
-
-
-def records(sheet: Sheet, meant: list[str | None], now: int) -> Iterator[Record]:
-    names = {
-        cell
-        for _, cells in sheet.rows
-        for meaning, cell in zip(meant, cells, strict=True)
-        if meaning in ("key", "id")
-    }
-    labels: set[str] = set()
-    ours = {"part_of", "step", "waiting"} <= set(
-        sheet.columns
-    )  # only a list, without commands, times or workflows
-    for number, cells in sheet.rows:
-        row = sheet.numbers[number]
-        line = f"Line {number}" + f" (row {row})" * (row != number)
-        cells = [re.sub(f"(^|;)'{_FORMULA}", r"\1", cell) for cell in cells]
-        for name, meaning, cell in zip(sheet.columns, meant, cells, strict=True):
-            if meaning not in _LONG_TEXTS and len(cell) > LONGEST_NAME:
-                raise Invalid(f"{line}: its {name} is longer than {LONGEST_NAME:,} characters.")
-        given: dict[str, Any] = {
-            meaning: cell for meaning, cell in zip(meant, cells, strict=True) if meaning and cell
-        }
-        rest = [
-            f"{name}: {cell}".removeprefix(": ")
-            for name, meaning, cell in zip(sheet.columns, meant, cells, strict=True)
-            if cell and not meaning
-        ]
-        given["body"] = "\n\n".join(filter(None, [given.get("body"), "\n".join(rest)]))
-        given |= (
-            {"priority": _PRIORITIES[word]}
-            if (word := folded(given.get("priority", ""))) in _PRIORITIES
-            else {}
-        )
-        given |= {
-            name: _listed(given[name], names)
-            for name in ("after", "needs", "skill")
-            if name in given
-        }
-        given |= {"check": given["check"].splitlines()} if "check" in given else {}
-        if (label := given.pop("id", None)) in labels:
-            raise Invalid(f"{line}: an earlier line has the id {label!r} too.")
-        labels |= {label} if label else set()
-        if "triage" in given and (wanted := sheet_status.answer(given["triage"])) is not None:
-            given["triage"] = wanted
         try:
-            status = _status(list(zip(sheet.columns, meant, cells, strict=True)), now)
+            status = _status(cells, now)
         except Invalid as error:
-            raise Invalid(f"{line}: {error}") from None
-        if ours and not status:
+            raise Invalid("errors.at_place", place=place, error=error) from None
+        # An exported sheet lacks commands, start times and workflows, so its tasks must not start.
+        if is_export and not status:
             status = Status.TODO
-        options = {name: value for name, value in given.items() if name not in ("status", "done")}
-        yield Record(line, options, label, status)
+        yield Record(place, options, label, status)
 
 
 def write(tasks: Iterable[dict[str, Any]], file: TextIO) -> None:
-    file.write("\ufeff")  # without it, Excel does not take the file for UTF-8
+    """Write tasks as CSV, such that a spreadsheet takes no cell for a formula."""
+    file.write("\ufeff")  # Without this mark, Excel does not take the file for UTF-8.
     writer = csv.writer(file)
     writer.writerow(EXPORTED)
     for task in tasks:
-        cells = (task | {"after": ", ".join(map(str, task["after"]))}).get
-        writer.writerow(
-            re.sub(f"(^|;){_FORMULA}", r"\1'", plain(cell)) if isinstance(cell, str) else cell
-            for cell in map(cells, EXPORTED)
-        )
+        values = task | {"after": ", ".join(map(str, task["after"]))}
+        writer.writerow(_escaped(values.get(name)) for name in EXPORTED)
 
 
-def _listed(cell: str, names: set[str]) -> list[str]:
-    """A key may hold a separator itself."""
-    if cell not in names and folded(cell[:LONGEST_NAME]) in sheet_status.NOTHING:
+def _escaped(value: object) -> object:
+    if isinstance(value, str):
+        return re.sub(f"(^|;){_FORMULA}", r"\1'", plain(value))
+    return value
+
+
+def _row_names(sheet: Sheet, meanings: list[str | None]) -> set[str]:
+    """Return the keys and ids by which the rows can name each other."""
+    positions = [index for index, meaning in enumerate(meanings) if meaning in ("key", "id")]
+    return {texts[position] for _, texts in sheet.rows for position in positions}
+
+
+def _place(line: int, row_number: int) -> Message:
+    if row_number == line:
+        return Message("importers.line", line=line)
+    return Message("importers.line_and_row", line=line, row=row_number)
+
+
+def _check_lengths(cells: list[Cell], place: Message) -> None:
+    for name, meaning, text in cells:
+        if meaning not in _LONG_TEXTS and len(text) > LONGEST_NAME:
+            raise Invalid("importers.cell_too_long", place=place, column=name, most=LONGEST_NAME)
+
+
+def _options(cells: list[Cell], row_names: set[str]) -> dict[str, Any]:
+    """Return the options of `tasuki add` that a row gives, and its `id`."""
+    options: dict[str, Any] = {}
+    extra_lines = []
+    for name, meaning, text in cells:
+        if not text or meaning in ("status", "done"):
+            continue
+        if meaning:
+            options[meaning] = _option_value(meaning, text, row_names)
+        else:
+            extra_lines.append(f"{name}: {text}".removeprefix(": "))
+
+    paragraphs = []
+    if options.get("body"):
+        paragraphs.append(options["body"])
+    if extra_lines:
+        paragraphs.append("\n".join(extra_lines))
+    options["body"] = "\n\n".join(paragraphs)
+    return options
+
+
+def _option_value(option: str, text: str, row_names: set[str]) -> object:
+    """Convert the words and lists that people write. Other text is checked with the options."""
+    if option == "priority":
+        return _PRIORITIES.get(folded(text), text)
+    if option in ("after", "needs", "skill"):
+        return _split_list(text, row_names)
+    if option == "check":
+        return text.splitlines()
+    if option == "triage":
+        answer = sheet_status.answer(text)
+        if answer is not None:
+            return answer
+    return text
+
+
+def _split_list(text: str, row_names: set[str]) -> list[str]:
+    """Split a cell into names. A row's own name stays whole, even if it holds a separator."""
+    if text in row_names:
+        return [text]
+    if folded(text[:LONGEST_NAME]) in sheet_status.NOTHING:
         return []
-    parts = (
-        [cell]
-        if cell in names
-        else [part.strip() for part in re.split(r"[,;|、，；\n]", cell) if part.strip()]
-    )
-    words = [
-        word
-        for part in parts
-        for word in (
-            part.split()
-            if part not in names and names >= set(part.replace("#", "").split())
-            else [part]
-        )
-    ]
-    return [
-        word[1:] if word[0] == "#" and word not in names and word[1:] in names else word
-        for word in words
-    ]
+
+    names: list[str] = []
+    for part in re.split(r"[,;|、，；\n]", text):
+        part = part.strip()
+        # A space separates names only if each of the words names a row, as in "#1 #2".
+        if part not in row_names and row_names.issuperset(part.replace("#", "").split()):
+            names.extend(part.split())
+        elif part:
+            names.append(part)
+    return [_without_hash(name, row_names) for name in names]
 
 
-def _status(row: list[tuple[str, str | None, str]], now: int) -> Status | None:
-    """Return the status of a row, which is given as each column's name, meaning and cell."""
-    state = next(
-        ((name, cell) for name, meaning, cell in row if meaning == "status" and cell), None
-    )
-    ticks = [(name, cell) for name, meaning, cell in row if meaning == "done" and cell]
-    return sheet_status.status_of(state, ticks, now)
+def _without_hash(name: str, row_names: set[str]) -> str:
+    """Read `#3` as the row 3, if there is one. Otherwise it means a task on the board."""
+    if name not in row_names and name.removeprefix("#") in row_names:
+        return name.removeprefix("#")
+    return name
+
+
+def _status(cells: list[Cell], now: int) -> Status | None:
+    status_cell = None
+    done_cells = []
+    for name, meaning, text in cells:
+        if text and meaning == "status":
+            status_cell = (name, text)
+        elif text and meaning == "done":
+            done_cells.append((name, text))
+    return sheet_status.status_of(status_cell, done_cells, now)
