@@ -1,1 +1,1 @@
-"""Issues, pull requests and their feedback, through the user's `gh`."""
+"""Works with issues, pull requests and their feedback, through the user's `gh`."""

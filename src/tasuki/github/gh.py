@@ -11,71 +11,81 @@ from tasuki.domain.immutable import immutable
 from tasuki.host.environment import Env
 from tasuki.sandbox.commands import UNCONFINED, Purpose
 
-_PATIENCE = 120  # seconds for one call
-_EMPTY = "GitHub's reply was empty, or not what its API sends. Try again."
+_TIMEOUT = 120  # One call may take this many seconds.
+_NEEDS_LOGIN = 4  # `gh help exit-codes` lists this status.
 
 
 @immutable
 class Gh:
     folder: Path = Path("/")
-    env: Env | None = None
-    host: str | None = None  # by default gh's own
+    env: Env | None = None  # By default, gh gets this process's environment.
+    host: str | None = None  # By default, gh chooses the host.
 
     def __call__(self, *args: str, stdin: str = "") -> str:
-        env = {**(self.env or os.environ), "GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1"}
-        env = {
-            name: value
-            for name, value in env.items()
-            if name not in ("GH_FORCE_TTY", "CLICOLOR_FORCE")
-        }
-        done = UNCONFINED.capture(
-            Purpose.GH, ["gh", *args], self.folder, env, stdin=stdin.encode(), timeout=_PATIENCE
+        """Run gh with these arguments, and return its output."""
+        env = {**self._environment, "GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1"}
+        # With these variables, gh would format its output for a terminal.
+        env.pop("GH_FORCE_TTY", None)
+        env.pop("CLICOLOR_FORCE", None)
+
+        result = UNCONFINED.capture(
+            Purpose.GH, ["gh", *args], self.folder, env, stdin=stdin.encode(), timeout=_TIMEOUT
         )
-        said = done.stderr.decode(errors="replace").strip()
-        if done.returncode == 4 or (done.returncode and "HTTP 401" in said):  # `gh help exit-codes`
-            raise ProgramFailed("gh is not logged in. Run `gh auth login`, then try again.")
-        if done.returncode and "rate limit" in said.lower():
-            raise ProgramFailed(
-                "GitHub's rate limit is reached. Try again later; `gh api rate_limit` says when."
-            )
-        if done.returncode and said == "unexpected end of JSON input":
-            raise ProgramFailed(_EMPTY)
-        if done.returncode:
-            raise ProgramFailed(f"`gh {' '.join(args[:2])}` failed:\n{said}")
-        return done.stdout.decode(errors="replace").strip()
+        if result.returncode:
+            stderr = result.stderr.decode(errors="replace").strip()
+            raise _failure(" ".join(args[:2]), result.returncode, stderr)
+        return result.stdout.decode(errors="replace").strip()
 
     def api(self, *args: str) -> str:
-        if self.host and self.host != (self.env or os.environ).get("GH_HOST", "github.com"):
+        """Run `gh api` against the host."""
+        if not self.host:
+            return self("api", *args)
+        if self.host != self._environment.get("GH_HOST", "github.com"):
             self._require_login()
-        return self("api", *args, *([f"--hostname={self.host}"] if self.host else []))
+        return self("api", *args, f"--hostname={self.host}")
 
     def query(self, query: str, **variables: str | int | None) -> Any:
-        """Text goes as a raw field: of any other, gh would read a file if it began with @."""
-        given = {
-            name: value
-            for name, value in {"query": query, **variables}.items()
-            if value is not None
-        }
-        flags = (
-            f"--{'raw-' * isinstance(value, str)}field={name}={value}"
-            for name, value in given.items()
-        )
-        reply = self.api("graphql", *flags)
+        """Run a GraphQL query or mutation, and return its data."""
+        options = []
+        for name, value in {"query": query, **variables}.items():
+            if isinstance(value, str):
+                # With --field, gh would read a file if the text began with @.
+                options.append(f"--raw-field={name}={value}")
+            elif value is not None:
+                options.append(f"--field={name}={value}")
+
+        reply = self.api("graphql", *options)
         with suppress(ValueError, AttributeError):
-            if data := json.loads(reply).get("data"):
+            data = json.loads(reply).get("data")
+            if data:
                 return data
-        raise ProgramFailed(_EMPTY)
+        raise ProgramFailed("github.bad_reply")
+
+    @property
+    def _environment(self) -> Env:
+        return self.env or os.environ
 
     def _require_login(self) -> None:
-        """gh would send an enterprise token to whichever host an address names."""
+        """Refuse a host that the user has not logged in to.
+
+        Otherwise gh would send an enterprise token to whichever host an address names.
+        """
         env = {
             name: value
-            for name, value in (self.env or os.environ).items()
+            for name, value in self._environment.items()
             if "ENTERPRISE_TOKEN" not in name
         }
         try:
             Gh(self.folder, env)("auth", "token", f"--hostname={self.host}")
         except ProgramFailed:
-            raise ProgramFailed(
-                f"gh is not logged in to {self.host}. Run `gh auth login`, or set GH_HOST."
-            ) from None
+            raise ProgramFailed("github.not_logged_in_to_host", host=self.host) from None
+
+
+def _failure(command: str, status: int, stderr: str) -> ProgramFailed:
+    if status == _NEEDS_LOGIN or "HTTP 401" in stderr:
+        return ProgramFailed("github.not_logged_in")
+    if "rate limit" in stderr.lower():
+        return ProgramFailed("github.rate_limited")
+    if stderr == "unexpected end of JSON input":
+        return ProgramFailed("github.bad_reply")
+    return ProgramFailed("github.gh_failed", command=command, output=stderr)

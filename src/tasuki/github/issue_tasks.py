@@ -1,4 +1,7 @@
-"""Turns GitHub's issues into tasks."""
+"""Turns GitHub's issues into tasks.
+
+An issue gives only the words. The person decides who works on it, and with which rights.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,41 +20,44 @@ from tasuki.github import client
 from tasuki.github.gh import Gh
 
 
-def rows(board: Board, builder: TaskBuilder, order: TaskTemplate) -> Iterator[NewTask]:
-    """The order is the person's, and says who works on each issue, if anybody. An issue brings only words."""
-    assert order.github
-    template, seen = fleets.plan_of(order, order.request, builder), set()
-    if order.workflow:
-        builder.require_agents(template)
-    for issue in client.issues(Gh(), order.github, builder.catalog().notices):
+def rows(board: Board, builder: TaskBuilder, template: TaskTemplate) -> Iterator[NewTask]:
+    """Yield a new task for each issue that the template selects."""
+    assert template.github
+    base = fleets.plan_of(template, template.request, builder)
+    if template.workflow:
+        builder.require_agents(base)
+
+    seen = set()  # An issue can be on two pages if the list changes while it is read.
+    for issue in client.fetch_issues(Gh(), template.github, builder.catalog().notices):
         if issue.id not in seen:
             seen.add(issue.id)
-            yield row(board, issue, template, report_back=order.report_back)
+            new = _with_issue(board, base, issue, template.report_back)
+            history = ImportedHistory(created_at=issue.created_at, comments=issue.comments)
+            yield replace(new, history=history)
 
 
-def row(board: Board, issue: client.Issue, plan: NewTask, *, report_back: bool) -> NewTask:
-    key = f"github:{issue.id}"
-    plan = replace(
-        plan,
+def take_up(board: Board, workflow: NewTask, url: str, *, report_back: bool) -> int:
+    """Start a workflow on an issue, unless one is already working on it, and return its id.
+
+    The issue's text replaces the body, so what the person wrote there becomes a comment.
+    """
+    if workflow.key:
+        raise Invalid("github.key_with_issue")
+
+    issue = client.fetch_issue(Gh(), url)
+    comments = list(issue.comments)
+    if workflow.body:
+        comments.append(ImportedComment(PERSON, workflow.body, board.now()))
+    new = _with_issue(board, workflow, issue, report_back)
+    return take_over_issue(board, replace(new, history=ImportedHistory(comments=comments)))
+
+
+def _with_issue(board: Board, base: NewTask, issue: client.Issue, report_back: bool) -> NewTask:
+    return replace(
+        base,
         title=one_line(issue.title, board.limits.title) or issue.url,
         body=issue.body,
-        key=key,
-        config=replace(plan.config, issue=issue.url, report_back=report_back),
-    )
-    return replace(
-        plan,
+        key=f"github:{issue.id}",
+        config=replace(base.config, issue=issue.url, report_back=report_back),
         source=issue.url,
-        history=ImportedHistory(created_at=issue.created_at, comments=issue.comments),
-    )
-
-
-def take_up(board: Board, plan: NewTask, url: str, *, report_back: bool) -> int:
-    """Start a workflow on an issue, unless one is already at it. The person's own words go into a comment."""
-    if plan.key:
-        raise Invalid("An issue is its own key, so it goes without --key.")
-    issue, words = client.issue(Gh(), url), plan.body
-    own = [ImportedComment(PERSON, words, board.now())] * bool(words)
-    made = row(board, issue, plan, report_back=report_back)
-    return take_over_issue(
-        board, replace(made, history=ImportedHistory(comments=[*issue.comments, *own]))
     )

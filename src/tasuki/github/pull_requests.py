@@ -1,4 +1,4 @@
-"""Pushing a branch and opening its pull request, with the user's git and gh."""
+"""Pushes a branch and opens its pull request, with the user's git and gh."""
 
 import json
 import re
@@ -8,61 +8,66 @@ from tasuki.domain.immutable import immutable
 from tasuki.git.command import Git
 from tasuki.github.gh import Gh
 
-_LONGEST_TITLE = 256  # GitHub's
+_LONGEST_TITLE = 256  # This is GitHub's limit.
+_PREFERRED_REMOTES = ("upstream", "github", "origin")  # gh looks for these, in this order.
 
 
 @immutable
 class Proposal:
+    """A pull request that can be opened."""
+
     git: Git
     commit: str
     branch: str
-    remote: str
-    into: str  # the remote that it is proposed to
-    base: str | None  # None leaves it to GitHub: the default branch
-    base_ref: str | None  # the base as this repository last saw it
-    fork_owner: str | None
+    remote: str  # The branch is pushed to this remote.
+    into: str  # The pull request is opened on this remote.
+    base: str | None  # With None, GitHub takes the default branch.
+    base_ref: str | None  # This is the base's commit, as this repository last saw it.
+    fork_owner: str | None  # This is set if `remote` is a fork of `into`.
 
     def existing(self) -> str | None:
-        """The address of the branch's open pull request. Asking also shows whether gh can work at all."""
-        wanted = ("--head", self.branch, "--state", "open", "--json", "url,headRepositoryOwner")
-        for found in json.loads(self._gh("pr", "list", *wanted) or "[]"):
-            owner = (found.get("headRepositoryOwner") or {}).get("login", "")
+        """Return the URL of the branch's open pull request. Asking also shows whether gh works."""
+        options = ("--head", self.branch, "--state", "open", "--json", "url,headRepositoryOwner")
+        for pull in json.loads(self._gh("pr", "list", *options) or "[]"):
+            owner = (pull.get("headRepositoryOwner") or {}).get("login", "")
             if not self.fork_owner or owner.lower() == self.fork_owner.lower():
-                return str(found["url"])
+                return str(pull["url"])
         return None
 
     def commits(self) -> list[str]:
-        """Those that the pull request would hold, as far as is known without fetching."""
-        return (
-            self.git("log", "--format=%h %s", f"{self.base_ref}..{self.commit}").splitlines()
-            if self.base_ref
-            else []
-        )
+        """List the commits that the pull request would hold, as far as is known without a fetch."""
+        if not self.base_ref:
+            return []
+        return self.git("log", "--format=%h %s", f"{self.base_ref}..{self.commit}").splitlines()
 
     def open(self, title: str, body: str, git_options: list[str]) -> str:
-        """Safe to repeat. The push is never forced."""
-        self.git(
-            *git_options, "push", "--quiet", self.remote, f"{self.commit}:refs/heads/{self.branch}"
-        )
-        if url := self.existing():
+        """Push, open the pull request, and return its URL.
+
+        This is safe to repeat, and the push is never forced.
+        """
+        refspec = f"{self.commit}:refs/heads/{self.branch}"
+        self.git(*git_options, "push", "--quiet", self.remote, refspec)
+        url = self.existing()
+        if url:
             return url
-        head = f"{self.fork_owner}:{self.branch}" if self.fork_owner else self.branch
-        options = [
-            f"--head={head}",
-            f"--title={title[:_LONGEST_TITLE]}",
-            *([f"--base={self.base}"] if self.base else []),
-        ]
-        return self._gh("pr", "create", *options, "--body-file=-", stdin=body).rpartition("\n")[2]
+
+        head = self.branch
+        if self.fork_owner:
+            head = f"{self.fork_owner}:{self.branch}"
+        options = [f"--head={head}", f"--title={title[:_LONGEST_TITLE]}"]
+        if self.base:
+            options.append(f"--base={self.base}")
+        output = self._gh("pr", "create", *options, "--body-file=-", stdin=body)
+        return output.rpartition("\n")[2]
 
     def closing(self, issue: str) -> str:
-        """The words that make merging it close the issue at this address."""
+        """Return the words that make GitHub close the issue at this URL when it merges."""
         *_, owner, name, _, number = issue.split("/")
-        own = re.search(
-            rf"[/:]{re.escape(f'{owner}/{name}')}(\.git)?/?$",
-            self.git("config", f"remote.{self.into}.url"),
-            re.I,
-        )
-        return f"Closes {'' if own else f'{owner}/{name}'}#{number}"
+        repository = f"{owner}/{name}"
+        remote_url = self.git("config", f"remote.{self.into}.url")
+        if re.search(rf"[/:]{re.escape(repository)}(\.git)?/?$", remote_url, re.IGNORECASE):
+            return f"Closes #{number}"
+        return f"Closes {repository}#{number}"
 
     @property
     def _gh(self) -> Gh:
@@ -70,36 +75,53 @@ class Proposal:
 
 
 def push_remote(git: Git) -> str:
+    """Return the remote to push to: the configured one, `origin`, or the only one."""
     remotes = git("remote").split()
     if not remotes:
-        raise Refused(
-            "The repository has no remote to push to. Add one with `git remote add origin URL`, then try again."
-        )
-    choices = [
-        git.maybe("config", "remote.pushDefault"),
-        "origin",
-        remotes[0] if len(remotes) == 1 else None,
-    ]
-    if remote := next((choice for choice in choices if choice in remotes), None):
-        return remote
-    raise Refused(
-        f"Which of {', '.join(remotes)} is to be pushed to? Set it with `git config remote.pushDefault NAME`."
-    )
+        raise Refused("github.no_remote")
+
+    configured = git.maybe("config", "remote.pushDefault")
+    if configured and configured in remotes:
+        return configured
+    if "origin" in remotes:
+        return "origin"
+    if len(remotes) == 1:
+        return remotes[0]
+    raise Refused("github.ambiguous_remote", remotes=remotes)
 
 
 def propose(
     git: Git, commit: str, branch: str, target: str | None, *, more_to_commit: bool = False
 ) -> Proposal:
-    """Into the `target` branch, if the remote has it. Pushing to another than gh prefers is a fork."""
-    remote, remotes = push_remote(git), git("remote").split()
-    into = next((name for name in ("upstream", "github", "origin") if name in remotes), remote)
-    base = target if target and git.commit_at(f"refs/remotes/{into}/{target}") else None
-    owner = (
-        re.search(r"([^/:]+)/[^/]+/?$", git("config", f"remote.{remote}.url"))
-        if into != remote
-        else None
-    )
+    """Prepare a pull request into the branch `target`, if the remote has it, or its default branch.
+
+    A push to another remote than the one that gh prefers counts as a push to a fork.
+    """
+    remote = push_remote(git)
+    into = _preferred_remote(git) or remote
+    fork_owner = None
+    if into != remote:
+        fork_owner = _owner_of(git, remote)
+
+    base = None
+    if target and git.commit_at(f"refs/remotes/{into}/{target}"):
+        base = target
     base_ref = git.commit_at(f"refs/remotes/{into}/{base or 'HEAD'}")
     if base_ref and not more_to_commit and git.contains(base_ref, commit):
-        raise Refused(f"There is nothing to propose: {into} already has all these commits.")
-    return Proposal(git, commit, branch, remote, into, base, base_ref, owner[1] if owner else None)
+        raise Refused("github.nothing_to_propose", remote=into)
+    return Proposal(git, commit, branch, remote, into, base, base_ref, fork_owner)
+
+
+def _preferred_remote(git: Git) -> str | None:
+    remotes = git("remote").split()
+    for name in _PREFERRED_REMOTES:
+        if name in remotes:
+            return name
+    return None
+
+
+def _owner_of(git: Git, remote: str) -> str | None:
+    match = re.search(r"([^/:]+)/[^/]+/?$", git("config", f"remote.{remote}.url"))
+    if not match:
+        return None
+    return match[1]

@@ -1,0 +1,18 @@
+"""Posts the result of a task as a comment on its issue."""
+
+from tasuki.github import comments, graphql
+from tasuki.github.gh import Gh
+
+_ADD_COMMENT = """mutation($id: ID!, $body: String!) {
+    addComment(input: {subjectId: $id, body: $body}) { clientMutationId } }"""
+
+
+def report(gh: Gh, url: str, text: str, mark: str) -> None:
+    """Post a comment, unless the issue has one with this `mark`. That makes it safe to repeat."""
+    repository = graphql.parse_repository(gh, url)
+    issue = graphql.fetch_by_url(repository, url, "issue", "id")
+
+    marker = f"{comments.MARKER}{mark} "
+    existing = graphql.children(repository.gh, issue, "Issue", "comments", "body")
+    if not any(marker in comment["body"] for comment in existing):
+        repository.gh.query(_ADD_COMMENT, id=issue["id"], body=f"{text}\n\n{marker}-->")
