@@ -1,1 +1,1 @@
-"""Telling a person who is away that a task has ended or needs them."""
+"""Tells a person who is away that a task has ended or needs them."""

@@ -1,70 +1,126 @@
-"""Decides which events a person is notified of, and in which words."""
+"""Decides which events a person is notified of, and what each notification says."""
 
 from tasuki.board.transaction import Transaction, reads
 from tasuki.domain.history import Event
 from tasuki.domain.immutable import immutable
+from tasuki.domain.messages import Message, Text
 from tasuki.domain.states import QuestionKind, Status
+from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.tasks import Task
 from tasuki.domain.text import clip, one_line
 from tasuki.host.folders import DEFAULT_BOARD
 from tasuki.store import history, listings, questions, runs
 
-_PAGE = 2000
+_EVENTS_PER_READ = 2000
+_LONGEST_TEXT = 1000
 
 
 @immutable
 class Notification:
     event: int
-    title: str
-    text: str
+    title: Message
+    text: Text
     needs_person: bool = False
 
 
 @reads
 def notifications_after(tx: Transaction, after: int) -> tuple[list[Notification], int]:
-    """With the last event that was looked at."""
-    events = history.events(tx.db, None, after, _PAGE)
-    return list(filter(None, (_notification_for(tx, event) for event in events))), events[
-        -1
-    ].id if events else after
+    """Read some of the events that follow the event `after`.
+
+    Return their notifications, and the id of the last event that was read.
+    """
+    notifications = []
+    last_event_id = after
+    for event in history.events(tx.db, None, after, _EVENTS_PER_READ):
+        last_event_id = event.id
+        notification = _notification_for(tx, event)
+        if notification:
+            notifications.append(notification)
+    return notifications, last_event_id
 
 
 def _notification_for(tx: Transaction, event: Event) -> Notification | None:
-    tasuki = "tasuki" if tx.folder.name == DEFAULT_BOARD else f"tasuki --board {tx.folder.name}"
     match event.kind, event.data:
-        case "asked", {"question": asked, "kind": kind} if kind != QuestionKind.SLOW:
-            question, task = questions.get(tx.db, asked), tx.task(event.task)
-            answer = f"{tasuki} answer {task.id} {'|'.join(question.choices) or 'TEXT'}"
-            text = f"{clip(question.text, 1000)}\n\n{'It no longer waits.' if question.closed_at else answer}"
-            return Notification(
-                event.id, f"#{task.id} needs you: {one_line(task.title)}", text, needs_person=True
-            )
+        case "asked", {"question": question_id, "kind": kind} if kind != QuestionKind.SLOW:
+            return _question_asked(tx, event, question_id)
         case "status", {"status": Status.DONE | Status.CANCELLED as status}:
-            task = tx.task(event.task)
-            if not task.part_of and not task.fleet:
-                done = [step for step in tx.steps(task.id).values() if step.status is Status.DONE]
-                last = runs.latest(
-                    tx.db, max(done, key=lambda step: step.ended_at or 0, default=task).id
-                )
-                text = clip(last.summary, 1000) if last and status == Status.DONE else ""
-                return Notification(
-                    event.id, f"#{task.id} is {status}: {one_line(task.title)}", text or task.title
-                )
-        case "status", {"status": Status.READY} if (
-            task := tx.task(event.task)
-        ).config.slot and not task.assignee:
-            if not (task.runner or task.workflow or task.fleet):
-                return Notification(
-                    event.id, f"#{task.id} is yours to do: {one_line(task.title)}", task.title, True
-                )
+            return _task_ended(tx, event, status)
+        case "status", {"status": Status.READY}:
+            return _task_ready(tx, event)
         case "fleet_rests", {"fleet": fleet}:
-            tally = ", ".join(
-                f"{amount:,} {status}"
-                for status, amount in listings.count_all(tx.db, fleet).items()
-            )
-            title = f"Fleet {fleet} has run: {tally}"
-            return Notification(
-                event.id,
-                title,
-                f"Such as: {one_line(tx.task(event.task).title)}\n{tasuki} list --fleet {fleet}",
-            )
+            return _fleet_finished(tx, event, fleet)
     return None
+
+
+def _question_asked(tx: Transaction, event: Event, question_id: int) -> Notification:
+    question = questions.get(tx.db, question_id)
+    task = tx.task(event.task)
+    title = Message("notifications.needs_you", id=task.id, title=one_line(task.title))
+
+    # Only a question that is too long is taken as text, because a message cannot be shortened.
+    shown: Text = question.message
+    shortened = clip(question.text, _LONGEST_TEXT)
+    if shortened != question.text:
+        shown = shortened
+
+    if question.closed_at:
+        text = Message("notifications.closed_question", question=shown)
+    else:
+        command = f"{_program(tx)} answer {task.id} {'|'.join(question.choices) or 'TEXT'}"
+        text = Message("text.paragraphs", parts=[shown, command])
+    return Notification(event.id, title, text, needs_person=True)
+
+
+def _task_ended(tx: Transaction, event: Event, status: str) -> Notification | None:
+    """Tell of a top-level task. A fleet has one notification for all of its tasks."""
+    task = tx.task(event.task)
+    if task.part_of or task.fleet:
+        return None
+
+    if status == Status.CANCELLED:
+        title = Message("notifications.cancelled", id=task.id, title=one_line(task.title))
+        return Notification(event.id, title, task.title)
+    title = Message("notifications.done", id=task.id, title=one_line(task.title))
+    return Notification(event.id, title, _last_summary(tx, task) or task.title)
+
+
+def _last_summary(tx: Transaction, task: Task) -> str:
+    """Return the summary of the task's last run, or that of a workflow's last finished step."""
+    finished_steps = [step for step in tx.steps(task.id).values() if step.status is Status.DONE]
+    last_task = max(finished_steps, key=lambda step: step.ended_at or 0, default=task)
+    run = runs.latest(tx.db, last_task.id)
+    if not run:
+        return ""
+    return clip(run.summary, _LONGEST_TEXT)
+
+
+def _task_ready(tx: Transaction, event: Event) -> Notification | None:
+    """Tell of a scheduled task that only a person can do, which makes the schedule a reminder."""
+    task = tx.task(event.task)
+    if not task.config.slot or task.fleet:
+        return None
+    if task.assignee or task.runner or task.kind is TaskKind.WORKFLOW:
+        return None
+    title = Message("notifications.yours_to_do", id=task.id, title=one_line(task.title))
+    return Notification(event.id, title, task.title, needs_person=True)
+
+
+def _fleet_finished(tx: Transaction, event: Event, fleet: int) -> Notification:
+    counts = [
+        Message("notifications.status_count", count=count, status=status)
+        for status, count in listings.count_all(tx.db, fleet).items()
+    ]
+    title = Message("notifications.fleet_finished", fleet=fleet, counts=counts)
+    text = Message(
+        "notifications.fleet_example",
+        title=one_line(tx.task(event.task).title),
+        command=f"{_program(tx)} list --fleet {fleet}",
+    )
+    return Notification(event.id, title, text)
+
+
+def _program(tx: Transaction) -> str:
+    """Return the beginning of a command that works on this board."""
+    if tx.folder.name == DEFAULT_BOARD:
+        return "tasuki"
+    return f"tasuki --board {tx.folder.name}"
