@@ -1,13 +1,16 @@
-"""One file for each program that can do a run. Other packages add theirs by an entry point."""
+"""Finds the runners. A runner drives one program that can do a run, such as Claude Code.
+
+Each built-in runner is a module in this package. Other packages add theirs by an entry point.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, cast
 
 from tasuki.domain.errors import Invalid, NotFound, ProgramFailed
-from tasuki.domain.messages import unknown
+from tasuki.domain.messages import Message, unknown
 from tasuki.domain.profiles import COMMAND
 
 if TYPE_CHECKING:
@@ -16,35 +19,38 @@ if TYPE_CHECKING:
     from tasuki.host.environment import Env
     from tasuki.runners.protocol import Runner
 
-_AGENTS = ("claude", "codex", "gemini", "opencode")  # the first that is installed is the default
-BY_COMMAND = ("acp", COMMAND)  # their profile names the program
+_AGENTS = ("claude", "codex", "gemini", "opencode")  # The first one installed is the default.
+BY_COMMAND = ("acp", COMMAND)  # For these, the profile names the program.
+_BUILT_IN = (*_AGENTS, *BY_COMMAND)
 
 
 def agents() -> list[str]:
+    """Name the runners that have a program of their own, including those of other packages."""
     return [*_AGENTS, *_plugins()]
 
 
 def require(name: str, noun: str = "runner", *, by_command: bool = False) -> None:
-    """Our own are known without a search of the installed packages."""
-    others = BY_COMMAND * by_command
-    if name not in (*_AGENTS, *others) and name not in _plugins():
+    """Refuse an unknown name. With `by_command`, the runners in `BY_COMMAND` count too."""
+    others = BY_COMMAND if by_command else ()
+    if name in _AGENTS or name in others:  # This saves a slow search of the installed packages.
+        return
+    if name not in _plugins():
         raise NotFound(unknown(noun, name, [*agents(), *others]))
 
 
 def load(name: str) -> "Runner":
+    """Import a runner's module."""
     require(name, by_command=True)
-    if name in (*_AGENTS, *BY_COMMAND):
+    if name in _BUILT_IN:
         return cast("Runner", import_module(f"{__name__}.{name}"))
     try:
         return cast("Runner", import_module(_plugins()[name]))
     except Exception as error:
-        raise ProgramFailed(
-            f"The runner {name} cannot be loaded: {error!r}. Mend or remove its package."
-        ) from None
+        raise ProgramFailed("runners.cannot_load", runner=name, error=repr(error)) from None
 
 
 def loaded() -> Iterator["Runner"]:
-    """One broken package must not stop the others."""
+    """Yield each agent's runner that can be loaded. One broken package must not stop the rest."""
     for name in agents():
         with suppress(ProgramFailed):
             yield load(name)
@@ -56,52 +62,63 @@ def variables(
     """Return the login, provider and region that a run of this runner gets from an environment."""
     from tasuki.host import environment
 
-    choose = getattr(runner, "used_variables", None)
-    return environment.only(env, choose(env, model, checkout) if choose else runner.VARIABLES)
+    if hasattr(runner, "used_variables"):
+        return environment.only(env, runner.used_variables(env, model, checkout))
+    return environment.only(env, runner.VARIABLES)
 
 
 def possible_variables(env: "Env") -> list[str]:
-    """Name every variable that some run could get, for a process of Tasuki's own that will start runs."""
-    found: list[str] = []
+    """Name every variable that some run could get, for a process of Tasuki's that starts runs."""
+    names: list[str] = []
     for runner in loaded():
-        found += runner.VARIABLES
-        with suppress(Invalid):  # a run of that agent reports its broken settings
-            found += getattr(runner, "possible_variables", lambda _: ())(env)
-    return list(dict.fromkeys(found))
+        names += runner.VARIABLES
+        if hasattr(runner, "possible_variables"):
+            with suppress(Invalid):  # A run of that agent reports its broken settings.
+                names += runner.possible_variables(env)
+    return list(dict.fromkeys(names))
 
 
 def locate(name: str, path: str | None = None) -> str | None:
+    """Return the path of a runner's program, or None if it is not installed."""
     import shutil
 
     # A built-in agent is named after its program, so `add` need not import its runner.
-    program = name if name in _AGENTS else load(name).PROGRAM
-    return shutil.which(program, path=path)
+    if name in _AGENTS:
+        return shutil.which(name, path=path)
+    return shutil.which(load(name).PROGRAM, path=path)
 
 
 def installed() -> list[str]:
-    found = []
+    """Name the agents whose programs are on PATH."""
+    names = []
     for name in agents():
         with suppress(ProgramFailed):
-            found += [name] * bool(locate(name))
-    return found
+            if locate(name):
+                names.append(name)
+    return names
 
 
 def default(path: str | None = None) -> str:
-    installed = partial(locate, path=path)
-    return next(filter(installed, _AGENTS), None) or next(filter(installed, _plugins()), _AGENTS[0])
+    """Name the first agent that is installed, or else the first built-in one."""
+    for name in _AGENTS:
+        if locate(name, path):
+            return name
+    for name in _plugins():  # The search for these is slow, so it comes last.
+        if locate(name, path):
+            return name
+    return _AGENTS[0]
 
 
-def not_installed(name: str) -> str:
-    return f"`{load(name).PROGRAM}` is not installed, or not on PATH. {load(name).INSTALL}"
+def not_installed(name: str) -> Message:
+    """Say that a runner's program is missing, and how to install it."""
+    runner = load(name)
+    return Message("runners.not_installed", program=runner.PROGRAM, advice=runner.INSTALL)
 
 
 @cache
 def _plugins() -> dict[str, str]:
+    """Return the module of each runner that another package adds. None replaces a built-in one."""
     from importlib.metadata import entry_points
 
-    found = {point.name: point.module for point in entry_points(group="tasuki.runners")}
-    return {
-        name: module
-        for name, module in sorted(found.items())
-        if name not in (*_AGENTS, *BY_COMMAND)
-    }
+    modules = {point.name: point.module for point in entry_points(group="tasuki.runners")}
+    return {name: modules[name] for name in sorted(modules) if name not in _BUILT_IN}

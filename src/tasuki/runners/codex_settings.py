@@ -1,110 +1,168 @@
-"""What a run keeps of Codex's settings, which Tasuki's own outrank: limits on paths, and the provider."""
+"""Builds the settings that hold Codex to a run's rights.
+
+They outrank Codex's own configuration, so they must repeat its limits on paths.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from tasuki.domain.profiles import Tool
-from tasuki.host.environment import Env
-from tasuki.runners import clouds
+from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Turn
-from tasuki.runners.restrictions import PathRule, read_settings, table, texts
+from tasuki.runners.restrictions import PathRule, table
 from tasuki.runners.rights import Wish
 
-_SYSTEM_FILES = (Path("/etc/codex/config.toml"), Path("/etc/codex/managed_config.toml"))
-_IN_WORKSPACE = (":workspace_roots", ":project_roots")
+PathLimits = dict[str, str]  # This gives `deny`, `read` or `write` for each absolute path.
+
+# These would act outside the run's rights, spend money unseen, or wait without end.
+_DISABLED_FEATURES = (
+    *("apps", "browser_use", "computer_use", "goals", "hooks", "image_generation", "memories"),
+    *("multi_agent", "multi_agent_v2", "plugins", "sleep_tool", "unbounded_connection_retries"),
+)
+_NAMES_FOR_THE_WORKSPACE = (":workspace_roots", ":project_roots")
+_BOARD_SERVER_STARTUP_SECONDS = 120
 
 
-def address(env: Env, *, handed_key: bool) -> str | None:
-    """Return OPENAI_BASE_URL if the key in use comes from the same environment. Codex itself ignores that variable.
+def for_thread(
+    turn: Turn, codex_config: JsonObject, base_url: str | None, limits: PathLimits
+) -> JsonObject:
+    """Return the parameters with which a thread is started or resumed.
 
-    It may be set for another program, so no other login may be sent there.
+    They have no `cwd`. Given one, Codex would mark the folder as trusted, and start the programs
+    that the folder's settings name.
     """
-    given = env.get("OPENAI_BASE_URL")
-    if not given or handed_key:
-        return given
-    stored = read_settings(_home(env) / "auth.json")
-    same_key = stored.get("OPENAI_API_KEY") and stored["OPENAI_API_KEY"] == env.get(
-        "OPENAI_API_KEY"
-    )
-    return given if same_key and not stored.get("tokens") else None
+    rights = turn.rights
+    config = _config(turn, codex_config, base_url)
+    settings = {
+        "config": config,
+        "model": turn.model,
+        "approvalPolicy": "on-request",
+        "approvalsReviewer": "user",
+    }
+
+    edits_freely = {Tool.EDIT, Tool.SHELL} <= rights.tools
+    if edits_freely and rights.denied:  # A command can be denied only if Codex asks about each.
+        settings["approvalPolicy"] = "untrusted"
+
+    if limits or not rights.writes:
+        config["permissions"] = {"tasuki": _permission_profile(turn, limits, edits_freely)}
+        config["default_permissions"] = "tasuki"
+    elif edits_freely:
+        settings["sandbox"] = "workspace-write"
+    else:
+        settings["sandbox"] = "read-only"
+    return settings
 
 
-def provider_variables(env: Env) -> list[str]:
-    """Name the variables that the chosen provider needs."""
-    layers = [
-        read_settings(path)
-        for path in (_SYSTEM_FILES[0], _home(env) / "config.toml", _SYSTEM_FILES[1])
-    ]
-    layers += [
-        table(layer, "profiles", name) for layer in layers for name in texts(layer.get("profile"))
-    ]
-    chosen = ["openai", *(name for layer in layers for name in texts(layer.get("model_provider")))][
-        -1
-    ]
-    provider: dict[str, Any] = {}
-    for layer in layers:
-        provider |= table(layer, "model_providers", chosen)
-    found = texts([provider.get("env_key"), *table(provider, "env_http_headers").values()])
-    if "bedrock" in chosen or "aws" in provider:
-        found += clouds.AWS
-    if "vertex" in chosen or "google" in chosen:
-        found += clouds.GOOGLE
-    if "azure" in chosen and "auth" in provider:  # a command that fetches a token
-        found += clouds.AZURE
-    return found
+def path_limits(codex_config: JsonObject, turn: Turn) -> PathLimits:
+    """Return the paths by which Codex's own permission profile limits a run.
 
-
-def path_limits(config: dict[str, Any], turn: Turn) -> dict[str, str]:
-    """Return `deny`, `read` or `write` for each absolute path by which Codex's permission profile limits a run.
-
-    What would give a run more than it has is left out.
+    An entry that would give a run more than it has is left out.
     """
     workspace = turn.workspace.resolve()
     limits = {}
-    for path, access in _entries(config, turn):
-        places = [path]
-        if (
-            turn.checkout
-            and not workspace.is_relative_to(turn.checkout)
-            and Path(path).is_relative_to(turn.checkout)
-        ):
-            places.append(str(workspace / Path(path).relative_to(turn.checkout)))
-        for place in places:
-            narrows = access == "read" and Path(place).is_relative_to(workspace)
-            is_exception = access == "write" and turn.rights.judge(Wish(Tool.EDIT, place))
+    for configured_path, access in _filesystem_entries(codex_config, workspace):
+        for path in _with_counterpart(configured_path, turn.checkout, workspace):
+            narrows = access == "read" and path.is_relative_to(workspace)
+            is_exception = access == "write" and turn.rights.judge(Wish(Tool.EDIT, str(path)))
             if access in ("deny", "none"):
-                limits[place] = "deny"
+                limits[str(path)] = "deny"
             elif narrows or is_exception:
-                limits[place] = access
+                limits[str(path)] = access
     return limits
 
 
-def as_rules(limits: dict[str, str]) -> tuple[PathRule, ...]:
-    tools = {"deny": Tool.READ, "read": Tool.EDIT}
+def as_rules(limits: PathLimits) -> tuple[PathRule, ...]:
+    """Return the limits in the form that `Rights` takes."""
+    restricted_tool = {"deny": Tool.READ, "read": Tool.EDIT}
     return tuple(
-        PathRule(tools[access], path) for path, access in limits.items() if access in tools
+        PathRule(restricted_tool[access], path)
+        for path, access in limits.items()
+        if access in restricted_tool
     )
 
 
-def _entries(config: dict[str, Any], turn: Turn) -> Iterator[tuple[str, Any]]:
-    """Yield each path of the profile in force with its access, beginning with the profiles that it extends."""
-    profiles: list[dict[str, Any]] = []
-    profile = table(config, "permissions", str(config.get("default_permissions")))
-    while profile and profile not in profiles:
-        profiles.insert(0, profile)
-        profile = table(config, "permissions", str(profile.get("extends")))
-    for profile in profiles:
+def _config(turn: Turn, codex_config: JsonObject, base_url: str | None) -> JsonObject:
+    rights = turn.rights
+    servers = {name: {"enabled": False} for name in table(codex_config, "mcp_servers")}
+    servers["tasuki"] = _board_server(turn)
+
+    features = dict.fromkeys(_DISABLED_FEATURES, False)
+    if Tool.READ not in rights.tools and not rights.shell:  # Codex reads through its shell.
+        features |= {"shell_tool": False, "view_image": False}
+
+    config = {
+        "mcp_servers": servers,
+        "features": features,
+        "agents": {"enabled": False},
+        "web_search": "live" if rights.web else "disabled",
+        "allow_login_shell": False,  # A login shell would lose the run's PATH.
+        "sandbox_workspace_write": {"exclude_slash_tmp": True},
+    }
+    if base_url:
+        config["openai_base_url"] = base_url
+    return config
+
+
+def _board_server(turn: Turn) -> JsonObject:
+    program, *arguments = turn.board_server
+    return {
+        "command": program,
+        "args": arguments,
+        "env": dict(turn.board_env),
+        "enabled": True,
+        "required": True,
+        "default_tools_approval_mode": "approve",
+        "omit_tools_from": ["deferred"],
+        "startup_timeout_sec": _BOARD_SERVER_STARTUP_SECONDS,
+    }
+
+
+def _permission_profile(turn: Turn, limits: PathLimits, edits_freely: bool) -> JsonObject:
+    # A command that the user's own rules allow leaves the sandbox, unless some path is denied.
+    filesystem = {":root": "read", str(turn.stderr): "deny"}
+    if edits_freely:
+        filesystem[":slash_tmp"] = "read"
+        return {"filesystem": filesystem | limits, "extends": ":workspace"}
+
+    for path, access in limits.items():
+        filesystem[path] = access
+        if access == "write":
+            filesystem[path] = "read"
+    return {"filesystem": filesystem}
+
+
+def _filesystem_entries(codex_config: JsonObject, workspace: Path) -> Iterator[tuple[Path, Any]]:
+    """Yield each path of the permission profile in force, with its access."""
+    for profile in _profiles_in_force(codex_config):
         for name, value in table(profile, "filesystem").items():
-            if name in _IN_WORKSPACE:
-                top = turn.workspace.resolve()
+            if name in _NAMES_FOR_THE_WORKSPACE:
+                top = workspace
             elif name.startswith(("/", "~/")):
                 top = Path(name).expanduser()
             else:
                 continue
-            inner = value if isinstance(value, dict) else {".": value}
-            yield from ((str(top / relative), access) for relative, access in inner.items())
+
+            if isinstance(value, dict):
+                for relative_path, access in value.items():
+                    yield top / relative_path, access
+            else:
+                yield top, value
 
 
-def _home(env: Env) -> Path:
-    return Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"))
+def _profiles_in_force(codex_config: JsonObject) -> list[JsonObject]:
+    """Return the chosen permission profile, after the profiles that it extends."""
+    profiles: list[JsonObject] = []
+    profile = table(codex_config, "permissions", str(codex_config.get("default_permissions")))
+    while profile and profile not in profiles:
+        profiles.insert(0, profile)
+        profile = table(codex_config, "permissions", str(profile.get("extends")))
+    return profiles
+
+
+def _with_counterpart(path: Path, checkout: Path | None, workspace: Path) -> list[Path]:
+    """Return a path, and the same path in the worktree if it lies in the checkout."""
+    if checkout and path.is_relative_to(checkout) and not workspace.is_relative_to(checkout):
+        return [path, workspace / path.relative_to(checkout)]
+    return [path]

@@ -1,147 +1,191 @@
-"""The policy that holds Gemini CLI to a run's rights. It outranks all other rules, so it repeats their restrictions."""
+"""Writes the policy that holds Gemini CLI to a run's rights.
+
+That policy outranks all other rules, so it must repeat their restrictions.
+"""
 
 import json
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from tasuki.domain.profiles import Tool
 from tasuki.host.environment import Env
-from tasuki.runners.restrictions import matches_command, read_settings, table, texts
-from tasuki.runners.rights import Rights, Wish, parts_of
+from tasuki.runners import shell_commands
+from tasuki.runners.restrictions import home_folder, matches_command, read_settings, table, texts
+from tasuki.runners.rights import Rights, Wish
 
 Rule = dict[str, Any]
 
+_SHELL = "run_shell_command"
 TOOLS = {
     Tool.READ: ["read_file", "read_many_files", "list_directory", "glob", "grep_search"],
     Tool.EDIT: ["write_file", "replace"],
-    Tool.SHELL: ["run_shell_command"],
+    Tool.SHELL: [_SHELL],
     Tool.WEB: ["web_fetch", "google_web_search"],
 }
-_SHELL = "run_shell_command"
 _CONDITIONS = ("argsPattern", "commandPrefix", "commandRegex")
-_OUR_PRIORITY, _HIGHEST_PRIORITY = 910, 999
+
+# Tasuki's policy uses these priorities. The rules that it repeats rank above its own.
+_DENY_ALL_PRIORITY = 900
+_RIGHTS_PRIORITY = 910
+_HIGHEST_PRIORITY = 999
+# Gemini CLI gives these priorities to the settings under `tools`.
+_EXCLUDE_PRIORITY = 400
+_CONFIRM_PRIORITY = 350
+_CORE_PRIORITY = 250
+_NOT_CORE_PRIORITY = 240
 
 
-def user_folder(env: Env) -> Path:
-    return Path(env.get("GEMINI_CLI_HOME") or env.get("HOME") or Path.home(), ".gemini")
+def configured_rules(env: Env, workspace: Path, checkout: Path | None) -> list[Rule]:
+    """Collect the rules of the user's policies and of all settings files, strongest first."""
+    user_folder = Path(env.get("GEMINI_CLI_HOME") or home_folder(env), ".gemini")
+    folders = [user_folder, workspace / ".gemini"]
+    if checkout:
+        folders.append(checkout / ".gemini")
+    layers = [read_settings(folder / "settings.json") for folder in dict.fromkeys(folders)]
+    rules = list(_rules_in_settings(layers))
 
-
-def own_rules(env: Env, workspace: Path, checkout: Path | None) -> list[Rule]:
-    """Collect the rules of the user's policies, and of the user's and the repository's settings, strongest first."""
-    home = user_folder(env)
-    folders = dict.fromkeys(
-        [home, *(folder / ".gemini" for folder in (workspace, checkout) if folder)]
-    )
-    settings = [read_settings(folder / "settings.json") for folder in folders]
-    rules = list(_of_settings(settings))
-    places = [Path(path).expanduser() for path in texts(settings[0].get("policyPaths"))]
-    for place in [home / "policies", *places]:
-        for path in [place] if place.is_file() else sorted(place.glob("*.toml")):
-            listed = read_settings(path).get("rule")
-            rules += filter(_applies, listed if isinstance(listed, list) else [])
-    return sorted(rules, key=lambda rule: rule["priority"], reverse=True)
+    user_settings = layers[0]
+    policy_paths = [Path(path).expanduser() for path in texts(user_settings.get("policyPaths"))]
+    for path in [user_folder / "policies", *policy_paths]:
+        rules += _rules_in_policies(path)
+    return sorted(rules, key=itemgetter("priority"), reverse=True)
 
 
 def policy(rights: Rights, rules: list[Rule]) -> str:
-    """Write the policy. A rule that allows something only lifts the weaker restrictions, never the run's rights."""
-    import tomli_w
+    """Return the text of the policy file."""
+    import tomlkit
 
-    written: list[Rule] = [
-        {"toolName": "*", "decision": "deny", "priority": _OUR_PRIORITY - 10},
-        {
-            "toolName": "mcp_*",
-            "decision": "allow",
-            "priority": _OUR_PRIORITY,
-        },  # the board's is the only server
+    policy_rules = [
+        _rule("*", "deny", _DENY_ALL_PRIORITY),
+        _rule("mcp_*", "allow", _RIGHTS_PRIORITY),  # The board's is the only MCP server.
     ]
-    priorities = sorted({rule["priority"] for rule in rules})
     for tool in rights.offered:
-        usual = "allow" if rights.unasked(tool) else "ask_user"
-        # Without a pattern, it would pass the commands that it holds to be harmless.
-        anything = {"argsPattern": "."} if tool is Tool.SHELL else {}
-        written.append(
-            {"toolName": TOOLS[tool], "decision": usual, "priority": _OUR_PRIORITY} | anything
-        )
-        for rule in rules:
-            if named := [name for name in TOOLS[tool] if _names(rule, name)]:
-                decision = usual if rule["decision"] == "allow" else rule["decision"]
-                priority = min(
-                    _OUR_PRIORITY + 1 + priorities.index(rule["priority"]), _HIGHEST_PRIORITY
-                )
-                conditions = {key: rule[key] for key in _CONDITIONS if key in rule} or anything
-                tool_name = named[0] if len(named) == 1 else named
-                written.append(
-                    {"toolName": tool_name, "decision": decision, "priority": priority} | conditions
-                )
-    return tomli_w.dumps({"rule": written})
+        policy_rules += _rules_for_tool(tool, rights, rules)
+    return tomlkit.dumps({"rule": policy_rules})
 
 
-def ask_about(rules: list[Rule], name: str, wish: Wish) -> bool:
+def wants_question(rules: list[Rule], tool_name: str, request: Wish) -> bool:
     """Say whether the strongest rule that matches an edit or a command wants a question."""
-    named = [rule for rule in rules if _names(rule, name)]
-    targets = parts_of(wish.target) if wish.tool is Tool.SHELL else [[wish.target]]
-    for words in targets:
-        strongest = next((rule for rule in named if _matches(rule, name, words)), None)
-        if strongest and strongest["decision"] != "allow":
-            return True
-    return False
+    targets = [[request.target]]
+    if request.tool is Tool.SHELL:
+        targets = shell_commands.possible_commands(request.target)
+    return any(_decision(rules, tool_name, words) != "allow" for words in targets)
 
 
-def _of_settings(layers: list[Rule]) -> Iterator[Rule]:
-    """Yield the settings under `tools` as rules, with the priorities that Gemini CLI gives them."""
-    core: list[str] = []
-    for tools in (table(layer, "tools") for layer in layers):
+def _rule(tool_name: str | list[str], decision: str, priority: int) -> Rule:
+    return {"toolName": tool_name, "decision": decision, "priority": priority}
+
+
+def _rules_for_tool(tool: Tool, rights: Rights, rules: list[Rule]) -> Iterator[Rule]:
+    """Yield Tasuki's rule for a tool, and above it the configured rules in their own order."""
+    usual_decision = "ask_user"
+    if rights.unasked(tool):
+        usual_decision = "allow"
+    match_all = {}
+    if tool is Tool.SHELL:
+        # Without a pattern, Gemini CLI would pass the commands that it considers harmless.
+        match_all = {"argsPattern": "."}
+    yield _rule(TOOLS[tool], usual_decision, _RIGHTS_PRIORITY) | match_all
+
+    priorities = sorted({rule["priority"] for rule in rules})
+    for rule in rules:
+        names = [name for name in TOOLS[tool] if _names_tool(rule, name)]
+        if not names:
+            continue
+
+        decision = rule["decision"]
+        if decision == "allow":  # It only lifts weaker restrictions, never the run's rights.
+            decision = usual_decision
+        rank = priorities.index(rule["priority"])
+        priority = min(_RIGHTS_PRIORITY + 1 + rank, _HIGHEST_PRIORITY)
+        conditions = {key: rule[key] for key in _CONDITIONS if key in rule}
+        tool_name = names[0] if len(names) == 1 else names
+        yield _rule(tool_name, decision, priority) | (conditions or match_all)
+
+
+def _rules_in_settings(layers: list[dict[str, Any]]) -> Iterator[Rule]:
+    """Yield the settings under `tools` as rules."""
+    core_tools: list[str] = []
+    for layer in layers:
+        tools = table(layer, "tools")
         for entry in texts(tools.get("exclude")):
-            yield _entry(entry) | {"decision": "deny", "priority": 400}
+            yield _rule_for_entry(entry, "deny", _EXCLUDE_PRIORITY)
         for entry in texts(tools.get("confirmationRequired")):
-            yield _entry(entry) | {"decision": "ask_user", "priority": 350}
-        core = texts(tools.get("core")) or core
-    if core:
-        yield from (_entry(entry) | {"decision": "allow", "priority": 250} for entry in core)
-        yield {"toolName": "*", "decision": "deny", "priority": 240}
+            yield _rule_for_entry(entry, "ask_user", _CONFIRM_PRIORITY)
+        core_tools = texts(tools.get("core")) or core_tools
+
+    for entry in core_tools:
+        yield _rule_for_entry(entry, "allow", _CORE_PRIORITY)
+    if core_tools:
+        yield _rule("*", "deny", _NOT_CORE_PRIORITY)
 
 
-def _entry(text: str) -> Rule:
-    """Read a tool's name, or `run_shell_command(git)` for the commands that begin so."""
-    name, _, prefix = text.removesuffix(")").partition("(")
+def _rule_for_entry(entry: str, decision: str, priority: int) -> Rule:
+    """Read a tool's name, or `run_shell_command(git)` for the commands that begin with `git`."""
+    name, _, prefix = entry.removesuffix(")").partition("(")
     if name not in (_SHELL, "ShellTool"):
-        return {"toolName": name}
-    return {"toolName": _SHELL, "commandPrefix": prefix} if prefix else {"toolName": _SHELL}
+        return _rule(name, decision, priority)
+
+    rule = _rule(_SHELL, decision, priority)
+    if prefix:
+        rule["commandPrefix"] = prefix
+    return rule
+
+
+def _rules_in_policies(file_or_folder: Path) -> list[Rule]:
+    paths = [file_or_folder]
+    if not file_or_folder.is_file():
+        paths = sorted(file_or_folder.glob("*.toml"))
+
+    rules = []
+    for path in paths:
+        listed = read_settings(path).get("rule")
+        if isinstance(listed, list):
+            rules += [rule for rule in listed if _applies(rule)]
+    return rules
 
 
 def _applies(rule: Any) -> bool:
-    """Say whether a rule of a policy file is one for the main agent's own tools, when a person can be asked."""
+    """Say whether a policy's rule is for the main agent's own tools, when a person can be asked."""
     if not isinstance(rule, dict) or rule.keys() & {"mcpName", "subagent", "toolAnnotations"}:
         return False
-    valid = rule.get("decision") in ("allow", "deny", "ask_user") and isinstance(
-        rule.get("priority"), int
-    )
-    return (
-        valid
-        and "default" in (texts(rule.get("modes")) or ["default"])
-        and rule.get("interactive") is not False
-    )
+    if rule.get("decision") not in ("allow", "deny", "ask_user"):
+        return False
+    if not isinstance(rule.get("priority"), int):
+        return False
+    modes = texts(rule.get("modes")) or ["default"]
+    return "default" in modes and rule.get("interactive") is not False
 
 
-def _names(rule: Rule, name: str) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in texts(rule.get("toolName")))
+def _decision(rules: list[Rule], tool_name: str, words: list[str]) -> str:
+    for rule in rules:
+        if _names_tool(rule, tool_name) and _matches(rule, tool_name, words):
+            return str(rule["decision"])
+    return "allow"
 
 
-def _matches(rule: Rule, name: str, words: list[str]) -> bool:
+def _names_tool(rule: Rule, tool_name: str) -> bool:
+    return any(fnmatchcase(tool_name, pattern) for pattern in texts(rule.get("toolName")))
+
+
+def _matches(rule: Rule, tool_name: str, words: list[str]) -> bool:
     if "commandPrefix" in rule:
         return any(matches_command(f"{prefix} *", words) for prefix in texts(rule["commandPrefix"]))
-    pattern = (
-        f'"command":"(?:{rule["commandRegex"]})'
-        if "commandRegex" in rule
-        else rule.get("argsPattern", "")
-    )
-    # A request does not hold the call's arguments, so this is the one that is known, as a pattern would see it.
-    key = "command" if name == _SHELL else "file_path"
-    argument = f'{{\0"{key}":{json.dumps(" ".join(words), ensure_ascii=False)}\0}}'
+
+    pattern = str(rule.get("argsPattern", ""))
+    if "commandRegex" in rule:
+        pattern = f'"command":"(?:{rule["commandRegex"]})'
+
+    # A request lacks the call's arguments. This is the one that is known, as a pattern sees it.
+    key = "file_path"
+    if tool_name == _SHELL:
+        key = "command"
+    value = json.dumps(" ".join(words), ensure_ascii=False)
     try:
-        return bool(re.search(str(pattern), argument))
-    except re.error:
+        return bool(re.search(pattern, f'{{\0"{key}":{value}\0}}'))
+    except re.error:  # A pattern that Python cannot read may restrict, but never allow.
         return bool(rule["decision"] != "allow")

@@ -1,4 +1,7 @@
-"""Agents speak JSON, one object a line, on their standard streams. Codex and ACP agents make JSON-RPC of that."""
+"""Talks to an agent in JSON, one object on each line of its standard streams.
+
+Claude Code uses such lines directly. Codex and the ACP agents use them for JSON-RPC.
+"""
 
 import json
 from collections.abc import Callable, Iterator
@@ -9,29 +12,35 @@ from tasuki.domain.runs import Speaker
 from tasuki.host.processes import Child
 from tasuki.runners.protocol import Observer
 
-Message = dict[str, Any]
+JsonObject = dict[str, Any]
+
 _NO_SUCH_METHOD = {"code": -32601, "message": "Tasuki does not offer that."}
 
 
-class Gone(Exception):
+class Disconnected(Exception):
     """The program's output ended."""
 
 
-class Refusal(Exception):
+class RpcError(Exception):
     """The program answered a call with an error."""
 
-    def __init__(self, error: Message) -> None:
-        details = error["data"].get("details") if isinstance(error.get("data"), dict) else None
-        super().__init__(": ".join(map(str, filter(None, [error.get("message"), details]))))
+    def __init__(self, error: JsonObject) -> None:
+        parts = [error.get("message")]
+        if isinstance(error.get("data"), dict):
+            parts.append(error["data"].get("details"))
+        super().__init__(": ".join(str(part) for part in parts if part))
         self.code = error.get("code")
 
 
-def send(child: Child, message: Message) -> None:
+def send(child: Child, message: JsonObject) -> None:
     child.send(json.dumps(message, ensure_ascii=False))
 
 
-def messages(child: Child, observer: Observer) -> Iterator[Message]:
-    """An empty one is a moment of silence. Whatever is no message goes into the transcript."""
+def receive(child: Child, observer: Observer) -> Iterator[JsonObject]:
+    """Yield each object that the program prints, and an empty one for each moment of silence.
+
+    A line that is not JSON goes into the transcript.
+    """
     for line in child.lines():
         message = None
         if line:
@@ -40,76 +49,75 @@ def messages(child: Child, observer: Observer) -> Iterator[Message]:
                 message = json.loads(line)
             except ValueError:
                 observer.entry(Speaker.OUTPUT, line)
-        yield message if isinstance(message, dict) else {}
+
+        if isinstance(message, dict):
+            yield message
+        else:
+            yield {}
 
 
 class Peer:
-    """`handle` gets each request and notification, and returns a request's result; None if there is no such method."""
+    """One end of a JSON-RPC connection, on which both ends make calls.
+
+    `handle` gets the method and the parameters of each request and notification. It returns a
+    request's result, or None if there is no such method. `poll` is called regularly during a wait.
+    """
 
     def __init__(
         self,
         child: Child,
         observer: Observer,
-        handle: Callable[[str, Message], Message | None],
-        meanwhile: Callable[[], None] = lambda: None,
+        handle: Callable[[str, JsonObject], JsonObject | None],
+        poll: Callable[[], None] | None = None,
     ) -> None:
-        self._child, self._handle, self._meanwhile = child, handle, meanwhile
-        self._incoming = messages(child, observer)
+        self._child = child
+        self._handle = handle
+        self._poll = poll
+        self._incoming = receive(child, observer)
         self._ids = count(1)
 
     def notify(self, method: str, **params: Any) -> None:
         self._send(method=method, params=params)
 
     def call(self, method: str, **params: Any) -> Any:
-        self._send(id=(own := next(self._ids)), method=method, params=params)
-        reply = self.until(lambda message: message.get("id") == own and "method" not in message)
+        """Make a request and return its result. Serve the program's own requests meanwhile."""
+        request_id = next(self._ids)
+        self._send(id=request_id, method=method, params=params)
+
+        def is_reply(message: JsonObject) -> bool:
+            return message.get("id") == request_id and "method" not in message
+
+        reply = self._serve_until(is_reply)
         if "error" in reply:
-            raise Refusal(reply["error"])
+            raise RpcError(reply["error"])
         return reply.get("result") or {}
 
-    def until(self, wanted: Callable[[Message], bool]) -> Message:
+    def wait_for(self, method: str) -> Any:
+        """Serve the program's requests until it sends a notification, and return its parameters."""
+
+        def is_notification(message: JsonObject) -> bool:
+            return message.get("method") == method
+
+        return self._serve_until(is_notification)["params"]
+
+    def _serve_until(self, is_awaited: Callable[[JsonObject], bool]) -> JsonObject:
         for message in self._incoming:
             if "method" in message:
-                result = self._handle(message["method"], message.get("params") or {})
-                if "id" in message:
-                    self._send(
-                        id=message["id"],
-                        **{"error": _NO_SUCH_METHOD} if result is None else {"result": result},
-                    )
-            if wanted(message):
+                self._serve(message)
+            if is_awaited(message):
                 return message
-            self._meanwhile()
-        raise Gone
+            if self._poll:
+                self._poll()
+        raise Disconnected
+
+    def _serve(self, message: JsonObject) -> None:
+        result = self._handle(message["method"], message.get("params") or {})
+        if "id" not in message:  # A notification gets no answer.
+            return
+        if result is None:
+            self._send(id=message["id"], error=_NO_SUCH_METHOD)
+        else:
+            self._send(id=message["id"], result=result)
 
     def _send(self, **message: Any) -> None:
         send(self._child, {"jsonrpc": "2.0", **message})
-
-
-def action(tool: str, arguments: Any) -> str:
-    """A tool call as a line of the transcript."""
-    telling = (
-        "command",
-        "file_path",
-        "filePath",
-        "pattern",
-        "url",
-        "query",
-        "summary",
-        "question",
-        "text",
-        "reason",
-    )
-    given = arguments if isinstance(arguments, dict) else {}
-    return f"{tool} {next((given[key] for key in (*telling, 'title') if key in given), '')}".strip()
-
-
-def text_in(content: Any) -> str:
-    """Of content blocks, however they are nested."""
-    match content:
-        case str(text) | {"text": str(text)}:
-            return text
-        case {"content": inner}:
-            return text_in(inner)
-        case list():
-            return "\n".join(filter(None, map(text_in, content)))
-    return ""

@@ -6,84 +6,95 @@ from typing import Protocol
 
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
+from tasuki.domain.messages import Text
 from tasuki.domain.runs import Ending, Speaker, Usage
 from tasuki.domain.text import tail
 from tasuki.host.environment import Env
 from tasuki.runners.rights import Rights, Wish
 from tasuki.sandbox.commands import UNCONFINED, Sandbox
 
+_MAX_COMPLAINT_BYTES = 2000
+
 
 @immutable
 class Turn:
-    """One start of the program."""
+    """Everything that a runner needs to start its program once."""
 
     prompt: Path
     workspace: Path
-    folder: Path  # the run's own, for temporary files
+    folder: Path  # This is the run's own folder, for temporary files.
     env: Env
     limits: Limits
     rights: Rights
-    permit: Callable[[Wish], bool]  # judges by the rights, or else waits for a person
-    board_server: Sequence[str]  # the command that serves the board tools over MCP
-    board_env: Env  # what that command needs; agents do not pass their own environment on
-    command: str | None
+    permit: Callable[[Wish], bool]  # It judges by the rights, or else waits for a person.
+    board_server: Sequence[str]  # This command serves the board tools over MCP.
+    board_env: Env  # That command needs these, and agents do not pass their own variables on.
+    command: str | None  # The profile or the task names this, for `acp` and `command`.
     model: str | None
-    conversation: str | None  # to resume
-    paid: float  # for the earlier turns of that conversation
+    conversation: str | None  # The agent resumes this conversation.
+    paid: float  # The earlier turns of that conversation cost this many dollars.
     budget: float
-    checkout: Path | None = (
-        None  # the user's own copy of the repository that the workspace belongs to
-    )
-    subfolder: str = "."  # of that repository, where the person was when they created the task
+    checkout: Path | None = None  # This is the user's own copy of the workspace's repository.
+    subfolder: str = "."  # The person was in this folder of it when they created the task.
     sandbox: Sandbox = UNCONFINED  # Start programs through this.
 
     @property
     def stderr(self) -> Path:
+        """Return the file that receives the program's standard error."""
         return self.folder / "stderr"
 
     def complaint(self) -> str:
-        return tail(self.stderr.read_text("utf-8", errors="replace").strip(), 2000)
+        """Return the end of what the program wrote to its standard error."""
+        text = self.stderr.read_text("utf-8", errors="replace")
+        return tail(text.strip(), _MAX_COMPLAINT_BYTES)
 
 
 class Observer(Protocol):
+    """Receives what happens during a turn."""
+
     def entry(self, kind: Speaker, text: str) -> str:
-        """Add to the transcript. Return the text as stored: without escapes or secrets."""
+        """Add to the transcript. Return the text as it is stored, without escapes or secrets."""
 
-    def alive(self) -> None: ...
+    def alive(self) -> None:
+        """Record that the program has shown a sign of life."""
 
-    def conversation(self, conversation: str) -> None: ...
+    def conversation(self, conversation: str) -> None:
+        """Record the id by which a later turn can resume this conversation."""
 
     def usage(self, usage: Usage) -> None:
-        """This turn's total so far."""
+        """Record what this turn has used so far, in total."""
 
     def denied(self, what: str) -> None:
-        """The agent's own rules or sandbox refused something, without asking."""
+        """Record that the agent's own rules or sandbox refused something without asking."""
 
 
 class Runner(Protocol):
-    """A module with these names.
+    """A runner is a module with these names.
 
     One whose program has several providers may also have these functions:
 
-    - `used_variables(env, model, checkout)` names the variables that a run gets, in place of `VARIABLES`.
+    - `used_variables(env, model, checkout)` names the variables that a run gets, in place of
+      `VARIABLES`.
     - `possible_variables(env)` names those beside `VARIABLES` that some run could get.
-    - `provider_files(checkout)` lists the repository's files that choose the provider, which need trust.
+    - `provider_files(checkout)` lists the repository's files that choose the provider, which need
+      the user's trust.
     """
 
     PROGRAM: str
-    INSTALL: str  # a sentence that says how
-    VARIABLES: tuple[str, ...]  # its login and endpoint
-    LOADS: tuple[str, ...]  # patterns of a workspace's files that the program would act on unasked
+    INSTALL: str  # This sentence says how to install the program.
+    VARIABLES: tuple[str, ...]  # These hold the program's login and endpoint.
+    LOADS: tuple[str, ...]  # The program automatically acts on workspace files that match these.
 
     def run(self, turn: Turn, observer: Observer) -> Ending:
-        """Say how the program ended. An agent that simply stopped is `unreported`; its verdict comes by the tools.
+        """Run the program, and say how it ended.
 
-        Raise `Forgotten` if the conversation cannot be resumed.
+        An agent that simply stopped is `unreported`, because its verdict comes through the board
+        tools. Raise `Forgotten` if the conversation cannot be resumed.
         """
 
-    def login(self, env: Env) -> str:
-        """Which login a run would use."""
+    def login(self, env: Env) -> Text:
+        """Say which login a run would use. The answer may be a plain string."""
 
 
 class Forgotten(Exception):
-    pass
+    """The agent cannot resume the conversation, so the worker must start a new one."""

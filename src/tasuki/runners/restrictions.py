@@ -1,4 +1,4 @@
-"""What the runners share to keep the restrictions in an agent's own settings, the user's and the repository's."""
+"""Reads and matches the restrictions in an agent's own settings, which every run must keep."""
 
 import re
 from fnmatch import fnmatchcase
@@ -10,6 +10,7 @@ from tasuki.domain.errors import Invalid
 from tasuki.domain.immutable import immutable
 from tasuki.domain.profiles import Tool
 from tasuki.host import input_files
+from tasuki.host.environment import Env
 
 
 @immutable
@@ -17,34 +18,34 @@ class PathRule:
     """Files that an agent may not read, or may not edit, without asking."""
 
     tool: Tool
-    pattern: str  # an absolute path, in which `*` stays within one name and `**` is any number of folders
+    pattern: str  # In this absolute path, `*` stays within one name and `**` is any folders.
 
     def covers(self, path: Path) -> bool:
         """Say whether the pattern matches the path, or a folder above it."""
-        names = path.parts[1:]
-        reached = {0}  # how many of the names the pattern may have used so far
-        for part in filter(None, self.pattern.lower().split("/")):
+        names = [name.lower() for name in path.parts[1:]]
+        positions = {0}  # The pattern so far may have matched this many of the names.
+        for part in _parts(self.pattern.lower()):
             if part == "**":
-                reached = set(range(min(reached), len(names) + 1))
+                positions = set(range(min(positions), len(names) + 1))
             else:
-                reached = {
-                    used + 1
-                    for used in reached
-                    if used < len(names) and fnmatchcase(names[used].lower(), part)
+                positions = {
+                    position + 1
+                    for position in positions
+                    if position < len(names) and fnmatchcase(names[position], part)
                 }
-            if not reached:
+            if not positions:
                 return False
         return True
 
 
 def pattern_for(folder: Path) -> str:
-    """Return a pattern for a folder whose own name may hold characters that a pattern would misread."""
+    """Return a pattern for a folder whose name may hold characters that a pattern would misread."""
     return re.sub(r"[][*\\(){}]", "?", str(folder))
 
 
 def in_worktree(pattern: str, checkout: Path, worktree: Path) -> str | None:
-    """Return the worktree's counterpart of an absolute pattern, if that reaches into the checkout."""
-    parts = [part for part in pattern.split("/") if part]
+    """Return the worktree's counterpart of an absolute pattern that reaches into the checkout."""
+    parts = _parts(pattern)
     for name in checkout.parts[1:]:
         if not parts or parts[0] == "**":
             break
@@ -54,15 +55,20 @@ def in_worktree(pattern: str, checkout: Path, worktree: Path) -> str | None:
 
 
 def matches_command(pattern: str, words: list[str]) -> bool:
-    """Say whether a rule in which `*` is any text matches a simple command. `ls *` also matches `ls`."""
-    loose = re.sub("[\"']", "", pattern).replace("[", "[[]")
-    return any(
-        fnmatchcase(" ".join(words), variant) for variant in (loose, loose.removesuffix(" *"))
-    )
+    """Say whether a rule matches a command. `*` is any text, and `ls *` also matches `ls`."""
+    unquoted = re.sub("[\"']", "", pattern)
+    escaped = unquoted.replace("[", "[[]")
+    command = " ".join(words)
+    return fnmatchcase(command, escaped) or fnmatchcase(command, escaped.removesuffix(" *"))
+
+
+def home_folder(env: Env) -> Path:
+    """Return the home folder in which an agent with these variables looks for its settings."""
+    return Path(env.get("HOME") or Path.home())
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    """Return an agent's settings from TOML or from JSON with comments. A file that is not there holds none."""
+    """Read an agent's settings from TOML or from JSON with comments. A missing file holds none."""
     if not path.exists():
         return {}
     try:
@@ -71,19 +77,26 @@ def read_settings(path: Path) -> dict[str, Any]:
             return formats.parse_toml(text)
         return formats.parse_commented_json(text)
     except (Invalid, OSError) as error:
-        raise Invalid(
-            f"{path} may hold restrictions, but cannot be read: {error} Correct the file."
-        ) from None
+        raise Invalid("runners.unreadable_settings", path=path, error=error) from None
 
 
 def table(settings: Any, *keys: str) -> dict[str, Any]:
     """Return the table under some keys, or an empty one if something else is there."""
     for key in keys:
-        settings = settings.get(key) if isinstance(settings, dict) else None
-    return settings if isinstance(settings, dict) else {}
+        if not isinstance(settings, dict):
+            return {}
+        settings = settings.get(key)
+    if isinstance(settings, dict):
+        return settings
+    return {}
 
 
 def texts(value: Any) -> list[str]:
     """Return the texts of a setting that is one text or a list."""
-    items = value if isinstance(value, list) else [value]
-    return [item for item in items if isinstance(item, str)]
+    if not isinstance(value, list):
+        value = [value]
+    return [item for item in value if isinstance(item, str)]
+
+
+def _parts(pattern: str) -> list[str]:
+    return [part for part in pattern.split("/") if part]

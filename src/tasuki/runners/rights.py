@@ -1,326 +1,145 @@
-"""What an agent may do unasked, what it may never do, and what is a person's to decide. The same for every runner."""
+"""Decides what an agent may do, what it may never do, and what a person must be asked about.
 
-import os
-import re
+Every runner uses these rules.
+"""
+
 import shlex
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from tasuki.domain.immutable import immutable
 from tasuki.domain.permissions import Permission
 from tasuki.domain.profiles import Tool
-from tasuki.host.folders import expanded
-from tasuki.runners import wildcards
-from tasuki.runners.restrictions import PathRule, pattern_for
+from tasuki.runners import shell_commands
+from tasuki.runners.file_access import FileAccess
+from tasuki.runners.restrictions import PathRule
+from tasuki.runners.safe_commands import SafeCommands
 
-NEVER = (
-    "git commit",
-    "git push",
-    "git stash",
-    "gh pr",
-)  # Tasuki's to do; and all worktrees share one stash
-_LOOKING = (
-    *["cat", "cd", "echo", "find", "grep", "head", "ls", "nl", "pwd", "rg", "tail", "true", "wc"],
-    *(f"git {verb}" for verb in ("blame", "diff", "log", "ls-files", "show", "status")),
-)
-# Options that write or start a program, and words that the shell could turn into a path outside.
-_NOT_ONLY_LOOKING = re.compile(
-    r"^--(ou|pre\b|ext|hostname)|^-(exec|ok|delete|fp|fls)|^-.*[/~]|^~|^=[a-z]|^[^{]*+\{[^,.]*+[,.].*\}|(^|/)\.[*?[]",
-    re.DOTALL,
-)
-_GUARDED = {
-    ".git",
-    ".agents",
-    ".claude",
-    ".codex",
-    ".gemini",
-    ".opencode",
-    ".tasuki",
-    ".mcp.json",
-    ".vscode",
-}
-_MOST_FOLDER_CHANGES = 4
-_JOINS = {"&&", "||", ";", "|"}
-_QUOTED_OR_OPERATOR = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|([();<>|&`\n]+)""", re.DOTALL)
-_HARMLESS_REDIRECTION = re.compile(r"(?<!\s)\s++(2>&1|2?>\s*/dev/null)(?=\s|;|$)")
+# Tasuki itself commits and publishes, and all worktrees of a repository share one stash.
+NEVER = ("git commit", "git push", "git stash", "gh pr")
 
 
 @immutable
 class Wish:
-    tool: Tool | None  # None for one that is none of the four
-    target: str  # a command, a path, an address or a query
-    by_rule: bool = False  # a rule in the agent's own settings wants a person to be asked
+    """One thing that an agent asks to do."""
+
+    tool: Tool | None  # It is None for a tool that is none of the four.
+    target: str  # This is a command, a path, an address or a query.
+    by_rule: bool = False  # A rule in the agent's own settings wants a person to be asked.
 
     def __str__(self) -> str:
         return str(self.permission.message)
 
     @property
     def permission(self) -> Permission:
-        """Return what a person is asked about, and what `always` grants. Nothing in it is invisible."""
+        """Return what a person is asked about, and what `always` grants, with nothing invisible."""
         target = self.target.strip()
         if self.tool is Tool.WEB:
-            target = _site(target) or "search"
-        shown = "".join(
-            char if char.isprintable() or char in "\n\t　" else ascii(char)[1:-1] for char in target
-        )
-        return Permission(shown, self.tool)
+            target = _host_name(target) or "search"
+        return Permission("".join(map(_make_visible, target)), self.tool)
 
 
 @immutable
 class Rights:
+    """What one run may do."""
+
     workspace: Path
     tools: frozenset[Tool]
-    allowed: tuple[str, ...] = ()  # shell commands, with any further arguments
-    denied: tuple[str, ...] = ()
-    web: bool = False
-    disposable: bool = False  # the workspace is Tasuki's own, not a folder of the user's
-    readable: tuple[Path, ...] = ()  # further folders
-    restricted: tuple[
-        PathRule, ...
-    ] = ()  # files of the workspace that are treated as if they lay outside
+    allowed: tuple[str, ...] = ()  # It may run these shell commands, with any further arguments.
+    denied: tuple[str, ...] = ()  # These are patterns of commands that it may never run.
+    web: bool = False  # It may use the web without asking.
+    disposable: bool = False  # The workspace is Tasuki's own, not a folder of the user's.
+    readable: tuple[Path, ...] = ()  # It may also read these folders.
+    restricted: tuple[PathRule, ...] = ()  # These files count as outside the workspace.
 
     @property
     def shell(self) -> bool:
-        """Without the shell tool, it still runs the commands that are named for it."""
+        """Say whether it runs commands. Without the shell tool it still runs those in `allowed`."""
         return Tool.SHELL in self.tools or bool(self.allowed)
 
     @property
     def offered(self) -> list[Tool]:
+        """Return the tools that the agent is given."""
         return [tool for tool in Tool if tool in self.tools or (tool is Tool.SHELL and self.shell)]
-
-    def unasked(self, tool: Tool) -> bool:
-        """Every use of it that the agent's own rules let through is fine."""
-        return tool is Tool.READ or (tool is Tool.WEB and self.web)
 
     @property
     def writes(self) -> bool:
+        """Say whether it has any way to change files."""
         return Tool.EDIT in self.tools or self.shell
 
     @property
     def narrowed(self) -> bool:
-        """Has less than an editing agent's usual rights."""
+        """Say whether it has less than the usual rights of an agent that edits."""
         return bool(self.denied) or not {Tool.EDIT, Tool.SHELL} <= self.tools
 
+    def unasked(self, tool: Tool) -> bool:
+        """Say whether Tasuki accepts every use of a tool that the agent's own rules let through."""
+        return tool is Tool.READ or (tool is Tool.WEB and self.web)
+
     def judge(self, wish: Wish) -> bool | None:
-        """None if it is for a person to say."""
-        verdict = replace(self, restricted=(*self.restricted, *self._linked_settings()))._judge(
-            wish
-        )
-        return None if verdict and wish.by_rule else verdict
+        """Return True to allow a request, False to deny it, or None if a person must decide."""
+        if self._is_denied_by_pattern(wish):
+            return False
+        if self._is_automatic(wish):
+            return None if wish.by_rule else True
+        if self._may_ask_for(wish.tool):
+            return None
+        return False
 
     def touches(self, wish: Wish, rules: tuple[PathRule, ...]) -> bool:
-        """Say whether a wish would need a question if the files that some rules name were kept from the agent."""
+        """Say whether a request would need a question if the files in `rules` were restricted."""
         return bool(rules) and replace(self, restricted=rules).judge(wish) is None
 
     def command_in(self, folder: str | None, command: str) -> str:
-        """Return a command with the `cd` that its agent does first, so that it is judged where it will run."""
-        if not folder or self._resolved(folder) == self.workspace.resolve():
+        """Put the agent's implicit `cd` before a command, so that it is judged where it runs."""
+        if not folder:
+            return command
+        files = FileAccess(self.workspace)
+        if files.resolve(folder) == files.root:
             return command
         return f"cd {shlex.quote(folder)} && {command}"
 
-    def _linked_settings(self) -> list[PathRule]:
-        """Return rules for the files that guarded names link to, such as `.claude` to `config/claude`."""
-        targets = {self._resolved(name) for name in _GUARDED} - {
-            self._home / name for name in _GUARDED
-        }
-        return [
-            PathRule(Tool.EDIT, pattern_for(path)) for path in targets if self._home in path.parents
-        ]
+    def _is_denied_by_pattern(self, wish: Wish) -> bool:
+        if wish.tool is not Tool.SHELL:
+            return False
+        for words in shell_commands.possible_commands(wish.target.strip()):
+            command = " ".join(words)
+            for pattern in (*NEVER, *self.denied):
+                if fnmatchcase(command, pattern) or fnmatchcase(command, f"{pattern} *"):
+                    return True
+        return False
 
-    def _judge(self, wish: Wish) -> bool | None:
-        if wish.tool is Tool.SHELL:
-            return self._judge_command(wish.target)
-        if wish.tool is None:
-            return False if self.narrowed else None
-        if wish.tool not in self.tools:
+    def _is_automatic(self, wish: Wish) -> bool:
+        """Say whether a request is one that needs no question."""
+        if wish.tool is not Tool.SHELL and wish.tool not in self.tools:
             return False
         if wish.tool is Tool.WEB:
-            return self.web or None
-        return (
-            self._reads(wish.target) if wish.tool is Tool.READ else self._edits(wish.target)
-        ) or None
+            return self.web
 
-    def _judge_command(self, command: str) -> bool | None:
-        command = _HARMLESS_REDIRECTION.sub("", command.strip())
-        parts = parts_of(command)
-        if any(_forbids(rule, part) for rule in (*NEVER, *self.denied) for part in parts):
-            return False
-        if command in self.allowed or self._runs_unasked(command, parts):
-            return True
-        return None if Tool.SHELL in self.tools else False
+        files = FileAccess(self.workspace, self.readable, self.restricted).with_linked_settings()
+        if wish.tool is Tool.READ:
+            return files.may_read(wish.target)
+        if wish.tool is Tool.EDIT:
+            return files.may_edit(wish.target)
+        safe_commands = SafeCommands(files, self.tools, self.allowed, self.disposable)
+        return safe_commands.includes(wish.target.strip())
 
-    def _runs_unasked(self, command: str, parts: list[list[str]]) -> bool:
-        joins = _cut(command)[1]
-        if not 0 < len(parts) < 50 or re.search(r"[$`\n]|(^|\s)#", command) or not joins <= _JOINS:
-            return False
-        if sum(words[0] == "cd" for words in parts) > _MOST_FOLDER_CHANGES:
-            return False
-        try:
-            return self._all_run(parts, _patterns_in(command), cd_holds=joins <= {"&&"})
-        except wildcards.TooManyFiles:
-            return False
-
-    def _all_run(self, parts: list[list[str]], patterns: set[str], *, cd_holds: bool) -> bool:
-        """After a `cd`, paths start there, and must stay there.
-
-        Unless `cd_holds`, the rest may also run where it was before, as it does after `cd missing;`.
-        """
-        for index, words in enumerate(parts):
-            if not self._runs(words, patterns):
-                return False
-            if words[0] == "cd":
-                if len(words) != 2 or words[1].startswith(("-", "+")) or words[1] in patterns:
-                    return False
-                if not self._moved_to(words[1])._all_run(
-                    parts[index + 1 :], patterns, cd_holds=cd_holds
-                ):
-                    return False
-                if cd_holds:
-                    break
-        return True
-
-    def _moved_to(self, folder: str) -> "Rights":
-        guarded = not self._edits(folder) and self._resolved(folder) != self.workspace.resolve()
-        tools = self.tools - {Tool.EDIT} if guarded else self.tools
-        return replace(self, workspace=self._resolved(folder), tools=tools)
-
-    def _runs(self, words: list[str], patterns: set[str]) -> bool:
-        if any(
-            words[: len(stem)] == stem for command in self.allowed for stem in parts_of(command)
-        ):
-            return True
-        if Tool.SHELL not in self.tools or any(map(_NOT_ONLY_LOOKING.search, words)):
-            return False
-        # A pattern that matches nothing stays as it is, so the word itself is judged too.
-        given = words[1:]
-        matched = [
-            path
-            for word in given
-            if word in patterns
-            for path in wildcards.expand(word, self.workspace)
-        ]
-        if any(path.startswith("-") for path in matched):
-            return False
-        if words[0] in ("mkdir", "touch") or (self.disposable and words[0] in ("cp", "mv", "rm")):
-            if any(_may_name_guarded(word) for word in given if word in patterns):
-                return False
-            paths = [word for word in given if not re.fullmatch("-[prRf]+", word)]
-            if words[0] in ("cp", "mv") and paths and paths[-1] in patterns:
-                return False
-            return Tool.EDIT in self.tools and self._changes(words[0], [*matched, *paths])
-        prints = words[:2] == ["sed", "-n"] and re.fullmatch(
-            r"[\d,]+p( [^ -]\S*)*", " ".join(words[2:])
-        )
-        looks = prints or any(words[: len(stem)] == stem for stem in map(str.split, _LOOKING))
-        return bool(looks) and Tool.READ in self.tools and all(map(self._reads, [*given, *matched]))
-
-    def _changes(self, program: str, paths: list[str]) -> bool:
-        """Say whether it may edit the paths, and all that the program would copy, move or remove with them."""
-        if any(path.startswith("-") or not self._edits(path) for path in paths):
-            return False
-        if program in ("mkdir", "touch") or not paths:
-            return True
-        trees = [self._resolved(path) for path in paths]
-        if program != "rm":
-            trees += self._copies(paths[:-1], trees.pop())
-        for tree in trees:
-            inside = wildcards.beneath(tree)
-            if not self._edits(str(tree)) or any(map(self._is_guarded, inside)):
-                return False
-            # `rm` removes only the link, but a copy is written through it.
-            if program != "rm" and not all(
-                self._edits(str(path)) for path in inside if path.is_symlink()
-            ):
-                return False
-        return True
-
-    def _copies(self, sources: list[str], target: Path) -> list[Path]:
-        """Return where `cp` or `mv` would put each source."""
-        if not os.path.isdir(target):  # noqa: PTH112 (it does not raise on a name that is too long)
-            return [target]
-        return [target / source.rstrip("/").rpartition("/")[2] for source in sources]
-
-    def _reads(self, path: str) -> bool:
-        found = self._resolved(path)
-        if any(rule.tool is Tool.READ and rule.covers(found) for rule in self.restricted):
-            return False
-        return any(
-            found.is_relative_to(folder.resolve()) for folder in (self.workspace, *self.readable)
-        )
-
-    def _edits(self, path: str) -> bool:
-        """Not where an edit would make a program run later."""
-        found = self._resolved(path)
-        if not found.is_relative_to(self._home) or found == self._home:
-            return False
-        as_written = Path(
-            os.path.normpath(self._home / path)
-        )  # a guarded name may itself be a link
-        if as_written.is_relative_to(self._home) and self._is_guarded(as_written):
-            return False
-        return not self._is_guarded(found)
-
-    def _is_guarded(self, path: Path) -> bool:
-        """Say whether a path in the workspace is one that it may not edit without asking."""
-        if not _GUARDED.isdisjoint(part.lower() for part in path.parts[len(self._home.parts) :]):
-            return True
-        return any(rule.covers(path) for rule in self.restricted)
-
-    @cached_property
-    def _home(self) -> Path:
-        return self.workspace.resolve()
-
-    def _resolved(self, path: str) -> Path:
-        try:
-            return (self.workspace / expanded(path)).resolve()
-        except (OSError, RuntimeError, ValueError):
-            return Path("/")
+    def _may_ask_for(self, tool: Tool | None) -> bool:
+        """Say whether a person can allow a tool. An unknown one might get around narrow rights."""
+        if tool is None:
+            return not self.narrowed
+        return tool in self.tools
 
 
-def parts_of(command: str) -> list[list[str]]:
-    """The words of each simple command. None at all if its quotes do not close."""
-    try:
-        return [words for piece in _cut(command)[0] if (words := shlex.split(piece))]
-    except ValueError:
-        return []
+def _make_visible(character: str) -> str:
+    if character.isprintable() or character in "\n\t　":
+        return character
+    return ascii(character)[1:-1]
 
 
-def _cut(command: str) -> tuple[list[str], set[str]]:
-    """The pieces between the operators that are not quoted, and those operators."""
-    marks = [found for found in _QUOTED_OR_OPERATOR.finditer(command) if found[1]]
-    starts, ends = (
-        [0, *(mark.end() for mark in marks)],
-        [*(mark.start() for mark in marks), len(command)],
-    )
-    return [command[start:end] for start, end in zip(starts, ends, strict=True)], {
-        mark[1] for mark in marks
-    }
-
-
-def _patterns_in(command: str) -> set[str]:
-    """Return the words that the shell will expand, because they have a wildcard outside quotes."""
-    unquoted = _QUOTED_OR_OPERATOR.sub(
-        lambda found: found[1] or re.sub(r"[*?[]", "_", found[0]), command
-    )
-    pairs = zip(chain(*parts_of(command)), chain(*parts_of(unquoted)), strict=True)
-    return {word for word, bare in pairs if wildcards.has_wildcard(bare)}
-
-
-def _may_name_guarded(pattern: str) -> bool:
-    """Say whether a pattern such as `.git*` aims at a guarded name, whether or not that exists yet."""
-    hidden = [part for part in pattern.split("/") if part.startswith(".")]
-    return any(wildcards.may_match(name, part) for part in hidden for name in _GUARDED)
-
-
-def _forbids(rule: str, words: list[str]) -> bool:
-    return any(fnmatchcase(" ".join(words), pattern) for pattern in (rule, f"{rule} *"))
-
-
-def _site(address: str) -> str | None:
+def _host_name(address: str) -> str | None:
     try:
         return urlsplit(address).hostname
     except ValueError:

@@ -1,6 +1,7 @@
 """Finds the files that a word of a shell command may stand for.
 
-The answer errs towards more files, because the agent's shell may match hidden files, ignore case or know `**`.
+The answer errs towards more files, because the agent's shell may match hidden files, ignore case
+or know `**`.
 """
 
 import os
@@ -11,7 +12,7 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
-_MOST_FILES = 20_000
+_MAX_FILES = 20_000
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -25,51 +26,57 @@ def has_wildcard(word: str) -> bool:
 
 def may_match(name: str, pattern: str) -> bool:
     """Say whether some shell could match a file's name with one part of a path."""
-    # Shells differ in what brackets mean, so everything between them counts as any text.
-    before, bracket, rest = pattern.partition("[")
-    loose = f"{before}*{rest.rpartition(']')[2]}" if bracket else pattern
-    return fnmatchcase(name.lower(), loose.lower())
+    if "[" in pattern:
+        # Shells differ in what brackets mean, so everything between them counts as any text.
+        before, _, rest = pattern.partition("[")
+        after = rest.rpartition("]")[2]
+        pattern = f"{before}*{after}"
+    return fnmatchcase(name.lower(), pattern.lower())
 
 
 def expand(word: str, folder: Path) -> list[str]:
     """Return the paths that a word with wildcards may become in a folder."""
-    found = [Path()]
+    paths = [Path()]
     for part in Path(word).parts:
-        if not has_wildcard(part):
-            found = [path / part for path in found]
-            continue
-        found = _few(match for path in found for match in _matches(folder, path, part))
-    return [str(path) for path in found]
+        if has_wildcard(part):
+            paths = _limited(match for path in paths for match in _matches(folder, path, part))
+        else:
+            paths = [path / part for path in paths]
+    return [str(path) for path in paths]
 
 
 def beneath(path: Path) -> list[Path]:
     """Return everything in a folder, at any depth. Links in it are listed, but not followed."""
-    return _few(_walk(path))
+    return _limited(_walk(path))
 
 
-def _matches(folder: Path, path: Path, part: str) -> Iterator[Path]:
-    if "**" in part and not part.strip("*"):
+def _matches(folder: Path, path: Path, pattern: str) -> Iterator[Path]:
+    """Yield what `path/pattern` may match. Both `path` and the results start at `folder`."""
+    parent = folder / path
+    if re.fullmatch(r"\*\*+", pattern):
         yield path
-        yield from (path / inner.relative_to(folder / path) for inner in _walk(folder / path))
+        for descendant in _walk(parent):
+            yield path / descendant.relative_to(parent)
         return
+
     with suppress(OSError, ValueError):
-        yield from (
-            path / child.name for child in (folder / path).iterdir() if may_match(child.name, part)
-        )
+        for child in parent.iterdir():
+            if may_match(child.name, pattern):
+                yield path / child.name
 
 
 def _walk(path: Path) -> Iterator[Path]:
-    waiting = [path]
-    while waiting:
-        with suppress(OSError, ValueError), os.scandir(waiting.pop()) as entries:
+    pending = [path]
+    while pending:
+        with suppress(OSError, ValueError), os.scandir(pending.pop()) as entries:
             for entry in entries:
                 yield Path(entry.path)
                 if entry.is_dir(follow_symlinks=False):
-                    waiting.append(Path(entry.path))
+                    pending.append(Path(entry.path))
 
 
-def _few(paths: Iterator[Path]) -> list[Path]:
-    found = list(islice(paths, _MOST_FILES + 1))
-    if len(found) > _MOST_FILES:
+def _limited(paths: Iterator[Path]) -> list[Path]:
+    collected = list(islice(paths, _MAX_FILES + 1))
+    if len(collected) > _MAX_FILES:
         raise TooManyFiles
-    return found
+    return collected

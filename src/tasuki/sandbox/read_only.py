@@ -1,6 +1,9 @@
-"""python -m tasuki.host.confine FOLDER... -- COMMAND...: runs a command that the kernel keeps from changing them.
+"""Runs a command that the kernel keeps from changing some folders.
 
-Landlock (Linux 5.13) can only grant, so writing is granted to everything beside the paths that lead to the folders.
+    python -m tasuki.sandbox.read_only FOLDER... -- COMMAND...
+
+Landlock (Linux 5.13) can only grant access. So writing is granted to everything that lies beside
+the paths that lead to the folders.
 """
 
 import ctypes
@@ -11,57 +14,85 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from tasuki.domain.messages import Message
 from tasuki.host.processes import PYTHON
 
-_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF, _NO_NEW_PRIVS = 444, 445, 446, 38
-_WRITE, _MAKE_AND_REMOVE, _MOVE, _TRUNCATE = 1 << 1, 0x1FF << 4, 1 << 13, 1 << 14
+# These are Landlock's system calls and their arguments, from the kernel's headers.
+_CREATE_RULESET = 444
+_ADD_RULE = 445
+_RESTRICT_SELF = 446
+_ASK_FOR_VERSION = 1
+_RULE_PATH_BENEATH = 1
+_SET_NO_NEW_PRIVS = 38
+
+# These are the kinds of access that Landlock controls.
+_WRITE = 1 << 1
+_MAKE_AND_REMOVE = 0x1FF << 4
+_MOVE = 1 << 13
+_TRUNCATE = 1 << 14
+_VERSION_WITH_MOVE = 2
+_VERSION_WITH_TRUNCATE = 3
 
 
 def is_possible() -> bool:
-    return sys.platform == "linux" and _version() > 0
+    """Say whether this system has Landlock."""
+    return sys.platform == "linux" and _landlock_version() > 0
 
 
 def keeping(folders: Sequence[Path], argv: Sequence[str]) -> list[str]:
+    """Return a command line that runs `argv` with the folders read-only."""
     return [*PYTHON, "-m", __name__, *map(str, folders), "--", *argv]
 
 
-def _version() -> int:
-    return int(ctypes.CDLL(None).syscall(_CREATE_RULESET, None, 0, 1))
+def _landlock_version() -> int:
+    return int(ctypes.CDLL(None).syscall(_CREATE_RULESET, None, 0, _ASK_FOR_VERSION))
 
 
-def _beside(kept: set[Path]) -> Iterator[Path]:
-    above = {parent for folder in kept for parent in folder.parents}
-    for parent in above:
-        if not any(parent.is_relative_to(folder) for folder in kept):
-            with suppress(OSError):
-                yield from (
-                    path
-                    for path in parent.iterdir()
-                    if path not in above | kept and not path.is_symlink()
-                )
-
-
-def _restrict(kept: set[Path]) -> None:
-    libc = ctypes.CDLL(None, use_errno=True)
-    of_files = _WRITE | _TRUNCATE * (_version() >= 3)
-    of_folders = of_files | _MAKE_AND_REMOVE | _MOVE * (_version() >= 2)
-    ruleset = libc.syscall(_CREATE_RULESET, struct.pack("Q", of_folders), 8, 0)
-    for path in _beside(kept):
+def _writable_paths(protected: set[Path]) -> Iterator[Path]:
+    """Yield the siblings of the protected folders and of every folder above them."""
+    ancestors = {parent for folder in protected for parent in folder.parents}
+    excluded = ancestors | protected
+    for ancestor in ancestors:
+        if any(ancestor.is_relative_to(folder) for folder in protected):
+            continue
         with suppress(OSError):
-            place = os.open(path, os.O_PATH | os.O_NOFOLLOW)
-            libc.syscall(
-                _ADD_RULE,
-                ruleset,
-                1,
-                struct.pack("=Qi", of_folders if path.is_dir() else of_files, place),
-                0,
-            )
-            os.close(place)
-    if libc.prctl(_NO_NEW_PRIVS, 1, 0, 0, 0) or libc.syscall(_RESTRICT_SELF, ruleset, 0):
-        sys.exit(f"The workspace could not be made read-only: {os.strerror(ctypes.get_errno())}.")
+            for path in ancestor.iterdir():
+                if path not in excluded and not path.is_symlink():
+                    yield path
+
+
+def _restrict_this_process(protected: set[Path]) -> None:
+    version = _landlock_version()
+    file_access = _WRITE
+    if version >= _VERSION_WITH_TRUNCATE:
+        file_access |= _TRUNCATE
+    folder_access = file_access | _MAKE_AND_REMOVE
+    if version >= _VERSION_WITH_MOVE:
+        folder_access |= _MOVE
+
+    libc = ctypes.CDLL(None, use_errno=True)
+    attributes = struct.pack("Q", folder_access)
+    ruleset = libc.syscall(_CREATE_RULESET, attributes, len(attributes), 0)
+    for path in _writable_paths(protected):
+        with suppress(OSError):
+            access = folder_access if path.is_dir() else file_access
+            descriptor = os.open(path, os.O_PATH | os.O_NOFOLLOW)
+            rule = struct.pack("=Qi", access, descriptor)
+            libc.syscall(_ADD_RULE, ruleset, _RULE_PATH_BENEATH, rule, 0)
+            os.close(descriptor)
+
+    if libc.prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0) or libc.syscall(_RESTRICT_SELF, ruleset, 0):
+        error = os.strerror(ctypes.get_errno())
+        sys.exit(str(Message("agent_errors.read_only_failed", error=error)))
+
+
+def _main(arguments: list[str]) -> None:
+    separator = arguments.index("--")
+    folders = arguments[:separator]
+    argv = arguments[separator + 1 :]
+    _restrict_this_process({Path(folder).resolve() for folder in folders})
+    os.execvp(argv[0], argv)
 
 
 if __name__ == "__main__":
-    split = sys.argv.index("--")
-    _restrict({Path(folder).resolve() for folder in sys.argv[1:split]})
-    os.execvp(sys.argv[split + 1], sys.argv[split + 1 :])
+    _main(sys.argv[1:])

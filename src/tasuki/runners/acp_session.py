@@ -1,0 +1,241 @@
+"""Gives one prompt to an agent over the Agent Client Protocol, and follows its work."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from http import HTTPStatus
+from typing import Any
+
+from tasuki.domain.messages import Message
+from tasuki.domain.runs import Ending, Speaker, Usage
+from tasuki.domain.states import Outcome
+from tasuki.host.environment import Env
+from tasuki.runners import acp_calls, prices
+from tasuki.runners.failures import Vendor
+from tasuki.runners.jsonrpc import Disconnected, JsonObject, Peer, RpcError
+from tasuki.runners.protocol import Forgotten, Observer, Turn
+from tasuki.runners.restrictions import table
+from tasuki.runners.rights import Wish
+from tasuki.runners.transcript_lines import text_in
+
+_LOGIN_REQUIRED = -32000
+_HTTP_ERRORS = range(400, 600)
+
+
+class Session:
+    """One turn of an ACP agent. Gemini CLI and OpenCode override the public methods."""
+
+    vendor = Vendor(Message("agent_errors.unnamed"), Message("agent_errors.log_in"))
+
+    def __init__(self, turn: Turn, observer: Observer) -> None:
+        self.turn = turn
+        self.observer = observer
+        self.id = ""
+        self.model = turn.model or ""
+        self.spent = Usage()
+        self._prompted = False  # Until then, the agent only replays an earlier conversation.
+        self._message_chunks: list[str] = []
+        self._last_message = ""
+        self._calls: dict[str, JsonObject] = {}  # These tool calls have not ended yet.
+        self._transcribed_calls: set[str] = set()
+        self._reported_cost: float | None = None
+
+    def run(self, argv: Sequence[str], env: Env) -> Ending:
+        turn = self.turn
+        with turn.sandbox.converse(argv, turn.workspace, env, turn.stderr) as child:
+            try:
+                return self._prompt(Peer(child, self.observer, self._handle, self.poll))
+            except Disconnected:
+                return self.vendor.vanished(child.wait(), turn.complaint(), self._flush_message())
+            except RpcError as error:
+                self._flush_message()
+                return self.failure(error)
+
+    def on_open(self, peer: Peer, session: JsonObject) -> None:
+        """Choose the model, once the agent has opened the session."""
+        options = session.get("configOptions") or []
+        model_options = [option for option in options if option.get("category") == "model"]
+        current = table(session, "models").get("currentModelId")
+        if model_options:
+            current = model_options[0]["currentValue"]
+
+        if not self.model or self.model == current:
+            self.model = current or ""
+        elif model_options:
+            option_id = model_options[0]["id"]
+            peer.call(
+                "session/set_config_option", sessionId=self.id, configId=option_id, value=self.model
+            )
+        else:
+            peer.call("session/set_model", sessionId=self.id, modelId=self.model)
+
+    def poll(self) -> None:
+        """Do what must be done regularly while the agent works."""
+
+    def failure(self, error: RpcError) -> Ending:
+        """Classify an error. Some agents give the provider's HTTP status as its code."""
+        if error.code == _LOGIN_REQUIRED:
+            return self.vendor.failure(HTTPStatus.UNAUTHORIZED, str(error))
+        if error.code in _HTTP_ERRORS:
+            return self.vendor.failure(error.code, str(error))
+        return self.vendor.failure(None, str(error))
+
+    def permits(self, call: JsonObject, announced: JsonObject) -> bool:
+        """Decide on a call. `announced` is what the agent reported of it before it asked."""
+        requests = [
+            replace(request, by_rule=self.is_by_rule(request, call))
+            for request in self.requests_in(call)
+        ]
+        return all(self.turn.permit(request) for request in requests)
+
+    def is_by_rule(self, request: Wish, call: JsonObject) -> bool:
+        """Say whether the agent asks because of a rule in its settings. ACP does not tell that."""
+        return False
+
+    def requests_in(self, call: JsonObject) -> list[Wish]:
+        """Return everything that a call needs permission for."""
+        return acp_calls.requests_in(call)
+
+    def denied_by_agent(self, call: JsonObject) -> str | None:
+        """Say what a failed call was for, if the agent itself did not let it through."""
+        for request in self.requests_in(call):
+            if request.tool and request.tool not in self.turn.rights.offered:
+                return str(request)
+        return None
+
+    def on_usage(self, update: JsonObject) -> None:
+        """Estimate the cost so far.
+
+        Most agents report only how full the context is. Until the end, none of it counts as cached.
+        """
+        if update.get("used"):
+            self.spent += prices.estimate(self.model, fresh=update["used"])
+        cost = table(update, "cost")
+        if cost.get("currency") == "USD":
+            self._reported_cost = max(cost["amount"] - self.turn.paid, 0)
+        self._report_usage()
+
+    def on_result(self, result: JsonObject) -> None:
+        """Replace the estimate with the token counts that come at the end of the turn."""
+        usage = result.get("usage")
+        if not usage:
+            return
+        cache_read = usage.get("cachedReadTokens") or 0
+        cache_write = usage.get("cachedWriteTokens") or 0
+        output = usage["outputTokens"] + (usage.get("thoughtTokens") or 0)
+        fresh = max(usage["totalTokens"] - output - cache_read - cache_write, 0)
+        self.spent = prices.estimate(
+            self.model, fresh=fresh, cache_read=cache_read, cache_write=cache_write, output=output
+        )
+        self._report_usage()
+
+    def _report_usage(self) -> None:
+        usage = self.spent
+        if self._reported_cost is not None:
+            usage = replace(usage, cost_usd=self._reported_cost, estimated=False)
+        self.observer.usage(usage)
+
+    def _prompt(self, peer: Peer) -> Ending:
+        session = self._open(peer)
+        self.id = self.turn.conversation or session["sessionId"]
+        self.observer.conversation(self.id)
+        self.on_open(peer, session)
+
+        self._prompted = True
+        prompt = [{"type": "text", "text": self.turn.prompt.read_text("utf-8")}]
+        result = peer.call("session/prompt", sessionId=self.id, prompt=prompt)
+        self.on_result(result)
+
+        error = None
+        if result.get("stopReason") != "end_turn":
+            error = Message("agent_errors.stopped", reason=str(result.get("stopReason")))
+        return Ending(Outcome.UNREPORTED, self._flush_message(), error=error)
+
+    def _open(self, peer: Peer) -> Any:
+        """Start a new session or resume the earlier one, with the board tools in it."""
+        turn = self.turn
+        agent = peer.call("initialize", protocolVersion=1, clientCapabilities={})
+
+        program, *arguments = turn.board_server
+        env = [{"name": name, "value": value} for name, value in turn.board_env.items()]
+        server = {"name": "tasuki", "command": program, "args": arguments, "env": env}
+        settings = {"cwd": str(turn.workspace), "mcpServers": [server]}
+
+        if not turn.conversation:
+            return peer.call("session/new", **settings)
+        if not table(agent, "agentCapabilities").get("loadSession"):
+            raise Forgotten("The agent keeps no conversations.")
+        try:
+            return peer.call("session/load", sessionId=turn.conversation, **settings)
+        except RpcError as error:
+            raise Forgotten(error) from None
+
+    def _handle(self, method: str, params: JsonObject) -> JsonObject | None:
+        if method == "session/request_permission":
+            return {"outcome": self._decide(params["toolCall"], params["options"])}
+
+        if method == "session/update" and self._prompted:
+            match params.get("update"):
+                case {"sessionUpdate": "agent_message_chunk", "content": content}:
+                    self._message_chunks.append(text_in(content))
+                case {"sessionUpdate": "tool_call" | "tool_call_update"}:
+                    self._update_call(params["update"])
+                case {"sessionUpdate": "usage_update"}:
+                    self.on_usage(params["update"])
+        return None
+
+    def _decide(self, call: JsonObject, options: list[JsonObject]) -> JsonObject:
+        """Answer a request for permission."""
+        announced = dict(self._calls.get(call["toolCallId"], {}))
+        update = call | {"status": "asking"}
+        if "kind" in announced:
+            update.pop("kind", None)
+        merged = self._update_call(update)
+        if "kind" not in call:
+            call = merged | call
+
+        # The answer is never "always", which the agent would keep for the user's own sessions too.
+        answer = "reject_once"
+        if acp_calls.is_board_tool(merged) or self.permits(call, announced):
+            answer = "allow_once"
+        for option in options:
+            if option["kind"] == answer:
+                return {"outcome": "selected", "optionId": option["optionId"]}
+        return {"outcome": "cancelled"}
+
+    def _update_call(self, update: JsonObject) -> JsonObject:
+        """Merge an update into its tool call, and return all that is known of the call."""
+        self._flush_message()
+        call_id = update["toolCallId"]
+        is_transcribed = call_id in self._transcribed_calls
+
+        changes = {name: value for name, value in update.items() if value}
+        if is_transcribed:
+            changes.pop("title", None)
+        call = self._calls.setdefault(call_id, {})
+        call |= changes
+
+        # A pending call may not have its arguments yet.
+        status = call.get("status", "pending")
+        if status != "pending" and not is_transcribed:
+            self.observer.entry(Speaker.TOOL, acp_calls.describe(call))
+            self._transcribed_calls.add(call_id)
+        if status in ("completed", "failed"):
+            self._end_call(call_id, text_in(update.get("content")))
+        return call
+
+    def _end_call(self, call_id: str, result: str) -> None:
+        call = self._calls.pop(call_id)
+        self._transcribed_calls.discard(call_id)
+        self.observer.entry(Speaker.RESULT, result or call["status"])
+        if call["status"] == "failed":
+            denied = self.denied_by_agent(call)
+            if denied:
+                self.observer.denied(denied)
+
+    def _flush_message(self) -> str:
+        """Put the message that was being streamed into the transcript, and return the latest."""
+        text = "".join(self._message_chunks).strip()
+        if text:
+            self._last_message = self.observer.entry(Speaker.AGENT, text)
+        self._message_chunks.clear()
+        return self._last_message
