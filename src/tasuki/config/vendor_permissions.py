@@ -1,177 +1,241 @@
-"""The rights that another tool's agent file gives. One that cannot be kept exactly is left out, never widened."""
+"""Translates the permissions in another tool's agent file into the rights of a profile.
+
+A right that cannot be kept exactly is left out. It is never widened.
+"""
 
 import re
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any
 
 from tasuki.config.front_matter import bare, refuse_repeats
 from tasuki.domain.errors import Invalid
+from tasuki.domain.immutable import immutable
+from tasuki.domain.messages import Message, some_of
 from tasuki.domain.profiles import Tool
-from tasuki.domain.text import folded, some
+from tasuki.domain.text import folded
 
 KEYS = (
-    "tools",
-    "allowedtools",
-    "disallowedtools",
-    "permission",
-    "permissions",
-    "permissionmode",
-    "access",
-    "hooks",
+    *("tools", "allowedtools", "disallowedtools"),
+    *("permission", "permissions", "permissionmode", "access", "hooks"),
 )
-_NAMES = {
-    Tool.READ: "read grep glob ls list readfile readmanyfiles grepsearch searchfilecontent listdirectory",
-    Tool.EDIT: "edit write multiedit patch applypatch writefile replace",
-    Tool.SHELL: "bash shell runshellcommand",
-    Tool.WEB: "webfetch websearch googlewebsearch",
+_TOOL_NAMES = {
+    Tool.READ: (
+        *("read", "grep", "glob", "ls", "list", "readfile", "readmanyfiles"),
+        *("grepsearch", "searchfilecontent", "listdirectory"),
+    ),
+    Tool.EDIT: ("edit", "write", "multiedit", "patch", "applypatch", "writefile", "replace"),
+    Tool.SHELL: ("bash", "shell", "runshellcommand"),
+    Tool.WEB: ("webfetch", "websearch", "googlewebsearch"),
 }
-_TOOLS = {name: tool for tool, names in _NAMES.items() for name in names.split()}
-_EVERYTHING = ("*", "all", "alltools")
+_TOOL_BY_NAME = {name: tool for tool, names in _TOOL_NAMES.items() for name in names}
+_ALL_TOOLS = ("*", "all", "alltools")
+_NEGATIONS = ("except", "but", "no", "not", "without")
+_ACTION_SYNONYMS = {"true": "allow", "yes": "allow", "false": "deny", "no": "deny"}
+# An entry is a name, perhaps with a scope in brackets, as in `Bash(git log:*)`.
 _ENTRY = re.compile(r"(?:[^\s,、，;()]|(?<!\s)\s*+\((?:[^()]|\([^()]*+\))*+\))+")
 
 
-@dataclass
-class Narrowing:
-    """Starts from everything."""
+@immutable
+class _Rule:
+    """One rule of a permission map, as OpenCode writes them."""
 
-    tools: set[Tool] = field(default_factory=lambda: set(Tool))
-    allow: list[str] = field(default_factory=list)
-    deny: list[str] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
+    tool: str  # This is a pattern for the names of tools.
+    scope: str  # This is a pattern for a command, a path or an address.
+    action: str
+
+
+class Narrowing:
+    """Rights that begin with every tool, and that an agent file then narrows."""
+
+    def __init__(self) -> None:
+        self.tools = set(Tool)
+        self.allow: list[str] = []
+        self.deny: list[str] = []
+        self.remarks: list[Message] = []  # These say what of the file does not apply as written.
 
     def take(self, data: dict[str, Any]) -> None:
-        for name in ("tools", "allowedtools", "permission", "permissions"):
-            if name in data and (isinstance(data[name], dict) or name.startswith("permission")):
-                self._by_rules(data[name] if isinstance(data[name], dict) else {"*": data[name]})
-            elif name in data:
-                self._only(entries(data[name]))
+        """Apply the settings of an agent file."""
+        for key in ("tools", "allowedtools", "permission", "permissions"):
+            if key not in data:
+                continue
+            if isinstance(data[key], dict) or key.startswith("permission"):
+                self._apply_permission_map(_as_map(data[key]))
+            else:
+                self._keep_only(entries(data[key]))
+
         for entry in entries(data.get("disallowedtools", "")):
             name, scope = _split(entry)
-            for tool in _matching(name) | ({Tool.EDIT} if name == "notebookedit" else set()):
-                self._without(tool, scope)
-        modes = {bare(str(data.get(name))) for name in ("permissionmode", "sandboxmode", "access")}
-        if modes & {"bypasspermissions", "dangerfullaccess"}:
-            self.remarks.append("Its bypass of all permissions is not applied.")
-        if guarded := "PreToolUse" in str(data.get("hooks")):
-            self.remarks.append("It only reads, since the hooks that guard its tools are not run.")
-        if guarded or modes & {"plan", "readonly"}:
-            self.tools -= {Tool.EDIT, Tool.SHELL}
+            for tool in _tools_disallowed_by(name):
+                self._remove(tool, scope)
+
+        self._apply_modes_and_hooks(data)
         if Tool.EDIT not in self.tools and (Tool.SHELL in self.tools or self.allow):
-            self.remarks.append("It has no shell here, since it may not edit and a shell could.")
-            self.tools, self.allow = self.tools - {Tool.SHELL}, []
-        self.remarks += ["It has no tools but the board's."] * (not self.tools)
+            self.remarks.append(Message("vendor_permissions.shell_removed"))
+            self._remove(Tool.SHELL)
+        if not self.tools:
+            self.remarks.append(Message("vendor_permissions.no_tools"))
 
-    def _only(self, listed: list[str]) -> None:
-        if bare("".join(listed)) in _EVERYTHING or "*" in listed:
+    def _apply_modes_and_hooks(self, data: dict[str, Any]) -> None:
+        modes = {bare(str(data.get(key))) for key in ("permissionmode", "sandboxmode", "access")}
+        if modes & {"bypasspermissions", "dangerfullaccess"}:
+            self.remarks.append(Message("vendor_permissions.bypass_ignored"))
+
+        has_guarding_hooks = "PreToolUse" in str(data.get("hooks"))
+        if has_guarding_hooks:
+            self.remarks.append(Message("vendor_permissions.hooks_not_run"))
+        if has_guarding_hooks or modes & {"plan", "readonly"}:
+            self.tools -= {Tool.EDIT, Tool.SHELL}
+
+    def _keep_only(self, listed: list[str]) -> None:
+        """Apply a list of the tools that the agent may use."""
+        if bare("".join(listed)) in _ALL_TOOLS or "*" in listed:
             return
-        if any(
-            bare(entry) in ("except", "but", "no", "not", "without") or entry[0] in "!-"
-            for entry in listed
-        ):
-            raise Invalid(
-                "its tools are given in words, so its rights are not clear. List them, or use disallowedTools."
-            )
-        named = [(entry, _TOOLS.get(_split(entry)[0]), _split(entry)[1]) for entry in listed]
+        if any(bare(entry) in _NEGATIONS or entry[0] in "!-" for entry in listed):
+            raise Invalid("vendor_permissions.tools_in_words")
+
         had_shell = Tool.SHELL in self.tools
-        self.tools &= {tool for _, tool, scope in named if not scope}
-        for entry, tool, scope in named:
-            if tool is Tool.SHELL and scope and had_shell and _is_prefix(scope):
-                self.allow.append(_stem(scope).removesuffix("*"))
-            elif tool and scope and tool not in self.tools:
-                self.remarks.append(f"{entry} is left out, since it cannot be limited so here.")
-        if others := [entry for entry, tool, _ in named if not tool]:
-            self.remarks.append(f"Tools that a run does not have: {some(others)}.")
+        names_without_scope = [name for name, scope in map(_split, listed) if not scope]
+        self.tools &= {_TOOL_BY_NAME.get(name) for name in names_without_scope}
 
-    def _without(self, tool: Tool, scope: str) -> None:
+        unknown_entries = []
+        for entry in listed:
+            name, scope = _split(entry)
+            tool = _TOOL_BY_NAME.get(name)
+            if tool is None:
+                unknown_entries.append(entry)
+            elif tool is Tool.SHELL and had_shell and _is_prefix(scope):
+                self.allow.append(_prefix_of(scope))
+            elif scope and tool not in self.tools:
+                self.remarks.append(Message("vendor_permissions.entry_left_out", entry=entry))
+        if unknown_entries:
+            names = some_of(unknown_entries)
+            self.remarks.append(Message("vendor_permissions.unknown_tools", tools=names))
+
+    def _remove(self, tool: Tool, scope: str = "") -> None:
+        """Take away a tool within a scope. Only the shell can be taken away in part."""
         if tool is Tool.SHELL and scope:
-            self.deny.append(_stem(scope))
+            self.deny.append(_without_any_arguments(scope))
             return
-        self.tools.discard(tool)
-        self.allow *= tool is not Tool.SHELL
-        self.remarks += [
-            f"It has no {tool} tools at all, since {scope} cannot be excepted here."
-        ] * bool(scope)
 
-    def _by_rules(self, rules: dict[str, Any]) -> None:
-        """OpenCode's maps, in which the last rule that matches holds."""
-        refuse_repeats(rules)
-        flat = [
-            (bare(name), scope, _says(answer))
-            for name, rule in rules.items()
-            for scope, answer in (rule if isinstance(rule, dict) else {"*": rule}).items()
-        ]
-        if any(answer not in ("allow", "ask", "deny") for *_, answer in flat):
-            raise Invalid("a rule is none of allow, ask and deny, so its rights are not clear.")
+        self.tools.discard(tool)
+        if tool is Tool.SHELL:
+            self.allow = []
+        if scope:
+            self.remarks.append(Message("vendor_permissions.tool_removed", tool=tool, scope=scope))
+
+    def _apply_permission_map(self, permissions: dict[str, Any]) -> None:
+        """Apply a map in OpenCode's form, in which the last rule that matches holds."""
+        rules = _read_rules(permissions)
         had_shell = Tool.SHELL in self.tools
         for tool in Tool:
-            named = {name for name, *_ in flat if _TOOLS.get(name) is tool} or set(
-                _NAMES[tool].split()
-            )
-            for name in sorted(named):
-                own = [
-                    (scope, answer) for pattern, scope, answer in flat if fnmatchcase(name, pattern)
-                ]
-                last_general = max(
-                    (index for index, (scope, _) in enumerate(own) if scope == "*"), default=0
-                )
-                self._follow(tool, own[last_general:], may_allow=had_shell and tool is Tool.SHELL)
+            mentioned = {rule.tool for rule in rules if _TOOL_BY_NAME.get(rule.tool) is tool}
+            for name in sorted(mentioned or _TOOL_NAMES[tool]):
+                may_allow = had_shell and tool is Tool.SHELL
+                self._apply_rules(tool, _rules_in_force(rules, name), may_allow=may_allow)
 
-    def _follow(self, tool: Tool, rules: list[tuple[str, str]], *, may_allow: bool) -> None:
-        """Tasuki asks before a command or a fetch, but not before a read or an edit."""
-        for index, (scope, answer) in enumerate(rules):
-            if answer == "deny" or (answer == "ask" and tool in (Tool.READ, Tool.EDIT)):
-                self._without(tool, scope * (scope != "*"))
-            elif answer == "allow" and may_allow and _is_prefix(scope):
-                stem = _stem(scope).removesuffix("*")
-                asked = [
-                    other.partition("*")[0] for other, later in rules[index:] if later == "ask"
-                ]
-                if not any(
-                    other.startswith(stem) or stem.startswith(other.strip()) for other in asked
-                ):
-                    self.allow.append(stem)
+    def _apply_rules(self, tool: Tool, rules: list[_Rule], *, may_allow: bool) -> None:
+        # Tasuki asks before a command or a fetch, but not before a read or an edit.
+        cannot_ask = tool in (Tool.READ, Tool.EDIT)
+        for index, rule in enumerate(rules):
+            if rule.action == "deny" or (rule.action == "ask" and cannot_ask):
+                self._remove(tool, _specific_scope(rule.scope))
+            elif rule.action == "allow" and may_allow and _is_prefix(rule.scope):
+                prefix = _prefix_of(rule.scope)
+                if not any(_may_ask_about(later, prefix) for later in rules[index:]):
+                    self.allow.append(prefix)
 
 
 def entries(value: Any) -> list[str]:
-    """Of a list, or of words between commas or spaces."""
+    """Return the entries of a list, of a map, or of a text with commas or spaces between them."""
+    text = _as_text(value)
+    if re.search("[()]", _ENTRY.sub("", text)):
+        raise Invalid("vendor_permissions.unclosed_bracket")
+    unquoted = [entry.strip(" \"'") for entry in _ENTRY.findall(text)]
+    return [entry for entry in unquoted if entry not in ("", "-")]
+
+
+def _as_text(value: Any) -> str:
     if isinstance(value, dict):
         refuse_repeats(value)
-        value = [name for name, wanted in value.items() if _says(wanted) == "allow"]
-    text = (
-        ",".join(map(str, value))
-        if isinstance(value, list)
-        else str(value).strip().removeprefix("[").removesuffix("]")
-    )
-    if re.search("[()]", _ENTRY.sub("", text)):
-        raise Invalid("a bracket in its tools does not close, so its rights are not clear.")
-    return [
-        entry for found in _ENTRY.findall(text) if (entry := found.strip(" \"'")) not in ("", "-")
-    ]
+        value = [name for name, setting in value.items() if _action_of(setting) == "allow"]
+    if isinstance(value, list):
+        return ",".join(map(str, value))
+    return str(value).strip().removeprefix("[").removesuffix("]")
 
 
-def _matching(pattern: str) -> set[Tool]:
-    return {
-        tool
-        for name, tool in _TOOLS.items()
-        if fnmatchcase(name, pattern) or pattern in _EVERYTHING
-    }
+def _as_map(value: Any) -> dict[str, Any]:
+    """Read a single action as a map in which it holds for everything."""
+    if isinstance(value, dict):
+        return value
+    return {"*": value}
+
+
+def _read_rules(permissions: dict[str, Any]) -> list[_Rule]:
+    refuse_repeats(permissions)
+    rules = []
+    for name, setting in permissions.items():
+        for scope, action in _as_map(setting).items():
+            rules.append(_Rule(bare(name), scope, _action_of(action)))
+
+    if any(rule.action not in ("allow", "ask", "deny") for rule in rules):
+        raise Invalid("vendor_permissions.unknown_action")
+    return rules
+
+
+def _rules_in_force(rules: list[_Rule], tool_name: str) -> list[_Rule]:
+    """Return the rules for one tool. A rule for every scope overrides all before it."""
+    in_force: list[_Rule] = []
+    for rule in rules:
+        if fnmatchcase(tool_name, rule.tool):
+            if rule.scope == "*":
+                in_force.clear()
+            in_force.append(rule)
+    return in_force
+
+
+def _may_ask_about(rule: _Rule, prefix: str) -> bool:
+    """Say whether a rule may want a question about some command that begins with a prefix."""
+    if rule.action != "ask":
+        return False
+    beginning = rule.scope.partition("*")[0]
+    return beginning.startswith(prefix) or prefix.startswith(beginning.strip())
+
+
+def _tools_disallowed_by(pattern: str) -> set[Tool]:
+    if pattern in _ALL_TOOLS:
+        return set(Tool)
+    if pattern == "notebookedit":  # It is one of the editing tools, but it alone grants none.
+        return {Tool.EDIT}
+    return {tool for name, tool in _TOOL_BY_NAME.items() if fnmatchcase(name, pattern)}
 
 
 def _split(entry: str) -> tuple[str, str]:
+    """Return the name and the scope of an entry such as `Bash(git log:*)`."""
     name, _, scope = entry.removesuffix(")").partition("(")
-    return bare(name), scope.strip() * (scope.strip() != "*")
+    return bare(name), _specific_scope(scope.strip())
 
 
-def _stem(scope: str) -> str:
-    return re.sub(r"[: ]\*$", "", scope)
+def _specific_scope(scope: str) -> str:
+    """Return an empty scope for one that covers everything."""
+    if scope == "*":
+        return ""
+    return scope
 
 
 def _is_prefix(scope: str) -> bool:
-    """`allow` takes a command with any further arguments, and nothing else."""
+    """Say whether a scope is a command with any further arguments, which is all `allow` takes."""
     return scope != "*" and scope.endswith("*") and "*" not in scope[:-1]
 
 
-def _says(value: Any) -> str:
+def _prefix_of(scope: str) -> str:
+    return _without_any_arguments(scope).removesuffix("*")
+
+
+def _without_any_arguments(scope: str) -> str:
+    """Return `git log` for `git log:*` and for `git log *`."""
+    return re.sub(r"[: ]\*$", "", scope)
+
+
+def _action_of(value: Any) -> str:
     word = folded(str(value))
-    return {"true": "allow", "yes": "allow", "false": "deny", "no": "deny"}.get(word, word)
+    return _ACTION_SYNONYMS.get(word, word)

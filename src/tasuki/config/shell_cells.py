@@ -1,0 +1,207 @@
+"""Works out how a shell would treat a variable at some place in a command.
+
+A cell reaches a command as a variable. That keeps it text only if the variable is quoted to suit
+its place, and if nothing there evaluates the value. A place of any other kind is refused.
+"""
+
+import re
+from enum import Enum, auto
+
+from tasuki.domain import shell
+from tasuki.domain.errors import Invalid
+from tasuki.domain.immutable import immutable
+from tasuki.domain.shell import Node
+
+
+class Quoting(Enum):
+    """What surrounds a variable."""
+
+    NONE = auto()
+    SINGLE = auto()
+    DOUBLE = auto()
+    ARITHMETIC = auto()
+    HERE_DOCUMENT = auto()
+    UNKNOWN = auto()
+
+
+@immutable
+class Place:
+    quoting: Quoting
+    is_code: bool = False  # Something would evaluate the value, so only a number is safe.
+
+
+_COMMANDS = ("command", "declaration_command", "unset_command", "test_command")
+# These pass the value of a variable on as it is.
+_TRANSPARENT = {
+    *_COMMANDS,
+    *("program", "list", "pipeline", "subshell", "compound_statement", "negated_command"),
+    *("if_statement", "elif_clause", "else_clause", "case_statement", "case_item"),
+    *("for_statement", "while_statement", "c_style_for_statement", "do_group"),
+    "function_definition",
+    *("redirected_statement", "file_redirect", "command_substitution", "process_substitution"),
+    *("command_name", "variable_assignment", "variable_assignments", "array"),
+    *("concatenation", "string", "translated_string"),
+    *("unary_expression", "binary_expression", "parenthesized_expression", "ternary_expression"),
+}
+_TEXT_OPERATORS = ("-", ":-", "+", ":+", "#", "##", "%", "%%")  # As in ${name:-text}.
+
+_RUNS_ITS_ARGUMENTS = re.compile(r"(?<![^\s/])(eval|ssh)\s")
+_INTERPRETER = re.compile(r"(?<![^\s/])((ba|z|da)?sh|python[\d.]*|node|perl|ruby)\s")
+_CODE_OPTION = re.compile(r"(?<!\S)-\w*[ce](?!\S)")
+_PIPE_TO_A_SHELL = re.compile(r"\|\s*([\w/]*/)?(ba|z|da)?sh([ \t]+-\w+)*[ \t]*($|[;&|)>`\r\n])")
+# bash evaluates the subscript in a variable's name, and with it any command that stands there.
+_EVALUATING_BUILTINS = ("alias", "let", "read", "trap", "unset")
+_EVALUATING_TEST = re.compile(r"\s-(eq|ne|lt|le|gt|ge|v)\s")
+
+
+def place_of(root: Node, start: int, end: int) -> Place:
+    """Describe the place of the `${variable}` that stands between two positions of a command."""
+    if _follows_here_document(root, start):
+        return Place(Quoting.HERE_DOCUMENT)
+
+    node = _innermost_node(root, start, end)
+    if node.type == "comment":
+        return Place(Quoting.NONE)
+    is_expanded = node.type == "expansion" and node.text.strip() == root.source[start:end]
+    if not (is_expanded or node.type == "raw_string"):
+        return Place(Quoting.UNKNOWN)
+    if not all(_is_understood(ancestor, start) for ancestor in node.ancestors()):
+        return Place(Quoting.UNKNOWN)
+
+    is_evaluated = any(_evaluates(ancestor, start) for ancestor in node.ancestors())
+    is_piped_to_a_shell = bool(_PIPE_TO_A_SHELL.search(root.source))
+    return Place(_quoting_of(node), is_evaluated or is_piped_to_a_shell)
+
+
+def quote(reference: str, place: Place, placeholder: str) -> str:
+    """Quote `${variable}` to suit its place, or refuse the placeholder that it stands for."""
+    match place.quoting:
+        case Quoting.NONE:
+            return f'"{reference}"'
+        case Quoting.SINGLE:
+            return f"'\"{reference}\"'"
+        case Quoting.DOUBLE | Quoting.ARITHMETIC:
+            return reference
+        case Quoting.HERE_DOCUMENT:
+            raise Invalid("templating.cell_in_here_document", placeholder=placeholder)
+        case Quoting.UNKNOWN:
+            raise Invalid("templating.unclear_place", placeholder=placeholder)
+
+
+def _follows_here_document(root: Node, position: int) -> bool:
+    """Take a here-document to last to the end, because the parser can be wrong about its end."""
+    redirections = ("heredoc_redirect", "herestring_redirect")
+    return any(node.type in redirections and node.start < position for node in root.walk())
+
+
+def _innermost_node(root: Node, start: int, end: int) -> Node:
+    containing = [node for node in root.walk() if node.start <= start and end <= node.end]
+    return containing[-1]
+
+
+def _is_understood(node: Node, position: int) -> bool:
+    if node.type == "expansion":
+        operators = [child for child in node.children[1:] if child.is_token]
+        return operators[0].type in _TEXT_OPERATORS and operators[0].end <= position
+    return node.type in _TRANSPARENT or _is_arithmetic(node, position)
+
+
+def _is_arithmetic(node: Node, position: int) -> bool:
+    if node.type == "c_style_for_statement":
+        body = node.children[-1]
+        return position < body.start
+    if node.type in ("command_substitution", "compound_statement", "subshell"):
+        return node.text.lstrip().startswith(("$((", "(("))
+    return node.type in ("arithmetic_expansion", "subscript")
+
+
+def _quoting_of(node: Node) -> Quoting:
+    if node.type == "raw_string":
+        return Quoting.SINGLE
+    for ancestor in node.ancestors():
+        if ancestor.type == "string":
+            return Quoting.DOUBLE
+        if _is_arithmetic(ancestor, node.start):
+            return Quoting.ARITHMETIC
+        if ancestor.type in ("command_substitution", "expansion"):  # Quotes start again in these.
+            break
+    return Quoting.NONE
+
+
+def _evaluates(node: Node, position: int) -> bool:
+    """Say whether a node treats the text at a position as code."""
+    if _is_arithmetic(node, position):
+        return True
+    if node.type == "file_redirect":
+        return _redirection_evaluates(node, position)
+    if node.type == "array":
+        return "]=" in node.text  # It has subscripts.
+    if node.type == "test_command" and node.text.startswith("[["):
+        return bool(_EVALUATING_TEST.search(node.text))
+    if node.type == "test_command":
+        return node.source[node.start : position].rstrip(" \t\"'").endswith(" -v")
+    return node.type in _COMMANDS and _command_evaluates(node, position)
+
+
+def _redirection_evaluates(redirection: Node, position: int) -> bool:
+    arguments = shell.arguments_after(redirection)
+    if not arguments or position < arguments[0].start:
+        # bash expands the target of `>&` twice.
+        return any(child.type == ">&" for child in redirection.children)
+
+    # The text is an argument of the last command before the redirection.
+    statement = redirection.parent or redirection
+    commands = [node for node in statement.walk() if node.type in _COMMANDS]
+    owners = [node for node in commands if arguments[0] in shell.command_words(node)]
+    return not owners or _command_evaluates(owners[0], position)
+
+
+def _command_evaluates(command: Node, position: int) -> bool:
+    words = [word for word in shell.command_words(command) if word.start <= position]
+    if not words or words[-1].end <= position:  # It is in a redirection.
+        return False
+
+    word = words[-1]
+    earlier = [_without_quotes(other.text) for other in words[:-1]]
+    if command.type == "declaration_command":
+        has_options = any(other.startswith("-") for other in earlier)
+        return has_options or word.type != "variable_assignment"
+    if word.type == "command_name":
+        return "/" not in word.text  # The cell could name any program or builtin.
+
+    beginning = re.sub("[\"']", " ", command.source[word.start : position])
+    return _is_code_for_a_builtin(earlier) or _is_code_for_a_program(earlier, beginning)
+
+
+def _is_code_for_a_builtin(earlier: list[str]) -> bool:
+    """Say whether the argument after these words is code, or the name of a variable."""
+    words = [word for word in earlier if "=" not in word and word not in ("builtin", "command")]
+    if not words:
+        return False
+    if words[0] in ("printf", "test"):
+        return words[-1] == "-v"
+    return words[0] in _EVALUATING_BUILTINS
+
+
+def _is_code_for_a_program(earlier: list[str], beginning: str) -> bool:
+    """Say whether an argument is code for `eval`, `ssh`, `sh -c` or the like.
+
+    `beginning` is the argument up to the cell. The program may stand anywhere before the cell, even
+    in quotes, because another one such as `sudo` or `xargs` may start it.
+    """
+    text_before = " ".join([*earlier, beginning])
+    if _RUNS_ITS_ARGUMENTS.search(text_before):
+        return True
+    if not _INTERPRETER.search(text_before):
+        return False
+
+    adjacent_options = [beginning]
+    for word in reversed(earlier):
+        if not word.startswith("-"):
+            break
+        adjacent_options.append(word)
+    return any(_CODE_OPTION.search(option) for option in adjacent_options)
+
+
+def _without_quotes(word: str) -> str:
+    return re.sub(r"[\"'\\]", "", word)

@@ -1,0 +1,20 @@
+"""Why a cell of a sheet cannot be put into a path or a command."""
+
+TEXTS = {
+    "templating.empty_folder_name": "{column} is empty, so it names no folder.",
+    "templating.cell_is_code": (
+        "{placeholder} would be read as code. Pass it to a script as an argument."
+    ),
+    "templating.cell_in_here_document": (
+        "{placeholder} cannot stand in a here-document. "
+        "Begin with x={placeholder}; and write $x there."
+    ),
+    "templating.unclear_command": (
+        "Tasuki cannot parse this command, so {placeholder} might be read as code. "
+        "Correct the command, or move it into a script and pass {placeholder} as an argument."
+    ),
+    "templating.unclear_place": (
+        "{placeholder} might be read as code at this place in the command. "
+        "Pass it to a script as an argument."
+    ),
+}
