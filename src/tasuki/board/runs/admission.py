@@ -157,6 +157,8 @@ class Admission:
 
     def _folder_busy(self, task: Task) -> Obstacle | None:
         """Keep two workspaces out of the same folder of the user's, unless both only run checks."""
+        if not self.live:
+            return None
         folder = self._folder_needed_by(task)
         if not folder:
             return None
