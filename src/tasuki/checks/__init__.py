@@ -1,1 +1,1 @@
-"""Finding a project's test, lint and set-up commands, and understanding their output."""
+"""Finds a project's test, lint and set-up commands, and understands their output."""
