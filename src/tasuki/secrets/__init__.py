@@ -1,1 +1,1 @@
-"""Knowing the user's secrets, and keeping them out of the board and of commits."""
+"""Recognises the user's secrets, and keeps them out of the board, of commits and of pushes."""
