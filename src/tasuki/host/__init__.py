@@ -1,1 +1,1 @@
-"""This machine: processes, locks, wake-ups and folders."""
+"""Works with this machine's processes, locks, pipes, sockets, files and folders."""

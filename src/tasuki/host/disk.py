@@ -6,9 +6,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-_MANY = (
-    200  # From this many files on, one sync of the whole file system is faster than one for each.
-)
+# From this many files on, one sync of the whole file system is faster than one for each.
+_MANY_FILES = 200
 
 
 def sync(paths: Collection[Path]) -> None:
@@ -18,20 +17,21 @@ def sync(paths: Collection[Path]) -> None:
     """
     folders = {path.parent for path in paths}
     existing = [folder for folder in folders if folder.is_dir()]
-    if existing and len(paths) >= _MANY and sys.platform == "linux":
+    if existing and len(paths) >= _MANY_FILES and sys.platform == "linux":
         _sync_file_system(existing[0])
         return
+
     for path in [*paths, *existing]:
         if not path.is_symlink():
             _sync_one(path)
 
 
 def write_text(path: Path, text: str) -> None:
-    """Replace a file, so that after a crash it has either all of the old text or all of the new."""
-    draft = path.with_name(f"{path.name}.new")
-    draft.write_text(text, "utf-8")
-    _sync_one(draft)
-    draft.replace(path)
+    """Replace a file, so that after a crash it has all of the old text or all of the new."""
+    temporary = path.with_name(f"{path.name}.new")
+    temporary.write_text(text, "utf-8")
+    _sync_one(temporary)
+    temporary.replace(path)
     _sync_one(path.parent)
 
 

@@ -1,4 +1,4 @@
-"""The variables that may be passed on. Everything else stays behind."""
+"""Lists the environment variables that Tasuki may pass on to the processes that it starts."""
 
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
@@ -13,27 +13,30 @@ def names(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
-# They decide which way a request goes, and whom it trusts.
+# These decide which way a request goes, and whom it trusts.
 NETWORK = names("""
     HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
-    SSL_CERT_FILE SSL_CERT_DIR NIX_SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO
-    NODE_USE_SYSTEM_CA NODE_USE_ENV_PROXY
+    SSL_CERT_FILE SSL_CERT_DIR NIX_SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE
+    NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO NODE_USE_SYSTEM_CA NODE_USE_ENV_PROXY
 """)
 
+# Every process of a run gets these.
 BASICS = NETWORK + names("""
     PATH HOME USER LOGNAME SHELL TMPDIR TZ LANG LANGUAGE LC_* XDG_* __CF_USER_TEXT_ENCODING
-    CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS PKG_CONFIG_PATH LD_LIBRARY_PATH SDKROOT DEVELOPER_DIR JAVA_HOME
-    CUDA_VISIBLE_DEVICES
+    CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS PKG_CONFIG_PATH LD_LIBRARY_PATH
+    SDKROOT DEVELOPER_DIR JAVA_HOME CUDA_VISIBLE_DEVICES
     CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN RUSTFLAGS
     GOPATH GOROOT GOFLAGS GOPROXY GOPRIVATE GOCACHE GOMODCACHE GOTOOLCHAIN CGO_ENABLED
     NVM_DIR VOLTA_HOME PNPM_HOME BUN_INSTALL COREPACK_HOME npm_config_registry NPM_CONFIG_REGISTRY
     PYENV_ROOT PYENV_VERSION PIP_CERT PIP_INDEX_URL PIP_EXTRA_INDEX_URL
-    UV_CACHE_DIR UV_PYTHON UV_OFFLINE UV_INDEX_URL UV_DEFAULT_INDEX UV_NATIVE_TLS ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR
+    UV_CACHE_DIR UV_PYTHON UV_OFFLINE UV_INDEX_URL UV_DEFAULT_INDEX UV_NATIVE_TLS
+    ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR
     GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL
     GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL EMAIL
 """)
 
-# For the git and gh commands that Tasuki itself runs to commit, push and open a pull request. No agent gets these.
+# These go to the git and gh commands with which Tasuki itself commits, pushes and opens a pull
+# request. No agent gets them.
 PUBLISHING = names("""
     GH_* GITHUB_TOKEN GITHUB_ENTERPRISE_TOKEN SSH_AUTH_SOCK GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS
     GIT_CONFIG_COUNT GIT_CONFIG_KEY_* GIT_CONFIG_VALUE_* GNUPGHOME DBUS_SESSION_BUS_ADDRESS
@@ -41,20 +44,26 @@ PUBLISHING = names("""
 
 
 def only(env: Env, allowed: Iterable[str]) -> dict[str, str]:
-    """The variables whose names are allowed, outright or by a pattern such as `LC_*`. The way to the board never is."""
-    ours = {DATABASE, "PGPASSWORD"} if env.get(DATABASE) else {DATABASE}
-    wanted = set(allowed)
-    patterns = [name for name in wanted if "*" in name]
-    return {
-        name: value
-        for name, value in env.items()
-        if (name in wanted or any(fnmatchcase(name, pattern) for pattern in patterns))
-        and name not in ours
-    }
+    """Return the variables that are allowed, by their name or by a pattern such as `LC_*`.
+
+    The address and the password of the board's database are never among them.
+    """
+    withheld = {DATABASE}
+    if env.get(DATABASE):
+        withheld.add("PGPASSWORD")
+    allowed_names = set(allowed)
+    patterns = [name for name in allowed_names if "*" in name]
+
+    def is_allowed(name: str) -> bool:
+        if name in withheld:
+            return False
+        return name in allowed_names or any(fnmatchcase(name, pattern) for pattern in patterns)
+
+    return {name: value for name, value in env.items() if is_allowed(name)}
 
 
 def of_database(env: Env) -> dict[str, str]:
-    """What libpq reads beside the address, for Tasuki's own processes."""
-    return {
-        name: value for name, value in env.items() if name.startswith("PG") and env.get(DATABASE)
-    }
+    """Return what libpq reads beside a shared board's address, for Tasuki's own processes."""
+    if not env.get(DATABASE):
+        return {}
+    return {name: value for name, value in env.items() if name.startswith("PG")}

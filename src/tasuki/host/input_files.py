@@ -12,7 +12,7 @@ from typing import IO
 from tasuki.domain.errors import Invalid
 from tasuki.domain.limits import MIB, Limits
 
-LARGEST_FILE = MIB  # of settings, a profile, a workflow or a skill's text
+LARGEST_FILE = MIB  # This applies to settings, profiles, workflows and the text of a skill.
 
 
 def read_text(path: Path, limit: int = LARGEST_FILE, errors: str = "strict") -> str:
@@ -34,14 +34,14 @@ def checked_size(path: Path, limit: int) -> int:
     require_regular(path)
     size = path.stat().st_size
     if size > limit:
-        raise Invalid(f"it is larger than the {limit:,} bytes that such a file may have.")
+        raise Invalid("input_files.too_large", limit=limit)
     return size
 
 
 def require_regular(path: Path) -> None:
     """Refuse a pipe, a device or a folder, because reading one may never end."""
     if not stat.S_ISREG(path.stat().st_mode):
-        raise Invalid("it is not a regular file.")
+        raise Invalid("input_files.not_regular")
 
 
 def lines(stream: IO[str], longest: int, first: int = 1) -> Iterator[str]:
@@ -63,21 +63,25 @@ def read_tasks(stream: IO[str], limits: Limits, beginning: str = "") -> str:
     `beginning` holds the whole lines that were read from the stream already.
     """
     chunks = [beginning]
-    size, ended_lines, unfinished = len(beginning), beginning.count("\n"), 0
+    size = len(beginning)
+    whole_lines = beginning.count("\n")
+    length_of_open_line = 0
+
     # A chunk is shorter than the longest line, so only a line that spans chunks can be too long.
     for chunk in iter(lambda: stream.read(MIB), ""):
-        unfinished += len(chunk.partition("\n")[0])
-        _check_line(ended_lines + 1, unfinished, limits.line)
+        length_of_open_line += len(chunk.partition("\n")[0])
+        _check_line(whole_lines + 1, length_of_open_line, limits.line)
         if "\n" in chunk:
-            unfinished = len(chunk.rpartition("\n")[2])
+            length_of_open_line = len(chunk.rpartition("\n")[2])
+
         size += len(chunk)
-        ended_lines += chunk.count("\n")
+        whole_lines += chunk.count("\n")
         limits.check("file", "file", size, "characters")
-        limits.check("file_lines", "file", ended_lines, "lines")
+        limits.check("file_lines", "file", whole_lines, "lines")
         chunks.append(chunk)
     return "".join(chunks)
 
 
 def _check_line(number: int, length: int, longest: int) -> None:
     if length > longest:
-        raise Invalid(f"Line {number} is longer than the {longest:,} characters allowed.")
+        raise Invalid("input_files.line_too_long", number=number, limit=longest)

@@ -1,8 +1,9 @@
 """Finds and ends every process of a run, also when its worker is dead.
 
-Process groups miss whatever calls setsid, and a walk down from the worker misses orphans. So each process carries a
-mark that it inherits. On Linux that is the soft limit on file locks: the kernel ignores it, it outlives `env -i`, and
-it can be read from outside in microseconds. Elsewhere the mark is an environment variable.
+Process groups miss whatever calls setsid, and a walk down from the worker misses orphans. So each
+process carries a mark that it inherits. On Linux that is the soft limit on file locks: the kernel
+ignores it, it outlives `env -i`, and it can be read from outside in microseconds. Elsewhere the
+mark is an environment variable.
 """
 
 import os
@@ -19,56 +20,41 @@ if TYPE_CHECKING:
     import psutil
 
 VARIABLE = "TASUKI_MARK"
-GRACE = 2.0  # between SIGTERM and SIGKILL
+GRACE = 2.0  # A process gets this many seconds between SIGTERM and SIGKILL.
 
-_RLIMIT_LOCKS = 10
-_MARKED = 1 << 60
-_ALL_IS_WELL = b"!"
+_RLIMIT_LOCKS = 10  # Python has no name for this limit.
+_MARK_DIGITS = 14  # A mark has this many hexadecimal digits.
+_MARKED = 1 << 60  # This bit tells a mark from a limit that somebody really meant.
+
+_STILL_ALIVE = b"."
+_CANCELLED = b"!"
 
 
 def mark_for(token: str) -> str:
-    """Only a part of the token, since every process of the run can read it."""
-    return token[:14]
+    """Return a run's mark. It is only a part of the token, since any process can read it."""
+    return token[:_MARK_DIGITS]
 
 
 def join(token: str) -> None:
-    """Mark this process and all that it will start."""
+    """Mark this process, and all that it will start, as part of a run."""
     os.environ[VARIABLE] = mark_for(token)
     if sys.platform == "linux":
-        with suppress(ValueError):  # a finite hard limit leaves the variable as the mark
-            resource.setrlimit(_RLIMIT_LOCKS, (_number(token), resource.RLIM_INFINITY))
-
-
-class Watchdog:
-    """A small process that ends the tree if this one dies or freezes. The run's lock is not free before that.
-
-    Take it before `join`, so that it is no part of the tree.
-    """
-
-    def __init__(self, token: str, lock: int, log: Path, timeout: float) -> None:
-        from tasuki.host import processes
-
-        lifeline, self._held = os.pipe()
-        argv = [*processes.PYTHON, "-m", __name__, mark_for(token), str(lifeline), str(timeout)]
-        processes.detach(argv, {}, log, keep=[lifeline, lock])
-        os.close(lifeline)
-
-    def keep_alive(self, sign: bytes = b".") -> None:
-        with suppress(BrokenPipeError):
-            os.write(self._held, sign)
-
-    def cancel(self) -> None:
-        self.keep_alive(_ALL_IS_WELL)
+        # If the hard limit is finite, the variable is the only mark.
+        with suppress(ValueError):
+            resource.setrlimit(_RLIMIT_LOCKS, (_limit_for(token), resource.RLIM_INFINITY))
 
 
 def own_mark() -> str | None:
-    """Of the run that this process belongs to."""
-    limit = resource.getrlimit(_RLIMIT_LOCKS)[0] if sys.platform == "linux" else 0
-    return f"{limit - _MARKED:014x}" if _MARKED <= limit < 2 * _MARKED else os.environ.get(VARIABLE)
+    """Return the mark of the run that this process belongs to."""
+    if sys.platform == "linux":
+        limit, _ = resource.getrlimit(_RLIMIT_LOCKS)
+        if _MARKED <= limit < 2 * _MARKED:
+            return f"{limit - _MARKED:0{_MARK_DIGITS}x}"
+    return os.environ.get(VARIABLE)
 
 
 def end(token: str, grace: float = GRACE) -> None:
-    """Return only when no process of the run is left, other than the caller."""
+    """End a run's processes, and return only when none is left other than the caller."""
     deadline = time.monotonic() + grace
     warned: set[psutil.Process] = set()
     while alive := _members(token, warned):
@@ -77,55 +63,106 @@ def end(token: str, grace: float = GRACE) -> None:
                 _signal(process, signal.SIGKILL)
             elif process not in warned:
                 _signal(process, signal.SIGTERM)
-                _signal(process, signal.SIGCONT)
+                _signal(process, signal.SIGCONT)  # A stopped process could not act on SIGTERM.
         warned |= alive
         time.sleep(0.01)
 
 
 def working_folders() -> set[str]:
-    """Of every process that can be seen."""
+    """Return the working folders of all the processes that can be seen."""
     import psutil
 
     return {process.info["cwd"] for process in psutil.process_iter(["cwd"]) if process.info["cwd"]}
 
 
-def _members(token: str, seen: "set[psutil.Process]") -> "set[psutil.Process]":
-    marked = [pid for pid in _marked(token) if pid != os.getpid()]
-    if not marked and not seen:
-        return set()  # the usual case, which is spared the import
+class Watchdog:
+    """A small process that ends a run's processes if this one dies or freezes.
+
+    It holds the run's lock too, so the lock is not free before they have ended. Create it before
+    `join`, so that it is not one of them.
+    """
+
+    def __init__(self, token: str, lock: int, log: Path, timeout: float) -> None:
+        from tasuki.host import processes
+
+        read_end, self._write_end = os.pipe()
+        argv = [*processes.PYTHON, "-m", __name__, mark_for(token), str(read_end), str(timeout)]
+        processes.detach(argv, {}, log, keep=[read_end, lock])
+        os.close(read_end)
+
+    def keep_alive(self) -> None:
+        """Show that this process is not frozen. Call it more often than the timeout."""
+        self._send(_STILL_ALIVE)
+
+    def cancel(self) -> None:
+        """Let the watchdog exit without ending any process."""
+        self._send(_CANCELLED)
+
+    def _send(self, data: bytes) -> None:
+        with suppress(BrokenPipeError):
+            os.write(self._write_end, data)
+
+
+def _members(token: str, known: "set[psutil.Process]") -> "set[psutil.Process]":
+    """Return the run's live processes: those with its mark, their descendants, and known ones."""
+    marked_pids = [pid for pid in _marked_pids(token) if pid != os.getpid()]
+    if not marked_pids and not known:
+        return set()  # This is the usual case, and it is spared the import.
+
     import psutil
 
-    found = set(seen)
-    for pid in marked:
+    members = set(known)
+    for pid in marked_pids:
         with suppress(psutil.Error):
             process = psutil.Process(pid)
-            if process not in found:
-                found |= {process, *process.children(recursive=True)}
-    alive = set()
-    for process in found:
-        with suppress(psutil.Error):
-            # `is_running` compares start times, so a reused pid is not taken for ours. A zombie may still have threads.
-            dead = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
-            if process.pid != os.getpid() and process.is_running() and not dead:
-                alive.add(process)
-    return alive
+            if process not in members:
+                members |= {process, *process.children(recursive=True)}
+    return {process for process in members if process.pid != os.getpid() and _is_alive(process)}
 
 
-def _marked(token: str) -> list[int]:
-    found = []
-    if sys.platform == "linux" and resource.getrlimit(_RLIMIT_LOCKS)[1] == resource.RLIM_INFINITY:
-        number = _number(token)
-        for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
-            with suppress(OSError):
-                if resource.prlimit(pid, _RLIMIT_LOCKS)[0] == number:
-                    found.append(pid)
-        return found
+def _is_alive(process: "psutil.Process") -> bool:
     import psutil
 
+    try:
+        # A zombie may still have threads that run.
+        if process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1:
+            return False
+        # This compares start times, so a reused pid is not taken for one of the run's.
+        return process.is_running()
+    except psutil.Error:
+        return False
+
+
+def _marked_pids(token: str) -> list[int]:
+    if sys.platform == "linux":
+        _, hard_limit = resource.getrlimit(_RLIMIT_LOCKS)
+        if hard_limit == resource.RLIM_INFINITY:
+            return _pids_with_limit(_limit_for(token))
+    return _pids_with_variable(mark_for(token))
+
+
+def _pids_with_limit(limit: int) -> list[int]:
+    assert sys.platform == "linux"
+    pids = []
+    for name in os.listdir("/proc"):  # noqa: PTH208
+        if not name.isdigit():
+            continue
+        with suppress(OSError):
+            soft_limit, _ = resource.prlimit(int(name), _RLIMIT_LOCKS)
+            if soft_limit == limit:
+                pids.append(int(name))
+    return pids
+
+
+def _pids_with_variable(mark: str) -> list[int]:
+    import psutil
+
+    pids = []
     for process in psutil.process_iter(["environ"]):
-        if (process.info["environ"] or {}).get(VARIABLE) == mark_for(token):
-            found.append(process.pid)
-    return found
+        variables = process.info["environ"] or {}
+        if variables.get(VARIABLE) == mark:
+            pids.append(process.pid)
+    return pids
 
 
 def _signal(process: "psutil.Process", number: int) -> None:
@@ -135,16 +172,23 @@ def _signal(process: "psutil.Process", number: int) -> None:
         process.send_signal(number)
 
 
-def _number(token: str) -> int:
+def _limit_for(token: str) -> int:
     return _MARKED | int(mark_for(token), 16)
 
 
-def _stand_by(mark: str, lifeline: int, timeout: float) -> None:
-    while select.select([lifeline], [], [], timeout)[0] and (signs := os.read(lifeline, 4096)):
-        if _ALL_IS_WELL in signs:
+def _run_watchdog(mark: str, pipe: int, timeout: float) -> None:
+    """End the run's processes when the pipe closes or stays silent, unless cancelled first."""
+    while True:
+        readable, _, _ = select.select([pipe], [], [], timeout)
+        if not readable:
+            break
+        received = os.read(pipe, 4096)
+        if not received:
+            break
+        if _CANCELLED in received:
             return
     end(mark, grace=0)
 
 
 if __name__ == "__main__":
-    _stand_by(sys.argv[1], int(sys.argv[2]), float(sys.argv[3]))
+    _run_watchdog(sys.argv[1], int(sys.argv[2]), float(sys.argv[3]))

@@ -1,4 +1,4 @@
-"""Where each vendor's program keeps its user's files, and a repository's."""
+"""Knows where each vendor's program keeps its settings, agents and skills."""
 
 import os
 from pathlib import Path
@@ -7,45 +7,57 @@ NAMES = ("claude", "codex", "gemini", "opencode")
 
 
 def of_user(vendor: str) -> Path:
-    def named(variable: str, default: Path) -> Path:
-        return Path(os.environ.get(variable) or default)
-
+    """Return the folder in which a vendor's program keeps the user's own files."""
     home = Path.home()
-    return {
-        "claude": named("CLAUDE_CONFIG_DIR", home / ".claude"),
-        "codex": named("CODEX_HOME", home / ".codex"),
-        "gemini": named("GEMINI_CLI_HOME", home) / ".gemini",
-        "opencode": named("XDG_CONFIG_HOME", home / ".config") / "opencode",
-    }[vendor]
+    folders = {
+        "claude": _from_variable("CLAUDE_CONFIG_DIR", home / ".claude"),
+        "codex": _from_variable("CODEX_HOME", home / ".codex"),
+        "gemini": _from_variable("GEMINI_CLI_HOME", home) / ".gemini",
+        "opencode": _from_variable("XDG_CONFIG_HOME", home / ".config") / "opencode",
+    }
+    return folders[vendor]
 
 
 def agent_files(vendor: str, folder: Path, *, follow_links: bool) -> list[Path]:
+    """List the files that define agents in one of a vendor's folders.
+
+    With `follow_links`, linked subfolders count too, since dotfile managers make those.
+    """
+    agent_folders = [folder / "agents"]
+    if vendor == "opencode":
+        agent_folders.append(folder / "agent")
+
+    if vendor == "gemini":
+        paths = _glob_in_each(agent_folders, "[!._]*")  # Gemini looks into no subfolder.
+    else:
+        paths = _glob_in_each(agent_folders, "**/[!.]*")
+        if follow_links:
+            linked = [path for path in paths if path.is_symlink() and path.is_dir()]
+            paths += _glob_in_each(linked, "**/[!.]*")
+
     suffix = ".toml" if vendor == "codex" else ".md"
-    pattern = "[!._]*" if vendor == "gemini" else "**/[!.]*"
-    shelves = [folder / "agents", *[folder / "agent"] * (vendor == "opencode")]
-    if follow_links and vendor != "gemini":  # as dotfile managers make them
-        shelves += [
-            path
-            for shelf in shelves
-            for path in shelf.glob(pattern)
-            if path.is_symlink() and path.is_dir()
-        ]
-    return sorted(
-        {path for shelf in shelves for path in shelf.glob(pattern) if path.suffix.lower() == suffix}
-    )
+    return sorted({path for path in paths if path.suffix.lower() == suffix})
 
 
 def skill_folders(home: Path, repo: Path | None) -> list[Path]:
-    """The nearest first."""
-    theirs = [repo / f".{name}" for name in ("tasuki", "agents", *NAMES)] if repo else []
-    places = [*theirs, home, Path.home() / ".agents", *map(of_user, NAMES)]
-    found = [
-        path.parent for place in places for path in sorted(place.glob("skills/[!.]*/SKILL.md"))
-    ]
-    return [
-        path
-        for path in found
-        if not repo
-        or path.parents[1] not in theirs
-        or (path / "SKILL.md").resolve().is_relative_to(repo)
-    ]
+    """List the folders of all skills: first the repository's, then Tasuki's, then the user's."""
+    in_repo = []
+    if repo:
+        in_repo = [repo / f".{name}" for name in ("tasuki", "agents", *NAMES)]
+
+    folders = []
+    for place in [*in_repo, home, Path.home() / ".agents", *map(of_user, NAMES)]:
+        for file in sorted(place.glob("skills/[!.]*/SKILL.md")):
+            # A link in a repository must not bring in a file from outside it.
+            if repo and place in in_repo and not file.resolve().is_relative_to(repo):
+                continue
+            folders.append(file.parent)
+    return folders
+
+
+def _from_variable(name: str, default: Path) -> Path:
+    return Path(os.environ.get(name) or default)
+
+
+def _glob_in_each(folders: list[Path], pattern: str) -> list[Path]:
+    return [path for folder in folders for path in folder.glob(pattern)]

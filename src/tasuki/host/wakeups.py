@@ -1,4 +1,7 @@
-"""Wake-ups through named pipes. A ring is only a hint to look at the board again."""
+"""Wakes other processes through named pipes. A wake-up is only a hint to look at the board again.
+
+Each listener has a pipe of its own in one folder, whose name begins with its channel.
+"""
 
 import errno
 import os
@@ -9,23 +12,31 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+# These are the channels, together with those that `of_run` returns.
 DISPATCHER = "dispatcher"
 WATCHER = "watcher"
 
+_PIPE_CAPACITY = 1 << 16
 
-def of_run(run: int) -> str:
-    return f"run{run}"
+
+def of_run(run_id: int) -> str:
+    """Return the channel that a run's worker listens on."""
+    return f"run{run_id}"
 
 
 class Listener:
+    """Receives the wake-ups of one channel until its `with` block ends."""
+
     def __init__(self, folder: Path, channel: str) -> None:
         folder.mkdir(exist_ok=True)
         self._path = folder / f"{channel}-{os.urandom(6).hex()}"
-        # Opened under another name first: a ringer removes any pipe that has no reader.
-        unlisted = folder / f".{self._path.name}"
-        os.mkfifo(unlisted, 0o600)
-        self._descriptor = os.open(unlisted, os.O_RDWR | os.O_NONBLOCK)
-        unlisted.rename(self._path)
+
+        # It is opened under a hidden name first, because `notify` removes a pipe without a reader.
+        hidden = folder / f".{self._path.name}"
+        os.mkfifo(hidden, 0o600)
+        self._descriptor = os.open(hidden, os.O_RDWR | os.O_NONBLOCK)
+        hidden.rename(self._path)
+
         self._closing = threading.Lock()
         self.on_close: Callable[[], None] = lambda: None
 
@@ -43,37 +54,51 @@ class Listener:
         return self._descriptor
 
     def notify(self) -> None:
-        """From any thread, also one that outlives the bell."""
+        """Wake this listener. Any thread may call this, even after the listener is closed."""
         with self._closing, suppress(OSError):
             os.write(self._descriptor, b".")
 
     def wait(self, seconds: float, also: int | None = None) -> bool:
-        """Sleep until a ring, or until the descriptor `also` can be read; return whether it can."""
-        watched = [self._descriptor] if also is None else [self._descriptor, also]
-        readable = select.select(watched, [], [], max(seconds, 0))[0]
+        """Sleep until a wake-up, or until the descriptor `also` can be read. Tell if it can."""
+        watched = [self._descriptor]
+        if also is not None:
+            watched.append(also)
+        readable, _, _ = select.select(watched, [], [], max(seconds, 0))
+
         with suppress(BlockingIOError):
-            os.read(self._descriptor, 1 << 16)
+            os.read(self._descriptor, _PIPE_CAPACITY)
         return also in readable
 
 
-def notify(folder: Path, channels: set[str], sound: bytes = b".") -> bool:
-    """Wake all who listen on these channels, and return whether anyone does."""
-    heard = False
-    for path in folder.glob("[!.]*"):
-        if path.name.partition("-")[0] not in channels:
-            continue
-        try:
-            descriptor = os.open(path, os.O_WRONLY | os.O_NONBLOCK)
-        except OSError as error:
-            if error.errno == errno.ENXIO:
-                path.unlink(missing_ok=True)
-            continue
-        heard = True
-        with suppress(BlockingIOError, BrokenPipeError):
-            os.write(descriptor, sound)
-        os.close(descriptor)
-    return heard
+def notify(folder: Path, channels: set[str]) -> bool:
+    """Wake everyone who listens on these channels, and return whether anyone does."""
+    return _write_to_listeners(folder, channels, b".")
 
 
 def has_listener(folder: Path, channel: str) -> bool:
-    return notify(folder, {channel}, b"")
+    """Tell whether anyone listens on a channel, without waking them."""
+    return _write_to_listeners(folder, {channel}, b"")
+
+
+def _write_to_listeners(folder: Path, channels: set[str], data: bytes) -> bool:
+    anyone_listens = False
+    for path in folder.glob("[!.]*"):
+        channel = path.name.partition("-")[0]
+        if channel in channels and _write_to_pipe(path, data):
+            anyone_listens = True
+    return anyone_listens
+
+
+def _write_to_pipe(path: Path, data: bytes) -> bool:
+    """Return whether the pipe has a reader. A pipe whose reader has died is removed."""
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_NONBLOCK)
+    except OSError as error:
+        if error.errno == errno.ENXIO:
+            path.unlink(missing_ok=True)
+        return False
+
+    with suppress(BlockingIOError, BrokenPipeError):
+        os.write(descriptor, data)
+    os.close(descriptor)
+    return True

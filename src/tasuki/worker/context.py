@@ -109,6 +109,11 @@ class RunContext:
         env["PWD"] = str(workspace.path)
         return env
 
+    def remove_folder(self) -> None:
+        import shutil  # The run has ended by now, so this import delays no other task.
+
+        shutil.rmtree(self.folder, ignore_errors=True)
+
 
 def create(board: Board, run: Run) -> RunContext:
     """Read what the run needs from the board, and make the folder for its temporary files."""

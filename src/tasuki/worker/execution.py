@@ -5,7 +5,6 @@ the agent a second time. Every step after the attempt is safe to repeat.
 """
 
 import os
-import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -64,7 +63,7 @@ def execute_run(board: Board, run_id: int, lock: int) -> None:
         raise SystemExit(1) from error
 
     watchdog.cancel()
-    shutil.rmtree(ctx.folder, ignore_errors=True)
+    ctx.remove_folder()
     board.folder.lock(token).unlink(missing_ok=True)
 
 

@@ -25,7 +25,7 @@ class RunWatchdog:
 
         lease = board.limits.lease
         timeout = lease * DANGEROUS_SHARE
-        self._process = process_tree.Watchdog(token, lock, board.folder.log, timeout)
+        self._process = process_tree.Watchdog(token, lock, board.folder.error_log, timeout)
         arguments = [self._process, lease / _SIGNS_PER_LEASE]
         threading.Thread(target=_show_signs_of_life, args=arguments, daemon=True).start()
 

@@ -5,7 +5,6 @@ work that is already on the branch merges to no change.
 """
 
 from dataclasses import replace
-from typing import Any, cast
 
 from tasuki.board.read.workspaces import get_lineage, tasks_landed_as
 from tasuki.board.workspaces import update_workspace
@@ -164,7 +163,7 @@ class _Lander:
                 files=some_of(conflicts, _MOST_CONFLICTS_SHOWN),
                 folder=workspace.path,
             )
-            raise merge.Conflict(cast("Any", message), self._sides())
+            raise merge.Conflict(message, self._sides())
 
     def _sides(self) -> list[int]:
         """Return the task, and those that have landed since it began.
