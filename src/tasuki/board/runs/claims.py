@@ -11,6 +11,7 @@ from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction, writes
 from tasuki.domain.errors import Refused
 from tasuki.domain.hosts import UNPLACED, Host, Service
+from tasuki.domain.messages import noun
 from tasuki.domain.profiles import COMMAND
 from tasuki.domain.runs import Run
 from tasuki.domain.states import Status
@@ -67,7 +68,7 @@ def claim_task(
 
     Without a `task_id`, it gets the next task that is assigned to the profile `name` or to nobody.
     """
-    tx.limits.check_title(name, "profile's name")
+    tx.limits.check_title(name, noun("profile_name"))
     _wake_due_tasks(tx)
     admission = Admission(tx)
     if task_id is None:
