@@ -1,4 +1,4 @@
-"""The board's JSON, for people to read."""
+"""Turns the board's JSON into text for people."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -6,18 +6,21 @@ from typing import Any
 
 from tasuki.board.read.serializers import get_outlines
 from tasuki.cli.app import App
-from tasuki.cli.output import indented, table
+from tasuki.cli.output import indented, joined, table
 from tasuki.domain import times
 from tasuki.domain.text import clip, count, dollars, one_line
 
 Document = dict[str, Any]
 
+_REST_IN_JSON = "--json has it all"
+_TRANSCRIPT_PREFIXES = {"tool": "> ", "tasuki": "[tasuki] "}
+
 
 def task_table(tasks: list[Document]) -> str:
-    rows = (
+    rows = [
         [task["id"], task["status"], task["assignee"] or "-", task["title"], task["waiting"]]
         for task in tasks
-    )
+    ]
     return table(["ID", "STATUS", "PROFILE", "TITLE", "WAITS"], rows)
 
 
@@ -32,11 +35,72 @@ def changed(app: App, ids: Sequence[int], verb: str) -> None:
 
 
 def task(app: App, task: Document) -> str:
+    """Describe a task in full, as `show` does."""
+    sections = [f"#{task['id']} {task['title']}\n{_properties(task)}"]
+    if task["body"].strip():
+        sections.append(indented(task["body"]))
+    if task["steps"]:
+        sections.append(_step_table(task["steps"]))
+    if len(task["rounds"]) > 1:
+        sections += [_round(number, round_) for number, round_ in enumerate(task["rounds"], 1)]
+    for run in task["runs"]:
+        sections.append(_run(run, with_report=run is task["runs"][-1]))
+    for comment in task["comments"]:
+        heading = f"{comment['author']}, {_local(comment['created_at'])}"
+        sections.append(f"{heading}\n{indented(comment['body'])}")
+    for answer in task["answers"]:
+        if answer["note"] or answer["kind"] == "input":
+            words = joined(" — ", answer["choice"], answer["note"])
+            sections.append(f"{answer['question']}\n{indented(words)}")
+    if task["question"]:
+        sections.append(question(app, task["question"]))
+    return "\n\n".join(sections)
+
+
+def question(app: App, asked: Document) -> str:
+    """Describe a question, and the command that answers it."""
+    heading = f"#{asked['task']} asks ({asked['kind']}):"
+    return f"{heading}\n{indented(asked['text'])}\n{answer_command(app, asked)}"
+
+
+def answer_command(app: App, asked: Document) -> str:
+    choices = "|".join(asked["choices"]) or '"your answer"'
+    return app.hint(f"answer {asked['task']} {choices}")
+
+
+def cost(amount: float | None, estimated: bool = False) -> str:
+    if amount is None:
+        return ""
+    if estimated:
+        return f"~{dollars(amount)}"
+    return dollars(amount)
+
+
+def event(event: Document) -> str:
+    subject = f"#{event['task']}"
+    if event["run"]:
+        subject += f" (run {event['run']})"
+    details = " ".join(f"{key}={one_line(str(value), 60)}" for key, value in event["data"].items())
+    line = f"{event['id']:>5}  {_local(event['at'])}  {subject}  {event['kind']}  {details}"
+    return line.rstrip()
+
+
+def transcript_entry(entry: Document) -> str:
+    if entry["kind"] == "result":
+        return indented(clip(entry["text"], 2000, _REST_IN_JSON), 4)
+    return _TRANSCRIPT_PREFIXES.get(entry["kind"], "") + str(entry["text"])
+
+
+def _properties(task: Document) -> str:
+    """List the properties that have a value, one on each line."""
+    status = task["status"]
+    if task["waiting"]:
+        status += f", waits {task['waiting']}"
+    if task["archived"]:
+        status += ", archived"
     workspace = task["workspace"]
-    facts = {
-        "Status": task["status"]
-        + (f", waits {task['waiting']}" if task["waiting"] else "")
-        + ", archived" * task["archived"],
+    properties = {
+        "Status": status,
         "Profile": task["assignee"],
         "Model": task["model"],
         "Skills": ", ".join(task["skills"]),
@@ -48,100 +112,76 @@ def task(app: App, task: Document) -> str:
         "Fleet": task["fleet"],
         "Issue": task["issue"],
         "Key": task["key"],
-        "After": ", ".join(f"#{other}" for other in task["after"]),
-        "Part of": task["part_of"] and f"#{task['part_of']}",
-        "Subtasks": ", ".join(f"#{other}" for other in task["subtasks"]),
+        "After": _ids(task["after"]),
+        "Part of": _ids([task["part_of"]]),
+        "Subtasks": _ids(task["subtasks"]),
         "Workspace": f"{workspace['path']} ({workspace['kind']})",
         "Host": workspace["host"],
         "Needs": ", ".join(task["needs"]),
         "Branch": workspace["branch"],
         "Attached": ", ".join(file["name"] for file in task["attachments"]),
     }
-    parts = [
-        f"#{task['id']} {task['title']}\n"
-        + "\n".join(f"{name:<10} {value}" for name, value in facts.items() if value)
+    return "\n".join(f"{name:<10} {value}" for name, value in properties.items() if value)
+
+
+def _ids(task_ids: list[int | None]) -> str:
+    return ", ".join(f"#{task_id}" for task_id in task_ids if task_id)
+
+
+def _step_table(steps: list[Document]) -> str:
+    rows = []
+    for step in steps:
+        state = step["status"]
+        if step["outcome"] in ("skipped", "check_failed"):
+            state = step["outcome"]
+        rows.append([step["id"], step["step"], state, one_line(step["summary"] or "")])
+    return table(["ID", "STEP", "STATUS", "RESULT"], rows)
+
+
+def _round(number: int, round_: Document) -> str:
+    heading = f"Round {number}"
+    sent_back = round_["sent_back"]
+    if sent_back:
+        heading += f": back to {sent_back['to']}, by {sent_back['by']}. {sent_back['reason']}"
+    lines = [heading.rstrip()]
+    for run in round_["runs"]:
+        outcome = run["outcome"] or "running"
+        summary = one_line(run["summary"])
+        lines.append(indented(f"{run['step']}, {run['profile']}: {outcome}. {summary}"))
+    return "\n".join(lines)
+
+
+def _run(run: Document, *, with_report: bool) -> str:
+    if not run["outcome"]:
+        texts = [run["activity"]]
+    else:
+        texts = [run["summary"], run["error"]]
+        if with_report:
+            texts.append(clip(run["report"], 20_000, _REST_IN_JSON, log=True))
+    paragraphs = _without_repeats([text for text in texts if text])
+    if run["denied"]:
+        paragraphs.append("\n".join(f"Denied: {request}" for request in run["denied"]))
+    return joined("\n", _run_heading(run), indented("\n\n".join(paragraphs)))
+
+
+def _run_heading(run: Document) -> str:
+    who = run["profile"]
+    if run["runner"] not in (None, "command"):
+        who += f" ({run['runner']})"
+    duration = ""
+    if run["ended_at"]:
+        duration = times.span((_millis(run["ended_at"]) - _millis(run["started_at"])) / 1000)
+    spent = cost(run["cost_usd"], run["cost_estimated"])
+    result = joined(", ", run["outcome"] or "running", duration, spent)
+    return f"Run {run['id']} by {who}, {_local(run['started_at'])}: {result}"
+
+
+def _without_repeats(texts: list[str]) -> list[str]:
+    """Leave out a text that another contains. A command's summary is the end of its report."""
+    distinct = list(dict.fromkeys(texts))
+    return [
+        text for text in distinct if not any(text in other for other in distinct if other != text)
     ]
-    if task["body"].strip():
-        parts.append(indented(task["body"]))
-    if task["steps"]:
-        rows = (
-            [step["id"], step["step"], _step_state(step), one_line(step["summary"] or "")]
-            for step in task["steps"]
-        )
-        parts.append(table(["ID", "STEP", "STATUS", "RESULT"], rows))
-    if len(task["rounds"]) > 1:
-        parts += [_round(number, done) for number, done in enumerate(task["rounds"], 1)]
-    parts += [_run(run, whole=run is task["runs"][-1]) for run in task["runs"]]
-    parts += [
-        f"{note['author']}, {_local(note['created_at'])}\n{indented(note['body'])}"
-        for note in task["comments"]
-    ]
-    parts += [
-        f"{said['question']}\n" + indented(" — ".join(filter(None, [said["choice"], said["note"]])))
-        for said in task["answers"]
-        if said["note"] or said["kind"] == "input"
-    ]
-    if task["question"]:
-        parts.append(question(app, task["question"]))
-    return "\n\n".join(parts)
-
-
-def question(app: App, asked: Document) -> str:
-    choices = "|".join(asked["choices"]) or '"your answer"'
-    how = app.hint(f"answer {asked['task']} {choices}")
-    return f"#{asked['task']} asks ({asked['kind']}):\n{indented(asked['text'])}\n{how}"
-
-
-def cost(amount: float | None, estimated: bool = False) -> str:
-    return "" if amount is None else "~" * estimated + dollars(amount)
-
-
-def event(event: Document) -> str:
-    details = " ".join(f"{key}={one_line(str(value), 60)}" for key, value in event["data"].items())
-    run = f" (run {event['run']})" if event["run"] else ""
-    return f"{event['id']:>5}  {_local(event['at'])}  #{event['task']}{run}  {event['kind']}  {details}".rstrip()
-
-
-def transcript_entry(entry: Document) -> str:
-    if entry["kind"] == "result":
-        return indented(clip(entry["text"], 2000, "--json has it all"), 4)
-    return {"tool": "> ", "tasuki": "[tasuki] "}.get(entry["kind"], "") + str(entry["text"])
-
-
-def _step_state(step: Document) -> str:
-    return str(
-        step["outcome"] if step["outcome"] in ("skipped", "check_failed") else step["status"]
-    )
-
-
-def _round(number: int, done: Document) -> str:
-    back = done["sent_back"]
-    heading = f"Round {number}" + (
-        f": back to {back['to']}, by {back['by']}. {back['reason']}" if back else ""
-    )
-    runs = (
-        f"{run['step']}, {run['profile']}: {run['outcome'] or 'running'}. {one_line(run['summary'])}"
-        for run in done["runs"]
-    )
-    return "\n".join([heading.rstrip(), *map(indented, runs)])
-
-
-def _run(run: Document, *, whole: bool) -> str:
-    took = run["ended_at"] and times.span(
-        (_millis(run["ended_at"]) - _millis(run["started_at"])) / 1000
-    )
-    facts = [run["outcome"] or "running", took, cost(run["cost_usd"], run["cost_estimated"])]
-    report = clip(run["report"], 20_000, "--json has it all", log=True) if whole else ""
-    texts = [run["summary"], run["error"], report] if run["outcome"] else [run["activity"]]
-    shown = [
-        text
-        for text in dict.fromkeys(texts)
-        if text and not any(text in (other or "") != text for other in texts)
-    ]
-    shown += ["\n".join(f"Denied: {what}" for what in run["denied"])] * bool(run["denied"])
-    agent = f" ({run['runner']})" * (run["runner"] not in (None, "command"))
-    heading = f"Run {run['id']} by {run['profile']}{agent}, {_local(run['started_at'])}: {', '.join(filter(None, facts))}"
-    return "\n".join([heading, *([indented("\n\n".join(shown))] if shown else [])])
 
 
 def _millis(stamp: str) -> int:

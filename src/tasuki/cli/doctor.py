@@ -1,10 +1,9 @@
-"""The doctor command."""
+"""The `doctor` command, which looks for whatever keeps the board from working."""
 
 import os
 import shutil
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 
 from tasuki import runners
@@ -20,131 +19,130 @@ from tasuki.dispatcher import background
 from tasuki.domain.errors import Invalid, ProgramFailed, TasukiError
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import MIB
+from tasuki.domain.messages import Message, Text, some_of
 from tasuki.domain.states import Status
-from tasuki.domain.text import count, one_line, some
+from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.text import one_line
 from tasuki.host import environment, locks, processes
 from tasuki.notifications.subscriptions import list_subscriptions
 from tasuki.runners.protocol import Runner
 from tasuki.store.listings import Filter
 
 _MARKS = {"ok": "✓", "absent": "–", "warning": "!", "error": "✗"}
+_LOW_DISK = 200 * MIB
+_MOST_LISTED = 10
 
 
 @immutable
 class Finding:
     name: str
-    status: str
-    detail: str
-    remedy: str | None = None
+    status: str  # One of the keys of `_MARKS`.
+    detail: Text
+    remedy: Text = ""
 
 
 @command("doctor")
 def doctor(app: App) -> None:
     """Check the agents, the dispatcher, the database and what is stuck.
 
-    Exits 1 if the board cannot work until something is mended.
+    Exits 1 if the board cannot work until something is fixed.
     """
     app.require_person()
-    findings = list(_programs())
-    name = "settings"
-    try:
-        settings.of_user(app.folder.home)
-        name = "database"
-        app.board.verify()
-        findings.append(Finding(name, "ok", app.board.place))
-        findings += [*_disk(app), *_files(app), *_hosts(app), *_work(app)]
-    except TasukiError as error:
-        remedy = (
-            "Correct the file."
-            if name == "settings"
-            else "To restore a backup, see `tasuki backup --help`."
-        )
-        findings.append(Finding(name, "error", str(error), remedy))
-    lines = [
-        f"{_MARKS[item.status]} {item.name:<11} {item.detail}"
-        + (f"\n  {'':<11} → {item.remedy}" if item.remedy else "")
-        for item in findings
-    ]
-    app.reply([asdict(item) for item in findings], "\n".join(lines))
-    sys.exit(any(item.status == "error" for item in findings))
+    findings = [*_agents(), *_programs(), *_board(app)]
+
+    documents = []
+    lines = []
+    for finding in findings:
+        texts = {"detail": str(finding.detail), "remedy": str(finding.remedy) or None}
+        documents.append(vars(finding) | texts)
+        lines.append(f"{_MARKS[finding.status]} {finding.name:<11} {finding.detail}")
+        if finding.remedy:
+            lines.append(f"  {'':<11} → {finding.remedy}")
+    app.reply(documents, "\n".join(lines))
+    sys.exit(any(finding.status == "error" for finding in findings))
 
 
-def _programs() -> Iterator[Finding]:
+def _agents() -> Iterator[Finding]:
     missing = []
     for name in runners.agents():
         try:
             runner = runners.load(name)
         except ProgramFailed as error:
-            yield Finding(name, "warning", str(error))
+            yield Finding(name, "warning", error.message)
             continue
-        if path := runners.locate(name):
-            yield _agent(name, runner, path)
+        path = runners.locate(name)
+        if path:
+            yield _installed_agent(name, runner, path)
         else:
-            missing.append((name, runner.INSTALL))
-    for name, advice in missing:  # one agent is enough
-        needed = len(missing) == len(runners.agents())
-        yield Finding(
-            name, "warning" if needed else "absent", "not found on PATH", advice if needed else None
-        )
-    for name, purpose in (("git", "worktrees and commits"), ("gh", "pull requests")):
-        if path := shutil.which(name):
+            missing.append((name, runner))
+
+    for name, runner in missing:
+        if len(missing) == len(runners.agents()):
+            yield Finding(name, "warning", Message("doctor.not_on_path"), runner.INSTALL)
+        else:  # One agent is enough.
+            yield Finding(name, "absent", Message("doctor.not_on_path"))
+
+
+def _installed_agent(name: str, runner: Runner, path: str) -> Finding:
+    """Describe an agent, with the login that it finds among the variables that a run gets."""
+    try:
+        env = environment.only(os.environ, environment.BASICS)
+        env |= runners.variables(runner, os.environ, None, None)
+        detail = Message("doctor.agent", path=path, version=_version(path), login=runner.login(env))
+    except Invalid as error:
+        return Finding(name, "warning", error.message)
+    return Finding(name, "ok", detail)
+
+
+def _programs() -> Iterator[Finding]:
+    remedies = {"git": Message("doctor.install_git"), "gh": Message("doctor.install_gh")}
+    for name, remedy in remedies.items():
+        path = shutil.which(name)
+        if path:
             yield Finding(name, "ok", _version(path))
         else:
-            yield Finding(name, "warning", "not found on PATH", f"Install it for {purpose}.")
-
-
-def _agent(name: str, runner: Runner, path: str) -> Finding:
-    """Describe an installed agent, with the login that it finds among the variables that a run gets."""
-    try:
-        env = environment.only(os.environ, environment.BASICS) | runners.variables(
-            runner, os.environ, None, None
-        )
-        return Finding(name, "ok", f"{path}, {_version(path)}; login: {runner.login(env)}")
-    except Invalid as error:
-        return Finding(name, "warning", str(error))
+            yield Finding(name, "warning", Message("doctor.not_on_path"), remedy)
 
 
 def _version(program: str) -> str:
-    said = processes.capture(
-        [program, "--version"], Path("/"), environment.only(os.environ, environment.BASICS)
-    )
-    return one_line((said.stdout or said.stderr).decode(errors="replace"))
+    env = environment.only(os.environ, environment.BASICS)
+    done = processes.capture([program, "--version"], Path("/"), env)
+    return one_line((done.stdout or done.stderr).decode(errors="replace"))
+
+
+def _board(app: App) -> Iterator[Finding]:
+    try:
+        settings.of_user(app.folder.home)
+    except TasukiError as error:
+        yield Finding("settings", "error", error.message, Message("doctor.correct_file"))
+        return
+    try:
+        app.board.verify()
+        yield Finding("database", "ok", app.board.place)
+        for check in (_disk, _files, _hosts, _dispatcher, _stuck_runs, _questions, _ready_tasks):
+            yield from check(app)
+    except TasukiError as error:
+        yield Finding("database", "error", error.message, Message("doctor.restore"))
 
 
 def _disk(app: App) -> Iterator[Finding]:
     folder = app.board.folder
-    if app.board.exists and (free := shutil.disk_usage(folder.path).free) < 200 * MIB:
+    if app.board.exists:
+        free = shutil.disk_usage(folder.path).free
+        if free < _LOW_DISK:
+            remedy = Message("doctor.free_space", command=app.hint("gc"))
+            yield Finding("disk", "warning", Message("doctor.low_disk", mib=free // MIB), remedy)
+
+    log = folder.error_log
+    if log.exists() and log.stat().st_size:
+        last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]
         yield Finding(
-            "disk",
-            "warning",
-            f"{free // MIB} MiB free",
-            f"Free some space; `{app.hint('gc')}` may help.",
+            "faults", "warning", one_line(last_line, 200), Message("doctor.read_log", log=log)
         )
-    if folder.log.exists() and folder.log.stat().st_size:
-        last = folder.log.read_text(errors="replace").strip().rpartition("\n")[2]
-        yield Finding("faults", "warning", one_line(last), f"Read {folder.log}, then delete it.")
-
-
-def _hosts(app: App) -> Iterator[Finding]:
-    for name, value in vars(caps_in_force(app.board)).items():
-        if value != (own := getattr(app.board.limits, name)):
-            yield Finding(
-                "caps",
-                "absent",
-                f"limits.{name} is {value:g} on this board, set by another host; here {own:g}",
-            )
-    for host in list_hosts(app.board):
-        name = host["name"] + " (this one)" * host["here"]
-        if host["present"]:
-            load = f"{host['running']} of {host['jobs']} runs, by {host['service']}"
-            yield Finding(
-                "host", "ok", f"{name}: {load}; has {', '.join(host['has']) or 'no agent'}"
-            )
-        else:
-            yield Finding("host", "absent", f"{name}: gone, with {count(host['running'], 'run')}")
 
 
 def _files(app: App) -> Iterator[Finding]:
+    """Find mistakes in profiles, workflows and the repository's settings."""
     catalog = app.builder.catalog()
     items: list[object] = [entry.item for entry in catalog.profiles.values() if not entry.vendor]
     items += [entry.item for entry in catalog.workflows.values()]
@@ -155,66 +153,92 @@ def _files(app: App) -> Iterator[Finding]:
     except Invalid as error:
         problems.append(error)
     for problem in problems:
-        yield Finding("settings", "warning", str(problem), "Correct the file.")
+        yield Finding("settings", "warning", problem.message, Message("doctor.correct_file"))
 
 
-def _work(app: App) -> Iterator[Finding]:
+def _hosts(app: App) -> Iterator[Finding]:
+    for limit, shared in vars(caps_in_force(app.board)).items():
+        local = getattr(app.board.limits, limit)
+        if shared != local:
+            detail = Message("doctor.shared_cap", limit=limit, shared=shared, local=local)
+            yield Finding("caps", "absent", detail)
+
+    for host in list_hosts(app.board):
+        name: Text = host["name"]
+        if host["here"]:
+            name = Message("doctor.this_host", name=name)
+        if not host["present"]:
+            detail = Message("doctor.host_gone", name=name, count=host["running"])
+            yield Finding("host", "absent", detail)
+            continue
+        detail = Message(
+            "doctor.host",
+            name=name,
+            running=host["running"],
+            jobs=host["jobs"],
+            service=host["service"],
+            resources=host["has"] or [Message("doctor.no_agent")],
+        )
+        yield Finding("host", "ok", detail)
+
+
+def _dispatcher(app: App) -> Iterator[Finding]:
     board = app.board
-    start = f"Start one: `{app.hint('dispatch')}`."
     if background.is_running(board) or any(host["present"] for host in list_hosts(board)):
-        yield Finding("dispatcher", "ok", "running")
+        yield Finding("dispatcher", "ok", Message("doctor.dispatcher_runs"))
     elif needs_dispatcher(board):
-        yield Finding("dispatcher", "warning", "none is running, and tasks wait for one", start)
+        yield Finding("dispatcher", "warning", Message("doctor.dispatcher_needed"), _start_one(app))
     else:
-        yield Finding("dispatcher", "ok", "none is running, and none is needed")
+        yield Finding("dispatcher", "ok", Message("doctor.dispatcher_not_needed"))
+
     for cursor in list_subscriptions(board):
         if cursor.error:
-            yield Finding(
-                "notify",
-                "warning",
-                f"Notifications are held back: {cursor.error}",
-                app.hint("notify"),
-            )
+            detail = Message("doctor.notifications_fail", cause=cursor.error)
+            yield Finding("notify", "warning", detail, app.hint("notify"))
+
+
+def _start_one(app: App) -> Message:
+    return Message("doctor.start_dispatcher", command=app.hint("dispatch"))
+
+
+def _stuck_runs(app: App) -> Iterator[Finding]:
+    board = app.board
     for run in list_live_runs(board):
-        if run.lease and run.lease_until < board.now():
-            yield Finding(
-                "stuck", "warning", f"#{run.task}: the claim of {run.profile} has lapsed", start
-            )
-        elif (
-            not run.lease
-            and board.is_here(run.host)
-            and not locks.is_held(board.folder.lock(run.token))
-        ):
-            yield Finding("stuck", "warning", f"#{run.task}: run {run.id} has no worker", start)
-    asking = list_inbox(board)
-    for task in asking[:10]:
-        remedy = app.hint(f"answer {task['id']} {'|'.join(task['question']['choices']) or 'TEXT'}")
-        yield Finding(
-            "waiting",
-            "warning",
-            f"#{task['id']} {one_line(task['title'], 40)}: waits {task['waiting']}",
-            remedy,
-        )
-    if asking[10:]:
-        yield Finding(
-            "waiting", "warning", f"{count(len(asking) - 10, 'more question')}", app.hint("inbox")
-        )
-    ready = list_tasks(board, Filter((Status.READY,)), 200)[0]
-    for task in get_outlines(board, tasks_without_host(board)[:10]):
-        yield Finding(
-            "stuck",
-            "warning",
-            f"#{task['id']} waits {task['waiting']}",
-            "Start a dispatcher on such a host.",
-        )
-    if unowned := [
-        f"#{task['id']}"
-        for task in ready
-        if not board.task(task["id"]).runner and not board.task(task["id"]).workflow
-    ]:
-        yield Finding(
-            "waiting",
-            "warning",
-            f"nobody is assigned to {some(unowned)}",
-            app.hint("assign ID PROFILE"),
-        )
+        if run.lease:
+            if run.lease_until < board.now():
+                detail = Message("doctor.claim_expired", id=run.task, profile=run.profile)
+                yield Finding("stuck", "warning", detail, _start_one(app))
+        elif board.is_here(run.host) and not locks.is_held(board.folder.lock(run.token)):
+            detail = Message("doctor.no_worker", id=run.task, run=run.id)
+            yield Finding("stuck", "warning", detail, _start_one(app))
+
+
+def _questions(app: App) -> Iterator[Finding]:
+    asking = list_inbox(app.board)
+    for task in asking[:_MOST_LISTED]:
+        reason = Message.from_json(task["waiting_reason"])
+        title = one_line(task["title"], 40)
+        detail = Message("doctor.question", id=task["id"], title=title, reason=reason)
+        choices = "|".join(task["question"]["choices"]) or "TEXT"
+        yield Finding("waiting", "warning", detail, app.hint(f"answer {task['id']} {choices}"))
+    if len(asking) > _MOST_LISTED:
+        detail = Message("doctor.more_questions", count=len(asking) - _MOST_LISTED)
+        yield Finding("waiting", "warning", detail, app.hint("inbox"))
+
+
+def _ready_tasks(app: App) -> Iterator[Finding]:
+    """Find the tasks that are ready, but that no host or no profile will take."""
+    board = app.board
+    for outline in get_outlines(board, tasks_without_host(board)[:_MOST_LISTED]):
+        reason = Message.from_json(outline["waiting_reason"])
+        detail = Message("doctor.no_host", id=outline["id"], reason=reason)
+        yield Finding("stuck", "warning", detail, Message("doctor.start_on_host"))
+
+    unassigned = []
+    for outline in list_tasks(board, Filter((Status.READY,)), 200)[0]:
+        task = board.task(outline["id"])
+        if not task.runner and task.kind is not TaskKind.WORKFLOW:
+            unassigned.append(f"#{task.id}")
+    if unassigned:
+        detail = Message("doctor.unassigned", tasks=some_of(unassigned))
+        yield Finding("waiting", "warning", detail, app.hint("assign ID PROFILE"))

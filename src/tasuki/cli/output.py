@@ -14,14 +14,19 @@ from tasuki.domain.messages import Text
 from tasuki.domain.text import plain
 from tasuki.host.folders import BoardFolder, expanded
 
-_RAW_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# JSON allows these characters as they are, but a terminal would act on them.
+_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_NARROWEST_COLUMN = 12
+_COLUMN_GAP = "  "
 
 
-def say(text: str = "") -> None:
-    print(plain(text), flush=True)
+def say(text: Text = "") -> None:
+    """Print a result on standard output."""
+    print(plain(str(text)), flush=True)
 
 
 def note(text: Text) -> None:
+    """Print a notice or an error on standard error."""
     print(plain(str(text)), file=sys.stderr, flush=True)
 
 
@@ -30,21 +35,21 @@ def json(document: Any) -> None:
 
 
 def encoded(document: Any) -> str:
-    return _RAW_IN_JSON.sub(
-        lambda found: f"\\u{ord(found[0]):04x}", _json.dumps(document, ensure_ascii=False)
-    )
+    text = _json.dumps(document, ensure_ascii=False)
+    return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 @contextmanager
 def replacing(file: Path, board: BoardFolder, *, force: bool) -> Iterator[Path]:
-    """A private file to write, which takes the place of `file` once it is whole."""
+    """Yield a private file to write, which takes the place of `file` once it is complete."""
     file = expanded(file).resolve()
     if file.is_relative_to(board.path.parent):
-        raise Refused("Keep it outside the boards' own folder.")
+        raise Refused("output.inside_boards")
     if file.exists() and not (force and file.is_file()):
-        raise Refused(f"{file} exists. Choose another name, or add --force.")
+        raise Refused("output.exists", file=file)
     if not file.parent.is_dir():
-        raise Refused(f"There is no folder {file.parent}.")
+        raise Refused("output.no_folder", folder=file.parent)
+
     partial = file.with_name(f".{file.name}.{os.getpid()}")
     try:
         partial.touch(0o600)
@@ -57,29 +62,44 @@ def replacing(file: Path, board: BoardFolder, *, force: bool) -> Iterator[Path]:
 
 
 def at_terminal() -> bool:
+    """Say whether a person can be asked something."""
     return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Aligned by display width. At a terminal, the widest columns give way until it fits."""
-    cells = [
-        list(headings),
-        *(
-            [" ".join(plain("" if cell is None else str(cell)).split()) for cell in row]
-            for row in rows
-        ),
-    ]
+    """Align rows by display width. At a terminal, the widest columns shrink until they fit."""
+    cells = [list(headings)]
+    for row in rows:
+        cells.append([_cell_text(cell) for cell in row])
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    if sys.stdout.isatty() and (room := os.get_terminal_size().columns):
-        while sum(widths) + 2 * (len(widths) - 1) > room and max(widths) > 12:
-            widths[widths.index(max(widths))] -= 1
-    return "\n".join("  ".join(map(_fitted, row, widths)).rstrip() for row in cells)
+    if sys.stdout.isatty():
+        _shrink(widths, os.get_terminal_size().columns)
+    lines = [_COLUMN_GAP.join(map(_fitted, row, widths)).rstrip() for row in cells]
+    return "\n".join(lines)
 
 
 def indented(text: str, depth: int = 2) -> str:
-    return "\n".join(
-        " " * depth + line if line else "" for line in plain(text).rstrip().split("\n")
-    )
+    """Indent each line that is not empty."""
+    return re.sub(r"(?m)^(?=.)", "".ljust(depth), plain(text).rstrip())
+
+
+def joined(separator: str, *parts: str | None) -> str:
+    """Join the parts that are not empty."""
+    return separator.join(part for part in parts if part)
+
+
+def _cell_text(cell: object) -> str:
+    if cell is None:
+        return ""
+    return " ".join(plain(str(cell)).split())
+
+
+def _shrink(widths: list[int], terminal_width: int) -> None:
+    if not terminal_width:
+        return
+    room = terminal_width - len(_COLUMN_GAP) * (len(widths) - 1)
+    while sum(widths) > room and max(widths) > _NARROWEST_COLUMN:
+        widths[widths.index(max(widths))] -= 1
 
 
 def _width(text: str) -> int:
@@ -91,8 +111,9 @@ def _width(text: str) -> int:
 
 
 def _fitted(text: str, width: int) -> str:
-    if (spare := width - _width(text)) >= 0:
-        return text + " " * spare
+    spare = width - _width(text)
+    if spare >= 0:
+        return text.ljust(len(text) + spare)
     from rich.cells import set_cell_size
 
     return set_cell_size(text, width - 1) + "…"

@@ -1,27 +1,24 @@
-"""Live progress, and each result as it arrives. Progress goes to stderr and results to stdout."""
+"""Shows on standard error what the runs of some tasks are doing, while a command waits."""
 
 import sys
 from typing import TYPE_CHECKING, Any, Self
 
-from tasuki.board.read.records import get_report, get_timeline, runs_beneath
-from tasuki.board.read.resolved_task import resolve_task
+from tasuki.board.read.records import get_timeline, runs_beneath
 from tasuki.board.read.serializers import get_outlines
 from tasuki.cli import output
 from tasuki.cli.app import App
 from tasuki.cli.describing import cost
+from tasuki.cli.output import joined
+from tasuki.cli.results import Results, name_of
 from tasuki.domain.runs import Run
 from tasuki.domain.states import Outcome, Status
-from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
 from tasuki.domain.text import one_line, plain, some
 from tasuki.domain.times import span
-from tasuki.domain.workspaces import WorkspaceKind
-from tasuki.workspaces.workspace import Workspace
 
 if TYPE_CHECKING:
     from rich.live import Live
 
-Timeline = list[tuple[Task, list[Run]]]
 _MARKS = {
     Outcome.COMPLETED: "✓",
     Outcome.SKIPPED: "–",
@@ -29,16 +26,32 @@ _MARKS = {
     Outcome.DELEGATED: "→",
     Outcome.BLOCKED: "?",
 }
+_FAILURE_MARK = "✗"
+_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _MOST_ROWS = 20
+
+# The waiting command starts a dispatcher itself, so these reasons pass in a moment.
+_BRIEF_REASONS = {
+    "waiting.dispatcher",
+    "waiting.dispatcher_here",
+    "waiting.dispatcher_to_ask",
+    "waiting.dispatcher_to_finish",
+    "waiting.dispatcher_with_resources",
+    "waiting.free_slot",
+}
 
 
 class Progress:
-    def __init__(self, app: App, tasks: list[int], since: int) -> None:
-        self._app, self._tasks, self._since = app, tasks, since
-        self._started: set[int] = set()
-        self._ended: set[int] = set()
-        self._shown: set[int] = set()
-        self._waits: dict[int, str] = {}
+    """A terminal gets rows that are redrawn. A pipe gets one line for each change."""
+
+    def __init__(self, app: App, task_ids: list[int], since: int) -> None:
+        self._app = app
+        self._task_ids = task_ids
+        self._since = since  # Runs that ended earlier are not shown again.
+        self._results = Results(app, before_printing=self.pause)
+        self._started_runs: set[int] = set()
+        self._ended_runs: set[int] = set()
+        self._last_reasons: dict[int, str] = {}
         self._live: Live | None = None
 
     def __enter__(self) -> Self:
@@ -54,189 +67,110 @@ class Progress:
             self._live = None
 
     def update(self) -> bool:
-        """Return whether a run has started or ended."""
-        before = len(self._started) + len(self._ended)
-        timelines = {task: get_timeline(self._app.board, task) for task in self._tasks}
-        runs = [pair for task in self._tasks for pair in runs_beneath(self._app.board, task)]
-        for part, run in sorted(runs, key=lambda pair: pair[1].ended_at or sys.maxsize):
-            if (run.ended_at or self._since) >= self._since:
-                self._announce(part, run)
-        for task, timeline in timelines.items():
-            self._show_results(task, timeline)
-        self._draw([(part, run) for part, run in runs if not run.outcome], [run for _, run in runs])
-        return len(self._started) + len(self._ended) > before
-
-    def _announce(self, part: Task, run: Run) -> None:
-        if not run.outcome and run.id not in self._started:
-            self._started.add(run.id)
-            if not sys.stderr.isatty():
-                output.note(f"… {_name(part):<10} started ({run.profile})")
-        if run.outcome and run.id not in self._ended:
-            self._ended.add(run.id)
-            self.pause()
-            said = one_line(run.error or run.summary)
-            verdict = (
-                said
-                if run.outcome is Outcome.COMPLETED
-                else f"{run.outcome}: {said}".removesuffix(": ")
-            )
-            facts = [
-                span(((run.ended_at or 0) - run.started_at) / 1000),
-                cost(run.cost_usd, run.cost_estimated),
-            ]
-            output.note(
-                f"{_MARKS.get(run.outcome, '✗')} {_name(part):<10} {'  '.join(filter(None, [*facts, verdict]))}"
-            )
-            if run.denied:
-                output.note(
-                    f"  {'':<10} Denied: {some([one_line(what, 60) for what in run.denied], 3)}"
-                )
-
-    def _show_results(self, task: int, timeline: Timeline) -> None:
-        """A step's report waits for the steps that run beside it."""
-        if self._app.json:
-            return
-        workflow = resolve_task(self._app.board, task).workflow
-        status = {part.step: part.status for part, _ in timeline}
-        for part, runs in timeline:
-            if (
-                part.status is not Status.DONE
-                or not runs
-                or runs[-1].id in self._shown
-                or runs[-1].id not in self._ended
-            ):
-                continue
-            step = workflow.step(part.step) if workflow and part.step else None
-            beside = (
-                [other.name for other in workflow.steps if other.after == step.after]
-                if workflow and step
-                else []
-            )
-            if any(status.get(name) in (Status.READY, Status.RUNNING) for name in beside):
-                continue
-            self._shown.add(runs[-1].id)
-            if part.rules.publishes:
-                self._print(self._published(part, runs[-1]))
-            elif not step or step.show:
-                self._show_handoff(part, runs[-1])
-
-    def _show_handoff(self, part: Task, run: Run) -> None:
+        """Show what has changed, and return whether a run has started or ended."""
         board = self._app.board
-        text = (get_report(board, run.id) if part.step or part.by_agent else "") or run.summary
-        if part.step or text != one_line(text):  # a short summary was on its progress line
-            self._print(text, title=_name(part), markdown=True)
-        workspace = Workspace(board, part.id)
-        if (
-            workspace.record.repo
-            and (resolve_task(board, part.id).edits or part.config.fan_out)
-            and not part.config.landing
-        ):
-            self._print(
-                f"{workspace.summary() or ' No file has changed.'}\n in {_where(get_outlines(board, [part.id])[0])}\n"
-            )
+        seen_before = len(self._started_runs) + len(self._ended_runs)
+        timelines = {task_id: get_timeline(board, task_id) for task_id in self._task_ids}
+        runs = [pair for task_id in self._task_ids for pair in runs_beneath(board, task_id)]
 
-    def _published(self, part: Task, run: Run) -> str:
-        facts = run.facts
-        if part.kind is TaskKind.LAND:
-            return run.summary
-        if part.kind is TaskKind.PULL_REQUEST:
-            commits = facts.commits or ()
-            held = ["It holds these commits:", *commits] if len(commits) > 1 else []
-            return "\n  ".join([f"Pull request: {facts.url}", *held])
-        record = self._app.board.workspace(part.workspace)
-        branch = (
-            f" on {name}"
-            if (name := record.target if record.kind is WorkspaceKind.DIR else record.branch)
-            else ""
-        )
-        left_out = f"\nNot in the commit: {facts.left_out}" if facts.left_out else ""
-        branch += f", on {record.host}" * (not self._app.board.is_here(record.host))
-        return f"Commit {(facts.commit or '')[:10]}{branch}: {facts.subject}{left_out}"
+        for task, run in sorted(runs, key=lambda pair: pair[1].ended_at or sys.maxsize):
+            if not run.ended_at:
+                self._announce_start(task, run)
+            elif run.ended_at >= self._since:
+                self._announce_end(task, run, run.ended_at)
+        for task_id, timeline in timelines.items():
+            self._results.show_new(task_id, timeline, self._ended_runs)
 
-    def _print(self, text: str, *, title: str | None = None, markdown: bool = False) -> None:
-        self.pause()
-        if not (markdown and sys.stdout.isatty()):
-            output.say(f"\n── {title} ──\n{text}\n" if title else text)
-            return
-        from rich.console import Console
-        from rich.markdown import Markdown
-        from rich.rule import Rule
-        from rich.text import Text
-
-        console = Console()
-        console.print("", Rule(Text(plain(title or "")), align="left", style="dim"))
-        console.print(Markdown(plain(text), hyperlinks=False), "")
-
-    def _draw(self, live: list[tuple[Task, Run]], runs: list[Run]) -> None:
-        board = self._app.board
-        busy = {task for part, _ in live for task in (part.top, part.part_of, part.id)}
-        idle = get_outlines(board, [task for task in self._tasks if task not in busy])
-        waits = {
-            task["id"]: task["waiting"]
-            for task in idle
-            if task["waiting"] and not task["question"] and task["status"] != Status.RUNNING
-        }
-        if not sys.stderr.isatty():
-            for task, reason in waits.items():
-                if self._waits.get(task) != reason and not reason.startswith(
-                    ("for a dispatcher", "for a free slot")
-                ):
-                    output.note(f"… #{task} waits {reason}")
-            self._waits = waits
-            return
-        rows = [
-            (
-                _name(part),
-                span(max((board.now() - run.started_at) // 1000, 1)),
-                cost(run.cost_usd, run.cost_estimated),
-                run.activity or "",
-            )
-            for part, run in live
-        ]
-        rows += [(f"#{task}", "", "", f"waits {reason}") for task, reason in waits.items()]
-        if rows and (total := sum(run.cost_usd or 0 for run in runs)):
-            self._draw_rows(
-                rows[:_MOST_ROWS],
-                f"{cost(total, any(run.cost_estimated for run in runs))} so far. ",
-            )
-        elif rows:
-            self._draw_rows(rows[:_MOST_ROWS], "")
+        live = [(task, run) for task, run in runs if not run.outcome]
+        waiting = self._waiting_tasks(live)
+        if sys.stderr.isatty():
+            self._draw(live, waiting, [run for _, run in runs])
         else:
-            self.pause()
+            self._announce_waiting(waiting)
+        return len(self._started_runs) + len(self._ended_runs) > seen_before
 
-    def _draw_rows(self, rows: list[tuple[str, str, str, str]], spent: str) -> None:
+    def _announce_start(self, task: Task, run: Run) -> None:
+        if run.id not in self._started_runs and not sys.stderr.isatty():
+            output.note(f"… {name_of(task):<10} started ({run.profile})")
+        self._started_runs.add(run.id)
+
+    def _announce_end(self, task: Task, run: Run, ended_at: int) -> None:
+        if run.id in self._ended_runs or not run.outcome:
+            return
+        self._ended_runs.add(run.id)
+        self.pause()
+
+        result = one_line(run.error or run.summary)
+        if run.outcome is not Outcome.COMPLETED:
+            result = joined(": ", run.outcome, result)
+        duration = span((ended_at - run.started_at) / 1000)
+        details = joined("  ", duration, cost(run.cost_usd, run.cost_estimated), result)
+        output.note(f"{_MARKS.get(run.outcome, _FAILURE_MARK)} {name_of(task):<10} {details}")
+        if run.denied:
+            denied = some([one_line(request, 60) for request in run.denied], 3)
+            output.note(f"  {'':<10} Denied: {denied}")
+
+    def _waiting_tasks(self, live: list[tuple[Task, Run]]) -> list[dict[str, Any]]:
+        """Return the followed tasks that wait for something other than a run or a person."""
+        busy = {task_id for task, _ in live for task_id in (task.top, task.part_of, task.id)}
+        idle = [task_id for task_id in self._task_ids if task_id not in busy]
+        return [
+            task
+            for task in get_outlines(self._app.board, idle)
+            if task["waiting"] and not task["question"] and task["status"] != Status.RUNNING
+        ]
+
+    def _announce_waiting(self, waiting: list[dict[str, Any]]) -> None:
+        for task in waiting:
+            is_new = self._last_reasons.get(task["id"]) != task["waiting"]
+            if is_new and not _is_brief(task["waiting_reason"]):
+                output.note(f"… #{task['id']} waits {task['waiting']}")
+        self._last_reasons = {task["id"]: task["waiting"] for task in waiting}
+
+    def _draw(
+        self, live: list[tuple[Task, Run]], waiting: list[dict[str, Any]], all_runs: list[Run]
+    ) -> None:
+        now = self._app.board.now()
+        rows = []
+        for task, run in live:
+            elapsed = span(max((now - run.started_at) // 1000, 1))
+            details = joined("  ", elapsed, cost(run.cost_usd, run.cost_estimated), run.activity)
+            rows.append(f"{name_of(task):<10} {details}")
+        for outline in waiting:
+            rows.append(f"#{outline['id']:<9} waits {outline['waiting']}")
+        if not rows:
+            self.pause()
+            return
+
+        footer = "Ctrl-C leaves it running."
+        total = sum(run.cost_usd or 0 for run in all_runs)
+        if total:
+            estimated = any(run.cost_estimated for run in all_runs)
+            footer = f"{cost(total, estimated)} so far. {footer}"
+        self._draw_rows(rows[:_MOST_ROWS], footer, _SPINNER[now // 250 % len(_SPINNER)])
+
+    def _draw_rows(self, rows: list[str], footer: str, spinner: str) -> None:
         from rich.console import Console, Group
         from rich.live import Live
         from rich.text import Text
 
-        spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"[self._app.board.now() // 250 % 10]
         lines = [
-            Text.assemble(
-                (f"{spinner} ", "cyan"),
-                plain(f"{name:<10} " + "  ".join(filter(None, rest))),
-                no_wrap=True,
-                overflow="ellipsis",
-            )
-            for name, *rest in rows
+            Text.assemble((f"{spinner} ", "cyan"), plain(row), no_wrap=True, overflow="ellipsis")
+            for row in rows
         ]
         if not self._live:
-            console = Console(stderr=True)
             self._live = Live(
-                console=console,
+                console=Console(stderr=True),
                 transient=True,
                 auto_refresh=False,
                 redirect_stdout=False,
                 redirect_stderr=False,
             )
             self._live.start()
-        self._live.update(
-            Group(*lines, Text(f"  {spent}Ctrl-C leaves it running.", style="dim")), refresh=True
-        )
+        self._live.update(Group(*lines, Text(f"  {footer}", style="dim")), refresh=True)
 
 
-def _name(part: Task) -> str:
-    return f"#{part.owner} {part.step}" if part.step and part.depth else part.step or f"#{part.id}"
-
-
-def _where(task: dict[str, Any]) -> str:
-    return " on ".join(filter(None, [task["workspace"]["path"], task["workspace"]["host"]]))
+def _is_brief(reason: dict[str, Any]) -> bool:
+    if reason["code"] == "waiting.step":  # A workflow waits for what its next step waits for.
+        return _is_brief(reason["params"]["waits"])
+    return reason["code"] in _BRIEF_REASONS
