@@ -10,7 +10,7 @@ from tasuki.runners.acp_session import Session
 from tasuki.runners.protocol import Observer, Turn
 
 PROGRAM = "sh"
-INSTALL = str(Message("runners.install_shell"))
+INSTALL = Message("runners.install_shell")
 VARIABLES: tuple[str, ...] = ()
 LOADS: tuple[str, ...] = ()
 

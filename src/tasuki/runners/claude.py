@@ -18,7 +18,7 @@ from tasuki.runners.protocol import Forgotten, Observer, Turn
 from tasuki.runners.rights import NEVER
 
 PROGRAM = "claude"
-INSTALL = str(Message("runners.install_claude"))
+INSTALL = Message("runners.install_claude")
 VARIABLES = claude_providers.VARIABLES
 LOADS: tuple[str, ...] = ()
 

@@ -15,7 +15,7 @@ from tasuki.runners.jsonrpc import Disconnected, Peer, RpcError
 from tasuki.runners.protocol import Observer, Turn
 
 PROGRAM = "codex"
-INSTALL = str(Message("runners.install_codex"))
+INSTALL = Message("runners.install_codex")
 # CODEX_* is left out, because most of those describe the session that called Tasuki.
 VARIABLES = names("""
     OPENAI_* OPENAI_API_KEY OPENAI_BASE_URL OPENAI_ORGANIZATION OPENAI_PROJECT

@@ -12,7 +12,7 @@ from tasuki.runners.protocol import Observer, Turn
 from tasuki.sandbox.commands import Purpose
 
 PROGRAM = "sh"
-INSTALL = str(Message("runners.install_shell"))
+INSTALL = Message("runners.install_shell")
 VARIABLES: tuple[str, ...] = ()
 LOADS: tuple[str, ...] = ()
 

@@ -21,7 +21,7 @@ from tasuki.runners.rights import Wish
 from tasuki.runners.transcript_lines import text_in
 
 PROGRAM = "gemini"
-INSTALL = str(Message("runners.install_gemini"))
+INSTALL = Message("runners.install_gemini")
 _LOGINS = ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS")
 # GEMINI_CLI_* is left out, because most of those describe the session that called Tasuki.
 VARIABLES = (

@@ -15,7 +15,7 @@ from tasuki.runners.opencode_settings import Rule
 from tasuki.runners.protocol import Observer, Turn
 
 PROGRAM = "opencode"
-INSTALL = str(Message("runners.install_opencode"))
+INSTALL = Message("runners.install_opencode")
 VARIABLES = names("""
     OPENCODE_API_KEY OPENCODE_AUTH_CONTENT
     OPENCODE_CONFIG OPENCODE_CONFIG_DIR OPENCODE_CONFIG_CONTENT

@@ -81,7 +81,7 @@ class Runner(Protocol):
     """
 
     PROGRAM: str
-    INSTALL: str  # This sentence says how to install the program.
+    INSTALL: Text  # This sentence says how to install the program. It may be a plain string.
     VARIABLES: tuple[str, ...]  # These hold the program's login and endpoint.
     LOADS: tuple[str, ...]  # The program automatically acts on workspace files that match these.
 
