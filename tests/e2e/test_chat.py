@@ -82,7 +82,7 @@ def test_installing_spares_what_is_the_users_own_and_admits_a_failure(tasuki):
         later.strip(),
         "Mine.",
     )
-    for text, said in (("= =", "not valid TOML"), ("mcp_servers = {a = {command = 'x'}}", "left as it is")):
+    for text, said in (("= =", "not valid TOML"), ("mcp_servers = 1", "cannot be read")):
         settings.write_text(text)
         assert said in tasuki.refused("install", "codex")
         assert settings.read_text() == text

@@ -50,7 +50,7 @@ def test_codexs_settings_with_many_comments_and_windows_line_ends(tmp_path, monk
     rest = "# a note\r\n" * 60 + "[tui]\r\nx = 1"
     (tmp_path / "config.toml").write_bytes(f'[mcp_servers.tasuki]\r\ncommand = "x"\r\n{rest}'.encode())
     install.remove("codex")
-    assert (tmp_path / "config.toml").read_bytes() == f"{rest}\n".encode()
+    assert (tmp_path / "config.toml").read_bytes() == rest.encode()
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,8 @@ def dispatch(
 ) -> None:
     """Start workers for ready tasks.
 
-    Without an option it keeps running. Stopping it stops no run, and the next dispatcher takes them over.
+    Without an option it keeps running. Stopping it stops no run, and the next dispatcher takes
+    them over.
     """
     if once and until_idle:
         raise click.UsageError("Give --once or --until-idle, not both.")

@@ -75,7 +75,8 @@ class Run:
     doubted: bool  # The lease has expired, and the run has a little more time to show life.
     stopping: bool  # It has been told to stop, and its processes may not have ended yet.
     extensions: int  # A person has chosen this many times to keep waiting for it.
-    verdict: Ending | None  # The run has handed this in. Tasuki may still have to check it.
+    # The run has handed this in. Tasuki may still have to check it.
+    verdict: Ending | None = stored_as("pending_verdict")
     conversation: str | None  # The agent's conversation can be resumed by this id.
     activity: str | None  # The agent was last seen doing this.
     denied: tuple[str, ...]  # The agent was not allowed to do these things.

@@ -7,7 +7,7 @@ from itertools import dropwhile, takewhile
 from typing import Any
 
 from tasuki.domain.errors import Invalid
-from tasuki.domain.immutable import immutable
+from tasuki.domain.immutable import immutable, stored_as
 from tasuki.domain.messages import unknown
 
 _CRON_SHORTHANDS = {
@@ -31,7 +31,7 @@ class Schedule:
     zone: str
     next_at: int | None  # This is None while the schedule is paused.
     skipped_at: int | None  # This is the last slot at which the previous task had not ended.
-    request: dict[str, Any]  # This says what to create, as the person asked for it.
+    request: dict[str, Any] = stored_as("template")  # What to create, as the person asked for it.
     host: str = ""  # On a shared board, the person asked on this host.
 
     def slots(self, after: int) -> Iterator[int]:

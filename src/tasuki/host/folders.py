@@ -119,8 +119,6 @@ class BoardFolder:
         """Return the file that gets the warnings and the crashes of background processes."""
         return self.path / "errors.log"
 
-    log = error_log  # TRANSITION
-
     def lock(self, name: str) -> Path:
         return self.path / "locks" / name
 

@@ -20,8 +20,6 @@ LARGEST_FILE = 5 << 20  # A larger file is renamed to NAME.1, in place of the on
 _FORMAT = logging.Formatter("%(asctime)s %(levelname)s %(name)s[%(process)d] %(message)s")
 _ROOT = logging.getLogger("tasuki")
 
-get_logger = logging.getLogger
-
 
 class _SharedFileHandler(logging.Handler):
     """Appends to a file that many processes share, which `RotatingFileHandler` cannot do."""

@@ -4,6 +4,7 @@ Tasuki imports most modules only when it needs them, because that makes it start
 upgrade replaces the files of a running process, which would then mix old and new modules.
 """
 
+import logging
 import threading
 from importlib import import_module
 from pathlib import Path
@@ -26,3 +27,4 @@ def load_everything() -> None:
         parts = path.relative_to(_PACKAGE).with_suffix("").parts
         if _LEFT_OUT.isdisjoint(parts):
             import_module(".".join(["tasuki", *parts]).removesuffix(".__init__"))
+    logging.getLogger(__name__).info("All modules are loaded")

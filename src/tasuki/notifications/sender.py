@@ -129,7 +129,7 @@ def _start_process(board: Board, lock: int) -> None:
     env = environment.only(os.environ, environment.BASICS)
     env |= environment.of_database(os.environ) | folder.variables
     argv = [*processes.TASUKI, "notify", f"--board={folder.name}", f"--background={lock}"]
-    processes.detach(argv, env, folder.log, keep=[lock])
+    processes.detach(argv, env, folder.error_log, keep=[lock])
 
 
 def _is_delivering(board: Board) -> bool:

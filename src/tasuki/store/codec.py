@@ -13,7 +13,6 @@ from typing import Any, TypeVar
 
 from tasuki.domain.fields import required_type
 from tasuki.domain.messages import Message
-from tasuki.domain.run_facts import NO_FACTS
 
 T = TypeVar("T")
 Reader = Callable[[Any], Any]
@@ -68,13 +67,11 @@ def row_reader(cls: Any) -> Callable[[Row], Any]:
 
 
 def _to_json(instance: Any) -> dict[str, Any]:
-    """Leave out what is not set. A worker of format 1 fails on a key that it does not know."""
+    """Return the fields that are set, under their stored names."""
     if isinstance(instance, Message):
         return instance.to_json()
     values = by_stored_name(type(instance), vars(instance))
-    return {
-        name: value for name, value in values.items() if value is not None and value != NO_FACTS
-    }
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _column_reader(hint: Any) -> Reader:

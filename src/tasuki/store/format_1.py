@@ -12,7 +12,7 @@ from tasuki.domain.history import Question
 from tasuki.domain.messages import as_message
 from tasuki.domain.permissions import Grant, Permission
 from tasuki.domain.profiles import Tool
-from tasuki.domain.runs import Run
+from tasuki.domain.runs import Ending, Run
 from tasuki.domain.states import Status
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Hold, Task
@@ -62,6 +62,21 @@ def complete(db: "Database", cls: Any, row: Row) -> None:
         _COMPLETERS[cls](db, row)
 
 
+def copy_verdict(db: "Database", run_id: int, verdict: Ending) -> None:
+    """If a run began in format 1, also store its verdict where and how its worker reads it."""
+    old = {
+        "outcome": verdict.outcome,
+        "summary": verdict.summary,
+        "metadata": verdict.metadata | verdict.facts.to_json(),
+        "report": verdict.report,
+        "choices": verdict.choices,
+        "held": verdict.needs_approval,
+    }
+    if verdict.cap:
+        old["cap"] = verdict.cap
+    db.rows("UPDATE runs SET verdict = ? WHERE id = ? AND facts IS NULL", to_column(old), run_id)
+
+
 def _complete_task(db: "Database", row: Row) -> None:
     if row["kind"] is None:
         row["kind"] = _kind_of(row)
@@ -104,16 +119,24 @@ def _follows_another_step(db: "Database", row: Row) -> bool:
     return bool(db.value(sql, row["id"], row["part_of"]))
 
 
-def _complete_run(_: "Database", row: Row) -> None:
+def _complete_run(db: "Database", row: Row) -> None:
     if row["error"] and not row["error_message"]:
         row["error_message"] = to_column(as_message(row["error"]))
     if row["facts"] is not None:
         return
     row["facts"] = json.dumps(_facts_in(json.loads(row["metadata"])))
-    if row["verdict"]:
-        verdict = json.loads(row["verdict"])
-        verdict.setdefault("facts", _facts_in(verdict["metadata"]))
-        row["verdict"] = json.dumps(verdict)
+    if row["outcome"]:
+        row["verdict"] = None
+    elif not row["verdict"]:
+        row["verdict"] = _old_verdict(db, row["id"])
+
+
+def _old_verdict(db: "Database", run_id: int) -> str | None:
+    stored = db.value("SELECT verdict FROM runs WHERE id = ?", run_id)
+    if not stored:
+        return None
+    verdict = json.loads(stored)
+    return json.dumps(verdict | {"facts": _facts_in(verdict["metadata"])})
 
 
 def _facts_in(metadata: dict[str, Any]) -> dict[str, Any]:

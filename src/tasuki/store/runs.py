@@ -4,6 +4,8 @@ from typing import Any
 
 from tasuki.domain.run_facts import NO_FACTS
 from tasuki.domain.runs import Entry, Run
+from tasuki.store import format_1
+from tasuki.store.codec import by_stored_name
 from tasuki.store.database import Database
 
 
@@ -12,7 +14,9 @@ def insert(db: Database, **values: Any) -> int:
 
 
 def update(db: Database, run_id: int, **values: Any) -> None:
-    db.update("runs", run_id, **values)
+    if values.get("verdict"):
+        format_1.copy_verdict(db, run_id, values["verdict"])
+    db.update("runs", run_id, **by_stored_name(Run, values))
 
 
 def get(db: Database, run_id: int) -> Run | None:

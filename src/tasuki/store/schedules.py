@@ -8,11 +8,12 @@ from typing import Any
 
 from tasuki.domain.schedules import Schedule
 from tasuki.domain.tasks import Task
+from tasuki.store.codec import by_stored_name
 from tasuki.store.database import Database
 
 
 def insert(db: Database, **values: Any) -> int:
-    return db.insert("schedules", **values)
+    return db.insert("schedules", **by_stored_name(Schedule, values))
 
 
 def update(db: Database, schedule_id: int, **values: Any) -> None:

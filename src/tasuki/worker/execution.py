@@ -4,6 +4,7 @@ A worker can die at any point. The next worker then joins in after the attempt, 
 the agent a second time. Every step after the attempt is safe to repeat.
 """
 
+import logging
 import os
 import time
 from collections.abc import Callable
@@ -20,7 +21,7 @@ from tasuki.domain.messages import Message
 from tasuki.domain.run_facts import RunFacts
 from tasuki.domain.runs import Ending, Run
 from tasuki.domain.states import Outcome
-from tasuki.host import logs, process_tree
+from tasuki.host import process_tree
 from tasuki.worker import board_tools, context, failures, kinds, saving
 from tasuki.worker.context import RunContext
 from tasuki.worker.failures import keeping_handoff
@@ -32,7 +33,7 @@ T = TypeVar("T")
 
 STORAGE_TIMEOUT = 12 * 3600  # A worker waits this many seconds for the board to take a write.
 
-log = logs.get_logger(__name__)
+log = logging.getLogger(__name__)
 
 
 def execute_run(board: Board, run_id: int, lock: int) -> None:

@@ -1,5 +1,6 @@
 """Turns whatever goes wrong in a run into the run's outcome."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -7,7 +8,6 @@ from tasuki.domain.errors import ProgramKilled, RunEnded, TasukiError
 from tasuki.domain.messages import Message
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.host import logs
 from tasuki.worker.context import RunContext
 from tasuki.worker.supervisor import Stopped
 from tasuki.workspaces.merge import Conflict
@@ -17,7 +17,7 @@ ENDS_THE_WORKER = (RunEnded, ImportError)
 
 _TRIES_WHEN_KILLED = 3
 
-log = logs.get_logger(__name__)
+log = logging.getLogger(__name__)
 
 
 def ending_for(ctx: RunContext, error: Exception) -> Ending:

@@ -1,5 +1,6 @@
 """Saves the files that a run leaves in its workspace, and notes what has changed there."""
 
+import logging
 from dataclasses import replace
 
 from tasuki.board.runs.finish import WorkspaceFindings
@@ -9,7 +10,6 @@ from tasuki.domain.states import Outcome
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.git import snapshots
-from tasuki.host import logs
 from tasuki.worker.context import RunContext
 from tasuki.workspaces import replace_files
 from tasuki.workspaces.workspace import Workspace
@@ -23,7 +23,7 @@ _WITH_A_REPORT = (
     Outcome.CHANGES_REQUESTED,
 )
 
-log = logs.get_logger(__name__)
+log = logging.getLogger(__name__)
 
 
 def save_attempt(ctx: RunContext, verdict: Ending) -> Ending:

@@ -1,5 +1,6 @@
 """The worker's second thread. It stops the run for a person, a clock, a budget or the lease."""
 
+import logging
 import threading
 import time
 from collections.abc import Iterator
@@ -14,14 +15,14 @@ from tasuki.domain.messages import Message
 from tasuki.domain.runs import Ending, Run
 from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import Task
-from tasuki.host import logs, process_tree, wakeups
+from tasuki.host import process_tree, wakeups
 from tasuki.worker.lease import LONGEST_TICK, Lease
 from tasuki.worker.transcript import Transcript
 
 TICK = 0.25  # The run is looked at after this many seconds, or sooner after a wake-up.
 _LONGEST_AFTER_VERDICT = 30.0  # An agent may go on for this many seconds after its verdict.
 
-log = logs.get_logger(__name__)
+log = logging.getLogger(__name__)
 
 
 class Stopped(Exception):

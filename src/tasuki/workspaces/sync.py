@@ -51,9 +51,12 @@ def send(board: Board, repo: Git, workspace: WorkspaceRecord) -> str | None:
         _require_no_secret(board, repo, workspace)
         remotes.send(repo, workspace.remote, workspace.saved, board.uid, workspace.id, board.host)
     except (ProgramFailed, Refused) as error:
+        import logging
+
         cause = " ".join(str(error).split())
-        with board.folder.log.open("a") as log:
-            log.write(f"The files of #{workspace.id} stay on this host: {cause}\n")
+        logging.getLogger(__name__).warning(
+            "The files of #%s stay on this host: %s", workspace.id, cause
+        )
         return workspace.pushed
     return workspace.saved
 

@@ -56,3 +56,11 @@ ALTER TABLE tasks ADD COLUMN kind TEXT;
 ALTER TABLE runs ADD COLUMN facts TEXT;
 ALTER TABLE runs ADD COLUMN error_message TEXT;
 ALTER TABLE questions ADD COLUMN message TEXT;
+
+-- A worker of format 1 reads the verdicts of all live runs, and fails on a key that it does not know.
+-- So verdicts move to a new column, and the old one serves only the runs that began in format 1.
+ALTER TABLE runs ADD COLUMN pending_verdict TEXT;
+
+-- A dispatcher of format 1 cannot tell that the board has been upgraded. It fails on this new name
+-- before it starts anything. Its workers never read this table, so they can finish their runs.
+ALTER TABLE schedules RENAME COLUMN request TO template;
