@@ -153,8 +153,7 @@ def _print_closing(app: App, task_ids: list[int], *, prompted: bool) -> None:
 
 def _print_open_question(app: App, question: Question, *, prompted: bool) -> None:
     if prompted:  # The person has just read the question, and needs only the way to answer it.
-        choices = "|".join(question.choices) or '"your answer"'
-        output.note(app.hint(f"answer {question.task} {choices}"))
+        output.note(describing.answer_command(app, vars(question)))
     else:
         output.note(describing.question(app, vars(question)))
 

@@ -35,9 +35,9 @@ def gc(app: App, dry_run: bool, uncommitted: bool, discard: tuple[int, ...]) -> 
     kept = []
     lines = []
     for swept in cleanup.sweep(app.board, cleanup.Options(uncommitted, dry_run, discard)):
-        if swept.kept:
-            kept.append({"id": swept.task, "path": swept.path, "reason": str(swept.kept)})
-            lines.append(f"Kept #{swept.task}, {swept.path}: {swept.kept}")
+        if swept.reason:
+            kept.append({"id": swept.task, "path": swept.path, "reason": str(swept.reason)})
+            lines.append(f"Kept #{swept.task}, {swept.path}: {swept.reason}")
         else:
             removed.append({"id": swept.task, "path": swept.path})
 

@@ -51,8 +51,8 @@ def remove_landed_worktrees(board: Board, task_ids: Sequence[int]) -> list[Messa
     notices = []
     for owner in _owners(board, task_ids):
         for swept in sweep_landed(board, owner):
-            if swept.kept:
-                notices.append(Message("land_requests.kept", path=swept.path, reason=swept.kept))
+            if swept.reason:
+                notices.append(Message("land_requests.kept", path=swept.path, reason=swept.reason))
     return notices
 
 

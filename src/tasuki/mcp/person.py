@@ -41,10 +41,7 @@ class PersonTools:
         self._relayed_runs: set[int] = set()
 
     def describe(self) -> list[dict[str, Any]]:
-        tools = [definitions.described(name, schema) for name, schema in schemas.TOOLS.items()]
-        for tool in tools:
-            tool["description"] = " ".join(tool["description"].split())
-        return tools
+        return [definitions.described(name, schema) for name, schema in schemas.TOOLS.items()]
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
         if name not in schemas.TOOLS:

@@ -3,7 +3,7 @@
 from tasuki.board import Board
 from tasuki.board.read.records import get_timeline
 from tasuki.config.task_builder import TaskBuilder
-from tasuki.domain.messages import Message, as_message
+from tasuki.domain.messages import Message
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.text import one_line
 from tasuki.github.feedback import forward_feedback
@@ -21,7 +21,7 @@ def send_back(
     root_id = board.task(task_id).owner
     points, notices = forward_feedback(board, root_id, everyone=everyone)
     for notice in notices:
-        builder.add_notice(as_message(notice))
+        builder.add_notice(notice)
     if not points:
         return False
 
