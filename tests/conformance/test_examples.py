@@ -22,7 +22,7 @@ def how_to(tasuki, name, *, here=False):
     """Each block of commands as a function that types it."""
     if not here:
         tasuki.cwd = shutil.copytree(ROOT / "examples" / name, tasuki.folder / name)
-    return [partial(tasuki.type, block) for block in shell_blocks(f"examples/{name}/README.md")]
+    return [partial(tasuki.shell, block) for block in shell_blocks(f"examples/{name}/README.md")]
 
 
 def playing(*moves):
