@@ -214,3 +214,15 @@ def test_schemathesis_finds_nothing(tasuki, project, offline, gateway):
 def test_a_wrong_address_gets_a_page_that_leads_back(gateway, path):
     reply = gateway("GET", path)
     assert reply.status in (404, 422) and b"Back to the board" in reply.data
+
+
+def test_every_page_can_be_shown(tasuki, project, gateway):
+    """The trials look at the pages in a browser. This finds a broken template without one."""
+    tasuki("orchestrate", "Change the app")
+    task = tasuki.add("t", "--max-runtime", "1h")
+    tasuki("schedule", "add", "yearly", "@yearly")
+    pages = ["/", "/?lanes=tenant", "/?lanes=profile", "/new", "/new?kind=task", "/inbox"]
+    pages += ["/profiles", "/profiles/planner", "/schedules", "/stats", "/tasks/1/review"]
+    for tab in ("overview", "runs", "transcript", "graph", "edit"):
+        pages += [f"/tasks/{shown}?tab={tab}" for shown in (1, 2, task)]
+    assert [page for page in pages if gateway("GET", page).status != 200] == []
