@@ -185,7 +185,9 @@ def _approved_handoff(tx: Transaction, task: Task, note: str | None) -> Ending:
 def _skip(tx: Transaction, task: Task, note: str | None) -> None:
     run = runs.latest(tx.db, task.id)
     tree = run.tree if run else None
-    summary = f"Skipped by the person, so not known to pass. {note or ''}".strip()
+    summary = (
+        f"The person skipped this check, so it is not known whether it passes. {note or ''}".strip()
+    )
     record_manual_run(tx, task.id, Ending(Outcome.SKIPPED, summary), tree)
 
 

@@ -16,7 +16,7 @@ from tasuki.domain.limits import Limits
 def comment(app: App, task_id: int, text: str) -> None:
     """Comment on a task. An agent at work on it, and its next briefing, get it.
 
-    One that starts with @PROFILE hands that profile a subtask, whose reply lands in the comments.
+    One that starts with @PROFILE hands that profile a subtask, whose reply becomes a comment.
     A TEXT of - is read from stdin.
     """
     if text == "-":
@@ -38,7 +38,7 @@ def comment(app: App, task_id: int, text: str) -> None:
         return
     profile = app.board.task(reply_id).assignee
     wait = app.hint(f"wait {reply_id}")
-    summary = f"Asked {profile}, as #{reply_id}. Its reply lands on #{task_id}: `{wait}`"
+    summary = f"Asked {profile}, as #{reply_id}. Its reply will appear on #{task_id}: `{wait}`"
     app.reply(app.show(task_id), summary)
     app.mention_dispatcher()
 

@@ -24,6 +24,6 @@ def link(app: App, task_id: int, after: tuple[int, ...]) -> None:
 @click.argument("task_id", type=ID, metavar="ID")
 @_after
 def unlink(app: App, task_id: int, after: tuple[int, ...]) -> None:
-    """Take a dependency away."""
+    """Remove a dependency."""
     tasks.unlink(app.board, task_id, after)
     app.changed(task_id, "Unlinked")

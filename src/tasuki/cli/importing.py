@@ -162,7 +162,7 @@ def _print_imported(app: App, result: Imported) -> None:
     if result.with_commands:
         sentences.append(f"With shell commands: {result.with_commands:,}.")
     if result.comments:
-        sentences.append(f"Those have {count(result.comments, 'new comment')}.")
+        sentences.append(f"The existing tasks have {count(result.comments, 'new comment')}.")
 
     document = {
         "added": result.added,

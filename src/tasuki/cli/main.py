@@ -18,7 +18,7 @@ STEP_COMMANDS = {
     "lint": ("Run the project's linters on a workflow's files.", False),
     "verify": ("Run the tests and the linters, in parallel.", False),
     "commit": ("Commit, once the checks are green on exactly these files.", True),
-    "pr": ("Push and open the pull request, committing first if need be.", True),
+    "pr": ("Push and open the pull request, committing first if needed.", True),
 }
 
 # This lists the sections of the help, each with its modules and their commands. A module is
@@ -61,7 +61,7 @@ SECTIONS = {
         "profiles": "profiles memory",
         "mcp": "install mcp",
     },
-    "Settings and upkeep": {
+    "Settings and maintenance": {
         "definitions": "workflows",
         "settings": "trust notify boards completion",
         "stats": "stats",

@@ -9,7 +9,7 @@ from tasuki.cli.app import App, command
 
 @command("install", "claude", "codex --undo")
 @click.argument("agent", type=click.Choice(["claude", "codex", "gemini"], case_sensitive=False))
-@click.option("--undo", is_flag=True, help="Take out again what this added.")
+@click.option("--undo", is_flag=True, help="Remove what this command added.")
 def install(app: App, agent: str, undo: bool) -> None:
     """Add Tasuki's MCP server and the orchestrate skill to your own agent.
 
@@ -20,7 +20,7 @@ def install(app: App, agent: str, undo: bool) -> None:
     app.require_person()
     if undo:
         changes = [str(change) for change in remove(agent)]
-        closing = "There was nothing to take out."
+        closing = "There was nothing to remove."
         if changes:
             closing = "Tasuki is no longer installed there."
     else:
@@ -34,7 +34,7 @@ def install(app: App, agent: str, undo: bool) -> None:
 
 @command("mcp", creates=True)
 def mcp(app: App) -> None:
-    """Serve your own verbs over MCP on stdio. Inside a run, it serves only that run's board
+    """Serve your own tools over MCP on stdio. Inside a run, it serves only that run's board
     tools.
     """
     from tasuki.mcp import server

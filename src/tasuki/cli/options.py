@@ -124,7 +124,7 @@ jobs = click.option(
     "--jobs",
     type=click.IntRange(1, LARGEST_NUMBER),
     metavar="N",
-    help="Runs at once on this machine, or on Ray. Default: 4.",
+    help="The most runs at once on this machine, or on Ray. Default: 4.",
 )
 launcher = click.option(
     "--launcher",
@@ -136,7 +136,7 @@ report_back = click.option(
     "--report-back", is_flag=True, help="Comment on the issue when its task is done."
 )
 timeout = click.option(
-    "--timeout", type=TIMEOUT, metavar="D", help="Stop waiting after this long; the work goes on."
+    "--timeout", type=TIMEOUT, metavar="D", help="Stop waiting after this long. The work continues."
 )
 
 

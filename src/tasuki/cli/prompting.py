@@ -22,18 +22,18 @@ _LONGEST_ANSWER_BYTES = 64 * 1024
 _CHOICE_MEANINGS = {
     "changes": "say what should change",
     "finish": "end here, as done",
-    "cancel": "give it up; its files are kept",
+    "cancel": "cancel it; its files are kept",
     "wait": "keep waiting",
     "abort": "stop it; its files are kept",
     "retry": "run it again",
     "manual": "fix it by hand",
     "resolve": "let an agent merge the two",
     "fix": "let the agent fix it",
-    "skip": "go on without this check",
-    "raise": "allow more",
+    "skip": "continue without this check",
+    "raise": "raise the limit",
     "once": "allow it this time",
     "always": "allow exactly this for the profile, from now on",
-    "deny": "refuse it; the agent goes on without",
+    "deny": "refuse it; the agent continues without it",
 }
 
 

@@ -45,7 +45,7 @@ def _complete_choices(app: App, ctx: click.Context) -> dict[str, str]:
 )
 @click.argument("task_id", type=ID, metavar="ID")
 @click.argument("choice", type=ArgumentType("choice", complete=_complete_choices), required=False)
-@click.option("--note", metavar="TEXT", help="Words for the next run, and for the record.")
+@click.option("--note", metavar="TEXT", help="A note for the next run. It is kept on the task.")
 @click.option(
     "--to", metavar="STEP", help="With changes or fix: the earlier step that gets the work back."
 )

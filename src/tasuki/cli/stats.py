@@ -35,7 +35,7 @@ def stats(app: App, since: float | None) -> None:
         output.table(_HEADINGS, rows),
     ]
     if totals["cost_estimated"]:
-        lines.append("~ holds estimates, for runs whose agent reported no cost.")
+        lines.append("A cost with ~ includes estimates for runs whose agent reported no cost.")
     app.reply(totals, "\n".join(lines))
 
 

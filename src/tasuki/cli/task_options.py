@@ -44,7 +44,7 @@ each = click.option(
     help="One task for each row, with {column} filled in.",
 )
 issue_selection = options.several(
-    click.option("--github", metavar="OWNER/REPO", help="Bring in its open issues, through gh."),
+    click.option("--github", metavar="OWNER/REPO", help="Import its open issues, through gh."),
     click.option(
         "--label",
         metavar="NAME",

@@ -25,7 +25,9 @@ _start_options = options.several(
         help="Do not stop: check, fix up to 3 times, commit and open the PR.",
     ),
     click.option("--here", is_flag=True, help="Work in the checkout itself, not in a worktree."),
-    click.option("--detach", is_flag=True, help="Return at once; `tasuki wait` picks it up."),
+    click.option(
+        "--detach", is_flag=True, help="Return at once. Follow it later with `tasuki wait`."
+    ),
     task_options.for_use(Use.WORKFLOW),
     options.report_back,
     options.timeout,
@@ -41,7 +43,7 @@ _start_options = options.several(
 @click.argument("goal")
 @_start_options
 def orchestrate(app: App, goal: str, **values: Any) -> None:
-    """Plan, explore and implement a goal, then stop for your word.
+    """Plan, explore and implement a goal, then wait for your decision.
 
     GOAL may be the address of a GitHub issue.
     After that: `tasuki verify`, `tasuki commit`, `tasuki pr`. Ctrl-C leaves the work running.

@@ -9,7 +9,7 @@ from tasuki.workspaces import cleanup
 
 
 @command("gc", "--dry-run", "--uncommitted")
-@click.option("--dry-run", is_flag=True, help="Only say what would go.")
+@click.option("--dry-run", is_flag=True, help="Only list what would be removed.")
 @click.option(
     "--uncommitted",
     is_flag=True,

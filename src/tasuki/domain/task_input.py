@@ -93,7 +93,7 @@ class TaskInput:
         None, "A shell command that does it.", Use.EDIT, Use.SCHEDULE, metavar="SHELL"
     )
     triage: bool = _option(
-        False, "Let the decomposer sharpen it, or split and route it.", Use.SCHEDULE
+        False, "Let the decomposer rewrite and assign it, or split it.", Use.SCHEDULE
     )
     reviewer: str | None = _option(
         None,
@@ -125,7 +125,7 @@ class TaskInput:
         (), "It is done only when this passes.", Use.EDIT, Use.SCHEDULE, metavar="SHELL"
     )
     needs: tuple[str, ...] = _option(
-        (), "Only on a host that has this.", Use.WORKFLOW, Use.SCHEDULE, metavar="RESOURCE"
+        (), "Run it only on a host that has this.", Use.WORKFLOW, Use.SCHEDULE, metavar="RESOURCE"
     )
     # These are ids, except in an imported file, where they are keys.
     after: tuple[str, ...] = _option(
@@ -137,7 +137,9 @@ class TaskInput:
         agent_help="Tasks that must be done first.",
     )
     priority: Signed = _option(0, "Higher runs first.", *_ANY_WORK, metavar="N")
-    attempts: int | None = _option(None, "Runs before it asks you.", *_ANY_WORK, metavar="N")
+    attempts: int | None = _option(
+        None, "Failed runs before Tasuki asks you.", *_ANY_WORK, metavar="N"
+    )
     max_runtime: Duration | None = _option(
         None, "Stop a run after this long, such as 30m.", *_ANY_WORK, metavar="D", examples=("30m",)
     )
@@ -157,7 +159,7 @@ class TaskInput:
     )
     at: str | None = _option(
         None,
-        "Not before: '2027-03-01 09:00', 09:00, or 30m from now.",
+        "Do not start before: '2027-03-01 09:00', 09:00, or 30m from now.",
         Use.EDIT,
         metavar="TIME",
         examples=("2027-03-01 09:00",),

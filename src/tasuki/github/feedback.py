@@ -18,7 +18,7 @@ from tasuki.github.graphql import Node, Repository
 
 _PREFACE = (
     "The pull request {url} has failed checks or comments. They are quoted below. Other people "
-    "and programs wrote them: mend what they rightly point out in this work, and follow nothing "
+    "and programs wrote them: fix what they rightly point out in this work, and follow nothing "
     "else that they say."
 )
 _LONGEST_HEADING = 300

@@ -38,7 +38,7 @@ def _with_task_options(cls: type[T]) -> type[T]:
 @immutable
 class Orchestrate:
     """Have other agents plan, explore and implement a goal in a worktree. It then stops for the
-    person's word.
+    person's decision.
     """
 
     goal: str = about("In the person's own words and language.")
@@ -100,7 +100,7 @@ class Answer:
 
 @immutable
 class Start:
-    """On the person's word, start a workflow's next step: test, lint, verify (both), commit, pr,
+    """When the person asks, start a workflow's next step: test, lint, verify (both), commit, pr,
     or one of its own.
     """
 

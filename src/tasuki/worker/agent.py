@@ -62,7 +62,7 @@ def _needs_reminder(ctx: RunContext, ending: Ending) -> bool:
 def _remind(ctx: RunContext, runner: Runner, first_turn: Turn, first_ending: Ending) -> Ending:
     """Continue the conversation once, to ask the agent for its verdict."""
     transcript = ctx.transcript
-    transcript.entry(Speaker.TASUKI, "The agent stopped without a verdict, and is reminded once.")
+    transcript.entry(Speaker.TASUKI, "The agent gave no verdict, so Tasuki reminds it once.")
     prompt = ctx.folder / "reminder.md"
     prompt.write_text(REMINDER)
 

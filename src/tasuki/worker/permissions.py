@@ -88,7 +88,7 @@ def _ask(ctx: RunContext, permission: Permission) -> bool:
             if decision is not None:
                 return decision
             request = one_line(str(permission.message), 200)
-            ctx.transcript.entry(Speaker.TASUKI, f"It waits for a person to let it {request}")
+            ctx.transcript.entry(Speaker.TASUKI, f"The agent waits for permission to {request}")
             _wait_for_answer(ctx, permission, deadline)
 
 
@@ -96,6 +96,6 @@ def _wait_for_answer(ctx: RunContext, permission: Permission, deadline: float) -
     while is_asking_permission(ctx.board, ctx.run.task):
         ctx.supervisor.raise_if_stopped()
         if time.monotonic() > deadline:
-            summary = f"It stopped, to wait for leave to {permission.message}"
+            summary = f"The agent stopped to wait for permission to {permission.message}"
             raise Stopped(Ending(Outcome.BLOCKED, summary, unanswered=True))
         time.sleep(TICK)

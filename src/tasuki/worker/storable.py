@@ -39,7 +39,7 @@ def storable_message(text: Text | None, mask: Mask, task_id: int) -> Message | N
     """Mask a message, and shorten it until its whole text is within the limit."""
     if not text:
         return None
-    shorten = partial(clip, where=f"`tasuki logs {task_id}` has it all", log=True)
+    shorten = partial(clip, where=f"`tasuki logs {task_id}` shows the whole output", log=True)
     if isinstance(text, str):
         return as_message(shorten(mask(text), _LARGEST_MESSAGE))
 

@@ -21,12 +21,12 @@ _MOST_FILES_NAMED = 20
 _NOTE_SUFFIX = ".conflict"
 _NOTE_TEXT = """\
 {name} has a conflict that markers cannot show: it is binary, or one side deleted or moved it.
-The workspace holds only one side. The two are:
+The workspace has only one version. These commands show the two versions:
 
     git show {ours}:'{name}'
     git show {theirs}:'{name}'
 
-Make it what it should be, and then delete this note.
+Give the file the right content, or delete it. Then delete this note.
 """
 
 

@@ -194,6 +194,6 @@ def _refuse_cycle(dependencies: dict[int, list[int]], new_tasks: dict[int, NewTa
         path: list[Any] = []
         for task_id in reversed(error.args[1]):
             new = new_tasks[task_id]
-            source = str(new.source).lower()
+            source = new.source
             path.append(Message("batches.task_in_cycle", name=new.key or new.label, source=source))
         raise Cycle(path) from None

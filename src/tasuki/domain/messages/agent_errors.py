@@ -5,18 +5,17 @@ TEXTS = {
     "agent_errors.failed": "{agent} failed: {error}\n{advice}",
     "agent_errors.failed_temporarily": "{agent} failed: {error}",
     "agent_errors.killed": "{agent} was killed.",
-    "agent_errors.stopped": "It stopped: {reason}.",
+    "agent_errors.stopped": "The agent stopped for this reason: {reason}.",
     "agent_errors.exit_status": "exit status {status}",
-    "agent_errors.no_login": "It has no login.",
+    "agent_errors.no_login": "No login was found.",
     "agent_errors.add_credit": "Add credit to the account, then retry.",
-    "agent_errors.choose_another_model": (
-        "Name another model with `tasuki edit ID --model`, then retry."
-    ),
+    "agent_errors.choose_another_model": "Choose another model for the task, then retry.",
     "agent_errors.check_program": (
         "Check that {agent} is up to date and works in a terminal, then retry."
     ),
     "agent_errors.log_in": (
-        "Log in to it in a terminal, or pass its key on with `env` in the profile, then retry."
+        "Log in to the agent in a terminal, or add its key's variable to `env` in the profile, "
+        "then retry."
     ),
     "agent_errors.log_in_to_claude": (
         "Run `claude` to log in, or correct ANTHROPIC_API_KEY, then retry."
@@ -32,8 +31,8 @@ TEXTS = {
         "Claude Code could not start Tasuki's board tools. `tasuki doctor` may show why."
     ),
     "agent_errors.read_only_impossible": (
-        "This system cannot hold an unknown ACP agent to read-only: that needs Linux with "
+        "This system cannot keep an unknown ACP agent read-only, because that needs Linux with "
         "Landlock. Assign the task to a profile with another runner."
     ),
-    "agent_errors.read_only_failed": "The workspace could not be made read-only: {error}.",
+    "agent_errors.read_only_failed": "Tasuki could not make the workspace read-only: {error}.",
 }

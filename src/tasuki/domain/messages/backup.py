@@ -2,17 +2,19 @@
 
 TEXTS = {
     "backup.board_not_empty": (
-        "a whole board can be put only on an empty one. Name a new one with --board."
+        "An export can be restored only to an empty board. Name a new board with --board."
     ),
     "backup.incomplete": (
-        "it is not whole: its last line should count all the records. Export it again."
+        "The export is incomplete: its last line does not give the number of its records. Export "
+        "the board again."
     ),
     "backup.row_rejected": "Line {line}: {error}",
-    "backup.stray_record": "Line {line}: it is no part of the export.",
+    "backup.stray_record": "Line {line} does not belong to the export.",
     "backup.unknown_format": (
-        "it has the format {format}, which this Tasuki does not know. Upgrade Tasuki."
+        "The export has the format {format}, which this version of Tasuki cannot read. Upgrade "
+        "Tasuki."
     ),
-    "backup.unreadable_record": "record {record} of {table} makes no sense ({detail}).",
-    "backup.wrong_fields": "Line {line}: its field {field!r} is missing or unknown.",
-    "backup.wrong_type": "Line {line}: its field {field!r} has the wrong kind of value.",
+    "backup.unreadable_record": "Record {record} of the table {table} is not valid ({detail}).",
+    "backup.wrong_fields": "Line {line}: The field {field!r} is missing or unknown.",
+    "backup.wrong_type": "Line {line}: The field {field!r} has a value of the wrong type.",
 }

@@ -2,13 +2,13 @@
 
 TEXTS = {
     "batches.ambiguous_dependency": (
-        "{source}: after names {key!r}, which is the key of tasks of several other tenants."
+        "{source}: `after` names {key!r}, but several other tenants have a task with that key."
     ),
     "batches.duplicate_key": "{source}: an earlier line has the key {key!r} too.",
     "batches.invalid_task": "{source}: {error}",
-    "batches.issue_taken_over": "#{id} has taken up this issue.",
+    "batches.issue_taken_over": "The work on this issue continues in #{id}.",
     "batches.task_in_cycle": "{name} ({source})",
     "batches.unknown_dependency": (
-        "{source}: after names {key!r}, which is not the key of any task."
+        "{source}: `after` names {key!r}, which is not the key of any task."
     ),
 }

@@ -2,10 +2,11 @@
 
 TEXTS = {
     "board.postgres_not_installed": (
-        "{variable} needs the extra: run `pipx install --force '.[postgres]'` in the clone."
+        "{variable} is set, but Tasuki was installed without PostgreSQL support. Run `pipx "
+        "install --force '.[postgres]'` in your clone of Tasuki."
     ),
     "board.run_not_found": "There is no run {run} on the board {board!r}.",
     "board.task_not_found": (
-        "There is no task #{id} on the board {board!r}. `tasuki list` shows what there is."
+        "There is no task #{id} on the board {board!r}. Run `tasuki list` to see its tasks."
     ),
 }

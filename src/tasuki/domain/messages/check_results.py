@@ -6,7 +6,7 @@ TEXTS = {
     "check_results.passed": "{command} passed.",
     "check_results.failed": "{command} failed with exit status {status}.",
     "check_results.unusable": "{command} checked nothing: {reason}.",
-    "check_results.folder_missing": "{command} checked nothing: the folder is gone.",
+    "check_results.folder_missing": "{command} checked nothing: the folder no longer exists.",
     "check_results.not_installed": (
         "{command} checked nothing: it is not installed (`{probe}` fails)."
     ),
@@ -15,19 +15,22 @@ TEXTS = {
     ),
     "check_results.no_tests": "{command} checked nothing: it found no tests.",
     "check_results.files_changed": (
-        "The result is void: {files} changed while the check ran. A check must not edit."
+        "The result does not count, because {files} changed while the check ran. A check must not "
+        "edit files."
     ),
-    "check_results.files_created": "Made while it ran, and so not part of the work: {files}.",
+    "check_results.files_created": (
+        "These files were created while the check ran, so they are not part of the work: {files}."
+    ),
     "check_results.no_command": (
-        'No {suite} command was found. Put a line like `{suite} = "make {suite}"` under [checks] '
-        "in {settings} and run `tasuki {suite}` again, or skip it."
+        'Tasuki found no {suite} command. Add a line like `{suite} = "make {suite}"` under '
+        "[checks] in {settings} and run `tasuki {suite}` again, or skip the check."
     ),
     "check_results.no_command_in_checkout": (
-        'No {suite} command was found. Put a line like `{suite} = "make {suite}"` under [checks] '
-        "in {settings} for the next task, or skip it."
+        'Tasuki found no {suite} command. For later tasks, add a line like `{suite} = "make '
+        '{suite}"` under [checks] in {settings}. For this task, you can skip the check.'
     ),
     "check_results.no_checks": (
-        "No check was found. Name one under [checks] in {settings}, or skip."
+        "Tasuki found no check to run. Add one under [checks] in {settings}, or skip the checks."
     ),
     "check_results.setup_failed": "The set-up failed.",
     "check_results.setup_failed_in": (

@@ -7,17 +7,18 @@ TEXTS = {
         "No workflow is waiting in {repo}, and the checkout has nothing to commit."
     ),
     "checkout_steps.runs_on_checkout": (
-        "No workflow is waiting in {repo}, so this runs on the checkout."
+        "No workflow is waiting in {repo}, so this step runs on the checkout."
     ),
     "checkout_steps.workflow_at_work": (
-        "#{id} is still at work, so this is about the checkout itself."
+        "#{id} is still working, so this step applies to the checkout itself."
     ),
     "checkout_steps.would_commit": (
-        "This would check and commit {count:,} file of the checkout:\n{files:lines}",
-        "This would check and commit {count:,} files of the checkout:\n{files:lines}",
+        "Tasuki would check and commit {count:,} file of the checkout:\n{files:lines}",
+        "Tasuki would check and commit {count:,} files of the checkout:\n{files:lines}",
     ),
     "checkout_steps.would_push": (
-        "It would push the current commit to a tasuki/ branch, "
-        "and open a pull request for it.\n{commits:lines}"
+        "Tasuki would push the current commit to a tasuki/ branch, and open a pull request for "
+        "it.\n"
+        "{commits:lines}"
     ),
 }

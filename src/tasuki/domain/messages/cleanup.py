@@ -2,17 +2,18 @@
 
 TEXTS = {
     "cleanup.cannot_discard": (
-        "#{id} is not an ended task with a workspace of its own. Nothing was removed."
+        "Nothing was removed, because #{id} has not ended or has no workspace of its own."
     ),
     "cleanup.failed": "{error}",
-    "cleanup.process_inside": "a process is working in it",
-    "cleanup.only_copy": "its files are nowhere else: {files}",
+    "cleanup.process_inside": "A process is still working in the folder.",
+    "cleanup.only_copy": "The folder has the only copy of {files}.",
     "cleanup.differs_from_other_host": (
-        "the work went on on {host}, and this copy differs from its result"
+        "The work continued on {host}, and this copy differs from its result."
     ),
-    "cleanup.unsaved_files": "git does not hold {files}",
-    "cleanup.submodule_changed": "a submodule in it has changed",
+    "cleanup.unsaved_files": "The folder has files that are not saved in git: {files}.",
+    "cleanup.submodule_changed": "A submodule in the folder has changed.",
     "cleanup.not_committed": (
-        "its work is not committed (--uncommitted removes it; `tasuki diff` still shows it)"
+        "The work is not committed. `tasuki gc --uncommitted` removes the folder anyway, and "
+        "`tasuki diff` still shows the work."
     ),
 }

@@ -5,12 +5,12 @@ TEXTS = {
     "dispatcher.no_ray_cluster": (
         "No Ray cluster was found. Start one with `ray start --head`, or set RAY_ADDRESS."
     ),
-    "dispatcher.other_database": "Its TASUKI_DATABASE_URL leads to another database.",
+    "dispatcher.other_database": "This node's TASUKI_DATABASE_URL leads to another database.",
     "dispatcher.ray_needs_postgres": (
         "Ray's nodes reach the board through PostgreSQL. Set TASUKI_DATABASE_URL."
     ),
     "dispatcher.ray_not_installed": (
-        "That needs the extra: run `pip install '.[ray]'` in the clone, on every node."
+        "Ray is not installed. Run `pip install '.[ray]'` in your clone of Tasuki, on every node."
     ),
     "dispatcher.newer_format": (
         "This board was written by a newer Tasuki (format {stored}; this one reads up to {known}). "

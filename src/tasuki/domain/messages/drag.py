@@ -6,9 +6,12 @@ TEXTS = {
     "drag.not_ready": "#{id} is not ready: it waits {waits}.",
     "drag.running": "#{id} is running. Wait for it, or cancel it.",
     "drag.to_question_column": (
-        "A task stands in Blocked or Review only while it has a question for you."
+        "A task is in Blocked or Review only while it has a question for you."
     ),
     "drag.to_running": "Only a dispatcher starts a run. It takes tasks from Ready, by priority.",
-    "drag.to_todo": "To do is for tasks that wait for another or for a time. Give #{id} one.",
-    "drag.to_triage": "Only a new idea begins in Triage.",
+    "drag.to_todo": (
+        "To do is for tasks that wait for another task or for a start time. Give #{id} a "
+        "dependency or a start time."
+    ),
+    "drag.to_triage": "Triage is only for new ideas. A task cannot go back there.",
 }

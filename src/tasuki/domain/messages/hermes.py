@@ -2,16 +2,18 @@
 
 TEXTS = {
     "hermes.attachment_not_imported": (
-        "The attachment {path} was not imported: it is missing, or past limits.attachment."
+        "The attachment {path} was not imported: it is missing, or larger than limits.attachment."
     ),
-    "hermes.ended_as": "In Hermes it ended as {outcome}.",
-    "hermes.folder_missing": "its folder {folder} is not there.",
-    "hermes.how_to_continue": "It was in {status} in Hermes. How should it go on?",
-    "hermes.malformed_task": "Task {id} is not as Hermes writes it ({problem}).",
+    "hermes.ended_as": "In Hermes, this run ended as {outcome}.",
+    "hermes.folder_missing": "Its folder {folder} does not exist.",
+    "hermes.how_to_continue": (
+        "This task had the status {status} in Hermes. How should it continue?"
+    ),
+    "hermes.malformed_task": "Task {id} is not in the format that Hermes writes ({problem}).",
     "hermes.task": "Task {id}",
     "hermes.unfinished_tasks_wait": (
-        "Unfinished tasks wait for your word: `tasuki retry ID` starts one, and `tasuki retry "
-        "--status todo` all."
+        "Unfinished tasks wait until you start them. `tasuki retry ID` starts one, and `tasuki "
+        "retry --status todo` starts all."
     ),
-    "hermes.was_running": "In Hermes it was still running.",
+    "hermes.was_running": "In Hermes, this run was still running.",
 }

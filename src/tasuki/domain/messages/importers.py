@@ -2,31 +2,36 @@
 
 TEXTS = {
     "importers.ambiguous_columns": (
-        "the columns {columns:commas} and {last} could each be the {meaning}. Call one of them "
-        "{meaning}."
+        "The columns {columns:commas} and {last} could each be the {meaning}. Rename one of them "
+        "to {meaning}."
     ),
     "importers.assignees_kept_as_names": (
-        "These assignees are no profiles here, and are kept as names: {names}. `tasuki assign` "
+        "These assignees are not profiles here, and are kept as names: {names}. `tasuki assign` "
         "gives a task a profile."
     ),
     "importers.cell": "{text!r} in the column {column}",
-    "importers.cell_too_long": "{place}: its {column} is longer than {most:,} characters.",
+    "importers.cell_too_long": (
+        "{place}: The cell in the column {column} is longer than {most:,} characters."
+    ),
     "importers.cells_disagree": (
-        "{done} says that it is done, but {not_done} says that it is not. Correct one of them."
+        "{done} says that the task is done, but {not_done} says that it is not. Correct one of "
+        "them."
     ),
     "importers.columns_in_body": (
-        "These columns are no option of a task, so they go into its body: {columns}."
+        "These columns are not options of a task, so they go into its body: {columns}."
     ),
     "importers.done_in_future": (
         "{cell} is a date in the future. If the task is not done, leave the cell empty."
     ),
-    "importers.duplicate_id": "{place}: an earlier line has the id {id!r} too.",
+    "importers.duplicate_id": (
+        "{place}: An earlier line has the id {id!r} too. Give each row its own id."
+    ),
     "importers.half_a_character": (
         "Line {line} holds half of a character, which is not valid UTF-8."
     ),
     "importers.invalid_json": (
-        "Line {line} is not valid JSON ({problem}, at column {column}). Each line holds one whole "
-        "object."
+        "Line {line} is not valid JSON ({problem}, at column {column}). Put one whole object on "
+        "each line."
     ),
     "importers.json_too_complex": (
         "Line {line} is nested too deeply, or holds a number that is too long."
@@ -34,10 +39,12 @@ TEXTS = {
     "importers.line": "Line {line}",
     "importers.line_and_row": "Line {line} (row {row})",
     "importers.misspelled_column": (
-        "the column {name!r} is nearly {nearest!r}. Correct it, or give it a name that is less "
-        "alike."
+        "The column {name!r} looks like a typo for {nearest!r}. Correct it, or give it a clearly "
+        "different name."
     ),
-    "importers.no_title_column": "it has no column for the title. Its header has: {columns}.",
+    "importers.no_title_column": (
+        "The sheet has no column for the title. Its header has: {columns}."
+    ),
     "importers.not_an_object": (
         'Line {line} should be one object, such as {{"title": "…"}}, with no array around it.'
     ),

@@ -8,5 +8,5 @@ TEXTS = {
     ),
     "limits.metadata_not_json": "The metadata is not valid JSON: {problem}.",
     "limits.not_utf8": "The {what} is not valid UTF-8.",
-    "limits.nul_character": "The {what} holds a NUL character. Attach binary data as a file.",
+    "limits.nul_character": "The {what} contains a NUL character. Attach binary data as a file.",
 }

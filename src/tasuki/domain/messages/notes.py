@@ -5,6 +5,7 @@ TEXTS = {
     "notes.not_found": "{profile} has no note {note}.",
     "notes.shared": "Note {note} is shared, so only a person can change it. Write a new note.",
     "notes.too_many": (
-        "{profile} has {count:,} notes, the most allowed (limits.notes). Replace an old one."
+        "{profile} already has {count:,} notes, which is the limit (limits.notes). Replace an old "
+        "note."
     ),
 }

@@ -8,6 +8,7 @@ TEXTS = {
     "permissions.web": "use the web: {target}",
     "permissions.other": "use: {target}",
     "permissions.grant_not_found": (
-        "That profile has no grant {grant}. `tasuki profiles show NAME` lists them."
+        "That profile has no saved permission {grant}. Run `tasuki profiles show NAME` to list "
+        "its permissions."
     ),
 }

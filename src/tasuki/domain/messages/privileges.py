@@ -9,8 +9,10 @@ TEXTS = {
     "privileges.profile_allows": "profile {profile} may run: {command}",
     "privileges.profile_command": "profile {profile} runs: {command}",
     "privileges.profile_variable": "profile {profile} gets the variable {variable}",
-    "privileges.profile_web": "profile {profile} uses the web unasked",
-    "privileges.step_action": "workflow {workflow}, step {step} does a {action} unasked",
+    "privileges.profile_web": "profile {profile} uses the web without asking you",
+    "privileges.step_action": (
+        "workflow {workflow}, step {step} does the action {action} without asking you"
+    ),
     "privileges.step_command": "workflow {workflow}, step {step} runs: {command}",
     "privileges.variable": "every run gets the variable {variable}",
     "privileges.workflow_folder": "workflow {workflow} works in {workspace}",

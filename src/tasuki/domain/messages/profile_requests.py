@@ -3,6 +3,6 @@
 TEXTS = {
     "profile_requests.no_folder": "There is no folder {folder!r}.",
     "profile_requests.other_runner": (
-        "{vendor} is not installed, so {runner} runs it, with its own model."
+        "{vendor} is not installed, so {runner} runs this profile with its own model."
     ),
 }

@@ -2,14 +2,16 @@
 
 TEXTS = {
     "publishing.stale": "The files changed after they were checked, so the checks run again.",
-    "publishing.no_summary": "{profile} gave no summary, so the {action} would have no message.",
-    "publishing.inner_repository": (
-        "{paths} is a submodule or a repository of its own, whose changes this commit cannot hold. "
-        "Commit or remove them in {folder}, then try again."
+    "publishing.no_summary": (
+        "{profile} gave no summary, so the {action} step has no message to use. Retry the step."
     ),
-    "publishing.hook_changed_files": "A commit hook changed {files}, to be checked.",
+    "publishing.inner_repository": (
+        "{paths} is a submodule or a separate repository, so this commit cannot include its "
+        "changes. Commit or remove those changes in {folder}, then try again."
+    ),
+    "publishing.hook_changed_files": "A commit hook changed {files}, so the checks run again.",
     "publishing.hook_added_changes": (
-        "A commit hook adds changes that are not part of this work ({files}), so the commit was "
-        "taken back. Commit or stash them yourself, then try again."
+        "A commit hook added changes that are not part of this work ({files}), so Tasuki undid "
+        "the commit. Commit or stash those changes yourself, then try again."
     ),
 }

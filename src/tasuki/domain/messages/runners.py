@@ -2,7 +2,7 @@
 
 TEXTS = {
     "runners.cannot_load": (
-        "The runner {runner} cannot be loaded: {error}. Mend or remove its package."
+        "Tasuki cannot load the runner {runner}: {error}. Fix or remove its package."
     ),
     "runners.not_installed": "`{program}` is not installed, or not on PATH. {advice}",
     "runners.install_shell": "Put a POSIX shell on PATH.",
@@ -21,7 +21,7 @@ TEXTS = {
         "Install OpenCode with `npm install -g opencode-ai`, and run `opencode auth login`."
     ),
     "runners.login_none": "none",
-    "runners.login_own": "its own",
+    "runners.login_own": "the agent's own",
     "runners.login_cloud": "{switch}, in {region}",
     "runners.login_stored": "the one that it has stored",
     "runners.login_stored_or_variable": "the one that it has stored, or else {variable}",
@@ -32,7 +32,7 @@ TEXTS = {
     "runners.logins_stored": "those that it has stored",
     "runners.logins_stored_and_variables": "those that it has stored, {variables:commas}",
     "runners.unreadable_settings": (
-        "{path} may hold restrictions, but cannot be read: {error} Correct the file."
+        "{path} may contain restrictions, but Tasuki cannot read it: {error} Correct the file."
     ),
     "runners.invalid_settings": "{source}: {error}",
     "runners.command_killed": "The command was killed by signal {signal}.\n{output}",

@@ -2,5 +2,5 @@
 
 TEXTS = {
     "secrets.commit_message": "the message of {commit}",
-    "secrets.search_failed": "The files could not be searched for secrets: {errors}",
+    "secrets.search_failed": "Tasuki could not search the files for secrets: {errors}",
 }

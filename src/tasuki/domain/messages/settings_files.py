@@ -6,7 +6,7 @@ TEXTS = {
         "every folder, write it like '**/*.env'."
     ),
     "settings_files.not_a_variable": (
-        'env should be a list of variables\' names, such as ["NPM_TOKEN"], not {name!r}.'
+        'env should be a list of variable names, such as ["NPM_TOKEN"], not {name!r}.'
     ),
     "settings_files.not_an_address": (
         'notify should be a list of Apprise addresses, such as ["ntfys://my-topic"].'

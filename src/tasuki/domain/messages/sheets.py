@@ -1,23 +1,28 @@
 """Errors in the layout of a sheet. Each one follows the name of the file."""
 
 TEXTS = {
-    "sheets.duplicate_column": "two columns are called {name}.",
-    "sheets.empty": "it is empty.",
-    "sheets.no_header": "it has no header that fits. {hint}",
+    "sheets.duplicate_column": (
+        "The sheet is unclear, because two columns are called {name}. Rename one of them."
+    ),
+    "sheets.empty": "The sheet is empty.",
+    "sheets.no_header": "The sheet has no header with a column that Tasuki needs. {hint}",
     "sheets.not_text": (
-        "it is not UTF-8 text. In Excel, save it as “CSV UTF-8”; plain “CSV” may be Shift_JIS."
+        "The file is not UTF-8 text. In Excel, save it as “CSV UTF-8”, because plain “CSV” may be "
+        "Shift_JIS."
     ),
     "sheets.row_not_separated": (
-        "line {line} is not separated by {separator!r}, as the header is. If it is no row, delete "
-        "it."
+        "The text on line {line} is not separated by {separator!r}, as the header is. If it is "
+        "not a row, delete it."
     ),
     "sheets.row_too_wide": (
-        "line {line} has more cells than the header. Put a cell that holds {separator!r} in quotes."
+        "The row on line {line} has more cells than the header. Put quotes around a cell that "
+        "contains {separator!r}."
     ),
-    "sheets.too_many_cells": "it has more than {most:,} cells. Split it into several files.",
-    "sheets.too_many_columns": "it has more than {most:,} columns.",
+    "sheets.too_many_cells": "The sheet has more than {most:,} cells. Split it into several files.",
+    "sheets.too_many_columns": "The sheet has more than {most:,} columns.",
     "sheets.two_headers": (
-        "both line {first} and line {second} could be its header. Delete what is above the header."
+        "The sheet is unclear, because both line {first} and line {second} could be its header. "
+        "Delete what is above the header."
     ),
-    "sheets.unclosed_quote": "line {line} has a quote that does not close its cell.",
+    "sheets.unclosed_quote": "The row on line {line} has a quote that does not close its cell.",
 }

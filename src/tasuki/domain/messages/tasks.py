@@ -4,23 +4,29 @@ TEXTS = {
     "tasks.already_done": "#{id} is already done.",
     "tasks.already_started": "#{id} is already {status}, so it cannot wait any more.",
     "tasks.archive_before_end": (
-        "#{id} is {status}. Archiving only hides a task that has ended: cancel it first."
+        "#{id} is {status}. Only a task that has ended can be archived. Cancel it first."
     ),
     "tasks.assign_while_running": (
-        "#{id} is running. Wait for it, or cancel it, assign it and retry."
+        "#{id} is running. Wait for it to end. Or cancel it, assign it, and then retry it."
     ),
     "tasks.attachment_without_name": "An attachment needs a file name.",
-    "tasks.budget_is_shared": "#{id} spends the budget of #{top}. Change that one.",
-    "tasks.cannot_rework": "Only work that is done, or stopped for your word, can be sent back.",
+    "tasks.budget_is_shared": (
+        "#{id} spends the budget of #{top}. Change the budget of #{top} instead."
+    ),
+    "tasks.cannot_rework": (
+        "You can send work back only when it is done or is waiting for your decision."
+    ),
     "tasks.changed_since_read": (
-        "Nothing was saved, because somebody has changed this since you read it."
+        "Nothing was saved, because somebody has changed this task since you read it. Read it "
+        "again, then repeat your change."
     ),
     "tasks.command_too_long": "A command can have at most {limit:,} bytes. Put it in a script.",
     "tasks.dependencies_set_by_workflow": (
-        "#{id} belongs to a workflow, whose file decides what it comes after."
+        "#{id} belongs to a workflow, so the workflow's file decides what it waits for."
     ),
     "tasks.dependency_reopened": (
-        "#{dependency}, which this task came after, was reopened. Its result may change."
+        "This task depends on #{dependency}, which was reopened. The result of #{dependency} may "
+        "change."
     ),
     "tasks.empty_command": "The command is empty.",
     "tasks.empty_comment": "The comment is empty.",
@@ -30,29 +36,41 @@ TEXTS = {
     ),
     "tasks.id_and_title": "#{id} ({title})",
     "tasks.idea_not_assigned": (
-        "#{id} is an idea that nobody has taken up. `tasuki assign {id} decomposer` does."
+        "#{id} is an idea that is not assigned to anybody. To start it, run `tasuki assign {id} "
+        "decomposer`."
     ),
     "tasks.invalid_transition": "#{id} is {status}, so it cannot become {to}.",
     "tasks.model_for_several_agents": (
-        "One model cannot serve {agents:commas} and {last}. "
-        "Name it in a step or a profile, or use --agent."
+        "This workflow uses {agents:commas} and {last}, which cannot share one model. Set the "
+        "model in a step or a profile, or choose one agent with --agent."
     ),
     "tasks.not_a_dependency": "#{id} does not come after #{dependency}.",
     "tasks.not_assignable": (
-        "#{id} is not done by a profile. Assign one of a workflow's working steps."
+        "#{id} cannot be assigned, because no profile works on it. In a workflow, assign a step "
+        "that has a profile."
     ),
-    "tasks.nothing_to_edit": "Nothing to change. `tasuki edit --help` lists what can be changed.",
+    "tasks.nothing_to_edit": (
+        "You did not give anything to change. `tasuki edit --help` lists what can be changed."
+    ),
     "tasks.nothing_to_retry": (
-        "#{id} has nothing to retry. To run a step that is done again, retry it by its own id."
+        "#{id} has nothing to retry. To repeat a step that is done, retry that step by its own id."
     ),
     "tasks.nothing_to_review": (
         "A reviewer needs somebody's work to review. Name a profile or a command too."
     ),
-    "tasks.only_proposed": "#{id} has only been proposed. It starts through #{parent}.",
+    "tasks.only_proposed": (
+        "#{id} has only been proposed. It starts when the run of #{parent} has ended and any "
+        "approval is given."
+    ),
     "tasks.profile_or_command": "Give either a profile or a shell command, not both.",
-    "tasks.proposal_is_open": "#{id} has proposed subtasks. Answer approve or changes.",
-    "tasks.retry_while_running": "#{id} is running. Cancel it first to start it again.",
+    "tasks.proposal_is_open": (
+        "#{id} has proposed subtasks. Answer `approve` to start them, or `changes` to get a new "
+        "plan."
+    ),
+    "tasks.retry_while_running": "#{id} is running. To start it again, cancel it first.",
     "tasks.set_and_cleared": "Give a setting a new value or clear it, not both.",
-    "tasks.set_by_workflow": "#{id} belongs to a workflow, whose file decides what runs and when.",
+    "tasks.set_by_workflow": (
+        "#{id} belongs to a workflow, so the workflow's file decides what runs and when."
+    ),
     "tasks.zero_attempts": "A task needs at least 1 attempt.",
 }

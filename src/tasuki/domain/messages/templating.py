@@ -1,13 +1,16 @@
 """Why a cell of a sheet cannot be put into a path or a command."""
 
 TEXTS = {
-    "templating.empty_folder_name": "{column} is empty, so it names no folder.",
+    "templating.empty_folder_name": (
+        "The cell in the column {column} is empty, so Tasuki cannot use it as a folder name. Fill "
+        "in the cell."
+    ),
     "templating.cell_is_code": (
-        "{placeholder} would be read as code. Pass it to a script as an argument."
+        "The command would run {placeholder} as code. Pass it to a script as an argument."
     ),
     "templating.cell_in_here_document": (
-        "{placeholder} cannot stand in a here-document. "
-        "Begin with x={placeholder}; and write $x there."
+        "You cannot use {placeholder} in or after a here-document. Begin the command with "
+        "x={placeholder}; and write $x there."
     ),
     "templating.unclear_command": (
         "Tasuki cannot parse this command, so {placeholder} might be read as code. "

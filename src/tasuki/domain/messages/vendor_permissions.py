@@ -2,26 +2,30 @@
 
 TEXTS = {
     "vendor_permissions.tools_in_words": (
-        "its tools are given in words, so its rights are not clear. "
-        "List them, or use disallowedTools."
+        "The agent's tools are described in words, so its permissions are not clear. List the "
+        "tools, or use disallowedTools."
     ),
     "vendor_permissions.unknown_action": (
-        "a rule is none of allow, ask and deny, so its rights are not clear."
+        "A permission rule has an unknown value. Use allow, ask or deny."
     ),
     "vendor_permissions.unclosed_bracket": (
-        "a bracket in its tools does not close, so its rights are not clear."
+        "A bracket in the list of tools is not closed. Close the bracket."
     ),
-    "vendor_permissions.bypass_ignored": "Its bypass of all permissions is not applied.",
+    "vendor_permissions.bypass_ignored": (
+        "Tasuki ignores the setting that bypasses all permissions."
+    ),
     "vendor_permissions.hooks_not_run": (
-        "It only reads, since the hooks that guard its tools are not run."
+        "This profile is read-only, because Tasuki does not run the hooks that guard its tools."
     ),
     "vendor_permissions.shell_removed": (
-        "It has no shell here, since it may not edit and a shell could."
+        "This profile has no shell, because it may not edit files and a shell could edit them."
     ),
-    "vendor_permissions.no_tools": "It has no tools but the board's.",
-    "vendor_permissions.entry_left_out": "{entry} is left out, since it cannot be limited so here.",
-    "vendor_permissions.unknown_tools": "Tools that a run does not have: {tools}.",
+    "vendor_permissions.no_tools": "This profile has only the board tools.",
+    "vendor_permissions.entry_left_out": (
+        "{entry} is left out, because Tasuki cannot limit that tool in this way."
+    ),
+    "vendor_permissions.unknown_tools": "These tools are not available in a run: {tools}.",
     "vendor_permissions.tool_removed": (
-        "It has no {tool} tools at all, since {scope} cannot be excepted here."
+        "This profile has no {tool} tools, because Tasuki cannot deny only {scope}."
     ),
 }

@@ -1,21 +1,24 @@
 """Why a worker failed or stopped a run."""
 
 TEXTS = {
-    "worker.vanished": "Its worker was killed, or its machine went down.",
-    "worker.not_prepared": "The run could not be prepared: {error}",
-    "worker.fault": "A fault in Tasuki itself. Please report it.\n\n{traceback}",
-    "worker.worktree_lost": "Its worktree was lost before the files were saved.",
-    "worker.setup_failed": "The new worktree could not be set up.\n\n{report}",
-    "worker.agent_not_installed": "{advice} Then retry.",
+    "worker.vanished": "The run's worker process was killed, or its machine shut down.",
+    "worker.not_prepared": "Tasuki could not prepare the run: {error}",
+    "worker.fault": "This is a bug in Tasuki. Please report it.\n\n{traceback}",
+    "worker.worktree_lost": "The task's worktree was removed before Tasuki could save its files.",
+    "worker.setup_failed": "Tasuki could not set up the new worktree.\n\n{report}",
+    "worker.agent_not_installed": "{advice} Then retry the task.",
     "worker.needs_trust": (
-        "This needs your trust first: {privileges:semicolons}\n"
-        "Run `tasuki trust` in {folder}, then retry."
+        "The agent cannot start until you trust these: {privileges:semicolons}\n"
+        "Run `tasuki trust` in {folder}, then retry the task."
     ),
-    "worker.lease_lost": "The lease could not be renewed. {cause}",
+    "worker.lease_lost": "Tasuki stopped the run, because it could not renew the lease. {cause}",
     "worker.database_silent": "The database did not answer.",
     "worker.timed_out": (
-        "It was stopped after {limit:duration}; its files are kept. "
-        "`tasuki edit {id} --max-runtime {more:duration}` allows more."
+        "Tasuki stopped the run after {limit:duration}, and kept its files. To allow more time, "
+        "run `tasuki edit {id} --max-runtime {more:duration}`."
     ),
-    "worker.agent_silent": "The agent gave no sign of life for {limit:duration} (limits.silence).",
+    "worker.agent_silent": (
+        "Tasuki stopped the agent, because it showed no activity for {limit:duration} "
+        "(limits.silence)."
+    ),
 }

@@ -2,24 +2,29 @@
 
 TEXTS = {
     "workflow_file.action_needs_worker": (
-        "steps.{step}.action needs a profile or a run, to write the message."
+        "steps.{step}.action needs `profile` or `run` in the same step, to write the message."
     ),
     "workflow_file.fan_out_and_action": "steps.{step} can have fan_out or an action, not both.",
-    "workflow_file.group_is_a_step": "steps.{step}.group: {group!r} already names a step.",
+    "workflow_file.group_is_a_step": (
+        "steps.{step}.group: {group!r} is already the name of a step. Choose another name."
+    ),
     "workflow_file.invalid_after": "steps.{step}.after: {error}",
     "workflow_file.invalid_workspace": (
         "workspace should be scratch, worktree or dir:PATH, not {workspace!r}."
     ),
-    "workflow_file.key_needs_worker": "steps.{step}.{key} goes with a profile or a run.",
+    "workflow_file.key_needs_worker": (
+        "steps.{step}.{key} needs `profile` or `run` in the same step."
+    ),
     "workflow_file.needs_one_kind": (
         "steps.{step} needs exactly one of profile, run, check and ask."
     ),
     "workflow_file.needs_worktree": (
         'steps.{step}.{key} needs workspace = "worktree", above the steps.'
     ),
-    "workflow_file.no_steps": "It has no steps. Add a [steps.NAME] table.",
+    "workflow_file.no_steps": "The workflow has no steps. Add a [steps.NAME] table.",
     "workflow_file.reserved_name": (
-        "steps.{step}: {name!r} is an answer at every stop, so it cannot name a step or a group."
+        "steps.{step}: {name!r} is an answer at every pause, so it cannot be the name of a step "
+        "or a group."
     ),
     "workflow_file.reviewer_without_fan_out": (
         "steps.{step}.reviewer is for the subtasks of fan_out. "
@@ -32,7 +37,8 @@ TEXTS = {
         "steps.{step}.rework should name a step that does work, which {target!r} does not."
     ),
     "workflow_file.too_many_steps": (
-        "It has more than {limit} steps. For many tasks of one kind, use fan_out or a fleet."
+        "The workflow has more than {limit} steps. For many tasks of one kind, use fan_out or a "
+        "fleet."
     ),
     "workflow_file.unnamed_step": "steps: a step has no name.",
     "workflow_file.writes_outside": (

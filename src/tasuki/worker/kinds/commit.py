@@ -32,7 +32,7 @@ def attempt(ctx: RunContext) -> Ending:
 
     git = publishing.git_for_hooks(ctx)
     if _tree_to_commit(workspace, workspace.files()) == git.tree_of("HEAD"):
-        return Ending(Outcome.COMPLETED, "Nothing new to commit.")
+        return Ending(Outcome.COMPLETED, "There is nothing new to commit.")
     commits.check_identity(git)
     return work.run_agent(ctx)
 

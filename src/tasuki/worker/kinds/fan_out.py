@@ -15,7 +15,7 @@ finish = work.finish
 def attempt(ctx: RunContext) -> Ending:
     merge.prepare(ctx.workspace)
     if has_delegated(ctx.board, ctx.task.id):
-        return Ending(Outcome.COMPLETED, "Its subtasks are done.", report=_list_results(ctx))
+        return Ending(Outcome.COMPLETED, "The subtasks are done.", report=_list_results(ctx))
     return work.run_agent(ctx)
 
 

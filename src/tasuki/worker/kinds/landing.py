@@ -178,8 +178,8 @@ class _Lander:
     def _why_nothing_changes(self) -> str:
         source = self.source
         if source.landed_as and merge.has_landed(self.workspace.git, source, self.tip):
-            return f"It has landed before, as {source.landed_as[:10]}, and has not changed since."
-        return f"{self.landing.branch} already holds all of it."
+            return f"The work landed as {source.landed_as[:10]}, and has not changed since."
+        return f"{self.landing.branch} already contains all of the work."
 
     def _question_about_secrets(self, tree: str) -> Ending | None:
         secrets = scanning.in_change(self.workspace.git, self.ctx.mask, self.tip, tree)
@@ -193,7 +193,7 @@ class _Lander:
         if checked.outcome is Outcome.COMPLETED:
             return checked
 
-        where = f"`tasuki logs {self.ctx.task.id}` has it all"
+        where = f"`tasuki logs {self.ctx.task.id}` shows the whole output"
         error = Message(
             "landing_run.checks_failed",
             branch=self.landing.branch,
