@@ -1,6 +1,9 @@
 """The manual: its commands are real, its walks work, and its links lead somewhere."""
 
+import re
+
 from support.files import shell_blocks
+from support.paths import ROOT
 
 
 def test_the_quick_start(tasuki, project):

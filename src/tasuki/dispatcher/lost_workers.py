@@ -7,6 +7,7 @@ import logging
 import os
 import queue
 import threading
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -24,6 +25,10 @@ from tasuki.domain.states import Outcome
 from tasuki.host import locks, process_tree
 
 log = logging.getLogger(__name__)
+
+# No worker can start while an upgrade replaces the files, which must not use up a run's launches.
+_QUICK_LAUNCHES = 5
+_PAUSE = 2.0  # Each later launch waits this many seconds.
 
 
 class LostWorkers:
@@ -78,6 +83,8 @@ class LostWorkers:
 
     def _wait_for_lock(self, run: Run) -> None:
         lock = locks.take(self._board.folder.lock(run.token))
+        if run.launches > _QUICK_LAUNCHES:
+            time.sleep(_PAUSE)
         self._freed.put((run, lock))
         self._on_death()
 
