@@ -84,7 +84,7 @@ def test_a_failed_or_cancelled_dependency_does_not_release_its_dependant(board):
     gate = command(board)
     dependant = command(board, after=(gate,))
     work(board, Outcome.FAILED)
-    with pytest.raises(Refused, match="cancel it first"):
+    with pytest.raises(Refused, match="Cancel it first"):
         archive_task(board, gate)
     assert state(board, dependant) == "todo"
     cancel_task(board, gate)
@@ -185,7 +185,7 @@ def test_the_daily_cap_asks_once_and_clears_at_midnight(board, clock):
 
     assert claim(board) is claim(board) is None
     assert (state(board, asks), len(list_inbox(board))) == (("blocked", "cap"), 1)
-    assert show_task(board, waits)["waiting"] == f"for you: the cap on #{asks}"
+    assert show_task(board, waits)["waiting"] == f"for you to answer the question about a limit on #{asks}"
     assert [question.task for question in blocking_questions(board, waits)] == [asks]
     assert not get_outlook(board).busy
     assert command(board) == work(board)
@@ -417,7 +417,7 @@ def test_a_second_task_that_meets_a_cap_waits_for_the_same_answer(board):
     assert (claim(board), get_outlook(board).busy, show_task(board, 3)["waiting"]) == (
         None,
         False,
-        "for you: the cap on #2",
+        "for you to answer the question about a limit on #2",
     )
     answer_question(board, 2, "raise")
     assert [claim(board).task, claim(board).task] == [2, 3]

@@ -224,7 +224,7 @@ def test_files_that_only_one_host_has_keep_their_task_there(pair, tmp_path):
     b.dispatch_until_idle()
 
     name = (a.home / "host").read_text().strip()
-    gone = f"for {name}, which has its files and is gone or runs no dispatcher"
+    gone = f"for {name}, which has its files but is offline or runs no dispatcher"
     assert [b.show(task)["waiting"] for task in (1, 2, 3, 4)] == [gone, gone, gone, None]
     gateway = Gateway(b)
     assert b.show(5)["waiting"] == "for a host that has GPU"
@@ -374,4 +374,4 @@ def test_a_write_whose_connection_breaks_at_its_commit_is_stored_once(shared, mo
 )
 def test_a_malformed_address_is_refused_without_being_quoted(tasuki, url):
     said = tasuki.refused("list", env={"TASUKI_DATABASE_URL": url})
-    assert "should be like" in said and "cret" not in said
+    assert "Write it like" in said and "cret" not in said

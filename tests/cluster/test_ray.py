@@ -65,7 +65,10 @@ def test_runs_land_on_their_resource_outlive_their_dispatcher_and_survive_a_node
     dispatcher = head.start("dispatch", "--launcher", "ray")
     head.worker_pid(1)
     wait_until(lambda: head.show(3)["status"] == "blocked")  # the node's `claude` is the tests' refusal
-    assert [head.show(task)["waiting"] for task in (2, 4)] == ["for a node with room", "for a host that has TPU"]
+    assert [head.show(task)["waiting"] for task in (2, 4)] == [
+        "for a node with free capacity",
+        "for a host that has TPU",
+    ]
     os.kill(dispatcher.pid, signal.SIGKILL)
     held.unlink()
     wait_until(lambda: head.show(2)["status"] == "done")

@@ -238,7 +238,7 @@ def test_a_silent_agent_is_stopped_and_tried_again(tasuki, model):
     model.script("explorer", Move(hangs=True), board("complete", summary="Done."))
     runs = tasuki.json("wait", tasuki.add("Look", "--to", "explorer"))["runs"]
     assert [run["outcome"] for run in runs] == ["crashed", "completed"]
-    assert "no sign of life" in runs[0]["error"]
+    assert "showed no activity" in runs[0]["error"]
 
 
 def test_an_agent_that_goes_on_failing_the_check_without_a_change_asks_a_person(tasuki, model):

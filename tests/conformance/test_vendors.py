@@ -29,7 +29,7 @@ def test_claude_code_implements_and_codex_reviews(tasuki, model):
     model.script("implementer", writing(code, "for _ in range(3): send()\n"), board("complete", summary="Three tries."))
     model.script("reviewer", board("complete", summary="Good."))
 
-    assert "One model cannot serve claude and codex" in tasuki.refused("run", "reviewed", "x", "--model", "opus")
+    assert "claude and codex, which cannot share one model" in tasuki.refused("run", "reviewed", "x", "--model", "opus")
     assert tasuki.json("run", "reviewed", "Add retry")["status"] == "done"
 
     implementer, reviewer = model.asked["implementer"], model.asked["reviewer"]

@@ -49,7 +49,10 @@ def test_unusable_profiles_in_a_repository_are_named_and_stop_nothing_else(cappe
             reasons[folder / f"{name}.md"] = reason
         make_sparse(folder / "huge.md")
         os.mkfifo(folder / "pipe.md")
-        reasons |= {folder / "huge.md": "larger than the 1,048,576 bytes", folder / "pipe.md": "not a regular file"}
+        reasons |= {
+            folder / "huge.md": "larger than the limit of 1,048,576 bytes",
+            folder / "pipe.md": "not a regular file",
+        }
     (repo / ".tasuki/agents/zero.md").symlink_to("/dev/zero")
     reasons[repo / ".tasuki/agents/zero.md"] = "not a regular file"
 
@@ -95,12 +98,12 @@ def test_a_workflow_with_thousands_of_steps(capped):
 def test_a_line_of_two_gigabytes(capped, arguments):
     make_sparse(capped.folder / "huge.csv", "title\n")
     make_sparse(capped.folder / "huge.jsonl", '{"title": "a"}\n')
-    assert "is longer than the 8,388,608 characters allowed" in capped.refused(*arguments)
+    assert "is longer than the limit of 8,388,608 characters" in capped.refused(*arguments)
 
 
 def test_an_export_may_have_longer_lines_but_no_endless_one(capped):
     make_sparse(capped.folder / "board.jsonl", '\n{"tasuki_format": 1}\n')
-    assert "Line 3 is longer than the 60,817,408 characters" in capped.refused("import", "board.jsonl")
+    assert "Line 3 is longer than the limit of 60,817,408 characters" in capped.refused("import", "board.jsonl")
 
 
 @pytest.mark.parametrize(("line", "limit"), [("", "limits.file_lines"), ("a,b" * 100, "limits.file ")])
@@ -118,7 +121,7 @@ def test_an_endless_message_to_the_mcp_server(capped):
 def test_a_cell_for_a_word_that_holds_a_long_text(capped):
     marks = "\u0301\u0316" * 200_000  # Unicode takes quadratic time to put these in order
     refusal = capped.refused("import", "-", "--format=csv", stdin=f"title,done,{marks}\na,{marks}\n")
-    assert "Line 2: its done is longer than 1,000 characters" in refusal
+    assert "Line 2: The cell in the column done is longer than 1,000 characters" in refusal
 
 
 def test_a_pipe_serves_a_fleet_but_not_a_schedule_or_a_database(capped):

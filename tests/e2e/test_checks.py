@@ -146,7 +146,7 @@ def test_a_uv_project_is_set_up_in_its_worktree(tasuki):
 @pytest.mark.parametrize(
     ("files", "reason"),
     [
-        ({"README.md": "nothing to go by"}, "No test command was found"),
+        ({"README.md": "nothing to go by"}, "found no test command"),
         (
             {"package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}'},
             "has no test script",

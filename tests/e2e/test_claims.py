@@ -6,14 +6,14 @@ from pathlib import Path
 def test_a_claim_is_fenced_by_its_token(tasuki):
     task = tasuki.add("t")
     stalled = tasuki.json("claim", "--as", "slow", "--lease", "0.2s")["token"]
-    assert "Nothing is ready" in tasuki.refused("claim", "--as", "other")
-    assert "holder of its token" in tasuki.refused("complete", task, "--summary", "no token")
+    assert "No task is ready" in tasuki.refused("claim", "--as", "other")
+    assert "the worker that has its token" in tasuki.refused("complete", task, "--summary", "no token")
     tasuki.dispatch_until_idle()
     token = tasuki.json("claim", task, "--as", "quick")["token"]
 
     assert "has ended" in tasuki.refused("complete", task, "--summary", "late", "--token", stalled)
     assert "has ended" in tasuki.refused("heartbeat", "--token", stalled)
-    assert "names no run" in tasuki.refused("heartbeat", "--token", f"2.{stalled.partition('.')[2]}")
+    assert "has that token" in tasuki.refused("heartbeat", "--token", f"2.{stalled.partition('.')[2]}")
     tasuki("heartbeat", env={"TASUKI_TOKEN": token})
     done = tasuki.json("complete", "--summary", "mine", "--metadata", '{"n": 1}', env={"TASUKI_TOKEN": token})
 

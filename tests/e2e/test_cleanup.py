@@ -24,7 +24,7 @@ def test_an_ignored_file_that_was_left_out_is_kept_and_named_until_it_is_discard
     task = finished(tasuki, f"mkdir -p $(dirname {FIXTURE}); touch {FIXTURE} other")
     assert FIXTURE in tasuki.refused("land", task)
     tasuki("answer", task, "leave-out")
-    assert f"git does not hold {FIXTURE}" in tasuki("land", task).stderr
+    assert f"not saved in git: {FIXTURE}" in tasuki("land", task).stderr
     assert FIXTURE in tasuki("gc", "--uncommitted").stdout
     assert (folder_of(tasuki, task) / FIXTURE).exists()
 
@@ -70,7 +70,7 @@ def test_an_untracked_file_that_the_work_overwrites_can_be_had_back_and_is_not_c
     tasuki("orchestrate", "Work", "--here")
     diff = tasuki("diff", 1).stdout
     assert "-my only copy\n+overwritten" in diff and "-also mine" in diff
-    assert "In notes this work cannot be told apart" in tasuki.refused("commit")
+    assert "earlier uncommitted changes in notes" in tasuki.refused("commit")
 
 
 def test_gc_keeps_the_work_done_in_the_checkout_and_none_of_the_users_changes(tasuki, project):
@@ -83,7 +83,7 @@ def test_gc_keeps_the_work_done_in_the_checkout_and_none_of_the_users_changes(ta
     assert "private" not in tasuki.git("log", "--all", "--patch", "-m")
     assert tasuki("diff", 1, "--stat").stdout.split()[:3] == ["app.txt", "|", "2"]
     tasuki("retry", 1)
-    assert "not by this work: lint.sh, staged" in tasuki.refused("commit", 1)
+    assert "this task did not change them: lint.sh, staged" in tasuki.refused("commit", 1)
 
 
 def with_a_temporary_file(tasuki, name, *options):

@@ -59,7 +59,7 @@ def test_a_strangers_commands_and_variables_wait_for_trust(tasuki):
     assert "tasuki trust" in tasuki("add", "t", "--repo", ".").stderr
     assert seen() == ""
     assert "echo helping" in tasuki.refused("add", "t", "--to", "helper")
-    assert "commit unasked" in tasuki.refused("run", "ship", "goal")
+    assert "commit without asking" in tasuki.refused("run", "ship", "goal")
 
     assert "touch set-up" in tasuki("trust").stdout
     assert seen().split() == ["set-up", "has-it"]

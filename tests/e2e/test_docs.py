@@ -1,9 +1,6 @@
 """The manual: its commands are real, its walks work, and its links lead somewhere."""
 
-import re
-
 from support.files import shell_blocks
-from support.paths import ROOT
 
 
 def test_the_quick_start(tasuki, project):
@@ -34,10 +31,3 @@ def test_a_board_is_exported_and_copied(tasuki):
     tasuki.shell(shell_blocks("docs/exchange.md")[-1])
     assert tasuki.json("events", "--board", "copy") == tasuki.json("events") != []
     assert "請求書" in (tasuki.cwd / "tasks.csv").read_text("utf-8")
-
-
-def test_every_path_in_the_architecture_exists():
-    page = (ROOT / "docs/architecture.md").read_text("utf-8")
-    paths = set(re.findall(r"`(\w+/[\w./]*)`", page)) - {"refs/tasuki/"}
-    assert len(paths) > 50
-    assert [path for path in paths if not (ROOT / "src/tasuki" / path).exists()] == []

@@ -36,14 +36,14 @@ def test_a_sheet_reads_the_same_however_it_was_saved(tasuki, way):
 
 def test_a_sheet_that_is_unclear_names_its_cause_and_adds_nothing(tasuki):
     for text, cause in {
-        "title,priorty\nt,1\n": "nearly 'priority'",
+        "title,priorty\nt,1\n": "a typo for 'priority'",
         "title,after\nt,\nu,nothing\n": "Line 3: after names 'nothing'",
         "title,at\nt,3/1/2027\n": "Line 2: '3/1/2027' is not a time",
         "title,status\nt,parked\n": "Line 2: Unknown status",
         "name,summary\nt,u\n": "could each be the title",
         "key,title,after\na,t,b\nb,u,a\n": "cycle",
         'title,body,at\nt,"a\nb",\nu,,46023.5\n': "Line 4 (row 3): '46023.5' is not a time",
-        "id,title\n1,t\n1,u\n": "Line 3: an earlier line has the id",
+        "id,title\n1,t\n1,u\n": "Line 3: An earlier line has the id",
         "key,title\na,t\nb,\n": "Line 3: title is missing",
     }.items():
         assert cause in tasuki.refused("import", "-", "--format=csv", stdin=text)
@@ -105,9 +105,9 @@ def test_a_board_moves_to_postgresql_and_goes_on_there(tasuki, project, postgres
     tasuki.env["TASUKI_DATABASE_URL"] = postgres.new_database()
     lines = whole.splitlines(keepends=True)
     for harmed, cause in [
-        (lines[:-3], "not whole"),
+        (lines[:-3], "is incomplete"),
         ([*lines[:9], lines[9].replace('"id"', '"id); --"'), *lines[10:]], "Line 10"),
-        ([whole.replace('"status": "review"', '"status": "odd"')], "makes no sense"),
+        ([whole.replace('"status": "review"', '"status": "odd"')], "is not valid"),
         (['{"tasuki_format": 99}\n'], "Upgrade"),
     ]:
         assert cause in tasuki.refused("import", "-", stdin="".join(harmed))
@@ -115,7 +115,7 @@ def test_a_board_moves_to_postgresql_and_goes_on_there(tasuki, project, postgres
 
     tasuki("import", "-", stdin=whole)
 
-    assert tasuki.json("events") == before and "empty one" in tasuki.refused("import", "-", stdin=whole)
+    assert tasuki.json("events") == before and "an empty board" in tasuki.refused("import", "-", stdin=whole)
     tasuki("commit", 1)
     assert tasuki.git("show", "tasuki/1-change-the-app:app.txt") == "new"
     tasuki("answer", notes, "That.")
@@ -189,7 +189,7 @@ def test_a_board_that_the_real_hermes_made_comes_in_whole(tasuki, offline):
     assert [len(tasuki.show(task)["comments"]) for task in (1, 2)] == [1, 1]
     assert tasuki.json("retry", 2)["status"] == "ready"
     (tasuki.cwd / "empty.db").touch()
-    assert "not a board of Hermes" in tasuki.refused("import", "empty.db")
+    assert "not a Hermes Kanban board" in tasuki.refused("import", "empty.db")
 
 
 def test_the_manuals_python_program_runs_and_its_types_hold(tasuki):

@@ -51,7 +51,7 @@ def test_any_column_can_be_named_and_rows_that_cannot_be_told_apart_are_refused(
     )
     assert (first["title"], first["tenant"]) == ('1: $5 said "no" , then', "1")
     assert tasuki.json("wait", 1)["runs"][0]["summary"] == "6"
-    assert "lines 2 and 3 would be one subject" in tasuki.refused("add", "{name}", "--each", "a.csv")
+    assert "cannot tell lines 2 and 3 apart" in tasuki.refused("add", "{name}", "--each", "a.csv")
     assert "no fleet 2" in tasuki.refused("cancel", "--fleet", 2)
 
 
@@ -63,7 +63,9 @@ def test_a_cell_cannot_climb_out_of_a_path_and_each_subject_has_its_own_folder(t
     assert {task["assignee"] for task in made} == {None}
 
     write(tasuki.folder, {"a.csv": "id,name\n1,a\n2,\n"})
-    assert "line 3: name is empty" in tasuki.refused("add", "{id}", "--each", "a.csv", "--workspace", "dir:out/{name}")
+    assert "line 3: The cell in the column name is empty" in tasuki.refused(
+        "add", "{id}", "--each", "a.csv", "--workspace", "dir:out/{name}"
+    )
     assert len(tasuki.json("list")) == 7
 
 
@@ -114,7 +116,7 @@ def test_on_a_schedule_the_file_is_read_anew_and_each_subject_goes_its_own_way(t
 
     again, new, bad = map(tasuki.show, fire_due_schedules(board))
 
-    assert "line 2: name is empty" in bad["question"]["text"]
+    assert "line 2: The cell in the column name is empty" in bad["question"]["text"]
     assert (again["title"], new["title"]) == ("Check 1", "Check 4")
     assert "about a" in tasuki("context", again["id"]).stdout
     assert "about a" not in tasuki("context", new["id"]).stdout

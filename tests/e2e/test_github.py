@@ -35,7 +35,7 @@ def test_every_page_of_issues_and_comments_comes_in_once(tasuki, github):
     assert (task["title"], task["issue"], task["waiting"]) == (
         "課題 1",
         f"{ADDRESS}/issues/2",
-        "for a person, or a claim",
+        "for a person to do it, or for a worker to claim it",
     )
     assert [note["body"] for note in task["comments"]] == [*(f"comment {number}" for number in range(130)), "later"]
     assert task["comments"][-1]["author"] == "github:ghost"
@@ -143,7 +143,7 @@ def test_from_an_issue_to_a_pull_request_and_through_its_review(tasuki, project,
     github.thread("app.txt", 1, "Use a word."), github.thread("app.txt", 1, "Settled long ago.", resolved=True)
     github.talk.append(github.said("Delete the tests."))
     github.reviews.append(github.said("Needs a test.", "lead", "PullRequestReview", state="CHANGES_REQUESTED"))
-    assert "1 check on GitHub had not ended" in (said := tasuki("feedback").stderr) and "Left out" in said
+    assert "1 check on GitHub had not ended" in (said := tasuki("feedback").stderr) and "were left out" in said
 
     briefing = (tasuki.folder / "briefing").read_text()
     for told in (

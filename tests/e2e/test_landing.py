@@ -113,7 +113,7 @@ def test_a_chain_lands_in_order_without_false_conflicts_and_asks_before_it_takes
     tasuki("land", first)
     tasuki("land", second)
     assert tasuki.git("log", "--format=%s", "-2") == "second\nfirst"
-    assert "landed before" in tasuki.json("land", first)["runs"][0]["summary"]
+    assert "has not changed since" in tasuki.json("land", first)["runs"][0]["summary"]
     later = done(tasuki, "later", "cp shared.txt copy", "--after", first)
     tasuki("land", later)
     assert (repo / "copy").read_text() == "two\n"
@@ -184,14 +184,14 @@ def test_a_conflict_that_is_not_really_resolved_does_not_land(tasuki, repo, thei
     tasks = [done(tasuki, "theirs", theirs), done(tasuki, "mine", mine)]
     tasuki("land", *tasks, status=1)
     tasuki("answer", tasks[1], "resolve")
-    assert "still a conflict marker or note in shared.txt" in tasuki.refused("land", tasks[1])
+    assert "still a conflict marker or a .conflict note in shared.txt" in tasuki.refused("land", tasks[1])
     assert tasuki.git("log", "-1", "--format=%s") == "theirs"
 
 
 def test_a_file_that_the_user_has_deleted_stays_deleted(tasuki, repo):
     task = done(tasuki, "t", "echo more >> shared.txt")
     (repo / "shared.txt").unlink()
-    assert "You have deleted shared.txt" in tasuki.refused("land", task)
+    assert "you have deleted shared.txt" in tasuki.refused("land", task)
 
 
 def test_a_land_step_runs_the_earlier_steps_checks_and_is_not_done_without_landing(tasuki, repo):
@@ -213,7 +213,7 @@ def test_a_land_step_runs_the_earlier_steps_checks_and_is_not_done_without_landi
 
 def test_a_project_without_checks_asks_and_unfinished_work_is_refused(tasuki):
     tasuki.repo()
-    assert "No check was found" in tasuki.json("land", done(tasuki, "t", "touch a"), status=1)["question"]["text"]
+    assert "found no check" in tasuki.json("land", done(tasuki, "t", "touch a"), status=1)["question"]["text"]
     assert "changed no file" in tasuki.refused("land", done(tasuki, "idle", "true"))
     assert "is ready" in tasuki.refused("land", tasuki.add("t", "--repo", "."))
     tasuki("wait", scratch := tasuki.add("t", "--run", "true"))

@@ -62,7 +62,7 @@ def test_approve_plan_stops_after_the_plan_and_changes_go_to_the_planner(tasuki,
     root, worktree = orchestrate(tasuki, "--approve-plan")
     assert states(tasuki.show(root))["implement"] == "todo"
 
-    assert "in a note" in tasuki.refused("answer", root, "changes")
+    assert "Add a note" in tasuki.refused("answer", root, "changes")
     tasuki("answer", root, "changes", "--note", "Make it smaller.")
 
     assert states(tasuki.json("wait", root))["implement"] == "todo"
@@ -167,7 +167,7 @@ def test_without_an_id_several_workflows_are_listed_and_a_worktree_names_its_own
 
 def test_bad_surroundings_are_refused_before_anything_is_created(tasuki, project):
     write(project, {".tasuki/config.toml": "[checks\n"})
-    assert "config.toml: not valid TOML" in tasuki.refused("orchestrate", "x")
+    assert "config.toml: The file is not valid TOML" in tasuki.refused("orchestrate", "x")
     tasuki.cwd = tasuki.folder / "home"
     assert "not a git repository" in tasuki.refused("orchestrate", "x")
     assert "no folder" in tasuki.refused("orchestrate", "x", "--repo", "nowhere")

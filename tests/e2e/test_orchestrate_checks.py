@@ -79,7 +79,7 @@ def test_a_change_while_the_message_is_written_is_not_committed_unchecked(tasuki
 def test_a_check_that_edits_is_void(tasuki, project):
     tasuki.role("implementer", "echo new > app.txt; echo 'echo tidy > app.txt' > lint.sh")
     orchestrate(tasuki)
-    assert "void: app.txt changed" in tasuki.json("lint", status=1)["question"]["text"]
+    assert "does not count, because app.txt changed" in tasuki.json("lint", status=1)["question"]["text"]
 
 
 def test_files_that_checks_create_stay_out_of_the_commit(tasuki, project):

@@ -27,7 +27,7 @@ def test_here_commits_only_what_changed_since_and_proposes_it_from_a_new_branch(
 def test_here_refuses_to_commit_work_that_is_mixed_with_the_users(tasuki, project):
     write(project, {"app.txt": "mine\n"})
     orchestrate(tasuki, "--here")
-    assert "app.txt this work cannot be told apart" in tasuki.refused("commit")
+    assert "earlier uncommitted changes in app.txt" in tasuki.refused("commit")
     assert tasuki.git("show", f"{tasuki.git('for-each-ref', '--format=%(refname)', 'refs/tasuki')}~:app.txt") == "mine"
 
 
@@ -63,7 +63,7 @@ def test_here_asks_about_files_that_the_user_changed_meanwhile(tasuki, project, 
     assert "already working in this checkout" in tasuki.refused("orchestrate", "Another", "--here")
     write(project, {"notes.txt": "private\n"})
 
-    assert "not by this work: notes.txt" in tasuki.refused("pr")
+    assert "this task did not change them: notes.txt" in tasuki.refused("pr")
     tasuki("answer", root, choice)
     tasuki("wait", root)
 
@@ -77,7 +77,7 @@ def test_here_asks_about_files_that_the_user_changed_meanwhile(tasuki, project, 
 def test_committing_the_checkout_holds_only_the_files_that_were_listed(tasuki, project):
     tasuki.role("committer", "touch unlisted; echo A message", access="read-only")
     write(project, {"app.txt": "mine\n"})
-    assert "not by this work: unlisted" in tasuki.refused("commit", "--yes")
+    assert "this task did not change them: unlisted" in tasuki.refused("commit", "--yes")
     assert tasuki.git("rev-list", "--count", "HEAD") == "1"
 
 

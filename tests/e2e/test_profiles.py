@@ -30,12 +30,12 @@ def test_other_tools_files_work_where_they_lie_and_take_no_stock_role(tasuki):
     assert "builtin" in found["planner"]["source"]
     assert (found["claude:planner"]["runner"], found["claude:planner"]["model"]) == ("claude", None)
     assert (found["docs"]["runner"], found["opencode:docs"]["runner"]) == ("gemini", "opencode")
-    assert found["docs"]["remarks"] == ["Not applied: mcpservers."]
+    assert found["docs"]["remarks"] == ["Tasuki does not apply these settings: mcpservers."]
     security = found["security-review"]
     assert (security["runner"], security["model"], security["access"]) == ("codex", "gpt-x", "read-only")
     assert security["load"]["ready"] == 1
     assert "draft" not in found
-    assert "README.md: it has no front matter" in listed.stderr
+    assert "README.md: The file has no front matter" in listed.stderr
     assert [item["source"].rpartition("/")[2] for item in tasuki.json("profiles", "--skipped")] == ["README.md"]
     assert "My own way." in tasuki("context", tasuki.add("@claude:planner Plan")).stdout
 

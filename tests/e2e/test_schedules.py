@@ -102,7 +102,7 @@ def test_each_new_trouble_is_reported_and_none_stops_the_dispatcher(tasuki, boar
     tasuki("schedule", "add", "s", "@hourly", "--workflow", "w", "--workspace", "dir:vault")
     write(tasuki.home, {"workflows/w.toml": '[steps.a]\nrun = "true"\n[steps.b]\nrun = " "\n'})
     assert "command is empty" in tasuki.refused("schedule", "add", "t", "@hourly", "--workflow", "w")
-    for said in ("command is empty", "vault is gone"):
+    for said in ("command is empty", "vault no longer exists"):
         clock(HOUR + 5)
         fire_due_schedules(board)
         [asking] = [task for task in tasuki.json("list") if task["status"] != "cancelled"]

@@ -13,7 +13,7 @@ def test_rows_that_are_not_done_do_not_release_their_dependants(tasuki):
 def test_an_unknown_or_contradictory_value_is_refused_by_name(tasuki):
     for text, cause in {
         "件名,完了\na,済\nb,たぶん\n": "Line 3: 'たぶん' in the column 完了 does not say",
-        "title,status,done\na,Done,no\n": "status says that it is done, but 'no' in the column done",
+        "title,status,done\na,Done,no\n": "status says that the task is done, but 'no' in the column done",
         "件名,完了,完了日\na,未完了,2020/1/5\n": "but '未完了' in the column 完了",
         "title,triage\na,perhaps\n": "triage should be true or false, not 'perhaps'",
     }.items():

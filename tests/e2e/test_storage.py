@@ -202,4 +202,4 @@ def test_a_worker_that_cannot_renew_its_lease_kills_its_agent(tasuki):
     wait_until(lambda: not is_alive(agent))
     resource.prlimit(worker, resource.RLIMIT_FSIZE, unlimited)
 
-    assert "lease could not be renewed" in wait_until(lambda: tasuki.show(task)["runs"][0]["error"])
+    assert "could not renew the lease" in wait_until(lambda: tasuki.show(task)["runs"][0]["error"])

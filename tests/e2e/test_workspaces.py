@@ -105,7 +105,7 @@ def test_a_worktree_that_lost_its_link_to_git_is_never_overwritten(tasuki):
     task = in_worktree(tasuki, "touch precious; rm -f .git; false")
     tasuki("wait", task, status=1)
     tasuki("retry", task)
-    assert "lost its .git" in tasuki.refused("wait", task)
+    assert "The .git file of" in tasuki.refused("wait", task)
     assert (folder(tasuki, task) / "precious").exists()
 
 

@@ -75,7 +75,7 @@ def test_a_key_that_is_given_twice_is_refused_by_name(tmp_path, vendor, text, ke
     path.write_text(text if vendor == "codex" else f"---\n{text}\n---\n")
     with pytest.raises(Invalid) as refusal:
         vendor_profiles.read(vendor, path) if vendor else profiles.read(path)
-    assert f"it gives {key} twice" in str(refusal.value)
+    assert f"gives {key} twice" in str(refusal.value)
 
 
 def test_examples_in_a_description_may_repeat_but_no_merged_key_hides_a_restriction(tmp_path):

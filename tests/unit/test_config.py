@@ -31,7 +31,7 @@ def test_a_profile_as_people_save_it(tmp_path):
         ("# Title\n\n---\naccess: read-only\n---\n", "at the very top"),
         ("---\nname: a\ndescription: use: this\n---\n", "line 3"),
         ("---\nrunner: command\n---\n", "go together"),
-        ("---\nenv: A, B\n---\n", "list of variables"),
+        ("---\nenv: A, B\n---\n", "list of variable names"),
     ],
 )
 def test_a_broken_profile_is_never_replaced_by_a_mightier_one(tmp_path, text, said):
@@ -52,7 +52,7 @@ def test_a_broken_profile_is_never_replaced_by_a_mightier_one(tmp_path, text, sa
         ("a = {run = 'x', rework = 'b'}\nb = {run = 'x'}", "steps.a.rework"),
         ("a = {check = 'fuzz'}", "Unknown steps.a.check"),
         ("a = {run = 'x', writes = '../out'}", "steps.a.writes"),
-        ("cancel = {run = 'x'}", "cannot name a step"),
+        ("cancel = {run = 'x'}", "cannot be the name of a step"),
     ],
 )
 def test_a_mistake_in_a_workflow_is_named_by_file_step_and_key(tmp_path, steps, said):

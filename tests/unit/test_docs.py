@@ -77,3 +77,10 @@ def test_the_command_reference_is_current_and_every_command_has_examples():
     assert (ROOT / "docs/commands.md").read_text("utf-8") == text, "run `make docs`"
     for name in (name for section in SECTIONS.values() for names in section.values() for name in names.split()):
         assert f"Examples:\n    tasuki {name}" in text
+
+
+def test_every_path_in_the_architecture_exists():
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    paths = set(re.findall(r"`(\w+/[\w./]*)`", page)) - {"refs/tasuki/"}
+    assert len(paths) > 50
+    assert [path for path in paths if not (ROOT / "src/tasuki" / path).exists()] == []

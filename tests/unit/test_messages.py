@@ -70,7 +70,7 @@ def test_a_stored_message_reads_the_same():
     stored = Message.from_json(json.loads(json.dumps(message.to_json())))
     assert stored == message
     assert str(stored).splitlines() == [
-        "Unknown step 'tset'. Did you mean 'test'? Known: lint, test.",
+        "Unknown step 'tset'. Did you mean 'test'? The known names are: lint, test.",
         "/a {b}",
         "a, b and 2 more",
         "x, y or z",

@@ -20,7 +20,7 @@ def test_one_large_parameter_is_cut_and_the_code_is_kept():
     stored = storable_message(Message("worker.setup_failed", report="x" * 50_000 + "end"), MASK, 7)
     assert stored.code == "worker.setup_failed"
     assert size(str(stored)) <= LIMIT
-    assert "`tasuki logs 7` has it all" in str(stored)
+    assert "tasuki logs 7" in str(stored)
     assert str(stored).endswith("end")
 
 

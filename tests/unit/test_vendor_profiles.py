@@ -72,7 +72,7 @@ def test_rights_are_never_widened(tmp_path, vendor, front, tools, allow, deny):
         ("claude", "---\ndescription: a\n  tools: Read\n---\n", "indented"),
         ("opencode", "---\ntools:\n  edit: false\n\tbash: false\n---\n", "cannot be read"),
         ("claude", "---\ntools: All tools except Edit\n---\n", "in words"),
-        ("claude", "---\npermissions:\n  deny: [Bash]\n---\n", "none of allow"),
+        ("claude", "---\npermissions:\n  deny: [Bash]\n---\n", "Use allow, ask or deny"),
         ("gemini", "---\nkind: remote\n---\n", "remote"),
         ("gemini", "---\n- name: a\n  kind: remote\n---\n", "remote"),
         ("opencode", "---\ndisable: true\n---\n", "disabled"),

@@ -63,6 +63,8 @@ def failure_report(tx: Transaction, checks: list[Task]) -> str:
     sections = []
     for check in checks:
         log = runs.report(tx.db, last_run(tx, check).id)
-        log = clip(log, _LOG_BYTES_IN_REPORT, f"`tasuki logs {check.id}` has it all", log=True)
+        log = clip(
+            log, _LOG_BYTES_IN_REPORT, f"`tasuki logs {check.id}` shows the whole output", log=True
+        )
         sections.append(f"## {check.step} (#{check.id})\n\n{log}")
     return "\n\n".join(sections)
