@@ -189,7 +189,7 @@ def test_triage_splits_an_idea_mends_its_graph_and_judges_the_result(tasuki, mod
     assert (idea["status"], idea["assignee"]) == ("triage", "decomposer")
     assert "- engineer (edit): Builds a specified change" in asked[0].text
     assert "Did you mean 'engineer'" in str(asked[1].results)
-    assert "already given its verdict" in str(asked[3].results[-1])
+    assert "This run has already" in str(asked[3].results[-1])
     assert [(tasuki.show(part)["title"], tasuki.show(part)["after"]) for part in done["subtasks"]] == [
         ("base", []),
         ("top", [2]),

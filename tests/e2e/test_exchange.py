@@ -37,7 +37,7 @@ def test_a_sheet_reads_the_same_however_it_was_saved(tasuki, way):
 def test_a_sheet_that_is_unclear_names_its_cause_and_adds_nothing(tasuki):
     for text, cause in {
         "title,priorty\nt,1\n": "a typo for 'priority'",
-        "title,after\nt,\nu,nothing\n": "Line 3: after names 'nothing'",
+        "title,after\nt,\nu,nothing\n": "Line 3: `after` names 'nothing'",
         "title,at\nt,3/1/2027\n": "Line 2: '3/1/2027' is not a time",
         "title,status\nt,parked\n": "Line 2: Unknown status",
         "name,summary\nt,u\n": "could each be the title",

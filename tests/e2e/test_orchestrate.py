@@ -170,7 +170,7 @@ def test_bad_surroundings_are_refused_before_anything_is_created(tasuki, project
     assert "config.toml: The file is not valid TOML" in tasuki.refused("orchestrate", "x")
     tasuki.cwd = tasuki.folder / "home"
     assert "not a git repository" in tasuki.refused("orchestrate", "x")
-    assert "no folder" in tasuki.refused("orchestrate", "x", "--repo", "nowhere")
+    assert "nowhere does not exist" in tasuki.refused("orchestrate", "x", "--repo", "nowhere")
     tasuki.git("init", "-q")
     assert "no commits yet" in tasuki.refused("orchestrate", "x")
     assert tasuki.json("list") == []

@@ -81,6 +81,6 @@ def test_the_command_reference_is_current_and_every_command_has_examples():
 
 def test_every_path_in_the_architecture_exists():
     page = (ROOT / "docs/architecture.md").read_text("utf-8")
-    paths = set(re.findall(r"`(\w+/[\w./]*)`", page)) - {"refs/tasuki/"}
+    paths = set(re.findall(r"`(\w+/[\w./]*)`", page)) - {"refs/tasuki/", "src/tasuki/"}
     assert len(paths) > 50
     assert [path for path in paths if not (ROOT / "src/tasuki" / path).exists()] == []
