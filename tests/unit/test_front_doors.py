@@ -13,13 +13,6 @@ from tasuki.mcp import person_schemas
 SOURCE = Path(tasuki.__file__).parent
 FRONT_DOORS = [*SOURCE.glob("cli/**/*.py"), *SOURCE.glob("web/**/*.py"), *SOURCE.glob("mcp/*.py"), SOURCE / "api.py"]
 
-# No other door offers what these do, so they call the board themselves.
-WITHOUT_A_SERVICE = (
-    "cli/demo",  # It puts scripted tasks on a board of its own.
-    "cli/runs",  # These are a run's verbs, for a person who has claimed a task.
-    "cli/profiles",  # Its commands pass their arguments on as they are.
-)
-
 
 def module_name(path):
     return ".".join(["tasuki", *path.relative_to(SOURCE).with_suffix("").parts])
@@ -61,10 +54,7 @@ def test_no_front_door_calls_a_verb_that_changes_the_board():
     assert "tasuki.board.tasks.create.add_task" in verbs
 
     calls = [
-        f"{path.relative_to(SOURCE)} calls {verb}"
-        for path in FRONT_DOORS
-        if not str(path.relative_to(SOURCE)).startswith(WITHOUT_A_SERVICE)
-        for verb in sorted(names_used(path) & verbs)
+        f"{path.relative_to(SOURCE)} calls {verb}" for path in FRONT_DOORS for verb in sorted(names_used(path) & verbs)
     ]
 
     assert calls == []

@@ -1,4 +1,4 @@
-"""Commands about workflow files."""
+"""The workflows command, which lists, shows and checks workflow files."""
 
 import sys
 from pathlib import Path
@@ -10,21 +10,26 @@ from tasuki.cli import options, output
 from tasuki.cli.app import App, command
 from tasuki.config.catalog import Catalog, read_workflow
 from tasuki.domain.errors import Invalid, TasukiError
+from tasuki.domain.messages import Message
+from tasuki.domain.task_kinds import TaskKind
 from tasuki.workflows.definition import Step, Workflow
+
+_WORKFLOW_HEADINGS = ["NAME", "STEPS", "DESCRIPTION", "SOURCE"]
+_STEP_HEADINGS = ["STEP", "DOES", "AFTER", "STARTS", "BACK TO", "WRITES"]
 
 
 @command("workflows", "", "show research", "check", group=True)
 @options.repo
 def workflows(app: App, repo: str | None) -> None:
     """List the workflows in force here, and the file of each."""
-    _list(app, repo)
+    _print_all(app, repo)
 
 
 @command("list", under=workflows)
 @options.repo
 def list_(app: App, repo: str | None) -> None:
     """The same as `tasuki workflows`."""
-    _list(app, repo)
+    _print_all(app, repo)
 
 
 @command("show", "feature", under=workflows)
@@ -33,23 +38,15 @@ def list_(app: App, repo: str | None) -> None:
 def show(app: App, name: str, repo: str | None) -> None:
     """Show a workflow's steps: who does each, after what, and where work goes back to."""
     entry, workflow = app.builder.catalog(repo).workflow_entry(name)
-    rows = (
-        [
-            step.name,
-            _who(step),
-            ", ".join(step.after),
-            step.start,
-            _back(workflow, step),
-            step.writes,
-        ]
-        for step in workflow.steps
-    )
-    table = output.table(["STEP", "DOES", "AFTER", "STARTS", "BACK TO", "WRITES"], rows)
-    document = _document(workflow, entry.path) | {"steps": [vars(step) for step in workflow.steps]}
-    app.reply(
-        document,
-        f"{workflow.name}: {workflow.description}\n{entry.path}\nWorkspace: {workflow.workspace}\n\n{table}",
-    )
+    document = _outline(workflow, entry.path) | {"steps": [vars(step) for step in workflow.steps]}
+    lines = [
+        f"{workflow.name}: {workflow.description}",
+        str(entry.path),
+        f"Workspace: {workflow.workspace}",
+        "",
+        output.table(_STEP_HEADINGS, [_step_row(workflow, step) for step in workflow.steps]),
+    ]
+    app.reply(document, "\n".join(lines))
 
 
 @command("check", "", "pipeline", "./draft.toml", under=workflows)
@@ -58,59 +55,91 @@ def show(app: App, name: str, repo: str | None) -> None:
 def check(app: App, names: tuple[str, ...], repo: str | None) -> None:
     """Check workflows and the profiles that they name. Default: all. Exits 1 at a mistake."""
     catalog = app.builder.catalog(repo)
-    found = [
-        {"name": name, "error": _mistake(catalog, name)} for name in names or catalog.workflows
+    results = [
+        {"name": name, "error": _find_mistake(catalog, name)} for name in names or catalog.workflows
     ]
-    app.reply(found, "\n".join(f"✓ {item['name']}" for item in found if not item["error"]))
-    for item in found:
-        if item["error"]:
-            output.note(f"✗ {item['error']}")
-    sys.exit(any(item["error"] for item in found))
+    passed = [f"✓ {result['name']}" for result in results if not result["error"]]
+    app.reply(results, "\n".join(passed))
+
+    mistakes = [result["error"] for result in results if result["error"]]
+    for mistake in mistakes:
+        output.note(f"✗ {mistake}")
+    if mistakes:
+        sys.exit(1)
 
 
-def _mistake(catalog: Catalog, name: str) -> str | None:
+def _find_mistake(catalog: Catalog, name_or_path: str) -> str | None:
     try:
-        is_file = "/" in name or name.lower().endswith(".toml")
-        path = Path(name) if is_file else catalog.workflow_entry(name)[0].path
+        path = _path_of(catalog, name_or_path)
         catalog.check_workflow(read_workflow(path), path)
     except TasukiError as error:
         return str(error)
     return None
 
 
-def _list(app: App, repo: str | None) -> None:
-    found = []
+def _path_of(catalog: Catalog, name_or_path: str) -> Path:
+    if "/" in name_or_path or name_or_path.lower().endswith(".toml"):
+        return Path(name_or_path)
+    entry, _ = catalog.workflow_entry(name_or_path)
+    return entry.path
+
+
+def _print_all(app: App, repo: str | None) -> None:
+    outlines = []
     for entry in app.builder.catalog(repo).workflows.values():
         if isinstance(entry.item, Invalid):
-            output.note(f"Skipped {entry.item}")
+            output.note(Message("configuring.file_skipped", error=entry.item))
         else:
-            found.append(_document(entry.item, entry.path))
-    rows = (
-        [item["name"], " ".join(item["steps"]), item["description"], item["source"]]
-        for item in found
-    )
-    app.reply(found, lambda: output.table(["NAME", "STEPS", "DESCRIPTION", "SOURCE"], rows))
+            outlines.append(_outline(entry.item, entry.path))
+
+    rows = [
+        [outline["name"], " ".join(outline["steps"]), outline["description"], outline["source"]]
+        for outline in outlines
+    ]
+    app.reply(outlines, lambda: output.table(_WORKFLOW_HEADINGS, rows))
 
 
-def _document(workflow: Workflow, path: Path) -> dict[str, Any]:
-    about = {
+def _outline(workflow: Workflow, path: Path) -> dict[str, Any]:
+    return {
         "name": workflow.name,
         "description": workflow.description,
         "workspace": workflow.workspace,
+        "steps": [step.name for step in workflow.steps],
+        "source": str(path),
     }
-    return about | {"steps": [step.name for step in workflow.steps], "source": str(path)}
 
 
-def _back(workflow: Workflow, step: Step) -> str | None:
-    return workflow.rework_target(step.name) if step.rework or step.check or step.ask else None
+def _step_row(workflow: Workflow, step: Step) -> list[str | None]:
+    back_to = None
+    if step.rework or step.kind in (TaskKind.CHECK, TaskKind.APPROVAL):
+        back_to = workflow.rework_target(step.name)
+    return [
+        step.name,
+        _describe_work(step),
+        ", ".join(step.after),
+        step.start,
+        back_to,
+        step.writes,
+    ]
 
 
-def _who(step: Step) -> str:
-    doer = (
-        step.profile
-        or (step.run and f"$ {step.run}")
-        or (step.check and f"check: {step.check}")
-        or "asks you"
-    )
-    then = [step.action, ", ".join(step.fan_out), step.reviewer]
-    return " → ".join(filter(None, [doer, *then]))
+def _describe_work(step: Step) -> str:
+    """Say who does a step, and then what happens with the result."""
+    stages = [_describe_doer(step)]
+    if step.action:
+        stages.append(step.action)
+    if step.fan_out:
+        stages.append(", ".join(step.fan_out))
+    if step.reviewer:
+        stages.append(step.reviewer)
+    return " → ".join(stages)
+
+
+def _describe_doer(step: Step) -> str:
+    if step.profile:
+        return step.profile
+    if step.run:
+        return f"$ {step.run}"
+    if step.check:
+        return f"check: {step.check}"
+    return "asks you"

@@ -1,6 +1,10 @@
-"""Commands for whoever does a task: a run of Tasuki's own, a claimant with a token, or a person."""
+"""The commands for whoever does a task: a run of Tasuki's, a claimant with a token, or a person.
+
+Inside a run they only talk to its worker, so the board's modules are imported where they are used.
+"""
 
 import os
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TextIO
@@ -8,29 +12,23 @@ from typing import Any, TextIO
 import click
 
 from tasuki.agent_tools import definitions, socket
-from tasuki.board.read.serializers import show_task
-from tasuki.board.runs.by_hand import finish_by_hand, submit_verdict
-from tasuki.board.runs.claims import claim_task
-from tasuki.board.runs.finish import finish_run
-from tasuki.board.runs.late_writes import authenticate
-from tasuki.board.runs.leases import check_leases
-from tasuki.board.runs.lifecycle import renew_lease
+from tasuki.agent_tools.definitions import Block, Complete, RequestChanges
 from tasuki.cli import options
 from tasuki.cli.app import App, command
-from tasuki.cli.options import DURATION, ID, PROFILE, task_id
-from tasuki.domain.errors import Invalid, Refused, TasukiError
+from tasuki.cli.options import DURATION, ID, PROFILE
+from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.limits import Limits
-from tasuki.domain.runs import Ending
-from tasuki.domain.states import Outcome
+from tasuki.domain.messages import Message
+from tasuki.domain.task_ids import parse_task_id
 from tasuki.domain.times import iso, span
 
-_token = click.option(
+_token_option = click.option(
     "--token", envvar="TASUKI_TOKEN", help="From `tasuki claim` (or set TASUKI_TOKEN)."
 )
 
 
 @command("claim", "--as laptop", "7 --as laptop --lease 1h --json")
-@click.argument("task", type=ID, metavar="[ID]", required=False)
+@click.argument("task_id", type=ID, metavar="[ID]", required=False)
 @click.option("--as", "name", type=PROFILE, required=True, help="Who takes it.")
 @click.option(
     "--lease",
@@ -38,53 +36,42 @@ _token = click.option(
     metavar="D",
     help="How long it holds without a heartbeat. Default: 60s.",
 )
-def claim(app: App, task: int | None, name: str, lease: float | None) -> None:
+def claim(app: App, task_id: int | None, name: str, lease: float | None) -> None:
     """Take a ready task for a worker that Tasuki did not start.
 
-    Without an id, it takes the next task that is this profile's or nobody's. The token that it prints names the run:
-    give it to heartbeat, complete and block. Once the lease has lapsed, the token is refused.
+    Without an id, it takes the next task that is this profile's or nobody's. The token that it
+    prints names the run: give it to heartbeat, complete and block. Once the lease has lapsed, the
+    token is refused.
     """
-    from tasuki.workspaces import merge
-    from tasuki.workspaces.workspace import Workspace
+    from tasuki.services import claims
 
-    check_leases(app.board)  # so that claimants need no dispatcher to take over from each other
-    run = claim_task(app.board, name, task, lease)
-    try:
-        merge.prepare(Workspace(app.board, run.task))
-    except (TasukiError, OSError) as error:
-        finish_run(
-            app.board,
-            run.id,
-            error.ending
-            if isinstance(error, merge.Conflict)
-            else Ending(Outcome.FAILED, error=str(error)),
-        )
-        raise
-    run, document = renew_lease(app.board, run.id), show_task(app.board, run.task)
+    run = claims.claim(app.board, name, task_id, lease)
+    task = app.show(run.task)
     token = f"{run.id}.{run.token}"
-    app.reply(
-        document | {"token": token, "lease_until": iso(run.lease_until)},
-        f"Claimed #{run.task}: {document['title']}\nWork in {document['workspace']['path']}\n"
-        f"Run `{app.hint('heartbeat')}` at least every {span(run.lease or 0)}, with:\nexport TASUKI_TOKEN={token}",
-    )
+    lines = [
+        f"Claimed #{run.task}: {task['title']}",
+        f"Work in {task['workspace']['path']}",
+        f"Run `{app.hint('heartbeat')}` at least every {span(run.lease or 0)}, with:",
+        f"export TASUKI_TOKEN={token}",
+    ]
+    app.reply(task | {"token": token, "lease_until": iso(run.lease_until)}, "\n".join(lines))
 
 
 @command("heartbeat", '--token "$TOKEN"')
-@_token
+@_token_option
 def heartbeat(app: App, token: str | None) -> None:
     """Keep a claim alive."""
-    if app.inside_run:  # its worker keeps the lease
+    if app.inside_run:  # Its worker renews the lease.
         app.reply(app.show(None), "")
         return
     if not token:
-        raise click.UsageError(
-            "Give the token that `tasuki claim` printed, with --token or TASUKI_TOKEN."
-        )
-    run = renew_lease(app.board, authenticate(app.board, token).id)
-    app.reply(
-        show_task(app.board, run.task) | {"lease_until": iso(run.lease_until)},
-        f"#{run.task} is still yours.",
-    )
+        raise options.usage_error(Message("claims.token_needed"))
+
+    from tasuki.services import claims
+
+    run = claims.heartbeat(app.board, token)
+    document = app.show(run.task) | {"lease_until": iso(run.lease_until)}
+    app.reply(document, f"#{run.task} is still yours.")
 
 
 @command("progress", '"Fetched 40 of 90 pages"')
@@ -100,7 +87,7 @@ def progress(app: App, text: str) -> None:
     '--summary "Found 3 candidates" --metadata \'{"count": 3}\'',
     '7 --summary "Done by hand"',
 )
-@click.argument("task", type=ID, metavar="[ID]", required=False)
+@click.argument("task_id", type=ID, metavar="[ID]", required=False)
 @click.option("--summary", required=True, metavar="TEXT", help="The result, in a few sentences.")
 @click.option("--metadata", type=options.JSON_OBJECT, help="Facts for programs to read.")
 @click.option("--report", metavar="TEXT", help="The full result, in Markdown.")
@@ -110,10 +97,10 @@ def progress(app: App, text: str) -> None:
     metavar="FILE",
     help="Read the report from a file; - is stdin.",
 )
-@_token
+@_token_option
 def complete(
     app: App,
-    task: int | None,
+    task_id: int | None,
     summary: str,
     metadata: Any,
     report: str | None,
@@ -121,31 +108,31 @@ def complete(
     token: str | None,
 ) -> None:
     """Hand off finished work. The task is done once its checks pass."""
-    limit = (Limits() if app.inside_run else app.board.limits).text
-    call = definitions.Complete(
-        summary, options.text_of(report, report_file, limit) or "", metadata or {}
-    )
-    _give(app, task, token, "complete", call)
+    limits = Limits()  # A run cannot open the board. Its worker applies the board's own limits.
+    if not app.inside_run:
+        limits = app.board.limits
+    report = options.text_of(report, report_file, limits.text)
+    _hand_in(app, task_id, token, "complete", Complete(summary, report or "", metadata or {}))
 
 
 @command("block", '"Which database should this use?" --choice SQLite --choice PostgreSQL')
 @click.argument("words", nargs=-1, required=True, metavar="[ID] REASON")
 @click.option("--choice", multiple=True, help="An answer to offer. Repeatable.")
-@_token
+@_token_option
 def block(app: App, words: tuple[str, ...], choice: tuple[str, ...], token: str | None) -> None:
     """Stop a task with a question for a person."""
-    task, reason = _id_and_reason(words)
-    _give(app, task, token, "block", definitions.Block(reason, choice))
+    task_id, reason = _id_and_reason(words)
+    _hand_in(app, task_id, token, "block", Block(reason, choice))
 
 
 @command("request-changes", '"The retry loop never gives up."')
 @click.argument("words", nargs=-1, required=True, metavar="[ID] REASON")
 @click.option("--to", metavar="STEP", help="An earlier step, if the fault is not the usual one's.")
-@_token
+@_token_option
 def request_changes(app: App, words: tuple[str, ...], to: str | None, token: str | None) -> None:
     """As a reviewing step: send the work back."""
-    task, reason = _id_and_reason(words)
-    _give(app, task, token, "request_changes", definitions.RequestChanges(reason, to=to))
+    task_id, reason = _id_and_reason(words)
+    _hand_in(app, task_id, token, "request_changes", RequestChanges(reason, to=to))
 
 
 @command(
@@ -173,11 +160,10 @@ def delegate(
     _require_run(app)
     tasks = [{"to": to, "title": title} for to, title in parts]
     if file:
-        tasks += _subtasks_in(file)
-    made = socket.call("delegate", summary=summary, tasks=tasks)["ids"]
-    app.reply(
-        [app.show(task) for task in made], "Delegated " + ", ".join(f"#{task}" for task in made)
-    )
+        tasks += _read_subtasks(file)
+    subtask_ids = socket.call("delegate", summary=summary, tasks=tasks)["ids"]
+    listed = ", ".join(f"#{task_id}" for task_id in subtask_ids)
+    app.reply([app.show(task_id) for task_id in subtask_ids], f"Delegated {listed}")
 
 
 @command("sharpen", '"Cache the price list for an hour" --to implementer')
@@ -189,10 +175,10 @@ def delegate(
     help="The goal, its bounds, and how to tell that it is done.",
 )
 @click.option("--to", type=PROFILE, required=True, help="The profile that does it.")
-def sharpen(app: App, **given: str) -> None:
+def sharpen(app: App, **arguments: str) -> None:
     """Inside a run that triages: rewrite the idea as one task for one profile."""
     _require_run(app)
-    app.reply(socket.send("sharpen", given), "")
+    app.reply(socket.send("sharpen", arguments), "")
 
 
 @command("remember", '"The export API allows 100 rows a page"')
@@ -213,56 +199,58 @@ def recall(app: App, words: tuple[str, ...]) -> None:
     app.reply(notes, "\n".join(f"[{note['id']}] {note['text']}" for note in notes))
 
 
-def _subtasks_in(file: TextIO) -> list[dict[str, Any]]:
+def _read_subtasks(file: TextIO) -> list[dict[str, Any]]:
     from tasuki.config import files
     from tasuki.domain import sheets
     from tasuki.importers import jsonl
 
-    longest = Limits().line
+    limit = Limits().line
     with files.blaming(Path(file.name)):
-        text = file.read(longest + 1)
-        if len(text) > longest:
-            raise Invalid(f"it is longer than the {longest:,} characters allowed.")
+        text = file.read(limit + 1)
+        if len(text) > limit:
+            raise Invalid("claims.subtasks_too_long", limit=limit)
         return [task for _, task in jsonl.records(sheets.lines_in(text))]
 
 
 def _require_run(app: App) -> None:
     if not app.inside_run:
-        raise Refused(f"`tasuki {click.get_current_context().info_name}` works only inside a run.")
+        raise Refused("claims.only_inside_run", command=click.get_current_context().info_name)
 
 
 def _id_and_reason(words: tuple[str, ...]) -> tuple[int | None, str]:
-    try:
-        if len(words) <= 2:
-            return task_id(words[0]) if len(words) == 2 else None, words[-1]
-    except Invalid:
-        pass
-    raise click.UsageError("Put the reason in quotes.")
+    """Parse the arguments `[ID] REASON`."""
+    if len(words) == 1:
+        return None, words[0]
+    if len(words) == 2:
+        with suppress(Invalid):
+            return parse_task_id(words[0]), words[1]
+    raise options.usage_error(Message("claims.reason_not_quoted"))
 
 
-def _give(
+def _hand_in(
     app: App,
-    task: int | None,
+    task_id: int | None,
     token: str | None,
-    tool: str,
-    call: definitions.Complete | definitions.Block | definitions.RequestChanges,
+    tool_name: str,
+    call: Complete | Block | RequestChanges,
 ) -> None:
+    """Give a verdict: through the run's worker, with a claim's token, or as a person."""
     if app.inside_run:
-        socket.require_own(task)
-        socket.send(tool, asdict(call))
-        app.reply(app.show(None) if app.json else None, "")
+        socket.require_own(task_id)
+        socket.send(tool_name, asdict(call))
+        if app.json:
+            app.reply(app.show(None), "")
         return
-    from tasuki.secrets.masking import Mask
 
-    verdict = definitions.verdict(type(call)(**Mask(os.environ).everywhere(asdict(call))))
+    from tasuki.secrets.masking import Mask
+    from tasuki.services import claims
+
+    masked_arguments = Mask(os.environ).everywhere(asdict(call))
+    verdict = definitions.verdict(type(call)(**masked_arguments))
     if token:
-        run = authenticate(app.board, token)
-        if task not in (None, run.task):
-            raise Refused(f"That token is for #{run.task}, not #{task}.")
-        submit_verdict(app.board, run.id, verdict)
-        task = run.task
-    elif task is None:
-        raise click.UsageError("Name the task, or give the token that `tasuki claim` printed.")
+        task_id = claims.hand_in(app.board, token, task_id, verdict)
+    elif task_id is not None:
+        claims.hand_in_unclaimed(app.board, task_id, verdict)
     else:
-        finish_by_hand(app.board, task, verdict)
-    app.changed(task, "Handed in")
+        raise options.usage_error(Message("claims.task_or_token_needed"))
+    app.changed(task_id, "Handed in")

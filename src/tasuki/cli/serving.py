@@ -1,4 +1,4 @@
-"""The serve command."""
+"""The serve command, which runs the gateway and a dispatcher in one process."""
 
 import errno
 import signal
@@ -7,18 +7,20 @@ import sys
 import threading
 import webbrowser
 from contextlib import suppress
-from typing import Any
 
 import click
 
 from tasuki.cli import options, output
 from tasuki.cli.app import App, command
 from tasuki.domain.errors import Refused
+from tasuki.domain.messages import Message
 from tasuki.host import locks, wakeups
 from tasuki.host.folders import BoardFolder
 
-PORT = 7420
-_LOCK = "gateway-"  # A gateway holds a lock with this name and its port.
+_DEFAULT_PORT = 7420
+_ANY_FREE_PORT = 0
+_LOCK_PREFIX = "gateway-"  # A gateway holds a lock whose name is this and its port.
+_TEXT_BROWSERS = ("www-browser", "links", "elinks", "lynx", "w3m")
 
 
 @command("serve", "", "--port 8080 --no-open", "--revoke", creates=True)
@@ -26,7 +28,7 @@ _LOCK = "gateway-"  # A gateway holds a lock with this name and its port.
     "--port",
     type=click.IntRange(0, 65535),
     metavar="N",
-    help=f"Default: {PORT}, or else a free one.",
+    help=f"Default: {_DEFAULT_PORT}, or else a free one.",
 )
 @click.option("--no-open", is_flag=True, help="Do not open the browser.")
 @options.jobs
@@ -42,25 +44,48 @@ _LOCK = "gateway-"  # A gateway holds a lock with this name and its port.
     is_flag=True,
     help="First shut out every earlier token and browser, also while it runs.",
 )
-def serve(app: App, port: int | None, no_open: bool, proxy: tuple[str, ...], **given: Any) -> None:
+def serve(
+    app: App,
+    port: int | None,
+    no_open: bool,
+    jobs: int | None,
+    launcher: str,
+    proxy: tuple[str, ...],
+    revoke: bool,
+) -> None:
     """Run the dispatcher, the schedules, the API and the web board.
 
-    It listens on 127.0.0.1 only, and prints the board's address with a token. Stopping it stops no run.
-    If it is already running, --revoke only prints its new address.
+    It listens on 127.0.0.1 only, and prints the board's address with a token. Stopping it stops no
+    run. If it is already running, --revoke only prints its new address.
     """
-    gateway(app, port, browse=not no_open and output.at_terminal(), proxies=proxy, **given)
+    from tasuki.web.tokens import Tokens
+
+    if revoke:
+        folder = app.board.folder
+        tokens = Tokens(folder.home)
+        tokens.revoke_all()
+        _wake_event_streams(folder)
+        output.note(Message("serving.revoked"))
+
+        running_port = _running_port(folder, port)
+        if running_port:
+            _print_address(app, running_port, tokens.issue())
+            return
+
+    open_browser = output.at_terminal() and not no_open
+    run_gateway(app, port, open_browser=open_browser, jobs=jobs, launcher=launcher, proxies=proxy)
 
 
-def gateway(
+def run_gateway(
     app: App,
     port: int | None,
     *,
-    browse: bool,
+    open_browser: bool,
     jobs: int | None = None,
     launcher: str = "local",
     proxies: tuple[str, ...] = (),
-    revoke: bool = False,
 ) -> None:
+    """Serve and dispatch the board until the process is interrupted or terminated."""
     from tasuki.board import Board
     from tasuki.cli.dispatching import launcher_named
     from tasuki.dispatcher import background
@@ -69,42 +94,36 @@ def gateway(
     from tasuki.web.dependencies import Gateway
     from tasuki.web.tokens import Tokens
 
-    board, tokens = app.board, Tokens(app.folder.home)
-    if revoke:
-        tokens.revoke_all()
-        for folder in (
-            board.folder.path.parent.iterdir()
-        ):  # This wakes the open event streams, which then end.
-            wakeups.notify(folder / board.folder.wakeups.name, {wakeups.WATCHER})
-        output.note("Every earlier token and browser is shut out.")
-        running = _running_port(board.folder, port)
-        if running:
-            _print_address(app, running, tokens.issue())
-            return
+    board = app.board
+    tokens = Tokens(app.folder.home)
     listener = _listen(port)
     port = int(listener.getsockname()[1])
+
     # The pages get a connection of their own, so that a slow search delays no run.
-    web = server.application(
-        Gateway(Board(board.folder, board.limits), background.ensure), tokens, proxies
-    )
+    gateway = Gateway(Board(board.folder, board.limits), background.ensure)
+    web_app = server.create_app(gateway, tokens, proxies)
     token = tokens.issue()
+
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with (
         suppress(KeyboardInterrupt),
-        locks.holding(board.folder.lock(f"{_LOCK}{port}")),
+        locks.holding(board.folder.lock(f"{_LOCK_PREFIX}{port}")),
         dispatching(board, jobs or board.limits.jobs, launcher_named(app, launcher)) as dispatcher,
-        server.serving(web, listener),
+        server.serving(web_app, listener),
     ):
         _print_address(app, port, token)
         if output.at_terminal():
-            output.note(
-                f"Serving and dispatching the board {board.folder.name!r}. Ctrl-C stops only this."
-            )
-        if browse:
-            threading.Thread(
-                target=_browse, args=[_address(port, tokens.ticket(token))], daemon=True
-            ).start()
+            output.note(Message("serving.started", board=board.folder.name))
+        if open_browser:
+            address = _address(port, tokens.issue_ticket(token))
+            threading.Thread(target=_open_in_browser, args=[address], daemon=True).start()
         dispatcher.work(lambda _: True)
+
+
+def _wake_event_streams(folder: BoardFolder) -> None:
+    """Wake the streams of all boards, so that they see that their token is revoked and end."""
+    for board_path in folder.path.parent.iterdir():
+        wakeups.notify(board_path / folder.wakeups.name, {wakeups.WATCHER})
 
 
 def _address(port: int, token: str) -> str:
@@ -112,41 +131,40 @@ def _address(port: int, token: str) -> str:
 
 
 def _print_address(app: App, port: int, token: str) -> None:
-    app.reply({"url": _address(port, token), "token": token}, _address(port, token))
+    address = _address(port, token)
+    app.reply({"url": address, "token": token}, address)
 
 
-def _running_port(folder: BoardFolder, wanted: int | None) -> int | None:
+def _running_port(folder: BoardFolder, wanted_port: int | None) -> int | None:
     """Find a running gateway of this board, on the wanted port if one is named."""
-    for lock in sorted(folder.lock(_LOCK).parent.glob(f"{_LOCK}*")):
-        port = int(lock.name.removeprefix(_LOCK))
-        if wanted in (None, port) and locks.is_held(lock):
+    lock_folder = folder.lock(_LOCK_PREFIX).parent
+    for lock in sorted(lock_folder.glob(f"{_LOCK_PREFIX}*")):
+        port = int(lock.name.removeprefix(_LOCK_PREFIX))
+        if wanted_port in (None, port) and locks.is_held(lock):
             return port
     return None
 
 
-def _listen(port: int | None) -> socket.socket:
+def _listen(wanted_port: int | None) -> socket.socket:
+    """Listen on the wanted port. Without one, use the default port, or any if that is taken."""
+    port = wanted_port
+    if port is None:
+        port = _DEFAULT_PORT
     try:
-        listener = socket.create_server(("127.0.0.1", PORT if port is None else port))
+        listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         if error.errno != errno.EADDRINUSE:
             raise
-        if port is None:
-            return _listen(0)
-        raise Refused(
-            f"Port {port} is in use, perhaps by another `tasuki serve`. Choose another."
-        ) from None
+        if wanted_port is None:
+            return _listen(_ANY_FREE_PORT)
+        raise Refused("serving.port_in_use", port=port) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
-def _browse(address: str) -> None:
-    """Not in a text browser, which would take over the terminal."""
+def _open_in_browser(address: str) -> None:
+    """Open the address, but not in a text browser, which would take over the terminal."""
     with suppress(webbrowser.Error):
-        if (browser := webbrowser.get()).name not in (
-            "www-browser",
-            "links",
-            "elinks",
-            "lynx",
-            "w3m",
-        ):
+        browser = webbrowser.get()
+        if browser.name not in _TEXT_BROWSERS:
             browser.open(address)

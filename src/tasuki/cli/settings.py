@@ -1,4 +1,4 @@
-"""Commands about trust, notifications and boards."""
+"""The commands trust, notify, boards and completion."""
 
 import sys
 
@@ -6,39 +6,46 @@ import click
 
 from tasuki.cli import options, output
 from tasuki.cli.app import App, command
-from tasuki.config import settings
-from tasuki.config import trust as trusted
+from tasuki.config import settings, trust
 from tasuki.domain.errors import Invalid, Refused
+from tasuki.domain.messages import Message
 from tasuki.git import checkouts
 from tasuki.host.folders import expanded
+
+_MAX_SCHEME_LENGTH = 20
 
 
 @command("trust", "", "--revoke")
 @options.repo
 @click.option("--revoke", is_flag=True, help="Take all trust back.")
-def trust(app: App, repo: str | None, revoke: bool) -> None:
+def trust_repository(app: App, repo: str | None, revoke: bool) -> None:
     """Allow what a repository's files ask for.
 
-    It shows the commands, variables and rights, and at a terminal it asks. A change to any of them needs trust anew.
+    It shows the commands, variables and rights, and at a terminal it asks. A change to any of them
+    needs trust anew.
     """
-    if not (folder := expanded(repo or ".").resolve()).is_dir():
-        raise Invalid(f"There is no folder {folder}.")
+    folder = expanded(repo or ".").resolve()
+    if not folder.is_dir():
+        raise Invalid("configuring.no_folder", folder=folder)
     top = checkouts.top_of(folder) or folder
     app.require_person()
-    privileges = [] if revoke else app.builder.catalog_of(top).privileges()
+
+    privileges = []
+    if not revoke:
+        privileges = app.builder.catalog_of(top).privileges()
     if privileges and not app.json:
         output.say("\n  ".join([f"{top} asks that:", *privileges]))
-        if output.at_terminal() and not click.confirm("Trust it with these?"):
-            raise Refused("Nothing was changed.")
-    trusted.grant(app.folder.home, top, privileges)
-    done = (
-        "Trusted."
-        if privileges
-        else "Its trust is taken back."
-        if revoke
-        else f"{top} asks for nothing that needs trust."
-    )
-    app.reply({"repo": str(top), "trusted": privileges}, done)
+        if output.at_terminal() and not click.confirm(str(Message("configuring.confirm_trust"))):
+            raise Refused("configuring.trust_declined")
+    trust.grant(app.folder.home, top, privileges)
+
+    if privileges:
+        result = "Trusted."
+    elif revoke:
+        result = "Its trust is taken back."
+    else:
+        result = f"{top} asks for nothing that needs trust."
+    app.reply({"repo": str(top), "trusted": privileges}, result)
 
 
 @command("notify")
@@ -47,39 +54,39 @@ def notify(app: App, lock: int | None) -> None:
     """Send a test message to each address under `notify` in your settings."""
     from tasuki.notifications import sender
 
-    if lock is not None:
+    if lock is not None:  # Tasuki has started this process to send the board's notifications.
         sender.work(app.board, lock)
         return
+
     home = app.board.folder.home
-    if not (addresses := settings.of_user(home).notify):
-        raise Refused(
-            f'No address is set. Add one to {home / "config.toml"}, such as: notify = ["ntfys://my-topic"]'
-        )
-    found = [
-        {
-            "service": address.partition("://")[0][:20],
-            "error": sender.send(address, "Tasuki", "Notifications work."),
-        }
-        for address in addresses
-    ]
-    app.reply(found, "\n".join(f"{item['service']}: {item['error'] or 'sent'}" for item in found))
-    sys.exit(any(item["error"] for item in found))
+    addresses = settings.of_user(home).notify
+    if not addresses:
+        raise Refused("configuring.no_notify_address", settings=home / "config.toml")
+
+    results = []
+    for address in addresses:
+        # Only the scheme is shown, because the rest of an address can be a secret.
+        scheme = address.partition("://")[0][:_MAX_SCHEME_LENGTH]
+        error = sender.send(address, "Tasuki", Message("configuring.test_notification"))
+        results.append({"service": scheme, "error": error})
+
+    lines = [f"{result['service']}: {result['error'] or 'sent'}" for result in results]
+    app.reply(results, "\n".join(lines))
+    if any(result["error"] for result in results):
+        sys.exit(1)
 
 
 @command("boards")
 def boards(app: App) -> None:
     """List the boards. Adding a task with --board NAME makes a new one."""
-    own = app.board.folder
-    found = [
-        {
-            "name": name,
-            "current": name == own.name,
-            "path": app.board.place if own.url else str(own.path.with_name(name)),
-        }
-        for name in app.board.names()
-    ]
-    rows = ([board["name"], "*" if board["current"] else "", board["path"]] for board in found)
-    app.reply(found, lambda: output.table(["NAME", "IN USE", "WHERE"], rows))
+    documents = []
+    rows = []
+    for name in app.board.names():
+        is_current = name == app.board.folder.name
+        location = _location_of(app, name)
+        documents.append({"name": name, "current": is_current, "path": location})
+        rows.append([name, "*" if is_current else "", location])
+    app.reply(documents, lambda: output.table(["NAME", "IN USE", "WHERE"], rows))
 
 
 @command(
@@ -93,9 +100,16 @@ def completion(app: App, shell: str) -> None:
     """Print the script that completes commands, ids, profiles and choices."""
     from click.shell_completion import get_completion_class
 
-    completer = get_completion_class(shell)
-    assert completer
-    script = completer(
-        click.get_current_context().find_root().command, {}, "tasuki", "_TASUKI_COMPLETE"
-    ).source()
+    completion_class = get_completion_class(shell)
+    assert completion_class
+    root_command = click.get_current_context().find_root().command
+    script = completion_class(root_command, {}, "tasuki", "_TASUKI_COMPLETE").source()
     app.reply({"shell": shell, "script": script}, script)
+
+
+def _location_of(app: App, board_name: str) -> str:
+    """Return a board's folder, or the database that holds all the shared boards."""
+    folder = app.board.folder
+    if folder.url:
+        return app.board.place
+    return str(folder.path.with_name(board_name))

@@ -1,1 +1,1 @@
-"""The REST API and the web board."""
+"""The gateway's REST API and its pages."""

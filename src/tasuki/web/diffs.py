@@ -1,4 +1,4 @@
-"""A diff as files and numbered, highlighted lines."""
+"""Turns a diff into files with numbered and highlighted lines, for the review page."""
 
 import re
 from collections.abc import Iterator
@@ -16,16 +16,25 @@ from tasuki.domain.immutable import immutable
 from tasuki.git import snapshots
 from tasuki.git.command import Git
 
-_FILES, _LINES, _LINES_OF_ONE = 100, 3000, 6000  # on a page
-_WIDEST, _WIDEST_LEXED = 2000, 400
-_HUNK = re.compile(r"^@@ -(\d+)\S* \+(\d+)\S* @@(.*)\n", re.MULTILINE)
-# These could make code read otherwise than it runs, so they are spelt out.
-_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff]")
+# A page shows at most this many files and changed lines. A page for one file shows more lines.
+_MAX_FILES = 100
+_MAX_LINES = 3000
+_MAX_LINES_OF_ONE_FILE = 6000
+
+_MAX_LINE_LENGTH = 2000
+_MAX_HIGHLIGHTED_LINE_LENGTH = 400  # A lexer can take minutes over minified code.
+
+_HUNK_HEADER = re.compile(r"^@@ -(\d+)\S* \+(\d+)\S* @@(.*)\n", re.MULTILINE)
+
+# These characters could make code read differently from how it runs.
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff]")
 
 
 @immutable
 class Line:
-    kind: str  # hunk, same, added or removed
+    """A line of a diff, with its numbers in the old and the new file."""
+
+    kind: str  # It is "hunk", "same", "added" or "removed".
     old: int | None
     new: int | None
     code: str
@@ -33,102 +42,138 @@ class Line:
 
 @dataclass
 class File:
+    """A changed file."""
+
     path: str
-    was: str | None  # before a rename
-    added: int | None  # None if it is binary
-    removed: int | None
-    shown: bool = False
-    mode: str = ""
+    old_path: str | None  # It is None unless the file was renamed.
+    added: int | None = None  # Both counts are None if the file is binary.
+    removed: int | None = None
+    shown: bool = False  # It fits on the page, so `mode` and `lines` are filled in.
+    mode: str = ""  # This describes a change of its permissions.
     lines: list[Line] = field(default_factory=list)
 
 
-def files(git: Git, old: str, new: str, only: str | None = None) -> list[File]:
-    """All are listed. Those that fit a page have their lines, or else `only` that one."""
-    found, room, opened = list(_listed(git, old, new)), _LINES_OF_ONE if only else _LINES, 0
-    for file in found:
+def changed_files(git: Git, old: str, new: str, only: str | None = None) -> list[File]:
+    """List all changed files. Those that fit a page have their lines, or else `only` that one."""
+    lines_left = _MAX_LINES
+    if only:
+        lines_left = _MAX_LINES_OF_ONE_FILE
+    files_left = _MAX_FILES
+
+    files = list(_list_files(git, old, new))
+    for file in files:
+        readable_path = _readable_path(file.path)
         size = (file.added or 0) + (file.removed or 0)
-        if only in (None, _readable(file.path)) and size <= room and opened < _FILES:
-            room, opened = room - size, opened + 1
-            paths = filter(None, [file.path, file.was])
-            patch = git.raw(
-                "--literal-pathspecs",
-                "diff-tree",
-                "-r",
-                "--find-renames",
-                "-p",
-                old,
-                new,
-                "--",
-                *paths,
-            )
-            _fill(file, patch.decode(errors="replace"))
-        file.path = _readable(file.path)
-    return found
+        if only in (None, readable_path) and size <= lines_left and files_left:
+            lines_left -= size
+            files_left -= 1
+            _add_lines(file, _patch_of(git, old, new, file))
+        file.path = readable_path
+    return files
 
 
-def _readable(path: str) -> str:
-    return _spelt_out(path.encode(errors="surrogateescape").decode(errors="replace"))
-
-
-def _spelt_out(text: str) -> str:
-    return _UNSEEN.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", text)
-
-
-def _listed(git: Git, old: str, new: str) -> Iterator[File]:
-    entries = iter(
-        snapshots.diff(git, old, new, "--numstat", "-z")
-        .decode(errors="surrogateescape")
-        .split("\0")[:-1]
-    )
+def _list_files(git: Git, old: str, new: str) -> Iterator[File]:
+    numstat = snapshots.diff(git, old, new, "--numstat", "-z").decode(errors="surrogateescape")
+    entries = iter(numstat.split("\0")[:-1])
     for entry in entries:
         added, removed, path = entry.split("\t", 2)
-        was, path = (None, path) if path else (next(entries), next(entries))
-        yield File(path, was, *((None, None) if added == "-" else (int(added), int(removed))))
+        old_path = None
+        if not path:  # The two paths of a rename follow as entries of their own.
+            old_path = next(entries)
+            path = next(entries)
+
+        is_binary = added == "-"
+        if is_binary:
+            yield File(path, old_path)
+        else:
+            yield File(path, old_path, int(added), int(removed))
 
 
-def _fill(file: File, patch: str) -> None:
-    # A file that became a link is two patches under one header. Others are of a folder that took the file's name.
-    parts = re.split(r"^(?=diff --git )", patch, flags=re.MULTILINE)[1:]
-    own = [part for part in parts if part.partition("\n")[0] == parts[0].partition("\n")[0]]
+def _patch_of(git: Git, old: str, new: str, file: File) -> str:
+    paths = [file.path]
+    if file.old_path:
+        paths.append(file.old_path)
+    patch = git.raw(
+        "--literal-pathspecs", "diff-tree", "-r", "--find-renames", "-p", old, new, "--", *paths
+    )
+    return patch.decode(errors="replace")
+
+
+def _add_lines(file: File, patch: str) -> None:
     file.shown = True
-    for header, *hunks in map(_HUNK.split, own):
+    for section in _sections_of_first_file(patch):
+        header, *pieces = _HUNK_HEADER.split(section)
         file.mode = " → ".join(re.findall(r"^(?:old|new) mode (\d+)", header, re.MULTILINE))
-        for start in range(0, len(hunks), 4):
-            file.lines += _hunk(file.path, *hunks[start : start + 4])
+
+        # Each hunk gives four pieces: the three groups of its header, and its body.
+        for start in range(0, len(pieces), 4):
+            old_start, new_start, heading, body = pieces[start : start + 4]
+            file.lines.append(Line("hunk", None, None, _show_invisible(heading.strip()) or "…"))
+            file.lines += _hunk_lines(file.path, int(old_start), int(new_start), body)
 
 
-def _hunk(path: str, first_old: str, first_new: str, heading: str, body: str) -> Iterator[Line]:
+def _sections_of_first_file(patch: str) -> list[str]:
+    """Split a patch, and keep the sections that have the same first line as the first.
+
+    A file that became a link has two. Any others are of a folder that took the file's name.
+    """
+    sections = re.split(r"^(?=diff --git )", patch, flags=re.MULTILINE)[1:]
+    return [section for section in sections if _first_line(section) == _first_line(sections[0])]
+
+
+def _first_line(text: str) -> str:
+    return text.partition("\n")[0]
+
+
+def _hunk_lines(path: str, old_start: int, new_start: int, body: str) -> Iterator[Line]:
     rows = [
-        (row[0], row[1:].removesuffix("\r"))
+        (row[0], _readable_code(row[1:]))
         for row in body.split("\n")
-        if row[:1] in (" ", "+", "-")
+        if row.startswith((" ", "+", "-"))
     ]
-    rows = [(sign, _spelt_out(code[:_WIDEST]) + "…" * (len(code) > _WIDEST)) for sign, code in rows]
-    before = enumerate(
-        _highlighted(path, [code for sign, code in rows if sign != "+"]), int(first_old)
-    )
-    after = enumerate(
-        _highlighted(path, [code for sign, code in rows if sign != "-"]), int(first_new)
-    )
-    yield Line("hunk", None, None, _spelt_out(heading.strip()) or "…")
+
+    # Each side is highlighted as a whole, because a string or a comment can span lines.
+    old_code = [code for sign, code in rows if sign != "+"]
+    new_code = [code for sign, code in rows if sign != "-"]
+    old_lines = enumerate(_highlight(path, old_code), old_start)
+    new_lines = enumerate(_highlight(path, new_code), new_start)
+
     for sign, _ in rows:
-        old, was = (None, "") if sign == "+" else next(before)
-        new, code = (None, was) if sign == "-" else next(after)
-        yield Line({" ": "same", "+": "added", "-": "removed"}[sign], old, new, code)
+        if sign == "-":
+            old_number, html = next(old_lines)
+            yield Line("removed", old_number, None, html)
+        elif sign == "+":
+            new_number, html = next(new_lines)
+            yield Line("added", None, new_number, html)
+        else:
+            old_number, _ = next(old_lines)
+            new_number, html = next(new_lines)
+            yield Line("same", old_number, new_number, html)
 
 
-def _highlighted(path: str, lines: list[str]) -> list[Markup]:
+def _highlight(path: str, lines: list[str]) -> list[Markup]:
     lexer: Lexer = TextLexer(stripnl=False)
-    if (
-        max(map(len, lines), default=0) <= _WIDEST_LEXED
-    ):  # a lexer can take minutes over minified code
+    if all(len(line) <= _MAX_HIGHLIGHTED_LINE_LENGTH for line in lines):
         with suppress(ClassNotFound):
             lexer = get_lexer_for_filename(path, stripnl=False)
-    html = pygments.highlight(
-        "".join(f"{line}\n" for line in lines), lexer, HtmlFormatter(nowrap=True)
-    ).split("\n")
-    return (
-        list(map(Markup, html))
-        if len(html) == len(lines) + 1
-        else [Markup.escape(line) for line in lines]
-    )
+
+    source = "".join(f"{line}\n" for line in lines)
+    html_lines = pygments.highlight(source, lexer, HtmlFormatter(nowrap=True)).split("\n")[:-1]
+    if len(html_lines) != len(lines):  # The lines would get the wrong numbers.
+        return [Markup.escape(line) for line in lines]
+    return [Markup(html) for html in html_lines]
+
+
+def _readable_path(path: str) -> str:
+    return _show_invisible(path.encode(errors="surrogateescape").decode(errors="replace"))
+
+
+def _readable_code(line: str) -> str:
+    line = line.removesuffix("\r")
+    if len(line) > _MAX_LINE_LENGTH:
+        line = line[:_MAX_LINE_LENGTH] + "…"
+    return _show_invisible(line)
+
+
+def _show_invisible(text: str) -> str:
+    return _INVISIBLE.sub(lambda match: f"⟨U+{ord(match[0]):04X}⟩", text)

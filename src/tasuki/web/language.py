@@ -1,17 +1,21 @@
-"""English and Japanese. A text is its own key, and ja.toml holds the Japanese."""
+"""Chooses between English and Japanese, and translates Tasuki's own texts.
+
+ja.toml holds the Japanese, with the English text as the key.
+"""
 
 import re
 import tomllib
 from pathlib import Path
+from typing import Any
 
 from starlette.requests import Request
 
-from tasuki.domain.messages import Message
+from tasuki.domain.messages import Message, template_of
 
 JAPANESE: dict[str, str] = tomllib.loads((Path(__file__).parent / "ja.toml").read_text("utf-8"))
 
-# States, outcomes, kinds of question and choices whose names do not read well as they stand.
-NAMES = {
+# The names of these states, outcomes, kinds of question and choices do not read well as labels.
+_LABELS = {
     "todo": "To do",
     "pr": "Open PR",
     "changes": "Request changes",
@@ -30,27 +34,60 @@ NAMES = {
     "unreported": "No verdict",
 }
 
+# Another version of Tasuki may have stored a code that is unknown here, or other parameters.
+_UNREADABLE_MESSAGE = (ImportError, AttributeError, LookupError, TypeError, ValueError)
+
 
 def of(request: Request) -> str:
-    """What the person chose, or else the first of the two that their browser asks for."""
-    wishes = (
-        f"{request.cookies.get('tasuki-language', '')},{request.headers.get('accept-language', '')}"
-    )
-    return next(iter(re.findall(r"(?:^|,)\s*(en|ja)\b", wishes.lower())), "en")
+    """Return the language that the person chose, or else the first that their browser asks for."""
+    chosen = request.cookies.get("tasuki-language", "")
+    accepted = request.headers.get("accept-language", "")
+    first = re.search(r"(?:^|,)\s*(en|ja)\b", f"{chosen},{accepted}".lower())
+    if first:
+        return first[1]
+    return "en"
 
 
-def say(language: str, template: str, /, **values: object) -> str:
-    shown = JAPANESE.get(template, template) if language == "ja" else template
-    return shown.format(**{name: translate(language, value) for name, value in values.items()})
+def fill(language: str, template: str, /, **values: object) -> str:
+    """Translate a text of a page, and put the values into it. The templates call this as `_`."""
+    translated_values = {name: translate(language, value) for name, value in values.items()}
+    return _look_up(language, template).format(**translated_values)
 
 
 def translate(language: str, text: object) -> str:
-    """Only Tasuki's own phrases: what people and agents wrote stays as it is."""
-    if isinstance(text, Message) and language == "ja":
-        return text.render(lambda template: JAPANESE.get(template, template))
+    """Translate a message. Anything else is what a person or an agent wrote, and stays as it is."""
+    if isinstance(text, Message):
+        return text.render(lambda template: _look_up(language, template))
     return str(text)
 
 
 def label(language: str, name: str) -> str:
-    english = NAMES.get(name) or name.replace("_", " ").capitalize()
-    return JAPANESE.get(english, english) if language == "ja" else english
+    """Return the label for the name of a state, an outcome, a kind of question or a choice."""
+    english = _LABELS.get(name) or name.replace("_", " ").capitalize()
+    return _look_up(language, english)
+
+
+def question_text(language: str, question: dict[str, Any]) -> str:
+    """Return a question's message if it has a translation, and otherwise its stored text."""
+    stored_text: str = question["text"]
+    if language != "ja":
+        return stored_text
+    try:
+        if _has_japanese(question["code"]):
+            return translate(language, Message.from_json(question))
+    except _UNREADABLE_MESSAGE:
+        pass
+    return stored_text
+
+
+def _has_japanese(code: str) -> bool:
+    template = template_of(code)
+    if isinstance(template, tuple):
+        return all(form in JAPANESE for form in template)
+    return template in JAPANESE
+
+
+def _look_up(language: str, english: str) -> str:
+    if language == "ja":
+        return JAPANESE.get(english, english)
+    return english

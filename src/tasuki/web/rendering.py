@@ -1,6 +1,7 @@
-"""Templates, and the filters that keep people's and agents' text only text."""
+"""Renders the templates. Nothing that a person or an agent wrote can become active markup."""
 
 import json
+from collections.abc import Callable
 from datetime import datetime
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -13,13 +14,13 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 from starlette.requests import Request
 
-from tasuki.board.read.records import get_report
-from tasuki.board.read.workspaces import recent_repos
 from tasuki.domain import text, times
 from tasuki.domain.messages import Message
 from tasuki.web import language
 
-LONGEST = 60_000  # bytes of one text on a page
+_MAX_TEXT_BYTES = 60_000  # A longer text is cut on the page.
+_CACHED_TEXTS = 512
+_THEMES = ("light", "dark")
 
 # Without the image rule, a picture is a link that loads nothing until it is followed.
 _MARKDOWN = (
@@ -41,22 +42,16 @@ _CLEANER = nh3.Cleaner(
 
 
 def render(request: Request, template: str, **context: Any) -> str:
+    """Render a template in the language and the theme that the request asks for."""
     theme = request.cookies.get("tasuki-theme")
-    shared = {"theme": theme if theme in ("light", "dark") else None}
-    return _environment(language.of(request)).get_template(template).render(shared | context)
-
-
-@lru_cache(512)
-def markdown(source: str) -> Markup:
-    return Markup(_CLEANER.clean(_MARKDOWN.render(text.plain(source))))
-
-
-def _millis(time: str | int) -> int:
-    return time if isinstance(time, int) else round(datetime.fromisoformat(time).timestamp() * 1000)
+    if theme not in _THEMES:
+        theme = None
+    environment = _environment(language.of(request))
+    return environment.get_template(template).render(context, theme=theme)
 
 
 @cache
-def _environment(tongue: str) -> Environment:
+def _environment(language_code: str) -> Environment:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -64,29 +59,59 @@ def _environment(tongue: str) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        finalize=lambda value: (
-            text.plain(value) if type(value) is str else "" if value is None else value
-        ),
+        finalize=_printable,
     )
-    environment.globals |= {"_": partial(language.say, tongue), "language": tongue}
-    environment.globals |= {"recent_repos": recent_repos, "get_report": get_report}
-    environment.filters |= {
-        "label": partial(language.label, tongue),
-        "message": Message.from_json,
-        "markdown": lambda source: markdown(text.clip(source, LONGEST, "`tasuki show` has it all")),
-        "clip": lambda source, most=LONGEST: text.clip(source, most, log=True),
-        "line": text.one_line,
-        "dollars": text.dollars,
-        "span": times.span,
-        "iso": times.iso,
-        "millis": _millis,
-        "when": lambda time: times.local(_millis(time))[:-3],
-        "number": "{:,}".format,
-        "part": partial(quote, safe=""),
-        "json": partial(json.dumps, ensure_ascii=False, separators=(",", ":")),
-    }
-    for name in (
-        environment.list_templates()
-    ):  # all now, so that an upgrade on disk does not mix with this code
+    environment.globals |= {"_": partial(language.fill, language_code), "language": language_code}
+    environment.filters |= _filters(language_code)
+
+    # All templates are loaded at once, so that an upgrade on disk does not mix with this code.
+    for name in environment.list_templates():
         environment.get_template(name)
     return environment
+
+
+def _filters(language_code: str) -> dict[str, Callable[..., Any]]:
+    return {
+        "label": partial(language.label, language_code),
+        "question_text": partial(language.question_text, language_code),
+        "message": Message.from_json,
+        "markdown": _markdown,
+        "clip": _clip,
+        "one_line": text.one_line,
+        "dollars": text.dollars,
+        "duration": times.span,
+        "iso": times.iso,
+        "local_time": _local_time,
+        "number": "{:,}".format,
+        "quote": partial(quote, safe=""),
+        "json": partial(json.dumps, ensure_ascii=False, separators=(",", ":")),
+    }
+
+
+def _printable(value: object) -> object:
+    """Prepare each value that a template prints. Markup, a subclass of `str`, stays as it is."""
+    if value is None:
+        return ""
+    if type(value) is str:
+        return text.plain(value)
+    return value
+
+
+def _markdown(source: str) -> Markup:
+    return _clean_html(text.clip(source, _MAX_TEXT_BYTES, "`tasuki show` has it all"))
+
+
+@lru_cache(_CACHED_TEXTS)
+def _clean_html(markdown: str) -> Markup:
+    return Markup(_CLEANER.clean(_MARKDOWN.render(text.plain(markdown))))
+
+
+def _clip(source: str, max_bytes: int = _MAX_TEXT_BYTES) -> str:
+    return text.clip(source, max_bytes, log=True)
+
+
+def _local_time(time: str | int) -> str:
+    """Show a time to the minute. It is an ISO text from JSON, or milliseconds from a record."""
+    if isinstance(time, str):
+        time = round(datetime.fromisoformat(time).timestamp() * 1000)
+    return times.local(time)[: -len(":SS")]

@@ -1,4 +1,4 @@
-"""A task's drawer, and the review of its changes."""
+"""The routes of a task's drawer, and of the page on which its changes are reviewed."""
 
 from typing import Annotated, Any, Literal
 
@@ -8,20 +8,31 @@ from starlette.responses import HTMLResponse
 from tasuki.board import Board
 from tasuki.board.read.cards import get_board_summary, get_card
 from tasuki.board.read.graph import get_graph
-from tasuki.board.read.handoffs import latest_handoffs
-from tasuki.board.read.records import get_timeline, get_transcript_page
-from tasuki.board.read.serializers import get_outlines, show_task
-from tasuki.domain.runs import Entry, Speaker
+from tasuki.board.read.handoffs import Handoff, latest_handoffs
+from tasuki.board.read.records import get_report, get_timeline, get_transcript_page
+from tasuki.board.read.serializers import Document, get_outlines, show_task
+from tasuki.domain.runs import Entry, Run, Speaker
+from tasuki.domain.tasks import Task
 from tasuki.services import reviews
 from tasuki.web import charts, diffs, hand_edits
 from tasuki.web.api.bodies import IdInPath, Position, Text
+from tasuki.web.columns import Columns
 from tasuki.web.dependencies import Context
-from tasuki.web.pages import Columns, page
+from tasuki.web.frame import render_page
 from tasuki.workspaces.workspace import Workspace
 
 router = APIRouter()
+
 Tab = Literal["overview", "runs", "transcript", "graph", "edit"]
-_ENTRIES, _LINKS, _RUNS, _COMMENTS = 120, 30, 60, 100
+_Variables = dict[str, Any]  # These are passed to a template.
+
+# The drawer shows at most this many of each.
+_MAX_ENTRIES = 120
+_MAX_LINKS = 30
+_MAX_RUNS = 60
+_MAX_COMMENTS = 100
+
+_AFTER_ALL_ENTRIES = 2**62
 
 
 @router.get("/tasks/{id}")
@@ -33,41 +44,27 @@ def task_page(
     run: Position = 0,
     before: Position = 0,
 ) -> HTMLResponse:
+    """Show one tab of a task's drawer. `run` and `before` choose a page of a transcript."""
     board = ctx.board
-    seen = get_board_summary(
-        board
-    ).event  # It is read before the task, so it never covers a change that is not shown.
-    task = get_card(board, id) | show_task(board, id)
-    ctx.notice_hand_edits([task])
-    relay = sorted(
-        ((part, run) for part, runs in get_timeline(board, id) for run in runs),
-        key=lambda pair: pair[1].id,
-    )
-    context: dict[str, Any] = {
-        "task": task,
-        "tab": tab,
-        "relay": relay[-_RUNS:],
-        "earlier": len(relay[:-_RUNS]),
-    }
+    # This is read before the task, so that it never covers a change that the form does not show.
+    last_event = get_board_summary(board).event
+
+    task = board.task(id)
+    card = get_card(board, id) | show_task(board, id) | {"kind": task.kind}
+    ctx.notice_hand_edits([card])
+
     match tab:
         case "overview":
-            related = {
-                name: get_outlines(board, task[name][:_LINKS]) for name in ("after", "subtasks")
-            }
-            context |= related | {
-                "handoffs": latest_handoffs(board, id),
-                "comments": task["comments"][-_COMMENTS:],
-            }
-        case "transcript" if relay:
-            live = [own for _, own in relay if not own.outcome]
-            shown = next((own for _, own in relay if own.id == run), (live or [relay[-1][1]])[0])
-            context |= _transcript(board, shown.id, before) | {"shown": shown}
+            variables = _overview_tab(board, card)
+        case "runs":
+            variables = _runs_tab(board, id)
+        case "transcript":
+            variables = _transcript_tab(board, id, run, before)
         case "graph":
-            found = get_graph(board, id)
-            context |= {"graph": charts.graph(found["tasks"]), "cut": found["cut"]}
+            variables = _graph_tab(board, id)
         case "edit":
-            context |= {"config": board.task(id).config, "seen": seen}
-    return page(ctx, "task.html", **context, **columns)
+            variables = {"config": task.config, "last_event": last_event}
+    return render_page(ctx, "task.html", task=card, tab=tab, **variables, **columns)
 
 
 @router.get("/tasks/{id}/review")
@@ -78,37 +75,110 @@ def review_page(
     file: Text | None = None,
     x_kept: Annotated[str, Header()] = "",
 ) -> HTMLResponse:
-    """`X-Kept` is the diff that the page already shows, which is then not made again."""
+    """Show a task's changes, since it started or since the last round of review.
+
+    The header `X-Kept` names the diff that the page already shows, which is not made again.
+    """
     board = ctx.board
     workspace = Workspace(board, board.task(id).owner)
     last_round = reviews.last_round(workspace)
-    cleaned_up = since == "round" and last_round.cleaned_up
-    ends = workspace.span(last_round.tree if since == "round" else None)
-    kept = "..".join(ends or ["none"])
-    files = diffs.files(workspace.repo, *ends, file) if ends and x_kept != kept else []
+    start_tree = None
+    if since == "round":
+        start_tree = last_round.tree
+    span = workspace.span(start_tree)
+
     card = get_card(board, workspace.task.id)
-    if ends:
-        card = hand_edits.with_files(card, workspace, ends[1])
-    context = {"files": files, "kept": kept, "since": since, "only": file}
-    rounds = {"has_rounds": bool(last_round.tree), "cleaned_up": cleaned_up}
-    return page(ctx, "review.html", task=card, workspace=workspace.record, **context, **rounds)
+    diff_id = "none"
+    files = []
+    if span:
+        old, new = span
+        card = hand_edits.with_files(card, workspace, new)
+        diff_id = f"{old}..{new}"
+        if diff_id != x_kept:
+            files = diffs.changed_files(workspace.repo, old, new, only=file)
+
+    return render_page(
+        ctx,
+        "review.html",
+        task=card,
+        workspace=workspace.record,
+        files=files,
+        diff_id=diff_id,
+        since=since,
+        only=file,
+        has_rounds=bool(last_round.tree),
+        cleaned_up=since == "round" and last_round.cleaned_up,
+    )
 
 
-def _transcript(board: Board, run: int, before: int) -> dict[str, Any]:
-    """Each entry with the results that follow it, so that a tool's call folds them away."""
-    entries = get_transcript_page(board, run, before or 2**62, _ENTRIES)
+def _overview_tab(board: Board, card: Document) -> _Variables:
+    return {
+        "after": get_outlines(board, card["after"][:_MAX_LINKS]),
+        "subtasks": get_outlines(board, card["subtasks"][:_MAX_LINKS]),
+        "handoffs": latest_handoffs(board, card["id"]),
+        "comments": card["comments"][-_MAX_COMMENTS:],
+    }
+
+
+def _runs_tab(board: Board, task_id: int) -> _Variables:
+    timeline = _runs_in_order(board, task_id)
+    handoffs = [
+        Handoff(step, run, get_report(board, run.id)) for step, run in timeline[-_MAX_RUNS:]
+    ]
+    return {"handoffs": handoffs, "has_earlier_runs": len(timeline) > _MAX_RUNS}
+
+
+def _transcript_tab(board: Board, task_id: int, run_id: int, before: int) -> _Variables:
+    timeline = _runs_in_order(board, task_id)
+    if not timeline:
+        return {"timeline": []}
+
+    shown_run = _run_to_show([run for _, run in timeline], run_id)
+    entries = get_transcript_page(board, shown_run.id, before or _AFTER_ALL_ENTRIES, _MAX_ENTRIES)
+    earlier_page = None
+    if len(entries) == _MAX_ENTRIES:
+        earlier_page = entries[0].id
+    return {
+        "timeline": timeline[-_MAX_RUNS:],
+        "shown_run": shown_run,
+        "entries": _with_results(entries),
+        "before": before,
+        "earlier_page": earlier_page,
+    }
+
+
+def _graph_tab(board: Board, task_id: int) -> _Variables:
+    graph = get_graph(board, task_id)
+    return {"graph": charts.lay_out_graph(graph["tasks"]), "is_partial": graph["cut"]}
+
+
+def _runs_in_order(board: Board, task_id: int) -> list[tuple[Task, Run]]:
+    """Return the runs of a task or of its steps, the oldest first, each with its own task."""
+    timeline = []
+    for step, runs in get_timeline(board, task_id):
+        timeline += [(step, run) for run in runs]
+    return sorted(timeline, key=lambda pair: pair[1].id)
+
+
+def _run_to_show(runs: list[Run], wanted_id: int) -> Run:
+    """Choose the run that was asked for, or else the first that is live, or else the last."""
+    for run in runs:
+        if run.id == wanted_id:
+            return run
+    for run in runs:
+        if not run.outcome:
+            return run
+    return runs[-1]
+
+
+def _with_results(entries: list[Entry]) -> list[tuple[Entry, list[Entry]]]:
+    """Put the results of a tool under its call, so that the page can fold them away."""
     groups: list[tuple[Entry, list[Entry]]] = []
     for entry in entries:
-        if (
-            entry.kind in (Speaker.RESULT, Speaker.OUTPUT)
-            and groups
-            and groups[-1][0].kind is Speaker.TOOL
-        ):
-            groups[-1][1].append(entry)
+        is_result = entry.kind in (Speaker.RESULT, Speaker.OUTPUT)
+        if is_result and groups and groups[-1][0].kind is Speaker.TOOL:
+            _, results = groups[-1]
+            results.append(entry)
         else:
             groups.append((entry, []))
-    return {
-        "groups": groups,
-        "before": before,
-        "first": entries[0].id if len(entries) == _ENTRIES else None,
-    }
+    return groups
