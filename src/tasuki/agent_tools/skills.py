@@ -5,7 +5,6 @@ Every agent gets a skill in the same way: as text in its briefing, and as a copy
 
 import os
 import re
-import shutil
 import zlib
 from pathlib import Path
 
@@ -38,11 +37,15 @@ def place_of(folder: Path, inputs_folder: Path) -> Path:
 
 def copy(folder: Path, inputs_folder: Path, limits: Limits) -> None:
     """Copy a skill for a run. Links stay links, so that none brings along a file from outside."""
+    import shutil
+
     instructions(folder)  # This refuses a folder that is not a skill.
     subject = Message("board_tools.skill_named", name=folder.name)
     total_bytes = 0
 
     def copy_within_limit(source: str, target: str) -> None:
+        import shutil
+
         nonlocal total_bytes
         total_bytes += Path(source).stat().st_size
         limits.check("attachment", subject, total_bytes)

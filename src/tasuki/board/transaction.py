@@ -19,10 +19,10 @@ from tasuki.host import wakeups
 from tasuki.host.folders import BoardFolder
 from tasuki.store import frozen, history, hosts, runs, tasks, workspaces
 from tasuki.store.database import Database, Mode
-from tasuki.workflows.definition import Workflow
 
 if TYPE_CHECKING:
     from tasuki.board.connection import Board
+    from tasuki.workflows.definition import Workflow
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -138,8 +138,10 @@ class Transaction:
         """Return the project's settings as they were when the task was created."""
         return self._frozen(ProjectConfig, task.project)
 
-    def workflow(self, root: Task) -> Workflow:
+    def workflow(self, root: Task) -> "Workflow":
         """Return the workflow's definition as it was when the workflow was started."""
+        from tasuki.workflows.definition import Workflow
+
         assert root.workflow
         return self._frozen(Workflow, root.workflow)
 
@@ -147,11 +149,11 @@ class Transaction:
         """Return a workflow's steps by name, in their order. Any other task has none."""
         return {part.step: part for part in tasks.parts(self.db, root_id) if part.step}
 
-    def freeze(self, value: Profile | ProjectConfig | Workflow) -> int:
+    def freeze(self, value: "Profile | ProjectConfig | Workflow") -> int:
         """Store a value that tasks refer to, and return its id. Equal values share one id."""
         if value not in self._frozen_ids:
             variables: tuple[str, ...] = ()
-            if not isinstance(value, Workflow):
+            if isinstance(value, Profile | ProjectConfig):
                 variables = value.env
             self._frozen_ids[value] = frozen.put(self.db, value, variables)
         return self._frozen_ids[value]

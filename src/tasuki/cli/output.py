@@ -15,7 +15,7 @@ from tasuki.domain.text import plain
 from tasuki.host.folders import BoardFolder, expanded
 
 # JSON allows these characters as they are, but a terminal would act on them.
-_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE_IN_JSON = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _NARROWEST_COLUMN = 12
 _COLUMN_GAP = "  "
 
@@ -36,7 +36,9 @@ def json(document: Any) -> None:
 
 def encoded(document: Any) -> str:
     text = _json.dumps(document, ensure_ascii=False)
-    return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    if text.isprintable():
+        return text
+    return re.sub(_UNSAFE_IN_JSON, lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 @contextmanager

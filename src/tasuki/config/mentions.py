@@ -10,9 +10,7 @@ from tasuki.domain.profiles import key
 _MENTION = re.compile(r"\s*[@＠](\S+)")
 # A name ends at a space or at punctuation. Japanese may follow without either of those, so a name
 # can also end where the script changes.
-_END_OF_NAME = re.compile(
-    r"$|[:,、，：。]|(?<=[!-~！-～])[^!-~！-～]|(?<![\u3041-\u3096])[\u3041-\u3096]"
-)
+_END_OF_NAME = r"$|[:,、，：。]|(?<=[!-~！-～])[^!-~！-～]|(?<![\u3041-\u3096])[\u3041-\u3096]"
 _AFTER_NAME = ":,、，：。　 \t\n"
 _LONGEST_NAME = 100
 _TYPO_SIMILARITY = 0.8
@@ -27,7 +25,7 @@ def split(typed: str, catalog: Catalog) -> tuple[str | None, str]:
     word = mention[1][:_LONGEST_NAME]
     for length in range(len(word), 0, -1):
         name = word[:length]
-        if _END_OF_NAME.match(word, length) and catalog.knows(name):
+        if re.compile(_END_OF_NAME).match(word, length) and catalog.knows(name):
             rest = typed[mention.start(1) + length :]
             return name, rest.lstrip(_AFTER_NAME)
 

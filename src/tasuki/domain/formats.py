@@ -13,13 +13,12 @@ _LONGEST_WORD = 200
 _JSON_STRING = r'"(?:[^"\\]++|\\.?)*+"?'
 _JSON_COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _TRAILING_COMMA = r",(?=\s*+[]}])"
-_TOML_STRING_OR_COMMENT = re.compile(
+_TOML_STRING_OR_COMMENT = (
     r'"""(?:[^"\\]++|\\.?|"(?!""))*+(?:"{3,5})?'
     r"|'''(?:[^']++|'(?!''))*+(?:'{3,5})?"
     r'|"(?:[^"\\\n]++|\\.?)*+"?'
     r"|'[^'\n]*+'?"
-    r"|#[^\n]*+",
-    re.DOTALL,
+    r"|#[^\n]*+"
 )
 
 
@@ -69,7 +68,7 @@ def _remove_outside_strings(pattern: str, json_text: str) -> str:
 
 def _check_toml_size(text: str) -> None:
     """Refuse keys and numbers whose cost to the parser grows faster than their length."""
-    structure = _TOML_STRING_OR_COMMENT.sub("''", text)
+    structure = re.sub(_TOML_STRING_OR_COMMENT, "''", text, flags=re.DOTALL)
     if sum(structure.count(opener) for opener in ".[{") > _MOST_CONTAINERS:
         raise Invalid("formats.too_many_containers", most=_MOST_CONTAINERS)
     for key_or_value in re.findall(r"[^=,\[\]{}\n]+", structure):

@@ -4,21 +4,24 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-_ESCAPE_SEQUENCE = re.compile(
+# These patterns are slow to compile, and most commands never need them.
+_ESCAPE_SEQUENCE = (
     r"\x1b\[[0-?]*[ -/]*[@-~]"  # A control sequence sets a colour or moves the cursor.
     r"|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # A control string sets a title or a link.
     r"|\x1b[ -/]*[0-~]"
 )
 # This matches control characters, changes of the writing direction, and lone surrogates.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 _QUOTE_MARK = "> "
 
 
 def plain(text: str) -> str:
     """Remove everything that could control a terminal or reorder what it shows."""
-    text = _ESCAPE_SEQUENCE.sub("", text)
+    if text.replace("\n", "").isprintable():
+        return text
+    text = re.sub(_ESCAPE_SEQUENCE, "", text)
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return _CONTROL.sub("", text)
+    return re.sub(_CONTROL, "", text)
 
 
 def folded(name: str) -> str:

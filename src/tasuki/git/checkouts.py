@@ -1,11 +1,14 @@
 """Finds the user's own checkout, and looks at its state."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.immutable import immutable
-from tasuki.git.command import Git
 from tasuki.host.folders import expanded
+
+if TYPE_CHECKING:  # `tasuki add` calls `top_of`, which starts no git.
+    from tasuki.git.command import Git
 
 # git keeps one of these while a merge, a cherry-pick or a rebase is unfinished.
 _MERGE_STATE_FILES = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
@@ -29,6 +32,8 @@ def top_of(folder: Path) -> Path | None:
 
 def find(folder: Path) -> Checkout:
     """Return the checkout that `folder` is in. It must have at least one commit."""
+    from tasuki.git.command import Git
+
     if not expanded(folder).is_dir():
         raise Invalid("git.no_folder", folder=folder)
     top = top_of(folder)
@@ -44,7 +49,7 @@ def find(folder: Path) -> Checkout:
     return Checkout(top, git.branch(), head)
 
 
-def require_no_merge(git: Git) -> None:
+def require_no_merge(git: "Git") -> None:
     """Refuse if a merge, a cherry-pick or a rebase is unfinished in this working tree."""
     git_folder = git.own_file("HEAD").parent
     if any((git_folder / name).exists() for name in _MERGE_STATE_FILES):

@@ -1,7 +1,6 @@
 """Temporary copies of git's index, with which Tasuki leaves alone what the user has staged."""
 
 import os
-import shutil
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -84,6 +83,8 @@ def remove_old_copies(git: Git) -> None:
 @contextmanager
 def _copy_of_index(folder: Path) -> Iterator[Path]:
     """Yield a temporary copy in a state folder. A shared lock shows that a copy is in use."""
+    import shutil
+
     copy = folder / f"index-{os.urandom(6).hex()}"
     try:
         with locks.holding(folder / "copies.flock", shared=True):

@@ -1,6 +1,5 @@
 """Creates and unregisters the git worktrees under Tasuki's home."""
 
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,6 +36,8 @@ def build(repo: Git, worktree: Git, branch: str, saved: str) -> None:
 
     Whatever is at its path is removed first.
     """
+    import shutil
+
     shutil.rmtree(worktree.folder, ignore_errors=True)
     worktree.folder.parent.mkdir(exist_ok=True)
     with exclusive(repo) as journal:
@@ -96,6 +97,8 @@ def drop_lock(git: Git, name: str) -> None:
 
 def copy_in(checkout: Path, worktree: Path, patterns: Sequence[str]) -> list[str]:
     """Copy the checkout's files that match and that the worktree lacks, and return their paths."""
+    import shutil
+
     copied = []
     for source in _matching_paths(checkout, patterns):
         name = source.relative_to(checkout)
@@ -141,6 +144,8 @@ def _common_folder(repo: Git) -> Path:
 
 def _delete_git_record(common_folder: Path, worktree: Path) -> None:
     """Delete git's record of a worktree. `git worktree remove` fails on one that is incomplete."""
+    import shutil
+
     for record in (common_folder / "worktrees").glob(f"{worktree.name}*"):
         try:
             target = (record / "gitdir").read_text("utf-8", errors="surrogateescape").strip()

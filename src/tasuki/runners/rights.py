@@ -12,10 +12,8 @@ from urllib.parse import urlsplit
 from tasuki.domain.immutable import immutable
 from tasuki.domain.permissions import Permission
 from tasuki.domain.profiles import Tool
-from tasuki.runners import shell_commands
 from tasuki.runners.file_access import FileAccess
 from tasuki.runners.restrictions import PathRule
-from tasuki.runners.safe_commands import SafeCommands
 
 # Tasuki itself commits and publishes, and all worktrees of a repository share one stash.
 NEVER = ("git commit", "git push", "git stash", "gh pr")
@@ -102,6 +100,8 @@ class Rights:
         return f"cd {shlex.quote(folder)} && {command}"
 
     def _is_denied_by_pattern(self, wish: Wish) -> bool:
+        from tasuki.runners import shell_commands
+
         if wish.tool is not Tool.SHELL:
             return False
         for words in shell_commands.possible_commands(wish.target.strip()):
@@ -113,6 +113,8 @@ class Rights:
 
     def _is_automatic(self, wish: Wish) -> bool:
         """Say whether a request is one that needs no question."""
+        from tasuki.runners.safe_commands import SafeCommands
+
         if wish.tool is not Tool.SHELL and wish.tool not in self.tools:
             return False
         if wish.tool is Tool.WEB:

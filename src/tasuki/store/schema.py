@@ -7,7 +7,8 @@ from tasuki.domain.errors import StorageError
 from tasuki.domain.tenants import INVISIBLE
 from tasuki.store.database import Database, Mode
 
-MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
+_FOLDER = Path(__file__).parent / "migrations"
+MIGRATIONS = sorted(path for path in _FOLDER.iterdir() if path.suffix == ".sql")
 
 
 def create(db: Database, stored: int | None = None) -> None:

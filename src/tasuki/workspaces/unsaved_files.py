@@ -5,9 +5,7 @@ delete. It is a file on this host, like the files that it describes, because a b
 thousands of them.
 """
 
-import filecmp
 import json
-import shutil
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from enum import StrEnum
@@ -89,6 +87,8 @@ class UnsavedFiles:
 
         The copies stay out of the repository.
         """
+        import shutil
+
         self.drop_backups()
         for name in names:
             original = self._workspace / name
@@ -106,6 +106,8 @@ class UnsavedFiles:
             return None
 
     def drop_backups(self) -> None:
+        import shutil
+
         shutil.rmtree(self._backups, ignore_errors=True)
 
     def changed_files_of_user(self) -> list[str]:
@@ -127,6 +129,8 @@ class UnsavedFiles:
         return changed
 
     def _equals_backup(self, name: str) -> bool:
+        import filecmp
+
         try:
             return filecmp.cmp(self._workspace / name, self._backups / name, shallow=False)
         except OSError:

@@ -8,9 +8,7 @@ from tasuki.board.runs.lifecycle import close_run
 from tasuki.board.runs.retries import retry_or_give_up, wait_for_quota
 from tasuki.board.tasks import transitions
 from tasuki.board.tasks.cancel import finish_workflow
-from tasuki.board.tasks.triage import ask_for_approval
 from tasuki.board.transaction import Transaction, writes
-from tasuki.board.workflows.send_back import send_back
 from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message
 from tasuki.domain.profiles import Access
@@ -148,6 +146,8 @@ def _on_blocked(tx: Transaction, task: Task, ending: Ending) -> None:
 
 
 def _on_changes_requested(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
+    from tasuki.board.workflows.send_back import send_back
+
     budgets.use(tx, task, Cap.ROUNDS)
     reason = f"{run.profile} asked for changes:\n\n{ending.summary}\n\n{ending.report}"
     send_back(tx, task, reason, ending.facts.to)
@@ -162,6 +162,8 @@ def _on_unreported(tx: Transaction, task: Task, run: Run, ending: Ending) -> Non
 
 def _on_delegated(tx: Transaction, task: Task, ending: Ending) -> None:
     if ending.needs_approval:
+        from tasuki.board.tasks.triage import ask_for_approval
+
         ask_for_approval(tx, task, ending)
     else:
         transitions.requeue(tx, task, failures=0)

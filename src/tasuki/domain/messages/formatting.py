@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from string import Formatter
 from typing import Any
 
 from tasuki.domain import text, times
@@ -32,14 +31,22 @@ FORMATS: dict[str, Callable[[Any], str]] = {
 }
 
 
-class _Formatter(Formatter):
-    def format_field(self, value: Any, format_spec: str) -> str:
-        if value is None:
+class _Parameter:
+    """Wraps a value, so that `str.format` can apply the formats above to it."""
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def __repr__(self) -> str:
+        return repr(self._value)
+
+    def __format__(self, format_spec: str) -> str:
+        if self._value is None:
             return ""
         if format_spec in FORMATS:
-            return FORMATS[format_spec](value)
-        return format(value, format_spec)
+            return FORMATS[format_spec](self._value)
+        return format(self._value, format_spec)
 
 
 def fill(template: str, params: dict[str, Any]) -> str:
-    return _Formatter().vformat(template, (), params)
+    return template.format_map({name: _Parameter(value) for name, value in params.items()})
