@@ -15,7 +15,6 @@ from tasuki.config.settings import RepoSettings
 from tasuki.domain.limits import MIB
 from tasuki.domain.messages import Message
 from tasuki.domain.profiles import Profile
-from tasuki.git.command import Git
 from tasuki.host import folders, input_files
 from tasuki.workflows.definition import Workflow
 
@@ -164,6 +163,8 @@ def _record_path(home: Path, repo: Path) -> Path:
 
 
 def _is_ignored(top: Path, path: Path) -> bool:
+    from tasuki.git.command import Git
+
     if not (top / ".git").exists():
         return False
     return bool(Git(top).maybe("check-ignore", "--", str(path)))
