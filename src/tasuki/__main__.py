@@ -1,9 +1,10 @@
-"""Where the command starts. Most of its life is imports, whose objects are no garbage worth looking for."""
+"""The entry point of the `tasuki` command."""
 
 import gc
 
 
 def main() -> None:
+    # Most of a command's time is imports, whose objects are not worth searching for garbage.
     gc.set_threshold(100_000)
     from tasuki.cli import main as cli_main
 

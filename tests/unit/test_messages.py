@@ -40,8 +40,15 @@ def parameters_of(code):
 
 def test_every_code_in_the_source_has_a_text(nodes):
     for place, call, code in calls_with_a_literal(nodes):
-        if TAKES_A_CODE.fullmatch(ast.unparse(call.func)) and " " not in code:
+        if TAKES_A_CODE.fullmatch(ast.unparse(call.func)):
             assert code in CATALOG, place
+
+
+def test_no_error_is_built_from_a_formatted_sentence(nodes):
+    for path, node in nodes:
+        if isinstance(node, ast.Call) and node.args and isinstance(node.args[0], ast.JoinedStr):
+            is_a_noun = ast.unparse(node.args[0]).startswith("f'nouns.")
+            assert is_a_noun or not TAKES_A_CODE.fullmatch(ast.unparse(node.func)), f"{path}:{node.lineno}"
 
 
 def test_every_message_gets_the_parameters_that_its_text_names(nodes):

@@ -3,8 +3,7 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from tasuki.checks.languages import LANGUAGES
-from tasuki.checks.languages import Project as Project
+from tasuki.checks.languages import LANGUAGES, Project
 from tasuki.checks.manifests import (
     NODE_LOCKS,
     PACKAGE_JSON,

@@ -21,7 +21,7 @@ _STEP_HEADINGS = ["STEP", "DOES", "AFTER", "STARTS", "BACK TO", "WRITES"]
 @command("workflows", "", "show research", "check", group=True)
 @options.repo
 def workflows(app: App, repo: str | None) -> None:
-    """List the workflows in force here, and the file of each."""
+    """List the workflows that apply here, and the file of each."""
     _print_all(app, repo)
 
 

@@ -33,7 +33,7 @@ def run_demo(app: App, agent: str | None) -> None:
     """See the main job on a small generated repository. Needs no key.
 
     It runs on the board "demo", so your own tasks are left alone. At a terminal it ends on the web
-    board; without one, it answers its own stops.
+    board; without one, it answers its own questions.
     """
     app.board_name = app.board_name or "demo"
     board = app.board

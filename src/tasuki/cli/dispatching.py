@@ -14,6 +14,7 @@ from tasuki.dispatcher import background
 from tasuki.dispatcher.launchers import Launcher, Local
 from tasuki.dispatcher.loop import dispatching
 from tasuki.domain.errors import ProgramFailed, Refused
+from tasuki.domain.messages import Message
 from tasuki.domain.text import count
 from tasuki.notifications import sender
 
@@ -37,7 +38,9 @@ def dispatch(
     them over.
     """
     if once and until_idle:
-        raise click.UsageError("Give --once or --until-idle, not both.")
+        raise click.UsageError(
+            str(Message("command_line.not_both", first="--once", second="--until-idle"))
+        )
     board = app.board
     jobs = jobs or board.limits.jobs
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -53,10 +56,7 @@ def dispatch(
             elif until_idle:
                 dispatcher.work(lambda outlook: outlook.busy)
             else:
-                name = board.folder.name
-                output.note(
-                    f"Dispatching the board {name!r}, {jobs} at a time. Ctrl-C stops only this."
-                )
+                output.note(Message("dispatcher.started", board=board.folder.name, jobs=jobs))
                 dispatcher.work(lambda _: True)
             sender.await_delivery(board)
         except KeyboardInterrupt:

@@ -28,7 +28,7 @@ SECTIONS = {
         "workflows": "orchestrate run",
         "steps": " ".join([*STEP_COMMANDS, "say", "start"]),
         "feedback": "feedback",
-        "following": "wait",
+        "wait": "wait",
         "landing": "land",
         "demo": "demo",
     },
@@ -42,7 +42,7 @@ SECTIONS = {
         "tasks.retry": "retry",
         "tasks.cancel": "cancel",
         "schedules": "schedule",
-        "importing": "import export",
+        "import_export": "import export",
         "tasks.list": "list",
         "tasks.show": "show context",
         "history": "logs events",
@@ -50,8 +50,8 @@ SECTIONS = {
         "questions": "inbox answer",
     },
     "Doing the work": {
-        "serving": "serve",
-        "dispatching": "dispatch",
+        "serve": "serve",
+        "dispatch": "dispatch",
         "runs": (
             "claim heartbeat progress complete block request-changes delegate sharpen "
             "remember recall"
@@ -62,7 +62,7 @@ SECTIONS = {
         "mcp": "install mcp",
     },
     "Settings and maintenance": {
-        "definitions": "workflows",
+        "workflow_files": "workflows",
         "settings": "trust notify boards completion",
         "stats": "stats",
         "backups": "backup",

@@ -21,11 +21,11 @@ from tasuki.services.notes import ProfileNotes
 
 @command("profiles", "", "--skipped --json", "show reviewer", group=True)
 @options.repo
-@click.option("--skipped", is_flag=True, help="Only the files that are not in force, and why.")
+@click.option("--skipped", is_flag=True, help="Only the files that are not used, and why.")
 def group(app: App, repo: str | None, skipped: bool) -> None:
-    """List the profiles in force here, with their files and their load.
+    """List the profiles that apply here, with their files and their load.
 
-    Agent files of Claude Code, Codex, Gemini CLI and OpenCode count too, where they lie.
+    Agent files of Claude Code, Codex, Gemini CLI and OpenCode count too, without being copied.
     """
     catalog = app.builder.catalog(repo)
     if skipped:
@@ -80,7 +80,7 @@ def show(app: App, name: str, repo: str | None) -> None:
     help="Write it into this repository, not your home.",
 )
 def create(app: App, name: str, original: str | None, repo: str | None, **settings: Any) -> None:
-    """Write a new profile's file. With the name of a stock role, it takes that role's place."""
+    """Write a new profile's file. With the name of a built-in role, it replaces that role."""
     catalog = app.builder.catalog(repo)
     path = new_profiles.create(catalog, name, original, options.given(settings), in_repo=bool(repo))
     app.pass_on_notices()
@@ -118,7 +118,7 @@ def revoke(app: App, name: str, grant: int | None, repo: str | None) -> None:
     metavar="PATH",
     help="List or add notes for this repository only.",
 )
-@click.option("--search", metavar="TEXT", help="The notes that bear on these words, best first.")
+@click.option("--search", metavar="TEXT", help="The notes that match these words, best first.")
 @click.option("--add", metavar="TEXT", help="Write a note. Without --repo, it is shared.")
 @click.option("--edit", type=(ID, str), metavar="NOTE TEXT", help="Correct a note.")
 @click.option("--delete", type=ID, metavar="NOTE", multiple=True, help="Delete a note. Repeatable.")

@@ -34,13 +34,13 @@ _token_option = click.option(
     "--lease",
     type=DURATION,
     metavar="D",
-    help="How long it holds without a heartbeat. Default: 60s.",
+    help="How long the claim lasts without a heartbeat. Default: 60s.",
 )
 def claim(app: App, task_id: int | None, name: str, lease: float | None) -> None:
     """Take a ready task for a worker that Tasuki did not start.
 
     Without an id, it takes the next task that is this profile's or nobody's. The token that it
-    prints names the run: give it to heartbeat, complete and block. Once the lease has lapsed, the
+    prints names the run: give it to heartbeat, complete and block. Once the lease has expired, the
     token is refused.
     """
     from tasuki.services import claims
@@ -127,7 +127,7 @@ def block(app: App, words: tuple[str, ...], choice: tuple[str, ...], token: str 
 
 @command("request-changes", '"The retry loop never gives up."')
 @click.argument("words", nargs=-1, required=True, metavar="[ID] REASON")
-@click.option("--to", metavar="STEP", help="An earlier step, if the fault is not the usual one's.")
+@click.option("--to", metavar="STEP", help="Send it to this earlier step, not the usual one.")
 @_token_option
 def request_changes(app: App, words: tuple[str, ...], to: str | None, token: str | None) -> None:
     """As a reviewing step: send the work back."""

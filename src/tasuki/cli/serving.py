@@ -42,7 +42,7 @@ _TEXT_BROWSERS = ("www-browser", "links", "elinks", "lynx", "w3m")
 @click.option(
     "--revoke",
     is_flag=True,
-    help="First shut out every earlier token and browser, also while it runs.",
+    help="First revoke all earlier tokens, even if the gateway is running.",
 )
 def serve(
     app: App,

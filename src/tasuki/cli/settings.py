@@ -17,12 +17,12 @@ _MAX_SCHEME_LENGTH = 20
 
 @command("trust", "", "--revoke")
 @options.repo
-@click.option("--revoke", is_flag=True, help="Take all trust back.")
+@click.option("--revoke", is_flag=True, help="Revoke all trust in the repository.")
 def trust_repository(app: App, repo: str | None, revoke: bool) -> None:
     """Allow what a repository's files ask for.
 
     It shows the commands, variables and rights, and at a terminal it asks. A change to any of them
-    needs trust anew.
+    needs your trust again.
     """
     folder = expanded(repo or ".").resolve()
     if not folder.is_dir():
@@ -33,8 +33,9 @@ def trust_repository(app: App, repo: str | None, revoke: bool) -> None:
     privileges = []
     if not revoke:
         privileges = app.builder.catalog_of(top).privileges()
+    shown = [str(privilege) for privilege in privileges]
     if privileges and not app.json:
-        output.say("\n  ".join([f"{top} asks that:", *privileges]))
+        output.say("\n  ".join([f"{top} asks that:", *shown]))
         if output.at_terminal() and not click.confirm(str(Message("configuring.confirm_trust"))):
             raise Refused("configuring.trust_declined")
     trust.grant(app.folder.home, top, privileges)
@@ -42,10 +43,10 @@ def trust_repository(app: App, repo: str | None, revoke: bool) -> None:
     if privileges:
         result = "Trusted."
     elif revoke:
-        result = "Its trust is taken back."
+        result = "The repository is no longer trusted."
     else:
         result = f"{top} asks for nothing that needs trust."
-    app.reply({"repo": str(top), "trusted": privileges}, result)
+    app.reply({"repo": str(top), "trusted": shown}, result)
 
 
 @command("notify")

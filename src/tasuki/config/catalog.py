@@ -142,7 +142,7 @@ class Catalog:
             raise Refused("catalog.needs_trust", privileges=untrusted, repo=self.repo)
         return workflow
 
-    def privileges(self) -> list[trust.ShownPrivilege]:
+    def privileges(self) -> list[Message]:
         """Return everything that the repository asks to be trusted with."""
         assert self.repo
         privileges = trust.of_settings(settings.of_repo(self.repo))
@@ -157,7 +157,7 @@ class Catalog:
                 privileges += trust.of_workflow(workflow)
         for runner in runners.loaded():
             privileges += trust.of_agent_files(self.repo, runner)
-        return [trust.ShownPrivilege(privilege) for privilege in privileges]
+        return privileges
 
     @cached_property
     def bare_project(self) -> ProjectConfig:

@@ -38,17 +38,6 @@ _FIRST_RELEASE_KEYS = {
 }
 
 
-class ShownPrivilege(str):
-    """The English text of a privilege, which keeps the message that `grant` records."""
-
-    message: Message
-
-    def __new__(cls, message: Message) -> "ShownPrivilege":
-        shown = super().__new__(cls, message)
-        shown.message = message
-        return shown
-
-
 def of_settings(settings: RepoSettings) -> list[Message]:
     """Return the privileges that a repository's config.toml asks for."""
     privileges = []
@@ -128,7 +117,7 @@ def of_agent_files(folder: Path, runner: "Runner", checkout: Path | None = None)
     return privileges
 
 
-def grant(home: Path, repo: Path, privileges: Iterable[Message | ShownPrivilege]) -> None:
+def grant(home: Path, repo: Path, privileges: Iterable[Message]) -> None:
     """Trust a repository with these privileges, in place of all that it had before."""
     folders.make_private(home)
     record = _record_path(home, repo)
@@ -152,9 +141,7 @@ def _is_among(privilege: Message, granted: set[str]) -> bool:
     return template is not None and _digest(template.format(**privilege.params)) in granted
 
 
-def _key(privilege: Message | ShownPrivilege) -> str:
-    if isinstance(privilege, ShownPrivilege):
-        privilege = privilege.message
+def _key(privilege: Message) -> str:
     return _digest(json.dumps([privilege.code, privilege.params], sort_keys=True))
 
 

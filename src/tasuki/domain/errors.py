@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from tasuki.domain.messages import Message, as_message
+from tasuki.domain.messages import Message, Text, as_message
 
 
 class TasukiError(Exception):
@@ -12,9 +12,12 @@ class TasukiError(Exception):
     code = "error"
 
     def __init__(self, message: Message | str, /, **params: object) -> None:
-        """Take a message, or the code of one with its parameters."""
+        """Take a message, or the code of one with its parameters.
+
+        Another package's runner has no codes, so it may give a sentence.
+        """
         if isinstance(message, str) and not re.fullmatch(r"\w+\.\w+", message):
-            message = as_message(message)  # TRANSITION: a sentence that has no code yet
+            message = as_message(message)
         if isinstance(message, str):
             message = Message(message, **params)
         super().__init__(message)
@@ -40,7 +43,7 @@ class Refused(TasukiError):
 class Cycle(Refused):
     code = "cycle"
 
-    def __init__(self, path: Iterable[str]) -> None:
+    def __init__(self, path: Iterable[Text]) -> None:
         super().__init__("errors.cycle", path=list(path))
 
 

@@ -132,8 +132,6 @@ def _as_noun(word: Text) -> Text:
     """Return the message for a word of `nouns.py`, and any other text as it is."""
     from tasuki.domain.messages import nouns
 
-    if isinstance(word, str):
-        name = word.replace("'s ", "_")  # The noun "profile's name" is called `profile_name`.
-        if f"nouns.{name}" in nouns.TEXTS:
-            return noun(name)
+    if isinstance(word, str) and f"nouns.{word}" in nouns.TEXTS:
+        return noun(word)
     return word

@@ -13,7 +13,6 @@ from tasuki.domain.text import folded, plain
 from tasuki.github import comments, graphql
 from tasuki.github.gh import Gh
 from tasuki.github.graphql import PAGE_INFO, Node, Repository
-from tasuki.github.issue_reports import report as report
 
 _ISSUE_FIELDS = f"""id url title body createdAt
     comments(first: 50) {{ {PAGE_INFO} nodes {{ {comments.FIELDS} }} }}"""

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from tasuki.domain.errors import StorageError
+from tasuki.domain.messages import Message
 from tasuki.domain.tenants import INVISIBLE
 from tasuki.store.database import Database, Mode
 
@@ -46,10 +47,10 @@ def _uid_and_format(db: Database) -> tuple[str, int]:
     if db.has_table("board"):
         rows = db.rows("SELECT uid, format FROM board")
     if not rows:
-        raise db.damaged("it holds no board")
+        raise db.damaged(Message("storage.no_board"))
     uid, stored = rows[0]
     if stored > len(MIGRATIONS):
-        raise StorageError("dispatcher.newer_format", stored=stored, known=len(MIGRATIONS))
+        raise StorageError("storage.newer_format", stored=stored, known=len(MIGRATIONS))
     return uid, stored
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tasuki.checks import detection
+from tasuki.checks.languages import Project
 from tasuki.domain.project import Command, ProjectConfig, Suite
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.workspaces import WorkspaceKind
@@ -22,7 +23,7 @@ def commands_for(ctx: RunContext, suite: Suite) -> ProjectConfig:
     commands = [command for command in frozen if not command.missing]
 
     configured: list[Command] = []
-    packages: list[detection.Project] = []
+    packages: list[Project] = []
     if not frozen or len(commands) < len(frozen):
         # What was missing when the task was created may have been added since.
         configured = _configured_now(ctx, suite)

@@ -13,7 +13,6 @@ from tasuki.domain.errors import Refused, TasukiError
 from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message
 from tasuki.domain.task_kinds import TaskKind
-from tasuki.domain.text import one_line
 from tasuki.git import task_branches, worktrees
 from tasuki.host import disk, locks, process_tree
 from tasuki.workspaces.reasons_to_keep import reason_to_keep
@@ -31,15 +30,6 @@ class Swept:
     task: int  # This is the id of the task that owns the workspace.
     path: str  # This is its folder, or its ref if its saves could not be compacted.
     reason: Message | None  # This says why it was kept. It is None if it was removed.
-
-    @property
-    def kept(self) -> str | None:
-        """Return `reason` in English. An error is shortened to one line."""
-        if self.reason is None:
-            return None
-        if self.reason.code == "cleanup.failed":
-            return one_line(str(self.reason))
-        return str(self.reason)
 
 
 @immutable

@@ -191,7 +191,7 @@ def _refuse_cycle(dependencies: dict[int, list[int]], new_tasks: dict[int, NewTa
     try:
         TopologicalSorter(dependencies).prepare()
     except CycleError as error:
-        path: list[Any] = []
+        path: list[Message] = []
         for task_id in reversed(error.args[1]):
             new = new_tasks[task_id]
             source = new.source

@@ -2,11 +2,13 @@
 
 TEXTS = {
     "claims.only_inside_run": "`tasuki {command}` works only inside a run.",
-    "claims.reason_not_quoted": "Put the reason in quotes.",
-    "claims.subtasks_too_long": "it is longer than the {limit:,} characters allowed.",
+    "claims.reason_not_quoted": "The reason has to be one argument. Put it in quotes.",
+    "claims.subtasks_too_long": (
+        "The file is longer than the {limit:,} characters that are allowed."
+    ),
     "claims.task_or_token_needed": "Name the task, or give the token that `tasuki claim` printed.",
     "claims.token_needed": (
         "Give the token that `tasuki claim` printed, with --token or TASUKI_TOKEN."
     ),
-    "claims.token_of_other_task": "That token is for #{token_task}, not #{id}.",
+    "claims.token_of_other_task": "The token is for #{token_task}, not for #{id}.",
 }

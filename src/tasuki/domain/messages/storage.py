@@ -14,6 +14,11 @@ TEXTS = {
         "The disk is full, so the change was not stored ({place}: {detail}). Free some space and "
         "try again."
     ),
+    "storage.newer_format": (
+        "This board was written by a newer Tasuki (format {stored}; this one reads up to {known}). "
+        "Upgrade Tasuki to open it."
+    ),
+    "storage.no_board": "it holds no board",
     "storage.empty_file": "the file is empty",
     "storage.io_error": (
         "The board could not be read or written ({place}: {detail}). Check the disk and its free "

@@ -4,7 +4,7 @@ from tasuki.board.read.handoffs import Handoff, handoffs_of
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
 from tasuki.domain.task_kinds import TaskKind
-from tasuki.github import client
+from tasuki.github import issue_reports
 from tasuki.github.gh import Gh
 from tasuki.worker.context import RunContext
 from tasuki.worker.kinds import work
@@ -19,7 +19,9 @@ def attempt(ctx: RunContext) -> Ending:
 
     # By this key, a later run finds the comment and does not post it again.
     key = f"{ctx.board.uid}-{ctx.task.id}"
-    client.report(Gh(env=ctx.workspace.git.base_env), parent.config.issue or "", comment, key)
+    issue_reports.report(
+        Gh(env=ctx.workspace.git.base_env), parent.config.issue or "", comment, key
+    )
     return Ending(Outcome.COMPLETED, f"Reported on {parent.config.issue}")
 
 
