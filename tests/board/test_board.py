@@ -35,7 +35,7 @@ from tasuki.domain.states import Cap, Outcome
 from tasuki.domain.tasks import TaskConfig
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 from tasuki.store.listings import Filter
-from tasuki.workflows.definition import parse
+from tasuki.workflows.definition import parse_workflow
 
 AGENT = Profile("agent", runner="claude")
 
@@ -295,7 +295,9 @@ def test_after_a_sleep_a_lease_gets_time_to_show_life(board, clock):
 
 
 def test_a_reviewer_sends_work_back_with_its_reason_until_the_rounds_are_used_up(board):
-    flow = parse("f", {"steps": {"write": {"run": "x"}, "review": {"run": "x", "after": "write", "rework": "write"}}})
+    flow = parse_workflow(
+        "f", {"steps": {"write": {"run": "x"}, "review": {"run": "x", "after": "write", "rework": "write"}}}
+    )
     root = add_task(board, as_workflow(NewTask("goal"), flow, {}))
     for _ in range(4):
         assert work(board) == root + 1
@@ -305,7 +307,7 @@ def test_a_reviewer_sends_work_back_with_its_reason_until_the_rounds_are_used_up
 
 
 def test_a_step_can_ask_a_person(board):
-    flow = parse("f", {"steps": {"write": {"run": "x"}, "sign": {"ask": "Ship it?", "after": "write"}}})
+    flow = parse_workflow("f", {"steps": {"write": {"run": "x"}, "sign": {"ask": "Ship it?", "after": "write"}}})
     root = add_task(board, as_workflow(NewTask("goal"), flow, {}))
     work(board)
     assert show_task(board, root)["question"]["text"] == "Ship it?"
@@ -317,7 +319,7 @@ def test_a_step_can_ask_a_person(board):
 
 def test_a_root_with_several_questions_has_each_answered_by_its_own_id(board):
     root = add_task(
-        board, as_workflow(NewTask("goal"), parse("f", {"steps": {"a": {"run": "x"}, "b": {"run": "x"}}}), {})
+        board, as_workflow(NewTask("goal"), parse_workflow("f", {"steps": {"a": {"run": "x"}, "b": {"run": "x"}}}), {})
     )
     work(board, Outcome.FAILED)
     work(board, Outcome.FAILED)

@@ -6,13 +6,13 @@ from tasuki.board.tasks.create import add_task
 from tasuki.board.tasks.edit import edit_task
 from tasuki.board.tasks.new_task import NewTask, as_workflow
 from tasuki.domain.errors import Invalid, Refused
-from tasuki.workflows.definition import parse
+from tasuki.workflows.definition import parse_workflow
 
 
 @pytest.fixture
 def workflow(board):
     steps = {"build": {"run": "make", "must_pass": ["make test"], "attempts": 7}}
-    return add_task(board, as_workflow(NewTask("goal"), parse("flow", {"steps": steps}), {}))
+    return add_task(board, as_workflow(NewTask("goal"), parse_workflow("flow", {"steps": steps}), {}))
 
 
 @pytest.mark.parametrize("task", [1, 2])

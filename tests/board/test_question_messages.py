@@ -15,11 +15,11 @@ from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome, Status
 from tasuki.schedules.occurrences import create_occurrences
 from tasuki.schedules.transactions import add_schedule, get_schedule
-from tasuki.workflows.definition import parse
+from tasuki.workflows.definition import parse_workflow
 
 
 def add_workflow(board, **steps):
-    return add_task(board, as_workflow(NewTask("goal"), parse("flow", {"steps": steps}), {}))
+    return add_task(board, as_workflow(NewTask("goal"), parse_workflow("flow", {"steps": steps}), {}))
 
 
 def finish_next_run(board, ending):

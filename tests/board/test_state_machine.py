@@ -40,10 +40,10 @@ from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import TaskConfig
 from tasuki.host.folders import BoardFolder
 from tasuki.store.listings import Filter
-from tasuki.workflows.definition import parse
+from tasuki.workflows.definition import parse_workflow
 
 ATTEMPTS, ROUNDS = 2, 1
-WORKFLOW = parse(
+WORKFLOW = parse_workflow(
     "review",
     {
         "steps": {

@@ -56,11 +56,11 @@ def home(request, tmp_path):
 def test_trust_holds_when_the_wording_changes(home, tmp_path, monkeypatch):
     assert {privilege.code for privilege in asked_for(tmp_path)} == set(wording.TEXTS)
     monkeypatch.setattr(wording, "TEXTS", dict.fromkeys(wording.TEXTS, "別の言葉"))
-    assert trust.lacking(home, tmp_path, asked_for(tmp_path)) == []
+    assert trust.not_granted(home, tmp_path, asked_for(tmp_path)) == []
 
 
 def test_a_changed_command_needs_trust_again(home, tmp_path):
-    [lacking] = trust.lacking(home, tmp_path, asked_for(tmp_path, command="./other"))
+    [lacking] = trust.not_granted(home, tmp_path, asked_for(tmp_path, command="./other"))
     assert (lacking.code, lacking.params["command"]) == ("privileges.profile_command", "./other")
 
 

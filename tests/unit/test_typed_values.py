@@ -4,7 +4,7 @@ import pytest
 
 from tasuki.domain.errors import Invalid
 from tasuki.domain.times import iso, parse_duration, parse_time
-from tasuki.services.step_phrases import understand
+from tasuki.services.step_phrases import find_step
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ from tasuki.services.step_phrases import understand
     ],
 )
 def test_only_a_whole_phrase_is_understood(said, step):
-    assert understand(said) == step
+    assert find_step(said) == step
 
 
 @pytest.mark.parametrize(

@@ -184,7 +184,7 @@ TOOLS: dict[str, type[Any]] = {
 }
 
 
-def verdict(call: Complete | Block | RequestChanges) -> Ending:
+def verdict_of(call: Complete | Block | RequestChanges) -> Ending:
     """Return the verdict that a call of one of these tools gives."""
     match call:
         case Complete():
@@ -200,7 +200,7 @@ def verdict(call: Complete | Block | RequestChanges) -> Ending:
             )
 
 
-def described(name: str, tool: type[Any], more: str = "") -> dict[str, Any]:
+def describe_tool(name: str, tool: type[Any], more: str = "") -> dict[str, Any]:
     """Return a tool as MCP lists it. `more` is added to its description."""
     description = " ".join((tool.__doc__ or "").split())  # A docstring's line breaks mean nothing.
     return {"name": name, "description": description + more, "input_schema": schema(tool)}

@@ -24,7 +24,7 @@ from tasuki.domain.profiles import Profile, key
 from tasuki.domain.states import Cap
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.text import clip, size
-from tasuki.git.worktrees import inside
+from tasuki.git.worktrees import resolve_inside
 from tasuki.secrets.masking import Mask
 from tasuki.store.listings import Filter
 
@@ -39,8 +39,8 @@ class ToolHandlers:
     """Knows which tools a run may use, and does what each of them says."""
 
     board: Board
-    job: ResolvedTask
-    run: int  # This is the run's id.
+    resolved: ResolvedTask
+    run_id: int  # This is the run's id.
     workspace: Path
     mask: Mask
     profile: Callable[[str], Profile]  # It finds a profile by its name.
@@ -49,14 +49,14 @@ class ToolHandlers:
 
     last_seen_comment_id: int = 0
 
-    def news(self) -> str:
+    def unseen_comments_text(self) -> str:
         """Return the comments that the run has not been shown yet, as many as fit in a reply."""
         texts = []
         total_bytes = 0
-        for comment in unseen_comments(self.board, self.run, self.last_seen_comment_id):
+        for comment in unseen_comments(self.board, self.run_id, self.last_seen_comment_id):
             if total_bytes > replies.BUDGET // 2:
                 break
-            text = f"New comment from {clip(comment.told, replies.BUDGET // 4, 'show has it all')}"
+            text = f"New comment from {clip(comment.text_for_agent, replies.BUDGET // 4, 'show has it all')}"
             texts.append(text)
             total_bytes += size(text)
             self.last_seen_comment_id = comment.id
@@ -64,26 +64,28 @@ class ToolHandlers:
 
     def offered(self) -> list[str]:
         """Return the names of the tools that this run may use."""
-        task = self.job.task
+        task = self.resolved.task
         conditions = {
             "create": task.rules.may_delegate and not task.rules.must_delegate,
             "delegate": task.rules.may_delegate,
             "sharpen": task.kind is TaskKind.TRIAGE,
-            "remember": self.job.remembers,
-            "recall": self.job.remembers,
+            "remember": self.resolved.has_memory,
+            "recall": self.resolved.has_memory,
             "complete": not (task.kind is TaskKind.FAN_OUT and task.by_agent),
-            "request_changes": self.job.reviews and not task.rules.publishes,
+            "request_changes": self.resolved.reviews and not task.rules.publishes,
         }
         return [name for name in definitions.TOOLS if conditions.get(name, True)]
 
     def describe(self) -> list[dict[str, Any]]:
         """Return this run's tools as MCP lists them."""
         names = self.offered()
-        additions = {"request_changes": f" Earlier steps: {', '.join(self.job.rework_targets)}."}
+        additions = {
+            "request_changes": f" Earlier steps: {', '.join(self.resolved.rework_targets)}."
+        }
         if "delegate" in names:
             additions["delegate"] = f" Profiles:\n{self.roster()}"
         return [
-            definitions.described(name, definitions.TOOLS[name], additions.get(name, ""))
+            definitions.describe_tool(name, definitions.TOOLS[name], additions.get(name, ""))
             for name in names
         ]
 
@@ -114,7 +116,9 @@ class ToolHandlers:
         task_id = self._visible_task_id(call.id)
         if call.part is None:
             return replies.within_budget(show_task(self.board, task_id))
-        return replies.page(replies.text_of(self.board, task_id, call.part, self.run), call.offset)
+        return replies.page(
+            replies.text_of(self.board, task_id, call.part, self.run_id), call.offset
+        )
 
     def _list(self, call: definitions.List) -> dict[str, Any]:
         task_filter = Filter(call.status, call.to, self._tenant, call.search)
@@ -122,7 +126,7 @@ class ToolHandlers:
         return replies.listing(documents, more)
 
     def _comment(self, call: definitions.Comment) -> str:
-        add_comment(self.board, self._visible_task_id(call.id), call.text, self.run)
+        add_comment(self.board, self._visible_task_id(call.id), call.text, self.run_id)
         return _DONE
 
     def _progress(self, call: definitions.Progress) -> str:
@@ -130,8 +134,10 @@ class ToolHandlers:
         return _DONE
 
     def _attach(self, call: definitions.Attach) -> str:
-        content = read_attachment(self.board, inside(self.workspace, call.path))
-        add_attachment(self.board, self.job.task.id, call.path, self.mask.data(content), self.run)
+        content = read_attachment(self.board, resolve_inside(self.workspace, call.path))
+        add_attachment(
+            self.board, self.resolved.task.id, call.path, self.mask.data(content), self.run_id
+        )
         return _DONE
 
     def _create(self, call: definitions.Create) -> dict[str, Any]:
@@ -146,48 +152,50 @@ class ToolHandlers:
         return {"ids": task_ids, "next": _STOP}
 
     def _sharpen(self, call: definitions.Sharpen) -> str:
-        sharpen_idea(self.board, self.run, call.title, call.body, self.profile(call.to))
+        sharpen_idea(self.board, self.run_id, call.title, call.body, self.profile(call.to))
         return _STOP
 
     def _remember(self, call: definitions.Remember) -> Any:
-        return note_document(add_note_from_run(self.board, self.run, call.text, call.replaces))
+        return note_document(add_note_from_run(self.board, self.run_id, call.text, call.replaces))
 
     def _recall(self, call: definitions.Recall) -> dict[str, Any]:
-        notes = notes_for(self.board, self.job.task.id, call.query)
+        notes = notes_for(self.board, self.resolved.task.id, call.query)
         documents = [note_document(note) for note in notes[:_MAX_RECALLED_NOTES]]
         return replies.listing(documents, len(notes) - len(documents), "notes")
 
     def _complete(self, call: definitions.Complete) -> str:
         """Record the handoff, unless there are comments that the agent has to read first."""
-        if not self.job.task.by_agent:
+        if not self.resolved.task.by_agent:
             return self._give_verdict(call)  # A script could not act on a comment.
 
-        verdict = definitions.verdict(call)
-        if not record_verdict_if_informed(self.board, self.run, verdict, self.last_seen_comment_id):
-            raise Refused("board_tools.unread_comments", comments=self.news())
+        verdict = definitions.verdict_of(call)
+        if not record_verdict_if_informed(
+            self.board, self.run_id, verdict, self.last_seen_comment_id
+        ):
+            raise Refused("board_tools.unread_comments", comments=self.unseen_comments_text())
         return _STOP
 
     def _give_verdict(
         self, call: definitions.Complete | definitions.Block | definitions.RequestChanges
     ) -> str:
-        record_verdict(self.board, self.run, definitions.verdict(call))
+        record_verdict(self.board, self.run_id, definitions.verdict_of(call))
         return _STOP
 
     @property
     def _tenant(self) -> str:
-        return self.job.task.tenant or ""
+        return self.resolved.task.tenant or ""
 
     def _visible_task_id(self, task_id: int | None) -> int:
         """Return the run's own task if none is named, and refuse that of another tenant."""
         if task_id is None:
-            return self.job.task.id
+            return self.resolved.task.id
         task = self.board.task(task_id)
         if (task.tenant or "") != self._tenant:
             raise NotFound("subtasks.other_tenant", id=task.id)
         return task.id
 
     def _new_subtask(self, subtask: definitions.Subtask) -> NewTask:
-        task = self.job.task
+        task = self.resolved.task
         if task.kind is TaskKind.FAN_OUT:
             allowed = task.config.fan_out
             if key(subtask.to) not in [key(name) for name in allowed]:
@@ -204,9 +212,9 @@ class ToolHandlers:
 
     def _add_subtasks(self, subtasks: list[NewTask], join: str | None = None) -> list[int]:
         reviewer = None
-        if self.job.task.config.reviewer:
-            reviewer = self.profile(self.job.task.config.reviewer)
-        result = create_subtasks(self.board, self.run, subtasks, join=join, reviewer=reviewer)
+        if self.resolved.task.config.reviewer:
+            reviewer = self.profile(self.resolved.task.config.reviewer)
+        result = create_subtasks(self.board, self.run_id, subtasks, join=join, reviewer=reviewer)
         if result is Cap.DEPTH:
             raise OverLimit("board_tools.over_limit", setting="limits.depth")
         if isinstance(result, Cap):

@@ -26,7 +26,7 @@ def call_directly(name: str, arguments: Any) -> Any:
     if name == socket.DESCRIBE:
         return handlers.describe()
     if name == socket.NEWS:
-        return handlers.news()
+        return handlers.unseen_comments_text()
     return handlers.call(name, arguments)
 
 

@@ -19,7 +19,7 @@ _KEYS_PER_ITEM = 10  # An object may keep this many keys for each item that a li
 _MAX_KEY_LENGTH = 200
 
 
-def encoded(value: Any) -> str:
+def to_json(value: Any) -> str:
     """Return a value as the JSON that a model is shown."""
     return json.dumps(value, ensure_ascii=False)
 
@@ -61,7 +61,7 @@ def listing(items: list[Any], more: int, name: str = "tasks") -> dict[str, Any]:
     shown = []
     room = BUDGET
     for item in items:
-        room -= size(encoded(item)) + len(", ")
+        room -= size(to_json(item)) + len(", ")
         if room < 0:
             break
         shown.append(item)
@@ -72,7 +72,7 @@ def within_budget(document: dict[str, Any], budget: int = BUDGET) -> Any:
     """Shorten the texts and lists in a document more and more, until it fits."""
     shortened = document
     for max_bytes, max_items in _SHORTENINGS:
-        if size(encoded(shortened)) <= budget:
+        if size(to_json(shortened)) <= budget:
             break
         shortened = {key: _shorten(value, max_bytes, max_items) for key, value in document.items()}
     return shortened

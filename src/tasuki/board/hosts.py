@@ -16,7 +16,7 @@ from tasuki.domain.profiles import Profile
 from tasuki.domain.runs import Run
 from tasuki.domain.tasks import Task
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
-from tasuki.store import hosts, runs, tasks, workspaces
+from tasuki.store import hosts, runs, workspaces
 
 _ABSENT_HOST_LISTED_FOR_MS = 7 * 24 * 3600 * 1000
 
@@ -44,7 +44,7 @@ def place_task(
     if workspace.host:
         capable = _avoid_host_that_failed_to_start(tx, task, capable)
 
-    whole_lane = not workspace.host and required <= {workspace.anchor}
+    whole_lane = not workspace.host and required <= {workspace.fixed_host}
     reason = _reason_without_host(tx, needs, required, present)
     return Placement(needs, _preferred_hosts(capable, workspace), reason, whole_lane)
 
@@ -95,7 +95,7 @@ def required_hosts(
         sources += code_sources(tx, task.id)
     if workspace.source and not workspace.host:
         sources.append(tx.workspace(workspace.source))
-    required.update(source.host for source in sources if source.host and source.stranded)
+    required.update(source.host for source in sources if source.host and source.has_unpushed_files)
 
     # Runs that share a workspace have to share its folder too.
     if task.part_of:
@@ -107,7 +107,7 @@ def _needs_home_host(
     tx: Transaction, task: Task, workspace: WorkspaceRecord, profile: Profile | None
 ) -> bool:
     """Tell whether a task uses paths of the host on which it was added."""
-    if task.rules.needs_home_host or workspace.anchor:
+    if task.rules.needs_home_host or workspace.fixed_host:
         return True
     if task.config.skills or (profile and profile.skills):
         return True
@@ -176,7 +176,7 @@ def move_run_here(tx: Transaction, run: Run) -> None:
     if tx.db.shared and workspace.host and workspace.kind is not WorkspaceKind.DIR:
         # A folder that this host has from an earlier run is out of date.
         made = False
-    tasks.update_workspace(tx.db, workspace.id, host=tx.host, made=made)
+    workspaces.update(tx.db, workspace.id, host=tx.host, made=made)
 
 
 @writes_own_rows

@@ -4,7 +4,7 @@ from typing import Any
 
 from tasuki.board.runs.late_writes import require_live_run
 from tasuki.board.transaction import Transaction, writes
-from tasuki.store import tasks
+from tasuki.store import workspaces
 
 
 @writes
@@ -17,4 +17,4 @@ def update_workspace(
     """
     if run:
         require_live_run(tx, run)
-    tasks.update_workspace(tx.db, owner, **changes)
+    workspaces.update(tx.db, owner, **changes)

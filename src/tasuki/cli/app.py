@@ -114,7 +114,7 @@ class App:
         assert task_id is not None
         return show_task(self.board, task_id)
 
-    def changed(self, task_id: int | None, verb: str) -> None:
+    def print_changed(self, task_id: int | None, verb: str) -> None:
         """Print a task that the command created or changed."""
         task = self.show(task_id)
         state = task["status"]
@@ -133,7 +133,7 @@ class App:
             wait = self.hint("wait ID")
             output.note(Message("command_line.no_dispatcher", dispatch=dispatch, wait=wait))
 
-    def pass_on_notices(self) -> None:
+    def print_notices(self) -> None:
         """Print the notices that the services have left since the last call."""
         for notice in self.builder.notices:
             if id(notice) not in self._printed_notices:

@@ -31,7 +31,7 @@ def comment(app: App, task_id: int, text: str) -> None:
         from tasuki.services import comments
 
         reply_id = comments.add(app.board, app.builder, task_id, text)
-        app.pass_on_notices()
+        app.print_notices()
 
     if not reply_id:
         app.reply(app.show(task_id), f"Commented on #{task_id}.")
@@ -48,4 +48,4 @@ def _read_stdin(app: App) -> str:
     if not app.inside_run:
         limits = app.board.limits
     stdin = click.open_file("-", encoding="utf-8-sig")
-    return options.text_of(None, stdin, limits.text) or ""
+    return options.read_text_option(None, stdin, limits.text) or ""

@@ -8,9 +8,9 @@ from pathlib import Path
 import click
 
 from tasuki.board.read.serializers import list_events
-from tasuki.cli import output, serving
+from tasuki.cli import output, serve
 from tasuki.cli.app import App, command
-from tasuki.cli.following import INTERRUPTED, follow
+from tasuki.cli.wait import INTERRUPTED, follow
 from tasuki.config.task_builder import TaskBuilder
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.history import Question
@@ -49,7 +49,7 @@ def run_demo(app: App, agent: str | None) -> None:
     demo.add_samples(board, goal)
     _add_sample_schedule(app)
     output.note(Message("demo.in_browser"))
-    serving.run_gateway(app, port=None, open_browser=True)
+    serve.run_gateway(app, port=None, open_browser=True)
 
 
 def _create_repository(parent: Path) -> Path:

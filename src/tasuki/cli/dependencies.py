@@ -17,7 +17,7 @@ _after = click.option(
 def link(app: App, task_id: int, after: tuple[int, ...]) -> None:
     """Make a task wait for another."""
     tasks.link(app.board, task_id, after)
-    app.changed(task_id, "Linked")
+    app.print_changed(task_id, "Linked")
 
 
 @command("unlink", "8 --after 7")
@@ -26,4 +26,4 @@ def link(app: App, task_id: int, after: tuple[int, ...]) -> None:
 def unlink(app: App, task_id: int, after: tuple[int, ...]) -> None:
     """Remove a dependency."""
     tasks.unlink(app.board, task_id, after)
-    app.changed(task_id, "Unlinked")
+    app.print_changed(task_id, "Unlinked")

@@ -22,7 +22,7 @@ def diff(app: App, task_id: int, stat: bool) -> None:
     else:
         git_options = ["--patch", "--binary"]  # `git apply` needs the binary files too.
 
-    changes = Workspace(app.board, task_id).changes(*git_options)
+    changes = Workspace(app.board, task_id).diff(*git_options)
     if app.json:
         output.json({"id": task_id, "diff": changes.decode(errors="replace")})
     else:

@@ -4,8 +4,8 @@ import click
 
 from tasuki.cli import options
 from tasuki.cli.app import App, command
-from tasuki.cli.following import current_workflow_id, follow
 from tasuki.cli.options import ID
+from tasuki.cli.wait import current_workflow_id, follow
 from tasuki.services.feedback import send_back
 
 
@@ -36,7 +36,7 @@ def feedback(
     try:
         was_sent = send_back(app.board, builder, root_id, everyone=everyone, push=push)
     finally:
-        app.pass_on_notices()  # The work has been sent back even if the push is then refused.
+        app.print_notices()  # The work has been sent back even if the push is then refused.
 
     if was_sent:
         follow(app, [root_id], timeout=timeout, since=since)

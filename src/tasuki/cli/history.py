@@ -2,7 +2,7 @@
 
 import click
 
-from tasuki.cli import describing, output, streams
+from tasuki.cli import output, streams, task_text
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID
 from tasuki.services import history
@@ -23,7 +23,7 @@ def logs(app: App, task_id: int, follow: bool) -> None:
         if entry["run"] != current_run:
             current_run = entry["run"]
             output.say(f"── #{entry['task']}, run {current_run}, {entry['profile']} ──")
-        output.say(describing.transcript_entry(entry))
+        output.say(task_text.transcript_entry(entry))
 
 
 @command("events", "7", "--follow --json")
@@ -43,4 +43,4 @@ def events(app: App, task_id: int | None, follow: bool, after: int) -> None:
         streams.write_json(documents, follow=follow)
         return
     for document in documents:
-        output.say(describing.event(document))
+        output.say(task_text.event(document))

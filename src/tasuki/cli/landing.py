@@ -4,8 +4,8 @@ import click
 
 from tasuki.cli import options, output
 from tasuki.cli.app import App, command
-from tasuki.cli.following import current_workflow_id, follow
 from tasuki.cli.options import ID
+from tasuki.cli.wait import current_workflow_id, follow
 from tasuki.domain.errors import Refused
 from tasuki.domain.messages import Message
 from tasuki.landing import service

@@ -140,7 +140,7 @@ timeout = click.option(
 )
 
 
-def several(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+def combine(*decorators: Callable[[F], F]) -> Callable[[F], F]:
     """Combine options into one decorator that keeps their order."""
 
     def decorate(function: F) -> F:
@@ -156,7 +156,7 @@ def usage_error(message: Message) -> click.UsageError:
     return click.UsageError(str(message))
 
 
-def text_of(text: str | None, file: IO[str] | None, limit: int) -> str | None:
+def read_text_option(text: str | None, file: IO[str] | None, limit: int) -> str | None:
     """Return a text that is given directly or in a file.
 
     Only a little more than `limit` is read. That is enough for the board to refuse it by name.
@@ -171,6 +171,6 @@ def text_of(text: str | None, file: IO[str] | None, limit: int) -> str | None:
         raise Invalid("command_line.not_utf8", file=file.name) from None
 
 
-def given(values: dict[str, Any]) -> dict[str, Any]:
+def given_values(values: dict[str, Any]) -> dict[str, Any]:
     """Leave out the options that take a value and were not given."""
     return {name: value for name, value in values.items() if value not in (None, ())}

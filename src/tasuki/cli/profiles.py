@@ -82,8 +82,10 @@ def show(app: App, name: str, repo: str | None) -> None:
 def create(app: App, name: str, original: str | None, repo: str | None, **settings: Any) -> None:
     """Write a new profile's file. With the name of a built-in role, it replaces that role."""
     catalog = app.builder.catalog(repo)
-    path = new_profiles.create(catalog, name, original, options.given(settings), in_repo=bool(repo))
-    app.pass_on_notices()
+    path = new_profiles.create(
+        catalog, name, original, options.given_values(settings), in_repo=bool(repo)
+    )
+    app.print_notices()
 
     fresh_catalog = Catalog(catalog.home, catalog.repo)  # The first has not read the new file.
     [outline] = profiles.outlines(app.board, fresh_catalog, [path.stem])

@@ -3,13 +3,13 @@
 import sys
 from typing import TYPE_CHECKING, Any, Self
 
-from tasuki.board.read.records import get_timeline, runs_beneath
+from tasuki.board.read.records import get_timeline, runs_of_family
 from tasuki.board.read.serializers import get_outlines
 from tasuki.cli import output
 from tasuki.cli.app import App
-from tasuki.cli.describing import cost
 from tasuki.cli.output import joined
 from tasuki.cli.results import Results, name_of
+from tasuki.cli.task_text import cost
 from tasuki.domain.runs import Run
 from tasuki.domain.states import Outcome, Status
 from tasuki.domain.tasks import Task
@@ -71,7 +71,7 @@ class Progress:
         board = self._app.board
         seen_before = len(self._started_runs) + len(self._ended_runs)
         timelines = {task_id: get_timeline(board, task_id) for task_id in self._task_ids}
-        runs = [pair for task_id in self._task_ids for pair in runs_beneath(board, task_id)]
+        runs = [pair for task_id in self._task_ids for pair in runs_of_family(board, task_id)]
 
         for task, run in sorted(runs, key=lambda pair: pair[1].ended_at or sys.maxsize):
             if not run.ended_at:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from tasuki.board.read.serializers import list_inbox, show_task
-from tasuki.cli import describing
+from tasuki.cli import task_text
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID, ArgumentType
 from tasuki.domain.text import clip
@@ -26,7 +26,7 @@ def _describe_inbox(app: App, tasks: list[dict[str, Any]]) -> str:
     for task in tasks:
         question = dict(task["question"])
         question["text"] = clip(question["text"], _QUESTION_BYTES, "`show` has it all")
-        entries.append(f"{task['title']}\n{describing.question(app, question)}")
+        entries.append(f"{task['title']}\n{task_text.question(app, question)}")
     return "\n\n".join(entries) or "Nothing waits for you."
 
 
@@ -57,5 +57,5 @@ def answer(app: App, task_id: int, choice: str | None, note: str | None, to: str
     from tasuki.services import questions
 
     answered_id = questions.answer(app.board, app.builder, task_id, choice, note, to=to)
-    app.pass_on_notices()
-    app.changed(answered_id, "Answered")
+    app.print_notices()
+    app.print_changed(answered_id, "Answered")

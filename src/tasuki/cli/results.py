@@ -62,7 +62,7 @@ class Results:
         if not workspace.record.repo or task.kind is TaskKind.LANDING:
             return
         if resolve_task(board, task.id).edits or task.kind is TaskKind.FAN_OUT:
-            changes = workspace.summary() or " No file has changed."
+            changes = workspace.diffstat() or " No file has changed."
             place = get_outlines(board, [task.id])[0]["workspace"]
             self._print(f"{changes}\n in {joined(' on ', place['path'], place['host'])}\n")
 

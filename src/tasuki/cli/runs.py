@@ -111,7 +111,7 @@ def complete(
     limits = Limits()  # A run cannot open the board. Its worker applies the board's own limits.
     if not app.inside_run:
         limits = app.board.limits
-    report = options.text_of(report, report_file, limits.text)
+    report = options.read_text_option(report, report_file, limits.text)
     _hand_in(app, task_id, token, "complete", Complete(summary, report or "", metadata or {}))
 
 
@@ -205,7 +205,7 @@ def _read_subtasks(file: TextIO) -> list[dict[str, Any]]:
     from tasuki.importers import jsonl
 
     limit = Limits().line
-    with files.blaming(Path(file.name)):
+    with files.errors_naming(Path(file.name)):
         text = file.read(limit + 1)
         if len(text) > limit:
             raise Invalid("claims.subtasks_too_long", limit=limit)
@@ -246,11 +246,11 @@ def _hand_in(
     from tasuki.services import claims
 
     masked_arguments = Mask(os.environ).everywhere(asdict(call))
-    verdict = definitions.verdict(type(call)(**masked_arguments))
+    verdict = definitions.verdict_of(type(call)(**masked_arguments))
     if token:
         task_id = claims.hand_in(app.board, token, task_id, verdict)
     elif task_id is not None:
         claims.hand_in_unclaimed(app.board, task_id, verdict)
     else:
         raise options.usage_error(Message("claims.task_or_token_needed"))
-    app.changed(task_id, "Handed in")
+    app.print_changed(task_id, "Handed in")

@@ -6,7 +6,7 @@ import click
 
 from tasuki.board.read.serializers import get_outlines
 from tasuki.board.read.waiting import needs_dispatcher
-from tasuki.cli import describing, options, output, task_options
+from tasuki.cli import options, output, task_options, task_text
 from tasuki.cli.app import App, command
 from tasuki.domain import times
 from tasuki.domain.messages import Message
@@ -78,7 +78,7 @@ def add(
     values = task_options.read_values(values, app.board.limits)
     template = _template(title or title_argument or "", values)
     schedule = service.add(app.board, app.builder, name, cron, template, tz)
-    app.pass_on_notices()
+    app.print_notices()
 
     slots = service.upcoming(schedule, app.board.now(), _SLOTS_SHOWN_WHEN_ADDED)
     text = f"Added {schedule.name}. Its next times:\n{_slot_list(schedule, slots)}"
@@ -119,7 +119,7 @@ def run(app: App, name: str) -> None:
     """Fire a schedule once, now, beside its regular slots."""
     tasks = get_outlines(app.board, service.fire_now(app.board, name))
     if tasks:
-        app.reply(tasks, lambda: describing.task_table(tasks))
+        app.reply(tasks, lambda: task_text.task_table(tasks))
     else:
         app.reply(tasks, "No new issue.")
     app.mention_dispatcher()

@@ -56,7 +56,7 @@ def notify(app: App, lock: int | None) -> None:
     from tasuki.notifications import sender
 
     if lock is not None:  # Tasuki has started this process to send the board's notifications.
-        sender.work(app.board, lock)
+        sender.run(app.board, lock)
         return
 
     home = app.board.folder.home

@@ -7,9 +7,9 @@ import click
 
 from tasuki.cli import options, output
 from tasuki.cli.app import App, command
-from tasuki.cli.following import follow
 from tasuki.cli.main import STEP_COMMANDS
 from tasuki.cli.options import ID
+from tasuki.cli.wait import follow
 from tasuki.domain.errors import Refused
 from tasuki.domain.messages import Message
 from tasuki.domain.states import Status
@@ -40,7 +40,7 @@ def start(app: App, task_id: int, step: str, timeout: float | None) -> None:
 def say(app: App, words: tuple[str, ...], **values: Any) -> None:
     """Ask for the next step in words, in Japanese or English."""
     phrase = " ".join(words)
-    step = step_phrases.understand(phrase)
+    step = step_phrases.find_step(phrase)
     if not step:
         examples = step_phrases.examples()
         raise Refused("command_line.unknown_phrase", phrase=phrase, examples=examples)
@@ -59,7 +59,7 @@ def _declare_step_command(step: str, summary: str, commits: bool) -> None:
     if commits:
         parameters.append(_yes)
     parameters.append(options.timeout)
-    options.several(*parameters)(start_this_step)
+    options.combine(*parameters)(start_this_step)
     command(step, "", "7")(start_this_step)
 
 
@@ -93,11 +93,11 @@ def _start(app: App, step: str, task_id: int | None, repo: str | None, yes: bool
             app.board, builder, step, repo, partial(_confirm, app, yes)
         )
     finally:
-        app.pass_on_notices()  # They say which workflow was meant, which explains a refusal too.
+        app.print_notices()  # They say which workflow was meant, which explains a refusal too.
 
 
 def _confirm(app: App, yes: bool, warning: Message) -> None:
-    app.pass_on_notices()
+    app.print_notices()
     output.note(warning)
     if yes:
         return

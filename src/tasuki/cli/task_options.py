@@ -43,7 +43,7 @@ each = click.option(
     metavar="FILE",
     help="One task for each row, with {column} filled in.",
 )
-issue_selection = options.several(
+issue_selection = options.combine(
     click.option("--github", metavar="OWNER/REPO", help="Import its open issues, through gh."),
     click.option(
         "--label",
@@ -64,7 +64,7 @@ def for_use(use: Use) -> Callable[[F], F]:
         decorators.append(_click_option(declared, declared.option.help_for(use)))
         if declared.name == "body":
             decorators.append(_body_file)
-    return options.several(*decorators)
+    return options.combine(*decorators)
 
 
 def single(name: str, help: str) -> Callable[[F], F]:
@@ -81,8 +81,10 @@ def flag(name: str) -> str:
 def read_values(values: dict[str, Any], limits: Limits) -> dict[str, Any]:
     """Return the options that were given, with the content of --body-file as the body."""
     values = dict(values)
-    values["body"] = options.text_of(values["body"], values.pop("body_file"), limits.text)
-    return {name: value for name, value in options.given(values).items() if value is not False}
+    values["body"] = options.read_text_option(values["body"], values.pop("body_file"), limits.text)
+    return {
+        name: value for name, value in options.given_values(values).items() if value is not False
+    }
 
 
 def task_input(title: str, values: dict[str, Any]) -> TaskInput:

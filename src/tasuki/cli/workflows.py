@@ -6,13 +6,13 @@ import click
 
 from tasuki.cli import options, output, task_options
 from tasuki.cli.app import App, command
-from tasuki.cli.following import follow
+from tasuki.cli.wait import follow
 from tasuki.dispatcher import background
 from tasuki.domain.messages import Message
 from tasuki.domain.task_input import Use
 from tasuki.services import workflows
 
-_start_options = options.several(
+_start_options = options.combine(
     click.option(
         "--agent",
         metavar="RUNNER",
@@ -94,7 +94,7 @@ def _start(
         here=here,
         report_back=report_back,
     )
-    app.pass_on_notices()
+    app.print_notices()
 
     started = f"Started #{root_id}: {app.board.task(root_id).title}"
     if detach:

@@ -34,12 +34,12 @@ def gc(app: App, dry_run: bool, uncommitted: bool, discard: tuple[int, ...]) -> 
     removed = []
     kept = []
     lines = []
-    for swept in cleanup.sweep(app.board, cleanup.Options(uncommitted, dry_run, discard)):
+    for swept in cleanup.clean_up(app.board, cleanup.CleanupOptions(uncommitted, dry_run, discard)):
         if swept.reason:
-            kept.append({"id": swept.task, "path": swept.path, "reason": str(swept.reason)})
-            lines.append(f"Kept #{swept.task}, {swept.path}: {swept.reason}")
+            kept.append({"id": swept.task_id, "path": swept.path, "reason": str(swept.reason)})
+            lines.append(f"Kept #{swept.task_id}, {swept.path}: {swept.reason}")
         else:
-            removed.append({"id": swept.task, "path": swept.path})
+            removed.append({"id": swept.task_id, "path": swept.path})
 
     if dry_run:
         lines.append(f"Would remove {count(len(removed), 'workspace')}.")

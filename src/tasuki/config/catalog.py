@@ -96,14 +96,14 @@ class Catalog:
             self._notice(Message("catalog.left_out", privileges=untrusted, repo=self.repo))
             profile = replace(profile, allow=(), env=(), web=False)
 
-        profile = self.staffed(entry, profile)
+        profile = self.with_runner(entry, profile)
         fallback = self._installed_fallbacks(profile)
         return replace(profile, fallback=fallback, skills=self._skill_folders(entry, profile))
 
-    def staffed(self, entry: Entry[Profile], profile: Profile) -> Profile:
+    def with_runner(self, entry: Entry[Profile], profile: Profile) -> Profile:
         """Choose the runner. Another tool's profile runs on that tool, if it is installed."""
         if entry.vendor and not runners.locate(entry.vendor, self._search_path):
-            return profile.on(self._default_runner)
+            return profile.on_runner(self._default_runner)
         if profile.runner:
             return profile
         return replace(profile, runner=self._default_runner)
@@ -174,7 +174,7 @@ class Catalog:
 
         assert self.repo
         repo_settings = settings.of_repo(self.repo)
-        untrusted = trust.lacking(self.home, self.repo, trust.of_settings(repo_settings))
+        untrusted = trust.not_granted(self.home, self.repo, trust.of_settings(repo_settings))
         if untrusted:
             self._notice(Message("catalog.left_out", privileges=untrusted, repo=self.repo))
             without_setup = replace(repo_settings.worktree, setup=None)
@@ -186,7 +186,7 @@ class Catalog:
     @cached_property
     def _default_runner(self) -> str:
         if self.user.runner:
-            with files.blaming(self.home / "config.toml"):
+            with files.errors_naming(self.home / "config.toml"):
                 runners.require(self.user.runner)
         return self._runner or self.user.runner or runners.default(self._search_path)
 
@@ -229,7 +229,7 @@ class Catalog:
     def _untrusted(self, entry: Entry[T], privileges: list[Message]) -> list[Message]:
         if not self.repo or not entry.from_repo:
             return []
-        return trust.lacking(self.home, self.repo, privileges)
+        return trust.not_granted(self.home, self.repo, privileges)
 
     def _notice(self, notice: Message) -> None:
         if notice not in self.notices:
@@ -237,8 +237,8 @@ class Catalog:
 
 
 def read_workflow(path: Path) -> Workflow:
-    with files.blaming(path):
-        return definition.parse(path.stem, files.toml(path))
+    with files.errors_naming(path):
+        return definition.parse_workflow(path.stem, files.read_toml(path))
 
 
 def _look_up(entries: dict[str, Entry[T]], noun: str, name: str) -> tuple[Entry[T], T]:

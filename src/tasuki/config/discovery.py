@@ -77,7 +77,7 @@ def find_vendor_profiles(repo: Path | None) -> VendorProfiles:
 
 def _vendor_folders(repo: Path | None) -> Iterator[tuple[str, Path, bool]]:
     """Yield each vendor's folder once, and whether it is the repository's."""
-    user_folders = {vendor: vendors.of_user(vendor) for vendor in vendors.NAMES}
+    user_folders = {vendor: vendors.user_folder(vendor) for vendor in vendors.NAMES}
     if repo:
         for vendor in vendors.NAMES:
             folder = repo / f".{vendor}"

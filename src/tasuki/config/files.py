@@ -14,7 +14,7 @@ _SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def errors_naming(path: Path) -> Iterator[None]:
     """Turn an error in reading or checking a file into an `Invalid` that names the file."""
     try:
         yield
@@ -31,7 +31,7 @@ def blaming(path: Path) -> Iterator[None]:
         raise Invalid("errors.at_place", place=path, error=error) from None
 
 
-def toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     """Return the table that a TOML file holds."""
     from tasuki.domain import formats
 

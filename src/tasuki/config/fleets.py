@@ -41,7 +41,7 @@ def expand(
     if date:
         slot_cells["date"] = date
     if not template.each:
-        yield plan_of(template, _fill(template.request, slot_cells), builder)
+        yield build_task(template, _fill(template.request, slot_cells), builder)
         return
 
     sheet = _read_sheet(Path(template.each), template.request, limits, slot_cells)
@@ -65,7 +65,7 @@ def expand(
         yield result
 
 
-def plan_of(template: TaskTemplate, task_input: TaskInput, builder: TaskBuilder) -> NewTask:
+def build_task(template: TaskTemplate, task_input: TaskInput, builder: TaskBuilder) -> NewTask:
     """Build one task, or one workflow if the template names one."""
     if not template.workflow:
         return builder.task(task_input)
@@ -77,7 +77,7 @@ def plan_of(template: TaskTemplate, task_input: TaskInput, builder: TaskBuilder)
 def _build_row(template: TaskTemplate, row: _Row, builder: TaskBuilder) -> NewTask:
     task_input = replace(_fill(template.request, row.cells), tenant=row.tenant)
     _create_parent_folder(template.request.workspace, task_input.workspace, builder.cwd)
-    new = plan_of(template, task_input, builder)
+    new = build_task(template, task_input, builder)
     return replace(new, source=Message("fleets.line", line=row.line), subject=row.subject)
 
 
@@ -92,7 +92,7 @@ def _read_sheet(
     if not names - slot_cells.keys():
         raise Invalid("fleets.no_column")
 
-    with files.blaming(path):
+    with files.errors_naming(path):
         if slot_cells:
             # A schedule reads the file at each slot, and the dispatcher must not wait for a pipe.
             input_files.require_regular(path)

@@ -45,9 +45,9 @@ class _ServerList:
         if not self.path.exists():
             return None
 
-        with files.blaming(self.path):
+        with files.errors_naming(self.path):
             if self.path.suffix == ".toml":
-                data = files.toml(self.path)
+                data = files.read_toml(self.path)
             else:
                 data = formats.parse_json(input_files.read_text(self.path, _LARGEST_JSON) or "{}")
             try:
@@ -85,7 +85,7 @@ def remove(agent: str) -> list[str]:
         servers.write(servers.path, None)
         changes.append(Message("install.removed_server", path=servers.path))
 
-    skill = vendors.of_user(agent) / _SKILL
+    skill = vendors.user_folder(agent) / _SKILL
     if skill.exists() and _is_tasukis_skill(skill):
         _delete(skill)
         changes.append(Message("install.removed_skill", path=skill))
@@ -93,7 +93,7 @@ def remove(agent: str) -> list[str]:
 
 
 def _server_list(agent: str) -> _ServerList:
-    home = vendors.of_user(agent)
+    home = vendors.user_folder(agent)
     if agent == "claude":
         path = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
         return _ServerList(path, "mcpServers", _write_through_claude, {"type": "stdio"})
@@ -170,7 +170,7 @@ def _write_codex_settings(path: Path, entry: ServerEntry | None) -> None:
 
 
 def _add_skill(agent: str) -> Message:
-    skill = vendors.of_user(agent) / _SKILL
+    skill = vendors.user_folder(agent) / _SKILL
     if skill.exists() and not _is_tasukis_skill(skill):
         return Message("install.kept_skill", path=skill)
 
@@ -180,7 +180,7 @@ def _add_skill(agent: str) -> Message:
 
 
 def _is_tasukis_skill(skill: Path) -> bool:
-    with files.blaming(skill):
+    with files.errors_naming(skill):
         return _SKILL_MARKER in input_files.read_text(skill, errors="replace")
 
 

@@ -44,9 +44,9 @@ def _offer_to_other_hosts(checkout: Checkout, shared_uid: str) -> str | None:
     from tasuki.git.command import Git
 
     git = Git(checkout.top)
-    remote = remotes.named(git)
+    remote = remotes.configured_url(git)
     if remote:
-        remotes.offer_start(git, remote, checkout.head, shared_uid)
+        remotes.push_start(git, remote, checkout.head, shared_uid)
     return remote
 
 

@@ -23,7 +23,7 @@ _YAML_NULLS = ("", "null", "~")
 
 def read(path: Path) -> Profile:
     """Return the profile in a file. Without a `name`, it is named after the file."""
-    with files.blaming(path):
+    with files.errors_naming(path):
         settings, instructions = _split(input_files.read_text(path))
         has_name = any(str(name).lower() == "name" and value for name, value in settings.items())
         if not has_name:

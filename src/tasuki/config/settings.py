@@ -54,8 +54,8 @@ def of_user(home: Path) -> UserSettings:
     if not path.exists():
         return UserSettings()
 
-    with files.blaming(path):
-        settings = fields.read(UserSettings, files.toml(path))
+    with files.errors_naming(path):
+        settings = fields.read(UserSettings, files.read_toml(path))
         for name in _POSITIVE_LIMITS:
             if not getattr(settings.limits, name):
                 raise Invalid("settings_files.zero_limit", name=name)
@@ -79,8 +79,8 @@ def of_repo(repo: Path) -> RepoSettings:
     if not path.exists():
         return RepoSettings()
 
-    with files.blaming(path):
-        settings = fields.read(RepoSettings, files.toml(path))
+    with files.errors_naming(path):
+        settings = fields.read(RepoSettings, files.read_toml(path))
         for pattern in settings.worktree.copy:
             _check_copy_pattern(pattern)
         check_variables(settings.env)

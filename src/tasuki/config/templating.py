@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from tasuki.domain.errors import Invalid
 from tasuki.domain.immutable import immutable
-from tasuki.domain.sheets import column
+from tasuki.domain.sheets import column_key
 
 Cells = Mapping[str, str]
 
@@ -28,12 +28,12 @@ class _CommandTemplate:
 
 def names_in(template: str | None) -> list[str]:
     """Return the columns that a template names."""
-    return [column(match["name"]) for match in _PLACEHOLDER.finditer(template or "")]
+    return [column_key(match["name"]) for match in _PLACEHOLDER.finditer(template or "")]
 
 
 def text(template: str, cells: Cells) -> str:
     """Fill a text. A placeholder that names no column stays as it is."""
-    return _PLACEHOLDER.sub(lambda match: cells.get(column(match["name"]), match[0]), template)
+    return _PLACEHOLDER.sub(lambda match: cells.get(column_key(match["name"]), match[0]), template)
 
 
 def path(template: str, cells: Cells) -> str:
@@ -80,7 +80,7 @@ def _prepare_command(template: str, columns: frozenset[str]) -> _CommandTemplate
     variables: dict[str, str] = {}
     references = []
     for match in placeholders:
-        variable = variables.setdefault(column(match["name"]), f"cell{len(variables) + 1}")
+        variable = variables.setdefault(column_key(match["name"]), f"cell{len(variables) + 1}")
         references.append(f"${{{variable}}}")
 
     # The command is parsed with bare variables, to learn which quotes each of them needs.
@@ -95,7 +95,7 @@ def _prepare_command(template: str, columns: frozenset[str]) -> _CommandTemplate
         place = shell_cells.place_of(root, start, start + len(reference))
         quoted_references.append(shell_cells.quote(reference, place, match[0]))
         if place.is_code:
-            evaluated.setdefault(column(match["name"]), match[0])
+            evaluated.setdefault(column_key(match["name"]), match[0])
 
     script, _ = _substitute(template, placeholders, quoted_references)
     return _CommandTemplate(script, variables, evaluated)
@@ -106,7 +106,8 @@ def _placeholders_in_command(template: str, columns: frozenset[str]) -> list[re.
     return [
         match
         for match in _PLACEHOLDER.finditer(template)
-        if column(match["name"]) in columns and not template.endswith(("$", "%"), 0, match.start())
+        if column_key(match["name"]) in columns
+        and not template.endswith(("$", "%"), 0, match.start())
     ]
 
 

@@ -125,7 +125,7 @@ def grant(home: Path, repo: Path, privileges: Iterable[Message]) -> None:
     record.write_text("".join(f"{_key(privilege)}\n" for privilege in privileges))
 
 
-def lacking(home: Path, repo: Path, privileges: Iterable[Message]) -> list[Message]:
+def not_granted(home: Path, repo: Path, privileges: Iterable[Message]) -> list[Message]:
     """Return those of the privileges that the repository has not been granted."""
     record = _record_path(home, repo)
     if not record.exists():
@@ -154,13 +154,13 @@ def _is_ignored(top: Path, path: Path) -> bool:
 
     if not (top / ".git").exists():
         return False
-    return bool(Git(top).maybe("check-ignore", "--", str(path)))
+    return bool(Git(top).output_or_none("check-ignore", "--", str(path)))
 
 
 def _digest_of_file(path: Path) -> str:
     import hashlib
 
-    with files.blaming(path):
+    with files.errors_naming(path):
         return hashlib.sha256(input_files.read_bytes(path, _LARGEST_PLUGIN)).hexdigest()
 
 

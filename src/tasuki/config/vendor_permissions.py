@@ -44,7 +44,7 @@ class _Rule:
     action: str
 
 
-class Narrowing:
+class VendorRights:
     """Rights that begin with every tool, and that an agent file then narrows."""
 
     def __init__(self) -> None:
@@ -53,7 +53,7 @@ class Narrowing:
         self.deny: list[str] = []
         self.remarks: list[Message] = []  # These say what of the file does not apply as written.
 
-    def take(self, data: dict[str, Any]) -> None:
+    def apply(self, data: dict[str, Any]) -> None:
         """Apply the settings of an agent file."""
         for key in ("tools", "allowedtools", "permission", "permissions"):
             if key not in data:

@@ -11,7 +11,7 @@ from typing import Any
 from tasuki.config import files, front_matter, profiles
 from tasuki.config.front_matter import bare
 from tasuki.config.vendor_permissions import KEYS as _PERMISSION_KEYS
-from tasuki.config.vendor_permissions import Narrowing, entries
+from tasuki.config.vendor_permissions import VendorRights, entries
 from tasuki.domain.errors import Invalid
 from tasuki.domain.messages import Message, Text
 from tasuki.domain.profiles import Access, Profile, Tool, key
@@ -46,7 +46,7 @@ _MISPLACED_SETTINGS = r"^[^\S\n]*(---|(tools|permission)\s*:)"
 
 def read(vendor: str, path: Path) -> tuple[Profile, list[Text]]:
     """Return the profile, and remarks on the parts of the file that do not apply in Tasuki."""
-    with files.blaming(path):
+    with files.errors_naming(path):
         if vendor == "codex":
             settings, instructions = _read_codex_file(path)
         else:
@@ -56,8 +56,8 @@ def read(vendor: str, path: Path) -> tuple[Profile, list[Text]]:
         name = _text_setting(settings, "name")
         if len(name) > profiles.LONGEST_NAME:  # Refuse it before any work is spent on it.
             profiles.check_name(name)
-        rights = Narrowing()
-        rights.take(settings)
+        rights = VendorRights()
+        rights.apply(settings)
 
         profile = Profile(
             name=key(name) or name_by_path(vendor, path),
@@ -124,7 +124,7 @@ def _model(settings: Settings) -> str | None:
     return model
 
 
-def _tool_limit(rights: Narrowing) -> tuple[Tool, ...] | None:
+def _tool_limit(rights: VendorRights) -> tuple[Tool, ...] | None:
     if rights.tools == set(Tool):
         return None
     return tuple(sorted(rights.tools))
@@ -138,7 +138,7 @@ def _skills(vendor: str, settings: Settings) -> tuple[str, ...]:
 
 def _read_codex_file(path: Path) -> tuple[Settings, str]:
     """Return the instructions, and the settings with their restrictions in Claude Code's terms."""
-    table = files.toml(path)
+    table = files.read_toml(path)
     front_matter.refuse_repeats(table)
     settings = {bare(name): value for name, value in table.items()}
     instructions = settings.get("developerinstructions")

@@ -86,6 +86,6 @@ def _step_profiles(
             continue
         profile = builder.profile(repo, step.profile)
         if agent and profile.runner != COMMAND:
-            profile = profile.on(agent)
+            profile = profile.on_runner(agent)
         profiles[step.profile] = profile
     return profiles

@@ -62,7 +62,7 @@ def _environment(board: Board) -> dict[str, str]:
         logs.VERBOSE,
     ]
     env = environment.only(os.environ, allowed)
-    return env | environment.of_database(os.environ) | board.folder.variables
+    return env | environment.database_variables(os.environ) | board.folder.variables
 
 
 def _has_work(board: Board) -> bool:

@@ -54,5 +54,5 @@ class HostReports:
 
         for workspace_id in workspace_ids:
             with suppress(TasukiError, OSError):
-                Workspace(self._board, workspace_id).send()
+                Workspace(self._board, workspace_id).retry_push()
         time.sleep(self._board.limits.lease)  # No other try starts while this thread lives.

@@ -76,7 +76,7 @@ class Dispatcher:
         self._fire_schedules()
         self._start_runs()
         outlook = get_outlook(self._board, self.hosts.own)
-        sender.ensure(
+        sender.start_if_needed(
             self._board
         )  # This is last, so a dispatcher that now exits has missed nothing.
         return outlook

@@ -45,7 +45,7 @@ class ImportedHistory:
     ended_at: int | None = None
     archived: bool = False
     comments: list[ImportedComment] = field(default_factory=list)
-    attempts: list[ImportedRun] = field(default_factory=list)
-    happenings: list[ImportedEvent] = field(default_factory=list)
+    runs: list[ImportedRun] = field(default_factory=list)
+    events: list[ImportedEvent] = field(default_factory=list)
     # Each attachment is a name, and a function that reads the content.
     attachments: list[tuple[str, Callable[[], bytes]]] = field(default_factory=list)

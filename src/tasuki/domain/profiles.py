@@ -57,7 +57,7 @@ class Profile:
         return self.identity or self.name
 
     @property
-    def ceiling(self) -> frozenset[Tool]:
+    def possible_tools(self) -> frozenset[Tool]:
         """Return all the tools that it can ever be given."""
         if self.access is Access.EDIT:
             if self.tools is None:
@@ -70,7 +70,7 @@ class Profile:
             return frozenset({Tool.READ, Tool.WEB})
         return frozenset({Tool.READ})
 
-    def within(self, caller: "Profile") -> "Profile":
+    def limited_to(self, caller: "Profile") -> "Profile":
         """Return this profile without the rights that `caller` lacks."""
         access = self.access
         if caller.access is not Access.EDIT:
@@ -78,13 +78,13 @@ class Profile:
         return replace(
             self,
             access=access,
-            tools=tuple(sorted(self.ceiling & caller.ceiling)),
+            tools=tuple(sorted(self.possible_tools & caller.possible_tools)),
             allow=tuple(command for command in self.allow if command in caller.allow),
             deny=tuple(dict.fromkeys([*self.deny, *caller.deny])),
             web=self.web and caller.web,
         )
 
-    def on(self, runner: str) -> "Profile":
+    def on_runner(self, runner: str) -> "Profile":
         """Return this profile for a runner that may not be its own.
 
         One vendor's model and command mean nothing to another vendor's agent, so they are dropped.
@@ -103,7 +103,7 @@ def key(name: str) -> str:
     return "-".join(folded(name).removeprefix("@").split())
 
 
-def quota(runner: str, profile: Profile | None) -> str:
+def quota_key(runner: str, profile: Profile | None) -> str:
     """Return the name of the quota that a run uses.
 
     One runner can start several agents, each by its own command. Each of those has its own quota.

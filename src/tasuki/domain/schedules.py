@@ -70,7 +70,7 @@ class Schedule:
         return (int(moment.timestamp()) * 1000 for moment in within_calendar)
 
 
-def tidy_cron(typed: str) -> str:
+def normalize_cron(typed: str) -> str:
     """Return a cron expression in lower case and with single spaces."""
     words = unicodedata.normalize("NFKC", typed).lower().split()
     # Sunday is day 0, so a range such as fri-sun would run backwards. Day 7 is Sunday too.

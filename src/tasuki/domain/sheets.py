@@ -48,7 +48,7 @@ class _Header:
         return len([cell for cell in self.cells if cell])
 
 
-def column(name: str) -> str:
+def column_key(name: str) -> str:
     """Return a column's name in the form in which names are compared."""
     return re.sub(r"[\s_-]+", "_", folded(name[:LONGEST_NAME]).lstrip("\ufeff"))
 
@@ -71,7 +71,7 @@ def parse(text: str, wanted: Collection[str], limits: Limits, example: str | Non
     csv.field_size_limit(limits.line)
 
     header = _find_header(text, set(wanted), example or min(wanted))
-    columns = [column(name) for name in _without_empty_end(header.cells)]
+    columns = [column_key(name) for name in _without_empty_end(header.cells)]
     if len(columns) > _MOST_COLUMNS:
         raise Invalid("sheets.too_many_columns", most=_MOST_COLUMNS)
     _check_cell_count(text.count(header.separator))
@@ -118,14 +118,14 @@ def _find_header(text: str, wanted: set[str], example: str) -> _Header:
 
     best = max(candidates, key=lambda candidate: (candidate.matches, candidate.width))
     if not best.matches:
-        names = [column(cell) for cell in best.cells if cell]
+        names = [column_key(cell) for cell in best.cells if cell]
         raise Invalid("sheets.no_header", hint=unknown("column", example, names))
 
     rivals = [candidate for candidate in candidates if candidate.separator == best.separator]
     if best.width == 1:
         # A sheet with one column may have that column's name as its title, just above the header.
         below = [rival for rival in rivals if rival.line > best.line]
-        if below and column(below[0].cells[0]) == column(best.cells[0]):
+        if below and column_key(below[0].cells[0]) == column_key(best.cells[0]):
             return below[0]
         return best
 
@@ -141,7 +141,7 @@ def _header_candidates(text: str, wanted: set[str]) -> Iterator[_Header]:
     for separator in _SEPARATORS:
         rows = _read_rows(top, separator, strict=False)
         for _, line, cells in islice(rows, _HEADER_SEARCH_ROWS):
-            names = {column(cell) for cell in cells}
+            names = {column_key(cell) for cell in cells}
             yield _Header(separator, line, cells, matches=len(names & wanted))
 
 

@@ -82,7 +82,7 @@ def clip(text: str, limit: int, where: str = "", *, log: bool = False) -> str:
     return head(text, head_size) + note + end
 
 
-def shares(wants: Sequence[int], total: int) -> list[int]:
+def fair_shares(wants: Sequence[int], total: int) -> list[int]:
     """Divide `total` so that small wants are met in full and large ones share the rest equally."""
     given = [0] * len(wants)
     smallest_first = sorted(range(len(wants)), key=wants.__getitem__)

@@ -58,14 +58,14 @@ class WorkspaceRecord:
     compacted: str | None = None  # If this is `saved`, clean-up has dropped the earlier saves.
 
     @property
-    def anchor(self) -> str:
+    def fixed_host(self) -> str:
         """Return the host that the workspace can never leave, or "" if it can move."""
         if self.kind is WorkspaceKind.DIR or (self.repo and not self.remote):
             return self.home
         return ""
 
     @property
-    def stranded(self) -> bool:
+    def has_unpushed_files(self) -> bool:
         """Say whether it has files that only its present host has."""
         if self.repo:
             return self.saved != self.pushed

@@ -24,7 +24,7 @@ def exclusive(git: Git) -> Iterator[tuple[Journal, int]]:
     """
     journal = _journal(git)
     with locks.holding(journal.lock) as descriptor:
-        settle(git, journal)
+        finish_or_undo(git, journal)
         yield journal, descriptor
 
 
@@ -37,12 +37,12 @@ def recover(git: Git) -> None:
     if descriptor is None:
         return  # The update is still running.
     try:
-        settle(git, journal)
+        finish_or_undo(git, journal)
     finally:
         os.close(descriptor)
 
 
-def settle(git: Git, journal: Journal) -> None:
+def finish_or_undo(git: Git, journal: Journal) -> None:
     """Make the files and the index agree with the branch, however far the journal's update got."""
     update = journal.interrupted()
     if update is None:

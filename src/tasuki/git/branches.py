@@ -11,7 +11,7 @@ from tasuki.git.command import Git
 _FETCH_OPTIONS = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 
 
-def advance(repo: Git, branch: str, old: str, new: str) -> bool:
+def fast_forward(repo: Git, branch: str, old: str, new: str) -> bool:
     """Move a branch from `old` to `new`, with the files of a checkout that is on it.
 
     Return False if the branch is no longer at `old`. It only ever moves forward from `old`, so a
@@ -55,11 +55,11 @@ def _fast_forward_ref(repo: Git, ref: str, new: str) -> None:
     `git fetch` refuses a branch that a rebase is using, which `git update-ref` would not.
     """
     with branch_updates.exclusive(repo) as (journal, _):
-        journal.begin([repo.own_file(f"{ref}.lock")], kind="ref")
+        journal.begin([repo.git_path(f"{ref}.lock")], kind="ref")
         try:
             repo("fetch", *_FETCH_OPTIONS, ".", f"{new}:{ref}")
         finally:
-            branch_updates.settle(repo, journal)
+            branch_updates.finish_or_undo(repo, journal)
 
 
 def _fast_forward_checkout(git: Git, ref: str, old: str, new: str) -> None:
@@ -70,24 +70,26 @@ def _fast_forward_checkout(git: Git, ref: str, old: str, new: str) -> None:
         checkouts.require_no_merge(git)
         _require_no_overwrite(git, old, new)
 
-        ref_locks = [git.own_file(f"{name}.lock") for name in (ref, "HEAD", "ORIG_HEAD")]
+        ref_locks = [git.git_path(f"{name}.lock") for name in (ref, "HEAD", "ORIG_HEAD")]
         journal.begin(ref_locks, kind="fast-forward", old=old, new=new)
         try:
             with indexes.changing_index(git) as private:
-                switching.switch_with_index(replace(private, inherited=(descriptor,)), old, new)
+                switching.switch_with_index(
+                    replace(private, inherited_descriptors=(descriptor,)), old, new
+                )
                 git("update-ref", "ORIG_HEAD", old)
                 git("update-ref", "-m", "tasuki: land", ref, new, old)
         except (ProgramFailed, Refused, OSError):
-            branch_updates.settle(git, journal)
+            branch_updates.finish_or_undo(git, journal)
             raise
         journal.end()
 
-    git.maybe("hook", "run", "--ignore-missing", "post-merge", "--", "0")
+    git.output_or_none("hook", "run", "--ignore-missing", "post-merge", "--", "0")
 
 
 def _require_no_overwrite(git: Git, old: str, new: str) -> None:
     """Refuse if the user has uncommitted changes in a file that the fast-forward would change."""
-    blockers = switching.in_the_way(git, old, new)
+    blockers = switching.blocking_files(git, old, new)
     deleted = [name for name in blockers if not snapshots.is_file(git.folder / name)]
     if deleted:
         raise Refused("git.files_deleted", files=some_of(deleted), folder=git.folder)

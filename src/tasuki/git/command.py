@@ -39,9 +39,11 @@ class Git:
 
     folder: Path
     base_env: Env | None = None  # The default is the environment of this process.
-    extra: dict[str, str] = field(default_factory=dict)  # git also gets these variables.
+    extra_env: dict[str, str] = field(default_factory=dict)  # git also gets these variables.
     timeout: float | None = None  # A command is stopped after this many seconds.
-    inherited: tuple[int, ...] = ()  # git inherits these descriptors, and with them their locks.
+    inherited_descriptors: tuple[
+        int, ...
+    ] = ()  # git inherits these descriptors, and with them their locks.
     sandbox: Sandbox = UNCONFINED
 
     def __call__(self, *args: str, stdin: str = "") -> str:
@@ -50,7 +52,7 @@ class Git:
 
     def raw(self, *args: str, stdin: str = "") -> bytes:
         """Return a command's exact output. Raise ProgramFailed if it fails."""
-        status, stdout, stderr = self.attempt(*args, stdin=stdin)
+        status, stdout, stderr = self.run_unchecked(*args, stdin=stdin)
         if status == 0:
             return stdout
 
@@ -60,9 +62,9 @@ class Git:
             raise ProgramFailed("git.failed", command=command, status=status, output=output)
         raise ProgramFailed("git.failed_silently", command=command, status=status)
 
-    def maybe(self, *args: str) -> str | None:
+    def output_or_none(self, *args: str) -> str | None:
         """Return a command's output, or None if it fails."""
-        status, stdout, _ = self.attempt(*args)
+        status, stdout, _ = self.run_unchecked(*args)
         if status != 0:
             return None
         return _as_text(stdout)
@@ -71,7 +73,7 @@ class Git:
         """Return the entries that a command prints with a NUL after each, as it does with -z."""
         return self(*args).split("\0")[:-1]
 
-    def attempt(self, *args: str, stdin: str = "") -> tuple[int, bytes, bytes]:
+    def run_unchecked(self, *args: str, stdin: str = "") -> tuple[int, bytes, bytes]:
         """Return a command's exit status, its output and its error output.
 
         A git that a signal has killed gave no answer, so that always raises ProgramKilled.
@@ -82,46 +84,49 @@ class Git:
             Purpose.GIT,
             ["git", *_OPTIONS, *args],
             self.folder,
-            env | _BACKGROUND_ENV | self.extra,
+            env | _BACKGROUND_ENV | self.extra_env,
             stdin=os.fsencode(stdin),
             timeout=self.timeout,
-            keep=self.inherited,
+            keep=self.inherited_descriptors,
         )
         if result.returncode < 0:
             raise ProgramKilled("git.killed", command=_subcommand(args), signal=-result.returncode)
         return result.returncode, result.stdout, result.stderr
 
-    def setting(self, **variables: str) -> "Git":
+    def with_env(self, **variables: str) -> "Git":
         """Return a git that also gets these environment variables."""
-        return replace(self, extra=self.extra | variables)
+        return replace(self, extra_env=self.extra_env | variables)
 
     def commit_at(self, name: str) -> str | None:
         """Return the commit that a name stands for, or None if the repository has no such one."""
-        return self.maybe("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
+        return self.output_or_none("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
 
     def tree_of(self, commit: str) -> str:
         return self("rev-parse", f"{commit}^{{tree}}")
 
     def branch(self) -> str | None:
         """Return the current branch, or None if HEAD is detached."""
-        ref = self.maybe("symbolic-ref", "--quiet", "HEAD")
+        ref = self.output_or_none("symbolic-ref", "--quiet", "HEAD")
         if ref is None:
             return None
         return ref.removeprefix("refs/heads/")
 
     def contains(self, commit: str, ancestor: str) -> bool:
         """Say whether `ancestor` is `commit` itself, or is in its history."""
-        return self.maybe("merge-base", "--is-ancestor", ancestor, commit) is not None
+        return self.output_or_none("merge-base", "--is-ancestor", ancestor, commit) is not None
 
     def reflog(self, ref: str, *options: str) -> str:
         """Return a ref's reflog, the latest entry first, or "" if it has none."""
-        return self.maybe("log", "--walk-reflogs", "--no-show-signature", *options, ref, "--") or ""
+        return (
+            self.output_or_none("log", "--walk-reflogs", "--no-show-signature", *options, ref, "--")
+            or ""
+        )
 
     def ref_names(self, *patterns: str) -> list[str]:
         """List the full names of the refs that match `git for-each-ref`'s options and patterns."""
         return self("for-each-ref", "--format=%(refname)", *patterns).split()
 
-    def own_file(self, name: str) -> Path:
+    def git_path(self, name: str) -> Path:
         """Return the path of one of git's own files, such as "index" or "HEAD.lock".
 
         git is asked only once for as long as the folder's `.git` stays the same.
@@ -133,7 +138,7 @@ class Git:
 
         key = (self.folder, _identity(dot_git), name)
         if key not in _git_path_cache:
-            plain_git = replace(self, extra={})  # Otherwise git would name a private index.
+            plain_git = replace(self, extra_env={})  # Otherwise git would name a private index.
             _git_path_cache[key] = self.folder / plain_git("rev-parse", "--git-path", name)
         return _git_path_cache[key]
 

@@ -28,18 +28,18 @@ def commit(git: Git, workspace: WorkspaceRecord, files: str, message: str) -> li
         ref = git("rev-parse", "--symbolic-full-name", "HEAD")
         # After a crash, this mark in the reflog shows whether the commit was made.
         mark = f"commit (tasuki {os.urandom(4).hex()})"
-        ref_locks = [git.own_file(f"{name}.lock") for name in (ref, "HEAD")]
+        ref_locks = [git.git_path(f"{name}.lock") for name in (ref, "HEAD")]
         journal.begin(ref_locks, kind="commit", mark=mark, tree=tree, parent=parent, paths=paths)
         try:
             with indexes.private_index(git, tree) as private:
-                marked = private.setting(GIT_REFLOG_ACTION=mark)
-                settings = [*hooks(git, workspace), "-c", "core.logAllRefUpdates=true"]
+                marked = private.with_env(GIT_REFLOG_ACTION=mark)
+                settings = [*hook_options(git, workspace), "-c", "core.logAllRefUpdates=true"]
                 options = ["--quiet", "--cleanup=whitespace", "--file=-"]
                 marked(*settings, "commit", *options, stdin=message)
             durability.sync_objects(git, "HEAD", parent)
             changed_by_hook = snapshots.changed_paths(git, tree, "HEAD")
         finally:
-            branch_updates.settle(git, journal)
+            branch_updates.finish_or_undo(git, journal)
 
     if ref != "HEAD":
         durability.sync_ref(git, ref)
@@ -61,15 +61,15 @@ def tree_to_commit(git: Git, workspace: WorkspaceRecord, files: str) -> str:
     if head_tree in (git.tree_of(start), files):
         return files
 
-    ours = snapshots.record(git, head_tree, start)
-    theirs = snapshots.record(git, files, start)
+    ours = snapshots.commit_tree(git, head_tree, start)
+    theirs = snapshots.commit_tree(git, files, start)
     tree, conflicts = snapshots.merge(git, ours, theirs)
     if conflicts:
         raise Refused("git.mixed_with_earlier_changes", files=some_of(conflicts))
     return tree
 
 
-def others_changes(git: Git, workspace: WorkspaceRecord, files: str) -> list[str]:
+def changed_by_others(git: Git, workspace: WorkspaceRecord, files: str) -> list[str]:
     """List the files in the user's checkout that somebody else has changed since the work began."""
     if workspace.kind is WorkspaceKind.WORKTREE:
         return []
@@ -78,14 +78,16 @@ def others_changes(git: Git, workspace: WorkspaceRecord, files: str) -> list[str
     return [path for path in changed if path in uncommitted]
 
 
-def without(git: Git, workspace: WorkspaceRecord, files: str, paths: list[str]) -> str:
+def tree_without_changes_to(
+    git: Git, workspace: WorkspaceRecord, files: str, paths: list[str]
+) -> str:
     """Return `files` with these paths as they were when the work began."""
     if not paths:
         return files
     return snapshots.with_paths_of(git, files, _start_of_uncommitted_work(workspace), paths)
 
 
-def inner_changes(git: Git) -> list[str]:
+def changed_nested_repositories(git: Git) -> list[str]:
     """List the nested repositories, and the submodules that have uncommitted work.
 
     No commit of the outer repository can hold their files.
@@ -99,18 +101,18 @@ def inner_changes(git: Git) -> list[str]:
     return paths
 
 
-def check_identity(git: Git) -> None:
+def require_identity(git: Git) -> None:
     """Refuse if git has no name and email address to commit with."""
-    if git.maybe("var", "GIT_COMMITTER_IDENT") is None:
+    if git.output_or_none("var", "GIT_COMMITTER_IDENT") is None:
         raise Refused("git.no_identity")
 
 
-def hooks(git: Git, workspace: WorkspaceRecord) -> list[str]:
+def hook_options(git: Git, workspace: WorkspaceRecord) -> list[str]:
     """Return the options that let git find the user's hooks from a worktree.
 
     Hooks such as husky's lie in an ignored folder of the checkout, which a worktree does not have.
     """
-    folder = git.maybe("config", "--path", "core.hooksPath")
+    folder = git.output_or_none("config", "--path", "core.hooksPath")
     if not folder or (git.folder / folder).exists():
         return []
     return ["-c", f"core.hooksPath={Path(workspace.repo or '', folder)}"]

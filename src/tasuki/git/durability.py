@@ -16,7 +16,7 @@ def sync_objects(git: Git, commit: str, *known: str) -> None:
     that an agent's git wrote first.
     """
     names = git("rev-list", "--objects", "--no-object-names", commit, "--not", *known).split()
-    objects_folder = git.own_file("objects")
+    objects_folder = git.git_path("objects")
     loose_objects = {objects_folder / name[:2] / name[2:] for name in names}
     folders = {path.parent for path in loose_objects}
     disk.sync(loose_objects | folders)
@@ -24,6 +24,6 @@ def sync_objects(git: Git, commit: str, *known: str) -> None:
 
 def sync_ref(git: Git, ref: str) -> None:
     """Sync a ref's file and the folders above it. git syncs packed refs and reftables itself."""
-    refs_folder = git.own_file("refs")
+    refs_folder = git.git_path("refs")
     name = Path(ref).relative_to("refs")
     disk.sync([refs_folder / part for part in (name, *name.parents[:-1])])

@@ -26,7 +26,7 @@ def private_index(git: Git, tree: str | None = None) -> Iterator[Git]:
     The index starts as a copy of the real one, whose timestamps save git from reading every file.
     """
     with _copy_of_index(state_folder(git)) as copy:
-        private = git.setting(GIT_INDEX_FILE=str(copy))
+        private = git.with_env(GIT_INDEX_FILE=str(copy))
         if tree:
             private("read-tree", "--reset", "-i", tree)
         yield private
@@ -50,7 +50,7 @@ def changing_index(git: Git) -> Iterator[Git]:
     try:
         disk.sync([lock])
         with _copy_of_index(folder) as copy:
-            yield git.setting(GIT_INDEX_FILE=str(copy))
+            yield git.with_env(GIT_INDEX_FILE=str(copy))
             disk.sync([copy])
             copy.replace(real_index)
     finally:
@@ -75,7 +75,7 @@ def reset_paths(git: Git, source: str, paths: Sequence[str]) -> None:
 
 def remove_old_copies(git: Git) -> None:
     """Delete the unused copies that a Tasuki with format 1 has left beside the real index."""
-    for path in git.own_file("index").parent.glob("tasuki-index-*"):
+    for path in git.git_path("index").parent.glob("tasuki-index-*"):
         if path.stat().st_ctime < time.time() - _COPY_LIFETIME:
             path.unlink(missing_ok=True)
 

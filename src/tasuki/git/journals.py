@@ -19,7 +19,7 @@ _LOCK_LIFETIME = 1.0  # A live git holds the lock on a ref for far fewer seconds
 
 def state_folder(git: Git) -> Path:
     """Return the folder for Tasuki's temporary files about one working tree."""
-    folder = git.own_file("tasuki")
+    folder = git.git_path("tasuki")
     folder.mkdir(exist_ok=True)
     return folder
 

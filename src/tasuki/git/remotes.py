@@ -27,16 +27,16 @@ _FETCH_OPTIONS = (
 _PUSH_OPTIONS = ("--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
 
 
-def named(checkout: Git) -> str | None:
+def configured_url(checkout: Git) -> str | None:
     """Return the address of the remote that `tasuki.remote` names, if that is set.
 
     It is one of git's own settings, because a repository's files must not be able to say where its
     code is sent.
     """
-    name = checkout.maybe("config", "tasuki.remote")
+    name = checkout.output_or_none("config", "tasuki.remote")
     if not name:
         return None
-    url = checkout.maybe("remote", "get-url", "--push", "--", name) or name
+    url = checkout.output_or_none("remote", "get-url", "--push", "--", name) or name
     if re.match(_URL_WITH_LOGIN, url):
         raise Invalid("git.remote_has_login")
     if ":" in url:
@@ -44,12 +44,14 @@ def named(checkout: Git) -> str | None:
     return str((checkout.folder / expanded(url)).resolve())
 
 
-def offer_start(checkout: Git, url: str, commit: str, board_uid: str) -> None:
+def push_start(checkout: Git, url: str, commit: str, board_uid: str) -> None:
     """Push the commit that a new task starts from, so that any host can take the task."""
     _push(checkout, url, f"+{commit}:{_START_REFS}/{board_uid}/{commit}")
 
 
-def send(git: Git, url: str, commit: str, board_uid: str, workspace_id: int, host: str) -> None:
+def push_save(
+    git: Git, url: str, commit: str, board_uid: str, workspace_id: int, host: str
+) -> None:
     """Push a workspace's save.
 
     Each host has its own ref, so a host that was cut off and comes back overwrites nobody's work.
@@ -57,12 +59,12 @@ def send(git: Git, url: str, commit: str, board_uid: str, workspace_id: int, hos
     _push(git, url, f"+{commit}:{_SENT_REFS}/{board_uid}/{workspace_id}/{host}")
 
 
-def withdraw(git: Git, url: str, board_uid: str, workspace_id: int) -> None:
+def delete_saves(git: Git, url: str, board_uid: str, workspace_id: int) -> None:
     """Delete what every host has sent of a workspace."""
     _delete(git, url, _refs_under(git, url, f"{_SENT_REFS}/{board_uid}/{workspace_id}"))
 
 
-def withdraw_starts(
+def delete_starts(
     git: Git, url: str, board_uid: str, list_needed: Callable[[], Collection[str]]
 ) -> None:
     """Delete the commits that tasks started from, apart from those that are still needed."""

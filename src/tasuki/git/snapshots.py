@@ -26,7 +26,7 @@ _REGULAR_FILE_MODE = "100644"
 _ADDED_ONLY = "--diff-filter=A"
 
 
-def files(
+def write_tree(
     git: Git,
     is_wanted: Callable[[str], bool] = lambda name: True,
     included: Collection[str] = (),
@@ -53,12 +53,12 @@ def files(
         return private("write-tree")
 
 
-def record(git: Git, tree: str, *parents: str) -> str:
+def commit_tree(git: Git, tree: str, *parents: str) -> str:
     """Return a new commit of the tree that belongs to no branch."""
     options = ["--no-gpg-sign"]
     for parent in dict.fromkeys(parents):
         options += ["-p", parent]
-    as_tasuki = git.setting(**_TASUKI_AS_AUTHOR)
+    as_tasuki = git.with_env(**_TASUKI_AS_AUTHOR)
     return as_tasuki("commit-tree", *options, "-m", "Files saved by Tasuki", tree)
 
 
@@ -85,7 +85,7 @@ def with_contents(git: Git, tree: str, contents: Mapping[str, bytes]) -> str:
 def merge(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
     """Return the merged tree of two commits, and the files in it that hold a conflict."""
     options = ("--write-tree", "--name-only", "--no-messages", "-z")
-    status, stdout, stderr = git.attempt("merge-tree", *options, ours, theirs)
+    status, stdout, stderr = git.run_unchecked("merge-tree", *options, ours, theirs)
     if status > 1 or not stdout:  # The status 1 only means that there are conflicts.
         raise ProgramFailed("git.merge_failed", output=stderr.decode(errors="replace").strip())
 
@@ -149,7 +149,7 @@ def untracked(git: Git) -> list[str]:
 
     A nested repository is listed as one name, which ends in a slash.
     """
-    excluded = [f"--exclude={name}/" for name in tool_caches.ALWAYS]
+    excluded = [f"--exclude={name}/" for name in tool_caches.ALWAYS_CACHES]
     # The roots cost a git command, and are needed only if a folder looks like a cache.
     caches = _caches(git, cache(lambda: _untracked_roots(git)))
     names = git.paths("ls-files", "-z", "--others", "--exclude-standard", *excluded)

@@ -24,12 +24,12 @@ def switch_with_index(git: Git, old: str, new: str) -> None:
 
     Only the files that differ between the trees are touched. `repair` relies on that.
     """
-    git.maybe("update-index", "-q", "--refresh")
+    git.output_or_none("update-index", "-q", "--refresh")
     git("read-tree", "-m", "-u", "--no-recurse-submodules", old, new)
     _sync_changes(git, old, new)
 
 
-def in_the_way(git: Git, old: str, new: str) -> list[str]:
+def blocking_files(git: Git, old: str, new: str) -> list[str]:
     """List the files that differ from `old` on disk, and that a switch to `new` would overwrite."""
     changed = set(snapshots.changed_paths(git, old, new))
     blockers = _differing_on_disk(git, old, new, changed)
@@ -111,7 +111,7 @@ def _is_half_written(git: Git, name: str, *trees: str) -> bool:
     if len(written) % _BLOCK_SIZE != 0:
         return False
     for tree in trees:
-        _, content, _ = git.attempt("cat-file", "--filters", f"{tree}:{name}")
+        _, content, _ = git.run_unchecked("cat-file", "--filters", f"{tree}:{name}")
         if content.startswith(written):
             return True
     return False

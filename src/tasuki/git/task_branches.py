@@ -36,9 +36,9 @@ def claim(
 
         ref = f"refs/heads/{branch}"
         if not repo.commit_at(ref):
-            journal.begin([repo.own_file(f"{ref}.lock")])
+            journal.begin([repo.git_path(f"{ref}.lock")])
             # A deletion that was killed can leave the reflog of an earlier branch of this name.
-            repo.own_file(f"logs/{ref}").unlink(missing_ok=True)
+            repo.git_path(f"logs/{ref}").unlink(missing_ok=True)
             repo("update-ref", "--create-reflog", "-m", mark, ref, commit, "")
             durability.sync_ref(repo, ref)
     return branch
@@ -54,11 +54,11 @@ def delete_ref(repo: Git, ref: str, at: str | None = None) -> None:
     """Delete one of Tasuki's own refs, unless it has moved on from `at`."""
     lock_names = (f"{ref}.lock", "packed-refs.lock", "packed-refs.new")
     with worktrees.exclusive(repo) as journal:
-        journal.begin([repo.own_file(name) for name in lock_names])
+        journal.begin([repo.git_path(name) for name in lock_names])
         if at:
-            repo.maybe("update-ref", "-d", ref, at)
+            repo.output_or_none("update-ref", "-d", ref, at)
         else:
-            repo.maybe("update-ref", "-d", ref)
+            repo.output_or_none("update-ref", "-d", ref)
 
 
 def return_to(worktree: Git, branch: str, last_head: str) -> None:

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-NOTES = ".orchestrator"  # Workflows keep their reports in this folder.
+REPORTS_FOLDER = ".orchestrator"  # Workflows keep their reports in this folder.
 
 # Tests keep imitations of caches and installed packages in these folders.
 TEST_DATA = {"fixture", "fixtures", "__fixtures__", "testdata", "test-data", "test_data"}
 
 # These names mean a cache wherever they are.
-ALWAYS = ("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache")
+ALWAYS_CACHES = ("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache")
 # These names mean a cache everywhere but in test data.
 _CACHE_FOLDERS = (".gradle", ".hypothesis", ".next", ".nox", ".nyc_output", ".tox", ".turbo")
 _CACHE_FILE_ENDINGS = ("/.coverage", "/.eslintcache", ".tsbuildinfo")
@@ -85,7 +85,7 @@ class Caches:
         if not folder:
             return False
         parent, _, name = folder.rpartition("/")
-        if folder == NOTES or name in ALWAYS or self._is_in_cache(parent):
+        if folder == REPORTS_FOLDER or name in ALWAYS_CACHES or self._is_in_cache(parent):
             return True
         if _is_in_test_data(folder):
             return False

@@ -31,7 +31,7 @@ def exclusive(repo: Git) -> Iterator[Journal]:
         journal.end()
 
 
-def build(repo: Git, worktree: Git, branch: str, saved: str) -> None:
+def create(repo: Git, worktree: Git, branch: str, saved: str) -> None:
     """Create a worktree that has the saved files as uncommitted changes.
 
     Whatever is at its path is removed first.
@@ -48,7 +48,7 @@ def build(repo: Git, worktree: Git, branch: str, saved: str) -> None:
         repo("worktree", "add", "--quiet", "--force", "--force", str(worktree.folder), branch)
 
     tracked = worktree.paths("ls-files", "-z")
-    git_folder = worktree.own_file("index").parent
+    git_folder = worktree.git_path("index").parent
     disk.sync([worktree.folder / name for name in [".git", *tracked]])
     disk.sync([git_folder, *git_folder.iterdir()])
 
@@ -92,7 +92,7 @@ def drop_lock(git: Git, name: str) -> None:
 
     Call this only for a name that nobody but one workspace's runs uses.
     """
-    git.own_file(f"{name}.lock").unlink(missing_ok=True)
+    git.git_path(f"{name}.lock").unlink(missing_ok=True)
 
 
 def copy_in(checkout: Path, worktree: Path, patterns: Sequence[str]) -> list[str]:
@@ -103,14 +103,14 @@ def copy_in(checkout: Path, worktree: Path, patterns: Sequence[str]) -> list[str
     for source in _matching_paths(checkout, patterns):
         name = source.relative_to(checkout)
         if source.is_file() and ".git" not in name.parts and not (worktree / name).exists():
-            target = inside(worktree, name)
+            target = resolve_inside(worktree, name)
             target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(inside(checkout, name), target)
+            shutil.copy2(resolve_inside(checkout, name), target)
             copied.append(str(name))
     return copied
 
 
-def inside(folder: Path, name: str | Path) -> Path:
+def resolve_inside(folder: Path, name: str | Path) -> Path:
     """Return a path in a folder, with its links followed. Refuse if it leads outside the folder."""
     path = (folder / name).resolve()
     if not path.is_relative_to(folder.resolve()):
@@ -129,7 +129,7 @@ def _matching_paths(folder: Path, patterns: Sequence[str]) -> Iterator[Path]:
 
 
 def _is_report(name: str) -> bool:
-    return name.startswith(f"{tool_caches.NOTES}/")
+    return name.startswith(f"{tool_caches.REPORTS_FOLDER}/")
 
 
 def _update_index(git: Git, option: str, names: list[str]) -> None:

@@ -11,7 +11,7 @@ from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message, some_of
 from tasuki.domain.states import Outcome
 from tasuki.domain.task_kinds import TaskKind
-from tasuki.domain.text import clip, one_line, plain, quoted, shares, size, tail
+from tasuki.domain.text import clip, fair_shares, one_line, plain, quoted, size, tail
 from tasuki.github import comments, graphql
 from tasuki.github.gh import Gh
 from tasuki.github.graphql import Node, Repository
@@ -93,7 +93,7 @@ def _pull_request_url(board: Board, root_id: int) -> str:
 def _rework_prompt(url: str, points: list[Point], room: int) -> str:
     """Quote the points, which share `room` bytes."""
     paragraphs = [_PREFACE.format(url=url)]
-    allowances = shares([size(point.text) for point in points], room)
+    allowances = fair_shares([size(point.text) for point in points], room)
     for point, allowance in zip(points, allowances, strict=True):
         text = clip(point.text, max(allowance, _SMALLEST_QUOTE), log=True)
         paragraphs.append(f"{one_line(point.about, _LONGEST_HEADING)}:\n{quoted(text)}")

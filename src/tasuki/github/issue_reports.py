@@ -7,7 +7,7 @@ _ADD_COMMENT = """mutation($id: ID!, $body: String!) {
     addComment(input: {subjectId: $id, body: $body}) { clientMutationId } }"""
 
 
-def report(gh: Gh, url: str, text: str, mark: str) -> None:
+def post_report(gh: Gh, url: str, text: str, mark: str) -> None:
     """Post a comment, unless the issue has one with this `mark`. That makes it safe to repeat."""
     repository = graphql.parse_repository(gh, url)
     issue = graphql.fetch_by_url(repository, url, "issue", "id")

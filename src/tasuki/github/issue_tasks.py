@@ -16,19 +16,21 @@ from tasuki.domain.imported import ImportedComment, ImportedHistory
 from tasuki.domain.profiles import PERSON
 from tasuki.domain.task_input import TaskTemplate
 from tasuki.domain.text import one_line
-from tasuki.github import client
+from tasuki.github import issues
 from tasuki.github.gh import Gh
 
 
-def rows(board: Board, builder: TaskBuilder, template: TaskTemplate) -> Iterator[NewTask]:
+def tasks_for_issues(
+    board: Board, builder: TaskBuilder, template: TaskTemplate
+) -> Iterator[NewTask]:
     """Yield a new task for each issue that the template selects."""
     assert template.github
-    base = fleets.plan_of(template, template.request, builder)
+    base = fleets.build_task(template, template.request, builder)
     if template.workflow:
         builder.require_agents(base)
 
     seen = set()  # An issue can be on two pages if the list changes while it is read.
-    for issue in client.fetch_issues(Gh(), template.github, builder.catalog().notices):
+    for issue in issues.fetch_issues(Gh(), template.github, builder.catalog().notices):
         if issue.id not in seen:
             seen.add(issue.id)
             new = _with_issue(board, base, issue, template.report_back)
@@ -36,7 +38,7 @@ def rows(board: Board, builder: TaskBuilder, template: TaskTemplate) -> Iterator
             yield replace(new, history=history)
 
 
-def take_up(board: Board, workflow: NewTask, url: str, *, report_back: bool) -> int:
+def start_workflow_on_issue(board: Board, workflow: NewTask, url: str, *, report_back: bool) -> int:
     """Start a workflow on an issue, unless one is already working on it, and return its id.
 
     The issue's text replaces the body, so what the person wrote there becomes a comment.
@@ -44,7 +46,7 @@ def take_up(board: Board, workflow: NewTask, url: str, *, report_back: bool) -> 
     if workflow.key:
         raise Invalid("github.key_with_issue")
 
-    issue = client.fetch_issue(Gh(), url)
+    issue = issues.fetch_issue(Gh(), url)
     comments = list(issue.comments)
     if workflow.body:
         comments.append(ImportedComment(PERSON, workflow.body, board.now()))
@@ -52,7 +54,7 @@ def take_up(board: Board, workflow: NewTask, url: str, *, report_back: bool) -> 
     return take_over_issue(board, replace(new, history=ImportedHistory(comments=comments)))
 
 
-def _with_issue(board: Board, base: NewTask, issue: client.Issue, report_back: bool) -> NewTask:
+def _with_issue(board: Board, base: NewTask, issue: issues.Issue, report_back: bool) -> NewTask:
     return replace(
         base,
         title=one_line(issue.title, board.limits.title) or issue.url,

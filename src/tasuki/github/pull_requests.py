@@ -25,7 +25,7 @@ class Proposal:
     base_ref: str | None  # This is the base's commit, as this repository last saw it.
     fork_owner: str | None  # This is set if `remote` is a fork of `into`.
 
-    def existing(self) -> str | None:
+    def open_url(self) -> str | None:
         """Return the URL of the branch's open pull request. Asking also shows whether gh works."""
         options = ("--head", self.branch, "--state", "open", "--json", "url,headRepositoryOwner")
         for pull in json.loads(self._gh("pr", "list", *options) or "[]"):
@@ -47,7 +47,7 @@ class Proposal:
         """
         refspec = f"{self.commit}:refs/heads/{self.branch}"
         self.git(*git_options, "push", "--quiet", self.remote, refspec)
-        url = self.existing()
+        url = self.open_url()
         if url:
             return url
 
@@ -60,7 +60,7 @@ class Proposal:
         output = self._gh("pr", "create", *options, "--body-file=-", stdin=body)
         return output.rpartition("\n")[2]
 
-    def closing(self, issue: str) -> str:
+    def closing_line(self, issue: str) -> str:
         """Return the words that make GitHub close the issue at this URL when it merges."""
         *_, owner, name, _, number = issue.split("/")
         repository = f"{owner}/{name}"
@@ -80,7 +80,7 @@ def push_remote(git: Git) -> str:
     if not remotes:
         raise Refused("github.no_remote")
 
-    configured = git.maybe("config", "remote.pushDefault")
+    configured = git.output_or_none("config", "remote.pushDefault")
     if configured and configured in remotes:
         return configured
     if "origin" in remotes:

@@ -62,7 +62,7 @@ def only(env: Env, allowed: Iterable[str]) -> dict[str, str]:
     return {name: value for name, value in env.items() if is_allowed(name)}
 
 
-def of_database(env: Env) -> dict[str, str]:
+def database_variables(env: Env) -> dict[str, str]:
     """Return what libpq reads beside a shared board's address, for Tasuki's own processes."""
     if not env.get(DATABASE):
         return {}

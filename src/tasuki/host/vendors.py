@@ -6,7 +6,7 @@ from pathlib import Path
 NAMES = ("claude", "codex", "gemini", "opencode")
 
 
-def of_user(vendor: str) -> Path:
+def user_folder(vendor: str) -> Path:
     """Return the folder in which a vendor's program keeps the user's own files."""
     home = Path.home()
     folders = {
@@ -46,7 +46,7 @@ def skill_folders(home: Path, repo: Path | None) -> list[Path]:
         in_repo = [repo / f".{name}" for name in ("tasuki", "agents", *NAMES)]
 
     folders = []
-    for place in [*in_repo, home, Path.home() / ".agents", *map(of_user, NAMES)]:
+    for place in [*in_repo, home, Path.home() / ".agents", *map(user_folder, NAMES)]:
         for file in sorted(place.glob("skills/[!.]*/SKILL.md")):
             # A link in a repository must not bring in a file from outside it.
             if repo and place in in_repo and not file.resolve().is_relative_to(repo):

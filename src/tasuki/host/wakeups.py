@@ -19,7 +19,7 @@ WATCHER = "watcher"
 _PIPE_CAPACITY = 1 << 16
 
 
-def of_run(run_id: int) -> str:
+def run_channel(run_id: int) -> str:
     """Return the channel that a run's worker listens on."""
     return f"run{run_id}"
 

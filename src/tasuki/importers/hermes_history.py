@@ -67,8 +67,8 @@ def read(task: Row, related: dict[str, Rows]) -> ImportedHistory:
         ended_at=_milliseconds(task.get("completed_at") or 0) or max(event.at for event in events),
         archived=task["status"] == "archived",
         comments=comments,
-        attempts=runs,
-        happenings=events,
+        runs=runs,
+        events=events,
     )
 
 

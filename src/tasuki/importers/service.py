@@ -14,7 +14,7 @@ from tasuki.domain.errors import Invalid, StorageError, TasukiError
 from tasuki.domain.immutable import immutable
 from tasuki.domain.sheets import NOT_TEXT
 from tasuki.domain.task_input import TaskTemplate
-from tasuki.github import client, issue_tasks
+from tasuki.github import issue_tasks, issues
 from tasuki.host import input_files
 from tasuki.importers import restore, task_files
 from tasuki.services import workflows
@@ -84,8 +84,8 @@ class Importer:
     def from_github(self, template: TaskTemplate) -> Imported:
         assert template.github
         with _blaming(template.github.repository):
-            client.check(template.github)
-            tasks = issue_tasks.rows(self.board, self.builder, template)
+            issues.check_selection(template.github)
+            tasks = issue_tasks.tasks_for_issues(self.board, self.builder, template)
             batch = list(self.show_progress(tasks, "Fetching"))
             if batch and template.workflow:
                 workflows.check_prerequisites(self.builder, batch[0])

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 
 from tasuki.domain.errors import Invalid
 from tasuki.domain.messages import Message, unknown
-from tasuki.domain.sheets import column
+from tasuki.domain.sheets import column_key
 from tasuki.domain.states import Status
 from tasuki.domain.text import folded, one_line
 
@@ -86,7 +86,7 @@ def status_of(status_cell: Cell | None, done_cells: list[Cell], now: int) -> Sta
 
 def answer(text: str) -> bool | None:
     """Return the meaning of a word or a mark for yes or no, or None if the text is neither."""
-    word = column(text).removesuffix(_EMOJI_SELECTOR)
+    word = column_key(text).removesuffix(_EMOJI_SELECTOR)
     if word in _YES_WORDS.split():
         return True
     if word in _NO_WORDS.split():
@@ -96,7 +96,7 @@ def answer(text: str) -> bool | None:
 
 def _read_status(text: str) -> Status | None:
     """Read a word or a percentage."""
-    word = column(text)
+    word = column_key(text)
     for status, words in _STATUS_WORDS.items():
         if word in words.split():
             return status

@@ -7,10 +7,10 @@ from tasuki.board.read.records import get_timeline
 from tasuki.board.read.serializers import show_task
 from tasuki.board.read.workspaces import get_lineage
 from tasuki.domain.task_kinds import TaskKind
-from tasuki.workspaces.cleanup import Options, Swept, sweep_workspaces
+from tasuki.workspaces.cleanup import CleanupOptions, CleanupResult, remove_workspaces
 
 
-def sweep_landed(board: Board, task_id: int) -> Iterator[Swept]:
+def sweep_landed(board: Board, task_id: int) -> Iterator[CleanupResult]:
     """Remove the worktrees of a task, its subtasks, its landings and the work that landed along."""
     owner = board.task(task_id).owner
     own_workspaces, other_workspaces = get_lineage(board, owner)
@@ -22,7 +22,7 @@ def sweep_landed(board: Board, task_id: int) -> Iterator[Swept]:
         for workspace_id in dict.fromkeys(candidates)
         if board.folder.workspace(workspace_id).exists()
     ]
-    return sweep_workspaces(board, existing, Options())
+    return remove_workspaces(board, existing, CleanupOptions())
 
 
 def _landings_of(board: Board, owner: int) -> list[int]:

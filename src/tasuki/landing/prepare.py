@@ -27,9 +27,11 @@ def require_landable(workspace: Workspace) -> None:
         raise Refused("land_requests.serves_parent", id=task.id, parent=task.part_of)
 
 
-def of(workspace: Workspace, onto: str | None = None, message: str | None = None) -> Landing:
+def prepare_landing(
+    workspace: Workspace, onto: str | None = None, message: str | None = None
+) -> Landing:
     """Save the files as they are now, with any edits by hand, and describe their landing."""
-    branch = target_of(workspace, onto)
+    branch = target_branch(workspace, onto)
     saved = _save_for_landing(workspace)
     commit_message = (message or "").strip() or _default_message(workspace, branch)
 
@@ -38,7 +40,7 @@ def of(workspace: Workspace, onto: str | None = None, message: str | None = None
     return Landing(branch, saved, commit_message, tuple(dict.fromkeys(checks)))
 
 
-def target_of(workspace: Workspace, onto: str | None = None) -> str:
+def target_branch(workspace: Workspace, onto: str | None = None) -> str:
     """Return the branch to land on: `onto`, or else the one that the work began on."""
     owner = workspace.task.owner
     record = workspace.record
@@ -53,7 +55,7 @@ def target_of(workspace: Workspace, onto: str | None = None) -> str:
     branch = onto or record.target
     if not branch:
         raise Refused("land_requests.no_target", id=owner)
-    if workspace.repo.maybe("show-ref", "--verify", f"refs/heads/{branch}") is None:
+    if workspace.repo.output_or_none("show-ref", "--verify", f"refs/heads/{branch}") is None:
         raise Refused("land_requests.no_branch", repo=record.repo, branch=branch)
     return branch
 
@@ -77,7 +79,7 @@ def _includes_changes_of(workspace: Workspace, other: WorkspaceRecord) -> bool:
     # The other task may have gone on since this work took its files.
     shared_commit: str | None = other.saved
     if not repo.contains(record.saved, other.saved):
-        shared_commit = repo.maybe("merge-base", record.base, other.saved)
+        shared_commit = repo.output_or_none("merge-base", record.base, other.saved)
     if not shared_commit or not repo.contains(shared_commit, other.base):
         return False
     return repo.tree_of(shared_commit) != repo.tree_of(other.base)
@@ -86,10 +88,10 @@ def _includes_changes_of(workspace: Workspace, other: WorkspaceRecord) -> bool:
 def _save_for_landing(workspace: Workspace) -> str:
     """Return the commit of the saved files. Refuse files that cannot land, or have not changed."""
     own_workspaces, other_workspaces = get_lineage(workspace.board, workspace.task.id)
-    workspace.gather(*own_workspaces, *other_workspaces)
-    commits.check_identity(workspace.repo)
+    workspace.fetch_saves(*own_workspaces, *other_workspaces)
+    commits.require_identity(workspace.repo)
     if workspace.in_git:
-        nested = commits.inner_changes(workspace.git)
+        nested = commits.changed_nested_repositories(workspace.git)
         if nested:
             raise Refused("land_requests.nested_repository", paths=some_of(nested))
 

@@ -29,7 +29,7 @@ def land(
         workspace = Workspace(board, owner)
         with workspace.locked():
             prepare.require_landable(workspace)
-            landings[owner] = prepare.of(workspace, onto, message)
+            landings[owner] = prepare.prepare_landing(workspace, onto, message)
 
         included = prepare.unlanded_work_included(workspace, landings[owner].branch)
         built_on[owner] = [other.id for other in included]

@@ -41,7 +41,7 @@ class PersonTools:
         self._relayed_runs: set[int] = set()
 
     def describe(self) -> list[dict[str, Any]]:
-        return [definitions.described(name, schema) for name, schema in schemas.TOOLS.items()]
+        return [definitions.describe_tool(name, schema) for name, schema in schemas.TOOLS.items()]
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
         if name not in schemas.TOOLS:
@@ -50,7 +50,7 @@ class PersonTools:
         result = await to_thread.run_sync(self._carry_out, name, valid, abandon_on_cancel=True)
         if isinstance(result, str):
             return result
-        return replies.encoded(result)
+        return replies.to_json(result)
 
     def _carry_out(self, name: str, arguments: Any) -> Any:
         """Open the board for each call, since a conversation outlasts changes to the settings."""
@@ -107,7 +107,7 @@ class _Call:
             if not call.confirmed:
                 raise Refused("mcp.not_confirmed", warnings=[*self.builder.notices, warning])
 
-        step = step_phrases.understand(call.step) or call.step
+        step = step_phrases.find_step(call.step) or call.step
         if call.id:
             root_id = steps.start(self.board, call.id, step)
         else:

@@ -12,7 +12,7 @@ from tasuki.domain.history import Question
 from tasuki.domain.messages import Message, Text
 from tasuki.domain.runs import Run
 from tasuki.domain.tasks import Task
-from tasuki.domain.text import clip, shares, size
+from tasuki.domain.text import clip, fair_shares, size
 from tasuki.services import waiting
 from tasuki.workspaces.workspace import Workspace
 
@@ -59,7 +59,7 @@ def new_results(board: Board, task_id: int, relayed_runs: set[int]) -> dict[str,
         else:
             reports.append(get_report(board, run.id))
 
-    allowances = shares([size(report) for report in reports], replies.BUDGET // 2)
+    allowances = fair_shares([size(report) for report in reports], replies.BUDGET // 2)
     for result, report, allowance in zip(results, reports, allowances, strict=True):
         how_to_get_all = f'show with id {result["task"]} and part "report" has it all'
         result["report"] = clip(report, allowance, how_to_get_all)
@@ -67,7 +67,7 @@ def new_results(board: Board, task_id: int, relayed_runs: set[int]) -> dict[str,
     changes = ""
     workspace = Workspace(board, task_id)
     if results and workspace.record.repo:
-        changes = clip(workspace.summary(), _CHANGES_BYTES)
+        changes = clip(workspace.diffstat(), _CHANGES_BYTES)
     return {"results": results, "changes": changes}
 
 

@@ -37,7 +37,7 @@ def name_of(address: str) -> str:
     return hashlib.sha256(address.encode()).hexdigest()[:20]
 
 
-def ensure(board: Board) -> None:
+def start_if_needed(board: Board) -> None:
     """Start the sending process, if there is something to send and it is not running."""
     addresses = _addresses(board)
     if addresses is None:
@@ -68,7 +68,7 @@ def await_delivery(board: Board, seconds: float = 10) -> None:
         time.sleep(0.1)
 
 
-def work(board: Board, lock: int) -> None:
+def run(board: Board, lock: int) -> None:
     """Run the sending process, which has inherited the lock, until all its threads have ended."""
     deadline = time.monotonic() + _LIFETIME
     threads: dict[str, threading.Thread] = {}
@@ -82,7 +82,7 @@ def work(board: Board, lock: int) -> None:
     # An event that came just now found the lock still held, and so started no other process.
     os.close(lock)
     if not any(cursor.error for cursor in list_subscriptions(board)):
-        ensure(board)
+        start_if_needed(board)
 
 
 def send(address: str, title: Text, text: Text, *, urgent: bool = False) -> str | None:
@@ -127,7 +127,7 @@ def _update_subscriptions(board: Board, names: list[str]) -> None:
 def _start_process(board: Board, lock: int) -> None:
     folder = board.folder
     env = environment.only(os.environ, environment.BASICS)
-    env |= environment.of_database(os.environ) | folder.variables
+    env |= environment.database_variables(os.environ) | folder.variables
     argv = [*processes.TASUKI, "notify", f"--board={folder.name}", f"--background={lock}"]
     processes.detach(argv, env, folder.error_log, keep=[lock])
 

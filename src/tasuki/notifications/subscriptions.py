@@ -17,7 +17,7 @@ def subscribe(tx: Transaction, names: Sequence[str], since: int) -> None:
     """
     already_served = {
         cursor.name
-        for cursor in cursors.every(tx.db)
+        for cursor in cursors.list_all(tx.db)
         if tx.is_here(cursor.host) or tx.is_present(cursor.host)
     }
 
@@ -35,7 +35,7 @@ def subscribe(tx: Transaction, names: Sequence[str], since: int) -> None:
 @reads
 def list_subscriptions(tx: Transaction) -> list[Cursor]:
     """Return the cursors of this host's endpoints."""
-    return [cursor for cursor in cursors.every(tx.db) if tx.is_here(cursor.host)]
+    return [cursor for cursor in cursors.list_all(tx.db) if tx.is_here(cursor.host)]
 
 
 @writes

@@ -78,7 +78,7 @@ class Sandbox:
         if self.read_only_folders:
             from tasuki.sandbox import read_only
 
-            return read_only.keeping(self.read_only_folders, argv)
+            return read_only.wrap_command(self.read_only_folders, argv)
         return argv
 
 

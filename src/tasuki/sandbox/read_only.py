@@ -39,7 +39,7 @@ def is_possible() -> bool:
     return sys.platform == "linux" and _landlock_version() > 0
 
 
-def keeping(folders: Sequence[Path], argv: Sequence[str]) -> list[str]:
+def wrap_command(folders: Sequence[Path], argv: Sequence[str]) -> list[str]:
     """Return a command line that runs `argv` with the folders read-only."""
     return [*PYTHON, "-m", __name__, *map(str, folders), "--", *argv]
 

@@ -18,10 +18,10 @@ from tasuki.config.task_builder import TaskBuilder
 from tasuki.domain import fields, times
 from tasuki.domain.errors import Invalid, Refused, TasukiError
 from tasuki.domain.messages import Message, as_message
-from tasuki.domain.schedules import Schedule, tidy_cron, zone_named
+from tasuki.domain.schedules import Schedule, normalize_cron, zone_named
 from tasuki.domain.task_input import TaskTemplate
 from tasuki.domain.workspaces import WorkspaceKind
-from tasuki.github import client, issue_tasks
+from tasuki.github import issue_tasks, issues
 from tasuki.host.folders import expanded
 from tasuki.schedules import transactions
 from tasuki.schedules.occurrences import create_occurrences
@@ -50,13 +50,13 @@ def add(
 
     # A fixed folder is created now and required from then on. If it were created at each slot, a
     # folder that the person has moved would come back empty.
-    request = stored(template, builder)
+    request = stored_request(template, builder)
     in_folder = first.workspace.kind is WorkspaceKind.DIR
     has_fixed_folder = in_folder and not templating.names_in(template.request.workspace)
     if has_fixed_folder:
         request["needs"] = first.workspace.path
     schedule = transactions.add_schedule(
-        board, name, tidy_cron(cron), zone_named(zone or _local_zone()), request, trial_tasks
+        board, name, normalize_cron(cron), zone_named(zone or _local_zone()), request, trial_tasks
     )
     if has_fixed_folder:
         Path(first.workspace.path).mkdir(exist_ok=True)
@@ -110,7 +110,7 @@ def fire(board: Board, schedule: Schedule, slot: int, *, extra: bool = False) ->
     return create_occurrences(board, schedule, slot, occurrences, extra=extra)
 
 
-def stored(template: TaskTemplate, builder: TaskBuilder) -> dict[str, Any]:
+def stored_request(template: TaskTemplate, builder: TaskBuilder) -> dict[str, Any]:
     """Return what a schedule keeps of the request and of whoever made it. The keys are stored."""
     return {
         "order": asdict(template),
@@ -150,7 +150,7 @@ def document(schedule: Schedule, latest: Latest | None = None) -> dict[str, Any]
 def _complete_template(builder: TaskBuilder, name: str, template: TaskTemplate) -> TaskTemplate:
     """Fill in the default title, the profile that the title names and the file's full path."""
     if template.github:
-        client.check(template.github)
+        issues.check_selection(template.github)
         return template
 
     task_input = template.request
@@ -191,7 +191,7 @@ def _imports_issues(schedule: Schedule) -> bool:
 
 
 def _import_new_issues(board: Board, builder: TaskBuilder, template: TaskTemplate) -> list[int]:
-    added = add_batch(board, list(issue_tasks.rows(board, builder, template)))
+    added = add_batch(board, list(issue_tasks.tasks_for_issues(board, builder, template)))
     already_there = len(added.tasks) - added.new
     return sorted(added.tasks)[already_there:]
 

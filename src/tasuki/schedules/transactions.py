@@ -74,14 +74,14 @@ def add_schedule(
 def get_schedule(tx: Transaction, name: str) -> Schedule:
     schedule = schedules.named(tx.db, key(name))
     if not schedule:
-        names = [other.name for other in schedules.every(tx.db)]
+        names = [other.name for other in schedules.list_all(tx.db)]
         raise NotFound(unknown("schedule", name, names))
     return schedule
 
 
 @reads
 def list_schedules(tx: Transaction) -> list[tuple[Schedule, Latest]]:
-    return [(schedule, _latest(tx, schedule)) for schedule in schedules.every(tx.db)]
+    return [(schedule, _latest(tx, schedule)) for schedule in schedules.list_all(tx.db)]
 
 
 @writes

@@ -78,7 +78,7 @@ def _grep(git: Git, terms: list[str], tree: str, paths: list[str]) -> list[str]:
     """List the files of a tree that hold one of the terms. Without `paths`, all are searched."""
     # The terms go by standard input, because every user of the machine can read the arguments.
     options = ("-l", "-z", "--fixed-strings", "--no-color", "--no-recurse-submodules", "-f", "-")
-    status, output, errors = git.attempt(
+    status, output, errors = git.run_unchecked(
         "--literal-pathspecs", "grep", *options, tree, "--", *paths, stdin="\n".join(terms)
     )
     if status > 1:  # The status 1 only means that nothing was found.
@@ -88,8 +88,8 @@ def _grep(git: Git, terms: list[str], tree: str, paths: list[str]) -> list[str]:
 
 def _files_with_secrets(project: ProjectConfig, workspace: WorkspaceRecord) -> Iterator[Path]:
     """Yield the paths where secrets may be. Not all of them exist."""
-    yield vendors.of_user("claude") / "settings.json"
-    yield vendors.of_user("gemini") / ".env"
+    yield vendors.user_folder("claude") / "settings.json"
+    yield vendors.user_folder("gemini") / ".env"
     if workspace.kind is WorkspaceKind.DIR:
         yield from _files_in_folder(Path(workspace.path))
     if not project.repo:

@@ -41,7 +41,7 @@ def add_workflow(
 
     files: list[str] = []
     if any(step.action for step in workflow.steps):
-        files = snapshots.changed_paths(git, "HEAD", snapshots.files(git))
+        files = snapshots.changed_paths(git, "HEAD", snapshots.write_tree(git))
         repeated = None
         if not files:
             repeated = _already_done(board, earlier, name, root.workspace.head)

@@ -45,7 +45,7 @@ def _prepare_workspace(board: Board, run: Run) -> None:
     from tasuki.workspaces.workspace import Workspace
 
     try:
-        merge.prepare(Workspace(board, run.task))
+        merge.prepare_for_run(Workspace(board, run.task))
     except merge.Conflict as conflict:
         finish_run(board, run.id, conflict.ending)
         raise

@@ -52,7 +52,7 @@ def _starting_point(catalog: Catalog, name: str, original: str | None) -> Profil
 def _with_settings(base: Profile, name: str, settings: dict[str, Any]) -> Profile:
     validated = fields.read(Profile, settings | {"name": name})
     if validated.runner and base.runner:
-        base = base.on(validated.runner)
+        base = base.on_runner(validated.runner)
     changes = {setting: getattr(validated, setting) for setting in settings}
     profile = replace(base, name=key(name), **changes)
 

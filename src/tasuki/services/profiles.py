@@ -18,7 +18,7 @@ _LOAD_STATUSES = (Status.RUNNING, Status.READY, Status.TODO, Status.BLOCKED, Sta
 _NOT_IN_OUTLINE = ("instructions", "identity")
 
 
-def usable(catalog: Catalog) -> list[str]:
+def usable_names(catalog: Catalog) -> list[str]:
     """List the names of the profiles whose files could be read."""
     entries = catalog.profiles.items()
     return sorted(name for name, entry in entries if not isinstance(entry.item, Invalid))
@@ -29,7 +29,7 @@ def outlines(
 ) -> list[dict[str, Any]]:
     """Describe the named profiles as JSON, or else all that are usable."""
     load = count_by_profile(board)
-    return [_outline(catalog, name, load) for name in names or usable(catalog)]
+    return [_outline(catalog, name, load) for name in names or usable_names(catalog)]
 
 
 def show(board: Board, catalog: Catalog, name: str) -> dict[str, Any]:
@@ -76,7 +76,7 @@ def note_repo(cwd: Path, typed: str | None) -> str | None:
 
 def _outline(catalog: Catalog, name: str, load: dict[tuple[str, str], int]) -> dict[str, Any]:
     entry, as_written = catalog.entry(name)
-    profile = catalog.staffed(entry, as_written)
+    profile = catalog.with_runner(entry, as_written)
 
     outline = {}
     for setting, value in vars(profile).items():
@@ -91,7 +91,7 @@ def _outline(catalog: Catalog, name: str, load: dict[tuple[str, str], int]) -> d
         remarks.append(str(moved))
 
     return outline | {
-        "tools": sorted(profile.ceiling),
+        "tools": sorted(profile.possible_tools),
         "remarks": remarks,
         "load": {status: load.get((profile.name, status), 0) for status in _LOAD_STATUSES},
     }

@@ -58,7 +58,7 @@ def answer_in_words(
 
     task = board.task(question.task)
     in_workflow = task.step or task.kind is TaskKind.WORKFLOW
-    step = step_phrases.understand(typed)
+    step = step_phrases.find_step(typed)
     if step and in_workflow and question.kind not in _ASKED_BY_A_RUN:
         steps.start(board, task.id, step)
     else:

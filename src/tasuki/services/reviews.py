@@ -40,8 +40,8 @@ def last_round(workspace: Workspace) -> LastRound:
     tree = tree_of_last_round(workspace.board, workspace.task.id)
     if not tree:
         return LastRound()
-    workspace.gather()
-    if workspace.repo.maybe("rev-list", "--objects", "--quiet", tree) is None:
+    workspace.fetch_saves()
+    if workspace.repo.output_or_none("rev-list", "--objects", "--quiet", tree) is None:
         return LastRound(cleaned_up=True)
     return LastRound(tree)
 

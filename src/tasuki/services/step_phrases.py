@@ -7,7 +7,7 @@ from tasuki.config import files
 from tasuki.domain.text import folded
 
 
-def understand(typed: str) -> str | None:
+def find_step(typed: str) -> str | None:
     """Return the step that is asked for. Only a whole phrase counts, so a negation never does."""
     wanted = _normalised(typed)
     for step, entry in _entries().items():
@@ -33,7 +33,7 @@ def meanings() -> dict[str, str]:
 
 @cache
 def _entries() -> dict[str, Any]:
-    return files.toml(files.BUILTIN / "step_phrases.toml")
+    return files.read_toml(files.BUILTIN / "step_phrases.toml")
 
 
 def _normalised(text: str) -> str:

@@ -27,7 +27,7 @@ def start(board: Board, task_id: int, name: str) -> int:
     # A workflow that has ended runs the step again only if its files have changed since.
     files = None
     if workspace.task.status.ended and workspace.in_git and _may_use_later_edits(workspace, name):
-        files = workspace.files()
+        files = workspace.current_tree()
     start_step(board, root_id, name, files)
     return root_id
 

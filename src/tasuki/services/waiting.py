@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Self
 
 from tasuki.board import Board
-from tasuki.board.read.records import runs_beneath
+from tasuki.board.read.records import runs_of_family
 from tasuki.board.read.waiting import blocking_questions
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.history import Question
@@ -139,7 +139,9 @@ class Waiter:
             )
 
     def _count_run_starts_and_ends(self) -> int:
-        runs = [run for task_id in self._task_ids for _, run in runs_beneath(self._board, task_id)]
+        runs = [
+            run for task_id in self._task_ids for _, run in runs_of_family(self._board, task_id)
+        ]
         ended = [run for run in runs if run.outcome]
         return len(runs) + len(ended)
 

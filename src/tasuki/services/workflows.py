@@ -16,7 +16,7 @@ from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Action
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.git.command import Git
-from tasuki.github import client, issue_tasks, pull_requests
+from tasuki.github import issue_tasks, issues, pull_requests
 
 
 def start(
@@ -36,7 +36,7 @@ def start(
     workflow = workflow.with_options(approve_plan=approve_plan, auto=auto)
 
     issue_url = None
-    if client.is_issue(task_input.title):
+    if issues.is_issue_url(task_input.title):
         issue_url = task_input.title.strip()
         task_input = replace(task_input, title="")  # The issue brings its own title.
     elif report_back:
@@ -51,7 +51,7 @@ def start(
         _notice_uncommitted_changes(builder, repo)
 
     if issue_url:
-        return issue_tasks.take_up(board, root, issue_url, report_back=report_back)
+        return issue_tasks.start_workflow_on_issue(board, root, issue_url, report_back=report_back)
     return add_task(board, root)
 
 

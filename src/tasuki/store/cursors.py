@@ -4,7 +4,7 @@ from tasuki.domain.history import Cursor
 from tasuki.store.database import Database
 
 
-def every(db: Database) -> list[Cursor]:
+def list_all(db: Database) -> list[Cursor]:
     return db.select(Cursor, "cursors ORDER BY name")
 
 

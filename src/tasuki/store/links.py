@@ -26,14 +26,14 @@ def delete(db: Database, task_id: int, dependency_id: int) -> bool:
     return bool(db.rows(sql, task_id, dependency_id))
 
 
-def follow(db: Database, dependency_id: int, status: Status) -> list[int]:
+def update_states(db: Database, dependency_id: int, status: Status) -> list[int]:
     """Note on its links that a task has ended or was reopened, and return its dependants."""
     state = status if status.ended else OPEN
     sql = "UPDATE links SET state = ? WHERE dependency = ? RETURNING task"
     return sorted(db.column(sql, state, dependency_id))
 
 
-def after(db: Database, task_id: int) -> list[int]:
+def dependencies(db: Database, task_id: int) -> list[int]:
     """Return the tasks that this one comes after."""
     return db.column("SELECT dependency FROM links WHERE task = ? ORDER BY dependency", task_id)
 
@@ -53,7 +53,7 @@ def dependants(db: Database, task_id: int, limit: int) -> list[int]:
 def awaited_by(db: Database, task_id: int) -> list[int]:
     """Return what a task waits for directly: its dependencies and, for a workflow, its steps."""
     step_ids = db.column("SELECT id FROM tasks WHERE part_of = ? AND step IS NOT NULL", task_id)
-    return after(db, task_id) + step_ids
+    return dependencies(db, task_id) + step_ids
 
 
 def code_sources(db: Database, task_id: int, repo: str, remote: str) -> list[Task]:

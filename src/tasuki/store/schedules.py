@@ -26,7 +26,7 @@ def delete(db: Database, schedule_id: int) -> None:
     db.rows("DELETE FROM schedules WHERE id = ?", schedule_id)
 
 
-def every(db: Database) -> list[Schedule]:
+def list_all(db: Database) -> list[Schedule]:
     return db.select(Schedule, "schedules ORDER BY name")
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Task
-from tasuki.domain.workspaces import WorkspaceRecord
 from tasuki.store import listings
 from tasuki.store.codec import by_stored_name
 from tasuki.store.database import Database, placeholders
@@ -37,14 +36,6 @@ def update(db: Database, task_id: int, **values: Any) -> None:
                  SELECT ended_at, id FROM tasks WHERE id = ? AND step IS NULL
                  ON CONFLICT DO NOTHING"""
         db.rows(sql, task_id)
-
-
-def insert_workspace(db: Database, workspace: WorkspaceRecord) -> None:
-    db.insert("workspaces", **by_stored_name(WorkspaceRecord, vars(workspace)))
-
-
-def update_workspace(db: Database, workspace_id: int, **values: Any) -> None:
-    db.update("workspaces", workspace_id, **by_stored_name(WorkspaceRecord, values))
 
 
 def get(db: Database, task_id: int) -> Task | None:

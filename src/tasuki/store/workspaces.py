@@ -1,6 +1,9 @@
 """Finds the records of workspaces. Each has the id of the task that owns it."""
 
+from typing import Any
+
 from tasuki.domain.workspaces import WorkspaceRecord
+from tasuki.store.codec import by_stored_name
 from tasuki.store.database import Database
 
 
@@ -40,3 +43,11 @@ def unpushed_starts(db: Database) -> list[str]:
     sql = """SELECT DISTINCT head FROM workspaces JOIN tasks ON tasks.id = workspaces.id
              WHERE remote IS NOT NULL AND pushed IS NULL AND ended_at IS NULL"""
     return db.column(sql)
+
+
+def insert(db: Database, workspace: WorkspaceRecord) -> None:
+    db.insert("workspaces", **by_stored_name(WorkspaceRecord, vars(workspace)))
+
+
+def update(db: Database, workspace_id: int, **values: Any) -> None:
+    db.update("workspaces", workspace_id, **by_stored_name(WorkspaceRecord, values))

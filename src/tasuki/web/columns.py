@@ -47,14 +47,14 @@ def _read_columns(
     wanted = Filter(statuses, to, tenant, search, archived, fleet, steps=by_profile)
     grouping = _GROUPINGS.get(lanes)
     shown_lanes, more_lanes = list_lanes(ctx.board, wanted, grouping, page_size, skipped_cards)
-    ctx.notice_hand_edits(_cards_in(shown_lanes), beneath_drawer=ctx.request.url.path != "/")
+    ctx.apply_hand_edits(_cards_in(shown_lanes), beneath_drawer=ctx.request.url.path != "/")
 
     return {
         "lanes": shown_lanes,
         "more_lanes": more_lanes,
         "page_size": page_size,
         "offset": offset,
-        "profiles": profiles.usable(ctx.builder.catalog()),
+        "profiles": profiles.usable_names(ctx.builder.catalog()),
     }
 
 

@@ -83,7 +83,7 @@ class RequestContext:
     def builder(self) -> TaskBuilder:
         return TaskBuilder.for_board(self.board, self.gateway.cwd)
 
-    def notice_hand_edits(self, cards: list[Card], *, beneath_drawer: bool = False) -> None:
+    def apply_hand_edits(self, cards: list[Card], *, beneath_drawer: bool = False) -> None:
         """Correct the cards' checks and line counts for files that were edited by hand.
 
         Git is always asked about what a person has just opened. The rest may use earlier answers.

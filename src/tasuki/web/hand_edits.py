@@ -99,7 +99,7 @@ def _current_figures(board: Board, card: Card) -> Card:
     try:
         workspace = Workspace(board, card["id"])
         if workspace.in_git:
-            return _figures(card, workspace, workspace.files())
+            return _figures(card, workspace, workspace.current_tree())
     except (TasukiError, OSError):
         pass  # The folder is being removed or is damaged, so there are only the saved files.
     return {}

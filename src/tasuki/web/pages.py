@@ -73,7 +73,7 @@ def inbox_page(ctx: Context, offset: Position = 0) -> HTMLResponse:
 
     tasks = list_inbox(board, _QUESTIONS_ON_PAGE, offset)
     owners = [get_card(board, board.task(task["id"]).owner) for task in tasks]
-    ctx.notice_hand_edits(owners)
+    ctx.apply_hand_edits(owners)
     return render_page(
         ctx,
         "inbox.html",

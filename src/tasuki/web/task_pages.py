@@ -51,7 +51,7 @@ def task_page(
 
     task = board.task(id)
     card = get_card(board, id) | show_task(board, id) | {"kind": task.kind}
-    ctx.notice_hand_edits([card])
+    ctx.apply_hand_edits([card])
 
     match tab:
         case "overview":
@@ -85,7 +85,7 @@ def review_page(
     start_tree = None
     if since == "round":
         start_tree = last_round.tree
-    span = workspace.span(start_tree)
+    span = workspace.diff_range(start_tree)
 
     card = get_card(board, workspace.task.id)
     diff_id = "none"

@@ -46,7 +46,7 @@ class _Tools:
         self._ctx.transcript.alive()
         try:
             if name == socket.NEWS:
-                return self._handlers.news()
+                return self._handlers.unseen_comments_text()
             if name == socket.DESCRIBE:
                 return self._handlers.describe()
             return self._handlers.call(name, arguments)

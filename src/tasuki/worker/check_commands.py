@@ -63,7 +63,7 @@ def _changed_files(ctx: RunContext) -> list[str]:
     start = workspace.record.start or workspace.record.base
     if ctx.task.kind is TaskKind.LANDING:
         start = workspace.record.base
-    changed = snapshots.changed_paths(workspace.git, start or "HEAD", workspace.files())
+    changed = snapshots.changed_paths(workspace.git, start or "HEAD", workspace.current_tree())
 
     workflow = ctx.resolved.workflow
     if workflow and workflow.on_checkout:

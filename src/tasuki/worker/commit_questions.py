@@ -45,7 +45,7 @@ def about_ignored_files(ctx: RunContext, workspace: Workspace) -> Ending | None:
         if choice == INCLUDE:
             _include(workspace, names)
         else:
-            workspace.unsaved().mark(names, Source.LEFT_OUT)
+            workspace.unsaved_files().mark(names, Source.LEFT_OUT)
     return None
 
 
@@ -82,7 +82,7 @@ def about_users_changes(ctx: RunContext) -> Ending | None:
     workspace = ctx.workspace
     if workspace.record.kind is not WorkspaceKind.DIR:
         return None
-    changed = commits.others_changes(workspace.git, workspace.record, workspace.files())
+    changed = commits.changed_by_others(workspace.git, workspace.record, workspace.current_tree())
     names = sorted({*changed, *user_files.created_between_runs(workspace)})
     if not names:
         return None
@@ -95,7 +95,7 @@ def about_users_changes(ctx: RunContext) -> Ending | None:
         return _ask(question, (LEAVE_OUT, INCLUDE), subject)
     if choice == INCLUDE:
         with workspace.locked():
-            workspace.adopt(names)
+            workspace.count_as_work(names)
     return None
 
 
@@ -143,21 +143,21 @@ def _subject(topic: str, names: Sequence[str]) -> str:
 def _ignored_work(workspace: Workspace) -> list[str]:
     if not workspace.in_git:
         return []
-    return workspace.unsaved_work()
+    return workspace.ignored_work()
 
 
 def _copy(names: list[str], source: Path, target: Path) -> None:
     for name in names:
         if snapshots.is_file(source / name):
-            copy = worktrees.inside(target, name)
+            copy = worktrees.resolve_inside(target, name)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(source / name, copy, follow_symlinks=False)
 
 
 def _include(workspace: Workspace, names: list[str]) -> None:
     with workspace.locked():
-        workspace.include(names)
-        workspace.adopt(names)
+        workspace.include_ignored(names)
+        workspace.count_as_work(names)
         workspace.save()
 
 

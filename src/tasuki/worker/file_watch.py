@@ -30,5 +30,5 @@ def watching_files(ctx: RunContext) -> Iterator[FileWatch]:
     watch.tree = workspace.begin_check(ctx.run.id)
     yield watch
     with workspace.locked():
-        watch.created, watch.changed = workspace.sort_out()
+        watch.created, watch.changed = workspace.record_check_files()
         set_checked_tree(ctx.board, ctx.run.id, None)

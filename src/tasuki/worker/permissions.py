@@ -22,15 +22,15 @@ def rights_of(ctx: RunContext, profile: Profile, given: Path) -> Rights:
     """Return what the agent may do without asking. `given` holds its attachments and skills."""
     allowed: tuple[str, ...] = ()
     if ctx.resolved.edits:
-        checks = [command.stem or command.shell for command in ctx.resolved.own_commands]
+        checks = [command.stem or command.shell for command in ctx.resolved.allowed_commands]
         allowed = (*checks, *profile.allow)
 
     readable = [given]
-    parents_files = ctx.workspace.beside
+    parents_files = ctx.workspace.parent_folder
     if parents_files and parents_files.is_dir():
         readable.append(parents_files)
 
-    tools = profile.ceiling
+    tools = profile.possible_tools
     return Rights(
         workspace=ctx.workspace.path,
         tools=tools,
@@ -70,7 +70,7 @@ def require_trust(ctx: RunContext, runner: Runner) -> None:
     folder = ctx.workspace.path
     repo = Path(ctx.workspace.record.repo or checkouts.top_of(folder) or folder)
     privileges = trust.of_agent_files(folder, runner, checkout_of(ctx))
-    untrusted = trust.lacking(ctx.board.folder.home, repo, privileges)
+    untrusted = trust.not_granted(ctx.board.folder.home, repo, privileges)
     if untrusted:
         raise Refused("worker.needs_trust", privileges=untrusted, folder=repo)
 

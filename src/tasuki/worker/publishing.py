@@ -28,7 +28,7 @@ def require_committable(ctx: RunContext) -> None:
     if workspace.record.kind is not WorkspaceKind.WORKTREE:
         return
 
-    inner = commits.inner_changes(workspace.git)
+    inner = commits.changed_nested_repositories(workspace.git)
     if inner:
         raise Refused("publishing.inner_repository", paths=some_of(inner), folder=workspace.path)
 
@@ -45,7 +45,7 @@ def stale() -> Ending:
 
 def last_look(ctx: RunContext, verdict: Ending, saved_tree: str) -> Ending | None:
     """Return what still stands in the way, just before something that cannot be taken back."""
-    if saved_tree != ctx.workspace.files():
+    if saved_tree != ctx.workspace.current_tree():
         return stale()
     if not verdict.summary.strip():
         raise Refused("publishing.no_summary", profile=ctx.run.profile, action=ctx.task.kind)

@@ -57,7 +57,7 @@ def save_files(ctx: RunContext, ending: Ending) -> Ending:
 def fingerprint(workspace: Workspace) -> object:
     """Return a value that changes whenever the workspace's files do."""
     if workspace.in_git:
-        return workspace.files()
+        return workspace.current_tree()
     return snapshots.fingerprint(workspace.path)
 
 
@@ -85,7 +85,7 @@ def _write_report(ctx: RunContext, verdict: Ending) -> None:
 
     if not ctx.workspace.path.exists():
         ctx.workspace.open()
-    ctx.workspace.write(name, text)
+    ctx.workspace.write_report(name, text)
 
 
 def _findings(ctx: RunContext, verdict: Ending, saved_tree: str | None) -> WorkspaceFindings:

@@ -9,7 +9,7 @@ from typing import Self
 
 from tasuki.board import Board
 from tasuki.board.budgets import budget_left
-from tasuki.board.runs.lifecycle import ask_slow
+from tasuki.board.runs.lifecycle import ask_about_slow_run
 from tasuki.domain.errors import RunEnded, StorageError
 from tasuki.domain.messages import Message
 from tasuki.domain.runs import Ending, Run
@@ -49,7 +49,7 @@ class Supervisor:
         self._run = run
         self._task = task
         self._transcript = transcript
-        self._listener = wakeups.Listener(board.folder.wakeups, wakeups.of_run(run.id))
+        self._listener = wakeups.Listener(board.folder.wakeups, wakeups.run_channel(run.id))
         self._thread = threading.Thread(target=self._supervise, daemon=True)
         self._lease = Lease(board, run.id, self._on_lease_lost)
 
@@ -204,7 +204,7 @@ class Supervisor:
             return Ending(Outcome.TIMED_OUT, error=error)
 
         if config.ask_after and phase.elapsed > config.ask_after and not self._asked_about_slowness:
-            ask_slow(self._board, run.id, config.ask_after)
+            ask_about_slow_run(self._board, run.id, config.ask_after)
             self._asked_about_slowness = True
 
         if self._agent_is_running:

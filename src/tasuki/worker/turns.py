@@ -22,7 +22,7 @@ from tasuki.worker.context import RunContext
 def first_turn(ctx: RunContext, runner: Runner) -> Turn:
     """Write the briefing, and describe the first start of the program. It has no budget yet."""
     runner_name = ctx.run.runner or COMMAND
-    profile = (ctx.resolved.profile or Profile(COMMAND, runner=COMMAND)).on(runner_name)
+    profile = (ctx.resolved.profile or Profile(COMMAND, runner=COMMAND)).on_runner(runner_name)
     briefing_data = get_briefing_data(ctx.board, ctx.task.id)
     given = _copy_given_files(ctx, briefing_data.attachments)
     prompt = _write_briefing(ctx, given)

@@ -103,7 +103,7 @@ class Workflow:
                 earlier.update(step.after)
         return [step.name for step in self.steps if step.name in earlier]
 
-    def behind(self, name: str) -> list[str]:
+    def steps_after(self, name: str) -> list[str]:
         """Return the steps that wait for this one, directly or through others."""
         later: list[str] = []
         for step in self.steps:
@@ -161,7 +161,7 @@ class Workflow:
             steps.append(step)
         return replace(self, steps=tuple(steps), auto=auto)
 
-    def in_hand(self) -> "Workflow":
+    def reopened(self) -> "Workflow":
         """Return the workflow for after a person has reopened it.
 
         From then on nothing is fixed or published automatically.
@@ -188,7 +188,7 @@ class _File:
     steps: dict[str, Step] = field(default_factory=dict)
 
 
-def parse(name: str, data: object) -> Workflow:
+def parse_workflow(name: str, data: object) -> Workflow:
     """Make a workflow from the contents of its file, or raise `Invalid` for the first mistake."""
     # Most commands only read stored workflows, and need not load the checks.
     from tasuki.workflows import validate

@@ -24,22 +24,22 @@ _RUN_TOKEN_GLOB = "[0-9a-f]" * 40
 
 
 @immutable
-class Swept:
+class CleanupResult:
     """What clean-up did with one workspace."""
 
-    task: int  # This is the id of the task that owns the workspace.
+    task_id: int  # This is the id of the task that owns the workspace.
     path: str  # This is its folder, or its ref if its saves could not be compacted.
     reason: Message | None  # This says why it was kept. It is None if it was removed.
 
 
 @immutable
-class Options:
+class CleanupOptions:
     uncommitted: bool = False  # A worktree is also removed if its work is only saved.
     dry_run: bool = False
     discard: Collection[int] = ()  # These workspaces are removed whatever they hold.
 
 
-def sweep(board: Board, options: Options) -> Iterator[Swept]:
+def clean_up(board: Board, options: CleanupOptions) -> Iterator[CleanupResult]:
     """Remove the folders of ended tasks and what killed processes left. Then compact the saves."""
     from tasuki.workspaces import compaction
 
@@ -49,7 +49,7 @@ def sweep(board: Board, options: Options) -> Iterator[Swept]:
             raise Refused("cleanup.cannot_discard", id=task_id)
 
     workspace_ids = _ids_in(board.folder.workspace(0).parent)
-    yield from sweep_workspaces(board, workspace_ids, options)
+    yield from remove_workspaces(board, workspace_ids, options)
     if options.dry_run:
         return
 
@@ -58,10 +58,12 @@ def sweep(board: Board, options: Options) -> Iterator[Swept]:
     failures = compaction.compact_ended(board, options.uncommitted, options.discard)
     for workspace_id, error in failures:
         ref = Workspace(board, workspace_id).ref
-        yield Swept(workspace_id, ref, Message("cleanup.failed", error=error))
+        yield CleanupResult(workspace_id, ref, Message("cleanup.failed", error=error))
 
 
-def sweep_workspaces(board: Board, workspace_ids: list[int], options: Options) -> Iterator[Swept]:
+def remove_workspaces(
+    board: Board, workspace_ids: list[int], options: CleanupOptions
+) -> Iterator[CleanupResult]:
     """Remove these workspaces, or say why each is kept. One that is still in use is skipped."""
     working_folders = [Path(folder) for folder in process_tree.working_folders()]
     for workspace_id in workspace_ids:
@@ -80,7 +82,7 @@ def sweep_workspaces(board: Board, workspace_ids: list[int], options: Options) -
                     _remove(workspace)
         except (TasukiError, OSError) as error:
             reason = Message("cleanup.failed", error=error)
-        yield Swept(workspace_id, str(path), reason)
+        yield CleanupResult(workspace_id, str(path), reason)
 
 
 def _has_ended(board: Board, workspace_id: int) -> bool:

@@ -14,7 +14,7 @@ from typing import Any
 from tasuki.board import Board
 from tasuki.board.read.resolved_task import resolve_task
 from tasuki.board.read.serializers import show_task
-from tasuki.board.read.workspaces import live_runs_in, unsent_starts, workspaces_to_compact
+from tasuki.board.read.workspaces import live_runs_in, unpushed_starts, workspaces_to_compact
 from tasuki.board.workspaces import update_workspace
 from tasuki.domain.errors import TasukiError
 from tasuki.domain.states import Status
@@ -53,7 +53,7 @@ def compact_ended(
         try:
             indexes.remove_old_copies(repo)
             if remote:
-                remotes.withdraw_starts(repo, remote, board.uid, partial(unsent_starts, board))
+                remotes.delete_starts(repo, remote, board.uid, partial(unpushed_starts, board))
         except (TasukiError, OSError) as error:
             yield workspace_id, error
 
@@ -72,7 +72,7 @@ def _compact(workspace: Workspace, *, uncommitted: bool, discard: bool) -> None:
     board = workspace.board
     repo = workspace.repo
     record = workspace.record
-    workspace.gather()
+    workspace.fetch_saves()
     assert record.saved and record.head
     has_landed = _has_landed(board, record)
     is_committed = repo.tree_of(record.saved) == repo.tree_of(record.head)
@@ -158,9 +158,9 @@ def _only_last_save(workspace: Workspace, merge_bases: list[str], has_landed: bo
         if record.landed:
             parents.append(record.landed)
     if needs_no_ancestry and not repo.contains(record.head, base):
-        base = snapshots.record(repo, repo.tree_of(base), record.start)
+        base = snapshots.commit_tree(repo, repo.tree_of(base), record.start)
 
-    saved = snapshots.record(repo, tree, base, *parents)
+    saved = snapshots.commit_tree(repo, tree, base, *parents)
     if needs_no_ancestry and tree == repo.tree_of(record.head) and repo.contains(record.head, base):
         saved = record.head
 
@@ -195,7 +195,7 @@ def _only_touched_files(workspace: Workspace, merge_bases: list[str]) -> _Change
 
     def reduce_to_touched(commit: str, *parents: str) -> str:
         tree = snapshots.with_paths_of(repo, head, commit, touched)
-        return snapshots.record(repo, tree, *parents)
+        return snapshots.commit_tree(repo, tree, *parents)
 
     base = reduce_to_touched(record.base, head)
     committed = None
@@ -214,7 +214,9 @@ def _replace_saves(workspace: Workspace, changes: _Changes) -> None:
     saved = changes["saved"]
 
     # Until the board names the new commits, the ref keeps the old ones too.
-    workspace.pin(snapshots.record(repo, repo.tree_of(record.saved), record.saved, saved, base))
+    workspace.protect_commit(
+        snapshots.commit_tree(repo, repo.tree_of(record.saved), record.saved, saved, base)
+    )
 
     tree = repo.tree_of(saved)
     added, removed = snapshots.lines_changed(repo, base, saved)
@@ -222,7 +224,7 @@ def _replace_saves(workspace: Workspace, changes: _Changes) -> None:
     if record.remote:  # From now on only this host has the files.
         changes |= {"host": record.home, "made": False, "pushed": None}
     update_workspace(workspace.board, record.id, **changes)
-    workspace.pin(saved)
+    workspace.protect_commit(saved)
 
 
 def _delete_other_copies(workspace: Workspace, saved: str, *, also_set_aside: bool) -> None:
@@ -233,7 +235,7 @@ def _delete_other_copies(workspace: Workspace, saved: str, *, also_set_aside: bo
     if workspace.task.kind is TaskKind.LANDING and record.landed_as == saved:
         task_branches.delete_ref(repo, workspace.ref)  # The user's branch has all of it.
     if record.remote:
-        remotes.withdraw(repo, record.remote, board.uid, record.id)
+        remotes.delete_saves(repo, record.remote, board.uid, record.id)
     if also_set_aside:
         for ref in repo.ref_names(sync.set_aside_prefix(board, record.id)):
             task_branches.delete_ref(repo, ref)

@@ -29,9 +29,9 @@ def create_worktree(workspace: "Workspace") -> None:
     parent = None
     if workspace.record.source:
         parent = workspace.board.workspace(workspace.record.source)
-        workspace.gather(parent)
+        workspace.fetch_saves(parent)
     else:
-        workspace.gather()
+        workspace.fetch_saves()
     if not workspace.record.saved:
         _choose_start(workspace, parent)
 
@@ -56,7 +56,7 @@ def _choose_start(workspace: "Workspace", parent: WorkspaceRecord | None) -> Non
         if record.target:
             head = workspace.repo.commit_at(f"refs/heads/{record.target}") or head
         start = base = head
-    workspace.update(start=start, head=head, base=base, saved=workspace.pin(base))
+    workspace.update(start=start, head=head, base=base, saved=workspace.protect_commit(base))
 
 
 def _claim_branch(workspace: "Workspace") -> str:
@@ -83,14 +83,14 @@ def _set_aside_outdated_work(workspace: "Workspace", branch: str) -> None:
     prefix = sync.set_aside_prefix(workspace.board, record.id)
     if (workspace.path / ".git").exists():
         with suppress(ProgramFailed):
-            old_files = snapshots.record(workspace.git, workspace.files(), "HEAD")
+            old_files = snapshots.commit_tree(workspace.git, workspace.current_tree(), "HEAD")
             repo("update-ref", f"{prefix}{old_files[:10]}", old_files)
 
     tip = repo.commit_at(f"refs/heads/{branch}")
     if tip and record.head and tip != record.head:
         repo("update-ref", f"{prefix}{tip[:10]}", tip)
         repo("update-ref", f"refs/heads/{branch}", record.head)
-    workspace.pin(record.saved or "HEAD")
+    workspace.protect_commit(record.saved or "HEAD")
 
 
 def _check_out_files(workspace: "Workspace", branch: str) -> None:
@@ -98,7 +98,7 @@ def _check_out_files(workspace: "Workspace", branch: str) -> None:
     git = workspace.git
     record = workspace.record
     assert record.saved
-    worktrees.build(workspace.repo, git, branch, record.saved)
+    worktrees.create(workspace.repo, git, branch, record.saved)
 
     patterns = resolve_task(workspace.board, workspace.task.id).project.copy
     copied = worktrees.copy_in(workspace.repo.folder, workspace.path, patterns)
@@ -106,7 +106,7 @@ def _check_out_files(workspace: "Workspace", branch: str) -> None:
 
     if (workspace.path / ".gitmodules").exists():
         # This is for runs that only read, and so have no set-up. The set-up reports a failure.
-        git.maybe("submodule", "update", "--init", "--recursive")
+        git.output_or_none("submodule", "update", "--init", "--recursive")
 
     # Any unsaved file that is here already comes from the post-checkout hook.
     file_sources.record_unsaved(workspace, record.saved, Source.CHECK)

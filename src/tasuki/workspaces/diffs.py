@@ -25,11 +25,11 @@ def diff_range(workspace: "Workspace", since: str | None) -> tuple[str, str] | N
     if not old:
         return None
 
-    workspace.gather()
+    workspace.fetch_saves()
     is_compacted_checkout = record.kind is WorkspaceKind.DIR and record.saved == record.compacted
     if not workspace.in_git or is_compacted_checkout:
         return old, record.saved or old
-    return old, workspace.files(as_work=_is_being_edited(workspace))
+    return old, workspace.current_tree(as_work=_is_being_edited(workspace))
 
 
 def diff(workspace: "Workspace", *options: str, since: str | None = None) -> bytes:

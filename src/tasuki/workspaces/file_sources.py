@@ -20,7 +20,7 @@ def record_unsaved(workspace: "Workspace", tree: str, writer: Source) -> None:
     """Record all the files that `tree` lacks. Those that are new or changed come from `writer`."""
     with private_index(workspace.git, tree) as private:
         names = {*snapshots.untracked(private), *snapshots.ignored(private)}
-    workspace.unsaved().record(names.difference(workspace.record.copied), writer)
+    workspace.unsaved_files().record(names.difference(workspace.record.copied), writer)
 
 
 def begin_check(workspace: "Workspace", run_id: int) -> str:
@@ -31,7 +31,7 @@ def begin_check(workspace: "Workspace", run_id: int) -> str:
     with workspace.locked():
         tree = tree_under_check(workspace.board, workspace.record.id)
         if not tree:
-            tree = workspace.files()
+            tree = workspace.current_tree()
             writer = Source.WORK if workspace.is_worktree else Source.USER_LATER
             record_unsaved(workspace, tree, writer)
         set_checked_tree(workspace.board, run_id, tree)
@@ -48,7 +48,7 @@ def record_check_files(workspace: "Workspace") -> tuple[list[str], list[str]]:
         if not tree:
             return [], []
 
-        known = {*workspace.unsaved().recorded_as(*Source), *workspace.record.copied}
+        known = {*workspace.unsaved_files().recorded_as(*Source), *workspace.record.copied}
         with private_index(workspace.git, tree) as private:
             created = [name for name in snapshots.untracked(private) if name not in known]
             changed = snapshots.modified(private)
@@ -58,7 +58,7 @@ def record_check_files(workspace: "Workspace") -> tuple[list[str], list[str]]:
 
 def made_by_checks(workspace: "Workspace") -> list[str]:
     """List the files that nobody but a check has written."""
-    unsaved = workspace.unsaved()
+    unsaved = workspace.unsaved_files()
     names = unsaved.recorded_as(Source.CHECK)
     if not names or tree_under_check(workspace.board, workspace.record.id):
         return names
@@ -72,7 +72,7 @@ def ignored_work(workspace: "Workspace", *, also_left_out: bool) -> list[str]:
     Those that a person chose to leave out are listed only with `also_left_out`, in a worktree.
     """
     record = workspace.record
-    unsaved = workspace.unsaved()
+    unsaved = workspace.unsaved_files()
     if record.kind is WorkspaceKind.DIR:
         written = unsaved.recorded_as(Source.WORK)
         return sorted(name for name in written if (workspace.path / name).exists())

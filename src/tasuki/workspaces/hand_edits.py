@@ -3,7 +3,7 @@
 from tasuki import runners
 from tasuki.board import Board
 from tasuki.board.hosts import expect_host
-from tasuki.board.read.records import runs_beneath
+from tasuki.board.read.records import runs_of_family
 from tasuki.board.read.serializers import get_outlines
 from tasuki.board.read.workspaces import live_runs_in
 from tasuki.domain.errors import Refused
@@ -48,12 +48,12 @@ def _require_unedited_copy(workspace: Workspace) -> None:
 def _edited_since_last_run_here(workspace: Workspace) -> list[str]:
     board = workspace.board
     runs_here = [
-        run for _, run in runs_beneath(board, workspace.record.id) if run.host == board.host
+        run for _, run in runs_of_family(board, workspace.record.id) if run.host == board.host
     ]
     last_ended_at = max((run.ended_at or 0 for run in runs_here), default=0)
 
     edited = []
-    for name in snapshots.changed_paths(workspace.git, "HEAD", workspace.files()):
+    for name in snapshots.changed_paths(workspace.git, "HEAD", workspace.current_tree()):
         path = workspace.path / name
         if path.is_file() and path.stat().st_mtime * 1000 > last_ended_at:
             edited.append(name)

@@ -42,14 +42,14 @@ class Conflict(Refused):
         self.ending = Ending(Outcome.CONFLICT, facts=facts, error=self.message)
 
 
-def prepare(workspace: Workspace) -> None:
+def prepare_for_run(workspace: Workspace) -> None:
     """Make a workspace ready for a run: create it, and merge in the results that the task needs."""
     workspace.open()
     if not workspace.record.repo:
         return
     with workspace.locked():
         sources = code_sources(workspace.board, workspace.task.id)
-        workspace.gather(*sources)
+        workspace.fetch_saves(*sources)
         sides = [source.id for source in sources]
         require_resolved(workspace, sides)
         for source in sources:
@@ -78,7 +78,7 @@ def merge(workspace: Workspace, commit: str, *, as_base: bool = False) -> list[s
 
     notes = _conflict_notes(git, tree, conflicts, ours, commit)
     conflicts.extend(notes)
-    merged = snapshots.record(git, snapshots.with_contents(git, tree, notes), ours, commit)
+    merged = snapshots.commit_tree(git, snapshots.with_contents(git, tree, notes), ours, commit)
 
     base = workspace.record.base
     if as_base:
@@ -87,7 +87,7 @@ def merge(workspace: Workspace, commit: str, *, as_base: bool = False) -> list[s
     return conflicts
 
 
-def unresolved(workspace: Workspace) -> Message | None:
+def remaining_conflicts(workspace: Workspace) -> Message | None:
     """Say which of the last merge's conflicts are still there. Return None if there are none."""
     names = []
     for name in workspace.record.conflicts:
@@ -104,7 +104,7 @@ def unresolved(workspace: Workspace) -> Message | None:
 
 def require_resolved(workspace: Workspace, sides: Sequence[int]) -> None:
     """Raise Conflict if any conflict of the last merge is still there. Otherwise forget them."""
-    problem = unresolved(workspace)
+    problem = remaining_conflicts(workspace)
     if problem:
         raise Conflict(problem, sides)
     if workspace.record.conflicts:
@@ -129,7 +129,7 @@ def _merge_result(workspace: Workspace, source: WorkspaceRecord, sides: Sequence
     # A subtask's result is part of this task's work. A dependency's result is part of what the work
     # starts from, as long as the work has not changed any file.
     is_subtask = source.source == record.id
-    as_base = not is_subtask and workspace.files() == workspace.git.tree_of(record.base)
+    as_base = not is_subtask and workspace.current_tree() == workspace.git.tree_of(record.base)
 
     conflicts = merge(workspace, source.saved, as_base=as_base)
     if conflicts:
@@ -144,7 +144,7 @@ def _conflict_notes(
     """Return the path and the content of a note for each conflict that has no markers."""
     notes = {}
     for name in conflicts:
-        _, content, _ = git.attempt("cat-file", "blob", f"{tree}:{name}")
+        _, content, _ = git.run_unchecked("cat-file", "blob", f"{tree}:{name}")
         if not snapshots.has_markers(content):
             text = _NOTE_TEXT.format(name=name, ours=ours, theirs=theirs)
             notes[name + _NOTE_SUFFIX] = os.fsencode(text)

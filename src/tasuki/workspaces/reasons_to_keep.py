@@ -30,12 +30,12 @@ def reason_to_keep(workspace: Workspace, *, remove_uncommitted: bool) -> Message
 def _reason_to_keep_worktree(workspace: Workspace, remove_uncommitted: bool) -> Message | None:
     if workspace.in_git:
         replace_files.recover(workspace)
-    tree = workspace.files()
+    tree = workspace.current_tree()
     if not workspace.in_git and tree != workspace.record.tree:
         return Message("cleanup.differs_from_other_host", host=workspace.record.host)
 
     unsaved = [
-        *workspace.unsaved_work(also_left_out=True),
+        *workspace.ignored_work(also_left_out=True),
         *_edited_copies(workspace),
         *_edited_reports(workspace),
     ]
@@ -70,9 +70,9 @@ def _edited_reports(workspace: Workspace) -> list[str]:
             report = get_report(board, run.id) or run.summary
             known_texts.add(report.strip())
 
-    tracked = set(workspace.git.paths("ls-files", "-z", tool_caches.NOTES))
+    tracked = set(workspace.git.paths("ls-files", "-z", tool_caches.REPORTS_FOLDER))
     edited = []
-    for path in (workspace.path / tool_caches.NOTES).rglob("*"):
+    for path in (workspace.path / tool_caches.REPORTS_FOLDER).rglob("*"):
         name = str(path.relative_to(workspace.path))
         if not path.is_file() or name in tracked:
             continue
@@ -83,9 +83,9 @@ def _edited_reports(workspace: Workspace) -> list[str]:
 
 def _has_changed_submodule(workspace: Workspace) -> bool:
     """Say whether a submodule or a nested repository has work that no save holds."""
-    if commits.inner_changes(workspace.git):
+    if commits.changed_nested_repositories(workspace.git):
         return True
-    return f" {SUBMODULE_MODE} ".encode() in workspace.changes("--raw")
+    return f" {SUBMODULE_MODE} ".encode() in workspace.diff("--raw")
 
 
 def _is_landed_or_committed(workspace: Workspace, tree: str) -> bool:

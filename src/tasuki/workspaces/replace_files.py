@@ -24,11 +24,11 @@ def switch_to(workspace: "Workspace", commit: str, **changes: Any) -> None:
     git = workspace.git
     old = workspace.record.saved or "HEAD"
     _remove_blocking_files(workspace, old, commit)
-    workspace.adopt(snapshots.changed_paths(git, old, commit))
+    workspace.count_as_work(snapshots.changed_paths(git, old, commit))
 
     journal = _journal(workspace)
     journal.begin(old=old, commit=commit)
-    workspace.update(saved=workspace.pin(commit), **changes)
+    workspace.update(saved=workspace.protect_commit(commit), **changes)
     switching.switch(git, old, commit)
     include_all_of(workspace, commit)
     journal.end()
@@ -41,12 +41,12 @@ def include_all_of(workspace: "Workspace", commit: str) -> None:
     what a sparse checkout leaves out.
     """
     git = workspace.git
-    tree = workspace.files()
+    tree = workspace.current_tree()
     missed = snapshots.changed_paths(git, tree, commit)
     if not missed:
         return
 
-    workspace.include(snapshots.added_paths(git, tree, commit))
+    workspace.include_ignored(snapshots.added_paths(git, tree, commit))
     if workspace.is_worktree:
         reset_paths(git, commit, missed)
     submodules = snapshots.changed_submodules(git, tree, commit)
@@ -82,8 +82,8 @@ def recover_checkout(workspace: "Workspace") -> None:
 
 def _remove_blocking_files(workspace: "Workspace", old: str, new: str) -> None:
     """Delete the files that the switch would overwrite. Refuse unless a check made all of them."""
-    blockers = switching.in_the_way(workspace.git, old, new)
-    unsaved = workspace.unsaved()
+    blockers = switching.blocking_files(workspace.git, old, new)
+    unsaved = workspace.unsaved_files()
     irreplaceable = [name for name in blockers if unsaved.source_of(name) is not Source.CHECK]
     if irreplaceable:
         files = some_of(irreplaceable)

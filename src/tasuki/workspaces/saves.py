@@ -39,9 +39,9 @@ def save(workspace: "Workspace", *, as_work: bool) -> str | None:
 def save_checkout_before_work(workspace: "Workspace") -> None:
     """Make the first save of the user's own checkout. All that is there at the start is theirs."""
     replace_files.recover(workspace)
-    tree = workspace.files()
+    tree = workspace.current_tree()
     file_sources.record_unsaved(workspace, tree, Source.USER)
-    saved = protect_commit(workspace, snapshots.record(workspace.git, tree, "HEAD"))
+    saved = protect_commit(workspace, snapshots.commit_tree(workspace.git, tree, "HEAD"))
     workspace.update(made=True, saved=saved, base=workspace.record.base or saved)
 
 
@@ -55,9 +55,9 @@ def current_tree(workspace: "Workspace", *, as_work: bool) -> str:
     record = workspace.record
     excluded = {*record.copied, *file_sources.made_by_checks(workspace)}
     if workspace.is_worktree:
-        return snapshots.files(git, lambda name: name not in excluded, record.included)
+        return snapshots.write_tree(git, lambda name: name not in excluded, record.included)
 
-    unsaved = workspace.unsaved()
+    unsaved = workspace.unsaved_files()
     task_files = {*record.touched, *snapshots.added_paths(git, "HEAD", record.saved or "HEAD")}
 
     def is_wanted(name: str) -> bool:
@@ -69,7 +69,7 @@ def current_tree(workspace: "Workspace", *, as_work: bool) -> str:
 
     # An agent's `git add -A` may have staged these.
     files_of_user = set(unsaved.recorded_as(*USER_SOURCES)) - task_files
-    return snapshots.files(git, is_wanted, record.included, never=files_of_user)
+    return snapshots.write_tree(git, is_wanted, record.included, never=files_of_user)
 
 
 def preserve_tree(workspace: "Workspace", tree: str) -> str:
@@ -82,8 +82,8 @@ def preserve_tree(workspace: "Workspace", tree: str) -> str:
     if tree == git.tree_of(saved):
         return saved
 
-    commit = snapshots.record(git, tree, saved)
-    new_save = snapshots.record(git, git.tree_of(saved), saved, commit)
+    commit = snapshots.commit_tree(git, tree, saved)
+    new_save = snapshots.commit_tree(git, git.tree_of(saved), saved, commit)
     workspace.update(saved=protect_commit(workspace, new_save))
     return commit
 
@@ -113,10 +113,10 @@ def _commit_files(workspace: "Workspace", *, as_work: bool) -> str:
     head = _last_real_commit(workspace)
     last_save = workspace.record.saved or "HEAD"
     if as_work:
-        workspace.adopt(snapshots.changed_paths(git, last_save, tree))
+        workspace.count_as_work(snapshots.changed_paths(git, last_save, tree))
 
     if tree != git.tree_of(last_save) or head != workspace.record.head:
-        new_save = snapshots.record(git, tree, last_save, head)
+        new_save = snapshots.commit_tree(git, tree, last_save, head)
         workspace.update(saved=protect_commit(workspace, new_save), head=head)
     return tree
 

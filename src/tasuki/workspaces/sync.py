@@ -29,7 +29,7 @@ def set_aside_prefix(board: Board, workspace_id: int) -> str:
     return f"refs/tasuki/left/{board.uid}/{workspace_id}/"
 
 
-def gather(board: Board, repo: Git, workspaces: Iterable[WorkspaceRecord]) -> None:
+def fetch_saves(board: Board, repo: Git, workspaces: Iterable[WorkspaceRecord]) -> None:
     """Make sure that the repository has the last commit of each workspace."""
     for workspace in workspaces:
         commit = workspace.saved or workspace.head
@@ -37,7 +37,7 @@ def gather(board: Board, repo: Git, workspaces: Iterable[WorkspaceRecord]) -> No
             _fetch_commit(board, repo, workspace, commit)
 
 
-def send(board: Board, repo: Git, workspace: WorkspaceRecord) -> str | None:
+def push_save(board: Board, repo: Git, workspace: WorkspaceRecord) -> str | None:
     """Push the last save if the remote lacks it, and return the save that the remote now has.
 
     A push that fails is only logged. The work then stays tied to this host.
@@ -49,7 +49,9 @@ def send(board: Board, repo: Git, workspace: WorkspaceRecord) -> str | None:
 
     try:
         _require_no_secret(board, repo, workspace)
-        remotes.send(repo, workspace.remote, workspace.saved, board.uid, workspace.id, board.host)
+        remotes.push_save(
+            repo, workspace.remote, workspace.saved, board.uid, workspace.id, board.host
+        )
     except (ProgramFailed, Refused) as error:
         import logging
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def back_up(workspace: "Workspace") -> None:
     """Copy the user's untracked files before a run that edits. A worktree has no such files."""
     if workspace.record.kind is WorkspaceKind.DIR and workspace.in_git:
-        unsaved = workspace.unsaved()
+        unsaved = workspace.unsaved_files()
         names = _not_ignored(workspace, unsaved.recorded_as(*USER_SOURCES))
         unsaved.back_up(names, workspace.board.limits.attachment)
 
@@ -26,7 +26,7 @@ def keep_overwritten(workspace: "Workspace") -> None:
     The diff then shows what became of them, and a commit does not take their earlier lines for the
     task's.
     """
-    unsaved = workspace.unsaved()
+    unsaved = workspace.unsaved_files()
     changed = unsaved.changed_files_of_user()
     not_ignored = _not_ignored(workspace, changed)
     originals = {}
@@ -44,7 +44,7 @@ def keep_overwritten(workspace: "Workspace") -> None:
 
 def created_between_runs(workspace: "Workspace") -> list[str]:
     """List the untracked files that the user has added since the work began."""
-    names = workspace.unsaved().recorded_as(Source.USER_LATER)
+    names = workspace.unsaved_files().recorded_as(Source.USER_LATER)
     return sorted(_not_ignored(workspace, names))
 
 
@@ -56,7 +56,7 @@ def _add_to_start(workspace: "Workspace", originals: dict[str, bytes]) -> None:
 
     def with_originals(commit: str, *other_parents: str) -> str:
         tree = snapshots.with_contents(git, git.tree_of(commit), originals)
-        return snapshots.record(git, tree, commit, *other_parents)
+        return snapshots.commit_tree(git, tree, commit, *other_parents)
 
     base = with_originals(record.base)
     committed = None
@@ -64,8 +64,8 @@ def _add_to_start(workspace: "Workspace", originals: dict[str, bytes]) -> None:
         committed = with_originals(record.committed)
     saved = with_originals(record.saved, base, committed or base)
 
-    workspace.update(base=base, committed=committed, saved=workspace.pin(saved))
-    workspace.adopt(originals)
+    workspace.update(base=base, committed=committed, saved=workspace.protect_commit(saved))
+    workspace.count_as_work(originals)
 
 
 def _not_ignored(workspace: "Workspace", names: Collection[str]) -> set[str]:

@@ -57,7 +57,7 @@ class Workspace:
         return f"refs/tasuki/{self.board.uid}/{self.record.id}"
 
     @property
-    def beside(self) -> Path | None:
+    def parent_folder(self) -> Path | None:
         """Return the parent's folder, which a subtask in a scratch folder may read.
 
         Unlike a worktree, a scratch folder cannot start from its parent's files.
@@ -106,7 +106,7 @@ class Workspace:
             changes["tree"] = None
             if new.saved:
                 changes["tree"] = self.repo.tree_of(new.saved)
-            changes["pushed"] = sync.send(self.board, self.repo, new)
+            changes["pushed"] = sync.push_save(self.board, self.repo, new)
 
         update_workspace(self.board, old.id, self._run_id, **changes)
         self.record = replace(self.record, **changes)
@@ -146,36 +146,36 @@ class Workspace:
             for name in ("index", "HEAD", "ORIG_HEAD", f"refs/heads/{self.record.branch}"):
                 worktrees.drop_lock(self.git, name)
 
-    def gather(self, *others: WorkspaceRecord) -> None:
+    def fetch_saves(self, *others: WorkspaceRecord) -> None:
         """Fetch the saves of this workspace and of `others`, on whichever host they were made."""
         records = list(others)
         if not self.in_git:
             records.insert(0, self.record)
-        sync.gather(self.board, self.repo, records)
+        sync.fetch_saves(self.board, self.repo, records)
 
-    def send(self) -> None:
+    def retry_push(self) -> None:
         """Push the last save again, after a push that failed."""
         with self.locked():
             self.update(saved=self.record.saved)
 
-    def unsaved(self) -> UnsavedFiles:
+    def unsaved_files(self) -> UnsavedFiles:
         """Read the record of the files that are not in git."""
         record_folder = self.board.folder.notes_on(self.record.id)
         return UnsavedFiles(self.path, record_folder, self.record.artifacts)
 
-    def include(self, names: Collection[str]) -> None:
+    def include_ignored(self, names: Collection[str]) -> None:
         """Save these files from now on, although git ignores them."""
         if names:
             self.update(included=tuple(sorted({*self.record.included, *names})))
 
-    def adopt(self, paths: Collection[str]) -> None:
+    def count_as_work(self, paths: Collection[str]) -> None:
         """Count these files as the task's work."""
         names = set(paths)
-        self.unsaved().forget(names)
+        self.unsaved_files().forget(names)
         if self.record.kind is WorkspaceKind.DIR and not names.issubset(self.record.touched):
             self.update(touched=tuple(sorted(names.union(self.record.touched))))
 
-    def files(self, *, as_work: bool = False) -> str:
+    def current_tree(self, *, as_work: bool = False) -> str:
         """Return the tree of the task's files as they are now."""
         return saves.current_tree(self, as_work=as_work)
 
@@ -183,11 +183,11 @@ class Workspace:
         """Store the files as a commit under refs/tasuki/, and return their tree."""
         return saves.save(self, as_work=as_work)
 
-    def keep(self, tree: str) -> str:
+    def preserve_tree(self, tree: str) -> str:
         """Return a commit of the tree that git will not collect. The saved files do not change."""
         return saves.preserve_tree(self, tree)
 
-    def pin(self, commit: str) -> str:
+    def protect_commit(self, commit: str) -> str:
         """Protect a commit, so that the board may name it, and return it."""
         return saves.protect_commit(self, commit)
 
@@ -195,26 +195,26 @@ class Workspace:
         """Record and return the tree that a run's checks are about to run on."""
         return file_sources.begin_check(self, run_id)
 
-    def sort_out(self) -> tuple[list[str], list[str]]:
+    def record_check_files(self) -> tuple[list[str], list[str]]:
         """Return the files that a running check has created, and those that it has changed."""
         return file_sources.record_check_files(self)
 
-    def unsaved_work(self, *, also_left_out: bool = False) -> list[str]:
+    def ignored_work(self, *, also_left_out: bool = False) -> list[str]:
         """List the files that the task wrote and that git ignores."""
         return file_sources.ignored_work(self, also_left_out=also_left_out)
 
-    def span(self, since: str | None = None) -> tuple[str, str] | None:
+    def diff_range(self, since: str | None = None) -> tuple[str, str] | None:
         """Return the two ends of the work's diff, or None if the work has not begun."""
         return diffs.diff_range(self, since)
 
-    def changes(self, *options: str, since: str | None = None) -> bytes:
+    def diff(self, *options: str, since: str | None = None) -> bytes:
         """Return the work's diff, in the form that these options of `git diff-tree` ask for."""
         return diffs.diff(self, *options, since=since)
 
-    def summary(self) -> str:
+    def diffstat(self) -> str:
         """Describe how much the work has changed, as `git diff --stat` does."""
         return diffs.diffstat(self)
 
-    def write(self, name: str, text: str) -> None:
+    def write_report(self, name: str, text: str) -> None:
         """Write a task's report to a file in the workspace."""
         reports.write_report(self, name, text)

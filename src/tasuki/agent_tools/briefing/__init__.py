@@ -32,7 +32,7 @@ def briefing(
         *history.dependency_sections(data),
         *history.attempt_sections(resolved.task, data),
     ]
-    if resolved.remembers:
+    if resolved.has_memory:
         sections += memory.memory_sections(board, resolved.task, data)
     sections.append(attachments_section(data, inputs_folder))
     sections += workspace_sections(resolved, workspace)

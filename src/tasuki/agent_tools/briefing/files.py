@@ -62,9 +62,9 @@ def _describe_folders(resolved: ResolvedTask, workspace: Workspace) -> list[str]
     folder = resolved.project.folder
     if folder != "." and workspace.record.repo:
         lines.append(f"The person gave this task in its folder `{folder}`. Look there first.")
-    if workspace.beside:
+    if workspace.parent_folder:
         parent_id = resolved.task.part_of
-        lines.append(f"You can also read the files of #{parent_id}, in {workspace.beside}.")
+        lines.append(f"You can also read the files of #{parent_id}, in {workspace.parent_folder}.")
     if not resolved.edits:
         lines.append("You can read, but not change anything.")
     return lines
@@ -80,7 +80,7 @@ def _describe_commands(resolved: ResolvedTask) -> list[str]:
     project = resolved.project
     commands = [command for command in (*project.test, *project.lint) if not command.missing]
     if commands:
-        if resolved.own_commands:
+        if resolved.allowed_commands:
             lines.append("The project's tests and linters, which you may run:")
         else:
             lines.append("The project's tests and linters:")
@@ -114,7 +114,7 @@ def _change_sections(resolved: ResolvedTask, workspace: Workspace) -> list[Secti
 
 
 def _changes(workspace: Workspace, diff_option: str, since: str | None) -> str:
-    text = workspace.changes(diff_option, since=since).decode(errors="replace")
+    text = workspace.diff(diff_option, since=since).decode(errors="replace")
     if not text:
         return ""
     return fenced(text)

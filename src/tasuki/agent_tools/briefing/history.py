@@ -24,7 +24,7 @@ _MAX_EARLIER_RUNS = 10
 def feedback_sections(data: BriefingData) -> list[Section]:
     """Return what people and reviewers have said about the task."""
     answers = [_describe_answer(question) for question in data.answers if _informs(question)]
-    comments = "\n\n".join(comment.told for comment in data.comments)
+    comments = "\n\n".join(comment.text_for_agent for comment in data.comments)
     return [
         Section("Why this is back with you", data.reason, log=True),
         Section("Answers from the person", "\n\n".join(answers)),

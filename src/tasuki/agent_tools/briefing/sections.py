@@ -1,7 +1,7 @@
 """Fits the sections of a briefing into its size limit."""
 
 from tasuki.domain.immutable import immutable
-from tasuki.domain.text import clip, shares, size
+from tasuki.domain.text import clip, fair_shares, size
 
 
 @immutable
@@ -26,7 +26,7 @@ def fit(opening: str, sections: list[Section], max_bytes: int) -> str:
     sections = [section for section in sections if section.text.strip()]
     headings = [f"\n\n## {section.heading}\n\n" for section in sections]
     room = max_bytes - size(opening) - sum(size(heading) for heading in headings)
-    allowances = shares([size(section.text) for section in sections], room)
+    allowances = fair_shares([size(section.text) for section in sections], room)
 
     parts = [opening]
     for heading, section, allowance in zip(headings, sections, allowances, strict=True):

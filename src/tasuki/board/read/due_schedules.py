@@ -21,7 +21,7 @@ def next_schedule_time(tx: Transaction) -> int | None:
         return schedules.next_due(tx.db)
     times = [
         schedule.next_at
-        for schedule in schedules.every(tx.db)
+        for schedule in schedules.list_all(tx.db)
         if schedule.next_at and _fires_here(tx, schedule)
     ]
     return min(times, default=None)

@@ -51,7 +51,7 @@ class _Neighbours:
     def dependencies_of(self, task: Task) -> list[Task]:
         nodes = []
         for entry in transitions.entry_tasks(self.tx, task):
-            for dependency_id in links.after(self.tx.db, entry.id)[:_MAX_NODES]:
+            for dependency_id in links.dependencies(self.tx.db, entry.id)[:_MAX_NODES]:
                 nodes += self._nodes_for(dependency_id)
         return nodes
 
@@ -74,5 +74,5 @@ class _Neighbours:
     def _last_steps(self) -> list[Task]:
         awaited_ids = set()
         for step in self.steps:
-            awaited_ids.update(links.after(self.tx.db, step.id))
+            awaited_ids.update(links.dependencies(self.tx.db, step.id))
         return [step for step in self.steps if step.id not in awaited_ids]

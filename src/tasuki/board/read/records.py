@@ -27,7 +27,7 @@ def get_timeline(tx: Transaction, task_id: int) -> list[tuple[Task, list[Run]]]:
 
 
 @reads
-def runs_beneath(tx: Transaction, task_id: int) -> list[tuple[Task, Run]]:
+def runs_of_family(tx: Transaction, task_id: int) -> list[tuple[Task, Run]]:
     """Return the runs of a task and of everything that is part of it, each with its task."""
     pairs = []
     for member_id in tasks.family(tx.db, task_id):

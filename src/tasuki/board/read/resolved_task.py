@@ -35,7 +35,7 @@ class ResolvedTask:
         return self.workflow.workers_before(self.task.step)
 
     @property
-    def remembers(self) -> bool:
+    def has_memory(self) -> bool:
         """Tell whether its agent has a memory.
 
         An agent whose words are published must be told nothing from other tasks.
@@ -56,9 +56,9 @@ class ResolvedTask:
         return not self.profile or self.profile.access is Access.EDIT
 
     @property
-    def own_commands(self) -> list[Command]:
+    def allowed_commands(self) -> list[Command]:
         """Return the tests, linters and checks that its agent may run."""
-        if self.profile and Tool.SHELL not in self.profile.ceiling:
+        if self.profile and Tool.SHELL not in self.profile.possible_tools:
             return []
         project_commands = [*self.project.test, *self.project.lint]
         available = [command for command in project_commands if not command.missing]

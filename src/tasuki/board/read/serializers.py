@@ -170,7 +170,7 @@ def _outline(admission: Admission, task: Task) -> Document:
 def _dependency_ids(tx: Transaction, task: Task) -> list[int]:
     dependency_ids = set()
     for entry in transitions.entry_tasks(tx, task):
-        dependency_ids.update(links.after(tx.db, entry.id))
+        dependency_ids.update(links.dependencies(tx.db, entry.id))
     return sorted(dependency_ids)
 
 
@@ -179,7 +179,7 @@ def _workspace(tx: Transaction, task: Task) -> Document:
     return {
         "kind": workspace.kind,
         "path": tx.path_of(workspace),
-        "host": workspace.host or workspace.anchor or None,
+        "host": workspace.host or workspace.fixed_host or None,
         "branch": workspace.branch,
         "repo": workspace.repo,
     }

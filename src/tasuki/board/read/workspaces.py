@@ -70,7 +70,7 @@ def code_sources(tx: Transaction, task_id: int) -> list[WorkspaceRecord]:
 @reads
 def checked_trees(tx: Transaction, task_id: int) -> list[str | None]:
     """Return, for each check before a step, the tree that it passed or was skipped on, or None."""
-    dependencies = [tx.task(dependency_id) for dependency_id in links.after(tx.db, task_id)]
+    dependencies = [tx.task(dependency_id) for dependency_id in links.dependencies(tx.db, task_id)]
     return [_accepted_tree(tx, task) for task in dependencies if task.kind is TaskKind.CHECK]
 
 
@@ -110,6 +110,6 @@ def workspaces_to_compact(tx: Transaction) -> list[WorkspaceRecord]:
 
 
 @reads
-def unsent_starts(tx: Transaction) -> set[str]:
+def unpushed_starts(tx: Transaction) -> set[str]:
     """Find the commits that unfinished tasks start from, and that no push has given other hosts."""
     return set(workspaces.unpushed_starts(tx.db))

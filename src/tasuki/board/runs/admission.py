@@ -16,7 +16,7 @@ from tasuki.board.transaction import Transaction
 from tasuki.domain.hosts import UNPLACED, Host
 from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message
-from tasuki.domain.profiles import COMMAND, Access, Profile, quota
+from tasuki.domain.profiles import COMMAND, Access, Profile, quota_key
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
 from tasuki.domain.workspaces import WorkspaceKind
@@ -265,4 +265,4 @@ def _quotas(task: Task, profile: Profile | None) -> dict[str, str]:
     runners = [task.runner or COMMAND]
     if profile:
         runners += profile.fallback
-    return {runner: quota(runner, profile) for runner in runners}
+    return {runner: quota_key(runner, profile) for runner in runners}

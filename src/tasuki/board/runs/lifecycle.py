@@ -106,7 +106,7 @@ def relaunch_run(tx: Transaction, run_id: int) -> Run | None:
 
 
 @writes
-def ask_slow(tx: Transaction, run_id: int, seconds: float) -> None:
+def ask_about_slow_run(tx: Transaction, run_id: int, seconds: float) -> None:
     """Ask the person whether to keep waiting for a run that has taken this long."""
     run = require_live_run(tx, run_id)
     task = tx.task(run.task)
@@ -128,7 +128,7 @@ def extend_run(tx: Transaction, task: Task) -> None:
     run = runs.live_of(tx.db, task.id)
     if run:
         runs.update(tx.db, run.id, extensions=run.extensions + 1)
-        tx.channels.add(wakeups.of_run(run.id))
+        tx.channels.add(wakeups.run_channel(run.id))
 
 
 def stop_run(tx: Transaction, task: Task) -> None:
@@ -144,7 +144,7 @@ def stop_run(tx: Transaction, task: Task) -> None:
         close_run(tx, run, Ending(Outcome.CANCELLED))
     else:
         runs.update(tx.db, run.id, stopping=True)
-        tx.channels.add(wakeups.of_run(run.id))
+        tx.channels.add(wakeups.run_channel(run.id))
 
 
 def close_run(tx: Transaction, run: Run, ending: Ending, tree: str | None = None) -> None:
@@ -179,7 +179,7 @@ def close_run(tx: Transaction, run: Run, ending: Ending, tree: str | None = None
 def _release_subtasks(tx: Transaction, run: Run, ending: Ending) -> None:
     """Release the subtasks that were held because they start from the files of this run."""
     needs_approval = ending.needs_approval and ending.outcome is Outcome.DELEGATED
-    for subtask in transitions.held_parts(tx, run.task):
+    for subtask in transitions.subtasks_on_hold(tx, run.task):
         if needs_approval:
             tasks.update(tx.db, subtask.id, hold=Hold.PROPOSED)
         else:

@@ -4,7 +4,7 @@ from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction
 from tasuki.board.workflows.send_back import repeat_earlier_checks
 from tasuki.domain.messages import Message
-from tasuki.domain.profiles import PERSON, quota
+from tasuki.domain.profiles import PERSON, quota_key
 from tasuki.domain.runs import QUOTA_TIMEOUT, Ending, Run, backoff, quota_pause
 from tasuki.domain.states import Outcome, QuestionKind
 from tasuki.domain.tasks import Task
@@ -47,7 +47,7 @@ def wait_for_quota(tx: Transaction, task: Task, run: Run, ending: Ending) -> Non
     else:
         seconds_waited = (tx.now - since) / 1000
         resume_at = tx.now + int(quota_pause(seconds_waited) * 1000)
-    meters.pause(tx.db, quota(run.runner or "", tx.profile(task)), min(resume_at, deadline))
+    meters.pause(tx.db, quota_key(run.runner or "", tx.profile(task)), min(resume_at, deadline))
     transitions.requeue(tx, task)
 
 

@@ -26,7 +26,7 @@ def record_verdict(tx: Transaction, run_id: int, verdict: Ending) -> None:
 
     runs.update(tx.db, run.id, verdict=verdict)
     tx.event(run.task, "verdict", outcome=verdict.outcome)
-    tx.channels.add(wakeups.of_run(run.id))
+    tx.channels.add(wakeups.run_channel(run.id))
 
 
 @writes

@@ -137,7 +137,7 @@ class _Batch:
             if self._is_new(task_id) or not new.history or not new.after_names:
                 continue
             if tx.task(task_id).hold is Hold.IMPORTED:
-                missing = set(self._dependencies_of(new)) - set(links.after(tx.db, task_id))
+                missing = set(self._dependencies_of(new)) - set(links.dependencies(tx.db, task_id))
                 add_dependencies(tx, task_id, *sorted(missing))
 
     def result(self) -> BatchResult:

@@ -13,7 +13,7 @@ from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Hold, Task, TaskConfig
 from tasuki.domain.tenants import tenant_name
 from tasuki.domain.text import one_line
-from tasuki.store import links, tasks
+from tasuki.store import links, tasks, workspaces
 from tasuki.workflows.definition import Step, Workflow
 
 _IMPORTED_KEY_PREFIXES = ("github:", "hermes:")
@@ -148,7 +148,7 @@ def insert_task(
     )
     tasks.insert(tx.db, task, lane, new.body)
     if task.workspace == task_id:
-        tasks.insert_workspace(tx.db, workspace)
+        workspaces.insert(tx.db, workspace)
     for dependency_id in new.after:
         links.insert(tx.db, task_id, dependency_id)
 

@@ -46,9 +46,9 @@ def add_imported_history(tx: Transaction, task_id: int, imported: ImportedHistor
 
     # The events name runs by the ids that those had before the import.
     run_ids: dict[int | None, int] = {}
-    for run in imported.attempts:
+    for run in imported.runs:
         run_ids[run.id] = _insert_run(tx, task, run)
-    for event in imported.happenings:
+    for event in imported.events:
         run_id = run_ids.get(event.run or None)
         history.add_event(
             tx.db, task=task.id, run=run_id, kind=event.kind, at=event.at, data=event.data
@@ -68,7 +68,7 @@ def add_imported_history(tx: Transaction, task_id: int, imported: ImportedHistor
             hold=Hold.NONE,
             wake_at=None,
         )
-        links.follow(tx.db, task.id, imported.status)
+        links.update_states(tx.db, task.id, imported.status)
     tasks.update(tx.db, task.id, **changes)
 
 

@@ -60,7 +60,7 @@ def _lane_group(
     if config.skills:
         needs.append(workspace.home)  # The skills are folders on that host.
     else:
-        needs.append(workspace.anchor)
+        needs.append(workspace.fixed_host)
     if fleet:
         needs.append(str(fleet))
 

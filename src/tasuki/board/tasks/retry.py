@@ -5,7 +5,7 @@ from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction, writes
 from tasuki.board.workflows.send_back import reopen_step
 from tasuki.domain.errors import Refused
-from tasuki.domain.profiles import quota
+from tasuki.domain.profiles import quota_key
 from tasuki.domain.states import Status
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Hold, Task
@@ -46,7 +46,7 @@ def _retry_cancelled_subtasks(tx: Transaction, task: Task) -> None:
 
 
 def _retry_single_task(tx: Transaction, task: Task) -> None:
-    if task.status is Status.REVIEW and transitions.held_parts(tx, task.id):
+    if task.status is Status.REVIEW and transitions.subtasks_on_hold(tx, task.id):
         raise Refused("tasks.proposal_is_open", id=task.id)
     if task.status is Status.TRIAGE and not task.runner:
         raise Refused("tasks.idea_not_assigned", id=task.id)
@@ -89,7 +89,7 @@ def _is_stuck(step: Task) -> bool:
 
 def _run_again(tx: Transaction, task: Task) -> None:
     if task.by_agent and task.runner:
-        meters.pause(tx.db, quota(task.runner, tx.profile(task)), 0)  # This ends the pause.
+        meters.pause(tx.db, quota_key(task.runner, tx.profile(task)), 0)  # This ends the pause.
         clear_task_grants(tx, task)
     transitions.close_question(tx, task, "retry")
     transitions.requeue(tx, task, failures=0, hold=Hold.NONE)

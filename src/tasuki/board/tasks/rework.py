@@ -65,7 +65,7 @@ def _reopen_workflow(tx: Transaction, root: Task, reason: str) -> None:
     step_name = _last_working_step(workflow)
     if not step_name:
         raise Refused("steps.no_work_to_change", id=root.id)
-    transitions.move(tx, root, Status.TODO, workflow=tx.freeze(workflow.in_hand()))
+    transitions.move(tx, root, Status.TODO, workflow=tx.freeze(workflow.reopened()))
     reopen_step(tx, tx.steps(root.id)[step_name], reason)
 
 

@@ -180,10 +180,10 @@ def _within_parent_rights(tx: Transaction, parent: Task, new: NewTask) -> NewTas
         return new
 
     # A script does what it does, whatever rights it is given, so it can only be refused.
-    extra_tools = new.profile.ceiling - parent_profile.ceiling
+    extra_tools = new.profile.possible_tools - parent_profile.possible_tools
     if new.profile.runner == COMMAND and parent.by_agent and Tool.EDIT in extra_tools:
         raise Refused("subtasks.script_would_edit", profile=new.profile.name)
-    return replace(new, profile=new.profile.within(parent_profile))
+    return replace(new, profile=new.profile.limited_to(parent_profile))
 
 
 def _as_subtask(tx: Transaction, parent: Task, new: NewTask) -> NewTask:

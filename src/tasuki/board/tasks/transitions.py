@@ -105,7 +105,7 @@ def reconsider(tx: Transaction, task: Task) -> bool:
 
 def tell_dependants(tx: Transaction, task: Task, status: Status) -> None:
     """Let the tasks that wait for this one react now that it has ended, or has been reopened."""
-    for dependant_id in links.follow(tx.db, task.id, status):
+    for dependant_id in links.update_states(tx.db, task.id, status):
         dependant = tx.task(dependant_id)
         has_started = not reconsider(tx, dependant)
         if not has_started or status.ended or dependant.status is Status.CANCELLED:
@@ -138,7 +138,7 @@ def entry_tasks(tx: Transaction, task: Task) -> list[Task]:
     return [step for name, step in tx.steps(task.id).items() if not workflow.step(name).after]
 
 
-def held_parts(tx: Transaction, task_id: int) -> list[Task]:
+def subtasks_on_hold(tx: Transaction, task_id: int) -> list[Task]:
     """Return the subtasks that wait for their parent's run to end, or for a person's approval."""
     return [part for part in tasks.parts(tx.db, task_id) if part.hold and not part.status.ended]
 

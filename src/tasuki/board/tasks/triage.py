@@ -43,7 +43,7 @@ def sharpen_idea(tx: Transaction, run_id: int, title: str, body: str, profile: P
 
 def ask_for_approval(tx: Transaction, task: Task, handoff: Ending) -> None:
     """Show a person what the decomposer proposes: subtasks, or else the rewritten task."""
-    subtasks = transitions.held_parts(tx, task.id)
+    subtasks = transitions.subtasks_on_hold(tx, task.id)
     if subtasks:
         lines = [_describe_subtask(tx, subtask) for subtask in subtasks]
         question = Message("questions.proposed_subtasks", summary=handoff.summary, subtasks=lines)
@@ -59,7 +59,7 @@ def ask_for_approval(tx: Transaction, task: Task, handoff: Ending) -> None:
 
 def answer_proposal(tx: Transaction, task: Task, *, approved: bool) -> None:
     """Start the proposed subtasks, or cancel them so that the next run can propose others."""
-    subtasks = transitions.held_parts(tx, task.id)
+    subtasks = transitions.subtasks_on_hold(tx, task.id)
     if approved:
         for subtask in subtasks:
             transitions.release(tx, subtask)
@@ -71,14 +71,14 @@ def answer_proposal(tx: Transaction, task: Task, *, approved: bool) -> None:
 
 
 def _is_split(tx: Transaction, task: Task) -> bool:
-    if not links.after(tx.db, task.id):
+    if not links.dependencies(tx.db, task.id):
         return False
     return any(not subtask.status.ended for subtask in tasks.parts(tx.db, task.id))
 
 
 def _describe_subtask(tx: Transaction, subtask: Task) -> Message:
     params = {"id": subtask.id, "assignee": subtask.assignee, "title": subtask.title}
-    dependency_ids = links.after(tx.db, subtask.id)
+    dependency_ids = links.dependencies(tx.db, subtask.id)
     if not dependency_ids:
         return Message("subtasks.proposed", **params)
     after = [Message("subtasks.after", id=dependency_id) for dependency_id in dependency_ids]

@@ -35,7 +35,7 @@ def reopen_step(tx: Transaction, target: Task, reason: str | None) -> None:
         reason = reason.strip()
     record_rework(tx, target, reason)
 
-    for name in [target.step, *workflow.behind(target.step)]:
+    for name in [target.step, *workflow.steps_after(target.step)]:
         step = tx.task(steps[name].id)  # Resetting an earlier step may have changed it.
         hold = Hold.NONE
         if step.id != target.id and _needs_new_request(step, workflow.step(name)):

@@ -30,7 +30,7 @@ def start_step(tx: Transaction, root_id: int, name: str, files: str | None = Non
             return
         if any(task.status is not Status.DONE for task in [root, *steps.values()]):
             raise Refused("steps.workflow_ended", id=root.id, status=root.status)
-        transitions.move(tx, root, Status.TODO, workflow=tx.freeze(workflow.in_hand()))
+        transitions.move(tx, root, Status.TODO, workflow=tx.freeze(workflow.reopened()))
 
     transitions.close_question(tx, root, name)
     tx.changed_workflows.add(root.id)

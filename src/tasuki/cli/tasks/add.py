@@ -49,15 +49,15 @@ def _add_task(app: App, task_input: TaskInput) -> None:
     from tasuki.services import new_tasks
 
     task_id = new_tasks.add(app.board, app.builder, task_input)
-    app.pass_on_notices()
-    app.changed(task_id, "Added")
+    app.print_notices()
+    app.print_changed(task_id, "Added")
 
 
 def _add_fleet(app: App, task_input: TaskInput, file: Path) -> None:
     from tasuki.services import fleets
 
     added = fleets.add(app.board, app.builder, task_input, file)
-    app.pass_on_notices()
+    app.print_notices()
 
     last = app.board.task(max(added.tasks))
     lines = [f"Added {count(added.new, 'task')} as fleet {last.fleet}."]
@@ -82,4 +82,4 @@ def _add_inside_run(app: App, title: str, values: dict[str, Any]) -> None:
     if forbidden:
         raise Refused("callers.option_not_for_runs", option=task_options.flag(forbidden[0]))
     created = socket.call("create", title=title, **values)
-    app.changed(created["id"], "Added")
+    app.print_changed(created["id"], "Added")

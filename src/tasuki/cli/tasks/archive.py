@@ -2,7 +2,7 @@
 
 import click
 
-from tasuki.cli import describing
+from tasuki.cli import task_text
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID
 from tasuki.services import tasks
@@ -14,4 +14,4 @@ from tasuki.services import tasks
 def archive(app: App, task_ids: tuple[int, ...], undo: bool) -> None:
     """Hide tasks that have ended."""
     tasks.archive(app.board, task_ids, undo=undo)
-    describing.changed(app, task_ids, "Restored" if undo else "Archived")
+    task_text.changed(app, task_ids, "Restored" if undo else "Archived")

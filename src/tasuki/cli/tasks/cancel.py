@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tasuki.cli import describing, options, output
+from tasuki.cli import options, output, task_text
 from tasuki.cli.app import App, command
 from tasuki.cli.tasks.filters import ids_or_filters, print_matched, require_ids_or_filters
 from tasuki.domain.errors import Invalid
@@ -21,7 +21,7 @@ def cancel(app: App, task_ids: tuple[int, ...], dry_run: bool, **filters: Any) -
     if task_ids:
         for notice in tasks.cancel(app.board, task_ids):
             output.note(notice)
-        describing.changed(app, task_ids, "Cancelled")
+        task_text.changed(app, task_ids, "Cancelled")
         return
 
     wanted = task_lists.make_filter(**filters)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from tasuki.cli import describing, task_options
+from tasuki.cli import task_options, task_text
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID, PROFILE
 from tasuki.domain.task_input import Use, clearable_options
@@ -27,8 +27,8 @@ def edit(app: App, task_id: int, clear: tuple[str, ...], **values: Any) -> None:
     changes = task_options.read_values(values, app.board.limits)
     cleared = [name.replace("-", "_") for name in clear]
     tasks.edit(app.board, app.builder, task_id, changes, clear=cleared)
-    app.pass_on_notices()
-    app.changed(task_id, "Edited")
+    app.print_notices()
+    app.print_changed(task_id, "Edited")
 
 
 @command("assign", "7 implementer", "7 8 9 implementer")
@@ -40,5 +40,5 @@ def assign(app: App, task_ids: tuple[int, ...], profile: str) -> None:
     A task with a shell command is refused. `tasuki edit ID --clear run` removes the command.
     """
     tasks.assign(app.board, app.builder, task_ids, profile)
-    app.pass_on_notices()
-    describing.changed(app, task_ids, "Assigned")
+    app.print_notices()
+    task_text.changed(app, task_ids, "Assigned")

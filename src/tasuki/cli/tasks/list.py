@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from tasuki.cli import describing, output
+from tasuki.cli import output, task_text
 from tasuki.cli.app import App, command
 from tasuki.cli.tasks.filters import filter_options
 from tasuki.domain.messages import Message
@@ -32,7 +32,7 @@ def list_(app: App, limit: int, no_limit: bool, **filters: Any) -> None:
     if not tasks and not more:
         app.reply(tasks, "No tasks.")
         return
-    app.reply(tasks, partial(describing.task_table, tasks))
+    app.reply(tasks, partial(task_text.task_table, tasks))
     if not more:
         return
 

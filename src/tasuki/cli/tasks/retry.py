@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tasuki.cli import describing
+from tasuki.cli import task_text
 from tasuki.cli.app import App, command
 from tasuki.cli.tasks.filters import ids_or_filters, print_matched, require_ids_or_filters
 from tasuki.services import task_lists, tasks
@@ -19,7 +19,7 @@ def retry(app: App, task_ids: tuple[int, ...], dry_run: bool, **filters: Any) ->
     require_ids_or_filters(task_ids, filters, dry_run=dry_run)
     if task_ids:
         tasks.retry(app.board, task_ids)
-        describing.changed(app, task_ids, "Reopened")
+        task_text.changed(app, task_ids, "Reopened")
         return
 
     matched = tasks.retry_matching(app.board, task_lists.make_filter(**filters), dry_run=dry_run)

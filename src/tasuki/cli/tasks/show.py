@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from tasuki.cli import describing
+from tasuki.cli import task_text
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID
 
@@ -24,7 +24,7 @@ def show(app: App, task_id: int, attachment: str | None) -> None:
         return
 
     task = app.show(task_id)
-    app.reply(task, partial(describing.task, app, task))
+    app.reply(task, partial(task_text.task, app, task))
 
 
 @command("context", "7")

@@ -14,7 +14,7 @@ from tasuki.board.read.records import get_transcript
 from tasuki.domain.errors import Refused
 from tasuki.domain.times import iso
 from tasuki.services import attachments, reviews
-from tasuki.web import stream
+from tasuki.web import event_stream
 from tasuki.web.api.bodies import LARGEST_ID, Changed, IdInPath, IdInQuery, Limit, Position, Text
 from tasuki.web.dependencies import Context
 from tasuki.workspaces.workspace import Workspace
@@ -44,7 +44,9 @@ def list_events(
     # A stream needs this read too, because it cannot refuse an unknown task once it has begun.
     events = serializers.list_events(ctx.board, task, after, limit)
     if "text/event-stream" in ctx.request.headers.get("accept", ""):
-        return StreamingResponse(stream.events(ctx, task, after), media_type="text/event-stream")
+        return StreamingResponse(
+            event_stream.events(ctx, task, after), media_type="text/event-stream"
+        )
     return events
 
 
@@ -69,7 +71,7 @@ def read_diff(
         if last_round.cleaned_up:
             raise Refused("task_changes.round_cleaned_up")
         tree = last_round.tree
-    patch = workspace.changes("--patch", since=tree)
+    patch = workspace.diff("--patch", since=tree)
     return {"id": id, "diff": patch.decode(errors="replace")}
 
 

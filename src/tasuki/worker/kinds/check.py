@@ -1,7 +1,7 @@
 """A step in which Tasuki runs the project's tests or linters."""
 
 from tasuki.domain.runs import Ending
-from tasuki.worker import checks
+from tasuki.worker import run_checks
 from tasuki.worker.context import RunContext
 from tasuki.worker.kinds import work
 from tasuki.workspaces import merge
@@ -12,5 +12,5 @@ finish = work.finish
 def attempt(ctx: RunContext) -> Ending:
     suite = ctx.task.config.suite
     assert suite
-    merge.prepare(ctx.workspace)
-    return checks.run_suite(ctx, suite)
+    merge.prepare_for_run(ctx.workspace)
+    return run_checks.run_suite(ctx, suite)

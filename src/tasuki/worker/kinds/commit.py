@@ -25,15 +25,15 @@ _MOST_LEFT_OUT_SHOWN = 10
 def attempt(ctx: RunContext) -> Ending:
     """Settle or refuse whatever can be, before an agent is paid to write the message."""
     workspace = ctx.workspace
-    merge.prepare(workspace)
+    merge.prepare_for_run(workspace)
     obstacle = _find_obstacle(ctx)
     if obstacle:
         return obstacle
 
     git = publishing.git_for_hooks(ctx)
-    if _tree_to_commit(workspace, workspace.files()) == git.tree_of("HEAD"):
+    if _tree_to_commit(workspace, workspace.current_tree()) == git.tree_of("HEAD"):
         return Ending(Outcome.COMPLETED, "There is nothing new to commit.")
-    commits.check_identity(git)
+    commits.require_identity(git)
     return work.run_agent(ctx)
 
 
@@ -61,7 +61,7 @@ def _find_obstacle(ctx: RunContext) -> Ending | None:
     if question:
         return question
 
-    tree = workspace.files()
+    tree = workspace.current_tree()
     if not publishing.was_checked(ctx, tree):
         return publishing.stale()
 
@@ -80,14 +80,14 @@ def _commit(ctx: RunContext, verdict: Ending, checked_tree: str) -> Ending:
     rewritten = sorted({*watch.created, *watch.changed}.intersection(altered_by_hooks))
     if rewritten:
         with workspace.locked():
-            workspace.adopt(rewritten)
+            workspace.count_as_work(rewritten)
         error = Message("publishing.hook_changed_files", files=some_of(rewritten))
         return replace(verdict, outcome=Outcome.STALE, error=error)
     if altered_by_hooks:
         raise Refused("publishing.hook_added_changes", files=some_of(altered_by_hooks))
 
     with workspace.locked():
-        workspace.update(committed=workspace.keep(tree))
+        workspace.update(committed=workspace.preserve_tree(tree))
     left_out = _describe_left_out(workspace, git)
     facts = RunFacts(
         commit=git("rev-parse", "HEAD"),
@@ -100,10 +100,10 @@ def _commit(ctx: RunContext, verdict: Ending, checked_tree: str) -> Ending:
 
 def _describe_left_out(workspace: Workspace, git: Git) -> str | None:
     """Name the files in the workspace that the commit does not hold."""
-    names = [*workspace.unsaved_work(also_left_out=True), *snapshots.untracked(git)]
+    names = [*workspace.ignored_work(also_left_out=True), *snapshots.untracked(git)]
     if workspace.record.kind is WorkspaceKind.DIR:
         # The user knows their own files.
-        users_files = workspace.unsaved().recorded_as(Source.USER, Source.USER_LATER)
+        users_files = workspace.unsaved_files().recorded_as(Source.USER, Source.USER_LATER)
         known = {*users_files, *workspace.record.touched}
         names = [name for name in names if name not in known]
 
@@ -120,4 +120,6 @@ def _tree_to_commit(workspace: Workspace, tree: str) -> str:
 def _without_users_changes(workspace: Workspace, tree: str) -> str:
     """Leave out the user's own changes. Those that they chose to include count as the work's."""
     git, record = workspace.git, workspace.record
-    return commits.without(git, record, tree, commits.others_changes(git, record, tree))
+    return commits.tree_without_changes_to(
+        git, record, tree, commits.changed_by_others(git, record, tree)
+    )

@@ -13,7 +13,7 @@ finish = work.finish
 
 
 def attempt(ctx: RunContext) -> Ending:
-    merge.prepare(ctx.workspace)
+    merge.prepare_for_run(ctx.workspace)
     if has_delegated(ctx.board, ctx.task.id):
         return Ending(Outcome.COMPLETED, "The subtasks are done.", report=_list_results(ctx))
     return work.run_agent(ctx)

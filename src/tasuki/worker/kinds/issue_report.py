@@ -19,7 +19,7 @@ def attempt(ctx: RunContext) -> Ending:
 
     # By this key, a later run finds the comment and does not post it again.
     key = f"{ctx.board.uid}-{ctx.task.id}"
-    issue_reports.report(
+    issue_reports.post_report(
         Gh(env=ctx.workspace.git.base_env), parent.config.issue or "", comment, key
     )
     return Ending(Outcome.COMPLETED, f"Reported on {parent.config.issue}")

@@ -21,7 +21,7 @@ from tasuki.workspaces import merge
 
 def attempt(ctx: RunContext) -> Ending:
     """Settle or refuse whatever can be, before an agent is paid to write the message."""
-    merge.prepare(ctx.workspace)
+    merge.prepare_for_run(ctx.workspace)
     if has_delegated(ctx.board, ctx.task.id):
         commit = ctx.workspace.record.landed_as or ""
         return Ending(Outcome.COMPLETED, f"Landed as {commit[:10]}.", facts=RunFacts(commit=commit))
@@ -30,8 +30,8 @@ def attempt(ctx: RunContext) -> Ending:
     if obstacle:
         return obstacle
 
-    prepare.target_of(ctx.workspace)  # This refuses work that has no branch to land on.
-    commits.check_identity(publishing.git_for_hooks(ctx))
+    prepare.target_branch(ctx.workspace)  # This refuses work that has no branch to land on.
+    commits.require_identity(publishing.git_for_hooks(ctx))
     return work.run_agent(ctx)
 
 
@@ -45,7 +45,7 @@ def finish(ctx: RunContext, verdict: Ending) -> Ending:
     if obstacle:
         return obstacle
 
-    landing = prepare.of(ctx.workspace, message=verdict.summary)
+    landing = prepare.prepare_landing(ctx.workspace, message=verdict.summary)
     landing_id = queue_landing(ctx.board, ctx.task.id, landing, awaited=True)
     return replace(verdict, outcome=Outcome.DELEGATED, facts=RunFacts(subtasks=(landing_id,)))
 
@@ -53,6 +53,6 @@ def finish(ctx: RunContext, verdict: Ending) -> Ending:
 def _find_obstacle(ctx: RunContext) -> Ending | None:
     """Have stale checks run again. The landing itself asks about ignored files and secrets."""
     publishing.require_committable(ctx)
-    if not publishing.was_checked(ctx, ctx.workspace.files()):
+    if not publishing.was_checked(ctx, ctx.workspace.current_tree()):
         return publishing.stale()
     return None

@@ -17,7 +17,7 @@ from tasuki.domain.text import clip, one_line
 from tasuki.domain.workspaces import WorkspaceRecord
 from tasuki.git import branches, commits, indexes, snapshots
 from tasuki.secrets import scanning
-from tasuki.worker import checks, commit_questions, publishing
+from tasuki.worker import commit_questions, publishing, run_checks
 from tasuki.worker.context import RunContext
 from tasuki.worker.file_watch import watching_files
 from tasuki.worker.kinds import work
@@ -58,7 +58,7 @@ def _with_included_files(source: Workspace, requested: str) -> str:
     tree = snapshots.with_paths_of(repo, requested, record.saved, names)
     if tree == record.tree:
         return record.saved
-    return snapshots.record(repo, tree, requested)
+    return snapshots.commit_tree(repo, tree, requested)
 
 
 class _Lander:
@@ -82,7 +82,7 @@ class _Lander:
 
     def land(self) -> Ending:
         ctx, workspace = self.ctx, self.workspace
-        sync.gather(ctx.board, workspace.repo, self.related)
+        sync.fetch_saves(ctx.board, workspace.repo, self.related)
         workspace.open()
         with workspace.locked():
             self._merge()
@@ -94,7 +94,7 @@ class _Lander:
         if question:
             return question
 
-        tree = workspace.files()
+        tree = workspace.current_tree()
         if tree == workspace.git.tree_of(self.tip):
             return self._record(self.tip, Ending(Outcome.COMPLETED, self._why_nothing_changes()))
 
@@ -108,7 +108,7 @@ class _Lander:
 
         altered_by_hooks = self._commit(tree)
         if altered_by_hooks:
-            workspace.adopt(altered_by_hooks)
+            workspace.count_as_work(altered_by_hooks)
             error = Message("publishing.hook_changed_files", files=some_of(altered_by_hooks))
             return Ending(Outcome.STALE, error=error)
         return self._move_branch(checked)
@@ -142,7 +142,7 @@ class _Lander:
             if other.landed and git.contains(self.tip, other.landed_as or "")
         ]
         starts = [other.start for other in self.related if other.start]
-        return snapshots.record(git, git.tree_of(self.tip), self.tip, *landed, *starts)
+        return snapshots.commit_tree(git, git.tree_of(self.tip), self.tip, *landed, *starts)
 
     def _merge_commit(self, commit: str) -> None:
         workspace, git, tip = self.workspace, self.workspace.git, self.tip
@@ -189,7 +189,7 @@ class _Lander:
     def _check(self, tree: str) -> Ending:
         if tree == self.landing.waived:
             return Ending(Outcome.COMPLETED, "The person skipped the checks.")
-        checked = checks.run_all_suites(self.ctx, self.landing.checks)
+        checked = run_checks.run_all_suites(self.ctx, self.landing.checks)
         if checked.outcome is Outcome.COMPLETED:
             return checked
 
@@ -226,7 +226,7 @@ class _Lander:
 
         self.ctx.supervisor.raise_if_stopped()
         in_checkout = replace(git, folder=self.workspace.repo.folder)
-        if not branches.advance(in_checkout, branch, self.tip, commit):
+        if not branches.fast_forward(in_checkout, branch, self.tip, commit):
             return Ending(Outcome.STALE, error=Message("landing_run.branch_moved", branch=branch))
 
         summary = f"Landed on {branch} as {commit[:10]}. {checked.summary}"

@@ -21,12 +21,12 @@ _MOST_COMMITS_RECORDED = 50
 
 def attempt(ctx: RunContext) -> Ending:
     """Settle or refuse whatever can be, before an agent is paid to write the description."""
-    merge.prepare(ctx.workspace)
+    merge.prepare_for_run(ctx.workspace)
     obstacle = _find_obstacle(ctx)
     if obstacle:
         return obstacle
 
-    if _proposal(ctx).existing():
+    if _proposal(ctx).open_url():
         return Ending(Outcome.COMPLETED, "The pull request is already open.")
     return work.run_agent(ctx)
 
@@ -53,7 +53,7 @@ def _find_obstacle(ctx: RunContext) -> Ending | None:
         if question:
             return question
 
-    tree = workspace.files()
+    tree = workspace.current_tree()
     if in_worktree and tree != workspace.git.tree_of("HEAD"):
         return publishing.stale()
     # In their own checkout, the user may have gone on to other work since the commit.
@@ -80,11 +80,11 @@ def _open(ctx: RunContext, verdict: Ending) -> Ending:
     title, body = _title_and_body(verdict)
     issue = ctx.board.task(ctx.task.owner).config.issue
     if issue:
-        body = f"{body}\n\n{proposal.closing(issue)}".strip()
+        body = f"{body}\n\n{proposal.closing_line(issue)}".strip()
 
     # A pre-push hook may build the project.
     with watching_files(ctx):
-        url = proposal.open(title, body, commits.hooks(proposal.git, ctx.workspace.record))
+        url = proposal.open(title, body, commits.hook_options(proposal.git, ctx.workspace.record))
 
     pushed = tuple(proposal.commits()[:_MOST_COMMITS_RECORDED])
     return replace(verdict, facts=RunFacts(url=url, branch=proposal.branch, commits=pushed))

@@ -18,7 +18,7 @@ def attempt(ctx: RunContext) -> Ending:
 
 
 def finish(ctx: RunContext, verdict: Ending) -> Ending:
-    unresolved = merge.unresolved(ctx.workspace)
+    unresolved = merge.remaining_conflicts(ctx.workspace)
     if unresolved:
         return replace(verdict, outcome=Outcome.CHECK_FAILED, error=unresolved)
     return work.check_handoff(ctx, verdict)

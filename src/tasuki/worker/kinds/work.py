@@ -10,12 +10,12 @@ from tasuki.workspaces import merge, user_files
 
 
 def attempt(ctx: RunContext) -> Ending:
-    merge.prepare(ctx.workspace)
+    merge.prepare_for_run(ctx.workspace)
     return run_agent(ctx)
 
 
 def finish(ctx: RunContext, verdict: Ending) -> Ending:
-    merge.prepare(ctx.workspace)
+    merge.prepare_for_run(ctx.workspace)
     return check_handoff(ctx, verdict)
 
 
@@ -36,9 +36,9 @@ def check_handoff(ctx: RunContext, verdict: Ending) -> Ending:
     if not ctx.task.config.checks:
         return verdict
 
-    from tasuki.worker import checks
+    from tasuki.worker import run_checks
 
-    failure = checks.run_task_checks(ctx, ctx.task.config.checks)
+    failure = run_checks.run_task_checks(ctx, ctx.task.config.checks)
     if failure:
         return replace(verdict, outcome=failure.outcome, error=failure.error)
     return verdict

@@ -27,7 +27,7 @@ def task_table(tasks: list[Document]) -> str:
 def changed(app: App, ids: Sequence[int], verb: str) -> None:
     """Print the task that a command changed or, if it changed several, a table of them."""
     if len(ids) == 1:
-        app.changed(ids[0], verb)
+        app.print_changed(ids[0], verb)
         return
     tasks = get_outlines(app.board, list(dict.fromkeys(ids)))
     app.reply(tasks, f"{verb} {count(len(tasks), 'task')}.\n{task_table(tasks)}")

@@ -74,7 +74,7 @@ class Prompt:
         except (Invalid, NotFound, Refused) as error:
             _print_refusal(question, error.message)
             return False
-        self._app.pass_on_notices()
+        self._app.print_notices()
         return True
 
     def _read(self, question: Question, prompt: str) -> str:

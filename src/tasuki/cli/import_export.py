@@ -74,12 +74,12 @@ def import_(
     if file:
         result = _import_file(importer, file, file_format or _format_of(file))
     else:
-        result = importer.from_github(_issue_template(options.given(github_options)))
+        result = importer.from_github(_issue_template(options.given_values(github_options)))
 
     if isinstance(result, Restored):
         _print_restored(app, result)
     else:
-        app.pass_on_notices()
+        app.print_notices()
         _print_imported(app, result)
         app.mention_dispatcher()
 

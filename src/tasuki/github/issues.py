@@ -32,12 +32,12 @@ class Issue:
     comments: list[ImportedComment]
 
 
-def is_issue(text: str) -> bool:
+def is_issue_url(text: str) -> bool:
     """Say whether a text is the URL of an issue, and nothing else."""
     return bool(re.fullmatch(graphql.REPOSITORY_URL + r"/issues/\d{1,9}/?([#?]\S*)?", text.strip()))
 
 
-def check(selection: IssueSelection) -> None:
+def check_selection(selection: IssueSelection) -> None:
     """Refuse a selection that names no repository, or that has an empty filter.
 
     An empty filter can come from a variable that is not set, and must not select every issue.

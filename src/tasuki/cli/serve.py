@@ -87,7 +87,7 @@ def run_gateway(
 ) -> None:
     """Serve and dispatch the board until the process is interrupted or terminated."""
     from tasuki.board import Board
-    from tasuki.cli.dispatching import launcher_named
+    from tasuki.cli.dispatch import launcher_named
     from tasuki.dispatcher import background
     from tasuki.dispatcher.loop import dispatching
     from tasuki.web import server

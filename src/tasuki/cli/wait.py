@@ -9,12 +9,12 @@ from typing import NoReturn
 import click
 
 from tasuki.board.read.waiting import blocking_questions
-from tasuki.cli import describing, options, output
+from tasuki.cli import options, output, task_text
 from tasuki.cli.app import App, command
 from tasuki.cli.main import STEP_COMMANDS
 from tasuki.cli.options import ID
 from tasuki.cli.progress import Progress
-from tasuki.cli.prompting import Prompt
+from tasuki.cli.prompts import Prompt
 from tasuki.dispatcher import background
 from tasuki.domain.history import Question
 from tasuki.domain.messages import Message, one_of
@@ -153,9 +153,9 @@ def _print_closing(app: App, task_ids: list[int], *, prompted: bool) -> None:
 
 def _print_open_question(app: App, question: Question, *, prompted: bool) -> None:
     if prompted:  # The person has just read the question, and needs only the way to answer it.
-        output.note(describing.answer_command(app, vars(question)))
+        output.note(task_text.answer_command(app, vars(question)))
     else:
-        output.note(describing.question(app, vars(question)))
+        output.note(task_text.question(app, vars(question)))
 
 
 def _next_steps(app: App, question: Question) -> str:
