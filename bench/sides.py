@@ -39,8 +39,8 @@ class Tasuki(Machine):
         history = [ImportedEvent(kind, {}, now) for kind in ("claimed", "completed")]
         past = ImportedHistory(
             Status.DONE,
-            attempts=[ImportedRun(1, "command", Ending(Outcome.COMPLETED, "Done."), now, now)],
-            happenings=history,
+            runs=[ImportedRun(1, "command", Ending(Outcome.COMPLETED, "Done."), now, now)],
+            events=history,
         )
         config, total = TaskConfig(command=command), done + ready + waiting
 

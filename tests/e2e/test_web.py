@@ -146,12 +146,12 @@ def test_what_another_port_receives_from_the_browser_gives_no_access(tasuki, gat
     expect(tab.locator("#card-1")).to_be_visible()
 
     address = tasuki.json("serve", "--revoke")["url"]
-    expect(page.get_by_text("This browser has been shut out")).to_be_visible()
+    expect(page.get_by_text("This browser's token was revoked")).to_be_visible()
     tab.reload()
     expect(tab.get_by_text("This board needs its token")).to_be_visible()
     tab.goto(address)
     expect(tab.locator("#card-1")).to_be_visible()
-    expect(page.get_by_text("This browser has been shut out")).to_be_hidden()
+    expect(page.get_by_text("This browser's token was revoked")).to_be_hidden()
 
 
 def test_cards_that_are_retried_together_go_in_one_request_and_run_in_order(tasuki, gateway, visit):

@@ -123,7 +123,7 @@ def test_a_rule_that_wants_a_question_never_turns_a_refusal_into_one(tmp_path):
 
 
 def test_what_is_above_the_ceiling_is_not_even_asked(tmp_path):
-    rights = Rights(tmp_path, Profile("p", access=Access.READ_ONLY, tools=tuple(Tool)).ceiling)
+    rights = Rights(tmp_path, Profile("p", access=Access.READ_ONLY, tools=tuple(Tool)).possible_tools)
     wishes = [
         Wish(Tool.EDIT, "a"),
         Wish(Tool.SHELL, "ls"),
@@ -140,9 +140,9 @@ def test_a_person_sees_all_of_what_is_asked():
 
 def test_a_subtask_has_no_right_that_its_caller_lacks():
     caller = Profile("caller", tools=(Tool.READ, Tool.EDIT), allow=("make",), deny=("rm",))
-    narrowed = Profile("helper", allow=("make", "npm"), web=True).within(caller)
-    assert (narrowed.ceiling, narrowed.allow, narrowed.deny, narrowed.web) == (
-        caller.ceiling,
+    narrowed = Profile("helper", allow=("make", "npm"), web=True).limited_to(caller)
+    assert (narrowed.possible_tools, narrowed.allow, narrowed.deny, narrowed.web) == (
+        caller.possible_tools,
         ("make",),
         ("rm",),
         False,

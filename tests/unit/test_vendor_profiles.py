@@ -58,7 +58,7 @@ ALL = "edit read shell web"
 def test_rights_are_never_widened(tmp_path, vendor, front, tools, allow, deny):
     (path := tmp_path / "agent.md").write_bytes(f"\ufeff---\n{front}\n---\nDo it.\n".replace("\n", "\r\n").encode())
     profile, _ = vendor_profiles.read(vendor, path)
-    assert (" ".join(sorted(profile.ceiling)), profile.allow, profile.deny) == (tools, allow, deny)
+    assert (" ".join(sorted(profile.possible_tools)), profile.allow, profile.deny) == (tools, allow, deny)
     assert (profile.access, profile.instructions) == ("edit" if "edit" in tools else "read-only", "Do it.")
 
 

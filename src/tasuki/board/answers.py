@@ -196,7 +196,7 @@ def _send_back_failed_checks(tx: Transaction, check: Task, answer: Answer) -> No
     if answer.note:
         reason += f"The person adds: {answer.note}"
     report = failure_report(tx, failed_checks(tx, check.owner))
-    send_back(tx, check, f"{reason}\n\n{report}", answer.to)
+    send_back(tx, check, reason, answer.to, logs=report)
 
 
 def _ask_for_manual_fix(tx: Transaction, task: Task, cause: QuestionKind) -> None:

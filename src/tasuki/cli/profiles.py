@@ -15,7 +15,6 @@ from tasuki.domain.messages import Message
 from tasuki.domain.profiles import Access
 from tasuki.domain.text import count
 from tasuki.services import grants, new_profiles, profiles
-from tasuki.services.note_edits import NoteEditor
 from tasuki.services.notes import ProfileNotes
 
 
@@ -162,22 +161,19 @@ def memory(
         raise options.usage_error(Message("configuring.repo_with_note_id"))
     app.creates = add is not None
 
+    memory = ProfileNotes(app.board, app.builder, profile, tenant)
     if add is not None:
-        _print_saved(app, ProfileNotes(app.board, app.builder, profile).add(add, tenant, repo))
-        return
-    if not names_notes:
-        notes = ProfileNotes(app.board, app.builder, profile).find(tenant, search, repo)
+        _print_saved(app, memory.add(add, repo))
+    elif not names_notes:
+        notes = memory.find(search, repo)
         app.reply(_documents(notes), lambda: describe_notes(notes))
-        return
-
-    editor = NoteEditor(app.board, app.builder, profile, tenant)
-    if edit:
-        _print_saved(app, editor.correct(*edit))
+    elif edit:
+        _print_saved(app, memory.correct(*edit))
     elif delete:
-        notes = editor.delete(delete)
+        notes = memory.delete(delete)
         app.reply(_documents(notes), f"Deleted {count(len(notes), 'note')}.")
     else:
-        notes = editor.share(share or unshare, undo=bool(unshare))
+        notes = memory.share(share or unshare, undo=bool(unshare))
         app.reply(_documents(notes), describe_notes(notes))
 
 

@@ -22,7 +22,7 @@ from tasuki.services import current_workflow, workflows
 from tasuki.services.confirmation import Confirm
 from tasuki.workflows.definition import Workflow
 
-_CHECKOUT_WORKFLOW = "checkout"
+CHECKOUT_WORKFLOW = "checkout"
 
 
 def add_workflow(
@@ -71,7 +71,7 @@ def actions_of(workflow: Workflow, name: str) -> set[Action]:
 
 
 def _workflow_up_to(builder: TaskBuilder, top: Path, name: str) -> Workflow:
-    workflow = builder.catalog(str(top)).workflow(_CHECKOUT_WORKFLOW)
+    workflow = builder.catalog(str(top)).workflow(CHECKOUT_WORKFLOW)
     if name not in workflow.names():
         raise Refused("checkout_steps.needs_id", step=name)
     return replace(workflow.up_to(name), on_checkout=True)

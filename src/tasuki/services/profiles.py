@@ -1,11 +1,11 @@
-"""Shows profiles with their rights and their load, and revokes what they were granted."""
+"""Shows profiles with their rights and their load."""
 
 from pathlib import Path
 from typing import Any
 
 from tasuki.board import Board
 from tasuki.board.memory import find_notes
-from tasuki.board.permissions import list_grants, revoke_grants
+from tasuki.board.permissions import list_grants
 from tasuki.board.read.records import count_by_profile
 from tasuki.config.catalog import Catalog
 from tasuki.domain.errors import Invalid, TasukiError
@@ -45,12 +45,6 @@ def show(board: Board, catalog: Catalog, name: str) -> dict[str, Any]:
         "grants": grants,
         "notes": len(find_notes(board, profile.memory_key, None)),
     }
-
-
-def revoke_grant(board: Board, catalog: Catalog, name: str, grant_id: int) -> None:
-    """Take back a permission that a person gave a profile for good."""
-    _, profile = catalog.entry(name)
-    revoke_grants(board, profile.source, grant_id)
 
 
 def memory_key(board: Board, catalog: Catalog, name: str) -> str:

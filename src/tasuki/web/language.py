@@ -30,7 +30,7 @@ _LABELS = {
     "input": "Question",
     "cap": "Cap reached",
     "slow": "Running long",
-    "transient": "Passing error",
+    "transient": "Temporary error",
     "unreported": "No verdict",
 }
 

@@ -17,6 +17,7 @@ from tasuki.domain.errors import Invalid
 from tasuki.schedules import service
 from tasuki.schedules.transactions import list_schedules
 from tasuki.services import profiles
+from tasuki.services.checkout_steps import CHECKOUT_WORKFLOW
 from tasuki.services.notes import ProfileNotes
 from tasuki.web import charts
 from tasuki.web.api.boards import Days
@@ -31,9 +32,6 @@ router = APIRouter()
 _QUESTIONS_ON_PAGE = 20
 _NOTES_ON_PAGE = 60
 _UPCOMING_SLOTS = 3
-
-# This workflow holds the steps for a user's own uncommitted work, so it takes no goal.
-_CHECKOUT_WORKFLOW = "checkout"
 
 
 @router.get("/")
@@ -95,7 +93,7 @@ def profiles_page(ctx: Context) -> HTMLResponse:
 def profile_page(
     ctx: Context, name: Text, search: Text | None = None, offset: Position = 0
 ) -> HTMLResponse:
-    notes = ProfileNotes(ctx.board, ctx.builder, name).find(tenant=None, search=search, repo=None)
+    notes = ProfileNotes(ctx.board, ctx.builder, name).find(search, repo=None)
     return render_page(
         ctx,
         "profile.html",
@@ -132,6 +130,6 @@ def hosts_page(ctx: Context) -> HTMLResponse:
 def _workflows_for_goals(catalog: Catalog) -> list[Workflow]:
     workflows = []
     for entry in catalog.workflows.values():
-        if not isinstance(entry.item, Invalid) and entry.item.name != _CHECKOUT_WORKFLOW:
+        if not isinstance(entry.item, Invalid) and entry.item.name != CHECKOUT_WORKFLOW:
             workflows.append(entry.item)
     return workflows

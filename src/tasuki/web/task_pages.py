@@ -50,7 +50,7 @@ def task_page(
     last_event = get_board_summary(board).event
 
     task = board.task(id)
-    card = get_card(board, id) | show_task(board, id) | {"kind": task.kind}
+    card = get_card(board, id) | show_task(board, id)
     ctx.apply_hand_edits([card])
 
     match tab:

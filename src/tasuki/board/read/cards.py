@@ -158,6 +158,7 @@ def _details(tx: Transaction, task: Task) -> Document:
         "cost_estimated": is_estimate,
         "parked": task.hold is Hold.IMPORTED,
         "by_hand": not task.runner and not is_workflow,
+        "kind": task.kind,
         "landable": _is_landable(task, workspace),
     }
     if task.step:

@@ -64,7 +64,7 @@ def _handle_failed_checks(tx: Transaction, root: Task) -> None:
     fixes_automatically = tx.workflow(root).auto and can_send_back and bool(fixable)
     if fixes_automatically and budgets.meter(tx, first, Cap.ROUNDS).left >= 1:
         budgets.use(tx, first, Cap.ROUNDS)
-        send_back(tx, fixable[0], f"The checks failed.\n\n{failure_report(tx, fixable)}")
+        send_back(tx, fixable[0], "The checks failed.", logs=failure_report(tx, fixable))
         return
 
     failures = list(dict.fromkeys(_describe_failure(run) for run in runs.values()))

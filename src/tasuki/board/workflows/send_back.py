@@ -14,7 +14,9 @@ from tasuki.workflows.definition import Step
 _REASON_LENGTH_IN_EVENT = 300
 
 
-def send_back(tx: Transaction, step: Task, reason: str, to: str | None = None) -> None:
+def send_back(
+    tx: Transaction, step: Task, reason: str, to: str | None = None, *, logs: str = ""
+) -> None:
     """Send work from a reviewer or a check back to the step that has to change something.
 
     `to` names that step if it is not the usual one. Without any such step, this one runs again.
@@ -22,18 +24,16 @@ def send_back(tx: Transaction, step: Task, reason: str, to: str | None = None) -
     assert step.step
     steps = tx.steps(step.owner)
     target_name = rework_target(tx, step, to) or step.step
-    reopen_step(tx, steps[target_name], reason)
+    reopen_step(tx, steps[target_name], reason, logs)
 
 
-def reopen_step(tx: Transaction, target: Task, reason: str | None) -> None:
+def reopen_step(tx: Transaction, target: Task, reason: str | None, logs: str = "") -> None:
     """Run a step again, and reset all the steps that come after it."""
     assert target.step
     root = tx.task(target.owner)
     workflow = tx.workflow(root)
     steps = tx.steps(root.id)
-    if reason:
-        reason = reason.strip()
-    record_rework(tx, target, reason)
+    record_rework(tx, target, reason, logs)
 
     for name in [target.step, *workflow.steps_after(target.step)]:
         step = tx.task(steps[name].id)  # Resetting an earlier step may have changed it.
@@ -50,9 +50,10 @@ def _needs_new_request(step: Task, definition: Step) -> bool:
     return definition.manual and not is_requested_check
 
 
-def record_rework(tx: Transaction, task: Task, reason: str | None) -> None:
-    """Store why a task is done again, for its next briefing and for its history."""
-    tasks.update_texts(tx.db, task.id, reason=reason)
+def record_rework(tx: Transaction, task: Task, reason: str | None, logs: str = "") -> None:
+    """Store why a task is done again. Only its next briefing gets the `logs` too."""
+    text = f"{reason or ''}\n\n{logs}".strip()
+    tasks.update_texts(tx.db, task.id, reason=text or None)
     words = (reason or "").split()
     short_reason = one_line(" ".join(words), _REASON_LENGTH_IN_EVENT)
     tx.event(task.id, "rework", by=tx.author, reason=short_reason)
