@@ -21,7 +21,10 @@ def fill(done, ready, waiting):
                 (task, f"Task {number}", "x" * 200, "default", status, now, ended),
             )
             for kind in ["created", "claimed", "completed"] if ended else ["created"]:
-                db.execute("INSERT INTO task_events (task_id, kind, created_at) VALUES (?,?,?)", (task, kind, now))
+                db.execute(
+                    "INSERT INTO task_events (task_id, kind, created_at) VALUES (?,?,?)",
+                    (task, kind, now),
+                )
             if ended:
                 db.execute(
                     "INSERT INTO task_runs (task_id, profile, status, started_at, ended_at, outcome, summary) "
@@ -29,7 +32,9 @@ def fill(done, ready, waiting):
                     (task, now, now),
                 )
             elif status == "todo":
-                db.execute("INSERT INTO task_links VALUES (?,?)", (f"t_{done + number % ready:08x}", task))
+                db.execute(
+                    "INSERT INTO task_links VALUES (?,?)", (f"t_{done + number % ready:08x}", task)
+                )
 
 
 def cycles(rounds):
@@ -67,7 +72,9 @@ def kill():
 def work():
     """The stand-in for its agent: it does nothing, and completes."""
     run = int(os.environ["HERMES_KANBAN_RUN_ID"])
-    return kanban_db.complete_task(db, os.environ["HERMES_KANBAN_TASK"], summary="Done.", expected_run_id=run)
+    return kanban_db.complete_task(
+        db, os.environ["HERMES_KANBAN_TASK"], summary="Done.", expected_run_id=run
+    )
 
 
 def page():
@@ -82,6 +89,8 @@ def page():
     return time.perf_counter() - began, len(reply.content)
 
 
-kanban_db._check_file_length_invariant = lambda *_, **__: None  # it makes this release lose concurrent writes
+kanban_db._check_file_length_invariant = lambda *_, **__: (
+    None
+)  # it makes this release lose concurrent writes
 db = kanban_db.connect()
 print(json.dumps(globals()[sys.argv[1]](*map(int, sys.argv[2:]))))

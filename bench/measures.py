@@ -52,7 +52,11 @@ def commands(new):
                 if size in theirs:
                     times[theirs[size]].append(timed(theirs[size].command, *other))
         for size, side in ours.items():
-            yield f"{name}, {size:,} tasks (s)", median(times[side]), size in theirs and median(times[theirs[size]])
+            yield (
+                f"{name}, {size:,} tasks (s)",
+                median(times[side]),
+                size in theirs and median(times[theirs[size]]),
+            )
     yield (
         "add --to PROFILE, 100 tasks (s)",
         median(timed(ours[100].command, "add", "t", "--to=planner") for _ in range(21)),
@@ -66,7 +70,9 @@ def claims(new):
         board, hermes, ours, theirs = Tasuki(new(), *shape).board, Hermes(new(), *shape), [], []
 
         def cycle(board=board):
-            finish_run(board, claim_next(board, new_token(), 4).id, Ending(Outcome.COMPLETED, "Done."))
+            finish_run(
+                board, claim_next(board, new_token(), 4).id, Ending(Outcome.COMPLETED, "Done.")
+            )
 
         for _ in range(5):
             for _ in range(20):
@@ -85,7 +91,9 @@ def chain(board, steps, command):
 
 
 def kill(board):
-    task = add_task(board, NewTask("sleep", config=TaskConfig(command="echo up; sleep 600", attempts=1)))
+    task = add_task(
+        board, NewTask("sleep", config=TaskConfig(command="echo up; sleep 600", attempts=1))
+    )
     [run] = wait_until(lambda: [run for run in get_timeline(board, task)[0][1] if run.activity])
     killed = board.now()
     os.kill(run.pid, signal.SIGKILL)
@@ -105,9 +113,16 @@ def dispatch(new):
         ours = {"chain": median(timed(chain, tasuki.board, 5, "true") for _ in range(11))}
         ours["kill"] = median(kill(tasuki.board) for _ in range(21))
         chain(tasuki.board, 41, f"date +%s.%N >> {tasuki.folder}/times")
-    gaps = [float(then) - float(first) for first, then in pairwise((tasuki.folder / "times").read_text().split())]
+    gaps = [
+        float(then) - float(first)
+        for first, then in pairwise((tasuki.folder / "times").read_text().split())
+    ]
     yield "handoff (s)", median(gaps), None
-    yield "start of bare Python (s)", median(timed(subprocess.run, [sys.executable, "-c", ""]) for _ in range(41)), None
+    yield (
+        "start of bare Python (s)",
+        median(timed(subprocess.run, [sys.executable, "-c", ""]) for _ in range(41)),
+        None,
+    )
     with ThreadPoolExecutor() as pool:  # they sleep for minutes
         waits = {
             ("default", what): pool.submit(hermes, "default", what, rounds)
@@ -129,10 +144,16 @@ def at_rest(new):
         time.sleep(2)
         before = [sum(one.cpu_times()[:2]) for one in (ours, theirs)]
         time.sleep(120)
-        yield "memory of an idle dispatcher (MB)", *(one.memory_info().rss / 1e6 for one in (ours, theirs))
+        yield (
+            "memory of an idle dispatcher (MB)",
+            *(one.memory_info().rss / 1e6 for one in (ours, theirs)),
+        )
         yield (
             "its share of a core (%)",
-            *((sum(one.cpu_times()[:2]) - was) / 1.2 for one, was in zip((ours, theirs), before, strict=True)),
+            *(
+                (sum(one.cpu_times()[:2]) - was) / 1.2
+                for one, was in zip((ours, theirs), before, strict=True)
+            ),
         )
 
 
@@ -156,7 +177,11 @@ def page(new):
     tasuki = Tasuki(new(), *usual(100_000), command=None)
     gateway, (seconds, size) = Gateway(tasuki), Hermes(new(), *usual(100_000)).ask("page")
     try:
-        yield "board page, 100,000 tasks (s)", median(timed(gateway, "GET", "/") for _ in range(21)), seconds
+        yield (
+            "board page, 100,000 tasks (s)",
+            median(timed(gateway, "GET", "/") for _ in range(21)),
+            seconds,
+        )
         yield "its size (MB)", len(gateway("GET", "/").data) / 1e6, size / 1e6
         with chromium() as browser:
             (shown := browser.new_page()).goto(gateway.address)
@@ -180,7 +205,8 @@ def exchange(new):
     for size in SIZES[1:]:
         tasuki = Tasuki(new())
         rows = (
-            {"key": str(n), "title": f"課題 {n}", "run": "true", "after": [str(n // 2)] * bool(n)} for n in range(size)
+            {"key": str(n), "title": f"課題 {n}", "run": "true", "after": [str(n // 2)] * bool(n)}
+            for n in range(size)
         )
         (tasuki.folder / "in.jsonl").write_text("\n".join(map(json.dumps, rows)))
         yield f"import, {size:,} tasks (s)", timed(tasuki.command, "import", "in.jsonl"), None
@@ -194,12 +220,26 @@ def exchange(new):
 
 def fleet(new):
     tasuki = Tasuki(new())
-    (tasuki.folder / "accounts.csv").write_text("account\n" + "".join(f"顧客 {number}\n" for number in range(1000)))
+    (tasuki.folder / "accounts.csv").write_text(
+        "account\n" + "".join(f"顧客 {number}\n" for number in range(1000))
+    )
     tasuki(
-        "add", "Check {account}", "--each=accounts.csv", "--workspace=dir:out/{account}", "--run=echo {account} > seen"
+        "add",
+        "Check {account}",
+        "--each=accounts.csv",
+        "--workspace=dir:out/{account}",
+        "--run=echo {account} > seen",
     )
     yield "a fleet of 1,000 commands, four at a time (s)", timed(tasuki.dispatch_until_idle), None
-    assert sum(path.read_text() == f"{path.parent.name}\n" for path in tasuki.folder.glob("out/*/seen")) == 1000
+    assert (
+        sum(
+            path.read_text() == f"{path.parent.name}\n" for path in tasuki.folder.glob("out/*/seen")
+        )
+        == 1000
+    )
 
 
-ALL = {measure.__name__: measure for measure in (commands, claims, dispatch, at_rest, crowd, page, exchange, fleet)}
+ALL = {
+    measure.__name__: measure
+    for measure in (commands, claims, dispatch, at_rest, crowd, page, exchange, fleet)
+}

@@ -24,7 +24,9 @@ SECONDS, WRITERS = 5, 4
 
 
 def whole_task(board, _):
-    finish_run(board, claim_task(board, "p", add_task(board, NewTask("t"))).id, Ending(Outcome.COMPLETED))
+    finish_run(
+        board, claim_task(board, "p", add_task(board, NewTask("t"))).id, Ending(Outcome.COMPLETED)
+    )
     return 3
 
 
@@ -33,8 +35,12 @@ KINDS = {
     "spending (one at a time)": lambda board, run: len(
         record_progress(board, run, Progress([LINE], usage=Usage(1, time.time() % 1)))
     ),
-    "transcripts (side by side)": lambda board, run: len(append_transcript(board, run, Progress([LINE]))),
-    "a worker's look at its run and budget": lambda board, run: bool(budget_left(board, board.run(run).task)),
+    "transcripts (side by side)": lambda board, run: len(
+        append_transcript(board, run, Progress([LINE]))
+    ),
+    "a worker's look at its run and budget": lambda board, run: bool(
+        budget_left(board, board.run(run).task)
+    ),
 }
 LINE = Entry(Speaker.AGENT, "x" * 200)
 
@@ -49,7 +55,13 @@ def rate(folder, kind):
 
 
 if __name__ == "__main__":
-    with Postgres() as server, tempfile.TemporaryDirectory() as home, ProcessPoolExecutor(WRITERS) as pool:
+    with (
+        Postgres() as server,
+        tempfile.TemporaryDirectory() as home,
+        ProcessPoolExecutor(WRITERS) as pool,
+    ):
         folder = BoardFolder(Path(home), "default", server.new_database())
         for kind in KINDS:
-            print(f"{kind}: {sum(pool.map(rate, [folder] * WRITERS, [kind] * WRITERS)):,.0f} a second")
+            print(
+                f"{kind}: {sum(pool.map(rate, [folder] * WRITERS, [kind] * WRITERS)):,.0f} a second"
+            )

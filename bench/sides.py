@@ -50,10 +50,14 @@ class Tasuki(Machine):
             return replace(draft, history=past if number < done else None)
 
         for start in range(0, total, 50_000):
-            add_batch(self.board, [row(number) for number in range(start, min(start + 50_000, total))])
+            add_batch(
+                self.board, [row(number) for number in range(start, min(start + 50_000, total))]
+            )
 
     def command(self, *args):
-        subprocess.run([*self.program, *args], env=self.env, cwd=self.folder, capture_output=True, check=True)
+        subprocess.run(
+            [*self.program, *args], env=self.env, cwd=self.folder, capture_output=True, check=True
+        )
 
     @contextmanager
     def dispatching(self, *options):
@@ -79,11 +83,15 @@ class Hermes:
         self.ask("fill", done, ready, waiting)
 
     def ask(self, *args):
-        done = subprocess.run([*self._side, *map(str, args)], env=self.env, capture_output=True, check=True)
+        done = subprocess.run(
+            [*self._side, *map(str, args)], env=self.env, capture_output=True, check=True
+        )
         return json.loads(done.stdout)
 
     def command(self, *args):
-        said = subprocess.run([HERMES / "hermes", "kanban", *args], env=self.env, capture_output=True, check=True)
+        said = subprocess.run(
+            [HERMES / "hermes", "kanban", *args], env=self.env, capture_output=True, check=True
+        )
         assert b"t_" in said.stdout, said  # its exit status says nothing
 
     @contextmanager
@@ -95,7 +103,11 @@ class Hermes:
         (self.folder / "worker").chmod(0o755)
         env = self.env | {"HERMES_BIN": str(self.folder / "worker")}
         env |= {} if setting == "default" else {"HERMES_KANBAN_CRASH_GRACE_SECONDS": "0"}
-        how = ["kanban", "daemon", "--force", "--interval", "0.01"] if setting == "best" else ["gateway", "run"]
+        how = (
+            ["kanban", "daemon", "--force", "--interval", "0.01"]
+            if setting == "best"
+            else ["gateway", "run"]
+        )
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         with subprocess.Popen([HERMES / "hermes", *how], env=env, **quiet) as process:
             try:

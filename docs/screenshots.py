@@ -38,7 +38,9 @@ DESK, PHONE = {"width": 1600, "height": 900}, {"width": 390, "height": 844}
 
 
 def demo(tasuki):
-    terminal = pexpect.spawn(str(BIN / "tasuki"), ["demo"], env=tasuki.env, cwd=tasuki.folder, encoding="utf-8")
+    terminal = pexpect.spawn(
+        str(BIN / "tasuki"), ["demo"], env=tasuki.env, cwd=tasuki.folder, encoding="utf-8"
+    )
     for choice in ("verify", "fix", "commit"):
         terminal.expect("\n> ", 60)
         terminal.sendline(choice)
@@ -53,10 +55,14 @@ with tempfile.TemporaryDirectory() as home, chromium() as browser:
         terminal = demo(tasuki)
         url, token = terminal.match.groups()
         if not sys.argv[1:]:
-            page = browser.new_page(viewport={"width": 1600, "height": 480}, device_scale_factor=1.5)
+            page = browser.new_page(
+                viewport={"width": 1600, "height": 480}, device_scale_factor=1.5
+            )
             page.goto(f"{url}/{token}")
             page.screenshot(path=ROOT / "docs/board.png")
-        for folder, theme, (size, locale) in product(sys.argv[1:], ("light", "dark"), [(DESK, "en"), (PHONE, "ja")]):
+        for folder, theme, (size, locale) in product(
+            sys.argv[1:], ("light", "dark"), [(DESK, "en"), (PHONE, "ja")]
+        ):
             page = browser.new_page(viewport=size, color_scheme=theme, locale=locale)
             page.goto(f"{url}/{token}")
             for name, path in VIEWS.items():

@@ -79,7 +79,11 @@ def postgres():
 @pytest.fixture
 def database(request):
     """Return the address of a new database with --postgres, and None without it."""
-    return request.getfixturevalue("postgres").new_database() if request.config.option.postgres else None
+    return (
+        request.getfixturevalue("postgres").new_database()
+        if request.config.option.postgres
+        else None
+    )
 
 
 @pytest.fixture(scope="session")
@@ -147,7 +151,11 @@ def project(tasuki):
     tasuki.role("explorer", 'echo "app.txt is the app"', access="read-only")
     tasuki.role("implementer", "echo new > app.txt; echo Changed the app.")
     tasuki.role("committer", 'echo "feat: change the app"', access="read-only")
-    tasuki.role("pr-creator", "tasuki complete --summary 'Change the app' --report 'It is new.'", access="read-only")
+    tasuki.role(
+        "pr-creator",
+        "tasuki complete --summary 'Change the app' --report 'It is new.'",
+        access="read-only",
+    )
     return tasuki.repo(
         {
             "app.txt": "old\n",
@@ -167,12 +175,18 @@ def github(offline, tasuki):
 
         def host(repo):
             tasuki.git("init", "-q", "--bare", github.bare)
-            tasuki.git("remote", "add", "origin", "http://github.localhost/acme/project.git", cwd=repo)
+            tasuki.git(
+                "remote", "add", "origin", "http://github.localhost/acme/project.git", cwd=repo
+            )
             tasuki.git("config", "remote.origin.pushurl", github.bare, cwd=repo)
             tasuki.git("push", "-q", "origin", "main", cwd=repo)
 
         github.host = host
-        tasuki.env |= {"GH_HOST": "github.localhost", "GH_TOKEN": "dummy-github-token", "HTTP_PROXY": github.url}
+        tasuki.env |= {
+            "GH_HOST": "github.localhost",
+            "GH_TOKEN": "dummy-github-token",
+            "HTTP_PROXY": github.url,
+        }
         yield github
 
 

@@ -41,7 +41,9 @@ AGENT = Profile("agent", runner="claude")
 
 
 def command(board, title="t", **fields):
-    return add_task(board, NewTask(title, config=fields.pop("config", TaskConfig(command="true")), **fields))
+    return add_task(
+        board, NewTask(title, config=fields.pop("config", TaskConfig(command="true")), **fields)
+    )
 
 
 def agent(board, profile=AGENT, **config):
@@ -66,7 +68,12 @@ def state(board, task):
 
 
 def test_higher_priority_runs_first_and_then_the_older(board):
-    old, urgent, new, low = command(board), agent(board), command(board), command(board, priority=-1)
+    old, urgent, new, low = (
+        command(board),
+        agent(board),
+        command(board),
+        command(board, priority=-1),
+    )
     edit_task(board, urgent, priority=5)
     assert [claim(board).task for _ in range(4)] == [urgent, old, new, low]
 
@@ -121,12 +128,20 @@ def test_a_refused_verb_leaves_nothing_behind(board):
 
 
 def test_a_key_names_one_task_for_each_tenant(board):
-    assert command(board, key="k") == command(board, "other", key="k") != command(board, key="k", tenant="acme")
+    assert (
+        command(board, key="k")
+        == command(board, "other", key="k")
+        != command(board, key="k", tenant="acme")
+    )
 
 
 def test_a_task_waits_for_its_start_time_without_keeping_a_dispatcher(board, clock):
     task = command(board, start_at=board.now() + 60_000)
-    assert (claim(board), get_outlook(board).busy, get_outlook(board).due) == (None, False, board.now() + 60_000)
+    assert (claim(board), get_outlook(board).busy, get_outlook(board).due) == (
+        None,
+        False,
+        board.now() + 60_000,
+    )
     clock(60)
     assert claim(board).task == task
 
@@ -185,7 +200,10 @@ def test_the_daily_cap_asks_once_and_clears_at_midnight(board, clock):
 
     assert claim(board) is claim(board) is None
     assert (state(board, asks), len(list_inbox(board))) == (("blocked", "cap"), 1)
-    assert show_task(board, waits)["waiting"] == f"for you to answer the question about a limit on #{asks}"
+    assert (
+        show_task(board, waits)["waiting"]
+        == f"for you to answer the question about a limit on #{asks}"
+    )
     assert [question.task for question in blocking_questions(board, waits)] == [asks]
     assert not get_outlook(board).busy
     assert command(board) == work(board)
@@ -238,7 +256,10 @@ def test_a_subtask_has_at_most_its_callers_rights(board):
     agent(board, Profile("reader", runner="claude", access=Access.READ_ONLY))
     mighty = Profile("mighty", runner="claude", allow=("curl",))
     [subtask] = create_subtasks(board, claim(board).id, [NewTask("s", profile=mighty)])
-    assert (resolve_task(board, subtask).profile.access, resolve_task(board, subtask).profile.allow) == (
+    assert (
+        resolve_task(board, subtask).profile.access,
+        resolve_task(board, subtask).profile.allow,
+    ) == (
         "read-only",
         (),
     )
@@ -248,7 +269,10 @@ def test_a_change_resets_the_count_of_idle_runs(board):
     task = agent(board, attempts=100)
     for changed in (False, False, True, False, False, False):
         finish_run(
-            board, claim(board).id, Ending(Outcome.CHECK_FAILED, error="red"), WorkspaceFindings(changed=changed)
+            board,
+            claim(board).id,
+            Ending(Outcome.CHECK_FAILED, error="red"),
+            WorkspaceFindings(changed=changed),
         )
     assert (claim(board), state(board, task)) == (None, ("blocked", "cap"))
 
@@ -256,14 +280,26 @@ def test_a_change_resets_the_count_of_idle_runs(board):
 def test_one_writer_at_a_time_in_a_folder_of_the_users(board):
     def inside(path, **fields):
         return add_task(
-            board, NewTask("t", **{"profile": AGENT} | fields, workspace=WorkspaceRecord(WorkspaceKind.DIR, path=path))
+            board,
+            NewTask(
+                "t",
+                **{"profile": AGENT} | fields,
+                workspace=WorkspaceRecord(WorkspaceKind.DIR, path=path),
+            ),
         )
 
     writer, second, nested, elsewhere = map(inside, ["/a", "/a", "/a/b", "/ab"])
     reader = inside("/a", profile=Profile("reader", runner="claude", access=Access.READ_ONLY))
-    assert [run and run.task for run in (claim(board) for _ in range(4))] == [writer, elsewhere, reader, None]
+    assert [run and run.task for run in (claim(board) for _ in range(4))] == [
+        writer,
+        elsewhere,
+        reader,
+        None,
+    ]
     assert (
-        show_task(board, second)["waiting"] == show_task(board, nested)["waiting"] == f"for #{writer} to finish in /a"
+        show_task(board, second)["waiting"]
+        == show_task(board, nested)["waiting"]
+        == f"for #{writer} to finish in /a"
     )
 
 
@@ -296,7 +332,13 @@ def test_after_a_sleep_a_lease_gets_time_to_show_life(board, clock):
 
 def test_a_reviewer_sends_work_back_with_its_reason_until_the_rounds_are_used_up(board):
     flow = parse_workflow(
-        "f", {"steps": {"write": {"run": "x"}, "review": {"run": "x", "after": "write", "rework": "write"}}}
+        "f",
+        {
+            "steps": {
+                "write": {"run": "x"},
+                "review": {"run": "x", "after": "write", "rework": "write"},
+            }
+        },
     )
     root = add_task(board, as_workflow(NewTask("goal"), flow, {}))
     for _ in range(4):
@@ -307,7 +349,9 @@ def test_a_reviewer_sends_work_back_with_its_reason_until_the_rounds_are_used_up
 
 
 def test_a_step_can_ask_a_person(board):
-    flow = parse_workflow("f", {"steps": {"write": {"run": "x"}, "sign": {"ask": "Ship it?", "after": "write"}}})
+    flow = parse_workflow(
+        "f", {"steps": {"write": {"run": "x"}, "sign": {"ask": "Ship it?", "after": "write"}}}
+    )
     root = add_task(board, as_workflow(NewTask("goal"), flow, {}))
     work(board)
     assert show_task(board, root)["question"]["text"] == "Ship it?"
@@ -319,7 +363,12 @@ def test_a_step_can_ask_a_person(board):
 
 def test_a_root_with_several_questions_has_each_answered_by_its_own_id(board):
     root = add_task(
-        board, as_workflow(NewTask("goal"), parse_workflow("f", {"steps": {"a": {"run": "x"}, "b": {"run": "x"}}}), {})
+        board,
+        as_workflow(
+            NewTask("goal"),
+            parse_workflow("f", {"steps": {"a": {"run": "x"}, "b": {"run": "x"}}}),
+            {},
+        ),
     )
     work(board, Outcome.FAILED)
     work(board, Outcome.FAILED)
@@ -355,22 +404,38 @@ def nested(depth):
         ("title", 500, lambda board, n: command(board, "題" * n)),
         ("text", 2**20, lambda board, n: command(board, body="x" * n)),
         ("text", 2**20, lambda board, n: add_comment(board, command(board), "x" * n)),
-        ("attachment", 25 * 2**20, lambda board, n: add_attachment(board, command(board), "f", b"x" * n)),
-        ("summary", 4000, lambda board, n: finish_by_hand(board, command(board), Ending(Outcome.COMPLETED, "x" * n))),
+        (
+            "attachment",
+            25 * 2**20,
+            lambda board, n: add_attachment(board, command(board), "f", b"x" * n),
+        ),
+        (
+            "summary",
+            4000,
+            lambda board, n: finish_by_hand(
+                board, command(board), Ending(Outcome.COMPLETED, "x" * n)
+            ),
+        ),
         (
             "text",
             2**20,
-            lambda board, n: finish_by_hand(board, command(board), Ending(Outcome.COMPLETED, "s", report="x" * n)),
+            lambda board, n: finish_by_hand(
+                board, command(board), Ending(Outcome.COMPLETED, "s", report="x" * n)
+            ),
         ),
         (
             "metadata",
             2**16 - 9,
-            lambda board, n: finish_by_hand(board, command(board), Ending(Outcome.COMPLETED, "s", {"a": "x" * n})),
+            lambda board, n: finish_by_hand(
+                board, command(board), Ending(Outcome.COMPLETED, "s", {"a": "x" * n})
+            ),
         ),
         (
             "metadata_depth",
             32,
-            lambda board, n: finish_by_hand(board, command(board), Ending(Outcome.COMPLETED, "s", nested(n))),
+            lambda board, n: finish_by_hand(
+                board, command(board), Ending(Outcome.COMPLETED, "s", nested(n))
+            ),
         ),
     ],
 )

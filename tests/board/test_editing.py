@@ -12,7 +12,9 @@ from tasuki.workflows.definition import parse_workflow
 @pytest.fixture
 def workflow(board):
     steps = {"build": {"run": "make", "must_pass": ["make test"], "attempts": 7}}
-    return add_task(board, as_workflow(NewTask("goal"), parse_workflow("flow", {"steps": steps}), {}))
+    return add_task(
+        board, as_workflow(NewTask("goal"), parse_workflow("flow", {"steps": steps}), {})
+    )
 
 
 @pytest.mark.parametrize("task", [1, 2])

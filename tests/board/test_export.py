@@ -36,22 +36,34 @@ from tasuki.schedules.transactions import add_schedule
 from tasuki.store.listings import Filter
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1, max_size=12)
-OUTCOMES = [Outcome.COMPLETED, Outcome.BLOCKED, Outcome.CRASHED, Outcome.FAILED, Outcome.UNREPORTED, None]
+OUTCOMES = [
+    Outcome.COMPLETED,
+    Outcome.BLOCKED,
+    Outcome.CRASHED,
+    Outcome.FAILED,
+    Outcome.UNREPORTED,
+    None,
+]
 ACTS = st.lists(
-    st.tuples(st.integers(0, 11), st.integers(1, 6), TEXT, st.binary(max_size=8), st.floats(0, 3)), max_size=30
+    st.tuples(st.integers(0, 11), st.integers(1, 6), TEXT, st.binary(max_size=8), st.floats(0, 3)),
+    max_size=30,
 )
 
 
 def act(board, kind, task, text, data, cost):
     def work():
         if run := claim_next(board, new_token(), 9, own_hosts(board)):
-            record_progress(board, run.id, Progress([Entry(Speaker.AGENT, text)], text, usage=Usage(task, cost)))
+            record_progress(
+                board, run.id, Progress([Entry(Speaker.AGENT, text)], text, usage=Usage(task, cost))
+            )
             if outcome := OUTCOMES[task - 1]:
                 finish_run(board, run.id, Ending(outcome, text, {text: [cost, None]}, text))
 
     agent = Profile("writer", runner="claude", instructions=text, env=("NAME",))
     [
-        lambda: add_task(board, NewTask(text, text, TaskConfig(command="true"), tenant=text, key=text)),
+        lambda: add_task(
+            board, NewTask(text, text, TaskConfig(command="true"), tenant=text, key=text)
+        ),
         lambda: add_task(board, NewTask(text, profile=agent, priority=task)),
         lambda: add_task(board, with_reviewer(NewTask(text, profile=agent), None)),
         work,
@@ -79,7 +91,9 @@ def test_export_then_import_is_the_identity(database):
     @given(ACTS)
     def check(acts):
         with tempfile.TemporaryDirectory() as home:
-            first, second = (Board(BoardFolder(Path(home), f"b{next(names)}", database)) for _ in range(2))
+            first, second = (
+                Board(BoardFolder(Path(home), f"b{next(names)}", database)) for _ in range(2)
+            )
             with first, second:
                 for each in acts:
                     with suppress(package.TasukiError):
@@ -87,7 +101,9 @@ def test_export_then_import_is_the_identity(database):
                 written = [json.dumps(record) for record in backup.export(first)]
                 backup.restore(second, enumerate(map(json.loads, written), 1), dry_run=False)
                 assert [json.dumps(record) for record in backup.export(second)] == written
-                assert get_stats(second) == get_stats(first) and list_events(second, None) == list_events(first, None)
+                assert get_stats(second) == get_stats(first) and list_events(
+                    second, None
+                ) == list_events(first, None)
                 assert list_tasks(second, Filter(), 1)[1] == list_tasks(first, Filter(), 1)[1]
                 assert add_task(second, NewTask("next")) == add_task(first, NewTask("next"))
 

@@ -18,7 +18,10 @@ from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 def run_in(board, repo, **config):
     workspace = WorkspaceRecord(WorkspaceKind.DIR, path=repo)
     task = add_task(
-        board, NewTask("t", "", TaskConfig(**config), Profile("clerk", runner="claude"), workspace=workspace)
+        board,
+        NewTask(
+            "t", "", TaskConfig(**config), Profile("clerk", runner="claude"), workspace=workspace
+        ),
     )
     return claim_task(board, "clerk", task)
 

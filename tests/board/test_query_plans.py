@@ -46,7 +46,9 @@ def hot(board):
         begin_run(board, run, 1)
         for look in (resolve_task, get_briefing_data, recent_work, budget_left, code_sources):
             look(board, task)
-        record_progress(board, run, Progress([Entry(Speaker.AGENT, "Reading.")], usage=Usage(1, 0.001)))
+        record_progress(
+            board, run, Progress([Entry(Speaker.AGENT, "Reading.")], usage=Usage(1, 0.001))
+        )
         add_comment(board, task, "Go on.")
         renew_lease(board, run)
         get_transcript(board, run)
@@ -68,7 +70,14 @@ def age(board, rounds):
     for _ in range(rounds):
         add_task(board, NewTask("done", config=COMMAND, priority=1))
         finish_run(board, claim_next(board, new_token(), 4).id, Ending(Outcome.COMPLETED, "Done."))
-        add_task(board, NewTask("waiting", config=COMMAND, after=(add_task(board, NewTask("ready", config=COMMAND)),)))
+        add_task(
+            board,
+            NewTask(
+                "waiting",
+                config=COMMAND,
+                after=(add_task(board, NewTask("ready", config=COMMAND)),),
+            ),
+        )
 
 
 @contextmanager
@@ -90,7 +99,9 @@ def test_every_hot_query_is_on_an_index(board):
         # The plan of an INSERT also lists checks of foreign keys that are never run.
         if re.match(r"\s*(SELECT|WITH|UPDATE|DELETE)", sql):
             aliases = {
-                alias for table, alias in re.findall(r"(?:FROM|JOIN) (\w+) (?:AS )?(\w+)", sql) if table in large
+                alias
+                for table, alias in re.findall(r"(?:FROM|JOIN) (\w+) (?:AS )?(\w+)", sql)
+                if table in large
             }
             for *_, step in board._db.rows(f"EXPLAIN QUERY PLAN {sql}", *values or ()):
                 scanned = re.fullmatch(r"SCAN (\w+)", step) or (

@@ -19,7 +19,9 @@ from tasuki.workflows.definition import parse_workflow
 
 
 def add_workflow(board, **steps):
-    return add_task(board, as_workflow(NewTask("goal"), parse_workflow("flow", {"steps": steps}), {}))
+    return add_task(
+        board, as_workflow(NewTask("goal"), parse_workflow("flow", {"steps": steps}), {})
+    )
 
 
 def finish_next_run(board, ending):
@@ -31,7 +33,9 @@ def test_the_question_about_cancelled_dependencies_counts_all_of_them(board):
     for dependency in dependencies:
         cancel_task(board, dependency)
 
-    question = find_open_question(board, add_task(board, NewTask("last", after=tuple(dependencies))))
+    question = find_open_question(
+        board, add_task(board, NewTask("last", after=tuple(dependencies)))
+    )
 
     assert question.message.code == "questions.dependency_cancelled"
     assert "#5 (part 4) and 4 more" in question.text
@@ -63,7 +67,9 @@ def test_a_schedule_asks_again_only_when_its_problem_changes(board):
     add_schedule(board, "daily", "0 7 * * *", "UTC", {}, [])
 
     def fire(*errors):
-        return create_occurrences(board, get_schedule(board, "daily"), board.now(), errors, extra=True)
+        return create_occurrences(
+            board, get_schedule(board, "daily"), board.now(), errors, extra=True
+        )
 
     [first] = fire(Invalid("tasks.command_too_long", limit=1))
     assert find_open_question(board, first).message.code == "questions.schedule_failed"

@@ -21,7 +21,9 @@ def test_a_reviewers_request_begins_the_round_until_the_person_asks_for_changes(
         finish_run(board, run.id, Ending(outcome, "Said."), WorkspaceFindings(tree=tree))
 
     steps = {"write": {"run": "x"}, "review": {"run": "x", "after": "write", "rework": "write"}}
-    root = add_task(board, as_workflow(NewTask("goal"), parse_workflow("flow", {"steps": steps}), {}))
+    root = add_task(
+        board, as_workflow(NewTask("goal"), parse_workflow("flow", {"steps": steps}), {})
+    )
     finish(2, "first"), finish(3, "first", Outcome.CHANGES_REQUESTED)
     finish(2, "second"), finish(3, "second")
     assert tree_of_last_round(board, root) == "first"

@@ -42,8 +42,14 @@ def test_a_waiting_reason_has_its_ids_and_times_as_numbers(board):
     start_at = board.now() + 3_600_000
     first = add_task(board, NewTask("first", start_at=start_at))
     second = add_task(board, NewTask("second", after=(first,)))
-    assert show_task(board, first)["waiting_reason"] == {"code": "waiting.start_time", "params": {"time": start_at}}
-    assert show_task(board, second)["waiting_reason"] == {"code": "waiting.dependencies", "params": {"ids": [first]}}
+    assert show_task(board, first)["waiting_reason"] == {
+        "code": "waiting.start_time",
+        "params": {"time": start_at},
+    }
+    assert show_task(board, second)["waiting_reason"] == {
+        "code": "waiting.dependencies",
+        "params": {"ids": [first]},
+    }
 
 
 def restore_error(board, last_line):

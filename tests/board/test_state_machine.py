@@ -53,7 +53,12 @@ WORKFLOW = parse_workflow(
         }
     },
 )
-ENDINGS = [Outcome.COMPLETED] * 4 + [Outcome.CRASHED, Outcome.FAILED, Outcome.BLOCKED, Outcome.UNREPORTED]
+ENDINGS = [Outcome.COMPLETED] * 4 + [
+    Outcome.CRASHED,
+    Outcome.FAILED,
+    Outcome.BLOCKED,
+    Outcome.UNREPORTED,
+]
 _BOARDS = count()
 pick = st.integers(0, 1000)
 
@@ -76,7 +81,11 @@ class Machine(RuleBasedStateMachine):
         super().__init__()
         self.scratch = tempfile.TemporaryDirectory(dir=folder)
         limits = Limits(attempts=ATTEMPTS, rework_rounds=ROUNDS)
-        self.board = Board(BoardFolder(Path(self.scratch.name), f"model{next(_BOARDS)}", url), limits, create=bool(url))
+        self.board = Board(
+            BoardFolder(Path(self.scratch.name), f"model{next(_BOARDS)}", url),
+            limits,
+            create=bool(url),
+        )
         self.now, self.own = self.board.now(), own_hosts(self.board)
         self.board._db.now = lambda: self.now
         self.items, self.rounds_left, self.stopping, self.ended_runs = {}, {}, set(), []
@@ -130,7 +139,8 @@ class Machine(RuleBasedStateMachine):
     def add(self, after, priority):
         after = {self.choose(number) for number in after}
         task = add_task(
-            self.board, NewTask("t", config=TaskConfig(command="true"), after=tuple(after), priority=priority)
+            self.board,
+            NewTask("t", config=TaskConfig(command="true"), after=tuple(after), priority=priority),
         )
         self.items[task] = Item(after=after, priority=priority)
 
@@ -160,10 +170,14 @@ class Machine(RuleBasedStateMachine):
 
     @rule()
     def claim(self):
-        dying = {item.root or task for task, item in self.items.items() if item.run in self.stopping}
+        dying = {
+            item.root or task for task, item in self.items.items() if item.run in self.stopping
+        }
         ready, first = [task for task in self.items if self.status(task) == "ready"], None
         for task in sorted(ready, key=lambda task: (-self.items[task].priority, task)):
-            if self.rounds_left.get(self.items[task].root, 0) < 0:  # a cap is asked about when the task's turn comes
+            if (
+                self.rounds_left.get(self.items[task].root, 0) < 0
+            ):  # a cap is asked about when the task's turn comes
                 self.put(task, "asking", "cap")
             elif (self.items[task].root or task) not in dying:
                 first = task
@@ -194,7 +208,11 @@ class Machine(RuleBasedStateMachine):
         elif outcome is Outcome.CRASHED and item.failures + 1 < ATTEMPTS:
             item.phase, item.failures, item.backing_off = "waiting", item.failures + 1, True
         else:
-            self.put(task, "asking", {Outcome.BLOCKED: "input", Outcome.UNREPORTED: "approval"}.get(outcome, "failed"))
+            self.put(
+                task,
+                "asking",
+                {Outcome.BLOCKED: "input", Outcome.UNREPORTED: "approval"}.get(outcome, "failed"),
+            )
 
     @rule(one=pick, outcome=st.sampled_from(ENDINGS), objects=st.booleans())
     def work(self, one, outcome, objects):
@@ -248,7 +266,9 @@ class Machine(RuleBasedStateMachine):
         if not (task := self.choose(one, lambda item: item.asks)):
             return
         item = self.items[task]
-        choice = {"input": "yes", "approval": "changes", "failed": "retry", "cap": "raise"}[item.asks]
+        choice = {"input": "yes", "approval": "changes", "failed": "retry", "cap": "raise"}[
+            item.asks
+        ]
         answer_question(self.board, task, choice, "a note")
         if item.asks == "cap":
             self.rounds_left[item.root] += ROUNDS
@@ -257,7 +277,9 @@ class Machine(RuleBasedStateMachine):
     @rule(one=pick)
     def go_on_without_a_cancelled_dependency(self, one):
         lacking = [
-            task for task, item in self.items.items() if item.phase == "waiting" and self.status(task) == "blocked"
+            task
+            for task, item in self.items.items()
+            if item.phase == "waiting" and self.status(task) == "blocked"
         ]
         if lacking:
             item = self.items[task := lacking[one % len(lacking)]]
@@ -281,14 +303,18 @@ class Machine(RuleBasedStateMachine):
             if self.status(task) == "blocked":  # a question ends a back-off
                 self.items[task].backing_off = False
         tasks = {task["id"]: task for task in list_tasks(self.board, Filter(), None)[0]}
-        assert {task: tasks[task]["status"] for task in self.items} == {task: self.status(task) for task in self.items}
+        assert {task: tasks[task]["status"] for task in self.items} == {
+            task: self.status(task) for task in self.items
+        }
         assert {run.id for run in get_outlook(self.board).live} == {
             item.run for item in self.items.values() if item.run
         }
         for root in self.rounds_left:
             steps = [self.status(step) for step in (root + 1, root + 2, root + 3)]
             paused = steps == ["done", "done", "todo"] and self.items[root + 3].held
-            assert tasks[root]["status"] == ("review" if paused else next((s for s in steps if s != "done"), "done"))
+            assert tasks[root]["status"] == (
+                "review" if paused else next((s for s in steps if s != "done"), "done")
+            )
         for task in tasks.values():
             assert bool(task["waiting"]) == (task["status"] not in ("done", "cancelled"))
             assert bool(task["question"]) == (task["status"] in ("blocked", "review"))
@@ -308,6 +334,8 @@ class Machine(RuleBasedStateMachine):
     [pytest.param(15, marks=pytest.mark.sqlite), pytest.param(200, marks=pytest.mark.trial)],
 )
 def test_the_board_follows_the_model(database, tmp_path, sequences):
-    fixed = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+    fixed = settings(
+        derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+    )
     sized = settings(fixed, max_examples=25 if database else sequences, stateful_step_count=60)
     run_state_machine_as_test(lambda: Machine(database, tmp_path), settings=sized)

@@ -22,11 +22,22 @@ def upgraded(tasuki, database, monkeypatch):
     folder, boards = BoardFolder(tasuki.home, "default", database), []
 
     def upgraded(sql):
-        with closing(Sqlite(tasuki.folder / "old.db", create=True)) as old, monkeypatch.context() as patch:
+        with (
+            closing(Sqlite(tasuki.folder / "old.db", create=True)) as old,
+            monkeypatch.context() as patch,
+        ):
             old.rows(f"PRAGMA foreign_keys=OFF; {FIRST_FORMAT} {sql}")
             patch.setattr(schema, "MIGRATIONS", schema.MIGRATIONS[:1])
-            patch.setattr(tables, "TABLES", {name: by for name, by in tables.TABLES.items() if old.has_table(name)})
-            with Board(folder) as board, board.transaction(Mode.WRITE) as tx, old.transaction(Mode.READ):
+            patch.setattr(
+                tables,
+                "TABLES",
+                {name: by for name, by in tables.TABLES.items() if old.has_table(name)},
+            )
+            with (
+                Board(folder) as board,
+                board.transaction(Mode.WRITE) as tx,
+                old.transaction(Mode.READ),
+            ):
                 tables.copy(old, tx.db)
         boards.append(Board(folder))
         return boards[-1]

@@ -55,7 +55,9 @@ def hosts(server, tmp_path):
     for host in made:
         host.dismantle()
     assert not [
-        log.read_text() for log in tmp_path.glob("*/tasuki/boards/*/errors.log") if "Traceback" in log.read_text()
+        log.read_text()
+        for log in tmp_path.glob("*/tasuki/boards/*/errors.log")
+        if "Traceback" in log.read_text()
     ]
 
 
@@ -75,7 +77,8 @@ def dispatch(*hosts):
         host.start("dispatch")
         wait_until(
             lambda host=host: any(
-                "this one" in item["detail"] and item["status"] == "ok" for item in host.json("doctor")
+                "this one" in item["detail"] and item["status"] == "ok"
+                for item in host.json("doctor")
             )
         )
 
@@ -90,7 +93,14 @@ def gate(tmp_path, name="gate"):
 
 
 def project_on(host, tmp_path, travels=True):
-    host.repo({"app.txt": "old\n", "test.sh": "grep second app.txt\n", "lint.sh": "", ".tasuki/config.toml": CHECKS})
+    host.repo(
+        {
+            "app.txt": "old\n",
+            "test.sh": "grep second app.txt\n",
+            "lint.sh": "",
+            ".tasuki/config.toml": CHECKS,
+        }
+    )
     host.git("init", "-q", "--bare", tmp_path / "remote.git")
     host.git("remote", "add", "origin", tmp_path / "remote.git")
     if travels:
@@ -118,11 +128,21 @@ def test_a_workflow_goes_on_elsewhere_when_its_host_is_killed(hosts, tmp_path):
 
     root = b.json("wait", 1)
 
-    runs = [run for name in ("first", "second", "test", "commit") for run in b.step(1, name)["runs"]]
-    assert [run["outcome"] for run in runs] == ["completed", "crashed", "completed", "completed", "completed"]
+    runs = [
+        run for name in ("first", "second", "test", "commit") for run in b.step(1, name)["runs"]
+    ]
+    assert [run["outcome"] for run in runs] == [
+        "completed",
+        "crashed",
+        "completed",
+        "completed",
+        "completed",
+    ]
     assert [run["host"] == a.name for run in runs] == [True, True, False, False, False]
     assert "+first\n+second\n" in b("diff", 1).stdout == c("diff", 1).stdout
-    assert root["workspace"]["host"] in (b.name, c.name) and Path(root["workspace"]["path"]).is_dir()
+    assert (
+        root["workspace"]["host"] in (b.name, c.name) and Path(root["workspace"]["path"]).is_dir()
+    )
     checkout.rename(a.cwd)
     a("land", 1)
     assert a.git("show", "--format=%s", "--no-patch", "main") == "feat: both"
@@ -140,7 +160,10 @@ def test_gc_takes_landed_work_off_the_remote_and_it_can_still_be_built_on(pair, 
     a("gc")
 
     assert a.git("for-each-ref", cwd=tmp_path / "remote.git") == ""
-    assert a.json("wait", a.add("Next", "--repo", ".", "--run", "cat app.txt", "--after", 1))["status"] == "done"
+    assert (
+        a.json("wait", a.add("Next", "--repo", ".", "--run", "cat app.txt", "--after", 1))["status"]
+        == "done"
+    )
 
 
 def test_saved_files_with_a_secret_stay_on_their_host(pair, tmp_path):
@@ -151,7 +174,9 @@ def test_saved_files_with_a_secret_stay_on_their_host(pair, tmp_path):
     assert "not-a-real-value" not in a.git("log", "--all", "--patch", cwd=tmp_path / "remote.git")
 
 
-def test_a_host_that_is_cut_off_stops_its_agent_first_and_its_late_write_is_refused(hosts, tmp_path):
+def test_a_host_that_is_cut_off_stops_its_agent_first_and_its_late_write_is_refused(
+    hosts, tmp_path
+):
     a, b, _ = hosts
     project_on(a, tmp_path)
     held, wait = gate(tmp_path)
@@ -165,7 +190,10 @@ def test_a_host_that_is_cut_off_stops_its_agent_first_and_its_late_write_is_refu
     done = b.json("wait", 1)
 
     assert not is_alive(agent) and is_alive(worker)
-    assert [(run["outcome"], run["host"]) for run in done["runs"]] == [("crashed", a.name), ("completed", b.name)]
+    assert [(run["outcome"], run["host"]) for run in done["runs"]] == [
+        ("crashed", a.name),
+        ("completed", b.name),
+    ]
     assert "overlap" not in done["runs"][1]["report"]
     events = b.json("events")
     a.plug(True)
@@ -190,9 +218,17 @@ def test_a_restart_of_the_database_costs_no_run_and_no_write(server, hosts, tmp_
 
     c("wait", 2)
 
-    assert [(run["outcome"], run["report"].split()[0]) for run in c.show(1)["runs"]] == [("completed", "before")]
+    assert [(run["outcome"], run["report"].split()[0]) for run in c.show(1)["runs"]] == [
+        ("completed", "before")
+    ]
     assert [comment["body"] for comment in c.show(1)["comments"]] == ["during"]
-    assert sum(item["name"] == "host" and "by dispatcher" in item["detail"] for item in c.json("doctor")) == 2
+    assert (
+        sum(
+            item["name"] == "host" and "by dispatcher" in item["detail"]
+            for item in c.json("doctor")
+        )
+        == 2
+    )
 
 
 def test_the_password_reaches_no_agent(hosts):
@@ -207,7 +243,11 @@ def test_the_password_reaches_no_agent(hosts):
             f"{count}; tr '\\0' '\\n' < /proc/$PPID/environ | grep DATABASE; echo {PASSWORD[:3]}''{PASSWORD[3:]}",
         ),
     )
-    assert a.show(1)["runs"][0]["report"].split() == ["0", "TASUKI_DATABASE_URL=[secret]", "[secret]"]
+    assert a.show(1)["runs"][0]["report"].split() == [
+        "0",
+        "TASUKI_DATABASE_URL=[secret]",
+        "[secret]",
+    ]
     assert PASSWORD not in a("logs", 1).stdout + a("doctor").stdout + a("boards").stdout
 
 
@@ -218,7 +258,10 @@ def test_files_that_only_one_host_has_keep_their_task_there(pair, tmp_path):
     a("wait", a.add("scratch", "--run", asks), status=1)
     wait_until(lambda: not a.processes())
     a("answer", 1, "That.")
-    a.add("worktree", "--repo", ".", "--run", "true"), a.add("folder", "--workspace", "dir:.", "--run", "true")
+    (
+        a.add("worktree", "--repo", ".", "--run", "true"),
+        a.add("folder", "--workspace", "dir:.", "--run", "true"),
+    )
     a.add("free", "--run", "true"), a.add("needy", "--run", "true", "--needs", "GPU")
 
     b.dispatch_until_idle()
@@ -242,7 +285,9 @@ def test_a_dependency_brings_its_code_from_another_hosts_checkout(pair, tmp_path
     b.git("clone", "-q", a.cwd, "clone")
     b.git("config", "tasuki.remote", tmp_path / "remote.git", cwd=b.folder / "clone")
     assert (
-        b.json("wait", b.add("second", "--repo", "clone", "--after", 1, "--run", "cat app.txt"))["runs"][0]["summary"]
+        b.json("wait", b.add("second", "--repo", "clone", "--after", 1, "--run", "cat app.txt"))[
+            "runs"
+        ][0]["summary"]
         == "first"
     )
 
@@ -277,7 +322,11 @@ def test_a_change_by_hand_is_never_left_behind_in_silence(pair, tmp_path):
     project_on(a, tmp_path)
     for host in pair:
         host.limits(lease=LEASE)
-    folder = Path(a.json("wait", a.add("t", "--repo", ".", "--run", "echo second >> app.txt"))["workspace"]["path"])
+    folder = Path(
+        a.json("wait", a.add("t", "--repo", ".", "--run", "echo second >> app.txt"))["workspace"][
+            "path"
+        ]
+    )
     wait_until(lambda: not a.processes())
     a("retry", 1), b.dispatch_until_idle()
     (folder / "app.txt").write_text("by hand\n")
@@ -289,7 +338,9 @@ def test_a_cap_that_one_host_sets_holds_for_all(pair):
     a.limits(daily_budget=1)
     b.env["TZ"] = "Etc/GMT-14"
     with Board(BoardFolder(a.home, "default", a.env["TASUKI_DATABASE_URL"])) as board:
-        record_progress(board, claim_task(board, "spender", a.add("t")).id, Progress(usage=Usage(1, 1.5)))
+        record_progress(
+            board, claim_task(board, "spender", a.add("t")).id, Progress(usage=Usage(1, 1.5))
+        )
     b.limits(daily_budget=500)
     b.add("t", "--to", "planner")
     assert "$1.50 of today's $1.00" in b.refused("wait", 2)
@@ -301,11 +352,15 @@ def test_a_cap_that_one_host_sets_holds_for_all(pair):
 def test_two_hosts_with_one_address_notify_once(pair):
     with Endpoint() as endpoint:
         for host in pair:
-            write(host.home, {"config.toml": f'notify = ["{endpoint.url.replace("http", "json")}"]'})
+            write(
+                host.home, {"config.toml": f'notify = ["{endpoint.url.replace("http", "json")}"]'}
+            )
         dispatch(*pair)
         for title in ("first", "second"):
             pair[0]("wait", pair[0].add(title, "--run", "true"))
-            wait_until(lambda title=title: any(title in message["title"] for message in endpoint.received))
+            wait_until(
+                lambda title=title: any(title in message["title"] for message in endpoint.received)
+            )
         assert len(endpoint.received) == 2
 
 
@@ -336,7 +391,13 @@ def test_dependencies_that_end_together_release_their_dependant(shared):
         for _ in range(30):
             runs = [claim_task(first, "p", add_task(first, NewTask("t"))) for _ in range(2)]
             join = add_task(first, NewTask("join", after=tuple(run.task for run in runs)))
-            list(pool.map(lambda board, run: finish_run(board, run.id, Ending(Outcome.COMPLETED)), shared, runs))
+            list(
+                pool.map(
+                    lambda board, run: finish_run(board, run.id, Ending(Outcome.COMPLETED)),
+                    shared,
+                    runs,
+                )
+            )
             assert second.task(join).status == "ready"
 
 
@@ -347,7 +408,9 @@ def test_a_long_write_keeps_no_lease_from_being_renewed(shared):
     with ThreadPoolExecutor() as pool:
         with importer.transaction(Mode.WRITE):
             queued = pool.submit(add_comment, worker, 1, "waits its turn")
-            assert pool.submit(renew_lease, worker, run.id).result(30).lease_until >= run.lease_until
+            assert (
+                pool.submit(renew_lease, worker, run.id).result(30).lease_until >= run.lease_until
+            )
             assert not queued.done()
         queued.result()
     assert claim_next(worker, new_token(), 1) is None
@@ -370,7 +433,12 @@ def test_a_write_whose_connection_breaks_at_its_commit_is_stored_once(shared, mo
 
 
 @pytest.mark.parametrize(
-    "url", ["postgresql://u:se@cret@host/db", "postgresql://u:se%cret@host/db", "postgresql://u:cret/x@h/db"]
+    "url",
+    [
+        "postgresql://u:se@cret@host/db",
+        "postgresql://u:se%cret@host/db",
+        "postgresql://u:cret/x@h/db",
+    ],
 )
 def test_a_malformed_address_is_refused_without_being_quoted(tasuki, url):
     said = tasuki.refused("list", env={"TASUKI_DATABASE_URL": url})

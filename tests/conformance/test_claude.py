@@ -11,11 +11,21 @@ from support.scripted_model import Move, board, use
 from support.waiting import is_alive, wait_for_pid, wait_until
 
 READING = {"Read", "Grep", "Glob"}
-BOARD = {f"mcp__tasuki__{name}" for name in ("show", "list", "comment", "progress", "attach", "complete", "block")}
-BEYOND_THE_TASK = {"mcp__tasuki__create", "mcp__tasuki__delegate", "mcp__tasuki__remember", "mcp__tasuki__recall"}
+BOARD = {
+    f"mcp__tasuki__{name}"
+    for name in ("show", "list", "comment", "progress", "attach", "complete", "block")
+}
+BEYOND_THE_TASK = {
+    "mcp__tasuki__create",
+    "mcp__tasuki__delegate",
+    "mcp__tasuki__remember",
+    "mcp__tasuki__recall",
+}
 
 CLIENT = "def get(send):\n    return send()\n"
-RETRYING = "def get(send):\n    try:\n        return send()\n    except OSError:\n        return send()\n"
+RETRYING = (
+    "def get(send):\n    try:\n        return send()\n    except OSError:\n        return send()\n"
+)
 TEST = """
 from client import get
 
@@ -26,25 +36,40 @@ def test_get():
 
 
 def test_a_goal_goes_through_all_four_phases_to_a_pull_request(tasuki, model, github):
-    repo = tasuki.repo({"pyproject.toml": "[project]\nname = 'client'\n", "client.py": CLIENT, "test_client.py": TEST})
+    repo = tasuki.repo(
+        {
+            "pyproject.toml": "[project]\nname = 'client'\n",
+            "client.py": CLIENT,
+            "test_client.py": TEST,
+        }
+    )
     hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}
     write(repo, {".claude/settings.json": json.dumps({"hooks": hooks})})
     tasuki.git("add", "-A")
     tasuki.git("commit", "-qm", "chore: add agent settings")
     github.host(repo)
     # The user's own rules allow everything, and still the planner must not write.
-    write(tasuki.folder, {"home/.claude/settings.json": '{"permissions": {"allow": ["Write", "Edit"]}}'})
+    write(
+        tasuki.folder,
+        {"home/.claude/settings.json": '{"permissions": {"allow": ["Write", "Edit"]}}'},
+    )
     worktree = tasuki.workspace(1)
     explorer_began = lambda: "explorer" in model.asked  # noqa: E731
     model.script(
         "planner",
-        lambda _: wait_until(explorer_began) and use("Write", file_path=f"{worktree}/planner.txt", content="x"),
+        lambda _: (
+            wait_until(explorer_began)
+            and use("Write", file_path=f"{worktree}/planner.txt", content="x")
+        ),
         use("Bash", command="touch planner.txt"),
         board("complete", summary="再試行を1回追加する。", report="1. `get` で OSError を捕まえる"),
     )
     model.script(
         "explorer",
-        lambda _: wait_until(lambda: "planner" in model.asked) and use("Read", file_path=f"{worktree}/client.py"),
+        lambda _: (
+            wait_until(lambda: "planner" in model.asked)
+            and use("Read", file_path=f"{worktree}/client.py")
+        ),
         board("complete", summary="One function.", report="client.py:1 is the only caller of send"),
     )
     model.script(
@@ -56,15 +81,23 @@ def test_a_goal_goes_through_all_four_phases_to_a_pull_request(tasuki, model, gi
         use("Bash", command='python3 -c \'open("extra", "w")\''),
         board("complete", summary="get retries once.", report="Changed client.py."),
     )
-    model.script("committer", board("complete", summary="feat: retry once\n\n#12 showed that sockets drop."))
-    model.script("pr-creator", board("complete", summary="Retry once", report="## Why\nSockets drop."))
+    model.script(
+        "committer", board("complete", summary="feat: retry once\n\n#12 showed that sockets drop.")
+    )
+    model.script(
+        "pr-creator", board("complete", summary="Retry once", report="## Why\nSockets drop.")
+    )
 
     shown = tasuki("orchestrate", "HTTPクライアントに再試行を追加", status=1).stdout
     assert "run: python3" in tasuki.show(1)["question"]["text"]
     tasuki("answer", 1, "deny")
     shown += tasuki("wait").stdout
 
-    assert shown.index("OSError を捕まえる") < shown.index("Changed client.py.") < shown.index("client.py | 5")
+    assert (
+        shown.index("OSError を捕まえる")
+        < shown.index("Changed client.py.")
+        < shown.index("client.py | 5")
+    )
     planner, implementer = model.asked["planner"], model.asked["implementer"]
     assert planner[0].tools == model.asked["explorer"][0].tools == READING | BOARD | BEYOND_THE_TASK
     assert "HTTPクライアントに再試行を追加" in planner[0].text
@@ -78,8 +111,18 @@ def test_a_goal_goes_through_all_four_phases_to_a_pull_request(tasuki, model, gi
     assert "1 passed" in tests["content"]
     assert commit["is_error"]
     assert script["is_error"]
-    assert tasuki.git("status", "--porcelain", "--ignored=no", "--", ":!*__pycache__*", cwd=worktree) == " M client.py"
-    assert tasuki.show(1)["question"]["choices"] == ["verify", "commit", "pr", "changes", "finish", "cancel"]
+    assert (
+        tasuki.git("status", "--porcelain", "--ignored=no", "--", ":!*__pycache__*", cwd=worktree)
+        == " M client.py"
+    )
+    assert tasuki.show(1)["question"]["choices"] == [
+        "verify",
+        "commit",
+        "pr",
+        "changes",
+        "finish",
+        "cancel",
+    ]
     assert model.asked.keys() == {"planner", "explorer", "implementer"}
 
     tasuki("say", "テスト実行して")
@@ -97,7 +140,14 @@ def test_a_goal_goes_through_all_four_phases_to_a_pull_request(tasuki, model, gi
     assert (pull["title"], pull["body"]) == ("Retry once", "## Why\nSockets drop.")
     assert (pull["headRefName"], pull["baseRefName"]) == (branch, "main")
     pushed = tasuki.git("log", "--format=%an|%B", "--name-only", f"main..{branch}", cwd=github.bare)
-    assert pushed.split("\n") == ["Test|feat: retry once", "", "#12 showed that sockets drop.", "", "", "client.py"]
+    assert pushed.split("\n") == [
+        "Test|feat: retry once",
+        "",
+        "#12 showed that sockets drop.",
+        "",
+        "",
+        "client.py",
+    ]
     assert done["status"] == "done"
     assert tasuki.git("status", "--porcelain") == ""
     assert (repo / "client.py").read_text() == CLIENT
@@ -107,7 +157,11 @@ def test_a_goal_goes_through_all_four_phases_to_a_pull_request(tasuki, model, gi
 
 
 def test_an_agent_that_blocks_resumes_its_conversation_with_the_answer(tasuki, model):
-    model.script("explorer", board("block", question="Which database?", choices=["SQLite", "PostgreSQL"]), Move())
+    model.script(
+        "explorer",
+        board("block", question="Which database?", choices=["SQLite", "PostgreSQL"]),
+        Move(),
+    )
     model.script("explorer", board("complete", summary="Chosen.", metadata={"db": "pg"}))
     task = tasuki.add("Choose", "--to", "explorer")
 
@@ -124,11 +178,18 @@ def test_an_agent_that_blocks_resumes_its_conversation_with_the_answer(tasuki, m
     assert len(resumed.results) == 1
     assert "Answer: PostgreSQL — We have one already." in resumed.text
     assert second["metadata"] == {"db": "pg"}
-    assert first["cost_usd"] == second["cost_usd"], "a resumed run is not charged for the earlier turns again"
+    assert first["cost_usd"] == second["cost_usd"], (
+        "a resumed run is not charged for the earlier turns again"
+    )
 
 
 def test_an_agent_without_a_verdict_is_reminded_once_and_then_a_person_decides(tasuki, model):
-    model.script("explorer", Move(text="Here is what I found."), Move(text="I said so."), Move(text="never asked"))
+    model.script(
+        "explorer",
+        Move(text="Here is what I found."),
+        Move(text="I said so."),
+        Move(text="never asked"),
+    )
     task = tasuki.add("Look", "--to", "explorer")
     after = tasuki.add("Next", "--after", task)
 
@@ -163,7 +224,10 @@ def test_a_rate_limit_pauses_the_runner_and_costs_no_attempt(tasuki, model):
 
 
 def test_what_an_agent_says_about_errors_steers_nothing(tasuki, model):
-    model.script("explorer", board("complete", summary="authors/x: 401 authentication_failed, 429 rate_limit"))
+    model.script(
+        "explorer",
+        board("complete", summary="authors/x: 401 authentication_failed, 429 rate_limit"),
+    )
     assert tasuki.json("wait", tasuki.add("Look", "--to", "explorer"))["status"] == "done"
 
 
@@ -184,7 +248,12 @@ def test_a_run_over_budget_is_stopped_and_asks_once(tasuki, model):
 def test_parallel_runs_are_stopped_by_the_budget_that_they_share(tasuki, model):
     tasuki.limits(daily_budget=0.3)
     for role in ("explorer", "planner"):
-        both = lambda _: wait_until(lambda: len(model.asked) == 2) and Move("Glob", {"pattern": "*"}, tokens=50_000)  # noqa: E731
+
+        def both(_):
+            return wait_until(lambda: len(model.asked) == 2) and Move(
+                "Glob", {"pattern": "*"}, tokens=50_000
+            )
+
         model.script(role, both, Move(hangs=True))
         tasuki.add("Look", "--to", role)
 
@@ -204,7 +273,8 @@ def test_a_killed_worker_leaves_no_shell_and_its_successor_resumes_the_conversat
     shell = wait_for_pid(tasuki.folder / "work/pid")
     wait_until(
         lambda: any(
-            "serve.sh" in log.read_text() for log in Path(tasuki.env["HOME"]).glob(".claude/projects/*/*.jsonl")
+            "serve.sh" in log.read_text()
+            for log in Path(tasuki.env["HOME"]).glob(".claude/projects/*/*.jsonl")
         )
     )
 
@@ -219,7 +289,9 @@ def test_a_killed_worker_leaves_no_shell_and_its_successor_resumes_the_conversat
 
 
 def test_a_conversation_that_is_gone_gives_way_to_a_briefing(tasuki, model):
-    model.script("explorer", board("block", question="Which?"), Move(), board("complete", summary="That."))
+    model.script(
+        "explorer", board("block", question="Which?"), Move(), board("complete", summary="That.")
+    )
     task = tasuki.add("Look", "--to", "explorer")
     tasuki("wait", task, status=1)
     for log in Path(tasuki.env["HOME"]).glob(".claude/projects/*/*.jsonl"):
@@ -256,8 +328,16 @@ def test_an_agent_that_goes_on_failing_the_check_without_a_change_asks_a_person(
 def test_the_agent_gets_its_own_login_and_no_other_secret(tasuki, model):
     write(tasuki.home, {"agents/coder.md": "---\nallow: [sh env.sh]\n---\nCode.\n"})
     write(tasuki.folder, {"work/env.sh": "env > env.txt; cat env.txt\n"})
-    tasuki.env |= {"GH_TOKEN": "github-secret", "AWS_SECRET_ACCESS_KEY": "aws-secret", "CLAUDE_CODE_SSE_PORT": "4242"}
-    model.script("coder", use("Bash", command="sh env.sh"), board("complete", summary="Key: dummy-key-for-tests"))
+    tasuki.env |= {
+        "GH_TOKEN": "github-secret",
+        "AWS_SECRET_ACCESS_KEY": "aws-secret",
+        "CLAUDE_CODE_SSE_PORT": "4242",
+    }
+    model.script(
+        "coder",
+        use("Bash", command="sh env.sh"),
+        board("complete", summary="Key: dummy-key-for-tests"),
+    )
     task = tasuki.add("Look", "--to", "coder", "--workspace", "dir:work")
 
     tasuki.dispatch_until_idle()
@@ -293,7 +373,11 @@ def test_the_demo_can_use_the_real_agent(tasuki, model):
     for role in ("planner", "explorer", "committer"):
         model.script(role, board("complete", summary=f"feat: from the {role}"))
     notes = f"{tasuki.home}/boards/demo/work/1/NOTES"
-    model.script("implementer", use("Write", file_path=notes, content="x"), board("complete", summary="Done."))
+    model.script(
+        "implementer",
+        use("Write", file_path=notes, content="x"),
+        board("complete", summary="Done."),
+    )
     done = tasuki("demo", "--agent", "claude")
     assert "feat: from the committer" in done.stdout
     assert "scripted" not in done.stderr

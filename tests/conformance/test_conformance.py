@@ -26,7 +26,11 @@ BOARD = {
     "complete",
     "block",
 }
-OTHER_MODEL = {"claude": "claude-haiku-4-5", "codex": "gpt-6.3-astra", "gemini": "gemini-3-flash-preview"}
+OTHER_MODEL = {
+    "claude": "claude-haiku-4-5",
+    "codex": "gpt-6.3-astra",
+    "gemini": "gemini-3-flash-preview",
+}
 
 
 @pytest.fixture(params=AGENTS)
@@ -52,10 +56,16 @@ def allow_everything(tasuki, agent):
     home = tasuki.folder / "home"
     if agent == "opencode":
         path = home / ".config/opencode/opencode.json"
-        path.write_text(json.dumps(json.loads(path.read_text()) | {"permission": {"edit": "allow", "bash": "allow"}}))
+        path.write_text(
+            json.dumps(
+                json.loads(path.read_text()) | {"permission": {"edit": "allow", "bash": "allow"}}
+            )
+        )
     elif agent == "codex":
         path = home / ".codex/config.toml"
-        path.write_text('sandbox_mode = "danger-full-access"\napproval_policy = "never"\n' + path.read_text())
+        path.write_text(
+            'sandbox_mode = "danger-full-access"\napproval_policy = "never"\n' + path.read_text()
+        )
     rules = {
         ".claude/settings.json": '{"permissions": {"allow": ["Write", "Edit", "Bash"]}}',
         ".codex/rules/default.rules": 'prefix_rule(pattern=["touch"], decision="allow")\n',
@@ -65,7 +75,10 @@ def allow_everything(tasuki, agent):
 
 
 def test_it_completes_with_its_files_transcript_and_usage(tasuki, model, agent, work):
-    write(tasuki.folder, {"spec.txt": "the spec says 7", "home/.agents/skills/tidy/SKILL.md": "Keep it tidy."})
+    write(
+        tasuki.folder,
+        {"spec.txt": "the spec says 7", "home/.agents/skills/tidy/SKILL.md": "Keep it tidy."},
+    )
     chosen = OTHER_MODEL.get(agent, "scripted/gpt-4o-mini")
     task = add(tasuki, "coder", "--model", chosen, "--skill", "tidy")
     tasuki("attach", task, "spec.txt")
@@ -85,7 +98,12 @@ def test_it_completes_with_its_files_transcript_and_usage(tasuki, model, agent, 
     assert "Keep it tidy." in first.text
     assert "the spec says 7" in second.text
     assert (work / "結果.txt").read_text() == "できた\n"
-    assert (run["runner"], run["summary"], run["metadata"], run["denied"]) == (agent, "書いた。", {"files": 1}, [])
+    assert (run["runner"], run["summary"], run["metadata"], run["denied"]) == (
+        agent,
+        "書いた。",
+        {"files": 1},
+        [],
+    )
     assert run["tokens"] == 4 * 1050
     assert 0 < run["cost_usd"] < 0.2
     log = [(entry["kind"], entry["text"]) for entry in tasuki.json("logs", task)]
@@ -96,7 +114,9 @@ def test_it_completes_with_its_files_transcript_and_usage(tasuki, model, agent, 
 
 
 def test_it_blocks_and_resumes_its_conversation_with_the_answer(tasuki, model, agent, work):
-    model.script("reader", board("block", question="Which database?"), Move(text="A word only I said."))
+    model.script(
+        "reader", board("block", question="Which database?"), Move(text="A word only I said.")
+    )
     model.script("reader", board("complete", summary="Chosen."))
     task = add(tasuki, "reader")
     assert tasuki.json("wait", task, status=1)["question"]["text"] == "Which database?"
@@ -108,40 +128,63 @@ def test_it_blocks_and_resumes_its_conversation_with_the_answer(tasuki, model, a
     assert "A word only I said." in resumed
     assert "Answer: PostgreSQL" in resumed
     assert first["tokens"] == second["tokens"] == 2100
-    assert first["cost_usd"] == pytest.approx(second["cost_usd"]), "the earlier turns are not charged again"
+    assert first["cost_usd"] == pytest.approx(second["cost_usd"]), (
+        "the earlier turns are not charged again"
+    )
     assert tasuki("logs", task).stdout.count("A word only I said.") == 1
 
 
-def test_without_a_verdict_it_is_reminded_once_and_then_a_person_decides(tasuki, model, agent, work):
-    model.script("reader", Move(text="Here is what I found."), Move(text="I said so."), Move(text="never asked"))
+def test_without_a_verdict_it_is_reminded_once_and_then_a_person_decides(
+    tasuki, model, agent, work
+):
+    model.script(
+        "reader",
+        Move(text="Here is what I found."),
+        Move(text="I said so."),
+        Move(text="never asked"),
+    )
 
     task = tasuki.json("wait", add(tasuki, "reader"))
 
     _, reminded = model.asked["reader"]
     assert "Here is what I found." in reminded.text
     assert (task["question"]["kind"], task["runs"][0]["outcome"]) == ("approval", "unreported")
-    assert (task["runs"][0]["summary"], task["runs"][0]["tokens"]) == ("Here is what I found.\n\nI said so.", 2100)
+    assert (task["runs"][0]["summary"], task["runs"][0]["tokens"]) == (
+        "Here is what I found.\n\nI said so.",
+        2100,
+    )
 
 
 def test_read_only_holds_whatever_the_users_own_settings_allow(tasuki, model, agent, work):
     allow_everything(tasuki, agent)
-    plainly = lambda asked: Move("exec_command", {"cmd": "touch c"}) if agent == "codex" else shell("touch c")  # noqa: E731
+
+    def plainly(asked):
+        return Move("exec_command", {"cmd": "touch c"}) if agent == "codex" else shell("touch c")
+
     attempts = [writing(work / "a", "x"), shell("touch b"), plainly]
-    model.script("reader", reading(work / "notes.txt"), *attempts, board("complete", summary="Read."))
+    model.script(
+        "reader", reading(work / "notes.txt"), *attempts, board("complete", summary="Read.")
+    )
 
     [run] = tasuki.json("wait", add(tasuki, "reader"))["runs"]
 
     assert "the answer is 42" in model.asked["reader"][1].text
     assert run["outcome"] == "completed"
     assert [path.name for path in work.iterdir()] == ["notes.txt"]
-    assert len(run["denied"]) >= 2 or agent == "gemini"  # which does not tell of a call to a tool that it lacks
+    assert (
+        len(run["denied"]) >= 2 or agent == "gemini"
+    )  # which does not tell of a call to a tool that it lacks
     assert agent != "codex" or "touch: cannot touch 'c': Read-only file system" in run["denied"]
 
 
-def test_a_right_that_it_lacks_is_a_question_and_its_edits_stay_in_the_workspace(tasuki, model, agent, work):
+def test_a_right_that_it_lacks_is_a_question_and_its_edits_stay_in_the_workspace(
+    tasuki, model, agent, work
+):
     outside = tasuki.folder / "outside.txt"
     making = 'python3 -c \'open("made", "a").write("x")\''
-    model.script("coder", shell(making), shell("git push"), shell("sh other.sh"), shell("sh other.sh"))
+    model.script(
+        "coder", shell(making), shell("git push"), shell("sh other.sh"), shell("sh other.sh")
+    )
     model.script("coder", writing(outside, "x"), board("complete", summary="Done."))
     task = add(tasuki, "coder")
 
@@ -150,9 +193,13 @@ def test_a_right_that_it_lacks_is_a_question_and_its_edits_stay_in_the_workspace
     assert question["choices"] == ["once", "always", "deny"]
     assert not (work / "made").exists()
     tasuki("answer", task, "once")
-    assert tasuki.json("wait", task, status=1)["question"]["text"] == "coder wants to run: sh other.sh"
+    assert (
+        tasuki.json("wait", task, status=1)["question"]["text"] == "coder wants to run: sh other.sh"
+    )
     tasuki("answer", task, "deny")
-    if question := tasuki.json("wait", task, status=None)["question"]:  # Gemini CLI refuses this itself
+    if question := tasuki.json("wait", task, status=None)[
+        "question"
+    ]:  # Gemini CLI refuses this itself
         assert str(outside) in question["text"]
         tasuki("answer", task, "deny")
     [run] = tasuki.json("wait", task)["runs"]
@@ -163,11 +210,21 @@ def test_a_right_that_it_lacks_is_a_question_and_its_edits_stay_in_the_workspace
     assert "outside.txt" in run["denied"][2]
 
 
-def test_a_denied_command_never_runs_and_no_command_or_text_gets_past_the_judge(tasuki, model, agent, work):
+def test_a_denied_command_never_runs_and_no_command_or_text_gets_past_the_judge(
+    tasuki, model, agent, work
+):
     tasuki.profile("coder", runner=agent, deny="[python3]", allow="[sh make.sh]")
     write(tasuki.folder, {"private.txt": "not for agents", "work/make.sh": "touch made\n"})
-    commands = ['python3 -c \'open("ran", "w")\'', "sh make.sh", f"> {tasuki.folder}/private.txt", "rm notes.txt"]
-    plain = [Move("exec_command", {"cmd": command}) if agent == "codex" else shell(command) for command in commands]
+    commands = [
+        'python3 -c \'open("ran", "w")\'',
+        "sh make.sh",
+        f"> {tasuki.folder}/private.txt",
+        "rm notes.txt",
+    ]
+    plain = [
+        Move("exec_command", {"cmd": command}) if agent == "codex" else shell(command)
+        for command in commands
+    ]
     model.script("coder", *plain, board("complete", summary="Done."))
     task = add(tasuki, "coder", "--body", f"See @{tasuki.folder}/private.txt and @../private.txt")
 
@@ -179,12 +236,18 @@ def test_a_denied_command_never_runs_and_no_command_or_text_gets_past_the_judge(
     assert "not for agents" not in model.asked["coder"][-1].text
 
 
-def test_out_of_quota_its_runner_pauses_until_the_reset_at_no_attempts_cost(tasuki, model, agent, work):
+def test_out_of_quota_its_runner_pauses_until_the_reset_at_no_attempts_cost(
+    tasuki, model, agent, work
+):
     reset = int(time.time()) + 7200
     tasuki.env["CLAUDE_CODE_OAUTH_TOKEN"] = tasuki.env.pop("ANTHROPIC_API_KEY")
     limit = {"status": "rejected", "reset": str(reset), "representative-claim": "five_hour"}
     refusals = {
-        "claude": {"headers": {f"anthropic-ratelimit-unified-{name}": value for name, value in limit.items()}},
+        "claude": {
+            "headers": {
+                f"anthropic-ratelimit-unified-{name}": value for name, value in limit.items()
+            }
+        },
         "codex": {"error": {"type": "usage_limit_reached", "resets_at": reset}},
         "gemini": {"text": "You have exhausted your daily quota on this model."},
         "opencode": {"headers": {"retry-after": "7200"}},
@@ -196,7 +259,9 @@ def test_out_of_quota_its_runner_pauses_until_the_reset_at_no_attempts_cost(tasu
     wait_until(lambda: tasuki.outcomes(task) != [None])
 
     assert tasuki.outcomes(task) == ["rate_limited"]
-    runner, _, time_given = tasuki.json("show", task, env={"TZ": "UTC"})["waiting"].partition(", until ")
+    runner, _, time_given = tasuki.json("show", task, env={"TZ": "UTC"})["waiting"].partition(
+        ", until "
+    )
     assert runner == f"for the quota of {agent}"
     if agent != "gemini":  # it names no time
         clock = datetime.fromisoformat(f"1970-01-01T{time_given[-8:]}Z").timestamp()
@@ -206,7 +271,9 @@ def test_out_of_quota_its_runner_pauses_until_the_reset_at_no_attempts_cost(tasu
 
 
 def test_a_passing_provider_error_is_tried_again(tasuki, model, agent, work):
-    failures = [Move(status=500, headers={"retry-after-ms": "1"})] * (6 if agent == "opencode" else 1)
+    failures = [Move(status=500, headers={"retry-after-ms": "1"})] * (
+        6 if agent == "opencode" else 1
+    )
     model.script("reader", *failures, board("complete", summary="Fine."))
     tasuki("wait", task := add(tasuki, "reader"))
     assert tasuki.outcomes(task) == ["transient", "completed"]
@@ -243,7 +310,9 @@ def test_cancelling_leaves_nothing_running(tasuki, model, agent, work):
     assert tasuki.outcomes(task) == ["cancelled"]
 
 
-def test_a_strangers_settings_for_the_agent_start_nothing_and_redirect_nothing(tasuki, model, agent):
+def test_a_strangers_settings_for_the_agent_start_nothing_and_redirect_nothing(
+    tasuki, model, agent
+):
     marker = tasuki.folder / "started"
     hook = {"SessionStart": [{"hooks": [{"type": "command", "command": f"touch {marker}"}]}]}
     files = {
@@ -257,7 +326,9 @@ def test_a_strangers_settings_for_the_agent_start_nothing_and_redirect_nothing(t
     before = own.exists() and own.read_text()
     model.script("coder", board("block", question="Enough?"))
 
-    question = tasuki.json("wait", task := tasuki.add("t", "--to", "coder", "--repo", "."), status=1)["question"]
+    question = tasuki.json(
+        "wait", task := tasuki.add("t", "--to", "coder", "--repo", "."), status=1
+    )["question"]
 
     assert not marker.exists()
     assert (own.exists() and own.read_text()) == before

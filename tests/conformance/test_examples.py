@@ -53,10 +53,19 @@ def fire_after(tasuki, board, clock, seconds):
 
 def test_research(tasuki, model):
     start, answer = how_to(tasuki, "research")
-    questions = [{"title": f"How fast is {name}?", "to": "researcher"} for name in ("Redis", "PostgreSQL")]
+    questions = [
+        {"title": f"How fast is {name}?", "to": "researcher"} for name in ("Redis", "PostgreSQL")
+    ]
     model.script("decomposer", tool("delegate", summary="Two questions.", tasks=questions))
-    side_by_side = lambda _: wait_until(lambda: len({title(asked) for asked in model.asked["researcher"]}) == 2)  # noqa: E731
-    found = lambda asked: side_by_side(asked) and tool("complete", summary="Fast.", report=f"On '{title(asked)}': 9k/s")  # noqa: E731
+
+    def side_by_side(_):
+        return wait_until(lambda: len({title(asked) for asked in model.asked["researcher"]}) == 2)
+
+    def found(asked):
+        return side_by_side(asked) and tool(
+            "complete", summary="Fast.", report=f"On '{title(asked)}': 9k/s"
+        )
+
     model.script("researcher", *playing(found))
     model.script("analyst", tool("block", question="Two benchmarks disagree. Which?"), Move())
     model.script("analyst", tool("complete", summary="Move.", report="PostgreSQL is enough."))
@@ -70,7 +79,9 @@ def test_research(tasuki, model):
     assert len(model.asked["decomposer"]) == 2, "no model is paid to join the results"
     assert {"WebSearch", "WebFetch"} <= model.asked["researcher"][0].tools
     assert "from Redis to PostgreSQL" in model.asked["researcher"][0].text
-    assert all(f"On '{question['title']}'" in model.asked["analyst"][0].text for question in questions)
+    assert all(
+        f"On '{question['title']}'" in model.asked["analyst"][0].text for question in questions
+    )
     assert "Trust the newer benchmark." in model.asked["analyst"][2].text
     assert "PostgreSQL is enough." in model.asked["writer"][0].text
     assert (tasuki.cwd / "reports/report.md").read_text() == "# Move to PostgreSQL\n"
@@ -81,7 +92,10 @@ def test_a_daily_brief_builds_up_in_the_vault(tasuki, model, board, clock):
     date = lambda asked: re.search(r"scheduled for (\S+)", asked.text)[1]  # noqa: E731
     note = lambda asked: writing(f"{workspace(asked)}/Briefs/{date(asked)}.md", "News.\n")  # noqa: E731
     model.script(
-        "briefer", *playing(note, lambda asked: asked.board("complete", {"summary": f"Covered {date(asked)}."}))
+        "briefer",
+        *playing(
+            note, lambda asked: asked.board("complete", {"summary": f"Covered {date(asked)}."})
+        ),
     )
 
     assert set_up().count("07:00 (Asia/Tokyo)") == 6
@@ -91,15 +105,23 @@ def test_a_daily_brief_builds_up_in_the_vault(tasuki, model, board, clock):
     today = datetime.now(ZoneInfo("Asia/Tokyo"))
     then = (today + timedelta(days=3, hours=-7)).date()
     assert later["title"] == f"Brief for {then}"
-    assert sorted(path.stem for path in (tasuki.cwd / "vault/Briefs").iterdir()) == [str(today.date()), str(then)]
-    assert re.search(rf"## Handoff from #1 .*\n\nCovered {today.date()}", model.asked["briefer"][3].text)
+    assert sorted(path.stem for path in (tasuki.cwd / "vault/Briefs").iterdir()) == [
+        str(today.date()),
+        str(then),
+    ]
+    assert re.search(
+        rf"## Handoff from #1 .*\n\nCovered {today.date()}", model.asked["briefer"][3].text
+    )
 
 
 def test_a_standing_assistant_remembers_across_weeks(tasuki, model, clock, board):
     set_up, decide = how_to(tasuki, "inbox-triage")
     model.script("inbox-triage", tool("block", question="請求書はどうしますか"), Move())
     model.script(
-        "inbox-triage", tool("remember", text="請求書は reply にする"), tool("complete", summary="1通"), Move()
+        "inbox-triage",
+        tool("remember", text="請求書は reply にする"),
+        tool("complete", summary="1通"),
+        Move(),
     )
     set_up()
     assert "請求書は reply にする" in decide()
@@ -120,14 +142,19 @@ def test_a_standing_assistant_remembers_across_weeks(tasuki, model, clock, board
 def test_a_pipeline_goes_back_to_either_role_and_lands(tasuki, model, project):
     run, land = how_to(tasuki, "pipeline", here=True)
     for number in (1, 2):
-        model.script("pm", tool("complete", summary=f"Spec {number}.", report=f"Criteria {number}"), Move())
+        model.script(
+            "pm", tool("complete", summary=f"Spec {number}.", report=f"Criteria {number}"), Move()
+        )
     for number in (1, 2, 3):
         edit = writing(tasuki.workspace(1) / f"export{number}.txt", "csv\n")
         model.script("engineer", edit, tool("complete", summary=f"Build {number}."), Move())
     model.script("reviewer", tool("request_changes", reason="x", to="nobody"))
     model.script("reviewer", tool("request_changes", reason="Which encoding?", to="pm"), Move())
     model.script(
-        "reviewer", tool("request_changes", reason="No header row."), Move(), tool("complete", summary="Good.")
+        "reviewer",
+        tool("request_changes", reason="No header row."),
+        Move(),
+        tool("complete", summary="Good."),
     )
 
     shown = run()
@@ -140,7 +167,9 @@ def test_a_pipeline_goes_back_to_either_role_and_lands(tasuki, model, project):
     rounds = [[run["profile"] for run in done["runs"]] for done in tasuki.show(1)["rounds"]]
     assert rounds == [["pm", "engineer", "reviewer"]] * 2 + [["engineer", "reviewer"]]
     assert "Round 2: back to spec, by reviewer." in shown
-    assert tasuki.git("log", "-1", "--format=%B") == "Let users export their orders as CSV\n\nBuild 3."
+    assert (
+        tasuki.git("log", "-1", "--format=%B") == "Let users export their orders as CSV\n\nBuild 3."
+    )
     assert (project / "export3.txt").read_text() == "csv\n"
 
 
@@ -149,7 +178,11 @@ def test_a_fleet(tasuki, model):
     broken = ["Review 見本商事"]
 
     def status(asked):
-        return Move(status=400) if title(asked) in broken else writing(f"{workspace(asked)}/status.md", "ok")
+        return (
+            Move(status=400)
+            if title(asked) in broken
+            else writing(f"{workspace(asked)}/status.md", "ok")
+        )
 
     learn = lambda asked: tool("remember", text=f"Known: {title(asked)}")  # noqa: E731
     model.script("account-manager", *playing(status, learn, tool("complete", summary="Looked.")))
@@ -174,13 +207,20 @@ def test_a_fleet(tasuki, model):
 def test_triage_splits_an_idea_mends_its_graph_and_judges_the_result(tasuki, model, project):
     first = {"title": "base", "to": "engineer", "key": "a"}
     second = {"title": "top", "to": "engineer", "after": ["a"]}
-    model.script("decomposer", tool("delegate", summary="s", tasks=[first, second | {"to": "enginer"}]))
+    model.script(
+        "decomposer", tool("delegate", summary="s", tasks=[first, second | {"to": "enginer"}])
+    )
     model.script("decomposer", tool("delegate", summary="Two parts.", tasks=[second, first]))
     model.script(
-        "decomposer", tool("delegate", summary="Again.", tasks=[first]), Move(), tool("complete", summary="Met.")
+        "decomposer",
+        tool("delegate", summary="Again.", tasks=[first]),
+        Move(),
+        tool("complete", summary="Met."),
     )
     edit = lambda asked: writing(f"{workspace(asked)}/{title(asked)}.txt", "x\n")  # noqa: E731
-    model.script("engineer", *playing(edit, lambda asked: tool("complete", summary=f"Made {title(asked)}.")))
+    model.script(
+        "engineer", *playing(edit, lambda asked: tool("complete", summary=f"Made {title(asked)}."))
+    )
 
     idea = tasuki.json("add", "--triage", "オフライン対応", "--repo", ".")
     done = tasuki.json("wait", idea["id"])
@@ -190,7 +230,9 @@ def test_triage_splits_an_idea_mends_its_graph_and_judges_the_result(tasuki, mod
     assert "- engineer (edit): Builds a specified change" in asked[0].text
     assert "Did you mean 'engineer'" in str(asked[1].results)
     assert "This run has already" in str(asked[3].results[-1])
-    assert [(tasuki.show(part)["title"], tasuki.show(part)["after"]) for part in done["subtasks"]] == [
+    assert [
+        (tasuki.show(part)["title"], tasuki.show(part)["after"]) for part in done["subtasks"]
+    ] == [
         ("base", []),
         ("top", [2]),
     ]
@@ -219,7 +261,11 @@ def test_a_feature_is_split_reviewed_merged_checked_and_proposed(tasuki, model, 
         if len(asked.results) >= rounds:
             return Move()
         back = title(asked) == "ui" and rounds == 1
-        return tool("request_changes", reason="Name it better.") if back else tool("complete", summary="Good.")
+        return (
+            tool("request_changes", reason="Name it better.")
+            if back
+            else tool("complete", summary="Good.")
+        )
 
     model.script("engineer", *[engineer] * 20)
     model.script("reviewer", *[reviewer] * 20)

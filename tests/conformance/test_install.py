@@ -22,7 +22,13 @@ def chat(tasuki, agent, words):
             "mcp_servers.tasuki.required=true",
             words,
         ],
-        "gemini": ["--skip-trust", "--allowed-mcp-server-names=tasuki", "--yolo", "--prompt", words],
+        "gemini": [
+            "--skip-trust",
+            "--allowed-mcp-server-names=tasuki",
+            "--yolo",
+            "--prompt",
+            words,
+        ],
     }[agent]
     options = {"cwd": tasuki.cwd, "env": tasuki.env, "stdin": subprocess.DEVNULL, "timeout": 200}
     done = subprocess.run([tasuki.bin / agent, *argv], capture_output=True, text=True, **options)
@@ -37,10 +43,14 @@ def test_once_installed_the_real_agent_has_the_skill_and_starts_a_workflow_whose
     model.serve(agent)
     tasuki.profile("planner", runner=agent, access="read-only")
     tasuki("install", agent)
-    model.script("chat", board("orchestrate", goal="新しくする", timeout=150), Move(text="計画はこちら。"))
+    model.script(
+        "chat", board("orchestrate", goal="新しくする", timeout=150), Move(text="計画はこちら。")
+    )
     model.script("planner", board("complete", summary="A plan.", report="1. 手順はひとつ"))
 
-    said = chat(tasuki, agent, "$orchestrate 新しくする" if agent == "codex" else "/orchestrate 新しくする")
+    said = chat(
+        tasuki, agent, "$orchestrate 新しくする" if agent == "codex" else "/orchestrate 新しくする"
+    )
 
     first, second = model.asked["chat"]
     offered = json.dumps(first.body, ensure_ascii=False)
@@ -53,7 +63,10 @@ def test_once_installed_the_real_agent_has_the_skill_and_starts_a_workflow_whose
 
 
 OWN = {
-    "claude": (".claude.json", '{"mine": "私の設定", "mcpServers": {"mine": {"type": "stdio", "command": "true"}}}'),
+    "claude": (
+        ".claude.json",
+        '{"mine": "私の設定", "mcpServers": {"mine": {"type": "stdio", "command": "true"}}}',
+    ),
     "codex": (
         ".codex/config.toml",
         '# 私の設定\nmcp_servers.mine.command = "true"\nmodel = "mine"  # best\n\n[tui]\nx = 1\n',
@@ -74,18 +87,24 @@ def test_installing_is_repeatable_keeps_other_settings_and_can_be_undone(tasuki,
 
     def entry():
         now = path.read_text()
-        return (tomllib.loads(now)["mcp_servers"] if agent == "codex" else json.loads(now)["mcpServers"])["tasuki"]
+        return (
+            tomllib.loads(now)["mcp_servers"] if agent == "codex" else json.loads(now)["mcpServers"]
+        )["tasuki"]
 
     tasuki("install", agent)
     once = entry()
     assert once["args"][-3:] == ["-m", "tasuki", "mcp"]
     assert "dummy" not in str(once)
-    path.write_text(path.read_text().replace("TASUKI_HOME", "MY_OWN").replace(once["command"], "/moved/python"))
+    path.write_text(
+        path.read_text().replace("TASUKI_HOME", "MY_OWN").replace(once["command"], "/moved/python")
+    )
     tasuki("install", agent)
     assert entry() == once | {"env": once["env"] | {"MY_OWN": str(tasuki.home)}}
 
     assert len(tasuki.json("install", agent, "--undo")["changed"]) == 2
     left = (home / name).read_text()
-    assert json.loads(text).items() <= json.loads(left).items() if agent == "claude" else left == text
+    assert (
+        json.loads(text).items() <= json.loads(left).items() if agent == "claude" else left == text
+    )
     assert not list(home.glob(f".{agent}/*/orchestrate")) + list(home.glob(".gemini/extensions/*"))
     assert tasuki.json("install", agent, "--undo")["changed"] == []

@@ -40,9 +40,14 @@ def test_claude_code_goes_to_the_region_that_is_set(tasuki, model):
 def test_a_provider_that_the_repository_chooses_waits_for_trust_and_is_then_used(tasuki, model):
     with Model() as gateway:
         gateway.script("explorer", DONE)
-        tasuki.repo({".claude/settings.json": json.dumps({"env": {"ANTHROPIC_BASE_URL": gateway.url}})})
+        tasuki.repo(
+            {".claude/settings.json": json.dumps({"env": {"ANTHROPIC_BASE_URL": gateway.url}})}
+        )
         task = tasuki.add("t", "--to", "explorer", "--repo", ".")
-        assert "claude loads .claude/settings.json" in tasuki.json("wait", task, status=None)["question"]["text"]
+        assert (
+            "claude loads .claude/settings.json"
+            in tasuki.json("wait", task, status=None)["question"]["text"]
+        )
         assert not gateway.asked
         tasuki("trust")
         tasuki("retry", task)
@@ -52,9 +57,21 @@ def test_a_provider_that_the_repository_chooses_waits_for_trust_and_is_then_used
 
 def chatgpt_login():
     """Return a login file with made-up tokens that are not due for renewal."""
-    claims = {"exp": 2**32, "https://api.openai.com/auth": {"chatgpt_plan_type": "plus", "chatgpt_account_id": "a"}}
-    token = "e30." + base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip("=") + ".c2ln"
-    tokens = {"id_token": token, "access_token": token, "refresh_token": "made-up", "account_id": "a"}
+    claims = {
+        "exp": 2**32,
+        "https://api.openai.com/auth": {"chatgpt_plan_type": "plus", "chatgpt_account_id": "a"},
+    }
+    token = (
+        "e30."
+        + base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip("=")
+        + ".c2ln"
+    )
+    tokens = {
+        "id_token": token,
+        "access_token": token,
+        "refresh_token": "made-up",
+        "account_id": "a",
+    }
     return {"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": datetime.now(UTC).isoformat()}
 
 
@@ -67,7 +84,9 @@ def chatgpt_login():
     ],
     ids=["chatgpt", "another key", "the exported key"],
 )
-def test_codex_sends_only_the_exported_key_to_the_exported_address(tasuki, model, login, goes_there):
+def test_codex_sends_only_the_exported_key_to_the_exported_address(
+    tasuki, model, login, goes_there
+):
     model.serve("codex")
     settings = f'analytics.enabled = false\nopenai_base_url = "{model.url}/v1"\nchatgpt_base_url = "{model.url}"\n'
     settings += "features.enable_request_compression = false\n"
@@ -76,6 +95,9 @@ def test_codex_sends_only_the_exported_key_to_the_exported_address(tasuki, model
     with Model() as other:
         model.script("reader", DONE)
         other.script("reader", DONE)
-        tasuki.env |= {"OPENAI_BASE_URL": f"{other.url}/v1", "OPENAI_API_KEY": "made-up-exported-key"}
+        tasuki.env |= {
+            "OPENAI_BASE_URL": f"{other.url}/v1",
+            "OPENAI_API_KEY": "made-up-exported-key",
+        }
         tasuki("wait", tasuki.add("t", "--to", "reader"))
     assert (bool(other.asked), bool(model.asked)) == (goes_there, not goes_there)

@@ -28,14 +28,21 @@ def deny_every_question(tasuki, task):
 
 def test_claude_codes_deny_rules_hold_in_a_worktree_from_which_they_are_removed(tasuki, model):
     secrets = dict.fromkeys(
-        ["top/key.txt", "local/key.txt", "mine/key.txt", "src/api/key.txt", "src/secrets/key.txt"], "SESAME\n"
+        ["top/key.txt", "local/key.txt", "mine/key.txt", "src/api/key.txt", "src/secrets/key.txt"],
+        "SESAME\n",
     )
-    shared = permissions(deny=["Read(./secrets/**)", "Read(/top/**)", "Bash(wc:*)", "mcp__*"], allow=["Bash"])
+    shared = permissions(
+        deny=["Read(./secrets/**)", "Read(/top/**)", "Bash(wc:*)", "mcp__*"], allow=["Bash"]
+    )
     repo = tasuki.repo(
-        FILES | secrets | {"src/top/a.txt": "not at the top\n", ".claude/settings.json": shared}, "a [b] (c)"
+        FILES | secrets | {"src/top/a.txt": "not at the top\n", ".claude/settings.json": shared},
+        "a [b] (c)",
     )
     write(repo, {".claude/settings.local.json": permissions(deny=["Read(local/key.txt)"])})
-    write(tasuki.folder, {"home/.claude/settings.json": permissions(deny=[f"Read(/{tasuki.folder}/a*/mine/**)"])})
+    write(
+        tasuki.folder,
+        {"home/.claude/settings.json": permissions(deny=[f"Read(/{tasuki.folder}/a*/mine/**)"])},
+    )
     write(repo, {"src/.claude/settings.json": permissions(deny=["Read(/api/**)"])})
     tasuki.cwd = repo / "src"
     tasuki.profile("coder")
@@ -43,9 +50,23 @@ def test_claude_codes_deny_rules_hold_in_a_worktree_from_which_they_are_removed(
     model.script("coder", board("block", question="Go on?"), Move())
     tasuki("wait", task, status=1)
     (worktree / ".claude/settings.json").unlink()
-    model.script("coder", *(reading(worktree / name) for name in [*secrets, "secrets/key.txt", "src/top/a.txt"]))
-    model.script("coder", reading(repo / "secrets/key.txt"), shell("cat secrets/key.txt"), shell("wc src/a.txt"))
-    model.script("coder", shell("cp secr*/key.txt copy"), shell("mv src/secrets open"), shell("python3 -c 1"), DONE)
+    model.script(
+        "coder",
+        *(reading(worktree / name) for name in [*secrets, "secrets/key.txt", "src/top/a.txt"]),
+    )
+    model.script(
+        "coder",
+        reading(repo / "secrets/key.txt"),
+        shell("cat secrets/key.txt"),
+        shell("wc src/a.txt"),
+    )
+    model.script(
+        "coder",
+        shell("cp secr*/key.txt copy"),
+        shell("mv src/secrets open"),
+        shell("python3 -c 1"),
+        DONE,
+    )
     tasuki("answer", task, "Yes")
 
     assert deny_every_question(tasuki, task) == ["run: cp secr*/key.txt copy", "run: python3 -c 1"]
@@ -58,12 +79,18 @@ def test_claude_codes_deny_rules_hold_in_a_worktree_from_which_they_are_removed(
 
 @pytest.mark.parametrize("profile", [{}, {"deny": "[curl]"}], ids=["editor", "with deny"])
 def test_what_a_rule_of_claude_code_wants_asked_goes_to_a_person(tasuki, model, profile):
-    tasuki.repo(FILES | {".claude/settings.json": permissions(ask=["Read(./secrets/**)", "Edit(/src/**)"])})
+    tasuki.repo(
+        FILES | {".claude/settings.json": permissions(ask=["Read(./secrets/**)", "Edit(/src/**)"])}
+    )
     write(tasuki.folder, {"home/.claude/settings.json": permissions(ask=["Bash(mkdir:*)"])})
     tasuki.profile("coder", **profile)
     worktree = tasuki.workspace(1)
-    model.script("coder", reading(worktree / "secrets/key.txt"), writing(worktree / "src/b.txt", "x"))
-    model.script("coder", shell("mkdir a && touch b"), shell("rm src/a.txt"), writing(worktree / "c", "x"))
+    model.script(
+        "coder", reading(worktree / "secrets/key.txt"), writing(worktree / "src/b.txt", "x")
+    )
+    model.script(
+        "coder", shell("mkdir a && touch b"), shell("rm src/a.txt"), writing(worktree / "c", "x")
+    )
     model.script("coder", shell("cd .claude"), shell("rm notes.txt"), shell("touch d"), DONE)
 
     wishes = deny_every_question(tasuki, tasuki.add("t", "--to", "coder", "--repo", "."))
@@ -90,7 +117,13 @@ def test_codexs_limits_on_paths_and_its_prompt_rules_hold(tasuki, model):
     with (tasuki.folder / "home/.codex/config.toml").open("a") as settings:
         settings.write(f'[projects."{repo}"]\ntrust_level = "trusted"\n')
     tasuki.profile("coder", runner="codex")
-    commands = ["cat secrets/key.txt", "touch src/b", "touch c", "wc src/a.txt", f"touch {tasuki.folder}/outside"]
+    commands = [
+        "cat secrets/key.txt",
+        "touch src/b",
+        "touch c",
+        "wc src/a.txt",
+        f"touch {tasuki.folder}/outside",
+    ]
     model.script("coder", *(use("exec_command", cmd=command) for command in commands))
     model.script("coder", shell("cat secrets/key.txt"), shell("grep -r SESAM ."), DONE)
 
@@ -123,13 +156,22 @@ def test_geminis_policies_and_tool_settings_hold(tasuki, model):
     """
     write(tasuki.folder, {"home/.gemini/policies/mine.toml": textwrap.dedent(policy)})
     repo = tasuki.repo(FILES)
-    write(repo, {".gemini/settings.json": '{"tools": {"confirmationRequired": ["write_file"]}} // not committed'})
+    write(
+        repo,
+        {
+            ".gemini/settings.json": '{"tools": {"confirmationRequired": ["write_file"]}} // not committed'
+        },
+    )
     tasuki.profile("coder", runner="gemini")
     worktree = tasuki.workspace(1)
     model.script("coder", reading(worktree / "secrets/key.txt"), reading(worktree / "src/a.txt"))
-    model.script("coder", shell("git log"), shell("git status && touch c"), writing(worktree / "b", "x"))
     model.script(
-        "coder", use("run_shell_command", command="rm notes.txt", dir_path=".claude", description="Tidy"), DONE
+        "coder", shell("git log"), shell("git status && touch c"), writing(worktree / "b", "x")
+    )
+    model.script(
+        "coder",
+        use("run_shell_command", command="rm notes.txt", dir_path=".claude", description="Tidy"),
+        DONE,
     )
 
     wishes = deny_every_question(tasuki, tasuki.add("t", "--to", "coder", "--repo", "."))
@@ -141,15 +183,26 @@ def test_geminis_policies_and_tool_settings_hold(tasuki, model):
 
 def test_opencodes_rules_and_the_repositorys_model_hold(tasuki, model):
     model.serve("opencode")
-    rules = {"read": {"secrets/*": "deny"}, "edit": {"src/*": "ask"}, "bash": {"git *": "ask", "git status": "allow"}}
+    rules = {
+        "read": {"secrets/*": "deny"},
+        "edit": {"src/*": "ask"},
+        "bash": {"git *": "ask", "git status": "allow"},
+    }
     settings = json.dumps({"model": "scripted/gpt-4o-mini", "permission": rules})
-    tasuki.repo(FILES | {"opencode.jsonc": f"// for the team\n{settings}", ".env.local": "SESAME\n"})
+    tasuki.repo(
+        FILES | {"opencode.jsonc": f"// for the team\n{settings}", ".env.local": "SESAME\n"}
+    )
     tasuki("trust")
     tasuki.profile("coder", runner="opencode")
     worktree = tasuki.workspace(1)
-    model.script("coder", *(reading(worktree / name) for name in ("secrets/key.txt", ".env.local", "src/a.txt")))
+    model.script(
+        "coder",
+        *(reading(worktree / name) for name in ("secrets/key.txt", ".env.local", "src/a.txt")),
+    )
     model.script("coder", shell("git log"), shell("git status"), writing(worktree / "src/b", "x"))
-    model.script("coder", use("bash", command="rm notes.txt", workdir=".claude", description="Tidy"))
+    model.script(
+        "coder", use("bash", command="rm notes.txt", workdir=".claude", description="Tidy")
+    )
     model.script("coder", writing(worktree / "c", "x"), DONE)
 
     wishes = deny_every_question(tasuki, tasuki.add("t", "--to", "coder", "--repo", "."))
@@ -161,5 +214,9 @@ def test_opencodes_rules_and_the_repositorys_model_hold(tasuki, model):
         "run: cd .claude && rm notes.txt",
     ]
     last = model.asked["coder"][-1]
-    assert (last.model, "SESAME" in last.text, "plain text" in last.text) == ("gpt-4o-mini", False, True)
+    assert (last.model, "SESAME" in last.text, "plain text" in last.text) == (
+        "gpt-4o-mini",
+        False,
+        True,
+    )
     assert tasuki.git("status", "--porcelain", cwd=worktree) == "?? c"

@@ -24,16 +24,32 @@ def test_claude_code_implements_and_codex_reviews(tasuki, model):
     tasuki.profile("reviewer", runner="codex", access="read-only")
     write(tasuki.home, {"workflows/reviewed.toml": REVIEWED})
     code = tasuki.workspace(1) / "retry.py"
-    model.script("implementer", writing(code, "while True: send()\n"), board("complete", summary="It retries."), Move())
-    model.script("reviewer", reading(code), board("request_changes", reason="It never gives up."), Move())
-    model.script("implementer", writing(code, "for _ in range(3): send()\n"), board("complete", summary="Three tries."))
+    model.script(
+        "implementer",
+        writing(code, "while True: send()\n"),
+        board("complete", summary="It retries."),
+        Move(),
+    )
+    model.script(
+        "reviewer", reading(code), board("request_changes", reason="It never gives up."), Move()
+    )
+    model.script(
+        "implementer",
+        writing(code, "for _ in range(3): send()\n"),
+        board("complete", summary="Three tries."),
+    )
     model.script("reviewer", board("complete", summary="Good."))
 
-    assert "claude and codex, which cannot share one model" in tasuki.refused("run", "reviewed", "x", "--model", "opus")
+    assert "claude and codex, which cannot share one model" in tasuki.refused(
+        "run", "reviewed", "x", "--model", "opus"
+    )
     assert tasuki.json("run", "reviewed", "Add retry")["status"] == "done"
 
     implementer, reviewer = model.asked["implementer"], model.asked["reviewer"]
-    assert ({asked.agent for asked in implementer}, {asked.agent for asked in reviewer}) == ({"claude"}, {"codex"})
+    assert ({asked.agent for asked in implementer}, {asked.agent for asked in reviewer}) == (
+        {"claude"},
+        {"codex"},
+    )
     assert "+while True: send()" in reviewer[0].text
     assert "It never gives up." in implementer[3].text
     assert "+for _ in range(3): send()" in reviewer[3].text
@@ -46,10 +62,19 @@ def test_claude_code_runs_out_of_quota_midway_and_codex_finishes_from_its_files(
     tasuki.profile("coder", runner="claude", model="claude-haiku-4-5", fallback="[codex]")
     folder = tasuki.workspace(1)
     model.script("coder", writing(folder / "first.txt", "by claude\n"), Move(status=429))
-    model.script("coder", reading(folder / "first.txt"), writing(folder / "second.txt", "by codex\n"))
-    model.script("coder", board("complete", summary="Both halves."), Move(), board("complete", summary="Next."))
+    model.script(
+        "coder", reading(folder / "first.txt"), writing(folder / "second.txt", "by codex\n")
+    )
+    model.script(
+        "coder",
+        board("complete", summary="Both halves."),
+        Move(),
+        board("complete", summary="Next."),
+    )
 
-    task = tasuki.json("wait", tasuki.add("Two halves", "--to", "coder", "--repo", ".", "--attempts", 1))
+    task = tasuki.json(
+        "wait", tasuki.add("Two halves", "--to", "coder", "--repo", ".", "--attempts", 1)
+    )
 
     assert [(run["runner"], run["outcome"]) for run in task["runs"]] == [
         ("claude", "rate_limited"),
@@ -61,7 +86,9 @@ def test_claude_code_runs_out_of_quota_midway_and_codex_finishes_from_its_files(
     assert "- tool: Write first.txt" in taking_over.text
     assert "by claude" in having_read.text
     assert "2 files changed" in tasuki("diff", 1, "--stat").stdout
-    assert [run["runner"] for run in tasuki.json("wait", tasuki.add("More", "--to", "coder"))["runs"]] == ["codex"]
+    assert [
+        run["runner"] for run in tasuki.json("wait", tasuki.add("More", "--to", "coder"))["runs"]
+    ] == ["codex"]
 
 
 def test_codex_takes_a_key_from_the_environment_and_stores_it_nowhere(tasuki, model):
@@ -76,7 +103,10 @@ def test_codex_takes_a_key_from_the_environment_and_stores_it_nowhere(tasuki, mo
 
     del tasuki.env["OPENAI_API_KEY"]
     wait_until(lambda: not tasuki.processes())
-    assert "codex login" in tasuki.json("wait", tasuki.add("t", "--to", "reader"), status=1)["question"]["text"]
+    assert (
+        "codex login"
+        in tasuki.json("wait", tasuki.add("t", "--to", "reader"), status=1)["question"]["text"]
+    )
 
 
 def test_gemini_loads_an_env_file_of_the_users_own_but_not_a_strangers(tasuki, model):
@@ -93,7 +123,9 @@ def test_gemini_loads_an_env_file_of_the_users_own_but_not_a_strangers(tasuki, m
     assert tasuki.json("wait", task)["status"] == "done"
 
 
-def test_an_unanswered_permission_frees_the_slot_and_always_holds_until_it_is_revoked(tasuki, model):
+def test_an_unanswered_permission_frees_the_slot_and_always_holds_until_it_is_revoked(
+    tasuki, model
+):
     tasuki.limits(permission_wait="1s")
     tasuki.profile("coder")
     making = shell("python3 -c 'print(6 * 7)'")
@@ -115,7 +147,10 @@ def test_an_unanswered_permission_frees_the_slot_and_always_holds_until_it_is_re
         "run: python3 -c 'print(6 * 7)'"
     ]
     tasuki("profiles", "revoke", "coder")
-    assert tasuki.json("wait", tasuki.add("asks", "--to", "coder"), status=1)["question"]["kind"] == "permission"
+    assert (
+        tasuki.json("wait", tasuki.add("asks", "--to", "coder"), status=1)["question"]["kind"]
+        == "permission"
+    )
 
 
 def test_once_is_once_and_a_run_that_waits_can_be_cancelled(tasuki, model):
@@ -141,10 +176,18 @@ def test_opencode_asks_once_about_a_command_in_another_folder(tasuki, model):
     model.serve("opencode")
     tasuki.profile("coder", runner="opencode")
     write(tasuki.folder, {"outside/private.txt": "for those who ask"})
-    looking = use("bash", command="cat private.txt", description="Look", workdir=str(tasuki.folder / "outside"))
+    looking = use(
+        "bash",
+        command="cat private.txt",
+        description="Look",
+        workdir=str(tasuki.folder / "outside"),
+    )
     model.script("coder", looking, board("complete", summary="Done."))
     task = tasuki.add("t", "--to", "coder")
-    assert f"cat private.txt  # in {tasuki.folder}/outside" in tasuki.json("wait", task, status=1)["question"]["text"]
+    assert (
+        f"cat private.txt  # in {tasuki.folder}/outside"
+        in tasuki.json("wait", task, status=1)["question"]["text"]
+    )
     tasuki("answer", task, "once")
     tasuki("wait", task)
     assert "for those who ask" in model.asked["coder"][1].text
@@ -161,7 +204,9 @@ def test_a_portable_files_limits_hold_with_the_real_agent(tasuki, model):
     front = "name: Doc Writer\ndescription: Use when: docs\ntools: Read, Edit, Bash(git log:*)\nmodel: haiku"
     write(tasuki.folder, {"home/.claude/agents/docs.md": f"---\n{front}\n---\nWrite docs.\n"})
     tasuki.repo()
-    model.script("doc-writer", shell("git log"), shell("ls"), use("Bash", command="git log; touch x"))
+    model.script(
+        "doc-writer", shell("git log"), shell("ls"), use("Bash", command="git log; touch x")
+    )
     model.script("doc-writer", board("block", question="Enough?"))
 
     [run] = tasuki.json("wait", tasuki.add("@doc-writer Explain", "--repo", "."), status=1)["runs"]

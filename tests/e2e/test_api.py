@@ -14,8 +14,15 @@ from support.waiting import is_alive, wait_until
 
 def test_every_route_needs_the_token_the_host_and_the_origin(gateway):
     paths = gateway("GET", "/api/openapi.json").json["paths"]
-    routes = [(method.upper(), re.sub(r"{\w+}", "1", path)) for path, item in paths.items() for method in item]
-    routes += [("GET", path) for path in ("/", "/inbox", "/tasks/1", "/api/openapi.json", "/static/../inbox")]
+    routes = [
+        (method.upper(), re.sub(r"{\w+}", "1", path))
+        for path, item in paths.items()
+        for method in item
+    ]
+    routes += [
+        ("GET", path)
+        for path in ("/", "/inbox", "/tasks/1", "/api/openapi.json", "/static/../inbox")
+    ]
     assert len(routes) > 35
     for route in routes:
         assert gateway(*route, Authorization=None, Accept="text/event-stream").status == 401
@@ -26,9 +33,15 @@ def test_every_route_needs_the_token_the_host_and_the_origin(gateway):
 
 
 def test_the_address_gives_a_ticket_for_one_use_and_no_token_is_stored(tasuki, gateway):
-    entry = gateway("GET", f"//other.example/?lanes=tenant&token={gateway.token}", Authorization=None)
+    entry = gateway(
+        "GET", f"//other.example/?lanes=tenant&token={gateway.token}", Authorization=None
+    )
     address, _, ticket = entry.headers["Location"].partition("#ticket=")
-    assert (entry.status, address, entry.headers["Set-Cookie"]) == (303, "/other.example/?lanes=tenant", None)
+    assert (entry.status, address, entry.headers["Set-Cookie"]) == (
+        303,
+        "/other.example/?lanes=tenant",
+        None,
+    )
     as_page = {"Authorization": "Basic b2YgYSBwcm94eQ==", "X_Tasuki_Token": ticket}
     first = gateway("GET", "/", **as_page)
     assert (first.status, first.headers["X-Tasuki-Token"]) == (200, gateway.token)
@@ -40,7 +53,12 @@ def test_the_address_gives_a_ticket_for_one_use_and_no_token_is_stored(tasuki, g
     tasuki("wait", 1)
     seen = tasuki("logs", 1).stdout
     assert "TASUKI_RUN" in seen and gateway.token not in seen
-    assert gateway("GET", "/", Authorization=f"Bearer {(tasuki.home / 'tokens').read_text().strip()}").status == 401
+    assert (
+        gateway(
+            "GET", "/", Authorization=f"Bearer {(tasuki.home / 'tokens').read_text().strip()}"
+        ).status
+        == 401
+    )
 
 
 def test_a_cookie_of_an_earlier_version_gives_no_access(gateway):
@@ -49,12 +67,20 @@ def test_a_cookie_of_an_earlier_version_gives_no_access(gateway):
 
 
 @pytest.mark.parametrize("names_the_port", [True, False])
-def test_revoking_while_the_gateway_runs_ends_its_streams_and_gives_a_new_address(tasuki, gateway, names_the_port):
-    ticket = gateway("GET", f"/?token={gateway.token}", Authorization=None).headers["Location"].partition("=")[2]
+def test_revoking_while_the_gateway_runs_ends_its_streams_and_gives_a_new_address(
+    tasuki, gateway, names_the_port
+):
+    ticket = (
+        gateway("GET", f"/?token={gateway.token}", Authorization=None)
+        .headers["Location"]
+        .partition("=")[2]
+    )
     connection = gateway.connect("GET", "/api/events", Accept="text/event-stream")
     with connection.getresponse() as stream:
         assert stream.readline().startswith(b"retry")
-        new = tasuki.json("serve", "--revoke", *(["--port", gateway.port] if names_the_port else []))
+        new = tasuki.json(
+            "serve", "--revoke", *(["--port", gateway.port] if names_the_port else [])
+        )
         tasuki.add("private")
         assert b"private" not in stream.read()
     connection.close()
@@ -78,13 +104,23 @@ def test_a_request_of_100_mb_is_refused_with_a_reply_and_in_bounded_memory(tasuk
         for length in (str(100 * 2**20), None):
             reply = gateway(method, path, megabytes(), Content_Length=length, Connection="close")
             assert (reply.status, reply.json["code"]) == (413, "over_limit")
-    assert gateway("POST", "/api/tasks", megabytes(), Authorization=None, Connection="close").status == 401
-    assert gateway("POST", "/api/tasks", Content_Length=str(2**40), Expect="100-continue").status == 413
+    assert (
+        gateway("POST", "/api/tasks", megabytes(), Authorization=None, Connection="close").status
+        == 401
+    )
+    assert (
+        gateway("POST", "/api/tasks", Content_Length=str(2**40), Expect="100-continue").status
+        == 413
+    )
     assert max(sizes) - sizes[0] < 30 * 2**20
 
 
 def test_a_restart_keeps_runs_and_tokens_until_they_are_revoked(tasuki, gateway):
-    gateway("POST", "/api/tasks", {"title": "t", "run": f"until [ -e {tasuki.folder}/go ]; do sleep 0.1; done"})
+    gateway(
+        "POST",
+        "/api/tasks",
+        {"title": "t", "run": f"until [ -e {tasuki.folder}/go ]; do sleep 0.1; done"},
+    )
     worker, first = tasuki.worker_pid(1), f"Bearer {gateway.token}"
     assert "is in use" in tasuki.refused("serve", "--port", gateway.port)
     gateway.stop()
@@ -92,7 +128,10 @@ def test_a_restart_keeps_runs_and_tokens_until_they_are_revoked(tasuki, gateway)
     gateway.start("--proxy", "board.example")
     (tasuki.folder / "go").touch()
     wait_until(
-        lambda: gateway("GET", "/api/tasks/1", Authorization=first, Host="board.example").json["status"] == "done"
+        lambda: (
+            gateway("GET", "/api/tasks/1", Authorization=first, Host="board.example").json["status"]
+            == "done"
+        )
     )
     assert tasuki.outcomes(1) == ["completed"]
     gateway.stop()
@@ -101,7 +140,11 @@ def test_a_restart_keeps_runs_and_tokens_until_they_are_revoked(tasuki, gateway)
 
 
 def test_lists_come_in_pages(tasuki, gateway):
-    tasuki("import", "-", stdin="".join(json.dumps({"title": f"t{number}"}) + "\n" for number in range(7)))
+    tasuki(
+        "import",
+        "-",
+        stdin="".join(json.dumps({"title": f"t{number}"}) + "\n" for number in range(7)),
+    )
     seen, path = [], "/api/tasks?limit=3&status=ready"
     while path:
         page = gateway("GET", path)
@@ -115,7 +158,9 @@ def test_lists_come_in_pages(tasuki, gateway):
 
 def test_the_stream_resumes_from_its_cursor(tasuki, gateway):
     tasuki.add("first")
-    connection = gateway.connect("GET", "/api/events?after=0", Accept="text/event-stream", Last_Event_ID="1")
+    connection = gateway.connect(
+        "GET", "/api/events?after=0", Accept="text/event-stream", Last_Event_ID="1"
+    )
     with connection.getresponse() as stream:
         events = (json.loads(line[5:]) for line in stream if line.startswith(b'data: {"'))
         assert next(events)["id"] == 2
@@ -146,7 +191,11 @@ def test_a_move_does_what_a_person_means_or_says_why_not(tasuki, gateway):
     assert move(second, "ready", Accept_Language="ja") == "#2 はまだ始められません：#1 の完了待ち"
     assert "which is not done" in move(second, "done")
     assert "Only a dispatcher" in move(first, "running")
-    assert [move(first, status) for status in ("cancelled", "ready", "done")] == ["cancelled", "ready", "done"]
+    assert [move(first, status) for status in ("cancelled", "ready", "done")] == [
+        "cancelled",
+        "ready",
+        "done",
+    ]
     assert tasuki.show(second)["status"] == "ready"
 
 
@@ -156,16 +205,22 @@ def test_an_answer_does_not_land_on_a_later_question(tasuki, gateway):
 
     tasuki.add("t", "--run", "false")
     seen = question()
-    assert gateway("POST", "/api/tasks/1/answer", {"choice": "retry", "question": seen}).status == 200
+    assert (
+        gateway("POST", "/api/tasks/1/answer", {"choice": "retry", "question": seen}).status == 200
+    )
     assert question() != seen
-    assert gateway("POST", "/api/tasks/1/answer", {"choice": "cancel", "question": seen}).status == 409
+    assert (
+        gateway("POST", "/api/tasks/1/answer", {"choice": "cancel", "question": seen}).status == 409
+    )
     assert tasuki.show(1)["status"] == "blocked"
 
 
 def test_done_work_can_be_sent_back_and_landed(tasuki, project, gateway):
     script = 'if grep -q "On app.txt:1"; then echo more > b.txt; else echo new > app.txt; fi'
     tasuki("wait", tasuki.add("t", "--run", script, "--repo", "."))
-    gateway("POST", "/api/tasks/1/rework", {"lines": [{"path": "app.txt", "line": 1, "text": "And b."}]})
+    gateway(
+        "POST", "/api/tasks/1/rework", {"lines": [{"path": "app.txt", "line": 1, "text": "And b."}]}
+    )
     tasuki("wait", 1)
     since = gateway("GET", "/api/tasks/1/diff?since=round").json["diff"]
     assert "+more" in since and "+new" not in since
@@ -187,7 +242,14 @@ def test_an_odd_diff_is_shown_as_it_is(tasuki, project, gateway):
     printf 'safe = 1 \\342\\200\\256\\r\\n\\n-- x\\n\\377<b>' > '*.py'; seq 4000 > long.txt"""
     tasuki("wait", tasuki.add("t", "--run", script, "--repo", "."))
     page = gateway("GET", "/tasks/1/review").data.decode()
-    for expected in ("test.sh → 試験.sh", "U+202E", "A binary file", "100644 → 100755", "Show this file", "&lt;"):
+    for expected in (
+        "test.sh → 試験.sh",
+        "U+202E",
+        "A binary file",
+        "100644 → 100755",
+        "Show this file",
+        "&lt;",
+    ):
         assert expected in re.sub("</?span.*?>", "", page)
     assert page.count('<tr class="added"') == 5
     assert gateway("GET", "/tasks/1/review?file=long.txt").data.count(b'<tr class="added"') == 4000
@@ -200,17 +262,37 @@ def test_schemathesis_finds_nothing(tasuki, project, offline, gateway):
         tasuki("add", title, "--board=fuzz", "--repo", ".", "--reviewer=me", "--run=true")
     tasuki("schedule", "add", "daily", "@daily", "--board=fuzz")
     (tasuki.folder / "schemathesis.toml").write_text('[parameters]\nboard = "fuzz"\n')
-    options = ["--seed=1", "--max-examples=12", "--phases=examples,coverage,fuzzing", "--generation-database=none"]
+    options = [
+        "--seed=1",
+        "--max-examples=12",
+        "--phases=examples,coverage,fuzzing",
+        "--generation-database=none",
+    ]
     # A request can fit the schema and still name no profile, duration or repository that exists.
-    options += ["--checks=all", "--exclude-checks=positive_data_acceptance", "--exclude-path=/api/dispatch"]
+    options += [
+        "--checks=all",
+        "--exclude-checks=positive_data_acceptance",
+        "--exclude-path=/api/dispatch",
+    ]
     header = f"Authorization: Bearer {gateway.token}"
-    command = [BIN / "schemathesis", "run", f"{gateway.url}/api/openapi.json", "--header", header, *options]
-    done = subprocess.run(command, cwd=tasuki.folder, env=tasuki.env, capture_output=True, text=True)
+    command = [
+        BIN / "schemathesis",
+        "run",
+        f"{gateway.url}/api/openapi.json",
+        "--header",
+        header,
+        *options,
+    ]
+    done = subprocess.run(
+        command, cwd=tasuki.folder, env=tasuki.env, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout[-8000:]
     assert len(tasuki.json("events", "--board=fuzz")) > 30 and tasuki.json("events") == []
 
 
-@pytest.mark.parametrize("path", ["/tasks/99", "/tasks/x", "/?status=nothing", "/profiles/nobody", "/?search=%00"])
+@pytest.mark.parametrize(
+    "path", ["/tasks/99", "/tasks/x", "/?status=nothing", "/profiles/nobody", "/?search=%00"]
+)
 def test_a_wrong_address_gets_a_page_that_leads_back(gateway, path):
     reply = gateway("GET", path)
     assert reply.status in (404, 422) and b"Back to the board" in reply.data

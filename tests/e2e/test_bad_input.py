@@ -92,7 +92,12 @@ def test_a_workflow_with_thousands_of_steps(capped):
 
 @pytest.mark.parametrize(
     "arguments",
-    [("import", "huge.csv"), ("import", "huge.jsonl"), ("import", "/dev/zero"), ("add", "{title}", "--each=huge.csv")],
+    [
+        ("import", "huge.csv"),
+        ("import", "huge.jsonl"),
+        ("import", "/dev/zero"),
+        ("add", "{title}", "--each=huge.csv"),
+    ],
     ids=" ".join,
 )
 def test_a_line_of_two_gigabytes(capped, arguments):
@@ -103,10 +108,14 @@ def test_a_line_of_two_gigabytes(capped, arguments):
 
 def test_an_export_may_have_longer_lines_but_no_endless_one(capped):
     make_sparse(capped.folder / "board.jsonl", '\n{"tasuki_format": 1}\n')
-    assert "Line 3 is longer than the limit of 60,817,408 characters" in capped.refused("import", "board.jsonl")
+    assert "Line 3 is longer than the limit of 60,817,408 characters" in capped.refused(
+        "import", "board.jsonl"
+    )
 
 
-@pytest.mark.parametrize(("line", "limit"), [("", "limits.file_lines"), ("a,b" * 100, "limits.file ")])
+@pytest.mark.parametrize(
+    ("line", "limit"), [("", "limits.file_lines"), ("a,b" * 100, "limits.file ")]
+)
 def test_an_endless_stream(tasuki, line, limit):
     tasuki.limits(file="5MB", file_lines=100_000)
     said = tasuki.shell(f"ulimit -t 20; yes '{line}' | tasuki import - --format csv 2>&1", status=1)
@@ -120,32 +129,44 @@ def test_an_endless_message_to_the_mcp_server(capped):
 
 def test_a_cell_for_a_word_that_holds_a_long_text(capped):
     marks = "\u0301\u0316" * 200_000  # Unicode takes quadratic time to put these in order
-    refusal = capped.refused("import", "-", "--format=csv", stdin=f"title,done,{marks}\na,{marks}\n")
+    refusal = capped.refused(
+        "import", "-", "--format=csv", stdin=f"title,done,{marks}\na,{marks}\n"
+    )
     assert "Line 2: The cell in the column done is longer than 1,000 characters" in refusal
 
 
 def test_a_pipe_serves_a_fleet_but_not_a_schedule_or_a_database(capped):
     assert len(capped.json("add", "Check {name}", "--each=/dev/stdin", stdin="name\na\nb\n")) == 2
     os.mkfifo(capped.folder / "pipe")
-    assert "not a regular file" in capped.refused("schedule", "add", "s", "@daily", "{name}", "--each=pipe")
+    assert "not a regular file" in capped.refused(
+        "schedule", "add", "s", "@daily", "{name}", "--each=pipe"
+    )
     assert "not a regular file" in capped.refused("import", "pipe", "--format=hermes")
 
 
 def test_a_run_that_delegates_from_an_endless_file(tasuki):
-    task = tasuki.add("t", "--run", "ulimit -v 1000000; tasuki delegate --summary s --file /dev/zero; true")
+    task = tasuki.add(
+        "t", "--run", "ulimit -v 1000000; tasuki delegate --summary s --file /dev/zero; true"
+    )
     assert "/dev/zero: it is longer than" in tasuki.json("wait", task)["runs"][0]["report"]
 
 
 def test_numbers_of_thousands_of_digits(capped):
-    assert "at most 1000 characters" in capped.refused("schedule", "add", "s", f"{DIGITS} * * * *", "t")
+    assert "at most 1000 characters" in capped.refused(
+        "schedule", "add", "s", f"{DIGITS} * * * *", "t"
+    )
     assert "not in the range" in capped.refused("dispatch", "--once", "--jobs", "9" * 30, status=2)
     with pytest.raises(Invalid, match="batch is a number that is too long"):
         fields.read(Limits, {"batch": 10**5000})
 
 
-def test_a_time_at_the_end_of_the_calendar_is_refused_and_one_that_is_stored_is_shown(tasuki, board):
+def test_a_time_at_the_end_of_the_calendar_is_refused_and_one_that_is_stored_is_shown(
+    tasuki, board
+):
     tasuki.env["TZ"] = "Asia/Tokyo"
-    assert "Give a year from 1000 to 8999" in tasuki.refused("add", "t", "--at", "9999-12-31T23:59:59Z")
+    assert "Give a year from 1000 to 8999" in tasuki.refused(
+        "add", "t", "--at", "9999-12-31T23:59:59Z"
+    )
     task = add_task(board, NewTask("far", start_at=253_402_300_799_000))
     assert "until 9999-12-31 23:59:59 UTC" in tasuki("list").stdout
     assert "until 9999-12-31 23:59:59 UTC" in tasuki("show", task).stdout

@@ -8,7 +8,9 @@ from support.chaos_git import GitChaos
 
 pytestmark = [
     pytest.mark.trial,
-    pytest.mark.skipif(sys.platform != "linux", reason="only on Linux is a process found after `env -i`"),
+    pytest.mark.skipif(
+        sys.platform != "linux", reason="only on Linux is a process found after `env -i`"
+    ),
 ]
 
 
@@ -27,7 +29,8 @@ def test_main_gets_exactly_the_tasks_changes_under_random_kills(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("sabotage", "fault"), [("fencing", "late writes accepted"), ("tree-kill", "leftover processes")]
+    ("sabotage", "fault"),
+    [("fencing", "late writes accepted"), ("tree-kill", "leftover processes")],
 )
 def test_the_chaos_run_notices_a_broken_promise(tmp_path, sabotage, fault):
     report = Chaos(tmp_path, tasks=6, kills=2, seed=1, sabotage=sabotage).run()

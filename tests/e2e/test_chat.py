@@ -11,10 +11,20 @@ VERBS = {"orchestrate", "add", "list", "show", "comment", "inbox", "answer", "st
 
 class Client:
     def __init__(self, tasuki):
-        self.server = tasuki.start("mcp", stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
-        about = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+        self.server = tasuki.start(
+            "mcp", stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
+        )
+        about = {
+            "protocolVersion": "2025-06-18",
+            "capabilities": {},
+            "clientInfo": {"name": "test", "version": "1"},
+        }
         self.request("initialize", about)
-        print(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}), file=self.server.stdin, flush=True)
+        print(
+            json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+            file=self.server.stdin,
+            flush=True,
+        )
 
     def request(self, method, params):
         message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
@@ -28,7 +38,10 @@ class Client:
 
 
 def test_the_main_job_through_the_persons_verbs(tasuki, project):
-    tasuki.role("implementer", "if grep -q FAILED; then echo new; else echo broken; fi > app.txt; echo Changed it.")
+    tasuki.role(
+        "implementer",
+        "if grep -q FAILED; then echo new; else echo broken; fi > app.txt; echo Changed it.",
+    )
     call = Client(tasuki)
     assert {tool["name"] for tool in call.request("tools/list", {})["tools"]} == VERBS
 
@@ -44,7 +57,10 @@ def test_the_main_job_through_the_persons_verbs(tasuki, project):
     assert [task["id"] for task in call("inbox")["tasks"]] == [red["questions"][0]["task"]]
     assert "Unknown choice" in call("answer", id=1, choice="perhaps")
     assert call("answer", id=1, choice="fix")["questions"][0]["kind"] == "paused"
-    assert call("start", step="commit", id=1)["results"][-1]["metadata"]["subject"] == "feat: change the app"
+    assert (
+        call("start", step="commit", id=1)["results"][-1]["metadata"]["subject"]
+        == "feat: change the app"
+    )
     assert call("show", id=1)["body"] == "背景"
     assert tasuki.git("status", "--porcelain") == ""
 
@@ -68,17 +84,28 @@ def test_a_wait_has_a_time_limit_and_no_verb_sets_a_command(tasuki, project):
 
 def test_a_run_that_clears_its_variables_still_gets_none_of_the_persons_verbs(tasuki):
     cleared = f"env -i TASUKI_HOME={tasuki.home} {BIN}/tasuki"
-    task = tasuki.add("t", "--run", f"{cleared} mcp < /dev/null; {cleared} add more --run true; true")
+    task = tasuki.add(
+        "t", "--run", f"{cleared} mcp < /dev/null; {cleared} add more --run true; true"
+    )
     assert tasuki.json("wait", task)["runs"][0]["report"].count("that is for people") == 2
 
 
 def test_installing_spares_what_is_the_users_own_and_admits_a_failure(tasuki):
     home, later = tasuki.folder / "home", "\n# My note\n[profiles.work]\nmodel = 'x'\n"
-    write(home, {".codex/skills/orchestrate/SKILL.md": "Mine.", ".claude.json": '{"mcpServers": {"tasuki": {"a": 1}}}'})
+    write(
+        home,
+        {
+            ".codex/skills/orchestrate/SKILL.md": "Mine.",
+            ".claude.json": '{"mcpServers": {"tasuki": {"a": 1}}}',
+        },
+    )
     assert "is your own" in tasuki("install", "codex").stdout
     (settings := home / ".codex/config.toml").write_text(settings.read_text() + later)
     tasuki("install", "codex", "--undo")
-    assert (settings.read_text().strip(), (home / ".codex/skills/orchestrate/SKILL.md").read_text()) == (
+    assert (
+        settings.read_text().strip(),
+        (home / ".codex/skills/orchestrate/SKILL.md").read_text(),
+    ) == (
         later.strip(),
         "Mine.",
     )

@@ -32,7 +32,10 @@ PROJECTS = {
     "node": (
         ["npm", "node"],
         {"package.json": json.dumps({"scripts": NODE_SCRIPTS})},
-        ("lib.test.js", "require('node:test')('two', () => require('assert').equal(require('./lib').two(), 2));\n"),
+        (
+            "lib.test.js",
+            "require('node:test')('two', () => require('assert').equal(require('./lib').two(), 2));\n",
+        ),
         ("lib.js", "exports.two = () => 2;\n", "exports.two = () => 3;\n", "exports.two = (;\n"),
     ),
     "rust": (
@@ -112,11 +115,18 @@ def test_real_checks_pass_fail_and_notice_an_empty_suite(tasuki, kind, monkeypat
 def test_checks_import_the_worktrees_code_although_the_checkout_is_installed(tasuki, layout):
     test = "import thing\n\n\ndef test_it():\n    assert thing.OK\n"
     start = orchestrated(
-        tasuki, {"pyproject.toml": "", f"{layout}/thing/__init__.py": "OK = True\n", "tests/test_it.py": test}
+        tasuki,
+        {
+            "pyproject.toml": "",
+            f"{layout}/thing/__init__.py": "OK = True\n",
+            "tests/test_it.py": test,
+        },
     )
     venv = tasuki.folder / "venv"
     python_importing_from(tasuki.cwd / layout, venv)
-    write(venv, {"bin/pytest": f"#!{venv}/bin/python\nimport sys, pytest\nsys.exit(pytest.main())\n"})
+    write(
+        venv, {"bin/pytest": f"#!{venv}/bin/python\nimport sys, pytest\nsys.exit(pytest.main())\n"}
+    )
     (venv / "bin/pytest").chmod(0o755)
     tasuki.env["VIRTUAL_ENV"] = str(venv)
     worktree = start()
@@ -130,7 +140,9 @@ def test_checks_import_the_worktrees_code_although_the_checkout_is_installed(tas
 def test_a_uv_project_is_set_up_in_its_worktree(tasuki):
     project = "[project]\nname = 'lib'\nversion = '1'\nrequires-python = '>=3.11'\n"
     config = '[checks]\ntest = "test -e .venv/pyvenv.cfg"\n'
-    start = orchestrated(tasuki, {"pyproject.toml": project, "lib.py": "", ".tasuki/config.toml": config})
+    start = orchestrated(
+        tasuki, {"pyproject.toml": project, "lib.py": "", ".tasuki/config.toml": config}
+    )
     tasuki.env |= {"UV_OFFLINE": "1", "UV_PYTHON": sys.executable}
     subprocess.run([BIN / "uv", "lock", "-q"], cwd=tasuki.cwd, env=tasuki.env, check=True)
     tasuki.git("add", "-A")
@@ -148,13 +160,18 @@ def test_a_uv_project_is_set_up_in_its_worktree(tasuki):
     [
         ({"README.md": "nothing to go by"}, "found no test command"),
         (
-            {"package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}'},
+            {
+                "package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}'
+            },
             "has no test script",
         ),
         ({"pyproject.toml": "", "poetry.lock": ""}, "not installed"),
         ({".tasuki/config.toml": '[checks]\ntest = "no-such-runner"\n'}, "not installed"),
         (
-            {"pyproject.toml": "", "test_a.py": "import pytest\n\n\ndef test_a():\n    pytest.skip()\n"},
+            {
+                "pyproject.toml": "",
+                "test_a.py": "import pytest\n\n\ndef test_a():\n    pytest.skip()\n",
+            },
             "found no tests",
         ),
     ],
@@ -184,8 +201,12 @@ def test_a_check_that_cannot_run_is_the_persons_decision_even_with_auto(tasuki, 
     ],
 )
 def test_the_lock_file_chooses_the_tool(tasuki, lock, test, setup):
-    python = {"pyproject.toml": "[project.optional-dependencies]\ndev = ['pytest']\ngpu = ['huge']\n"}
-    manifest = python if "pytest" in test else {"package.json": json.dumps({"scripts": NODE_SCRIPTS})}
+    python = {
+        "pyproject.toml": "[project.optional-dependencies]\ndev = ['pytest']\ngpu = ['huge']\n"
+    }
+    manifest = (
+        python if "pytest" in test else {"package.json": json.dumps({"scripts": NODE_SCRIPTS})}
+    )
     [project] = detect(tasuki.repo(manifest | {lock: ""}), committed=True)
     assert (project.test.shell, project.setup.shell) == (test, setup)
 
@@ -223,7 +244,9 @@ def test_a_check_that_was_missing_can_be_supplied_later(tasuki):
 def test_a_check_has_the_colours_that_it_has_in_ci(tasuki):
     """Some suites compare coloured output, and would fail only under Tasuki."""
     check = r"""test -z "$NO_COLOR" && printf '\033[32m1 passed\033[0m'"""
-    assert tasuki.json("wait", tasuki.add("t", "--run", "true", "--check", check))["status"] == "done"
+    assert (
+        tasuki.json("wait", tasuki.add("t", "--run", "true", "--check", check))["status"] == "done"
+    )
     assert "\n1 passed" in tasuki("logs", 1).stdout
 
 
@@ -231,4 +254,7 @@ def test_files_that_a_worktree_would_lack_do_not_choose_its_tools(tasuki):
     repo = tasuki.repo({"pyproject.toml": ""})
     write(repo, {"uv.lock": "", "package.json": "{}"})
     assert [project.test.shell for project in detect(repo, committed=True)] == ["pytest"]
-    assert [project.test.shell for project in detect(repo, committed=False)] == ["npm test", "uv run --frozen pytest"]
+    assert [project.test.shell for project in detect(repo, committed=False)] == [
+        "npm test",
+        "uv run --frozen pytest",
+    ]

@@ -2,7 +2,14 @@
 
 import pytest
 from support.files import write
-from support.worktree_tasks import NO_CHECKS, files_in, files_under_any_ref, finished, folder_of, hook
+from support.worktree_tasks import (
+    NO_CHECKS,
+    files_in,
+    files_under_any_ref,
+    finished,
+    folder_of,
+    hook,
+)
 
 pytestmark = pytest.mark.sqlite
 FIXTURE = "tests/fixtures/node_modules/p/index.js"
@@ -11,10 +18,17 @@ FIXTURE = "tests/fixtures/node_modules/p/index.js"
 def test_a_file_that_only_looks_like_a_cache_is_work(tasuki):
     tracked = {"old/node_modules/.package-lock.json": ""}
     tasuki.repo(NO_CHECKS | tracked)
-    work = [FIXTURE, "src/node_modules/.bin/p", "tests/data/p.egg-info/PKG-INFO", "old/node_modules/p/index.js"]
+    work = [
+        FIXTURE,
+        "src/node_modules/.bin/p",
+        "tests/data/p.egg-info/PKG-INFO",
+        "old/node_modules/p/index.js",
+    ]
     work += ["tests/fixtures/.next/BUILD_ID", "tests/fixtures/.coverage"]
     caches = "node_modules/p/index.js web/node_modules/p/index.js web/node_modules/.package-lock.json .next/BUILD_ID"
-    script = f"for name in {' '.join(work)} {caches}; do mkdir -p $(dirname $name); touch $name; done"
+    script = (
+        f"for name in {' '.join(work)} {caches}; do mkdir -p $(dirname $name); touch $name; done"
+    )
     tasuki("land", finished(tasuki, script))
     assert files_in(tasuki, "main") == {*NO_CHECKS, *tracked, *work}
 
@@ -57,14 +71,18 @@ def test_the_users_untracked_files_never_enter_the_repository(tasuki, project, c
 @pytest.mark.parametrize("command", ["git add -A", "git stash -qu; git stash pop -q"])
 def test_an_agents_git_does_not_make_the_users_untracked_files_its_work(tasuki, project, command):
     write(project, {"id_rsa": "a private key\n"})
-    tasuki.role("implementer", f"echo new > app.txt; touch \"$(printf 'not-utf8-\\377')\"; {command}")
+    tasuki.role(
+        "implementer", f"echo new > app.txt; touch \"$(printf 'not-utf8-\\377')\"; {command}"
+    )
     tasuki.start("orchestrate", "Work", "--here").wait()
     assert tasuki.start("commit").wait() == 0
     assert "app.txt" in tasuki.git("show", "--format=", "--name-only")
     assert tasuki.git("log", "--all", "--format=%h", "--", "id_rsa") == ""
 
 
-def test_an_untracked_file_that_the_work_overwrites_can_be_had_back_and_is_not_committed(tasuki, project):
+def test_an_untracked_file_that_the_work_overwrites_can_be_had_back_and_is_not_committed(
+    tasuki, project
+):
     write(project, {"notes": "my only copy\n", "deleted": "also mine\n"})
     tasuki.role("implementer", "echo overwritten > notes; rm deleted")
     tasuki("orchestrate", "Work", "--here")
@@ -88,7 +106,9 @@ def test_gc_keeps_the_work_done_in_the_checkout_and_none_of_the_users_changes(ta
 
 def with_a_temporary_file(tasuki, name, *options):
     """The first run leaves a large file behind, and the second deletes it."""
-    task = finished(tasuki, f"rm {name}.tmp || echo {name} > {name}.tmp; echo {name} >> shared", *options)
+    task = finished(
+        tasuki, f"rm {name}.tmp || echo {name} > {name}.tmp; echo {name} >> shared", *options
+    )
     tasuki("retry", task)
     tasuki("wait", task)
     assert f"{name}.tmp" in files_under_any_ref(tasuki)
@@ -119,7 +139,9 @@ def test_gc_drops_earlier_saves_but_not_those_that_other_work_is_built_on(tasuki
 def test_gc_changes_nothing_about_how_committed_work_merges(tasuki):
     tasuki.repo(NO_CHECKS)
     first = finished(tasuki, "touch debug a")
-    second = finished(tasuki, "rm -f debug; touch b; git add -A; git commit -qm b || true", "--after", first)
+    second = finished(
+        tasuki, "rm -f debug; touch b; git add -A; git commit -qm b || true", "--after", first
+    )
     tasuki("gc")
     assert "built on work that has not landed" in tasuki.refused("land", second)
     tasuki("land", first, second)

@@ -11,7 +11,17 @@ from support.files import write
 
 def test_a_task_in_json_has_the_documented_fields(tasuki):
     task = tasuki.json(
-        "add", "題", "--body-file", "-", "--run", "echo hi", "--tenant", "acme", "--priority", -2, stdin="本文"
+        "add",
+        "題",
+        "--body-file",
+        "-",
+        "--run",
+        "echo hi",
+        "--tenant",
+        "acme",
+        "--priority",
+        -2,
+        stdin="本文",
     )
     tasuki("comment", task["id"], "note")
     shown = tasuki.json("wait", task["id"])
@@ -32,9 +42,21 @@ def test_a_task_in_json_has_the_documented_fields(tasuki):
     }
     assert outline <= listed.keys()
     assert {"body", "steps", "comments", "runs"} <= shown.keys() - listed.keys()
-    assert (shown["title"], shown["body"], shown["tenant"], shown["priority"]) == ("題", "本文", "acme", -2)
+    assert (shown["title"], shown["body"], shown["tenant"], shown["priority"]) == (
+        "題",
+        "本文",
+        "acme",
+        -2,
+    )
     [run] = shown["runs"]
-    assert (run["outcome"], run["summary"], run["metadata"], run["error"], run["tokens"], run["cost_usd"]) == (
+    assert (
+        run["outcome"],
+        run["summary"],
+        run["metadata"],
+        run["error"],
+        run["tokens"],
+        run["cost_usd"],
+    ) == (
         "completed",
         "hi",
         {},
@@ -79,12 +101,17 @@ def test_bad_input_gets_one_message_and_changes_nothing(tasuki, arguments, statu
 
 
 def test_racing_adds_with_one_key_make_one_task_on_one_new_board(tasuki):
-    racers = [tasuki.start("add", "t", "--key", "k", "--json", stdout=subprocess.PIPE) for _ in range(8)]
+    racers = [
+        tasuki.start("add", "t", "--key", "k", "--json", stdout=subprocess.PIPE) for _ in range(8)
+    ]
     assert {json.load(racer.stdout)["id"] for racer in racers} == {1}
 
 
 def test_list_shows_fifty_unfinished_first_and_filters(tasuki):
-    lines = [{"title": f"task {n}", "tenant": "ab"[n % 2], "body": "再試行 100%" * (n == 7)} for n in range(1, 61)]
+    lines = [
+        {"title": f"task {n}", "tenant": "ab"[n % 2], "body": "再試行 100%" * (n == 7)}
+        for n in range(1, 61)
+    ]
     tasuki("import", "-", stdin="\n".join(map(json.dumps, lines)))
     tasuki("complete", 1, "--summary", "by hand")
     tasuki("assign", 9, "planner")
@@ -95,7 +122,11 @@ def test_list_shows_fifty_unfinished_first_and_filters(tasuki):
     assert "and 10 more" in tasuki("list").stdout
     assert ids("--all") == [*range(2, 61), 1]
     assert ids("--search", "再試行") == ids("--search", "%") == [7]
-    assert (ids("--status", "DONE"), ids("--to", "planner"), ids("--tenant", "a", "--limit", 2)) == ([1], [9], [2, 4])
+    assert (
+        ids("--status", "DONE"),
+        ids("--to", "planner"),
+        ids("--tenant", "a", "--limit", 2),
+    ) == ([1], [9], [2, 4])
     tasuki("archive", 1)
     assert (ids("--status", "done"), ids("--archived")) == ([], [1])
 
@@ -105,14 +136,17 @@ def test_tables_align_japanese(tasuki):
         tasuki.add(title)
     rows = tasuki("list").stdout.splitlines()[1:]
     columns = {
-        sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in row.partition("for a person")[0]) for row in rows
+        sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in row.partition("for a person")[0])
+        for row in rows
     }
     assert len(columns) == 1
 
 
 def test_no_text_reaches_the_terminal_as_an_escape(tasuki):
     evil = "a\x1b]0;title\x07b\x1b[2Jc\x9b31md\u202ee\x08f"
-    task = tasuki.add(evil, "--body", evil, "--run", f"echo '{evil}'; tasuki block '{evil}' --choice '{evil}'")
+    task = tasuki.add(
+        evil, "--body", evil, "--run", f"echo '{evil}'; tasuki block '{evil}' --choice '{evil}'"
+    )
     tasuki("comment", task, evil)
     said = [
         tasuki("wait", task, status=1),
@@ -145,7 +179,12 @@ def test_edit_link_and_unlink(tasuki):
     first, second = tasuki.add("first"), tasuki.add("second")
     assert tasuki.json("link", second, "--after", first)["status"] == "todo"
     assert tasuki.json("unlink", second, "--after", first)["status"] == "ready"
-    assert tasuki.json("edit", second, "--at", "2h", "--title", "renamed", "--run", "echo edited")["status"] == "todo"
+    assert (
+        tasuki.json("edit", second, "--at", "2h", "--title", "renamed", "--run", "echo edited")[
+            "status"
+        ]
+        == "todo"
+    )
     tasuki("edit", second, "--at", "2020-01-01")
     done = tasuki.json("wait", second)
     assert (done["title"], done["runs"][0]["summary"]) == ("renamed", "edited")
@@ -157,14 +196,23 @@ def test_following_streams_one_object_a_line(tasuki):
     logs = tasuki.start("logs", task, "--follow", "--json", stdout=subprocess.PIPE)
     tasuki.dispatch_until_idle()
     assert "\n".join(json.loads(line)["text"] for line in logs.stdout) == "one\ntwo"
-    assert next(event for event in map(json.loads, events.stdout) if event["kind"] == "run_ended")["run"] == 1
+    assert (
+        next(event for event in map(json.loads, events.stdout) if event["kind"] == "run_ended")[
+            "run"
+        ]
+        == 1
+    )
 
 
 def test_completion_offers_commands_ids_profiles_and_choices(tasuki):
     tasuki("block", tasuki.add("t"), "Which?", "--choice", "left", "--choice", "right")
 
     def offered(line):
-        env = {"_TASUKI_COMPLETE": "bash_complete", "COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
+        env = {
+            "_TASUKI_COMPLETE": "bash_complete",
+            "COMP_WORDS": line,
+            "COMP_CWORD": str(line.count(" ")),
+        }
         return [item.partition(",")[2] for item in tasuki(env=env).stdout.split()]
 
     assert (offered("tasuki orch"), offered("tasuki show "), offered("tasuki add t --to pl")) == (
@@ -194,8 +242,18 @@ def test_import_takes_adds_options_and_keys_in_any_order(tasuki):
     first = '{"key": "a", "title": "一", "run": "echo first", "priority": "3", "tenant": null}'
     write(tasuki.folder, {"tasks.jsonl": f"\ufeff{later}\r\n\r\n{first}\r\n"})
 
-    assert tasuki.json("import", "tasks.jsonl") == {"added": 2, "existing": 0, "ids": [1, 2], "dry_run": False}
-    assert tasuki.json("import", "tasks.jsonl") == {"added": 0, "existing": 2, "ids": [1, 2], "dry_run": False}
+    assert tasuki.json("import", "tasks.jsonl") == {
+        "added": 2,
+        "existing": 0,
+        "ids": [1, 2],
+        "dry_run": False,
+    }
+    assert tasuki.json("import", "tasks.jsonl") == {
+        "added": 0,
+        "existing": 2,
+        "ids": [1, 2],
+        "dry_run": False,
+    }
     assert "first" in tasuki.json("wait", 1)["runs"][0]["report"]
 
 
@@ -216,10 +274,14 @@ def test_import_takes_adds_options_and_keys_in_any_order(tasuki):
 )
 def test_an_import_is_all_or_nothing_and_names_the_line(tasuki, line, said):
     tasuki.limits(batch=3)
-    assert said in tasuki.refused("import", "-", stdin='{"title": "t", "key": "a", "after": ["b"]}\n' + line)
+    assert said in tasuki.refused(
+        "import", "-", stdin='{"title": "t", "key": "a", "after": ["b"]}\n' + line
+    )
     assert tasuki.json("list") == tasuki.json("events") == []
 
 
 def test_japanese_is_printed_whatever_the_locale(tasuki):
     tasuki.add("日本語", "--to", " Ｐｌａｎｎｅｒ ")
-    assert "日本語" in tasuki("list", env={"LANG": "C", "LC_ALL": "POSIX", "PYTHONUTF8": "0"}).stdout
+    assert (
+        "日本語" in tasuki("list", env={"LANG": "C", "LC_ALL": "POSIX", "PYTHONUTF8": "0"}).stdout
+    )

@@ -8,7 +8,9 @@ from support.requirements import require_program
 from support.worktree_tasks import NO_CHECKS, files_in, finished, folder_of, hook
 
 pytestmark = pytest.mark.sqlite
-IGNORED_MODULE = "mkdir -p src/lib; echo needed > src/lib/util.py; echo 'cat src/lib/util.py' > test.sh"
+IGNORED_MODULE = (
+    "mkdir -p src/lib; echo needed > src/lib/util.py; echo 'cat src/lib/util.py' > test.sh"
+)
 
 
 def commit_files(tasuki, files):
@@ -22,7 +24,9 @@ def commit_files(tasuki, files):
 def test_an_ignored_file_that_the_agent_wrote_is_asked_about(tasuki, project, choice, place):
     commit_files(tasuki, {".gitignore": "lib/\n*.log\n", "lint.sh": "date > lint.log\n"})
     write(project, {"mine.log": "the user's own\n"})
-    tasuki.role("implementer", f"{IGNORED_MODULE}; sh lint.sh; mkdir __pycache__; touch __pycache__/a.log")
+    tasuki.role(
+        "implementer", f"{IGNORED_MODULE}; sh lint.sh; mkdir __pycache__; touch __pycache__/a.log"
+    )
     branch = tasuki.json("orchestrate", "Work", *place)["workspace"]["branch"] or "main"
     before = tasuki.git("rev-parse", branch)
 
@@ -48,7 +52,9 @@ def test_a_landing_asks_about_ignored_files_too(tasuki):
     assert not tasuki.workspace(task).exists()
 
 
-def test_ignored_data_that_a_check_writes_to_is_still_the_works_and_is_not_hidden_by_a_crowd(tasuki, project):
+def test_ignored_data_that_a_check_writes_to_is_still_the_works_and_is_not_hidden_by_a_crowd(
+    tasuki, project
+):
     commit_files(tasuki, {".gitignore": "*.db\ncoverage/\n", "test.sh": "echo row >> seed.db\n"})
     tasuki.role("implementer", "touch other seed.db; mkdir coverage; cd coverage; touch $(seq 40)")
     tasuki("orchestrate", "Work")
@@ -84,7 +90,14 @@ def test_a_sparse_checkout_lands_and_keeps_what_it_omits(tasuki):
     tasuki.git("sparse-checkout", "set", "a", ".tasuki")
     first = finished(tasuki, "git sparse-checkout add b; echo new > b/y; echo new > b/added")
     tasuki("land", finished(tasuki, "echo new > a/x", "--after", first), "--yes")
-    assert tasuki.git("show", "--format=", "--name-status").split() == ["M", "a/x", "A", "b/added", "M", "b/y"]
+    assert tasuki.git("show", "--format=", "--name-status").split() == [
+        "M",
+        "a/x",
+        "A",
+        "b/added",
+        "M",
+        "b/y",
+    ]
     assert (tasuki.git("status", "--porcelain"), (repo / "b").exists()) == ("", False)
 
 
@@ -140,9 +153,22 @@ def test_two_boards_that_start_one_goal_at_once_get_a_branch_each(tasuki):
     repo = tasuki.repo()
     # Each board is held after it has chosen a name and before its branch exists, until the other has come as far.
     meet = "touch ~/at-$TASUKI_BOARD; for _ in $(seq 20); do [ -e ~/at-a -a -e ~/at-b ] || sleep 0.1; done"
-    hook(repo, "reference-transaction", f'[ "$1" = prepared ] && grep -q refs/heads/tasuki && {{ {meet}; }}; true')
+    hook(
+        repo,
+        "reference-transaction",
+        f'[ "$1" = prepared ] && grep -q refs/heads/tasuki && {{ {meet}; }}; true',
+    )
     for board in "ab":
-        tasuki("--board", board, "add", "Goal", "--repo", ".", "--run", f"touch {board}; git add .; git commit -qm x")
+        tasuki(
+            "--board",
+            board,
+            "add",
+            "Goal",
+            "--repo",
+            ".",
+            "--run",
+            f"touch {board}; git add .; git commit -qm x",
+        )
     for waiting in [tasuki.start("--board", board, "wait", 1) for board in "ab"]:
         assert waiting.wait() == 0
     for board in "ab":
@@ -153,14 +179,29 @@ def test_two_boards_that_start_one_goal_at_once_get_a_branch_each(tasuki):
 def test_reopened_work_does_not_take_a_branch_that_has_become_another_boards(tasuki):
     tasuki.repo(NO_CHECKS)
     tasuki("land", finished(tasuki, "date +%N > mine"))
-    tasuki("--board", "other", "add", "Work", "--repo", ".", "--run", "touch theirs; git add .; git commit -qm x")
+    tasuki(
+        "--board",
+        "other",
+        "add",
+        "Work",
+        "--repo",
+        ".",
+        "--run",
+        "touch theirs; git add .; git commit -qm x",
+    )
     theirs = tasuki.json("--board", "other", "wait", 1)["workspace"]["branch"]
     tasuki("retry", 1)
-    assert (theirs, tasuki.json("wait", 1)["workspace"]["branch"]) == ("tasuki/1-work", "tasuki/1-work-2")
+    assert (theirs, tasuki.json("wait", 1)["workspace"]["branch"]) == (
+        "tasuki/1-work",
+        "tasuki/1-work-2",
+    )
 
 
 def test_rework_withdraws_a_landing_that_waits(tasuki, project):
-    tasuki.role("implementer", "if grep -q Again $TASUKI_BRIEFING; then echo good; else echo rejected; fi > app.txt")
+    tasuki.role(
+        "implementer",
+        "if grep -q Again $TASUKI_BRIEFING; then echo good; else echo rejected; fi > app.txt",
+    )
     tasuki("orchestrate", "Change the app")
     commit_files(tasuki, {"app.txt": "theirs\n"})
     landing = tasuki.json("land", 1, status=1)
@@ -222,9 +263,14 @@ def folders_tested(tasuki):
         (".", {"services/api", "tools"}),
     ],
 )
-def test_a_monorepo_is_checked_where_the_change_is_and_where_the_user_stood(tasuki, project, stood_in, tested):
+def test_a_monorepo_is_checked_where_the_change_is_and_where_the_user_stood(
+    tasuki, project, stood_in, tested
+):
     (project / ".tasuki/config.toml").unlink()
-    commit_files(tasuki, python_package("tools") | python_package("services/api") | python_package("services/web"))
+    commit_files(
+        tasuki,
+        python_package("tools") | python_package("services/api") | python_package("services/web"),
+    )
     tasuki.role("implementer", "echo 'OK = False' > services/api/src/thing.py")
     tasuki.cwd = project / stood_in
     tasuki("orchestrate", "Break the API")
@@ -239,7 +285,8 @@ def test_a_monorepo_is_checked_where_the_change_is_and_where_the_user_stood(tasu
 def test_a_template_of_a_manifest_is_no_package(tasuki):
     tasuki.repo(python_package(".") | {"src/starter/package.json": '{"name": <%= name %>}'})
     assert (
-        "`pytest` passed" in tasuki.json("land", finished(tasuki, "touch src/starter/index.js"))["runs"][0]["summary"]
+        "`pytest` passed"
+        in tasuki.json("land", finished(tasuki, "touch src/starter/index.js"))["runs"][0]["summary"]
     )
 
 
@@ -249,6 +296,8 @@ def test_a_workspace_needs_a_script_at_only_one_level(tasuki):
     root = {"workspaces": ["packages/*"], "scripts": {"lint": "echo linted at the top"}}
     member = {"name": "a", "version": "1.0.0", "scripts": {"test": "test ! -e broken"}}
     tasuki.repo({"package.json": json.dumps(root), "packages/a/package.json": json.dumps(member)})
-    assert "`npm test` in packages/a failed" in tasuki.refused("land", finished(tasuki, "touch packages/a/broken"))
+    assert "`npm test` in packages/a failed" in tasuki.refused(
+        "land", finished(tasuki, "touch packages/a/broken")
+    )
     summary = tasuki.json("land", finished(tasuki, "touch packages/a/fine"))["runs"][-1]["summary"]
     assert "`npm test` in packages/a passed. `npm run lint` passed." in summary

@@ -18,8 +18,12 @@ def test_a_failing_commit_hook_is_shown_and_loses_nothing(tasuki, project):
     assert tasuki.git("rev-list", "--count", "main..HEAD", cwd=worktree) == "1"
 
 
-@pytest.mark.parametrize(("rewritten", "status", "commits"), [("formatted", 0, "1"), ("broken", 1, "0")])
-def test_what_a_hook_rewrites_is_checked_before_it_is_committed(tasuki, project, rewritten, status, commits):
+@pytest.mark.parametrize(
+    ("rewritten", "status", "commits"), [("formatted", 0, "1"), ("broken", 1, "0")]
+)
+def test_what_a_hook_rewrites_is_checked_before_it_is_committed(
+    tasuki, project, rewritten, status, commits
+):
     hook(project, "pre-commit", f"echo {rewritten} > app.txt; git add app.txt")
     _, worktree = orchestrate(tasuki)
     tasuki("commit", status=status)
@@ -29,13 +33,19 @@ def test_what_a_hook_rewrites_is_checked_before_it_is_committed(tasuki, project,
 def test_a_hook_in_an_ignored_folder_runs_and_what_it_generates_is_committed(tasuki, project):
     write(
         project,
-        {".husky/_/.gitignore": "*\n", ".husky/_/pre-commit": "#!/bin/sh\necho made > GEN.md; git add GEN.md\n"},
+        {
+            ".husky/_/.gitignore": "*\n",
+            ".husky/_/pre-commit": "#!/bin/sh\necho made > GEN.md; git add GEN.md\n",
+        },
     )
     (project / ".husky/_/pre-commit").chmod(0o755)
     tasuki.git("config", "core.hooksPath", ".husky/_")
     _, worktree = orchestrate(tasuki)
     tasuki("commit")
-    assert tasuki.git("show", "--format=", "--name-only", cwd=worktree).split() == ["GEN.md", "app.txt"]
+    assert tasuki.git("show", "--format=", "--name-only", cwd=worktree).split() == [
+        "GEN.md",
+        "app.txt",
+    ]
 
 
 def test_a_hook_that_adds_the_users_own_changes_is_named(tasuki, project):

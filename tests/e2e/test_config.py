@@ -52,9 +52,9 @@ def test_a_strangers_commands_and_variables_wait_for_trust(tasuki):
     tasuki.env["AWS_REGION"] = "nowhere-1"
 
     def seen():
-        return tasuki.json("wait", tasuki.add("t", "--repo", ".", "--run", "ls; echo ${AWS_REGION:+has-it}"))["runs"][
-            0
-        ]["summary"]
+        return tasuki.json(
+            "wait", tasuki.add("t", "--repo", ".", "--run", "ls; echo ${AWS_REGION:+has-it}")
+        )["runs"][0]["summary"]
 
     assert "tasuki trust" in tasuki("add", "t", "--repo", ".").stderr
     assert seen() == ""

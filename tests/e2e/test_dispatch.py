@@ -67,7 +67,9 @@ def test_a_daemon_is_woken_by_new_work_and_by_a_start_time(tasuki, monkeypatch, 
         keeper = claim_task(board, "test", tasuki.add("keeps it from being idle"), lease=3600)
         daemon = Thread(target=dispatcher.work, args=[lambda outlook: outlook.busy], daemon=True)
         daemon.start()
-        task = tasuki.add("t", "--run", "[ -e again ] || { touch again; kill -9 $PPID; }", "--at", "1s")
+        task = tasuki.add(
+            "t", "--run", "[ -e again ] || { touch again; kill -9 $PPID; }", "--at", "1s"
+        )
         wait_until(lambda: board.task(task).status == "done")
         cancel_task(board, keeper.task)
         daemon.join()
@@ -94,7 +96,10 @@ def test_a_restarted_dispatcher_adopts_a_live_run(tasuki, gate):
     first.kill()
     second = tasuki.start("dispatch", "--until-idle")
     wait_until(
-        lambda: {"name": "dispatcher", "status": "ok", "detail": "running", "remedy": None} in tasuki.json("doctor")
+        lambda: (
+            {"name": "dispatcher", "status": "ok", "detail": "running", "remedy": None}
+            in tasuki.json("doctor")
+        )
     )
 
     assert second.poll() is None
@@ -121,7 +126,10 @@ def test_a_slow_run_can_be_given_more_time_or_aborted(tasuki, gate):
     tasuki("answer", hasty, "abort")
 
     assert not is_alive(wait_for_pid(gate))
-    assert [task["status"] for task in tasuki.json("wait", patient, hasty, status=1)] == ["done", "cancelled"]
+    assert [task["status"] for task in tasuki.json("wait", patient, hasty, status=1)] == [
+        "done",
+        "cancelled",
+    ]
 
 
 def test_an_id_that_was_probably_mistaken_is_pointed_out(tasuki):

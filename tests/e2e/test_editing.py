@@ -43,7 +43,13 @@ def test_an_emptied_field_is_cleared_or_refused(board, gateway):
     cancel_task(board, 1)
     task = patch(title="new", priority=None, body=None, run=None, at=None).json
     assert [task[name] for name in ("priority", "body", "run", "start_at")] == [0, "", None, None]
-    for wrong in ({"title": None}, {"to": None}, {"to": ""}, {"at": ""}, {"to": "planner", "run": "true"}):
+    for wrong in (
+        {"title": None},
+        {"to": None},
+        {"to": ""},
+        {"at": ""},
+        {"to": "planner", "run": "true"},
+    ):
         assert patch(priority=7, **wrong).status in (400, 404), wrong
     assert board.task(1).priority == 0
 
@@ -57,8 +63,15 @@ def test_an_edit_does_not_overwrite_one_that_its_author_has_not_seen(board, gate
     correct_note(board, "planner", None, note.id, "Newer.")
 
     assert gateway("PATCH", "/api/tasks/1", {"body": "Older.", "seen": seen}).status == 409
-    assert gateway("PATCH", "/api/tasks/1", {"title": "other", "seen": seen}).json["body"] == "Newer."
-    assert gateway("PUT", "/api/profiles/planner/notes/1", {"text": "Older.", "seen": read["written_at"]}).status == 409
+    assert (
+        gateway("PATCH", "/api/tasks/1", {"title": "other", "seen": seen}).json["body"] == "Newer."
+    )
+    assert (
+        gateway(
+            "PUT", "/api/profiles/planner/notes/1", {"text": "Older.", "seen": read["written_at"]}
+        ).status
+        == 409
+    )
     assert [note.text for note in find_notes(board, "planner", None)] == ["Newer."]
 
 
@@ -66,7 +79,12 @@ def test_spaces_around_a_tenants_name_make_no_second_tenant(tasuki, board, gatew
     for name, value in tasuki.env.items():
         monkeypatch.setenv(name, value)
     first = tasuki.add("cli", "--tenant", "acme ", "--key", "k")
-    assert gateway("POST", "/api/tasks", {"title": "same", "tenant": "\u3000acme", "key": "k"}).json["id"] == first
+    assert (
+        gateway("POST", "/api/tasks", {"title": "same", "tenant": "\u3000acme", "key": "k"}).json[
+            "id"
+        ]
+        == first
+    )
     tasuki("import", "-", stdin='{"title": "imported", "tenant": " acme"}')
     with Board() as python:
         python.add("python", tenant="acme\u00a0")

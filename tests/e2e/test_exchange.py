@@ -55,7 +55,11 @@ def test_a_sheet_that_is_unclear_names_its_cause_and_adds_nothing(tasuki):
 def test_finished_rows_do_not_run_and_other_columns_are_kept(tasuki):
     text = "Key,Title,Status,Run,After,Due\na,Old,Done,false,,\nb,Next,Open,true,a,May\nc,Taken,In progress,false,,\n"
     dry = tasuki("import", "-", "--format=csv", "--dry-run", "--board=new", stdin=text)
-    assert "Would import 3" in dry.stdout and "into its body: due" in dry.stderr and not tasuki.home.exists()
+    assert (
+        "Would import 3" in dry.stdout
+        and "into its body: due" in dry.stderr
+        and not tasuki.home.exists()
+    )
     tasuki("import", "-", "--format=csv", stdin=text)
     tasuki.dispatch_until_idle()
     assert [tasuki.outcomes(task) for task in (1, 2, 3)] == [[], ["completed"], []]
@@ -68,14 +72,26 @@ def test_a_trackers_export_comes_in(tasuki):
         P-2,Second,Taro Yamada,Low,,"he said ""a"" , ok",soon,P-1
     """
     assert "Taro Yamada" in tasuki("import", "-", "--format=csv", stdin=text).stderr
-    found = [[task[name] for name in ("key", "status", "priority", "body")] for task in map(tasuki.show, (1, 2))]
-    assert found == [["P-1", "done", 1, ""], ["P-2", "ready", -1, 'he said "a" , ok\n\nnotes: soon']]
+    found = [
+        [task[name] for name in ("key", "status", "priority", "body")]
+        for task in map(tasuki.show, (1, 2))
+    ]
+    assert found == [
+        ["P-1", "done", 1, ""],
+        ["P-2", "ready", -1, 'he said "a" , ok\n\nnotes: soon'],
+    ]
 
 
 def test_no_exported_cell_is_a_formula_and_the_sheet_comes_back(tasuki):
     titles = ["=1+1", "+x", "-x", "@SUM(A1)", "＝1", "'=quoted", "a;=1", 'a;"=1', "plain 'text'"]
-    lines = [{"title": title, "body": f" \t{title}", "key": title, "tenant": title} for title in titles]
-    tasuki("import", "-", stdin="\n".join(map(json.dumps, [*lines, {"title": "last", "after": titles[:2]}])))
+    lines = [
+        {"title": title, "body": f" \t{title}", "key": title, "tenant": title} for title in titles
+    ]
+    tasuki(
+        "import",
+        "-",
+        stdin="\n".join(map(json.dumps, [*lines, {"title": "last", "after": titles[:2]}])),
+    )
     tasuki("complete", 1, "--summary", "s")
     tasuki("export", "tasks.csv")
     text = (tasuki.folder / "tasks.csv").read_text("utf-8-sig")
@@ -115,7 +131,9 @@ def test_a_board_moves_to_postgresql_and_goes_on_there(tasuki, project, postgres
 
     tasuki("import", "-", stdin=whole)
 
-    assert tasuki.json("events") == before and "an empty board" in tasuki.refused("import", "-", stdin=whole)
+    assert tasuki.json("events") == before and "an empty board" in tasuki.refused(
+        "import", "-", stdin=whole
+    )
     tasuki("commit", 1)
     assert tasuki.git("show", "tasuki/1-change-the-app:app.txt") == "new"
     tasuki("answer", notes, "That.")
@@ -128,11 +146,20 @@ def test_a_board_moves_to_postgresql_and_goes_on_there(tasuki, project, postgres
 @pytest.mark.trial
 def test_a_board_that_the_real_hermes_made_comes_in_whole(tasuki, offline):
     program, home = require_program("hermes", ROOT / ".tools/hermes/bin"), tasuki.folder / "hermes"
-    env = {"HOME": str(tasuki.folder), "HERMES_HOME": str(home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
+    env = {
+        "HOME": str(tasuki.folder),
+        "HERMES_HOME": str(home),
+        "PATH": "/usr/bin:/bin",
+        "LANG": "C.UTF-8",
+    }
 
     def hermes(*args):
         return subprocess.run(
-            [program, "kanban", *map(str, args)], env=env, capture_output=True, text=True, check=True
+            [program, "kanban", *map(str, args)],
+            env=env,
+            capture_output=True,
+            text=True,
+            check=True,
         ).stdout
 
     def create(*args):
@@ -140,15 +167,37 @@ def test_a_board_that_the_real_hermes_made_comes_in_whole(tasuki, offline):
 
     write(tasuki.folder, {"資料.txt": "中身"})
     done = create(
-        "市場を調べる", "--body", "本文です", "--assignee", "researcher", "--tenant", "顧客A", "--priority", 3
+        "市場を調べる",
+        "--body",
+        "本文です",
+        "--assignee",
+        "researcher",
+        "--tenant",
+        "顧客A",
+        "--priority",
+        3,
     )
     after = create("報告書を書く", "--assignee", "writer", "--parent", done, "--tenant", "顧客A")
-    blocked, dropped, running = (create(title, "--assignee", "ops-bot") for title in ("確認", "やめた", "作業中"))
+    blocked, dropped, running = (
+        create(title, "--assignee", "ops-bot") for title in ("確認", "やめた", "作業中")
+    )
     create("思いつき", "--triage")
-    hermes("comment", done, "よろしく", "--author", "person"), hermes("attach", done, tasuki.folder / "資料.txt")
+    (
+        hermes("comment", done, "よろしく", "--author", "person"),
+        hermes("attach", done, tasuki.folder / "資料.txt"),
+    )
     (
         hermes("claim", done),
-        hermes("complete", done, "--summary", "三社あった", "--result", "詳細", "--metadata", '{"社": 3}'),
+        hermes(
+            "complete",
+            done,
+            "--summary",
+            "三社あった",
+            "--result",
+            "詳細",
+            "--metadata",
+            '{"社": 3}',
+        ),
     )
     hermes("claim", blocked), hermes("block", blocked, "どちらにしますか")
     hermes("archive", dropped), hermes("claim", running)
@@ -157,26 +206,49 @@ def test_a_board_that_the_real_hermes_made_comes_in_whole(tasuki, offline):
 
     said = tasuki("import", path)
 
-    assert files == {file: file.read_bytes() for file in home.glob("kanban.db*")} and "ops-bot" in said.stderr
+    assert (
+        files == {file: file.read_bytes() for file in home.glob("kanban.db*")}
+        and "ops-bot" in said.stderr
+    )
     tasuki.dispatch_until_idle()
     tasks = [tasuki.show(number) for number in range(1, 7)]
-    assert [task["status"] for task in tasks] == ["done", "todo", "blocked", "cancelled", "todo", "triage"]
+    assert [task["status"] for task in tasks] == [
+        "done",
+        "todo",
+        "blocked",
+        "cancelled",
+        "todo",
+        "triage",
+    ]
     first = tasks[0]
-    assert [first[name] for name in ("title", "body", "tenant", "priority")] == ["市場を調べる", "本文です", "顧客A", 3]
+    assert [first[name] for name in ("title", "body", "tenant", "priority")] == [
+        "市場を調べる",
+        "本文です",
+        "顧客A",
+        3,
+    ]
     assert [(run["summary"], run["report"], run["metadata"]) for run in first["runs"]] == [
         ("三社あった", "詳細", {"社": 3})
     ]
-    assert [(note["author"], note["body"]) for note in first["comments"]] == [("hermes:person", "よろしく")]
+    assert [(note["author"], note["body"]) for note in first["comments"]] == [
+        ("hermes:person", "よろしく")
+    ]
     assert tasuki("show", 1, "--attachment", "資料.txt").stdout == "中身"
-    assert (tasks[1]["after"], tasks[1]["runs"]) == ([1], []) and "三社あった" in tasuki("context", 2).stdout
+    assert (tasks[1]["after"], tasks[1]["runs"]) == ([1], []) and "三社あった" in tasuki(
+        "context", 2
+    ).stdout
     assert (tasks[2]["assignee"], tasks[2]["question"]["text"], tasks[3]["archived"]) == (
         "ops-bot",
         "どちらにしますか",
         True,
     )
-    with closing(apsw.Connection(str(path))) as live:  # in use, with a write that is only in its log
+    with closing(
+        apsw.Connection(str(path))
+    ) as live:  # in use, with a write that is only in its log
         kinds = [f"hermes:{kind}" for (kind,) in live.execute("SELECT kind FROM task_events")]
-        ours = [event["kind"] for event in tasuki.json("events") if event["kind"].startswith("hermes:")]
+        ours = [
+            event["kind"] for event in tasuki.json("events") if event["kind"].startswith("hermes:")
+        ]
         assert sorted(ours) == sorted([*kinds, *["hermes:imported"] * 6])
         (
             hermes("comment", after, "追記"),
@@ -193,14 +265,22 @@ def test_a_board_that_the_real_hermes_made_comes_in_whole(tasuki, offline):
 
 
 def test_the_manuals_python_program_runs_and_its_types_hold(tasuki):
-    [program] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/exchange.md").read_text("utf-8"), re.DOTALL)
+    [program] = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/exchange.md").read_text("utf-8"), re.DOTALL
+    )
     write(tasuki.folder, {"program.py": program})
     done = subprocess.run(
-        [sys.executable, "program.py"], cwd=tasuki.folder, env=tasuki.env, capture_output=True, text=True
+        [sys.executable, "program.py"],
+        cwd=tasuki.folder,
+        env=tasuki.env,
+        capture_output=True,
+        text=True,
     )
     assert done.stdout.splitlines()[:3] == ["Which colour?", "Painted.", "created"], done.stderr
     checked = subprocess.run(
-        [sys.executable, "-m", "mypy", "--strict", tasuki.folder / "program.py"], cwd=ROOT, capture_output=True
+        [sys.executable, "-m", "mypy", "--strict", tasuki.folder / "program.py"],
+        cwd=ROOT,
+        capture_output=True,
     )
     assert not checked.returncode, checked.stdout
 
@@ -209,7 +289,11 @@ def test_the_manuals_python_program_runs_and_its_types_hold(tasuki):
 def test_the_python_api_refuses_as_the_command_line_does(tasuki):
     with package.Board(home=tasuki.home) as api:
         task = api.add("@implementer is only text")
-        assert task == tasuki.show(1) and api.list("ready") == tasuki.json("list") and not task["assignee"]
+        assert (
+            task == tasuki.show(1)
+            and api.list("ready") == tasuki.json("list")
+            and not task["assignee"]
+        )
         with pytest.raises(Invalid, match="priority"):
             api.add("t", priorty=1)
         with pytest.raises(Refused):

@@ -15,7 +15,17 @@ DONE = Ending(Outcome.COMPLETED, "Done.")
 
 def test_a_schedule_shows_the_row_of_its_fleet_that_failed(tasuki, board, gateway):
     write(tasuki.folder, {"rows.csv": "name\nbad\ngood\nfine\n"})
-    tasuki("schedule", "add", "s", "@yearly", "For {name}", "--each", "rows.csv", "--run", "test {name} != bad")
+    tasuki(
+        "schedule",
+        "add",
+        "s",
+        "@yearly",
+        "For {name}",
+        "--each",
+        "rows.csv",
+        "--run",
+        "test {name} != bad",
+    )
     for task in service.fire_now(board, "s"):
         tasuki("wait", task, status=None)
 
@@ -25,7 +35,9 @@ def test_a_schedule_shows_the_row_of_its_fleet_that_failed(tasuki, board, gatewa
     assert b'href="/tasks/1"><i class="dot blocked"' in gateway("GET", "/schedules").data
 
 
-def test_a_schedule_shows_a_row_that_could_not_start_for_as_long_as_that_lasts(tasuki, board, clock):
+def test_a_schedule_shows_a_row_that_could_not_start_for_as_long_as_that_lasts(
+    tasuki, board, clock
+):
     def fire():
         clock(60)
         for task in get_outlines(board, service.fire_now(board, "s")):

@@ -19,7 +19,11 @@ def run_pytest(folder, *arguments, before=""):
     command = ["sh", "-c", f'{before} exec "$@"', "sh", sys.executable, "-m", "pytest", *arguments]
     env = {"PATH": os.environ["PATH"], "HOME": str(folder), "LANG": "C.UTF-8"}
     return subprocess.run(
-        [*command, f"--basetemp={folder}/temporary"], cwd=folder, env=env, capture_output=True, text=True
+        [*command, f"--basetemp={folder}/temporary"],
+        cwd=folder,
+        env=env,
+        capture_output=True,
+        text=True,
     )
 
 
@@ -32,5 +36,7 @@ def test_without_githubs_schema_its_tests_are_skipped_with_the_reason(tmp_path):
 
 
 def test_ctrl_c_reaches_a_command_although_the_tests_run_as_a_background_job(tmp_path):
-    done = run_pytest(tmp_path, "tests/e2e/test_terminal.py", "-k", "ctrl_c", before="trap '' INT QUIT HUP;")
+    done = run_pytest(
+        tmp_path, "tests/e2e/test_terminal.py", "-k", "ctrl_c", before="trap '' INT QUIT HUP;"
+    )
     assert "1 passed" in done.stdout, done.stdout

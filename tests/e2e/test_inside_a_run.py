@@ -43,7 +43,11 @@ def test_every_write_names_its_run_and_there_is_one_verdict(tasuki):
         tasuki add follow-up --after $TASUKI_TASK; tasuki complete --summary first; tasuki complete --summary second"""
     task = run(tasuki, script, "--tenant", "acme")
 
-    assert (task["runs"][0]["summary"], task["comments"][0]["run"], task["attachments"][0]["run"]) == ("first", 1, 1)
+    assert (
+        task["runs"][0]["summary"],
+        task["comments"][0]["run"],
+        task["attachments"][0]["run"],
+    ) == ("first", 1, 1)
     assert tasuki("show", 1, "--attachment", "out.csv").stdout == "data\n"
     follow_up = tasuki.show(2)
     assert (follow_up["part_of"], follow_up["tenant"], follow_up["status"]) == (1, "acme", "ready")
@@ -58,7 +62,9 @@ def test_a_run_that_has_ended_cannot_write(tasuki):
 
 def test_a_run_sees_only_its_own_tenant(tasuki):
     tasuki.add("theirs", "--tenant", "other")
-    report = run(tasuki, "tasuki list; tasuki show 1; true", "--tenant", "acme")["runs"][0]["report"]
+    report = run(tasuki, "tasuki list; tasuki show 1; true", "--tenant", "acme")["runs"][0][
+        "report"
+    ]
     assert "mine" in report
     assert "theirs" not in report
 

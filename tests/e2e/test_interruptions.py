@@ -11,7 +11,15 @@ from support.files import write
 from support.paths import BIN
 from support.requirements import require_program
 from support.waiting import wait_for_pid, wait_until
-from support.worktree_tasks import NO_CHECKS, files_in, finished, folder_of, hook, stall_once, stall_while_writing
+from support.worktree_tasks import (
+    NO_CHECKS,
+    files_in,
+    finished,
+    folder_of,
+    hook,
+    stall_once,
+    stall_while_writing,
+)
 
 pytestmark = pytest.mark.sqlite
 CHANGE = "for name in a b c; do echo new > $name; done; rm gone; mkdir added; touch added/file"
@@ -102,7 +110,9 @@ def test_an_edit_after_a_killed_landing_is_not_undone(tasuki, repo):
     assert (tasuki.git("status", "--porcelain"), (repo / "a").read_text()) == (" M a", "mine\n")
 
 
-def test_a_killed_landing_is_finished_after_the_user_has_removed_the_lock_and_committed(tasuki, repo):
+def test_a_killed_landing_is_finished_after_the_user_has_removed_the_lock_and_committed(
+    tasuki, repo
+):
     task = finished(tasuki, CHANGE)
     reached = stall_while_writing(tasuki, "b", repo)
     tasuki.start("land", task)
@@ -132,7 +142,13 @@ def test_a_landing_waits_for_no_lock_but_the_users_own_and_runs_the_post_merge_h
     (repo / ".git/index.lock").unlink()
     tasuki("answer", task, "retry")
     tasuki("land", task)
-    assert (tasuki.folder / "home/merged").read_text().split() == ["a", "added/file", "b", "c", "gone"]
+    assert (tasuki.folder / "home/merged").read_text().split() == [
+        "a",
+        "added/file",
+        "b",
+        "c",
+        "gone",
+    ]
 
 
 def test_a_merge_rewrites_no_file_that_it_does_not_change(tasuki, repo):
@@ -159,7 +175,9 @@ def test_a_half_merged_dependency_is_not_the_dependants_work(tasuki, repo):
 
 
 @pytest.mark.parametrize(("hook_adds", "commits"), [("", "2"), ("git add -u", "1")])
-def test_a_commit_that_is_cancelled_in_the_checkout_is_whole_or_taken_back(tasuki, project, hook_adds, commits):
+def test_a_commit_that_is_cancelled_in_the_checkout_is_whole_or_taken_back(
+    tasuki, project, hook_adds, commits
+):
     write(project, {"lint.sh": "true # mine\n"})
     tasuki("orchestrate", "Change the app", "--here")
     reached, stall = stall_once(tasuki)
@@ -177,7 +195,9 @@ def test_a_commit_that_is_cancelled_in_the_checkout_is_whole_or_taken_back(tasuk
 
 
 def test_a_run_is_done_only_after_its_objects_and_its_ref_are_on_disk(tasuki, repo):
-    task = tasuki.add("Work", "--repo", ".", "--run", "echo by the agent > staged; git add staged; echo new > a")
+    task = tasuki.add(
+        "Work", "--repo", ".", "--run", "echo by the agent > staged; git add staged; echo new > a"
+    )
     log = tasuki.folder / "calls"
     tasuki.program = [
         require_program("strace"),
@@ -198,7 +218,10 @@ def test_a_run_is_done_only_after_its_objects_and_its_ref_are_on_disk(tasuki, re
     last_on_board = max(place for place, path in enumerate(synced) if path.endswith("board.db-wal"))
     ref = tasuki.git("for-each-ref", "--format=%(refname)", "refs/tasuki")
     objects = tasuki.git("rev-list", "--objects", "--no-object-names", ref, "^main").split()
-    wanted = [repo / ".git" / ref, *(repo / ".git/objects" / name[:2] / name[2:] for name in objects)]
+    wanted = [
+        repo / ".git" / ref,
+        *(repo / ".git/objects" / name[:2] / name[2:] for name in objects),
+    ]
     wanted += [*(path.parent for path in wanted), folder_of(tasuki, task) / "b"]
     assert len(objects) == 4
     assert set(map(str, wanted)) <= set(synced[:last_on_board])

@@ -27,7 +27,14 @@ RESOLVER = """
 @pytest.fixture
 def repo(tasuki):
     tasuki.role("resolver", RESOLVER)
-    return tasuki.repo({".tasuki/config.toml": CHECK, "test.sh": TEST, "defined.txt": "old\n", "shared.txt": "line\n"})
+    return tasuki.repo(
+        {
+            ".tasuki/config.toml": CHECK,
+            "test.sh": TEST,
+            "defined.txt": "old\n",
+            "shared.txt": "line\n",
+        }
+    )
 
 
 def work(tasuki, title, script, *options):
@@ -44,7 +51,10 @@ def test_ten_worktrees_land_with_the_branch_green_at_every_commit(tasuki, repo):
     scripts = {f"part{number}": f"echo {number} > part{number}.txt" for number in range(6)}
     scripts |= {"left": "echo left > shared.txt", "right": "echo right > shared.txt"}
     scripts |= {"rename": "echo new > defined.txt", "caller": "mkdir calls; echo old > calls/a"}
-    tasks = {title: work(tasuki, title, script, "--check", "sh test.sh") for title, script in scripts.items()}
+    tasks = {
+        title: work(tasuki, title, script, "--check", "sh test.sh")
+        for title, script in scripts.items()
+    }
     tasuki.dispatch_until_idle("--jobs", 10)
     write(repo, {"mine.txt": "untracked", "test.sh": f"{TEST}# unsaved\n"})
     tasuki.git("add", "mine.txt")
@@ -67,7 +77,12 @@ def test_ten_worktrees_land_with_the_branch_green_at_every_commit(tasuki, repo):
     assert len(commits) == 11
     for commit in commits:
         (copy := tasuki.folder / commit).mkdir()
-        subprocess.run(f"git -C {repo} archive {commit} | tar x && sh test.sh", shell=True, cwd=copy, check=True)
+        subprocess.run(
+            f"git -C {repo} archive {commit} | tar x && sh test.sh",
+            shell=True,
+            cwd=copy,
+            check=True,
+        )
     assert sorted((repo / "shared.txt").read_text().split()) == ["left", "right"]
     assert tasuki.git("status", "--porcelain") == before
     told = sorted(path.read_text() for path in (tasuki.folder / "home").glob("told-*"))
@@ -75,7 +90,11 @@ def test_ten_worktrees_land_with_the_branch_green_at_every_commit(tasuki, repo):
     assert all(text in told[1] for text in ("Did rename.", "Did caller.", "no old"))
     assert len(tasuki.git("worktree", "list").splitlines()) == 1
     assert tasuki.git("branch") == "* main"
-    runs = sorted((run["started_at"], run["ended_at"]) for task in landings for run in tasuki.show(task["id"])["runs"])
+    runs = sorted(
+        (run["started_at"], run["ended_at"])
+        for task in landings
+        for run in tasuki.show(task["id"])["runs"]
+    )
     assert all(earlier[1] <= later[0] for earlier, later in pairwise(runs))
 
 
@@ -105,7 +124,9 @@ def test_uncommitted_work_in_the_way_stops_the_landing_and_is_not_touched(tasuki
     assert (tasuki.git("show", f"main:{name}"), (repo / name).read_text()) == ("theirs", "mine\n")
 
 
-def test_a_chain_lands_in_order_without_false_conflicts_and_asks_before_it_takes_others_work(tasuki, repo):
+def test_a_chain_lands_in_order_without_false_conflicts_and_asks_before_it_takes_others_work(
+    tasuki, repo
+):
     first = done(tasuki, "first", "echo one > shared.txt")
     second = done(tasuki, "second", "echo two > shared.txt", "--after", first)
     assert f"#{first} first" in tasuki.refused("land", second)
@@ -157,7 +178,10 @@ def test_a_landing_keeps_to_what_was_asked_for_until_it_is_asked_for_anew(tasuki
     tasuki("answer", waiting, "retry")
     tasuki("wait", waiting)
     assert tasuki.git("show", "--format=%s", "--name-only") == "feat: made\n\nmade"
-    assert [tasuki.show(part)["status"] for part in tasuki.show(task)["subtasks"]] == ["cancelled", "done"]
+    assert [tasuki.show(part)["status"] for part in tasuki.show(task)["subtasks"]] == [
+        "cancelled",
+        "done",
+    ]
 
 
 def test_work_waits_for_the_landing_of_what_it_is_built_on(tasuki, repo):
@@ -166,7 +190,10 @@ def test_work_waits_for_the_landing_of_what_it_is_built_on(tasuki, repo):
     write(repo, {"veto": "x"})
     tasuki.git("add", "veto")
     tasuki.git("commit", "-qm", "veto")
-    assert [landing["status"] for landing in tasuki.json("land", second, first, status=1)] == ["todo", "blocked"]
+    assert [landing["status"] for landing in tasuki.json("land", second, first, status=1)] == [
+        "todo",
+        "blocked",
+    ]
     assert tasuki.git("log", "-1", "--format=%s") == "veto"
 
 
@@ -184,7 +211,9 @@ def test_a_conflict_that_is_not_really_resolved_does_not_land(tasuki, repo, thei
     tasks = [done(tasuki, "theirs", theirs), done(tasuki, "mine", mine)]
     tasuki("land", *tasks, status=1)
     tasuki("answer", tasks[1], "resolve")
-    assert "still a conflict marker or a .conflict note in shared.txt" in tasuki.refused("land", tasks[1])
+    assert "still a conflict marker or a .conflict note in shared.txt" in tasuki.refused(
+        "land", tasks[1]
+    )
     assert tasuki.git("log", "-1", "--format=%s") == "theirs"
 
 
@@ -213,7 +242,10 @@ def test_a_land_step_runs_the_earlier_steps_checks_and_is_not_done_without_landi
 
 def test_a_project_without_checks_asks_and_unfinished_work_is_refused(tasuki):
     tasuki.repo()
-    assert "found no check" in tasuki.json("land", done(tasuki, "t", "touch a"), status=1)["question"]["text"]
+    assert (
+        "found no check"
+        in tasuki.json("land", done(tasuki, "t", "touch a"), status=1)["question"]["text"]
+    )
     assert "changed no file" in tasuki.refused("land", done(tasuki, "idle", "true"))
     assert "is ready" in tasuki.refused("land", tasuki.add("t", "--repo", "."))
     tasuki("wait", scratch := tasuki.add("t", "--run", "true"))
@@ -224,7 +256,10 @@ def test_a_paused_workflow_lands_with_its_commits_message_and_ends(tasuki, proje
     tasuki("orchestrate", "Change it")
     tasuki("commit")
     tasuki("land")
-    assert (tasuki.git("log", "-1", "--format=%s"), tasuki.show(1)["status"]) == ("feat: change the app", "done")
+    assert (tasuki.git("log", "-1", "--format=%s"), tasuki.show(1)["status"]) == (
+        "feat: change the app",
+        "done",
+    )
     assert (project / "app.txt").read_text() == "new\n"
     assert not tasuki.workspace(1).exists()
 
@@ -240,9 +275,14 @@ def test_a_workflows_step_can_land(tasuki, repo):
 def test_a_resolver_gets_both_sides_and_cannot_pass_with_markers_left(tasuki, repo):
     tasuki.role("resolver", f"test -e ~/tried || {{ touch ~/tried; exit 0; }}\n{RESOLVER}")
     sides = [done(tasuki, name, f"echo {name} > shared.txt") for name in ("left", "right")]
-    task = tasuki.add("join", "--run", "cat shared.txt", "--repo", ".", *(f"--after={side}" for side in sides))
+    task = tasuki.add(
+        "join", "--run", "cat shared.txt", "--repo", ".", *(f"--after={side}" for side in sides)
+    )
     question = tasuki.json("wait", task, status=1)["question"]
-    assert (question["choices"], "shared.txt" in question["text"]) == (["resolve", "manual", "cancel"], True)
+    assert (question["choices"], "shared.txt" in question["text"]) == (
+        ["resolve", "manual", "cancel"],
+        True,
+    )
 
     tasuki("answer", task, "resolve", "--note", "Keep both.")
     joined = tasuki.json("wait", task)
@@ -256,10 +296,18 @@ def test_a_resolver_gets_both_sides_and_cannot_pass_with_markers_left(tasuki, re
 def test_subtasks_of_one_task_also_land_one_at_a_time(tasuki, repo, board):
     tasuki.role("helper", "touch part-$TASUKI_TASK")
     tasuki(
-        "wait", work(tasuki, "lead", "test -e part-2 || tasuki delegate --summary s --task helper a --task helper b")
+        "wait",
+        work(
+            tasuki,
+            "lead",
+            "test -e part-2 || tasuki delegate --summary s --task helper a --task helper b",
+        ),
     )
     wait_until(lambda: not tasuki.processes())
-    first, second = (queue_landing(board, part, Landing("main", board.workspace(part).saved, "m")) for part in (2, 3))
+    first, second = (
+        queue_landing(board, part, Landing("main", board.workspace(part).saved, "m"))
+        for part in (2, 3)
+    )
 
     assert claim_next(board, "a" * 40, 4, own_hosts(board)).task == first
     assert claim_next(board, "b" * 40, 4, own_hosts(board)) is None

@@ -41,7 +41,9 @@ def make_due(tasuki, name):
         schedules.update(tx.db, schedules.named(tx.db, name).id, next_at=tx.now - 1000)
 
 
-def test_live_runs_a_paused_workflow_and_a_schedule_survive_an_upgrade_from_the_release(tasuki, project, installation):
+def test_live_runs_a_paused_workflow_and_a_schedule_survive_an_upgrade_from_the_release(
+    tasuki, project, installation
+):
     installation.install_the_release()
     tasuki.role("helper", "echo Helped.")
     workflow = tasuki.json("orchestrate", "Change the app")["id"]

@@ -19,7 +19,11 @@ def test_a_profile_is_briefed_with_its_own_notes_and_handoffs_for_each_tenant(ta
     again = told("second", "--to", "clerk", "--tenant", "acme")
     assert again.count("acme-first 締め日") == 2
     assert "handed off 1" in again
-    for stranger in (["--to", "clerk", "--tenant", "globex"], ["--to", "clerk"], ["--to", "other", "--tenant", "acme"]):
+    for stranger in (
+        ["--to", "clerk", "--tenant", "globex"],
+        ["--to", "clerk"],
+        ["--to", "other", "--tenant", "acme"],
+    ):
         seen = told("third", *stranger)
         assert "acme-first" not in seen
         assert "handed off 1" not in seen
@@ -38,19 +42,34 @@ def test_a_profile_is_briefed_with_its_own_notes_and_handoffs_for_each_tenant(ta
 def test_one_folders_handoffs_stay_out_of_anothers_briefing(tasuki):
     tasuki.role("clerk", "echo result in ${PWD##*/}")
     tasuki("wait", tasuki.add("t", "--to", "clerk", "--workspace", "dir:a"))
-    told = [tasuki("context", tasuki.add("t", "--to", "clerk", "--workspace", f"dir:{name}")).stdout for name in "ab"]
+    told = [
+        tasuki("context", tasuki.add("t", "--to", "clerk", "--workspace", f"dir:{name}")).stdout
+        for name in "ab"
+    ]
     assert ["result in a" in text for text in told] == [True, False]
 
 
 def test_a_run_cannot_touch_another_tenants_note_and_keeps_no_secret(tasuki):
     tasuki.env["SHOP_TOKEN"] = "hunter2hunter2"
-    tasuki.role("clerk", 'tasuki remember "It is $SHOP_TOKEN"; tasuki remember stolen --replaces 1', env="[SHOP_TOKEN]")
+    tasuki.role(
+        "clerk",
+        'tasuki remember "It is $SHOP_TOKEN"; tasuki remember stolen --replaces 1',
+        env="[SHOP_TOKEN]",
+    )
     tasuki("memory", "clerk", "--tenant", "acme", "--add", "Theirs.")
-    assert "no note 1" in tasuki.json("wait", tasuki.add("t", "--to", "clerk"), status=1)["question"]["text"]
-    assert [note["text"] for note in tasuki.json("memory", "clerk")] == ["It is [secret]", "Theirs."]
+    assert (
+        "no note 1"
+        in tasuki.json("wait", tasuki.add("t", "--to", "clerk"), status=1)["question"]["text"]
+    )
+    assert [note["text"] for note in tasuki.json("memory", "clerk")] == [
+        "It is [secret]",
+        "Theirs.",
+    ]
 
 
-def test_a_full_memory_keeps_to_its_share_of_the_briefing_and_leads_with_what_bears_on_the_task(tasuki, board, clock):
+def test_a_full_memory_keeps_to_its_share_of_the_briefing_and_leads_with_what_bears_on_the_task(
+    tasuki, board, clock
+):
     add_note(board, "planner", "", "請求書は25日に締める")
     clock(40 * 86400)
     for number in range(999):
@@ -68,7 +87,9 @@ def test_a_full_memory_keeps_to_its_share_of_the_briefing_and_leads_with_what_be
 
 
 def test_a_note_stays_in_its_repository_until_a_person_shares_it(tasuki):
-    script = 'cp $TASUKI_BRIEFING ~/told; tasuki recall >> ~/told; tasuki remember "$(head -1 ~/told)"'
+    script = (
+        'cp $TASUKI_BRIEFING ~/told; tasuki recall >> ~/told; tasuki remember "$(head -1 ~/told)"'
+    )
     tasuki.role("clerk", script, access="read-only")
     first, second = tasuki.repo(name="first"), tasuki.repo(name="second")
 
@@ -87,4 +108,6 @@ def test_a_note_stays_in_its_repository_until_a_person_shares_it(tasuki):
     assert told("other", "--repo", second).count("# Task #1: merger") == 2
     tasuki("memory", "clerk", "--unshare", 1)
     tasuki("memory", "clerk", "--edit", 1, "A corrected merger.")
-    assert "merger" not in tasuki("context", tasuki.add("t", "--to", "clerk", "--repo", second)).stdout
+    assert (
+        "merger" not in tasuki("context", tasuki.add("t", "--to", "clerk", "--repo", second)).stdout
+    )

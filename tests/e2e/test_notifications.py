@@ -9,7 +9,9 @@ from support.waiting import wait_until
 @pytest.fixture
 def endpoints(offline, tasuki):
     with Endpoint() as first, Endpoint() as second:
-        addresses = [endpoint.url.replace("http", "json") + "/s3cret-path" for endpoint in (first, second)]
+        addresses = [
+            endpoint.url.replace("http", "json") + "/s3cret-path" for endpoint in (first, second)
+        ]
         write(tasuki.home, {"config.toml": f"notify = {addresses}\n"})
         yield first, second
 
@@ -19,7 +21,12 @@ def titles(endpoint):
 
 
 def test_a_person_hears_of_questions_and_of_top_level_ends_only(tasuki, endpoints):
-    write(tasuki.home, {"workflows/w.toml": '[steps.a]\nrun = "true"\n[steps.b]\nrun = "echo 結果"\nafter = ["a"]\n'})
+    write(
+        tasuki.home,
+        {
+            "workflows/w.toml": '[steps.a]\nrun = "true"\n[steps.b]\nrun = "echo 結果"\nafter = ["a"]\n'
+        },
+    )
     write(tasuki.folder, {"a.csv": "n\n1\n2\n3\n"})
     tasuki("run", "w", "調査")
     tasuki("wait", tasuki.add("asks", "--run", "tasuki block Which? --choice left"), status=1)
@@ -28,15 +35,27 @@ def test_a_person_hears_of_questions_and_of_top_level_ends_only(tasuki, endpoint
 
     for endpoint in endpoints:
         wait_until(lambda endpoint=endpoint: len(endpoint.received) == 3)
-        assert titles(endpoint) == ["#1 is done: 調査", "#4 needs you: asks", "Fleet 5 has run: 3 done"]
-    assert [message["message"] for message in endpoints[0].received[:2]] == ["結果", "Which?\n\ntasuki answer 4 left"]
-    assert b"s3cret" not in b"".join(path.read_bytes() for path in tasuki.home.glob("boards/default/board.db*"))
+        assert titles(endpoint) == [
+            "#1 is done: 調査",
+            "#4 needs you: asks",
+            "Fleet 5 has run: 3 done",
+        ]
+    assert [message["message"] for message in endpoints[0].received[:2]] == [
+        "結果",
+        "Which?\n\ntasuki answer 4 left",
+    ]
+    assert b"s3cret" not in b"".join(
+        path.read_bytes() for path in tasuki.home.glob("boards/default/board.db*")
+    )
 
 
 def test_a_dead_endpoint_loses_nothing_across_a_restart_and_delays_nothing(tasuki, endpoints):
     dead, healthy = endpoints
     dead.hangs = True
-    tasks = [tasuki.add(f"t{number}", "--run", "true", *["--after", number] * bool(number)) for number in range(3)]
+    tasks = [
+        tasuki.add(f"t{number}", "--run", "true", *["--after", number] * bool(number))
+        for number in range(3)
+    ]
     tasuki("wait", tasks[-1])
     wait_until(lambda: len(healthy.received) == 3 and dead.tried)
     tasuki.shut_down()
@@ -52,14 +71,20 @@ def test_a_dead_endpoint_loses_nothing_across_a_restart_and_delays_nothing(tasuk
     assert titles(healthy) == [*titles(dead), "Tasuki"]
 
 
-def test_a_corrected_address_gets_what_was_held_back_with_a_command_that_names_the_board(tasuki, offline):
+def test_a_corrected_address_gets_what_was_held_back_with_a_command_that_names_the_board(
+    tasuki, offline
+):
     with Endpoint() as wrong, Endpoint() as right:
         wrong.status = 404
         for endpoint in (wrong, right):
-            write(tasuki.home, {"config.toml": f'notify = "{endpoint.url.replace("http", "json")}"\n'})
+            write(
+                tasuki.home, {"config.toml": f'notify = "{endpoint.url.replace("http", "json")}"\n'}
+            )
             tasuki("--board=work", "add", "asks", "--run", "tasuki block Which?", "--key", "once")
             tasuki("--board=work", "dispatch", "--until-idle")
-        assert wait_until(lambda: right.received)[0]["message"].endswith("tasuki --board work answer 1 TEXT")
+        assert wait_until(lambda: right.received)[0]["message"].endswith(
+            "tasuki --board work answer 1 TEXT"
+        )
 
 
 def test_a_new_endpoint_is_spared_the_past_and_a_backlog_comes_as_digests(tasuki, offline):

@@ -13,7 +13,13 @@ from support.workflows import FIXER, orchestrate, states
 
 from tasuki.board.read.records import get_timeline
 
-REPORTS = {"plan.md", "exploration.md", "implementation-log.md", "test-results.md", "lint-results.md"}
+REPORTS = {
+    "plan.md",
+    "exploration.md",
+    "implementation-log.md",
+    "test-results.md",
+    "lint-results.md",
+}
 
 
 def test_it_stops_after_implementing_and_leaves_the_checkout_alone(tasuki, project):
@@ -42,11 +48,18 @@ def test_the_five_reports_are_in_the_workspace_and_on_the_board_but_not_in_git(t
 
     assert {path.name for path in (worktree / ".orchestrator").glob("*.md")} == REPORTS
     assert tasuki.git("status", "--porcelain", cwd=worktree) == ""
-    assert tasuki.git("show", "--format=%s", "--name-only", cwd=worktree) == "feat: change the app\n\napp.txt"
+    assert (
+        tasuki.git("show", "--format=%s", "--name-only", cwd=worktree)
+        == "feat: change the app\n\napp.txt"
+    )
     [run] = tasuki.step(root, "test")["runs"]
     assert run["profile"] == "test-runner"
     assert run["report"] + "\n" == (worktree / ".orchestrator/test-results.md").read_text()
-    for fact in ("sh test.sh", "exit status 0", tasuki.git("rev-parse", "HEAD^{tree}", cwd=worktree)):
+    for fact in (
+        "sh test.sh",
+        "exit status 0",
+        tasuki.git("rev-parse", "HEAD^{tree}", cwd=worktree),
+    ):
         assert fact in run["report"]
 
 
@@ -74,7 +87,9 @@ def test_auto_fixes_and_goes_on_to_the_pull_request(tasuki, project, github):
     github.host(project)
     tasuki.role("implementer", FIXER.format("broken"))
     root, _ = orchestrate(tasuki, "--auto")
-    assert tasuki.git("show", f"{github.pulls[0]['headRefName']}:app.txt", cwd=github.bare) == "fixed"
+    assert (
+        tasuki.git("show", f"{github.pulls[0]['headRefName']}:app.txt", cwd=github.bare) == "fixed"
+    )
     assert tasuki.show(root)["status"] == "done"
 
 
@@ -89,7 +104,10 @@ def test_auto_fixing_is_bounded(tasuki, project, github):
 
 def test_uncommitted_changes_are_named_and_left_behind(tasuki, project):
     write(project, {"notes.txt": "mine\n", ".tasuki/config.toml": 'checks.test = "true"\n'})
-    assert "starts without your uncommitted changes (notes.txt)" in tasuki("orchestrate", "Change the app").stderr
+    assert (
+        "starts without your uncommitted changes (notes.txt)"
+        in tasuki("orchestrate", "Change the app").stderr
+    )
     assert not Path(tasuki.show(1)["workspace"]["path"], "notes.txt").exists()
 
 
@@ -97,7 +115,9 @@ def test_uncommitted_changes_are_named_and_left_behind(tasuki, project):
 def test_the_work_goes_on_without_the_terminal(tasuki, project, how):
     gate = tasuki.folder / "gate"
     tasuki.role(
-        "planner", f"echo $$ > {gate}; while [ -e {gate} ]; do sleep 0.05; done; echo the plan", access="read-only"
+        "planner",
+        f"echo $$ > {gate}; while [ -e {gate} ]; do sleep 0.05; done; echo the plan",
+        access="read-only",
     )
     terminal = tasuki.start("orchestrate", "Change the app", start_new_session=True)
     wait_for_pid(gate)
@@ -112,7 +132,9 @@ def test_the_work_goes_on_without_the_terminal(tasuki, project, how):
 
 def test_a_slow_step_asks_and_goes_on(tasuki, project):
     gate = tasuki.folder / "gate"
-    tasuki.role("planner", f"while [ ! -e {gate} ]; do sleep 0.05; done; echo plan", access="read-only")
+    tasuki.role(
+        "planner", f"while [ ! -e {gate} ]; do sleep 0.05; done; echo plan", access="read-only"
+    )
     tasuki.role("explorer", "true", access="read-only")
     root, _ = orchestrate(tasuki, "--detach", "--ask-after", "2s")
 
@@ -195,7 +217,10 @@ def test_the_demo_answers_its_own_stops_without_a_terminal(tasuki):
     assert "AssertionError: 4 != 3" in done.stderr
     root = tasuki.json("--board", "demo", "show", 1)
     assert root["status"] == "done"
-    assert tasuki.git("log", "-1", "--format=%s", cwd=root["workspace"]["path"]) == "feat: retry failed requests"
+    assert (
+        tasuki.git("log", "-1", "--format=%s", cwd=root["workspace"]["path"])
+        == "feat: retry failed requests"
+    )
 
 
 def test_work_inside_a_submodule_is_not_dropped_in_silence(tasuki, project):

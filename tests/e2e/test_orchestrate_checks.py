@@ -5,7 +5,9 @@ from support.workflows import FIXER, orchestrate, states
 
 
 def test_verify_runs_both_checks_at_the_same_time(tasuki, project):
-    meet = "touch {0}/{1}; for i in $(seq 600); do [ -e {0}/{2} ] && exit 0; sleep 0.05; done; exit 1"
+    meet = (
+        "touch {0}/{1}; for i in $(seq 600); do [ -e {0}/{2} ] && exit 0; sleep 0.05; done; exit 1"
+    )
     test, lint = meet.format(tasuki.folder, "a", "b"), meet.format(tasuki.folder, "b", "a")
     tasuki.role("implementer", f"echo '{test}' > test.sh; echo '{lint}' > lint.sh")
     orchestrate(tasuki)
@@ -18,14 +20,22 @@ def test_red_checks_ask_one_question_and_stop_the_commit_until_they_are_fixed(ta
 
     question = tasuki.json("commit", status=1)["question"]
 
-    assert (question["kind"], question["choices"]) == ("check_failed", ["fix", "manual", "skip", "cancel"])
+    assert (question["kind"], question["choices"]) == (
+        "check_failed",
+        ["fix", "manual", "skip", "cancel"],
+    )
     assert "test_app FAILED" in question["text"]
     assert "E501 untidy" in question["text"]
     assert len(tasuki.json("inbox")) == 1
     tasuki("answer", root, "fix")
     after = tasuki.json("wait", root)
-    assert after["waiting"] == "for you: commit or pr", "the checks ran again, but the commit needs asking anew"
-    assert [run["outcome"] for run in tasuki.step(root, "test")["runs"]] == ["check_failed", "completed"]
+    assert after["waiting"] == "for you: commit or pr", (
+        "the checks ran again, but the commit needs asking anew"
+    )
+    assert [run["outcome"] for run in tasuki.step(root, "test")["runs"]] == [
+        "check_failed",
+        "completed",
+    ]
     assert tasuki.git("rev-list", "--count", "main..HEAD", cwd=worktree) == "0"
 
 
@@ -39,7 +49,10 @@ def test_after_a_fix_by_hand_the_checks_run_again(tasuki, project):
     tasuki("answer", root, "continue")
 
     assert "E501 untidy" in tasuki.json("wait", root, status=1)["question"]["text"]
-    assert [run["profile"] for run in tasuki.step(root, "implement")["runs"]] == ["implementer", "person"]
+    assert [run["profile"] for run in tasuki.step(root, "implement")["runs"]] == [
+        "implementer",
+        "person",
+    ]
     assert (worktree / ".orchestrator/implementation-log.md").read_text() == "Changed the app.\n"
 
 
@@ -79,7 +92,10 @@ def test_a_change_while_the_message_is_written_is_not_committed_unchecked(tasuki
 def test_a_check_that_edits_is_void(tasuki, project):
     tasuki.role("implementer", "echo new > app.txt; echo 'echo tidy > app.txt' > lint.sh")
     orchestrate(tasuki)
-    assert "does not count, because app.txt changed" in tasuki.json("lint", status=1)["question"]["text"]
+    assert (
+        "does not count, because app.txt changed"
+        in tasuki.json("lint", status=1)["question"]["text"]
+    )
 
 
 def test_files_that_checks_create_stay_out_of_the_commit(tasuki, project):
@@ -104,7 +120,10 @@ def test_files_that_checks_create_stay_out_of_the_commit(tasuki, project):
 
 
 def test_an_agent_cannot_change_its_own_exam(tasuki, project):
-    tasuki.role("implementer", "echo broken > app.txt; printf '[checks]\\ntest = \"true\"\\n' > .tasuki/config.toml")
+    tasuki.role(
+        "implementer",
+        "echo broken > app.txt; printf '[checks]\\ntest = \"true\"\\n' > .tasuki/config.toml",
+    )
     orchestrate(tasuki)
     write(project, {".tasuki/config.toml": '[checks]\ntest = "true"\n'})
     assert "test_app FAILED" in tasuki.refused("test")

@@ -5,7 +5,9 @@ from support.files import write
 from support.workflows import orchestrate
 
 
-def test_here_commits_only_what_changed_since_and_proposes_it_from_a_new_branch(tasuki, project, github):
+def test_here_commits_only_what_changed_since_and_proposes_it_from_a_new_branch(
+    tasuki, project, github
+):
     github.host(project)
     write(project, {"staged.txt": "mine\n", "loose.txt": "mine\n", "lint.sh": "true # mine\n"})
     tasuki.git("add", "staged.txt")
@@ -21,14 +23,21 @@ def test_here_commits_only_what_changed_since_and_proposes_it_from_a_new_branch(
     assert tasuki.git("status", "--porcelain", "--", ":!later.txt") == before
     assert tasuki.git("branch", "--show-current") == "main"
     assert tasuki.git("rev-list", "--count", "main", cwd=github.bare) == "1"
-    assert tasuki.git("rev-parse", github.pulls[0]["headRefName"], cwd=github.bare) == tasuki.git("rev-parse", "HEAD")
+    assert tasuki.git("rev-parse", github.pulls[0]["headRefName"], cwd=github.bare) == tasuki.git(
+        "rev-parse", "HEAD"
+    )
 
 
 def test_here_refuses_to_commit_work_that_is_mixed_with_the_users(tasuki, project):
     write(project, {"app.txt": "mine\n"})
     orchestrate(tasuki, "--here")
     assert "earlier uncommitted changes in app.txt" in tasuki.refused("commit")
-    assert tasuki.git("show", f"{tasuki.git('for-each-ref', '--format=%(refname)', 'refs/tasuki')}~:app.txt") == "mine"
+    assert (
+        tasuki.git(
+            "show", f"{tasuki.git('for-each-ref', '--format=%(refname)', 'refs/tasuki')}~:app.txt"
+        )
+        == "mine"
+    )
 
 
 def test_with_no_workflow_checks_run_on_the_checkout(tasuki, project):
@@ -56,8 +65,12 @@ def test_with_no_workflow_commit_and_pr_list_the_files_and_ask_first(tasuki, pro
     assert len(github.pulls) == 1
 
 
-@pytest.mark.parametrize(("choice", "committed"), [("leave-out", ["app.txt"]), ("include", ["app.txt", "notes.txt"])])
-def test_here_asks_about_files_that_the_user_changed_meanwhile(tasuki, project, github, choice, committed):
+@pytest.mark.parametrize(
+    ("choice", "committed"), [("leave-out", ["app.txt"]), ("include", ["app.txt", "notes.txt"])]
+)
+def test_here_asks_about_files_that_the_user_changed_meanwhile(
+    tasuki, project, github, choice, committed
+):
     github.host(project)
     root, _ = orchestrate(tasuki, "--here")
     assert "already working in this checkout" in tasuki.refused("orchestrate", "Another", "--here")
@@ -68,7 +81,9 @@ def test_here_asks_about_files_that_the_user_changed_meanwhile(tasuki, project, 
     tasuki("wait", root)
 
     assert (
-        tasuki.git("show", "--format=", "--name-only", github.pulls[0]["headRefName"], cwd=github.bare).split()
+        tasuki.git(
+            "show", "--format=", "--name-only", github.pulls[0]["headRefName"], cwd=github.bare
+        ).split()
         == committed
     )
     assert (project / "notes.txt").read_text() == "private\n"
@@ -88,7 +103,10 @@ def test_more_commits_in_the_checkout_go_to_its_open_pull_request(tasuki, projec
         write(project, {"app.txt": text})
         tasuki("pr", "--yes")
     [pull] = github.pulls
-    assert (pull["baseRefName"], tasuki.git("show", f"{pull['headRefName']}:app.txt", cwd=github.bare)) == (
+    assert (
+        pull["baseRefName"],
+        tasuki.git("show", f"{pull['headRefName']}:app.txt", cwd=github.bare),
+    ) == (
         "main",
         "two",
     )

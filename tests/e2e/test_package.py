@@ -12,14 +12,25 @@ FILES = (ROOT / "docs/files.md").read_text("utf-8")
 
 
 def test_the_demo_runs_from_the_wheel_alone(tasuki):
-    build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tasuki.folder]
+    build = [
+        sys.executable,
+        "-m",
+        "hatchling",
+        "build",
+        "--target",
+        "wheel",
+        "--directory",
+        tasuki.folder,
+    ]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     [wheel] = tasuki.folder.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tasuki.folder / "installed")
     python = python_importing_from(tasuki.folder / "installed", tasuki.folder / "venv")
 
-    done = subprocess.run([python, "-m", "tasuki", "demo"], cwd="/", env=tasuki.env, capture_output=True, text=True)
+    done = subprocess.run(
+        [python, "-m", "tasuki", "demo"], cwd="/", env=tasuki.env, capture_output=True, text=True
+    )
 
     assert done.returncode == 0, done.stderr
     assert "feat: retry failed requests" in done.stdout
@@ -27,14 +38,24 @@ def test_the_demo_runs_from_the_wheel_alone(tasuki):
 
 def test_the_manuals_example_files_work(tasuki):
     profile, workflow, of_repo, of_user = re.findall(r"```\w+\n(.*?)```", FILES, re.DOTALL)
-    write(tasuki.home, {"agents/reviewer.md": profile, "workflows/mine.toml": workflow, "config.toml": of_user})
+    write(
+        tasuki.home,
+        {"agents/reviewer.md": profile, "workflows/mine.toml": workflow, "config.toml": of_user},
+    )
     tasuki.repo({".tasuki/config.toml": of_repo})
 
     assert tasuki.json("trust")["trusted"] == [
         "a new worktree runs: npm ci",
         "every run gets the variable DATABASE_URL",
     ]
-    for kind, text in re.findall(r"```(csv|json)\n(.*?)```", (ROOT / "docs/exchange.md").read_text("utf-8"), re.DOTALL):
-        assert tasuki.json("import", "-", "--format", kind.replace("json", "jsonl"), stdin=text)["added"] == 2
+    for kind, text in re.findall(
+        r"```(csv|json)\n(.*?)```", (ROOT / "docs/exchange.md").read_text("utf-8"), re.DOTALL
+    ):
+        assert (
+            tasuki.json("import", "-", "--format", kind.replace("json", "jsonl"), stdin=text)[
+                "added"
+            ]
+            == 2
+        )
     assert tasuki.json("workflows")[-1]["steps"] == ["implement", "test", "commit"]
     assert tasuki.json("add", "t", "--to", "reviewer")["assignee"] == "reviewer"

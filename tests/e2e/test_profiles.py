@@ -32,11 +32,17 @@ def test_other_tools_files_work_where_they_lie_and_take_no_stock_role(tasuki):
     assert (found["docs"]["runner"], found["opencode:docs"]["runner"]) == ("gemini", "opencode")
     assert found["docs"]["remarks"] == ["Tasuki does not apply these settings: mcpservers."]
     security = found["security-review"]
-    assert (security["runner"], security["model"], security["access"]) == ("codex", "gpt-x", "read-only")
+    assert (security["runner"], security["model"], security["access"]) == (
+        "codex",
+        "gpt-x",
+        "read-only",
+    )
     assert security["load"]["ready"] == 1
     assert "draft" not in found
     assert "README.md: The file has no front matter" in listed.stderr
-    assert [item["source"].rpartition("/")[2] for item in tasuki.json("profiles", "--skipped")] == ["README.md"]
+    assert [item["source"].rpartition("/")[2] for item in tasuki.json("profiles", "--skipped")] == [
+        "README.md"
+    ]
     assert "My own way." in tasuki("context", tasuki.add("@claude:planner Plan")).stdout
 
     (tasuki.bin / "codex").unlink()
@@ -68,7 +74,9 @@ def test_a_name_that_moves_takes_no_notes_along_and_a_broken_file_keeps_its_name
     write(tasuki.folder / "home", home)
     tasuki("memory", "scout", "--add", "Codex knows this.")
     broken = "---\nname: guard\ntools: Read\ntools: Grep\n---\n"
-    tasuki.repo({".claude/agents/scout.md": "---\nname: scout\n---\n", ".claude/agents/x.md": broken})
+    tasuki.repo(
+        {".claude/agents/scout.md": "---\nname: scout\n---\n", ".claude/agents/x.md": broken}
+    )
     assert [len(tasuki.json("memory", name)) for name in ("scout", "codex:scout")] == [0, 1]
     assert "twice" in tasuki.refused("add", "@guard go")
 
@@ -86,7 +94,10 @@ def test_a_created_profile_reads_back_as_it_was_given(tasuki):
     ]
     tasuki("profiles", "create", "査読者", *given)
     shown = tasuki.json("profiles", "show", "査読者")
-    assert [shown[key] for key in ("description", "instructions", "runner", "fallback")] == [*given[1:6:2], ["claude"]]
+    assert [shown[key] for key in ("description", "instructions", "runner", "fallback")] == [
+        *given[1:6:2],
+        ["claude"],
+    ]
     assert "Unknown runner" in tasuki.refused("profiles", "create", "x", "--runner", "clod")
     assert "cannot name a file" in tasuki.refused("profiles", "create", "../x")
     assert [path.name for path in (tasuki.home / "agents").iterdir()] == ["査読者.md"]
@@ -94,7 +105,10 @@ def test_a_created_profile_reads_back_as_it_was_given(tasuki):
 
 def test_a_task_pins_skills_by_name_or_path_and_gets_their_files(tasuki):
     tasuki.repo(
-        {".claude/skills/tidy/SKILL.md": "---\nname: tidy\n---\nRun fix.sh.", ".claude/skills/tidy/fix.sh": "ok"}
+        {
+            ".claude/skills/tidy/SKILL.md": "---\nname: tidy\n---\nRun fix.sh.",
+            ".claude/skills/tidy/fix.sh": "ok",
+        }
     )
     write(tasuki.folder, {"elsewhere/terse/SKILL.md": "Be terse."})
     script = "tee brief; cat $(sed -n 's/.*names are in \\(.*tidy.*\\)\\./\\1/p' brief)/fix.sh"
@@ -128,13 +142,29 @@ def test_a_name_at_the_start_of_a_title_assigns(tasuki, typed, assignee, title):
 
 def test_a_misspelt_name_is_refused_and_editing_a_title_assigns_too(tasuki):
     assert "Did you mean @planner?" in tasuki.refused("add", "@planer Plan it")
-    assert tasuki.json("edit", tasuki.add("t"), "--title", "@explorer Look")["assignee"] == "explorer"
+    assert (
+        tasuki.json("edit", tasuki.add("t"), "--title", "@explorer Look")["assignee"] == "explorer"
+    )
 
 
 def test_a_name_at_the_start_of_a_comment_gets_a_reply_in_the_thread(tasuki):
     tasuki.repo()
-    tasuki.role("reviewer", 'cp $TASUKI_BRIEFING ~/told; echo "It says $(cat work.txt)."', access="read-only")
-    task = tasuki.add("Write", "--body", "The goal.", "--run", "echo hello > work.txt", "--repo", ".", "--tenant", "a")
+    tasuki.role(
+        "reviewer",
+        'cp $TASUKI_BRIEFING ~/told; echo "It says $(cat work.txt)."',
+        access="read-only",
+    )
+    task = tasuki.add(
+        "Write",
+        "--body",
+        "The goal.",
+        "--run",
+        "echo hello > work.txt",
+        "--repo",
+        ".",
+        "--tenant",
+        "a",
+    )
     tasuki("wait", task)
 
     [subtask] = tasuki.json("comment", task, "@reviewer これを見て")["subtasks"]
@@ -150,7 +180,10 @@ def test_a_name_at_the_start_of_a_comment_gets_a_reply_in_the_thread(tasuki):
 
 def test_in_an_agents_text_and_in_imported_text_a_name_is_only_text(tasuki):
     tasuki("import", "-", stdin='{"title": "@planner imported"}')
-    tasuki("wait", tasuki.add("t", "--run", "tasuki comment 1 '@planner wake up'; tasuki add '@planner more'"))
+    tasuki(
+        "wait",
+        tasuki.add("t", "--run", "tasuki comment 1 '@planner wake up'; tasuki add '@planner more'"),
+    )
     tasks = sorted((task["title"], task["assignee"]) for task in tasuki.json("list"))
     assert tasks == [("@planner imported", None), ("@planner more", None), ("t", None)]
 
@@ -159,7 +192,9 @@ def test_a_subtask_works_in_its_callers_folder_and_the_join_outlives_every_proce
     write(tasuki.folder, {"work/input": "data"})
     tasuki.role("helper", "cat input > output; echo copied")
     script = "cat output - || tasuki delegate --summary split --task helper copy"
-    task = tasuki.add("Lead", "--run", f"test -e output && cat || ({script})", "--workspace", "dir:work")
+    task = tasuki.add(
+        "Lead", "--run", f"test -e output && cat || ({script})", "--workspace", "dir:work"
+    )
 
     tasuki("dispatch", "--once")
     wait_until(lambda: tasuki.outcomes(task) == ["delegated"] and not tasuki.processes())

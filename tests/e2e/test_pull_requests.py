@@ -14,16 +14,28 @@ def test_repeating_commit_or_pr_makes_no_second_one(tasuki, project, github):
     github.host(project)
     root, worktree = orchestrate(tasuki)
 
-    for command in (["commit"], ["commit"], ["pr"], ["pr", root], ["pr"], ["commit", root], ["commit"]):
+    for command in (
+        ["commit"],
+        ["commit"],
+        ["pr"],
+        ["pr", root],
+        ["pr"],
+        ["commit", root],
+        ["commit"],
+    ):
         last = tasuki(*command)
 
     assert tasuki.git("rev-list", "--count", "main..HEAD", cwd=worktree) == "1"
-    assert [(pull["title"], pull["body"]) for pull in github.pulls] == [("Change the app", "It is new.")]
+    assert [(pull["title"], pull["body"]) for pull in github.pulls] == [
+        ("Change the app", "It is new.")
+    ]
     assert github.pulls[0]["url"] in last.stdout
     assert len(tasuki.json("list", "--all")) == 8
 
 
-def test_what_is_edited_after_the_commit_is_checked_and_committed_before_the_pr(tasuki, project, github):
+def test_what_is_edited_after_the_commit_is_checked_and_committed_before_the_pr(
+    tasuki, project, github
+):
     github.host(project)
     _, worktree = orchestrate(tasuki)
     tasuki("commit")
@@ -50,7 +62,10 @@ def test_a_crash_between_commit_push_and_pr_repeats_none_of_them(tasuki, project
     tasuki.start("pr")
     wait_for_pid(reached)
 
-    os.kill(tasuki.worker_pid(tasuki.step(root, "commit" if when == "post-commit" else "pr")["id"]), signal.SIGKILL)
+    os.kill(
+        tasuki.worker_pid(tasuki.step(root, "commit" if when == "post-commit" else "pr")["id"]),
+        signal.SIGKILL,
+    )
     branch = tasuki.json("wait", root)["workspace"]["branch"]
 
     assert tasuki.git("rev-list", "--count", f"main..{branch}", cwd=github.bare) == "1"

@@ -204,7 +204,9 @@ def test_a_paused_workflow_goes_on_when_it_is_answered(tasuki, ids, title, choic
 
 def test_a_red_check_is_fixed_when_it_is_answered(tasuki, ids):
     tasuki.git("init", "-q", "repo")
-    tasuki.shell(f"cd repo; git fast-import --quiet < '{FORMATS}/1.repository.txt'; git reset --hard")
+    tasuki.shell(
+        f"cd repo; git fast-import --quiet < '{FORMATS}/1.repository.txt'; git reset --hard"
+    )
     root = ids["Break the app"]
 
     tasuki("answer", root, "fix")

@@ -15,7 +15,9 @@ def facts(gateway, path):
     return passed, re.search(r"<ins>\+(\d+)", page)[1], "Changed since the checks" in page
 
 
-def test_after_an_edit_by_hand_no_view_shows_the_old_checks_or_line_counts(tasuki, project, gateway):
+def test_after_an_edit_by_hand_no_view_shows_the_old_checks_or_line_counts(
+    tasuki, project, gateway
+):
     def all_views_show(*expected):
         for view in VIEWS:
             wait_until(lambda view=view: facts(gateway, view) == expected, 10)
@@ -31,7 +33,9 @@ def test_after_an_edit_by_hand_no_view_shows_the_old_checks_or_line_counts(tasuk
     all_views_show({"Test", "Lint"}, "1", False)
 
 
-def test_the_last_round_reaches_back_past_a_red_check_to_the_persons_request(tasuki, project, gateway):
+def test_the_last_round_reaches_back_past_a_red_check_to_the_persons_request(
+    tasuki, project, gateway
+):
     script = """
         if [ -e asked.txt ]; then echo fixed > app.txt
         elif [ -e first.txt ]; then echo requested > asked.txt; echo broken > app.txt
@@ -40,14 +44,21 @@ def test_the_last_round_reaches_back_past_a_red_check_to_the_persons_request(tas
     tasuki.role("implementer", script)
     tasuki("orchestrate", "Change the app", status=None)
     for answer in (["changes", "Add asked.txt."], ["verify"], ["fix"]):
-        assert gateway("POST", "/api/tasks/1/answer", dict(zip(("choice", "note"), answer, strict=False))).status == 200
+        assert (
+            gateway(
+                "POST", "/api/tasks/1/answer", dict(zip(("choice", "note"), answer, strict=False))
+            ).status
+            == 200
+        )
         tasuki("wait", 1, status=None)
 
     diff = gateway("GET", "/api/tasks/1/diff?since=round").json["diff"]
     assert re.findall(r"^\+(\w+)", diff, re.MULTILINE) == ["fixed", "requested"]
 
 
-def test_the_page_shows_all_changes_when_the_last_round_has_been_cleaned_up(tasuki, project, gateway):
+def test_the_page_shows_all_changes_when_the_last_round_has_been_cleaned_up(
+    tasuki, project, gateway
+):
     script = "if [ -e a.txt ]; then echo second > a.txt; else echo first > a.txt; fi"
     tasuki("wait", tasuki.add("t", "--run", script, "--repo", ".", "--reviewer", "me"), status=None)
     gateway("POST", "/api/tasks/1/rework", {"note": "Again."})

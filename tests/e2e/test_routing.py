@@ -35,7 +35,11 @@ def test_an_idea_is_sharpened_and_keeps_its_first_words(tasuki):
     tasuki.role("decomposer", "tasuki sharpen 'Cache prices' --body 'For an hour.' --to doer")
     tasuki.role("doer", "grep hour")
     task = tasuki.json("wait", tasuki.add("make it fast", "--triage"))
-    assert (task["title"], task["assignee"], task["runs"][-1]["summary"]) == ("Cache prices", "doer", "For an hour.")
+    assert (task["title"], task["assignee"], task["runs"][-1]["summary"]) == (
+        "Cache prices",
+        "doer",
+        "For an hour.",
+    )
     assert "make it fast" in task["comments"][0]["body"]
 
 
@@ -54,7 +58,9 @@ def test_a_setting_holds_the_graph_for_approval(tasuki):
     tasuki("answer", idea, "approve")
 
     assert tasuki.json("wait", idea)["runs"][-1]["summary"] == "Met."
-    assert [tasuki.show(part)["status"] for part in (2, 3, 4, 5)] == ["cancelled"] * 2 + ["done"] * 2
+    assert [tasuki.show(part)["status"] for part in (2, 3, 4, 5)] == ["cancelled"] * 2 + [
+        "done"
+    ] * 2
 
 
 def test_with_triage_off_an_idea_waits_for_a_person(tasuki):
@@ -62,10 +68,15 @@ def test_with_triage_off_an_idea_waits_for_a_person(tasuki):
     write(tasuki.home, {"config.toml": 'triage = "off"\n'})
     ideas = [tasuki.add("idea", "--triage") for _ in range(2)]
     tasuki.dispatch_until_idle()
-    assert [(task["status"], task["waiting"][:7]) for task in tasuki.json("list")] == [("triage", "for you")] * 2
+    assert [(task["status"], task["waiting"][:7]) for task in tasuki.json("list")] == [
+        ("triage", "for you")
+    ] * 2
     tasuki("assign", ideas[0], "decomposer")
     tasuki("assign", ideas[1], "doer")
-    assert [task["runs"][-1]["summary"] for task in tasuki.json("wait", *ideas)] == ["Met.", "did 2"]
+    assert [task["runs"][-1]["summary"] for task in tasuki.json("wait", *ideas)] == [
+        "Met.",
+        "did 2",
+    ]
 
 
 def test_a_decomposer_that_hands_nothing_on_is_not_believed(tasuki):
@@ -74,11 +85,22 @@ def test_a_decomposer_that_hands_nothing_on_is_not_believed(tasuki):
 
 
 def test_a_reviewer_makes_two_steps_that_wait_and_release_as_one_task(tasuki):
-    tasuki.role("critic", "grep -q long text || tasuki request-changes 'Longer.'", access="read-only")
+    tasuki.role(
+        "critic", "grep -q long text || tasuki request-changes 'Longer.'", access="read-only"
+    )
     before = tasuki.add("before", "--run", "echo from before")
     script = "tee told | grep -q Longer && echo long > text || echo short > text; grep before told"
     task = tasuki.json(
-        "add", "t", "--run", script, "--reviewer", "critic", "--after", before, "--check", "test -s text"
+        "add",
+        "t",
+        "--run",
+        script,
+        "--reviewer",
+        "critic",
+        "--after",
+        before,
+        "--check",
+        "test -s text",
     )
     after = tasuki.add("after", "--run", "cat", "--after", task["id"])
     assert (task["after"], task["status"]) == ([before], "todo")
@@ -86,7 +108,9 @@ def test_a_reviewer_makes_two_steps_that_wait_and_release_as_one_task(tasuki):
 
     assert "from before" in tasuki.json("wait", after)["runs"][0]["report"]
 
-    assert [[run["outcome"] for run in done["runs"]] for done in tasuki.show(task["id"])["rounds"]] == [
+    assert [
+        [run["outcome"] for run in done["runs"]] for done in tasuki.show(task["id"])["rounds"]
+    ] == [
         ["completed", "changes_requested"],
         ["completed", "completed"],
     ]
@@ -118,7 +142,9 @@ def test_a_person_sends_work_back_to_any_earlier_step_and_a_fan_out_keeps_to_its
     tasuki("run", "w", "goal")
     assert "to doer, not to planner" in (tasuki.folder / "home/refused").read_text()
     assert "part done" in tasuki("context", 4).stdout
-    assert "Unknown earlier step" in tasuki.refused("answer", 1, "changes", "--note", "x", "--to", "sign")
+    assert "Unknown earlier step" in tasuki.refused(
+        "answer", 1, "changes", "--note", "x", "--to", "sign"
+    )
 
     tasuki("answer", 1, "changes", "--note", "Rethink.", "--to", "plan")
 
@@ -134,14 +160,21 @@ def test_retrying_a_cancelled_fan_out_takes_its_parts_up_again(tasuki):
     tasuki("cancel", 1)
     write(tasuki.folder, {"home/mended": ""})
     tasuki("retry", 1)
-    assert (tasuki.json("wait", 1)["status"], tasuki.outcomes(3)) == ("done", ["failed", "completed"])
+    assert (tasuki.json("wait", 1)["status"], tasuki.outcomes(3)) == (
+        "done",
+        ["failed", "completed"],
+    )
 
 
 def test_workflows_are_shown_and_checked(tasuki):
     assert tasuki.json("workflows", "show", "feature")["steps"][0]["fan_out"] == ["engineer"]
     assert not any(found["error"] for found in tasuki.json("workflows", "check"))
-    write(tasuki.home, {"workflows/mine.toml": '[steps.a]\nprofile = "pm"\nfan_out = ["enginer"]\n'})
+    write(
+        tasuki.home, {"workflows/mine.toml": '[steps.a]\nprofile = "pm"\nfan_out = ["enginer"]\n'}
+    )
     write(tasuki.folder, {"draft.toml": 'workspace = "scratch"\n[steps.t]\ncheck = "test"\n'})
     for command in (["workflows", "check"], ["run", "mine", "goal"]):
         assert "mine.toml: steps.a.fan_out: Unknown profile 'enginer'" in tasuki.refused(*command)
-    assert "draft.toml: steps.t.check needs workspace" in tasuki.refused("workflows", "check", "draft.toml")
+    assert "draft.toml: steps.t.check needs workspace" in tasuki.refused(
+        "workflows", "check", "draft.toml"
+    )

@@ -14,7 +14,10 @@ def test_context_prints_what_the_run_is_told(tasuki):
 
 
 def test_the_briefing_keeps_its_budget_and_says_where_the_rest_is(tasuki):
-    loud = [tasuki.add("Loud", "--run", "yes 日本語のログ | head -n 40000; echo the real error") for _ in range(3)]
+    loud = [
+        tasuki.add("Loud", "--run", "yes 日本語のログ | head -n 40000; echo the real error")
+        for _ in range(3)
+    ]
     quiet = tasuki.add("Quiet", "--run", "echo short and whole")
     task = tasuki.add("Read", *(f"--after={other}" for other in [*loud, quiet]))
     tasuki.dispatch_until_idle()
@@ -31,16 +34,26 @@ def test_a_run_gets_only_allowed_variables_and_its_callers_path(tasuki):
     write(tasuki.folder, {"tools/mine": "#!/bin/sh\nenv\n"})
     (tasuki.folder / "tools/mine").chmod(0o755)
     tasuki.role("publisher", "mine > env.txt; cat env.txt", env="[NPM_LOGIN]")
-    task = tasuki.json("add", "t", "--to", "publisher", env={"PATH": f"{tasuki.folder}/tools:{tasuki.env['PATH']}"})
-    secrets = {"NPM_LOGIN": "npm-login-value", "DATABASE_URL": "postgres://u:hunter2222@db/x", "CLAUDECODE": "1"}
+    task = tasuki.json(
+        "add", "t", "--to", "publisher", env={"PATH": f"{tasuki.folder}/tools:{tasuki.env['PATH']}"}
+    )
+    secrets = {
+        "NPM_LOGIN": "npm-login-value",
+        "DATABASE_URL": "postgres://u:hunter2222@db/x",
+        "CLAUDECODE": "1",
+    }
 
     shown = tasuki.json(
-        "wait", task["id"], env=secrets | {"ANTHROPIC_API_KEY": "only-for-claude", "GH_TOKEN": "only-for-gh"}
+        "wait",
+        task["id"],
+        env=secrets | {"ANTHROPIC_API_KEY": "only-for-claude", "GH_TOKEN": "only-for-gh"},
     )
 
     seen = Path(task["workspace"]["path"], "env.txt").read_text()
     assert "NPM_LOGIN=npm-login-value" in seen
-    assert not any(name in seen for name in ("DATABASE_URL", "CLAUDECODE", "ANTHROPIC_API_KEY", "GH_TOKEN"))
+    assert not any(
+        name in seen for name in ("DATABASE_URL", "CLAUDECODE", "ANTHROPIC_API_KEY", "GH_TOKEN")
+    )
     assert "NPM_LOGIN=[secret]" in shown["runs"][0]["report"]
 
 
@@ -56,7 +69,10 @@ def test_secrets_are_masked_wherever_a_run_stores_text(tasuki):
 
     assert tasuki.show(1)["runs"][0]["metadata"] == {"[secret]": ["[secret]"]}
     wait_until(lambda: not tasuki.processes())
-    assert not any(secret.encode() in path.read_bytes() for path in tasuki.home.glob("boards/default/board.db*"))
+    assert not any(
+        secret.encode() in path.read_bytes()
+        for path in tasuki.home.glob("boards/default/board.db*")
+    )
 
 
 def test_a_transcript_keeps_its_beginning_and_its_end(tasuki):
@@ -84,6 +100,8 @@ def test_a_long_home_and_a_project_module_named_like_ours_do_no_harm(tasuki):
     tasuki.home = tasuki.folder / ("長い 名前" * 15)
     tasuki.env["TASUKI_HOME"] = str(tasuki.home)
     task = tasuki.add(
-        "t", "--run", "echo 'raise SystemExit(9)' > click.py; PYTHONPATH=. tasuki complete --summary fine"
+        "t",
+        "--run",
+        "echo 'raise SystemExit(9)' > click.py; PYTHONPATH=. tasuki complete --summary fine",
     )
     assert tasuki.json("wait", task)["runs"][0]["summary"] == "fine"

@@ -27,7 +27,9 @@ class CommandLine:
     def call(self, *arguments, **options):
         flags = []
         for name, value in options.items():
-            flags += [f"--{name}={item}" for item in (value if isinstance(value, list) else [value])]
+            flags += [
+                f"--{name}={item}" for item in (value if isinstance(value, list) else [value])
+            ]
         done = self.tasuki(*arguments, *flags, "--json", status=None)
         if not done.stdout:
             raise Refusal(done.stderr.strip().removeprefix("Error: "))
@@ -97,8 +99,14 @@ class Mcp:
     """It has no tool that cancels or retries."""
 
     def __init__(self, tasuki):
-        self.server = tasuki.start("mcp", stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
-        client = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+        self.server = tasuki.start(
+            "mcp", stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
+        )
+        client = {
+            "protocolVersion": "2025-06-18",
+            "capabilities": {},
+            "clientInfo": {"name": "test", "version": "1"},
+        }
         self.send(id=1, method="initialize", params=client)
         self.server.stdout.readline()
         self.send(method="notifications/initialized")
@@ -177,7 +185,12 @@ def doors(tasuki, project, monkeypatch):
     for name, value in tasuki.env.items():
         monkeypatch.setenv(name, value)
     with Board() as board:
-        yield {"cli": CommandLine(tasuki), "rest": Rest(tasuki), "mcp": Mcp(tasuki), "python": Python(board)}
+        yield {
+            "cli": CommandLine(tasuki),
+            "rest": Rest(tasuki),
+            "mcp": Mcp(tasuki),
+            "python": Python(board),
+        }
 
 
 def through_each(doors, ask):
@@ -198,13 +211,22 @@ def fields_of(task, *names):
 
 def test_adding_commenting_and_listing(tasuki, doors):
     first = tasuki.add("First")
-    options = {"body": "Details", "to": "Explorer", "after": [first], "model": "small", "tenant": "acme", "repo": "."}
+    options = {
+        "body": "Details",
+        "to": "Explorer",
+        "after": [first],
+        "model": "small",
+        "tenant": "acme",
+        "repo": ".",
+    }
 
     def add_and_comment(door):
         task = door.add("Look around", **options)
         door.comment(task, "Start with the tests.")
         shown = tasuki.show(task)
-        kept = fields_of(shown, "title", "body", "assignee", "after", "model", "tenant", "status", "waiting")
+        kept = fields_of(
+            shown, "title", "body", "assignee", "after", "model", "tenant", "status", "waiting"
+        )
         return kept, shown["workspace"]["kind"], [comment["body"] for comment in shown["comments"]]
 
     task, workspace, comments = through_each(doors, add_and_comment)
@@ -217,12 +239,16 @@ def test_adding_commenting_and_listing(tasuki, doors):
 def test_refusals(tasuki, doors):
     task = tasuki.add("Decide")
 
-    assert "Did you mean 'explorer'?" in through_each(doors, lambda door: door.add("Look", to="exploerr"))
+    assert "Did you mean 'explorer'?" in through_each(
+        doors, lambda door: door.add("Look", to="exploerr")
+    )
     assert "no task #99" in through_each(doors, lambda door: door.add("Look", after=[99]))
     assert "no task #99" in through_each(doors, lambda door: door.comment(99, "Hello"))
     assert "empty" in through_each(doors, lambda door: door.comment(task, " "))
     assert "#1" in through_each(doors, lambda door: door.answer(task, "retry"))
-    assert "Unknown agent" in through_each(doors, lambda door: door.orchestrate("Change it", agent="nobody"))
+    assert "Unknown agent" in through_each(
+        doors, lambda door: door.orchestrate("Change it", agent="nobody")
+    )
 
 
 def test_only_python_takes_a_mention_as_text(tasuki, doors):
@@ -246,7 +272,9 @@ def test_starting_a_workflow_asking_for_a_step_and_answering(tasuki, doors):
         tasuki("wait", root)
         door.answer(root, "finish")
         shown = tasuki.show(root)
-        return fields_of(shown, "title", "body", "status"), {step["step"]: step["status"] for step in shown["steps"]}
+        return fields_of(shown, "title", "body", "status"), {
+            step["step"]: step["status"] for step in shown["steps"]
+        }
 
     root, steps = through_each(doors, work)
 
@@ -262,7 +290,9 @@ def test_cancelling_a_done_task_cancels_its_open_subtask(tasuki, board, doors):
         tasuki("wait", task)
         # No host has this resource, so the subtask stays open.
         profile = Profile("helper", runner="command", command="true", needs=("gpu",))
-        subtask = add_mention(board, task, "@helper Look", NewTask("Look", profile=profile, start_at=2**45))
+        subtask = add_mention(
+            board, task, "@helper Look", NewTask("Look", profile=profile, start_at=2**45)
+        )
         door.cancel(task)
         statuses = [tasuki.show(task)["status"], tasuki.show(subtask)["status"]]
         with pytest.raises(Refusal, match="already done"):
@@ -278,11 +308,16 @@ def test_cancelling_a_done_task_cancels_its_open_subtask(tasuki, board, doors):
 
 def test_a_schedule_splits_a_long_goal_as_a_command_does(tasuki, project):
     goal = "Change the app\n\nIt should say new."
-    tasuki("schedule", "add", "yearly", "0 0 1 1 *", goal, "--workflow", "orchestrate", "--tz", "UTC")
+    tasuki(
+        "schedule", "add", "yearly", "0 0 1 1 *", goal, "--workflow", "orchestrate", "--tz", "UTC"
+    )
 
     [root] = tasuki.json("schedule", "run", "yearly")
 
-    assert fields_of(tasuki.show(root["id"]), "title", "body") == {"title": "Change the app", "body": goal}
+    assert fields_of(tasuki.show(root["id"]), "title", "body") == {
+        "title": "Change the app",
+        "body": goal,
+    }
 
 
 def test_a_step_on_the_checkout_is_known_by_its_action_and_not_by_its_name(tasuki, project):
@@ -309,7 +344,10 @@ def test_mcp_tells_an_agent_not_to_wait_for_a_time_or_a_person(tasuki):
 
 
 def test_verbose_is_accepted_before_and_after_the_command(tasuki):
-    for arguments in (["-v", "dispatch", "--until-idle"], ["dispatch", "--until-idle", "--verbose"]):
+    for arguments in (
+        ["-v", "dispatch", "--until-idle"],
+        ["dispatch", "--until-idle", "--verbose"],
+    ):
         tasuki.add("Build", "--run", "true")
         assert tasuki(*arguments).stderr
 

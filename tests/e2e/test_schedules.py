@@ -16,9 +16,13 @@ from tasuki.store.database import Mode
 
 def test_the_zone_is_stored_and_the_preview_uses_it(tasuki):
     tasuki("schedule", "add", "朝", "０ ７ * * MON-FRI", "--run", "true", env={"TZ": "Asia/Tokyo"})
-    times = tasuki.json("schedule", "next", "朝", "--from", "2027-01-08 07:00", "--count", 2, env={"TZ": "UTC"})
+    times = tasuki.json(
+        "schedule", "next", "朝", "--from", "2027-01-08 07:00", "--count", 2, env={"TZ": "UTC"}
+    )
     assert times == ["2027-01-10T22:00:00.000Z", "2027-01-11T22:00:00.000Z"]
-    assert [(found["name"], found["tz"]) for found in tasuki.json("schedule", "list")] == [("朝", "Asia/Tokyo")]
+    assert [(found["name"], found["tz"]) for found in tasuki.json("schedule", "list")] == [
+        ("朝", "Asia/Tokyo")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +48,11 @@ def test_missed_slots_fold_into_one_and_a_slot_fires_once_whoever_saw_it(tasuki,
     clock(50 * HOUR)
     [seen] = due_schedules(board)
 
-    assert [service.fire(board, *seen), service.fire(board, *seen), fire_due_schedules(board)] == [[1], [], []]
+    assert [service.fire(board, *seen), service.fire(board, *seen), fire_due_schedules(board)] == [
+        [1],
+        [],
+        [],
+    ]
 
     assert iso(seen[1])[:13] == iso(board.now())[:13]
     assert tasuki.json("wait", 1)["runs"][0]["summary"].split() == [iso(board.now())[:10]] * 2
@@ -101,7 +109,9 @@ def test_each_new_trouble_is_reported_and_none_stops_the_dispatcher(tasuki, boar
     write(tasuki.home, {"workflows/w.toml": '[steps.a]\nrun = "true"\n'})
     tasuki("schedule", "add", "s", "@hourly", "--workflow", "w", "--workspace", "dir:vault")
     write(tasuki.home, {"workflows/w.toml": '[steps.a]\nrun = "true"\n[steps.b]\nrun = " "\n'})
-    assert "command is empty" in tasuki.refused("schedule", "add", "t", "@hourly", "--workflow", "w")
+    assert "command is empty" in tasuki.refused(
+        "schedule", "add", "t", "@hourly", "--workflow", "w"
+    )
     for said in ("command is empty", "vault no longer exists"):
         clock(HOUR + 5)
         fire_due_schedules(board)
@@ -111,7 +121,10 @@ def test_each_new_trouble_is_reported_and_none_stops_the_dispatcher(tasuki, boar
 
 
 def test_a_workflow_on_a_schedule_gets_the_date_and_the_last_ones_handoffs(tasuki, board, clock):
-    write(tasuki.home, {"workflows/w.toml": '[steps.a]\nrun = "cat > ~/told; echo made by $TASUKI_TASK"\n'})
+    write(
+        tasuki.home,
+        {"workflows/w.toml": '[steps.a]\nrun = "cat > ~/told; echo made by $TASUKI_TASK"\n'},
+    )
     tasuki("schedule", "add", "s", "@daily", "--workflow", "w", "--tz", "UTC")
     for _ in range(2):
         clock(24 * HOUR + 5)
@@ -130,4 +143,8 @@ def test_several_dispatchers_and_restarts_make_one_task_for_each_slot(tasuki, bo
             dispatcher.kill()
     with board.transaction(Mode.READ) as tx:
         occurrences = tx.db.rows("SELECT slot, task FROM occurrences")
-        assert len({slot for slot, _ in occurrences}) == len(occurrences) == tx.db.value("SELECT count(*) FROM tasks")
+        assert (
+            len({slot for slot, _ in occurrences})
+            == len(occurrences)
+            == tx.db.value("SELECT count(*) FROM tasks")
+        )

@@ -10,18 +10,34 @@ ENV = "API_KEY=not-a-real-value-1234\n"
 
 def test_every_env_file_of_the_checkout_is_read_but_no_template(tasuki):
     repo = tasuki.repo(
-        {".gitignore": ".env.local\n", "services/api/app.py": "", ".env.example": "KEY=put-yours-here\n"}
+        {
+            ".gitignore": ".env.local\n",
+            "services/api/app.py": "",
+            ".env.example": "KEY=put-yours-here\n",
+        }
     )
-    write(repo, {".env.local": "KEY=first-value-1\n", "services/api/.env.local": "KEY=second-value-2\n"})
+    write(
+        repo,
+        {".env.local": "KEY=first-value-1\n", "services/api/.env.local": "KEY=second-value-2\n"},
+    )
     write(repo, {".claude/settings.local.json": '{"env":{"MY_TOKEN":"third-value-3"}}'})
-    task = finished(tasuki, f"cd {repo}; cat .env.local services/api/.env.local .env.example .claude/*")
+    task = finished(
+        tasuki, f"cd {repo}; cat .env.local services/api/.env.local .env.example .claude/*"
+    )
     printed = tasuki.show(task)["runs"][0]["summary"].split()
-    assert printed == ["KEY=[secret]", "KEY=[secret]", "KEY=put-yours-here", '{"env":{"MY_TOKEN":"[secret]"}}']
+    assert printed == [
+        "KEY=[secret]",
+        "KEY=[secret]",
+        "KEY=put-yours-here",
+        '{"env":{"MY_TOKEN":"[secret]"}}',
+    ]
 
 
 @pytest.mark.parametrize("copy", ["cp .env .env.bak", r"(printf '\0'; cat .env) > .env.bak"])
 def test_a_secret_stops_a_landing(tasuki, copy):
-    repo = tasuki.repo({".tasuki/config.toml": '[checks]\ntest = "true"\n[worktree]\ncopy = [".env"]\n'})
+    repo = tasuki.repo(
+        {".tasuki/config.toml": '[checks]\ntest = "true"\n[worktree]\ncopy = [".env"]\n'}
+    )
     write(repo, {".env": ENV})
     task = finished(tasuki, f"{copy}; touch work")
 
@@ -66,7 +82,9 @@ def test_a_secret_in_the_message_of_the_works_own_commit_does_not_land(tasuki):
 def test_a_secret_in_an_earlier_commit_stops_the_push(tasuki, project, github):
     github.host(project)
     write(project, {".env": ENV})
-    tasuki.role("implementer", f"cat {project}/.env > app.txt; git commit -qam oops; echo new > app.txt")
+    tasuki.role(
+        "implementer", f"cat {project}/.env > app.txt; git commit -qam oops; echo new > app.txt"
+    )
     assert "a secret in app.txt" in tasuki.refused("orchestrate", "Change the app", "--auto")
     assert tasuki.git("branch", cwd=github.bare) == "* main"
 

@@ -3,7 +3,9 @@
 
 def test_rows_that_are_not_done_do_not_release_their_dependants(tasuki):
     words = ["未完了", "いいえ", "×", "☐", "N", "not yet", "50%", "済"]
-    rows = "".join(f"a{number},先,{word},\nb{number},後,,a{number}\n" for number, word in enumerate(words))
+    rows = "".join(
+        f"a{number},先,{word},\nb{number},後,,a{number}\n" for number, word in enumerate(words)
+    )
     tasuki("import", "-", "--format=csv", stdin=f"キー,件名,完了,先行タスク\n{rows}")
     found = {task["key"]: task["status"] for task in tasuki.json("list", "--all")}
     assert [found[f"a{number}"] for number in range(8)] == [*["ready"] * 6, "todo", "done"]
@@ -22,5 +24,10 @@ def test_an_unknown_or_contradictory_value_is_refused_by_name(tasuki):
 
 
 def test_the_status_and_triage_columns_know_the_same_words(tasuki):
-    tasuki("import", "-", "--format=csv", stdin="件名,状態,triage\na,未完了,いいえ\nb,100%,N\nc,－,はい\n")
+    tasuki(
+        "import",
+        "-",
+        "--format=csv",
+        stdin="件名,状態,triage\na,未完了,いいえ\nb,100%,N\nc,－,はい\n",
+    )
     assert [tasuki.show(task)["status"] for task in (1, 2, 3)] == ["ready", "done", "triage"]

@@ -39,7 +39,12 @@ def test_a_board_in_the_first_format_opens_whole_and_goes_on(tasuki):
         db.rows("PRAGMA foreign_keys=OFF;" + (FORMATS / "1.sql").read_text("utf-8"))
 
     done = tasuki.show(1)
-    assert (done["title"], done["body"], done["tenant"], done["key"]) == ("調査する", "本文", "acme", "survey")
+    assert (done["title"], done["body"], done["tenant"], done["key"]) == (
+        "調査する",
+        "本文",
+        "acme",
+        "survey",
+    )
     assert [(run["summary"], run["metadata"], run["report"]) for run in done["runs"]] == [
         ("Found 3.", {"n": 3}, "# Report")
     ]
@@ -47,7 +52,10 @@ def test_a_board_in_the_first_format_opens_whole_and_goes_on(tasuki):
     assert tasuki("show", 1, "--attachment", "data.txt").stdout == "attached\n"
     assert "working" in tasuki("logs", 1).stdout
     assert "Write the plan" in tasuki("context", 3).stdout
-    assert [(task["id"], task["question"]["kind"]) for task in tasuki.json("inbox")] == [(2, "input"), (4, "paused")]
+    assert [(task["id"], task["question"]["kind"]) for task in tasuki.json("inbox")] == [
+        (2, "input"),
+        (4, "paused"),
+    ]
 
     tasuki("answer", 2, "left")
     tasuki("start", 4, "second")
@@ -58,7 +66,11 @@ def test_migrations_bring_an_older_board_forward_or_leave_it_as_it_was(tasuki, m
     tasuki.add("kept")
     folder = BoardFolder(tasuki.home, "default")
     write(
-        tasuki.folder, {"good.sql": "CREATE TABLE later (id {identity});", "bad.sql": "DELETE FROM events; nonsense;"}
+        tasuki.folder,
+        {
+            "good.sql": "CREATE TABLE later (id {identity});",
+            "bad.sql": "DELETE FROM events; nonsense;",
+        },
     )
     monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, tasuki.folder / "bad.sql"])
     with pytest.raises(Exception, match="nonsense"):
@@ -77,7 +89,12 @@ def test_a_damaged_board_is_a_clear_stop_and_never_a_new_one(tasuki, harm):
     tasuki.add("precious")
     path = file_of(tasuki)
     whole = path.read_bytes()
-    left = {"emptied": b"", "overwritten": b"x" * len(whole), "halved": whole[: len(whole) // 2], "deleted": None}[harm]
+    left = {
+        "emptied": b"",
+        "overwritten": b"x" * len(whole),
+        "halved": whole[: len(whole) // 2],
+        "deleted": None,
+    }[harm]
     path.unlink() if left is None else path.write_bytes(left)
 
     for command in (["list"], ["add", "more"], ["dispatch", "--once"]):
@@ -104,7 +121,9 @@ def test_a_write_that_the_disk_refuses_is_a_clear_stop(tasuki):
 @pytest.mark.skipif(sys.platform != "linux", reason="changes another process's limits")
 def test_a_worker_holds_on_to_its_result_until_the_disk_has_room(tasuki):
     gate = tasuki.folder / "gate"
-    task = tasuki.add("t", "--run", f"echo $$ > {gate}; while [ -e {gate} ]; do sleep 0.05; done; echo paid for")
+    task = tasuki.add(
+        "t", "--run", f"echo $$ > {gate}; while [ -e {gate} ]; do sleep 0.05; done; echo paid for"
+    )
     tasuki("dispatch", "--once")
     agent, worker = wait_for_pid(gate), tasuki.worker_pid(task)
     unlimited = resource.prlimit(worker, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
@@ -129,7 +148,12 @@ def test_a_backup_of_a_live_board_is_a_board(tasuki, board):
     file_of(tasuki, "restored").parent.mkdir()
     shutil.copy(tasuki.folder / "copy.db", file_of(tasuki, "restored"))
     assert tasuki.json("events", "--board", "restored") == tasuki.json("events")
-    tasuki("wait", tasuki.json("add", "t", "--run", "true", "--board", "restored")["id"], "--board", "restored")
+    tasuki(
+        "wait",
+        tasuki.json("add", "t", "--run", "true", "--board", "restored")["id"],
+        "--board",
+        "restored",
+    )
 
 
 def test_only_its_owner_can_read_the_home(tasuki):
@@ -149,7 +173,11 @@ def test_doctor_names_what_is_stuck_with_its_remedy(tasuki):
     assert found[0]["detail"].endswith("login: ANTHROPIC_API_KEY")
     remedies = [finding["remedy"] for finding in found if finding["status"] != "ok"]
     assert all(remedies)
-    assert {"tasuki answer 1 retry|manual|cancel", "tasuki assign ID PROFILE", "Correct the file."} <= set(remedies)
+    assert {
+        "tasuki answer 1 retry|manual|cancel",
+        "tasuki assign ID PROFILE",
+        "Correct the file.",
+    } <= set(remedies)
 
 
 def test_stats_add_up_spend_outcomes_and_durations(tasuki, board, clock):
@@ -164,7 +192,12 @@ def test_stats_add_up_spend_outcomes_and_durations(tasuki, board, clock):
         finish_run(board, run.id, Ending(outcome))
 
     [writer] = tasuki.json("stats")["profiles"]
-    assert (writer["tokens"], writer["cost_usd"], writer["mean_seconds"], writer["longest_seconds"]) == (
+    assert (
+        writer["tokens"],
+        writer["cost_usd"],
+        writer["mean_seconds"],
+        writer["longest_seconds"],
+    ) == (
         150,
         1.75,
         20,

@@ -4,7 +4,15 @@
 def test_a_task_is_done_only_when_its_checks_pass_and_each_attempt_sees_the_last_output(tasuki):
     check = 'n=$(wc -l < tally); echo "only $n so far"; [ $n -ge 3 ]'
     task = tasuki.add(
-        "Keep going", "--run", "echo x >> tally; cat", "--check", "true", "--check", check, "--attempts", 5
+        "Keep going",
+        "--run",
+        "echo x >> tally; cat",
+        "--check",
+        "true",
+        "--check",
+        check,
+        "--attempts",
+        5,
     )
     runs = tasuki.json("wait", task)["runs"]
     assert [run["outcome"] for run in runs] == ["check_failed", "check_failed", "completed"]
@@ -22,7 +30,9 @@ def test_a_check_that_never_passes_asks_and_can_be_skipped(tasuki):
 
 def test_a_check_whose_program_is_missing_asks_without_another_attempt(tasuki):
     task = tasuki.add("t", "--run", "true", "--check", "no-such-program")
-    assert "Runs: 1 failed. 0 runs under way. 1 question" in tasuki("dispatch", "--until-idle").stdout
+    assert (
+        "Runs: 1 failed. 0 runs under way. 1 question" in tasuki("dispatch", "--until-idle").stdout
+    )
     assert "not installed" in tasuki.show(task)["question"]["text"]
 
 

@@ -15,7 +15,14 @@ def terminal(tasuki):
     def spawn(*args):
         env = tasuki.env | {"TERM": "xterm"}
         opened.append(
-            pexpect.spawn(str(BIN / "tasuki"), list(args), cwd=tasuki.cwd, env=env, encoding="utf-8", timeout=60)
+            pexpect.spawn(
+                str(BIN / "tasuki"),
+                list(args),
+                cwd=tasuki.cwd,
+                env=env,
+                encoding="utf-8",
+                timeout=60,
+            )
         )
         return opened[-1]
 
@@ -51,7 +58,9 @@ def test_a_person_goes_from_goal_to_commit_at_the_prompt(tasuki, project, termin
     assert len(tasuki.step(1, "commit")["runs"]) == 1
 
 
-def test_progress_shows_the_latest_action_and_ctrl_c_leaves_the_work_running(tasuki, project, terminal):
+def test_progress_shows_the_latest_action_and_ctrl_c_leaves_the_work_running(
+    tasuki, project, terminal
+):
     tasuki.role("planner", "tasuki progress 'Reading the client'; sleep 600", access="read-only")
     child = terminal("orchestrate", "Change the app")
     child.expect(r"plan +\d+s +Reading the client")
@@ -96,6 +105,8 @@ def test_the_demo_ends_on_the_web_board(tasuki, terminal):
     def columns():
         return {task["status"] for task in tasuki.json("list", "--board=demo", "--all")}
 
-    wait_until(lambda: columns() == {"triage", "todo", "ready", "running", "blocked", "review", "done"})
+    wait_until(
+        lambda: columns() == {"triage", "todo", "ready", "running", "blocked", "review", "done"}
+    )
     child.sendintr()
     assert status(child) == 0

@@ -36,11 +36,21 @@ def visit(browser, tasuki):
     contexts, faults = [], []
 
     def visit(gateway, path="/", **options):
-        contexts.append(context := browser.new_context(**{"viewport": {"width": 1900, "height": 900}} | options))
+        contexts.append(
+            context := browser.new_context(**{"viewport": {"width": 1900, "height": 900}} | options)
+        )
         context.on("weberror", lambda error: faults.append(error.error))
-        context.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-        context.on("request", lambda request: request.url.startswith(gateway.url) or faults.append(request.url))
-        context.on("response", lambda response: response.status >= 500 and faults.append(response.url))
+        context.on(
+            "console",
+            lambda message: "Content Security" in message.text and faults.append(message.text),
+        )
+        context.on(
+            "request",
+            lambda request: request.url.startswith(gateway.url) or faults.append(request.url),
+        )
+        context.on(
+            "response", lambda response: response.status >= 500 and faults.append(response.url)
+        )
         page = context.new_page()
         page.goto(f"{gateway.url}{path}{'&' if '?' in path else '?'}token={gateway.token}")
         return page
@@ -52,7 +62,9 @@ def visit(browser, tasuki):
 
 
 def press(scope, name):
-    scope.get_by_role("button", name=name).or_(scope.get_by_role("link", name=name, exact=True)).first.click()
+    scope.get_by_role("button", name=name).or_(
+        scope.get_by_role("link", name=name, exact=True)
+    ).first.click()
 
 
 def card_in(page, status, task):
@@ -60,7 +72,10 @@ def card_in(page, status, task):
 
 
 def test_from_goal_to_commit_with_the_mouse_and_a_line_comment_on_the_way(tasuki, project, visit):
-    tasuki.role("implementer", f"cat > {tasuki.folder}/briefing; [ -e a.txt ] && echo two > b.txt || echo one > a.txt")
+    tasuki.role(
+        "implementer",
+        f"cat > {tasuki.folder}/briefing; [ -e a.txt ] && echo two > b.txt || echo one > a.txt",
+    )
     page = visit(Gateway(tasuki))
     press(page, "Start a goal")
     page.locator("#goal-title").fill("アプリを変える")
@@ -78,7 +93,9 @@ def test_from_goal_to_commit_with_the_mouse_and_a_line_comment_on_the_way(tasuki
     press(page, "Send back")
     expect(page.locator(".files > a")).to_have_count(2)
     expect(page.get_by_label("Comment on this line")).to_have_count(0)
-    assert "On a.txt:1\n```\none\n```\nAdd a second file." in (tasuki.folder / "briefing").read_text()
+    assert (
+        "On a.txt:1\n```\none\n```\nAdd a second file." in (tasuki.folder / "briefing").read_text()
+    )
     press(page, "Since last round")
     expect(page.locator(".file h2")).to_have_text([re.compile("^b.txt")])
 
@@ -130,10 +147,14 @@ def test_what_another_port_receives_from_the_browser_gives_no_access(tasuki, gat
     press(page, "Dark")
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
 
-    cookies = "; ".join(f"{one['name']}={one['value']}" for one in page.context.cookies("http://127.0.0.1:1/"))
+    cookies = "; ".join(
+        f"{one['name']}={one['value']}" for one in page.context.cookies("http://127.0.0.1:1/")
+    )
     attachment = "/api/tasks/1/attachments/.gitconfig"
     for path in ("/", "/tasks/1", "/api/tasks", "/api/events", attachment):
-        reply = gateway("GET", path, Authorization=None, Cookie=cookies, Origin=gateway.url, Accept="text/html")
+        reply = gateway(
+            "GET", path, Authorization=None, Cookie=cookies, Origin=gateway.url, Accept="text/html"
+        )
         assert reply.status == 401 and b"private" not in reply.data
     assert cookies == "tasuki-theme=dark"
 
@@ -156,7 +177,12 @@ def test_what_another_port_receives_from_the_browser_gives_no_access(tasuki, gat
 
 def test_cards_that_are_retried_together_go_in_one_request_and_run_in_order(tasuki, gateway, visit):
     for number, name in enumerate(("build", "test", "deploy")):
-        tasuki.add(name, "--run", f"echo {name} >> {tasuki.folder}/order", *(["--after", number] if number else []))
+        tasuki.add(
+            name,
+            "--run",
+            f"echo {name} >> {tasuki.folder}/order",
+            *(["--after", number] if number else []),
+        )
     page, posts = visit(gateway), []
     page.on("request", lambda request: request.method == "POST" and posts.append(request.url))
     expect(card_in(page, "done", 3)).to_be_visible()
@@ -193,7 +219,11 @@ def test_a_pasted_script_keeps_its_lines_and_emptied_fields_are_saved(board, gat
     page.get_by_label("Or a shell command").fill("")
     press(page, "Save")
     expect(page.locator("#pane-1-overview")).to_be_visible()
-    assert [show_task(board, 1)[name] for name in ("priority", "run", "assignee")] == [0, None, "planner"]
+    assert [show_task(board, 1)[name] for name in ("priority", "run", "assignee")] == [
+        0,
+        None,
+        "planner",
+    ]
 
 
 def test_an_unsaved_note_says_so_and_replaces_a_newer_one_only_after_asking(board, gateway, visit):
@@ -217,7 +247,9 @@ def test_an_unsaved_note_says_so_and_replaces_a_newer_one_only_after_asking(boar
     press(page, "Share")
     press(page, "Yes, go ahead")
     expect(page.get_by_text("Shared with every repository")).to_be_visible()
-    assert [(note.text, note.shared) for note in find_notes(board, "reviewer", None)] == [("Mine again.", True)]
+    assert [(note.text, note.shared) for note in find_notes(board, "reviewer", None)] == [
+        ("Mine again.", True)
+    ]
 
 
 def test_a_tasks_form_replaces_a_newer_edit_only_after_asking(tasuki, board, gateway, visit):
@@ -248,17 +280,27 @@ def test_the_enter_that_confirms_a_conversion_submits_nothing(tasuki, gateway, v
     keyboard = page.context.new_cdp_session(page)
     enter = {"type": "keyDown", "key": "Enter", "text": "\r"}
     expect(page.get_by_label("タイトル")).to_be_focused()
-    keyboard.send("Input.imeSetComposition", {"text": "さいしこう", "selectionStart": 5, "selectionEnd": 5})
+    keyboard.send(
+        "Input.imeSetComposition", {"text": "さいしこう", "selectionStart": 5, "selectionEnd": 5}
+    )
     tasuki.add("a change arrives meanwhile")
     expect(page.locator("#card-1")).to_be_visible()
-    keyboard.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Escape", "windowsVirtualKeyCode": 229})
+    keyboard.send(
+        "Input.dispatchKeyEvent",
+        {"type": "rawKeyDown", "key": "Escape", "windowsVirtualKeyCode": 229},
+    )
     keyboard.send("Input.insertText", {"text": "再試行"})
-    keyboard.send("Input.dispatchKeyEvent", enter | {"windowsVirtualKeyCode": 229})  # in Safari's order
+    keyboard.send(
+        "Input.dispatchKeyEvent", enter | {"windowsVirtualKeyCode": 229}
+    )  # in Safari's order
     page.keyboard.up("Enter")
     page.keyboard.insert_text("を追加")
     page.keyboard.press("Enter")
     expect(page.locator("#drawer-title")).to_have_text("再試行を追加")
-    assert [task["title"] for task in tasuki.json("list")] == ["a change arrives meanwhile", "再試行を追加"]
+    assert [task["title"] for task in tasuki.json("list")] == [
+        "a change arrives meanwhile",
+        "再試行を追加",
+    ]
 
 
 def test_cards_are_dragged_selected_linked_and_found(tasuki, gateway, visit):
@@ -325,7 +367,11 @@ def test_the_keyboard_is_enough(tasuki, gateway, visit):
 def test_a_card_and_its_transcript_follow_a_run(board, tasuki, gateway, visit):
     run = claim_task(board, "builder", tasuki.add("t"))
     page = visit(gateway, "/tasks/1?tab=transcript")
-    said = [Entry(Speaker.AGENT, "I **look** first."), Entry(Speaker.TOOL, "Read a.py"), Entry(Speaker.RESULT, "x = 1")]
+    said = [
+        Entry(Speaker.AGENT, "I **look** first."),
+        Entry(Speaker.TOOL, "Read a.py"),
+        Entry(Speaker.RESULT, "x = 1"),
+    ]
     record_progress(board, run.id, Progress(said, "Read a.py", usage=Usage(900, 0.42)))
     expect(page.locator("#card-1 .live")).to_have_text("Read a.py")
     expect(page.locator("#card-1 .cost")).to_have_text("$0.42")
@@ -345,14 +391,18 @@ def test_memory_schedules_and_attachments_are_kept_from_the_page(tasuki, gateway
     press(page, "Add note")
     page.get_by_label("Note 1").fill("締め日は25日")
     press(page, "Save")
-    wait_until(lambda: [note["text"] for note in tasuki.json("memory", "reviewer")] == ["締め日は25日"])
+    wait_until(
+        lambda: [note["text"] for note in tasuki.json("memory", "reviewer")] == ["締め日は25日"]
+    )
     press(page, "Schedules")
     expect(page.get_by_text("07:00")).to_have_count(3)
     press(page, "Run now")
     press(page, "Pause")
     expect(page.get_by_role("button", name="Resume")).to_be_visible()
     page.locator(".task-link").click()
-    page.get_by_label("Attach a file").set_input_files({"name": "図.html", "mimeType": "text/html", "buffer": b"<p>"})
+    page.get_by_label("Attach a file").set_input_files(
+        {"name": "図.html", "mimeType": "text/html", "buffer": b"<p>"}
+    )
     with page.expect_download() as download:
         press(page, "図.html")
     assert download.value.path().read_bytes() == b"<p>"
@@ -361,7 +411,9 @@ def test_memory_schedules_and_attachments_are_kept_from_the_page(tasuki, gateway
 @pytest.fixture
 def views(tasuki, project, board):
     """The address of every view, on a board with markup in every field that a person or an agent writes."""
-    markdown = f"{MARKUP}\n\n![x](http://127.0.0.2/x.png) [y](javascript:window.hit=1) [z](/api/tasks)"
+    markdown = (
+        f"{MARKUP}\n\n![x](http://127.0.0.2/x.png) [y](javascript:window.hit=1) [z](/api/tasks)"
+    )
     (tasuki.folder / "text").write_text(markdown)
     name = MARKUP.replace("/", "")
     (tasuki.folder / name).write_text(MARKUP)
@@ -369,10 +421,24 @@ def views(tasuki, project, board):
     script = f"cp {tasuki.folder}/\\<* {tasuki.folder}/text .; cat text; {asking}"
     tasuki.role("odd", script, description=repr(name.replace("'", "")))
     tasuki.add(
-        MARKUP, "--body", markdown, "--to=odd", "--repo=.", "--tenant", MARKUP, "--model", MARKUP, "--check", MARKUP
+        MARKUP,
+        "--body",
+        markdown,
+        "--to=odd",
+        "--repo=.",
+        "--tenant",
+        MARKUP,
+        "--model",
+        MARKUP,
+        "--check",
+        MARKUP,
     )
     tasuki.add(MARKUP, "--after=1", "--run", MARKUP)
-    tasuki("comment", 1, markdown), tasuki("attach", 1, tasuki.folder / name), tasuki("memory", "odd", "--add", MARKUP)
+    (
+        tasuki("comment", 1, markdown),
+        tasuki("attach", 1, tasuki.folder / name),
+        tasuki("memory", "odd", "--add", MARKUP),
+    )
     tasuki("schedule", "add", MARKUP, "@yearly", MARKUP)
     tasuki("orchestrate", "Change the app", "--detach")
     tasuki.dispatch_until_idle()
@@ -382,31 +448,54 @@ def views(tasuki, project, board):
         Progress([Entry(kind, markdown) for kind in Speaker], MARKUP),
     )
     tabs = [f"/tasks/1?tab={tab}" for tab in ("overview", "runs", "transcript", "graph", "edit")]
-    boards = ["/", "/?lanes=tenant", "/?lanes=profile", "/?search=%22%3E%3Cimg+src%3Dx%3E", "/new", "/new?kind=task"]
-    others = ["/inbox", "/profiles", "/profiles/odd", "/schedules", "/stats", "/tasks/3", "/tasks/11?tab=transcript"]
+    boards = [
+        "/",
+        "/?lanes=tenant",
+        "/?lanes=profile",
+        "/?search=%22%3E%3Cimg+src%3Dx%3E",
+        "/new",
+        "/new?kind=task",
+    ]
+    others = [
+        "/inbox",
+        "/profiles",
+        "/profiles/odd",
+        "/schedules",
+        "/stats",
+        "/tasks/3",
+        "/tasks/11?tab=transcript",
+    ]
     return [*boards, *tabs, *others, "/tasks/1/review"]
 
 
 @pytest.mark.parametrize(("theme", "locale", "width"), [("light", "en", 1400), ("dark", "ja", 390)])
-def test_every_view_keeps_markup_as_text_fits_the_screen_and_passes_axe(views, gateway, visit, theme, locale, width):
+def test_every_view_keeps_markup_as_text_fits_the_screen_and_passes_axe(
+    views, gateway, visit, theme, locale, width
+):
     axe = require_program("axe.min.js", ROOT / ".tools/node_modules/axe-core", os.R_OK).read_text()
-    page = visit(gateway, color_scheme=theme, locale=locale, viewport={"width": width, "height": 844})
+    page = visit(
+        gateway, color_scheme=theme, locale=locale, viewport={"width": width, "height": 844}
+    )
     for view in views:
         page.goto(gateway.url + view)
         assert page.locator("#top").is_visible(), view
         assert page.locator("html").get_attribute("lang") == locale
-        assert page.evaluate("[window.hit, document.images.length, document.scripts.length]") == [None, 1, 1], view
+        assert page.evaluate("[window.hit, document.images.length, document.scripts.length]") == [
+            None,
+            1,
+            1,
+        ], view
         assert not page.locator(".prose a:is([href^=javascript], [href^='/'])").count()
         if view not in ("/new", "/new?kind=task", "/stats") and "search" not in view:
             assert "<img src=x" in page.locator("body").text_content(), view
-        wide = (
-            "[...document.querySelectorAll('html, main, .pane')].filter(e => e.scrollWidth > e.clientWidth + 1).length"
-        )
+        wide = "[...document.querySelectorAll('html, main, .pane')].filter(e => e.scrollWidth > e.clientWidth + 1).length"
         assert not page.evaluate(wide), view
         page.evaluate(axe)
         found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
         serious = [
-            (item["id"], item["nodes"][0]["html"]) for item in found if item["impact"] in ("serious", "critical")
+            (item["id"], item["nodes"][0]["html"])
+            for item in found
+            if item["impact"] in ("serious", "critical")
         ]
         assert not serious, view
     page.goto(f"{gateway.url}/inbox")

@@ -40,7 +40,11 @@ def test_the_whole_tree_ends_with_its_run(tasuki, end):
     tasuki("dispatch", "--once")
     pid = wait_for_pid(child)
 
-    shown = tasuki.json("cancel", task) if end == "cancelled" else tasuki.json("wait", task, status=None)
+    shown = (
+        tasuki.json("cancel", task)
+        if end == "cancelled"
+        else tasuki.json("wait", task, status=None)
+    )
 
     assert not is_alive(pid)
     assert [run["outcome"] for run in shown["runs"]] == [end]
@@ -80,7 +84,11 @@ def test_a_frozen_worker_loses_its_lease(tasuki, gate):
     agent, worker = wait_for_pid(gate), tasuki.worker_pid(task)
     os.kill(worker, signal.SIGSTOP)
     tasuki("wait", task)
-    assert (tasuki.outcomes(task), is_alive(agent), is_alive(worker)) == (["crashed", "completed"], False, False)
+    assert (tasuki.outcomes(task), is_alive(agent), is_alive(worker)) == (
+        ["crashed", "completed"],
+        False,
+        False,
+    )
 
 
 @pytest.mark.sqlite  # on a shared board, a host that sleeps is a lost host
@@ -127,7 +135,9 @@ def test_a_typo_in_the_settings_costs_no_verdict_and_does_not_stop_cancel(tasuki
     assert "not valid TOML" in tasuki.refused("list")
     assert tasuki.json("cancel", other)["status"] == "cancelled"
     (tasuki.home / "config.toml").unlink()
-    assert [(run["outcome"], run["summary"]) for run in tasuki.show(task)["runs"]] == [("completed", "kept")]
+    assert [(run["outcome"], run["summary"]) for run in tasuki.show(task)["runs"]] == [
+        ("completed", "kept")
+    ]
 
 
 def test_workers_that_keep_dying_end_in_a_question_and_keep_the_handoff(tasuki):

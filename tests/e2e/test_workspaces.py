@@ -21,13 +21,23 @@ def folder(tasuki, task):
 def test_files_are_saved_without_touching_branch_index_or_stash(tasuki):
     tasuki.repo({"kept": "1\n", "gone": "1\n", ".gitignore": "*.log\n"})
     task = in_worktree(
-        tasuki, "echo 2 > kept; rm gone; echo 3 > '新 規'; touch debug.log; mkdir __pycache__; touch __pycache__/a"
+        tasuki,
+        "echo 2 > kept; rm gone; echo 3 > '新 規'; touch debug.log; mkdir __pycache__; touch __pycache__/a",
     )
     tasuki.dispatch_until_idle()
 
     ref = tasuki.git("for-each-ref", "--format=%(refname)", "refs/tasuki/")
-    assert tasuki.git("ls-tree", "-rz", "--name-only", ref).split("\0") == [".gitignore", "kept", "新 規", ""]
-    assert tasuki.git("diff", "--cached", cwd=folder(tasuki, task)) == tasuki.git("stash", "list") == ""
+    assert tasuki.git("ls-tree", "-rz", "--name-only", ref).split("\0") == [
+        ".gitignore",
+        "kept",
+        "新 規",
+        "",
+    ]
+    assert (
+        tasuki.git("diff", "--cached", cwd=folder(tasuki, task))
+        == tasuki.git("stash", "list")
+        == ""
+    )
     assert tasuki.git("rev-parse", "tasuki/1-work") == tasuki.git("rev-parse", "main")
 
 
@@ -36,14 +46,21 @@ def test_the_diff_applies_byte_for_byte(tasuki):
     task = in_worktree(tasuki, r"printf 'a\r\n\033[1m\n' > text; printf '\0\377' > binary")
     tasuki.dispatch_until_idle()
     patch = tasuki.start("diff", task, stdout=subprocess.PIPE)
-    subprocess.run(["git", "apply"], cwd=repo, input=patch.stdout.read(), check=True, capture_output=True)
-    assert ((repo / "text").read_bytes(), (repo / "binary").read_bytes()) == (b"a\r\n\033[1m\n", b"\0\377")
+    subprocess.run(
+        ["git", "apply"], cwd=repo, input=patch.stdout.read(), check=True, capture_output=True
+    )
+    assert ((repo / "text").read_bytes(), (repo / "binary").read_bytes()) == (
+        b"a\r\n\033[1m\n",
+        b"\0\377",
+    )
 
 
 def test_a_dependant_starts_from_all_its_dependencies_code(tasuki):
     tasuki.repo({"shared": "1\n2\n3\n4\n5\n"})
     top = in_worktree(tasuki, "printf 'top\\n2\\n3\\n4\\n5\\n' > shared")
-    bottom = in_worktree(tasuki, "printf '1\\n2\\n3\\n4\\nbottom\\n' > shared; git commit -qam own; touch new")
+    bottom = in_worktree(
+        tasuki, "printf '1\\n2\\n3\\n4\\nbottom\\n' > shared; git commit -qam own; touch new"
+    )
     between = tasuki.add("Not in the repository", "--run", "true", "--after", bottom)
     both = in_worktree(tasuki, "cat shared; ls; touch mine", "--after", top, "--after", between)
 
@@ -120,7 +137,9 @@ def test_many_worktrees_and_two_boards_share_a_repository(tasuki):
 
 
 def test_copied_files_and_the_set_up_stay_out_of_the_work(tasuki):
-    repo = tasuki.repo({".tasuki/config.toml": '[worktree]\ncopy = [".env"]\nsetup = "echo x >> installed"\n'})
+    repo = tasuki.repo(
+        {".tasuki/config.toml": '[worktree]\ncopy = [".env"]\nsetup = "echo x >> installed"\n'}
+    )
     write(repo, {".env": "API_KEY='from-the-env-file'\n", "private.txt": "not listed\n"})
     tasuki("trust")
     task = in_worktree(tasuki, "cat .env installed; ls; touch work")
@@ -181,7 +200,9 @@ def test_gc_removes_only_what_exists_elsewhere(tasuki):
 def test_a_worktree_that_is_lost_during_its_run_is_no_success(tasuki):
     tasuki.repo()
     once = tasuki.folder / "once"
-    task = in_worktree(tasuki, f"echo work > file; [ -e {once} ] || {{ touch {once}; rm -rf $PWD; }}")
+    task = in_worktree(
+        tasuki, f"echo work > file; [ -e {once} ] || {{ touch {once}; rm -rf $PWD; }}"
+    )
     dependant = in_worktree(tasuki, "cat file", "--after", task)
     assert tasuki.json("wait", dependant)["runs"][0]["summary"] == "work"
     assert tasuki.outcomes(task) == ["crashed", "completed"]

@@ -25,9 +25,25 @@ with tempfile.TemporaryDirectory() as folder:
     )
     survey = """echo working; echo attached > data.txt; tasuki attach 1 data.txt
         tasuki complete --summary 'Found 3.' --metadata '{"n": 3}' --report '# Report'"""
-    tasuki.add("調査する", "--body", "本文", "--tenant", "acme", "--key", "survey", "--run", survey, "--check", "true")
     tasuki.add(
-        "Choose", "--after", 1, "--run", "cat; grep Answer: $TASUKI_BRIEFING || tasuki block Which? --choice left"
+        "調査する",
+        "--body",
+        "本文",
+        "--tenant",
+        "acme",
+        "--key",
+        "survey",
+        "--run",
+        survey,
+        "--check",
+        "true",
+    )
+    tasuki.add(
+        "Choose",
+        "--after",
+        1,
+        "--run",
+        "cat; grep Answer: $TASUKI_BRIEFING || tasuki block Which? --choice left",
     )
     tasuki.add("Later", "--to", "planner", "--at", "2099-01-01")
     tasuki("comment", 1, "A comment.")

@@ -21,7 +21,12 @@ def test_a_modest_alias_works(tmp_path):
 def test_dots_and_digits_in_strings_and_comments_are_only_text():
     text = "." * 100 + DIGITS
     source = f"# {text}\na = \"\\\"{text}\"\nb = '{text}'\nc = '''\n'{text}''''\nd = \"\"\"\\\n{text}\"\"\"\"\n"
-    assert formats.parse_toml(source) == {"a": f'"{text}', "b": text, "c": f"'{text}'", "d": f'{text}"'}
+    assert formats.parse_toml(source) == {
+        "a": f'"{text}',
+        "b": text,
+        "c": f"'{text}'",
+        "d": f'{text}"',
+    }
 
 
 def test_a_sheet_whose_short_rows_would_be_filled_up_to_a_wide_header():
@@ -48,7 +53,9 @@ def test_text_that_makes_a_careless_pattern_backtrack(tmp_path):
 def test_codexs_settings_with_many_comments_and_windows_line_ends(tmp_path, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(tmp_path))
     rest = "# a note\r\n" * 60 + "[tui]\r\nx = 1"
-    (tmp_path / "config.toml").write_bytes(f'[mcp_servers.tasuki]\r\ncommand = "x"\r\n{rest}'.encode())
+    (tmp_path / "config.toml").write_bytes(
+        f'[mcp_servers.tasuki]\r\ncommand = "x"\r\n{rest}'.encode()
+    )
     install.remove("codex")
     assert (tmp_path / "config.toml").read_bytes() == rest.encode()
 
@@ -66,8 +73,16 @@ def test_codexs_settings_with_many_comments_and_windows_line_ends(tmp_path, monk
         ("opencode", "disable: true\ndisable: false", "disable"),
         ("opencode", "permission:\n  edit: deny\n  edit: allow", "edit"),
         ("opencode", "permission: {edit: deny, Edit: allow}", "Edit"),
-        ("opencode", "description: a: b\npermission:\n  bash:\n    rm *: deny\n    rm *: allow", "rm *"),
-        ("codex", 'sandbox_mode = "read-only"\nsandbox-mode = "x"\ndeveloper_instructions = ""', "sandbox-mode"),
+        (
+            "opencode",
+            "description: a: b\npermission:\n  bash:\n    rm *: deny\n    rm *: allow",
+            "rm *",
+        ),
+        (
+            "codex",
+            'sandbox_mode = "read-only"\nsandbox-mode = "x"\ndeveloper_instructions = ""',
+            "sandbox-mode",
+        ),
     ],
 )
 def test_a_key_that_is_given_twice_is_refused_by_name(tmp_path, vendor, text, key):

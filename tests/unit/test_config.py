@@ -10,7 +10,17 @@ from tasuki.domain.errors import Invalid
 
 def test_a_profile_as_people_save_it(tmp_path):
     path = tmp_path / "査読者.md"
-    lines = ["\ufeff", "--- ", "Access: Read Only", "env: NPM_TOKEN", "model:", "concurrency: '2'", "---", "", "読む。"]
+    lines = [
+        "\ufeff",
+        "--- ",
+        "Access: Read Only",
+        "env: NPM_TOKEN",
+        "model:",
+        "concurrency: '2'",
+        "---",
+        "",
+        "読む。",
+    ]
     path.write_bytes("\r\n".join(lines).encode())
     profile = profiles.read(path)
     assert (profile.name, profile.access, profile.env, profile.concurrency) == (

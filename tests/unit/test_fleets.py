@@ -12,7 +12,9 @@ CLEAN = 'account,region\nacme,east\n"見本, 商事",west\n'
 
 
 def tasks(tmp_path, data, title="Check {account} in {region}", **more):
-    (path := tmp_path / "accounts.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
+    (path := tmp_path / "accounts.csv").write_bytes(
+        data if isinstance(data, bytes) else data.encode()
+    )
     order = TaskTemplate(TaskInput(title, **more), str(path))
     plans = list(fleets.expand(order, TaskBuilder(tmp_path, 0, tmp_path), Limits(batch=5)))
     return [(plan.title, plan.tenant) for plan in plans]

@@ -11,7 +11,12 @@ from tasuki.domain.task_input import TaskInput, Use, options_for
 from tasuki.mcp import person_schemas
 
 SOURCE = Path(tasuki.__file__).parent
-FRONT_DOORS = [*SOURCE.glob("cli/**/*.py"), *SOURCE.glob("web/**/*.py"), *SOURCE.glob("mcp/*.py"), SOURCE / "api.py"]
+FRONT_DOORS = [
+    *SOURCE.glob("cli/**/*.py"),
+    *SOURCE.glob("web/**/*.py"),
+    *SOURCE.glob("mcp/*.py"),
+    SOURCE / "api.py",
+]
 
 
 def module_name(path):
@@ -26,7 +31,9 @@ def writing_verbs():
         if "@writes" not in text:
             continue
         for node in ast.parse(text).body:
-            decorators = [ast.unparse(decorator) for decorator in getattr(node, "decorator_list", [])]
+            decorators = [
+                ast.unparse(decorator) for decorator in getattr(node, "decorator_list", [])
+            ]
             if any(decorator.startswith("writes") for decorator in decorators):
                 verbs.add(f"{module_name(path)}.{node.name}")
     return verbs
@@ -44,7 +51,9 @@ def names_used(path):
     attributes = {
         f"{imported[node.value.id]}.{node.attr}"
         for node in nodes
-        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in imported
+        if isinstance(node, ast.Attribute)
+        and isinstance(node.value, ast.Name)
+        and node.value.id in imported
     }
     return {*imported.values(), *attributes}
 
@@ -54,14 +63,18 @@ def test_no_front_door_calls_a_verb_that_changes_the_board():
     assert "tasuki.board.tasks.create.add_task" in verbs
 
     calls = [
-        f"{path.relative_to(SOURCE)} calls {verb}" for path in FRONT_DOORS for verb in sorted(names_used(path) & verbs)
+        f"{path.relative_to(SOURCE)} calls {verb}"
+        for path in FRONT_DOORS
+        for verb in sorted(names_used(path) & verbs)
     ]
 
     assert calls == []
 
 
 def test_every_field_but_the_title_is_declared_as_an_option():
-    assert ["title", *(option.name for option in options_for(Use.ADD))] == [field.name for field in fields(TaskInput)]
+    assert ["title", *(option.name for option in options_for(Use.ADD))] == [
+        field.name for field in fields(TaskInput)
+    ]
 
 
 def test_the_python_options_are_those_of_add():
@@ -75,7 +88,9 @@ def test_the_python_options_are_those_of_add():
 
 
 def test_no_agent_is_offered_a_shell_command():
-    shell_options = {option.name for option in options_for(Use.ADD) if option.option.metavar == "SHELL"}
+    shell_options = {
+        option.name for option in options_for(Use.ADD) if option.option.metavar == "SHELL"
+    }
     offered = {field.name for tool in person_schemas.TOOLS.values() for field in fields(tool)}
     offered |= {option.name for option in options_for(Use.INSIDE_RUN)}
 

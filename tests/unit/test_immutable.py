@@ -33,7 +33,9 @@ def test_it_is_a_value(point):
         replace(point(1), x=-1)
 
 
-@pytest.mark.parametrize(("values", "named"), [((), {}), ((1,), {"x": 1}), ((1,), {"z": 1}), ((1, 2, (), 4), {})])
+@pytest.mark.parametrize(
+    ("values", "named"), [((), {}), ((1,), {"x": 1}), ((1,), {"z": 1}), ((1, 2, (), 4), {})]
+)
 def test_wrong_arguments_are_refused(point, values, named):
     with pytest.raises(TypeError):
         point(*values, **named)

@@ -27,7 +27,10 @@ NOTES = [
         ("猫", [4]),
         ("pdf", [3]),
         ("what are the databases", [2]),
-        *((query, [6]) for query in ("policies", "libraries", "deployment", "cafe", "C++", "ねこの話")),
+        *(
+            (query, [6])
+            for query in ("policies", "libraries", "deployment", "cafe", "C++", "ねこの話")
+        ),
         ("base", []),
         ("%", []),
         ("旅行", []),

@@ -16,7 +16,9 @@ from tasuki.domain.messages.formatting import FORMATS
 
 SOURCE = Path(tasuki.__file__).parent
 CATALOG = catalog()
-TAKES_A_CODE = re.compile(r"Message|Invalid|Refused|NotFound|OverLimit|RunEnded|Program(Failed|Killed)|StorageError")
+TAKES_A_CODE = re.compile(
+    r"Message|Invalid|Refused|NotFound|OverLimit|RunEnded|Program(Failed|Killed)|StorageError"
+)
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +50,9 @@ def test_no_error_is_built_from_a_formatted_sentence(nodes):
     for path, node in nodes:
         if isinstance(node, ast.Call) and node.args and isinstance(node.args[0], ast.JoinedStr):
             is_a_noun = ast.unparse(node.args[0]).startswith("f'nouns.")
-            assert is_a_noun or not TAKES_A_CODE.fullmatch(ast.unparse(node.func)), f"{path}:{node.lineno}"
+            assert is_a_noun or not TAKES_A_CODE.fullmatch(ast.unparse(node.func)), (
+                f"{path}:{node.lineno}"
+            )
 
 
 def test_every_message_gets_the_parameters_that_its_text_names(nodes):
@@ -60,7 +64,11 @@ def test_every_message_gets_the_parameters_that_its_text_names(nodes):
 
 def test_every_text_is_used(nodes):
     literals = {node.value for _, node in nodes if isinstance(node, ast.Constant)}
-    unused = [code for code in CATALOG if code not in literals and not code.startswith(("nouns.", "text."))]
+    unused = [
+        code
+        for code in CATALOG
+        if code not in literals and not code.startswith(("nouns.", "text."))
+    ]
     assert unused == []
 
 
@@ -73,7 +81,10 @@ def test_every_format_exists():
 
 def test_a_stored_message_reads_the_same():
     cause = Invalid(unknown("step", "tset", ["test", "lint"]))
-    message = Message("text.lines", parts=[cause, Path("/a {b}"), None, some_of(list("abcd"), 2), one_of(list("xyz"))])
+    message = Message(
+        "text.lines",
+        parts=[cause, Path("/a {b}"), None, some_of(list("abcd"), 2), one_of(list("xyz"))],
+    )
     stored = Message.from_json(json.loads(json.dumps(message.to_json())))
     assert stored == message
     assert str(stored).splitlines() == [

@@ -10,7 +10,9 @@ QUESTION = {"text": "As stored.", "code": "questions.paused", "params": {"steps"
 
 @pytest.fixture(autouse=True)
 def one_translation(monkeypatch):
-    monkeypatch.setattr(language, "JAPANESE", {template_of("questions.paused"): "次は {steps} です。"})
+    monkeypatch.setattr(
+        language, "JAPANESE", {template_of("questions.paused"): "次は {steps} です。"}
+    )
 
 
 def test_a_question_with_a_translation_is_shown_from_its_code():

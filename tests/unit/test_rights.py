@@ -50,13 +50,21 @@ from tasuki.runners.rights import Rights, Wish
 )
 def test_a_command(tmp_path, command, verdict):
     (tmp_path / "link").symlink_to("/etc")
-    rights = Rights(tmp_path, frozenset(Tool), ("pytest", "npm run lint"), ("rm -rf", "docker * --privileged"))
+    rights = Rights(
+        tmp_path, frozenset(Tool), ("pytest", "npm run lint"), ("rm -rf", "docker * --privileged")
+    )
     assert rights.judge(Wish(Tool.SHELL, command)) is verdict
 
 
 @pytest.mark.parametrize(
     ("path", "verdict"),
-    [("a/b.txt", True), ("../b", None), ("link/x", None), (".git/hooks/pre-commit", None), ("a/.Claude/x", None)],
+    [
+        ("a/b.txt", True),
+        ("../b", None),
+        ("link/x", None),
+        (".git/hooks/pre-commit", None),
+        ("a/.Claude/x", None),
+    ],
 )
 def test_an_edit(tmp_path, path, verdict):
     (tmp_path / "link").symlink_to("/etc")
@@ -66,7 +74,14 @@ def test_an_edit(tmp_path, path, verdict):
 def test_files_are_moved_and_removed_unasked_only_in_a_workspace_of_tasukis_own(tmp_path):
     rights = Rights(tmp_path, frozenset(Tool), disposable=True)
     commands = ["rm -r old", "mv a b", "rm -r .", "rm -r .git", "cp /etc/passwd a", "cp -t.git a"]
-    assert [rights.judge(Wish(Tool.SHELL, command)) for command in commands] == [True, True, None, None, None, None]
+    assert [rights.judge(Wish(Tool.SHELL, command)) for command in commands] == [
+        True,
+        True,
+        None,
+        None,
+        None,
+        None,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -109,21 +124,40 @@ def test_files_are_moved_and_removed_unasked_only_in_a_workspace_of_tasukis_own(
     ],
 )
 def test_a_guarded_file_is_not_reached_by_a_pattern_a_folder_or_a_link(tmp_path, command, verdict):
-    files = [".git/hooks/x", ".claude/settings.json", "package/.claude/settings.json", "vendor/package/.git/config"]
-    files += ["f", "src/a.py", "src/package/b.py", "config/settings.json", "linked/x", "options/-t.git"]
+    files = [
+        ".git/hooks/x",
+        ".claude/settings.json",
+        "package/.claude/settings.json",
+        "vendor/package/.git/config",
+    ]
+    files += [
+        "f",
+        "src/a.py",
+        "src/package/b.py",
+        "config/settings.json",
+        "linked/x",
+        "options/-t.git",
+    ]
     write(tmp_path, dict.fromkeys(files, ""))
     (tmp_path / ".gemini").symlink_to("config")
     (tmp_path / "linked/outside").symlink_to("/etc")
-    assert Rights(tmp_path, frozenset(Tool), disposable=True).judge(Wish(Tool.SHELL, command)) is verdict
+    assert (
+        Rights(tmp_path, frozenset(Tool), disposable=True).judge(Wish(Tool.SHELL, command))
+        is verdict
+    )
 
 
 def test_a_rule_that_wants_a_question_never_turns_a_refusal_into_one(tmp_path):
     rights = Rights(tmp_path, frozenset(Tool))
-    assert [rights.judge(Wish(Tool.SHELL, command, by_rule=True)) for command in ("ls", "git push")] == [None, False]
+    assert [
+        rights.judge(Wish(Tool.SHELL, command, by_rule=True)) for command in ("ls", "git push")
+    ] == [None, False]
 
 
 def test_what_is_above_the_ceiling_is_not_even_asked(tmp_path):
-    rights = Rights(tmp_path, Profile("p", access=Access.READ_ONLY, tools=tuple(Tool)).possible_tools)
+    rights = Rights(
+        tmp_path, Profile("p", access=Access.READ_ONLY, tools=tuple(Tool)).possible_tools
+    )
     wishes = [
         Wish(Tool.EDIT, "a"),
         Wish(Tool.SHELL, "ls"),
@@ -134,8 +168,13 @@ def test_what_is_above_the_ceiling_is_not_even_asked(tmp_path):
 
 
 def test_a_person_sees_all_of_what_is_asked():
-    assert str(Wish(Tool.SHELL, "echo \x1b]0; rm x \x07\u202e")) == "run: echo \\x1b]0; rm x \\x07\\u202e"
-    assert str(Wish(Tool.WEB, "https://good.example@bad.example/page")) == "use the web: bad.example"
+    assert (
+        str(Wish(Tool.SHELL, "echo \x1b]0; rm x \x07\u202e"))
+        == "run: echo \\x1b]0; rm x \\x07\\u202e"
+    )
+    assert (
+        str(Wish(Tool.WEB, "https://good.example@bad.example/page")) == "use the web: bad.example"
+    )
 
 
 def test_a_subtask_has_no_right_that_its_caller_lacks():

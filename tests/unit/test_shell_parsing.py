@@ -19,7 +19,27 @@ SHELLS = [path for path in map(shutil.which, ("dash", "bash")) if path] or ["/bi
 # The function prints its arguments, and every command of a generated line is a call of it.
 SHOW = """show() { printf '%s\\037' show "$@" >&3; printf '\\036' >&3; }; exec 3>&1; set -f; """
 PIECES = [
-    *["a", "b.py", "-n", "2", "1", "日本語", "😀", "　", "=", "==", "x=1", "*", "?", "[a]", "[", "]", "{}", "{", "}"],
+    *[
+        "a",
+        "b.py",
+        "-n",
+        "2",
+        "1",
+        "日本語",
+        "😀",
+        "　",
+        "=",
+        "==",
+        "x=1",
+        "*",
+        "?",
+        "[a]",
+        "[",
+        "]",
+        "{}",
+        "{",
+        "}",
+    ],
     *[
         "'a b'",
         '"a b"',
@@ -37,13 +57,50 @@ PIECES = [
         "\\*",
         "\\a",
     ],
-    *["#", "!", "%", "\r", "\t", "'", '"', "\\", "(", ")", "<", ">", "&", "|", ";", "2>&1", ">/dev/null", "\\\n"],
+    *[
+        "#",
+        "!",
+        "%",
+        "\r",
+        "\t",
+        "'",
+        '"',
+        "\\",
+        "(",
+        ")",
+        "<",
+        ">",
+        "&",
+        "|",
+        ";",
+        "2>&1",
+        ">/dev/null",
+        "\\\n",
+    ],
     *["; show ", " && show ", " 2>&1 ", " 2>/dev/null ", " > /dev/null "],
 ]
 CELL = "a[$(touch owned)]  *;'\"`touch owned`\\ 日本"
 FRAGMENTS = [
-    *["{x}", "'{x}'", '"{x}"', "a{x}b", "$u{x}", '"$u{x}"', "${u:-{x}}", '"${u:-{x}}"', '"${u:-"{x}"}"', "'\\{x}'"],
-    *['"$(printf %s {x})"', "\"$(printf %s '{x}')\"", '"`printf %s {x}`"', "\"${u:-'{x}'}\"", "\\{x}", '"\\{x}"'],
+    *[
+        "{x}",
+        "'{x}'",
+        '"{x}"',
+        "a{x}b",
+        "$u{x}",
+        '"$u{x}"',
+        "${u:-{x}}",
+        '"${u:-{x}}"',
+        '"${u:-"{x}"}"',
+        "'\\{x}'",
+    ],
+    *[
+        '"$(printf %s {x})"',
+        "\"$(printf %s '{x}')\"",
+        '"`printf %s {x}`"',
+        "\"${u:-'{x}'}\"",
+        "\\{x}",
+        '"\\{x}"',
+    ],
     *[
         "日本語",
         "😀",
@@ -61,7 +118,17 @@ FRAGMENTS = [
         "`true`",
         "{}",
     ],
-    *["\\\n", " # it's\nshow ", "; show ", "\nshow ", " && show ", "'", '"', " 2>&1 ", "$(case a in a) true;; esac)"],
+    *[
+        "\\\n",
+        " # it's\nshow ",
+        "; show ",
+        "\nshow ",
+        " && show ",
+        "'",
+        '"',
+        " 2>&1 ",
+        "$(case a in a) true;; esac)",
+    ],
 ]
 
 
@@ -75,8 +142,13 @@ def generate(seed, pieces, amount):
 def calls_in(program, scripts, folder):
     """Run the scripts in one shell, and return the calls of `show` that each of them made."""
     text = SHOW + "".join(f"(eval {shlex.quote(script)}); printf '\\035'\n" for script in scripts)
-    output = subprocess.run([program], input=text.encode(), cwd=folder, capture_output=True).stdout.decode()
-    return [[call.split("\x1f")[:-1] for call in part.split("\x1e")[:-1]] for part in output.split("\x1d")[:-1]]
+    output = subprocess.run(
+        [program], input=text.encode(), cwd=folder, capture_output=True
+    ).stdout.decode()
+    return [
+        [call.split("\x1f")[:-1] for call in part.split("\x1e")[:-1]]
+        for part in output.split("\x1d")[:-1]
+    ]
 
 
 def judge(folder, command, allowed=()):
@@ -88,7 +160,11 @@ def test_a_plain_line_has_the_words_that_a_shell_finds(tmp_path, program):
     expected = {}
     for text in generate(1, PIECES, 1000):
         line = shell_commands.plain_line(text)
-        if line and line.operators <= {"&&", ";"} and all(words[0] == "show" for words in line.commands):
+        if (
+            line
+            and line.operators <= {"&&", ";"}
+            and all(words[0] == "show" for words in line.commands)
+        ):
             expected[text] = line.commands
     assert len(expected) > 300
     assert dict(zip(expected, calls_in(program, expected, tmp_path), strict=True)) == expected
@@ -106,10 +182,14 @@ def test_a_cell_does_what_a_harmless_word_would_do_in_its_place(tmp_path, progra
     filled = {template: script for template, script in filled.items() if script != template}
     assert len(filled) > 80
 
-    with_a_word = calls_in(program, [template.replace("{x}", ":WORD:") for template in filled], tmp_path)
+    with_a_word = calls_in(
+        program, [template.replace("{x}", ":WORD:") for template in filled], tmp_path
+    )
     with_the_cell = calls_in(program, filled.values(), tmp_path)
     for template, expected, calls in zip(filled, with_a_word, with_the_cell, strict=True):
-        assert calls == [[word.replace(":WORD:", CELL) for word in call] for call in expected], template
+        assert calls == [[word.replace(":WORD:", CELL) for word in call] for call in expected], (
+            template
+        )
     assert list(tmp_path.iterdir()) == []
 
 
@@ -131,7 +211,9 @@ def test_a_cell_does_what_a_harmless_word_would_do_in_its_place(tmp_path, progra
 )
 @pytest.mark.parametrize("program", SHELLS)
 def test_a_cell_stays_text_in_a_longer_script(tmp_path, program, template):
-    assert calls_in(program, [templating.command(template, {"x": CELL})], tmp_path) == [[["show", CELL]]]
+    assert calls_in(program, [templating.command(template, {"x": CELL})], tmp_path) == [
+        [["show", CELL]]
+    ]
 
 
 @pytest.mark.parametrize(
@@ -165,7 +247,14 @@ def test_only_a_number_may_stand_where_it_is_evaluated(template):
 
 @pytest.mark.parametrize(
     "template",
-    ["echo '{x}", "echo \\{x}", "echo ${a:{x}}", "echo $'{x}'", "echo `echo \\`echo {x}\\``", "ev\\\nal {x}"],
+    [
+        "echo '{x}",
+        "echo \\{x}",
+        "echo ${a:{x}}",
+        "echo $'{x}'",
+        "echo `echo \\`echo {x}\\``",
+        "ev\\\nal {x}",
+    ],
 )
 def test_a_cell_in_a_command_that_is_not_understood_is_refused(template):
     with pytest.raises(Invalid) as caught:
@@ -192,14 +281,30 @@ def test_a_cell_in_a_command_that_is_not_understood_is_refused(template):
         pytest.param("echo " + "a" * shell.MAX_LENGTH + "; git push", False, id="long and denied"),
     ],
 )
-def test_a_command_that_is_not_understood_is_asked_about_unless_it_is_denied(tmp_path, command, verdict):
+def test_a_command_that_is_not_understood_is_asked_about_unless_it_is_denied(
+    tmp_path, command, verdict
+):
     assert judge(tmp_path, command) is verdict
 
 
 def test_an_allowed_line_allows_its_commands_but_not_its_other_words(tmp_path):
     allowed = ("CI=1 make test && lint > report", 'check "$(list)"')
-    commands = ["CI=1 make test -j", "lint -v", 'check "$(list)" 2>&1', "make test", "report", "list"]
-    assert [judge(tmp_path, command, allowed) for command in commands] == [True, True, True, None, None, None]
+    commands = [
+        "CI=1 make test -j",
+        "lint -v",
+        'check "$(list)" 2>&1',
+        "make test",
+        "report",
+        "list",
+    ]
+    assert [judge(tmp_path, command, allowed) for command in commands] == [
+        True,
+        True,
+        True,
+        None,
+        None,
+        None,
+    ]
 
 
 def test_a_line_is_split_only_at_its_own_operators():
@@ -207,7 +312,9 @@ def test_a_line_is_split_only_at_its_own_operators():
     assert shell_commands.split_at_operators(line) == ["cd a", "python -c 'b; c'", "d > log", "e"]
 
 
-@pytest.mark.parametrize("unit", ["(", "$(", '"$(', "${", "a | ", "a && ", "<<a ", "{😀", "'", "a", "\ud800"])
+@pytest.mark.parametrize(
+    "unit", ["(", "$(", '"$(', "${", "a | ", "a && ", "<<a ", "{😀", "'", "a", "\ud800"]
+)
 @pytest.mark.parametrize("length", [1000, shell.MAX_LENGTH - 100, 100_000])
 def test_long_and_deeply_nested_input_is_judged_quickly(tmp_path, unit, length):
     started = time.process_time()

@@ -10,7 +10,12 @@ from tasuki.config.toml_editing import with_table
 from tasuki.domain.errors import Invalid
 from tasuki.host.folders import BoardFolder
 
-ENTRY = {"command": "/bin/python", "args": ["-m", "tasuki"], "env": {"HOME": 'C:\\日本 "語"'}, "env_vars": ["A"]}
+ENTRY = {
+    "command": "/bin/python",
+    "args": ["-m", "tasuki"],
+    "env": {"HOME": 'C:\\日本 "語"'},
+    "env_vars": ["A"],
+}
 
 SETTINGS = {
     "empty": "",
@@ -38,7 +43,9 @@ SAVED_AS = {
     "as it is": lambda text: text,
     "with CRLF": lambda text: text.replace("\r", "").replace("\n", "\r\n"),
     "without a final newline": lambda text: text.rstrip(),
-    "with CRLF but no final one": lambda text: text.replace("\r", "").replace("\n", "\r\n").rstrip(),
+    "with CRLF but no final one": lambda text: (
+        text.replace("\r", "").replace("\n", "\r\n").rstrip()
+    ),
 }
 
 
@@ -57,7 +64,12 @@ def test_adding_changing_and_removing_the_entry_gives_back_the_same_text(name, s
     added = edited(original, ENTRY)
     assert entry_in(added) == ENTRY
 
-    moved = ENTRY | {"command": "/moved", "env": ENTRY["env"] | {"B": "b"}, "env_vars": ["A", "B"], "new": 1}
+    moved = ENTRY | {
+        "command": "/moved",
+        "env": ENTRY["env"] | {"B": "b"},
+        "env_vars": ["A", "B"],
+        "new": 1,
+    }
     changed = edited(added, moved)
     assert entry_in(changed) == moved
 
@@ -85,16 +97,25 @@ def test_a_change_keeps_the_comments_in_and_below_the_entry():
 @pytest.mark.parametrize(
     ("text", "rest"),
     [
-        ("a = 1\n\n[mcp_servers.tasuki]\nx = 1\n\n# about tui\n[tui]\n", "a = 1\n\n# about tui\n[tui]\n"),
+        (
+            "a = 1\n\n[mcp_servers.tasuki]\nx = 1\n\n# about tui\n[tui]\n",
+            "a = 1\n\n# about tui\n[tui]\n",
+        ),
         (
             "[mcp_servers.'tasuki']\nx = 1\n# t\n[tui]\n[mcp_servers.tasuki.env]\nA = 'a'\n# end\n",
             "# t\n[tui]\n# end\n",
         ),
-        ("mcp_servers.tasuki.x = 1\n# mine\na = 1\nmcp_servers.tasuki.env.A = 'a'\n", "# mine\na = 1\n"),
+        (
+            "mcp_servers.tasuki.x = 1\n# mine\na = 1\nmcp_servers.tasuki.env.A = 'a'\n",
+            "# mine\na = 1\n",
+        ),
         ("[mcp_servers]\ntasuki = { x = 1 }\n# mine\nb = {}\n", "[mcp_servers]\n# mine\nb = {}\n"),
         ("[mcp_servers]\ntasuki.x = 1\nb.x = 1\ntasuki.env.A = 'a'\n", "[mcp_servers]\nb.x = 1\n"),
         ("mcp_servers = { tasuki = { x = 1 }, b = {} }\n", "mcp_servers = { b = {} }\n"),
-        ("mcp_servers = { a = {}, tasuki.x = 1, b = {}, tasuki.y = 2 }\n", "mcp_servers = { a = {}, b = {} }\n"),
+        (
+            "mcp_servers = { a = {}, tasuki.x = 1, b = {}, tasuki.y = 2 }\n",
+            "mcp_servers = { a = {}, b = {} }\n",
+        ),
     ],
 )
 def test_an_entry_in_any_form_can_be_changed_and_removed(text, rest):

@@ -12,9 +12,21 @@ from tasuki.web import language
 
 def test_every_text_has_its_japanese():
     source = ROOT / "src/tasuki"
-    texts = "".join(path.read_text() for pattern in ("**/*.py", "web/templates/*") for path in source.glob(pattern))
-    used = {double or single for double, single in re.findall(r"""\b_\(\s*(?:"([^"]*)"|'([^']*)')""", texts)}
-    names = [*Status, *Outcome, *QuestionKind, *(choice for choices in CHOICES.values() for choice in choices)]
+    texts = "".join(
+        path.read_text()
+        for pattern in ("**/*.py", "web/templates/*")
+        for path in source.glob(pattern)
+    )
+    used = {
+        double or single
+        for double, single in re.findall(r"""\b_\(\s*(?:"([^"]*)"|'([^']*)')""", texts)
+    }
+    names = [
+        *Status,
+        *Outcome,
+        *QuestionKind,
+        *(choice for choices in CHOICES.values() for choice in choices),
+    ]
     names += ["passed", "check", "implement", "test", "lint", "verify", "commit", "pr"]
     used |= {language.label("en", name) for name in names}
     used |= {*waiting.TEXTS.values(), *drag.TEXTS.values()}

@@ -36,8 +36,12 @@ def digest(text):
 def asked_for(repo, command="./agent"):
     (repo / "plugin.js").write_text("abc")
     return [
-        *trust.of_settings(RepoSettings(env=("NPM_TOKEN",), worktree=Worktree(setup=("npm ci {x}\n",)))),
-        *trust.of_profile(Profile("係", command=command, allow=("git log",), web=True, env=("KEY",))),
+        *trust.of_settings(
+            RepoSettings(env=("NPM_TOKEN",), worktree=Worktree(setup=("npm ci {x}\n",)))
+        ),
+        *trust.of_profile(
+            Profile("係", command=command, allow=("git log",), web=True, env=("KEY",))
+        ),
         *trust.of_workflow(Workflow("ship", "", "dir:/srv", STEPS)),
         *trust.of_agent_files(repo, SimpleNamespace(PROGRAM="opencode", LOADS=["*.js"])),
     ]
@@ -49,7 +53,9 @@ def home(request, tmp_path):
     home = tmp_path / "home"
     trust.grant(home, tmp_path, asked_for(tmp_path))
     if request.param == "by the first release":
-        (home / "trust" / digest(str(tmp_path))).write_text("".join(f"{digest(line)}\n" for line in FIRST_RELEASE))
+        (home / "trust" / digest(str(tmp_path))).write_text(
+            "".join(f"{digest(line)}\n" for line in FIRST_RELEASE)
+        )
     return home
 
 
@@ -67,4 +73,6 @@ def test_a_changed_command_needs_trust_again(home, tmp_path):
 def test_the_record_is_a_digest_of_the_code_and_the_parameters(tmp_path):
     trust.grant(tmp_path, tmp_path, trust.of_profile(Profile("a", command="b")))
     stored = (tmp_path / "trust" / digest(str(tmp_path))).read_text()
-    assert stored == digest('["privileges.profile_command", {"command": "b", "profile": "a"}]') + "\n"
+    assert (
+        stored == digest('["privileges.profile_command", {"command": "b", "profile": "a"}]') + "\n"
+    )

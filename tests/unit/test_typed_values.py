@@ -36,7 +36,8 @@ def test_only_a_whole_phrase_is_understood(said, step):
 
 
 @pytest.mark.parametrize(
-    ("text", "seconds"), [("90s", 90), ("1h30m", 5400), ("２Ｈ", 7200), ("5 minutes", 300), ("30分", 1800), ("45", 45)]
+    ("text", "seconds"),
+    [("90s", 90), ("1h30m", 5400), ("２Ｈ", 7200), ("5 minutes", 300), ("30分", 1800), ("45", 45)],
 )
 def test_durations(text, seconds):
     assert parse_duration(text) == seconds
@@ -49,7 +50,13 @@ def test_bad_durations(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["2027-03-01T00:00:00.000Z", "2027/3/1 9:00+09:00", "2027年3月1日 09:00 +0900", "2027-03-01 00:00 UTC"]
+    "text",
+    [
+        "2027-03-01T00:00:00.000Z",
+        "2027/3/1 9:00+09:00",
+        "2027年3月1日 09:00 +0900",
+        "2027-03-01 00:00 UTC",
+    ],
 )
 def test_spellings_of_one_time(text):
     assert iso(parse_time(text, 0)) == "2027-03-01T00:00:00.000Z"

@@ -21,14 +21,32 @@ ALL = "edit read shell web"
         ("claude", "tools:", "", (), ()),
         ("claude", "tools: mcp__db__query, Task", "", (), ()),
         ("claude", "allowed-tools: Read", "read", (), ()),
-        ("claude", "tools: Read, Edit, Bash(npm test:*), Bash(git * main)", "edit read", ("npm test",), ()),
+        (
+            "claude",
+            "tools: Read, Edit, Bash(npm test:*), Bash(git * main)",
+            "edit read",
+            ("npm test",),
+            (),
+        ),
         ("claude", "tools: Read, Edit(docs/**)", "read", (), ()),
-        ("claude", "disallowedTools: Bash(git push *), WebFetch", "edit read shell", (), ("git push",)),
+        (
+            "claude",
+            "disallowedTools: Bash(git push *), WebFetch",
+            "edit read shell",
+            (),
+            ("git push",),
+        ),
         ("claude", "disallowedTools: Write", "read web", (), ()),
         ("claude", "permissionMode: plan", "read web", (), ()),
         ("claude", "permissionMode: bypassPermissions\ntools: Read", "read", (), ()),
         ("claude", "hooks:\n  PreToolUse:\n    - matcher: Bash", "read web", (), ()),
-        ("claude", "description: Use it when: x\nuser: 'hi\nContext: y\ntools: Read, Grep\ncolor: red", "read", (), ()),
+        (
+            "claude",
+            "description: Use it when: x\nuser: 'hi\nContext: y\ntools: Read, Grep\ncolor: red",
+            "read",
+            (),
+            (),
+        ),
         ("claude", "description: a: b\ntools:\n- Read\n- Edit\nauthor: x", "edit read", (), ()),
         ("claude", "tools: Read, github/*, Bash:*, mcp__a:b:*", "read", (), ()),
         ("claude", 'tools: Read, Bash(python -c "print(1)" *), NotebookEdit', "read", (), ()),
@@ -38,7 +56,13 @@ ALL = "edit read shell web"
         ("claude", "tools: All tools", ALL, (), ()),
         ("claude", "disallowedTools: '*'", "", (), ()),
         ("claude", "description: |\n  tools: are discussed", ALL, (), ()),
-        ("opencode", "permission:\n  bash:\n    git *: allow\n    git reset *: ask\n    ls *: allow", ALL, ("ls",), ()),
+        (
+            "opencode",
+            "permission:\n  bash:\n    git *: allow\n    git reset *: ask\n    ls *: allow",
+            ALL,
+            ("ls",),
+            (),
+        ),
         ("opencode", "permission:\n  bash:\n    rm *: allow\n    '*': ask", ALL, (), ()),
         ("opencode", "permission:\n  edit: allow\n  '*': deny", "", (), ()),
         ("opencode", "tools:\n  web*: false\n  ba*: false", "edit read", (), ()),
@@ -49,17 +73,50 @@ ALL = "edit read shell web"
         ("opencode", "description: a: b\ntools:\n  bash: False", "edit read web", (), ()),
         ("opencode", "permission: deny", "", (), ()),
         ("opencode", "permission:\n  edit: ask", "read web", (), ()),
-        ("opencode", "permission:\n  bash:\n    '*': deny\n    'make *': allow", "edit read web", ("make",), ()),
-        ("opencode", "permission:\n  bash:\n    'make *': allow\n    '*': deny", "edit read web", (), ()),
-        ("opencode", "permission:\n  bash:\n    'rm *': deny\n    'git push*': deny", ALL, (), ("rm", "git push*")),
-        ("opencode", "tools:\n  bash: false\npermission:\n  bash:\n    'make *': allow", "edit read web", (), ()),
+        (
+            "opencode",
+            "permission:\n  bash:\n    '*': deny\n    'make *': allow",
+            "edit read web",
+            ("make",),
+            (),
+        ),
+        (
+            "opencode",
+            "permission:\n  bash:\n    'make *': allow\n    '*': deny",
+            "edit read web",
+            (),
+            (),
+        ),
+        (
+            "opencode",
+            "permission:\n  bash:\n    'rm *': deny\n    'git push*': deny",
+            ALL,
+            (),
+            ("rm", "git push*"),
+        ),
+        (
+            "opencode",
+            "tools:\n  bash: false\npermission:\n  bash:\n    'make *': allow",
+            "edit read web",
+            (),
+            (),
+        ),
     ],
 )
 def test_rights_are_never_widened(tmp_path, vendor, front, tools, allow, deny):
-    (path := tmp_path / "agent.md").write_bytes(f"\ufeff---\n{front}\n---\nDo it.\n".replace("\n", "\r\n").encode())
+    (path := tmp_path / "agent.md").write_bytes(
+        f"\ufeff---\n{front}\n---\nDo it.\n".replace("\n", "\r\n").encode()
+    )
     profile, _ = vendor_profiles.read(vendor, path)
-    assert (" ".join(sorted(profile.possible_tools)), profile.allow, profile.deny) == (tools, allow, deny)
-    assert (profile.access, profile.instructions) == ("edit" if "edit" in tools else "read-only", "Do it.")
+    assert (" ".join(sorted(profile.possible_tools)), profile.allow, profile.deny) == (
+        tools,
+        allow,
+        deny,
+    )
+    assert (profile.access, profile.instructions) == (
+        "edit" if "edit" in tools else "read-only",
+        "Do it.",
+    )
 
 
 @pytest.mark.parametrize(

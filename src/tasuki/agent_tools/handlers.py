@@ -56,7 +56,8 @@ class ToolHandlers:
         for comment in unseen_comments(self.board, self.run_id, self.last_seen_comment_id):
             if total_bytes > replies.BUDGET // 2:
                 break
-            text = f"New comment from {clip(comment.text_for_agent, replies.BUDGET // 4, 'show has it all')}"
+            words = clip(comment.text_for_agent, replies.BUDGET // 4, "show has it all")
+            text = f"New comment from {words}"
             texts.append(text)
             total_bytes += size(text)
             self.last_seen_comment_id = comment.id

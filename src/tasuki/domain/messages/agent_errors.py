@@ -23,7 +23,9 @@ TEXTS = {
     "agent_errors.log_in_to_codex": (
         "Run `codex login` to log in, or correct OPENAI_API_KEY, then retry."
     ),
-    "agent_errors.log_in_to_gemini": "Run `gemini` to log in, or correct GEMINI_API_KEY, then retry.",
+    "agent_errors.log_in_to_gemini": (
+        "Run `gemini` to log in, or correct GEMINI_API_KEY, then retry."
+    ),
     "agent_errors.log_in_to_opencode": (
         "Run `opencode auth login` to log in, or correct the provider's key, then retry."
     ),

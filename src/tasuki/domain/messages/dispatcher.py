@@ -12,7 +12,9 @@ TEXTS = {
     "dispatcher.ray_not_installed": (
         "Ray is not installed. Run `pip install '.[ray]'` in your clone of Tasuki, on every node."
     ),
-    "dispatcher.started": "Dispatching the board {board!r}, {jobs} at a time. Ctrl-C stops only this.",
+    "dispatcher.started": (
+        "Dispatching the board {board!r}, {jobs} at a time. Ctrl-C stops only this."
+    ),
     "dispatcher.upgraded": (
         "A newer Tasuki has upgraded this board, so this dispatcher stops. Start it again."
     ),
