@@ -24,7 +24,7 @@ FIRST_RELEASE = [
     "workflow ship works in dir:/srv",
     "workflow ship, step build runs: make",
     "workflow ship, step build runs: make test",
-    "workflow ship, step commit does a commit without asking",
+    "workflow ship, step commit does a commit unasked",
     "opencode loads plugin.js (ba7816bf8f01cfea4141)",
 ]
 
