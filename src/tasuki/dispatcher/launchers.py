@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from tasuki.board import Board
+from tasuki.dispatcher.standby import Standby
 from tasuki.domain.hosts import Host, Service
 from tasuki.domain.limits import Limits
 from tasuki.domain.runs import Run
@@ -22,11 +23,15 @@ class Launcher(Protocol):
     def launch(self, run: Run) -> None:
         """Start a worker, unless the run already has one or waits for one."""
 
+    def expect_runs(self, expected: bool) -> None:
+        """Get ready for the next run, or release what was kept ready."""
+
 
 class Local:
     def __init__(self, board: Board, service: Service = Service.DISPATCHER) -> None:
         self._board = board
         self._service = service
+        self._standby = Standby(board.folder)
 
     def hosts(self) -> list[Host]:
         from tasuki import runners
@@ -42,19 +47,28 @@ class Local:
         if lock is None:
             return
         try:
-            start_worker(board.folder, run.id, run.token, board.limits, lock)
+            if not self._standby.hand_over(_arguments(board.folder, run.id, board.limits), lock):
+                start_worker(board.folder, run.id, run.token, board.limits, lock)
         finally:
             os.close(lock)
+
+    def expect_runs(self, expected: bool) -> None:
+        if expected:
+            self._standby.start()
+        else:
+            self._standby.dismiss()
 
 
 def start_worker(
     folder: BoardFolder, run_id: int, token: str, limits: Limits, lock: int
 ) -> Callable[[], int]:
-    """Start a detached worker that inherits the run's lock, and return its `wait`.
-
-    It gets the limits as an argument, because their file may be in the middle of an edit.
-    """
-    arguments = [str(folder.home), folder.name, str(run_id), json.dumps(vars(limits)), str(lock)]
+    """Start a detached worker that inherits the run's lock, and return its `wait`."""
+    arguments = [*_arguments(folder, run_id, limits), str(lock)]
     argv = [*processes.PYTHON, "-m", "tasuki.worker", *arguments]
     env = {**os.environ, **folder.variables, process_tree.VARIABLE: process_tree.mark_for(token)}
     return processes.detach(argv, env, folder.error_log, keep=[lock])
+
+
+def _arguments(folder: BoardFolder, run_id: int, limits: Limits) -> list[str]:
+    """A worker gets the limits as an argument, because their file may be half edited."""
+    return [str(folder.home), folder.name, str(run_id), json.dumps(vars(limits))]

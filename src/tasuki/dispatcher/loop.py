@@ -34,11 +34,13 @@ def dispatching(
     preload.load_everything_soon()
     board.wait_out_outages()
     with board.listen(wakeups.DISPATCHER) as listener:
-        dispatcher = Dispatcher(board, listener, jobs, launcher or Local(board))
+        launcher = launcher or Local(board)
+        dispatcher = Dispatcher(board, listener, jobs, launcher)
         log.info("The dispatcher has started, for %s runs at a time", jobs)
         try:
             yield dispatcher
         finally:
+            launcher.expect_runs(False)
             board.wait_out_outages(0)
             dispatcher.hosts.report_leaving()
             log.info("The dispatcher has stopped")
@@ -65,6 +67,7 @@ class Dispatcher:
             if not should_continue(outlook):
                 return
             self._lost_workers.watch(outlook.live)
+            self._launcher.expect_runs(bool(outlook.live))
             self._listener.wait(self._seconds_to_wait(outlook))
 
     def run_once(self) -> Outlook:

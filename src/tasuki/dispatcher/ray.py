@@ -82,6 +82,9 @@ class Ray:
         )
         actor.remote(self._board.folder, run.id, run.token, self._board.limits)
 
+    def expect_runs(self, expected: bool) -> None:
+        """Keep nothing ready, because it is not known which node gets the next run."""
+
     def _usable_hosts(self) -> list[Host]:
         return [host for host in self._nodes.values() if host.name]
 

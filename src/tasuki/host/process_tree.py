@@ -9,7 +9,6 @@ mark is an environment variable.
 import os
 import resource
 import select
-import signal
 import sys
 import time
 from contextlib import suppress
@@ -44,6 +43,14 @@ def join(token: str) -> None:
             resource.setrlimit(_RLIMIT_LOCKS, (_limit_for(token), resource.RLIM_INFINITY))
 
 
+def marks_with_a_limit() -> bool:
+    """Say whether processes are found by the limit here, and not by the variable."""
+    if sys.platform != "linux":
+        return False
+    _, hard_limit = resource.getrlimit(_RLIMIT_LOCKS)
+    return hard_limit == resource.RLIM_INFINITY
+
+
 def own_mark() -> str | None:
     """Return the mark of the run that this process belongs to."""
     if sys.platform == "linux":
@@ -55,6 +62,8 @@ def own_mark() -> str | None:
 
 def end(token: str, grace: float = GRACE) -> None:
     """End a run's processes, and return only when none is left other than the caller."""
+    import signal  # Every command imports this module, and few end a process.
+
     deadline = time.monotonic() + grace
     warned: set[psutil.Process] = set()
     while alive := _members(token, warned):
@@ -134,10 +143,8 @@ def _is_alive(process: "psutil.Process") -> bool:
 
 
 def _marked_pids(token: str) -> list[int]:
-    if sys.platform == "linux":
-        _, hard_limit = resource.getrlimit(_RLIMIT_LOCKS)
-        if hard_limit == resource.RLIM_INFINITY:
-            return _pids_with_limit(_limit_for(token))
+    if marks_with_a_limit():
+        return _pids_with_limit(_limit_for(token))
     return _pids_with_variable(mark_for(token))
 
 

@@ -1,6 +1,5 @@
 """Stores values that never change, such as a task's profile. Equal values share one row."""
 
-import zlib
 from typing import TypeVar
 
 from tasuki.store.codec import from_json, to_column
@@ -11,6 +10,8 @@ T = TypeVar("T")
 
 def put(db: Database, value: object, variables: tuple[str, ...] = ()) -> int:
     """Store a value with the environment variables that it passes to runs, and return its id."""
+    import zlib
+
     for name in variables:
         db.rows("INSERT INTO variables (name) VALUES (?) ON CONFLICT DO NOTHING", name)
 

@@ -1,16 +1,20 @@
 """Runs one worker: `python -m tasuki.worker HOME BOARD RUN LIMITS LOCK`.
 
-The worker inherits the run's lock as the descriptor LOCK, and holds it by staying alive.
+The worker inherits the run's lock as the descriptor LOCK, and holds it by staying alive. With
+`--standby SOCKET`, it first loads its code, and then waits for the same things on that socket.
 """
 
 import gc
 import json
 import os
+import socket
 import sys
 from pathlib import Path
 
+_LONGEST_ARGUMENTS = 1 << 16
 
-def main(home: str, board_name: str, run_id: str, limits: str, lock: str) -> None:
+
+def main(arguments: list[str]) -> None:
     # Most of a short run's time is imports, whose objects are not worth searching for garbage.
     gc.set_threshold(100_000)
 
@@ -21,11 +25,15 @@ def main(home: str, board_name: str, run_id: str, limits: str, lock: str) -> Non
     from tasuki.host.folders import DATABASE, BoardFolder
     from tasuki.worker.execution import STORAGE_TIMEOUT, execute_run
 
+    preload.load_everything_soon()
+    if arguments[0] == "--standby":
+        arguments = _wait_for_a_run(int(arguments[1]))
+    home, board_name, run_id, limits, lock = arguments
+
     folder = BoardFolder(Path(home), board_name, os.environ.get(DATABASE) or None)
     try:
         board = Board(folder, Limits(**json.loads(limits)), create=False, timeout=STORAGE_TIMEOUT)
         logs.write_to_files(board.folder)
-        preload.load_everything_soon()
         execute_run(board, int(run_id), int(lock))
     except RunEnded:
         pass
@@ -35,4 +43,15 @@ def main(home: str, board_name: str, run_id: str, limits: str, lock: str) -> Non
         gc.freeze()
 
 
-main(*sys.argv[1:])
+def _wait_for_a_run(descriptor: int) -> list[str]:
+    """Return the arguments that the dispatcher sends, or exit if it has no run to give."""
+    import tasuki.worker.kinds.work  # noqa: F401  # Most runs need it.
+
+    with socket.socket(fileno=descriptor) as connection:
+        data, locks, _, _ = socket.recv_fds(connection, _LONGEST_ARGUMENTS, maxfds=1)
+    if not locks:
+        sys.exit()
+    return [*json.loads(data), str(locks[0])]
+
+
+main(sys.argv[1:])
