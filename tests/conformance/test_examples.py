@@ -204,7 +204,7 @@ def test_a_fleet(tasuki, model):
     assert re.findall("Known: (.*)", briefing) == ["Review 見本商事"]
 
 
-def test_triage_splits_an_idea_mends_its_graph_and_judges_the_result(tasuki, model, project):
+def test_triage_splits_an_idea_fixes_its_graph_and_judges_the_result(tasuki, model, project):
     first = {"title": "base", "to": "engineer", "key": "a"}
     second = {"title": "top", "to": "engineer", "after": ["a"]}
     model.script(

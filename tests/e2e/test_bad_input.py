@@ -148,7 +148,7 @@ def test_a_run_that_delegates_from_an_endless_file(tasuki):
     task = tasuki.add(
         "t", "--run", "ulimit -v 1000000; tasuki delegate --summary s --file /dev/zero; true"
     )
-    assert "/dev/zero: it is longer than" in tasuki.json("wait", task)["runs"][0]["report"]
+    assert "/dev/zero: The file is longer than" in tasuki.json("wait", task)["runs"][0]["report"]
 
 
 def test_numbers_of_thousands_of_digits(capped):

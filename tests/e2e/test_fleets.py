@@ -137,7 +137,7 @@ def test_concurrency_holds_a_bad_subject_stops_no_other_and_filters_act_in_bulk(
     assert tasuki.show(other)["status"] == "ready"
 
 
-def test_on_a_schedule_the_file_is_read_anew_and_each_subject_goes_its_own_way(
+def test_on_a_schedule_the_file_is_read_again_and_each_subject_goes_its_own_way(
     tasuki, board, clock
 ):
     write(tasuki.folder, {"a.csv": "id,name\n1,a\n2,b\n"})

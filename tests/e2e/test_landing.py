@@ -98,7 +98,7 @@ def test_ten_worktrees_land_with_the_branch_green_at_every_commit(tasuki, repo):
     assert all(earlier[1] <= later[0] for earlier, later in pairwise(runs))
 
 
-def test_a_branch_that_moves_during_the_checks_is_merged_and_checked_anew(tasuki, repo):
+def test_a_branch_that_moves_during_the_checks_is_merged_and_checked_again(tasuki, repo):
     once = f"test -e ~/moved || {{ touch ~/moved; cd {repo}; echo x > theirs; git add theirs; git commit -qm theirs; }}"
     write(repo, {".tasuki/config.toml": f'[checks]\ntest = "ls >> ~/seen; {once}"\n'})
     landing = tasuki.json("land", done(tasuki, "mine", "echo x > mine"))
@@ -140,7 +140,7 @@ def test_a_chain_lands_in_order_without_false_conflicts_and_asks_before_it_takes
     assert (repo / "copy").read_text() == "two\n"
 
 
-def test_a_red_landing_is_mended_by_hand_or_skipped_only_for_those_files(tasuki, repo):
+def test_a_red_landing_is_fixed_by_hand_or_skipped_only_for_those_files(tasuki, repo):
     task = done(tasuki, "t", "mkdir calls; echo nothing > calls/a")
     tasuki("land", task, status=1)
     tasuki("answer", task, "manual")
@@ -168,7 +168,7 @@ def test_only_the_tasks_own_changes_land_not_the_commits_that_it_began_on(tasuki
     assert tasuki.git("show", "--format=%s", "--name-only", onto) == "fix\n\nfix"
 
 
-def test_a_landing_keeps_to_what_was_asked_for_until_it_is_asked_for_anew(tasuki, repo):
+def test_a_landing_keeps_to_what_was_asked_for_until_it_is_asked_for_again(tasuki, repo):
     task = done(tasuki, "t", "echo x > made")
     write(repo, {"made": "mine"})
     tasuki("land", task, status=1)

@@ -235,7 +235,7 @@ def test_work_inside_a_submodule_is_not_dropped_in_silence(tasuki, project):
     assert "lib is a submodule" in tasuki.refused("commit")
 
 
-def test_mending_a_failed_set_up_by_hand_does_not_stand_in_for_the_work(tasuki, project):
+def test_fixing_a_failed_set_up_by_hand_does_not_stand_in_for_the_work(tasuki, project):
     write(project, {".tasuki/config.toml": '[worktree]\nsetup = "test -e mended"\n'})
     tasuki("trust")
     root, worktree = orchestrate(tasuki, status=1)

@@ -73,7 +73,7 @@ def test_a_skipped_check_is_on_record_and_never_a_pass(tasuki, project):
     assert "by person: skipped" in tasuki("context", task["steps"][-1]["id"]).stdout
 
 
-def test_green_checks_lapse_when_the_files_change(tasuki, project):
+def test_green_checks_expire_when_the_files_change(tasuki, project):
     _, worktree = orchestrate(tasuki)
     tasuki("verify")
     (worktree / "app.txt").write_text("broken\n")

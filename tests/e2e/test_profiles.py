@@ -5,7 +5,7 @@ from support.files import write
 from support.waiting import wait_until
 
 
-def test_other_tools_files_work_where_they_lie_and_take_no_stock_role(tasuki):
+def test_other_tools_files_work_where_they_are_and_take_no_built_in_role(tasuki):
     write(
         tasuki.folder / "home",
         {
@@ -52,7 +52,7 @@ def test_other_tools_files_work_where_they_lie_and_take_no_stock_role(tasuki):
     tasuki("profiles", "create", "planner", "--from", "claude:planner", "--access", "read-only")
     own = tasuki.json("profiles", "show", "planner")
     assert (own["instructions"], own["access"]) == ("My own way.", "read-only")
-    assert "already there" in tasuki.refused("profiles", "create", "planner")
+    assert "already exists" in tasuki.refused("profiles", "create", "planner")
 
 
 def test_a_strangers_agent_file_gets_no_command_without_trust_and_no_file_from_outside(tasuki):
@@ -99,7 +99,7 @@ def test_a_created_profile_reads_back_as_it_was_given(tasuki):
         ["claude"],
     ]
     assert "Unknown runner" in tasuki.refused("profiles", "create", "x", "--runner", "clod")
-    assert "cannot name a file" in tasuki.refused("profiles", "create", "../x")
+    assert "cannot be the name of" in tasuki.refused("profiles", "create", "../x")
     assert [path.name for path in (tasuki.home / "agents").iterdir()] == ["査読者.md"]
 
 

@@ -33,7 +33,7 @@ def break_module(tasuki):
 
 
 def test_the_next_worker_finishes_the_run_without_repeating_the_work(tasuki, break_module):
-    break_module("worker/checks.py", FAILS_IN_THE_FIRST_PROCESS)
+    break_module("worker/run_checks.py", FAILS_IN_THE_FIRST_PROCESS)
     starts = tasuki.folder / "starts"
     task = tasuki.add("t", "--run", f"echo started >> {starts}; echo result", "--check", "true")
 
@@ -54,7 +54,7 @@ def test_a_command_is_not_blamed_when_its_tools_cannot_be_loaded(tasuki, break_m
 
 
 def test_an_import_that_never_works_ends_the_run_and_keeps_its_handoff(tasuki, break_module):
-    break_module("worker/checks.py", FAILS_ALWAYS)
+    break_module("worker/run_checks.py", FAILS_ALWAYS)
     break_module("dispatcher/launchers.py", "MOST_LAUNCHES = 2\n")
     task = tasuki.add("t", "--run", "echo result", "--check", "true")
 

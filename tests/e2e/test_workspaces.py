@@ -208,7 +208,7 @@ def test_a_worktree_that_is_lost_during_its_run_is_no_success(tasuki):
     assert tasuki.outcomes(task) == ["crashed", "completed"]
 
 
-def test_a_lapsed_claims_files_are_saved(tasuki):
+def test_an_expired_claims_files_are_saved(tasuki):
     tasuki.repo()
     task = tasuki.add("t", "--repo", ".")
     claimed = tasuki.json("claim", task, "--as", "laptop", "--lease", "0.2s")

@@ -71,7 +71,7 @@ def test_an_edit(tmp_path, path, verdict):
     assert Rights(tmp_path, frozenset(Tool)).judge(Wish(Tool.EDIT, path)) is verdict
 
 
-def test_files_are_moved_and_removed_unasked_only_in_a_workspace_of_tasukis_own(tmp_path):
+def test_files_are_moved_and_removed_freely_only_in_a_workspace_of_tasukis_own(tmp_path):
     rights = Rights(tmp_path, frozenset(Tool), disposable=True)
     commands = ["rm -r old", "mv a b", "rm -r .", "rm -r .git", "cp /etc/passwd a", "cp -t.git a"]
     assert [rights.judge(Wish(Tool.SHELL, command)) for command in commands] == [

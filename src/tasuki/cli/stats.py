@@ -29,7 +29,7 @@ def stats(app: App, since: float | None) -> None:
     rows.append(_row("all", totals))
     today = totals["today"]
     lines = [
-        f"Tasks: {_tally(totals['tasks']) or 'none'}",
+        f"Tasks: {_describe_counts(totals['tasks']) or 'none'}",
         f"Today: {dollars(today['cost_usd'])} of {dollars(today['budget_usd'])}",
         "",
         output.table(_HEADINGS, rows),
@@ -47,7 +47,7 @@ def _row(name: str, figures: dict[str, Any]) -> list[object]:
         _duration(figures["longest_seconds"]),
         f"{figures['tokens']:,}",
         cost(figures["cost_usd"] or None, figures["cost_estimated"]),
-        _tally(figures["outcomes"]),
+        _describe_counts(figures["outcomes"]),
     ]
 
 
@@ -57,5 +57,5 @@ def _duration(seconds: float | None) -> str:
     return span(seconds)
 
 
-def _tally(counts: dict[str, int]) -> str:
+def _describe_counts(counts: dict[str, int]) -> str:
     return ", ".join(f"{amount:,} {name}" for name, amount in counts.items())

@@ -127,7 +127,7 @@ class _GeminiSession(Session):
         return super().failure(error)
 
     def is_by_rule(self, request: Wish, call: JsonObject) -> bool:
-        if request.tool and self.turn.rights.unasked(request.tool):
+        if request.tool and self.turn.rights.always_allows(request.tool):
             return True  # Tasuki's own rules would not have asked.
         tool_name = call["toolCallId"].partition("__")[0]
         return gemini_policy.wants_question(self.rules, tool_name, request)

@@ -83,7 +83,7 @@ def _rule(tool_name: str | list[str], decision: str, priority: int) -> Rule:
 def _rules_for_tool(tool: Tool, rights: Rights, rules: list[Rule]) -> Iterator[Rule]:
     """Yield Tasuki's rule for a tool, and above it the configured rules in their own order."""
     usual_decision = "ask_user"
-    if rights.unasked(tool):
+    if rights.always_allows(tool):
         usual_decision = "allow"
     match_all = {}
     if tool is Tool.SHELL:

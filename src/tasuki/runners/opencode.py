@@ -106,7 +106,7 @@ def _settings(turn: Turn, rules: list[Rule], shell: Path) -> JsonObject:
 def _permissions(turn: Turn, rules: list[Rule]) -> JsonObject:
     usual_actions = {"external_directory": "ask"}
     for tool in turn.rights.offered:
-        action = "allow" if turn.rights.unasked(tool) else "ask"
+        action = "allow" if turn.rights.always_allows(tool) else "ask"
         usual_actions |= dict.fromkeys(_TOOLS[tool], action)
 
     permissions: JsonObject = {"*": "deny", "tasuki_*": "allow"}

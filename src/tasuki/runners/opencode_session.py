@@ -107,7 +107,7 @@ class OpenCodeSession(Session):
             return opencode_settings.restricts(self.rules, "edit", [path])
 
         # If Tasuki's own rules would not have asked, one of OpenCode's did.
-        return request.tool is not None and self.turn.rights.unasked(request.tool)
+        return request.tool is not None and self.turn.rights.always_allows(request.tool)
 
     def on_usage(self, update: JsonObject) -> None:
         """Ignore the update, because `poll` reads the full figures."""

@@ -21,7 +21,7 @@ NEVER = ("git commit", "git push", "git stash", "gh pr")
 
 @immutable
 class Wish:
-    """One thing that an agent asks to do."""
+    """One thing that an agent asks permission for. Other packages' runners use this name."""
 
     tool: Tool | None  # It is None for a tool that is none of the four.
     target: str  # This is a command, a path, an address or a query.
@@ -72,7 +72,7 @@ class Rights:
         """Say whether it has less than the usual rights of an agent that edits."""
         return bool(self.denied) or not {Tool.EDIT, Tool.SHELL} <= self.tools
 
-    def unasked(self, tool: Tool) -> bool:
+    def always_allows(self, tool: Tool) -> bool:
         """Say whether Tasuki accepts every use of a tool that the agent's own rules let through."""
         return tool is Tool.READ or (tool is Tool.WEB and self.web)
 

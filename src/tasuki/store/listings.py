@@ -86,7 +86,7 @@ def count_done(db: Database, since: int, until: int) -> int:
     return int(db.value(sql, since, until))
 
 
-def tally(db: Database, task_id: int, changes: dict[str, Any]) -> None:
+def move_in_tallies(db: Database, task_id: int, changes: dict[str, Any]) -> None:
     """Move a task from one tally to another. Call it before the `changes` are stored."""
     sql = "SELECT status, archived, step FROM tasks WHERE id = ?"
     [(status, archived, step)] = db.rows(sql, task_id)

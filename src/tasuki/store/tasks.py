@@ -24,7 +24,7 @@ def insert(db: Database, task: Task, lane: str | None, body: str) -> None:
 def update(db: Database, task_id: int, **values: Any) -> None:
     """Change fields of a task, and keep the tallies and the record of completions in step."""
     if "status" in values or "archived" in values:
-        listings.tally(db, task_id, values)
+        listings.move_in_tallies(db, task_id, values)
     if "config" in values and "kind" not in values:
         # In a row of format 1, only the config that is about to be replaced says the kind.
         [stored] = db.select(Task, "tasks WHERE id = ?", task_id)
