@@ -8,6 +8,8 @@ import pytest
 from tasuki.board import Board
 from tasuki.board.memory import find_notes
 from tasuki.board.read.stats import get_daily_stats
+from tasuki.board.tasks.retry import retry_task
+from tasuki.domain.tasks import Hold
 from tasuki.host.folders import BoardFolder
 from tasuki.store import schema, tables
 from tasuki.store.database import Mode
@@ -91,3 +93,16 @@ def test_past_days_keep_their_spend_and_their_count_of_done_tasks(upgraded, monk
     monkeypatch.setattr(board._db, "now", lambda: then)
     [day] = get_daily_stats(board, 1)["days"]
     assert (day["cost_usd"], day["done"]) == (1.5, 1)
+
+
+def test_a_workflow_that_was_on_hold_starts_when_it_is_retried(upgraded):
+    board = upgraded(
+        """UPDATE tasks SET status = 'todo', held = 1, ended_at = NULL WHERE id IN (4, 5);
+           UPDATE links SET state = 'open' WHERE dependency = 5;
+           DELETE FROM questions WHERE task = 4;"""
+    )
+
+    retry_task(board, 4)
+
+    assert [board.task(step).status for step in (5, 6)] == ["ready", "todo"]
+    assert board.task(6).hold is Hold.MANUAL_STEP

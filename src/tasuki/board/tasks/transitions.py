@@ -122,10 +122,12 @@ def tell_dependants(tx: Transaction, task: Task, status: Status) -> None:
 
 def release(tx: Transaction, task: Task) -> None:
     """End the hold of a task or a workflow. A manual step still waits for a person."""
+    # This comes first, because a step of format 1 infers its hold from that of its workflow.
+    entries = entry_tasks(tx, task)
     tasks.update(tx.db, task.id, hold=Hold.NONE)
     if task.kind is TaskKind.WORKFLOW:
         tx.changed_workflows.add(task.id)
-    for entry in entry_tasks(tx, task):
+    for entry in entries:
         if entry.status is Status.TODO and entry.hold is not Hold.MANUAL_STEP:
             requeue(tx, entry, hold=Hold.NONE)
 
