@@ -114,3 +114,13 @@ def test_installing_spares_what_is_the_users_own_and_admits_a_failure(tasuki):
         assert said in tasuki.refused("install", "codex")
         assert settings.read_text() == text
     assert "this test gave no agent" in tasuki.refused("install", "claude", "--undo")
+
+
+def test_a_long_refusal_is_cut_and_keeps_its_advice(tasuki, project):
+    for number in range(1000):
+        (project / f"a-new-file-with-a-long-name-{number}.txt").write_text("mine\n")
+
+    refusal = Client(tasuki)("start", step="commit")
+
+    assert len(refusal.encode()) < 8100
+    assert "pass confirmed" in refusal

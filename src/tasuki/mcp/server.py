@@ -12,7 +12,9 @@ from mcp.server.stdio import stdio_server
 
 from tasuki.agent_tools import socket
 from tasuki.domain.errors import OverLimit, TasukiError
+from tasuki.domain.text import clip
 
+_ERROR_BYTES = 8000
 _LONGEST_MESSAGE = 32 * 1024 * 1024  # characters
 
 
@@ -67,7 +69,7 @@ async def _serve(tools: Tools, stdin: _BoundedInput) -> None:
         try:
             text = await tools.call(params.name, params.arguments or {})
         except TasukiError as error:
-            return _result(f"{error.code}: {error}", is_error=True)
+            return _result(f"{error.code}: {clip(str(error), _ERROR_BYTES)}", is_error=True)
         return _result(text, is_error=False)
 
     server: Server[Any] = Server("tasuki", on_list_tools=list_tools, on_call_tool=call_tool)
