@@ -47,25 +47,90 @@ def test_an_acp_command_that_is_missing_says_so(tasuki):
     )
 
 
-def test_another_package_adds_a_runner_by_entry_point(tasuki):
-    example = (
-        (ROOT / "docs/agents.md").read_text("utf-8").partition("```python\n")[2].partition("```")[0]
-    )
+# This is the example from the manual of 0.1.0.
+RELEASED_EXAMPLE = """
+from tasuki.domain.runs import Ending, Speaker
+from tasuki.domain.states import Outcome
+from tasuki.host import processes
+
+PROGRAM, INSTALL, VARIABLES, LOADS = "tr", "Install coreutils.", (), ()
+
+
+def login(env):
+    return "none"
+
+
+def run(turn, observer):
+    lines = []
+    processes.stream([PROGRAM, "a-z", "A-Z"], turn.workspace, turn.env, lines.append, turn.prompt)
+    return Ending(Outcome.COMPLETED, "Shouted.", report=observer.entry(Speaker.AGENT, "\\n".join(lines)))
+"""
+
+FAILING_RUNNER = """
+from tasuki.domain.errors import ProgramFailed
+
+PROGRAM, INSTALL, VARIABLES, LOADS = "tr", "Install coreutils.", ("VENDOR_API_KEY",), ()
+
+
+def login(env):
+    return "none"
+
+
+def run(turn, observer):
+    {statement}
+"""
+
+
+def todays_example():
+    manual = (ROOT / "docs/agents.md").read_text("utf-8")
+    return manual.partition("```python\n")[2].partition("```")[0]
+
+
+def install_runner(tasuki, code):
+    """Install a package whose runner serves the profile `loud`, and which has a broken one too."""
+    entry_points = "[tasuki.runners]\nshout = shouting\nbroken = broken\n"
     files = {
-        "plugin/shouting.py": example,
+        "plugin/shouting.py": code,
         "plugin/broken.py": "raise ImportError('half installed')",
         "plugin/shouting-1.dist-info/METADATA": "Name: shouting\nVersion: 1\n",
-        "plugin/shouting-1.dist-info/entry_points.txt": "[tasuki.runners]\nshout = shouting\nbroken = broken\n",
+        "plugin/shouting-1.dist-info/entry_points.txt": entry_points,
     }
     write(tasuki.folder, files)
-    python = python_importing_from(
-        f"{tasuki.folder / 'plugin'}\n{ROOT / 'src'}", tasuki.folder / "venv"
-    )
-    tasuki.program = [python, "-m", "tasuki"]
+    folders = f"{tasuki.folder / 'plugin'}\n{ROOT / 'src'}"
+    tasuki.program = [python_importing_from(folders, tasuki.folder / "venv"), "-m", "tasuki"]
     tasuki.profile("loud", runner="shout")
 
-    assert (
-        "# TASK #1: HELLO"
-        in tasuki.json("wait", tasuki.add("hello", "--to", "loud"))["runs"][0]["report"]
-    )
+
+@pytest.mark.parametrize("example", [todays_example(), RELEASED_EXAMPLE], ids=["today", "0.1.0"])
+def test_another_package_adds_a_runner_by_entry_point(tasuki, example):
+    install_runner(tasuki, example)
+
+    [run] = tasuki.json("wait", tasuki.add("hello", "--to", "loud"))["runs"]
+
+    assert "# TASK #1: HELLO" in run["report"]
+
+
+def test_doctor_names_a_runner_that_cannot_be_loaded(tasuki):
+    install_runner(tasuki, todays_example())
     assert "half installed" in tasuki("doctor").stdout
+
+
+@pytest.mark.parametrize(
+    ("statement", "shown"),
+    [
+        ("import vendor_sdk", "No module named 'vendor_sdk'"),
+        ("raise ProgramFailed('auth.expired')", "auth.expired"),
+        ("raise ProgramFailed(ValueError('no such model'))", "no such model"),
+        ("raise ValueError('bad header ' + turn.env['VENDOR_API_KEY'])", "bad header [secret]"),
+    ],
+)
+def test_a_runners_own_error_is_shown_after_one_run_and_without_secrets(tasuki, statement, shown):
+    key = tasuki.env["VENDOR_API_KEY"] = "dummy-key-0123456789abcdef"
+    install_runner(tasuki, FAILING_RUNNER.format(statement=statement))
+
+    task = tasuki.json("wait", tasuki.add("t", "--to", "loud"), status=1)
+
+    assert [run["outcome"] for run in task["runs"]] == ["failed"]
+    assert shown in task["question"]["text"]
+    for log in ("tasuki.log", "errors.log"):
+        assert key not in (tasuki.home / "boards/default" / log).read_text("utf-8")

@@ -1,9 +1,8 @@
 """Every error that Tasuki raises on purpose. Its message says what happened and what to do next."""
 
-import re
 from collections.abc import Iterable
 
-from tasuki.domain.messages import Message, Text, as_message
+from tasuki.domain.messages import Message, Text, as_message, is_code
 
 
 class TasukiError(Exception):
@@ -11,15 +10,15 @@ class TasukiError(Exception):
 
     code = "error"
 
-    def __init__(self, message: Message | str, /, **params: object) -> None:
+    def __init__(self, message: object, /, **params: object) -> None:
         """Take a message, or the code of one with its parameters.
 
-        Another package's runner has no codes, so it may give a sentence.
+        Another package's runner has no codes, so it may give a sentence or an exception.
         """
-        if isinstance(message, str) and not re.fullmatch(r"\w+\.\w+", message):
-            message = as_message(message)
-        if isinstance(message, str):
+        if isinstance(message, str) and is_code(message):
             message = Message(message, **params)
+        if not isinstance(message, Message):
+            message = as_message(str(message))
         super().__init__(message)
         self.message = message
 

@@ -89,11 +89,11 @@ def _prepare(board: Board, run: Run) -> RunContext:
         ctx = context.create(board, run)
         if ctx.makes_the_attempt and not ctx.task.rules.built_in:
             board_tools.serve(ctx)
-    except (RunEnded, StorageError, ImportError):
-        raise
     except Exception as error:
+        if isinstance(error, StorageError) or failures.ends_the_worker(error):
+            raise
         if not isinstance(error, TasukiError | OSError):
-            log.exception("Run %s: met a fault in Tasuki itself.", run.id)
+            failures.log_fault(run.id, error)
         process_tree.end(run.token)
         reason = Message("worker.not_prepared", error=error)
         handoff = run.verdict or Ending(Outcome.FAILED)
@@ -114,9 +114,9 @@ def _attempt(ctx: RunContext) -> Ending:
             # Ending the processes can take seconds, so the result is stored before that too.
             with suppress(StorageError):
                 settle_verdict(ctx.board, ctx.run.id, storable(ctx, ending))
-    except failures.ENDS_THE_WORKER:
-        raise
     except Exception as error:
+        if failures.ends_the_worker(error):
+            raise
         ending = failures.ending_for(ctx, error)
 
     log.info("Run %s: the attempt ended as %s.", ctx.run.id, ending.outcome)

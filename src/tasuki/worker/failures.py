@@ -12,12 +12,33 @@ from tasuki.worker.context import RunContext
 from tasuki.worker.supervisor import Stopped
 from tasuki.workspaces.merge import Conflict
 
-# These never become an outcome. The run has one already, or Tasuki's files have been replaced.
-ENDS_THE_WORKER = (RunEnded, ImportError)
-
 _TRIES_WHEN_KILLED = 3
 
 log = logging.getLogger(__name__)
+
+
+def ends_the_worker(error: Exception) -> bool:
+    """Say whether the run has an outcome already, or Tasuki's files have been replaced."""
+    if isinstance(error, ImportError):
+        return _importing_package(error) == "tasuki"
+    return isinstance(error, RunEnded)
+
+
+def _importing_package(error: ImportError) -> str:
+    """Return the package whose import failed, which may be another package's runner."""
+    import traceback
+
+    frames = traceback.walk_tb(error.__traceback__)
+    packages = [str(frame.f_globals.get("__name__")).partition(".")[0] for frame, _ in frames]
+    return next(package for package in reversed(packages) if package != "importlib")
+
+
+def log_fault(run_id: int, error: Exception) -> None:
+    """Log where an unexpected error was raised. Its text is left out, as it may hold a secret."""
+    import traceback
+
+    stack = "".join(traceback.format_tb(error.__traceback__)).rstrip()
+    log.error("Run %s: met an unexpected %s.\n%s", run_id, type(error).__name__, stack)
 
 
 def ending_for(ctx: RunContext, error: Exception) -> Ending:
@@ -33,7 +54,7 @@ def ending_for(ctx: RunContext, error: Exception) -> Ending:
 
     import traceback
 
-    log.exception("Run %s: met a fault in Tasuki itself.", ctx.run.id)
+    log_fault(ctx.run.id, error)
     return Ending(Outcome.FAILED, error=Message("worker.fault", traceback=traceback.format_exc()))
 
 
@@ -50,9 +71,9 @@ def keeping_handoff(
         tries += 1
         try:
             return step(ctx, handoff)
-        except ENDS_THE_WORKER:
-            raise
         except Exception as error:
+            if ends_the_worker(error):
+                raise
             if isinstance(error, ProgramKilled) and tries < _TRIES_WHEN_KILLED:
                 continue
             failure = ending_for(ctx, error)

@@ -70,6 +70,17 @@ def template_of(code: str) -> Template:
     return texts[code]
 
 
+def is_code(text: str) -> bool:
+    """Say whether a text is the code of one of Tasuki's messages."""
+    if not text.partition(".")[0].isidentifier():
+        return False
+    try:
+        template_of(text)
+    except (ImportError, AttributeError, KeyError):
+        return False
+    return True
+
+
 def as_message(text: Text) -> Message:
     """Wrap somebody else's words, where a message is needed."""
     if isinstance(text, Message):
