@@ -36,6 +36,18 @@ def test_the_demo_runs_from_the_wheel_alone(tasuki):
     assert "feat: retry failed requests" in done.stdout
 
 
+def test_workers_load_all_their_code_without_the_extras():
+    script = """
+import sys
+sys.modules.update(apprise=None, psycopg=None, ray=None)
+from tasuki.host import preload
+preload.load_everything()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_the_manuals_example_files_work(tasuki):
     profile, workflow, of_repo, of_user = re.findall(r"```\w+\n(.*?)```", FILES, re.DOTALL)
     write(

@@ -13,7 +13,9 @@ _PACKAGE = Path(__file__).parent.parent
 _DELAY = 1.0  # A process that ends within this many seconds does not pay for the imports.
 
 # Workers and dispatchers either never use these or import them at their start.
-_LEFT_OUT = {"__main__", "api", "cli", "mcp", "postgres", "ray", "web"}
+_FRONT_DOORS = {"__main__", "api", "cli", "mcp", "web"}
+_OPTIONAL = {"postgres", "postgres_connection", "ray"}  # These need an extra that may be missing.
+_LEFT_OUT = _FRONT_DOORS | _OPTIONAL
 
 
 def load_everything_soon() -> None:
