@@ -110,7 +110,6 @@ def test_no_exported_cell_is_a_formula_and_the_sheet_comes_back(tasuki):
     assert first == second and "exists" in tasuki.refused("export", "tasks.csv")
 
 
-@pytest.mark.sqlite
 @pytest.mark.cluster
 def test_a_board_moves_to_postgresql_and_goes_on_there(tasuki, project, postgres):
     del tasuki.env["TASUKI_DATABASE_URL"]

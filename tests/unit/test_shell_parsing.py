@@ -207,6 +207,9 @@ def test_a_cell_does_what_a_harmless_word_would_do_in_its_place(tmp_path, progra
         "show 2>&1 {x}",
         "true {} {}.bak; show {x}",
         "true | true | true\nshow {x} 2>&1",
+        "true == {x} ==; show {x}",
+        "true === {x} ===; show {x}",
+        'true "Total: $ {x}" $$ ; show {x}',
     ],
 )
 @pytest.mark.parametrize("program", SHELLS)
@@ -235,6 +238,12 @@ def test_a_cell_stays_text_in_a_longer_script(tmp_path, program, template):
         'python -c "print(\\"{x}\\")"',
         'eval "$(echo {x})"',
         "true && ssh host >log {x}",
+        "sudo /usr/bin/ssh host {x}",
+        "'eval' {x}",
+        "sh -c 'eval \"$1\"' sh {x}",
+        "watch 'sudo ssh host {x}'",
+        "bash -o pipefail -c -e -- {x}",
+        "python -W ignore -c {x}",
         "(echo {x} | /bin/sh -e)",
     ],
 )
@@ -243,6 +252,22 @@ def test_only_a_number_may_stand_where_it_is_evaluated(template):
     with pytest.raises(Invalid) as caught:
         templating.command(template, {"x": "a"})
     assert caught.value.message.code == "templating.cell_is_code"
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "./scripts/eval --model {x}",
+        "python tools/eval {x}",
+        "ls /etc/ssh {x}",
+        'git commit -m "eval {x}"',
+        'rsync -e "ssh -p 2" {x} host:',
+        "python train.py -c --name {x}",
+        "python train.py -e --user={x}",
+    ],
+)
+def test_a_word_that_only_looks_like_a_program_that_runs_code_is_no_obstacle(template):
+    assert templating.command(template, {"x": "a"}).startswith("cell1=a; ")
 
 
 @pytest.mark.parametrize(

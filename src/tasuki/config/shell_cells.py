@@ -6,6 +6,7 @@ its place, and if nothing there evaluates the value. A place of any other kind i
 
 import re
 from enum import Enum, auto
+from itertools import takewhile
 
 from tasuki.domain import shell
 from tasuki.domain.errors import Invalid
@@ -45,7 +46,8 @@ _TRANSPARENT = {
 }
 _TEXT_OPERATORS = ("-", ":-", "+", ":+", "#", "##", "%", "%%")  # As in ${name:-text}.
 
-_RUNS_ITS_ARGUMENTS = re.compile(r"(?<![^\s/])(eval|ssh)\s")
+_RUNS_ITS_ARGUMENTS = re.compile(r"(?<!\S)(eval|(\./|\S*bin/)?ssh)(?!\S)")
+_SHELL = re.compile(r"(?<![^\s/])(ba|z|da)?sh\s")
 _INTERPRETER = re.compile(r"(?<![^\s/])((ba|z|da)?sh|python[\d.]*|node|perl|ruby)\s")
 _CODE_OPTION = re.compile(r"(?<!\S)-\w*[ce](?!\S)")
 _PIPE_TO_A_SHELL = re.compile(r"\|\s*([\w/]*/)?(ba|z|da)?sh([ \t]+-\w+)*[ \t]*($|[;&|)>`\r\n])")
@@ -169,8 +171,14 @@ def _command_evaluates(command: Node, position: int) -> bool:
     if word.type == "command_name":
         return "/" not in word.text  # The cell could name any program or builtin.
 
+    if _is_code_for_a_builtin(earlier):
+        return True
+
     beginning = re.sub("[\"']", " ", command.source[word.start : position])
-    return _is_code_for_a_builtin(earlier) or _is_code_for_a_program(earlier, beginning)
+    as_written = command.source[command.start : position]
+    if _follows_eval_or_ssh(earlier, beginning, as_written):
+        return True
+    return _is_code_for_an_interpreter(earlier, beginning)
 
 
 def _is_code_for_a_builtin(earlier: list[str]) -> bool:
@@ -183,24 +191,34 @@ def _is_code_for_a_builtin(earlier: list[str]) -> bool:
     return words[0] in _EVALUATING_BUILTINS
 
 
-def _is_code_for_a_program(earlier: list[str], beginning: str) -> bool:
-    """Say whether an argument is code for `eval`, `ssh`, `sh -c` or the like.
+def _follows_eval_or_ssh(earlier: list[str], beginning: str, as_written: str) -> bool:
+    """Say whether `eval` or `ssh` comes before the cell. `beginning` is the cell's word up to it.
 
-    `beginning` is the argument up to the cell. The program may stand anywhere before the cell, even
-    in quotes, because another one such as `sudo` or `xargs` may start it.
+    It may stand anywhere, because a program such as `sudo` or `xargs` may start it. At the start of
+    a quoted text, as in `rsync -e "ssh -p 2"`, it counts only if a shell gets that text.
     """
-    text_before = " ".join([*earlier, beginning])
-    if _RUNS_ITS_ARGUMENTS.search(text_before):
+    if any(_RUNS_ITS_ARGUMENTS.fullmatch(word) for word in earlier):
         return True
-    if not _INTERPRETER.search(text_before):
+    unquoted = " ".join([*earlier, beginning])
+    if _SHELL.search(unquoted):
+        return bool(_RUNS_ITS_ARGUMENTS.search(unquoted))
+    return bool(_RUNS_ITS_ARGUMENTS.search(as_written))
+
+
+def _is_code_for_an_interpreter(earlier: list[str], beginning: str) -> bool:
+    """Say whether the cell is in the code of `sh -c`, `python -c`, `node -e` or the like."""
+    unquoted = " ".join([*earlier, beginning])
+    if not _INTERPRETER.search(unquoted):
+        return False
+    if _CODE_OPTION.search(beginning):
+        return True
+    if beginning.startswith("--"):  # The cell is the value of a long option.
         return False
 
-    adjacent_options = [beginning]
-    for word in reversed(earlier):
-        if not word.startswith("-"):
-            break
-        adjacent_options.append(word)
-    return any(_CODE_OPTION.search(option) for option in adjacent_options)
+    options = list(takewhile(lambda word: word.startswith("-"), reversed(earlier)))
+    if not _SHELL.search(unquoted):  # Only a shell takes other options between -c and the code.
+        options = options[:1]
+    return any(_CODE_OPTION.search(option) for option in options)
 
 
 def _without_quotes(word: str) -> str:

@@ -23,8 +23,10 @@ _MAX_DELIMITER_BYTES = 900
 _BYTES_PER_DELIMITER = 8
 _DELIMITER_LINE = re.compile(r"<<(?=(-?\s*+(?:\\.|[^\n])*+))", re.DOTALL)
 
-# An escape, or a character that is neither printable ASCII nor a separator for the shell.
-_MISREAD_CHARACTERS = re.compile(r"\\[^\w'\n]|[^\t\n -~]", re.ASCII)
+# An escape, a lone `$`, or a character that is neither printable ASCII nor a shell's separator.
+_MISREAD_CHARACTERS = re.compile(r"\\[^\w'\n]|(?<!\$)\$(?=[ \t])|[^\t\n -~]", re.ASCII)
+# The parser takes these for comparisons even outside a test, as in `echo == title ==`.
+_COMPARISON = re.compile(r"(?<!\S)=[=~]")
 # The shell joins the text on both sides of such a line break, but the parser separates it.
 _CONTINUED_WORD = re.compile(r"(?<![ \t])\\\n(?![ \t])")
 _BLANKS = re.compile(r"(?:[ \t]|\\\n)*")
@@ -75,7 +77,10 @@ def parse(command: str) -> Node | None:
     masked = mask(command)
     if not _is_safe_to_parse(masked):
         return None
+    return _checked_tree(command, masked) or _checked_tree(command, _COMPARISON.sub("%%", masked))
 
+
+def _checked_tree(command: str, masked: str) -> Node | None:
     root = _build_tree(command, masked)
     if root and _missed_line_ends(root):
         masked = _with_semicolons(masked, _missed_line_ends(root))
