@@ -4,8 +4,9 @@ import pytest
 from support.files import write
 
 from tasuki.config import profiles, settings
-from tasuki.config.catalog import Catalog
+from tasuki.config.catalog import Catalog, for_run
 from tasuki.domain.errors import Invalid
+from tasuki.domain.project import ProjectConfig
 
 
 def test_a_profile_as_people_save_it(tmp_path):
@@ -85,3 +86,9 @@ def test_broken_settings_are_refused(tmp_path, text, said):
     write(tmp_path, {"config.toml": text})
     with pytest.raises(Invalid, match=said):
         settings.of_user(tmp_path)
+
+
+@pytest.mark.parametrize("runner", ["codex", "gemini"])
+def test_a_run_delegates_to_its_own_agent(tmp_path, runner):
+    profiles = for_run(tmp_path, ProjectConfig(), runner)
+    assert profiles.profile("planner").runner == runner

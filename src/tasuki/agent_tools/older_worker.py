@@ -15,7 +15,7 @@ from tasuki.board import Board
 from tasuki.board.read.resolved_task import resolve_task
 from tasuki.board.runs.progress import Progress, append_transcript
 from tasuki.config import settings
-from tasuki.config.catalog import Catalog
+from tasuki.config.catalog import for_run
 from tasuki.domain.errors import Refused
 from tasuki.host import folders
 from tasuki.secrets import scanning
@@ -41,8 +41,7 @@ def _handlers() -> ToolHandlers:
     resolved = resolve_task(board, run.task)
     workspace = board.workspace(resolved.task.workspace)
     mask = scanning.mask_for(resolved, workspace)
-    repo = resolved.project.repo
-    catalog = Catalog(folder.home, Path(repo) if repo else None)
+    catalog = for_run(folder.home, resolved.project, run.runner)
 
     def list_profiles() -> str:
         return ", ".join(catalog.profiles)

@@ -236,6 +236,14 @@ class Catalog:
             self.notices.append(notice)
 
 
+def for_run(home: Path, project: ProjectConfig, runner: str | None) -> Catalog:
+    """Return what a run can delegate to. A profile that names no runner gets the run's agent."""
+    repo = Path(project.repo) if project.repo else None
+    if runner in runners.BY_COMMAND:
+        runner = None
+    return Catalog(home, repo, runner)
+
+
 def read_workflow(path: Path) -> Workflow:
     with files.errors_naming(path):
         return definition.parse_workflow(path.stem, files.read_toml(path))

@@ -15,7 +15,6 @@ from tasuki.domain.runs import Run
 from tasuki.domain.tasks import Task
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.host import environment, process_tree, processes
-from tasuki.runners import BY_COMMAND
 from tasuki.secrets import scanning
 from tasuki.secrets.masking import Mask
 from tasuki.worker.supervisor import Supervisor
@@ -72,19 +71,10 @@ class RunContext:
 
     @cached_property
     def catalog(self) -> "Catalog":
-        """Return the profiles that the run can hand work to.
+        """Return the profiles that the run can hand work to."""
+        from tasuki.config import catalog
 
-        Those that name no runner get this run's, if that is an agent.
-        """
-        from tasuki.config.catalog import Catalog
-
-        repo = None
-        if self.project.repo:
-            repo = Path(self.project.repo)
-        runner = self.run.runner
-        if runner in BY_COMMAND:
-            runner = None
-        return Catalog(self.board.folder.home, repo, runner)
+        return catalog.for_run(self.board.folder.home, self.project, self.run.runner)
 
     @cached_property
     def env(self) -> dict[str, str]:
