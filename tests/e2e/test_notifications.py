@@ -5,6 +5,8 @@ from support.files import write
 from support.http_server import Endpoint
 from support.waiting import wait_until
 
+from tasuki.store.database import Mode
+
 
 @pytest.fixture
 def endpoints(offline, tasuki):
@@ -98,3 +100,18 @@ def test_a_new_endpoint_is_spared_the_past_and_a_backlog_comes_as_digests(tasuki
         wait_until(lambda: len(endpoint.received) == 2)
         lines = [line for message in endpoint.received for line in message["message"].splitlines()]
     assert lines == [f"#{number + 2} is cancelled: t{number}" for number in range(40)]
+
+
+def test_a_question_of_a_later_version_is_sent_as_its_stored_text(tasuki, endpoints, board):
+    task = tasuki.add("asks", "--run", "tasuki block Which?")
+    endpoints[0].status = 500
+    tasuki("wait", task, status=1)
+    tasuki.shut_down()
+    with board.transaction(Mode.WRITE) as tx:
+        tx.db.rows("UPDATE questions SET message = ?", '{"code": "later.question", "params": {}}')
+
+    endpoints[0].status = 200
+    tasuki.dispatch_until_idle()
+
+    [message] = wait_until(lambda: endpoints[0].received)
+    assert message["message"].startswith("Which?")

@@ -116,7 +116,7 @@ def _read_reply(question: Question, typed: str, note: str) -> tuple[str | None, 
 
     reply = f"{typed}\n\n{note}".strip()
     if not reply:
-        raise Invalid("questions.reply_needed", id=question.task, question=question.message)
+        raise Invalid("questions.reply_needed", id=question.task, question=question.wording)
     return None, reply
 
 

@@ -109,7 +109,7 @@ def _show_progress(app: App, waiter: Waiter, progress: Progress, asker: Asker | 
         for question in new_questions:
             if question.kind is QuestionKind.SLOW:
                 abort = app.hint(f"answer {question.task} abort")
-                output.note(Message("following.slow", question=question.message, command=abort))
+                output.note(Message("following.slow", question=question.wording, command=abort))
                 left_open.add(question.id)
 
         if state.at_rest and state.went_as_planned:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tasuki.domain.immutable import immutable
-from tasuki.domain.messages import Message
+from tasuki.domain.messages import Message, Text, readable
 from tasuki.domain.states import QuestionKind
 from tasuki.domain.text import quoted
 
@@ -27,6 +27,11 @@ class Question:
     closed_at: int | None
     choice: str | None  # The person answered with this one of `choices`.
     note: str | None  # The person wrote this with the answer.
+
+    @property
+    def wording(self) -> Text:
+        """Return what to show of the question, whichever version of Tasuki asked it."""
+        return readable(self.message, self.text)
 
 
 @immutable

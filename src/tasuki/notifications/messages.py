@@ -58,7 +58,7 @@ def _question_asked(tx: Transaction, event: Event, question_id: int) -> Notifica
     title = Message("notifications.needs_you", id=task.id, title=one_line(task.title))
 
     # Only a question that is too long is taken as text, because a message cannot be shortened.
-    shown: Text = question.message
+    shown = question.wording
     shortened = clip(question.text, _LONGEST_TEXT)
     if shortened != question.text:
         shown = shortened

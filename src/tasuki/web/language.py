@@ -10,7 +10,7 @@ from typing import Any
 
 from starlette.requests import Request
 
-from tasuki.domain.messages import Message, template_of
+from tasuki.domain.messages import Message, readable, template_of
 
 JAPANESE: dict[str, str] = tomllib.loads((Path(__file__).parent / "ja.toml").read_text("utf-8"))
 
@@ -33,9 +33,6 @@ _LABELS = {
     "transient": "Temporary error",
     "unreported": "No verdict",
 }
-
-# Another version of Tasuki may have stored a code that is unknown here, or other parameters.
-_UNREADABLE_MESSAGE = (ImportError, AttributeError, LookupError, TypeError, ValueError)
 
 
 def of(request: Request) -> str:
@@ -72,11 +69,9 @@ def question_text(language: str, question: dict[str, Any]) -> str:
     stored_text: str = question["text"]
     if language != "ja":
         return stored_text
-    try:
-        if _has_japanese(question["code"]):
-            return translate(language, Message.from_json(question))
-    except _UNREADABLE_MESSAGE:
-        pass
+    message = readable(Message.from_json(question), stored_text)
+    if isinstance(message, Message) and _has_japanese(message.code):
+        return translate(language, message)
     return stored_text
 
 

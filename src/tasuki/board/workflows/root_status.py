@@ -14,7 +14,7 @@ from tasuki.board.workflows.steps import (
     workflow_state,
 )
 from tasuki.domain.history import Question
-from tasuki.domain.messages import Message, Text, one_of
+from tasuki.domain.messages import Message, Text, one_of, readable
 from tasuki.domain.runs import Run
 from tasuki.domain.states import CHOICES, Cap, QuestionKind
 from tasuki.domain.tasks import Task
@@ -82,5 +82,5 @@ def _handle_failed_checks(tx: Transaction, root: Task) -> None:
 def _describe_failure(run: Run) -> Text:
     shorten = partial(one_line, length=_FAILURE_LENGTH)
     if run.error_message:
-        return run.error_message.with_texts(shorten)
+        return readable(run.error_message.with_texts(shorten), shorten(run.error or ""))
     return shorten(run.summary)

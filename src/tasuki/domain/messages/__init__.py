@@ -81,6 +81,18 @@ def is_code(text: str) -> bool:
     return True
 
 
+def readable(stored: Message, stored_text: str) -> Text:
+    """Return a stored message, or the text that was stored with it if it cannot be rendered.
+
+    Another version of Tasuki may have stored a code that is unknown here, or other parameters.
+    """
+    try:
+        str(stored)
+    except (ImportError, AttributeError, LookupError, TypeError, ValueError):
+        return stored_text
+    return stored
+
+
 def as_message(text: Text) -> Message:
     """Wrap somebody else's words, where a message is needed."""
     if isinstance(text, Message):
