@@ -51,6 +51,13 @@ def write_to_files(folder: BoardFolder) -> None:
     _ROOT.setLevel(logging.DEBUG if os.environ.get(VERBOSE) else logging.INFO)
 
 
+def warn_in(folder: BoardFolder, logger_name: str, text: str) -> None:
+    """Log a warning in a board's files from any process, also from one that does not log there."""
+    record = logging.LogRecord(logger_name, logging.WARNING, "", 0, text, None, None)
+    for path in (folder.activity_log, folder.error_log):
+        _SharedFileHandler(path, logging.WARNING).handle(record)
+
+
 def show_on_stderr() -> None:
     """Show every record of this process, and have the processes that it starts log in detail."""
     os.environ[VERBOSE] = "1"

@@ -53,12 +53,11 @@ def push_save(board: Board, repo: Git, workspace: WorkspaceRecord) -> str | None
             repo, workspace.remote, workspace.saved, board.uid, workspace.id, board.host
         )
     except (ProgramFailed, Refused) as error:
-        import logging
+        from tasuki.host import logs
 
         cause = " ".join(str(error).split())
-        logging.getLogger(__name__).warning(
-            "The files of #%s stay on this host: %s", workspace.id, cause
-        )
+        warning = f"The files of #{workspace.id} stay on this host: {cause}"
+        logs.warn_in(board.folder, __name__, warning)
         return workspace.pushed
     return workspace.saved
 
