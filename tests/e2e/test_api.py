@@ -308,3 +308,10 @@ def test_every_page_can_be_shown(tasuki, project, gateway):
     for tab in ("overview", "runs", "transcript", "graph", "edit"):
         pages += [f"/tasks/{shown}?tab={tab}" for shown in (1, 2, task)]
     assert [page for page in pages if gateway("GET", page).status != 200] == []
+
+
+def test_the_parameters_of_an_error_repeat_only_a_part_of_a_long_input(gateway):
+    reply = gateway("POST", "/api/tasks", {"title": "t", "at": "x" * 100_000})
+
+    assert reply.status == 400
+    assert len(json.dumps(json.loads(reply.data)["params"])) < 3000

@@ -10,7 +10,7 @@ from starlette.routing import compile_path
 
 from tasuki.domain.errors import Invalid, NotFound, OverLimit, Refused, StorageError, TasukiError
 from tasuki.domain.messages import Message
-from tasuki.domain.text import plain
+from tasuki.domain.text import clip, plain
 from tasuki.web import language, rendering
 
 HANDLED = (TasukiError, OSError, RequestValidationError, HTTPException)
@@ -21,7 +21,8 @@ _METHOD_NOT_ALLOWED = 405
 
 # A request can have any number of bad fields, with names of any length. The reply stays small.
 _MAX_FIELDS = 20
-_MAX_FIELD_TEXT = 500
+_MAX_FIELD_TEXT = 200
+_MAX_PARAM_BYTES = 2000
 
 
 def is_for_api(request: Request) -> bool:
@@ -84,7 +85,8 @@ def _describe_bad_fields(error: RequestValidationError) -> Message:
 
 def _sendable_params(message: Message) -> object:
     """A parameter may repeat bad input that JSON cannot hold, such as a lone surrogate or NaN."""
-    params = message.with_texts(plain).to_json()["params"]
+    shortened = message.with_texts(lambda text: clip(plain(text), _MAX_PARAM_BYTES))
+    params = shortened.to_json()["params"]
     return json.loads(json.dumps(params), parse_constant=str)
 
 

@@ -13,10 +13,13 @@ from tasuki.domain.errors import Refused, TasukiError
 from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message
 from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.text import one_line
 from tasuki.git import task_branches, worktrees
 from tasuki.host import disk, locks, process_tree
 from tasuki.workspaces.reasons_to_keep import reason_to_keep
 from tasuki.workspaces.workspace import Workspace
+
+_LONGEST_CAUSE = 300
 
 # A run's lock file stays for this long, because a dispatcher may be about to claim a task with it.
 _NEW_LOCK_MS = 3_600_000
@@ -58,7 +61,7 @@ def clean_up(board: Board, options: CleanupOptions) -> Iterator[CleanupResult]:
     failures = compaction.compact_ended(board, options.uncommitted, options.discard)
     for workspace_id, error in failures:
         ref = Workspace(board, workspace_id).ref
-        yield CleanupResult(workspace_id, ref, Message("cleanup.failed", error=error))
+        yield CleanupResult(workspace_id, ref, _describe_failure(error))
 
 
 def remove_workspaces(
@@ -81,8 +84,14 @@ def remove_workspaces(
                 if not reason and not options.dry_run:
                     _remove(workspace)
         except (TasukiError, OSError) as error:
-            reason = Message("cleanup.failed", error=error)
+            reason = _describe_failure(error)
         yield CleanupResult(workspace_id, str(path), reason)
+
+
+def _describe_failure(error: Exception) -> Message:
+    """Describe an error briefly, because git may print many lines."""
+    message = Message("cleanup.failed", error=error)
+    return message.with_texts(lambda text: one_line(" ".join(text.split()), _LONGEST_CAUSE))
 
 
 def _has_ended(board: Board, workspace_id: int) -> bool:
