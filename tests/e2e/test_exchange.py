@@ -134,7 +134,8 @@ def test_a_board_moves_to_postgresql_and_goes_on_there(tasuki, project, postgres
         "import", "-", stdin=whole
     )
     tasuki("commit", 1)
-    assert tasuki.git("show", "tasuki/1-change-the-app:app.txt") == "new"
+    branch = tasuki.show(1)["workspace"]["branch"]  # The original board keeps its own branch.
+    assert tasuki.git("show", f"{branch}:app.txt") == "new"
     tasuki("answer", notes, "That.")
     assert tasuki.json("wait", notes)["runs"][-1]["summary"] == "mine"
     tasuki("backup", tasuki.folder / "copy.db")
