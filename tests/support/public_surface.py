@@ -99,7 +99,8 @@ def key_paths(value, path=""):
     if isinstance(value, dict):
         for key, inner in value.items():
             yield f"{path}.{key}"
-            yield from key_paths(inner, f"{path}.{key}")
+            if key != "params":  # Its keys depend on which message it belongs to.
+                yield from key_paths(inner, f"{path}.{key}")
     elif isinstance(value, list):
         for inner in value:
             yield from key_paths(inner, f"{path}[]")
