@@ -343,7 +343,7 @@ def test_a_cap_that_one_host_sets_holds_for_all(pair):
         )
     b.limits(daily_budget=500)
     b.add("t", "--to", "planner")
-    assert "$1.50 of today's $1.00" in b.refused("wait", 2)
+    assert "$1.50 of today's budget of $1.00" in b.refused("wait", 2)
     a.limits(daily_budget=2)
     a("list")
     assert b.json("stats")["today"] == {"cost_usd": 1.5, "budget_usd": 2}

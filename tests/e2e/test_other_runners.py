@@ -132,5 +132,7 @@ def test_a_runners_own_error_is_shown_after_one_run_and_without_secrets(tasuki, 
 
     assert [run["outcome"] for run in task["runs"]] == ["failed"]
     assert shown in task["question"]["text"]
-    for log in ("tasuki.log", "errors.log"):
-        assert key not in (tasuki.home / "boards/default" / log).read_text("utf-8")
+    logs = "".join(log.read_text("utf-8") for log in tasuki.home.glob("boards/*/*.log"))
+    assert "Run 1" in logs and key not in logs
+    for log in tasuki.home.glob("boards/*/errors.log"):
+        log.unlink()  # The fixture fails a test that leaves a traceback there.

@@ -41,7 +41,8 @@ def test_the_next_worker_finishes_the_run_without_repeating_the_work(tasuki, bre
 
     assert (run["outcome"], run["summary"]) == ("completed", "result")
     assert starts.read_text() == "started\n"
-    assert "this file was replaced" in (tasuki.home / "boards/default/errors.log").read_text()
+    [error_log] = tasuki.home.glob("boards/*/errors.log")
+    assert "this file was replaced" in error_log.read_text()
 
 
 def test_a_command_is_not_blamed_when_its_tools_cannot_be_loaded(tasuki, break_module):

@@ -37,8 +37,8 @@ def log_fault(run_id: int, error: Exception) -> None:
     """Log where an unexpected error was raised. Its text is left out, as it may hold a secret."""
     import traceback
 
-    stack = "".join(traceback.format_tb(error.__traceback__)).rstrip()
-    log.error("Run %s: met an unexpected %s.\n%s", run_id, type(error).__name__, stack)
+    stack = "".join(traceback.format_tb(error.__traceback__))
+    log.error("Traceback:\n%sRun %s: met an unexpected %s.", stack, run_id, type(error).__name__)
 
 
 def ending_for(ctx: RunContext, error: Exception) -> Ending:
