@@ -137,11 +137,11 @@ def dispatch(new):
 def at_rest(new):
     tasuki = Tasuki(new())
     with tasuki.dispatching() as ours, Hermes(new()).dispatching("default") as theirs:
-        tasuki.add("t", "--run", "sleep 2")
+        tasuki.add("t", "--run", "sleep 4")
         worker = psutil.Process(tasuki.worker_pid(1))
-        time.sleep(1)
+        time.sleep(2.5)  # By then it has loaded all its modules.
         yield "memory of a command's worker (MB)", worker.memory_info().rss / 1e6, None
-        time.sleep(2)
+        time.sleep(3)
         before = [sum(one.cpu_times()[:2]) for one in (ours, theirs)]
         time.sleep(120)
         yield (

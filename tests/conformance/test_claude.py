@@ -29,6 +29,8 @@ RETRYING = (
 TEST = """
 from client import get
 
+pytestmark = pytest.mark.sqlite
+
 
 def test_get():
     assert get(lambda: 1) == 1

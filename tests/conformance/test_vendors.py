@@ -3,9 +3,12 @@
 import os
 import signal
 
+import pytest
 from support.files import write
 from support.scripted_model import Move, board, reading, shell, use, writing
 from support.waiting import wait_until
+
+pytestmark = pytest.mark.sqlite
 
 REVIEWED = """
     workspace = "worktree"
