@@ -10,6 +10,8 @@ from support.files import write
 from support.scripted_model import Move, board, use
 from support.waiting import is_alive, wait_for_pid, wait_until
 
+pytestmark = pytest.mark.sqlite
+
 READING = {"Read", "Grep", "Glob"}
 BOARD = {
     f"mcp__tasuki__{name}"
@@ -28,8 +30,6 @@ RETRYING = (
 )
 TEST = """
 from client import get
-
-pytestmark = pytest.mark.sqlite
 
 
 def test_get():
