@@ -1,0 +1,66 @@
+"""Describes the files that a sandbox shows. Whatever no mount shows does not exist inside."""
+
+import os
+from collections.abc import Iterable
+from enum import Enum, auto
+from pathlib import Path
+
+from tasuki.domain.immutable import immutable
+
+
+class Mode(Enum):
+    READ = auto()
+    WRITE = auto()
+    OVERLAY = auto()  # It can be changed inside, but the changes stay private to the sandbox.
+    EMPTY = auto()  # It is an empty folder that can be written, and is discarded afterwards.
+    HIDDEN = auto()  # It is an empty file or folder that cannot be changed.
+
+
+@immutable
+class Mount:
+    path: Path  # It appears at this path inside.
+    mode: Mode
+    source: Path | None = None  # It is this path outside. The default is the same path.
+
+    @property
+    def outside(self) -> Path:
+        return self.source or self.path
+
+
+class View:
+    """All the mounts of a sandbox.
+
+    The mount that is nearest to a path decides about it. Of two at one path, the later one does.
+    """
+
+    def __init__(self, mounts: Iterable[Mount]) -> None:
+        self._by_path = {mount.path: mount for mount in mounts}
+
+    @property
+    def mounts(self) -> list[Mount]:
+        """Return the mounts in the order in which they must be made: parents come first."""
+        return sorted(self._by_path.values(), key=lambda mount: mount.path.parts)
+
+    def mount_of(self, path: Path) -> Mount | None:
+        """Return the mount that decides about a path inside. Links are not followed."""
+        for candidate in (path, *path.parents):
+            if candidate in self._by_path:
+                return self._by_path[candidate]
+        return None
+
+    def outside_path(self, path: Path) -> Path | None:
+        """Return where a path inside really is, or None if it is nowhere outside."""
+        mount = self.mount_of(path)
+        if not mount or mount.mode in (Mode.EMPTY, Mode.HIDDEN):
+            return None
+        return mount.outside / path.relative_to(mount.path)
+
+    def can_read(self, path: Path) -> bool:
+        """Say whether commands can read the file that has this path outside. Links are followed."""
+        real_path = Path(os.path.realpath(path))
+        return self.outside_path(real_path) == real_path
+
+    def can_write(self, path: Path) -> bool:
+        """Say whether commands can change the file that has this path outside."""
+        mount = self.mount_of(Path(os.path.realpath(path)))
+        return mount is not None and mount.mode is Mode.WRITE and self.can_read(path)
