@@ -1,0 +1,37 @@
+"""Tells the programs in a sandbox to use its proxy. Every run imports this, so it is kept light."""
+
+from tasuki.host.environment import Env, names
+
+ADDRESS = "127.0.0.1"
+PORT = 13128  # It is below the ports that runs are given, and those that the kernel chooses.
+
+# These are the sandbox's own loopback, where a command finds the server that another one started.
+DIRECT_HOSTS = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+
+# All of them are set, so that none keeps the user's own proxy, whose address may hold a password.
+# Yarn 2 and later read only their own, and npm and Cargo prefer their settings files to the first.
+_PROXY_VARIABLES = names("""
+    http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY
+    YARN_HTTP_PROXY YARN_HTTPS_PROXY npm_config_proxy npm_config_https_proxy CARGO_HTTP_PROXY
+""")
+
+# Java reads no variable for a proxy, but the scripts that start its build tools read these.
+# JAVA_TOOL_OPTIONS would reach every Java program, but makes each of them print a line.
+_JAVA_VARIABLES = names("MAVEN_OPTS GRADLE_OPTS JAVA_OPTS ANT_OPTS")
+
+
+def variables(port: int = PORT, env: Env | None = None) -> dict[str, str]:
+    """Return the variables to set inside. They keep the options for Java that `env` has."""
+    result = dict.fromkeys(_PROXY_VARIABLES, f"http://{ADDRESS}:{port}")
+    result["no_proxy"] = result["NO_PROXY"] = ",".join(DIRECT_HOSTS)
+    result["NODE_USE_ENV_PROXY"] = "1"
+
+    java_options = (
+        f"-Dhttp.proxyHost={ADDRESS} -Dhttp.proxyPort={port} "
+        f"-Dhttps.proxyHost={ADDRESS} -Dhttps.proxyPort={port}"
+    )
+    for name in _JAVA_VARIABLES:
+        own_options = (env or {}).get(name, "")
+        result[name] = f"{own_options} {java_options}".lstrip()
+    result["MAVEN_OPTS"] += " -Daether.connector.http.useSystemProperties=true"  # Maven 3.9
+    return result
