@@ -95,6 +95,8 @@ class Catalog:
         if untrusted:
             self._notice(Message("catalog.left_out", privileges=untrusted, repo=self.repo))
             profile = replace(profile, allow=(), env=(), web=False)
+            if profile.sandbox is False:
+                profile = replace(profile, sandbox=None)
 
         profile = self.with_runner(entry, profile)
         fallback = self._installed_fallbacks(profile)
@@ -145,7 +147,9 @@ class Catalog:
     def privileges(self) -> list[Message]:
         """Return everything that the repository asks to be trusted with."""
         assert self.repo
-        privileges = trust.of_settings(settings.of_repo(self.repo))
+        repo_settings = settings.of_repo(self.repo)
+        privileges = trust.of_settings(repo_settings)
+        privileges += map(trust.of_sandbox_access, repo_settings.sandbox.access)
         for name, entry in self.profiles.items():
             is_broken_vendor_file = entry.vendor and isinstance(entry.item, Invalid)
             if entry.from_repo and not is_broken_vendor_file:
@@ -176,9 +180,14 @@ class Catalog:
         repo_settings = settings.of_repo(self.repo)
         untrusted = trust.not_granted(self.home, self.repo, trust.of_settings(repo_settings))
         if untrusted:
-            self._notice(Message("catalog.left_out", privileges=untrusted, repo=self.repo))
             without_setup = replace(repo_settings.worktree, setup=None)
             repo_settings = replace(repo_settings, env=(), worktree=without_setup)
+
+        # Each run reads [sandbox] when it starts, and leaves out what is not trusted then.
+        for_sandbox = map(trust.of_sandbox_access, repo_settings.sandbox.access)
+        untrusted += trust.not_granted(self.home, self.repo, for_sandbox)
+        if untrusted:
+            self._notice(Message("catalog.left_out", privileges=untrusted, repo=self.repo))
         return with_commands(
             self.bare_project, self.repo, repo_settings, worktree=worktree, folder=folder
         )

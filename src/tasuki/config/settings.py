@@ -8,11 +8,39 @@ from tasuki.domain import fields
 from tasuki.domain.errors import Invalid
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
+from tasuki.domain.sandbox import SandboxAccess, SandboxMode
 from tasuki.domain.tasks import Triage
+from tasuki.domain.text import folded
+from tasuki.host import folders, sandbox_paths
 
 _POSITIVE_LIMITS = ("jobs", "attempts", "idle_runs", "briefing", "transcript", "file", "file_lines")
 _LONGEST_PATTERN = 255
 _MOST_DOUBLE_STARS = 2  # Each ** multiplies the number of folders that are searched.
+
+
+@immutable
+class SandboxSettings:
+    """The settings under [sandbox], as they were typed. They open things outside the sandbox."""
+
+    hosts: tuple[str, ...] = ()
+    read: tuple[str, ...] = ()
+    write: tuple[str, ...] = ()
+    ports: tuple[str, ...] = ()
+
+    @property
+    def access(self) -> list[SandboxAccess]:
+        """Return the entries in their normal form, or raise `Invalid` for a wrong one."""
+        if not (self.hosts or self.read or self.write or self.ports):
+            return []
+
+        from tasuki.domain.sandbox_targets import parse_access
+
+        return parse_access(hosts=self.hosts, read=self.read, write=self.write, ports=self.ports)
+
+
+@immutable
+class UserSandboxSettings(SandboxSettings):
+    mode: SandboxMode = SandboxMode.AUTO
 
 
 @immutable
@@ -23,6 +51,7 @@ class UserSettings:
     notify: tuple[str, ...] = ()  # Notifications go to these Apprise addresses.
     resources: tuple[str, ...] = ()  # This host has these resources, as well as its agents.
     limits: Limits = field(default_factory=Limits)
+    sandbox: UserSandboxSettings = field(default_factory=UserSandboxSettings)
 
 
 @immutable
@@ -46,6 +75,7 @@ class RepoSettings:
     env: tuple[str, ...] = ()
     checks: Checks = field(default_factory=Checks)
     worktree: Worktree = field(default_factory=Worktree)
+    sandbox: SandboxSettings = field(default_factory=SandboxSettings)
 
 
 def of_user(home: Path) -> UserSettings:
@@ -62,6 +92,7 @@ def of_user(home: Path) -> UserSettings:
         check_variables(settings.env)
         if any("://" not in address for address in settings.notify):
             raise Invalid("settings_files.not_an_address")
+        _check_sandbox(settings.sandbox, home)
     return settings
 
 
@@ -80,7 +111,10 @@ def of_repo(repo: Path) -> RepoSettings:
         return RepoSettings()
 
     with files.errors_naming(path):
-        settings = fields.read(RepoSettings, files.read_toml(path))
+        table = files.read_toml(path)
+        _refuse_sandbox_mode(table)
+        settings = fields.read(RepoSettings, table)
+        _check_sandbox(settings.sandbox, folders.home())
         for pattern in settings.worktree.copy:
             _check_copy_pattern(pattern)
         check_variables(settings.env)
@@ -92,6 +126,19 @@ def check_variables(names: tuple[str, ...]) -> None:
     for name in names:
         if not name.replace("*", "_").isidentifier():
             raise Invalid("settings_files.not_a_variable", name=name)
+
+
+def _check_sandbox(sandbox: SandboxSettings, home: Path) -> None:
+    for access in sandbox.access:
+        if sandbox_paths.is_too_wide(access, home):
+            raise Invalid("sandbox_settings.too_wide", path=access.target)
+
+
+def _refuse_sandbox_mode(table: dict[str, object]) -> None:
+    for name, section in table.items():
+        is_sandbox = folded(name) == "sandbox"
+        if is_sandbox and isinstance(section, dict) and "mode" in map(folded, section):
+            raise Invalid("sandbox_settings.mode_in_repository")
 
 
 def _check_copy_pattern(pattern: str) -> None:

@@ -15,6 +15,7 @@ from tasuki.config.settings import RepoSettings
 from tasuki.domain.limits import MIB
 from tasuki.domain.messages import Message
 from tasuki.domain.profiles import Profile
+from tasuki.domain.sandbox import AccessKind, SandboxAccess
 from tasuki.host import folders, input_files
 from tasuki.workflows.definition import Workflow
 
@@ -36,16 +37,27 @@ _FIRST_RELEASE_KEYS = {
     "privileges.step_action": "workflow {workflow}, step {step} does a {action} unasked",
     "privileges.agent_file": "{program} loads {path} ({digest})",
 }
+_SANDBOX_CODES = {
+    AccessKind.HOST: "privileges.sandbox_host",
+    AccessKind.READ: "privileges.sandbox_read",
+    AccessKind.WRITE: "privileges.sandbox_write",
+    AccessKind.PORT: "privileges.sandbox_port",
+}
 
 
 def of_settings(settings: RepoSettings) -> list[Message]:
-    """Return the privileges that a repository's config.toml asks for."""
+    """Return the privileges that a repository's config.toml asks for, outside [sandbox]."""
     privileges = []
     for command in settings.worktree.setup or ():
         privileges.append(Message("privileges.worktree_setup", command=command))
     for variable in settings.env:
         privileges.append(Message("privileges.variable", variable=variable))
     return privileges
+
+
+def of_sandbox_access(access: SandboxAccess) -> Message:
+    """Return the privilege that one entry under a repository's [sandbox] asks for."""
+    return Message(_SANDBOX_CODES[access.kind], target=access.target)
 
 
 def of_profile(profile: Profile) -> list[Message]:
@@ -60,6 +72,8 @@ def of_profile(profile: Profile) -> list[Message]:
         privileges.append(Message("privileges.profile_allows", profile=name, command=command))
     if profile.web:
         privileges.append(Message("privileges.profile_web", profile=name))
+    if profile.sandbox is False:
+        privileges.append(Message("privileges.profile_unsandboxed", profile=name))
     for variable in profile.env:
         privileges.append(Message("privileges.profile_variable", profile=name, variable=variable))
     return privileges
@@ -86,6 +100,8 @@ def of_workflow(workflow: Workflow) -> list[Message]:
             privileges.append(
                 Message("privileges.step_action", workflow=name, step=step.name, action=step.action)
             )
+        if step.sandbox is False:
+            privileges.append(Message("privileges.step_unsandboxed", workflow=name, step=step.name))
     return privileges
 
 

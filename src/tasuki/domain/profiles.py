@@ -41,6 +41,9 @@ class Profile:
     allow: tuple[str, ...] = ()  # It may also run these shell commands.
     deny: tuple[str, ...] = ()  # It may never run these shell commands.
     web: bool = False  # It may search the web and fetch pages without asking.
+    sandbox: bool | None = (
+        None  # It runs inside the sandbox, or outside. With None, Tasuki decides.
+    )
     skills: tuple[str, ...] = ()
     fallback: tuple[str, ...] = ()  # These runners take over while its own is out of quota.
     env: tuple[str, ...] = ()  # Its runs also get the environment variables with these names.

@@ -7,6 +7,7 @@ from typing import Any
 from tasuki.domain.immutable import immutable, stored_as
 from tasuki.domain.messages import Message, Text
 from tasuki.domain.run_facts import NO_FACTS, RunFacts
+from tasuki.domain.sandbox import SandboxAccess, SandboxKind
 from tasuki.domain.states import Cap, Outcome
 
 # After these outcomes a task runs again automatically, as long as it has attempts left.
@@ -80,6 +81,8 @@ class Run:
     conversation: str | None  # The agent's conversation can be resumed by this id.
     activity: str | None  # The agent was last seen doing this.
     denied: tuple[str, ...]  # The agent was not allowed to do these things.
+    sandbox: SandboxKind | None  # It is None if no worker has recorded one.
+    refused: tuple[SandboxAccess, ...]  # The sandbox kept its commands from these.
     outcome: Outcome | None
     summary: str
     metadata: dict[str, Any]

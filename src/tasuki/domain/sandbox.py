@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from tasuki.domain.immutable import immutable
+from tasuki.domain.messages import Message
 
 
 class SandboxMode(StrEnum):
@@ -27,9 +28,41 @@ class AccessKind(StrEnum):
     PORT = "port"  # They may connect to the user's own service on this port of localhost.
 
 
+_CODES = {
+    AccessKind.HOST: "sandbox_grants.host",
+    AccessKind.READ: "sandbox_grants.read",
+    AccessKind.WRITE: "sandbox_grants.write",
+    AccessKind.PORT: "sandbox_grants.port",
+}
+
+
 @immutable
 class SandboxAccess:
     """One thing outside the sandbox. A command was refused it, or a person has granted it."""
 
     kind: AccessKind
     target: str  # This is a host's name, an absolute path, or a port's number.
+
+    @property
+    def is_path(self) -> bool:
+        return self.kind in (AccessKind.READ, AccessKind.WRITE)
+
+    @property
+    def message(self) -> Message:
+        """Return the words for it, such as "connect to example.com"."""
+        return Message(_CODES[self.kind], target=self.target)
+
+
+@immutable
+class SandboxGrant:
+    """A stored answer. With neither a folder nor a workspace, it holds everywhere."""
+
+    id: int
+    kind: AccessKind
+    target: str
+    folder: str | None  # It holds in this repository or `dir:` folder.
+    workspace: int | None  # It holds in the scratch folder of the task with this id.
+
+    @property
+    def access(self) -> SandboxAccess:
+        return SandboxAccess(self.kind, self.target)

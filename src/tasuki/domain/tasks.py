@@ -62,6 +62,8 @@ class TaskConfig:
     needs: tuple[str, ...] = ()  # The resources that its host must have.
     reads: tuple[int, ...] = ()  # It gets the handoffs of these tasks without waiting for them.
     writes: str | None = None  # Its report is also written to this file in the workspace.
+    # It runs inside the sandbox, or outside. With None, its profile or else Tasuki decides.
+    sandbox: bool | None = None
 
     attempts: int | None = None  # A person is asked after this many failed runs.
     max_runtime: float | None = None  # A run is stopped after this many seconds.

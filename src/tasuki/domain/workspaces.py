@@ -58,6 +58,13 @@ class WorkspaceRecord:
     compacted: str | None = None  # If this is `saved`, clean-up has dropped the earlier saves.
 
     @property
+    def user_folder(self) -> str | None:
+        """Return the user's repository or `dir:` folder. A scratch folder has neither."""
+        if self.kind is WorkspaceKind.DIR:
+            return self.repo or self.path
+        return self.repo
+
+    @property
     def fixed_host(self) -> str:
         """Return the host that the workspace can never leave, or "" if it can move."""
         if self.kind is WorkspaceKind.DIR or (self.repo and not self.remote):

@@ -37,6 +37,8 @@ class Turn:
     checkout: Path | None = None  # This is the user's own copy of the workspace's repository.
     subfolder: str = "."  # The person was in this folder of it when they created the task.
     sandbox: Sandbox = UNCONFINED  # Start programs through this.
+    # After `permit` has returned False, this gives the person's note for the agent, or "".
+    denial_note: Callable[[], str] = str
 
     @property
     def stderr(self) -> Path:

@@ -6,6 +6,7 @@ from typing import Any
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.history import Event, Question
 from tasuki.domain.runs import Entry, Run
+from tasuki.domain.sandbox import SandboxGrant
 from tasuki.domain.schedules import Schedule
 from tasuki.domain.tasks import Task
 from tasuki.domain.workspaces import WorkspaceRecord
@@ -35,6 +36,7 @@ TABLES = {
     "turns": "fleet",
     "notes": "id",
     "grants": "id",
+    "sandbox_grants": "id",
     "meters": "subject",
     "pauses": "runner",
 }
@@ -46,6 +48,7 @@ _CLASSES = {
     "events": Event,
     "transcripts": Entry,
     "schedules": Schedule,
+    "sandbox_grants": SandboxGrant,
 }
 # Every other type of column holds an integer.
 _PYTHON_TYPES = {"text": str, "double precision": float, "blob": bytes, "bytea": bytes}

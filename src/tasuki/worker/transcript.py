@@ -3,12 +3,20 @@
 import threading
 import time
 from collections import deque
+from dataclasses import replace
 from pathlib import Path
 
 from tasuki.board import Board
 from tasuki.board.read.records import get_transcript
-from tasuki.board.runs.progress import Progress, append_transcript, cut_transcript, record_progress
+from tasuki.board.runs.progress import (
+    MAX_REFUSALS,
+    Progress,
+    append_transcript,
+    cut_transcript,
+    record_progress,
+)
 from tasuki.domain.runs import Entry, Speaker, Usage
+from tasuki.domain.sandbox import SandboxAccess, SandboxKind
 from tasuki.domain.text import clip, one_line, size
 from tasuki.secrets.masking import Mask
 
@@ -16,6 +24,7 @@ _CUT_NOTE = "[… the middle of this transcript is cut (limits.transcript) …]"
 _LARGEST_BATCH = 1 << 20  # The unit is characters.
 _LARGEST_ENTRY = 64 << 10  # The unit is bytes.
 _MOST_BYTES_PER_CHARACTER = 4
+_LONGEST_TARGET = 1000
 
 
 class Transcript:
@@ -34,6 +43,8 @@ class Transcript:
         self.spent = Usage()
         self._spent_in_earlier_turns = Usage()
         self._activity: str | None = None
+        self._sandbox: SandboxKind | None = None
+        self._refused_so_far: set[SandboxAccess] = set()
         self._start_batch()
 
         self._trimmer = _Trimmer(board, run_id)
@@ -86,6 +97,22 @@ class Transcript:
             self._denied.append(line)
             self.entry(Speaker.TASUKI, f"Denied: {line}")
 
+    def sandbox(self, kind: SandboxKind) -> None:
+        """Record which sandbox the run has."""
+        with self._lock:
+            self._sandbox = kind
+            self._has_new_status = True
+
+    def refused(self, access: SandboxAccess) -> None:
+        """Note something that the sandbox kept a command from. Repetitions are left out."""
+        access = SandboxAccess(access.kind, self._mask(access.target[:_LONGEST_TARGET]))
+        with self._lock:
+            if access in self._refused_so_far or len(self._refused_so_far) >= MAX_REFUSALS:
+                return
+            self._refused_so_far.add(access)
+            self._refused.append(access)
+            self.denied(str(access.message))
+
     def next_turn(self) -> None:
         """Count the usage that is reported from here on in addition to that so far."""
         self._spent_in_earlier_turns = self.spent
@@ -107,6 +134,7 @@ class Transcript:
         self._batch_length = 0
         self._size_of_last_entry = 0
         self._denied: list[str] = []
+        self._refused: list[SandboxAccess] = []
         self._has_new_status = False
         self._has_new_spending = False
 
@@ -124,11 +152,16 @@ class Transcript:
         self._batch_length += len(text) + 1
 
     def _store(self, entries: list[Entry]) -> list[int]:
-        activity = one_line(self._activity or "", 200)
+        progress = Progress(
+            entries,
+            activity=one_line(self._activity or "", 200),
+            conversation=self.conversation_id,
+            denied=self._denied,
+            sandbox=self._sandbox,
+            refused=self._refused,
+        )
         if self._has_new_spending:
-            progress = Progress(entries, activity, self.conversation_id, self.spent, self._denied)
-            return record_progress(self._board, self._run_id, progress)
-        progress = Progress(entries, activity, self.conversation_id, None, self._denied)
+            return record_progress(self._board, self._run_id, replace(progress, usage=self.spent))
         return append_transcript(self._board, self._run_id, progress)
 
 

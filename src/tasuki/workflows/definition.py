@@ -41,6 +41,7 @@ class Step:
     action: Action | None = None  # Tasuki does this with its handoff.
     writes: str | None = None  # Its report is also written to this file.
     show: bool = False  # Its handoff is shown as a result of the workflow.
+    sandbox: bool | None = None  # It runs inside the sandbox, or outside.
     model: str | None = None
     attempts: int | None = None
     max_runtime: Duration | None = None

@@ -8,10 +8,12 @@ from tasuki.board.runs.late_writes import require_live_run
 from tasuki.board.transaction import Transaction, writes, writes_own_rows
 from tasuki.domain.immutable import immutable
 from tasuki.domain.runs import Entry, Run, Usage
+from tasuki.domain.sandbox import SandboxAccess, SandboxKind
 from tasuki.host import wakeups
 from tasuki.store import runs
 
 _MAX_DENIALS = 50
+MAX_REFUSALS = 50
 
 
 @immutable
@@ -23,6 +25,8 @@ class Progress:
     conversation: str | None = None  # A later run can resume the agent's conversation by this id.
     usage: Usage | None = None  # It is the run's total so far, not an increase.
     denied: Sequence[str] = ()  # The agent was not allowed to do these things.
+    sandbox: SandboxKind | None = None
+    refused: Sequence[SandboxAccess] = ()  # The sandbox kept its commands from these.
 
 
 @writes
@@ -36,6 +40,11 @@ def record_progress(tx: Transaction, run_id: int, progress: Progress) -> list[in
     if progress.denied:
         distinct_denials = tuple(dict.fromkeys([*run.denied, *progress.denied]))
         columns["denied"] = distinct_denials[:_MAX_DENIALS]
+    if progress.sandbox:
+        columns["sandbox"] = progress.sandbox
+    if progress.refused:
+        distinct_refusals = tuple(dict.fromkeys([*run.refused, *progress.refused]))
+        columns["refused"] = distinct_refusals[:MAX_REFUSALS]
     if progress.usage:
         columns["tokens"] = progress.usage.tokens
         columns["cost_usd"] = progress.usage.cost_usd

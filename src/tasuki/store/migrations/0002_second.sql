@@ -61,6 +61,19 @@ ALTER TABLE questions ADD COLUMN message TEXT;
 -- So verdicts move to a new column, and the old one serves only the runs that began in format 1.
 ALTER TABLE runs ADD COLUMN pending_verdict TEXT;
 
+-- The sandbox that a run had, and what that refused.
+ALTER TABLE runs ADD COLUMN sandbox TEXT;
+ALTER TABLE runs ADD COLUMN refused TEXT NOT NULL DEFAULT '[]';
+
+-- A host, path or port that a person has opened. With no folder and no workspace, it holds everywhere.
+CREATE TABLE sandbox_grants (
+    id {identity},
+    kind TEXT NOT NULL,
+    target TEXT NOT NULL,
+    folder TEXT,
+    workspace BIGINT REFERENCES tasks
+);
+
 -- A dispatcher of format 1 cannot tell that the board has been upgraded. It fails on this new name
 -- before it starts anything. Its workers never read this table, so they can finish their runs.
 ALTER TABLE schedules RENAME COLUMN request TO template;

@@ -1,0 +1,29 @@
+"""Judges the paths that somebody wants to open in the sandbox."""
+
+import os
+from pathlib import Path
+
+from tasuki.domain.sandbox import SandboxAccess
+from tasuki.host import folders
+
+
+def expanded(access: SandboxAccess) -> SandboxAccess:
+    """Return the access with an absolute path, which has no `~` and no `..` in it."""
+    if not access.is_path:
+        return access
+    return SandboxAccess(access.kind, os.path.normpath(folders.expanded(access.target)))
+
+
+def is_too_wide(access: SandboxAccess, tasuki_home: Path) -> bool:
+    """Say whether a path exposes the whole home folder or any of Tasuki's, also through a link."""
+    if not access.is_path:
+        return False
+    path = _real(expanded(access).target)
+    own_files = _real(tasuki_home)
+    if path.is_relative_to(own_files) or own_files.is_relative_to(path):
+        return True
+    return _real(Path.home()).is_relative_to(path)
+
+
+def _real(path: str | Path) -> Path:
+    return Path(os.path.realpath(path))
