@@ -155,9 +155,8 @@ def test_a_rule_that_wants_a_question_never_turns_a_refusal_into_one(tmp_path):
 
 
 def test_what_is_above_the_ceiling_is_not_even_asked(tmp_path):
-    rights = Rights(
-        tmp_path, Profile("p", access=Access.READ_ONLY, tools=tuple(Tool)).possible_tools
-    )
+    profile = Profile("p", access=Access.READ_ONLY, tools=(Tool.READ, Tool.EDIT, Tool.WEB))
+    rights = Rights(tmp_path, profile.possible_tools)
     wishes = [
         Wish(Tool.EDIT, "a"),
         Wish(Tool.SHELL, "ls"),

@@ -70,8 +70,7 @@ class VendorRights:
 
         self._apply_modes_and_hooks(data)
         if Tool.EDIT not in self.tools and (Tool.SHELL in self.tools or self.allow):
-            self.remarks.append(Message("vendor_permissions.shell_removed"))
-            self._remove(Tool.SHELL)
+            self.remarks.append(Message("vendor_permissions.shell_changes_nothing"))
         if not self.tools:
             self.remarks.append(Message("vendor_permissions.no_tools"))
 
@@ -83,8 +82,9 @@ class VendorRights:
         has_guarding_hooks = "PreToolUse" in str(data.get("hooks"))
         if has_guarding_hooks:
             self.remarks.append(Message("vendor_permissions.hooks_not_run"))
+            self._remove(Tool.SHELL)
         if has_guarding_hooks or modes & {"plan", "readonly"}:
-            self.tools -= {Tool.EDIT, Tool.SHELL}
+            self._remove(Tool.EDIT)
 
     def _keep_only(self, listed: list[str]) -> None:
         """Apply a list of the tools that the agent may use."""
@@ -134,7 +134,7 @@ class VendorRights:
                 self._apply_rules(tool, _rules_in_force(rules, name), may_allow=may_allow)
 
     def _apply_rules(self, tool: Tool, rules: list[_Rule], *, may_allow: bool) -> None:
-        # Tasuki asks before a command or a fetch, but not before a read or an edit.
+        # Tasuki confines a command or a fetch, or asks about it. A read or an edit just happens.
         cannot_ask = tool in (Tool.READ, Tool.EDIT)
         for index, rule in enumerate(rules):
             if rule.action == "deny" or (rule.action == "ask" and cannot_ask):

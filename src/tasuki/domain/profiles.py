@@ -61,17 +61,20 @@ class Profile:
 
     @property
     def possible_tools(self) -> frozenset[Tool]:
-        """Return all the tools that it can ever be given."""
+        """Return all the tools that it can ever be given.
+
+        A read-only profile gets its shell only in the sandbox, where the workspace stays unchanged.
+        """
         if self.access is Access.EDIT:
             if self.tools is None:
                 return frozenset(Tool)
             return frozenset(self.tools)
 
         if self.tools is not None:
-            return frozenset(self.tools) & {Tool.READ, Tool.WEB}
+            return frozenset(self.tools) - {Tool.EDIT}
         if self.web:
-            return frozenset({Tool.READ, Tool.WEB})
-        return frozenset({Tool.READ})
+            return frozenset({Tool.READ, Tool.SHELL, Tool.WEB})
+        return frozenset({Tool.READ, Tool.SHELL})
 
     def limited_to(self, caller: "Profile") -> "Profile":
         """Return this profile without the rights that `caller` lacks."""

@@ -71,6 +71,13 @@ class FileAccess:
             return False
         return not self.is_guarded(resolved)
 
+    def is_in_git_folder(self, path: str) -> bool:
+        """Say whether a path is a `.git`, or leads into one."""
+        resolved = self.resolve(path)
+        if resolved.is_relative_to(self.root):
+            resolved = resolved.relative_to(self.root)
+        return any(name.lower() == ".git" for name in resolved.parts)
+
     def is_guarded(self, path: Path) -> bool:
         """Say whether an edit to a path inside the folder needs a question."""
         names = path.parts[len(self.root.parts) :]

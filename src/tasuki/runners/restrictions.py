@@ -20,6 +20,10 @@ class PathRule:
     tool: Tool
     pattern: str  # In this absolute path, `*` stays within one name and `**` is any folders.
 
+    def binds(self, tool: Tool) -> bool:
+        """Say whether the rule holds for a tool. A file that may not be read may not be edited."""
+        return tool is Tool.EDIT or self.tool is Tool.READ
+
     def covers(self, path: Path) -> bool:
         """Say whether the pattern matches the path, or a folder above it."""
         names = [name.lower() for name in path.parts[1:]]

@@ -12,10 +12,13 @@ from urllib.parse import urlsplit
 from tasuki.domain.immutable import immutable
 from tasuki.domain.permissions import Permission
 from tasuki.domain.profiles import Tool
+from tasuki.domain.sandbox import AccessKind, SandboxAccess
 from tasuki.runners.file_access import FileAccess
 from tasuki.runners.restrictions import PathRule
+from tasuki.sandbox.mounts import View
 
 # Tasuki itself commits and publishes, and all worktrees of a repository share one stash.
+# In the sandbox these commands are harmless, because git is private there and has no login.
 NEVER = ("git commit", "git push", "git stash", "gh pr")
 
 
@@ -51,6 +54,8 @@ class Rights:
     disposable: bool = False  # The workspace is Tasuki's own, not a folder of the user's.
     readable: tuple[Path, ...] = ()  # It may also read these folders.
     restricted: tuple[PathRule, ...] = ()  # These files count as outside the workspace.
+    asks: bool = True  # If False, only a rule in the agent's own settings leads to a question.
+    view: View | None = None  # Its commands run in Tasuki's sandbox, which shows these files.
 
     @property
     def shell(self) -> bool:
@@ -72,19 +77,55 @@ class Rights:
         """Say whether it has less than the usual rights of an agent that edits."""
         return bool(self.denied) or not {Tool.EDIT, Tool.SHELL} <= self.tools
 
+    @property
+    def forbidden(self) -> tuple[str, ...]:
+        """Return the patterns of all commands that it may never run."""
+        if self.view:
+            return self.denied
+        return (*NEVER, *self.denied)
+
+    @property
+    def runs_any_command(self) -> bool:
+        """Say whether every command that is not forbidden runs without a question."""
+        return Tool.SHELL in self.tools and not self.asks
+
     def always_allows(self, tool: Tool) -> bool:
         """Say whether Tasuki accepts every use of a tool that the agent's own rules let through."""
         return tool is Tool.READ or (tool is Tool.WEB and self.web)
 
     def judge(self, wish: Wish) -> bool | None:
         """Return True to allow a request, False to deny it, or None if a person must decide."""
-        if self._is_denied_by_pattern(wish):
+        if self._is_denied_by_pattern(wish) or self._is_beyond_view(wish):
             return False
         if self._is_automatic(wish):
             return None if wish.by_rule else True
-        if self._may_ask_for(wish.tool):
+        if not self._may_ask_for(wish.tool):
+            return False
+        if self.asks:
             return None
-        return False
+
+        # The web tools and unknown tools work outside the sandbox, which cannot hold them.
+        if self.view and wish.tool in (Tool.WEB, None):
+            return False
+        if wish.by_rule or self._is_restricted_file(wish):
+            return None
+        return True
+
+    def missing_access(self, wish: Wish) -> SandboxAccess | None:
+        """Return what a person would have to open in the sandbox to allow a denied request."""
+        if not self.view or wish.tool not in self.tools:
+            return None
+        if wish.tool is Tool.WEB:
+            host = _host_name(wish.target.strip())
+            if host and not self.asks:
+                return SandboxAccess(AccessKind.HOST, host)
+            return None
+
+        files = FileAccess(self.workspace)
+        if not self._is_beyond_view(wish) or files.is_in_git_folder(wish.target):
+            return None
+        kind = AccessKind.READ if wish.tool is Tool.READ else AccessKind.WRITE
+        return SandboxAccess(kind, str(files.resolve(wish.target)))
 
     def touches(self, wish: Wish, rules: tuple[PathRule, ...]) -> bool:
         """Say whether a request would need a question if the files in `rules` were restricted."""
@@ -102,19 +143,44 @@ class Rights:
     def _is_denied_by_pattern(self, wish: Wish) -> bool:
         from tasuki.runners import shell_commands
 
-        if wish.tool is not Tool.SHELL:
+        if wish.tool is not Tool.SHELL or not self.forbidden:
             return False
         for words in shell_commands.possible_commands(wish.target.strip()):
             command = " ".join(words)
-            for pattern in (*NEVER, *self.denied):
+            for pattern in self.forbidden:
                 if fnmatchcase(command, pattern) or fnmatchcase(command, f"{pattern} *"):
                     return True
         return False
+
+    def _is_beyond_view(self, wish: Wish) -> bool:
+        """Say whether a file tool, which works outside, would reach more than a command inside."""
+        if not self.view or wish.tool not in (Tool.READ, Tool.EDIT):
+            return False
+        files = FileAccess(self.workspace)
+        if files.is_in_git_folder(wish.target):  # Its settings can hold a token.
+            return True
+        path = files.resolve(wish.target)
+        if wish.tool is Tool.EDIT:
+            return not self.view.can_write(path)
+
+        # A search reads all that a folder holds, also what the sandbox hides in it.
+        searched = [path]
+        if not path.is_relative_to(files.root):
+            searched += [mount.path for mount in self.view.mounts if path in mount.path.parents]
+        return not all(map(self.view.can_read, searched))
+
+    def _is_restricted_file(self, wish: Wish) -> bool:
+        if wish.tool not in (Tool.READ, Tool.EDIT):
+            return False
+        path = FileAccess(self.workspace).resolve(wish.target)
+        return any(rule.covers(path) for rule in self.restricted if rule.binds(wish.tool))
 
     def _is_automatic(self, wish: Wish) -> bool:
         """Say whether a request is one that needs no question."""
         from tasuki.runners.safe_commands import SafeCommands
 
+        if wish.tool is Tool.SHELL and self.runs_any_command:
+            return True
         if wish.tool is not Tool.SHELL and wish.tool not in self.tools:
             return False
         if wish.tool is Tool.WEB:

@@ -14,23 +14,28 @@ from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.git import checkouts
 from tasuki.runners.protocol import Runner
 from tasuki.runners.rights import Rights, Wish
+from tasuki.sandbox.mounts import View
 from tasuki.worker.context import RunContext
 from tasuki.worker.supervisor import TICK, Stopped
 
 
-def rights_of(ctx: RunContext, profile: Profile, given: Path) -> Rights:
+def rights_of(
+    ctx: RunContext, profile: Profile, given: Path, *, view: View | None = None, asks: bool = True
+) -> Rights:
     """Return what the agent may do without asking. `given` holds its attachments and skills."""
+    tools = profile.possible_tools
     allowed: tuple[str, ...] = ()
-    if ctx.resolved.edits:
+    if ctx.resolved.edits or view:
         checks = [command.stem or command.shell for command in ctx.resolved.allowed_commands]
         allowed = (*checks, *profile.allow)
+    else:
+        tools -= {Tool.SHELL}  # Only the sandbox can keep a command from changing files.
 
     readable = [given]
     parents_files = ctx.workspace.parent_folder
     if parents_files and parents_files.is_dir():
         readable.append(parents_files)
 
-    tools = profile.possible_tools
     return Rights(
         workspace=ctx.workspace.path,
         tools=tools,
@@ -39,6 +44,8 @@ def rights_of(ctx: RunContext, profile: Profile, given: Path) -> Rights:
         web=profile.web and Tool.WEB in tools,
         disposable=ctx.workspace.record.kind is not WorkspaceKind.DIR,
         readable=tuple(readable),
+        asks=asks,
+        view=view,
     )
 
 

@@ -17,8 +17,9 @@ TEXTS = {
     "vendor_permissions.hooks_not_run": (
         "This profile is read-only, because Tasuki does not run the hooks that guard its tools."
     ),
-    "vendor_permissions.shell_removed": (
-        "This profile has no shell, because it may not edit files and a shell could edit them."
+    "vendor_permissions.shell_changes_nothing": (
+        "This profile may not edit files. It has a shell only in the sandbox, and what its "
+        "commands change is discarded."
     ),
     "vendor_permissions.no_tools": "This profile has only the board tools.",
     "vendor_permissions.entry_left_out": (
