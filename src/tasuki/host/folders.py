@@ -15,6 +15,7 @@ DATABASE = "TASUKI_DATABASE_URL"
 _OWN_ENTRIES = {
     "agents",
     "boards",
+    "caches",
     "config.toml",
     "demo",
     "host",

@@ -14,6 +14,7 @@ class Mode(Enum):
     OVERLAY = auto()  # It can be changed inside, but the changes stay private to the sandbox.
     EMPTY = auto()  # It is an empty folder that can be written, and is discarded afterwards.
     HIDDEN = auto()  # It is an empty file or folder that cannot be changed.
+    LINK = auto()  # It is a symbolic link to `source`, as it is outside.
 
 
 @immutable
@@ -39,7 +40,12 @@ class View:
     @property
     def mounts(self) -> list[Mount]:
         """Return the mounts in the order in which they must be made: parents come first."""
-        return sorted(self._by_path.values(), key=lambda mount: mount.path.parts)
+        needed = [mount for mount in self._by_path.values() if not self._is_shown_link(mount)]
+        return sorted(needed, key=lambda mount: mount.path.parts)
+
+    def _is_shown_link(self, mount: Mount) -> bool:
+        """Say whether this is a link that comes with its folder, and so must not be made again."""
+        return mount.mode is Mode.LINK and self.outside_path(mount.path.parent) == mount.path.parent
 
     def mount_of(self, path: Path) -> Mount | None:
         """Return the mount that decides about a path inside. Links are not followed."""

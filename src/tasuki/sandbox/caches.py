@@ -1,0 +1,122 @@
+"""Gives the tools in a sandbox their caches, at the usual paths, without changing the user's.
+
+Tasuki's own caches last from run to run, for one repository. Runs write in them, so Tasuki only
+ever touches the entries of the cache folder itself, and nothing below those.
+"""
+
+import os
+from enum import Enum, auto
+from pathlib import Path
+
+from tasuki.domain.immutable import immutable
+from tasuki.host.environment import Env
+from tasuki.sandbox import places
+from tasuki.sandbox.mounts import Mode, Mount
+
+
+class _Use(Enum):
+    OWN = auto()  # Runs always get Tasuki's own.
+    OWN_LOCK = auto()  # It is a file with which the runs that share a cache take turns.
+    # The user's is lent if it has anything, because it also has what needs a login to download.
+    WARM = auto()
+    # The same, and without overlays it is lent read-only, because runs cannot download it.
+    NEEDED = auto()
+    # The user's is lent if possible. Runs cannot share one, because its locks use the network.
+    UNSHARED = auto()
+
+
+@immutable
+class _Cache:
+    name: str
+    place: str
+    use: _Use
+    program: str | None = None  # Each mount takes time, so it is made only if this is on PATH.
+
+
+_CACHES = (
+    _Cache("uv", "$UV_CACHE_DIR", _Use.OWN),
+    _Cache("pip", "$PIP_CACHE_DIR", _Use.OWN),
+    _Cache("poetry", "$POETRY_CACHE_DIR", _Use.WARM, "poetry"),
+    _Cache("pdm", "$XDG_CACHE_HOME/pdm", _Use.OWN, "pdm"),
+    _Cache("pre-commit", "$PRE_COMMIT_HOME", _Use.NEEDED),
+    _Cache("prek", "$XDG_CACHE_HOME/prek", _Use.WARM, "prek"),
+    _Cache("npm", "$npm_config_cache", _Use.OWN, "node"),
+    _Cache("corepack", "$COREPACK_HOME", _Use.WARM, "corepack"),
+    _Cache("node-gyp", "$XDG_CACHE_HOME/node-gyp", _Use.WARM, "node"),
+    _Cache("playwright", "$PLAYWRIGHT_BROWSERS_PATH", _Use.NEEDED, "node"),
+    _Cache("pnpm-store", "$PNPM_HOME/store", _Use.OWN, "pnpm"),
+    _Cache("pnpm", "$XDG_CACHE_HOME/pnpm", _Use.OWN, "pnpm"),
+    _Cache("yarn", "$XDG_CACHE_HOME/yarn", _Use.OWN, "yarn"),
+    _Cache("yarn-berry", "~/.yarn/berry", _Use.OWN, "yarn"),
+    _Cache("bun", "$BUN_INSTALL/install/cache", _Use.OWN, "bun"),
+    _Cache("deno", "$XDG_CACHE_HOME/deno", _Use.OWN, "deno"),
+    _Cache("cargo-registry", "$CARGO_HOME/registry", _Use.WARM, "cargo"),
+    _Cache("cargo-git", "$CARGO_HOME/git", _Use.WARM, "cargo"),
+    _Cache("cargo-lock", "$CARGO_HOME/.package-cache", _Use.OWN_LOCK, "cargo"),
+    _Cache("go-modules", "$GOMODCACHE", _Use.WARM, "go"),
+    _Cache("go-build", "$GOCACHE", _Use.OWN, "go"),
+    _Cache("golangci-lint", "$XDG_CACHE_HOME/golangci-lint", _Use.OWN, "golangci-lint"),
+    _Cache("maven", "~/.m2/repository", _Use.WARM, "java"),
+    _Cache("maven-wrapper", "~/.m2/wrapper", _Use.WARM, "java"),
+    _Cache("gradle", "$GRADLE_USER_HOME/caches", _Use.UNSHARED, "java"),
+    _Cache("gradle-wrapper", "$GRADLE_USER_HOME/wrapper", _Use.WARM, "java"),
+    _Cache("nuget", "~/.nuget/packages", _Use.WARM, "dotnet"),
+    _Cache("composer", "$XDG_CACHE_HOME/composer", _Use.OWN, "composer"),
+    _Cache("ccache", "$XDG_CACHE_HOME/ccache", _Use.OWN, "ccache"),
+)
+
+
+def mounts(env: Env, cache_folder: Path, has_overlay: bool = False) -> list[Mount]:
+    """Return the mounts of all the caches, and create those of Tasuki's that are missing."""
+    cache_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    programs = places.programs(env)
+    too_wide = places.too_wide(env)
+
+    result: list[Mount] = []
+    for cache in _CACHES:
+        if cache.program and cache.program not in programs:
+            continue
+        path = places.expand(cache.place, env)
+        if not path:
+            continue
+        real, links = places.follow(path)
+        if real in too_wide:
+            continue
+        mount = _lent(cache, real, has_overlay) or _own(cache, real, cache_folder)
+        if mount:
+            result += [*links, mount]
+    return result
+
+
+def variables(env: Env) -> dict[str, str]:
+    """Return the variables that make tools work well with these caches."""
+    return {"UV_LINK_MODE": "copy"}  # A hard link cannot lead from one mount to another.
+
+
+def _lent(cache: _Cache, path: Path, has_overlay: bool) -> Mount | None:
+    if cache.use in (_Use.OWN, _Use.OWN_LOCK) or not _has_entries(path):
+        return None
+    if has_overlay:
+        return Mount(path, Mode.OVERLAY)
+    if cache.use is _Use.NEEDED:
+        return Mount(path, Mode.READ)
+    return None
+
+
+def _own(cache: _Cache, path: Path, cache_folder: Path) -> Mount | None:
+    if cache.use is _Use.UNSHARED:
+        return None
+    source = cache_folder / cache.name
+    if cache.use is _Use.OWN_LOCK:
+        source.touch()
+    else:
+        source.mkdir(exist_ok=True)
+    return Mount(path, Mode.WRITE, source)
+
+
+def _has_entries(folder: Path) -> bool:
+    try:
+        with os.scandir(folder) as entries:
+            return any(entries)
+    except OSError:
+        return False

@@ -1,0 +1,152 @@
+"""Finds the places where the user's tools keep their files, and the links that lead there.
+
+A place is written as in a shell: `~/.npmrc` or `$CARGO_HOME/registry`.
+"""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from tasuki.host.environment import Env, names
+from tasuki.sandbox.mounts import Mode, Mount
+
+# Every sandbox shows these, so what lies in them needs no mount.
+_SYSTEM = tuple(
+    f"{folder}/"
+    for folder in names("/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /sys /nix/store /snap")
+)
+
+# A tool uses these places unless the user sets the variable.
+_DEFAULTS = {
+    "XDG_CACHE_HOME": "~/.cache",
+    "XDG_CONFIG_HOME": "~/.config",
+    "XDG_DATA_HOME": "~/.local/share",
+    "XDG_STATE_HOME": "~/.local/state",
+    "ASDF_DATA_DIR": "~/.asdf",
+    "BUN_INSTALL": "~/.bun",
+    "CARGO_HOME": "~/.cargo",
+    "COREPACK_HOME": "$XDG_CACHE_HOME/node/corepack",
+    "FNM_DIR": "$XDG_DATA_HOME/fnm",
+    "GOCACHE": "$XDG_CACHE_HOME/go-build",
+    "GOENV": "$XDG_CONFIG_HOME/go/env",
+    "GOMODCACHE": "$GOPATH/pkg/mod",
+    "GOPATH": "~/go",
+    "GRADLE_USER_HOME": "~/.gradle",
+    "MISE_DATA_DIR": "$XDG_DATA_HOME/mise",
+    "NPM_CONFIG_CACHE": "~/.npm",
+    "NPM_CONFIG_USERCONFIG": "~/.npmrc",
+    "npm_config_cache": "$NPM_CONFIG_CACHE",
+    "npm_config_userconfig": "$NPM_CONFIG_USERCONFIG",
+    "NVM_DIR": "~/.nvm",
+    "PIP_CACHE_DIR": "$XDG_CACHE_HOME/pip",
+    "PLAYWRIGHT_BROWSERS_PATH": "$XDG_CACHE_HOME/ms-playwright",
+    "PNPM_HOME": "$XDG_DATA_HOME/pnpm",
+    "POETRY_CACHE_DIR": "$XDG_CACHE_HOME/pypoetry",
+    "PRE_COMMIT_HOME": "$XDG_CACHE_HOME/pre-commit",
+    "PYENV_ROOT": "~/.pyenv",
+    "RBENV_ROOT": "~/.rbenv",
+    "RUSTUP_HOME": "~/.rustup",
+    "SDKMAN_DIR": "~/.sdkman",
+    "UV_CACHE_DIR": "$XDG_CACHE_HOME/uv",
+    "UV_PYTHON_INSTALL_DIR": "$XDG_DATA_HOME/uv/python",
+    "VOLTA_HOME": "~/.volta",
+}
+
+# These folders hold the files of many programs, so none of them is ever shown as a whole.
+_SHARED = names("""
+    ~ ~/.local ~/.local/share ~/.config ~/.cache ~/Desktop ~/Documents ~/Downloads
+    $XDG_CACHE_HOME $XDG_CONFIG_HOME $XDG_DATA_HOME $XDG_STATE_HOME $XDG_RUNTIME_DIR $TMPDIR
+    /tmp /var/tmp /dev/shm /run /proc /home /root /mnt /media /srv
+""")
+
+_MAX_LINKS = 40  # Linux gives up after as many.
+
+
+def expand(place: str, env: Env) -> Path | None:
+    """Return the path of a place, or None if it depends on a variable that names no path."""
+    first, _, rest = place.partition("/")
+    if first == "~":
+        first = "$HOME"
+    if not first.startswith("$"):
+        if not place.startswith("/"):
+            return None
+        return Path(place)
+
+    name = first.removeprefix("$")
+    value = env.get(name, "").split(os.pathsep)[0]  # GOPATH can be a list.
+    if value.startswith("/"):
+        return Path(value, rest)
+    if name in _DEFAULTS:
+        return expand(f"{_DEFAULTS[name]}/{rest}", env)
+    return None
+
+
+def existing(places: tuple[str, ...], env: Env) -> list[Path]:
+    """Return the paths of those places that exist."""
+    paths = dict.fromkeys(expand(place, env) for place in places)
+    return [path for path in paths if path and os.access(path, os.F_OK)]
+
+
+def follow(path: Path) -> tuple[Path, list[Mount]]:
+    """Return where a path really is, and the links that it passes on the way.
+
+    A sandbox makes the same links and mounts only at real paths, so that a program finds the
+    same paths inside as outside.
+    """
+    links: list[Mount] = []
+    real = ""
+    remaining = str(path).split("/")
+    while remaining and len(links) < _MAX_LINKS:
+        name = remaining.pop(0)
+        if name == "..":
+            real = real.rpartition("/")[0]
+        elif name not in ("", "."):
+            try:
+                target = os.readlink(f"{real}/{name}")  # noqa: PTH115
+            except OSError:
+                real = f"{real}/{name}"
+                continue
+            links.append(Mount(Path(f"{real}/{name}"), Mode.LINK, Path(target)))
+            remaining = target.split("/") + remaining
+            if target.startswith("/"):
+                real = ""
+    return Path(real or "/"), [link for link in links if not is_system(link.path)]
+
+
+def mount_at(path: Path, mode: Mode, source: Path | None = None) -> list[Mount]:
+    """Return a mount at the real path, with the links that lead there."""
+    real, links = follow(path)
+    return [*links, Mount(real, mode, source)]
+
+
+def is_system(path: Path | str) -> bool:
+    return f"{path}/".startswith(_SYSTEM)
+
+
+def too_wide(env: Env) -> set[Path]:
+    """Return the real folders that hold too much to be shown for the sake of one tool."""
+    folders: set[Path] = set()
+    for place in _SHARED:
+        path = expand(place, env)
+        if path:
+            real, _ = follow(path)
+            while real not in folders:
+                folders.add(real)
+                real = real.parent
+    return folders
+
+
+def search_path(env: Env) -> list[Path]:
+    """Return the folders on PATH. Those of Windows are slow to read, and cannot run inside."""
+    entries = dict.fromkeys(env.get("PATH", "").split(os.pathsep))
+    return [Path(entry) for entry in entries if re.match(r"/(?!mnt/[a-z]/)", entry)]
+
+
+def programs(env: Env) -> set[str]:
+    """Return the names of all the programs on PATH."""
+    found: set[str] = set()
+    for folder in {follow(folder)[0] for folder in search_path(env)}:
+        with suppress(OSError):
+            found.update(os.listdir(folder))  # noqa: PTH208
+    return found

@@ -1,0 +1,86 @@
+"""Gives a sandbox the settings of the user's package managers, without their credentials.
+
+Those files name mirrors and certificates, which are needed inside, beside tokens, which must stay
+out. So a cleaned copy takes the place of each.
+"""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from tasuki.host import environment
+from tasuki.host.environment import Env, names
+from tasuki.sandbox import cleaned_settings, places
+from tasuki.sandbox.mounts import Mode, Mount
+
+_MAVEN_SETTINGS = "~/.m2/settings.xml"
+
+_FILES: dict[Callable[[str], str], tuple[str, ...]] = {
+    cleaned_settings.clean_lines: names("""
+        /etc/pip.conf /etc/xdg/pip/pip.conf ~/.pip/pip.conf $XDG_CONFIG_HOME/pip/pip.conf
+        $PIP_CONFIG_FILE $VIRTUAL_ENV/pip.conf
+        /etc/npmrc /usr/etc/npmrc /usr/local/etc/npmrc $npm_config_userconfig
+        $XDG_CONFIG_HOME/pnpm/rc $XDG_CONFIG_HOME/pnpm/config.yaml ~/.yarnrc ~/.yarnrc.yml
+        ~/.condarc ~/.mambarc $XDG_CONFIG_HOME/conda/.condarc $CONDARC $CONDA_PREFIX/.condarc
+        $GOENV ~/.gemrc
+    """),
+    cleaned_settings.clean_toml: names("""
+        /etc/uv/uv.toml $XDG_CONFIG_HOME/uv/uv.toml $UV_CONFIG_FILE
+        $XDG_CONFIG_HOME/pypoetry/config.toml $XDG_CONFIG_HOME/pdm/config.toml
+        $CARGO_HOME/config.toml $CARGO_HOME/config ~/.bunfig.toml $XDG_CONFIG_HOME/.bunfig.toml
+        $XDG_CONFIG_HOME/mise/config.toml
+    """),
+    cleaned_settings.clean_gradle: ("$GRADLE_USER_HOME/gradle.properties",),
+    cleaned_settings.clean_maven: (_MAVEN_SETTINGS,),
+}
+
+# These settings name a file of certificates, or packages on this machine.
+_NAMED_PATH = re.compile(
+    r"""(?:\b(?:cert|cafile|cainfo|ssl_verify|\w*CaFilePath|find[-_]links|constraint)
+           ["']?\s*[=:\s]\s*\[?["']?
+         | file://)
+        (~?/[^\s"',<|]+)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def mounts(env: Env, folder: Path) -> list[Mount]:
+    """Write cleaned copies into a private folder. Mount them, and the files that they name."""
+    copies: dict[Path, str] = {}
+    for clean, file_places in _FILES.items():
+        for path in places.existing(file_places, env):
+            with suppress(OSError):
+                if path.is_file():
+                    copies[path] = clean(path.read_text("utf-8-sig", errors="replace"))
+    maven_settings = places.expand(_MAVEN_SETTINGS, env)
+    if maven_settings and maven_settings not in copies:
+        copies[maven_settings] = cleaned_settings.clean_maven("")
+
+    mirrors = environment.only(env, environment.MIRRORS)
+    variables = [f"{name.removeprefix('PIP_')}={value}" for name, value in mirrors.items()]
+    result = _named_files("\n".join([*copies.values(), *variables]), env)
+
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for number, (path, text) in enumerate(copies.items()):
+        copy = folder / f"{number}-{path.name}"
+        copy.write_text(text, "utf-8")
+        result += places.mount_at(path, Mode.READ, copy)
+    return result
+
+
+def without_secrets(env: Env) -> dict[str, str]:
+    """Return all the variables, with the logins removed from the addresses of mirrors."""
+    mirrors = environment.only(env, environment.MIRRORS)
+    cleaned = {name: cleaned_settings.without_logins(value) for name, value in mirrors.items()}
+    return {**env, **cleaned}
+
+
+def _named_files(settings: str, env: Env) -> list[Mount]:
+    result: list[Mount] = []
+    for path in places.existing(tuple(_NAMED_PATH.findall(settings)), env):
+        real, links = places.follow(path)
+        result += links
+        if not places.is_system(real) and real not in places.too_wide(env):
+            result.append(Mount(real, Mode.READ))
+    return result
