@@ -5,6 +5,7 @@ import click
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID
 from tasuki.domain.text import count
+from tasuki.sandbox import cache_folders
 from tasuki.workspaces import cleanup
 
 
@@ -29,7 +30,8 @@ def gc(app: App, dry_run: bool, uncommitted: bool, discard: tuple[int, ...]) -> 
     """Remove the workspaces of ended tasks, unless that would lose work.
 
     Of their saves under refs/tasuki/, only the last is kept. Branches with commits, the board's
-    history and your own folders are never removed.
+    history and your own folders are never removed. The sandbox's caches are removed for a
+    repository that is gone, or that no run has used for 30 days.
     """
     removed = []
     kept = []
@@ -41,8 +43,13 @@ def gc(app: App, dry_run: bool, uncommitted: bool, discard: tuple[int, ...]) -> 
         else:
             removed.append({"id": swept.task_id, "path": swept.path})
 
+    caches = [str(path) for path in cache_folders.clean_up(app.board.folder.home, dry_run)]
+    what = count(len(removed), "workspace")
+    if caches:
+        what += f" and {count(len(caches), 'folder')} of caches"
     if dry_run:
-        lines.append(f"Would remove {count(len(removed), 'workspace')}.")
+        lines.append(f"Would remove {what}.")
     else:
-        lines.append(f"Removed {count(len(removed), 'workspace')}.")
-    app.reply({"removed": removed, "kept": kept, "dry_run": dry_run}, "\n".join(lines))
+        lines.append(f"Removed {what}.")
+    result = {"removed": removed, "kept": kept, "caches": caches, "dry_run": dry_run}
+    app.reply(result, "\n".join(lines))

@@ -1,4 +1,4 @@
-"""Makes files survive a power cut."""
+"""Makes files survive a power cut, and deletes folders."""
 
 import os
 import sys
@@ -33,6 +33,20 @@ def write_text(path: Path, text: str) -> None:
     _sync_one(temporary)
     temporary.replace(path)
     _sync_one(path.parent)
+
+
+def delete_folder(folder: Path) -> None:
+    """Delete as much of a folder as possible. Links in it are never followed."""
+    import shutil
+
+    shutil.rmtree(folder, ignore_errors=True)
+
+    # Some tools, such as Go, leave folders that are read-only.
+    with suppress(OSError):
+        for _, _, _, descriptor in os.fwalk(folder):
+            with suppress(OSError):
+                os.fchmod(descriptor, 0o700)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _sync_one(path: Path) -> None:

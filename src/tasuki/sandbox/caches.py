@@ -5,11 +5,13 @@ ever touches the entries of the cache folder itself, and nothing below those.
 """
 
 import os
+import re
+from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 
 from tasuki.domain.immutable import immutable
-from tasuki.host.environment import Env
+from tasuki.host.environment import Env, names
 from tasuki.sandbox import places
 from tasuki.sandbox.mounts import Mode, Mount
 
@@ -44,7 +46,7 @@ _CACHES = (
     _Cache("corepack", "$COREPACK_HOME", _Use.WARM, "corepack"),
     _Cache("node-gyp", "$XDG_CACHE_HOME/node-gyp", _Use.WARM, "node"),
     _Cache("playwright", "$PLAYWRIGHT_BROWSERS_PATH", _Use.NEEDED, "node"),
-    _Cache("pnpm-store", "$PNPM_HOME/store", _Use.OWN, "pnpm"),
+    _Cache("pnpm-store", "$pnpm_config_store_dir", _Use.OWN, "pnpm"),
     _Cache("pnpm", "$XDG_CACHE_HOME/pnpm", _Use.OWN, "pnpm"),
     _Cache("yarn", "$XDG_CACHE_HOME/yarn", _Use.OWN, "yarn"),
     _Cache("yarn-berry", "~/.yarn/berry", _Use.OWN, "yarn"),
@@ -65,11 +67,17 @@ _CACHES = (
     _Cache("ccache", "$XDG_CACHE_HOME/ccache", _Use.OWN, "ccache"),
 )
 
+_PNPM_SETTINGS = names("""
+    $XDG_CONFIG_HOME/pnpm/config.yaml $npm_config_userconfig $XDG_CONFIG_HOME/pnpm/rc
+""")
+_PNPM_STORE = re.compile(r"^(store-dir|storeDir) *[=:](?P<path>.+)", re.MULTILINE)
+
 
 def mounts(env: Env, cache_folder: Path, has_overlay: bool = False) -> list[Mount]:
     """Return the mounts of all the caches, and create those of Tasuki's that are missing."""
     cache_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    programs = places.programs(env)
+    env = {**env, **variables(env)}
+    programs = places.installed((cache.program for cache in _CACHES if cache.program), env)
     too_wide = places.too_wide(env)
 
     result: list[Mount] = []
@@ -90,7 +98,29 @@ def mounts(env: Env, cache_folder: Path, has_overlay: bool = False) -> list[Moun
 
 def variables(env: Env) -> dict[str, str]:
     """Return the variables that make tools work well with these caches."""
-    return {"UV_LINK_MODE": "copy"}  # A hard link cannot lead from one mount to another.
+    # A hard link cannot lead from one mount to another. uv would warn about that, and pnpm would
+    # make a store in the workspace.
+    result = {"UV_LINK_MODE": "copy"}
+    store = pnpm_store(env)
+    if store:
+        result["pnpm_config_store_dir"] = str(store)
+
+    # Java does not read HOME, but asks a service that may be out of reach inside.
+    home = env.get("HOME", "")
+    if home and " " not in home:
+        for name in ("MAVEN_OPTS", "GRADLE_OPTS"):
+            result[name] = f"-Duser.home={home} {env.get(name, '')}".rstrip()
+    return result
+
+
+def pnpm_store(env: Env) -> Path | None:
+    """Return where the user's pnpm has its store. It refuses packages installed from another."""
+    for path in places.existing(_PNPM_SETTINGS, env):
+        with suppress(OSError):
+            setting = _PNPM_STORE.search(path.read_text("utf-8", errors="replace"))
+            if setting:
+                return places.expand(setting["path"].strip("\"' "), env)
+    return places.expand("$PNPM_HOME/store", env)
 
 
 def _lent(cache: _Cache, path: Path, has_overlay: bool) -> Mount | None:

@@ -21,7 +21,7 @@ _SECRET = re.compile(
 
 # Inside, the proxy is Tasuki's, and the caches are at their usual places.
 _REPLACED = re.compile(
-    r"(https?|no)?[-_]?proxy(_servers)?|cache([-_]?(dir|folder))?|store[-_]?dir"
+    r"(https?|no)?[-_]?proxy(_servers)?|cache([-_]?(dir|folder))?"
     r"|GOPATH|GOCACHE|GOMODCACHE|GOTMPDIR|GOAUTH",
     re.IGNORECASE,
 )

@@ -5,7 +5,7 @@ A place is written as in a shell: `~/.npmrc` or `$CARGO_HOME/registry`.
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
 
 from tasuki.host.environment import Env, names
@@ -143,10 +143,11 @@ def search_path(env: Env) -> list[Path]:
     return [Path(entry) for entry in entries if re.match(r"/(?!mnt/[a-z]/)", entry)]
 
 
-def programs(env: Env) -> set[str]:
-    """Return the names of all the programs on PATH."""
-    found: set[str] = set()
-    for folder in {follow(folder)[0] for folder in search_path(env)}:
-        with suppress(OSError):
-            found.update(os.listdir(folder))  # noqa: PTH208
-    return found
+def installed(programs: Iterable[str], env: Env) -> set[str]:
+    """Return those of the programs that are on PATH."""
+    folders = [str(folder) for folder in search_path(env)]
+    return {
+        program
+        for program in set(programs)
+        if any(os.access(f"{folder}/{program}", os.X_OK) for folder in folders)
+    }

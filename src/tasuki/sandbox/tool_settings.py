@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tasuki.host import environment
 from tasuki.host.environment import Env, names
-from tasuki.sandbox import cleaned_settings, places
+from tasuki.sandbox import caches, cleaned_settings, places
 from tasuki.sandbox.mounts import Mode, Mount
 
 _MAVEN_SETTINGS = "~/.m2/settings.xml"
@@ -53,9 +53,7 @@ def mounts(env: Env, folder: Path) -> list[Mount]:
             with suppress(OSError):
                 if path.is_file():
                     copies[path] = clean(path.read_text("utf-8-sig", errors="replace"))
-    maven_settings = places.expand(_MAVEN_SETTINGS, env)
-    if maven_settings and maven_settings not in copies:
-        copies[maven_settings] = cleaned_settings.clean_maven("")
+    _add_settings_for_the_sandbox(copies, env)
 
     mirrors = environment.only(env, environment.MIRRORS)
     variables = [f"{name.removeprefix('PIP_')}={value}" for name, value in mirrors.items()]
@@ -74,6 +72,19 @@ def without_secrets(env: Env) -> dict[str, str]:
     mirrors = environment.only(env, environment.MIRRORS)
     cleaned = {name: cleaned_settings.without_logins(value) for name, value in mirrors.items()}
     return {**env, **cleaned}
+
+
+def _add_settings_for_the_sandbox(copies: dict[Path, str], env: Env) -> None:
+    """Add what Maven, and pnpm before version 11, can only be told in a file."""
+    programs = places.installed(("java", "pnpm"), env)
+    maven_settings = places.expand(_MAVEN_SETTINGS, env)
+    if "java" in programs and maven_settings:
+        copies.setdefault(maven_settings, cleaned_settings.clean_maven(""))
+
+    pnpm_settings = places.expand("$XDG_CONFIG_HOME/pnpm/rc", env)
+    store = caches.pnpm_store(env)
+    if "pnpm" in programs and pnpm_settings and store:
+        copies[pnpm_settings] = f"store-dir={store}\n{copies.get(pnpm_settings, '')}"
 
 
 def _named_files(settings: str, env: Env) -> list[Mount]:

@@ -119,7 +119,7 @@ def _finish_removal(workspace: Workspace, in_trash: Path) -> None:
         if workspace.is_worktree and workspace.repo.folder.is_dir():
             _remove_from_git(workspace)
         shutil.rmtree(workspace.board.folder.notes_on(workspace.record.id), ignore_errors=True)
-    _delete_folder(in_trash)
+    disk.delete_folder(in_trash)
 
 
 def _remove_from_git(workspace: Workspace) -> None:
@@ -139,16 +139,6 @@ def _branch_holds_nothing(workspace: Workspace) -> bool:
     if not record.landed_as or not record.head:
         return False
     return record.head == record.start or workspace.repo.contains(record.landed_as, record.head)
-
-
-def _delete_folder(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-
-    # Some tools, such as Go, leave folders that are read-only.
-    for remaining, _, _ in os.walk(folder):
-        with suppress(OSError):
-            Path(remaining).chmod(0o700)
-    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _empty_trash(board: Board) -> None:
