@@ -6,7 +6,8 @@ from typing import Any
 
 from tasuki.sandbox import proxy_settings
 
-_URL = re.compile(r"\w+://\S+")
+# A word such as `secret` means nothing in an address or a path. npm's keys follow one after `:_`.
+_URL_OR_PATH = re.compile(r"""(\w+://|(?<=[\s="'])~?/(?!/))((?!:_)[^\s,"'])+""")
 
 # These parts of an address are a login: a user and password, a query, and conda's token.
 _USER_IN_URL = re.compile(r"(?<=://)[^/\s]*@")
@@ -56,7 +57,7 @@ def clean_lines(text: str) -> str:
 
         removed_indent = None
         key = re.split(r"[\s=:]", line.strip())[0].strip("\"'")
-        if _SECRET.search(_URL.sub("", line)) or _REPLACED.fullmatch(key):
+        if _SECRET.search(_URL_OR_PATH.sub("", line)) or _REPLACED.fullmatch(key):
             removed_indent = indent
         else:
             kept.append(f"{without_logins(line)}\n")
