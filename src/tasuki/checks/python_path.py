@@ -12,9 +12,13 @@ from tasuki.sandbox.commands import Purpose, Sandbox
 _TOP = Path()
 
 # An editable install adds to sys.path. With setuptools, it may map packages to folders instead.
+# Python leaves a folder out of sys.path if the sandbox hides it, so the .pth files are read too.
 _PRINT_IMPORT_FOLDERS = """
-import json, os, sys
+import glob, json, os, sys
 folders = sys.path[1:]
+for folder in sys.path[1:]:
+    for path in glob.glob(os.path.join(glob.escape(folder), "*.pth")):
+        folders += [line.strip() for line in open(path, errors="replace") if line.startswith("/")]
 for name, module in list(sys.modules.items()):
     if name.startswith("__editable__"):
         folders += [os.path.dirname(path) for path in getattr(module, "MAPPING", {}).values()]

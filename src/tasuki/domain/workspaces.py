@@ -72,6 +72,14 @@ class WorkspaceRecord:
         return ""
 
     @property
+    def users_commits(self) -> list[str]:
+        """Name the commits that hold the user's own files, and none of this work's."""
+        names = [self.start or "HEAD"]
+        if self.target:
+            names.append(f"refs/heads/{self.target}")
+        return names
+
+    @property
     def has_unpushed_files(self) -> bool:
         """Say whether it has files that only its present host has."""
         if self.repo:

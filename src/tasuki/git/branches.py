@@ -1,11 +1,12 @@
 """Fast-forwards one of the user's branches, and changes nothing else of theirs."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from tasuki.domain.errors import ProgramFailed, ProgramKilled, Refused
 from tasuki.domain.messages import some_of
-from tasuki.git import branch_updates, checkouts, durability, indexes, snapshots, switching
+from tasuki.git import branch_updates, checkouts, durability, hooks, indexes, snapshots, switching
 from tasuki.git.command import Git
 
 _FETCH_OPTIONS = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
@@ -84,7 +85,8 @@ def _fast_forward_checkout(git: Git, ref: str, old: str, new: str) -> None:
             raise
         journal.end()
 
-    git.output_or_none("hook", "run", "--ignore-missing", "post-merge", "--", "0")
+    with suppress(ProgramFailed):  # As in git, this hook cannot undo the merge.
+        hooks.run(git, git.folder, "post-merge", "0")
 
 
 def _require_no_overwrite(git: Git, old: str, new: str) -> None:

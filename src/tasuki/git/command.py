@@ -2,14 +2,19 @@
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tasuki.domain.errors import ProgramFailed, ProgramKilled
 from tasuki.domain.immutable import immutable
 from tasuki.host.environment import Env
 from tasuki.sandbox.commands import UNCONFINED, Purpose, Sandbox
+
+if TYPE_CHECKING:
+    from tasuki.git.guard import Guard
 
 SUBMODULE_MODE = "160000"  # A submodule has this file mode in a tree.
 
@@ -27,7 +32,6 @@ _SETTINGS = (
     "core.fsyncMethod=batch",
     "core.quotePath=off",
 )
-_OPTIONS = [word for setting in _SETTINGS for word in ("-c", setting)]
 
 # It holds the results of `Git.own_file`, by folder, identity of `.git`, and name.
 _git_path_cache: dict[tuple[Path, tuple[int, int], str], Path] = {}
@@ -41,10 +45,11 @@ class Git:
     base_env: Env | None = None  # The default is the environment of this process.
     extra_env: dict[str, str] = field(default_factory=dict)  # git also gets these variables.
     timeout: float | None = None  # A command is stopped after this many seconds.
-    inherited_descriptors: tuple[
-        int, ...
-    ] = ()  # git inherits these descriptors, and with them their locks.
+    inherited_descriptors: tuple[int, ...] = ()  # git inherits these, and so their locks.
     sandbox: Sandbox = UNCONFINED
+    purpose: Purpose = Purpose.GIT
+    runs_hooks: bool = False
+    guard: "Guard | None" = None  # It is set if an agent may have written the files.
 
     def __call__(self, *args: str, stdin: str = "") -> str:
         """Return a command's output without its last newline. Raise ProgramFailed if it fails."""
@@ -80,15 +85,16 @@ class Git:
         """
         base_env = self.base_env or os.environ
         env = {name: value for name, value in base_env.items() if name not in _HOOK_VARIABLES}
-        result = self.sandbox.capture(
-            Purpose.GIT,
-            ["git", *_OPTIONS, *args],
-            self.folder,
-            env | _BACKGROUND_ENV | self.extra_env,
-            stdin=os.fsencode(stdin),
-            timeout=self.timeout,
-            keep=self.inherited_descriptors,
-        )
+        with self._options(_subcommand(args)) as options:
+            result = self.sandbox.capture(
+                self.purpose,
+                ["git", *options, *args],
+                self.folder,
+                env | _BACKGROUND_ENV | self.extra_env,
+                stdin=os.fsencode(stdin),
+                timeout=self.timeout,
+                keep=self.inherited_descriptors,
+            )
         if result.returncode < 0:
             raise ProgramKilled("git.killed", command=_subcommand(args), signal=-result.returncode)
         return result.returncode, result.stdout, result.stderr
@@ -141,6 +147,18 @@ class Git:
             plain_git = replace(self, extra_env={})  # Otherwise git would name a private index.
             _git_path_cache[key] = self.folder / plain_git("rev-parse", "--git-path", name)
         return _git_path_cache[key]
+
+    @contextmanager
+    def _options(self, subcommand: str) -> Iterator[list[str]]:
+        """Yield the options for one command, which must run during the block."""
+        settings = list(_SETTINGS)
+        if not self.runs_hooks:
+            settings.append(f"core.hooksPath={os.devnull}")
+        with ExitStack() as stack:
+            if self.guard:
+                overrides = stack.enter_context(self.guard.overrides(subcommand))
+                settings += [f"{key}={value}" for key, value in overrides.items()]
+            yield [word for setting in settings for word in ("-c", setting)]
 
 
 def nul_terminated(names: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from tasuki.domain.errors import Refused
 from tasuki.domain.messages import some_of
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
-from tasuki.git import branch_updates, checkouts, durability, indexes, snapshots
+from tasuki.git import branch_updates, checkouts, durability, hooks, indexes, snapshots, submodules
 from tasuki.git.command import Git
 
 
@@ -24,6 +24,11 @@ def commit(git: Git, workspace: WorkspaceRecord, files: str, message: str) -> li
         if tree == git.tree_of(parent):
             return []
 
+        checkout = Path(workspace.repo or "")
+        message, changed_by_hook = hooks.rehearse_commit(git, checkout, tree, message)
+        if changed_by_hook:
+            return changed_by_hook
+
         paths = _paths_to_update_in_index(git, workspace, files)
         ref = git("rev-parse", "--symbolic-full-name", "HEAD")
         # After a crash, this mark in the reflog shows whether the commit was made.
@@ -33,7 +38,7 @@ def commit(git: Git, workspace: WorkspaceRecord, files: str, message: str) -> li
         try:
             with indexes.private_index(git, tree) as private:
                 marked = private.with_env(GIT_REFLOG_ACTION=mark)
-                settings = [*hook_options(git, workspace), "-c", "core.logAllRefUpdates=true"]
+                settings = [*hooks.options(git, checkout), "-c", "core.logAllRefUpdates=true"]
                 options = ["--quiet", "--cleanup=whitespace", "--file=-"]
                 marked(*settings, "commit", *options, stdin=message)
             durability.sync_objects(git, "HEAD", parent)
@@ -93,29 +98,13 @@ def changed_nested_repositories(git: Git) -> list[str]:
     No commit of the outer repository can hold their files.
     """
     paths = [path for path in snapshots.untracked(git) if path.endswith("/")]
-    print_path = 'printf "%s\\0" "$displaypath"'
-    for path in git.paths("submodule", "foreach", "--quiet", "--recursive", print_path):
-        inner = Git(git.folder / path, git.base_env, sandbox=git.sandbox)
-        if snapshots.untracked(inner) or inner("status", "--porcelain", "--untracked-files=no"):
-            paths.append(path)
-    return paths
+    return paths + submodules.with_uncommitted_work(git)
 
 
 def require_identity(git: Git) -> None:
     """Refuse if git has no name and email address to commit with."""
     if git.output_or_none("var", "GIT_COMMITTER_IDENT") is None:
         raise Refused("git.no_identity")
-
-
-def hook_options(git: Git, workspace: WorkspaceRecord) -> list[str]:
-    """Return the options that let git find the user's hooks from a worktree.
-
-    Hooks such as husky's lie in an ignored folder of the checkout, which a worktree does not have.
-    """
-    folder = git.output_or_none("config", "--path", "core.hooksPath")
-    if not folder or (git.folder / folder).exists():
-        return []
-    return ["-c", f"core.hooksPath={Path(workspace.repo or '', folder)}"]
 
 
 def _require_original_branch(git: Git, workspace: WorkspaceRecord) -> None:

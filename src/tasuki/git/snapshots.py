@@ -43,7 +43,7 @@ def write_tree(
                 "diff-index", "--cached", "-z", "--name-only", _ADDED_ONLY, "HEAD"
             )
             reset_paths(private, "HEAD", sorted(set(staged).intersection(never)))
-        private("add", "--update")
+        _add_tracked_changes(private)
 
         new = [name for name in untracked(private) if not name.endswith("/") and is_wanted(name)]
         new += [name for name in included if is_file(git.folder / name)]
@@ -184,6 +184,17 @@ def fingerprint(folder: Path) -> int:
                 status = Path(parent, name).lstat()
                 total += hash((parent, name, status.st_size, status.st_mtime_ns))
     return total
+
+
+def _add_tracked_changes(git: Git) -> None:
+    """Do what `git add --update` does, which would start a git in each nested repository."""
+    fields = git.paths("diff-files", "-z", "--name-status", "--ignore-submodules=dirty")
+    statuses = dict(zip(fields[1::2], fields[::2], strict=True))
+    deleted = [name for name, status in statuses.items() if status == "D"]
+    changed = [name for name, status in statuses.items() if status != "D"]
+    for option, names in (("--force-remove", deleted), ("--remove", changed)):
+        if names:
+            git("update-index", "--add", option, "-z", "--stdin", stdin=nul_terminated(names))
 
 
 def _untracked_roots(git: Git) -> set[str]:

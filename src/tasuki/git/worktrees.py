@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tasuki.domain.errors import Refused
-from tasuki.git import switching, tool_caches
+from tasuki.git import hooks, switching, tool_caches
 from tasuki.git.command import Git, nul_terminated
 from tasuki.git.journals import Journal
 from tasuki.host import disk, locks
@@ -45,7 +45,13 @@ def create(repo: Git, worktree: Git, branch: str, saved: str) -> None:
         drop_lock(repo, f"refs/heads/{branch}")
         # It is forced twice because git may still list this path, even as locked.
         # `git worktree prune` is no alternative, since it would also hit the user's own worktrees.
-        repo("worktree", "add", "--quiet", "--force", "--force", str(worktree.folder), branch)
+        options = ("--quiet", "--force", "--force", "--no-checkout")
+        repo("worktree", "add", *options, str(worktree.folder), branch)
+
+    # The filters and the hook may need the sandbox, which needs the folder to exist.
+    worktree("reset", "--quiet", "--hard", "--no-recurse-submodules")
+    head = worktree("rev-parse", "HEAD")
+    hooks.run(worktree, repo.folder, "post-checkout", "0" * len(head), head, "1")
 
     tracked = worktree.paths("ls-files", "-z")
     git_folder = worktree.git_path("index").parent

@@ -9,7 +9,7 @@ from typing import Any
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.immutable import immutable
 from tasuki.host.environment import Env
-from tasuki.sandbox.commands import UNCONFINED, Purpose
+from tasuki.sandbox.commands import UNCONFINED, Purpose, Sandbox
 
 _TIMEOUT = 120  # One call may take this many seconds.
 _NEEDS_LOGIN = 4  # `gh help exit-codes` lists this status.
@@ -20,6 +20,7 @@ class Gh:
     folder: Path = Path("/")
     env: Env | None = None  # By default, gh gets this process's environment.
     host: str | None = None  # By default, gh chooses the host.
+    sandbox: Sandbox = UNCONFINED
 
     def __call__(self, *args: str, stdin: str = "") -> str:
         """Run gh with these arguments, and return its output."""
@@ -28,7 +29,7 @@ class Gh:
         env.pop("GH_FORCE_TTY", None)
         env.pop("CLICOLOR_FORCE", None)
 
-        result = UNCONFINED.capture(
+        result = self.sandbox.capture(
             Purpose.GH, ["gh", *args], self.folder, env, stdin=stdin.encode(), timeout=_TIMEOUT
         )
         if result.returncode:

@@ -1,10 +1,13 @@
 """Pushes a branch and opens its pull request, with the user's git and gh."""
 
 import json
+import os
 import re
+from pathlib import Path
 
 from tasuki.domain.errors import Refused
 from tasuki.domain.immutable import immutable
+from tasuki.git import hooks
 from tasuki.git.command import Git
 from tasuki.github.gh import Gh
 
@@ -40,13 +43,17 @@ class Proposal:
             return []
         return self.git("log", "--format=%h %s", f"{self.base_ref}..{self.commit}").splitlines()
 
-    def open(self, title: str, body: str, git_options: list[str]) -> str:
+    def open(self, title: str, body: str, checkout: Path) -> str:
         """Push, open the pull request, and return its URL.
 
         This is safe to repeat, and the push is never forced.
         """
         refspec = f"{self.commit}:refs/heads/{self.branch}"
-        self.git(*git_options, "push", "--quiet", self.remote, refspec)
+        options = ["--quiet"]
+        if self.git.guard:
+            options.append("--recurse-submodules=no")
+        hooks.before_push(self.git, checkout, self.remote, self.commit, self.branch)
+        self.git(*hooks.options(self.git, checkout), "push", *options, self.remote, refspec)
         url = self.open_url()
         if url:
             return url
@@ -71,7 +78,10 @@ class Proposal:
 
     @property
     def _gh(self) -> Gh:
-        return Gh(self.git.folder, self.git.base_env)
+        # gh runs `git status`. With no index, that reads no file and enters no submodule.
+        no_index = {"GIT_INDEX_FILE": "/nonexistent/index", "GIT_OPTIONAL_LOCKS": "0"}
+        env = {**(self.git.base_env or os.environ), **no_index}
+        return Gh(self.git.folder, env, sandbox=self.git.sandbox)
 
 
 def push_remote(git: Git) -> str:

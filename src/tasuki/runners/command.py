@@ -15,6 +15,7 @@ PROGRAM = "sh"
 INSTALL = Message("runners.install_shell")
 VARIABLES: tuple[str, ...] = ()
 LOADS: tuple[str, ...] = ()
+USES_SANDBOX = True
 
 _SUMMARY_LINES = 10
 # A shell gives these exit statuses a meaning of its own.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
@@ -12,6 +12,9 @@ from tasuki.domain.text import tail
 from tasuki.host.environment import Env
 from tasuki.runners.rights import Rights, Wish
 from tasuki.sandbox.commands import UNCONFINED, Sandbox
+
+if TYPE_CHECKING:
+    from tasuki.sandbox.box import Box
 
 _MAX_COMPLAINT_BYTES = 2000
 
@@ -39,6 +42,11 @@ class Turn:
     sandbox: Sandbox = UNCONFINED  # Start programs through this.
     # After `permit` has returned False, this gives the person's note for the agent, or "".
     denial_note: Callable[[], str] = str
+
+    @property
+    def box(self) -> "Box | None":
+        """Return the sandbox in which the agent's commands must run, if the run has one."""
+        return self.sandbox.box
 
     @property
     def stderr(self) -> Path:
@@ -80,6 +88,9 @@ class Runner(Protocol):
     - `possible_variables(env)` names those beside `VARIABLES` that some run could get.
     - `provider_files(checkout)` lists the repository's files that choose the provider, which need
       the user's trust.
+
+    A runner that can keep all of its agent's commands in `Turn.box` sets `USES_SANDBOX = True`.
+    Any other gets no box. `has_own_sandbox(env)` says whether the agent then confines them itself.
     """
 
     PROGRAM: str

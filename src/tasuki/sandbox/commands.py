@@ -1,5 +1,6 @@
-"""Starts every process that works in a workspace or a repository."""
+"""Starts every process that works in a workspace or a repository, inside its sandbox or outside."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from enum import StrEnum
@@ -7,10 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tasuki.domain.immutable import immutable
+from tasuki.domain.text import Excerpt
 from tasuki.host.environment import Env
 
 if TYPE_CHECKING:
     from tasuki.host.processes import Child, Completed
+    from tasuki.sandbox.box import Box
+
+_SEARCHED_OUTPUT = 1 << 18  # This many bytes of a failed command's output can show a refusal.
 
 
 class Purpose(StrEnum):
@@ -20,17 +25,23 @@ class Purpose(StrEnum):
     SHELL_TASK = "shell task"  # The command of a task or of a profile.
     CHECK = "check"  # A test or a linter, or a probe of the project's tools.
     SETUP = "set-up"  # The installation of the project's dependencies.
-    GIT = "git"  # git, which runs the repository's hooks and filters.
+    HOOK = "hook"  # A git that runs the repository's hooks, or looks into its submodules.
+    GIT = "git"  # Tasuki's own git. See git/guard.py.
     GH = "gh"  # gh, which itself runs git.
+
+
+# These need the user's logins, so they never run inside.
+_OUTSIDE = (Purpose.AGENT, Purpose.GIT, Purpose.GH)
 
 
 @immutable
 class Sandbox:
     """Decides how the processes of one workspace are confined.
 
-    By default they run directly on this machine, with the user's rights.
+    Without a `box`, they run directly on this machine, with the user's rights.
     """
 
+    box: "Box | None" = None
     read_only_folders: tuple[Path, ...] = ()  # The kernel keeps the processes from changing these.
 
     def capture(
@@ -38,7 +49,7 @@ class Sandbox:
         purpose: Purpose,
         argv: Sequence[str],
         cwd: Path,
-        env: Env | None,
+        env: Env,
         *,
         stdin: bytes = b"",
         timeout: float | None = None,
@@ -47,7 +58,12 @@ class Sandbox:
         """Run a program to its end, and return its output. It inherits the files in `keep`."""
         from tasuki.host import processes
 
-        return processes.capture(self._command(purpose, argv, cwd), cwd, env, stdin, timeout, keep)
+        argv, env = self._prepare(purpose, argv, cwd, env)
+        result = processes.capture(argv, cwd, env, stdin, timeout, keep)
+        if self.box and purpose not in _OUTSIDE and result.returncode != 0:
+            output = (result.stdout + result.stderr)[-_SEARCHED_OUTPUT:]
+            self.box.notice_refusals(os.fsdecode(output))
+        return result
 
     def stream(
         self,
@@ -62,7 +78,20 @@ class Sandbox:
         """Run a program to its end, pass on each line that it prints, and return its status."""
         from tasuki.host import processes
 
-        return processes.stream(self._command(purpose, argv, cwd), cwd, env, on_line, stdin)
+        argv, env = self._prepare(purpose, argv, cwd, env)
+        if not self.box:
+            return processes.stream(argv, cwd, env, on_line, stdin)
+
+        output = Excerpt(_SEARCHED_OUTPUT)
+
+        def keep_and_pass_on(line: str) -> None:
+            output.add(line)
+            on_line(line)
+
+        status = processes.stream(argv, cwd, env, keep_and_pass_on, stdin)
+        if status != 0:
+            self.box.notice_refusals(output.text())
+        return status
 
     def converse(
         self, argv: Sequence[str], cwd: Path, env: Env, stderr: Path, *, grace: float = 0.3
@@ -70,16 +99,23 @@ class Sandbox:
         """Start an agent's program, to write to it and read from it."""
         from tasuki.host import processes
 
-        return processes.converse(self._command(Purpose.AGENT, argv, cwd), cwd, env, stderr, grace)
+        argv, env = self._prepare(Purpose.AGENT, argv, cwd, env)
+        return processes.converse(argv, cwd, env, stderr, grace)
 
-    def _command(self, purpose: Purpose, argv: Sequence[str], cwd: Path) -> Sequence[str]:
-        """Return the command line that runs `argv` under this sandbox's rules."""
+    def _prepare(
+        self, purpose: Purpose, argv: Sequence[str], cwd: Path, env: Env
+    ) -> tuple[Sequence[str], Env]:
+        """Return the command line and the variables that run `argv` under this sandbox's rules."""
         _log_start(purpose, argv, cwd)
+        if self.box and purpose in _OUTSIDE:
+            return argv, self.box.outside(env)
+        if self.box:
+            return self.box.command(argv, env), self.box.own_variables
         if self.read_only_folders:
             from tasuki.sandbox import read_only
 
-            return read_only.wrap_command(self.read_only_folders, argv)
-        return argv
+            return read_only.wrap_command(self.read_only_folders, argv), env
+        return argv, env
 
 
 UNCONFINED = Sandbox()

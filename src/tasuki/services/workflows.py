@@ -67,7 +67,8 @@ def check_prerequisites(builder: TaskBuilder, root: NewTask) -> None:
 
 def _notice_uncommitted_changes(builder: TaskBuilder, repo: str) -> None:
     # Changes in .tasuki do take effect, because it is read from the checkout.
-    entries = Git(Path(repo)).paths("status", "--porcelain", "-z", "--no-renames", ":!.tasuki")
+    options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
+    entries = Git(Path(repo)).paths("status", *options, ":!.tasuki")
     names = [entry[len("XY ") :] for entry in entries]
     if names:
         builder.add_notice(

@@ -74,3 +74,23 @@ def code_sources(db: Database, task_id: int, repo: str, remote: str) -> list[Tas
             SELECT id FROM upstream)
         ORDER BY tasks.id"""
     return db.select(Task, query, repo, remote, task_id, repo, remote)
+
+
+def upstream_in_folder(db: Database, task_id: int, path: str) -> list[int]:
+    """Find the nearest workspaces in the user's folder `path` that a task comes after.
+
+    The search goes on through dependencies that worked elsewhere.
+    """
+    sql = """
+        WITH RECURSIVE upstream (id) AS (
+            SELECT dependency FROM links WHERE task = ?
+            UNION SELECT links.dependency FROM upstream
+                JOIN tasks ON tasks.id = upstream.id
+                JOIN workspaces ON workspaces.id = tasks.workspace
+                JOIN links ON links.task = upstream.id
+            WHERE workspaces.path <> ?)
+        SELECT workspaces.id FROM upstream
+            JOIN tasks ON tasks.id = upstream.id
+            JOIN workspaces ON workspaces.id = tasks.workspace
+        WHERE workspaces.path = ?"""
+    return db.column(sql, task_id, path, path)

@@ -14,7 +14,7 @@ from tasuki.domain.project import ProjectConfig
 from tasuki.domain.runs import Run
 from tasuki.domain.tasks import Task
 from tasuki.domain.workspaces import WorkspaceKind
-from tasuki.host import environment, process_tree, processes
+from tasuki.host import disk, environment, process_tree, processes
 from tasuki.secrets import scanning
 from tasuki.secrets.masking import Mask
 from tasuki.worker.supervisor import Supervisor
@@ -100,9 +100,7 @@ class RunContext:
         return env
 
     def remove_folder(self) -> None:
-        import shutil  # The run has ended by now, so this import delays no other task.
-
-        shutil.rmtree(self.folder, ignore_errors=True)
+        disk.delete_folder(self.folder)
 
 
 def create(board: Board, run: Run) -> RunContext:

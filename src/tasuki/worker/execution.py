@@ -22,7 +22,7 @@ from tasuki.domain.run_facts import RunFacts
 from tasuki.domain.runs import Ending, Run
 from tasuki.domain.states import Outcome
 from tasuki.host import process_tree
-from tasuki.worker import board_tools, context, failures, kinds, saving
+from tasuki.worker import board_tools, context, failures, kinds, sandboxing, saving
 from tasuki.worker.context import RunContext
 from tasuki.worker.failures import keeping_handoff
 from tasuki.worker.storable import storable
@@ -108,7 +108,7 @@ def _attempt(ctx: RunContext) -> Ending:
         return Ending(Outcome.CRASHED, error=Message("worker.vanished"))
 
     try:
-        with ctx.supervisor.stoppable():
+        with ctx.supervisor.stoppable(), sandboxing.phase(ctx):
             ending = kinds.load(ctx.task.kind).attempt(ctx)
             ctx.supervisor.raise_if_stopped()
             # Ending the processes can take seconds, so the result is stored before that too.
@@ -134,7 +134,7 @@ def _needs_finishing(ctx: RunContext, ending: Ending) -> bool:
 
 def _finish(ctx: RunContext, verdict: Ending) -> Ending:
     """Check a successful handoff, and then do what the task's kind does with it."""
-    with ctx.supervisor.stoppable():
+    with ctx.supervisor.stoppable(), sandboxing.phase(ctx):
         return kinds.load(ctx.task.kind).finish(ctx, verdict)
 
 

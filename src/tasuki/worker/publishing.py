@@ -17,6 +17,8 @@ from tasuki.worker.context import RunContext
 def git_for_hooks(ctx: RunContext) -> Git:
     """Return a git with the user's logins and a check's variables, which its hooks need."""
     git = ctx.workspace.git
+    if git.guard:
+        return git  # The hooks get their variables from the sandbox, and no login.
     logins = environment.only(git.base_env or {}, environment.PUBLISHING)
     return replace(git, base_env=ctx.env | logins)
 

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from tasuki.board import Board
 from tasuki.board.budgets import budget_left
@@ -18,6 +18,9 @@ from tasuki.domain.tasks import Task
 from tasuki.host import process_tree, wakeups
 from tasuki.worker.lease import LONGEST_TICK, Lease
 from tasuki.worker.transcript import Transcript
+
+if TYPE_CHECKING:
+    from tasuki.sandbox.box import Box
 
 TICK = 0.25  # The run is looked at after this many seconds, or sooner after a wake-up.
 _LONGEST_AFTER_VERDICT = 30.0  # An agent may go on for this many seconds after its verdict.
@@ -60,6 +63,7 @@ class Supervisor:
         self._asked_about_slowness = False
         self._clock_is_paused = False
         self._agent_is_running = False
+        self._box: Box | None = None
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -106,6 +110,10 @@ class Supervisor:
             yield
         finally:
             self._clock_is_paused = False
+
+    def watch_sandbox(self, box: "Box") -> None:
+        """Also stop the agent if this sandbox is killed, since none of its commands could run."""
+        self._box = box
 
     def raise_if_stopped(self) -> None:
         """Call this before starting something that costs money or cannot be taken back."""
@@ -218,6 +226,8 @@ class Supervisor:
             if phase.since_verdict > min(_LONGEST_AFTER_VERDICT, longest_silence):
                 return run.verdict
 
+        if self._box and self._box.has_died:
+            return Ending(Outcome.CRASHED, error=Message("sandbox.killed"))
         if phase.since_agent_was_heard > longest_silence:
             error = Message("worker.agent_silent", limit=longest_silence)
             return Ending(Outcome.CRASHED, error=error)

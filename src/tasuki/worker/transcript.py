@@ -3,6 +3,7 @@
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -41,6 +42,7 @@ class Transcript:
         self.conversation_id: str | None = None
         self.last_sign_of_life = time.monotonic()
         self.spent = Usage()
+        self.on_result: Callable[[str], None] | None = None  # It gets what each tool returns.
         self._spent_in_earlier_turns = Usage()
         self._activity: str | None = None
         self._sandbox: SandboxKind | None = None
@@ -65,6 +67,8 @@ class Transcript:
                 self._activity = text[:500]
             if self._batch_length > _LARGEST_BATCH:
                 self.flush()
+        if kind is Speaker.RESULT and self.on_result:
+            self.on_result(shortened)
         return text
 
     def progress(self, text: str) -> None:

@@ -15,7 +15,7 @@ from tasuki.domain.profiles import COMMAND, Profile
 from tasuki.domain.runs import Run
 from tasuki.host import environment, processes
 from tasuki.runners.protocol import Runner, Turn
-from tasuki.worker import board_tools, permissions
+from tasuki.worker import board_tools, permissions, sandboxing
 from tasuki.worker.context import RunContext
 
 
@@ -25,20 +25,27 @@ def first_turn(ctx: RunContext, runner: Runner) -> Turn:
     profile = (ctx.resolved.profile or Profile(COMMAND, runner=COMMAND)).on_runner(runner_name)
     briefing_data = get_briefing_data(ctx.board, ctx.task.id)
     given = _copy_given_files(ctx, briefing_data.attachments)
-    prompt = _write_briefing(ctx, given)
+    sandbox = sandboxing.for_runner(ctx, runner)
+    asks = runner_name != COMMAND and sandboxing.asks(ctx, sandbox)
+    prompt = _write_briefing(ctx, given, is_confined=sandbox.box is not None)
 
     model = _choose_model(ctx, profile)
     checkout = None
     if runner_name != COMMAND:
         checkout = permissions.checkout_of(ctx)
 
-    env = runners.variables(runner, os.environ, model, checkout)
-    env |= environment.only(os.environ, profile.env)
-    env |= ctx.env
-    env["TASUKI_BRIEFING"] = str(prompt)
-    env[socket.SOCKET] = str(ctx.folder / "socket")
+    login = runners.variables(runner, os.environ, model, checkout)
+    for_commands = environment.only(os.environ, profile.env) | ctx.env
+    for_commands["TASUKI_BRIEFING"] = str(prompt)
+    for_commands[socket.SOCKET] = str(ctx.folder / "socket")
+    env = login | for_commands
 
-    rights = permissions.rights_of(ctx, profile, given)
+    view = None
+    if sandbox.box:
+        sandboxing.give_to_commands(ctx, for_commands, without=login.keys() - ctx.env.keys())
+        view = sandbox.box.view
+    sandboxing.record(ctx, runner, sandbox, env)
+    rights = permissions.rights_of(ctx, profile, given, view=view, asks=asks)
     conversation, paid = _conversation_to_resume(ctx.run, briefing_data.runs)
     return Turn(
         prompt=prompt,
@@ -56,7 +63,7 @@ def first_turn(ctx: RunContext, runner: Runner) -> Turn:
         paid=paid,
         budget=0,
         checkout=checkout,
-        sandbox=ctx.workspace.sandbox,
+        sandbox=sandbox,
         subfolder=ctx.project.folder,
     )
 
@@ -74,12 +81,13 @@ def _copy_given_files(ctx: RunContext, attachments: Sequence[Attachment]) -> Pat
     return given
 
 
-def _write_briefing(ctx: RunContext, given: Path) -> Path:
+def _write_briefing(ctx: RunContext, given: Path, *, is_confined: bool) -> Path:
     roster = ""
     if ctx.task.rules.must_delegate:
         roster = board_tools.roster(ctx)
     path = ctx.folder / "briefing.md"
-    path.write_text(briefing(ctx.board, ctx.workspace, given, roster), "utf-8")
+    text = briefing(ctx.board, ctx.workspace, given, roster, is_confined=is_confined)
+    path.write_text(text, "utf-8")
     return path
 
 

@@ -9,7 +9,7 @@ from tasuki.board.read.records import get_timeline
 from tasuki.board.read.resolved_task import resolve_task
 from tasuki.domain.errors import ProgramFailed, Refused
 from tasuki.domain.workspaces import WorkspaceRecord
-from tasuki.git import snapshots, task_branches, worktrees
+from tasuki.git import snapshots, submodules, task_branches, worktrees
 from tasuki.workspaces import file_sources, replace_files, reports, sync
 from tasuki.workspaces.unsaved_files import Source
 
@@ -106,7 +106,8 @@ def _check_out_files(workspace: "Workspace", branch: str) -> None:
 
     if (workspace.path / ".gitmodules").exists():
         # This is for runs that only read, and so have no set-up. The set-up reports a failure.
-        git.output_or_none("submodule", "update", "--init", "--recursive")
+        with suppress(ProgramFailed):
+            submodules.update(git, record.users_commits)
 
     # Any unsaved file that is here already comes from the post-checkout hook.
     file_sources.record_unsaved(workspace, record.saved, Source.CHECK)

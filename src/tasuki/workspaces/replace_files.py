@@ -6,7 +6,7 @@ from tasuki.domain.errors import Refused
 from tasuki.domain.messages import some_of
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.workspaces import WorkspaceKind
-from tasuki.git import branch_updates, snapshots, switching
+from tasuki.git import branch_updates, snapshots, submodules, switching
 from tasuki.git.indexes import private_index, reset_paths
 from tasuki.git.journals import Journal
 from tasuki.workspaces.unsaved_files import Source
@@ -49,10 +49,10 @@ def include_all_of(workspace: "Workspace", commit: str) -> None:
     workspace.include_ignored(snapshots.added_paths(git, tree, commit))
     if workspace.is_worktree:
         reset_paths(git, commit, missed)
-    submodules = snapshots.changed_submodules(git, tree, commit)
-    if submodules:
+    moved = snapshots.changed_submodules(git, tree, commit)
+    if moved:
         with private_index(git, commit) as private:
-            private("submodule", "update", "--init", "--recursive", "--", *submodules)
+            submodules.update(private, workspace.record.users_commits, moved)
 
 
 def recover(workspace: "Workspace") -> None:

@@ -6,8 +6,9 @@ The rest of Tasuki works through `Workspace`. Its longer operations are in the f
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tasuki.board import Board
 from tasuki.board.read.workspaces import live_runs_in
@@ -17,9 +18,20 @@ from tasuki.git import snapshots, task_branches, worktrees
 from tasuki.git.command import Git
 from tasuki.host import locks
 from tasuki.host.environment import Env
-from tasuki.sandbox.commands import Sandbox
-from tasuki.workspaces import diffs, file_sources, replace_files, reports, saves, sync
+from tasuki.sandbox.commands import UNCONFINED, Sandbox
+from tasuki.workspaces import (
+    diffs,
+    file_sources,
+    replace_files,
+    reports,
+    sandbox_choice,
+    saves,
+    sync,
+)
 from tasuki.workspaces.unsaved_files import UnsavedFiles
+
+if TYPE_CHECKING:
+    from tasuki.workspaces.confinement import Confinement
 
 
 class Workspace:
@@ -33,11 +45,42 @@ class Workspace:
         self.task = board.task(task_id)
         self.record = board.workspace(self.task.workspace)
         self.path = Path(self.record.path)
-        self.sandbox = Sandbox()
-        self.git = Git(self.path, env, sandbox=self.sandbox)  # It runs in the workspace.
-        self.repo = Git(sync.repo_of(board, self.record), env)  # It works without the workspace.
+        self._env = env
         self._run_id = run
         self._is_locked = False
+
+    @cached_property
+    def confinement(self) -> "Confinement | None":
+        """Return the task's sandbox, or None if its commands run outside."""
+        if not sandbox_choice.is_confined(self.board, self.task):
+            return None
+
+        from tasuki.workspaces.confinement import Confinement
+
+        return Confinement(self, self._env, self._run_id)
+
+    @cached_property
+    def sandbox(self) -> Sandbox:
+        """Return what every process in the workspace is started through."""
+        if self.confinement:
+            return Sandbox(self.confinement.box)
+        return UNCONFINED
+
+    @cached_property
+    def repo(self) -> Git:
+        """Return a git in the repository, which works without the workspace."""
+        git = Git(sync.repo_of(self.board, self.record), self._env, sandbox=self.sandbox)
+        if not self.sandbox.box:
+            return replace(git, runs_hooks=True)
+
+        from tasuki.git.guard import Guard
+
+        return replace(git, guard=Guard(git, self.sandbox.box))
+
+    @cached_property
+    def git(self) -> Git:
+        """Return a git in the workspace."""
+        return replace(self.repo, folder=self.path)
 
     @property
     def in_git(self) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tasuki.agent_tools.briefing import goal, history, memory
 from tasuki.agent_tools.briefing.files import attachments_section, workspace_sections
+from tasuki.agent_tools.briefing.sandbox import sandbox_section
 from tasuki.agent_tools.briefing.sections import Section, fit
 from tasuki.board import Board
 from tasuki.board.read.briefing_data import get_briefing_data
@@ -15,12 +16,17 @@ from tasuki.workspaces.workspace import Workspace
 
 
 def briefing(
-    board: Board, workspace: Workspace, inputs_folder: Path | None = None, roster: str = ""
+    board: Board,
+    workspace: Workspace,
+    inputs_folder: Path | None = None,
+    roster: str = "",
+    *,
+    is_confined: bool = False,
 ) -> str:
     """Return the briefing for the task of a workspace, in Markdown.
 
     `inputs_folder` is where a run has its copies of the attachments and skills. `roster` describes
-    the profiles that it can hand work to.
+    the profiles that it can hand work to. `is_confined` says that its commands run in the sandbox.
     """
     resolved = resolve_task(board, workspace.task.id)
     data = get_briefing_data(board, workspace.task.id)
@@ -35,5 +41,7 @@ def briefing(
     if resolved.has_memory:
         sections += memory.memory_sections(board, resolved.task, data)
     sections.append(attachments_section(data, inputs_folder))
+    if is_confined and resolved.task.by_agent:
+        sections.append(sandbox_section(resolved))
     sections += workspace_sections(resolved, workspace)
     return fit(goal.opening(resolved, data), sections, board.limits.briefing)

@@ -99,7 +99,7 @@ def _shell_line(command: Command) -> str:
 
 
 def _change_sections(resolved: ResolvedTask, workspace: Workspace) -> list[Section]:
-    """An agent that only reads has no shell, so it is told what git would show."""
+    """An agent that only reads may have no shell, so it is told what git would show."""
     since = None
     if resolved.task.kind is TaskKind.COMMIT:
         since = workspace.record.committed

@@ -33,7 +33,7 @@ def get_lineage(
     reached_ids = set(family_ids)
     queue = list(family_ids)
     while queue:
-        new_ids = _source_ids(tx, tx.workspace(queue.pop()), owner_workspace) - reached_ids
+        new_ids = source_workspace_ids(tx, tx.workspace(queue.pop()), owner_workspace) - reached_ids
         reached_ids |= new_ids
         queue += new_ids
 
@@ -44,7 +44,9 @@ def get_lineage(
     return of_family, of_others
 
 
-def _source_ids(tx: Transaction, workspace: WorkspaceRecord, like: WorkspaceRecord) -> set[int]:
+def source_workspace_ids(
+    tx: Transaction, workspace: WorkspaceRecord, like: WorkspaceRecord
+) -> set[int]:
     """Find the workspaces that one builds on directly, in the same repository as `like`."""
     source_ids: set[int] = set()
     step_ids = [step.id for step in tx.steps(workspace.id).values()]

@@ -7,7 +7,7 @@ from tasuki.domain.run_facts import NO_FACTS, RunFacts
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
 from tasuki.domain.workspaces import WorkspaceKind
-from tasuki.git import commits, task_branches
+from tasuki.git import task_branches
 from tasuki.github import pull_requests
 from tasuki.secrets import scanning
 from tasuki.worker import commit_questions, lookups, publishing
@@ -84,7 +84,7 @@ def _open(ctx: RunContext, verdict: Ending) -> Ending:
 
     # A pre-push hook may build the project.
     with watching_files(ctx):
-        url = proposal.open(title, body, commits.hook_options(proposal.git, ctx.workspace.record))
+        url = proposal.open(title, body, ctx.workspace.repo.folder)
 
     pushed = tuple(proposal.commits()[:_MOST_COMMITS_RECORDED])
     return replace(verdict, facts=RunFacts(url=url, branch=proposal.branch, commits=pushed))

@@ -1,0 +1,146 @@
+"""Decides which files and variables the commands in a sandbox get."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from tasuki.domain.immutable import immutable
+from tasuki.domain.sandbox import AccessKind, SandboxAccess
+from tasuki.host import environment
+from tasuki.host.environment import Env
+from tasuki.sandbox import caches, credentials, places, proxy_settings, tool_settings, toolchains
+from tasuki.sandbox.mounts import Mode, Mount, View
+
+# These hold programs and their settings. Users' files and services' sockets lie elsewhere.
+_SYSTEM_FOLDERS = environment.names("""
+    /usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /nix/store /gnu/store /snap
+""")
+
+
+@immutable
+class Layout:
+    """What is particular to the sandbox of one workspace."""
+
+    workspace: Path
+    mounts: Sequence[Mount]  # These show the workspace, its git and the run's given files.
+    hidden: Sequence[Path]  # These never show, although a folder above them may.
+    grants: Sequence[SandboxAccess]
+    env: Env  # The run has these variables outside. They say where the user's tools are.
+    variables: Env  # Every command gets these.
+    cache_folder: Path
+    checkout: Path | None  # Its committed lock files name the hosts that packages come from.
+
+    def granted(self, kind: AccessKind) -> list[str]:
+        return [grant.target for grant in self.grants if grant.kind is kind]
+
+
+def view_of(layout: Layout, folder: Path, added: Iterable[Mount], *, overlays: bool) -> View:
+    """Return all the mounts of a sandbox, whose own files are in `folder`."""
+    env = layout.env
+    temp_folder = folder / "tmp"
+    settings_folder = folder / "settings"
+    settings_folder.mkdir()
+
+    mounts = [
+        *_system_mounts(),
+        *places.mount_at(Path(env.get("HOME") or Path.home()), Mode.EMPTY),
+        Mount(Path("/var/tmp"), Mode.EMPTY),
+        Mount(Path("/tmp"), Mode.WRITE, temp_folder),
+        Mount(temp_folder, Mode.WRITE),
+        *toolchain_mounts(layout, env),
+        *_outside_workspace(layout, caches.mounts(env, layout.cache_folder, overlays)),
+        *_outside_workspace(layout, tool_settings.mounts(env, settings_folder)),
+        *_tasuki_mounts(),
+    ]
+    granted = _granted_mounts(layout)
+    particular = [*granted, *layout.mounts, *added]
+
+    view = View([*mounts, *particular])
+    hidden = [*layout.hidden, *filter(view.can_read, credentials.hidden(env))]
+    hiding = [Mount(path, Mode.HIDDEN) for path in hidden]
+    return View([*mounts, *hiding, *particular])  # A grant of the very path shows it after all.
+
+
+def toolchain_mounts(layout: Layout, env: Env) -> list[Mount]:
+    """Return the mounts that show the programs which these variables name."""
+    return _outside_workspace(layout, toolchains.mounts(env))
+
+
+def variables_inside(layout: Layout, env: Env) -> dict[str, str]:
+    """Return the variables for a command that would have `env` outside."""
+    variables = tool_settings.without_secrets(env)
+    variables |= caches.variables(env)
+    variables |= proxy_settings.variables(env=env)
+    variables["TMPDIR"] = "/tmp"
+    variables.pop("XDG_RUNTIME_DIR", None)
+    return variables | dict(layout.variables)
+
+
+def variables_outside(workspace: Path, env: Env) -> dict[str, str]:
+    """Return variables with which a program finds no code in a workspace, where it starts.
+
+    The user's own checkout often has a folder on PATH, such as `.venv/bin`.
+    """
+    variables = dict(env)
+    for name in ("PYTHONPATH", "VIRTUAL_ENV"):
+        variables.pop(name, None)
+    for name in ("PATH", "LD_LIBRARY_PATH"):
+        folders = variables.pop(name, "").split(os.pathsep)
+        safe = [folder for folder in folders if _is_outside(workspace, folder)]
+        if safe:
+            variables[name] = os.pathsep.join(safe)
+    return variables
+
+
+@cache
+def _is_outside(workspace: Path, folder: str) -> bool:
+    paths = (Path(folder), Path(os.path.realpath(folder)))
+    return folder.startswith("/") and not any(path.is_relative_to(workspace) for path in paths)
+
+
+def _system_mounts() -> Iterator[Mount]:
+    for folder in map(Path, _SYSTEM_FOLDERS):
+        if folder.is_symlink():
+            yield Mount(folder, Mode.LINK, folder.readlink())
+        elif folder.is_dir():
+            yield Mount(folder, Mode.READ)
+
+
+def _tasuki_mounts() -> Iterator[Mount]:
+    """Show Tasuki itself, for the server and for the `tasuki` command of a run.
+
+    It is read-only even where it lies in the workspace, because the next worker runs it outside.
+    """
+    package = str(Path(__file__).parents[1])
+    installed = [folder for folder in sys.path if folder.endswith("-packages")]
+    yield from toolchains.mounts({"PATH": str(Path(sys.executable).parent)})
+    for folder in (sys.prefix, sys.base_prefix, package, *installed):
+        path = Path(folder)
+        if not places.is_system(path):
+            yield from places.mount_at(path, Mode.READ)
+
+
+def _granted_mounts(layout: Layout) -> list[Mount]:
+    """Return the mounts for reading first, so that a path with both grants can be written."""
+    readable = [Path(target) for target in layout.granted(AccessKind.READ)]
+    writable = [Path(target) for target in layout.granted(AccessKind.WRITE)]
+    open_to_runs = [layout.workspace, *(path.resolve() for path in writable)]
+
+    mounts = []
+    for mode, paths in ((Mode.READ, readable), (Mode.WRITE, writable)):
+        for path in paths:
+            real_path, links = places.follow(path)
+            if any(link.path.is_relative_to(top) for link in links for top in open_to_runs):
+                continue  # A run may have chosen where that link leads.
+            if mode is Mode.WRITE:
+                with suppress(OSError):  # A tool's cache may not exist before its first use.
+                    real_path.mkdir(parents=True)
+            mounts += [*links, Mount(real_path, mode)]
+    return mounts
+
+
+def _outside_workspace(layout: Layout, mounts: Iterable[Mount]) -> list[Mount]:
+    return [mount for mount in mounts if not mount.path.is_relative_to(layout.workspace)]

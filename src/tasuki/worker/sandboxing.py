@@ -1,0 +1,67 @@
+"""Connects a run to the sandbox of its workspace."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from tasuki.domain.sandbox import SandboxKind, SandboxMode
+from tasuki.host.environment import Env
+from tasuki.runners.protocol import Runner
+from tasuki.sandbox.commands import UNCONFINED, Sandbox
+from tasuki.worker.context import RunContext
+from tasuki.workspaces import sandbox_choice
+
+
+@contextmanager
+def phase(ctx: RunContext) -> Iterator[None]:
+    """Let the block use the sandbox, if the task has one, and leave nothing running in it."""
+    confinement = ctx.workspace.confinement
+    if not confinement:
+        yield
+        return
+
+    confinement.get_variables = lambda: ctx.env
+    confinement.on_refusal = ctx.transcript.refused
+    if ctx.makes_the_attempt:
+        ctx.transcript.sandbox(SandboxKind.TASUKI)  # An agent's runner may yet decline it.
+    try:
+        yield
+    finally:
+        confinement.end_phase()
+
+
+def for_runner(ctx: RunContext, runner: Runner) -> Sandbox:
+    """Return the sandbox for the task's own agent or shell command."""
+    confinement = ctx.workspace.confinement
+    if not confinement or not getattr(runner, "USES_SANDBOX", False):
+        return UNCONFINED
+
+    confinement.begin_agents_turn(read_only=not ctx.resolved.edits)
+    ctx.supervisor.watch_sandbox(confinement.box)
+    ctx.transcript.on_result = confinement.box.notice_refusals
+    return ctx.workspace.sandbox
+
+
+def give_to_commands(ctx: RunContext, env: Env, *, without: Collection[str]) -> None:
+    """Set the variables that the agent's commands get inside the sandbox."""
+    assert ctx.workspace.confinement
+    variables = {name: value for name, value in env.items() if name not in without}
+    ctx.workspace.confinement.get_variables = variables.copy
+
+
+def asks(ctx: RunContext, sandbox: Sandbox) -> bool:
+    """Say whether a person is asked about what the agent does."""
+    return not sandbox.box and not _is_off(ctx)
+
+
+def record(ctx: RunContext, runner: Runner, sandbox: Sandbox, env: Env) -> None:
+    """Record on the run which sandbox holds its agent's commands."""
+    if sandbox.box:
+        ctx.transcript.sandbox(SandboxKind.TASUKI)
+    elif hasattr(runner, "has_own_sandbox") and not _is_off(ctx) and runner.has_own_sandbox(env):
+        ctx.transcript.sandbox(SandboxKind.AGENT)
+    elif ctx.task.by_agent:
+        ctx.transcript.sandbox(SandboxKind.NONE)
+
+
+def _is_off(ctx: RunContext) -> bool:
+    return sandbox_choice.mode(ctx.board.folder.home) is SandboxMode.OFF

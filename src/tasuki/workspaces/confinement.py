@@ -1,0 +1,161 @@
+"""Describes the sandbox of one workspace: its files, its git and its grants."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tasuki.config.sandbox_access import granted_access
+from tasuki.domain.sandbox import SandboxAccess
+from tasuki.domain.workspaces import WorkspaceKind
+from tasuki.git import private_folder
+from tasuki.git.command import Git
+from tasuki.host import disk, environment
+from tasuki.host.environment import Env
+from tasuki.sandbox import cache_folders
+from tasuki.sandbox.box import Box
+from tasuki.sandbox.layout import Layout
+from tasuki.sandbox.mounts import Mode, Mount
+
+if TYPE_CHECKING:
+    from tasuki.workspaces.workspace import Workspace
+
+# A run's commands may use these of the files in its folder.
+_GIVEN_TO_COMMANDS = ("bin", "given", "briefing.md", "socket")
+
+
+class Confinement:
+    """The sandbox of one workspace. A worker sets the public attributes for its run."""
+
+    def __init__(self, workspace: "Workspace", env: Env | None, run_id: int | None) -> None:
+        self._workspace = workspace
+        self._run_id = run_id
+        self._env = _without_logins(env)
+        self._is_agents_turn = False
+        self._is_read_only = False
+
+        self.get_variables: Callable[[], Env] = self._env.copy
+        self.on_refusal: Callable[[SandboxAccess], None] | None = None
+
+        if run_id:
+            folder = workspace.board.folder.run(run_id) / "sandbox"
+        else:
+            folder = workspace.board.folder.path / "runs" / f"sandbox-{os.urandom(6).hex()}"
+        self.box = Box(folder, workspace.path, self._env, self)
+
+    def begin_agents_turn(self, *, read_only: bool) -> None:
+        """Lay the next sandbox out for the task's own agent or shell command."""
+        self.box.stop()
+        self._is_agents_turn = True
+        self._is_read_only = read_only
+
+    def end_phase(self) -> None:
+        """End the sandbox. The next one is for Tasuki's checks and hooks."""
+        self.box.stop()
+        if self._is_agents_turn and not private_folder.has_stash(self._agents_git_folder):
+            disk.delete_folder(self._agents_git_folder)
+        self._is_agents_turn = False
+        self._is_read_only = False
+
+    def variables(self) -> Env:
+        return self.get_variables()
+
+    def refused(self, access: SandboxAccess) -> None:
+        if self.on_refusal:
+            self.on_refusal(access)
+
+    def lay_out(self, folder: Path) -> Layout:
+        workspace = self._workspace
+        board = workspace.board
+        record = workspace.record
+        trusted_env = self.box.outside(self._env)
+
+        git_mounts, git_variables = private_folder.user_settings(
+            Git(self._folder_for_settings(), trusted_env), folder / "git-settings"
+        )
+        mounts = [*git_mounts, *self._given_mounts(), *self._workspace_mounts()]
+        if self._has_repository():
+            mounts += self._private_git(Git(workspace.path, trusted_env), folder)
+
+        hidden = [board.folder.home]
+        checkout = None
+        if record.repo:
+            checkout = workspace.repo.folder
+            hidden.append(checkout)
+        elif self._has_repository():
+            checkout = workspace.path
+
+        user_folder = None
+        if record.user_folder:
+            user_folder = Path(record.user_folder)
+        return Layout(
+            workspace=workspace.path,
+            mounts=mounts,
+            hidden=hidden,
+            grants=granted_access(board, user_folder, record.id),
+            env=self._env,
+            variables=git_variables,
+            cache_folder=cache_folders.use(board.folder.home, self._cache_owner()),
+            checkout=checkout,
+        )
+
+    def _cache_owner(self) -> Path:
+        """Tasks in scratch folders share their caches within a board, but tenants share nothing."""
+        workspace = self._workspace
+        if workspace.record.user_folder:
+            return Path(workspace.record.user_folder)
+        if workspace.task.tenant:
+            return workspace.path
+        return workspace.board.folder.path
+
+    def _workspace_mounts(self) -> list[Mount]:
+        path = self._workspace.path
+        if self._is_read_only:
+            return [Mount(path, Mode.OVERLAY)]  # Tests can still write their caches and builds.
+        return [Mount(path, Mode.WRITE)]
+
+    def _given_mounts(self) -> list[Mount]:
+        workspace = self._workspace
+        paths = []
+        if self._run_id:
+            run_folder = workspace.board.folder.run(self._run_id)
+            paths += [run_folder / name for name in _GIVEN_TO_COMMANDS]
+        if workspace.parent_folder and workspace.parent_folder != workspace.path:
+            paths.append(workspace.parent_folder)
+        return [Mount(path, Mode.READ) for path in paths if path.exists()]
+
+    def _has_repository(self) -> bool:
+        """Say whether the workspace has a real repository. One in a scratch folder is the run's."""
+        workspace = self._workspace
+        is_scratch = workspace.record.kind is WorkspaceKind.SCRATCH
+        return not is_scratch and (workspace.path / ".git").exists()
+
+    def _folder_for_settings(self) -> Path:
+        """The user's settings can depend on the repository, through `includeIf`."""
+        if self._has_repository():
+            return self._workspace.path
+        return Path("/")
+
+    def _private_git(self, git: Git, folder: Path) -> list[Mount]:
+        checkout = self._workspace.repo.folder
+        if not self._is_agents_turn:
+            return private_folder.create(git, checkout, folder / "git")
+
+        # A run that was interrupted after `git stash` has its work only there.
+        kept = self._agents_git_folder
+        if private_folder.has_stash(kept):
+            return private_folder.create(git, checkout, kept, reuse=True)
+        disk.delete_folder(kept)
+        return private_folder.create(git, checkout, kept)
+
+    @property
+    def _agents_git_folder(self) -> Path:
+        workspace = self._workspace
+        return workspace.board.folder.notes_on(workspace.record.id) / f"git-{workspace.task.id}"
+
+
+def _without_logins(env: Env | None) -> dict[str, str]:
+    if env is None:
+        return environment.only(os.environ, environment.BASICS)
+    logins = environment.only(env, environment.PUBLISHING)
+    return {name: value for name, value in env.items() if name not in logins}
