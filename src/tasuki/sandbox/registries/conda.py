@@ -28,14 +28,8 @@ def _read_settings(text: str) -> Iterator[Setting]:
             yield UserProxy(url, scheme)
 
 
-def _ask_conda(tool: "Tool") -> Iterator[Registry]:
-    """Ask conda, which gives most addresses in parts."""
-    settings = json.loads(tool.output("config", "--show", "--json", *_KEYS) or "{}")
-    yield from registries(settings.get("channels"))
-    channels = [settings.get("channel_alias"), *settings.get("default_channels", [])]
-    for channel in channels:
-        if isinstance(channel, dict):
-            yield from registries(f"{channel['scheme']}://{channel['location']}")
+def _ask_conda(tool: "Tool") -> list[Registry]:
+    return registries(tool.output("config", "--show", *_KEYS))
 
 
 def _ask_mamba(tool: "Tool") -> list[Registry]:

@@ -1,0 +1,162 @@
+"""Recognises in a program's output that the sandbox kept a file or a service from it.
+
+The kernel does not tell Tasuki about these. A hidden file is just missing inside, and the user's
+database just refuses the connection. So an error counts only if the thing is really there outside.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from tasuki.domain.sandbox import AccessKind, SandboxAccess
+from tasuki.host import ports_in_use
+from tasuki.sandbox.mounts import Mode, View
+
+_MOST_REFUSALS = 10
+_MOST_LINES = 500  # Only so many different error lines are examined.
+_LONGEST_LINE = 2000
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_NO_CONNECTION = re.compile(
+    r"refused|(?:cannot|can't|couldn't|could not|failed to|unable to) (?:connect|reach)"
+    r"|connect call failed|tcp/ip connections on port|communications link failure"
+    r"|fetching server api version|valid docker environment|working container runtime"
+)
+_MISSING = re.compile(
+    r"no such file|enoent|not found|does not exist|permission denied|can't cd|nosuchfile"
+)
+_READ_ONLY = re.compile(r"read-only file ?system|erofs")
+_CREATING = re.compile(r"cannot (?:touch|create)")
+
+_LOCAL_PORT = re.compile(
+    r"(?<![\w.:-])(?:localhost|127\.0\.0\.1|0\.0\.0\.0|::1)"
+    r"""[\]|"')]*(?::|/|,? port[ =]|, )(\d{2,5})\b"""
+    r"|tcp/ip connections on port (\d{2,5})"
+)
+
+# The errors of these clients do not say where they tried to connect.
+_DEFAULT_PORTS = {
+    r"mysql server on '(?:localhost|127\.0\.0\.1)'|communications link failure": 3306,
+    r"(?:connect|connecting|connection) to redis(?! at | on )": 6379,
+}
+_NO_DOCKER = re.compile(
+    r"fetching server api version|valid docker environment|working container runtime"
+)
+_DOCKER_SOCKET = "/var/run/docker.sock"
+
+# A program often begins the line with its own path.
+_PROGRAM = re.compile(r"\s*/\S+: (?!read-only|no such|permission)", re.IGNORECASE)
+_PATHS = (
+    re.compile(r"""['"`‘“](/[^'"`’”]+)['"`’”]"""),
+    re.compile(r"(?<!\S)(/[^:]+): "),  # This one may hold spaces.
+    re.compile(r"""(?:(?<![\w./:'"`‘“~])|(?<=unix://))(/[^\s:'"`,;()\[\]]+)"""),
+)
+_OWN_FOLDERS = ("/proc/", "/sys/", "/dev/")  # The sandbox has its own, and no grant changes them.
+
+
+def find(text: str, view: View, granted_ports: Iterable[int]) -> list[SandboxAccess]:
+    """Return what a person could grant to remove the errors in a text, with the first ones first.
+
+    A Unix socket, such as Docker's, counts as a path to write to.
+    """
+    found: list[SandboxAccess] = []
+    ports: list[int] = []
+    for line in _error_lines(text):
+        ports += _ports_in(line.lower())
+        found += _paths_refused_in(line, view)
+
+    if ports:
+        refused_ports = ports_in_use.listening_on_localhost() - set(granted_ports)
+        ports = [port for port in ports if port in refused_ports]
+    found = [*(SandboxAccess(AccessKind.PORT, str(port)) for port in ports), *found]
+    return list(dict.fromkeys(found))[:_MOST_REFUSALS]
+
+
+def _error_lines(text: str) -> list[str]:
+    lines: dict[str, None] = {}
+    for line in text.splitlines():
+        line = _COLOUR.sub("", line[:_LONGEST_LINE])
+        lower = line.lower()
+        is_about_a_path = "/" in line and (_MISSING.search(lower) or _READ_ONLY.search(lower))
+        if is_about_a_path or _NO_CONNECTION.search(lower):
+            lines[line] = None
+            if len(lines) == _MOST_LINES:
+                break
+    return list(lines)
+
+
+def _ports_in(line: str) -> list[int]:
+    if not _NO_CONNECTION.search(line):
+        return []
+    named = [int("".join(groups)) for groups in _LOCAL_PORT.findall(line)]
+    return named or [port for error, port in _DEFAULT_PORTS.items() if re.search(error, line)]
+
+
+def _paths_refused_in(line: str, view: View) -> Iterator[SandboxAccess]:
+    lower = line.lower()
+    paths = _paths_in(line)
+    if _NO_DOCKER.search(lower):
+        paths.append(Path(_DOCKER_SOCKET))
+
+    for path in paths:
+        with suppress(OSError, ValueError):  # The text can be too long for a path.
+            if path.is_socket():
+                kind, target = AccessKind.WRITE, _if_hidden(path, view)
+            elif _READ_ONLY.search(lower):
+                kind, target = AccessKind.WRITE, _if_read_only(path, view)
+            elif _MISSING.search(lower) and _CREATING.search(lower):
+                kind, target = AccessKind.WRITE, _if_hidden(path.parent, view)
+            elif _MISSING.search(lower):
+                kind, target = AccessKind.READ, _if_hidden(path, view)
+            else:
+                continue
+            if target and _user_may(kind, target):
+                yield SandboxAccess(kind, str(_without_links_of_the_run(target, view)))
+
+
+def _paths_in(line: str) -> list[Path]:
+    program = _PROGRAM.match(line)
+    if program:
+        line = line[program.end() :]
+
+    # What one pattern has matched is removed, so that the next does not find a part of it.
+    texts: list[str] = []
+    for pattern in _PATHS:
+        texts += pattern.findall(line)
+        line = pattern.sub(" ", line)
+    texts = [os.path.normpath(text.rstrip(".")) for text in texts[:_MOST_REFUSALS]]
+    return [Path(text) for text in texts if not f"{text}/".startswith(_OWN_FOLDERS)]
+
+
+def _if_hidden(path: Path, view: View) -> Path | None:
+    """Return a path if it exists only outside. The folders that lead to a mount exist inside."""
+    if not path.exists() or view.can_read(path):
+        return None
+    shown = [mount.path for mount in view.mounts if mount.mode is not Mode.HIDDEN]
+    if any(mount_path.is_relative_to(path) for mount_path in shown):
+        return None
+    return path
+
+
+def _if_read_only(path: Path, view: View) -> Path | None:
+    """Return a path that cannot be changed inside, or else the folder in which it would be made."""
+    target = next(candidate for candidate in (path, *path.parents) if candidate.exists())
+    if view.can_write(target) or target == target.parent:
+        return None
+    return target
+
+
+def _user_may(kind: AccessKind, path: Path) -> bool:
+    """Say whether it would have worked outside."""
+    if kind is AccessKind.WRITE:
+        return os.access(path, os.W_OK)
+    return os.access(path, os.R_OK)
+
+
+def _without_links_of_the_run(path: Path, view: View) -> Path:
+    """Follow a link in a folder that is shown, so that the person sees what they would grant."""
+    if view.outside_path(path):
+        return path.resolve()
+    return path
