@@ -6,6 +6,7 @@ ever touches the entries of the cache folder itself, and nothing below those.
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
@@ -38,14 +39,15 @@ class _Cache:
 _CACHES = (
     _Cache("uv", "$UV_CACHE_DIR", _Use.OWN),
     _Cache("pip", "$PIP_CACHE_DIR", _Use.OWN),
-    _Cache("poetry", "$POETRY_CACHE_DIR", _Use.WARM, "poetry"),
+    _Cache("poetry", "$POETRY_CACHE_DIR/artifacts", _Use.OWN, "poetry"),
+    _Cache("poetry-environments", "$POETRY_CACHE_DIR/virtualenvs", _Use.NEEDED, "poetry"),
     _Cache("pdm", "$XDG_CACHE_HOME/pdm", _Use.OWN, "pdm"),
     _Cache("pre-commit", "$PRE_COMMIT_HOME", _Use.NEEDED),
     _Cache("prek", "$XDG_CACHE_HOME/prek", _Use.WARM, "prek"),
     _Cache("npm", "$npm_config_cache", _Use.OWN, "node"),
     _Cache("corepack", "$COREPACK_HOME", _Use.WARM, "corepack"),
     _Cache("node-gyp", "$XDG_CACHE_HOME/node-gyp", _Use.WARM, "node"),
-    _Cache("playwright", "$PLAYWRIGHT_BROWSERS_PATH", _Use.NEEDED, "node"),
+    _Cache("playwright", "$PLAYWRIGHT_BROWSERS_PATH", _Use.NEEDED),
     _Cache("pnpm-store", "$pnpm_config_store_dir", _Use.OWN, "pnpm"),
     _Cache("pnpm", "$XDG_CACHE_HOME/pnpm", _Use.OWN, "pnpm"),
     _Cache("yarn", "$XDG_CACHE_HOME/yarn", _Use.OWN, "yarn"),
@@ -73,7 +75,9 @@ _PNPM_SETTINGS = names("""
 _PNPM_STORE = re.compile(r"^(store-dir|storeDir) *[=:](?P<path>.+)", re.MULTILINE)
 
 
-def mounts(env: Env, cache_folder: Path, has_overlay: bool = False) -> list[Mount]:
+def mounts(
+    env: Env, cache_folder: Path, has_overlay: bool, open_to_runs: Sequence[Path] = ()
+) -> list[Mount]:
     """Return the mounts of all the caches, and create those of Tasuki's that are missing."""
     cache_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     env = {**env, **variables(env)}
@@ -85,10 +89,10 @@ def mounts(env: Env, cache_folder: Path, has_overlay: bool = False) -> list[Moun
         if cache.program and cache.program not in programs:
             continue
         path = places.expand(cache.place, env)
-        if not path:
+        if not path or places.is_redirected(path, open_to_runs):
             continue
         real, links = places.follow(path)
-        if real in too_wide:
+        if real in too_wide or real.is_char_device():  # A user may name /dev/null, for no cache.
             continue
         mount = _lent(cache, real, has_overlay) or _own(cache, real, cache_folder)
         if mount:

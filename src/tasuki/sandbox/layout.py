@@ -9,15 +9,9 @@ from pathlib import Path
 
 from tasuki.domain.immutable import immutable
 from tasuki.domain.sandbox import AccessKind, SandboxAccess
-from tasuki.host import environment
 from tasuki.host.environment import Env
 from tasuki.sandbox import caches, credentials, places, proxy_settings, tool_settings, toolchains
 from tasuki.sandbox.mounts import Mode, Mount, View
-
-# These hold programs and their settings. Users' files and services' sockets lie elsewhere.
-_SYSTEM_FOLDERS = environment.names("""
-    /usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /nix/store /gnu/store /snap
-""")
 
 
 @immutable
@@ -36,13 +30,19 @@ class Layout:
     def granted(self, kind: AccessKind) -> list[str]:
         return [grant.target for grant in self.grants if grant.kind is kind]
 
+    @property
+    def open_to_runs(self) -> list[Path]:
+        """Return the folders that this run can change, or that an earlier one could."""
+        folders = [self.workspace, *map(Path, self.granted(AccessKind.WRITE))]
+        if self.checkout:
+            folders.append(self.checkout)
+        return [folder.resolve() for folder in folders]
+
 
 def view_of(layout: Layout, folder: Path, added: Iterable[Mount], *, overlays: bool) -> View:
     """Return all the mounts of a sandbox, whose own files are in `folder`."""
     env = layout.env
     temp_folder = folder / "tmp"
-    settings_folder = folder / "settings"
-    settings_folder.mkdir()
 
     mounts = [
         *_system_mounts(),
@@ -51,29 +51,33 @@ def view_of(layout: Layout, folder: Path, added: Iterable[Mount], *, overlays: b
         Mount(Path("/tmp"), Mode.WRITE, temp_folder),
         Mount(temp_folder, Mode.WRITE),
         *toolchain_mounts(layout, env),
-        *_outside_workspace(layout, caches.mounts(env, layout.cache_folder, overlays)),
-        *_outside_workspace(layout, tool_settings.mounts(env, settings_folder)),
         *_tasuki_mounts(),
     ]
     granted = _granted_mounts(layout)
     particular = [*granted, *layout.mounts, *added]
 
+    for_tools = [
+        *caches.mounts(env, layout.cache_folder, overlays, layout.open_to_runs),
+        *tool_settings.mounts(env, folder / "settings", layout.open_to_runs),
+    ]
+    mounts += _fitting(for_tools, View([*mounts, *particular]), layout)
+
     view = View([*mounts, *particular])
-    hidden = [*layout.hidden, *filter(view.can_read, credentials.hidden(env))]
+    hidden = [*layout.hidden, *filter(view.can_read, credentials.hidden({**os.environ, **env}))]
     hiding = [Mount(path, Mode.HIDDEN) for path in hidden]
     return View([*mounts, *hiding, *particular])  # A grant of the very path shows it after all.
 
 
 def toolchain_mounts(layout: Layout, env: Env) -> list[Mount]:
     """Return the mounts that show the programs which these variables name."""
-    return _outside_workspace(layout, toolchains.mounts(env))
+    return _outside_workspace(layout, toolchains.mounts(env, layout.open_to_runs))
 
 
 def variables_inside(layout: Layout, env: Env) -> dict[str, str]:
     """Return the variables for a command that would have `env` outside."""
     variables = tool_settings.without_secrets(env)
     variables |= caches.variables(env)
-    variables |= proxy_settings.variables(env=env)
+    variables |= proxy_settings.variables(env=variables)
     variables["TMPDIR"] = "/tmp"
     variables.pop("XDG_RUNTIME_DIR", None)
     return variables | dict(layout.variables)
@@ -102,7 +106,7 @@ def _is_outside(workspace: Path, folder: str) -> bool:
 
 
 def _system_mounts() -> Iterator[Mount]:
-    for folder in map(Path, _SYSTEM_FOLDERS):
+    for folder in map(Path, places.SYSTEM_FOLDERS):
         if folder.is_symlink():
             yield Mount(folder, Mode.LINK, folder.readlink())
         elif folder.is_dir():
@@ -140,6 +144,22 @@ def _granted_mounts(layout: Layout) -> list[Mount]:
                     real_path.mkdir(parents=True)
             mounts += [*links, Mount(real_path, mode)]
     return mounts
+
+
+def _fitting(for_tools: list[Mount], others: View, layout: Layout) -> list[Mount]:
+    """Return those of the tools' caches and settings that can be added to the other mounts."""
+    if not Path(layout.env.get("HOME", "/")).resolve().is_relative_to(layout.workspace):
+        for_tools = _outside_workspace(layout, for_tools)
+    above_others = {parent for mount in others.mounts for parent in mount.path.parents}
+
+    fitting = []
+    for mount in for_tools:
+        if others.outside_path(mount.path) == mount.path and not mount.path.exists():
+            continue  # bubblewrap would create it among the user's own files, or fail to.
+        if mount.mode is Mode.WRITE and mount.path in above_others:
+            continue  # Nothing is mounted in a cache that other runs can change meanwhile.
+        fitting.append(mount)
+    return fitting
 
 
 def _outside_workspace(layout: Layout, mounts: Iterable[Mount]) -> list[Mount]:

@@ -11,11 +11,11 @@ from pathlib import Path
 from tasuki.host.environment import Env, names
 from tasuki.sandbox.mounts import Mode, Mount
 
-# Every sandbox shows these, so what lies in them needs no mount.
-_SYSTEM = tuple(
-    f"{folder}/"
-    for folder in names("/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /sys /nix/store /snap")
-)
+# Every sandbox shows these. They hold programs and their settings, and no files of users.
+SYSTEM_FOLDERS = names("""
+    /usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /nix/store /gnu/store /snap
+""")
+_SYSTEM = tuple(f"{folder}/" for folder in SYSTEM_FOLDERS)
 
 # A tool uses these places unless the user sets the variable.
 _DEFAULTS = {
@@ -68,10 +68,10 @@ def expand(place: str, env: Env) -> Path | None:
     first, _, rest = place.partition("/")
     if first == "~":
         first = "$HOME"
+    if place.startswith("/"):
+        return Path("/", place.lstrip("/"))
     if not first.startswith("$"):
-        if not place.startswith("/"):
-            return None
-        return Path(place)
+        return None
 
     name = first.removeprefix("$")
     value = env.get(name, "").split(os.pathsep)[0]  # GOPATH can be a list.
@@ -112,6 +112,12 @@ def follow(path: Path) -> tuple[Path, list[Mount]]:
             if target.startswith("/"):
                 real = ""
     return Path(real or "/"), [link for link in links if not is_system(link.path)]
+
+
+def is_redirected(path: Path, open_to_runs: Iterable[Path]) -> bool:
+    """Say whether a path passes a link that a run may have made, and that could lead anywhere."""
+    _, links = follow(path)
+    return any(link.path.is_relative_to(folder) for folder in open_to_runs for link in links)
 
 
 def mount_at(path: Path, mode: Mode, source: Path | None = None) -> list[Mount]:

@@ -5,7 +5,7 @@ out. So a cleaned copy takes the place of each.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,11 +19,9 @@ _MAVEN_SETTINGS = "~/.m2/settings.xml"
 _FILES: dict[Callable[[str], str], tuple[str, ...]] = {
     cleaned_settings.clean_lines: names("""
         /etc/pip.conf /etc/xdg/pip/pip.conf ~/.pip/pip.conf $XDG_CONFIG_HOME/pip/pip.conf
-        $PIP_CONFIG_FILE $VIRTUAL_ENV/pip.conf
-        /etc/npmrc /usr/etc/npmrc /usr/local/etc/npmrc $npm_config_userconfig
+        $PIP_CONFIG_FILE /etc/npmrc $npm_config_userconfig
         $XDG_CONFIG_HOME/pnpm/rc $XDG_CONFIG_HOME/pnpm/config.yaml ~/.yarnrc ~/.yarnrc.yml
-        ~/.condarc ~/.mambarc $XDG_CONFIG_HOME/conda/.condarc $CONDARC $CONDA_PREFIX/.condarc
-        $GOENV ~/.gemrc
+        ~/.condarc ~/.mambarc $XDG_CONFIG_HOME/conda/.condarc $CONDARC $GOENV ~/.gemrc
     """),
     cleaned_settings.clean_toml: names("""
         /etc/uv/uv.toml $XDG_CONFIG_HOME/uv/uv.toml $UV_CONFIG_FILE
@@ -35,6 +33,9 @@ _FILES: dict[Callable[[str], str], tuple[str, ...]] = {
     cleaned_settings.clean_maven: (_MAVEN_SETTINGS,),
 }
 
+# A virtual environment, conda and Node also read these, in the folder above their programs.
+_IN_AN_INSTALLATION = ("pip.conf", ".condarc", "etc/npmrc")
+
 # These settings name a file of certificates, or packages on this machine.
 _NAMED_PATH = re.compile(
     r"""(?:\b(?:cert|cafile|cainfo|ssl_verify|\w*CaFilePath|find[-_]links|constraint)
@@ -45,19 +46,22 @@ _NAMED_PATH = re.compile(
 )
 
 
-def mounts(env: Env, folder: Path) -> list[Mount]:
+def mounts(env: Env, folder: Path, open_to_runs: Sequence[Path] = ()) -> list[Mount]:
     """Write cleaned copies into a private folder. Mount them, and the files that they name."""
     copies: dict[Path, str] = {}
-    for clean, file_places in _FILES.items():
-        for path in places.existing(file_places, env):
-            with suppress(OSError):
-                if path.is_file():
-                    copies[path] = clean(path.read_text("utf-8-sig", errors="replace"))
+    for path, clean in _settings_files(env).items():
+        with suppress(OSError):
+            if path.is_file() and not places.is_redirected(path, open_to_runs):
+                copies[path] = clean(path.read_text("utf-8-sig", errors="replace"))
     _add_settings_for_the_sandbox(copies, env)
 
     mirrors = environment.only(env, environment.MIRRORS)
-    variables = [f"{name.removeprefix('PIP_')}={value}" for name, value in mirrors.items()]
-    result = _named_files("\n".join([*copies.values(), *variables]), env)
+    trusted = [f"{name.removeprefix('PIP_')}={value}" for name, value in mirrors.items()]
+    for path, text in copies.items():
+        real, _ = places.follow(path)
+        if not any(real.is_relative_to(top) for top in open_to_runs):
+            trusted.append(text)
+    result = _named_files("\n".join(trusted), env, open_to_runs)
 
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for number, (path, text) in enumerate(copies.items()):
@@ -74,6 +78,18 @@ def without_secrets(env: Env) -> dict[str, str]:
     return {**env, **cleaned}
 
 
+def _settings_files(env: Env) -> dict[Path, Callable[[str], str]]:
+    """Return the files that exist, each with the function that cleans it."""
+    files = {
+        path: clean
+        for clean, file_places in _FILES.items()
+        for path in places.existing(file_places, env)
+    }
+    prefixes = [str(folder.parent) for folder in places.search_path(env)]
+    installed = tuple(f"{prefix}/{name}" for prefix in prefixes for name in _IN_AN_INSTALLATION)
+    return dict.fromkeys(places.existing(installed, env), cleaned_settings.clean_lines) | files
+
+
 def _add_settings_for_the_sandbox(copies: dict[Path, str], env: Env) -> None:
     """Add what Maven, and pnpm before version 11, can only be told in a file."""
     programs = places.installed(("java", "pnpm"), env)
@@ -87,11 +103,12 @@ def _add_settings_for_the_sandbox(copies: dict[Path, str], env: Env) -> None:
         copies[pnpm_settings] = f"store-dir={store}\n{copies.get(pnpm_settings, '')}"
 
 
-def _named_files(settings: str, env: Env) -> list[Mount]:
+def _named_files(settings: str, env: Env, open_to_runs: Sequence[Path]) -> list[Mount]:
     result: list[Mount] = []
     for path in places.existing(tuple(_NAMED_PATH.findall(settings)), env):
         real, links = places.follow(path)
-        result += links
-        if not places.is_system(real) and real not in places.too_wide(env):
-            result.append(Mount(real, Mode.READ))
+        if places.is_system(real):
+            result += links
+        elif real not in places.too_wide(env) and not places.is_redirected(path, open_to_runs):
+            result += [*links, Mount(real, Mode.READ)]
     return result

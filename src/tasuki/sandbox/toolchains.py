@@ -5,6 +5,7 @@ or a `#!` line only ever leads to programs and their installations, never to oth
 """
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -40,16 +41,15 @@ _LIBRARY_PARTS = names("lib lib64 libexec include")
 _LONGEST_FIRST_LINE = 512
 
 
-def mounts(env: Env) -> list[Mount]:
+def mounts(env: Env, open_to_runs: Sequence[Path] = ()) -> list[Mount]:
     """Return read-only mounts for the programs on PATH and in the toolchains' variables."""
     search = _Search(env)
-    for path in places.existing(_TOOL_PLACES, env):
-        search.show(search.follow(path))
+    libraries = [entry for name in _LIBRARY_VARIABLES for entry in env.get(name, "").split(":")]
+    for path in places.existing((*_TOOL_PLACES, *libraries), env):
+        if not places.is_redirected(path, open_to_runs):
+            search.show(search.follow(path))
     for folder in [*places.existing(_PROGRAM_PLACES, env), *places.search_path(env)]:
         search.add_program_folder(folder)
-    for name in _LIBRARY_VARIABLES:
-        for folder in places.existing(tuple(env.get(name, "").split(os.pathsep)), env):
-            search.show(search.follow(folder))
     for program in places.existing(("$UV_PYTHON", "$CC", "$CXX", "$SHELL"), env):
         search.add_program(program)
     return search.mounts()
