@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self, TypedDict, Unpack, cast
 
-from tasuki.board.read.json_types import Event, Outline, Task
+from tasuki.board.read.json_types import Event, Outline, SandboxGrant, Task
 from tasuki.board.read.serializers import list_inbox, show_task
 from tasuki.config.task_builder import TaskBuilder
 from tasuki.dispatcher import background
@@ -17,6 +17,7 @@ from tasuki.host import folders
 from tasuki.services import (
     boards,
     comments,
+    grants,
     history,
     new_tasks,
     questions,
@@ -51,6 +52,7 @@ class Options(TypedDict, total=False):
     at: str
     key: str
     tenant: str
+    sandbox: bool
 
 
 class Board:
@@ -135,6 +137,14 @@ class Board:
     def cancel(self, task: int) -> Task:
         tasks.cancel(self._board, [task])
         return self.show(task)
+
+    def grants(self) -> list[SandboxGrant]:
+        """List the hosts, paths and ports that answers have opened in the sandbox."""
+        return cast(list[SandboxGrant], grants.of_sandbox(self._board))
+
+    def revoke(self, grant: int) -> None:
+        """Take back one of the sandbox's grants."""
+        grants.revoke_in_sandbox(self._board, [grant])
 
     def wait(self, task: int, timeout: float | None = None) -> Task:
         """Wait until a task has ended or needs a person, and start a dispatcher if none runs.

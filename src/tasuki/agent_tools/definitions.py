@@ -8,10 +8,12 @@ from dataclasses import MISSING, field, fields, is_dataclass
 from enum import StrEnum
 from typing import Any
 
+from tasuki.domain.errors import Invalid
 from tasuki.domain.fields import required_type
 from tasuki.domain.immutable import immutable
 from tasuki.domain.run_facts import RunFacts
 from tasuki.domain.runs import Ending
+from tasuki.domain.sandbox import MOST_OFFERED, SandboxAccess
 from tasuki.domain.states import Outcome, Status
 
 _MAX_CHOICES = 20
@@ -156,6 +158,10 @@ class Block:
 
     question: str = about("It must make sense to someone who has not seen this conversation.")
     choices: tuple[str, ...] = about("Short answers to offer.", ())
+    hosts: tuple[str, ...] = about("Hosts that you need and the sandbox refuses.", ())
+    read: tuple[str, ...] = about("Full paths outside the sandbox that you need to read.", ())
+    write: tuple[str, ...] = about("Full paths outside it that you need to change.", ())
+    ports: tuple[int, ...] = about("Ports of the person's own services on localhost.", ())
 
 
 @immutable
@@ -190,7 +196,12 @@ def verdict_of(call: Complete | Block | RequestChanges) -> Ending:
         case Complete():
             return Ending(Outcome.COMPLETED, call.summary, call.metadata, call.report)
         case Block():
-            return Ending(Outcome.BLOCKED, call.question, choices=call.choices[:_MAX_CHOICES])
+            return Ending(
+                Outcome.BLOCKED,
+                call.question,
+                choices=call.choices[:_MAX_CHOICES],
+                access=_requested_access(call),
+            )
         case RequestChanges():
             return Ending(
                 Outcome.CHANGES_REQUESTED,
@@ -198,6 +209,18 @@ def verdict_of(call: Complete | Block | RequestChanges) -> Ending:
                 report=call.report,
                 facts=RunFacts(to=call.to or None),
             )
+
+
+def _requested_access(call: Block) -> tuple[SandboxAccess, ...] | None:
+    if not (call.hosts or call.read or call.write or call.ports):
+        return None
+
+    from tasuki.domain.sandbox_targets import parse_access
+
+    access = parse_access(hosts=call.hosts, read=call.read, write=call.write, ports=call.ports)
+    if len(access) > MOST_OFFERED:
+        raise Invalid("sandbox_grants.too_many", most=MOST_OFFERED)
+    return tuple(access)
 
 
 def describe_tool(name: str, tool: type[Any], more: str = "") -> dict[str, Any]:

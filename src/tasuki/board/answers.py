@@ -5,6 +5,7 @@ from collections.abc import Callable
 from tasuki.board import budgets
 from tasuki.board.comments import add_comment
 from tasuki.board.permissions import answer_permission
+from tasuki.board.refusals.granting import grant_and_run_again
 from tasuki.board.runs.by_hand import record_manual_run
 from tasuki.board.runs.lifecycle import extend_run
 from tasuki.board.tasks import transitions
@@ -17,7 +18,7 @@ from tasuki.board.workflows.send_back import changes_requested, send_back
 from tasuki.board.workflows.start_step import start_step
 from tasuki.board.workflows.steps import (
     failed_checks,
-    failure_report,
+    report_for_agent,
     rework_target,
     workflow_state,
 )
@@ -27,7 +28,7 @@ from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message, Text
 from tasuki.domain.profiles import Profile
 from tasuki.domain.runs import Ending
-from tasuki.domain.states import Outcome, QuestionKind, Status
+from tasuki.domain.states import GRANT_CHOICES, Outcome, QuestionKind, Status
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
 from tasuki.store import links, runs
@@ -46,8 +47,10 @@ class Answer:
 
 def apply_answer(tx: Transaction, task: Task, answer: Answer) -> None:
     """Act on the answer to a question that has just been closed."""
-    # An agent chooses the words that it offers, so its "cancel" is only an answer to it.
-    if answer.choice == "cancel" and answer.question.kind is not QuestionKind.INPUT:
+    # An agent chooses the words that it offers, so its "allow" or "cancel" is only an answer to it.
+    if answer.question.access and answer.choice in GRANT_CHOICES:
+        grant_and_run_again(tx, task, answer.question, answer.choice)
+    elif answer.choice == "cancel" and answer.question.kind is not QuestionKind.INPUT:
         cancel_task(tx, task.id)
     else:
         _HANDLERS[answer.question.kind](tx, task, answer)
@@ -195,7 +198,7 @@ def _send_back_failed_checks(tx: Transaction, check: Task, answer: Answer) -> No
     reason = "The checks failed. "
     if answer.note:
         reason += f"The person adds: {answer.note}"
-    report = failure_report(tx, failed_checks(tx, check.owner))
+    report = report_for_agent(tx, failed_checks(tx, check.owner))
     send_back(tx, check, reason, answer.to, logs=report)
 
 

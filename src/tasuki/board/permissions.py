@@ -7,20 +7,28 @@ from tasuki.domain.errors import NotFound
 from tasuki.domain.history import Question
 from tasuki.domain.messages import Message
 from tasuki.domain.permissions import Grant, Permission
-from tasuki.domain.states import QuestionKind, Status
+from tasuki.domain.profiles import Tool
+from tasuki.domain.states import ALWAYS_ANY, CHOICES, QuestionKind, Status
 from tasuki.domain.tasks import Task
 from tasuki.store import grants, questions
 
 
 @writes
-def request_permission(tx: Transaction, run_id: int, permission: Permission) -> bool | None:
-    """Return whether a person has allowed this. Until they have decided, ask and return None."""
+def request_permission(
+    tx: Transaction, run_id: int, permission: Permission, stem: str | None = None
+) -> bool | None:
+    """Return whether a person has allowed this. Until they have decided, ask and return None.
+
+    `stem` is the beginning of a command, if the person may allow that with any arguments.
+    """
     run = require_active_run(tx, run_id)
     if run.verdict or len(permission.target.encode()) > tx.limits.text:
         return False
 
     task = tx.task(run.task)
     grant = grants.find(tx.db, _grantee(tx, task), permission, task.id)
+    if stem and not grant:
+        grant = grants.find(tx.db, _grantee(tx, task), _with_any_arguments(stem), task.id)
     if grant:
         if grant.task and grant.allowed:
             # The person allowed it only once.
@@ -30,10 +38,33 @@ def request_permission(tx: Transaction, run_id: int, permission: Permission) -> 
     if not is_asking_permission(tx, task.id):
         # A task has one question at a time, and it may be asking about its slow run.
         transitions.close_question(tx, task)
-        question = Message("permissions.question", profile=run.profile, request=permission.message)
-        subject = grants.subject_for(permission)
-        transitions.ask(tx, task, QuestionKind.PERMISSION, question, subject=subject)
+        _ask(tx, task, run.profile, permission, stem)
     return None
+
+
+def _ask(
+    tx: Transaction, task: Task, profile: str, permission: Permission, stem: str | None
+) -> None:
+    request = permission.message
+    question = Message("permissions.question", profile=profile, request=request)
+    choices = list(CHOICES[QuestionKind.PERMISSION])
+    if stem:
+        question = Message(
+            "permissions.question_with_stem", profile=profile, request=request, stem=stem
+        )
+        choices.insert(choices.index("deny"), ALWAYS_ANY)
+    subject = grants.subject_for(permission)
+    transitions.ask(tx, task, QuestionKind.PERMISSION, question, choices=choices, subject=subject)
+
+
+@reads
+def denial_note(tx: Transaction, task_id: int, permission: Permission) -> str:
+    """Return what the person wrote when they last denied this to a task, or ""."""
+    subject = grants.subject_for(permission)
+    for question in reversed(questions.answered(tx.db, task_id)):
+        if question.subject == subject and question.choice == "deny":
+            return question.note or ""
+    return ""
 
 
 @reads
@@ -47,12 +78,35 @@ def answer_permission(tx: Transaction, task: Task, question: Question, choice: s
 
     `deny` holds for the rest of the task, so that an agent that asks again disturbs nobody.
     """
-    only_for_task: int | None = task.id
-    if choice == "always":
-        only_for_task = None
-    subject = question.subject or ""
-    grants.insert(tx.db, _grantee(tx, task), subject, only_for_task, allowed=choice != "deny")
+    grantee = _grantee(tx, task)
+    subject = _granted_subject(question, choice)
+    if choice not in ("always", ALWAYS_ANY):
+        grants.insert(tx.db, grantee, subject, task.id, allowed=choice != "deny")
+        _go_on(tx, task)
+        return
 
+    grants.insert(tx.db, grantee, subject, None, allowed=True)
+    _go_on(tx, task)
+    for other in questions.asking_permission(tx.db):
+        other_task = tx.task(other.task)
+        if _granted_subject(other, choice) == subject and _grantee(tx, other_task) == grantee:
+            transitions.close_question(tx, other_task, choice)
+            _go_on(tx, other_task)
+
+
+def _granted_subject(question: Question, choice: str) -> str:
+    """Return what this choice would grant, in the form in which a grant is stored."""
+    if choice == ALWAYS_ANY and choice in question.choices:
+        return grants.subject_for(_with_any_arguments(question.message.params["stem"]))
+    return question.subject or ""
+
+
+def _with_any_arguments(stem: str) -> Permission:
+    return Permission(stem, Tool.SHELL, any_arguments=True)
+
+
+def _go_on(tx: Transaction, task: Task) -> None:
+    """A run that still waits sees the answer by itself. One that has stopped is started again."""
     if task.status is not Status.RUNNING:
         transitions.requeue(tx, task, failures=0)
 

@@ -11,11 +11,21 @@ _HEADINGS = ["NAME", "RUNNER", "ACCESS", "LOAD", "DESCRIPTION", "SOURCE"]
 _LABEL_WIDTH = 13
 
 # These keys of a profile's JSON follow the others, each in a form of its own.
-_SHOWN_SEPARATELY = ("load", "grants", "remarks", "instructions")
+_SHOWN_SEPARATELY = ("sandbox", "load", "grants", "remarks", "instructions")
 
 
 def profile_table(outlines: list[dict[str, Any]]) -> str:
     return output.table(_HEADINGS, [_profile_row(outline) for outline in outlines])
+
+
+def grant_table(grants: list[dict[str, Any]]) -> str:
+    rows = []
+    for grant in grants:
+        place = grant["repo"] or "everywhere"
+        if grant["task"]:
+            place = f"#{grant['task']}"
+        rows.append([grant["id"], grant["kind"], grant["target"], place])
+    return output.table(["GRANT", "KIND", "TARGET", "HOLDS FOR"], rows)
 
 
 def describe_profile(profile: dict[str, Any]) -> str:
@@ -28,6 +38,8 @@ def describe_profile(profile: dict[str, Any]) -> str:
             value = ", ".join(value)
         rows.append((name.replace("_", " ").capitalize(), value))
 
+    if profile["sandbox"] is not None:
+        rows.append(("Sandbox", "inside" if profile["sandbox"] else "outside"))
     rows.append(("Load", _describe_load(profile)))
     for grant in profile["grants"]:
         rows.append(("Always may", f"{grant['wish']}  (grant {grant['id']})"))

@@ -8,7 +8,13 @@ from tasuki.board.read.serializers import note_document
 from tasuki.cli import options, output
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID, PROFILE
-from tasuki.cli.profile_texts import describe_notes, describe_profile, describe_scope, profile_table
+from tasuki.cli.profile_texts import (
+    describe_notes,
+    describe_profile,
+    describe_scope,
+    grant_table,
+    profile_table,
+)
 from tasuki.config.catalog import Catalog
 from tasuki.domain.memory import Note
 from tasuki.domain.messages import Message
@@ -33,9 +39,19 @@ def group(app: App, repo: str | None, skipped: bool) -> None:
         return
 
     outlines = profiles.outlines(app.board, catalog)
-    app.reply(outlines, lambda: profile_table(outlines))
+    app.reply(outlines, lambda: _describe_all(app, outlines))
     for _, error in catalog.skipped():
         output.note(Message("configuring.file_skipped", error=error))
+
+
+def _describe_all(app: App, outlines: list[dict[str, Any]]) -> str:
+    sections = [profile_table(outlines)]
+    sandbox_grants = grants.of_sandbox(app.board)
+    if sandbox_grants:
+        command_line = app.hint("profiles grants --revoke GRANT")
+        sections.append(f"You have opened these in the sandbox. `{command_line}` takes one back.")
+        sections.append(grant_table(sandbox_grants))
+    return "\n\n".join(sections)
 
 
 @command("show", "reviewer", "claude:planner", under=group)
@@ -69,6 +85,7 @@ def show(app: App, name: str, repo: str | None) -> None:
 @click.option("--command", metavar="SHELL", help="For the runners acp and command.")
 @click.option("--model", metavar="M")
 @click.option("--access", type=click.Choice([access.value for access in Access]))
+@click.option("--sandbox/--no-sandbox", default=None, help="Run it inside the sandbox, or outside.")
 @click.option(
     "--fallback", metavar="RUNNER", multiple=True, help="Takes over at a quota. Repeatable."
 )
@@ -98,10 +115,30 @@ def create(app: App, name: str, original: str | None, repo: str | None, **settin
 @click.argument("grant", type=ID, required=False)
 @options.repo
 def revoke(app: App, name: str, grant: int | None, repo: str | None) -> None:
-    """Take back what `always` has granted a profile: one grant, or all."""
+    """Take back what `always` has granted a profile: one grant, or all.
+
+    `tasuki profiles grants` takes back what has been opened in the sandbox.
+    """
     revoked = grants.revoke(app.board, app.builder.catalog(repo), name, grant)
     documents = [{"id": item.id, "wish": str(item.permission.message)} for item in revoked]
     app.reply(documents, f"Took back {count(len(revoked), 'grant')}.")
+
+
+@command("grants", "", "--revoke 3", under=group)
+@click.option(
+    "--revoke", type=ID, metavar="GRANT", multiple=True, help="Take a grant back. Repeatable."
+)
+def sandbox_grants(app: App, revoke: tuple[int, ...]) -> None:
+    """List or take back the hosts, paths and ports that `allow` has opened in the sandbox."""
+    if revoke:
+        revoked = grants.revoke_in_sandbox(app.board, revoke)
+        app.reply(revoked, f"Took back {count(len(revoked), 'grant')}.")
+        return
+    listed = grants.of_sandbox(app.board)
+    if listed:
+        app.reply(listed, grant_table(listed))
+    else:
+        app.reply(listed, "No answer has opened anything in the sandbox.")
 
 
 @command(

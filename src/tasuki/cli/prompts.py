@@ -33,7 +33,12 @@ _CHOICE_MEANINGS = {
     "raise": "raise the limit",
     "once": "allow it this time",
     "always": "allow exactly this for the profile, from now on",
+    "always-any": "allow it for the profile with any arguments, from now on",
     "deny": "refuse it; the agent continues without it",
+}
+_GRANT_MEANINGS = {
+    "allow": "grant it here, and run again",
+    "allow-everywhere": "grant it for all tasks, and run again",
 }
 
 
@@ -102,6 +107,8 @@ def _print_question(question: Question) -> None:
     meanings = {}
     if question.kind is not QuestionKind.INPUT:
         meanings = step_phrases.meanings() | _CHOICE_MEANINGS
+    if question.access:
+        meanings |= _GRANT_MEANINGS
     width = max(map(len, question.choices), default=0)
     for choice in question.choices:
         output.say(f"  {choice:<{width}}  {meanings.get(choice, '')}".rstrip())

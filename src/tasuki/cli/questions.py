@@ -9,7 +9,8 @@ from tasuki.board.read.serializers import list_inbox, show_task
 from tasuki.cli import task_text
 from tasuki.cli.app import App, command
 from tasuki.cli.options import ID, ArgumentType
-from tasuki.domain.text import clip
+from tasuki.domain.history import clip_question
+from tasuki.domain.messages import Message
 
 _QUESTION_BYTES = 600
 
@@ -25,7 +26,9 @@ def _describe_inbox(app: App, tasks: list[dict[str, Any]]) -> str:
     entries = []
     for task in tasks:
         question = dict(task["question"])
-        question["text"] = clip(question["text"], _QUESTION_BYTES, "`show` has it all")
+        question["text"] = clip_question(
+            question["text"], Message.from_json(question), _QUESTION_BYTES, "`show` has it all"
+        )
         entries.append(f"{task['title']}\n{task_text.question(app, question)}")
     return "\n\n".join(entries) or "Nothing waits for you."
 

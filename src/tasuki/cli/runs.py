@@ -118,11 +118,22 @@ def complete(
 @command("block", '"Which database should this use?" --choice SQLite --choice PostgreSQL')
 @click.argument("words", nargs=-1, required=True, metavar="[ID] REASON")
 @click.option("--choice", multiple=True, help="An answer to offer. Repeatable.")
+@click.option("--host", "hosts", metavar="HOST", multiple=True, help="Ask to connect to this host.")
+@click.option("--read", metavar="PATH", multiple=True, help="Ask to read this path.")
+@click.option("--write", metavar="PATH", multiple=True, help="Ask to change this path.")
+@click.option(
+    "--port", "ports", type=int, metavar="N", multiple=True, help="Ask for this port of localhost."
+)
 @_token_option
-def block(app: App, words: tuple[str, ...], choice: tuple[str, ...], token: str | None) -> None:
-    """Stop a task with a question for a person."""
+def block(
+    app: App, words: tuple[str, ...], choice: tuple[str, ...], token: str | None, **access: Any
+) -> None:
+    """Stop a task with a question for a person.
+
+    --host, --read, --write and --port ask for access outside the sandbox. Each is repeatable.
+    """
     task_id, reason = _id_and_reason(words)
-    _hand_in(app, task_id, token, "block", Block(reason, choice))
+    _hand_in(app, task_id, token, "block", Block(reason, choice, **access))
 
 
 @command("request-changes", '"The retry loop never gives up."')

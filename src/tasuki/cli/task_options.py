@@ -82,9 +82,9 @@ def read_values(values: dict[str, Any], limits: Limits) -> dict[str, Any]:
     """Return the options that were given, with the content of --body-file as the body."""
     values = dict(values)
     values["body"] = options.read_text_option(values["body"], values.pop("body_file"), limits.text)
-    return {
-        name: value for name, value in options.given_values(values).items() if value is not False
-    }
+    given = options.given_values(values)
+    # A flag is False when it is not given, but --no-sandbox is a choice.
+    return {name: value for name, value in given.items() if value is not False or name == "sandbox"}
 
 
 def task_input(title: str, values: dict[str, Any]) -> TaskInput:
@@ -112,8 +112,11 @@ def pop_issue_selection(values: dict[str, Any]) -> IssueSelection | None:
 
 
 def _click_option(declared: OptionField, help: str) -> Callable[[F], F]:
-    if declared.type is bool:
+    if declared.is_flag:
         return click.option(flag(declared.name), is_flag=True, help=help)
+    if declared.type is bool:
+        both_flags = f"{flag(declared.name)}/{flag('no_' + declared.name)}"
+        return click.option(both_flags, default=None, help=help)
     if declared.repeatable:
         help += " Repeatable."
     return click.option(

@@ -14,6 +14,12 @@ Document = dict[str, Any]
 
 _REST_IN_JSON = "--json has it all"
 _TRANSCRIPT_PREFIXES = {"tool": "> ", "tasuki": "[tasuki] "}
+_SANDBOX_CHOICES = {True: "inside", False: "outside"}
+_SANDBOXES = {
+    "tasuki": "in Tasuki's sandbox",
+    "agent": "in the agent's own sandbox",
+    "none": "no sandbox",
+}
 
 
 def task_table(tasks: list[Document]) -> str:
@@ -106,6 +112,7 @@ def _properties(task: Document) -> str:
         "Skills": ", ".join(task["skills"]),
         "Command": task["run"],
         "Checks": "; ".join(task["checks"]),
+        "Sandbox": _SANDBOX_CHOICES.get(task["sandbox"]),
         "Workflow": task["workflow"],
         "Priority": task["priority"],
         "Tenant": task["tenant"],
@@ -172,7 +179,10 @@ def _run_heading(run: Document) -> str:
     if run["ended_at"]:
         duration = times.span((_millis(run["ended_at"]) - _millis(run["started_at"])) / 1000)
     spent = cost(run["cost_usd"], run["cost_estimated"])
-    result = joined(", ", run["outcome"] or "running", duration, spent)
+    sandbox = ""
+    if run["runner"] and (run["outcome"] or run["sandbox"] != "none"):
+        sandbox = _SANDBOXES[run["sandbox"]]  # A run that is only starting has recorded none yet.
+    result = joined(", ", run["outcome"] or "running", duration, spent, sandbox)
     return f"Run {run['id']} by {who}, {_local(run['started_at'])}: {result}"
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from tasuki.board import Board
 from tasuki.board.sandbox_grants import stored_access
 from tasuki.config import settings, trust
-from tasuki.domain.sandbox import SandboxAccess
+from tasuki.domain.sandbox import SandboxAccess, is_covered
 from tasuki.host import sandbox_paths
 
 
@@ -21,10 +21,12 @@ def granted_access(
     access = settings.of_user(home).sandbox.access
     if folder:
         access += _trusted_access(home, folder)
-    access += stored_access(board, str(folder or ""), workspace)
+
+    # A question shows where a link leads. If it leads elsewhere now, nobody has agreed to that.
+    stored = stored_access(board, str(folder or ""), workspace)
+    access += [item for item in stored if is_covered(sandbox_paths.resolved(item), stored)]
 
     absolute = dict.fromkeys(sandbox_paths.expanded(item) for item in access)
-    # A link may lead elsewhere than it did when its path was granted.
     return [item for item in absolute if not sandbox_paths.is_too_wide(item, home)]
 
 

@@ -130,8 +130,7 @@ def check_variables(names: tuple[str, ...]) -> None:
 
 def _check_sandbox(sandbox: SandboxSettings, home: Path) -> None:
     for access in sandbox.access:
-        if sandbox_paths.is_too_wide(access, home):
-            raise Invalid("sandbox_settings.too_wide", path=access.target)
+        sandbox_paths.require_narrow(access, home)
 
 
 def _refuse_sandbox_mode(table: dict[str, object]) -> None:

@@ -135,6 +135,7 @@ class TaskBuilder:
             max_runtime=task_input.max_runtime,
             ask_after=task_input.ask_after,
             budget=task_input.budget,
+            sandbox=task_input.sandbox,
         )
 
         profile = None

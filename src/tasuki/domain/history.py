@@ -4,8 +4,9 @@ from typing import Any
 
 from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message, Text, readable
+from tasuki.domain.sandbox import SandboxAccess
 from tasuki.domain.states import QuestionKind
-from tasuki.domain.text import quoted
+from tasuki.domain.text import clip, quoted
 
 
 @immutable
@@ -22,6 +23,7 @@ class Question:
     text: str  # The English text, as it was when the question was asked.
     message: Message
     choices: tuple[str, ...]  # It is empty if the answer is free text.
+    access: tuple[SandboxAccess, ...]  # The answers `allow` and `allow-everywhere` grant this.
     created_at: int
     expires_at: int | None  # Tasuki stops waiting for an answer at this time.
     closed_at: int | None
@@ -32,6 +34,14 @@ class Question:
     def wording(self) -> Text:
         """Return what to show of the question, whichever version of Tasuki asked it."""
         return readable(self.message, self.text)
+
+
+def clip_question(text: str, message: Message, limit: int, where: str = "") -> str:
+    """Shorten a question's text. Its offer stays whole, so that the person sees what they grant."""
+    if message.code != "sandbox_grants.question":
+        return clip(text, limit, where)
+    offer = str(readable(message.params["offer"], text))
+    return f"{clip(text.removesuffix(offer).rstrip(), limit, where)}\n\n{offer}"
 
 
 @immutable

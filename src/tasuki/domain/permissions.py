@@ -17,9 +17,12 @@ _CODES = {
 class Permission:
     target: str  # A command, a path, a site or the name of a tool.
     tool: Tool | None = None  # It is None for a tool that is none of the four.
+    any_arguments: bool | None = None  # If it is set, the target is the beginning of a command.
 
     @property
     def message(self) -> Message:
+        if self.any_arguments:
+            return Message(_CODES[self.tool], target=f"{self.target} *")
         return Message(_CODES[self.tool], target=self.target)
 
 

@@ -88,6 +88,7 @@ class Profile:
             allow=tuple(command for command in self.allow if command in caller.allow),
             deny=tuple(dict.fromkeys([*self.deny, *caller.deny])),
             web=self.web and caller.web,
+            sandbox=self.sandbox or None,  # No caller can let it out of the sandbox.
         )
 
     def on_runner(self, runner: str) -> "Profile":

@@ -32,6 +32,7 @@ class Ending:
     report: str = ""
     error: Text | None = None
     choices: tuple[str, ...] = ()  # The question offers these answers.
+    access: tuple[SandboxAccess, ...] | None = None  # The agent asks for this outside the sandbox.
     subject: str | None = None  # Tasuki finds the answer to a question of its own by this.
     cap: Cap | None = None  # The run was stopped at this cap.
     reset_at: int | None = None  # The runner's quota is available again at this time.

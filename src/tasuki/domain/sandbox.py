@@ -1,9 +1,12 @@
 """Which sandbox a run has, and what a person can open in Tasuki's own."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message
+
+MOST_OFFERED = 20  # One question offers to grant at most this many hosts, paths and ports.
 
 
 class SandboxMode(StrEnum):
@@ -62,7 +65,27 @@ class SandboxGrant:
     target: str
     folder: str | None  # It holds in this repository or `dir:` folder.
     workspace: int | None  # It holds in the scratch folder of the task with this id.
+    granted_at: int
 
     @property
     def access(self) -> SandboxAccess:
         return SandboxAccess(self.kind, self.target)
+
+
+def is_covered(wanted: SandboxAccess, granted: Iterable[SandboxAccess]) -> bool:
+    """Say whether one of the grants opens this. A folder's grant holds for all that is in it."""
+    for grant in granted:
+        if grant == wanted:
+            return True
+        has_the_right = grant.kind in (wanted.kind, AccessKind.WRITE)
+        if wanted.is_path and has_the_right and f"{wanted.target}/".startswith(f"{grant.target}/"):
+            return True
+    return False
+
+
+def advice_for_agent(refused: Iterable[SandboxAccess]) -> str:
+    """Tell an agent what was refused in an earlier run and how to ask for it, if anything was."""
+    messages = [access.message for access in dict.fromkeys(refused)]
+    if not messages:
+        return ""
+    return str(Message("sandbox_grants.for_the_agent", refused=messages))

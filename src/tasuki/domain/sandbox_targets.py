@@ -30,6 +30,19 @@ def parse_access(
     return list(dict.fromkeys(access))
 
 
+def is_well_formed(access: SandboxAccess) -> bool:
+    """Say whether a refusal, which may come from a command's output, names what can be granted."""
+    try:
+        if access.kind is AccessKind.HOST:
+            return parse_host(access.target) == access.target
+        if access.kind is AccessKind.PORT:
+            return _parse_port(access.target) == access.target
+        _parse_path(access.target)
+    except Invalid:
+        return False
+    return access.target.isprintable() and "`" not in access.target  # A question shows it as it is.
+
+
 def parse_host(typed: str) -> str:
     """Return `name`, `*.name` or `name:port` in lower case. A URL without a path is accepted."""
     address = _ADDRESS.fullmatch(folded(typed))

@@ -85,6 +85,12 @@ CHOICES: dict[QuestionKind, tuple[str, ...]] = {
     QuestionKind.PERMISSION: ("once", "always", "deny"),
 }
 
+# A question also offers these if the sandbox has refused something.
+ALLOW_EVERYWHERE = "allow-everywhere"
+GRANT_CHOICES = ("allow", ALLOW_EVERYWHERE)
+# A request to run a command also offers this, which allows the command with any arguments.
+ALWAYS_ANY = "always-any"
+
 
 class Cap(StrEnum):
     """Something finite that a person can raise."""

@@ -64,6 +64,11 @@ class OptionField:
     default: Any
     option: Option
 
+    @property
+    def is_flag(self) -> bool:
+        """Say whether it is simply off unless it is given. Another boolean has a third state."""
+        return self.default is False
+
 
 def _option(default: Any, help: str, *uses: Use, **details: Any) -> Any:
     return field(default=default, metadata={"option": Option(help, (Use.ADD, *uses), **details)})
@@ -180,6 +185,14 @@ class TaskInput:
         Use.MCP,
         metavar="NAME",
         workflow_help="Whom it is for.",
+    )
+    sandbox: bool | None = _option(
+        None,
+        "Run it inside the sandbox, or outside. Default: inside, if an agent touches the work.",
+        Use.WORKFLOW,
+        Use.SCHEDULE,
+        Use.MCP,
+        agent_help="false runs it outside the sandbox. Give that only if the person asks for it.",
     )
 
 

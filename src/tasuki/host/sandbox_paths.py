@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from tasuki.domain.errors import Invalid
 from tasuki.domain.sandbox import SandboxAccess
 from tasuki.host import folders
 
@@ -14,16 +15,24 @@ def expanded(access: SandboxAccess) -> SandboxAccess:
     return SandboxAccess(access.kind, os.path.normpath(folders.expanded(access.target)))
 
 
+def resolved(access: SandboxAccess) -> SandboxAccess:
+    """Return the access to where its path really leads, through any symbolic links."""
+    if not access.is_path:
+        return access
+    return SandboxAccess(access.kind, os.path.realpath(expanded(access).target))
+
+
 def is_too_wide(access: SandboxAccess, tasuki_home: Path) -> bool:
     """Say whether a path exposes the whole home folder or any of Tasuki's, also through a link."""
     if not access.is_path:
         return False
-    path = _real(expanded(access).target)
-    own_files = _real(tasuki_home)
+    path = Path(resolved(access).target)
+    own_files = tasuki_home.resolve()
     if path.is_relative_to(own_files) or own_files.is_relative_to(path):
         return True
-    return _real(Path.home()).is_relative_to(path)
+    return Path.home().resolve().is_relative_to(path)
 
 
-def _real(path: str | Path) -> Path:
-    return Path(os.path.realpath(path))
+def require_narrow(access: SandboxAccess, tasuki_home: Path) -> None:
+    if is_too_wide(access, tasuki_home):
+        raise Invalid("sandbox_settings.too_wide", path=access.target)

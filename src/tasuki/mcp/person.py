@@ -81,7 +81,7 @@ class _Call:
             self.board,
             self.builder,
             "orchestrate",
-            TaskInput(call.goal, call.body or "", repo=call.repo or None),
+            TaskInput(call.goal, call.body or "", repo=call.repo or None, sandbox=call.sandbox),
             agent=call.agent or None,
             approve_plan=call.approve_plan,
             here=call.here,
@@ -90,7 +90,7 @@ class _Call:
 
     def add(self, call: schemas.Add) -> Any:
         # Models often send an empty text for an option that they do not mean to give.
-        options = {name: value for name, value in vars(call).items() if value}
+        options = {name: value for name, value in vars(call).items() if value or value is False}
         task_input = fields.read(TaskInput, options | {"title": call.title})
         return self._wait_and_report(new_tasks.add(self.board, self.builder, task_input), 0)
 

@@ -51,6 +51,9 @@ class Orchestrate:
     here: bool = about(
         "Work in the checkout itself, with its uncommitted changes, if the person asks.", False
     )
+    sandbox: bool | None = about(
+        "false runs it outside the sandbox. Give that only if the person asks for it.", None
+    )
     timeout: int = about(_TIMEOUT, DEFAULT_WAIT_SECONDS)
 
 

@@ -1,7 +1,7 @@
 """Decides which events a person is notified of, and what each notification says."""
 
 from tasuki.board.transaction import Transaction, reads
-from tasuki.domain.history import Event
+from tasuki.domain.history import Event, clip_question
 from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message, Text
 from tasuki.domain.states import QuestionKind, Status
@@ -59,7 +59,7 @@ def _question_asked(tx: Transaction, event: Event, question_id: int) -> Notifica
 
     # Only a question that is too long is taken as text, because a message cannot be shortened.
     shown = question.wording
-    shortened = clip(question.text, _LONGEST_TEXT)
+    shortened = clip_question(question.text, question.message, _LONGEST_TEXT)
     if shortened != question.text:
         shown = shortened
 

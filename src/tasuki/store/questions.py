@@ -30,6 +30,16 @@ def open_about(db: Database, subject: str) -> Question | None:
     return db.first(Question, query, subject)
 
 
+def offering_access(db: Database) -> list[Question]:
+    """Return the open questions that offer to grant something in the sandbox."""
+    return db.select(Question, "questions WHERE closed_at IS NULL AND access <> '[]' ORDER BY task")
+
+
+def asking_permission(db: Database) -> list[Question]:
+    query = "questions WHERE closed_at IS NULL AND kind = 'permission' ORDER BY task"
+    return db.select(Question, query)
+
+
 def inbox(db: Database, limit: int | None, offset: int) -> list[Question]:
     """Return a page of the open questions, in the order of their tasks."""
     if limit is None:

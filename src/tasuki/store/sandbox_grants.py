@@ -4,9 +4,16 @@ from tasuki.domain.sandbox import SandboxAccess, SandboxGrant
 from tasuki.store.database import Database
 
 
-def insert(db: Database, access: SandboxAccess, folder: str | None, workspace: int | None) -> None:
+def insert(
+    db: Database, access: SandboxAccess, folder: str | None, workspace: int | None, now: int
+) -> None:
     db.insert(
-        "sandbox_grants", kind=access.kind, target=access.target, folder=folder, workspace=workspace
+        "sandbox_grants",
+        kind=access.kind,
+        target=access.target,
+        folder=folder,
+        workspace=workspace,
+        granted_at=now,
     )
 
 

@@ -25,6 +25,8 @@ _LABELS = {
     "raise": "Allow more",
     "once": "Allow once",
     "always": "Always allow",
+    "always-any": "Always allow, with any arguments",
+    "allow-everywhere": "Allow everywhere",
     "wait": "Keep waiting",
     "cancel": "Cancel task",
     "input": "Question",
@@ -73,6 +75,20 @@ def question_text(language: str, question: dict[str, Any]) -> str:
     if isinstance(message, Message) and _has_japanese(message.code):
         return translate(language, message)
     return stored_text
+
+
+def without_offer(question: dict[str, Any]) -> dict[str, Any]:
+    """Return a question as it would be if the sandbox had refused nothing."""
+    if not question["access"]:
+        return question
+    message = Message.from_json(question["params"]["question"])
+    return question | message.to_json() | {"text": str(readable(message, question["text"]))}
+
+
+def offer_text(language: str, question: dict[str, Any]) -> str:
+    """Return the part of a question that offers to grant access."""
+    offer = Message.from_json(question["params"]["offer"])
+    return translate(language, readable(offer, question["text"]))
 
 
 def _has_japanese(code: str) -> bool:

@@ -16,7 +16,7 @@ from tasuki.config.catalog import Catalog
 from tasuki.domain.errors import Invalid
 from tasuki.schedules import service
 from tasuki.schedules.transactions import list_schedules
-from tasuki.services import profiles
+from tasuki.services import grants, profiles
 from tasuki.services.checkout_steps import CHECKOUT_WORKFLOW
 from tasuki.services.notes import ProfileNotes
 from tasuki.web import charts
@@ -86,7 +86,13 @@ def inbox_page(ctx: Context, offset: Position = 0) -> HTMLResponse:
 def profiles_page(ctx: Context) -> HTMLResponse:
     catalog = ctx.builder.catalog()
     outlines = profiles.outlines(ctx.board, catalog)
-    return render_page(ctx, "profiles.html", profiles=outlines, skipped=catalog.skipped())
+    return render_page(
+        ctx,
+        "profiles.html",
+        profiles=outlines,
+        skipped=catalog.skipped(),
+        grants=grants.of_sandbox(ctx.board),
+    )
 
 
 @router.get("/profiles/{name}")

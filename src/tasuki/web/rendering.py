@@ -74,6 +74,8 @@ def _filters(language_code: str) -> dict[str, Callable[..., Any]]:
     return {
         "label": partial(language.label, language_code),
         "question_text": partial(language.question_text, language_code),
+        "without_offer": language.without_offer,
+        "offer_text": partial(language.offer_text, language_code),
         "message": Message.from_json,
         "markdown": _markdown,
         "clip": _clip,

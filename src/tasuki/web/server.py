@@ -13,7 +13,7 @@ from fastapi import FastAPI
 from starlette.staticfiles import StaticFiles
 
 from tasuki.web import errors, pages, task_pages
-from tasuki.web.api import boards, bulk, history, profiles, schedules, tasks
+from tasuki.web.api import boards, bulk, grants, history, profiles, schedules, tasks
 from tasuki.web.api.bodies import Problem
 from tasuki.web.auth import AuthMiddleware
 from tasuki.web.dependencies import Gateway
@@ -78,7 +78,7 @@ def serving(app: FastAPI, listener: socket.socket) -> Iterator[None]:
 
 
 def _add_routes(app: FastAPI) -> None:
-    for module in (tasks, bulk, history, profiles, schedules, boards):
+    for module in (tasks, bulk, history, profiles, grants, schedules, boards):
         app.include_router(module.router, prefix="/api", responses=_ERROR_RESPONSES)
     app.include_router(pages.router, include_in_schema=False)
     app.include_router(task_pages.router, include_in_schema=False)

@@ -34,6 +34,7 @@ class Observations:
     """What this worker has seen of the run. A worker that follows a dead one has missed some."""
 
     agent_started: bool = False  # This worker has started the agent or the shell command.
+    denial_note: str = ""  # The person wrote this with the latest denial.
     files_before: object = None  # The fingerprint of the files when an editing agent started.
     findings: "WorkspaceFindings | None" = None  # What it saw when it saved the files.
 

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from tasuki.board.permissions import is_asking_permission, request_permission
+from tasuki.board.permissions import denial_note, is_asking_permission, request_permission
 from tasuki.domain.errors import Refused
 from tasuki.domain.permissions import Permission
 from tasuki.domain.profiles import Profile, Tool
@@ -52,9 +52,13 @@ def rights_of(
 def permit(ctx: RunContext, rights: Rights, request: Wish) -> bool:
     """Decide on an agent's request by its rights, or else ask a person."""
     allowed = rights.judge(request)
+    note = ""
     if allowed is None:
-        allowed = _ask(ctx, Permission(ctx.mask(request.permission.target), request.tool))
+        permission = Permission(ctx.mask(request.permission.target), request.tool)
+        allowed = _ask(ctx, permission)
+        note = denial_note(ctx.board, ctx.run.task, permission)
     if not allowed:
+        ctx.observations.denial_note = note
         ctx.transcript.denied(str(request))
     return allowed
 
@@ -88,10 +92,16 @@ def _ask(ctx: RunContext, permission: Permission) -> bool:
     The agent waits for a while, so that an answer does not cost a new start. After that the run
     stops, and so gives up its slot.
     """
+    stem = None
+    if permission.tool is Tool.SHELL:
+        from tasuki.runners.command_stems import stem_of
+
+        stem = stem_of(permission.target)
+
     deadline = time.monotonic() + ctx.board.limits.permission_wait
     with ctx.supervisor.clock_paused():
         while True:
-            decision = request_permission(ctx.board, ctx.run.id, permission)
+            decision = request_permission(ctx.board, ctx.run.id, permission, stem)
             if decision is not None:
                 return decision
             request = one_line(str(permission.message), 200)

@@ -102,10 +102,12 @@ class Transcript:
             self.entry(Speaker.TASUKI, f"Denied: {line}")
 
     def sandbox(self, kind: SandboxKind) -> None:
-        """Record which sandbox the run has."""
+        """Record which sandbox the run has. Tasuki's is stored at once, as subtasks inherit it."""
         with self._lock:
             self._sandbox = kind
             self._has_new_status = True
+            if kind is SandboxKind.TASUKI:
+                self.flush()
 
     def refused(self, access: SandboxAccess) -> None:
         """Note something that the sandbox kept a command from. Repetitions are left out."""

@@ -55,6 +55,7 @@ def first_turn(ctx: RunContext, runner: Runner) -> Turn:
         limits=ctx.board.limits,
         rights=rights,
         permit=partial(permissions.permit, ctx, rights),
+        denial_note=lambda: ctx.observations.denial_note,
         board_server=(*processes.TASUKI, "mcp"),
         board_env=environment.only(env, ["TASUKI_*"]),
         command=ctx.task.config.command or profile.command,

@@ -5,8 +5,9 @@ import json
 from tasuki.agent_tools.briefing.sections import Section, how_to_fetch
 from tasuki.board.read.briefing_data import BriefingData
 from tasuki.board.read.handoffs import Handoff
-from tasuki.domain.history import Question
+from tasuki.domain.history import Question, clip_question
 from tasuki.domain.runs import Entry, Run
+from tasuki.domain.sandbox import advice_for_agent
 from tasuki.domain.states import Outcome, QuestionKind
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
@@ -52,12 +53,15 @@ def attempt_sections(task: Task, data: BriefingData) -> list[Section]:
 
 def _informs(question: Question) -> bool:
     """A bare choice, such as `retry`, tells an agent nothing unless the agent itself asked."""
-    return bool(question.note) or question.kind in (QuestionKind.INPUT, QuestionKind.PERMISSION)
+    if question.note or question.access:
+        return True
+    return question.kind in (QuestionKind.INPUT, QuestionKind.PERMISSION)
 
 
 def _describe_answer(question: Question) -> str:
     answer = " — ".join(part for part in (question.choice, question.note) if part)
-    return f"Question: {clip(question.text, _QUESTION_BYTES)}\nAnswer: {answer}"
+    text = clip_question(question.text, question.message, _QUESTION_BYTES)
+    return f"Question: {text}\nAnswer: {answer}"
 
 
 def _handoff_section(handoff: Handoff) -> Section:
@@ -101,6 +105,8 @@ def _describe_attempts(runs: list[Run]) -> str:
         parts.append(last.error)
         if last.activity:
             parts.append(f"Last action: {last.activity}")
+    if last.outcome is Outcome.CHECK_FAILED:
+        parts.append(advice_for_agent(last.refused))
     return "\n\n".join(parts).strip()
 
 

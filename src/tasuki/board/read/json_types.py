@@ -8,6 +8,7 @@ from typing import Any
 # Before Python 3.12, pydantic cannot read the TypedDict of `typing`.
 from typing_extensions import TypedDict
 
+from tasuki.domain.sandbox import AccessKind, SandboxKind
 from tasuki.domain.states import Outcome, QuestionKind, Status
 from tasuki.domain.workspaces import WorkspaceKind
 
@@ -25,6 +26,11 @@ class Reason(TypedDict):
     params: dict[str, Any]
 
 
+class Access(TypedDict):
+    kind: AccessKind
+    target: str
+
+
 class Question(TypedDict):
     id: int
     task: int
@@ -33,6 +39,7 @@ class Question(TypedDict):
     code: str
     params: dict[str, Any]
     choices: list[str]
+    access: list[Access]
     asked_at: str
 
 
@@ -98,6 +105,9 @@ class Run(TypedDict):
     cost_usd: float | None
     cost_estimated: bool
     denied: list[str]
+    sandbox: SandboxKind
+    refused: list[Access]
+    conversation: str | None
     started_at: str
     ended_at: str | None
 
@@ -110,6 +120,7 @@ class Task(Outline):
     issue: str | None
     needs: list[str]
     checks: list[str]
+    sandbox: bool | None
     workflow: str | None
     steps: list[Step]
     rounds: list[dict[str, Any]]
@@ -118,6 +129,13 @@ class Task(Outline):
     answers: list[dict[str, Any]]
     attachments: list[Attachment]
     runs: list[Run]
+
+
+class SandboxGrant(Access):
+    id: int
+    repo: str | None
+    task: int | None
+    granted_at: str
 
 
 class Event(TypedDict):

@@ -12,6 +12,7 @@ from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction, reads
 from tasuki.domain.history import Attachment, Comment, Question
 from tasuki.domain.runs import Run
+from tasuki.domain.sandbox import SandboxAccess, SandboxKind
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
 from tasuki.domain.text import one_line
@@ -50,6 +51,7 @@ def show_task(tx: Transaction, task_id: int) -> Document:
         "issue": task.config.issue,
         "needs": list(task.config.needs),
         "checks": list(task.config.checks),
+        "sandbox": task.config.sandbox,
         "workflow": workflow_name,
         "steps": [_step(tx, step) for step in steps],
         "rounds": rounds_of(tx, steps),
@@ -120,6 +122,9 @@ def run_document(run: Run) -> Document:
         "cost_estimated": run.cost_estimated,
         "metadata": run.shown_metadata,
         "denied": list(run.denied),
+        "sandbox": run.sandbox or SandboxKind.NONE,
+        "refused": [_access(access) for access in run.refused],
+        "conversation": run.conversation,
         "started_at": iso(run.started_at),
         "ended_at": iso(run.ended_at),
     }
@@ -193,8 +198,13 @@ def _question(question: Question) -> Document:
         "text": question.text,
         **question.message.to_json(),
         "choices": list(question.choices),
+        "access": [_access(access) for access in question.access],
         "asked_at": iso(question.created_at),
     }
+
+
+def _access(access: SandboxAccess) -> Document:
+    return {"kind": access.kind, "target": access.target}
 
 
 def _answer(question: Question) -> Document:

@@ -3,6 +3,7 @@
 from tasuki.board import budgets
 from tasuki.board.comments import post_reply
 from tasuki.board.permissions import is_asking_permission
+from tasuki.board.refusals.asking import ask_about_runs
 from tasuki.board.runs.late_writes import require_live_run
 from tasuki.board.runs.lifecycle import close_run
 from tasuki.board.runs.retries import retry_or_give_up, wait_for_quota
@@ -54,7 +55,7 @@ def finish_run(
         case Outcome.RATE_LIMITED:
             wait_for_quota(tx, task, run, ending)
         case Outcome.BLOCKED:
-            _on_blocked(tx, task, ending)
+            _on_blocked(tx, task, run, ending)
         case Outcome.CHANGES_REQUESTED:
             _on_changes_requested(tx, task, run, ending)
         case Outcome.UNREPORTED:
@@ -85,7 +86,7 @@ def _on_completed(
     """Accept the success, unless the agent has evidently not done its job."""
     if findings.untouched and _had_to_change_files(tx, task, run):
         question = Message("runs.nothing_changed", profile=run.profile, summary=ending.summary)
-        transitions.ask(tx, task, QuestionKind.APPROVAL, question)
+        ask_about_runs(tx, task, QuestionKind.APPROVAL, question, [run])
     elif run.runner and task.rules.must_delegate and not _has_done_subtask(tx, task):
         question = Message("runs.nothing_delegated", profile=run.profile, summary=ending.summary)
         transitions.ask(tx, task, QuestionKind.APPROVAL, question)
@@ -123,7 +124,7 @@ def _finish_landed_workflow(tx: Transaction, root: Task) -> None:
 
 def _on_check_failed(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
     if task.kind is TaskKind.LANDING:
-        transitions.ask(tx, task, QuestionKind.CHECK_FAILED, _error_of(ending))
+        ask_about_runs(tx, task, QuestionKind.CHECK_FAILED, _error_of(ending), [run])
     elif task.kind is TaskKind.CHECK:
         # Its workflow asks one question for all checks, once the others have ended.
         transitions.move(tx, task, Status.BLOCKED)
@@ -131,13 +132,18 @@ def _on_check_failed(tx: Transaction, task: Task, run: Run, ending: Ending) -> N
         retry_or_give_up(tx, task, run, ending)
 
 
-def _on_blocked(tx: Transaction, task: Task, ending: Ending) -> None:
+def _on_blocked(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
     """Ask the run's question, or keep the request for permission that it stopped waiting for."""
-    if not ending.unanswered:
-        question = ending.question or Message("runs.agent_question", question=ending.summary)
+    kind = QuestionKind.INPUT
+    if ending.question:
+        # Tasuki's own questions are about files, and no grant would answer them.
         transitions.ask(
-            tx, task, QuestionKind.INPUT, question, choices=ending.choices, subject=ending.subject
+            tx, task, kind, ending.question, choices=ending.choices, subject=ending.subject
         )
+    elif not ending.unanswered:
+        question = Message("runs.agent_question", question=ending.summary)
+        requested = ending.access or ()
+        ask_about_runs(tx, task, kind, question, [run], choices=ending.choices, requested=requested)
     elif is_asking_permission(tx, task.id):
         transitions.write_status(tx, task, Status.BLOCKED, still_asking=True)
     else:
@@ -157,7 +163,7 @@ def _on_unreported(tx: Transaction, task: Task, run: Run, ending: Ending) -> Non
     question = Message(
         "runs.no_verdict", profile=run.profile, error=ending.error, summary=ending.summary
     )
-    transitions.ask(tx, task, QuestionKind.APPROVAL, question)
+    ask_about_runs(tx, task, QuestionKind.APPROVAL, question, [run])
 
 
 def _on_delegated(tx: Transaction, task: Task, ending: Ending) -> None:
@@ -182,7 +188,7 @@ def _on_failed(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
         question = _error_of(ending)
     if tx.db.shared:
         question = Message("runs.failed_on_host", error=question, host=run.host)
-    transitions.ask(tx, task, QuestionKind.FAILED, question)
+    ask_about_runs(tx, task, QuestionKind.FAILED, question, [run])
 
 
 def _error_of(ending: Ending) -> Message:

@@ -1,5 +1,7 @@
 """Decides when a task runs again after a failure or a rate limit, and when Tasuki gives up."""
 
+from tasuki.board.refusals.asking import ask_about_runs
+from tasuki.board.refusals.failed_checks import failed_because_of_sandbox
 from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction
 from tasuki.board.workflows.send_back import repeat_earlier_checks
@@ -16,13 +18,16 @@ def retry_or_give_up(tx: Transaction, task: Task, run: Run, ending: Ending) -> N
     failures = task.failures + 1
     check_failed = ending.outcome is Outcome.CHECK_FAILED
     out_of_attempts = failures >= (task.config.attempts or tx.limits.attempts)
+    needs_person = check_failed and (
+        run.profile == PERSON or failed_because_of_sandbox(tx, task, tx.run(run.id))
+    )
 
-    if out_of_attempts or (check_failed and run.profile == PERSON):
+    if out_of_attempts or needs_person:
         question = Message("runs.gave_up", error=ending.error, count=failures)
         if check_failed:
-            transitions.ask(tx, task, QuestionKind.CHECK_FAILED, question)
+            ask_about_runs(tx, task, QuestionKind.CHECK_FAILED, question, [run])
         else:
-            transitions.ask(tx, task, QuestionKind.FAILED, question)
+            ask_about_runs(tx, task, QuestionKind.FAILED, question, [run])
     elif ending.outcome is Outcome.STALE:
         if task.step:
             repeat_earlier_checks(tx, task)

@@ -7,7 +7,7 @@ from tasuki.board.workflows.steps import rework_target
 from tasuki.domain.errors import Refused
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
-from tasuki.host import wakeups
+from tasuki.host import sandbox_paths, wakeups
 from tasuki.store import runs
 
 
@@ -23,6 +23,8 @@ def record_verdict(tx: Transaction, run_id: int, verdict: Ending) -> None:
         raise Refused("runs.nobody_to_send_changes_to", id=task.id)
     if verdict.outcome is not Outcome.CAPPED:
         tx.limits.check_handoff(verdict.summary, verdict.metadata, verdict.report)
+    for access in verdict.access or ():
+        sandbox_paths.require_narrow(access, tx.folder.home)
 
     runs.update(tx.db, run.id, verdict=verdict)
     tx.event(run.task, "verdict", outcome=verdict.outcome)

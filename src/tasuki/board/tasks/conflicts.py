@@ -34,7 +34,7 @@ def add_resolver(
     new = NewTask(
         title=one_line(f"resolve: {tx.task(task.owner).title}", tx.limits.title),
         body=clip(body, tx.limits.text),
-        config=TaskConfig(reads=sides),
+        config=TaskConfig(reads=sides, sandbox=task.config.sandbox),
         profile=resolver,
         project=tx.project(task),
         kind=TaskKind.RESOLVE,

@@ -80,12 +80,16 @@ def _step_hold(step: Step, root: Task) -> Hold:
 
 def _step_config(step: Step, root: TaskConfig, default_ask_after: float) -> TaskConfig:
     """Combine a step's settings from the workflow's file with those given for the workflow."""
+    sandbox = step.sandbox
+    if sandbox is None:
+        sandbox = root.sandbox
     return TaskConfig(
         command=step.run,
         checks=step.must_pass,
         suite=step.check,
         ask=step.ask,
         writes=step.writes,
+        sandbox=sandbox,
         fan_out=step.fan_out,
         reviewer=step.reviewer,
         model=step.model or root.model,

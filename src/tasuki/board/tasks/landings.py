@@ -41,7 +41,9 @@ def queue_landing(
     source = tx.workspace(task.workspace)
     new = NewTask(
         title=one_line(f"land: {tx.task(task.owner).title}", tx.limits.title),
-        config=TaskConfig(landing=landing, max_runtime=task.config.max_runtime),
+        config=TaskConfig(
+            landing=landing, max_runtime=task.config.max_runtime, sandbox=task.config.sandbox
+        ),
         project=tx.project(task),
         workspace=WorkspaceRecord(
             WorkspaceKind.WORKTREE,

@@ -9,6 +9,7 @@ from tasuki.board.comments import add_comment
 from tasuki.board.runs.late_writes import require_active_run
 from tasuki.board.runs.verdicts import record_verdict
 from tasuki.board.tasks.create import add_task, find_by_key, insert_task
+from tasuki.board.tasks.inherited_sandbox import inherited_sandbox
 from tasuki.board.tasks.new_task import NewTask, with_reviewer
 from tasuki.board.transaction import Transaction, writes
 from tasuki.domain.errors import Cycle, Invalid, Refused
@@ -57,11 +58,13 @@ def create_subtasks(
     budgets.use(tx, parent, Cap.TASKS, len(subtasks))
 
     hold = Hold.PARENT_RUNNING if join else Hold.NONE
+    sandbox = inherited_sandbox(tx, run)
     ids_by_index: dict[int, int] = {}
     for index, earlier_indexes in graph.items():
         new = _inherit(tx, parent, subtasks[index], delegated=bool(join))
         sibling_ids = [ids_by_index[earlier] for earlier in earlier_indexes]
-        new = replace(new, after=(*new.after, *sibling_ids))
+        config = replace(new.config, sandbox=sandbox)
+        new = replace(new, config=config, after=(*new.after, *sibling_ids))
         if reviewer:
             new = with_reviewer(new, reviewer)
         ids_by_index[index] = add_task(tx, new, parent=parent, hold=hold)
@@ -77,7 +80,8 @@ def add_mention(tx: Transaction, task_id: int, comment: str, new: NewTask) -> in
     """Add a comment that mentions a profile, and a subtask in which that profile replies."""
     task = tx.task(task_id)
     add_comment(tx, task.id, comment)
-    reply = _as_subtask(tx, task, replace(new, kind=TaskKind.REPLY))
+    config = replace(new.config, sandbox=task.config.sandbox)
+    reply = _as_subtask(tx, task, replace(new, kind=TaskKind.REPLY, config=config))
     return insert_task(tx, reply, parent=task).id
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from tasuki.board.transaction import Transaction
 from tasuki.domain.errors import Refused
 from tasuki.domain.messages import Message, Text, as_message, some_of
+from tasuki.domain.sandbox import SandboxAccess
 from tasuki.domain.states import CHOICES, TRANSITIONS, QuestionKind, Status
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Hold, Task
@@ -152,6 +153,7 @@ def ask(
     text: Text,
     *,
     choices: Sequence[str] | None = None,
+    access: Sequence[SandboxAccess] = (),
     subject: str | None = None,
     expires_at: int | None = None,
 ) -> None:
@@ -178,6 +180,7 @@ def ask(
         text=str(text),
         message=as_message(text),
         choices=tuple(choices),
+        access=tuple(access),
         created_at=tx.now,
         expires_at=expires_at,
     )

@@ -10,6 +10,7 @@ from tasuki.board.tasks import transitions
 from tasuki.board.tasks.assign import set_profile
 from tasuki.board.tasks.cancel import cancel_together
 from tasuki.board.tasks.edit import edit_task
+from tasuki.board.tasks.inherited_sandbox import inherited_sandbox
 from tasuki.board.transaction import Transaction, writes
 from tasuki.domain.errors import Refused
 from tasuki.domain.messages import Message
@@ -25,7 +26,8 @@ PROPOSAL = "proposal"  # This is the subject of the question that asks for appro
 @writes
 def sharpen_idea(tx: Transaction, run_id: int, title: str, body: str, profile: Profile) -> None:
     """Rewrite an idea and give it to a profile. The original text is kept as a comment."""
-    task = tx.task(require_active_run(tx, run_id).task)
+    run = require_active_run(tx, run_id)
+    task = tx.task(run.task)
     if _is_split(tx, task):
         raise Refused("subtasks.idea_already_split")
     if profile.name == task.assignee:
@@ -37,7 +39,7 @@ def sharpen_idea(tx: Transaction, run_id: int, title: str, body: str, profile: P
 
     original = Message("subtasks.original_idea", title=task.title, body=tasks.body(tx.db, task.id))
     add_comment(tx, task.id, str(original).strip(), run_id)
-    edit_task(tx, task.id, title=title, body=body)
+    edit_task(tx, task.id, title=title, body=body, sandbox=inherited_sandbox(tx, run))
     set_profile(tx, tx.task(task.id), profile)
 
 

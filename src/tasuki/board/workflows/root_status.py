@@ -3,6 +3,8 @@
 from functools import partial
 
 from tasuki.board import budgets
+from tasuki.board.refusals.asking import ask_about_runs
+from tasuki.board.refusals.failed_checks import failed_because_of_sandbox
 from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction
 from tasuki.board.workflows.send_back import send_back
@@ -10,6 +12,7 @@ from tasuki.board.workflows.steps import (
     failed_checks,
     failure_report,
     last_run,
+    report_for_agent,
     rework_target,
     workflow_state,
 )
@@ -59,12 +62,11 @@ def _handle_failed_checks(tx: Transaction, root: Task) -> None:
     runs = {check.id: last_run(tx, check) for check in checks}
     can_send_back = rework_target(tx, first) is not None
 
-    # A check that only had nothing to run gives an agent nothing to fix.
-    fixable = [check for check in checks if not runs[check.id].facts.missing]
+    fixable = [check for check in checks if _can_be_fixed(tx, check, runs[check.id])]
     fixes_automatically = tx.workflow(root).auto and can_send_back and bool(fixable)
     if fixes_automatically and budgets.meter(tx, first, Cap.ROUNDS).left >= 1:
         budgets.use(tx, first, Cap.ROUNDS)
-        send_back(tx, fixable[0], "The checks failed.", logs=failure_report(tx, fixable))
+        send_back(tx, fixable[0], "The checks failed.", logs=report_for_agent(tx, fixable))
         return
 
     failures = list(dict.fromkeys(_describe_failure(run) for run in runs.values()))
@@ -76,7 +78,13 @@ def _handle_failed_checks(tx: Transaction, root: Task) -> None:
     choices = list(CHOICES[QuestionKind.CHECK_FAILED])
     if not can_send_back:
         choices.remove("fix")
-    transitions.ask(tx, first, QuestionKind.CHECK_FAILED, question, choices=choices)
+    failed_runs = list(runs.values())
+    ask_about_runs(tx, first, QuestionKind.CHECK_FAILED, question, failed_runs, choices=choices)
+
+
+def _can_be_fixed(tx: Transaction, check: Task, run: Run) -> bool:
+    """An agent can do nothing for a check that had nothing to run, or that needs a grant."""
+    return not run.facts.missing and not failed_because_of_sandbox(tx, check, run)
 
 
 def _describe_failure(run: Run) -> Text:

@@ -5,6 +5,7 @@ from tasuki.domain.errors import Invalid
 from tasuki.domain.messages import unknown
 from tasuki.domain.profiles import key
 from tasuki.domain.runs import Run
+from tasuki.domain.sandbox import advice_for_agent
 from tasuki.domain.states import Status
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
@@ -68,3 +69,9 @@ def failure_report(tx: Transaction, checks: list[Task]) -> str:
         )
         sections.append(f"## {check.step} (#{check.id})\n\n{log}")
     return "\n\n".join(sections)
+
+
+def report_for_agent(tx: Transaction, checks: list[Task]) -> str:
+    """Return the logs of failed checks, and what the sandbox refused them."""
+    refused = [access for check in checks for access in last_run(tx, check).refused]
+    return f"{failure_report(tx, checks)}\n\n{advice_for_agent(refused)}".rstrip()

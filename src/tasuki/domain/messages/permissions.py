@@ -2,6 +2,10 @@
 
 TEXTS = {
     "permissions.question": "{profile} wants to {request}",
+    "permissions.question_with_stem": (
+        "{profile} wants to {request}\n\n"
+        "The answer `always-any` allows `{stem}` with any arguments."
+    ),
     "permissions.read": "read: {target}",
     "permissions.edit": "change: {target}",
     "permissions.shell": "run: {target}",

@@ -71,8 +71,11 @@ CREATE TABLE sandbox_grants (
     kind TEXT NOT NULL,
     target TEXT NOT NULL,
     folder TEXT,
-    workspace BIGINT REFERENCES tasks
+    workspace BIGINT REFERENCES tasks,
+    granted_at BIGINT NOT NULL
 );
+-- What the answers `allow` and `allow-everywhere` to a question would grant.
+ALTER TABLE questions ADD COLUMN access TEXT NOT NULL DEFAULT '[]';
 
 -- A dispatcher of format 1 cannot tell that the board has been upgraded. It fails on this new name
 -- before it starts anything. Its workers never read this table, so they can finish their runs.

@@ -83,7 +83,7 @@ def _option_field(declared: OptionField, use: Use) -> tuple[Any, Any]:
     if declared.repeatable:
         field_type = list[field_type]  # type: ignore[valid-type]
         default = []
-    elif declared.type is bool:
+    elif declared.is_flag:
         default = False
     if default is None or use is Use.EDIT:  # In an edit, a null clears the option.
         field_type = field_type | None

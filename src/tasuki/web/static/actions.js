@@ -69,6 +69,7 @@ function valueOf(field) {
   const ids = () => field.value.normalize("NFKC").split(/[\s,、#]+/).filter(Boolean).map(number);
   if (field.type === "checkbox") return field.checked;
   if (field.value === "") return null;
+  if ("boolean" in field.dataset) return field.value === "true";
   if (field.type === "number") return field.valueAsNumber;
   if (field.dataset.list === "lines") return field.value.split("\n").filter((line) => line.trim());
   if (field.dataset.list) return field.dataset.list === "id" && ids().length === 1 ? ids()[0] : ids();
