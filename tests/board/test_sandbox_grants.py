@@ -155,7 +155,7 @@ def test_a_run_that_began_before_the_grant_runs_again_once_without_a_question(bo
     first, late = add(board, "/repo"), add(board, "/repo", attempts=1)
     end(board, Outcome.FAILED, API)
     late_run = start(board, API)
-    clock.advance(1)
+    clock(1)
     answer_question(board, first, "allow")
     finish_run(board, late_run.id, Ending(Outcome.FAILED, error="No route."))
     assert status(board, late) == "ready"
@@ -237,7 +237,7 @@ def test_a_dangerous_grant_has_a_warning_that_is_never_cut(board, tmp_path, monk
     text = clip_question(question["text"], Message.from_json(question), 200)
     entries = [line for line in text.splitlines() if line.startswith("- ")]
     warned = ["Dangerous" in entry for entry in entries]
-    assert warned == [True, False, True, True, False, True, False, True, False]
+    assert warned == [True, False, True, True, False, True, True, True, False]
     assert "full control of this machine" in entries[2]
 
 

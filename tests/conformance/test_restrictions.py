@@ -21,7 +21,9 @@ def deny_every_question(tasuki, task):
     wishes = []
     while question := tasuki.json("wait", task, status=None)["question"]:
         assert question["kind"] == "permission", question["text"]
-        wishes.append(question["text"].removeprefix("coder wants to "))
+        wishes.append(
+            question["text"].partition("\n\nThe answer")[0].removeprefix("coder wants to ")
+        )
         tasuki("answer", task, "deny")
     return wishes
 

@@ -18,7 +18,8 @@ def test_any_acp_agent_runs_by_its_command(tasuki, other_agent):
     tasuki.profile("other", **other_agent)
     task = tasuki.add("t", "--to", "other")
     assert (
-        tasuki.json("wait", task, status=1)["question"]["text"] == "other wants to run: make deploy"
+        tasuki.json("wait", task, status=1)["question"]["text"].splitlines()[0]
+        == "other wants to run: make deploy"
     )
     tasuki("answer", task, "deny")
 

@@ -58,7 +58,7 @@ def _holds_programs(path: Path, user_folder: str | None) -> bool:
     """Say whether what is written there is likely to be run later, outside the sandbox."""
     if user_folder and Path(user_folder).is_relative_to(path):
         return True
-    folders = [*_SYSTEM_FOLDERS, f"{Path.home()}/bin"]
+    folders = [*_SYSTEM_FOLDERS, f"{Path.home()}/bin", f"{Path.home()}/.cache"]
     if user_folder:
         folders.append(user_folder)
     return _is_among_settings(path) or any(path.is_relative_to(folder) for folder in folders)
