@@ -6,7 +6,7 @@ its place, and if nothing there evaluates the value. A place of any other kind i
 
 import re
 from enum import Enum, auto
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from tasuki.domain import shell
 from tasuki.domain.errors import Invalid
@@ -51,6 +51,10 @@ _SHELL = re.compile(r"(?<![^\s/])(ba|z|da)?sh\s")
 _INTERPRETER = re.compile(r"(?<![^\s/])((ba|z|da)?sh|python[\d.]*|node|perl|ruby)\s")
 _CODE_OPTION = re.compile(r"(?<!\S)-\w*[ce](?!\S)")
 _PIPE_TO_A_SHELL = re.compile(r"\|\s*([\w/]*/)?(ba|z|da)?sh([ \t]+-\w+)*[ \t]*($|[;&|)>`\r\n])")
+_SHELL_WITHOUT_A_SCRIPT = re.compile(r"(sudo )?(\S*/)?(ba|z|da)?sh( -\w+)*")
+_BEFORE_A_PROGRAM = re.compile(r"sudo|env|exec|command|\w+=.*")
+_SSH = re.compile(r"(\S*/)?ssh")
+_SSH_OPTION_WITH_A_VALUE = re.compile(r"-[46AaCfGgKkMNnqsTtVvXxYy]*[BbcDEeFIiJLlmOoPpQRSWw]")
 # bash evaluates the subscript in a variable's name, and with it any command that stands there.
 _EVALUATING_BUILTINS = ("alias", "let", "read", "trap", "unset")
 _EVALUATING_TEST = re.compile(r"\s-(eq|ne|lt|le|gt|ge|v)\s")
@@ -136,6 +140,8 @@ def _evaluates(node: Node, position: int) -> bool:
         return True
     if node.type == "file_redirect":
         return _redirection_evaluates(node, position)
+    if node.type in ("pipeline", "process_substitution"):
+        return any(_runs_its_input(command) for command in _readers_of(node, position))
     if node.type == "array":
         return "]=" in node.text  # It has subscripts.
     if node.type == "test_command" and node.text.startswith("[["):
@@ -158,6 +164,42 @@ def _redirection_evaluates(redirection: Node, position: int) -> bool:
     return not owners or _command_evaluates(owners[0], position)
 
 
+def _readers_of(node: Node, position: int) -> list[Node]:
+    """Return the commands that may read what is printed at a position, by `|` or by `< <(...)`."""
+    if node.type == "pipeline":
+        parts = [part for part in node.children if part.start > position]
+    elif node.parent and node.parent.parent and node.parent.type == "file_redirect":
+        parts = [node.parent.parent]
+    else:
+        parts = []
+    return [inner for part in parts for inner in part.walk() if inner.type == "command"]
+
+
+def _runs_its_input(command: Node) -> bool:
+    """Say whether a command is a shell without a script, on this host or through `ssh`."""
+    words = [_without_quotes(word.text) for word in shell.command_words(command)]
+    words = list(dropwhile(_BEFORE_A_PROGRAM.fullmatch, words))
+    if words and _SSH.fullmatch(words[0]):
+        words = _remote_command(words[1:])
+        if not words:
+            return True
+    return bool(_SHELL_WITHOUT_A_SCRIPT.fullmatch(" ".join(words)))
+
+
+def _remote_command(ssh_arguments: list[str]) -> list[str]:
+    """Return the words that follow the options and the host."""
+    has_host = False
+    remaining = iter(ssh_arguments)
+    for word in remaining:
+        if _SSH_OPTION_WITH_A_VALUE.fullmatch(word):
+            next(remaining, None)
+        elif not word.startswith("-"):
+            if has_host:
+                return [word, *remaining]
+            has_host = True
+    return []
+
+
 def _command_evaluates(command: Node, position: int) -> bool:
     words = [word for word in shell.command_words(command) if word.start <= position]
     if not words or words[-1].end <= position:  # It is in a redirection.
@@ -176,9 +218,10 @@ def _command_evaluates(command: Node, position: int) -> bool:
 
     beginning = re.sub("[\"']", " ", command.source[word.start : position])
     as_written = command.source[command.start : position]
-    if _follows_eval_or_ssh(earlier, beginning, as_written):
+    unquoted = " ".join([*earlier, beginning])
+    if _follows_eval_or_ssh(earlier, unquoted, as_written):
         return True
-    return _is_code_for_an_interpreter(earlier, beginning)
+    return _is_code_for_an_interpreter(earlier, beginning, unquoted)
 
 
 def _is_code_for_a_builtin(earlier: list[str]) -> bool:
@@ -191,23 +234,24 @@ def _is_code_for_a_builtin(earlier: list[str]) -> bool:
     return words[0] in _EVALUATING_BUILTINS
 
 
-def _follows_eval_or_ssh(earlier: list[str], beginning: str, as_written: str) -> bool:
-    """Say whether `eval` or `ssh` comes before the cell. `beginning` is the cell's word up to it.
+def _follows_eval_or_ssh(earlier: list[str], unquoted: str, as_written: str) -> bool:
+    """Say whether `eval` or `ssh` comes before the cell. Both texts are the command up to it.
 
     It may stand anywhere, because a program such as `sudo` or `xargs` may start it. At the start of
     a quoted text, as in `rsync -e "ssh -p 2"`, it counts only if a shell gets that text.
     """
     if any(_RUNS_ITS_ARGUMENTS.fullmatch(word) for word in earlier):
         return True
-    unquoted = " ".join([*earlier, beginning])
     if _SHELL.search(unquoted):
         return bool(_RUNS_ITS_ARGUMENTS.search(unquoted))
     return bool(_RUNS_ITS_ARGUMENTS.search(as_written))
 
 
-def _is_code_for_an_interpreter(earlier: list[str], beginning: str) -> bool:
-    """Say whether the cell is in the code of `sh -c`, `python -c`, `node -e` or the like."""
-    unquoted = " ".join([*earlier, beginning])
+def _is_code_for_an_interpreter(earlier: list[str], beginning: str, unquoted: str) -> bool:
+    """Say whether the cell is in the code of `sh -c`, `python -c`, `node -e` or the like.
+
+    `beginning` is the cell's word up to the cell, and `unquoted` is the command up to it.
+    """
     if not _INTERPRETER.search(unquoted):
         return False
     if _CODE_OPTION.search(beginning):
