@@ -1,5 +1,6 @@
 """The options of pytest, and the fixtures that the tests share."""
 
+import gc
 import os
 import signal
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import real_agents
+from support.files import write
 from support.fork_server import ForkServer
 from support.gateway import Gateway
 from support.github_server import GitHub
@@ -15,6 +17,7 @@ from support.network import loopback_only
 from support.postgres import Postgres
 from support.requirements import require_program
 from support.scripted_model import Model
+from support.workflows import orchestrate_without_planning
 from support.worktree_tasks import CHECKS
 
 from tasuki.board import Board
@@ -39,6 +42,11 @@ def pytest_collection_modifyitems(config, items):
     marker = "sqlite" if config.option.postgres else "cluster"
     config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(marker)])
     items[:] = [item for item in items if not item.get_closest_marker(marker)]
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the modules and tests, which stay for the whole session."""
+    gc.freeze()
 
 
 def keep_temporary_folders_in_memory(config):
@@ -89,10 +97,10 @@ def database(request):
 @pytest.fixture(scope="session")
 def fork_server(pytestconfig):
     """Yield the server that forks commands, or None if each must start a new interpreter."""
-    if pytestconfig.option.no_fork or pytestconfig.option.postgres or sys.platform != "linux":
+    if pytestconfig.option.no_fork or sys.platform != "linux":
         yield None
         return
-    with ForkServer() as server:
+    with ForkServer(postgres=pytestconfig.option.postgres) as server:
         yield server
 
 
@@ -164,6 +172,12 @@ def project(tasuki):
             ".tasuki/config.toml": CHECKS,
         }
     )
+
+
+@pytest.fixture
+def no_planning(tasuki):
+    """Make `orchestrate` begin with its implementer, for a test that is about what comes later."""
+    write(tasuki.home, {"workflows/orchestrate.toml": orchestrate_without_planning()})
 
 
 @pytest.fixture

@@ -78,7 +78,7 @@ def act(board, kind, task, text, data, cost):
     ][kind]()
 
 
-def test_export_then_import_is_the_identity(database):
+def test_export_then_import_is_the_identity(database, tmp_path):
     names = count()
 
     @settings(
@@ -90,7 +90,7 @@ def test_export_then_import_is_the_identity(database):
     )
     @given(ACTS)
     def check(acts):
-        with tempfile.TemporaryDirectory() as home:
+        with tempfile.TemporaryDirectory(dir=tmp_path) as home:
             first, second = (
                 Board(BoardFolder(Path(home), f"b{next(names)}", database)) for _ in range(2)
             )

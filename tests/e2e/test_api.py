@@ -290,12 +290,10 @@ def test_schemathesis_finds_nothing(tasuki, project, offline, gateway):
     assert len(tasuki.json("events", "--board=fuzz")) > 30 and tasuki.json("events") == []
 
 
-@pytest.mark.parametrize(
-    "path", ["/tasks/99", "/tasks/x", "/?status=nothing", "/profiles/nobody", "/?search=%00"]
-)
-def test_a_wrong_address_gets_a_page_that_leads_back(gateway, path):
-    reply = gateway("GET", path)
-    assert reply.status in (404, 422) and b"Back to the board" in reply.data
+def test_a_wrong_address_gets_a_page_that_leads_back(gateway):
+    for path in ("/tasks/99", "/tasks/x", "/?status=nothing", "/profiles/nobody", "/?search=%00"):
+        reply = gateway("GET", path)
+        assert reply.status in (404, 422) and b"Back to the board" in reply.data, path
 
 
 def test_every_page_can_be_shown(tasuki, project, gateway):

@@ -1,40 +1,10 @@
 """Tasuki from inside the agent that a person talks to: `tasuki install` and `tasuki mcp`."""
 
-import json
-import subprocess
-
 from support.files import write
+from support.mcp_client import McpClient
 from support.paths import BIN
 
 VERBS = {"orchestrate", "add", "list", "show", "comment", "inbox", "answer", "start", "wait"}
-
-
-class Client:
-    def __init__(self, tasuki):
-        self.server = tasuki.start(
-            "mcp", stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
-        )
-        about = {
-            "protocolVersion": "2025-06-18",
-            "capabilities": {},
-            "clientInfo": {"name": "test", "version": "1"},
-        }
-        self.request("initialize", about)
-        print(
-            json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}),
-            file=self.server.stdin,
-            flush=True,
-        )
-
-    def request(self, method, params):
-        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        print(json.dumps(message), file=self.server.stdin, flush=True)
-        return json.loads(self.server.stdout.readline())["result"]
-
-    def __call__(self, tool, **arguments):
-        result = self.request("tools/call", {"name": tool, "arguments": arguments})
-        text = result["content"][0]["text"]
-        return text if result["isError"] else json.loads(text)
 
 
 def test_the_main_job_through_the_persons_verbs(tasuki, project):
@@ -42,7 +12,7 @@ def test_the_main_job_through_the_persons_verbs(tasuki, project):
         "implementer",
         "if grep -q FAILED; then echo new; else echo broken; fi > app.txt; echo Changed it.",
     )
-    call = Client(tasuki)
+    call = McpClient(tasuki)
     assert {tool["name"] for tool in call.request("tools/list", {})["tools"]} == VERBS
 
     paused = call("orchestrate", goal="--auto 新しくする", body="背景")
@@ -67,7 +37,7 @@ def test_the_main_job_through_the_persons_verbs(tasuki, project):
 
 def test_a_wait_has_a_time_limit_and_no_verb_sets_a_command(tasuki, project):
     tasuki.role("sleeper", "sleep 600")
-    call = Client(tasuki)
+    call = McpClient(tasuki)
     assert "Unknown key 'run'" in call("add", title="t", run="rm -r ~")
     assert "no task #9" in call("wait", id=9)
     task = call("add", title="@sleeper nap")["id"]
@@ -120,7 +90,7 @@ def test_a_long_refusal_is_cut_and_keeps_its_advice(tasuki, project):
     for number in range(1000):
         (project / f"a-new-file-with-a-long-name-{number}.txt").write_text("mine\n")
 
-    refusal = Client(tasuki)("start", step="commit")
+    refusal = McpClient(tasuki)("start", step="commit")
 
     assert len(refusal.encode()) < 8100
     assert "pass confirmed" in refusal

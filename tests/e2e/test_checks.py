@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pytest
 from support.files import python_importing_from, write
+from support.machine import PYTEST
 from support.paths import BIN, TOOLS
 from support.requirements import require_program
 
 from tasuki.checks.detection import detect
 
-pytestmark = pytest.mark.sqlite
+pytestmark = [pytest.mark.sqlite, pytest.mark.usefixtures("no_planning")]
 
 NODE_SCRIPTS = {"test": "node --test", "lint": "node --check lib.js"}
 # Each: its programs, its files, its test file, and the source file as it is sound, wrong and untidy.
@@ -124,9 +125,7 @@ def test_checks_import_the_worktrees_code_although_the_checkout_is_installed(tas
     )
     venv = tasuki.folder / "venv"
     python_importing_from(tasuki.cwd / layout, venv)
-    write(
-        venv, {"bin/pytest": f"#!{venv}/bin/python\nimport sys, pytest\nsys.exit(pytest.main())\n"}
-    )
+    write(venv, {"bin/pytest": PYTEST.replace(sys.executable, f"{venv}/bin/python")})
     (venv / "bin/pytest").chmod(0o755)
     tasuki.env["VIRTUAL_ENV"] = str(venv)
     worktree = start()

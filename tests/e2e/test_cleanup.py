@@ -48,7 +48,9 @@ def test_an_ignored_file_that_was_left_out_is_kept_and_named_until_it_is_discard
     assert "other" in tasuki("diff", task, "--stat").stdout
 
 
-def test_what_checks_and_hooks_have_built_does_not_keep_a_worktree(tasuki, project, github):
+def test_what_checks_and_hooks_have_built_does_not_keep_a_worktree(
+    tasuki, project, no_planning, github
+):
     write(project, {".gitignore": "dist/\n", "test.sh": "mkdir -p dist; date +%N > dist/app.js\n"})
     tasuki.git("add", "-A")
     tasuki.git("commit", "-qm", "build")
@@ -69,7 +71,9 @@ def test_the_users_untracked_files_never_enter_the_repository(tasuki, project, c
 
 
 @pytest.mark.parametrize("command", ["git add -A", "git stash -qu; git stash pop -q"])
-def test_an_agents_git_does_not_make_the_users_untracked_files_its_work(tasuki, project, command):
+def test_an_agents_git_does_not_make_the_users_untracked_files_its_work(
+    tasuki, project, no_planning, command
+):
     write(project, {"id_rsa": "a private key\n"})
     tasuki.role(
         "implementer", f"echo new > app.txt; touch \"$(printf 'not-utf8-\\377')\"; {command}"
@@ -81,7 +85,7 @@ def test_an_agents_git_does_not_make_the_users_untracked_files_its_work(tasuki, 
 
 
 def test_an_untracked_file_that_the_work_overwrites_can_be_had_back_and_is_not_committed(
-    tasuki, project
+    tasuki, project, no_planning
 ):
     write(project, {"notes": "my only copy\n", "deleted": "also mine\n"})
     tasuki.role("implementer", "echo overwritten > notes; rm deleted")
@@ -91,7 +95,9 @@ def test_an_untracked_file_that_the_work_overwrites_can_be_had_back_and_is_not_c
     assert "earlier uncommitted changes in notes" in tasuki.refused("commit")
 
 
-def test_gc_keeps_the_work_done_in_the_checkout_and_none_of_the_users_changes(tasuki, project):
+def test_gc_keeps_the_work_done_in_the_checkout_and_none_of_the_users_changes(
+    tasuki, project, no_planning
+):
     write(project, {"lint.sh": "true # private\n", "staged": "private\n"})
     tasuki.git("add", "staged")
     tasuki("orchestrate", "Change the app", "--here")

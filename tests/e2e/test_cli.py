@@ -8,6 +8,10 @@ import unicodedata
 import pytest
 from support.files import write
 
+from tasuki.board.read.serializers import list_events
+from tasuki.board.tasks.create import add_task
+from tasuki.board.tasks.new_task import NewTask
+
 
 def test_a_task_in_json_has_the_documented_fields(tasuki):
     task = tasuki.json(
@@ -92,12 +96,12 @@ def test_a_task_in_json_has_the_documented_fields(tasuki):
         ("lst", 2, "Did you mean 'list'?"),
     ],
 )
-def test_bad_input_gets_one_message_and_changes_nothing(tasuki, arguments, status, said):
-    tasuki.add("only")
+def test_bad_input_gets_one_message_and_changes_nothing(tasuki, board, arguments, status, said):
+    add_task(board, NewTask("only"))
     done = tasuki(*arguments.split(), "--json", status=status)
     assert said in done.stderr
     assert done.stdout == ""
-    assert len(tasuki.json("events")) == 2
+    assert len(list_events(board, None)) == 2
 
 
 def test_racing_adds_with_one_key_make_one_task_on_one_new_board(tasuki):

@@ -7,7 +7,7 @@ from support.files import write
 from support.requirements import require_program
 from support.worktree_tasks import NO_CHECKS, files_in, finished, folder_of, hook
 
-pytestmark = pytest.mark.sqlite
+pytestmark = [pytest.mark.sqlite, pytest.mark.usefixtures("no_planning")]
 IGNORED_MODULE = (
     "mkdir -p src/lib; echo needed > src/lib/util.py; echo 'cat src/lib/util.py' > test.sh"
 )

@@ -5,6 +5,8 @@ from support.files import write
 from support.workflows import orchestrate
 from support.worktree_tasks import hook
 
+pytestmark = pytest.mark.usefixtures("no_planning")
+
 
 def test_a_failing_commit_hook_is_shown_and_loses_nothing(tasuki, project):
     hook(project, "pre-commit", "echo 'no commits on Fridays'; exit 1")

@@ -19,7 +19,7 @@ def run_pytest(folder, *arguments, before=""):
     command = ["sh", "-c", f'{before} exec "$@"', "sh", sys.executable, "-m", "pytest", *arguments]
     env = {"PATH": os.environ["PATH"], "HOME": str(folder), "LANG": "C.UTF-8"}
     return subprocess.run(
-        [*command, f"--basetemp={folder}/temporary"],
+        [*command, f"--basetemp={folder}/temporary", "-pno:schemathesis"],
         cwd=folder,
         env=env,
         capture_output=True,

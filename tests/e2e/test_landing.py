@@ -42,7 +42,9 @@ def work(tasuki, title, script, *options):
 
 
 def done(tasuki, *args):
-    tasuki("wait", task := work(tasuki, *args))
+    task = work(tasuki, *args)
+    tasuki.dispatch_until_idle()
+    assert tasuki.show(task)["status"] == "done"
     return task
 
 
@@ -252,7 +254,7 @@ def test_a_project_without_checks_asks_and_unfinished_work_is_refused(tasuki):
     assert "no worktree" in tasuki.refused("land", scratch)
 
 
-def test_a_paused_workflow_lands_with_its_commits_message_and_ends(tasuki, project):
+def test_a_paused_workflow_lands_with_its_commits_message_and_ends(tasuki, project, no_planning):
     tasuki("orchestrate", "Change it")
     tasuki("commit")
     tasuki("land")

@@ -63,7 +63,7 @@ def test_the_five_reports_are_in_the_workspace_and_on_the_board_but_not_in_git(t
         assert fact in run["report"]
 
 
-def test_an_implementer_that_changed_nothing_goes_to_a_person(tasuki, project):
+def test_an_implementer_that_changed_nothing_goes_to_a_person(tasuki, project, no_planning):
     tasuki.role("implementer", "echo All done!")
     root, _ = orchestrate(tasuki)
     assert "changed no file" in tasuki.show(root)["question"]["text"]
@@ -93,7 +93,7 @@ def test_auto_fixes_and_goes_on_to_the_pull_request(tasuki, project, github):
     assert tasuki.show(root)["status"] == "done"
 
 
-def test_auto_fixing_is_bounded(tasuki, project, github):
+def test_auto_fixing_is_bounded(tasuki, project, no_planning, github):
     github.host(project)
     tasuki.role("implementer", "echo broken $TASUKI_RUN > app.txt")
     root, _ = orchestrate(tasuki, "--auto", status=1)
@@ -102,7 +102,7 @@ def test_auto_fixing_is_bounded(tasuki, project, github):
     assert github.pulls == []
 
 
-def test_uncommitted_changes_are_named_and_left_behind(tasuki, project):
+def test_uncommitted_changes_are_named_and_left_behind(tasuki, project, no_planning):
     write(project, {"notes.txt": "mine\n", ".tasuki/config.toml": 'checks.test = "true"\n'})
     assert (
         "starts without your uncommitted changes (notes.txt)"
@@ -151,7 +151,7 @@ def test_steps_ask_after_five_minutes_by_default(tasuki, project, board):
     assert {step.config.ask_after for step, _ in get_timeline(board, root)} == {300}
 
 
-def test_a_failed_role_can_be_retried_or_replaced_by_hand(tasuki, project):
+def test_a_failed_role_can_be_retried_or_replaced_by_hand(tasuki, project, no_planning):
     tasuki.role("implementer", "echo no network >&2; exit 3")
     root, worktree = orchestrate(tasuki, status=1)
     assert "no network" in tasuki.show(root)["question"]["text"]
@@ -166,7 +166,7 @@ def test_a_failed_role_can_be_retried_or_replaced_by_hand(tasuki, project):
     assert tasuki.git("show", "HEAD:app.txt", cwd=worktree) == "by hand"
 
 
-def test_a_workflow_can_be_finished_or_cancelled_and_reopened(tasuki, project):
+def test_a_workflow_can_be_finished_or_cancelled_and_reopened(tasuki, project, no_planning):
     root, _ = orchestrate(tasuki)
     for choice, status in (("finish", "done"), ("cancel", "cancelled")):
         assert tasuki.json("answer", root, choice)["status"] == status
@@ -174,7 +174,9 @@ def test_a_workflow_can_be_finished_or_cancelled_and_reopened(tasuki, project):
         assert tasuki.json("retry", root)["waiting"] == "for you: verify, commit or pr"
 
 
-def test_without_an_id_several_workflows_are_listed_and_a_worktree_names_its_own(tasuki, project):
+def test_without_an_id_several_workflows_are_listed_and_a_worktree_names_its_own(
+    tasuki, project, no_planning
+):
     first, _ = orchestrate(tasuki)
     assert f"#{first}: Change the app" in tasuki("test").stderr
     second, worktree = orchestrate(tasuki)

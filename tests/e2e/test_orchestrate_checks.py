@@ -1,7 +1,10 @@
 """The checks of `orchestrate` decide whether work may be committed."""
 
+import pytest
 from support.files import write
 from support.workflows import FIXER, orchestrate, states
+
+pytestmark = pytest.mark.usefixtures("no_planning")
 
 
 def test_verify_runs_both_checks_at_the_same_time(tasuki, project):

@@ -28,7 +28,7 @@ def test_here_commits_only_what_changed_since_and_proposes_it_from_a_new_branch(
     )
 
 
-def test_here_refuses_to_commit_work_that_is_mixed_with_the_users(tasuki, project):
+def test_here_refuses_to_commit_work_that_is_mixed_with_the_users(tasuki, project, no_planning):
     write(project, {"app.txt": "mine\n"})
     orchestrate(tasuki, "--here")
     assert "earlier uncommitted changes in app.txt" in tasuki.refused("commit")
@@ -69,7 +69,7 @@ def test_with_no_workflow_commit_and_pr_list_the_files_and_ask_first(tasuki, pro
     ("choice", "committed"), [("leave-out", ["app.txt"]), ("include", ["app.txt", "notes.txt"])]
 )
 def test_here_asks_about_files_that_the_user_changed_meanwhile(
-    tasuki, project, github, choice, committed
+    tasuki, project, no_planning, github, choice, committed
 ):
     github.host(project)
     root, _ = orchestrate(tasuki, "--here")
@@ -112,7 +112,7 @@ def test_more_commits_in_the_checkout_go_to_its_open_pull_request(tasuki, projec
     )
 
 
-def test_here_does_not_commit_onto_another_branch(tasuki, project):
+def test_here_does_not_commit_onto_another_branch(tasuki, project, no_planning):
     tasuki.git("checkout", "-q", "--detach")
     orchestrate(tasuki, "--here")
     tasuki.git("checkout", "-qb", "other")

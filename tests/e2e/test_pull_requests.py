@@ -34,7 +34,7 @@ def test_repeating_commit_or_pr_makes_no_second_one(tasuki, project, github):
 
 
 def test_what_is_edited_after_the_commit_is_checked_and_committed_before_the_pr(
-    tasuki, project, github
+    tasuki, project, no_planning, github
 ):
     github.host(project)
     _, worktree = orchestrate(tasuki)
@@ -45,7 +45,9 @@ def test_what_is_edited_after_the_commit_is_checked_and_committed_before_the_pr(
 
 
 @pytest.mark.parametrize("when", ["post-commit", "pre-push", "post-receive", "created"])
-def test_a_crash_between_commit_push_and_pr_repeats_none_of_them(tasuki, project, github, when):
+def test_a_crash_between_commit_push_and_pr_repeats_none_of_them(
+    tasuki, project, no_planning, github, when
+):
     github.host(project)
     paid, reached = tasuki.folder / "paid", tasuki.folder / "reached"
     for role in ("committer", "pr-creator"):
@@ -74,14 +76,16 @@ def test_a_crash_between_commit_push_and_pr_repeats_none_of_them(tasuki, project
     assert tasuki.git("status", "--porcelain", cwd=worktree) == ""
 
 
-def test_no_remote_is_one_clear_message_and_the_commit_stays(tasuki, project):
+def test_no_remote_is_one_clear_message_and_the_commit_stays(tasuki, project, no_planning):
     assert "no remote" in tasuki.refused("orchestrate", "Change the app", "--auto")
     _, worktree = orchestrate(tasuki)
     assert "git remote add origin" in tasuki.refused("pr")
     assert tasuki.git("rev-list", "--count", "main..HEAD", cwd=worktree) == "1"
 
 
-def test_gh_that_is_not_logged_in_is_found_before_anything_is_pushed(tasuki, project, github):
+def test_gh_that_is_not_logged_in_is_found_before_anything_is_pushed(
+    tasuki, project, no_planning, github
+):
     github.host(project)
     orchestrate(tasuki)
     login = {name: tasuki.env.pop(name) for name in ("GH_TOKEN", "GH_HOST")}
@@ -95,7 +99,9 @@ def test_gh_that_is_not_logged_in_is_found_before_anything_is_pushed(tasuki, pro
     assert len(github.pulls) == 1
 
 
-def test_a_check_that_is_asked_for_again_holds_back_the_pull_request(tasuki, project, github):
+def test_a_check_that_is_asked_for_again_holds_back_the_pull_request(
+    tasuki, project, no_planning, github
+):
     github.host(project)
     flag = tasuki.folder / "red"
     tasuki.role("implementer", f"echo 'sleep 0.5; test ! -e {flag}' > test.sh")
@@ -109,7 +115,9 @@ def test_a_check_that_is_asked_for_again_holds_back_the_pull_request(tasuki, pro
     assert (github.pulls, tasuki.git("branch", cwd=github.bare)) == ([], "* main")
 
 
-def test_changes_after_the_pull_request_are_checked_and_go_to_the_same_one(tasuki, project, github):
+def test_changes_after_the_pull_request_are_checked_and_go_to_the_same_one(
+    tasuki, project, no_planning, github
+):
     github.host(project)
     root, worktree = orchestrate(tasuki, "--auto")
     (worktree / "app.txt").write_text("broken\n")
@@ -123,7 +131,7 @@ def test_changes_after_the_pull_request_are_checked_and_go_to_the_same_one(tasuk
     assert done["status"] == "done"
 
 
-def test_a_pull_request_from_a_fork_names_its_owner(tasuki, project, github):
+def test_a_pull_request_from_a_fork_names_its_owner(tasuki, project, no_planning, github):
     github.host(project)
     tasuki.git("remote", "add", "fork", "http://github.localhost/me/project.git")
     tasuki.git("config", "remote.fork.pushurl", github.bare)

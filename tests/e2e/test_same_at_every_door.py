@@ -2,11 +2,11 @@
 
 import json
 import os
-import subprocess
 
 import pytest
 from support.files import write
 from support.gateway import Gateway
+from support.mcp_client import McpClient
 
 from tasuki import Board, TasukiError
 from tasuki.board.tasks.new_task import NewTask
@@ -20,7 +20,29 @@ class Refusal(Exception):
     """It holds the text with which a door refused."""
 
 
-class CommandLine:
+class NamedVerbs:
+    """The verbs that have the same name and arguments on the command line and in Python."""
+
+    def add(self, title, **options):
+        return self.call("add", title, **options)["id"]
+
+    def list(self, to):
+        return [task["id"] for task in self.call("list", to=to)]
+
+    def comment(self, task, text):
+        self.call("comment", task, text)
+
+    def answer(self, task, choice):
+        self.call("answer", task, choice)
+
+    def cancel(self, task):
+        self.call("cancel", task)
+
+    def retry(self, task):
+        self.call("retry", task)
+
+
+class CommandLine(NamedVerbs):
     def __init__(self, tasuki):
         self.tasuki = tasuki
 
@@ -35,29 +57,11 @@ class CommandLine:
             raise Refusal(done.stderr.strip().removeprefix("Error: "))
         return json.loads(done.stdout)
 
-    def add(self, title, **options):
-        return self.call("add", title, **options)["id"]
-
     def orchestrate(self, goal, **options):
         return self.call("orchestrate", goal, "--detach", **options)["id"]
 
-    def list(self, to):
-        return [task["id"] for task in self.call("list", to=to)]
-
-    def comment(self, task, text):
-        self.call("comment", task, text)
-
-    def answer(self, task, choice):
-        self.call("answer", task, choice)
-
     def start(self, task, step):
         self.call("start", task, step, timeout="0s")
-
-    def cancel(self, task):
-        self.call("cancel", task)
-
-    def retry(self, task):
-        self.call("retry", task)
 
 
 class Rest:
@@ -99,28 +103,13 @@ class Mcp:
     """It has no tool that cancels or retries."""
 
     def __init__(self, tasuki):
-        self.server = tasuki.start(
-            "mcp", stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
-        )
-        client = {
-            "protocolVersion": "2025-06-18",
-            "capabilities": {},
-            "clientInfo": {"name": "test", "version": "1"},
-        }
-        self.send(id=1, method="initialize", params=client)
-        self.server.stdout.readline()
-        self.send(method="notifications/initialized")
-
-    def send(self, **message):
-        print(json.dumps({"jsonrpc": "2.0", **message}), file=self.server.stdin, flush=True)
+        self.client = McpClient(tasuki)
 
     def call(self, tool, **arguments):
-        self.send(id=1, method="tools/call", params={"name": tool, "arguments": arguments})
-        result = json.loads(self.server.stdout.readline())["result"]
-        text = result["content"][0]["text"]
-        if result["isError"]:
-            raise Refusal(text.partition(": ")[2])
-        return json.loads(text)
+        reply = self.client(tool, **arguments)
+        if isinstance(reply, str):
+            raise Refusal(reply.partition(": ")[2])
+        return reply
 
     def add(self, title, **options):
         return self.call("add", title=title, **options)["id"]
@@ -141,7 +130,7 @@ class Mcp:
         self.call("start", id=task, step=step, timeout=0)
 
 
-class Python:
+class Python(NamedVerbs):
     def __init__(self, board):
         self.board = board
 
@@ -151,29 +140,11 @@ class Python:
         except TasukiError as error:
             raise Refusal(str(error)) from None
 
-    def add(self, title, **options):
-        return self.call("add", title, **options)["id"]
-
     def orchestrate(self, goal, **options):
         return self.call("run", "orchestrate", goal, **options)["id"]
 
-    def list(self, to):
-        return [task["id"] for task in self.call("list", to=to)]
-
-    def comment(self, task, text):
-        self.call("comment", task, text)
-
-    def answer(self, task, choice):
-        self.call("answer", task, choice)
-
     def start(self, task, step):
         self.call("answer", task, step)
-
-    def cancel(self, task):
-        self.call("cancel", task)
-
-    def retry(self, task):
-        self.call("retry", task)
 
 
 @pytest.fixture
@@ -262,7 +233,7 @@ def test_only_python_takes_a_mention_as_text(tasuki, doors):
     assert through_each(doors, mention) == ("Look around", "explorer", 1)
 
 
-def test_starting_a_workflow_asking_for_a_step_and_answering(tasuki, doors):
+def test_starting_a_workflow_asking_for_a_step_and_answering(tasuki, no_planning, doors):
     goal = "Change the app\n\nIt should say new."
 
     def work(door):

@@ -4,7 +4,7 @@ import pytest
 from support.files import write
 from support.worktree_tasks import NO_CHECKS, files_in, finished, folder_of
 
-pytestmark = pytest.mark.sqlite
+pytestmark = [pytest.mark.sqlite, pytest.mark.usefixtures("no_planning")]
 ENV = "API_KEY=not-a-real-value-1234\n"
 
 

@@ -38,7 +38,7 @@ NOT_PRELOADED = {"__main__", "web", "mcp", "ray", "postgres"}
 # These commands do need such a part.
 LARGE_COMMANDS = {"serve": "tasuki.web", "mcp": "tasuki.mcp"}
 # Tasuki imports these libraries only when it needs them, which is often.
-PRELOADED_LIBRARIES = ["encodings.utf_8_sig", "hashlib", "psutil", "tomllib", "yaml"]
+PRELOADED_LIBRARIES = ["dotenv", "encodings.utf_8_sig", "hashlib", "psutil", "tomllib", "yaml"]
 
 PYTHON = [sys.executable, "-P", "-E", "-X", "utf8"]
 PYTHON_MODULE = [*PYTHON, "-m"]
@@ -116,7 +116,11 @@ class ForkServer:
     """Forks `tasuki` commands for as long as the `with` block lasts. It works only on Linux.
 
     A command in LARGE_COMMANDS has a server process of its own, so that the others stay small.
+    With `postgres`, the servers also load the code for that database.
     """
+
+    def __init__(self, postgres=False):
+        self._extra_modules = ["tasuki.store.postgres"] if postgres else []
 
     def __enter__(self):
         self._folder = tempfile.TemporaryDirectory(prefix="forks-")
@@ -134,7 +138,7 @@ class ForkServer:
         address = f"{self._folder.name}/{package}"
         with _STARTING_A_SERVER:
             if package not in self._servers:
-                self._servers[package] = _start_server(address, package)
+                self._servers[package] = _start_server(address, package, self._extra_modules)
         return ForkedProcess(address, [*PYTHON_MODULE, "tasuki", *arguments], **options)
 
 
@@ -144,13 +148,13 @@ def can_fork(env):
     return not read_at_start_up and env.get("LANG", "C.UTF-8") == "C.UTF-8"
 
 
-def _start_server(address, package):
+def _start_server(address, package, extra_modules):
     with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
         listener.bind(address)
         listener.listen(1000)
         # The padding reserves the memory that `_show_in_proc` writes to.
         return subprocess.Popen(
-            [*PYTHON, __file__, str(listener.fileno()), package, " " * 2000],
+            [*PYTHON, __file__, str(listener.fileno()), package, *extra_modules, " " * 2000],
             cwd="/",
             env={"LANG": "C.UTF-8", "PADDING": " " * 30_000},
             stdin=subprocess.PIPE,
@@ -309,7 +313,7 @@ def _main():
     listener = socket.socket(fileno=int(sys.argv[1]))
     _fork_detached_processes(listener.getsockname())
     _read_entry_points_once()
-    for library in PRELOADED_LIBRARIES:
+    for library in [*PRELOADED_LIBRARIES, *sys.argv[3:-1]]:
         importlib.import_module(library)
     _preload("tasuki")
     _preload(sys.argv[2])

@@ -1,7 +1,9 @@
 """A user's machine in miniature: a home, a cleared environment, `tasuki` and real repositories."""
 
 import json
+import os
 import subprocess
+import sys
 from contextlib import suppress
 
 import psutil
@@ -11,7 +13,9 @@ from support.fork_server import can_fork
 from support.paths import BIN
 from support.waiting import wait_until
 from tasuki.board import Board
+from tasuki.board.read.serializers import show_task
 from tasuki.host.folders import BoardFolder
+from tasuki.services.boards import open_board
 
 AGENTS = ("claude", "codex", "gemini", "opencode")
 COMMAND_TIMEOUT = 240
@@ -21,6 +25,12 @@ GIT_CONFIG = """
     email = test@example.invalid
     [init]
     defaultBranch = main
+"""
+# Tasuki's own pytest plug-ins would take most of the time of a small project's tests.
+PYTEST = f"""#!{sys.executable}
+import os, sys, pytest
+os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+sys.exit(pytest.console_main())
 """
 
 
@@ -42,6 +52,8 @@ class Machine:
         for agent in AGENTS:  # These hide any agent that is installed on the real machine.
             write(self.bin, {agent: "#!/bin/sh\necho 'this test gave no agent' >&2; exit 1\n"})
             (self.bin / agent).chmod(0o755)
+        write(self.bin, {"pytest": PYTEST})
+        (self.bin / "pytest").chmod(0o755)
         self.env = {
             "HOME": str(folder / "home"),
             "PATH": f"{self.bin}:{BIN}:/usr/bin:/bin",
@@ -122,8 +134,15 @@ class Machine:
         self("dispatch", "--until-idle", *args)
 
     def show(self, task):
-        """Return the task's JSON."""
-        return self.json("show", task)
+        """Return the task's JSON, as `tasuki show --json` prints it.
+
+        Tests look at tasks very often, so this reads the board in the test's own process. It runs
+        the command only if the test has changed something that the answer could depend on.
+        """
+        if self.program != [BIN / "tasuki"] or self.env.keys() & {"TASUKI_BOARD", "TZ"}:
+            return self.json("show", task)
+        with open_board(self._board_folder(), create=False) as board:
+            return json.loads(json.dumps(show_task(board, int(task))))
 
     def step(self, root, name):
         """Return the JSON of the named step of a workflow."""
@@ -136,9 +155,11 @@ class Machine:
 
     def workspace(self, task):
         """Return the folder that the task's workspace has or will have."""
-        folder = BoardFolder(self.home, "default", self.env.get("TASUKI_DATABASE_URL"))
-        with Board(folder) as board:
+        with Board(self._board_folder()) as board:
             return board.folder.workspace(task)
+
+    def _board_folder(self):
+        return BoardFolder(self.home, "default", self.env.get("TASUKI_DATABASE_URL"))
 
     def worker_pid(self, task):
         """Wait until the task has a live worker, and return its process id."""
@@ -184,11 +205,13 @@ class Machine:
 
     def processes(self):
         """Return the processes of this machine, which have its home in their environment."""
-        return [
-            process
-            for process in psutil.process_iter(["environ"])
-            if (process.info["environ"] or {}).get("TASUKI_HOME") == str(self.home)
-        ]
+        found = []
+        for pid in _pids_that_may_have(f"TASUKI_HOME={self.home}"):
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                if process.environ().get("TASUKI_HOME") == str(self.home):
+                    found.append(process)
+        return found
 
     def shut_down(self):
         """Kill every process of this machine."""
@@ -198,3 +221,15 @@ class Machine:
                     process.kill()
         for process in self._started:
             process.communicate()
+
+
+def _pids_that_may_have(variable):
+    """Rule out most processes on Linux, which is much cheaper than parsing their environments."""
+    if sys.platform != "linux":
+        return psutil.pids()
+    pids = []
+    for pid in psutil.pids():
+        with suppress(OSError), open(f"/proc/{pid}/environ", "rb", 0) as environment:  # noqa: PTH123
+            if os.fsencode(variable) in environment.read():
+                pids.append(pid)
+    return pids

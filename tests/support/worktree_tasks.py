@@ -15,7 +15,8 @@ NO_CHECKS = {".tasuki/config.toml": '[checks]\ntest = "true"\n'}
 def finished(tasuki, script, *options):
     """Run a script as a task in a worktree, wait until it is done, and return its id."""
     task = tasuki.add("Work", "--repo", ".", "--run", script, *options)
-    tasuki("wait", task)
+    tasuki.dispatch_until_idle()
+    assert tasuki.show(task)["status"] == "done"
     return task
 
 
