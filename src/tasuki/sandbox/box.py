@@ -165,6 +165,12 @@ class Box:
 
     def notice_refusals(self, output: str) -> None:
         """Record the files and ports that a command's output shows it was refused."""
+        from tasuki.sandbox import refusals
+
+        running = self._running
+        if running:
+            for access in refusals.find(output, running.view, running.network.ports):
+                self.refuse(access)
 
     @contextmanager
     def running(self) -> Iterator[None]:

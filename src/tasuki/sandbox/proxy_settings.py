@@ -1,5 +1,7 @@
 """Tells the programs in a sandbox to use its proxy. Every run imports this, so it is kept light."""
 
+import re
+
 from tasuki.host.environment import Env, names
 
 ADDRESS = "127.0.0.1"
@@ -18,11 +20,14 @@ _PROXY_VARIABLES = names("""
 # Java reads no variable for a proxy, but the scripts that start its build tools read these.
 # JAVA_TOOL_OPTIONS would reach every Java program, but makes each of them print a line.
 _JAVA_VARIABLES = names("MAVEN_OPTS GRADLE_OPTS JAVA_OPTS ANT_OPTS")
+_OTHER_JAVA_VARIABLES = names("JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS SBT_OPTS")
 
 
 def variables(port: int = PORT, env: Env | None = None) -> dict[str, str]:
-    """Return the variables to set inside. They keep the options for Java that `env` has."""
-    result = dict.fromkeys(_PROXY_VARIABLES, f"http://{ADDRESS}:{port}")
+    """Return the variables to set inside, over those of `env`. Other options for Java are kept."""
+    env = env or {}
+    other_proxies = [name for name in env if name.lower().endswith("_proxy")]
+    result = dict.fromkeys([*_PROXY_VARIABLES, *other_proxies], f"http://{ADDRESS}:{port}")
     result["no_proxy"] = result["NO_PROXY"] = ",".join(DIRECT_HOSTS)
     result["NODE_USE_ENV_PROXY"] = "1"
 
@@ -30,8 +35,9 @@ def variables(port: int = PORT, env: Env | None = None) -> dict[str, str]:
         f"-Dhttp.proxyHost={ADDRESS} -Dhttp.proxyPort={port} "
         f"-Dhttps.proxyHost={ADDRESS} -Dhttps.proxyPort={port}"
     )
-    for name in _JAVA_VARIABLES:
-        own_options = (env or {}).get(name, "")
-        result[name] = f"{own_options} {java_options}".lstrip()
+    other_java_variables = [name for name in _OTHER_JAVA_VARIABLES if name in env]
+    for name in (*_JAVA_VARIABLES, *other_java_variables):
+        own_options = re.sub(r"-Dhttps?\.(proxy|nonProxy)\S*", "", env.get(name, ""))
+        result[name] = f"{own_options.strip()} {java_options}".lstrip()
     result["MAVEN_OPTS"] += " -Daether.connector.http.useSystemProperties=true"  # Maven 3.9
     return result

@@ -53,7 +53,8 @@ _PATHS = (
     re.compile(r"(?<!\S)(/[^:]+): "),  # This one may hold spaces.
     re.compile(r"""(?:(?<![\w./:'"`‘“~])|(?<=unix://))(/[^\s:'"`,;()\[\]]+)"""),
 )
-_OWN_FOLDERS = ("/proc/", "/sys/", "/dev/")  # The sandbox has its own, and no grant changes them.
+# The sandbox has its own of these, and no grant changes them.
+_OWN_FOLDERS = re.compile(r"/(?:proc|sys|dev(?!/shm/))/")
 
 
 def find(text: str, view: View, granted_ports: Iterable[int]) -> list[SandboxAccess]:
@@ -127,7 +128,7 @@ def _paths_in(line: str) -> list[Path]:
         texts += pattern.findall(line)
         line = pattern.sub(" ", line)
     texts = [os.path.normpath(text.rstrip(".")) for text in texts[:_MOST_REFUSALS]]
-    return [Path(text) for text in texts if not f"{text}/".startswith(_OWN_FOLDERS)]
+    return [Path(text) for text in texts if not _OWN_FOLDERS.match(f"{text}/")]
 
 
 def _if_hidden(path: Path, view: View) -> Path | None:
