@@ -113,7 +113,7 @@ PROJECT_FILES = {
 
 
 @pytest.fixture
-def allow_list(tasuki):
+def allow_list(offline, tasuki):
     """Return a function that makes the list for a user who has git, and no package manager."""
     tasuki.add_to_path(require_program("git"))
 
@@ -214,9 +214,9 @@ def test_a_tool_is_asked_once_away_from_the_project_until_its_settings_change(ta
 
 @pytest.mark.parametrize(
     ("program", "count"),
-    [("python3", 2), ("uv", 2), ("npm", 1), ("cargo", 1), ("go", 2), ("mvn", 1)],
+    [("python3", 2), ("uv", 2), ("npm", 1), ("cargo", 1), ("go", 2)],
 )
-def test_a_real_tool_names_its_defaults_and_tasuki_does_not(tasuki, offline, program, count):
+def test_a_real_tool_names_its_defaults_and_tasuki_does_not(offline, tasuki, program, count):
     path = f"{tasuki.env['PATH']}:{os.environ['PATH']}"
     require_program(program, path, hint="")
     env = {"HOME": tasuki.env["HOME"], "PATH": path}

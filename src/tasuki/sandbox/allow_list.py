@@ -63,14 +63,17 @@ class AllowList:
         return bool(normal_host and self.find(Endpoint(normal_host, port)))
 
     def find(self, endpoint: Endpoint) -> Destination | None:
-        """Return how an endpoint may be reached, or None if it is refused. No name is looked up."""
+        """Return how an endpoint may be reached, or None if it is refused. It is not looked up."""
         if endpoint in self._proxy_endpoints:
             return None  # A command that talks to the user's proxy itself could go anywhere.
         for destination in self._candidates(endpoint):
             if destination.endpoint == endpoint:
-                self._used.add(endpoint)
                 return destination
         return None
+
+    def note_use(self, endpoint: Endpoint) -> None:
+        """Note that a command has connected. A registry there may now be asked for its hosts."""
+        self._used.add(endpoint)
 
     def _candidates(self, endpoint: Endpoint) -> Iterator[Destination]:
         """Yield all that is allowed, and look for more only while the caller goes on."""

@@ -111,6 +111,7 @@ class Proxy:
         is_tunnel = request.method == b"CONNECT"
 
         connection = self._connect(endpoint, is_tunnel)
+        self._allow_list.note_use(endpoint)
         with connection.socket:
             if is_tunnel:
                 client.socket.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")

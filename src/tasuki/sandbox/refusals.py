@@ -17,6 +17,7 @@ from tasuki.sandbox.mounts import Mode, View
 _MOST_REFUSALS = 10
 _MOST_LINES = 500  # Only so many different error lines are examined.
 _LONGEST_LINE = 2000
+_DEEPEST_PATH = 40
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _NO_CONNECTION = re.compile(
@@ -128,6 +129,7 @@ def _paths_in(line: str) -> list[Path]:
         texts += pattern.findall(line)
         line = pattern.sub(" ", line)
     texts = [os.path.normpath(text.rstrip(".")) for text in texts[:_MOST_REFUSALS]]
+    texts = [text for text in texts if text.count("/") <= _DEEPEST_PATH]
     return [Path(text) for text in texts if not _OWN_FOLDERS.match(f"{text}/")]
 
 
