@@ -32,6 +32,8 @@ class Limits:
     file: Size = 256 * MIB
     file_lines: int = 5_000_000
     transcript: Size = 20 * MIB
+    checkpoint: Size = 1024 * MIB
+    checkpoint_files: int = 50_000
     briefing: Size = 48 * KIB
     note: int = 2000
     notes: int = 1000

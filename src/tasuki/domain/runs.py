@@ -4,6 +4,7 @@ from dataclasses import field
 from enum import StrEnum
 from typing import Any
 
+from tasuki.domain.folder_changes import FolderChanges
 from tasuki.domain.immutable import immutable, stored_as
 from tasuki.domain.messages import Message, Text
 from tasuki.domain.run_facts import NO_FACTS, RunFacts
@@ -84,6 +85,7 @@ class Run:
     denied: tuple[str, ...]  # The agent was not allowed to do these things.
     sandbox: SandboxKind | None  # It is None if no worker has recorded one.
     refused: tuple[SandboxAccess, ...]  # The sandbox kept its commands from these.
+    folder_changes: FolderChanges | None  # It did this to the user's own folder.
     outcome: Outcome | None
     summary: str
     metadata: dict[str, Any]

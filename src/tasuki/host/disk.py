@@ -1,13 +1,15 @@
-"""Makes files survive a power cut, and deletes folders."""
+"""Makes files survive a power cut, and renames and deletes them safely."""
 
 import os
+import stat
 import sys
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 # From this many files on, one sync of the whole file system is faster than one for each.
 _MANY_FILES = 200
+_LONGEST_NAME = 240  # This many bytes leave room for a number in a file's name.
 
 
 def sync(paths: Collection[Path]) -> None:
@@ -47,6 +49,31 @@ def delete_folder(folder: Path) -> None:
             with suppress(OSError):
                 os.fchmod(descriptor, 0o700)
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def rename_to_unused(path: Path, name: str) -> Path:
+    """Rename something within its folder, and return its new path. A used name gets a number."""
+    name = os.fsdecode(os.fsencode(name)[:_LONGEST_NAME])
+    new_path = path.with_name(name)
+    number = 1
+    while os.path.lexists(new_path):
+        number += 1
+        new_path = path.with_name(f"{name}-{number}")
+    return path.rename(new_path)
+
+
+@contextmanager
+def made_writable(folder: Path) -> Iterator[None]:
+    """Let the block change a folder's entries, even if its mode forbids that."""
+    if os.access(folder, os.W_OK | os.X_OK):
+        yield
+        return
+    mode = folder.stat().st_mode
+    folder.chmod(mode | stat.S_IRWXU)
+    try:
+        yield
+    finally:
+        folder.chmod(mode)
 
 
 def _sync_one(path: Path) -> None:

@@ -134,6 +134,16 @@ class BoardFolder:
         return self.path / "workspaces" / str(workspace_id)
 
     @property
+    def checkpoints(self) -> Path:
+        """Return the folder for the copies of the user's own files, which a run may remove."""
+        return self.path / "checkpoints"
+
+    @property
+    def guard_notes(self) -> Path:
+        """Return the folder that notes which guarded files each live run has found."""
+        return self.path / "guarded"
+
+    @property
     def trash(self) -> Path:
         """Return where a workspace is moved in one step, before it is deleted file by file."""
         return self.path / "trash"

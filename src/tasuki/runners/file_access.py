@@ -12,7 +12,7 @@ from tasuki.runners import wildcards
 from tasuki.runners.restrictions import PathRule, pattern_for
 
 # An edit under one of these names could make a program run later.
-_GUARDED_NAMES = {
+GUARDED_NAMES = {
     ".git",
     ".agents",
     ".claude",
@@ -46,8 +46,8 @@ class FileAccess:
 
     def with_linked_settings(self) -> "FileAccess":
         """Also guard what a guarded name links to, such as `config/claude` for `.claude`."""
-        targets = {self.resolve(name) for name in _GUARDED_NAMES}
-        targets -= {self.root / name for name in _GUARDED_NAMES}
+        targets = {self.resolve(name) for name in GUARDED_NAMES}
+        targets -= {self.root / name for name in GUARDED_NAMES}
         rules = [
             PathRule(Tool.EDIT, pattern_for(path)) for path in targets if self.root in path.parents
         ]
@@ -81,7 +81,7 @@ class FileAccess:
     def is_guarded(self, path: Path) -> bool:
         """Say whether an edit to a path inside the folder needs a question."""
         names = path.parts[len(self.root.parts) :]
-        if any(name.lower() in _GUARDED_NAMES for name in names):
+        if any(name.lower() in GUARDED_NAMES for name in names):
             return True
         return any(rule.covers(path) for rule in self.restricted)
 
@@ -89,4 +89,4 @@ class FileAccess:
 def may_name_guarded(pattern: str) -> bool:
     """Say whether a pattern such as `.git*` aims at a guarded name, even one that is not there."""
     hidden_parts = [part for part in pattern.split("/") if part.startswith(".")]
-    return any(wildcards.may_match(name, part) for part in hidden_parts for name in _GUARDED_NAMES)
+    return any(wildcards.may_match(name, part) for part in hidden_parts for name in GUARDED_NAMES)

@@ -55,7 +55,7 @@ def execute_run(board: Board, run_id: int, lock: int) -> None:
                 ending = keeping_handoff(_finish, ctx, verdict)
                 ending = keeping_handoff(saving.save_files, ctx, ending)
         _record(ctx, ending)
-        saving.remove_landed_worktrees(ctx)
+        saving.tidy_up(ctx)
     except ImportError as error:
         # Tasuki was upgraded under this process, which says nothing about the task. The next
         # worker has the new code. The dispatcher starts at most `MOST_LAUNCHES` for one run.

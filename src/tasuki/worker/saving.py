@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 def save_attempt(ctx: RunContext, verdict: Ending) -> Ending:
     """Save what the attempt has left. Return the verdict, unless its files are lost."""
     workspace = ctx.workspace
+    _review_own_folder(ctx)
     replace_files.recover_checkout(workspace)
     workspace.drop_stale_locks()
 
@@ -50,8 +51,18 @@ def save_attempt(ctx: RunContext, verdict: Ending) -> Ending:
 
 def save_files(ctx: RunContext, ending: Ending) -> Ending:
     """Save what checks, hooks or a commit have changed since the attempt."""
+    _review_own_folder(ctx)
     ctx.workspace.save()
     return ending
+
+
+def tidy_up(ctx: RunContext) -> None:
+    """Free the disk space that a run no longer needs, once its outcome is on the board."""
+    _remove_landed_worktrees(ctx)
+    if _may_have_checkpoint(ctx):
+        from tasuki.worker import own_folder
+
+        own_folder.close_checkpoint(ctx)
 
 
 def fingerprint(workspace: Workspace) -> object:
@@ -61,13 +72,30 @@ def fingerprint(workspace: Workspace) -> object:
     return snapshots.fingerprint(workspace.path)
 
 
-def remove_landed_worktrees(ctx: RunContext) -> None:
+def _remove_landed_worktrees(ctx: RunContext) -> None:
     """After a landing, or a step whose work has landed, remove the worktrees it has emptied."""
     task = ctx.task
     if task.part_of and (task.kind is TaskKind.LANDING or ctx.workspace.record.landed):
         from tasuki.landing import cleanup
 
         list(cleanup.sweep_landed(ctx.board, task.part_of))
+
+
+def _review_own_folder(ctx: RunContext) -> None:
+    """Deal with what the run has left in the user's folder, before Tasuki's git looks at that."""
+    if _may_have_checkpoint(ctx):
+        from tasuki.worker import own_folder
+
+        ctx.observations.folder_reviewed = False
+        own_folder.review(ctx)
+        ctx.observations.folder_reviewed = True
+
+
+def _may_have_checkpoint(ctx: RunContext) -> bool:
+    """Spare most runs the import of the code for the user's own folder."""
+    if ctx.workspace.record.kind is not WorkspaceKind.DIR:
+        return False
+    return ctx.board.folder.checkpoints.exists() or ctx.board.folder.guard_notes.exists()
 
 
 def _is_lost(workspace: Workspace) -> bool:

@@ -6,8 +6,7 @@ thousands of them.
 """
 
 import json
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Mapping
 from enum import StrEnum
 from pathlib import Path
 
@@ -32,7 +31,7 @@ _Entries = dict[str, tuple[int, Source]]
 
 
 class UnsavedFiles:
-    """The sources of one workspace's unsaved files, and the backups of the user's files."""
+    """The sources of one workspace's unsaved files."""
 
     def __init__(self, workspace: Path, folder: Path, from_board: Mapping[str, int]) -> None:
         """Read the record, which is in `folder`.
@@ -41,7 +40,6 @@ class UnsavedFiles:
         """
         self._workspace = workspace
         self._path = folder / "sources.json"
-        self._backups = folder / "backups"
         self._entries: _Entries
         try:
             stored = json.loads(self._path.read_text("utf-8"))
@@ -82,59 +80,23 @@ class UnsavedFiles:
         forgotten = set(names)
         self._store({name: entry for name, entry in self._entries.items() if name not in forgotten})
 
-    def back_up(self, names: Collection[str], max_size: int) -> None:
-        """Copy the user's files, for as long as a run could overwrite them.
-
-        The copies stay out of the repository.
-        """
-        import shutil
-
-        self.drop_backups()
-        for name in names:
-            original = self._workspace / name
-            copy = self._backups / name
-            with suppress(FileNotFoundError, PermissionError):
-                is_regular_file = original.is_file() and not original.is_symlink()
-                if is_regular_file and original.stat().st_size <= max_size:
-                    copy.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(original, copy)
-
-    def backup_of(self, name: str) -> bytes | None:
-        try:
-            return (self._backups / name).read_bytes()
-        except (FileNotFoundError, NotADirectoryError):
-            return None
-
-    def drop_backups(self) -> None:
-        import shutil
-
-        shutil.rmtree(self._backups, ignore_errors=True)
-
-    def changed_files_of_user(self) -> list[str]:
+    def changed_files_of_user(self, is_original: Callable[[str], bool]) -> list[str]:
         """List the user's files that have been written or deleted since they were recorded.
 
-        A file that equals its backup was only moved away and back, as `git stash` does. It is
-        recorded again with its new time.
+        A file for which `is_original` is true was only moved away and back, as `git stash` does.
+        It is recorded again with its new time.
         """
         changed = []
         entries = dict(self._entries)
         for name, (_, source) in self._entries.items():
             if source not in USER_SOURCES or self.source_of(name):
                 continue
-            if self._equals_backup(name):
+            if is_original(name):
                 entries[name] = (self._written_at(name), source)
             else:
                 changed.append(name)
         self._store(entries)
         return changed
-
-    def _equals_backup(self, name: str) -> bool:
-        import filecmp
-
-        try:
-            return filecmp.cmp(self._workspace / name, self._backups / name, shallow=False)
-        except OSError:
-            return False
 
     def _store(self, entries: _Entries) -> None:
         if entries != self._entries:

@@ -14,10 +14,13 @@ if TYPE_CHECKING:
 
 def back_up(workspace: "Workspace") -> None:
     """Copy the user's untracked files before a run that edits. A worktree has no such files."""
-    if workspace.record.kind is WorkspaceKind.DIR and workspace.in_git:
-        unsaved = workspace.unsaved_files()
-        names = _not_ignored(workspace, unsaved.recorded_as(*USER_SOURCES))
-        unsaved.back_up(names, workspace.board.limits.attachment)
+    if workspace.record.kind is not WorkspaceKind.DIR or not workspace.in_git:
+        return
+    names = _not_ignored(workspace, workspace.unsaved_files().recorded_as(*USER_SOURCES))
+    if names:
+        from tasuki.workspaces import checkpoints
+
+        checkpoints.take_untracked(workspace, names)
 
 
 def keep_overwritten(workspace: "Workspace") -> None:
@@ -26,12 +29,14 @@ def keep_overwritten(workspace: "Workspace") -> None:
     The diff then shows what became of them, and a commit does not take their earlier lines for the
     task's.
     """
-    unsaved = workspace.unsaved_files()
-    changed = unsaved.changed_files_of_user()
+    from tasuki.workspaces.checkpoints import UntrackedOriginals
+
+    backups = UntrackedOriginals(workspace)
+    changed = workspace.unsaved_files().changed_files_of_user(backups.is_unchanged)
     not_ignored = _not_ignored(workspace, changed)
     originals = {}
     for name in changed:
-        backup = unsaved.backup_of(name)
+        backup = backups.content_of(name)
         if backup is not None:
             originals[name] = backup
         elif name in not_ignored:
@@ -39,7 +44,6 @@ def keep_overwritten(workspace: "Workspace") -> None:
 
     if originals:
         _add_to_start(workspace, originals)
-    unsaved.drop_backups()
 
 
 def created_between_runs(workspace: "Workspace") -> list[str]:

@@ -46,7 +46,7 @@ class Workspace:
         self.record = board.workspace(self.task.workspace)
         self.path = Path(self.record.path)
         self._env = env
-        self._run_id = run
+        self.run_id = run
         self._is_locked = False
 
     @cached_property
@@ -57,7 +57,7 @@ class Workspace:
 
         from tasuki.workspaces.confinement import Confinement
 
-        return Confinement(self, self._env, self._run_id)
+        return Confinement(self, self._env, self.run_id)
 
     @cached_property
     def sandbox(self) -> Sandbox:
@@ -151,7 +151,7 @@ class Workspace:
                 changes["tree"] = self.repo.tree_of(new.saved)
             changes["pushed"] = sync.push_save(self.board, self.repo, new)
 
-        update_workspace(self.board, old.id, self._run_id, **changes)
+        update_workspace(self.board, old.id, self.run_id, **changes)
         self.record = replace(self.record, **changes)
 
     def open(self) -> None:

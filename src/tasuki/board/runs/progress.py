@@ -6,6 +6,7 @@ from typing import Any
 from tasuki.board import budgets
 from tasuki.board.runs.late_writes import require_live_run
 from tasuki.board.transaction import Transaction, writes, writes_own_rows
+from tasuki.domain.folder_changes import FolderChanges
 from tasuki.domain.immutable import immutable
 from tasuki.domain.runs import Entry, Run, Usage
 from tasuki.domain.sandbox import SandboxAccess, SandboxKind
@@ -86,3 +87,10 @@ def set_checked_tree(tx: Transaction, run_id: int, tree: str | None) -> None:
     """Record the git tree that a run's checks are running on."""
     require_live_run(tx, run_id)
     runs.update(tx.db, run_id, tree=tree)
+
+
+@writes
+def set_folder_changes(tx: Transaction, run_id: int, changes: FolderChanges) -> None:
+    """Record what a run has done to the user's own folder so far."""
+    require_live_run(tx, run_id)
+    runs.update(tx.db, run_id, folder_changes=changes)

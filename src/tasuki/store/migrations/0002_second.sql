@@ -65,6 +65,9 @@ ALTER TABLE runs ADD COLUMN pending_verdict TEXT;
 ALTER TABLE runs ADD COLUMN sandbox TEXT;
 ALTER TABLE runs ADD COLUMN refused TEXT NOT NULL DEFAULT '[]';
 
+-- What a run removed, overwrote or had set aside in the user's own folder.
+ALTER TABLE runs ADD COLUMN folder_changes TEXT;
+
 -- A host, path or port that a person has opened. With no folder and no workspace, it holds everywhere.
 CREATE TABLE sandbox_grants (
     id {identity},

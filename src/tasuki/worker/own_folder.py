@@ -1,0 +1,99 @@
+"""After a run in the user's own folder, makes the folder safe and tells the person what changed."""
+
+import stat
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from tasuki.board.runs.progress import set_folder_changes
+from tasuki.domain.folder_changes import MOST_NAMES, FolderChanges, shown_name
+from tasuki.worker.context import RunContext
+from tasuki.workspaces import checkpoint_expiry, checkpoints, guarded_files
+from tasuki.workspaces.checkpoint_store import Losses
+from tasuki.workspaces.unsaved_files import Source
+
+
+def review(ctx: RunContext) -> None:
+    """Set aside the guarded files that the run has created, and record what it has lost.
+
+    The run's processes must have ended. This is safe to repeat.
+    """
+    board = ctx.board
+    run_id = ctx.run.id
+    if guarded_files.is_watching(board.folder, run_id):
+        renamed = guarded_files.set_aside(board.folder, run_id)
+        _keep_out_of_commits(ctx, renamed)
+        names = [shown_name(name) for name in renamed]
+        _record(ctx, set_aside=_storable(ctx, names), set_aside_count=len(names))
+        guarded_files.forget(board.folder, run_id)
+
+    store = checkpoints.store_of(ctx.workspace)
+    if not checkpoints.is_open(store, run_id):
+        return
+    with store.locked():
+        losses = checkpoints.compare(board, store, run_id)
+        dropped = []
+        if losses.entries:
+            dropped = checkpoint_expiry.make_room(board, store)
+        _record_losses(ctx, losses, dropped)
+        checkpoint_expiry.drop(store, dropped)
+
+
+def close_checkpoint(ctx: RunContext) -> None:
+    """Free the copies that an ended run does not need."""
+    store = checkpoints.store_of(ctx.workspace)
+    if not checkpoints.is_open(store, ctx.run.id):
+        return
+    with store.locked():
+        if ctx.observations.folder_reviewed:
+            checkpoints.close(store, ctx.run.id)
+        checkpoints.close_abandoned(ctx.board, store)
+        store.drop_unused_copies()
+
+
+def _record_losses(ctx: RunContext, losses: Losses, dropped: Sequence[Losses]) -> None:
+    removed = checkpoints.outermost(losses.removed)
+    overwritten = [
+        shown_name(name)
+        for name, entry in losses.overwritten.items()
+        if not entry.in_git and not stat.S_ISDIR(entry.mode) and "/.git/" not in name
+    ]
+    dropped_runs = [earlier.run for earlier in dropped if _has_only_copies(earlier)]
+    _record(
+        ctx,
+        removed=_storable(ctx, removed),
+        removed_count=len(removed),
+        overwritten=_storable(ctx, overwritten),
+        overwritten_count=len(overwritten),
+        dropped_runs=tuple(sorted({*_recorded(ctx).dropped_runs, *dropped_runs})),
+    )
+
+
+def _has_only_copies(losses: Losses) -> bool:
+    return any(entry.has_copy for entry in losses.removed.values())
+
+
+def _keep_out_of_commits(ctx: RunContext, renamed: Sequence[str]) -> None:
+    workspace = ctx.workspace
+    if not renamed or not workspace.in_git:
+        return
+    paths = [workspace.path / name for name in renamed]
+    paths += [inner for path in paths if not path.is_symlink() for inner in path.rglob("*")]
+    names = [str(path.relative_to(workspace.path)) for path in paths]
+    with workspace.locked():
+        workspace.unsaved_files().mark(names, Source.LEFT_OUT)
+
+
+def _storable(ctx: RunContext, names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(ctx.mask(name) for name in names[:MOST_NAMES])
+
+
+def _recorded(ctx: RunContext) -> FolderChanges:
+    return ctx.board.run(ctx.run.id).folder_changes or FolderChanges()
+
+
+def _record(ctx: RunContext, **changes: Any) -> None:
+    before = _recorded(ctx)
+    after = replace(before, **changes)
+    if after != before:
+        set_folder_changes(ctx.board, ctx.run.id, after)
