@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self, TypedDict, Unpack, cast
 
-from tasuki.board.read.json_types import Event, Outline, SandboxGrant, Task
+from tasuki.board.read.json_types import Event, Outline, Restored, SandboxGrant, Task
 from tasuki.board.read.serializers import list_inbox, show_task
 from tasuki.config.task_builder import TaskBuilder
 from tasuki.dispatcher import background
@@ -145,6 +145,22 @@ class Board:
     def revoke(self, grant: int) -> None:
         """Take back one of the sandbox's grants."""
         grants.revoke_in_sandbox(self._board, [grant])
+
+    def restore(
+        self,
+        task: int,
+        *paths: str | os.PathLike[str],
+        run: int | None = None,
+        dry_run: bool = False,
+    ) -> Restored:
+        """Bring back the files that a task has removed from your own folder.
+
+        `paths` are relative to that folder, and may also be overwritten files.
+        """
+        from tasuki.services.restore import restore
+
+        names = [os.fspath(path) for path in paths]
+        return cast(Restored, restore(self._board, task, names, run=run, dry_run=dry_run).to_json())
 
     def wait(self, task: int, timeout: float | None = None) -> Task:
         """Wait until a task has ended or needs a person, and start a dispatcher if none runs.

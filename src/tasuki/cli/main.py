@@ -47,6 +47,7 @@ SECTIONS = {
         "tasks.show": "show context",
         "history": "logs events",
         "diffs": "diff",
+        "restore": "restore",
         "questions": "inbox answer",
     },
     "Doing the work": {

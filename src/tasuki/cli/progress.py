@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from tasuki.board.read.records import get_timeline, runs_of_family
 from tasuki.board.read.serializers import get_outlines
-from tasuki.cli import output
+from tasuki.cli import output, task_text
 from tasuki.cli.app import App
 from tasuki.cli.output import joined
 from tasuki.cli.results import Results, name_of
@@ -109,6 +109,9 @@ class Progress:
         if run.denied:
             denied = some([one_line(request, 60) for request in run.denied], 3)
             output.note(f"  {'':<10} Denied: {denied}")
+        if run.folder_changes:
+            for line in task_text.folder_changes(self._app, task.id, run.folder_changes):
+                output.note(f"  {'':<10} {line}")
 
     def _waiting_tasks(self, live: list[tuple[Task, Run]]) -> list[dict[str, Any]]:
         """Return the followed tasks that wait for something other than a run or a person."""

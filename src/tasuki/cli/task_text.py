@@ -8,6 +8,8 @@ from tasuki.board.read.serializers import get_outlines
 from tasuki.cli.app import App
 from tasuki.cli.output import indented, joined, table
 from tasuki.domain import times
+from tasuki.domain.folder_changes import FolderChanges
+from tasuki.domain.messages import Message
 from tasuki.domain.text import clip, count, dollars, one_line
 
 Document = dict[str, Any]
@@ -51,6 +53,7 @@ def task(app: App, task: Document) -> str:
         sections += [_round(number, round_) for number, round_ in enumerate(task["rounds"], 1)]
     for run in task["runs"]:
         sections.append(_run(run, with_report=run is task["runs"][-1]))
+    sections += _changes_to_folder(app, task)
     for comment in task["comments"]:
         heading = f"{comment['author']}, {_local(comment['created_at'])}"
         sections.append(f"{heading}\n{indented(comment['body'])}")
@@ -72,6 +75,18 @@ def question(app: App, asked: Document) -> str:
 def answer_command(app: App, asked: Document) -> str:
     choices = "|".join(asked["choices"]) or '"your answer"'
     return app.hint(f"answer {asked['task']} {choices}")
+
+
+def folder_changes(app: App, task_id: int, changes: FolderChanges) -> list[str]:
+    """Say what a run has done to the user's own folder, and how to undo that."""
+    notices = changes.notices()
+    if changes.removed:
+        command = app.hint(f"restore {task_id}")
+        notices.append(Message("own_folder.how_to_restore", command=command))
+    if changes.overwritten:
+        command = app.hint(f"restore {task_id} PATH")
+        notices.append(Message("own_folder.how_to_restore_path", command=command))
+    return [str(notice) for notice in notices]
 
 
 def cost(amount: float | None, estimated: bool = False) -> str:
@@ -169,6 +184,15 @@ def _run(run: Document, *, with_report: bool) -> str:
     if run["denied"]:
         paragraphs.append("\n".join(f"Denied: {request}" for request in run["denied"]))
     return joined("\n", _run_heading(run), indented("\n\n".join(paragraphs)))
+
+
+def _changes_to_folder(app: App, task: Document) -> list[str]:
+    """Describe what each run of a task, or of its steps, has done to the user's own folder."""
+    sections = []
+    for run in task["folder_changes"]:
+        lines = folder_changes(app, task["id"], FolderChanges.from_json(run))
+        sections.append("\n  ".join([f"Run {run['run']}, in your folder:", *lines]))
+    return sections
 
 
 def _run_heading(run: Document) -> str:

@@ -105,22 +105,36 @@ def of_workflow(workflow: Workflow) -> list[Message]:
     return privileges
 
 
-def of_agent_files(folder: Path, runner: "Runner", checkout: Path | None = None) -> list[Message]:
-    """Return a privilege for each of the agent's own files that needs trust.
+def agent_files(folder: Path, runner: "Runner", checkout: Path) -> list[tuple[Path, Path]]:
+    """List the files that steer an agent in a folder, each after the top of its tree.
 
     These are the files that the agent cannot be kept from loading, and those that choose its
-    provider. The provider is taken from the checkout. A file that git ignores is the user's own.
+    provider. The provider is taken from the checkout.
+    """
+    found: set[tuple[Path, Path]] = set()
+    for pattern in runner.LOADS:
+        found.update((folder, path) for path in folder.glob(pattern) if path.is_file())
+    if hasattr(runner, "provider_files"):
+        found.update((checkout, path) for path in runner.provider_files(checkout))
+    return sorted(found)
+
+
+def of_agent_files(
+    folder: Path, runner: "Runner", checkout: Path | None = None, *, disposable: bool = False
+) -> list[Message]:
+    """Return a privilege for each of the agent's own files that needs trust.
+
+    In the user's folder, a file that git ignores is their own. That says nothing in a `disposable`
+    folder, where a run can write both the file and the line in .gitignore.
     """
     checkout = checkout or folder
-    agent_files: set[tuple[Path, Path]] = set()
-    for pattern in runner.LOADS:
-        agent_files.update((folder, path) for path in folder.glob(pattern) if path.is_file())
-    if hasattr(runner, "provider_files"):
-        agent_files.update((checkout, path) for path in runner.provider_files(checkout))
-
     privileges = []
-    for top, path in sorted(agent_files):
-        if _is_ignored(top, path):
+    for top, path in agent_files(folder, runner, checkout):
+        if disposable and top == folder:
+            needs_no_trust = _is_harmless_in_workspace(folder, path, runner, checkout)
+        else:
+            needs_no_trust = _is_ignored(top, path)
+        if needs_no_trust:
             continue
         privilege = Message(
             "privileges.agent_file",
@@ -163,6 +177,21 @@ def _key(privilege: Message) -> str:
 
 def _record_path(home: Path, repo: Path) -> Path:
     return home / "trust" / _digest(str(repo))
+
+
+def _is_harmless_in_workspace(folder: Path, path: Path, runner: "Runner", checkout: Path) -> bool:
+    """Say whether a file is a copy of the user's own, or a .env that is only for their project.
+
+    A scratch folder has no checkout, so there `checkout` is the folder itself.
+    """
+    from tasuki.runners import env_files
+
+    if env_files.is_ordinary(path, runner):
+        return checkout == folder or _is_ignored(folder, path)
+    original = checkout / path.relative_to(folder)
+    if checkout == folder or not original.is_file() or not _is_ignored(checkout, original):
+        return False
+    return _digest_of_file(original) == _digest_of_file(path)
 
 
 def _is_ignored(top: Path, path: Path) -> bool:

@@ -27,6 +27,15 @@ class FolderChanges:
     def can_restore(self) -> bool:
         return bool(self.removed or self.overwritten)
 
+    @staticmethod
+    def from_json(document: dict[str, Any]) -> "FolderChanges":
+        values = {}
+        for name in vars(FolderChanges()):
+            values[name] = document[name]
+            if isinstance(document[name], list):
+                values[name] = tuple(document[name])
+        return FolderChanges(**values)
+
     def to_json(self) -> dict[str, Any]:
         shown = dict(vars(self))
         for name, value in shown.items():

@@ -22,6 +22,7 @@ from tasuki.services import (
     comments,
     new_tasks,
     questions,
+    restore,
     step_phrases,
     steps,
     task_lists,
@@ -116,6 +117,11 @@ class _Call:
 
     def wait(self, call: schemas.Wait) -> Any:
         return self._wait_and_report(call.id, call.timeout)
+
+    def restore(self, call: schemas.Restore) -> Any:
+        run = call.run or None
+        result = restore.restore(self.board, call.id, call.paths, run=run, dry_run=call.dry_run)
+        return "\n".join(map(str, result.notices()))
 
     def show(self, call: schemas.Show) -> Any:
         if call.part:

@@ -20,6 +20,8 @@ _SHOWN_KEYS = ("id", "title", "status", "waiting", "workspace", "steps")
 _MOST_QUESTIONS = 3
 _QUESTION_BYTES = 6000
 _CHANGES_BYTES = 3000
+_MOST_FOLDER_CHANGES = 3
+_FOLDER_NOTICE_BYTES = 600
 
 
 def progress(
@@ -53,7 +55,7 @@ def new_results(board: Board, task_id: int, relayed_runs: set[int]) -> dict[str,
             continue
         run = runs[-1]
         relayed_runs.add(run.id)
-        results.append(_result(task, run))
+        results.append(_result(task, run) | {"folder": _folder_notices(runs)})
         if workflow and task.step and not workflow.step(task.step).show:
             reports.append("")
         else:
@@ -82,6 +84,15 @@ def _result(task: Task, run: Run) -> dict[str, Any]:
         "metadata": run.shown_metadata,
         "cost_usd": run.cost_usd,
     }
+
+
+def _folder_notices(runs: Sequence[Run]) -> list[str]:
+    """Say what a task's runs, including those that failed, did to the person's own folder."""
+    changes = [run.folder_changes for run in runs if run.folder_changes]
+    notices = [str(notice) for one in changes[-_MOST_FOLDER_CHANGES:] for notice in one.notices()]
+    if any(one.can_restore for one in changes):
+        notices.append("Tell the person. If they ask for the files back, call restore.")
+    return [clip(notice, _FOLDER_NOTICE_BYTES) for notice in notices]
 
 
 def _question(question: Question) -> dict[str, Any]:

@@ -126,6 +126,18 @@ class Wait:
     timeout: int = about(_TIMEOUT, DEFAULT_WAIT_SECONDS)
 
 
+@immutable
+class Restore:
+    """When the person asks, bring back the files that a task removed from their own folder."""
+
+    id: int
+    paths: tuple[str, ...] = about(
+        "Only these, relative to the task's folder. They may also be overwritten files.", ()
+    )
+    run: int | None = about("Only what this run changed.", None)
+    dry_run: bool = about("Only list what would be restored.", False)
+
+
 TOOLS: dict[str, type[Any]] = {
     "orchestrate": Orchestrate,
     "add": Add,
@@ -136,4 +148,5 @@ TOOLS: dict[str, type[Any]] = {
     "answer": Answer,
     "start": Start,
     "wait": Wait,
+    "restore": Restore,
 }

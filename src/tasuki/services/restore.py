@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from tasuki.board import Board
 from tasuki.board.read.records import list_live_runs, runs_of_family
@@ -28,6 +29,9 @@ class Restored:
     skipped: list[str]  # These removed files exist again, with other contents.
     unavailable: list[str]  # These have no copy, and git does not have them.
     dry_run: bool
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"notices": [str(notice) for notice in self.notices()]}
 
     def notices(self) -> list[Message]:
         notices = []

@@ -15,6 +15,7 @@ from markupsafe import Markup
 from starlette.requests import Request
 
 from tasuki.domain import text, times
+from tasuki.domain.folder_changes import FolderChanges
 from tasuki.domain.messages import Message
 from tasuki.web import language
 
@@ -77,6 +78,7 @@ def _filters(language_code: str) -> dict[str, Callable[..., Any]]:
         "without_offer": language.without_offer,
         "offer_text": partial(language.offer_text, language_code),
         "message": Message.from_json,
+        "folder_notices": partial(_folder_notices, language_code),
         "markdown": _markdown,
         "clip": _clip,
         "one_line": text.one_line,
@@ -88,6 +90,11 @@ def _filters(language_code: str) -> dict[str, Callable[..., Any]]:
         "quote": partial(quote, safe=""),
         "json": partial(json.dumps, ensure_ascii=False, separators=(",", ":")),
     }
+
+
+def _folder_notices(language_code: str, changes: dict[str, Any]) -> list[str]:
+    notices = FolderChanges.from_json(changes).notices()
+    return [language.translate(language_code, notice) for notice in notices]
 
 
 def _printable(value: object) -> object:

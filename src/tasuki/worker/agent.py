@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from tasuki import runners
 from tasuki.board.budgets import budget_left
-from tasuki.domain.errors import ProgramFailed
+from tasuki.domain.errors import ProgramFailed, Refused
 from tasuki.domain.profiles import COMMAND
 from tasuki.domain.runs import Ending, Speaker
 from tasuki.domain.states import Outcome
 from tasuki.runners.protocol import Forgotten, Runner, Turn
-from tasuki.worker import permissions, turns
+from tasuki.worker import turns
 from tasuki.worker.context import RunContext
 
 REMINDER = (
@@ -32,10 +32,13 @@ def run(ctx: RunContext) -> Ending:
 
     if not runners.locate(runner_name, turn.env["PATH"]):
         raise ProgramFailed("worker.agent_not_installed", advice=runners.not_installed(runner_name))
-    permissions.require_trust(ctx, runner)
+
+    from tasuki.worker import agent_trust
+
+    agent_trust.require_trust(ctx, runner)
 
     ending = _resume_or_start(ctx, runner, turn)
-    if _needs_reminder(ctx, ending):
+    if _needs_reminder(ctx, ending) and _may_start_again(ctx, runner):
         # The reminder alone would mean nothing to a new conversation.
         with suppress(Forgotten):
             return _remind(ctx, runner, turn, ending)
@@ -57,6 +60,18 @@ def _needs_reminder(ctx: RunContext, ending: Ending) -> bool:
     if ending.outcome is not Outcome.UNREPORTED or not ctx.transcript.conversation_id:
         return False
     return not ctx.board.run(ctx.run.id).verdict
+
+
+def _may_start_again(ctx: RunContext, runner: Runner) -> bool:
+    """The agent may have written files that its own program would act on at the next start."""
+    from tasuki.worker import agent_trust
+
+    try:
+        agent_trust.require_trust(ctx, runner)
+    except Refused as error:
+        ctx.transcript.entry(Speaker.TASUKI, f"The agent gets no reminder. {error}")
+        return False
+    return True
 
 
 def _remind(ctx: RunContext, runner: Runner, first_turn: Turn, first_ending: Ending) -> Ending:

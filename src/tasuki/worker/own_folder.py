@@ -20,12 +20,7 @@ def review(ctx: RunContext) -> None:
     """
     board = ctx.board
     run_id = ctx.run.id
-    if guarded_files.is_watching(board.folder, run_id):
-        renamed = guarded_files.set_aside(board.folder, run_id)
-        _keep_out_of_commits(ctx, renamed)
-        names = [shown_name(name) for name in renamed]
-        _record(ctx, set_aside=_storable(ctx, names), set_aside_count=len(names))
-        guarded_files.forget(board.folder, run_id)
+    set_aside_new_files(ctx)
 
     store = checkpoints.store_of(ctx.workspace)
     if not checkpoints.is_open(store, run_id):
@@ -37,6 +32,17 @@ def review(ctx: RunContext) -> None:
             dropped = checkpoint_expiry.make_room(board, store)
         _record_losses(ctx, losses, dropped)
         checkpoint_expiry.drop(store, dropped)
+
+
+def set_aside_new_files(ctx: RunContext) -> None:
+    """Rename the guarded files that have appeared since the run's sandbox last started."""
+    if not guarded_files.is_watching(ctx.board.folder, ctx.run.id):
+        return
+    renamed = guarded_files.set_aside(ctx.board.folder, ctx.run.id)
+    _keep_out_of_commits(ctx, renamed)
+    names = [shown_name(name) for name in renamed]
+    _record(ctx, set_aside=_storable(ctx, names), set_aside_count=len(names))
+    guarded_files.forget(ctx.board.folder, ctx.run.id)
 
 
 def close_checkpoint(ctx: RunContext) -> None:
@@ -95,5 +101,9 @@ def _recorded(ctx: RunContext) -> FolderChanges:
 def _record(ctx: RunContext, **changes: Any) -> None:
     before = _recorded(ctx)
     after = replace(before, **changes)
-    if after != before:
+    if after == before:
+        return
+    if after == FolderChanges():  # A check has put back what was missing.
+        set_folder_changes(ctx.board, ctx.run.id, None)
+    else:
         set_folder_changes(ctx.board, ctx.run.id, after)

@@ -4,7 +4,6 @@ import time
 from pathlib import Path
 
 from tasuki.board.permissions import denial_note, is_asking_permission, request_permission
-from tasuki.domain.errors import Refused
 from tasuki.domain.permissions import Permission
 from tasuki.domain.profiles import Profile, Tool
 from tasuki.domain.runs import Ending, Speaker
@@ -12,7 +11,6 @@ from tasuki.domain.states import Outcome
 from tasuki.domain.text import one_line
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.git import checkouts
-from tasuki.runners.protocol import Runner
 from tasuki.runners.rights import Rights, Wish
 from tasuki.sandbox.mounts import View
 from tasuki.worker.context import RunContext
@@ -72,18 +70,6 @@ def checkout_of(ctx: RunContext) -> Path:
     if workspace.record.kind is WorkspaceKind.DIR:
         return checkouts.top_of(workspace.path) or workspace.path
     return workspace.path
-
-
-def require_trust(ctx: RunContext, runner: Runner) -> None:
-    """Refuse to start an agent that would act on files which the user has not trusted."""
-    from tasuki.config import trust
-
-    folder = ctx.workspace.path
-    repo = Path(ctx.workspace.record.repo or checkouts.top_of(folder) or folder)
-    privileges = trust.of_agent_files(folder, runner, checkout_of(ctx))
-    untrusted = trust.not_granted(ctx.board.folder.home, repo, privileges)
-    if untrusted:
-        raise Refused("worker.needs_trust", privileges=untrusted, folder=repo)
 
 
 def _ask(ctx: RunContext, permission: Permission) -> bool:

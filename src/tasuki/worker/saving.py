@@ -45,6 +45,7 @@ def save_attempt(ctx: RunContext, verdict: Ending) -> Ending:
         workspace.update(made=workspace.path.exists() and any(workspace.path.iterdir()))
 
     ctx.observations.findings = _findings(ctx, verdict, tree)
+    _review_after_filters(ctx)
     log.info("Run %s: saved its files.", ctx.run.id)
     return verdict
 
@@ -53,6 +54,7 @@ def save_files(ctx: RunContext, ending: Ending) -> Ending:
     """Save what checks, hooks or a commit have changed since the attempt."""
     _review_own_folder(ctx)
     ctx.workspace.save()
+    _review_after_filters(ctx)
     return ending
 
 
@@ -89,6 +91,14 @@ def _review_own_folder(ctx: RunContext) -> None:
         ctx.observations.folder_reviewed = False
         own_folder.review(ctx)
         ctx.observations.folder_reviewed = True
+
+
+def _review_after_filters(ctx: RunContext) -> None:
+    """Saving may have run the repository's filters in the sandbox, and those can write too."""
+    if _may_have_checkpoint(ctx):
+        from tasuki.worker import own_folder
+
+        own_folder.set_aside_new_files(ctx)
 
 
 def _may_have_checkpoint(ctx: RunContext) -> bool:

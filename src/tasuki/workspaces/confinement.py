@@ -112,7 +112,12 @@ class Confinement:
         path = self._workspace.path
         if self._is_read_only:
             return [Mount(path, Mode.OVERLAY)]  # Tests can still write their caches and builds.
-        return [Mount(path, Mode.WRITE)]
+        if self._workspace.record.kind is not WorkspaceKind.DIR:
+            return [Mount(path, Mode.WRITE)]
+
+        from tasuki.workspaces import guarded_files
+
+        return [Mount(path, Mode.WRITE), *guarded_files.mounts(self._workspace, self._run_id)]
 
     def _given_mounts(self) -> list[Mount]:
         workspace = self._workspace

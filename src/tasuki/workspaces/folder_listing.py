@@ -54,7 +54,7 @@ def list_whole(store: CheckpointStore, limits: Limits, previous: Listing) -> Lis
         entry = listing[name]
         if not stat.S_ISREG(entry.mode):
             continue
-        content = entry.content or _read_id(store.folder / name, like=committed[name])
+        content = entry.content or read_id(store.folder / name, like=committed[name])
         listing[name] = entry._replace(content=content, in_git=content == committed[name])
         if content != committed[name]:
             allowance.use(entry)
@@ -117,7 +117,7 @@ def is_same(path: str | Path, now: Entry, before: Entry) -> bool:
         return False
     if not stat.S_ISREG(now.mode):
         return now.content == before.content
-    return _has_same_stamp(now, before) or _read_id(Path(path), before.content) == before.content
+    return _has_same_stamp(now, before) or read_id(Path(path), before.content) == before.content
 
 
 def _walk(store: CheckpointStore, known: Collection[str]) -> Iterator[tuple[str, Entry]]:
@@ -149,7 +149,7 @@ def _with_known_content(entry: Entry, before: Entry | None) -> Entry:
     return entry
 
 
-def _read_id(path: Path, like: str) -> str:
+def read_id(path: Path, like: str = "") -> str:
     """Return the id of a file's content, or "" if the file cannot be read."""
     with suppress(OSError), checkpoint_store.open_file(path) as file:
         return checkpoint_store.content_id(file, like)

@@ -20,7 +20,9 @@ from tasuki.git import plain_repositories
 from tasuki.host import disk
 from tasuki.host.folders import BoardFolder
 from tasuki.runners import env_files
+from tasuki.runners.file_access import GUARDED_NAMES
 from tasuki.sandbox.mounts import Mode, Mount
+from tasuki.workspaces import folder_listing
 from tasuki.workspaces.guarded_search import SET_ASIDE, Search
 
 if TYPE_CHECKING:
@@ -38,30 +40,25 @@ class _Note:
     links: dict[str, str]  # This says where each link led.
 
 
-def mounts(workspace: "Workspace", run_id: int) -> list[Mount]:
-    """Return the mounts that make the folder's guarded files read-only, and note those files.
-
-    The `.git` of a checkout that Tasuki saves files in is left to the caller.
-    """
+def mounts(workspace: "Workspace", run_id: int | None) -> list[Mount]:
+    """Return the mounts that make the folder's guarded files read-only. A run also notes them."""
     board = workspace.board
     folder = Path(os.path.realpath(workspace.path))
     search = Search(folder, board.folder.home)
     search.run(most_uncommitted=board.limits.checkpoint_files)
     links = search.links()
 
-    path = _note_path(board.folder, run_id)
-    if not path.exists():
+    if run_id and not is_watching(board.folder, run_id):
         known = [_identity(folder, name) for name in search.guarded]
         places = {name: _place(folder, target) for name, target in links.items()}
         note = _Note(str(folder), search.depth, search.caches, known, places)
-        path.parent.mkdir(exist_ok=True)
-        disk.write_text(path, json.dumps(vars(note)))
+        board.folder.guard_notes.mkdir(exist_ok=True)
+        disk.write_text(_note_path(board.folder, run_id), json.dumps(vars(note)))
 
-    paths = {folder / name for name in search.guarded}.union(links.values())
+    paths = {folder / name for name in search.guarded if not _goes_by_content(folder, name)}
+    paths.update(links.values())
     paths = {path for path in paths if folder in path.parents and _can_be_mounted(path)}
     outermost = [path for path in sorted(paths) if paths.isdisjoint(path.parents)]
-    if workspace.record.repo:
-        outermost = [path for path in outermost if path != folder / ".git"]
     return [Mount(path, Mode.READ) for path in outermost]
 
 
@@ -167,7 +164,18 @@ def _identity(folder: Path, name: str) -> str:
         return ""
     if stat.S_ISLNK(status.st_mode):
         return f"link {name}"
+    if _goes_by_content(folder, name):
+        return f"{folder_listing.read_id(path)} {path.name}"
     return f"{status.st_ino} {path.name}"
+
+
+def _goes_by_content(folder: Path, name: str) -> bool:
+    """Say whether this is a file such as a package's .env, which is compared and not mounted.
+
+    Only an agent in that subfolder loads it, and a mount would make `git mv` fail there.
+    """
+    path = folder / name
+    return "/" in name and path.name.lower() not in GUARDED_NAMES and not path.is_dir()
 
 
 def _place(folder: Path, target: Path) -> str:

@@ -88,6 +88,30 @@ class Attachment(TypedDict):
     run: int | None
 
 
+class FolderChanges(TypedDict):
+    removed: list[str]
+    removed_count: int
+    overwritten: list[str]
+    overwritten_count: int
+    set_aside: list[str]
+    set_aside_count: int
+    dropped_runs: list[int]
+
+
+class FolderChangesOfRun(FolderChanges):
+    run: int
+
+
+class Restored(TypedDict):
+    folder: str
+    restored: list[str]
+    kept: dict[str, str]
+    skipped: list[str]
+    unavailable: list[str]
+    dry_run: bool
+    notices: list[str]
+
+
 class Run(TypedDict):
     id: int
     profile: str
@@ -108,6 +132,7 @@ class Run(TypedDict):
     sandbox: SandboxKind
     refused: list[Access]
     conversation: str | None
+    folder_changes: FolderChanges | None
     started_at: str
     ended_at: str | None
 
@@ -128,6 +153,7 @@ class Task(Outline):
     comments: list[Comment]
     answers: list[dict[str, Any]]
     attachments: list[Attachment]
+    folder_changes: list[FolderChangesOfRun]
     runs: list[Run]
 
 

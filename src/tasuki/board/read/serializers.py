@@ -17,6 +17,7 @@ from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
 from tasuki.domain.text import one_line
 from tasuki.domain.times import iso
+from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.store import history, links, listings, questions, runs, tasks
 from tasuki.store.listings import Filter
 
@@ -59,6 +60,7 @@ def show_task(tx: Transaction, task_id: int) -> Document:
         "comments": [_comment(comment) for comment in history.comments(tx.db, task.id)],
         "answers": [_answer(question) for question in answered],
         "attachments": [_attachment(file) for file in history.attachments(tx.db, task.id)],
+        "folder_changes": _folder_changes(tx, task, steps),
         "runs": [_run_with_report(tx, run) for run in runs.of_task(tx.db, task.id)],
     }
 
@@ -106,6 +108,9 @@ def outlines_of(tx: Transaction, listed: list[Task]) -> list[Document]:
 
 
 def run_document(run: Run) -> Document:
+    folder_changes = None
+    if run.folder_changes:
+        folder_changes = run.folder_changes.to_json()
     return {
         "id": run.id,
         "profile": run.profile,
@@ -125,6 +130,7 @@ def run_document(run: Run) -> Document:
         "sandbox": run.sandbox or SandboxKind.NONE,
         "refused": [_access(access) for access in run.refused],
         "conversation": run.conversation,
+        "folder_changes": folder_changes,
         "started_at": iso(run.started_at),
         "ended_at": iso(run.ended_at),
     }
@@ -238,6 +244,18 @@ def _attachment(attachment: Attachment) -> Document:
 
 def _run_with_report(tx: Transaction, run: Run) -> Document:
     return run_document(run) | {"report": runs.report(tx.db, run.id)}
+
+
+def _folder_changes(tx: Transaction, task: Task, steps: list[Task]) -> list[Document]:
+    """List what the runs of a task and of its steps have done to the user's own folder."""
+    if tx.workspace(task.workspace).kind is not WorkspaceKind.DIR:
+        return []
+    all_runs = [run for part in [task, *steps] for run in runs.of_task(tx.db, part.id)]
+    return [
+        {"run": run.id, **run.folder_changes.to_json()}
+        for run in sorted(all_runs, key=lambda run: run.id)
+        if run.folder_changes
+    ]
 
 
 def _step(tx: Transaction, step: Task) -> Document:

@@ -90,7 +90,7 @@ def set_checked_tree(tx: Transaction, run_id: int, tree: str | None) -> None:
 
 
 @writes
-def set_folder_changes(tx: Transaction, run_id: int, changes: FolderChanges) -> None:
+def set_folder_changes(tx: Transaction, run_id: int, changes: FolderChanges | None) -> None:
     """Record what a run has done to the user's own folder so far."""
     require_live_run(tx, run_id)
     runs.update(tx.db, run_id, folder_changes=changes)

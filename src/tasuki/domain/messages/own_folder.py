@@ -11,6 +11,9 @@ TEXTS = {
         "To make room, Tasuki has dropped its copies of the files that these earlier runs "
         "removed: {runs:commas}"
     ),
+    "own_folder.expired": (
+        "The checkpoint of run {run} goes, and with it what that run removed from {folder}: {files}"
+    ),
     "own_folder.how_to_restore": "To bring back what was removed: {command}",
     "own_folder.how_to_restore_path": "To bring back an overwritten file: {command}",
     "own_folder.restored": "Restored in {folder}: {files}",

@@ -159,6 +159,14 @@ class Answer(Body):
     )
 
 
+class Restore(Body):
+    paths: list[Text] = Field(
+        [], description="Relative to the task's folder. Default: all that was removed."
+    )
+    run: Id | None = Field(None, description="Restore only what this run has changed.")
+    dry_run: Flag = False
+
+
 class Move(Body):
     status: Status
 

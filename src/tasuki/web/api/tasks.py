@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from tasuki.board.read import serializers
 from tasuki.board.read.cards import get_board_summary
-from tasuki.board.read.json_types import Outline, Task
+from tasuki.board.read.json_types import Outline, Restored, Task
 from tasuki.domain import fields
 from tasuki.domain.errors import Refused
 from tasuki.domain.messages import Message
@@ -17,12 +17,14 @@ from tasuki.services import (
     comments,
     new_tasks,
     questions,
+    restore,
     reviews,
     steps,
     task_lists,
     tasks,
     workflows,
 )
+from tasuki.web import language
 from tasuki.web.api import bodies
 from tasuki.web.api.bodies import Changed, IdInPath, IdInQuery, Limit, Position, Text
 from tasuki.web.api.paging import set_page_headers
@@ -181,6 +183,14 @@ def land_task(ctx: Context, id: IdInPath, body: bodies.Land) -> Any:
 
     [landing_id] = landing.land(ctx.board, [id], body.onto, body.message, confirm)
     return ctx.changed(landing_id)
+
+
+@router.post("/tasks/{id}/restore", response_model=Restored)
+def restore_files(ctx: Context, id: IdInPath, body: bodies.Restore) -> Any:
+    """Bring back files that a task has removed or overwritten in the user's own folder."""
+    result = restore.restore(ctx.board, id, body.paths, run=body.run, dry_run=body.dry_run)
+    notices = [language.translate(language.of(ctx.request), text) for text in result.notices()]
+    return result.to_json() | {"notices": notices}
 
 
 def _task_input(body: bodies.Body, use: Use) -> TaskInput:
