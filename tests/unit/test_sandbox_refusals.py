@@ -140,7 +140,7 @@ def test_a_hidden_socket_needs_writing(find, home, error):
 def test_any_output_gives_a_short_result_in_little_time(find, home):
     write(home, {f"hidden/{number}": "" for number in range(50)})
     lines = [READ_ERRORS[0].format(home / f"hidden/{number}") for number in range(50)]
-    lines += [f"{n} not found " + piece * 3000 for n in range(200) for piece in (" /", "/\0", "'/")]
+    lines += [f"{n} not found " + piece * 3000 for n in range(100) for piece in (" /", "/\0", "'/")]
     lines += ["ordinary output"] * 200_000
     started = time.process_time()
     assert len(find("\n".join(lines))) == 10

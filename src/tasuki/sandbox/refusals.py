@@ -20,16 +20,30 @@ _LONGEST_LINE = 2000
 _DEEPEST_PATH = 40
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_NO_CONNECTION = re.compile(
-    r"refused|(?:cannot|can't|couldn't|could not|failed to|unable to) (?:connect|reach)"
-    r"|connect call failed|tcp/ip connections on port|communications link failure"
-    r"|fetching server api version|valid docker environment|working container runtime"
+
+# An error is known by one of these phrases, in lower case.
+_NO_DOCKER = (
+    "fetching server api version",
+    "valid docker environment",
+    "working container runtime",
 )
-_MISSING = re.compile(
-    r"no such file|enoent|not found|does not exist|permission denied|can't cd|nosuchfile"
+_NO_CONNECTION = (
+    "refused",
+    "cannot connect",
+    "can't connect",
+    "can't reach",
+    "could not connect",
+    "couldn't connect",
+    "failed to connect",
+    "unable to connect",
+    "connect call failed",
+    "tcp/ip connections on port",
+    "communications link failure",
+    *_NO_DOCKER,
 )
-_READ_ONLY = re.compile(r"read-only file ?system|erofs")
-_CREATING = re.compile(r"cannot (?:touch|create)")
+_MISSING = ("no such file", "enoent", "not found", "not exist", "permission denied", "can't cd")
+_READ_ONLY = ("read-only file", "erofs")
+_CREATING = ("cannot touch", "cannot create")
 
 _LOCAL_PORT = re.compile(
     r"(?<![\w.:-])(?:localhost|127\.0\.0\.1|0\.0\.0\.0|::1)"
@@ -42,16 +56,13 @@ _DEFAULT_PORTS = {
     r"mysql server on '(?:localhost|127\.0\.0\.1)'|communications link failure": 3306,
     r"(?:connect|connecting|connection) to redis(?! at | on )": 6379,
 }
-_NO_DOCKER = re.compile(
-    r"fetching server api version|valid docker environment|working container runtime"
-)
 _DOCKER_SOCKET = "/var/run/docker.sock"
 
 # A program often begins the line with its own path.
 _PROGRAM = re.compile(r"\s*/\S+: (?!read-only|no such|permission)", re.IGNORECASE)
 _PATHS = (
     re.compile(r"""['"`‘“](/[^'"`’”]+)['"`’”]"""),
-    re.compile(r"(?<!\S)(/[^:]+): "),  # This one may hold spaces.
+    re.compile(r"(?<!\S)(/[^:]{1,300}+): "),  # This one may hold spaces.
     re.compile(r"""(?:(?<![\w./:'"`‘“~])|(?<=unix://))(/[^\s:'"`,;()\[\]]+)"""),
 )
 # The sandbox has its own of these, and no grant changes them.
@@ -77,20 +88,22 @@ def find(text: str, view: View, granted_ports: Iterable[int]) -> list[SandboxAcc
 
 
 def _error_lines(text: str) -> list[str]:
-    lines: dict[str, None] = {}
-    for line in text.splitlines():
-        line = _COLOUR.sub("", line[:_LONGEST_LINE])
-        lower = line.lower()
-        is_about_a_path = "/" in line and (_MISSING.search(lower) or _READ_ONLY.search(lower))
-        if is_about_a_path or _NO_CONNECTION.search(lower):
-            lines[line] = None
-            if len(lines) == _MOST_LINES:
-                break
-    return list(lines)
+    lower_text = text.lower()
+    phrases = [phrase for phrase in _NO_CONNECTION + _MISSING + _READ_ONLY if phrase in lower_text]
+    if not phrases:
+        return []
+    lines = dict.fromkeys(line[:_LONGEST_LINE] for line in text.splitlines())
+    errors = [line for line in lines if _says(line.lower(), phrases)]
+    named = [line for line in errors if "/" in line or _says(line.lower(), _NO_CONNECTION)]
+    return [_COLOUR.sub("", line) for line in named[:_MOST_LINES]]
+
+
+def _says(line: str, phrases: Iterable[str]) -> bool:
+    return any(phrase in line for phrase in phrases)
 
 
 def _ports_in(line: str) -> list[int]:
-    if not _NO_CONNECTION.search(line):
+    if not _says(line, _NO_CONNECTION):
         return []
     named = [int("".join(groups)) for groups in _LOCAL_PORT.findall(line)]
     return named or [port for error, port in _DEFAULT_PORTS.items() if re.search(error, line)]
@@ -99,18 +112,18 @@ def _ports_in(line: str) -> list[int]:
 def _paths_refused_in(line: str, view: View) -> Iterator[SandboxAccess]:
     lower = line.lower()
     paths = _paths_in(line)
-    if _NO_DOCKER.search(lower):
+    if _says(lower, _NO_DOCKER):
         paths.append(Path(_DOCKER_SOCKET))
 
     for path in paths:
         with suppress(OSError, ValueError):  # The text can be too long for a path.
             if path.is_socket():
                 kind, target = AccessKind.WRITE, _if_hidden(path, view)
-            elif _READ_ONLY.search(lower):
+            elif _says(lower, _READ_ONLY):
                 kind, target = AccessKind.WRITE, _if_read_only(path, view)
-            elif _MISSING.search(lower) and _CREATING.search(lower):
+            elif _says(lower, _MISSING) and _says(lower, _CREATING):
                 kind, target = AccessKind.WRITE, _if_hidden(path.parent, view)
-            elif _MISSING.search(lower):
+            elif _says(lower, _MISSING):
                 kind, target = AccessKind.READ, _if_hidden(path, view)
             else:
                 continue
