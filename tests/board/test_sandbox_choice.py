@@ -4,6 +4,7 @@ import pytest
 from support.boards import own_hosts
 
 from tasuki.board.questions import answer_question
+from tasuki.board.read.agents_work import holds_agents_work, sandbox_choice
 from tasuki.board.read.serializers import show_task
 from tasuki.board.runs.claims import claim_next
 from tasuki.board.runs.finish import finish_run
@@ -24,14 +25,11 @@ from tasuki.workflows.definition import parse_workflow
 
 AGENT = Profile("agent", runner="claude")
 OUTSIDER = Profile("outsider", runner="claude", sandbox=False)
+SCRIPT = Profile("script", runner="command", command="x", sandbox=False)
 
 
 def claim(board):
     return claim_next(board, new_token(), 100, own_hosts(board))
-
-
-def choice_of(board, task):
-    return board.task(task).config.sandbox
 
 
 def add_workflow(board, steps, sandbox):
@@ -42,7 +40,7 @@ def add_workflow(board, steps, sandbox):
 def test_a_workflows_choice_reaches_the_steps_that_have_none(board):
     root = add_workflow(board, {"a": {"run": "x"}, "b": {"run": "x", "sandbox": True}}, False)
     steps = show_task(board, root)["steps"]
-    assert [choice_of(board, step["id"]) for step in steps] == [False, True]
+    assert [sandbox_choice(board, step["id"]) for step in steps] == [False, True]
 
 
 def test_a_tasks_choice_reaches_its_landing_and_the_resolver(board):
@@ -51,37 +49,30 @@ def test_a_tasks_choice_reaches_its_landing_and_the_resolver(board):
     finish_run(board, claim(board).id, Ending(Outcome.CONFLICT, error="Both changed it."))
     answer_question(board, landing, "resolve", resolver=AGENT)
     [resolver] = show_task(board, landing)["subtasks"]
-    assert (choice_of(board, landing), choice_of(board, resolver)) == (False, False)
+    assert (sandbox_choice(board, landing), sandbox_choice(board, resolver)) == (False, False)
 
 
 @pytest.mark.parametrize("kind", [TaskKind.WORK, TaskKind.FAN_OUT])
-@pytest.mark.parametrize(
-    ("profile", "persons_choice", "inside"),
-    [(AGENT, None, True), (OUTSIDER, None, True), (AGENT, False, False)],
-)
-def test_only_the_person_lets_subtasks_out(board, kind, profile, persons_choice, inside):
+@pytest.mark.parametrize("profile", [AGENT, OUTSIDER])
+@pytest.mark.parametrize("persons_choice", [None, True, False])
+def test_only_the_person_lets_subtasks_out(board, kind, profile, persons_choice):
     config = TaskConfig(sandbox=persons_choice)
     add_task(board, NewTask("t", kind=kind, profile=profile, config=config))
-    [subtask] = create_subtasks(board, claim(board).id, [NewTask("s", profile=OUTSIDER)], join="j")
-    assert choice_of(board, subtask) is inside
+    [subtask] = create_subtasks(board, claim(board).id, [NewTask("s", profile=SCRIPT)], join="j")
+    assert sandbox_choice(board, subtask) is persons_choice
+    assert holds_agents_work(board, subtask)
 
 
 def test_a_step_outside_the_sandbox_does_not_pass_that_on(board):
     add_workflow(board, {"a": {"profile": "a", "sandbox": False}}, None)
     [subtask] = create_subtasks(board, claim(board).id, [NewTask("s", profile=OUTSIDER)])
-    assert choice_of(board, subtask) is True
+    assert sandbox_choice(board, subtask) is None
 
 
-@pytest.mark.parametrize(("kind", "inside"), [(SandboxKind.TASUKI, True), (SandboxKind.NONE, None)])
-def test_a_shell_commands_subtasks_stay_inside_if_it_ran_inside(board, kind, inside):
-    add_task(board, NewTask("t", config=TaskConfig(command="x")))
+@pytest.mark.parametrize(("kind", "choice"), [(SandboxKind.TASUKI, True), (SandboxKind.NONE, None)])
+def test_the_decomposer_cannot_route_an_idea_out_of_the_sandbox(board, kind, choice):
+    task = add_task(board, NewTask("t", profile=AGENT))
     run = claim(board)
     record_progress(board, run.id, Progress(sandbox=kind))
-    [subtask] = create_subtasks(board, run.id, [NewTask("s", profile=OUTSIDER)])
-    assert choice_of(board, subtask) is inside
-
-
-def test_the_decomposer_cannot_route_an_idea_out_of_the_sandbox(board):
-    task = add_task(board, NewTask("t", profile=AGENT))
-    sharpen_idea(board, claim(board).id, "Clearer", "", OUTSIDER)
-    assert choice_of(board, task) is True
+    sharpen_idea(board, run.id, "Clearer", "", OUTSIDER)
+    assert sandbox_choice(board, task) is choice

@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 from support.browser import chromium
+from support.files import write
 from support.gateway import Gateway
 from support.paths import ROOT
 from support.requirements import require_program
@@ -501,3 +502,26 @@ def test_every_view_keeps_markup_as_text_fits_the_screen_and_passes_axe(
     page.goto(f"{gateway.url}/inbox")
     page.locator(".question button").first.click()
     wait_until(lambda: gateway("GET", "/api/tasks/1").json["runs"][1:])
+
+
+def test_access_is_granted_and_revoked_with_the_mouse(tasuki, gateway, visit):
+    require_program("bwrap")
+    write(tasuki.folder, {"home/datasets/rows.txt": "three rows\n"})
+    page = visit(gateway, "/new?kind=task")
+    page.locator("#task-title").fill("Count")
+    page.locator("#task-run").fill("cat ~/datasets/rows.txt")
+    page.locator("#task-sandbox").select_option("Always inside")
+    press(page, "Add task")
+    expect(page.locator(".offer")).to_contain_text("datasets/rows.txt")
+    expect(page.locator("#card-1").get_by_role("link", name="Answer")).to_be_visible()
+
+    page.get_by_role("button", name="Allow", exact=True).click()
+    expect(card_in(page, "done", 1)).to_be_visible()
+    page.goto(f"{gateway.url}/tasks/1?tab=runs")
+    expect(page.locator("#run-1")).to_contain_text("In Tasuki's sandbox")
+    expect(page.locator("#run-1")).to_contain_text("Denied: read")
+
+    page.goto(f"{gateway.url}/profiles")
+    press(page.locator("#sandbox-grant-1"), "Revoke")
+    expect(page.locator("#sandbox-grant-1")).to_have_count(0)
+    assert tasuki.json("profiles", "grants") == []

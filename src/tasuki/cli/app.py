@@ -135,6 +135,10 @@ class App:
 
     def print_notices(self) -> None:
         """Print the notices that the services have left since the last call."""
+        if self.builder.uses_agent and not self.dry_run:
+            from tasuki.services import sandbox_status
+
+            sandbox_status.notice_once(self.builder)
         for notice in self.builder.notices:
             if id(notice) not in self._printed_notices:
                 output.note(notice)

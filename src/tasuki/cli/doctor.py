@@ -20,12 +20,14 @@ from tasuki.domain.errors import Invalid, ProgramFailed, TasukiError
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import MIB
 from tasuki.domain.messages import Message, Text, some_of
+from tasuki.domain.sandbox import SandboxMode
 from tasuki.domain.states import Status
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.text import one_line
 from tasuki.host import environment, locks, processes
 from tasuki.notifications.subscriptions import list_subscriptions
 from tasuki.runners.protocol import Runner
+from tasuki.services import sandbox_status
 from tasuki.store.listings import Filter
 
 _MARKS = {"ok": "✓", "absent": "–", "warning": "!", "error": "✗"}
@@ -43,7 +45,7 @@ class Finding:
 
 @command("doctor")
 def doctor(app: App) -> None:
-    """Check the agents, the dispatcher, the database and what is stuck.
+    """Check the agents, the sandbox, the dispatcher, the database and what is stuck.
 
     Exits 1 if the board cannot work until something is fixed.
     """
@@ -112,10 +114,11 @@ def _version(program: str) -> str:
 
 def _board(app: App) -> Iterator[Finding]:
     try:
-        settings.of_user(app.folder.home)
+        mode = settings.of_user(app.folder.home).sandbox.mode
     except TasukiError as error:
         yield Finding("settings", "error", error.message, Message("doctor.correct_file"))
         return
+    yield _sandbox(mode, app.folder.home)
     try:
         app.board.verify()
         yield Finding("database", "ok", app.board.place)
@@ -123,6 +126,17 @@ def _board(app: App) -> Iterator[Finding]:
             yield from check(app)
     except TasukiError as error:
         yield Finding("database", "error", error.message, Message("doctor.restore"))
+
+
+def _sandbox(mode: SandboxMode, home: Path) -> Finding:
+    if mode is SandboxMode.OFF:
+        advice = Message("sandbox_fixes.off_advice")
+        return Finding("sandbox", "absent", Message("sandbox_fixes.off"), advice)
+    problem = sandbox_status.find_problem(home)
+    if not problem:
+        return Finding("sandbox", "ok", Message("sandbox_fixes.in_force"))
+    detail = Message("sandbox_fixes.unavailable", cause=problem.cause)
+    return Finding("sandbox", "warning", detail, problem.fix)
 
 
 def _disk(app: App) -> Iterator[Finding]:

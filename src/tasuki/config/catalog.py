@@ -95,8 +95,7 @@ class Catalog:
         if untrusted:
             self._notice(Message("catalog.left_out", privileges=untrusted, repo=self.repo))
             profile = replace(profile, allow=(), env=(), web=False)
-            if profile.sandbox is False:
-                profile = replace(profile, sandbox=None)
+            profile = profile.without_sandbox_exemption()
 
         profile = self.with_runner(entry, profile)
         fallback = self._installed_fallbacks(profile)

@@ -51,6 +51,7 @@ class TaskBuilder:
         sent to the remote.
         """
         self.cwd = cwd or Path.cwd()
+        self.uses_agent = False  # The request has looked up a profile that an agent runs.
         self._home = home
         self._now = now
         self._env = env
@@ -193,7 +194,10 @@ class TaskBuilder:
         return str(folder.resolve())
 
     def _load_profile(self, repo: str | None, name: str) -> Profile:
-        return self.catalog(repo).profile(name)
+        profile = self.catalog(repo).profile(name)
+        if profile.runner != COMMAND:
+            self.uses_agent = True
+        return profile
 
     def _load_project(self, repo: str | None, *, worktree: bool) -> ProjectConfig:
         typed_folder = (self.cwd / expanded(repo or ".")).resolve()

@@ -82,14 +82,19 @@ class Profile:
         if caller.access is not Access.EDIT:
             access = caller.access
         return replace(
-            self,
+            self.without_sandbox_exemption(),
             access=access,
             tools=tuple(sorted(self.possible_tools & caller.possible_tools)),
             allow=tuple(command for command in self.allow if command in caller.allow),
             deny=tuple(dict.fromkeys([*self.deny, *caller.deny])),
             web=self.web and caller.web,
-            sandbox=self.sandbox or None,  # No caller can let it out of the sandbox.
         )
+
+    def without_sandbox_exemption(self) -> "Profile":
+        """Return this profile without `sandbox: false`, for a chooser who may not grant that."""
+        if self.sandbox is False:
+            return replace(self, sandbox=None)
+        return self
 
     def on_runner(self, runner: str) -> "Profile":
         """Return this profile for a runner that may not be its own.

@@ -19,6 +19,7 @@ _OWN_ENTRIES = {
     "config.toml",
     "demo",
     "host",
+    "sandbox-tried",
     "skills",
     "tokens",
     "trust",

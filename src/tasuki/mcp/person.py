@@ -23,6 +23,7 @@ from tasuki.services import (
     new_tasks,
     questions,
     restore,
+    sandbox_status,
     step_phrases,
     steps,
     task_lists,
@@ -140,6 +141,7 @@ class _Call:
 
     def _wait_and_report(self, task_id: int, seconds: int) -> dict[str, Any]:
         """Even a wait of no time starts a dispatcher, so the work begins without another call."""
+        sandbox_status.notice_once(self.builder)
         seconds = min(seconds, schemas.LONGEST_WAIT_SECONDS)
         if seconds:
             self.board.wait_out_outages(seconds)

@@ -16,6 +16,7 @@ from tasuki.config.task_builder import TaskBuilder
 from tasuki.domain.errors import NotFound
 from tasuki.domain.messages import Message, unknown
 from tasuki.host import wakeups
+from tasuki.services import sandbox_status
 from tasuki.services.boards import open_board
 from tasuki.web.hand_edits import Card, HandEdits
 
@@ -95,6 +96,7 @@ class RequestContext:
 
     def notices(self, returned: Sequence[Message] = ()) -> list[str]:
         """Return this request's notices as text, with those that a service has `returned`."""
+        sandbox_status.notice_once(self.builder)
         return [str(notice) for notice in [*self.builder.notices, *returned]]
 
     def changed(self, task_id: int, notices: Sequence[Message] = ()) -> dict[str, Any]:

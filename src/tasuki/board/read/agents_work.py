@@ -74,6 +74,6 @@ def _earlier_workspace_ids(
     if workspace.kind is WorkspaceKind.DIR:
         for worker in workers:
             earlier_ids.update(links.upstream_in_folder(tx.db, worker.id, workspace.path))
-        if workspace.source:
-            earlier_ids.add(workspace.source)
+    if workspace.source:  # A subtask in a scratch folder can read its parent's files too.
+        earlier_ids.add(workspace.source)
     return earlier_ids

@@ -66,7 +66,7 @@ def create_subtasks(
         config = replace(new.config, sandbox=sandbox)
         new = replace(new, config=config, after=(*new.after, *sibling_ids))
         if reviewer:
-            new = with_reviewer(new, reviewer)
+            new = with_reviewer(new, reviewer.without_sandbox_exemption())
         ids_by_index[index] = add_task(tx, new, parent=parent, hold=hold)
 
     subtask_ids = [ids_by_index[index] for index in range(len(subtasks))]
@@ -156,6 +156,8 @@ def _inherit(tx: Transaction, parent: Task, new: NewTask, *, delegated: bool) ->
         if tx.task(dependency_id).tenant != parent.tenant:
             raise Refused("subtasks.other_tenant", id=dependency_id)
 
+    if new.profile:
+        new = replace(new, profile=new.profile.without_sandbox_exemption())
     if delegated and parent.rules.must_delegate:
         new = _with_parent_settings(parent, new)
     else:

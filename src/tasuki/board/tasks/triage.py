@@ -40,7 +40,7 @@ def sharpen_idea(tx: Transaction, run_id: int, title: str, body: str, profile: P
     original = Message("subtasks.original_idea", title=task.title, body=tasks.body(tx.db, task.id))
     add_comment(tx, task.id, str(original).strip(), run_id)
     edit_task(tx, task.id, title=title, body=body, sandbox=inherited_sandbox(tx, run))
-    set_profile(tx, tx.task(task.id), profile)
+    set_profile(tx, tx.task(task.id), profile.without_sandbox_exemption())
 
 
 def ask_for_approval(tx: Transaction, task: Task, handoff: Ending) -> None:
