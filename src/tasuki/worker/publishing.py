@@ -1,5 +1,6 @@
 """The conditions that must hold before Tasuki commits, opens a pull request or lands work."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from tasuki.board.read.workspaces import checked_trees
@@ -12,6 +13,7 @@ from tasuki.git import commits
 from tasuki.git.command import Git
 from tasuki.host import environment
 from tasuki.worker.context import RunContext
+from tasuki.worker.kinds import work
 
 
 def git_for_hooks(ctx: RunContext) -> Git:
@@ -45,11 +47,28 @@ def stale() -> Ending:
     return Ending(Outcome.STALE, error=Message("publishing.stale"))
 
 
-def last_look(ctx: RunContext, verdict: Ending, saved_tree: str) -> Ending | None:
-    """Return what still stands in the way, just before something that cannot be taken back."""
-    if saved_tree != ctx.workspace.current_tree():
+def check_and_publish(
+    ctx: RunContext,
+    verdict: Ending,
+    find_obstacle: Callable[[RunContext], Ending | None],
+    publish: Callable[[RunContext, Ending, str], Ending],
+) -> Ending:
+    """Check a handoff, save the files, and publish their tree if nothing stands in the way.
+
+    That cannot be taken back, so the files and the run are looked at once more just before.
+    """
+    checked = work.finish(ctx, verdict)
+    if checked.outcome is not Outcome.COMPLETED:
+        return checked
+
+    tree = ctx.workspace.save() or ""
+    obstacle = find_obstacle(ctx)
+    if obstacle:
+        return obstacle
+    if tree != ctx.workspace.current_tree():
         return stale()
     if not verdict.summary.strip():
         raise Refused("publishing.no_summary", profile=ctx.run.profile, action=ctx.task.kind)
+
     ctx.supervisor.raise_if_stopped()
-    return None
+    return publish(ctx, verdict, tree)

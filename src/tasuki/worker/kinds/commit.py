@@ -38,15 +38,7 @@ def attempt(ctx: RunContext) -> Ending:
 
 
 def finish(ctx: RunContext, verdict: Ending) -> Ending:
-    checked = work.finish(ctx, verdict)
-    if checked.outcome is not Outcome.COMPLETED:
-        return checked
-
-    tree = ctx.workspace.save() or ""
-    obstacle = _find_obstacle(ctx) or publishing.last_look(ctx, verdict, tree)
-    if obstacle:
-        return obstacle
-    return _commit(ctx, verdict, tree)
+    return publishing.check_and_publish(ctx, verdict, _find_obstacle, _commit)
 
 
 def _find_obstacle(ctx: RunContext) -> Ending | None:

@@ -36,15 +36,12 @@ def attempt(ctx: RunContext) -> Ending:
 
 
 def finish(ctx: RunContext, verdict: Ending) -> Ending:
-    checked = work.finish(ctx, verdict)
-    if checked.outcome is not Outcome.COMPLETED or has_delegated(ctx.board, ctx.task.id):
-        return checked
+    if has_delegated(ctx.board, ctx.task.id):
+        return work.finish(ctx, verdict)
+    return publishing.check_and_publish(ctx, verdict, _find_obstacle, _queue_landing)
 
-    tree = ctx.workspace.save() or ""
-    obstacle = _find_obstacle(ctx) or publishing.last_look(ctx, verdict, tree)
-    if obstacle:
-        return obstacle
 
+def _queue_landing(ctx: RunContext, verdict: Ending, _tree: str) -> Ending:
     landing = prepare.prepare_landing(ctx.workspace, message=verdict.summary)
     landing_id = queue_landing(ctx.board, ctx.task.id, landing, awaited=True)
     return replace(verdict, outcome=Outcome.DELEGATED, facts=RunFacts(subtasks=(landing_id,)))

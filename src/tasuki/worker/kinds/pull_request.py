@@ -32,15 +32,7 @@ def attempt(ctx: RunContext) -> Ending:
 
 
 def finish(ctx: RunContext, verdict: Ending) -> Ending:
-    checked = work.finish(ctx, verdict)
-    if checked.outcome is not Outcome.COMPLETED:
-        return checked
-
-    tree = ctx.workspace.save() or ""
-    obstacle = _find_obstacle(ctx) or publishing.last_look(ctx, verdict, tree)
-    if obstacle:
-        return obstacle
-    return _open(ctx, verdict)
+    return publishing.check_and_publish(ctx, verdict, _find_obstacle, _open)
 
 
 def _find_obstacle(ctx: RunContext) -> Ending | None:
@@ -75,7 +67,7 @@ def _question_about_secrets(ctx: RunContext, commit: str) -> Ending | None:
     return commit_questions.about_secrets(ctx, secrets, remedy)
 
 
-def _open(ctx: RunContext, verdict: Ending) -> Ending:
+def _open(ctx: RunContext, verdict: Ending, _tree: str) -> Ending:
     proposal = _proposal(ctx)
     title, body = _title_and_body(verdict)
     issue = ctx.board.task(ctx.task.owner).config.issue
