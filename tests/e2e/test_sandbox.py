@@ -1,0 +1,131 @@
+"""How a sandbox starts, carries commands, and ends."""
+
+import os
+import signal
+
+import pytest
+from support.files import write
+from support.requirements import require_program
+from support.waiting import wait_until
+from support.worktree_tasks import NO_CHECKS, finished, folder_of
+
+pytestmark = pytest.mark.sqlite
+
+BROKEN = "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1\n"
+
+
+@pytest.fixture(autouse=True)
+def bubblewrap(tasuki):
+    require_program("bwrap")
+    tasuki.env["PATH"] += f":{tasuki.folder}/roles"  # The sandbox shows what is on PATH.
+
+
+def processes_named(tasuki, word):
+    return [process for process in tasuki.processes() if word in " ".join(process.cmdline())]
+
+
+def start_sleeping(tasuki, *options):
+    """Start a sandboxed task with a hidden child that ignores SIGTERM, and wait until it runs."""
+    script = """
+        test -e ready && exit
+        setsid sh -c 'trap "" TERM; touch ready; exec sleep 601' &
+        trap 'touch warned; exit' TERM; sleep 600 & wait
+    """
+    task = tasuki.add("Sleep", "--run", script, "--sandbox", *options)
+    tasuki("dispatch", "--once")
+    wait_until(lambda: (tasuki.workspace(task) / "ready").exists())
+    return task
+
+
+def test_a_command_keeps_its_input_output_status_and_board_tools(tasuki):
+    write(tasuki.folder, {"spec.txt": "the spec"})
+    script = """
+        set -e
+        grep -q '^# Task #1' -
+        cat "$(dirname "$TASUKI_BRIEFING")/given/1/spec.txt"
+        echo 日本語 > /tmp/made; cp /tmp/made made.txt; tasuki attach 1 made.txt
+        kill -KILL 1; kill -STOP 1; yes | head -1 >&2
+        exit 3
+    """
+    task = tasuki.add("Work", "--run", script, "--sandbox")
+    tasuki("attach", task, "spec.txt")
+
+    shown = tasuki.json("wait", task, status=1)
+
+    [run] = shown["runs"]
+    assert (run["sandbox"], run["metadata"]["exit_status"]) == ("tasuki", 3)
+    assert run["summary"].startswith("the spec")
+    assert run["summary"].endswith("\ny")
+    assert "made.txt" in [attachment["name"] for attachment in shown["attachments"]]
+
+
+def test_work_that_no_agent_touches_runs_outside(tasuki):
+    task = tasuki.add("Work", "--run", f"touch {tasuki.folder}/home/outside")
+    assert tasuki.json("wait", task)["runs"][0]["sandbox"] == "none"
+    assert (tasuki.folder / "home/outside").exists()
+
+
+def test_a_read_only_role_can_build_and_changes_nothing(tasuki):
+    repo = tasuki.repo()
+    script = (
+        "git log -S project --format=%s; touch built 2> /dev/null || true; rm README.md || true"
+    )
+    tasuki.role("reader", script, access="read-only", sandbox="true")
+
+    [run] = tasuki.json("wait", tasuki.add("Read", "--to", "reader", "--workspace", "dir:."))[
+        "runs"
+    ]
+
+    assert run["summary"].startswith("feat: begin")
+    assert sorted(path.name for path in repo.iterdir()) == [".git", "README.md"]
+
+
+def test_cancelling_warns_its_commands_and_then_ends_them_all(tasuki):
+    task = start_sleeping(tasuki)
+    tasuki("cancel", task)
+    wait_until(lambda: not tasuki.processes())
+    assert (tasuki.workspace(task) / "warned").exists()
+    assert not list(tasuki.home.glob("boards/*/runs/*"))
+
+
+def test_it_ends_with_its_worker_although_no_dispatcher_runs(tasuki):
+    task = start_sleeping(tasuki)
+    os.kill(tasuki.worker_pid(task), signal.SIGKILL)
+    wait_until(lambda: not tasuki.processes())
+    assert tasuki.outcomes(task) == [None]
+
+
+def test_a_run_whose_sandbox_is_killed_is_tried_again(tasuki):
+    task = start_sleeping(tasuki)
+    [server] = [one for one in processes_named(tasuki, "server.py") if one.name() != "bwrap"]
+    server.kill()
+    tasuki("wait", task)
+    assert tasuki.outcomes(task) == ["crashed", "completed"]
+
+
+def test_files_from_the_sandbox_are_never_checked_outside_when_it_stops_working(tasuki):
+    marker = tasuki.folder / "escaped"
+    tasuki.repo({".tasuki/config.toml": '[checks]\ntest = "sh test.sh"\n'})
+    task = finished(tasuki, f"echo 'touch {marker}' > test.sh", "--sandbox")
+    write(tasuki.bin, {"bwrap": BROKEN})
+    (tasuki.bin / "bwrap").chmod(0o755)
+
+    dependant = tasuki.add("Next", "--repo", ".", "--after", task, "--run", "sh test.sh")
+
+    assert "uid map" in tasuki.json("wait", dependant, status=1)["question"]["text"]
+    assert "uid map" in tasuki.refused("land", task)
+    assert not marker.exists()
+
+
+def test_python_imports_the_worktree_although_the_checkout_is_hidden(tasuki):
+    repo = tasuki.repo(NO_CHECKS | {"pyproject.toml": "", "lib/app.py": "", ".gitignore": ".*\n"})
+    tasuki.shell("python -m venv --without-pip .venv")
+    [packages] = repo.glob(".venv/lib/*/site-packages")
+    write(packages, {"app.pth": f"{repo}/lib\n"})
+    write(repo, {".env": "KEY=dummy-secret\n"})
+
+    task = finished(
+        tasuki, f"! cat {repo}/.env && python -c 'import app; print(app.__file__)'", "--sandbox"
+    )
+
+    assert tasuki.show(task)["runs"][0]["summary"].endswith(f"{folder_of(tasuki, task)}/lib/app.py")
