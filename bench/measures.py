@@ -27,6 +27,7 @@ from tasuki.board.tasks.new_task import NewTask
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Outcome
 from tasuki.domain.tasks import TaskConfig
+from tasuki.workspaces.workspace import Workspace
 
 SIZES = (100, 10_000, 100_000)
 COMMANDS = {
@@ -132,6 +133,39 @@ def dispatch(new):
     for what, name in (("chain", "five-step chain"), ("kill", "noticing a killed worker")):
         for setting in ("default", "floor", "best"):
             yield f"{name}, Hermes at its {setting} (s)", ours[what], theirs[setting, what]
+
+
+def sandbox(new):
+    """Each run is timed from its start to its end on the board, with and without the sandbox."""
+    tasuki = Tasuki(new())
+    tasuki.repo({f"{number % 40}/{number}.txt": "text\n" for number in range(1000)})
+
+    def run_once(*options):
+        task = tasuki.add("t", "--run", "true", *options)
+        wait_until(lambda: tasuki.board.task(task).status.ended)
+        [run] = get_timeline(tasuki.board, task)[0][1]
+        assert run.outcome is Outcome.COMPLETED
+        return (run.ended_at - run.started_at) / 1000
+
+    with tasuki.dispatching():
+        for place, options in (("a scratch folder", []), ("a worktree", ["--repo", "."])):
+            pairs = [(run_once(*options, "--sandbox"), run_once(*options)) for _ in range(21)]
+            inside, outside = map(median, zip(*pairs, strict=True))
+            yield f"a run in {place}, without the sandbox (s)", outside, None
+            yield f"what the sandbox adds to a run in {place} (s)", inside - outside, None
+
+    task = tasuki.add("t", "--sandbox")
+    box = Workspace(tasuki.board, task, tasuki.env).sandbox.box
+    tasuki.workspace(task).mkdir(parents=True)
+    with box.running():
+
+        def command(shell):
+            return timed(subprocess.run, [shell, "-c", "true"], cwd=box.workspace, check=True)
+
+        shim = box.shims / "bash"
+        pairs = [(command(shim), command("/bin/bash")) for _ in range(201)]
+    inside, outside = map(median, zip(*pairs, strict=True))
+    yield "what the sandbox adds to an agent's command (s)", inside - outside, None
 
 
 def at_rest(new):
@@ -241,5 +275,5 @@ def fleet(new):
 
 ALL = {
     measure.__name__: measure
-    for measure in (commands, claims, dispatch, at_rest, crowd, page, exchange, fleet)
+    for measure in (commands, claims, dispatch, sandbox, at_rest, crowd, page, exchange, fleet)
 }
