@@ -211,3 +211,33 @@ def test_no_program_in_the_users_folder_is_taken_for_git(tasuki, project):
 
     assert (project / "app.txt").read_text() == "new\n"
     assert not marker.exists()
+
+
+@pytest.mark.trial
+def test_large_files_are_stored_and_uploaded_outside_but_never_to_a_runs_own_server(
+    tasuki, project, github
+):
+    tasuki.add_to_path(require_program("git-lfs"))
+    tasuki.git("lfs", "install")
+    tasuki.git("lfs", "track", "*.bin")
+    write(project, {"old.bin": "old data"})
+    tasuki.git("add", "-A")
+    tasuki.git("commit", "-qm", "chore: add data")
+    tasuki.git("config", "lfs.url", f"file://{github.bare}")
+    github.host(project)
+    tasuki.role("implementer", "cp old.bin new.bin; echo new >> new.bin; git add -A", sandbox="true")
+
+    orchestrate(tasuki, "--auto")
+
+    def uploaded(remote):
+        return {path.read_text() for path in remote.glob("lfs/objects/*/*/*")}
+
+    assert uploaded(github.bare) == {"old data", "old datanew\n"}
+
+    other = tasuki.folder / "other.git"
+    tasuki.git("init", "-q", "--bare", other)
+    tasuki.git("config", "--unset", "lfs.url")
+    planting = f"echo 2 > new.bin; git config -f .lfsconfig lfs.url file://{other}"
+    tasuki.role("implementer", planting, sandbox="true")
+    assert ".lfsconfig" in tasuki("orchestrate", "Again", "--auto", status=1).stdout
+    assert not uploaded(other)

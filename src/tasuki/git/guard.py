@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _DRIVER_KEY = re.compile(r"filter\..+\.(clean|smudge|process)|merge\..+\.driver", re.DOTALL)
 # These two need the user's login or key, and run none of the project's code.
 _TRUSTED_DRIVER = re.compile(r"""("/[^"]*/|"?)git[- ](lfs|crypt)"? [-\w %]+""")
+_NO_LFS_SERVER = "file:///a-run-has-changed-.lfsconfig"  # Git LFS shows this in its error.
 _PLACEHOLDER = re.compile("%[fOABLPSXY]")
 _HOOK_KEY = re.compile(r"(hook\..+)\.command", re.DOTALL)
 
@@ -50,7 +51,12 @@ class Guard:
     def overrides(self, subcommand: str) -> Iterator[dict[str, str]]:
         """Yield the settings for one git command, which must run during the block."""
         overrides = dict(self._hooks_off)
-        if subcommand in _WITHOUT_FILES or not self._drivers:
+        if subcommand in _WITHOUT_FILES:
+            yield overrides
+            return
+        if self._has_other_lfs_server():
+            overrides |= dict.fromkeys(("lfs.url", "lfs.pushurl"), _NO_LFS_SERVER)
+        if not self._drivers:
             yield overrides
             return
         with self.box.running():
@@ -91,6 +97,14 @@ class Guard:
             for key, command in settings.last_values(self.settings).items()
             if command and _DRIVER_KEY.fullmatch(key) and not _TRUSTED_DRIVER.fullmatch(command)
         }
+
+    def _has_other_lfs_server(self) -> bool:
+        """Say whether the file that tells Git LFS where to connect is not the user's own."""
+        file = self.box.workspace / ".lfsconfig"
+        if not file.is_file():
+            return False
+        present = self._repo.output_or_none("hash-object", "--no-filters", str(file))
+        return present != self._repo.output_or_none("rev-parse", f"HEAD:{file.name}")
 
     def _in_sandbox(self, command: str) -> str:
         """Return a driver that runs another inside.
