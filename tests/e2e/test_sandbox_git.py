@@ -123,6 +123,7 @@ def test_a_hook_that_refuses_or_rewrites_stops_the_commit_as_it_does_outside(tas
 
     (repo / ".git/hooks/pre-commit").unlink()
     hook(repo, "pre-commit", "echo tidy > new.txt; git add new.txt")
+    tasuki("answer", task, "retry")
     tasuki("land", task)
     assert (repo / "new.txt").read_text() == "tidy\n"
     assert tasuki.git("rev-list", "--count", "main") == "2"
@@ -225,7 +226,9 @@ def test_large_files_are_stored_and_uploaded_outside_but_never_to_a_runs_own_ser
     tasuki.git("commit", "-qm", "chore: add data")
     tasuki.git("config", "lfs.url", f"file://{github.bare}")
     github.host(project)
-    tasuki.role("implementer", "cp old.bin new.bin; echo new >> new.bin; git add -A", sandbox="true")
+    tasuki.role(
+        "implementer", "cp old.bin new.bin; echo new >> new.bin; git add -A", sandbox="true"
+    )
 
     orchestrate(tasuki, "--auto")
 
