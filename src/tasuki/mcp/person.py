@@ -122,7 +122,7 @@ class _Call:
     def restore(self, call: schemas.Restore) -> Any:
         run = call.run or None
         result = restore.restore(self.board, call.id, call.paths, run=run, dry_run=call.dry_run)
-        return "\n".join(map(str, result.notices()))
+        return replies.within_budget(result.to_json())
 
     def show(self, call: schemas.Show) -> Any:
         if call.part:

@@ -37,6 +37,7 @@ class Observations:
     denial_note: str = ""  # The person wrote this with the latest denial.
     files_before: object = None  # The fingerprint of the files when an editing agent started.
     findings: "WorkspaceFindings | None" = None  # What it saw when it saved the files.
+    has_checkpoint: bool | None = None  # It is False if the user's own folder is too large for one.
     folder_reviewed: bool = False  # It has compared the user's own folder with its checkpoint.
 
 

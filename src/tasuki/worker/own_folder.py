@@ -1,4 +1,4 @@
-"""After a run in the user's own folder, makes the folder safe and tells the person what changed."""
+"""Looks after the user's own folder around a run, and tells the person what the run did there."""
 
 import stat
 from collections.abc import Sequence
@@ -7,10 +7,25 @@ from typing import Any
 
 from tasuki.board.runs.progress import set_folder_changes
 from tasuki.domain.folder_changes import MOST_NAMES, FolderChanges, shown_name
+from tasuki.domain.messages import Message
+from tasuki.domain.runs import Speaker
 from tasuki.worker.context import RunContext
 from tasuki.workspaces import checkpoint_expiry, checkpoints, guarded_files
 from tasuki.workspaces.checkpoint_store import Losses
 from tasuki.workspaces.unsaved_files import Source
+
+
+def keep_checkpoint(ctx: RunContext) -> bool:
+    """Take the run's checkpoint if that is still to be done. Say whether the run has one."""
+    if ctx.observations.has_checkpoint is None:
+        ctx.observations.has_checkpoint = checkpoints.take(ctx.workspace, ctx.run.id)
+        if not ctx.observations.has_checkpoint:
+            limits = ctx.board.limits
+            notice = Message(
+                "own_folder.too_large", files=limits.checkpoint_files, bytes=limits.checkpoint
+            )
+            ctx.transcript.entry(Speaker.TASUKI, str(notice))
+    return ctx.observations.has_checkpoint
 
 
 def review(ctx: RunContext) -> None:

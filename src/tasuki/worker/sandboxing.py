@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from tasuki.domain.sandbox import SandboxKind, SandboxMode
+from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.host.environment import Env
 from tasuki.runners.protocol import Runner
 from tasuki.sandbox.commands import UNCONFINED, Sandbox
@@ -21,6 +22,7 @@ def phase(ctx: RunContext) -> Iterator[None]:
 
     confinement.get_variables = lambda: ctx.env
     confinement.on_refusal = ctx.transcript.refused
+    confinement.before_writing = lambda: _can_undo_changes(ctx)
     if ctx.makes_the_attempt:
         ctx.transcript.sandbox(SandboxKind.TASUKI)  # An agent's runner may yet decline it.
     try:
@@ -50,7 +52,9 @@ def give_to_commands(ctx: RunContext, env: Env, *, without: Collection[str]) -> 
 
 def asks(ctx: RunContext, sandbox: Sandbox) -> bool:
     """Say whether a person is asked about what the agent does."""
-    return not sandbox.box and not _is_off(ctx)
+    if not sandbox.box and not _is_off(ctx):
+        return True
+    return ctx.resolved.edits and not _can_undo_changes(ctx)
 
 
 def record(ctx: RunContext, runner: Runner, sandbox: Sandbox, env: Env) -> None:
@@ -61,6 +65,16 @@ def record(ctx: RunContext, runner: Runner, sandbox: Sandbox, env: Env) -> None:
         ctx.transcript.sandbox(SandboxKind.AGENT)
     elif ctx.task.by_agent:
         ctx.transcript.sandbox(SandboxKind.NONE)
+
+
+def _can_undo_changes(ctx: RunContext) -> bool:
+    """Say whether the run's changes can be undone. The user's own folder needs a checkpoint."""
+    if ctx.workspace.record.kind is not WorkspaceKind.DIR:
+        return True
+
+    from tasuki.worker import own_folder
+
+    return own_folder.keep_checkpoint(ctx)
 
 
 def _is_off(ctx: RunContext) -> bool:

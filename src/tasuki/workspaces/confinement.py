@@ -36,6 +36,7 @@ class Confinement:
 
         self.get_variables: Callable[[], Env] = self._env.copy
         self.on_refusal: Callable[[SandboxAccess], None] | None = None
+        self.before_writing: Callable[[], object] | None = None  # It keeps a checkpoint.
 
         if run_id:
             folder = workspace.board.folder.run(run_id) / "sandbox"
@@ -117,6 +118,8 @@ class Confinement:
 
         from tasuki.workspaces import guarded_files
 
+        if self.before_writing:
+            self.before_writing()
         return [Mount(path, Mode.WRITE), *guarded_files.mounts(self._workspace, self._run_id)]
 
     def _given_mounts(self) -> list[Mount]:

@@ -1,6 +1,11 @@
 """What a run has done to the user's own folder, and what restoring it does."""
 
 TEXTS = {
+    "own_folder.too_large": (
+        "Tasuki keeps no checkpoint of this folder, so an agent's commands need your permission. "
+        "The files that are not in git are more than {files:,} (limits.checkpoint_files), or need "
+        "more than {bytes:,} bytes (limits.checkpoint) or than the disk has free."
+    ),
     "own_folder.removed": "Removed from your folder: {files}",
     "own_folder.overwritten": "Overwritten, and not in git: {files}",
     "own_folder.set_aside": (

@@ -1,0 +1,176 @@
+"""What a run removes from the user's own folder is reported, and can be restored."""
+
+import os
+import signal
+import stat
+
+import pytest
+from support.files import write
+from support.gateway import Gateway
+from support.mcp_client import McpClient
+from support.requirements import require_program
+from support.waiting import wait_until
+
+from tasuki import Board
+
+
+@pytest.fixture(autouse=True)
+def bubblewrap():
+    require_program("bwrap")
+
+
+@pytest.fixture
+def folder(tasuki):
+    write(tasuki.folder, {"mine/notes.txt": "my notes\n", "mine/app.db": "my rows\n"})
+    return tasuki.folder / "mine"
+
+
+def add(tasuki, folder, script, *options):
+    return tasuki.add(
+        "Tidy", "--sandbox", "--workspace", f"dir:{folder}", "--run", script, *options
+    )
+
+
+def state_of(folder):
+    """Return the mode and the content of everything but the top `.git`."""
+    found = {}
+    for path in folder.rglob("*"):
+        if path.is_relative_to(folder / ".git"):
+            continue
+        content = None
+        if path.is_symlink():
+            content = path.readlink()
+        elif path.is_file():
+            content = path.read_bytes()
+        found[path] = (path.lstat().st_mode, content)
+    return found
+
+
+def test_all_that_a_run_removes_from_a_checkout_comes_back(tasuki):
+    repo = tasuki.repo({"clean.py": "clean\n", "edited.py": "old\n", ".gitignore": "*.db\n"})
+    write(repo, {"edited.py": "uncommitted\n", "app.db": "a secret row\n", "data/a/b.csv": "1\n"})
+    write(repo, {"node_modules/x/index.js": "installed", "nested/work.txt": "nested work\n"})
+    tasuki.git("init", "-q", cwd=repo / "nested")
+    (repo / "empty").mkdir(mode=0o750)
+    (repo / "link").symlink_to("data/a")
+    (repo / os.fsdecode(b"caf\xe9\n.sh")).write_text("latin")
+    (repo / "app.db").chmod(0o640)
+    before = {path: it for path, it in state_of(repo).items() if "node_modules" not in path.parts}
+    task = add(tasuki, repo, "rm -rf * 2>/dev/null; true")
+
+    told = tasuki("wait", task).stderr
+
+    removed = ["app.db", r"caf\xe9\x0a.sh", "clean.py", "data/", "edited.py", "empty/", "link"]
+    removed.append("nested/work.txt")
+    assert f"Removed from your folder: {', '.join(removed)}" in told
+    assert f"tasuki restore {task}" in told
+    assert tasuki.show(task)["runs"][0]["folder_changes"]["removed"] == removed
+    assert f"tasuki restore {task}" in tasuki("show", task).stdout
+
+    copies = list(tasuki.home.glob("boards/*/checkpoints/*/copies/*"))
+    assert {stat.S_IMODE(copy.stat().st_mode) for copy in copies} == {0o600}
+    assert {b"clean\n", b"installed"}.isdisjoint(copy.read_bytes() for copy in copies)
+
+    assert tasuki.json("restore", task, "--dry-run")["restored"] == removed
+    assert not (repo / "app.db").exists()
+    assert tasuki.json("restore", task)["restored"] == removed
+    assert state_of(repo) == before
+    assert tasuki("restore", task).stdout == "Nothing was restored.\n"
+
+
+def test_a_restore_keeps_what_is_newer_and_writes_through_no_link(tasuki, folder):
+    write(tasuki.folder, {"mine/docs/a.txt": "a\n", "mine/again.txt": "1\n", "outside/a.txt": "x"})
+    outside = tasuki.folder / "outside"
+    script = f"""
+        : > app.db; rm -r docs notes.txt again.txt
+        ln -s {outside} docs; ln -s {outside}/a.txt notes.txt
+    """
+    task = add(tasuki, folder, script)
+    [run] = tasuki.json("wait", task)["runs"]
+    assert run["folder_changes"]["overwritten"] == ["app.db"]
+    write(folder, {"again.txt": "written since\n"})
+
+    result = tasuki.json("restore", task)
+
+    assert (result["restored"], result["skipped"]) == (["docs/", "notes.txt"], ["again.txt"])
+    assert (folder / "docs.before-restore").is_symlink()
+    assert (folder / "docs/a.txt").read_text() == "a\n"
+    assert [path.read_text() for path in outside.iterdir()] == ["x"]
+    assert (folder / "app.db").read_text() == ""
+
+    for bad_path in ("../outside/a.txt", "app", ""):
+        assert "no removed or overwritten file" in tasuki.refused(
+            "restore", task, "app.db", bad_path
+        )
+    tasuki.cwd = folder / "docs"
+    tasuki("restore", task, "../app.db", folder / "again.txt")
+    assert (folder / "app.db").read_text() == "my rows\n"
+    assert (folder / "again.txt").read_text() == "1\n"
+    assert (folder / "again.txt.before-restore").read_text() == "written since\n"
+
+
+@pytest.mark.parametrize("ending", ["cancel", "dead worker"])
+def test_a_run_that_is_cut_short_is_compared_too(tasuki, folder, ending):
+    task = add(tasuki, folder, "rm notes.txt; sleep 600", "--attempts", "1")
+    tasuki.start("dispatch")
+    wait_until(lambda: not (folder / "notes.txt").exists())
+    assert f"#{task} is running in {folder}" in tasuki.refused("restore", task)
+
+    if ending == "cancel":
+        tasuki("cancel", task)
+    else:
+        os.kill(tasuki.worker_pid(task), signal.SIGKILL)
+
+    [run] = tasuki.json("wait", task, status=1)["runs"]
+    assert run["folder_changes"]["removed"] == ["notes.txt"]
+    tasuki("restore", task)
+    assert (folder / "notes.txt").read_text() == "my notes\n"
+
+
+def test_what_a_check_removes_is_restored_through_every_door(tasuki, folder):
+    task = add(tasuki, folder, "echo new > app.db", "--check", "rm notes.txt")
+    tasuki("wait", task)
+    gateway = Gateway(tasuki)
+    mcp = McpClient(tasuki)
+    [result] = mcp("wait", id=task)["results"]
+    assert "Removed from your folder: notes.txt" in result["folder"]
+    page = gateway("GET", f"/tasks/{task}", Accept_Language="ja").data.decode()
+    assert "フォルダーから削除されました：notes.txt" in page
+    assert f"/api/tasks/{task}/restore" in page
+
+    assert mcp("restore", id=task, dry_run=True)["restored"] == ["notes.txt"]
+    assert gateway("POST", f"/api/tasks/{task}/restore", {"run": 99}).status == 404
+    assert gateway("POST", f"/api/tasks/{task}/restore", {}).json["restored"] == ["notes.txt"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TASUKI_DATABASE_URL", tasuki.env.get("TASUKI_DATABASE_URL", ""))
+        with Board(home=tasuki.home) as board:
+            assert board.restore(task, "app.db")["kept"] == {"app.db": "app.db.before-restore"}
+    assert (folder / "app.db").read_text() == "my rows\n"
+
+    assert "notes.txt" in tasuki("gc", "--discard", task).stdout
+    assert not list(tasuki.home.glob("boards/*/checkpoints/*"))
+    assert "no longer has the checkpoint" in tasuki.refused("restore", task)
+
+
+def test_a_folder_that_is_too_large_gets_no_checkpoint(tasuki, folder):
+    tasuki.limits(checkpoint_files=1)
+    task = add(tasuki, folder, "rm notes.txt")
+    tasuki("wait", task)
+    assert "keeps no checkpoint of this folder" in tasuki("logs", task).stdout
+    assert not list(tasuki.home.glob("boards/*/checkpoints/*/copies/*"))
+    assert "no checkpoint" in tasuki.refused("restore", task)
+
+
+def test_older_checkpoints_make_room_but_not_silently(tasuki, folder):
+    tasuki.limits(checkpoint=100)
+    first = add(tasuki, folder, "rm notes.txt; printf %060d 1 > app.db")
+    second = add(tasuki, folder, "printf %060d 2 > app.db", "--after", first)
+    third = add(tasuki, folder, "printf %060d 3 > app.db", "--after", second)
+    assert not tasuki.json("wait", third)["folder_changes"][0]["dropped_runs"]
+    assert "no longer has the checkpoint" in tasuki.refused("restore", second, "app.db")
+    assert tasuki.json("restore", first, "--dry-run")["restored"] == ["notes.txt"]
+
+    write(folder, {"app.db": "9" * 95})
+    told = tasuki("wait", add(tasuki, folder, "rm app.db")).stderr
+
+    assert "dropped its copies of the files that these earlier runs removed: 1" in told
