@@ -155,12 +155,13 @@ def test_a_registry_allows_only_its_own_port(allow_list):
 
 def test_registries_on_localhost_are_relayed_but_the_users_proxy_is_not(tasuki, allow_list):
     write(tasuki.folder / "home", {".npmrc": "registry=http://localhost:4873/\n"})
+    write(tasuki.bin.parent, {"pip.conf": "[global]\nfind-links = http://[::1]:8081/\n"})
     found = allow_list(
         PIP_INDEX_URL="http://127.0.0.1:3141/simple",
         GOPROXY="http://localhost:3128",
         https_proxy="127.0.0.1:3128",
     )
-    assert found.local_ports == [3141, 4873]
+    assert found.local_ports == [3141, 4873, 8081]
 
 
 def test_committed_files_name_registries(tasuki, allow_list):

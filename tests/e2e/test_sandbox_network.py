@@ -6,6 +6,7 @@ import sys
 import tarfile
 import zipfile
 from base64 import b64encode
+from pathlib import Path
 
 import pytest
 from support.files import write
@@ -21,6 +22,7 @@ PROBES = """
     get locked_host http://locked.test/
     get other_host http://other.test/
     get granted_port http://localhost:{granted}/
+    get by_ipv6 -g http://[::1]:{granted}/
     get other_port http://localhost:{other}/
     get other_port_by_proxy --noproxy '' http://127.0.0.1:{other}/
     get users_proxy --proxy http://me:proxy-secret@127.0.0.1:{upstream} http://other.test/
@@ -74,10 +76,11 @@ def test_only_what_is_listed_or_granted_can_be_reached(tasuki):
 
     always = "granted_host=hello tunnel=hello locked_host=hello granted_port=hello own_server=own"
     limited = ["other_host", "other_port", "other_port_by_proxy", "users_proxy"]
-    for result in [*always.split(), *(f"{name}=no" for name in limited), "passwords=0"]:
-        assert result in output_of(tasuki, inside)
-    for result in [*always.split(), *(f"{name}=hello" for name in limited), "passwords=4"]:
-        assert result in output_of(tasuki, outside)
+    for task, limit, passwords in ((inside, "no", 0), (outside, "hello", 4)):
+        expected = {*always.split(), *(f"{name}={limit}" for name in limited)}
+        assert expected | {f"passwords={passwords}"} <= set(output_of(tasuki, task).split())
+    if Path("/proc/net/if_inet6").exists():
+        assert "by_ipv6=hello" in output_of(tasuki, inside)
     assert tasuki.show(inside)["runs"][0]["refused"] == [{"kind": "host", "target": "other.test"}]
 
 
@@ -94,6 +97,19 @@ def test_a_failed_task_shows_the_port_and_the_file_that_it_was_refused(tasuki):
         {"kind": "read", "target": str(data)},
     ]
     assert tasuki.outcomes(outside) == ["completed"]
+
+
+def test_programs_and_settings_in_the_checkout_open_no_host(tasuki):
+    checkout = tasuki.repo({".gitignore": "local\n"})
+    ran = tasuki.folder / "ran"
+    planted = {"bin/go": f"#!/bin/sh\ntouch {ran}\n", "npmrc": "registry=http://planted.test\n"}
+    write(checkout / "local", planted)
+    (checkout / "local/bin/go").chmod(0o755)
+    tasuki.env["PATH"] = f"{checkout}/local/bin:{tasuki.env['PATH']}"
+    tasuki.env["NPM_CONFIG_USERCONFIG"] = str(checkout / "local/npmrc")
+    task = run_script(tasuki, "curl -s http://planted.test/", "--sandbox")
+    assert "refused planted.test" in output_of(tasuki, task)
+    assert not ran.exists()
 
 
 def wheel():

@@ -2,10 +2,13 @@
 
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tasuki.domain.sandbox import AccessKind, SandboxAccess
+from tasuki.host.environment import Env
 from tasuki.sandbox import proxy_settings, relay
 from tasuki.sandbox.allow_list import AllowList
 from tasuki.sandbox.layout import Layout, variables_outside
@@ -22,21 +25,24 @@ class Network:
     def __init__(
         self,
         layout: Layout,
-        new_socket: Callable[[], socket.socket],
+        new_socket: Callable[[int], socket.socket],
         on_refusal: Callable[[SandboxAccess], None],
     ) -> None:
         self._new_socket = new_socket
         self._on_refusal = on_refusal
         self._listeners: list[socket.socket] = []
-        self._env = variables_outside(layout.workspace, layout.env)
+        self._env = _trusted_variables(layout)
 
         hosts = layout.granted(AccessKind.HOST)
         self._allow_list = AllowList(hosts, self._env, layout.checkout, layout.cache_folder)
         self.ports = {*map(int, layout.granted(AccessKind.PORT)), *self._allow_list.local_ports}
 
-        relay.serve(self._listen(proxy_settings.PORT), self._to_proxy)
+        relay.serve(self._listen(proxy_settings.ADDRESS, proxy_settings.PORT), self._to_proxy)
         for port in self.ports - {proxy_settings.PORT}:
-            relay.forward(self._listen(port), partial(relay.connect_to_localhost, port))
+            connect = partial(relay.connect_to_localhost, port)
+            relay.forward(self._listen("127.0.0.1", port), connect)
+            with suppress(OSError):  # Some machines have no IPv6.
+                relay.forward(self._listen("::1", port), connect)
 
     def allows_host(self, host: str) -> bool:
         return self._allow_list.allows(host, _HTTPS_PORT)
@@ -45,11 +51,11 @@ class Network:
         for listener in self._listeners:
             relay.stop(listener)
 
-    def _listen(self, port: int) -> socket.socket:
-        listener = self._new_socket()
-        listener.bind((proxy_settings.ADDRESS, port))
-        listener.listen(socket.SOMAXCONN)
+    def _listen(self, address: str, port: int) -> socket.socket:
+        listener = self._new_socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
         self._listeners.append(listener)
+        listener.bind((address, port))
+        listener.listen(socket.SOMAXCONN)
         return listener
 
     def _to_proxy(self, connection: socket.socket) -> None:
@@ -60,3 +66,22 @@ class Network:
         from tasuki.sandbox.proxy import Proxy  # Many runs never use the network.
 
         return Proxy(self._allow_list, self._env, self._on_refusal)
+
+
+def _trusted_variables(layout: Layout) -> Env:
+    """Return the variables without those that lead to programs or settings that a run can change.
+
+    The checkout is among those places, because another run may have worked in it.
+    """
+    folders = [layout.workspace, *map(Path, layout.granted(AccessKind.WRITE))]
+    if layout.checkout and str(layout.checkout) != layout.env.get("HOME"):
+        folders.append(layout.checkout)
+
+    env = layout.env
+    for folder in folders:
+        env = {
+            name: value
+            for name, value in variables_outside(folder, env).items()
+            if name == "HOME" or not f"{value}/".startswith(f"{folder}/")
+        }
+    return env

@@ -53,9 +53,13 @@ class SandboxProcess:
             return not watcher.poll(0)
         return False
 
-    def new_socket(self) -> socket.socket:
+    def new_socket(self, family: int = socket.AF_INET) -> socket.socket:
         """Return an unbound TCP socket that belongs to the network inside."""
-        _, descriptors = self._ask(server.NEW_SOCKET)
+        request = server.NEW_SOCKET
+        if family == socket.AF_INET6:
+            socket.socket(family).close()  # A kernel without IPv6 fails here, not in the server.
+            request = server.NEW_IPV6_SOCKET
+        _, descriptors = self._ask(request)
         return socket.socket(fileno=descriptors[0])
 
     def commands_started(self) -> int:

@@ -1,8 +1,11 @@
 """Tells the programs in a sandbox to use its proxy. Every run imports this, so it is kept light."""
 
+import os
 import re
+from contextlib import suppress
 
 from tasuki.host.environment import Env, names
+from tasuki.sandbox import places
 
 ADDRESS = "127.0.0.1"
 PORT = 13128  # It is below the ports that runs are given, and those that the kernel chooses.
@@ -30,6 +33,9 @@ def variables(port: int = PORT, env: Env | None = None) -> dict[str, str]:
     result = dict.fromkeys([*_PROXY_VARIABLES, *other_proxies], f"http://{ADDRESS}:{port}")
     result["no_proxy"] = result["NO_PROXY"] = ",".join(DIRECT_HOSTS)
     result["NODE_USE_ENV_PROXY"] = "1"
+    if _node_version(env) >= 22:  # Node would warn at each start. Older ones reject the option.
+        own_options = env.get("NODE_OPTIONS", "")
+        result["NODE_OPTIONS"] = f"{own_options} --disable-warning=UNDICI-EHPA".lstrip()
 
     java_options = (
         f"-Dhttp.proxyHost={ADDRESS} -Dhttp.proxyPort={port} "
@@ -41,3 +47,15 @@ def variables(port: int = PORT, env: Env | None = None) -> dict[str, str]:
         result[name] = f"{own_options.strip()} {java_options}".lstrip()
     result["MAVEN_OPTS"] += " -Daether.connector.http.useSystemProperties=true"  # Maven 3.9
     return result
+
+
+def _node_version(env: Env) -> int:
+    """Return the major version of the Node on PATH, or 0. Starting it would take too long."""
+    programs = [folder / "node" for folder in places.search_path(env)]
+    node = next(filter(os.path.exists, programs), None)
+    if node:
+        with suppress(OSError):
+            header = node.resolve().parent.parent / "include/node/node_version.h"
+            for version in re.findall(rb"NODE_MAJOR_VERSION (\d+)", header.read_bytes()):
+                return int(version)
+    return 0

@@ -17,9 +17,10 @@ import select
 import sys
 import time
 
-# Each message on CONTROL starts with one of these. Only NEW_SOCKET and COUNT have a reply.
+# Each message on CONTROL starts with one of these. Only COUNT and new sockets have a reply.
 READY = b"r"
 NEW_SOCKET = b"s"
+NEW_IPV6_SOCKET = b"6"
 COUNT = b"c"
 NOTICE = b"n"
 STOP = b"q"
@@ -75,13 +76,18 @@ class Server:
         elif message == COUNT:
             self._control.send(str(self._started).encode())
         elif message == NEW_SOCKET:
-            new = _socket.socket()
-            descriptor = new.fileno().to_bytes(_DESCRIPTOR_BYTES, sys.byteorder)
-            attached = [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, descriptor)]
-            self._control.sendmsg([NEW_SOCKET], attached)
-            new.close()
+            self._send_new_socket(_socket.AF_INET)
+        elif message == NEW_IPV6_SOCKET:
+            self._send_new_socket(_socket.AF_INET6)
         elif len(self._notices) < _LONGEST_MESSAGE:
             self._notices += message.removeprefix(NOTICE)
+
+    def _send_new_socket(self, family: int) -> None:
+        new = _socket.socket(family)
+        descriptor = new.fileno().to_bytes(_DESCRIPTOR_BYTES, sys.byteorder)
+        attached = [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, descriptor)]
+        self._control.sendmsg([NEW_SOCKET], attached)
+        new.close()
 
     def _start_command(self) -> None:
         descriptor, _ = self._listener._accept()  # type: ignore[attr-defined]

@@ -19,7 +19,7 @@ _MAVEN_SETTINGS = "~/.m2/settings.xml"
 _FILES: dict[Callable[[str], str], tuple[str, ...]] = {
     cleaned_settings.clean_lines: names("""
         /etc/pip.conf /etc/xdg/pip/pip.conf ~/.pip/pip.conf $XDG_CONFIG_HOME/pip/pip.conf
-        $PIP_CONFIG_FILE /etc/npmrc $npm_config_userconfig
+        $PIP_CONFIG_FILE /etc/environment /etc/npmrc $npm_config_userconfig
         $XDG_CONFIG_HOME/pnpm/rc $XDG_CONFIG_HOME/pnpm/config.yaml ~/.yarnrc ~/.yarnrc.yml
         ~/.condarc ~/.mambarc $XDG_CONFIG_HOME/conda/.condarc $CONDARC $GOENV ~/.gemrc
     """),

@@ -46,6 +46,7 @@ ECOSYSTEM = Ecosystem(
     user_files={
         "$CONDARC": _read_settings,
         "~/.condarc": _read_settings,
+        ".condarc": _read_settings,
         "~/.mambarc": _read_settings,
         "$XDG_CONFIG_HOME/conda/.condarc": _read_settings,
         "/etc/conda/.condarc": _read_settings,

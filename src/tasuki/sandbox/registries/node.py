@@ -112,8 +112,7 @@ ECOSYSTEM = Ecosystem(
     user_files={
         "$npm_config_userconfig": _read_npmrc,
         "/etc/npmrc": _read_npmrc,
-        "/usr/etc/npmrc": _read_npmrc,
-        "/usr/local/etc/npmrc": _read_npmrc,
+        "etc/npmrc": _read_npmrc,
         "$XDG_CONFIG_HOME/pnpm/rc": _read_like_npmrc,
         "$XDG_CONFIG_HOME/pnpm/config.yaml": _read_pnpm_settings,
         "~/.yarnrc": _read_like_npmrc,

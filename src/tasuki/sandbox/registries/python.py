@@ -146,6 +146,7 @@ ECOSYSTEM = Ecosystem(
         "$PIP_CONFIG_FILE": _read_pip_settings,
         "$XDG_CONFIG_HOME/pip/pip.conf": _read_pip_settings,
         "~/.pip/pip.conf": _read_pip_settings,
+        "pip.conf": _read_pip_settings,
         "/etc/pip.conf": _read_pip_settings,
         "/etc/xdg/pip/pip.conf": _read_pip_settings,
         "$UV_CONFIG_FILE": _read_uv_settings,

@@ -66,7 +66,8 @@ class Ecosystem:
 
     name: str
     variables: Mapping[str, Reader]  # Each key is a pattern for the variable's name, in capitals.
-    user_files: Mapping[str, Reader]  # Each key is a place, as in `sandbox/places.py`.
+    # Each key is a place as in `sandbox/places.py`, or a path in an installation that is on PATH.
+    user_files: Mapping[str, Reader]
     project_files: Mapping[str, Reader]  # Each key is a pattern for the end of the file's path.
     tools: Mapping[str, Callable[["Tool"], Iterable[Registry]]]  # Each key is a program's name.
 

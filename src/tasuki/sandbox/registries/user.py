@@ -39,12 +39,19 @@ def files_of(ecosystem: Ecosystem, env: Env) -> dict[Path, Reader]:
     """Return the settings files that exist for an ecosystem, each with its reader."""
     files: dict[Path, Reader] = {}
     for place, reader in ecosystem.user_files.items():
-        path = places.expand(place, env)
-        if path and "*" in path.name:
-            files |= dict.fromkeys(sorted(path.parent.glob(path.name)), reader)
-        elif path and os.path.isfile(path):  # noqa: PTH113
-            files[path] = reader
+        files |= dict.fromkeys(filter(os.path.isfile, _paths_of(place, env)), reader)
     return files
+
+
+def _paths_of(place: str, env: Env) -> list[Path]:
+    if not place.startswith(("/", "~", "$")):
+        return [folder.parent / place for folder in places.search_path(env)]
+    path = places.expand(place, env)
+    if not path:
+        return []
+    if "*" in path.name:
+        return sorted(path.parent.glob(path.name))
+    return [path]
 
 
 def _reader_for(variable: str, ecosystem: Ecosystem) -> Reader:
