@@ -19,7 +19,10 @@ def resolved(access: SandboxAccess) -> SandboxAccess:
     """Return the access to where its path really leads, through any symbolic links."""
     if not access.is_path:
         return access
-    return SandboxAccess(access.kind, os.path.realpath(expanded(access).target))
+    try:
+        return SandboxAccess(access.kind, os.path.realpath(expanded(access).target))
+    except UnicodeEncodeError:  # No file can have this name in the current locale.
+        return expanded(access)
 
 
 def is_too_wide(access: SandboxAccess, tasuki_home: Path) -> bool:
