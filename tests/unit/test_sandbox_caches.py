@@ -50,6 +50,14 @@ def test_a_warm_cache_is_lent_but_never_written(tmp_path, has_overlay, maven, ho
     assert not view.can_write(home / ".m2/repository/a.jar")
 
 
+def test_pnpms_global_tools_show_without_an_overlay(tmp_path):
+    store = tmp_path / "home/.local/share/pnpm/store"
+    write(store, {"v11/links/tool/index.js": ""})
+    view = view_for(tmp_path, ["pnpm"], has_overlay=False)
+    assert view.can_read(store / "v11/links/tool/index.js")
+    assert view.mount_of(store) is None
+
+
 def test_clean_up_removes_the_caches_of_repositories_that_are_gone_or_unused(tmp_path):
     write(tmp_path, {"used/file": "", "old/file": ""})
     used, old, gone = (

@@ -34,6 +34,7 @@ class _Cache:
     place: str
     use: _Use
     program: str | None = None  # Each mount takes time, so it is made only if this is on PATH.
+    installed: str | None = None  # The user's global tools live in the parts that match this.
 
 
 _CACHES = (
@@ -48,7 +49,9 @@ _CACHES = (
     _Cache("corepack", "$COREPACK_HOME", _Use.WARM, "corepack"),
     _Cache("node-gyp", "$XDG_CACHE_HOME/node-gyp", _Use.WARM, "node"),
     _Cache("playwright", "$PLAYWRIGHT_BROWSERS_PATH", _Use.NEEDED),
-    _Cache("pnpm-store", "$pnpm_config_store_dir", _Use.OWN, "pnpm"),
+    _Cache("pnpm-store", "$pnpm_config_store_dir", _Use.WARM, "pnpm", installed="v*/links"),
+    _Cache("pnpm-versions", "$PNPM_HOME/package-manager-store", _Use.NEEDED, "pnpm"),
+    _Cache("pnpm-10-versions", "$PNPM_HOME/.tools", _Use.NEEDED, "pnpm"),
     _Cache("pnpm", "$XDG_CACHE_HOME/pnpm", _Use.OWN, "pnpm"),
     _Cache("yarn", "$XDG_CACHE_HOME/yarn", _Use.OWN, "yarn"),
     _Cache("yarn-berry", "~/.yarn/berry", _Use.OWN, "yarn"),
@@ -94,9 +97,8 @@ def mounts(
         real, links = places.follow(path)
         if real in too_wide or real.is_char_device():  # A user may name /dev/null, for no cache.
             continue
-        mount = _lent(cache, real, has_overlay) or _own(cache, real, cache_folder)
-        if mount:
-            result += [*links, mount]
+        result += links
+        result += _lent(cache, real, has_overlay) or _own(cache, real, cache_folder)
     return result
 
 
@@ -127,25 +129,27 @@ def pnpm_store(env: Env) -> Path | None:
     return places.expand("$PNPM_HOME/store", env)
 
 
-def _lent(cache: _Cache, path: Path, has_overlay: bool) -> Mount | None:
+def _lent(cache: _Cache, path: Path, has_overlay: bool) -> list[Mount]:
     if cache.use in (_Use.OWN, _Use.OWN_LOCK) or not _has_entries(path):
-        return None
+        return []
     if has_overlay:
-        return Mount(path, Mode.OVERLAY)
+        return [Mount(path, Mode.OVERLAY)]
     if cache.use is _Use.NEEDED:
-        return Mount(path, Mode.READ)
-    return None
+        return [Mount(path, Mode.READ)]
+    if cache.installed:  # The rest of the cache then lasts only as long as the sandbox.
+        return [Mount(part, Mode.READ) for part in path.glob(cache.installed)]
+    return []
 
 
-def _own(cache: _Cache, path: Path, cache_folder: Path) -> Mount | None:
+def _own(cache: _Cache, path: Path, cache_folder: Path) -> list[Mount]:
     if cache.use is _Use.UNSHARED:
-        return None
+        return []
     source = cache_folder / cache.name
     if cache.use is _Use.OWN_LOCK:
         source.touch()
     else:
         source.mkdir(exist_ok=True)
-    return Mount(path, Mode.WRITE, source)
+    return [Mount(path, Mode.WRITE, source)]
 
 
 def _has_entries(folder: Path) -> bool:

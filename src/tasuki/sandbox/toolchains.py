@@ -18,7 +18,7 @@ _TOOL_PLACES = names("""
     $PYENV_ROOT $UV_PYTHON_INSTALL_DIR $RUSTUP_HOME $NVM_DIR $VOLTA_HOME $FNM_DIR ~/.fnm
     $RBENV_ROOT ~/.rvm ~/.nodenv ~/.goenv ~/.jenv $SDKMAN_DIR ~/.jdks $GRADLE_USER_HOME/jdks
     $ASDF_DIR $ASDF_DATA_DIR $MISE_DATA_DIR ~/.ghcup ~/.opam $GOROOT $JAVA_HOME $MAVEN_HOME
-    $DOTNET_ROOT $ANDROID_HOME $CUDA_HOME $GEM_HOME
+    $PNPM_HOME/global $PNPM_HOME/nodejs $DOTNET_ROOT $ANDROID_HOME $CUDA_HOME $GEM_HOME
     ~/.tool-versions ~/.asdfrc ~/.python-version ~/.nvmrc ~/.node-version ~/.ruby-version
     $XDG_CONFIG_HOME/uv/.python-version
     $SSL_CERT_FILE $SSL_CERT_DIR $NIX_SSL_CERT_FILE $REQUESTS_CA_BUNDLE $CURL_CA_BUNDLE
