@@ -102,6 +102,9 @@ class Session:
                 return str(request)
         return None
 
+    def on_call_end(self, call: JsonObject) -> None:
+        """Look at a tool call that has completed or failed."""
+
     def on_usage(self, update: JsonObject) -> None:
         """Estimate the cost so far.
 
@@ -227,6 +230,7 @@ class Session:
         call = self._calls.pop(call_id)
         self._transcribed_calls.discard(call_id)
         self.observer.entry(Speaker.RESULT, result or call["status"])
+        self.on_call_end(call)
         if call["status"] == "failed":
             denied = self.denied_by_agent(call)
             if denied:

@@ -1,31 +1,45 @@
 """Runs Claude Code in print mode, with its JSON event stream."""
 
 import json
-from collections.abc import Iterable
 from pathlib import Path
 
 from tasuki.domain.errors import Invalid
 from tasuki.domain.messages import Message, Text
-from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending
 from tasuki.host import processes
 from tasuki.host.environment import Env, only
-from tasuki.runners import claude_providers, claude_rules, clouds, jsonrpc, shell_commands
-from tasuki.runners.claude_events import TOOLS, EventStream
-from tasuki.runners.claude_rules import Rules
+from tasuki.runners import (
+    claude_providers,
+    claude_rules,
+    claude_sandbox,
+    claude_settings,
+    clouds,
+    jsonrpc,
+)
+from tasuki.runners.claude_events import EventStream
+from tasuki.runners.claude_permissions import TOOLS
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Forgotten, Observer, Turn
-from tasuki.runners.rights import NEVER
+from tasuki.runners.sandbox_shell import SandboxShell
 
 PROGRAM = "claude"
 INSTALL = Message("runners.install_claude")
 VARIABLES = claude_providers.VARIABLES
 LOADS: tuple[str, ...] = ()
+USES_SANDBOX = True
 
 _LOGINS = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
 _REGION_VARIABLES = {clouds.AWS: "AWS_REGION", clouds.GOOGLE: "CLOUD_ML_REGION"}
 _SECONDS_TO_EXIT = 5
 _SMALLEST_BUDGET = 1e-6
+_HOOK_REQUEST = {
+    "type": "control_request",
+    "request_id": "hooks",
+    "request": {
+        "subtype": "initialize",
+        "hooks": {"PreToolUse": [{"hookCallbackIds": ["tasuki"]}]},
+    },
+}
 
 
 def login(env: Env) -> Text:
@@ -61,17 +75,29 @@ def provider_files(checkout: Path) -> list[Path]:
         return []
 
 
+def has_own_sandbox(env: Env) -> bool:
+    return claude_sandbox.own_can_start(env)
+
+
 def run(turn: Turn, observer: Observer) -> Ending:
     rules = claude_rules.collect(turn.env, turn.workspace, turn.checkout, turn.subfolder)
-    argv = _argv(turn, _write_settings(turn, rules))
-    # Otherwise a `cd` would last, and a later command would not run where it was judged.
-    env = {**turn.env, "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1"}
+    shell = None
+    env = dict(turn.env)
+    if turn.box:
+        shell = claude_sandbox.enter(turn, turn.box, rules)
+        env = shell.variables() | claude_sandbox.shell_variables(turn, turn.box)
+    if not turn.rights.runs_any_command:
+        # Otherwise a `cd` would last, and a later command would not run where it was judged.
+        env["CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR"] = "1"
+    argv = _argv(turn, claude_settings.write(turn, rules))
 
     with turn.sandbox.converse(
         argv, turn.workspace, env, turn.stderr, grace=_SECONDS_TO_EXIT
     ) as child:
-        stream = EventStream(turn, observer, child, rules)
-        jsonrpc.send(child, _first_message(turn))
+        stream = EventStream(turn, observer, child, rules, shell)
+        if shell:
+            jsonrpc.send(child, _HOOK_REQUEST)
+        jsonrpc.send(child, _first_message(turn, shell))
         for event in jsonrpc.receive(child, observer):
             stream.handle(event)
             if stream.result:
@@ -90,20 +116,20 @@ def _describe_cloud(switch: str, variables: Env) -> Text:
     return switch
 
 
-def _first_message(turn: Turn) -> JsonObject:
+def _first_message(turn: Turn, shell: SandboxShell | None) -> JsonObject:
+    texts = [turn.prompt.read_text("utf-8")]
+    if shell:
+        texts.append(shell.advice)
     # In the last block, Claude Code would take `@path` for an order to read that file, wherever
     # it is. So the prompt must not be the last block.
-    content = [
-        {"type": "text", "text": turn.prompt.read_text("utf-8")},
-        {"type": "text", "text": "Go ahead."},
-    ]
+    content = [{"type": "text", "text": text} for text in [*texts, "Go ahead."]]
     return {"type": "user", "message": {"role": "user", "content": content}}
 
 
 def _argv(turn: Turn, settings_file: Path) -> list[str]:
     program, *arguments = turn.board_server
     server = {"command": program, "args": arguments, "alwaysLoad": True}
-    # A read-only run gets no shell at all, so no rule in the user's settings can let it write.
+    # No rule in the user's settings can allow a tool that the run is not given.
     tools = [name for tool in turn.rights.offered for name in TOOLS[tool]]
     options = {
         "--input-format": "stream-json",
@@ -123,39 +149,3 @@ def _argv(turn: Turn, settings_file: Path) -> list[str]:
     argv = [PROGRAM, "--print", "--verbose", "--include-partial-messages", "--strict-mcp-config"]
     argv += [f"{name}={value}" for name, value in options.items() if value is not None]
     return argv
-
-
-def _write_settings(turn: Turn, rules: Rules) -> Path:
-    """Put the settings into a file, because a repository's rules may not fit on a command line."""
-    settings = {
-        "permissions": _permissions(turn, rules),
-        "env": claude_providers.provider_variables(turn.checkout),
-    }
-    path = turn.folder / "claude-settings.json"
-    path.write_text(json.dumps(settings), "utf-8")
-    return path
-
-
-def _permissions(turn: Turn, rules: Rules) -> dict[str, list[str]]:
-    rights = turn.rights
-    allow = ["mcp__tasuki"]
-    for line in rights.allowed:
-        # Claude Code judges each part of a compound command by itself.
-        allow += _shell_rules(shell_commands.split_at_operators(line))
-    if rights.web:
-        allow += TOOLS[Tool.WEB]
-
-    ask = list(rules.ask)
-    if rights.narrowed:  # Otherwise it would pass the commands that it considers harmless.
-        ask.append("Bash")
-
-    deny = [*_shell_rules([*NEVER, *rights.denied]), *rules.deny]
-    return {"allow": allow, "ask": ask, "deny": deny}
-
-
-def _shell_rules(commands: Iterable[str]) -> list[str]:
-    """Return rules that match each command, with or without further arguments."""
-    rules = []
-    for command in commands:
-        rules += [f"Bash({command})", f"Bash({command} *)"]
-    return rules

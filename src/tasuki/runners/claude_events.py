@@ -1,28 +1,22 @@
 """Follows Claude Code's event stream: its transcript, its cost and its requests for permission."""
 
-from dataclasses import replace
 from http import HTTPStatus
 
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.messages import Message
-from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending, Speaker, Usage
 from tasuki.domain.states import Cap, Outcome
 from tasuki.host.processes import Child
 from tasuki.runners import jsonrpc, prices
+from tasuki.runners.claude_permissions import Gate
 from tasuki.runners.claude_rules import Rules
 from tasuki.runners.failures import Vendor
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Observer, Turn
 from tasuki.runners.rights import Wish
+from tasuki.runners.sandbox_shell import SandboxShell
 from tasuki.runners.transcript_lines import describe_call, text_in
 
-TOOLS = {
-    Tool.READ: ("Read", "Grep", "Glob"),
-    Tool.EDIT: ("Edit", "Write", "NotebookEdit"),
-    Tool.SHELL: ("Bash",),
-    Tool.WEB: ("WebFetch", "WebSearch"),
-}
 _VENDOR = Vendor("Claude Code", Message("agent_errors.log_in_to_claude"))
 _ERROR_STATUSES = {
     "authentication_failed": HTTPStatus.UNAUTHORIZED,
@@ -32,21 +26,22 @@ _ERROR_STATUSES = {
     "server_error": HTTPStatus.INTERNAL_SERVER_ERROR,
     "overloaded": HTTPStatus.SERVICE_UNAVAILABLE,
 }
-_TARGET_ARGUMENTS = ("command", "file_path", "notebook_path", "path", "url", "query", "pattern")
 _TOKEN_KINDS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-_DENIAL = "That is not allowed. Do not look for a way around it."
 
 
 class EventStream:
     """The events of one turn. The turn is over once there is a `result`."""
 
-    def __init__(self, turn: Turn, observer: Observer, child: Child, rules: Rules) -> None:
+    def __init__(
+        self, turn: Turn, observer: Observer, child: Child, rules: Rules, shell: SandboxShell | None
+    ) -> None:
         self.started = False
         self.result: JsonObject | None = None
         self._turn = turn
         self._observer = observer
         self._child = child
-        self._rules = rules
+        self._shell = shell
+        self._gate = Gate(turn, rules, shell)
         self._last_message = ""
         self._error_code: str | None = None
         self._reset_at: int | None = None
@@ -62,7 +57,15 @@ class EventStream:
                 "type": "control_request",
                 "request": {"subtype": "can_use_tool", "tool_name": _, "input": _},
             }:
-                self._answer(event["request_id"], event["request"])
+                self._answer(event["request_id"], self._gate.decide(event["request"]))
+            case {
+                "type": "control_request",
+                "request": {"subtype": "hook_callback", "input": call},
+            }:
+                self._answer(event["request_id"], self._gate.screen(call))
+            case {"type": "control_response", "response": {"subtype": "error", "error": error}}:
+                # The only request that Tasuki makes is for its hook.
+                raise ProgramFailed("sandbox_proof.hook_refused", error=error)
             case {"type": "stream_event", "event": {"type": "message_start", "message": message}}:
                 self._streamed_message = message
             case {"type": "stream_event", "event": {"type": "message_delta", "usage": dict(usage)}}:
@@ -114,28 +117,9 @@ class EventStream:
         if any(server.get("status") == "failed" for server in event.get("mcp_servers", [])):
             raise ProgramFailed("agent_errors.no_board_tools")
 
-    def _answer(self, request_id: str, details: JsonObject) -> None:
-        """Answer a request for permission."""
-        request = _request_for(details["tool_name"], details["input"])
-        if self._turn.permit(replace(request, by_rule=self._is_by_rule(request, details))):
-            answer = {"behavior": "allow", "updatedInput": details["input"]}
-        else:
-            answer = {"behavior": "deny", "message": _DENIAL}
+    def _answer(self, request_id: str, answer: JsonObject) -> None:
         reply = {"subtype": "success", "request_id": request_id, "response": answer}
         jsonrpc.send(self._child, {"type": "control_response", "response": reply})
-
-    def _is_by_rule(self, request: Wish, details: JsonObject) -> bool:
-        """Say whether a rule in the user's or the repository's settings wants a question."""
-        by_rule = details.get("decision_reason_type") == "rule"
-        if request.tool is not Tool.SHELL:
-            return by_rule
-
-        # The settings that Tasuki passes may hold its own rule to be asked about every command.
-        if by_rule and details.get("decision_reason_rule_source") not in ("flagSettings", None):
-            return True
-        if self._rules.wants_question(request.target):
-            return True
-        return self._turn.rights.touches(request, self._rules.paths)
 
     def _transcribe(self, blocks: list[JsonObject]) -> None:
         for block in blocks:
@@ -147,9 +131,12 @@ class EventStream:
                 case {"type": "tool_result", "content": content}:
                     self._open_calls.pop(block["tool_use_id"], None)
                     self._observer.entry(Speaker.RESULT, text_in(content))
+                    if self._shell:
+                        has_run = not block.get("is_error")
+                        self._shell.on_result(block["tool_use_id"], has_run=has_run)
 
     def _on_tool_call(self, call_id: str, name: str, arguments: JsonObject) -> None:
-        request = _request_for(name, arguments)
+        request = self._gate.request_for(name, arguments)
         self._open_calls[call_id] = request
         line = describe_call(name.removeprefix("mcp__tasuki__"), arguments)
         self._observer.entry(Speaker.TOOL, line)
@@ -182,16 +169,3 @@ class EventStream:
         tokens = sum(model.get(kind, 0) for model in models.values() for kind in _TOKEN_KINDS)
         cost = sum(model.get("costUSD", 0) for model in models.values())
         self._observer.usage(Usage(tokens, cost))
-
-
-def _request_for(tool_name: str, arguments: JsonObject) -> Wish:
-    target = ""
-    for key in _TARGET_ARGUMENTS:
-        if key in arguments:
-            target = str(arguments[key])
-            break
-
-    for tool, names in TOOLS.items():
-        if tool_name in names:
-            return Wish(tool, target)
-    return Wish(None, f"{tool_name} {target}")

@@ -77,6 +77,12 @@ def provider_variables(checkout: Path | None) -> dict[str, str]:
 def variables_in_force(env: Env, checkout: Path | None) -> dict[str, str]:
     """Return the variables as Claude Code will see them once it has read its settings."""
     variables = {**env, **_variables_in(user_file(env)), **provider_variables(checkout)}
+    return variables | managed_variables()
+
+
+def managed_variables() -> dict[str, str]:
+    """Return the variables that an administrator's settings impose."""
+    variables: dict[str, str] = {}
     for path in _managed_files():
         variables |= _variables_in(path)
     return variables

@@ -40,12 +40,11 @@ class Rules:
     @property
     def paths(self) -> tuple[PathRule, ...]:
         """Return the files that these rules name."""
-        path_rules = []
-        for rule in [*self.deny, *self.ask]:
-            tool_name, scope = _split(rule)
-            if tool_name in _FILE_TOOLS and (not scope or scope.startswith("//")):
-                path_rules.append(PathRule(_FILE_TOOLS[tool_name], scope))
-        return tuple(path_rules)
+        return _path_rules([*self.deny, *self.ask])
+
+    @property
+    def denied_paths(self) -> tuple[PathRule, ...]:
+        return _path_rules(self.deny)
 
     def wants_question(self, line: str) -> bool:
         """Say whether an `ask` rule matches. Claude Code does not say so of a compound command."""
@@ -134,6 +133,15 @@ def _rules_for_run(rule: str, anchors: _Anchors, checkout: Path, workspace: Path
         if counterpart:
             patterns.append(counterpart)
     return [f"{tool_name}(/{pattern})" for pattern in patterns]
+
+
+def _path_rules(rules: list[str]) -> tuple[PathRule, ...]:
+    path_rules = []
+    for rule in rules:
+        tool_name, scope = _split(rule)
+        if tool_name in _FILE_TOOLS and (not scope or scope.startswith("//")):
+            path_rules.append(PathRule(_FILE_TOOLS[tool_name], scope[1:]))
+    return tuple(path_rules)
 
 
 def _split(rule: str) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import replace
 from http import HTTPStatus
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from tasuki.host.environment import Env, names, only
 from tasuki.runners import clouds, gemini_policy, prices
 from tasuki.runners.acp_session import Session
 from tasuki.runners.failures import Vendor
+from tasuki.runners.gemini_sandbox import GeminiSandbox
 from tasuki.runners.jsonrpc import JsonObject, Peer, RpcError
 from tasuki.runners.protocol import Observer, Turn
 from tasuki.runners.restrictions import table
@@ -39,11 +41,12 @@ VARIABLES = (
 # Gemini CLI offers the board tools only in a folder that it trusts, and there it loads these.
 # An .env file could send the key to another address.
 LOADS = (".gemini/settings.json", ".gemini/.env", ".env")
+USES_SANDBOX = True
 
 _INVALID_KEY = re.compile("API_KEY_INVALID|API key not valid")
 _DENIED = re.compile("Path not in workspace|Tool execution .* denied")
 _COMMAND_FOLDER = re.compile(r"\[in (.*?)\]( [([]|$)", re.DOTALL)
-_ADDRESS = re.compile(r"""https?://[^\s"')]+""")
+_ADDRESS = re.compile(r"https?://(\S+)", re.IGNORECASE)
 
 
 def login(env: Env) -> Text:
@@ -65,7 +68,14 @@ def provider_files(checkout: Path) -> list[Path]:
 
 
 def run(turn: Turn, observer: Observer) -> Ending:
-    session = _GeminiSession(turn, observer)
+    sandbox = None
+    folders = list(turn.rights.readable)
+    if turn.box:
+        sandbox = GeminiSandbox(turn, turn.box)
+        folders += sandbox.folders
+        turn = replace(turn, env=sandbox.env, prompt=sandbox.write_prompt())
+
+    session = _GeminiSession(turn, observer, sandbox)
     policy_file = turn.folder / "policy.toml"
     policy_file.write_text(gemini_policy.policy(turn.rights, session.rules), "utf-8")
 
@@ -73,10 +83,10 @@ def run(turn: Turn, observer: Observer) -> Ending:
     env = {**turn.env, "GEMINI_CLI_NO_RELAUNCH": "true"}
     for path in provider_files(turn.checkout or turn.workspace):
         env = _provider_variables(path) | env
-    return session.run(_argv(turn, policy_file), env)
+    return session.run(_argv(turn, policy_file, folders), env)
 
 
-def _argv(turn: Turn, policy_file: Path) -> list[str]:
+def _argv(turn: Turn, policy_file: Path, folders: list[Path]) -> list[str]:
     argv = [
         PROGRAM,
         "--acp",
@@ -86,7 +96,7 @@ def _argv(turn: Turn, policy_file: Path) -> list[str]:
         "--allowed-mcp-server-names=tasuki",
         "--extensions=none",
     ]
-    argv += [f"--include-directories={folder}" for folder in turn.rights.readable]
+    argv += [f"--include-directories={folder}" for folder in folders]
     if turn.model:
         argv.append(f"--model={turn.model}")
     return argv
@@ -110,11 +120,20 @@ def _provider_variables(env_file: Path) -> dict[str, str]:
     return only(variables, VARIABLES)
 
 
+def _address_in(title: str) -> str:
+    """Return the one address that the policy lets a fetch have, unless the title cuts its host."""
+    address = _ADDRESS.search(title.removesuffix('"'))
+    if not address or (address[1].endswith("...") and "/" not in address[1]):
+        return ""
+    return address[0]
+
+
 class _GeminiSession(Session):
     vendor = Vendor("Gemini CLI", Message("agent_errors.log_in_to_gemini"))
 
-    def __init__(self, turn: Turn, observer: Observer) -> None:
+    def __init__(self, turn: Turn, observer: Observer, sandbox: GeminiSandbox | None) -> None:
         super().__init__(turn, observer)
+        self._sandbox = sandbox
         self.rules = gemini_policy.configured_rules(turn.env, turn.workspace, turn.checkout)
 
     def on_open(self, peer: Peer, session: JsonObject) -> None:
@@ -126,6 +145,16 @@ class _GeminiSession(Session):
             error.code = HTTPStatus.UNAUTHORIZED
         return super().failure(error)
 
+    def permits(self, call: JsonObject, announced: JsonObject) -> bool:
+        is_permitted = super().permits(call, announced)
+        if is_permitted and self._sandbox and call.get("kind") == "execute":
+            self._sandbox.before_command(call)
+        return is_permitted
+
+    def on_call_end(self, call: JsonObject) -> None:
+        if self._sandbox:
+            self._sandbox.after_call(call)
+
     def is_by_rule(self, request: Wish, call: JsonObject) -> bool:
         if request.tool and self.turn.rights.always_allows(request.tool):
             return True  # Tasuki's own rules would not have asked.
@@ -133,19 +162,17 @@ class _GeminiSession(Session):
         return gemini_policy.wants_question(self.rules, tool_name, request)
 
     def requests_in(self, call: JsonObject) -> list[Wish]:
-        """Also read a command's folder and the addresses of a fetch, which come only as prose."""
+        """Also read a command's folder and the address of a fetch, which come only as prose."""
         folder = _COMMAND_FOLDER.match(text_in(call.get("content")))
         if call.get("kind") == "execute" and folder:
             return [Wish(Tool.SHELL, self.turn.rights.command_in(folder[1], call["title"]))]
         if not call["toolCallId"].startswith(tuple(gemini_policy.TOOLS[Tool.WEB])):
             return super().requests_in(call)
 
-        addresses = []
+        address = ""  # A request without an address counts as a search.
         if call.get("kind") == "fetch":
-            addresses = _ADDRESS.findall(call["title"])
-        if not addresses:
-            return [Wish(Tool.WEB, "")]  # A request without an address counts as a search.
-        return [Wish(Tool.WEB, address) for address in addresses]
+            address = _address_in(call["title"])
+        return [Wish(Tool.WEB, address)]
 
     def denied_by_agent(self, call: JsonObject) -> str | None:
         result = text_in(call.get("content"))

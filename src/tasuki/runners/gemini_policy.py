@@ -26,6 +26,7 @@ TOOLS = {
     Tool.SHELL: [_SHELL],
     Tool.WEB: ["web_fetch", "google_web_search"],
 }
+_BACKGROUND_TOOLS = ["list_background_processes", "read_background_output"]
 _CONDITIONS = ("argsPattern", "commandPrefix", "commandRegex")
 
 # Tasuki's policy uses these priorities. The rules that it repeats rank above its own.
@@ -37,6 +38,15 @@ _EXCLUDE_PRIORITY = 400
 _CONFIRM_PRIORITY = 350
 _CORE_PRIORITY = 250
 _NOT_CORE_PRIORITY = 240
+
+# A request shows only the beginning of a fetch's text, so a second address could go unseen.
+_ONE_ADDRESS_AT_A_TIME = {
+    "toolName": "web_fetch",
+    "argsPattern": "://.*://",
+    "decision": "deny",
+    "priority": _HIGHEST_PRIORITY,
+    "denyMessage": "Fetch one address at a time.",
+}
 
 
 def configured_rules(env: Env, workspace: Path, checkout: Path | None) -> list[Rule]:
@@ -65,6 +75,10 @@ def policy(rights: Rights, rules: list[Rule]) -> str:
     ]
     for tool in rights.offered:
         policy_rules += _rules_for_tool(tool, rights, rules)
+    if rights.shell:
+        policy_rules.append(_rule(_BACKGROUND_TOOLS, "allow", _RIGHTS_PRIORITY))
+    if not rights.web:
+        policy_rules.append(_ONE_ADDRESS_AT_A_TIME)
     return tomlkit.dumps({"rule": policy_rules})
 
 

@@ -40,7 +40,8 @@ class Turn:
     checkout: Path | None = None  # This is the user's own copy of the workspace's repository.
     subfolder: str = "."  # The person was in this folder of it when they created the task.
     sandbox: Sandbox = UNCONFINED  # Start programs through this.
-    # After `permit` has returned False, this gives the person's note for the agent, or "".
+    # After `permit` has returned False, this gives a note for the agent, or "". It is the person's,
+    # or it says how to ask for what the sandbox refused.
     denial_note: Callable[[], str] = str
 
     @property

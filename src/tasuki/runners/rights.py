@@ -209,6 +209,7 @@ def _make_visible(character: str) -> str:
 
 def _host_name(address: str) -> str | None:
     try:
-        return urlsplit(address).hostname
+        # The agents read a backslash as a slash, as browsers do.
+        return urlsplit(address.replace("\\", "/")).hostname
     except ValueError:
         return None

@@ -24,6 +24,8 @@ from tasuki.sandbox.mounts import Mode, Mount, View
 from tasuki.sandbox.process import BARE_PYTHON, SandboxProcess
 
 _SHIM = Path(__file__).with_name("shim.py")
+# An agent sets such variables so that no command waits for a key, but the shim passes none on.
+_UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat", "GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0"}
 _NOTICE = (
     "[tasuki] The sandbox refused {kind} {target}. If you cannot do without it, call the tasuki "
     "tool `block` with a question, and name it in the argument `{argument}`.\n"
@@ -80,7 +82,7 @@ class Box:
     @property
     def shims(self) -> Path:
         """Return a folder with the programs `bash` and `git`, which run the real ones inside."""
-        variables = self._owner.variables()
+        variables = {**self._owner.variables(), **_UNATTENDED}
         folder = self._folder / "bin"
         for name, options in (("bash", ["--notices"]), ("git", [])):
             command = shlex.join(self.command([*options, name], variables))
@@ -89,6 +91,10 @@ class Box:
                 (folder / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
                 (folder / name).chmod(0o700)
         return folder
+
+    @property
+    def granted_paths(self) -> list[Path]:
+        return [Path(grant.target) for grant in self._started().layout.grants if grant.is_path]
 
     @property
     def has_died(self) -> bool:
@@ -139,6 +145,11 @@ class Box:
             self.stop()
             self._added_mounts += new
 
+    def remove_added_mounts(self) -> None:
+        """Stop the sandbox, and let its next start have the usual view."""
+        self.stop()
+        self._added_mounts = []
+
     def new_socket(self) -> socket.socket:
         """Return an unbound TCP socket that belongs to the network inside."""
         return self._started().process.new_socket()
@@ -158,10 +169,13 @@ class Box:
 
         running = self._running
         if running:
-            kind, argument = _KINDS_IN_NOTICE[access.kind], _ARGUMENTS_OF_BLOCK[access.kind]
-            running.process.notify(
-                _NOTICE.format(kind=kind, target=access.target, argument=argument)
-            )
+            running.process.notify(self.notice_for(access))
+
+    @staticmethod
+    def notice_for(access: SandboxAccess) -> str:
+        """Tell an agent what was refused, and how to ask for it."""
+        kind, argument = _KINDS_IN_NOTICE[access.kind], _ARGUMENTS_OF_BLOCK[access.kind]
+        return _NOTICE.format(kind=kind, target=access.target, argument=argument)
 
     def notice_refusals(self, output: str) -> None:
         """Record the files and ports that a command's output shows it was refused."""

@@ -3,7 +3,12 @@
 import time
 from pathlib import Path
 
-from tasuki.board.permissions import denial_note, is_asking_permission, request_permission
+from tasuki.board.permissions import (
+    denial_note,
+    is_asking_permission,
+    list_grants,
+    request_permission,
+)
 from tasuki.domain.permissions import Permission
 from tasuki.domain.profiles import Profile, Tool
 from tasuki.domain.runs import Ending, Speaker
@@ -50,11 +55,21 @@ def rights_of(
 def permit(ctx: RunContext, rights: Rights, request: Wish) -> bool:
     """Decide on an agent's request by its rights, or else ask a person."""
     allowed = rights.judge(request)
+    if allowed is False and _is_open_site(ctx, rights, request):
+        allowed = None if request.by_rule else True
+
     note = ""
     if allowed is None:
         permission = Permission(ctx.mask(request.permission.target), request.tool)
         allowed = _ask(ctx, permission)
         note = denial_note(ctx.board, ctx.run.task, permission)
+    elif not allowed:
+        access, box = rights.missing_access(request), ctx.workspace.sandbox.box
+        if access and box:
+            box.refuse(access)
+            ctx.observations.denial_note = box.notice_for(access)
+            return False
+
     if not allowed:
         ctx.observations.denial_note = note
         ctx.transcript.denied(str(request))
@@ -70,6 +85,18 @@ def checkout_of(ctx: RunContext) -> Path:
     if workspace.record.kind is WorkspaceKind.DIR:
         return checkouts.top_of(workspace.path) or workspace.path
     return workspace.path
+
+
+def _is_open_site(ctx: RunContext, rights: Rights, request: Wish) -> bool:
+    """Say whether the sandbox, or an earlier `always`, lets a web tool reach a site."""
+    box, profile = ctx.workspace.sandbox.box, ctx.resolved.profile
+    if not (box and profile and request.tool is Tool.WEB and Tool.WEB in rights.tools):
+        return False
+    access = rights.missing_access(request)
+    if access and box.allows_host(access.target):
+        return True
+    grants = list_grants(ctx.board, profile.source)
+    return any(grant.permission == request.permission for grant in grants)
 
 
 def _ask(ctx: RunContext, permission: Permission) -> bool:

@@ -1,0 +1,76 @@
+"""Leads Claude Code's commands into Tasuki's sandbox, or else into its own."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from tasuki.domain.messages import Message
+from tasuki.host.environment import Env
+from tasuki.runners import claude_providers, restricted_mounts
+from tasuki.runners.claude_rules import Rules
+from tasuki.runners.jsonrpc import JsonObject
+from tasuki.runners.protocol import Turn
+from tasuki.runners.sandbox_shell import SandboxShell
+from tasuki.sandbox.box import Box
+from tasuki.sandbox.commands import UNCONFINED, Purpose
+
+_SHELL = "CLAUDE_CODE_SHELL"
+# Claude Code cannot find the snapshot that it makes inside, and then asks for a login shell.
+# That would replace the run's PATH with the one in /etc/profile.
+_WITHOUT_LOGIN = 'if [ "$1 $2" = "-c -l" ]; then shift 2; set -- -c "$@"; fi'
+_TRIAL = ("--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "/bin/sh", "-c", ":")
+
+
+def enter(turn: Turn, box: Box, rules: Rules) -> SandboxShell:
+    """Prepare the shell for Tasuki's sandbox, and prove that it leads there."""
+    box.add_mounts(restricted_mounts.mounts_for(rules.denied_paths, turn.workspace, box.view))
+    shell = SandboxShell(turn, box, "Claude Code")
+    managed_shell = claude_providers.managed_variables().get(_SHELL)
+    if managed_shell is not None:
+        raise shell.failure(Message("sandbox_proof.managed_shell", shell=managed_shell))
+
+    shell.install(_shell_path(turn), _WITHOUT_LOGIN)
+    shell.prove(str(_shell_path(turn)))
+    return shell
+
+
+def shell_variables(turn: Turn, box: Box) -> dict[str, str]:
+    return {
+        _SHELL: str(_shell_path(turn)),
+        "CLAUDE_CODE_SHELL_PREFIX": "",  # The user's wrapper does not exist inside.
+        "CLAUDE_CODE_TMPDIR": str(box.temp_folder),  # Each command leaves its last folder there.
+    }
+
+
+def own_can_start(env: Env) -> bool:
+    """Say whether Claude Code's own sandbox works here. On Linux it needs bubblewrap as well."""
+    if sys.platform == "darwin":
+        return Path("/usr/bin/sandbox-exec").exists()
+    bwrap = shutil.which("bwrap", path=env.get("PATH"))
+    if not bwrap or not shutil.which("socat", path=env.get("PATH")):
+        return False
+    return UNCONFINED.capture(Purpose.AGENT, [bwrap, *_TRIAL], Path("/"), {}).returncode == 0
+
+
+def own_settings(turn: Turn) -> JsonObject:
+    """Return the settings of Claude Code's own sandbox, for where Tasuki's cannot start.
+
+    A command that wants to leave that sandbox is judged like any command without one.
+    """
+    from tasuki.sandbox import credentials
+
+    rights = turn.rights
+    hidden = [*credentials.hidden(turn.env), turn.env["TASUKI_HOME"]]
+    shown = [turn.workspace, *rights.readable, turn.folder / "bin"]
+    return {
+        "enabled": True,
+        "failIfUnavailable": True,
+        # No checkpoint protects the user's own folder here, and narrow rights must be judged.
+        "autoAllowBashIfSandboxed": rights.disposable and not rights.narrowed,
+        "filesystem": {"denyRead": list(map(str, hidden)), "allowRead": list(map(str, shown))},
+        "network": {"allowLocalBinding": True},
+    }
+
+
+def _shell_path(turn: Turn) -> Path:
+    return turn.folder / "claude-shell" / "bash"  # Claude Code ignores a shell with another name.

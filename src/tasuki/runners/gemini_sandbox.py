@@ -1,0 +1,89 @@
+"""Leads Gemini CLI's commands into Tasuki's sandbox, by a `bash` that is first on its PATH."""
+
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+from tasuki.domain.messages import Message
+from tasuki.domain.profiles import Tool
+from tasuki.runners import gemini_policy
+from tasuki.runners.jsonrpc import JsonObject
+from tasuki.runners.protocol import Turn
+from tasuki.runners.restrictions import read_settings
+from tasuki.runners.rights import Wish
+from tasuki.runners.sandbox_shell import SandboxShell
+from tasuki.runners.transcript_lines import text_in
+from tasuki.sandbox.box import Box
+
+_REFUSED_PATH = re.compile(r'Path not in workspace: Attempted path "(.*?)" resolves', re.DOTALL)
+_NOT_RUN = "Path not in workspace"
+# Gemini CLI gives the first variable only to hooks, and the second to every command of the model.
+_IS_HOOK = '[ -n "$GEMINI_SESSION_ID" ] && [ -z "$GEMINI_CLI" ]'
+
+
+class GeminiSandbox:
+    """What one turn of Gemini CLI needs in order to stay in the sandbox."""
+
+    def __init__(self, turn: Turn, box: Box) -> None:
+        self._turn = turn
+        self._bash = turn.folder / "gemini-shell" / "bash"
+        self._shell = SandboxShell(turn, box, "Gemini CLI")
+
+        self.env = self._shell.variables()
+        self._shell.install(self._bash, self._exception_for_hooks())
+        self.env["PATH"] = f"{self._bash.parent}{os.pathsep}{self.env['PATH']}"
+        self.env["TMPDIR"] = str(box.temp_folder)  # Commands list their background jobs there.
+        self.env["GEMINI_SANDBOX"] = "false"  # Its own would start it again in a container.
+        self._shell.prove(self._chosen_bash())
+
+    @property
+    def folders(self) -> list[Path]:
+        """Return further folders for its file tools, which refuse all others by themselves."""
+        box, rights = self._shell.box, self._turn.rights
+        granted = [path for path in box.granted_paths if path.is_dir()]
+        # Its reads are not judged, so a folder in which the sandbox hides something stays closed.
+        opened = [path for path in granted if rights.judge(Wish(Tool.READ, str(path)))]
+        return [box.temp_folder, *opened]
+
+    def write_prompt(self) -> Path:
+        """Write the prompt again with advice on /tmp, and return the new file."""
+        path = self._turn.folder / "gemini-prompt.md"
+        path.write_text(f"{self._turn.prompt.read_text('utf-8')}\n{self._shell.advice}\n", "utf-8")
+        return path
+
+    def before_command(self, call: JsonObject) -> None:
+        """Check the shell again, since Gemini CLI looks for it each time and takes any `bash`."""
+        if self._chosen_bash() != str(self._bash):
+            raise self._shell.failure(Message("sandbox_proof.no_shell"))
+        self._shell.on_call(call["toolCallId"])
+
+    def after_call(self, call: JsonObject) -> None:
+        """Check that a command ran inside, and record a path that Gemini CLI itself refused."""
+        result = text_in(call.get("content"))
+        has_run = call["status"] == "completed" and not result.startswith(_NOT_RUN)
+        self._shell.on_result(call["toolCallId"], has_run=has_run)
+
+        refused = _REFUSED_PATH.match(result)
+        tool_name = call["toolCallId"].partition("__")[0]
+        for tool in (Tool.READ, Tool.EDIT):
+            if refused and tool_name in gemini_policy.TOOLS[tool]:
+                access = self._turn.rights.missing_access(Wish(tool, refused[1]))
+                if access:
+                    self._shell.box.refuse(access)
+
+    def _chosen_bash(self) -> str | None:
+        return shutil.which("bash", path=self.env["PATH"])
+
+    def _exception_for_hooks(self) -> str:
+        """Let the user's own hooks run outside, where their files are.
+
+        A repository's hooks are code that a command can change. They cannot be told from the
+        user's, so where there are some, all hooks run inside.
+        """
+        bash = shutil.which("bash", path=self.env["PATH"])
+        if not bash or read_settings(self._turn.workspace / ".gemini/settings.json").get("hooks"):
+            return ""
+        path = shlex.quote(self.env["PATH"])
+        return f'if {_IS_HOOK}; then PATH={path} exec {shlex.quote(bash)} "$@"; fi'

@@ -1,0 +1,96 @@
+"""Gives an agent's program a shell that leads into the sandbox, and proves that it does.
+
+The program itself runs outside, where its login and its model are.
+"""
+
+import os
+import shlex
+import time
+from pathlib import Path
+
+from tasuki.domain.errors import ProgramFailed
+from tasuki.domain.messages import Message
+from tasuki.runners.protocol import Turn
+from tasuki.sandbox.box import Box
+from tasuki.sandbox.commands import Purpose
+
+_SECONDS_TO_ARRIVE = 10
+
+
+class SandboxShell:
+    """The shell of one turn. Each of its checks raises an error that fails the run."""
+
+    def __init__(self, turn: Turn, box: Box, agent: str) -> None:
+        self.box = box
+        self._turn = turn
+        self._agent = agent
+        self._alarm = turn.folder / "ran-outside"
+        self._is_inside = f"[ /tmp -ef {shlex.quote(str(box.temp_folder))} ]"
+        self._counts: dict[str, int] = {}  # So many commands had started when each call began.
+
+    @property
+    def advice(self) -> str:
+        """Return what the model must know about its file tools."""
+        return (
+            f"Your file tools do not see the /tmp of your commands. Use {self.box.temp_folder} "
+            "instead. It is the same folder, and that path works in commands too."
+        )
+
+    def install(self, path: Path, opening: str) -> None:
+        """Write a `bash` at `path` that runs the lines in `opening`, then enters the sandbox."""
+        path.parent.mkdir(exist_ok=True)
+        shim = shlex.quote(str(self.box.shims / "bash"))
+        path.write_text(f'#!/bin/sh\n{opening}\nexec {shim} "$@"\n', "utf-8")
+        path.chmod(0o700)
+
+    def variables(self) -> dict[str, str]:
+        """Return variables with which the program runs nothing that a command has written.
+
+        It runs `git` by itself, which would obey the settings of a repository that a command made.
+        So its `git` leads into the sandbox too. Its `bash` does not, since hooks begin with that.
+        """
+        folder = self._turn.folder / "git-shim"
+        folder.mkdir(exist_ok=True)
+        if not (folder / "git").is_symlink():
+            (folder / "git").symlink_to(self.box.shims / "git")
+
+        env = self.box.outside(self._turn.env)
+        return env | {"PATH": f"{folder}{os.pathsep}{env['PATH']}"}
+
+    def prove(self, shell: str | None) -> None:
+        """Run a command of Tasuki's own in the shell that the program will use."""
+        if not shell or not os.access(shell, os.X_OK):
+            raise self.failure(Message("sandbox_proof.no_shell"))
+        turn = self._turn
+        argv = [shell, "-c", self._is_inside]
+        result = turn.sandbox.capture(Purpose.AGENT, argv, turn.workspace, turn.env)
+        if result.returncode != 0:
+            complaint = result.stderr.decode(errors="replace").strip()
+            raise self.failure(Message("sandbox_proof.probe_failed", shell=shell, error=complaint))
+
+    def guarded(self, command: str) -> str:
+        """Return a command that does nothing outside the sandbox, except to raise the alarm."""
+        alarm = shlex.quote(str(self._alarm))
+        return f"{self._is_inside} || {{ : > {alarm}; exit 126; }}\n{command}"
+
+    def on_call(self, call_id: str) -> None:
+        """Note that the program is about to run a command."""
+        self._counts[call_id] = self.box.commands_started()
+
+    def on_result(self, call_id: str, *, has_run: bool) -> None:
+        """Check that the sandbox has seen a command which the program says it has run."""
+        count = self._counts.pop(call_id, None)
+        if self._alarm.exists():
+            raise self.failure(Message("sandbox_proof.other_shell"))
+        if count is None or not has_run:
+            return
+
+        # A command in the background may still be on its way.
+        deadline = time.monotonic() + _SECONDS_TO_ARRIVE
+        while self.box.commands_started() == count:
+            if time.monotonic() > deadline:
+                raise self.failure(Message("sandbox_proof.command_not_seen"))
+            time.sleep(0.01)
+
+    def failure(self, reason: Message) -> ProgramFailed:
+        return ProgramFailed("sandbox_proof.failed", agent=self._agent, reason=reason)
