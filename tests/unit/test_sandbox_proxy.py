@@ -142,6 +142,23 @@ def test_the_users_proxy_gets_its_password_and_only_allowed_requests(network, up
     assert upstream.targets == ["http://only.test/", "only.test:443", "/"]
 
 
+def test_the_users_proxy_may_speak_socks(network):
+    heard = []
+
+    def socks(connection):
+        for reply in (b"\5\2", b"\1\0", b"\5\0\0\1" + bytes(6), b"HTTP/1.0 200 OK\r\n\r\nhello"):
+            heard.append(connection.recv(1000))
+            connection.sendall(reply)
+
+    with (
+        serving(socks) as (_, port),
+        network.proxy("only.test", all_proxy=f"socks5h://me:pw@127.0.0.1:{port}") as ask,
+    ):
+        assert "hello" in ask(get("http://only.test/"))
+    assert heard[:3] == [b"\5\2\0\2", b"\1\2me\2pw", b"\5\1\0\3\x09only.test\0\x50"]
+    assert heard[3].startswith(b"GET / HTTP/1.1")
+
+
 def test_the_users_proxy_is_no_destination(network, upstream):
     proxy = f"site.test:{upstream.port}"
     with network.proxy(proxy, http_proxy=proxy) as ask:
@@ -196,7 +213,7 @@ def test_a_failure_beyond_the_proxy_is_explained_and_is_no_refusal(network, upst
     cases = {
         "": "Name or service not known",
         upstream.url: "answered with the status 407",
-        "socks5://me:secret@127.0.0.1": "SOCKS",
+        "ftp://me:secret@127.0.0.1": "http:// or socks5://",
     }
     for proxy, cause in cases.items():
         with network.proxy("gone.test", all_proxy=proxy) as ask:

@@ -5,7 +5,7 @@ import socket
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import unquote_to_bytes, urlsplit
 
 IPAddress = IPv4Address | IPv6Address
 
@@ -31,17 +31,17 @@ class Endpoint(NamedTuple):
         return self.host == "localhost" or self.host.endswith(".localhost")
 
 
-def of_url(url: str) -> Endpoint | None:
-    """Return the host and the port of an HTTP or HTTPS address, or None for any other text."""
+def of_url(url: str, default_ports: dict[str, int] = WEB_PORTS) -> Endpoint | None:
+    """Return the host and the port of an address, or None unless it has one of these schemes."""
     try:
         parts = urlsplit(url)
         port = parts.port
     except ValueError:
         return None
     host = normal_host(parts.hostname or "")
-    if not host or parts.scheme not in WEB_PORTS or port == 0:
+    if not host or parts.scheme not in default_ports or port == 0:
         return None
-    return Endpoint(host, port or WEB_PORTS[parts.scheme])
+    return Endpoint(host, port or default_ports[parts.scheme])
 
 
 def normal_host(host: str) -> str | None:
@@ -90,13 +90,16 @@ def is_local(address: IPAddress) -> bool:
         return False
 
 
+def user_and_password(url: str) -> tuple[bytes, bytes]:
+    parts = urlsplit(url)
+    return unquote_to_bytes(parts.username or ""), unquote_to_bytes(parts.password or "")
+
+
 def login_of(url: str) -> str | None:
     """Return an address's user and password, as the value of a header for authorization."""
     from base64 import b64encode
-    from urllib.parse import unquote_to_bytes
 
-    parts = urlsplit(url)
-    if not parts.username and not parts.password:
+    user, password = user_and_password(url)
+    if not user and not password:
         return None
-    login = unquote_to_bytes(f"{parts.username}:{parts.password or ''}")
-    return f"Basic {b64encode(login).decode()}"
+    return "Basic " + b64encode(user + b":" + password).decode()

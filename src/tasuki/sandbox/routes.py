@@ -14,7 +14,6 @@ from tasuki.sandbox.registries.settings import UserProxy
 
 _TIMEOUT = 30  # The unit is seconds.
 _TIMEOUT_BEFORE_NEXT_ADDRESS = 5
-_LONGEST_REPLY = 1 << 16  # The unit is bytes.
 
 
 class Destination(NamedTuple):
@@ -32,13 +31,6 @@ class Connection(NamedTuple):
 
 class LocalAddress(OSError):
     """The destination turned out to be this machine, or link-local."""
-
-
-class ProxyFailed(OSError):
-    """The user's proxy cannot be used. The text never holds its password."""
-
-    def __init__(self, message: Message) -> None:
-        super().__init__(str(message))
 
 
 class Routes:
@@ -132,8 +124,10 @@ def _look_up(endpoint: Endpoint) -> list[IPAddress]:
 
 
 def _connect_through(proxy: UserProxy, destination: Destination, tunnel: bool) -> Connection:
+    from tasuki.sandbox.tunnels import ProxyFailed, by_http, by_socks
+
     endpoint = proxy.endpoint
-    if not endpoint or not proxy.full_url.startswith("http://"):
+    if not endpoint or proxy.full_url.startswith("https://"):
         raise ProxyFailed(Message("sandbox_network.unknown_proxy"))
 
     with ExitStack() as on_failure:
@@ -151,25 +145,12 @@ def _connect_through(proxy: UserProxy, destination: Destination, tunnel: bool) -
             with suppress(socket.gaierror):
                 _checked_addresses(destination)
 
-        if tunnel:
-            _ask_for_tunnel(opened, proxy, destination.endpoint)
+        connection = Connection(opened, None)
+        if proxy.is_socks:
+            by_socks(opened, proxy, destination.endpoint)
+        elif tunnel:
+            by_http(opened, proxy, destination.endpoint)
+        else:
+            connection = Connection(opened, proxy)
         on_failure.pop_all()
-    return Connection(opened, None if tunnel else proxy)
-
-
-def _ask_for_tunnel(opened: socket.socket, proxy: UserProxy, endpoint: Endpoint) -> None:
-    request = f"CONNECT {endpoint} HTTP/1.1\r\nHost: {endpoint}\r\n"
-    if proxy.login:
-        request += f"Proxy-Authorization: {proxy.login}\r\n"
-    opened.sendall(f"{request}\r\n".encode())
-
-    # What follows the reply belongs to the tunnel, so the reply is read byte by byte.
-    reply = bytearray()
-    while not reply.endswith((b"\r\n\r\n", b"\n\n")) and len(reply) < _LONGEST_REPLY:
-        byte = opened.recv(1)
-        if not byte:
-            break
-        reply += byte
-    status = reply.partition(b" ")[2][:3].decode("ascii", "ignore")
-    if not status.startswith("2"):
-        raise ProxyFailed(Message("sandbox_network.proxy_refused", status=status or "?"))
+    return connection

@@ -19,6 +19,6 @@ TEXTS = {
     "sandbox_network.proxy_unreachable": "The user's own proxy does not answer ({cause}).",
     "sandbox_network.proxy_refused": "The user's own proxy answered with the status {status}.",
     "sandbox_network.unknown_proxy": (
-        "The user's own proxy has no valid http:// address. SOCKS and TLS proxies cannot be used."
+        "The user's own proxy must have a valid http:// or socks5:// address."
     ),
 }

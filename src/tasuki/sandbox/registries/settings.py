@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tasuki.sandbox.registries.tools import Tool
 
 _URL = r"""https?://[^\s"'`<>,|\\]+"""
+_PROXY_PORTS = endpoints.WEB_PORTS | dict.fromkeys(["socks", "socks5", "socks5h"], 1080)
 
 
 @immutable
@@ -48,8 +49,12 @@ class UserProxy:
         return f"http://{self.url}"
 
     @property
+    def is_socks(self) -> bool:
+        return self.full_url.startswith("socks")
+
+    @property
     def endpoint(self) -> Endpoint | None:
-        return endpoints.of_url(self.full_url)
+        return endpoints.of_url(self.full_url, _PROXY_PORTS)
 
     @property
     def login(self) -> str | None:
