@@ -16,8 +16,10 @@ quick: .venv/.dev
 	$(BIN)/pytest -n auto --maxprocesses 4 -m "not trial" tests/unit tests/board
 
 # The long tests that `test` leaves out, such as those in Chromium and the short chaos runs.
+# Then a sample of the others with every process in a new interpreter, which shows a missing import.
 trials: .venv/.dev
 	$(BIN)/pytest -n auto -m trial
+	$(BIN)/pytest -n auto -m smoke --no-fork
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -29,9 +31,10 @@ lint: .venv/.dev
 conformance: .venv/.dev
 	$(BIN)/pytest -n auto tests/conformance
 
-# The tests again with their boards on PostgreSQL; several hosts; and Ray.
+# Several hosts, Ray, and on PostgreSQL the tests that can show a fault of the store.
+# The longest tests are in tests/cluster, so they start first.
 cluster: .venv/.dev
-	$(BIN)/pytest -n auto --postgres tests
+	$(BIN)/pytest -n auto --postgres tests/cluster tests/board tests/e2e
 
 # The pinned agents that the tests drive, which need Node 22; axe; GitHub's schema; and Hermes.
 # The tests never use one that you have installed yourself.

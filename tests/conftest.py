@@ -33,15 +33,25 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    config.addinivalue_line("markers", "postgres: is run by --postgres, although its file is not")
+    config.addinivalue_line("markers", "smoke: is run again by `make trials`, with --no-fork")
     let_children_receive_signals()
     keep_temporary_folders_in_memory(config)
 
 
 def pytest_collection_modifyitems(config, items):
     """Leave out the tests that are only for the other database."""
-    marker = "sqlite" if config.option.postgres else "cluster"
-    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(marker)])
-    items[:] = [item for item in items if not item.get_closest_marker(marker)]
+    left_out = {item for item in items if not runs_on(item, postgres=config.option.postgres)}
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
+
+
+def runs_on(item, *, postgres):
+    """Say whether a test is for the session's database."""
+    markers = {marker.name for marker in item.iter_markers()}
+    if postgres:
+        return "postgres" in markers or "sqlite" not in markers
+    return "cluster" not in markers
 
 
 def pytest_collection_finish():

@@ -296,6 +296,7 @@ def test_a_wrong_address_gets_a_page_that_leads_back(gateway):
         assert reply.status in (404, 422) and b"Back to the board" in reply.data, path
 
 
+@pytest.mark.smoke
 def test_every_page_can_be_shown(tasuki, project, gateway):
     """The trials look at the pages in a browser. This finds a broken template without one."""
     tasuki("orchestrate", "Change the app")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import sys
 
 import pytest
@@ -24,8 +25,9 @@ ALIASES = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
 @pytest.fixture
 def capped(tasuki):
     """Every command gets 20 seconds of processor time and, on Linux, 1 GB of memory."""
-    caps = "ulimit -t 20; ulimit -v 1000000" if sys.platform == "linux" else "ulimit -t 20"
-    tasuki.program = ["sh", "-c", f'{caps}; exec "$@"', "sh", *tasuki.program]
+    tasuki.resource_limits[resource.RLIMIT_CPU] = (20, 20)
+    if sys.platform == "linux":
+        tasuki.resource_limits[resource.RLIMIT_AS] = (1_024_000_000, 1_024_000_000)
     return tasuki
 
 

@@ -27,6 +27,7 @@ def test_tasks_that_are_retried_together_run_in_order(tasuki, board, chain, gate
     assert (tasuki.folder / "order").read_text().split() == ["build", "test", "deploy"] * 3
 
 
+@pytest.mark.smoke
 def test_one_refusal_leaves_every_task_as_it_was(board, tasuki, chain):
     cancel_task(board, 1)
     with pytest.raises(Refused, match="#2 is todo"):

@@ -1,12 +1,16 @@
 """Tasuki from inside the agent that a person talks to: `tasuki install` and `tasuki mcp`."""
 
+import pytest
 from support.files import write
 from support.mcp_client import McpClient
 from support.paths import BIN
 
+pytestmark = pytest.mark.sqlite
+
 VERBS = {"orchestrate", "add", "list", "show", "comment", "inbox", "answer", "start", "wait"}
 
 
+@pytest.mark.postgres
 def test_the_main_job_through_the_persons_verbs(tasuki, project):
     tasuki.role(
         "implementer",

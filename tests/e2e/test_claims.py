@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+import pytest
 
+
+@pytest.mark.smoke
 def test_a_claim_is_fenced_by_its_token(tasuki):
     task = tasuki.add("t")
     stalled = tasuki.json("claim", "--as", "slow", "--lease", "0.2s")["token"]
@@ -33,6 +36,7 @@ def test_a_claim_is_fenced_by_its_token(tasuki):
     )
 
 
+@pytest.mark.smoke
 def test_a_claimants_work_is_checked_by_tasuki_too(tasuki):
     task = tasuki.add("t", "--check", "test -e result")
     for works in (False, True):

@@ -158,6 +158,7 @@ def test_gc_changes_nothing_about_how_committed_work_merges(tasuki):
     assert sorted(path.name for path in folder_of(tasuki, third["id"]).glob("[!.]*")) == ["a", "b"]
 
 
+@pytest.mark.smoke
 def test_only_discarding_drops_what_a_cancelled_task_left(tasuki):
     tasuki.repo()
     task = tasuki.add("Work", "--repo", ".", "--run", "ls; touch dump; false")

@@ -111,6 +111,7 @@ def test_racing_adds_with_one_key_make_one_task_on_one_new_board(tasuki):
     assert {json.load(racer.stdout)["id"] for racer in racers} == {1}
 
 
+@pytest.mark.smoke
 def test_list_shows_fifty_unfinished_first_and_filters(tasuki):
     lines = [
         {"title": f"task {n}", "tenant": "ab"[n % 2], "body": "再試行 100%" * (n == 7)}
@@ -146,6 +147,7 @@ def test_tables_align_japanese(tasuki):
     assert len(columns) == 1
 
 
+@pytest.mark.smoke
 def test_no_text_reaches_the_terminal_as_an_escape(tasuki):
     evil = "a\x1b]0;title\x07b\x1b[2Jc\x9b31md\u202ee\x08f"
     task = tasuki.add(
@@ -172,6 +174,7 @@ def test_no_text_reaches_the_terminal_as_an_escape(tasuki):
     assert tasuki.show(task)["title"] == evil
 
 
+@pytest.mark.smoke
 def test_boards_are_apart_and_a_misspelt_one_is_not_created_by_looking(tasuki):
     tasuki("add", "t", "--board", "work")
     assert (len(tasuki.json("list", env={"TASUKI_BOARD": "work"})), tasuki.json("list")) == (1, [])
@@ -179,6 +182,7 @@ def test_boards_are_apart_and_a_misspelt_one_is_not_created_by_looking(tasuki):
     assert [board["name"] for board in tasuki.json("boards")] == ["default", "work"]
 
 
+@pytest.mark.smoke
 def test_edit_link_and_unlink(tasuki):
     first, second = tasuki.add("first"), tasuki.add("second")
     assert tasuki.json("link", second, "--after", first)["status"] == "todo"
@@ -208,6 +212,7 @@ def test_following_streams_one_object_a_line(tasuki):
     )
 
 
+@pytest.mark.smoke
 def test_completion_offers_commands_ids_profiles_and_choices(tasuki):
     tasuki("block", tasuki.add("t"), "Which?", "--choice", "left", "--choice", "right")
 
@@ -228,6 +233,7 @@ def test_completion_offers_commands_ids_profiles_and_choices(tasuki):
     assert "_TASUKI_COMPLETE=zsh_complete" in tasuki("completion", "zsh").stdout
 
 
+@pytest.mark.smoke
 def test_a_negation_does_nothing_and_lists_what_is_understood(tasuki, project):
     before = tasuki.json("orchestrate", "Change the app")
     assert "コミットして" in tasuki.refused("say", "コミットしないで")

@@ -111,12 +111,16 @@ def test_a_file_that_was_added_by_force_reaches_dependants_and_survives_a_rebuil
     assert {"a.dat", "b"} <= files_in(tasuki, "main")
 
 
-@pytest.mark.parametrize("mark", ["--assume-unchanged", "--skip-worktree"])
-def test_an_edit_that_is_hidden_from_git_is_committed(tasuki, project, mark):
-    tasuki.role("implementer", f"git update-index {mark} app.txt; echo new > app.txt; touch other")
+def test_an_edit_that_is_hidden_from_git_is_committed(tasuki, project):
+    commit_files(tasuki, {"skipped.txt": "old\n"})
+    hide = (
+        "git update-index --assume-unchanged app.txt; git update-index --skip-worktree skipped.txt"
+    )
+    tasuki.role("implementer", f"{hide}; echo new | tee app.txt skipped.txt; touch other")
     branch = tasuki.json("orchestrate", "Work")["workspace"]["branch"]
     tasuki("commit")
     assert tasuki.git("show", f"{branch}:app.txt") == "new"
+    assert tasuki.git("show", f"{branch}:skipped.txt") == "new"
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from support.files import write
 from support.workflows import orchestrate
 from support.worktree_tasks import hook
 
-pytestmark = pytest.mark.usefixtures("no_planning")
+pytestmark = [pytest.mark.usefixtures("no_planning"), pytest.mark.sqlite]
 
 
 def test_a_failing_commit_hook_is_shown_and_loses_nothing(tasuki, project):

@@ -1,6 +1,9 @@
 """Profiles, workflow files, settings and trust."""
 
+import pytest
 from support.files import write
+
+pytestmark = pytest.mark.sqlite
 
 
 def test_the_repository_wins_over_the_user_and_the_user_over_the_built_in(tasuki):

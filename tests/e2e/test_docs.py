@@ -1,6 +1,9 @@
 """The manual: its commands are real, its walks work, and its links lead somewhere."""
 
+import pytest
 from support.files import shell_blocks
+
+pytestmark = pytest.mark.sqlite
 
 
 def test_the_quick_start(tasuki, project):

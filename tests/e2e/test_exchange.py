@@ -82,6 +82,7 @@ def test_a_trackers_export_comes_in(tasuki):
     ]
 
 
+@pytest.mark.smoke
 def test_no_exported_cell_is_a_formula_and_the_sheet_comes_back(tasuki):
     titles = ["=1+1", "+x", "-x", "@SUM(A1)", "＝1", "'=quoted", "a;=1", 'a;"=1', "plain 'text'"]
     lines = [

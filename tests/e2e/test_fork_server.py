@@ -1,9 +1,12 @@
 """A process that the tests fork has the same surroundings as one that starts a new Python."""
 
 import re
+import resource
 
 import pytest
 from support.waiting import wait_until
+
+from tasuki.cli.main import SECTIONS
 
 pytestmark = pytest.mark.sqlite
 
@@ -34,10 +37,12 @@ def describe_worker(tasuki):
 
 
 def test_a_forked_worker_has_the_same_environment_limits_and_network(tasuki, offline):
+    tasuki.resource_limits[resource.RLIMIT_CPU] = (123, 123)
     forked = describe_worker(tasuki)
     tasuki.fork_server = None
     assert forked == describe_worker(tasuki)
     assert f"TASUKI_HOME={tasuki.home}" in forked
+    assert re.search(r"Max cpu time +123 +123", forked)
 
 
 @pytest.mark.parametrize("command", [["--help"], ["no-such-command"], ["show", 9], ["context", 1]])
@@ -47,3 +52,12 @@ def test_a_forked_command_prints_the_same_and_exits_the_same(tasuki, command):
     tasuki.fork_server = None
     fresh = tasuki(*command, status=forked.returncode)
     assert (forked.stdout, forked.stderr) == (fresh.stdout, fresh.stderr)
+
+
+@pytest.mark.trial
+def test_every_command_loads_in_a_new_interpreter(tasuki):
+    """A fork has loaded every module, so it would hide an import that works only after another."""
+    tasuki.fork_server = None
+    for section in SECTIONS.values():
+        for names in section.values():
+            assert "Usage:" in tasuki(names.split()[0], "--help").stdout

@@ -129,6 +129,7 @@ def test_no_login_no_issue_and_no_repository_each_say_so(tasuki, github):
     assert "gh auth login" in tasuki.refused(*IMPORT)
 
 
+@pytest.mark.smoke
 def test_from_an_issue_to_a_pull_request_and_through_its_review(
     tasuki, project, no_planning, github
 ):

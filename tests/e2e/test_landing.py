@@ -12,6 +12,8 @@ from tasuki.board.runs.claims import claim_next
 from tasuki.board.tasks.landings import queue_landing
 from tasuki.domain.tasks import Landing
 
+pytestmark = pytest.mark.sqlite
+
 CHECK = """
     [checks]
     test = "sh test.sh"
@@ -100,6 +102,8 @@ def test_ten_worktrees_land_with_the_branch_green_at_every_commit(tasuki, repo):
     assert all(earlier[1] <= later[0] for earlier, later in pairwise(runs))
 
 
+@pytest.mark.postgres
+@pytest.mark.smoke
 def test_a_branch_that_moves_during_the_checks_is_merged_and_checked_again(tasuki, repo):
     once = f"test -e ~/moved || {{ touch ~/moved; cd {repo}; echo x > theirs; git add theirs; git commit -qm theirs; }}"
     write(repo, {".tasuki/config.toml": f'[checks]\ntest = "ls >> ~/seen; {once}"\n'})
@@ -109,21 +113,26 @@ def test_a_branch_that_moves_during_the_checks_is_merged_and_checked_again(tasuk
     assert "theirs" in (tasuki.folder / "home/seen").read_text()
 
 
-@pytest.mark.parametrize("name", ["shared.txt", "new.txt", "ignored.txt"])
-def test_uncommitted_work_in_the_way_stops_the_landing_and_is_not_touched(tasuki, repo, name):
+def test_uncommitted_work_in_the_way_stops_the_landing_and_is_not_touched(tasuki, repo):
+    names = ["shared.txt", "new.txt", "ignored.txt"]
     tasuki.git("config", "merge.autoStash", "true")
-    task = done(tasuki, "t", f"echo theirs > {name}")
-    write(repo, {name: "mine\n", ".gitignore": "ignored.txt\n"})
+    task = done(tasuki, "t", f"echo theirs | tee {' '.join(names)}")
+    write(repo, dict.fromkeys(names, "mine\n") | {".gitignore": "ignored.txt\n"})
     head = tasuki.git("rev-parse", "HEAD")
 
     question = tasuki.json("land", task, status=1)["question"]
 
-    assert name in question["text"]
-    assert (tasuki.git("rev-parse", "HEAD"), (repo / name).read_text()) == (head, "mine\n")
+    for name in names:
+        assert name in question["text"]
+        assert (tasuki.git("rev-parse", "HEAD"), (repo / name).read_text()) == (head, "mine\n")
     tasuki.git("switch", "-qc", "elsewhere")
     tasuki("answer", task, "retry")
     tasuki("land", task)
-    assert (tasuki.git("show", f"main:{name}"), (repo / name).read_text()) == ("theirs", "mine\n")
+    for name in names:
+        assert (tasuki.git("show", f"main:{name}"), (repo / name).read_text()) == (
+            "theirs",
+            "mine\n",
+        )
 
 
 def test_a_chain_lands_in_order_without_false_conflicts_and_asks_before_it_takes_others_work(
@@ -186,6 +195,7 @@ def test_a_landing_keeps_to_what_was_asked_for_until_it_is_asked_for_again(tasuk
     ]
 
 
+@pytest.mark.postgres
 def test_work_waits_for_the_landing_of_what_it_is_built_on(tasuki, repo):
     first = done(tasuki, "first", "touch a", "--check", "test ! -e veto")
     second = done(tasuki, "second", "touch b", "--after", first)
@@ -199,23 +209,20 @@ def test_work_waits_for_the_landing_of_what_it_is_built_on(tasuki, repo):
     assert tasuki.git("log", "-1", "--format=%s") == "veto"
 
 
-@pytest.mark.parametrize(
-    ("theirs", "mine", "resolver"),
-    [
-        ("printf 'a\\0' > shared.txt", "printf 'b\\0' > shared.txt", "true"),
-        ("rm shared.txt", "echo more >> shared.txt", "true"),
-        ("echo a > shared.txt", "echo b > shared.txt", "sed -i '/^<<</d' shared.txt"),
-    ],
-)
-def test_a_conflict_that_is_not_really_resolved_does_not_land(tasuki, repo, theirs, mine, resolver):
-    tasuki.role("resolver", resolver)
+def test_a_conflict_that_is_not_really_resolved_does_not_land(tasuki, repo):
+    write(repo, {"binary": "line\n", "deleted": "line\n"})
+    tasuki.git("add", "-A")
+    tasuki.git("commit", "-qm", "more")
+    tasuki.role("resolver", "sed -i '/^<<</d' shared.txt")
     tasuki.limits(attempts=1)
+    theirs = "printf 'a\\0' > binary; rm deleted; echo a > shared.txt"
+    mine = "printf 'b\\0' > binary; echo more >> deleted; echo b > shared.txt"
     tasks = [done(tasuki, "theirs", theirs), done(tasuki, "mine", mine)]
     tasuki("land", *tasks, status=1)
     tasuki("answer", tasks[1], "resolve")
-    assert "still a conflict marker or a .conflict note in shared.txt" in tasuki.refused(
-        "land", tasks[1]
-    )
+    refusal = tasuki.refused("land", tasks[1])
+    unresolved = "shared.txt, binary.conflict, deleted.conflict"
+    assert f"still a conflict marker or a .conflict note in {unresolved}" in refusal
     assert tasuki.git("log", "-1", "--format=%s") == "theirs"
 
 
@@ -266,6 +273,7 @@ def test_a_paused_workflow_lands_with_its_commits_message_and_ends(tasuki, proje
     assert not tasuki.workspace(1).exists()
 
 
+@pytest.mark.smoke
 def test_a_workflows_step_can_land(tasuki, repo):
     steps = '[steps.a]\nrun = "touch made"\n[steps.b]\nrun = "echo feat: made"\naction = "land"\nafter = ["a"]\n'
     write(tasuki.home, {"workflows/ship.toml": steps})
@@ -274,6 +282,8 @@ def test_a_workflows_step_can_land(tasuki, repo):
     wait_until(lambda: len(tasuki.git("worktree", "list").splitlines()) == 1)
 
 
+@pytest.mark.postgres
+@pytest.mark.smoke
 def test_a_resolver_gets_both_sides_and_cannot_pass_with_markers_left(tasuki, repo):
     tasuki.role("resolver", f"test -e ~/tried || {{ touch ~/tried; exit 0; }}\n{RESOLVER}")
     sides = [done(tasuki, name, f"echo {name} > shared.txt") for name in ("left", "right")]
@@ -295,6 +305,7 @@ def test_a_resolver_gets_both_sides_and_cannot_pass_with_markers_left(tasuki, re
     assert all(text in told for text in ("Did left.", "Did right.", "Keep both.", "shared.txt"))
 
 
+@pytest.mark.postgres
 def test_subtasks_of_one_task_also_land_one_at_a_time(tasuki, repo, board):
     tasuki.role("helper", "touch part-$TASUKI_TASK")
     tasuki(

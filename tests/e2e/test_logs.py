@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tasuki.host import logs
 
 
@@ -42,6 +44,7 @@ def test_a_full_log_is_moved_aside_once_however_many_find_it_full(tmp_path):
     assert (tmp_path / "tasuki.log.1").stat().st_size == logs.LARGEST_FILE
 
 
+@pytest.mark.smoke
 def test_a_plain_command_can_leave_a_warning_for_doctor(tasuki, board):
     logs.warn_in(board.folder, "tasuki.workspaces.sync", "100% of the \x1b[31mpush failed")
 

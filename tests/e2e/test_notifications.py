@@ -73,6 +73,7 @@ def test_a_dead_endpoint_loses_nothing_across_a_restart_and_delays_nothing(tasuk
     assert titles(healthy) == [*titles(dead), "Tasuki"]
 
 
+@pytest.mark.smoke
 def test_a_corrected_address_gets_what_was_held_back_with_a_command_that_names_the_board(
     tasuki, offline
 ):

@@ -4,7 +4,7 @@ import pytest
 from support.files import write
 from support.workflows import FIXER, orchestrate, states
 
-pytestmark = pytest.mark.usefixtures("no_planning")
+pytestmark = [pytest.mark.usefixtures("no_planning"), pytest.mark.sqlite]
 
 
 def test_verify_runs_both_checks_at_the_same_time(tasuki, project):
@@ -17,6 +17,7 @@ def test_verify_runs_both_checks_at_the_same_time(tasuki, project):
     assert tasuki.json("verify")["waiting"] == "for you: commit or pr"
 
 
+@pytest.mark.postgres
 def test_red_checks_ask_one_question_and_stop_the_commit_until_they_are_fixed(tasuki, project):
     tasuki.role("implementer", FIXER.format("broken untidy"))
     root, worktree = orchestrate(tasuki)

@@ -4,7 +4,10 @@ import pytest
 from support.files import write
 from support.workflows import orchestrate
 
+pytestmark = pytest.mark.sqlite
 
+
+@pytest.mark.postgres
 def test_here_commits_only_what_changed_since_and_proposes_it_from_a_new_branch(
     tasuki, project, github
 ):
@@ -40,6 +43,7 @@ def test_here_refuses_to_commit_work_that_is_mixed_with_the_users(tasuki, projec
     )
 
 
+@pytest.mark.smoke
 def test_with_no_workflow_checks_run_on_the_checkout(tasuki, project):
     write(project, {"app.txt": "broken\n"})
     assert "test_app FAILED" in tasuki.refused("test")

@@ -8,6 +8,8 @@ from support.paths import ROOT
 
 from tasuki.sandbox import read_only
 
+pytestmark = pytest.mark.sqlite
+
 
 @pytest.fixture
 def other_agent(tasuki):

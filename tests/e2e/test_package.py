@@ -5,8 +5,11 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
 from support.files import python_importing_from, write
 from support.paths import ROOT
+
+pytestmark = pytest.mark.sqlite
 
 FILES = (ROOT / "docs/files.md").read_text("utf-8")
 
@@ -48,6 +51,7 @@ preload.load_everything()
     assert (done.returncode, done.stderr) == (0, "")
 
 
+@pytest.mark.smoke
 def test_the_manuals_example_files_work(tasuki):
     profile, workflow, of_repo, of_user = re.findall(r"```\w+\n(.*?)```", FILES, re.DOTALL)
     write(

@@ -4,6 +4,8 @@ import pytest
 from support.files import write
 from support.waiting import wait_until
 
+pytestmark = pytest.mark.sqlite
+
 
 def test_other_tools_files_work_where_they_are_and_take_no_built_in_role(tasuki):
     write(
@@ -81,6 +83,7 @@ def test_a_name_that_moves_takes_no_notes_along_and_a_broken_file_keeps_its_name
     assert "twice" in tasuki.refused("add", "@guard go")
 
 
+@pytest.mark.smoke
 def test_a_created_profile_reads_back_as_it_was_given(tasuki):
     given = [
         "--description",
@@ -147,6 +150,7 @@ def test_a_misspelt_name_is_refused_and_editing_a_title_assigns_too(tasuki):
     )
 
 
+@pytest.mark.smoke
 def test_a_name_at_the_start_of_a_comment_gets_a_reply_in_the_thread(tasuki):
     tasuki.repo()
     tasuki.role(

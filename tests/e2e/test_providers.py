@@ -97,6 +97,7 @@ def test_gemini_gets_the_region_in_a_file_that_only_the_checkout_has(tasuki):
     assert seen.read_text() == "europe-west1 exported\n"
 
 
+@pytest.mark.smoke
 def test_installing_again_adds_the_providers_variables_to_an_older_entry(tasuki):
     codex, gemini = (
         tasuki.folder / "home/.codex/config.toml",

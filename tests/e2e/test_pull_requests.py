@@ -9,7 +9,10 @@ from support.waiting import wait_for_pid, wait_until
 from support.workflows import orchestrate
 from support.worktree_tasks import hook
 
+pytestmark = pytest.mark.sqlite
 
+
+@pytest.mark.postgres
 def test_repeating_commit_or_pr_makes_no_second_one(tasuki, project, github):
     github.host(project)
     root, worktree = orchestrate(tasuki)

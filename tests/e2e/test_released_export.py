@@ -131,6 +131,7 @@ def test_an_attachment_keeps_its_content(tasuki, ids):
     assert tasuki("show", ids["調査する"], "--attachment", "data.txt").stdout == "attached\n"
 
 
+@pytest.mark.smoke
 def test_notes_are_still_listed(tasuki, released):
     tasuki.role("doer", "true")
     tasuki.role("learner", "true")

@@ -6,6 +6,8 @@ import pytest
 from support.files import python_importing_from
 from support.paths import ROOT
 
+pytestmark = pytest.mark.sqlite
+
 FAILS_IN_THE_FIRST_PROCESS = """
 import os, pathlib
 _first = pathlib.Path(__file__).with_suffix(".pid")

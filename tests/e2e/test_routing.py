@@ -31,6 +31,7 @@ def test_a_graph_with_a_mistake_creates_nothing(tasuki, graph, said):
     assert len(tasuki.json("list")) == 1
 
 
+@pytest.mark.smoke
 def test_an_idea_is_sharpened_and_keeps_its_first_words(tasuki):
     tasuki.role("decomposer", "tasuki sharpen 'Cache prices' --body 'For an hour.' --to doer")
     tasuki.role("doer", "grep hour")
@@ -116,6 +117,7 @@ def test_a_reviewer_makes_two_steps_that_wait_and_release_as_one_task(tasuki):
     ]
 
 
+@pytest.mark.smoke
 def test_the_person_as_reviewer(tasuki):
     task = tasuki.add("t", "--run", "grep -c Again; true", "--reviewer", "me")
     assert tasuki.json("wait", task)["question"]["choices"] == ["approve", "changes"]
@@ -125,6 +127,7 @@ def test_the_person_as_reviewer(tasuki):
     assert "work to review" in tasuki.refused("add", "t", "--reviewer", "me")
 
 
+@pytest.mark.smoke
 def test_a_person_sends_work_back_to_any_earlier_step_and_a_fan_out_keeps_to_its_profiles(tasuki):
     tasuki.role("doer", "echo part done")
     steps = """
@@ -166,6 +169,7 @@ def test_retrying_a_cancelled_fan_out_takes_its_parts_up_again(tasuki):
     )
 
 
+@pytest.mark.smoke
 def test_workflows_are_shown_and_checked(tasuki):
     assert tasuki.json("workflows", "show", "feature")["steps"][0]["fan_out"] == ["engineer"]
     assert not any(found["error"] for found in tasuki.json("workflows", "check"))

@@ -277,6 +277,7 @@ def test_cancelling_a_done_task_cancels_its_open_subtask(tasuki, board, doors):
     assert through_each(doors, cancel_and_retry) == ["done", "cancelled", "todo"]
 
 
+@pytest.mark.smoke
 def test_a_schedule_splits_a_long_goal_as_a_command_does(tasuki, project):
     goal = "Change the app\n\nIt should say new."
     tasuki(
@@ -305,6 +306,7 @@ def test_a_step_on_the_checkout_is_known_by_its_action_and_not_by_its_name(tasuk
     assert mcp.call("start", step="save", confirmed=True)["status"] == "done"
 
 
+@pytest.mark.smoke
 def test_mcp_tells_an_agent_not_to_wait_for_a_time_or_a_person(tasuki):
     later = tasuki.add("Later", "--run", "true", "--at", LATER)
     unassigned = tasuki.add("Decide")

@@ -14,6 +14,7 @@ from tasuki.schedules.transactions import pause_schedule
 from tasuki.store.database import Mode
 
 
+@pytest.mark.smoke
 def test_the_zone_is_stored_and_the_preview_uses_it(tasuki):
     tasuki("schedule", "add", "朝", "０ ７ * * MON-FRI", "--run", "true", env={"TZ": "Asia/Tokyo"})
     times = tasuki.json(
@@ -78,6 +79,7 @@ def test_a_slot_is_skipped_only_while_the_last_is_queued_or_running(tasuki, boar
     assert "## Handoff from #2" in tasuki("context", *fire_due_schedules(board)).stdout
 
 
+@pytest.mark.smoke
 def test_a_pause_is_not_made_up_for(tasuki, board, clock):
     tasuki("schedule", "add", "s", "@hourly", "--run", "true")
     assert tasuki.json("schedule", "pause", "s")["paused"]

@@ -33,19 +33,19 @@ def test_every_env_file_of_the_checkout_is_read_but_no_template(tasuki):
     ]
 
 
-@pytest.mark.parametrize("copy", ["cp .env .env.bak", r"(printf '\0'; cat .env) > .env.bak"])
-def test_a_secret_stops_a_landing(tasuki, copy):
+def test_a_secret_stops_a_landing(tasuki):
     repo = tasuki.repo(
         {".tasuki/config.toml": '[checks]\ntest = "true"\n[worktree]\ncopy = [".env"]\n'}
     )
     write(repo, {".env": ENV})
-    task = finished(tasuki, f"{copy}; touch work")
+    task = finished(tasuki, r"cp .env .env.bak; (printf '\0'; cat .env) > binary; touch work")
 
-    assert "a secret in .env.bak" in tasuki.refused("land", task)
+    assert "a secret in .env.bak, binary" in tasuki.refused("land", task)
     tasuki("answer", task, "retry")
-    assert "a secret in .env.bak" in tasuki.refused("land", task)
+    assert "a secret in .env.bak, binary" in tasuki.refused("land", task)
 
     (folder_of(tasuki, task) / ".env.bak").unlink()
+    (folder_of(tasuki, task) / "binary").unlink()
     tasuki("land", task)
     assert files_in(tasuki, "main") == {".tasuki/config.toml", "work"}
 

@@ -136,6 +136,7 @@ def test_a_worker_holds_on_to_its_result_until_the_disk_has_room(tasuki):
     assert [run["summary"] for run in tasuki.json("wait", task)["runs"]] == ["paid for"]
 
 
+@pytest.mark.smoke
 def test_a_backup_of_a_live_board_is_a_board(tasuki, board):
     for number in range(20):
         add_task(board, NewTask(f"only in the write-ahead log {number}"))
@@ -180,6 +181,7 @@ def test_doctor_names_what_is_stuck_with_its_remedy(tasuki):
     } <= set(remedies)
 
 
+@pytest.mark.smoke
 def test_stats_add_up_spend_outcomes_and_durations(tasuki, board, clock):
     for seconds, outcome, usage in [
         (10, Outcome.COMPLETED, Usage(100, 1.25)),

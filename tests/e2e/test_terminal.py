@@ -5,6 +5,8 @@ import pytest
 from support.paths import BIN
 from support.waiting import wait_until
 
+pytestmark = pytest.mark.sqlite
+
 PROMPT = "\n> "
 
 
@@ -43,7 +45,7 @@ def status(child):
     return child.exitstatus
 
 
-def test_a_person_goes_from_goal_to_commit_at_the_prompt(tasuki, project, terminal):
+def test_a_person_goes_from_goal_to_commit_at_the_prompt(tasuki, project, no_planning, terminal):
     tasuki.role("implementer", "grep -q FAILED && echo fixed > app.txt || echo broken > app.txt")
     child = terminal("orchestrate", "Change the app")
 

@@ -19,7 +19,7 @@ from tasuki.board.runs.progress import Progress, record_progress
 from tasuki.board.tasks.edit import edit_task
 from tasuki.domain.runs import Entry, Speaker, Usage
 
-pytestmark = pytest.mark.trial
+pytestmark = [pytest.mark.trial, pytest.mark.sqlite]
 
 expect.set_options(timeout=30_000)
 MARKUP = """<img src=x onerror="window.hit=1"><script>window.hit=1</script>'"></textarea>{{7*7}}"""

@@ -142,6 +142,7 @@ def test_a_typo_in_the_settings_costs_no_verdict_and_does_not_stop_cancel(tasuki
 
 
 @pytest.mark.trial
+@pytest.mark.sqlite
 def test_workers_that_keep_dying_end_in_a_question_and_keep_the_handoff(tasuki):
     task = tasuki.add("t", "--run", "echo the result", "--check", "kill -9 $PPID")
     assert "worker died 25 times" in tasuki.refused("wait", task)

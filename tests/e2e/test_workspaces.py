@@ -6,8 +6,11 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pytest
 from support.files import write
 from support.waiting import wait_for_pid
+
+pytestmark = pytest.mark.sqlite
 
 
 def in_worktree(tasuki, script, *options):
@@ -166,6 +169,7 @@ def test_copy_and_writes_stay_inside_the_tree(tasuki, project):
     assert "inside the repository" in tasuki.refused("orchestrate", "x")
 
 
+@pytest.mark.postgres
 def test_gc_removes_only_what_exists_elsewhere(tasuki):
     tasuki.repo({".gitignore": "*.log\n"})
     write(tasuki.folder, {"mine/file": "mine\n"})
@@ -208,6 +212,7 @@ def test_a_worktree_that_is_lost_during_its_run_is_no_success(tasuki):
     assert tasuki.outcomes(task) == ["crashed", "completed"]
 
 
+@pytest.mark.postgres
 def test_an_expired_claims_files_are_saved(tasuki):
     tasuki.repo()
     task = tasuki.add("t", "--repo", ".")
@@ -219,6 +224,7 @@ def test_an_expired_claims_files_are_saved(tasuki):
     assert "has ended" in tasuki.refused("heartbeat", "--token", claimed["token"])
 
 
+@pytest.mark.postgres
 def test_a_check_does_not_run_beside_a_step_that_edits(tasuki, project):
     steps = 'workspace = "worktree"\n[steps]\ntest.check = "test"\nguide.run = "sleep 0.5; touch GUIDE.md"\n'
     write(tasuki.home, {"workflows/both.toml": steps})

@@ -6,7 +6,7 @@ folder, environment, descriptors, resource limits and network. When it starts a 
 worker, it asks the same server for that process.
 
 A fork cannot show a fault in Tasuki's start-up, such as a missing import, because every module is
-already loaded. `pytest --no-fork` and `make cluster` therefore start new interpreters.
+already loaded. `make trials` therefore runs the `smoke` tests again with `--no-fork`.
 """
 
 import atexit
@@ -66,8 +66,9 @@ class ForkedProcess(subprocess.Popen):
     It replaces one private method of `Popen`, and so inherits the handling of pipes and text.
     """
 
-    def __init__(self, address, args, **options):
+    def __init__(self, address, args, resource_limits=None, **options):
         self._address = address
+        self._resource_limits = resource_limits or {}
         super().__init__(args, **options)
 
     def _execute_child(self, args, _executable, _preexec, _close_fds, pass_fds, cwd, env, *rest):
@@ -82,7 +83,10 @@ class ForkedProcess(subprocess.Popen):
             cwd=str(cwd or Path.cwd()),
             env=dict(os.environ if env is None else env),
             descriptor_numbers=list(descriptors),
-            resource_limits=[resource.getrlimit(number) for number in RESOURCES],
+            resource_limits=[
+                self._resource_limits.get(number) or resource.getrlimit(number)
+                for number in RESOURCES
+            ],
         )
         self._connection = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self._connection.connect(self._address)
@@ -133,7 +137,7 @@ class ForkServer:
         self._folder.cleanup()
 
     def start(self, arguments, **options):
-        """Start `tasuki ARGUMENTS` with the options of `subprocess.Popen`."""
+        """Start `tasuki ARGUMENTS` with the options of `subprocess.Popen`, and `resource_limits`."""
         package = LARGE_COMMANDS.get(arguments[0] if arguments else None, "tasuki")
         address = f"{self._folder.name}/{package}"
         with _STARTING_A_SERVER:
@@ -282,6 +286,13 @@ def _read_entry_points_once():
     importlib.metadata.entry_points(group="tasuki.runners")
 
 
+def _compile_templates_once():
+    """Spare each gateway the compilation of the English pages, which is half of its start."""
+    rendering = sys.modules.get("tasuki.web.rendering")
+    if rendering:
+        rendering._environment("en")
+
+
 def _run(module):
     """Run the module as `python -m` would, and return its exit status."""
     if not hasattr(sys.modules.get(module), "__path__"):
@@ -317,6 +328,7 @@ def _main():
         importlib.import_module(library)
     _preload("tasuki")
     _preload(sys.argv[2])
+    _compile_templates_once()
     gc.freeze()  # Otherwise each fork would copy the memory that its garbage collector visits.
 
     request = _become_requested_process(_serve(listener))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 from contextlib import suppress
@@ -37,8 +38,9 @@ sys.exit(pytest.console_main())
 class Machine:
     """Runs commands as one user would. The `tasuki` fixture is one, so tests call `tasuki(...)`.
 
-    A test may change `cwd`, `env` and `program`. With a `fork_server`, commands are forked from it
-    unless the test has changed `program`. Without one, each command starts a new interpreter.
+    A test may change `cwd`, `env`, `program` and `resource_limits`. With a `fork_server`, commands
+    are forked from it unless the test has changed `program`. Without one, each command starts a new
+    interpreter.
     """
 
     def __init__(self, folder, fork_server=None):
@@ -46,6 +48,7 @@ class Machine:
         self.home = folder / "tasuki"
         self.bin = folder / "bin"
         self.program = [BIN / "tasuki"]
+        self.resource_limits = {}  # It has the arguments of `setrlimit` for each command.
         self.fork_server = fork_server
         self._started = []
         write(folder, {"home/.gitconfig": GIT_CONFIG})
@@ -86,8 +89,16 @@ class Machine:
     def _popen(self, args, env, **options):
         args = [str(arg) for arg in args]
         if self.fork_server and self.program == [BIN / "tasuki"] and can_fork(env):
-            return self.fork_server.start(args, cwd=self.cwd, env=env, **options)
+            return self.fork_server.start(
+                args, cwd=self.cwd, env=env, resource_limits=self.resource_limits, **options
+            )
+        if self.resource_limits:
+            options["preexec_fn"] = self._set_resource_limits
         return subprocess.Popen([*self.program, *args], cwd=self.cwd, env=env, **options)
+
+    def _set_resource_limits(self):
+        for number, limits in self.resource_limits.items():
+            resource.setrlimit(number, limits)
 
     def shell(self, script, status=0):
         """Run a script in `sh` and return its output. Each `tasuki` in it is a new interpreter."""
