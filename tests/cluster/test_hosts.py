@@ -270,7 +270,7 @@ def test_files_that_only_one_host_has_keep_their_task_there(pair, tmp_path):
     gone = f"for {name}, which has its files but is offline or runs no dispatcher"
     assert [b.show(task)["waiting"] for task in (1, 2, 3, 4)] == [gone, gone, gone, None]
     gateway = Gateway(b)
-    assert b.show(5)["waiting"] == "for a host that has GPU"
+    wait_until(lambda: b.show(5)["waiting"] == "for a host that has GPU")
     assert name in b("doctor").stdout and name.encode() in gateway("GET", "/hosts").data
     write(a.home, {"config.toml": 'resources = ["gpu"]'})
     a("wait", 1, 2, 3, 5)
