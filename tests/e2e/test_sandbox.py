@@ -2,12 +2,16 @@
 
 import os
 import signal
+import socket
+import tempfile
 
 import pytest
 from support.files import write
+from support.real_agents import KEY
 from support.requirements import require_program
+from support.sandbox_probes import Probes
 from support.waiting import wait_until
-from support.worktree_tasks import NO_CHECKS, finished, folder_of
+from support.worktree_tasks import NO_CHECKS, finished, folder_of, hook
 
 pytestmark = pytest.mark.sqlite
 
@@ -115,6 +119,36 @@ def test_files_from_the_sandbox_are_never_checked_outside_when_it_stops_working(
     assert "uid map" in tasuki.json("wait", dependant, status=1)["question"]["text"]
     assert "uid map" in tasuki.refused("land", task)
     assert not marker.exists()
+
+
+@pytest.mark.parametrize("mode", ["auto", "off"])
+@pytest.mark.parametrize("place", ["check", "hook"])
+def test_checks_and_hooks_meet_every_limit_in_the_landing_of_an_agents_work(tasuki, place, mode):
+    require_program("curl")
+    write(tasuki.home, {"config.toml": f'[sandbox]\nmode = "{mode}"\n'})
+    repo = tasuki.repo(NO_CHECKS)
+    failing = "sh probes.sh; false"  # The question about the failure shows the output.
+    if place == "check":
+        write(repo, {".tasuki/config.toml": f'[checks]\ntest = "{failing}"\n'})
+    else:
+        hook(repo, "pre-commit", failing)
+    write(tasuki.folder / "home", {".config/opencode/opencode.json": KEY})
+
+    with Probes(tasuki) as probes:
+        task = finished(tasuki, f"cat > probes.sh << 'END'\n{probes.script}END", "--sandbox")
+        reached = probes.reached(tasuki.refused("land", task))
+        assert reached == {"auto": set(), "off": probes.names}[mode]
+
+
+def test_a_services_socket_is_closed_even_in_a_folder_that_shows(tasuki):
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as service:
+        service.bind(f"{folder}/service")
+        service.listen()
+        connect = f"import socket; socket.socket(socket.AF_UNIX).connect('{folder}/service')"
+        for grant, status in (("read", 1), ("write", 0)):
+            write(tasuki.home, {"config.toml": f'[sandbox]\n{grant} = ["{folder}"]\n'})
+            task = tasuki.add("Connect", "--run", f'python -c "{connect}"', "--sandbox")
+            tasuki("wait", task, status=status)
 
 
 def test_python_imports_the_worktree_although_the_checkout_is_hidden(tasuki):

@@ -44,11 +44,13 @@ def has_stash(folder: Path) -> bool:
 
 def user_settings(git: Git, folder: Path) -> tuple[list[Mount], dict[str, str]]:
     """Copy the user's own settings, and return the mounts and variables that make git read them."""
-    own = [setting for setting in settings.read(git) if not setting.is_local]
+    env = git.base_env or os.environ
+    own = []
+    if shutil.which("git", path=env.get("PATH")):  # Work outside a repository needs no git.
+        own = [setting for setting in settings.read(git) if not setting.is_local]
     folder.mkdir()
     (folder / "config").write_bytes(_DEFAULT_IDENTITY + settings.text_without_secrets(own))
 
-    env = git.base_env or os.environ
     default_folder = Path(env.get("XDG_CONFIG_HOME") or expanded("~/.config"), "git")
     values = settings.last_values(own)
     files = [
@@ -163,6 +165,9 @@ def _names_in(folder: Path, pattern: str) -> list[str]:
 
 
 def _copy_file(source: Path, target: Path) -> None:
-    """Copy a file with its time, by which git tells whether it can rely on an index."""
+    """Copy a file with its time, by which git tells whether it can rely on an index.
+
+    A link stays a link, since it may lead to something that the sandbox hides.
+    """
     with suppress(FileNotFoundError):
-        shutil.copy2(source, target)
+        shutil.copy2(source, target, follow_symlinks=False)

@@ -1,5 +1,6 @@
-"""Reads Linux's list of listening TCP ports. Unlike a trial connection, that disturbs no server."""
+"""Reads Linux's lists of listening sockets. Unlike a trial connection, that disturbs no server."""
 
+import os
 import re
 import socket
 import sys
@@ -7,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _LISTENING = "0A"
+_UNIX_PATH_COLUMN = 7
 
 
 def listening_on_localhost() -> set[int]:
@@ -21,6 +23,13 @@ def listening_on_localhost() -> set[int]:
                 if state == _LISTENING and _address_text(address, family) in reachable:
                     ports.add(int(port, 16))
     return ports
+
+
+def unix_sockets() -> set[Path]:
+    """Return the real paths of the Unix sockets that were bound by an absolute path."""
+    rows = Path("/proc/thread-self/net/unix").read_bytes().splitlines()[1:]
+    names = {row.split(maxsplit=_UNIX_PATH_COLUMN)[-1] for row in rows}
+    return {Path(os.fsdecode(os.path.realpath(name))) for name in names if name.startswith(b"/")}
 
 
 def _address_text(digits: str, family: int) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tasuki.domain.immutable import immutable
 from tasuki.domain.sandbox import AccessKind, SandboxAccess
+from tasuki.host import ports_in_use
 from tasuki.host.environment import Env
 from tasuki.sandbox import caches, credentials, places, proxy_settings, tool_settings, toolchains
 from tasuki.sandbox.mounts import Mode, Mount, View
@@ -64,6 +65,7 @@ def view_of(layout: Layout, folder: Path, added: Iterable[Mount], *, overlays: b
 
     view = View([*mounts, *particular])
     hidden = [*layout.hidden, *filter(view.can_read, credentials.hidden({**os.environ, **env}))]
+    hidden += _sockets_of_services(view, layout)
     hiding = [Mount(path, Mode.HIDDEN) for path in hidden]
     return View([*mounts, *hiding, *particular])  # A grant of the very path shows it after all.
 
@@ -160,6 +162,15 @@ def _fitting(for_tools: list[Mount], others: View, layout: Layout) -> list[Mount
             continue  # Nothing is mounted in a cache that other runs can change meanwhile.
         fitting.append(mount)
     return fitting
+
+
+def _sockets_of_services(view: View, layout: Layout) -> Iterator[Path]:
+    """Yield the sockets that would show, unless granted. A read-only mount does not stop them."""
+    granted = [Path(target).resolve() for target in layout.granted(AccessKind.WRITE)]
+    for path in ports_in_use.unix_sockets():
+        is_granted = any(path.is_relative_to(folder) for folder in granted)
+        if not is_granted and view.outside_path(path) == path and path.is_socket():
+            yield path
 
 
 def _outside_workspace(layout: Layout, mounts: Iterable[Mount]) -> list[Mount]:

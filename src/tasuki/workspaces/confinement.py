@@ -135,8 +135,10 @@ class Confinement:
     def _has_repository(self) -> bool:
         """Say whether the workspace has a real repository. One in a scratch folder is the run's."""
         workspace = self._workspace
-        is_scratch = workspace.record.kind is WorkspaceKind.SCRATCH
-        return not is_scratch and (workspace.path / ".git").exists()
+        if workspace.record.kind is WorkspaceKind.SCRATCH:
+            return False
+        dot_git = workspace.path / ".git"
+        return dot_git.is_file() or (dot_git / "HEAD").exists()
 
     def _folder_for_settings(self) -> Path:
         """The user's settings can depend on the repository, through `includeIf`."""
