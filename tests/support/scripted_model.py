@@ -296,6 +296,10 @@ class Model(Server):
     def respond(self, path, body):
         if "count_tokens" in path or "countTokens" in path:
             return 200, {}, '{"input_tokens": 1, "totalTokens": 1}'
+        if path.endswith(":generateContent"):  # After 30 turns Gemini CLI asks if it is in a loop
+            verdict = {"unproductive_state_analysis": "No.", "unproductive_state_confidence": 0}
+            [reply] = Gemini(path, body).events(Move(text=json.dumps(verdict)), "")
+            return 200, {}, json.dumps(reply)
         if path.endswith("/accounts/check"):  # Codex asks where a ChatGPT login's requests belong
             account = {"id": "a", "workspace_backend_origin": self.url.replace("http:", "https:")}
             return (
