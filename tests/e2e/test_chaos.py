@@ -5,6 +5,7 @@ import sys
 import pytest
 from support.chaos import Chaos
 from support.chaos_git import GitChaos
+from support.requirements import require_program
 
 pytestmark = [
     pytest.mark.trial,
@@ -12,6 +13,11 @@ pytestmark = [
         sys.platform != "linux", reason="only on Linux is a process found after `env -i`"
     ),
 ]
+
+
+@pytest.fixture(autouse=True)
+def bubblewrap():
+    require_program("bwrap")
 
 
 def test_every_task_is_completed_once_under_random_kills(tmp_path, database):

@@ -2,8 +2,9 @@
 
     PYTHONPATH=tests python -m support.chaos --tasks 1000 --kills 500 [--seed N] [--sabotage fencing|tree-kill]
 
+Half of the tasks run in the sandbox. Some of those remove a file from a folder of the user's, which must be restorable.
 The seed fixes the graph and the choice of victims; the timing is the machine's. No setting is changed but the number
-of attempts. With --sabotage it runs a broken copy of Tasuki, and must fail.
+of attempts, and a grant for the ledger's folder. With --sabotage it runs a broken copy of Tasuki, and must fail.
 """
 
 import argparse
@@ -21,7 +22,7 @@ from pathlib import Path
 
 import psutil
 
-from support.files import python_importing_from
+from support.files import python_importing_from, write
 from support.paths import ROOT
 
 SOURCE = ROOT / "src" / "tasuki"
@@ -34,6 +35,28 @@ SABOTAGE = {
     ),
 }
 PATIENCE = 150  # seconds without progress before tasks count as stuck; the longest back-off is 60
+# Each process has the first of these roles whose mark is in its command line.
+ROLES = {
+    "--as-pid-1": "bubblewrap",
+    "sandbox/server.py": "sandbox server",
+    "sandbox/shim.py": "shim",
+    "dispatch": "dispatcher",
+    "tasuki.worker": "worker",
+    "task.py": "agent",
+    "tasuki add": "writer",
+    "tasuki comment": "writer",
+}
+# This says how often each role is chosen for a kill.
+VICTIMS = {
+    "worker": 36,
+    "agent": 18,
+    "dispatcher": 16,
+    "writer": 9,
+    "bubblewrap": 14,
+    "sandbox server": 14,
+    "shim": 10,
+    "everything": 2,
+}
 
 # Each task holds a lock, and leaves it with a process that hides: own session, no parent, no environment.
 TASK = """
@@ -54,6 +77,11 @@ def lock(name, kind):
     return descriptor
 
 record("start")
+if os.path.exists(f"{folder}/../unshared"):
+    record("outside")
+if os.path.exists("only-copy"):
+    os.remove("only-copy")
+    os.mkdir(".vscode")
 held = lock(key, fcntl.LOCK_EX)
 for other in after:
     os.close(lock(other, fcntl.LOCK_SH))
@@ -86,28 +114,22 @@ class Chaos:
             ]
             for n in range(tasks)
         }
+        self.shared = self.folder / "shared"  # The sandbox lets the tasks write here.
+        self.sandboxed = list(self.graph)[1::2]
+        self.user_folders = {key: self.folder / "folders" / key for key in self.sandboxed[::3]}
         self.kills = Counter()
         self.acknowledged = []  # (kind, key, text)
         self.late_writes = Counter()
         self.over = threading.Event()
 
     def run(self):
-        (self.folder / "locks").mkdir()
-        (self.folder / "ledger").touch()
-        (self.folder / "task.py").write_text(TASK)
-        command = f"exec {sys.executable} -S {self.folder}/task.py {self.folder}"
-        lines = (
-            json.dumps(
-                {
-                    "key": key,
-                    "title": key,
-                    "run": f"{command} {key} {' '.join(after)}",
-                    "after": after,
-                    "attempts": 100,
-                }
-            )
-            for key, after in self.graph.items()
-        )
+        (self.shared / "locks").mkdir(parents=True)
+        write(self.shared, {"ledger": "", "task.py": TASK})
+        settings = f'[sandbox]\nwrite = ["{self.shared}"]\n'
+        write(self.folder, {"unshared": "", "home/config.toml": settings})
+        for key, folder in self.user_folders.items():
+            write(folder, {"only-copy": key})
+        lines = (json.dumps(self._task(key)) for key in self.graph)
         self.ids = dict(
             zip(self.graph, self.tasuki("import", "-", stdin="\n".join(lines))["ids"], strict=True)
         )
@@ -133,6 +155,17 @@ class Chaos:
             for dispatcher in dispatchers:
                 dispatcher.wait()
 
+    def _task(self, key):
+        after = self.graph[key]
+        python = Path(sys.executable).resolve()
+        command = f"exec {python} -S {self.shared}/task.py {self.shared} {key} {' '.join(after)}"
+        task = {"key": key, "title": key, "run": command, "after": after, "attempts": 100}
+        if key in self.sandboxed:
+            task["sandbox"] = True
+        if key in self.user_folders:
+            task["workspace"] = f"dir:{self.user_folders[key]}"
+        return task
+
     def tasuki(self, *args, stdin="", timeout=None):
         """Its JSON, or None if it was refused or killed."""
         argv = [self.python, "-m", "tasuki", *map(str, args), "--json"]
@@ -154,20 +187,18 @@ class Chaos:
         )
 
     def _ledger(self):
-        return [line.split() for line in (self.folder / "ledger").read_text().splitlines()]
+        return [line.split() for line in (self.shared / "ledger").read_text().splitlines()]
 
     def _ours(self):
         """Every process that this run started, with its role."""
         found = {}
         for process in psutil.process_iter(["environ", "cmdline", "cwd"]):
             words = " ".join(process.info["cmdline"] or [])
-            if process.info["cwd"] == str(self.folder / "locks"):
+            if process.info["cwd"] == str(self.shared / "locks"):
                 found[process] = "hidden"
             elif (process.info["environ"] or {}).get("TASUKI_HOME") == self.env["TASUKI_HOME"]:
-                marks = {"dispatch": "dispatcher", "tasuki.worker": "worker", "task.py": "agent"}
-                marks |= dict.fromkeys(("tasuki add", "tasuki comment"), "writer")
                 found[process] = next(
-                    (role for mark, role in marks.items() if mark in words), "other"
+                    (role for mark, role in ROLES.items() if mark in words), "other"
                 )
         return found
 
@@ -188,10 +219,15 @@ class Chaos:
             time.sleep(self.random.uniform(0, 0.15))
 
     def _kill(self):
-        roles = ["worker", "agent", "dispatcher", "writer", "everything"]
-        [role] = self.random.choices(roles, [45, 22, 20, 11, 2])
-        ours = {process: its for process, its in self._ours().items() if its in roles}
-        victims = [process for process, its in ours.items() if role in (its, "everything")]
+        """Wait a little for a process of the chosen role, since a sandbox lives only briefly."""
+        [role] = self.random.choices(list(VICTIMS), VICTIMS.values())
+        deadline = time.monotonic() + 1
+        while True:
+            ours = {process: its for process, its in self._ours().items() if its in VICTIMS}
+            victims = [process for process, its in ours.items() if role in (its, "everything")]
+            if victims or time.monotonic() > deadline:
+                break
+            time.sleep(0.05)
         for victim in (
             victims if role == "everything" else self.random.sample(victims, min(1, len(victims)))
         ):
@@ -267,11 +303,20 @@ class Chaos:
             faults["not completed exactly once"] += (
                 len(winners) != 1 or winners != last_to_start or not did_the_work
             )
+        faults["sandboxed tasks that ran outside"] = sum(
+            bool(seen[key]["outside"]) for key in self.sandboxed
+        )
+        for key, folder in self.user_folders.items():
+            self.tasuki("restore", self.ids[key])
+            restored = folder / "only-copy"
+            faults["files not restored"] += not restored.exists() or restored.read_text() != key
+            faults["guarded files left"] += (folder / ".vscode").exists()
         faults["late writes accepted"] = self.late_writes["accepted"]
         time.sleep(1)  # a worker exits just after it has recorded its outcome
         faults["leftover processes"] = sum(role != "dispatcher" for role in self._ours().values())
         return {
             "tasks": len(self.graph),
+            "tasks in the sandbox": len(self.sandboxed),
             "runs": sum(what == "start" for what, *_ in ledger),
             "kills": dict(self.kills),
             "acknowledged writes": len(self.acknowledged)

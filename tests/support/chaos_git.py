@@ -4,7 +4,9 @@
 
 Every other task is a workflow that checks and commits. Each is landed while `gc --uncommitted` runs again and again.
 A kill waits for a git command of a randomly chosen kind, so that short operations are hit as often as long ones. It
-then ends that git, the process that started it, both, or everything. No setting is changed but the number of attempts.
+then ends that git, the process that started it, both, or everything. Two tasks in three have the sandbox, with their
+checks, hooks and landings, and a kill may likewise wait for one of its processes. No setting is changed but the number
+of attempts, and a grant for the scripts' folder.
 """
 
 import argparse
@@ -33,19 +35,33 @@ COMMANDS = {
     "move a ref": ("update-ref",),
     "ask git": ("rev-parse", "merge-base", "diff-tree", "ls-files"),
 }
+# Each process of a sandbox is known by the first of these marks that is in its command line.
+SANDBOX_PROCESSES = {
+    "--as-pid-1": "bubblewrap",
+    "sandbox/server.py": "sandbox server",
+    "sandbox/shim.py": "shim",
+}
+MOMENTS = [*COMMANDS, "update the checkout", "gc", "land", *SANDBOX_PROCESSES.values()]
 WORKFLOW = """
     [steps]
-    work.profile = "editor"
+    work.profile = "EDITOR"
     test = {check = "test", after = "work"}
     commit = {run = "echo Commit the work", action = "commit", after = "test"}
 """
 # Task N rewrites its own twenty files, deletes one and adds one. A task that comes after another copies from it.
 EDIT = """
     n=$1
+    if [ -e "${0%/*}/../unshared" ]; then place=outside; else place=inside; fi
+    echo $place > "own/$n/place"
     for k in $(seq 0 19); do echo "task $n" > "own/$n/$k"; done
     rm -f "own/$n/obsolete"
     if [ -n "$2" ]; then cp "own/$2/0" "own/$n/added"; else echo new > "own/$n/added"; fi
 """
+
+
+def place_of(n):
+    """Say whether a task runs inside or outside the sandbox."""
+    return "outside" if n % 3 == 1 else "inside"
 
 
 class GitChaos:
@@ -67,12 +83,15 @@ class GitChaos:
     def run(self):
         tasuki = self.tasuki
         tasuki.repo(self.files)
-        tasuki.limits(attempts=100)
-        write(tasuki.folder, {"edit.sh": EDIT})
-        write(tasuki.home, {"workflows/checked.toml": WORKFLOW})
-        tasuki.role(
-            "editor", f"sh -e {tasuki.folder}/edit.sh $(sed -n '1s/.* //p' $TASUKI_BRIEFING)"
-        )
+        write(tasuki.cwd, {".git/hooks/pre-commit": "#!/bin/sh\ntest -e other/0/0\n"})
+        (tasuki.cwd / ".git/hooks/pre-commit").chmod(0o755)
+        write(tasuki.folder, {"roles/edit.sh": EDIT, "unshared": ""})
+        settings = f'limits.attempts = 100\nsandbox.read = ["{tasuki.folder}/roles"]\n'
+        write(tasuki.home, {"config.toml": settings})
+        script = f"sh -e {tasuki.folder}/roles/edit.sh $(sed -n '1s/.* //p' $TASUKI_BRIEFING)"
+        for place, sandbox in (("inside", "true"), ("outside", "false")):
+            tasuki.role(place, script, sandbox=sandbox)
+            write(tasuki.home, {f"workflows/{place}.toml": WORKFLOW.replace("EDITOR", place)})
         self.ids = {}
         helpers = [
             threading.Thread(target=work) for work in (self._kill_at_random, self._collect_garbage)
@@ -98,10 +117,11 @@ class GitChaos:
 
     def _add(self, n):
         if n % 2 == 0:
-            return self._json("run", "checked", f"Task {n}", "--key", n, "--detach")
+            return self._json("run", place_of(n), f"Task {n}", "--key", n, "--detach")
         before = self.after[n]
         options = [] if before is None else ["--after", self.ids[before]]
-        script = f"sh -e {self.tasuki.folder}/edit.sh {n} {'' if before is None else before}"
+        options.append("--sandbox" if place_of(n) == "inside" else "--no-sandbox")
+        script = f"sh -e {self.tasuki.folder}/roles/edit.sh {n} {'' if before is None else before}"
         return self._json("add", f"Task {n}", "--key", n, "--repo", ".", "--run", script, *options)
 
     def _land_all(self):
@@ -141,23 +161,37 @@ class GitChaos:
             )
             if is_behind and time.monotonic() < last_landing + 20:
                 with suppress(psutil.Error):
-                    self._kill(self.random.choice([*COMMANDS, "update the checkout", "gc", "land"]))
+                    self._kill(self.random.choice(MOMENTS))
 
     def _kill(self, moment):
         deadline = time.monotonic() + 0.7
-        while not (git := self._find(moment)):
+        find = self._find_in_sandbox if moment in SANDBOX_PROCESSES.values() else self._find_git
+        while not (process := find(moment)):
             if self.over.wait(0.005) or time.monotonic() > deadline:
                 return
         [victims] = self.random.choices(
-            [[git], [git.parent()], [git.parent(), git], None], [3, 3, 3, 1]
+            [[process], [process.parent()], [process.parent(), process], None], [3, 3, 3, 1]
         )
         for victim in victims or self.tasuki.processes():
             with suppress(psutil.Error):
-                if victim.environ().get("TASUKI_HOME") == str(self.tasuki.home):
+                if victim and victim.environ().get("TASUKI_HOME") == str(self.tasuki.home):
                     victim.kill()
         self.kills[moment] += 1
 
-    def _find(self, moment):
+    def _find_in_sandbox(self, wanted):
+        """Find this run's bubblewrap, sandbox server or shim."""
+        for pid in psutil.pids()[-60:]:
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                words = " ".join(process.cmdline())
+                roles = [role for mark, role in SANDBOX_PROCESSES.items() if mark in words]
+                if roles[:1] != [wanted] or not process.parent():
+                    continue
+                if process.environ().get("TASUKI_HOME") == str(self.tasuki.home):
+                    return process
+        return None
+
+    def _find_git(self, moment):
         """Find a git that this run's Tasuki has started, and that is doing this."""
         for pid in psutil.pids()[-60:]:
             with suppress(psutil.Error):
@@ -184,6 +218,7 @@ class GitChaos:
         for n, before in self.after.items():
             expected |= {f"own/{n}/{k}": f"task {n}\n" for k in range(20)}
             expected[f"own/{n}/added"] = "new\n" if before is None else f"task {before}\n"
+            expected[f"own/{n}/place"] = f"{place_of(n)}\n"
             del expected[f"own/{n}/obsolete"]
         clone = tasuki.folder / "clone"
         tasuki.git("clone", "-q", "--no-local", tasuki.cwd, clone)
@@ -195,6 +230,7 @@ class GitChaos:
         leftovers = [*tasuki.cwd.glob(".git/**/*.lock"), *tasuki.cwd.glob(".git/**/*index-*")]
         leftovers += tasuki.cwd.glob(".git/worktrees/*")
         leftovers += [*tasuki.home.glob("boards/*/work/*"), *tasuki.home.glob("boards/*/trash/*")]
+        leftovers += tasuki.home.glob("boards/*/runs/*")
         faults = {
             "files on main that are wrong": sorted(
                 {name for name, _ in found.items() ^ expected.items()}
@@ -204,7 +240,9 @@ class GitChaos:
                 "status", "--porcelain", "--ignored"
             ).splitlines()[:10],
             "complaints of git fsck": (fsck.stdout + fsck.stderr).decode().splitlines()[:10],
-            "leftover locks, indexes and worktrees": [str(path) for path in leftovers[:10]],
+            "leftover locks, indexes, worktrees and sandboxes": [
+                str(path) for path in leftovers[:10]
+            ],
             "questions to a person": dict(self.questions),
         }
         commits = int(tasuki.git("rev-list", "--count", "main")) - 1

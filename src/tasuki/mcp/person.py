@@ -120,7 +120,7 @@ class _Call:
         return self._wait_and_report(call.id, call.timeout)
 
     def restore(self, call: schemas.Restore) -> Any:
-        run = call.run or None
+        run = call.run_id or None
         result = restore.restore(self.board, call.id, call.paths, run=run, dry_run=call.dry_run)
         return replies.within_budget(result.to_json())
 

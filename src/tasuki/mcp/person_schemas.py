@@ -134,7 +134,7 @@ class Restore:
     paths: tuple[str, ...] = about(
         "Only these, relative to the task's folder. They may also be overwritten files.", ()
     )
-    run: int | None = about("Only what this run changed.", None)
+    run_id: int | None = about("Only what this run changed.", None)
     dry_run: bool = about("Only list what would be restored.", False)
 
 
