@@ -1,8 +1,11 @@
 """A run leaves no file behind that makes a program run outside the sandbox later."""
 
+import sys
+
 import pytest
 from support.files import write
 from support.requirements import require_program
+from support.sandbox_network import Site
 from support.waiting import wait_until
 
 pytestmark = pytest.mark.sqlite
@@ -57,6 +60,7 @@ def test_new_guarded_files_are_set_aside(tasuki, mode):
     marker = tasuki.folder / "ran-outside"
     script = f"""
         git init -q lib; git -C lib config core.fsmonitor 'touch {marker}'; touch lib/CACHEDIR.TAG
+        git init -q linked; mkdir linked/.git/logs; ln -s {marker} linked/.git/logs/HEAD
         git init -q hooked; echo 'touch {marker}' > hooked/.git/hooks/pre-commit
         mkdir -p .gemini other not-yet; echo .gemini > .gitignore; echo {{}} > .gemini/settings.json
         rm .claude; ln -s other .claude
@@ -75,8 +79,8 @@ def test_new_guarded_files_are_set_aside(tasuki, mode):
     assert marker.exists() == (mode == "off")
     if mode == "off":
         return
-    planted = ["api/.env", "hooked/.git", "lib/.git", ".claude", ".codex", ".gemini", ".mcp.json"]
-    planted.append("opencode.jsonc")
+    planted = ["api/.env", "hooked/.git", "lib/.git", "linked/.git", ".claude", ".codex", ".gemini"]
+    planted += [".mcp.json", "opencode.jsonc"]
     renamed = tasuki.show(task)["runs"][0]["folder_changes"]["set_aside"]
     assert [name.replace("set-aside-1-", "") for name in renamed] == planted
     assert all(name in told for name in renamed)
@@ -99,13 +103,6 @@ def test_what_is_set_aside_is_no_part_of_the_work(tasuki):
     assert "vscode" not in changes
 
 
-def refusal_of_gemini(tasuki, *options):
-    """Return the code of the error. The machine's stand-in for the agent fails once it starts."""
-    tasuki.profile("gem", runner="gemini")
-    task = tasuki.add("Go on", "--to", "gem", "--attempts", "1", *options)
-    return tasuki.json("wait", task, status=1)["question"]["code"]
-
-
 def test_a_run_cannot_pass_a_file_off_as_the_users_own(tasuki):
     repo = tasuki.repo({".gitignore": ".env\n", ".tasuki/config.toml": "worktree.copy = ['.env']"})
     write(repo, {".env": "GOOGLE_CLOUD_PROJECT=mine\n"})
@@ -115,11 +112,11 @@ def test_a_run_cannot_pass_a_file_off_as_the_users_own(tasuki):
         "changed": "echo LD_PRELOAD=./x.so >> .env",
         "planted": "mkdir .gemini; echo {} > .gemini/settings.json; echo .gemini >> .gitignore",
     }
+    tasuki.profile("gem", runner="gemini")  # The machine's stand-in for it fails once it starts.
     refused = []
     for name, script in scripts.items():
         task = add(tasuki, "worktree", f"{script}; exit 1")
         tasuki("wait", task, status=1)
-        tasuki.profile("gem", runner="gemini")
         tasuki("edit", task, "--clear", "run", "--to", "gem", "--attempts", "1")
         tasuki("retry", task)
         if tasuki.json("wait", task, status=1)["question"]["code"] == "own_folder.from_earlier_run":
@@ -132,4 +129,24 @@ def test_no_agent_loads_what_a_live_run_has_planted_in_the_checkout(tasuki):
     add(tasuki, "dir:.", "echo GOOGLE_CLOUD_PROJECT=theirs > .env; touch done; sleep 600")
     tasuki.start("dispatch")
     wait_until((repo / "done").exists)
-    assert refusal_of_gemini(tasuki, "--repo", ".") == "own_folder.from_live_run"
+    tasuki.profile("gem", runner="gemini")
+
+    task = tasuki.json("wait", tasuki.add("Go on", "--to", "gem", "--repo", "."), status=1)
+
+    assert task["question"]["code"] == "own_folder.from_live_run"
+
+
+def test_a_repository_that_a_run_has_created_opens_no_host(tasuki):
+    (tasuki.folder / "new").mkdir()
+    lock = """echo 'url = "http://chosen.test/a.whl"' > uv.lock"""
+    first = add(tasuki, "dir:new", f"{lock}; git init -q; git add -A; git commit -qm Begin")
+    fetch = "import urllib.request as r; r.urlopen('http://chosen.test/')"
+    script = f'git log --format=%s; {sys.executable} -c "{fetch}" 2>/dev/null; true'
+
+    with Site() as users_proxy:  # It stands for every host.
+        tasuki.env["http_proxy"] = users_proxy.url
+        [run] = tasuki.json("wait", add(tasuki, "dir:new", script, "--after", first))["runs"]
+
+    assert run["report"].startswith("Begin")
+    assert [access["target"] for access in run["refused"]] == ["chosen.test"]
+    assert users_proxy.requests == []

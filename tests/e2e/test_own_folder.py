@@ -3,15 +3,20 @@
 import os
 import signal
 import stat
+import sys
 
 import pytest
 from support.files import write
 from support.gateway import Gateway
 from support.mcp_client import McpClient
+from support.ordinary_user import become_ordinary_user
+from support.paths import ROOT
 from support.requirements import require_program
 from support.waiting import wait_until
 
 from tasuki import Board
+
+ACP_AGENT = ROOT / "tests/support/acp_agent.py"
 
 
 @pytest.fixture(autouse=True)
@@ -127,6 +132,7 @@ def test_a_run_that_is_cut_short_is_compared_too(tasuki, folder, ending):
     assert (folder / "notes.txt").read_text() == "my notes\n"
 
 
+@pytest.mark.trial
 def test_what_a_check_removes_is_restored_through_every_door(tasuki, folder):
     task = add(tasuki, folder, "echo new > app.db", "--check", "rm notes.txt")
     tasuki("wait", task)
@@ -174,3 +180,33 @@ def test_older_checkpoints_make_room_but_not_silently(tasuki, folder):
     told = tasuki("wait", add(tasuki, folder, "rm app.db")).stderr
 
     assert "dropped its copies of the files that these earlier runs removed: 1" in told
+
+
+def test_an_agent_is_asked_only_where_the_folder_is_too_large(tasuki, folder):
+    tasuki.profile("other", runner="acp", command=f"{sys.executable} {ACP_AGENT}")
+    for most_files, status in ((100, "done"), (1, "running")):
+        settings = f'sandbox.mode = "off"\nlimits.checkpoint_files = {most_files}'
+        write(tasuki.home, {"config.toml": settings})
+        task = tasuki.add("Deploy", "--to", "other", "--workspace", f"dir:{folder}")
+        assert tasuki.json("wait", task, status=None)["status"] == status
+    assert "wants to run: make deploy" in tasuki.show(task)["question"]["text"]
+
+
+@pytest.mark.sqlite
+def test_a_run_cannot_hide_behind_the_modes_of_folders(tasuki, folder):
+    write(folder, {"locked/a.txt": "a\n", "unreadable": "x"})
+    (folder / "unreadable").chmod(0)
+    become_ordinary_user(tasuki)
+    script = """
+        mkdir -p hidden/.vscode; chmod 111 hidden
+        rm -f locked/a.txt unreadable; mkdir locked/.claude; chmod 555 locked; chmod 100 .
+    """
+    [run] = tasuki.json("wait", add(tasuki, folder, script))["runs"]
+    assert run["folder_changes"]["set_aside"] == [
+        "locked/set-aside-1-.claude",
+        "set-aside-1-hidden",
+    ]
+
+    result = tasuki.json("restore", 1, status=1)
+
+    assert (result["restored"], result["unavailable"]) == (["locked/a.txt"], ["unreadable"])

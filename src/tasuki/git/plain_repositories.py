@@ -1,14 +1,18 @@
 """Recognises a repository in which the user's own git would run nothing that it names."""
 
+import os
 import re
 from pathlib import Path
 
 from tasuki.git.command import SUBMODULE_MODE, Git
 
+# Tasuki puts a file of this name into a `.git` that a run has created.
+RUN_MARK = "tasuki-created-by-a-run"
+
 # `git init`, `clone`, `add` and `commit` leave only these.
 _ENTRY = re.compile(
     r"HEAD|(ORIG|FETCH)_HEAD|COMMIT_EDITMSG|AUTO_MERGE|config|description|index|packed-refs|shallow"
-    r"|branches|hooks|info|logs|objects|refs|reftable"
+    rf"|branches|hooks|info|logs|objects|refs|reftable|{RUN_MARK}"
 )
 # Each alternative matches a setting's name, a newline and its value.
 _SETTING = re.compile(
@@ -23,12 +27,16 @@ _SETTING = re.compile(
 def is_plain(dot_git: Path) -> bool:
     """Say whether a `.git` is a folder with no hook, no submodule and only the usual settings."""
     try:
-        if dot_git.is_symlink() or not all(map(_is_usual_entry, dot_git.iterdir())):
+        if dot_git.is_symlink() or not _has_only_files(str(dot_git)):
+            return False
+        if not all(_ENTRY.fullmatch(path.name) for path in dot_git.iterdir()):
+            return False
+        if (dot_git / "objects/info/alternates").exists():  # It would open another repository.
             return False
         hooks = dot_git / "hooks"
         if hooks.exists() and any(hook.suffix != ".sample" for hook in hooks.iterdir()):
             return False
-    except OSError:
+    except (OSError, RecursionError):
         return False
     if not (dot_git / "config").is_file():
         return False
@@ -42,7 +50,12 @@ def is_plain(dot_git: Path) -> bool:
     return index is not None and f"\0{SUBMODULE_MODE} " not in f"\0{index}"
 
 
-def _is_usual_entry(path: Path) -> bool:
-    if path.is_symlink() or not _ENTRY.fullmatch(path.name):
-        return False
-    return path.is_file() or path.is_dir()
+def _has_only_files(folder: str) -> bool:
+    """Say whether a folder has no link, through which git would write, and no pipe."""
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_file(follow_symlinks=False):
+                continue
+            if not entry.is_dir(follow_symlinks=False) or not _has_only_files(entry.path):
+                return False
+    return True

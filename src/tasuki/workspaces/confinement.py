@@ -10,6 +10,7 @@ from tasuki.domain.sandbox import SandboxAccess
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.git import private_folder
 from tasuki.git.command import Git
+from tasuki.git.plain_repositories import RUN_MARK
 from tasuki.host import disk, environment
 from tasuki.host.environment import Env
 from tasuki.sandbox import cache_folders
@@ -83,8 +84,8 @@ class Confinement:
         if record.repo:
             checkout = workspace.repo.folder
             hidden.append(checkout)
-        elif self._has_repository():
-            checkout = workspace.path
+        elif self._has_repository() and not (workspace.path / ".git" / RUN_MARK).exists():
+            checkout = workspace.path  # A run's own commits would let it choose the hosts.
 
         user_folder = None
         if record.user_folder:
@@ -138,7 +139,14 @@ class Confinement:
         if workspace.record.kind is WorkspaceKind.SCRATCH:
             return False
         dot_git = workspace.path / ".git"
-        return dot_git.is_file() or (dot_git / "HEAD").exists()
+        if not dot_git.is_file() and not (dot_git / "HEAD").exists():
+            return False
+        if workspace.record.repo:
+            return True
+
+        from tasuki.workspaces import guarded_files
+
+        return not guarded_files.is_from_live_run(workspace.board.folder, dot_git)
 
     def _folder_for_settings(self) -> Path:
         """The user's settings can depend on the repository, through `includeIf`."""

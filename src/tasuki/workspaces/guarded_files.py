@@ -7,7 +7,6 @@ a link, so a note records what the folder had. Whatever is new after the run get
 import json
 import os
 import stat
-from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,7 +21,7 @@ from tasuki.host.folders import BoardFolder
 from tasuki.runners import env_files
 from tasuki.runners.file_access import GUARDED_NAMES
 from tasuki.sandbox.mounts import Mode, Mount
-from tasuki.workspaces import folder_listing
+from tasuki.workspaces import folder_listing, folder_walk
 from tasuki.workspaces.guarded_search import SET_ASIDE, Search
 
 if TYPE_CHECKING:
@@ -36,6 +35,7 @@ class _Note:
     folder: str
     depth: int | None  # The folder is so large that only this many levels are guarded.
     caches: list[str]
+    committed_folders: list[str]
     known: list[str]  # This has the `_identity` of everything that was guarded.
     links: dict[str, str]  # This says where each link led.
 
@@ -44,14 +44,16 @@ def mounts(workspace: "Workspace", run_id: int | None) -> list[Mount]:
     """Return the mounts that make the folder's guarded files read-only. A run also notes them."""
     board = workspace.board
     folder = Path(os.path.realpath(workspace.path))
-    search = Search(folder, board.folder.home)
+    search = Search(folder, board.folder.home, folder_walk.committed_objects(folder))
     search.run(most_uncommitted=board.limits.checkpoint_files)
     links = search.links()
 
     if run_id and not is_watching(board.folder, run_id):
         known = [_identity(folder, name) for name in search.guarded]
         places = {name: _place(folder, target) for name, target in links.items()}
-        note = _Note(str(folder), search.depth, search.caches, known, places)
+        note = _Note(
+            str(folder), search.depth, search.caches, search.committed_folders, known, places
+        )
         board.folder.guard_notes.mkdir(exist_ok=True)
         disk.write_text(_note_path(board.folder, run_id), json.dumps(vars(note)))
 
@@ -76,11 +78,20 @@ def set_aside(board_folder: BoardFolder, run_id: int) -> list[str]:
     if folder.is_dir() and not os.access(folder, os.R_OK | os.X_OK):
         folder.chmod(folder.stat().st_mode | stat.S_IRUSR | stat.S_IXUSR)
 
-    search = Search(folder, board_folder.home)
+    # No git runs here yet, since it would read a `.git` that the run may have made.
+    search = Search(folder, board_folder.home, set(note.committed_folders))
     search.run(depth=note.depth)
     search.find_repositories_in(set(search.caches).difference(note.caches))
 
-    planted = {name for name in search.guarded if _is_new(note, name, search.committed)}
+    planted = set()
+    for name in search.guarded:
+        if _identity(folder, name) in note.known:
+            continue
+        if not _is_harmless(note, name):
+            planted.add(name)
+        elif Path(name).name == ".git":
+            with disk.made_writable(folder / name):
+                (folder / name / plain_repositories.RUN_MARK).touch()
     for name, target in search.links().items():
         place = _place(folder, target)
         if note.links.get(name, place) != place:
@@ -125,19 +136,18 @@ def is_from_live_run(board_folder: BoardFolder, path: Path) -> bool:
     return False
 
 
-def _is_new(note: _Note, name: str, committed: Collection[str]) -> bool:
-    """Say whether a guarded file is not in the note, unless it is harmless."""
-    folder = Path(note.folder)
-    path = folder / name
-    if _identity(folder, name) in note.known:
-        return False
+def _is_harmless(note: _Note, name: str) -> bool:
+    """Say whether a new guarded file can stay: a plain repository, or an ordinary .env."""
+    path = Path(note.folder, name)
     if path.name == ".git":
         # In a submodule's folder, or any other of the project, it would take the files over.
-        return name.rpartition("/")[0] in committed or not plain_repositories.is_plain(path)
+        if name.rpartition("/")[0] in note.committed_folders:
+            return False
+        return plain_repositories.is_plain(path)
     if path.name == env_files.NAME:
         loaders = [runner for runner in runners.loaded() if env_files.NAME in runner.LOADS]
-        return not all(env_files.is_ordinary(path, runner) for runner in loaders)
-    return True
+        return all(env_files.is_ordinary(path, runner) for runner in loaders)
+    return False
 
 
 def _was_there(note: _Note, path: Path) -> bool:

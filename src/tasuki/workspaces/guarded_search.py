@@ -24,15 +24,17 @@ _LINK_DEPTH = 3  # This reaches a link such as .claude/skills/NAME/SKILL.md.
 class Search:
     """One search of a folder, level by level. Names are relative to the folder."""
 
-    def __init__(self, folder: Path, tasuki_home: Path) -> None:
+    def __init__(self, folder: Path, tasuki_home: Path, committed: Collection[str]) -> None:
+        """`committed` has the names in the last commit. No folder among them is a cache."""
         self.folder = folder
-        self.committed = folder_walk.committed_objects(folder)
+        self.committed_folders: list[str] = []
         self.guarded: list[str] = []
         self.caches: list[str] = []  # These folders were not searched.
         self.set_aside: list[str] = []
         self.depth: int | None = None  # If the folder was too large, so many levels were searched.
 
-        self._walk = folder_walk.FolderWalk(folder, tasuki_home, never_caches=self.committed)
+        self._committed = committed
+        self._walk = folder_walk.FolderWalk(folder, tasuki_home, never_caches=committed)
         self._runners = list(runners.loaded())
         self._loads = [pattern for runner in self._runners for pattern in runner.LOADS]
         first_parts = [translate(pattern.partition("/")[0]) for pattern in self._loads]
@@ -48,7 +50,7 @@ class Search:
             next_level = []
             for folder in level:
                 next_level += self._search_in(folder)
-                uncommitted = self._entries_seen - len(self.committed)
+                uncommitted = self._entries_seen - len(self._committed)
                 if most_uncommitted is not None and levels_done and uncommitted > most_uncommitted:
                     self.depth = levels_done
                     return
@@ -96,6 +98,8 @@ class Search:
                 self._add_loaded_files(self.folder / folder)
             if not entry.is_dir(follow_symlinks=False):
                 continue
+            if name in self._committed:
+                self.committed_folders.append(name)
             if self._walk.is_cache(name, entry):
                 self.caches.append(name)
             else:
