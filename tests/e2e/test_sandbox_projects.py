@@ -224,3 +224,15 @@ def test_a_goal_is_checked_with_the_checkouts_environment_and_its_hooks(tasuki):
     worktree = tasuki.workspace(goal["id"])
     assert tasuki.git("show", "HEAD:src/app.py", cwd=worktree) == "VALUE = 2"
     assert (worktree / "stamped").exists()
+
+
+def test_gc_removes_the_caches_of_a_repository_that_is_gone(tasuki):
+    checkout = tasuki.repo()
+    run_inside(tasuki, "touch ~/.cache/uv/download")
+    [download] = tasuki.home.glob("caches/*/uv/download")
+    assert tasuki.json("gc")["caches"] == []
+
+    tasuki.cwd = tasuki.folder
+    shutil.rmtree(checkout)
+    assert "and 1 folder of caches" in tasuki("gc").stdout
+    assert not download.exists()

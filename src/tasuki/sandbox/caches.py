@@ -103,13 +103,16 @@ def mounts(
 
 
 def variables(env: Env) -> dict[str, str]:
-    """Return the variables that make tools work well with these caches."""
+    """Return the variables that make tools work with these caches, and in a home that is new."""
     # A hard link cannot lead from one mount to another. uv would warn about that, and pnpm would
     # make a store in the workspace.
     result = {"UV_LINK_MODE": "copy"}
     store = pnpm_store(env)
     if store:
         result["pnpm_config_store_dir"] = str(store)
+
+    # mise's list of trusted folders is outside, and the sandbox confines whatever they hold.
+    result["MISE_TRUSTED_CONFIG_PATHS"] = "/"
 
     # Java does not read HOME, but asks a service that may be out of reach inside.
     home = env.get("HOME", "")

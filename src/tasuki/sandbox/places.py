@@ -6,6 +6,7 @@ A place is written as in a shell: `~/.npmrc` or `$CARGO_HOME/registry`.
 import os
 import re
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from tasuki.host.environment import Env, names
@@ -65,27 +66,35 @@ _MAX_LINKS = 40  # Linux gives up after as many.
 
 def expand(place: str, env: Env) -> Path | None:
     """Return the path of a place, or None if it depends on a variable that names no path."""
-    first, _, rest = place.partition("/")
-    if first == "~":
-        first = "$HOME"
-    if place.startswith("/"):
-        return Path("/", place.lstrip("/"))
-    if not first.startswith("$"):
+    text = _expand(place, env)
+    if not text:
         return None
-
-    name = first.removeprefix("$")
-    value = env.get(name, "").split(os.pathsep)[0]  # GOPATH can be a list.
-    if value.startswith("/"):
-        return Path(value, rest)
-    if name in _DEFAULTS:
-        return expand(f"{_DEFAULTS[name]}/{rest}", env)
-    return None
+    return Path(text)
 
 
 def existing(places: tuple[str, ...], env: Env) -> list[Path]:
     """Return the paths of those places that exist."""
-    paths = dict.fromkeys(expand(place, env) for place in places)
-    return [path for path in paths if path and os.access(path, os.F_OK)]
+    texts = dict.fromkeys(_expand(place, env) for place in places)
+    return [Path(text) for text in texts if os.access(text, os.F_OK)]
+
+
+def _expand(place: str, env: Env) -> str:
+    """Work on texts, because making a `Path` for each of hundreds of places would delay a run."""
+    if place.startswith("/"):
+        return f"/{place.lstrip('/')}"
+    first, slash, rest = place.partition("/")
+    if first == "~":
+        first = "$HOME"
+    if not first.startswith("$"):
+        return ""
+
+    name = first.removeprefix("$")
+    value = env.get(name, "").split(os.pathsep)[0]  # GOPATH can be a list.
+    if not value.startswith("/"):
+        value = _DEFAULTS.get(name, "")
+    if not value:
+        return ""
+    return _expand(f"{value}{slash}{rest}", env)
 
 
 def follow(path: Path) -> tuple[Path, list[Mount]]:
@@ -130,17 +139,20 @@ def is_system(path: Path | str) -> bool:
     return f"{path}/".startswith(_SYSTEM)
 
 
-def too_wide(env: Env) -> set[Path]:
+def too_wide(env: Env) -> frozenset[Path]:
     """Return the real folders that hold too much to be shown for the sake of one tool."""
+    return _with_parents(frozenset(_expand(place, env) for place in _SHARED))
+
+
+@cache
+def _with_parents(texts: frozenset[str]) -> frozenset[Path]:
     folders: set[Path] = set()
-    for place in _SHARED:
-        path = expand(place, env)
-        if path:
-            real, _ = follow(path)
-            while real not in folders:
-                folders.add(real)
-                real = real.parent
-    return folders
+    for text in texts:
+        real, _ = follow(Path(text))
+        while real not in folders:
+            folders.add(real)
+            real = real.parent
+    return frozenset(folders)
 
 
 def search_path(env: Env) -> list[Path]:

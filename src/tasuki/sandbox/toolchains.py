@@ -157,29 +157,18 @@ class _Search:
     def _add_programs_in(self, folder: Path, has_known_scripts: bool) -> None:
         """Add what the links and the scripts in a folder lead to."""
         is_shown = self._is_shown(folder)
+        is_distribution = _is_distribution(folder)
         leads = set()
         for entry in _entries(folder):
             if not is_shown:
                 leads.add(entry.path)
             elif entry.is_symlink():
-                if self._may_lead_elsewhere(folder, entry.path):
+                if _may_lead_elsewhere(entry.path, is_distribution):
                     leads.add(entry.path)
             elif not has_known_scripts and entry.is_file():
                 leads.update(_interpreters(entry.path))
         for path in sorted(leads):
             self.add_program(Path(path))
-
-    def _may_lead_elsewhere(self, folder: Path, link: str) -> bool:
-        """Rule out most of the hundreds of links in a folder such as /usr/bin, at little cost."""
-        try:
-            target = os.readlink(link)  # noqa: PTH115
-        except OSError:
-            return False
-        if "/" not in target:
-            return False
-        if _is_distribution(folder):
-            return target.startswith("/") and not places.is_system(target)
-        return not target.startswith("../Cellar/")
 
     def _is_shown(self, path: Path) -> bool:
         text = str(path)
@@ -188,6 +177,17 @@ class _Search:
         while text and text not in self._shown:
             text = text.rpartition("/")[0]
         return bool(text)
+
+
+def _may_lead_elsewhere(link: str, is_distribution: bool) -> bool:
+    """Rule out most of the hundreds of links in a folder such as /usr/bin, at little cost."""
+    try:
+        target = os.readlink(link)  # noqa: PTH115
+    except OSError:
+        return False
+    if is_distribution:
+        return target.startswith("/") and not places.is_system(target)
+    return "/" in target and not target.startswith("../Cellar/")
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:
