@@ -31,7 +31,7 @@ def test_an_agent_is_not_started_again_on_settings_that_it_has_written(tasuki, m
     model.script("coder", shell(plant), Move())
     task = tasuki.add("Work", "--to", "coder", "--repo", ".")
 
-    tasuki("wait", task, status=1)
+    tasuki("wait", task)
 
     assert tasuki.outcomes(task) == ["unreported"]
     assert "The agent gets no reminder" in tasuki("logs", task).stdout

@@ -169,6 +169,7 @@ def test_a_folder_that_is_too_large_gets_no_checkpoint(tasuki, folder):
 
 def test_older_checkpoints_make_room_but_not_silently(tasuki, folder):
     tasuki.limits(checkpoint=100)
+    write(folder, {"app.db": "0" * 60})
     first = add(tasuki, folder, "rm notes.txt; printf %060d 1 > app.db")
     second = add(tasuki, folder, "printf %060d 2 > app.db", "--after", first)
     third = add(tasuki, folder, "printf %060d 3 > app.db", "--after", second)

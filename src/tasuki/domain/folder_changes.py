@@ -20,7 +20,7 @@ class FolderChanges:
     overwritten_count: int = 0
     set_aside: tuple[str, ...] = ()  # These are the new names of the files that were renamed.
     set_aside_count: int = 0
-    # To make room, Tasuki has dropped the checkpoints of these earlier runs, which removed files.
+    # To make room, Tasuki has dropped its copies of what these earlier runs removed.
     dropped_runs: tuple[int, ...] = ()
 
     @property

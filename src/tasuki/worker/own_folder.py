@@ -44,7 +44,7 @@ def review(ctx: RunContext) -> None:
         losses = checkpoints.compare(board, store, run_id)
         dropped = []
         if losses.entries:
-            dropped = checkpoint_expiry.make_room(board, store)
+            dropped = checkpoint_expiry.find_expired(board, store)
         _record_losses(ctx, losses, dropped)
         checkpoint_expiry.drop(store, dropped)
 

@@ -1,19 +1,27 @@
 """Decides which checkpoints of ended runs are dropped, so that their storage stays bounded.
 
 A checkpoint is kept for 30 days. A folder keeps at most 1,000, whose copies together are within
-`limits.checkpoint`. Past that the oldest go, and first those of runs that removed nothing. The
-newest one always stays.
+`limits.checkpoint`. Past that the overwritten files go, the oldest first, and only then the removed
+ones. The newest checkpoint always stays whole.
 """
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from tasuki.board import Board
 from tasuki.board.read.records import runs_of_family
 from tasuki.domain.immutable import immutable
 from tasuki.workspaces import checkpoints
-from tasuki.workspaces.checkpoint_store import LOST, UNTRACKED, WHOLE, CheckpointStore, Losses
+from tasuki.workspaces.checkpoint_store import (
+    LOST,
+    UNTRACKED,
+    WHOLE,
+    CheckpointStore,
+    Listing,
+    Losses,
+)
 
 KEPT_DAYS = 30
 MOST_KEPT = 1000
@@ -29,33 +37,55 @@ class Dropped:
     removed: list[str]  # The run removed these, and they can no longer be restored.
 
 
-def make_room(board: Board, store: CheckpointStore) -> list[Losses]:
-    """Return the checkpoints that the rule drops. The store must be locked."""
+def find_expired(board: Board, store: CheckpointStore) -> list[Losses]:
+    """Return the checkpoints, or their parts, that the rule drops. The store must be locked."""
     every = [store.read_losses(run_id) for run_id in store.runs_with(LOST)]
     expired = [losses for losses in every if losses.at < board.now() - _KEPT_MS]
     kept = [losses for losses in every if losses.at >= board.now() - _KEPT_MS]
 
-    sizes = {losses.run: _sizes_of_copies(losses) for losses in kept}
-    users: Counter[tuple[str, int]] = Counter()
-    for copies in sizes.values():
-        users.update(copies)
-    total = sum(size for _, size in users)
+    older = [losses for losses in kept[:-1] if not checkpoints.is_open(store, losses.run)]
+    parts = [replace(losses, removed={}) for losses in older if losses.overwritten]
+    parts += [replace(losses, overwritten={}) for losses in older if losses.removed]
 
-    crowded_out: list[Losses] = []
-    for losses in sorted(kept[:-1], key=lambda losses: (bool(losses.removed), losses.run)):
-        if total <= board.limits.checkpoint and len(kept) - len(crowded_out) <= MOST_KEPT:
+    usage = _Usage(kept)
+    for part in parts:
+        if usage.size <= board.limits.checkpoint and usage.checkpoints <= MOST_KEPT:
             break
-        if checkpoints.is_open(store, losses.run):
+        usage.release(part)
+        expired.append(part)
+    return expired
+
+
+class _Usage:
+    """Counts what some checkpoints need. They share the copy of a file that they both hold."""
+
+    def __init__(self, kept: Collection[Losses]) -> None:
+        self._entries_of_run = Counter({losses.run: len(losses.entries) for losses in kept})
+        self._users = Counter(copy for losses in kept for copy in _copies_in(losses))
+        self.checkpoints = len(kept)
+        self.size = sum(size for _, size in self._users)
+
+    def release(self, part: Losses) -> None:
+        self._entries_of_run[part.run] -= len(part.entries)
+        if not self._entries_of_run[part.run]:
+            self.checkpoints -= 1
+        for content, size in _copies_in(part):
+            self._users[content, size] -= 1
+            if not self._users[content, size]:
+                self.size -= size
+
+
+def drop(store: CheckpointStore, parts: Collection[Losses]) -> None:
+    """Take these parts out of their checkpoints."""
+    for part in parts:
+        if not store.file_of(part.run, LOST).exists():
             continue
-        crowded_out.append(losses)
-        users.subtract(sizes[losses.run])
-        total -= sum(size for content, size in sizes[losses.run] if not users[content, size])
-    return expired + crowded_out
-
-
-def drop(store: CheckpointStore, dropped: Collection[Losses]) -> None:
-    for losses in dropped:
-        store.file_of(losses.run, LOST).unlink(missing_ok=True)
+        rest = store.read_losses(part.run)
+        if part.removed:
+            rest = replace(rest, removed={})
+        if part.overwritten:
+            rest = replace(rest, overwritten={})
+        store.write_losses(rest)
 
 
 def clean_up(board: Board, discard: Collection[int], *, dry_run: bool) -> Iterator[Dropped]:
@@ -66,14 +96,18 @@ def clean_up(board: Board, discard: Collection[int], *, dry_run: bool) -> Iterat
         with store.locked():
             if not dry_run:
                 checkpoints.close_abandoned(board, store)
-            dropped = {losses.run: losses for losses in make_room(board, store)}
+            parts = find_expired(board, store)
             for run_id in discarded_runs.intersection(store.runs_with(LOST)):
-                dropped[run_id] = store.read_losses(run_id)
+                parts.append(store.read_losses(run_id))
             if not dry_run:
-                drop(store, dropped.values())
+                drop(store, parts)
                 _drop_copies(board, store, is_discarded=store.folder in discarded_folders)
-        for run_id, losses in sorted(dropped.items()):
-            yield Dropped(run_id, store.folder, checkpoints.outermost(losses.removed))
+
+        removed: dict[int, Listing] = {}
+        for part in parts:
+            removed.setdefault(part.run, {}).update(part.removed)
+        for run_id, listing in sorted(removed.items()):
+            yield Dropped(run_id, store.folder, checkpoints.outermost(listing))
 
 
 def _drop_copies(board: Board, store: CheckpointStore, *, is_discarded: bool) -> None:
@@ -88,5 +122,5 @@ def _drop_copies(board: Board, store: CheckpointStore, *, is_discarded: bool) ->
         store.delete()
 
 
-def _sizes_of_copies(losses: Losses) -> set[tuple[str, int]]:
-    return {(entry.content, entry.size) for entry in losses.entries.values() if entry.has_copy}
+def _copies_in(losses: Losses) -> list[tuple[str, int]]:
+    return [(entry.content, entry.size) for entry in losses.entries.values() if entry.has_copy]

@@ -98,13 +98,8 @@ def set_aside(board_folder: BoardFolder, run_id: int) -> list[str]:
             planted.add(name)
 
     prefix = f"{SET_ASIDE}{run_id}-"
-    renamed = [name for name in search.set_aside if Path(name).name.startswith(prefix)]
-    for name in sorted(planted):
-        if planted.isdisjoint(map(str, Path(name).parents)):
-            with suppress(FileNotFoundError), disk.made_writable((folder / name).parent):
-                new_path = disk.rename_to_unused(folder / name, prefix + Path(name).name)
-                renamed.append(str(new_path.relative_to(folder)))
-    return sorted(renamed)
+    earlier = [name for name in search.set_aside if Path(name).name.startswith(prefix)]
+    return sorted([*earlier, *_rename(folder, planted, prefix)])
 
 
 def forget(board_folder: BoardFolder, run_id: int) -> None:
@@ -118,7 +113,7 @@ def set_aside_abandoned(board: Board) -> list[Path]:
         return []
     renamed = []
     for run_id in sorted(run_ids - {run.id for run in list_live_runs(board)}):
-        with suppress(FileNotFoundError):  # Another process was first.
+        with suppress(OSError):  # Another process was first, or the note stays for the next try.
             folder = Path(_read(_note_path(board.folder, run_id)).folder)
             renamed += [folder / name for name in set_aside(board.folder, run_id)]
             forget(board.folder, run_id)
@@ -134,6 +129,27 @@ def is_from_live_run(board_folder: BoardFolder, path: Path) -> bool:
             if path.is_relative_to(note.folder) and not _was_there(note, path):
                 return True
     return False
+
+
+def _rename(folder: Path, names: set[str], prefix: str) -> list[str]:
+    """Return the new names. An error is raised last, so that one file cannot shield the others."""
+    renamed = []
+    errors = []
+    for name in sorted(names):
+        if not names.isdisjoint(map(str, Path(name).parents)):
+            continue
+        path = folder / name
+        try:
+            with disk.made_writable(path.parent):
+                new_path = disk.rename_to_unused(path, prefix + path.name)
+            renamed.append(str(new_path.relative_to(folder)))
+        except (FileNotFoundError, PermissionError):
+            continue  # It is gone, or in another user's folder, where no run could write either.
+        except OSError as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]
+    return renamed
 
 
 def _is_harmless(note: _Note, name: str) -> bool:
@@ -185,7 +201,9 @@ def _goes_by_content(folder: Path, name: str) -> bool:
     Only an agent in that subfolder loads it, and a mount would make `git mv` fail there.
     """
     path = folder / name
-    return "/" in name and path.name.lower() not in GUARDED_NAMES and not path.is_dir()
+    if "/" not in name or path.name.lower() in GUARDED_NAMES:
+        return False
+    return path.is_symlink() or not path.is_dir()
 
 
 def _place(folder: Path, target: Path) -> str:

@@ -95,7 +95,8 @@ class Search:
                 self.guarded.append(name)
                 continue
             if self._may_be_loaded(entry.name):
-                self._add_loaded_files(self.folder / folder)
+                with suppress(OSError):
+                    self._add_loaded_files(self.folder / folder)
             if not entry.is_dir(follow_symlinks=False):
                 continue
             if name in self._committed:

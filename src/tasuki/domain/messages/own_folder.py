@@ -47,8 +47,8 @@ TEXTS = {
         "until newer ones need its room (limits.checkpoint)."
     ),
     "own_folder.path_not_lost": (
-        "The checkpoint has no removed or overwritten file at '{path}' in {folder}. Nothing was "
-        "restored."
+        "Nothing was restored, because Tasuki keeps no removed or overwritten file at '{path}' in "
+        "{folder}."
     ),
     "own_folder.from_live_run": (
         "{program} was not started. It would load {path}, which has appeared while a run is "
