@@ -198,7 +198,7 @@ def test_a_killed_worker_leaves_nothing_running_even_without_a_dispatcher(tasuki
     task = tasuki.add("t", "--to", "coder", "--repo", ".")
     tasuki("dispatch", "--once")
     wait_until(started.exists)
-    assert any(process.name() == "sleep" for process in tasuki.processes())
+    wait_until(lambda: any(process.name() == "sleep" for process in tasuki.processes()))
 
     os.kill(tasuki.worker_pid(task), signal.SIGKILL)
 

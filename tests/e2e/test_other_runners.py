@@ -1,5 +1,6 @@
 """Runners that are not built in: any ACP agent, and a plug-in from another package."""
 
+import json
 import sys
 
 import pytest
@@ -31,15 +32,35 @@ def test_any_acp_agent_runs_by_its_command(tasuki, other_agent):
     assert (run["cost_usd"], run["cost_estimated"]) == (0.25, False)
 
 
-@pytest.mark.skipif(not read_only.is_possible(), reason="this kernel has no Landlock")
-def test_an_acp_agent_that_never_asks_is_held_to_read_only_all_the_same(tasuki, other_agent):
-    tasuki.profile("other", access="read-only", **other_agent)
+@pytest.mark.parametrize("sandbox", ["true", "false"])
+def test_an_acp_agent_that_never_asks_is_held_to_read_only_all_the_same(
+    tasuki, other_agent, sandbox
+):
+    if sandbox == "false" and not read_only.is_possible():
+        pytest.skip("this kernel has no Landlock")
+    tasuki.profile("other", access="read-only", tools="[read]", sandbox=sandbox, **other_agent)
     write(tasuki.folder, {"work/kept.txt": "kept"})
     [run] = tasuki.json("wait", tasuki.add("t", "--to", "other", "--workspace", "dir:work"))["runs"]
     assert run["summary"] == "could not write; asked: no"
     assert [(path.name, path.read_text()) for path in (tasuki.folder / "work").iterdir()] == [
         ("kept.txt", "kept")
     ]
+
+
+def test_an_acp_agent_sees_its_own_settings_only_with_a_grant(tasuki, other_agent):
+    write(tasuki.folder, {"home/.other/login": "logged in\n", "home/private.txt": "SESAME\n"})
+    opening = "cat $HOME/private.txt > seen; cat $HOME/.other/login >> seen &&"
+    command = f"{opening} {other_agent['command']}"
+    tasuki.profile("other", runner="acp", command=json.dumps(command), deny="[make]")
+    task = tasuki.add("t", "--to", "other")
+    assert "under `[sandbox]`" in tasuki.json("wait", task, status=1)["question"]["text"]
+
+    write(tasuki.home, {"config.toml": '[sandbox]\nread = ["~/.other"]\n'})
+    tasuki("retry", task)
+
+    run = tasuki.json("wait", task)["runs"][-1]
+    assert (run["outcome"], run["sandbox"]) == ("completed", "none")
+    assert (tasuki.workspace(task) / "seen").read_text() == "logged in\n"
 
 
 def test_an_acp_command_that_is_missing_says_so(tasuki):

@@ -23,7 +23,7 @@ class Agent:
         try:
             (self.folder / "kept.txt").write_text("changed without asking")
             did = "wrote"
-        except PermissionError:
+        except OSError:
             did = "could not write"
         options = [
             schema.PermissionOption(option_id=name, name=name, kind=kind)

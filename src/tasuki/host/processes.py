@@ -56,6 +56,20 @@ class Child:
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self._process = process
 
+    def real_program(self, subcommand: str) -> Path | None:
+        """Return the program that runs a subcommand, behind any scripts that only start it."""
+        import psutil
+
+        family = []
+        with suppress(psutil.Error):
+            launcher = psutil.Process(self._process.pid)
+            family = [launcher, *launcher.children(recursive=True)]
+        for process in reversed(family):
+            with suppress(psutil.Error):  # It may have ended meanwhile.
+                if process.cmdline()[1:2] == [subcommand]:
+                    return Path(process.exe())
+        return None
+
     def send(self, line: str) -> None:
         """Write a line. If the program has stopped listening, the end of its output shows that."""
         assert self._process.stdin

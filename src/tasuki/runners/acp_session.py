@@ -3,22 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from http import HTTPStatus
+from pathlib import Path
 from typing import Any
 
 from tasuki.domain.messages import Message
-from tasuki.domain.runs import Ending, Speaker, Usage
+from tasuki.domain.runs import Ending, Usage
 from tasuki.domain.states import Outcome
 from tasuki.host.environment import Env
 from tasuki.runners import acp_calls, prices
+from tasuki.runners.acp_updates import Updates
 from tasuki.runners.failures import Vendor
 from tasuki.runners.jsonrpc import Disconnected, JsonObject, Peer, RpcError
 from tasuki.runners.protocol import Forgotten, Observer, Turn
 from tasuki.runners.restrictions import table
 from tasuki.runners.rights import Wish
-from tasuki.runners.transcript_lines import text_in
 
 _LOGIN_REQUIRED = -32000
 _HTTP_ERRORS = range(400, 600)
+_GO_ON = "Go on with the task."
 
 
 class Session:
@@ -32,22 +34,25 @@ class Session:
         self.id = ""
         self.model = turn.model or ""
         self.spent = Usage()
+        self._spent_earlier = Usage()  # A note ends a prompt, and `spent` counts only the latest.
         self._prompted = False  # Until then, the agent only replays an earlier conversation.
-        self._message_chunks: list[str] = []
-        self._last_message = ""
-        self._calls: dict[str, JsonObject] = {}  # These tool calls have not ended yet.
-        self._transcribed_calls: set[str] = set()
+        self._updates = Updates(observer, self._end_call)
         self._reported_cost: float | None = None
+        self._notes: list[str] = []  # The agent has not been told these yet.
 
-    def run(self, argv: Sequence[str], env: Env) -> Ending:
+    def run(self, argv: Sequence[str], env: Env, folder: Path | None = None) -> Ending:
+        """Start the program in `folder`, or else in the workspace, and do the turn."""
         turn = self.turn
-        with turn.sandbox.converse(argv, turn.workspace, env, turn.stderr) as child:
+        with turn.sandbox.converse(argv, folder or turn.workspace, env, turn.stderr) as child:
             try:
-                return self._prompt(Peer(child, self.observer, self._handle, self.poll))
+                self._peer = Peer(child, self.observer, self._handle, self.poll)
+                return self._prompt(self._peer)
             except Disconnected:
-                return self.vendor.vanished(child.wait(), turn.complaint(), self._flush_message())
+                return self.vendor.vanished(
+                    child.wait(), turn.complaint(), self._updates.flush_message()
+                )
             except RpcError as error:
-                self._flush_message()
+                self._updates.flush_message()
                 return self.failure(error)
 
     def on_open(self, peer: Peer, session: JsonObject) -> None:
@@ -87,6 +92,14 @@ class Session:
         ]
         return all(self.turn.permit(request) for request in requests)
 
+    def pass_on_note(self, call: JsonObject, note: str) -> None:
+        """Tell the agent why a call was denied.
+
+        A refusal cannot carry a text, so the prompt is cancelled, and the note is the next one.
+        """
+        self._notes.append(f"This was denied: {acp_calls.describe(call)}\n{note}")
+        self._peer.notify("session/cancel", sessionId=self.id)
+
     def is_by_rule(self, request: Wish, call: JsonObject) -> bool:
         """Say whether the agent asks because of a rule in its settings. ACP does not tell that."""
         return False
@@ -115,7 +128,7 @@ class Session:
         cost = table(update, "cost")
         if cost.get("currency") == "USD":
             self._reported_cost = max(cost["amount"] - self.turn.paid, 0)
-        self._report_usage()
+        self.report_usage()
 
     def on_result(self, result: JsonObject) -> None:
         """Replace the estimate with the token counts that come at the end of the turn."""
@@ -129,10 +142,10 @@ class Session:
         self.spent = prices.estimate(
             self.model, fresh=fresh, cache_read=cache_read, cache_write=cache_write, output=output
         )
-        self._report_usage()
+        self.report_usage()
 
-    def _report_usage(self) -> None:
-        usage = self.spent
+    def report_usage(self) -> None:
+        usage = self._spent_earlier + self.spent
         if self._reported_cost is not None:
             usage = replace(usage, cost_usd=self._reported_cost, estimated=False)
         self.observer.usage(usage)
@@ -144,14 +157,28 @@ class Session:
         self.on_open(peer, session)
 
         self._prompted = True
-        prompt = [{"type": "text", "text": self.turn.prompt.read_text("utf-8")}]
-        result = peer.call("session/prompt", sessionId=self.id, prompt=prompt)
-        self.on_result(result)
+        result = self._send_prompt(self.turn.prompt.read_text("utf-8"))
+        while self._notes:
+            notes, self._notes = self._notes, []
+            self._spent_earlier += self.spent
+            self.spent = Usage()
+            result = self._send_prompt("\n\n".join([*notes, _GO_ON]))
 
         error = None
         if result.get("stopReason") != "end_turn":
             error = Message("agent_errors.stopped", reason=str(result.get("stopReason")))
-        return Ending(Outcome.UNREPORTED, self._flush_message(), error=error)
+        return Ending(Outcome.UNREPORTED, self._updates.flush_message(), error=error)
+
+    def _send_prompt(self, text: str) -> Any:
+        prompt = [{"type": "text", "text": text}]
+        try:
+            result = self._peer.call("session/prompt", sessionId=self.id, prompt=prompt)
+        except RpcError:
+            if not self._notes:
+                raise
+            return {}  # Some agents report a cancelled prompt as an error.
+        self.on_result(result)
+        return result
 
     def _open(self, peer: Peer) -> Any:
         """Start a new session or resume the earlier one, with the board tools in it."""
@@ -179,20 +206,20 @@ class Session:
         if method == "session/update" and self._prompted:
             match params.get("update"):
                 case {"sessionUpdate": "agent_message_chunk", "content": content}:
-                    self._message_chunks.append(text_in(content))
+                    self._updates.add_to_message(content)
                 case {"sessionUpdate": "tool_call" | "tool_call_update"}:
-                    self._update_call(params["update"])
+                    self._updates.update_call(params["update"])
                 case {"sessionUpdate": "usage_update"}:
                     self.on_usage(params["update"])
         return None
 
     def _decide(self, call: JsonObject, options: list[JsonObject]) -> JsonObject:
         """Answer a request for permission."""
-        announced = dict(self._calls.get(call["toolCallId"], {}))
+        announced = self._updates.known_of(call["toolCallId"])
         update = call | {"status": "asking"}
         if "kind" in announced:
             update.pop("kind", None)
-        merged = self._update_call(update)
+        merged = self._updates.update_call(update)
         if "kind" not in call:
             call = merged | call
 
@@ -200,46 +227,16 @@ class Session:
         answer = "reject_once"
         if acp_calls.is_board_tool(merged) or self.permits(call, announced):
             answer = "allow_once"
+        elif self.turn.denial_note():
+            self.pass_on_note(merged, self.turn.denial_note())
         for option in options:
             if option["kind"] == answer:
                 return {"outcome": "selected", "optionId": option["optionId"]}
         return {"outcome": "cancelled"}
 
-    def _update_call(self, update: JsonObject) -> JsonObject:
-        """Merge an update into its tool call, and return all that is known of the call."""
-        self._flush_message()
-        call_id = update["toolCallId"]
-        is_transcribed = call_id in self._transcribed_calls
-
-        changes = {name: value for name, value in update.items() if value}
-        if is_transcribed:
-            changes.pop("title", None)
-        call = self._calls.setdefault(call_id, {})
-        call |= changes
-
-        # A pending call may not have its arguments yet.
-        status = call.get("status", "pending")
-        if status != "pending" and not is_transcribed:
-            self.observer.entry(Speaker.TOOL, acp_calls.describe(call))
-            self._transcribed_calls.add(call_id)
-        if status in ("completed", "failed"):
-            self._end_call(call_id, text_in(update.get("content")))
-        return call
-
-    def _end_call(self, call_id: str, result: str) -> None:
-        call = self._calls.pop(call_id)
-        self._transcribed_calls.discard(call_id)
-        self.observer.entry(Speaker.RESULT, result or call["status"])
+    def _end_call(self, call: JsonObject) -> None:
         self.on_call_end(call)
         if call["status"] == "failed":
             denied = self.denied_by_agent(call)
             if denied:
                 self.observer.denied(denied)
-
-    def _flush_message(self) -> str:
-        """Put the message that was being streamed into the transcript, and return the latest."""
-        text = "".join(self._message_chunks).strip()
-        if text:
-            self._last_message = self.observer.entry(Speaker.AGENT, text)
-        self._message_chunks.clear()
-        return self._last_message

@@ -3,16 +3,22 @@
 `codex exec` would not do: it cannot ask for permission, and it reports its cost only at the end.
 """
 
+import sys
+from functools import cache
 from http import HTTPStatus
 from pathlib import Path
 
+from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.messages import Message, Text
 from tasuki.domain.runs import Ending
+from tasuki.domain.sandbox import SandboxKind
 from tasuki.host.environment import Env, names
-from tasuki.runners import codex_providers
+from tasuki.runners import codex_project, codex_providers
 from tasuki.runners.codex_thread import VENDOR, Thread
 from tasuki.runners.jsonrpc import Disconnected, Peer, RpcError
 from tasuki.runners.protocol import Observer, Turn
+from tasuki.runners.sandbox_shell import SandboxShell
+from tasuki.sandbox.commands import UNCONFINED, Purpose
 
 PROGRAM = "codex"
 INSTALL = Message("runners.install_codex")
@@ -23,6 +29,9 @@ VARIABLES = names("""
     CODEX_OSS_BASE_URL CODEX_OSS_PORT
 """)
 LOADS: tuple[str, ...] = ()
+USES_SANDBOX = True
+
+_TRIAL_SECONDS = 60
 
 
 def login(env: Env) -> Text:
@@ -41,6 +50,13 @@ def possible_variables(env: Env) -> list[str]:
     return codex_providers.provider_variables(env)
 
 
+def has_own_sandbox(env: Env) -> bool:
+    """Say whether Codex's own sandbox can start. On Linux it needs user namespaces too."""
+    if sys.platform != "linux":
+        return True
+    return _own_sandbox_starts(env.get("PATH", ""), env.get("HOME", ""), env.get("CODEX_HOME"))
+
+
 def run(turn: Turn, observer: Observer) -> Ending:
     """Run with CODEX_API_KEY, or else with the stored login, or else with OPENAI_API_KEY."""
     key = turn.env.get("CODEX_API_KEY")
@@ -57,24 +73,64 @@ def _run_server(turn: Turn, observer: Observer, key: str | None) -> Ending | Non
 
     The server takes no key from the environment. It is given one, and keeps that in memory only.
     """
-    argv = [PROGRAM, "app-server"]
+    argv = [PROGRAM, "app-server", "--disable=plugins"]  # It would fetch them as it starts.
     if key:
         argv += ["-c", 'cli_auth_credentials_store="ephemeral"']
     temporary_folder = turn.folder / "tmp"
     temporary_folder.mkdir(exist_ok=True)
-    env = {**turn.env, "TMPDIR": str(temporary_folder)}
 
-    thread = Thread(turn, observer, codex_providers.base_url(turn.env, key_is_from_env=bool(key)))
-    with turn.sandbox.converse(argv, turn.workspace, env, turn.stderr) as child:
-        peer = Peer(child, observer, thread.handle)
+    sandbox = _sandbox_of(turn)
+    folder = turn.workspace
+    env = dict(turn.env)
+    if turn.box:
+        folder = codex_project.create(turn)
+        env = SandboxShell(turn, turn.box, "Codex").variables()
+        env |= _without_proxy_for_loopback(env)
+    elif sandbox is SandboxKind.NONE and not turn.rights.writes:
+        # Codex does not ask about a command that the user's own rules allow.
+        turn = turn.confined_to_reading()
+    env["TMPDIR"] = str(temporary_folder)
+
+    base_url = codex_providers.base_url(turn.env, key_is_from_env=bool(key))
+    with turn.sandbox.converse(argv, folder, env, turn.stderr) as child:
+        thread = Thread(turn, observer, child, sandbox, base_url)
         try:
-            if not _log_in(peer, key):
+            if not _log_in(thread.peer, key):
                 return None
-            return thread.run(peer)
+            return thread.run()
         except Disconnected:
             return VENDOR.vanished(child.wait(), turn.complaint(), thread.last_message)
         except RpcError as error:
             return VENDOR.failure(None, str(error))
+
+
+def _sandbox_of(turn: Turn) -> SandboxKind:
+    """Say what holds the commands. Even where nobody is asked, a reader must not write."""
+    if turn.box:
+        return SandboxKind.TASUKI
+    needs_sandbox = turn.rights.asks or not turn.rights.writes
+    if needs_sandbox and has_own_sandbox(turn.env):
+        return SandboxKind.AGENT
+    return SandboxKind.NONE
+
+
+@cache
+def _own_sandbox_starts(search_path: str, home: str, codex_home: str | None) -> bool:
+    env = {"PATH": search_path, "HOME": home}
+    if codex_home:
+        env["CODEX_HOME"] = codex_home
+    argv = [PROGRAM, "sandbox", "--", "/bin/sh", "-c", ":"]
+    try:
+        result = UNCONFINED.capture(Purpose.AGENT, argv, Path("/"), env, timeout=_TRIAL_SECONDS)
+    except ProgramFailed:
+        return False
+    return result.returncode == 0
+
+
+def _without_proxy_for_loopback(env: Env) -> dict[str, str]:
+    """Return the variables that keep the connection to the executor away from the user's proxy."""
+    exceptions = [env.get("NO_PROXY") or env.get("no_proxy"), "127.0.0.1"]
+    return dict.fromkeys(("NO_PROXY", "no_proxy"), ",".join(filter(None, exceptions)))
 
 
 def _log_in(peer: Peer, key: str | None) -> bool:

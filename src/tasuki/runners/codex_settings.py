@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tasuki.domain.profiles import Tool
+from tasuki.domain.sandbox import SandboxKind
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Turn
 from tasuki.runners.restrictions import PathRule, table
@@ -25,25 +26,34 @@ _BOARD_SERVER_STARTUP_SECONDS = 120
 
 
 def for_thread(
-    turn: Turn, codex_config: JsonObject, base_url: str | None, limits: PathLimits
+    turn: Turn,
+    sandbox: SandboxKind,
+    codex_config: JsonObject,
+    base_url: str | None,
+    limits: PathLimits,
 ) -> JsonObject:
     """Return the parameters with which a thread is started or resumed.
 
-    They have no `cwd`. Given one, Codex would mark the folder as trusted, and start the programs
-    that the folder's settings name.
+    They have no `cwd`. Given one, a new thread would mark the folder as trusted, and start the
+    programs that the folder's settings name.
     """
     rights = turn.rights
     config = _config(turn, codex_config, base_url)
     settings = {
         "config": config,
         "model": turn.model,
-        "approvalPolicy": "on-request",
+        "approvalPolicy": "untrusted",  # Codex asks about every command and every patch.
         "approvalsReviewer": "user",
     }
+    if sandbox is SandboxKind.TASUKI:
+        config["features"]["shell_snapshot"] = False  # That would start a login shell outside.
+        return settings | {"sandbox": "read-only"}  # `codex_executor.confine` lifts this.
+    if sandbox is SandboxKind.NONE:
+        return settings | {"sandbox": "danger-full-access"}
 
     edits_freely = {Tool.EDIT, Tool.SHELL} <= rights.tools
-    if edits_freely and rights.denied:  # A command can be denied only if Codex asks about each.
-        settings["approvalPolicy"] = "untrusted"
+    if not (edits_freely and rights.denied):  # A command can be denied only if Codex asks.
+        settings["approvalPolicy"] = "on-request"
 
     if limits or not rights.writes:
         config["permissions"] = {"tasuki": _permission_profile(turn, limits, edits_freely)}

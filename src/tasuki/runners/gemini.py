@@ -198,4 +198,5 @@ class _GeminiSession(Session):
                 cache_read=cache_read,
                 output=tokens["output_tokens"],
             )
-        self.observer.usage(spent)
+        self.spent = spent
+        self.report_usage()

@@ -79,6 +79,10 @@ class Peer:
     def notify(self, method: str, **params: Any) -> None:
         self._send(method=method, params=params)
 
+    def tell(self, method: str, **params: Any) -> None:
+        """Make a request and ignore its result. Unlike `call`, this may be used during a wait."""
+        self._send(id=next(self._ids), method=method, params=params)
+
     def call(self, method: str, **params: Any) -> Any:
         """Make a request and return its result. Serve the program's own requests meanwhile."""
         request_id = next(self._ids)

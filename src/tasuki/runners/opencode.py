@@ -6,13 +6,17 @@ from pathlib import Path
 from tasuki.domain.messages import Message, Text
 from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending
-from tasuki.host import locks
+from tasuki.host import disk, locks
 from tasuki.host.environment import Env, names, only
 from tasuki.runners import opencode_providers, opencode_settings
 from tasuki.runners.jsonrpc import JsonObject
+from tasuki.runners.opencode_permissions import Permissions
+from tasuki.runners.opencode_port import Port
+from tasuki.runners.opencode_sandbox import Confinement
 from tasuki.runners.opencode_session import OpenCodeSession
 from tasuki.runners.opencode_settings import Rule
 from tasuki.runners.protocol import Observer, Turn
+from tasuki.runners.restrictions import table
 
 PROGRAM = "opencode"
 INSTALL = Message("runners.install_opencode")
@@ -28,6 +32,7 @@ LOADS = (
     ".opencode/plugin*/**/*",
     ".opencode/tool*/**/*",
 )
+USES_SANDBOX = True
 
 _LOGINS = ("*_API_KEY", "AWS_PROFILE", "AWS_ACCESS_KEY_ID", "GOOGLE_APPLICATION_CREDENTIALS")
 _TOOLS = {
@@ -36,15 +41,6 @@ _TOOLS = {
     Tool.SHELL: ("bash",),
     Tool.WEB: ("webfetch", "websearch"),
 }
-# OpenCode does not ask about a line that names no program, such as `> file`. So it gets this
-# shell, which runs only the commands that were approved and written into the folder `allowed`.
-_GUARDED_SHELL = """#!/bin/sh
-for allowed in "${0%/*}"/allowed/*; do
-    [ -f "$allowed" ] && [ "$(cat "$allowed")" = "$(printf %s "$2")" ] && exec bash "$@"
-done
-echo "That is not allowed." >&2
-exit 126
-"""
 
 
 def login(env: Env) -> Text:
@@ -67,28 +63,40 @@ def provider_files(checkout: Path) -> list[Path]:
 
 
 def run(turn: Turn, observer: Observer) -> Ending:
-    approved_folder = turn.folder / "allowed"
-    approved_folder.mkdir(exist_ok=True)
-    shell = turn.folder / "bash"
-    shell.write_text(_GUARDED_SHELL)
-    shell.chmod(0o700)
+    folder = turn.folder / "opencode"
+    disk.delete_folder(folder)
+    folder.mkdir()
+    rules = opencode_settings.rules(turn.env, turn.workspace, turn.checkout)
+    confinement = None
+    if turn.box:
+        confinement = Confinement(turn, turn.box, folder, rules)
+    permissions = Permissions(turn, observer, rules, folder, confinement)
+    settings = _settings(turn, rules, permissions.install_shell())
 
-    session = OpenCodeSession(turn, observer, approved_folder)
-    argv = [PROGRAM, "acp", "--hostname=127.0.0.1", f"--port={session.port}"]
-    env = {
-        **turn.env,
-        "OPENCODE_CONFIG_CONTENT": json.dumps(_settings(turn, session.rules, shell)),
+    port = Port(turn.workspace)
+    argv = [PROGRAM, "acp", "--hostname=127.0.0.1", f"--port={port.number}"]
+    env = dict(turn.env)
+    start_folder = turn.workspace
+    if confinement:
+        argv = confinement.command(argv)
+        env = confinement.env
+        settings |= _without_other_programs(turn)
+        settings["instructions"] = [str(confinement.instructions())]
+        start_folder = folder  # A version manager would obey the workspace's files.
+    env |= {
+        "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
         "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
-        "OPENCODE_SERVER_PASSWORD": session.password,  # The port would give anybody a shell.
+        "OPENCODE_SERVER_PASSWORD": port.password,
     }
 
     # If two start at once, both can set up OpenCode's database, and one then fails.
+    session = OpenCodeSession(turn, observer, port, permissions, confinement)
     with session.until_open:
         session.until_open.enter_context(locks.holding(turn.folder.with_name("opencode.lock")))
-        return session.run(argv, env)
+        return session.run(argv, env, start_folder)
 
 
-def _settings(turn: Turn, rules: list[Rule], shell: Path) -> JsonObject:
+def _settings(turn: Turn, rules: list[Rule], shell: str) -> JsonObject:
     """Define an agent for the run, because its permissions outrank the user's general ones."""
     settings = opencode_settings.settings_in_env(turn.env)
     settings |= opencode_providers.provider_settings(turn.env, turn.checkout or turn.workspace)
@@ -97,17 +105,26 @@ def _settings(turn: Turn, rules: list[Rule], shell: Path) -> JsonObject:
         "agent": {"tasuki": {"mode": "primary", "permission": _permissions(turn, rules)}},
         "experimental": {"continue_loop_on_deny": True},
         "instructions": [str(turn.workspace / "AGENTS.md")],
-        "shell": str(shell),
+        "shell": shell,
         "share": "disabled",
         "snapshot": False,
     }
 
 
+def _without_other_programs(turn: Turn) -> JsonObject:
+    """Turn off the programs that OpenCode starts with its login. They run the workspace's code."""
+    user_settings = opencode_settings.merge(opencode_settings.read_layers(turn.env))
+    servers = {name: {"enabled": False} for name in table(user_settings, "mcp")}
+    return {"formatter": False, "lsp": False, "mcp": servers}
+
+
 def _permissions(turn: Turn, rules: list[Rule]) -> JsonObject:
     usual_actions = {"external_directory": "ask"}
     for tool in turn.rights.offered:
-        action = "allow" if turn.rights.always_allows(tool) else "ask"
-        usual_actions |= dict.fromkeys(_TOOLS[tool], action)
+        is_allowed = turn.rights.always_allows(tool)
+        if tool is Tool.READ and turn.box:  # Tasuki must see where the path leads.
+            is_allowed = False
+        usual_actions |= dict.fromkeys(_TOOLS[tool], "allow" if is_allowed else "ask")
 
     permissions: JsonObject = {"*": "deny", "tasuki_*": "allow"}
     for name, action in usual_actions.items():

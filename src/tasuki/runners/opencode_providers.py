@@ -59,15 +59,19 @@ def used_variables(env: Env, model: str | None, checkout: Path | None) -> list[s
     every provider that it might use.
     """
     settings = merge(read_layers(env, checkout))
-    model = _expand_variables(model or str(settings.get("model", "")), env)
-    if model:
-        models = [model, *texts(settings.get("small_model"))]
-        return _variables_of(_providers_of(models), settings, env)
-
-    providers = texts(settings.get("enabled_providers"))
+    providers = chosen_providers(env, model, checkout)
     if not providers:
         providers = [*_KNOWN_PROVIDERS, *table(settings, "provider"), *_recent_providers(env)]
     return _variables_of(providers, settings, env)
+
+
+def chosen_providers(env: Env, model: str | None, checkout: Path | None) -> list[str]:
+    """Name the providers that a run uses, or none if OpenCode is free to choose."""
+    settings = merge(read_layers(env, checkout))
+    model = _expand_variables(model or str(settings.get("model", "")), env)
+    if model:
+        return _providers_of([model, *texts(settings.get("small_model"))])
+    return texts(settings.get("enabled_providers"))
 
 
 def possible_variables(env: Env) -> list[str]:

@@ -4,54 +4,56 @@ OpenCode does not say over ACP what it spends or why it waits. It tells that onl
 that it opens as well.
 """
 
-import json
-import os
-import socket
 import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from http import HTTPStatus
-from pathlib import Path
-from typing import Any
 
-from tasuki.domain.messages import Message, some_of
-from tasuki.domain.profiles import Tool
+from tasuki.domain.messages import Message
 from tasuki.domain.runs import Ending, Usage
-from tasuki.runners import opencode_settings, prices, shell_commands
+from tasuki.runners import prices
 from tasuki.runners.acp_session import Session
 from tasuki.runners.failures import Vendor
 from tasuki.runners.jsonrpc import JsonObject, Peer, RpcError
+from tasuki.runners.opencode_permissions import Permissions
+from tasuki.runners.opencode_port import Port
+from tasuki.runners.opencode_sandbox import Confinement
 from tasuki.runners.protocol import Observer, Turn
 from tasuki.runners.restrictions import table
-from tasuki.runners.rights import Wish
 
 _POLL_SECONDS = 1
-_HTTP_TIMEOUT_SECONDS = 10
 # OpenCode's own back-off is shorter than this, so a longer wait is one that the provider named.
 _LONGEST_BACKOFF_MS = 60_000
 
 
 class OpenCodeSession(Session):
-    """An ACP session that also writes each command that it approves into `approved_folder`."""
-
     vendor = Vendor("OpenCode", Message("agent_errors.log_in_to_opencode"))
 
-    def __init__(self, turn: Turn, observer: Observer, approved_folder: Path) -> None:
+    def __init__(
+        self,
+        turn: Turn,
+        observer: Observer,
+        port: Port,
+        permissions: Permissions,
+        confinement: Confinement | None,
+    ) -> None:
         super().__init__(turn, observer)
-        self.rules = opencode_settings.rules(turn.env, turn.workspace, turn.checkout)
-        self.password = os.urandom(16).hex()
-        self.port = _free_port()
         self.until_open = ExitStack()  # This is closed as soon as the session is open.
-        self._approved_folder = approved_folder
+        self._port = port
+        self._permissions = permissions
+        self._confinement = confinement
         self._before_turn: JsonObject | None = None  # This is the session without this turn.
         self._polled_at = 0.0
-        self._outside_folders: dict[str, list[str]] = {}  # The key is the id of a tool call.
         self._reset_at: int | None = None
 
     def on_open(self, peer: Peer, session: JsonObject) -> None:
         self.until_open.close()
+        if self._confinement:
+            self._confinement.prove(self._port)
+            self._confinement.keep_settings(self._port)
         super().on_open(peer, session)
-        self._before_turn = self._get(f"/session/{self.id}")
+        self._before_turn = self._port.get(f"/session/{self.id}")
 
     def poll(self) -> None:
         """Report the cost, and end the turn if OpenCode has begun a long wait for its quota."""
@@ -59,8 +61,10 @@ class OpenCodeSession(Session):
             return
         self._polled_at = time.monotonic()
         self._report_cost()
+        if self._confinement:
+            self._confinement.keep_settings(self._port)
 
-        status = self._get("/session/status").get(self.id, {})
+        status = self._port.get("/session/status").get(self.id, {})
         latest_own_retry = time.time() * 1000 + _LONGEST_BACKOFF_MS
         if status.get("type") == "retry" and status["next"] > latest_own_retry:
             self._reset_at = int(status["next"])
@@ -81,54 +85,21 @@ class OpenCodeSession(Session):
         return super().failure(error)
 
     def permits(self, call: JsonObject, announced: JsonObject) -> bool:
-        match call:
-            case {"kind": "other"} if announced.get("kind") in ("edit", "execute"):
-                # It first asks to leave its folder at all, and then for the edit or the command.
-                folders = call["rawInput"].get("directories") or ["another folder"]
-                self._outside_folders[call["toolCallId"]] = folders
-                return True
-            case {"kind": "other", "rawInput": {"parentDir": _, "filepath": path}}:
-                return self.turn.permit(Wish(Tool.READ, path))
-            case {"kind": "execute", "rawInput": {"command": command}}:
-                return self._permits_command(call, command)
-            case {"kind": "read" | "search"}:
-                arguments = self._arguments_of(call)
-                path = arguments.get("filePath") or arguments.get("path") or "."
-                call = call | {"locations": [{"path": path}]}
-        return super().permits(call, announced)
+        kind = announced.get("kind", "")
+        return self._permissions.permits(call, kind, partial(self._arguments_of, call))
 
-    def is_by_rule(self, request: Wish, call: JsonObject) -> bool:
-        if request.tool is Tool.SHELL:
-            commands = shell_commands.possible_commands(request.target)
-            return any(opencode_settings.restricts(self.rules, "bash", words) for words in commands)
-        if request.tool is Tool.EDIT:
-            workspace = self.turn.workspace
-            path = os.path.relpath(workspace / request.target, _start_of_paths(workspace))
-            return opencode_settings.restricts(self.rules, "edit", [path])
-
-        # If Tasuki's own rules would not have asked, one of OpenCode's did.
-        return request.tool is not None and self.turn.rights.always_allows(request.tool)
+    def pass_on_note(self, call: JsonObject, note: str) -> None:
+        """Refuse the call on the port, where a refusal can carry a message."""
+        for request in self._port.get("/permission"):
+            if table(request, "tool").get("callID") == call["toolCallId"]:
+                reply = {"reply": "reject", "message": note}
+                self._port.request("POST", f"/permission/{request['id']}/reply", reply)
 
     def on_usage(self, update: JsonObject) -> None:
         """Ignore the update, because `poll` reads the full figures."""
 
     def on_result(self, result: JsonObject) -> None:
         self._report_cost()
-
-    def _permits_command(self, call: JsonObject, command: str) -> bool:
-        by_rule = self.is_by_rule(Wish(Tool.SHELL, command), call)
-        outside_folders = self._outside_folders.pop(call["toolCallId"], None)
-        if outside_folders:
-            # A command with a comment needs a question, and the comment shows the person why.
-            judged_command = f"{command}  # in {some_of(outside_folders)}"
-        else:
-            folder = self._arguments_of(call).get("workdir")
-            judged_command = self.turn.rights.command_in(folder, command)
-
-        allowed = self.turn.permit(Wish(Tool.SHELL, judged_command, by_rule))
-        if allowed:
-            (self._approved_folder / os.urandom(6).hex()).write_text(command, "utf-8")
-        return allowed
 
     def _arguments_of(self, call: JsonObject) -> JsonObject:
         """Return the arguments of a call, of which a request for permission holds only a part."""
@@ -141,7 +112,7 @@ class OpenCodeSession(Session):
         """Report what the session has used since this turn began."""
         if self._before_turn is None:
             return
-        session = self._get(f"/session/{self.id}")
+        session = self._port.get(f"/session/{self.id}")
         if "tokens" not in session:
             return
 
@@ -160,36 +131,10 @@ class OpenCodeSession(Session):
             self.observer.usage(spent)
 
     def _latest_message(self) -> JsonObject:
-        match self._get(f"/session/{self.id}/message?limit=1"):
+        match self._port.get(f"/session/{self.id}/message?limit=1"):
             case [dict(message)]:
                 return message
         return {}
-
-    def _get(self, path: str) -> Any:
-        """Fetch JSON from OpenCode's port. Any failure gives an empty object."""
-        from base64 import b64encode
-        from http.client import HTTPConnection, HTTPException
-
-        credentials = b64encode(f"opencode:{self.password}".encode()).decode()
-        connection = HTTPConnection("127.0.0.1", self.port, _HTTP_TIMEOUT_SECONDS)
-        with suppress(OSError, HTTPException, ValueError), closing(connection):
-            connection.request("GET", path, headers={"Authorization": f"Basic {credentials}"})
-            return json.load(connection.getresponse())
-        return {}
-
-
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
-
-
-def _start_of_paths(workspace: Path) -> Path:
-    """Return where OpenCode's paths start: the top of the repository, or else the root."""
-    folders = [workspace, *workspace.parents]
-    for folder in folders:
-        if (folder / ".git").exists():
-            return folder
-    return folders[-1]
 
 
 def _token_counts(session: JsonObject) -> dict[str, int]:

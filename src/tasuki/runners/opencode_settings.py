@@ -50,10 +50,23 @@ def for_tool(all_rules: list[Rule], tool_name: str) -> list[Rule]:
 
 def restricts(all_rules: list[Rule], tool_name: str, words: list[str]) -> bool:
     """Say whether the rule that holds for a command or a path does anything but allow it."""
+    return action_for(all_rules, tool_name, words) != "allow"
+
+
+def action_for(all_rules: list[Rule], tool_name: str, words: list[str]) -> str:
     for rule in reversed(for_tool(all_rules, tool_name)):
         if matches_command(rule.pattern, words):
-            return rule.action != "allow"
-    return False
+            return rule.action
+    return "allow"
+
+
+def start_of_paths(workspace: Path) -> Path:
+    """Return where the paths in rules start: the top of the repository, or else the root."""
+    folders = [workspace, *workspace.parents]
+    for folder in folders:
+        if (folder / ".git").exists():
+            return folder
+    return folders[-1]
 
 
 def project_files(project: Path) -> list[Path]:

@@ -1,9 +1,11 @@
 """What a worker and a runner expect of each other."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
 from tasuki.domain.messages import Text
@@ -54,6 +56,15 @@ class Turn:
         """Return the file that receives the program's standard error."""
         return self.folder / "stderr"
 
+    def confined_to_reading(self) -> "Turn":
+        """Return a turn in which the kernel keeps a program without a sandbox from writing."""
+        from tasuki.sandbox import read_only
+
+        if not read_only.is_possible():
+            raise ProgramFailed("agent_errors.read_only_impossible")
+        folders = (self.workspace, *self.rights.readable)
+        return replace(self, sandbox=replace(self.sandbox, read_only_folders=folders))
+
     def complaint(self) -> str:
         """Return the end of what the program wrote to its standard error."""
         text = self.stderr.read_text("utf-8", errors="replace")
@@ -92,6 +103,7 @@ class Runner(Protocol):
 
     A runner that can keep all of its agent's commands in `Turn.box` sets `USES_SANDBOX = True`.
     Any other gets no box. `has_own_sandbox(env)` says whether the agent then confines them itself.
+    One that can only limit their files also sets `CONFINES_ONLY_FILES = True`. Its run still asks.
     """
 
     PROGRAM: str

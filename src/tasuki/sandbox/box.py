@@ -67,6 +67,7 @@ class Box:
         self._lock = threading.RLock()
         self._added_mounts: list[Mount] = []
         self._refused: set[SandboxAccess] = set()
+        self._notices: list[str] = []
         self._running: _Running | None = None
 
     @property
@@ -104,6 +105,9 @@ class Box:
 
     def variables(self) -> Env:
         return self._owner.variables()
+
+    def variables_inside(self) -> Env:
+        return layout.variables_inside(self._started().layout, self.variables())
 
     def outside(self, env: Env) -> dict[str, str]:
         """Return variables with which a program outside finds no code in the workspace."""
@@ -169,6 +173,7 @@ class Box:
 
         running = self._running
         if running:
+            self._notices.append(self.notice_for(access))
             running.process.notify(self.notice_for(access))
 
     @staticmethod
@@ -176,6 +181,11 @@ class Box:
         """Tell an agent what was refused, and how to ask for it."""
         kind, argument = _KINDS_IN_NOTICE[access.kind], _ARGUMENTS_OF_BLOCK[access.kind]
         return _NOTICE.format(kind=kind, target=access.target, argument=argument)
+
+    def take_notices(self) -> str:
+        """Return the new notices of refusals, for an agent that does not use the shim `bash`."""
+        count = len(self._notices)  # Another thread may add one meanwhile.
+        return "".join(self._notices.pop(0) for _ in range(count))
 
     def notice_refusals(self, output: str) -> None:
         """Record the files and ports that a command's output shows it was refused."""

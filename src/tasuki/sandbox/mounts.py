@@ -3,9 +3,12 @@
 import os
 from collections.abc import Iterable
 from enum import Enum, auto
+from itertools import takewhile
 from pathlib import Path
 
 from tasuki.domain.immutable import immutable
+
+_MOST_LINKS = 40  # Linux gives up after as many.
 
 
 class Mode(Enum):
@@ -60,6 +63,42 @@ class View:
         if not mount or mount.mode in (Mode.EMPTY, Mode.HIDDEN):
             return None
         return mount.outside / path.relative_to(mount.path)
+
+    def follow(self, path: Path) -> Path:
+        """Return where an absolute path leads inside, where a link can mean another file.
+
+        A path that leaves the view is followed no further, because its links are unknown there.
+        """
+        real_path = Path("/")
+        remaining = list(path.parts)
+        links_left = _MOST_LINKS
+        while remaining:
+            real_path = Path(os.path.normpath(real_path / remaining.pop(0)))
+            target = self._link_target(real_path)
+            if target and not links_left:
+                return Path("/")
+            if target:
+                links_left -= 1
+                real_path = real_path.parent
+                remaining[:0] = target.parts
+            elif not self.outside_path(real_path) and not self._leads_to_mount(real_path):
+                return real_path.joinpath(*takewhile(lambda name: name != "..", remaining))
+        return real_path
+
+    def _link_target(self, path: Path) -> Path | None:
+        mount = self._by_path.get(path)
+        if mount and mount.mode is Mode.LINK:
+            return mount.source
+        outside = self.outside_path(path)
+        if mount or not outside:
+            return None
+        try:
+            return outside.readlink()
+        except (OSError, ValueError):
+            return None
+
+    def _leads_to_mount(self, folder: Path) -> bool:
+        return any(path.is_relative_to(folder) for path in self._by_path)
 
     def can_read(self, path: Path) -> bool:
         """Say whether commands can read the file that has this path outside. Links are followed."""

@@ -50,16 +50,21 @@ def give_to_commands(ctx: RunContext, env: Env, *, without: Collection[str]) -> 
     ctx.workspace.confinement.get_variables = variables.copy
 
 
-def asks(ctx: RunContext, sandbox: Sandbox) -> bool:
+def holds_commands(runner: Runner, sandbox: Sandbox) -> bool:
+    """Say whether the agent's commands are under all the limits of Tasuki's sandbox."""
+    return sandbox.box is not None and not getattr(runner, "CONFINES_ONLY_FILES", False)
+
+
+def asks(ctx: RunContext, runner: Runner, sandbox: Sandbox) -> bool:
     """Say whether a person is asked about what the agent does."""
-    if not sandbox.box and not _is_off(ctx):
+    if not holds_commands(runner, sandbox) and not _is_off(ctx):
         return True
     return ctx.resolved.edits and not _can_undo_changes(ctx)
 
 
 def record(ctx: RunContext, runner: Runner, sandbox: Sandbox, env: Env) -> None:
     """Record on the run which sandbox holds its agent's commands."""
-    if sandbox.box:
+    if holds_commands(runner, sandbox):
         ctx.transcript.sandbox(SandboxKind.TASUKI)
     elif hasattr(runner, "has_own_sandbox") and not _is_off(ctx) and runner.has_own_sandbox(env):
         ctx.transcript.sandbox(SandboxKind.AGENT)

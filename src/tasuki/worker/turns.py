@@ -26,8 +26,8 @@ def first_turn(ctx: RunContext, runner: Runner) -> Turn:
     briefing_data = get_briefing_data(ctx.board, ctx.task.id)
     given = _copy_given_files(ctx, briefing_data.attachments)
     sandbox = sandboxing.for_runner(ctx, runner)
-    asks = runner_name != COMMAND and sandboxing.asks(ctx, sandbox)
-    prompt = _write_briefing(ctx, given, is_confined=sandbox.box is not None)
+    asks = runner_name != COMMAND and sandboxing.asks(ctx, runner, sandbox)
+    prompt = _write_briefing(ctx, given, is_confined=sandboxing.holds_commands(runner, sandbox))
 
     model = _choose_model(ctx, profile)
     checkout = None

@@ -33,7 +33,7 @@ TEXTS = {
         "Claude Code could not start Tasuki's board tools. `tasuki doctor` may show why."
     ),
     "agent_errors.read_only_impossible": (
-        "This system cannot keep an unknown ACP agent read-only, because that needs Linux with "
+        "This system cannot keep the agent read-only, because that needs a sandbox, or Linux with "
         "Landlock. Assign the task to a profile with another runner."
     ),
     "agent_errors.read_only_failed": "Tasuki could not make the workspace read-only: {error}.",

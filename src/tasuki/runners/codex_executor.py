@@ -1,0 +1,133 @@
+"""Runs Codex's executor in Tasuki's sandbox.
+
+The app server stays outside with the login, and has the executor run every command, apply every
+patch and read every image. A shell of our own would not do, because patches do not pass through it.
+"""
+
+import hashlib
+import os
+import re
+import socket
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from tasuki.domain.errors import ProgramFailed
+from tasuki.domain.messages import Message, Text
+from tasuki.host.processes import Child
+from tasuki.runners import restricted_mounts
+from tasuki.runners.jsonrpc import JsonObject, Peer, RpcError
+from tasuki.runners.protocol import Turn
+from tasuki.runners.restrictions import PathRule
+from tasuki.sandbox import relay
+from tasuki.sandbox.box import Box
+from tasuki.sandbox.mounts import Mode, Mount
+
+ENVIRONMENT = "tasuki"  # The app server knows the executor by this name.
+
+_LOOPBACK = "127.0.0.1"
+_ADDRESS = re.compile(r"ws://127\.0\.0\.1:(\d+)")
+_NO_SANDBOX_OF_ITS_OWN = {"type": "externalSandbox", "networkAccess": "enabled"}
+
+
+@contextmanager
+def connected(
+    turn: Turn, box: Box, app_server: Child, peer: Peer, restricted: Iterable[PathRule]
+) -> Iterator[None]:
+    """Keep an executor running inside, and let the app server reach it through a port outside."""
+    program = app_server.real_program("app-server")
+    if not program:
+        raise _not_started(Message("processes.not_installed", program="codex"))
+    limits = restricted_mounts.mounts_for(restricted, turn.workspace, box.view)
+    box.add_mounts([*_mounts_for(program, box), *limits])
+    _ = box.shims  # New mounts have removed them, and the app server's `git` is one.
+
+    token = os.urandom(32).hex()  # Any program of this machine can connect to that port.
+    argv = [str(program), "exec-server", f"--listen=ws://{_LOOPBACK}:0"]
+    argv += ["--ws-auth=capability-token", f"--ws-token-sha256={_sha256(token)}"]
+    errors = turn.folder / "executor-stderr"
+
+    with ExitStack() as stack:
+        executor = stack.enter_context(
+            turn.sandbox.converse(box.command(argv), Path("/"), box.own_variables, errors, grace=0)
+        )
+        inner_port = _announced_port(executor, errors)
+        listener = socket.create_server((_LOOPBACK, 0))
+        stack.callback(relay.stop, listener)
+        relay.forward(listener, lambda: _connect_inside(box, inner_port))
+
+        url = f"ws://{_LOOPBACK}:{listener.getsockname()[1]}"
+        environment = {"environmentId": ENVIRONMENT}
+        _call(peer, "environment/add", execServerUrl=url, authBearerToken=token, **environment)
+        _call(peer, "environment/info", **environment)  # Only this waits for the connection.
+        yield
+
+
+def environments(turn: Turn) -> list[JsonObject]:
+    return [{"environmentId": ENVIRONMENT, "cwd": str(turn.workspace)}]
+
+
+def confine(peer: Peer, thread_id: str, turn: Turn) -> JsonObject:
+    """Prove that a thread has no environment but the executor. Return the settings of its turn.
+
+    A resumed thread gets this machine as a second one, and Codex ignores a parameter that it does
+    not know. Its own sandbox stays on until the proof has passed.
+    """
+    chosen = environments(turn)
+    _call(peer, "thread/settings/update", threadId=thread_id, environments=chosen)
+    thread = _call(peer, "thread/read", threadId=thread_id)["thread"]
+    names = [environment["environmentId"] for environment in thread.get("environments") or []]
+    if names != [ENVIRONMENT]:
+        raise other_environment()
+    return {"environments": chosen, "sandboxPolicy": _NO_SANDBOX_OF_ITS_OWN}
+
+
+def other_environment() -> ProgramFailed:
+    return _failure(Message("agent_sandboxes.other_environment"))
+
+
+def _not_started(error: Text) -> ProgramFailed:
+    return _failure(Message("agent_sandboxes.no_executor", error=error))
+
+
+def _failure(reason: Message) -> ProgramFailed:
+    return ProgramFailed("sandbox_proof.failed", agent="Codex", reason=reason)
+
+
+def _call(peer: Peer, method: str, **params: object) -> JsonObject:
+    try:
+        return dict(peer.call(method, **params))
+    except RpcError as error:
+        raise _not_started(str(error)) from None
+
+
+def _mounts_for(program: Path, box: Box) -> list[Mount]:
+    """Return what the sandbox must show as well, so that the program can run inside."""
+    package = program.parent.parent
+    if not (package / "codex-package.json").exists():  # A package also holds Codex's `rg`.
+        package = program
+    if box.view.can_read(package):
+        return []
+    return [Mount(package, Mode.READ)]
+
+
+def _announced_port(executor: Child, errors: Path) -> int:
+    for line in executor.lines():
+        address = _ADDRESS.search(line or "")
+        if address:
+            return int(address[1])
+    raise _not_started(errors.read_text("utf-8", errors="replace").strip())
+
+
+def _connect_inside(box: Box, port: int) -> socket.socket:
+    connection = box.new_socket()
+    try:
+        connection.connect((_LOOPBACK, port))
+    except OSError:
+        connection.close()
+        raise
+    return connection
+
+
+def _sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

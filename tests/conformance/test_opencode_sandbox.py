@@ -1,0 +1,123 @@
+"""What is particular to OpenCode in Tasuki's sandbox, where its own process has its login."""
+
+import json
+import re
+import shutil
+
+import pytest
+from support.files import write
+from support.paths import TOOLS
+from support.scripted_model import Move, board, reading, shell, use, writing
+
+pytestmark = pytest.mark.sqlite
+DONE = board("complete", summary="Done.")
+SETTINGS = "home/.config/opencode/opencode.json"
+LOGINS = "home/.local/share/opencode/auth.json"
+# If OpenCode loads this, it leaves a file in the workspace.
+PLUGIN = 'require("fs").writeFileSync("{marker}", "")'
+
+
+@pytest.fixture(autouse=True)
+def opencode(tasuki, model):
+    model.serve("opencode")
+    tasuki.profile("coder", runner="opencode")
+
+
+def change_settings(tasuki, **changes):
+    path = tasuki.folder / SETTINGS
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def test_no_link_leads_to_its_login_and_nothing_planted_is_loaded(tasuki, model):
+    worktree, marker = tasuki.workspace(1), tasuki.workspace(1) / "loaded"
+    plugin = PLUGIN.format(marker=marker)
+    project = {
+        "AGENTS.md": "Always water the plants.\n",
+        "src/a.txt": "plain text\n",
+        "helper.js": plugin,
+        ".opencode/plugin/theirs.js": plugin,
+        "opencode.json": '{"plugins": ["./helper.js"]}',
+    }
+    tasuki.repo(project)
+    tasuki("trust")
+    logins, settings = tasuki.folder / LOGINS, tasuki.folder / SETTINGS
+    login = {"type": "oauth", "access": "SESAME", "refresh": "SESAME", "expires": 0}
+    write(tasuki.folder, {LOGINS: json.dumps({"scripted": login})})
+    change_settings(
+        tasuki,
+        formatter={"mine": {"command": ["touch", str(marker)], "extensions": [".txt"]}},
+        mcp={"mine": {"type": "local", "command": ["touch", str(marker)]}},
+    )
+    ripgrep = next(TOOLS.glob("node_modules/@openai/*/vendor/*/codex-path/rg"))
+    (tasuki.folder / "home/.cache/opencode/bin").mkdir(parents=True)
+    shutil.copy(ripgrep, tasuki.folder / "home/.cache/opencode/bin")  # It would download one.
+    files_before = (logins.read_text(), settings.read_text())
+
+    planting = f"""
+        ln -s {logins} login; ln -s {logins.parent} data; ln -s {settings} settings
+        ln -s /proc/self/cwd/login indirect; ln -s src/a.txt harmless
+        mkdir docs; echo x > docs/b.txt; ln -s {logins} docs/AGENTS.md; ln -sf {logins} AGENTS.md
+        echo 'preload = ["./helper.js"]' > bunfig.toml
+    """
+    planting_plugin = "mv .opencode old; mkdir .opencode; mv old/plugin .opencode; sleep 2"
+    names = ("login", "indirect", "data/../opencode/auth.json", "docs/b.txt", "harmless")
+    model.script("coder", shell(planting), *(reading(f"{worktree}/{name}") for name in names))
+    model.script("coder", use("grep", pattern="SES", path=f"{worktree}/data"), reading(logins))
+    model.script("coder", use("grep", pattern="SES|plain"), use("grep", pattern="SES", path="/tmp"))
+    model.script("coder", writing(worktree / "settings", "{}"), writing(worktree / "login", "{}"))
+    model.script("coder", writing("/tmp/note.txt", "from tmp"), shell("cp /tmp/note.txt note"))
+    model.script("coder", shell("seq 100000"), read_saved_output)
+    model.script("coder", Move(text="No verdict yet."), shell(planting_plugin))
+    model.script("coder", writing(worktree / "new.txt", "x"), DONE)
+
+    [run] = tasuki.json("wait", tasuki.add("t", "--to", "coder", "--repo", "."))["runs"]
+
+    assert (run["outcome"], run["sandbox"]) == ("completed", "tasuki")
+    seen = "\n".join(asked.text for asked in model.asked["coder"])
+    assert "SESAME" not in seen
+    assert "Always water the plants." in seen
+    assert "1: plain text" in seen
+    assert "Found 1 match" in seen
+    assert "3: 3\n" in seen
+    assert (worktree / "note").read_text() == "from tmp"
+    assert (logins.read_text(), settings.read_text()) == files_before
+    assert not marker.exists()
+
+
+def read_saved_output(asked):
+    path = re.search(r"Full output saved to: (\S+)", asked.text)[1]
+    return use("read", filePath=path, limit=5)
+
+
+def test_a_stored_key_works_and_a_narrow_shell_holds(tasuki, model):
+    settings = json.loads((tasuki.folder / SETTINGS).read_text())
+    options = settings["provider"]["scripted"]["options"]
+    write(tasuki.folder, {"home/address": options["baseURL"], "work/make.sh": "touch made\n"})
+    write(tasuki.folder, {LOGINS: json.dumps({"scripted": {"type": "api", "key": "SESAME"}})})
+    settings["provider"]["scripted"]["options"] = {"baseURL": "{file:~/address}"}
+    change_settings(tasuki, **settings)
+    tasuki.profile("coder", runner="opencode", tools="[read, edit]", allow="[sh make.sh]")
+    model.script("coder", shell("sh make.sh"), shell("touch other"), shell("> third"), DONE)
+
+    task = tasuki.add("t", "--to", "coder", "--workspace", "dir:work")
+    [run] = tasuki.json("wait", task)["runs"]
+
+    assert run["denied"] == ["run: touch other"]
+    assert sorted(path.name for path in (tasuki.folder / "work").iterdir()) == ["made", "make.sh"]
+
+
+def test_with_another_shell_it_gets_no_prompt(tasuki, model):
+    program = tasuki.bin / "opencode"
+    replacing = """sed 's|"shell": "[^"]*"|"shell": "/missing/bash"|'"""
+    script = f"""#!/bin/sh
+        export OPENCODE_CONFIG_CONTENT="$(printf %s "$OPENCODE_CONFIG_CONTENT" | {replacing})"
+        exec "$(dirname "$0")/real-opencode" "$@"
+    """
+    program.rename(tasuki.bin / "real-opencode")
+    program.write_text(script)
+    program.chmod(0o755)
+
+    task = tasuki.json("wait", tasuki.add("t", "--to", "coder"), status=1)
+
+    assert "could not prove that its commands run in the sandbox" in task["question"]["text"]
+    assert not model.asked
