@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 from support.files import write
 from support.scripted_model import Move, board, use
-from support.waiting import is_alive, wait_for_pid, wait_until
+from support.waiting import is_alive, wait_until
 
 pytestmark = pytest.mark.sqlite
 
-READING = {"Read", "Grep", "Glob"}
+READING = {"Read", "Grep", "Glob", "Bash"}
 BOARD = {
     f"mcp__tasuki__{name}"
     for name in ("show", "list", "comment", "progress", "attach", "complete", "block")
@@ -80,7 +80,7 @@ def test_a_goal_goes_through_all_four_phases_to_a_pull_request(tasuki, model, gi
         use("Write", file_path=f"{worktree}/client.py", content=RETRYING),
         use("Bash", command="pytest -q"),
         use("Bash", command="git commit -am sneaky"),
-        use("Bash", command='python3 -c \'open("extra", "w")\''),
+        use("Bash", command=f'python3 -c \'open("{repo}/extra", "w")\''),
         board("complete", summary="get retries once.", report="Changed client.py."),
     )
     model.script(
@@ -90,10 +90,7 @@ def test_a_goal_goes_through_all_four_phases_to_a_pull_request(tasuki, model, gi
         "pr-creator", board("complete", summary="Retry once", report="## Why\nSockets drop.")
     )
 
-    shown = tasuki("orchestrate", "HTTPクライアントに再試行を追加", status=1).stdout
-    assert "run: python3" in tasuki.show(1)["question"]["text"]
-    tasuki("answer", 1, "deny")
-    shown += tasuki("wait").stdout
+    shown = tasuki("orchestrate", "HTTPクライアントに再試行を追加").stdout
 
     assert (
         shown.index("OSError を捕まえる")
@@ -105,14 +102,14 @@ def test_a_goal_goes_through_all_four_phases_to_a_pull_request(tasuki, model, gi
     assert "HTTPクライアントに再試行を追加" in planner[0].text
     assert "language that the goal is written in" in planner[0].text
     assert "Write the plan for the goal" in planner[0].text
-    assert [result["is_error"] for result in planner[2].results] == [True, True]
+    assert [result["is_error"] for result in planner[2].results] == [True, False]
     assert {"Write", "Edit", "Bash"} | BOARD <= implementer[0].tools
     assert "OSError を捕まえる" in implementer[0].text
     assert "client.py:1 is the only caller" in implementer[0].text
-    tests, commit, script = implementer[5].results[2:]
+    tests, commit, _ = implementer[5].results[2:]
     assert "1 passed" in tests["content"]
-    assert commit["is_error"]
-    assert script["is_error"]
+    assert "1 file changed" in commit["content"], "the commit is private to the sandbox"
+    assert not (repo / "extra").exists()
     assert (
         tasuki.git("status", "--porcelain", "--ignored=no", "--", ":!*__pycache__*", cwd=worktree)
         == " M client.py"
@@ -268,11 +265,11 @@ def test_parallel_runs_are_stopped_by_the_budget_that_they_share(tasuki, model):
 
 def test_a_killed_worker_leaves_no_shell_and_its_successor_resumes_the_conversation(tasuki, model):
     write(tasuki.home, {"agents/coder.md": "---\nallow: [sh serve.sh]\n---\nCode.\n"})
-    write(tasuki.folder, {"work/serve.sh": "echo $$ > pid; exec sleep 600\n"})
+    write(tasuki.folder, {"work/serve.sh": "exec sleep 600\n"})
     model.script("coder", use("Bash", command="sh serve.sh"), board("complete", summary="Done."))
     task = tasuki.add("Serve", "--to", "coder", "--workspace", "dir:work")
     tasuki.start("dispatch")
-    shell = wait_for_pid(tasuki.folder / "work/pid")
+    [shell] = wait_until(lambda: tasuki.processes_named("sleep"))
     wait_until(
         lambda: any(
             "serve.sh" in log.read_text()
@@ -283,7 +280,7 @@ def test_a_killed_worker_leaves_no_shell_and_its_successor_resumes_the_conversat
     os.kill(tasuki.worker_pid(task), signal.SIGKILL)
     tasuki("wait", task)
 
-    assert not is_alive(shell)
+    assert not is_alive(shell.pid)
     assert tasuki.outcomes(task) == ["crashed", "completed"]
     resumed = model.asked["coder"][1].text
     assert resumed.count("## Your role: coder") == 2
@@ -346,6 +343,7 @@ def test_the_agent_gets_its_own_login_and_no_other_secret(tasuki, model):
 
     seen = (tasuki.folder / "work/env.txt").read_text()
     assert "TASUKI_TASK=1" in seen
+    assert "dummy-key-for-tests" not in seen
     assert not any(leak in seen for leak in ("github-secret", "aws-secret", "SSE_PORT=4242"))
     assert tasuki.show(task)["runs"][0]["summary"] == "Key: [secret]"
     assert "dummy-key-for-tests" not in tasuki("logs", task, "--json").stdout

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from support.files import write
 from support.machine import AGENTS
+from support.no_sandbox import forbid_only_tasukis_sandbox, forbid_sandboxes
 from support.scripted_model import Move, board, reading, shell, writing
-from support.waiting import is_alive, wait_for_pid, wait_until
+from support.waiting import wait_until
 
 pytestmark = pytest.mark.sqlite
 
@@ -155,7 +156,10 @@ def test_without_a_verdict_it_is_reminded_once_and_then_a_person_decides(
     )
 
 
-def test_read_only_holds_whatever_the_users_own_settings_allow(tasuki, model, agent, work):
+def test_without_a_sandbox_read_only_holds_whatever_the_users_settings_allow(
+    tasuki, model, agent, work
+):
+    forbid_only_tasukis_sandbox(tasuki)
     allow_everything(tasuki, agent)
 
     def plainly(asked):
@@ -177,9 +181,8 @@ def test_read_only_holds_whatever_the_users_own_settings_allow(tasuki, model, ag
     assert agent != "codex" or "touch: cannot touch 'c': Read-only file system" in run["denied"]
 
 
-def test_a_right_that_it_lacks_is_a_question_and_its_edits_stay_in_the_workspace(
-    tasuki, model, agent, work
-):
+def test_without_a_sandbox_a_right_that_it_lacks_is_a_question(tasuki, model, agent, work):
+    forbid_sandboxes(tasuki)
     outside = tasuki.folder / "outside.txt"
     making = 'python3 -c \'open("made", "a").write("x")\''
     model.script(
@@ -213,6 +216,7 @@ def test_a_right_that_it_lacks_is_a_question_and_its_edits_stay_in_the_workspace
 def test_a_denied_command_never_runs_and_no_command_or_text_gets_past_the_judge(
     tasuki, model, agent, work
 ):
+    forbid_sandboxes(tasuki)
     tasuki.profile("coder", runner=agent, deny="[python3]", allow="[sh make.sh]")
     write(tasuki.folder, {"private.txt": "not for agents", "work/make.sh": "touch made\n"})
     commands = [
@@ -297,15 +301,15 @@ def test_a_budget_stops_it_midway(tasuki, model, agent, work):
 
 
 def test_cancelling_leaves_nothing_running(tasuki, model, agent, work):
-    write(work, {"serve.sh": "setsid sleep 600 & echo $! > pid; exec sleep 600\n"})
+    write(work, {"serve.sh": "setsid sleep 600 & exec sleep 600\n"})
     model.script("coder", shell("sh serve.sh"), Move(hangs=True))
     task = add(tasuki, "coder")
     tasuki("dispatch", "--once")
-    server = wait_for_pid(work / "pid")
+    wait_until(lambda: len(tasuki.processes_named("sleep")) == 2)
 
     assert tasuki.json("cancel", task)["status"] == "cancelled"
 
-    assert not is_alive(server)
+    assert not tasuki.processes_named("sleep")
     wait_until(lambda: not tasuki.processes())
     assert tasuki.outcomes(task) == ["cancelled"]
 

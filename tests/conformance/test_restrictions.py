@@ -1,15 +1,21 @@
-"""The restrictions in a real agent's own settings hold in a run, and need no trust."""
+"""The restrictions in a real agent's own settings hold without a sandbox, and need no trust."""
 
 import json
 import textwrap
 
 import pytest
 from support.files import write
+from support.no_sandbox import forbid_only_tasukis_sandbox, forbid_sandboxes
 from support.scripted_model import Move, board, reading, shell, use, writing
 
 pytestmark = pytest.mark.sqlite
 FILES = {"secrets/key.txt": "SESAME\n", "src/a.txt": "plain text\n", ".claude/notes.txt": "kept\n"}
 DONE = board("complete", summary="Done.")
+
+
+@pytest.fixture(autouse=True)
+def no_sandbox(tasuki):
+    forbid_sandboxes(tasuki)
 
 
 def permissions(**rules):
@@ -108,6 +114,7 @@ def test_what_a_rule_of_claude_code_wants_asked_goes_to_a_person(tasuki, model, 
 
 def test_codexs_limits_on_paths_and_its_prompt_rules_hold(tasuki, model):
     model.serve("codex")
+    forbid_only_tasukis_sandbox(tasuki)
     limits = """
         default_permissions = "team"
         [permissions.team]

@@ -193,12 +193,10 @@ def test_a_refusal_is_shown_asked_for_and_granted(tasuki, model, agent):
 
 def test_a_killed_worker_leaves_nothing_running_even_without_a_dispatcher(tasuki, model, agent):
     tasuki.repo()
-    started = tasuki.workspace(1) / "started"
-    model.script("coder", shell("setsid sleep 600 & touch started; sleep 600"), Move(hangs=True))
+    model.script("coder", shell("setsid sleep 600 & sleep 600"), Move(hangs=True))
     task = tasuki.add("t", "--to", "coder", "--repo", ".")
     tasuki("dispatch", "--once")
-    wait_until(started.exists)
-    wait_until(lambda: any(process.name() == "sleep" for process in tasuki.processes()))
+    wait_until(lambda: len(tasuki.processes_named("sleep")) == 2)
 
     os.kill(tasuki.worker_pid(task), signal.SIGKILL)
 

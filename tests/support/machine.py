@@ -224,6 +224,15 @@ class Machine:
                     found.append(process)
         return found
 
+    def processes_named(self, name):
+        """Return this machine's processes of one program. An id from a sandbox names no process."""
+        found = []
+        for process in self.processes():
+            with suppress(psutil.NoSuchProcess):
+                if process.name() == name:
+                    found.append(process)
+        return found
+
     def shut_down(self):
         """Kill every process of this machine."""
         while found := self.processes():

@@ -77,13 +77,7 @@ def provider_variables(checkout: Path | None) -> dict[str, str]:
 def variables_in_force(env: Env, checkout: Path | None) -> dict[str, str]:
     """Return the variables as Claude Code will see them once it has read its settings."""
     variables = {**env, **_variables_in(user_file(env)), **provider_variables(checkout)}
-    return variables | managed_variables()
-
-
-def managed_variables() -> dict[str, str]:
-    """Return the variables that an administrator's settings impose."""
-    variables: dict[str, str] = {}
-    for path in _managed_files():
+    for path in managed_files():
         variables |= _variables_in(path)
     return variables
 
@@ -93,7 +87,7 @@ def active_switches(variables: Env) -> list[str]:
     return [name for name in PROVIDERS if variables.get(name, "").strip().lower() in _TRUE_VALUES]
 
 
-def _managed_files() -> list[Path]:
+def managed_files() -> list[Path]:
     """Return the files of an administrator's settings, which outrank all others."""
     folder = Path("/etc/claude-code")
     if sys.platform == "darwin":

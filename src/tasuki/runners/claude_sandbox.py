@@ -10,6 +10,7 @@ from tasuki.runners import claude_providers, restricted_mounts
 from tasuki.runners.claude_rules import Rules
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Turn
+from tasuki.runners.restrictions import read_settings, table
 from tasuki.runners.sandbox_shell import SandboxShell
 from tasuki.sandbox.box import Box
 from tasuki.sandbox.commands import UNCONFINED, Purpose
@@ -25,9 +26,10 @@ def enter(turn: Turn, box: Box, rules: Rules) -> SandboxShell:
     """Prepare the shell for Tasuki's sandbox, and prove that it leads there."""
     box.add_mounts(restricted_mounts.mounts_for(rules.denied_paths, turn.workspace, box.view))
     shell = SandboxShell(turn, box, "Claude Code")
-    managed_shell = claude_providers.managed_variables().get(_SHELL)
-    if managed_shell is not None:
-        raise shell.failure(Message("sandbox_proof.managed_shell", shell=managed_shell))
+    for path in claude_providers.managed_files():
+        settings = read_settings(path)
+        if _SHELL in table(settings, "env") or table(settings, "sandbox").get("enabled"):
+            raise shell.failure(Message("sandbox_proof.managed_settings", path=path))
 
     shell.install(_shell_path(turn), _WITHOUT_LOGIN)
     shell.prove(str(_shell_path(turn)))

@@ -14,9 +14,9 @@ TEXTS = {
         "The agent chose another shell, and Tasuki kept the command from running there. Check "
         "whether the agent's settings choose a shell, then retry."
     ),
-    "sandbox_proof.managed_shell": (
-        "An administrator's settings choose the shell {shell}. Ask them to remove "
-        "CLAUDE_CODE_SHELL, or give the task to another agent."
+    "sandbox_proof.managed_settings": (
+        "An administrator's settings in {path} choose another shell or another sandbox. Give the "
+        "task to another agent, or set `sandbox: false` in the profile to work under them."
     ),
     "sandbox_proof.hook_refused": (
         "Claude Code refused the hook by which Tasuki keeps its file tools in the sandbox: {error}"
