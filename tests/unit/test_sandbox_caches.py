@@ -68,6 +68,7 @@ def test_clean_up_removes_the_caches_of_repositories_that_are_gone_or_unused(tmp
     write(gone, {"go-modules/module/file": ""})
     (gone / "go-modules/link").symlink_to(tmp_path / "used")
     (gone / "go-modules/module").chmod(0o555)
+    (gone / "go-modules/closed").mkdir(mode=0)
 
     assert set(cache_folders.clean_up(tmp_path, dry_run=True)) == {old, gone}
     assert gone.exists()

@@ -43,11 +43,14 @@ def delete_folder(folder: Path) -> None:
 
     shutil.rmtree(folder, ignore_errors=True)
 
-    # Some tools, such as Go, leave folders that are read-only.
+    # Go leaves folders that are read-only, and an overlay leaves one that cannot even be listed.
     with suppress(OSError):
-        for _, _, _, descriptor in os.fwalk(folder):
+        for _, subfolders, _, descriptor in os.fwalk(folder):
             with suppress(OSError):
                 os.fchmod(descriptor, 0o700)
+            for name in subfolders:
+                with suppress(OSError, ValueError):  # Python raises the second for a link.
+                    os.chmod(name, 0o700, dir_fd=descriptor, follow_symlinks=False)
     shutil.rmtree(folder, ignore_errors=True)
 
 

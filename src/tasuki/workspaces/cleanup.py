@@ -156,7 +156,7 @@ def _remove_files_of_ended_runs(board: Board) -> None:
     run_ids = _ids_in(board.folder.run(0).parent)
     live_runs = list_live_runs(board)
     for run_id in set(run_ids) - {run.id for run in live_runs}:
-        shutil.rmtree(board.folder.run(run_id), ignore_errors=True)
+        disk.delete_folder(board.folder.run(run_id))
 
     live_tokens = {run.token for run in live_runs}
     for lock in board.folder.lock("_").parent.glob(_RUN_TOKEN_GLOB):
