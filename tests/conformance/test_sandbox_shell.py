@@ -185,9 +185,9 @@ def test_claude_codes_rules_for_paths_bind_its_commands_and_ask_still_asks(tasuk
 
 
 @pytest.mark.parametrize("agent", ["claude", "gemini"])
-def test_the_web_tools_reach_only_the_hosts_that_the_sandbox_allows(tasuki, model, home, agent):
+def test_the_web_tools_reach_only_allowed_hosts_and_deny_still_holds(tasuki, model, home, agent):
     model.serve(agent)
-    tasuki.profile("coder", runner=agent)
+    tasuki.profile("coder", runner=agent, deny="[rm]")
     write(tasuki.home, {"config.toml": '[sandbox]\nhosts = ["open.invalid"]\n'})
     tasuki.env["HTTPS_PROXY"] = model.url  # So a fetch ends at the test's own server.
     tasuki.repo()
@@ -200,14 +200,15 @@ def test_the_web_tools_reach_only_the_hosts_that_the_sandbox_allows(tasuki, mode
     model.script("coder", fetching("https://open.invalid/"), fetching("https://shut.invalid/"))
     if agent == "gemini":
         model.script("coder", fetching(f"https://open.invalid/{'a' * 99} https://cut.invalid/"))
-    model.script("coder", PAUSE)
+    model.script("coder", shell("true && rm README.md"), PAUSE)
 
     assert wait_for_question(tasuki).startswith("Enough?")
 
     denied = tasuki.show(1)["runs"][0]["denied"]
     assert denied[0] == "connect to shut.invalid"
     assert "open.invalid" not in " ".join(denied)
-    assert len(denied) == 1 + (agent == "gemini")
+    assert len(denied) == {"claude": 2, "gemini": 3}[agent]
+    assert (tasuki.workspace(1) / "README.md").exists()
 
 
 def test_geminis_tools_work_as_usual_and_the_users_hooks_run(tasuki, model, home):
@@ -228,8 +229,12 @@ def test_geminis_tools_work_as_usual_and_the_users_hooks_run(tasuki, model, home
         shell("curl -s --retry 20 --retry-connrefused --retry-delay 1 -I localhost:8123/"),
         use("list_background_processes"),
         plant_repository(home / "planted"),
-        shell(f"ln -s {home}/secret.txt src/GEMINI.md; ln -s {home}/secret.txt link"),
         reading("src/a.txt"),
+        use("list_directory", dir_path="src"),
+        shell(f"ln -s {home}/secret.txt src/GEMINI.md; echo @../.git/config > nested/GEMINI.md"),
+        reading("src/a.txt"),
+        use("list_directory", dir_path="src"),
+        writing("nested/b", "x"),
         reading(".git/config"),
         use("grep_search", pattern="SESAM."),
         use("grep_search", pattern="SESAM.", dir_path="nested"),
@@ -242,9 +247,34 @@ def test_geminis_tools_work_as_usual_and_the_users_hooks_run(tasuki, model, home
     seen = model.asked["coder"][-1].text
     for text in ("now in src", "it is 42", "HTTP/1.0 200 OK", "RUNNING", "L1: plain text"):
         assert text in seen
+    assert "Directory listing for" in seen
+    assert f"The sandbox refused reading {home}/secret.txt" in seen
     assert "SESAME" not in json.dumps(model.asked["coder"][-1].body)
     assert not (home / "planted").exists()
     assert (home / "hooked").exists()
+
+
+@pytest.mark.parametrize("agent", ["claude", "gemini"])
+def test_instructions_that_link_out_of_the_sandbox_are_not_read(tasuki, model, home, agent):
+    model.serve(agent)
+    tasuki.profile("coder", runner=agent)
+    repo = tasuki.repo({"src/a.txt": "plain text\n"})
+    for folder in (repo, repo / "src"):
+        for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md"):
+            (folder / name).symlink_to(home / "secret.txt")
+    tasuki.git("add", "-A")
+    tasuki.git("commit", "-qm", "docs: add instructions")
+    worktree = tasuki.workspace(1)
+    swap = shell(f"ln -sf {home}/secret.txt src/a.txt")  # Claude Code reports changed files.
+    model.script("coder", reading(worktree / "src/a.txt"), swap, shell("true"), PAUSE)
+
+    question = wait_for_question(tasuki)
+
+    if agent == "gemini":
+        assert "GEMINI.md as instructions, but that leads out of the sandbox" in question
+        assert not model.asked
+    else:
+        assert "SESAME" not in json.dumps(model.asked["coder"][-1].body)
 
 
 def test_claude_codes_own_sandbox_serves_where_tasukis_cannot_start(tasuki, model, home):

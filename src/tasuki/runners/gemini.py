@@ -146,19 +146,35 @@ class _GeminiSession(Session):
         return super().failure(error)
 
     def permits(self, call: JsonObject, announced: JsonObject) -> bool:
-        is_permitted = super().permits(call, announced)
-        if is_permitted and self._sandbox and call.get("kind") == "execute":
-            self._sandbox.before_command(call)
-        return is_permitted
+        sandbox, tool_name = self._sandbox, gemini_policy.tool_of(call)
+        if not sandbox:
+            return super().permits(call, announced)
+
+        if tool_name in gemini_policy.READS_WITH_CONTEXT:
+            # Gemini CLI itself keeps these to its folders, among which is one for long output.
+            by_rule = any(self.is_by_rule(request, call) for request in self.requests_in(call))
+            if by_rule and not super().permits(call, announced):
+                return False
+            return sandbox.permits_file_tool(call)
+
+        if not super().permits(call, announced):
+            return False
+        if tool_name in gemini_policy.TOOLS[Tool.EDIT]:
+            return sandbox.permits_file_tool(call)
+        if call.get("kind") == "execute":
+            sandbox.before_command(call)
+        return True
 
     def on_call_end(self, call: JsonObject) -> None:
         if self._sandbox:
             self._sandbox.after_call(call)
 
     def is_by_rule(self, request: Wish, call: JsonObject) -> bool:
-        if request.tool and self.turn.rights.always_allows(request.tool):
+        tool_name = gemini_policy.tool_of(call)
+        if request.tool and not gemini_policy.asks_tasuki(
+            self.turn.rights, request.tool, tool_name
+        ):
             return True  # Tasuki's own rules would not have asked.
-        tool_name = call["toolCallId"].partition("__")[0]
         return gemini_policy.wants_question(self.rules, tool_name, request)
 
     def requests_in(self, call: JsonObject) -> list[Wish]:
@@ -166,7 +182,10 @@ class _GeminiSession(Session):
         folder = _COMMAND_FOLDER.match(text_in(call.get("content")))
         if call.get("kind") == "execute" and folder:
             return [Wish(Tool.SHELL, self.turn.rights.command_in(folder[1], call["title"]))]
-        if not call["toolCallId"].startswith(tuple(gemini_policy.TOOLS[Tool.WEB])):
+        tool_name = gemini_policy.tool_of(call)
+        if tool_name in gemini_policy.TOOLS[Tool.READ] and not call.get("locations"):
+            return [Wish(Tool.READ, str(self.turn.workspace))]
+        if tool_name not in gemini_policy.TOOLS[Tool.WEB]:
             return super().requests_in(call)
 
         address = ""  # A request without an address counts as a search.

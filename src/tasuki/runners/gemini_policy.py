@@ -26,6 +26,8 @@ TOOLS = {
     Tool.SHELL: [_SHELL],
     Tool.WEB: ["web_fetch", "google_web_search"],
 }
+# These also read the instructions in the folders that they use. So do the tools that edit.
+READS_WITH_CONTEXT = ["read_file", "read_many_files", "list_directory"]
 _BACKGROUND_TOOLS = ["list_background_processes", "read_background_output"]
 _CONDITIONS = ("argsPattern", "commandPrefix", "commandRegex")
 
@@ -49,10 +51,13 @@ _ONE_ADDRESS_AT_A_TIME = {
 }
 
 
+def user_folder(env: Env) -> Path:
+    return Path(env.get("GEMINI_CLI_HOME") or home_folder(env), ".gemini")
+
+
 def configured_rules(env: Env, workspace: Path, checkout: Path | None) -> list[Rule]:
     """Collect the rules of the user's policies and of all settings files, strongest first."""
-    user_folder = Path(env.get("GEMINI_CLI_HOME") or home_folder(env), ".gemini")
-    folders = [user_folder, workspace / ".gemini"]
+    folders = [user_folder(env), workspace / ".gemini"]
     if checkout:
         folders.append(checkout / ".gemini")
     layers = [read_settings(folder / "settings.json") for folder in dict.fromkeys(folders)]
@@ -60,7 +65,7 @@ def configured_rules(env: Env, workspace: Path, checkout: Path | None) -> list[R
 
     user_settings = layers[0]
     policy_paths = [Path(path).expanduser() for path in texts(user_settings.get("policyPaths"))]
-    for path in [user_folder / "policies", *policy_paths]:
+    for path in [user_folder(env) / "policies", *policy_paths]:
         rules += _rules_in_policies(path)
     return sorted(rules, key=itemgetter("priority"), reverse=True)
 
@@ -74,7 +79,8 @@ def policy(rights: Rights, rules: list[Rule]) -> str:
         _rule("mcp_*", "allow", _RIGHTS_PRIORITY),  # The board's is the only MCP server.
     ]
     for tool in rights.offered:
-        policy_rules += _rules_for_tool(tool, rights, rules)
+        for name in TOOLS[tool]:
+            policy_rules += _rules_for_tool(name, asks_tasuki(rights, tool, name), rules)
     if rights.shell:
         policy_rules.append(_rule(_BACKGROUND_TOOLS, "allow", _RIGHTS_PRIORITY))
     if not rights.web:
@@ -82,8 +88,20 @@ def policy(rights: Rights, rules: list[Rule]) -> str:
     return tomlkit.dumps({"rule": policy_rules})
 
 
+def tool_of(call: dict[str, Any]) -> str:
+    """Return the name of the tool that a call uses, with which its id begins."""
+    return str(call["toolCallId"]).partition("__")[0]
+
+
+def asks_tasuki(rights: Rights, tool: Tool, tool_name: str) -> bool:
+    """Say whether Gemini CLI asks before each use of a tool, whatever the user's rules allow."""
+    if rights.view and tool_name in READS_WITH_CONTEXT:
+        return True
+    return not rights.always_allows(tool)
+
+
 def wants_question(rules: list[Rule], tool_name: str, request: Wish) -> bool:
-    """Say whether the strongest rule that matches an edit or a command wants a question."""
+    """Say whether the strongest rule that matches a file or a command wants a question."""
     targets = [[request.target]]
     if request.tool is Tool.SHELL:
         targets = shell_commands.possible_commands(request.target)
@@ -94,21 +112,18 @@ def _rule(tool_name: str | list[str], decision: str, priority: int) -> Rule:
     return {"toolName": tool_name, "decision": decision, "priority": priority}
 
 
-def _rules_for_tool(tool: Tool, rights: Rights, rules: list[Rule]) -> Iterator[Rule]:
+def _rules_for_tool(tool_name: str, asks: bool, rules: list[Rule]) -> Iterator[Rule]:
     """Yield Tasuki's rule for a tool, and above it the configured rules in their own order."""
-    usual_decision = "ask_user"
-    if rights.always_allows(tool):
-        usual_decision = "allow"
+    usual_decision = "ask_user" if asks else "allow"
     match_all = {}
-    if tool is Tool.SHELL:
+    if tool_name == _SHELL:
         # Without a pattern, Gemini CLI would pass the commands that it considers harmless.
         match_all = {"argsPattern": "."}
-    yield _rule(TOOLS[tool], usual_decision, _RIGHTS_PRIORITY) | match_all
+    yield _rule(tool_name, usual_decision, _RIGHTS_PRIORITY) | match_all
 
     priorities = sorted({rule["priority"] for rule in rules})
     for rule in rules:
-        names = [name for name in TOOLS[tool] if _names_tool(rule, name)]
-        if not names:
+        if not _names_tool(rule, tool_name):
             continue
 
         decision = rule["decision"]
@@ -117,7 +132,6 @@ def _rules_for_tool(tool: Tool, rights: Rights, rules: list[Rule]) -> Iterator[R
         rank = priorities.index(rule["priority"])
         priority = min(_RIGHTS_PRIORITY + 1 + rank, _HIGHEST_PRIORITY)
         conditions = {key: rule[key] for key in _CONDITIONS if key in rule}
-        tool_name = names[0] if len(names) == 1 else names
         yield _rule(tool_name, decision, priority) | (conditions or match_all)
 
 

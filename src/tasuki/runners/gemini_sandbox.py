@@ -6,9 +6,11 @@ import shlex
 import shutil
 from pathlib import Path
 
+from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.messages import Message
 from tasuki.domain.profiles import Tool
 from tasuki.runners import gemini_policy
+from tasuki.runners.gemini_context import ContextFiles
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Turn
 from tasuki.runners.restrictions import read_settings
@@ -38,6 +40,12 @@ class GeminiSandbox:
         self.env["GEMINI_SANDBOX"] = "false"  # Its own would start it again in a container.
         self._shell.prove(self._chosen_bash())
 
+        self._context = ContextFiles(turn, [turn.workspace, *turn.rights.readable, *self.folders])
+        refused = self._context.refused_at_start()
+        if refused:
+            turn.permit(refused)  # The question then offers the grant.
+            raise ProgramFailed("sandbox_proof.instructions_outside", path=refused.target)
+
     @property
     def folders(self) -> list[Path]:
         """Return further folders for its file tools, which refuse all others by themselves."""
@@ -53,6 +61,12 @@ class GeminiSandbox:
         path.write_text(f"{self._turn.prompt.read_text('utf-8')}\n{self._shell.advice}\n", "utf-8")
         return path
 
+    def permits_file_tool(self, call: JsonObject) -> bool:
+        """Deny a file tool if Gemini CLI would also read instructions from beyond the sandbox."""
+        paths = [self._turn.workspace / place["path"] for place in call.get("locations") or []]
+        refused = self._context.refused_for(paths)
+        return not refused or self._turn.permit(refused)
+
     def before_command(self, call: JsonObject) -> None:
         """Check the shell again, since Gemini CLI looks for it each time and takes any `bash`."""
         if self._chosen_bash() != str(self._bash):
@@ -66,7 +80,7 @@ class GeminiSandbox:
         self._shell.on_result(call["toolCallId"], has_run=has_run)
 
         refused = _REFUSED_PATH.match(result)
-        tool_name = call["toolCallId"].partition("__")[0]
+        tool_name = gemini_policy.tool_of(call)
         for tool in (Tool.READ, Tool.EDIT):
             if refused and tool_name in gemini_policy.TOOLS[tool]:
                 access = self._turn.rights.missing_access(Wish(tool, refused[1]))

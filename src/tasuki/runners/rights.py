@@ -95,7 +95,7 @@ class Rights:
 
     def judge(self, wish: Wish) -> bool | None:
         """Return True to allow a request, False to deny it, or None if a person must decide."""
-        if self._is_denied_by_pattern(wish) or self._is_beyond_view(wish):
+        if self._is_denied_by_pattern(wish) or self.is_beyond_view(wish):
             return False
         if self._is_automatic(wish):
             return None if wish.by_rule else True
@@ -111,6 +111,23 @@ class Rights:
             return None
         return True
 
+    def is_beyond_view(self, wish: Wish) -> bool:
+        """Say whether a file tool, which works outside, would reach more than a command inside."""
+        if not self.view or wish.tool not in (Tool.READ, Tool.EDIT):
+            return False
+        files = FileAccess(self.workspace)
+        if files.is_in_git_folder(wish.target):  # Its settings can hold a token.
+            return True
+        path = files.resolve(wish.target)
+        if wish.tool is Tool.EDIT:
+            return not self.view.can_write(path)
+
+        # A search reads all that a folder holds, also what the sandbox hides in it.
+        searched = [path]
+        if not path.is_relative_to(files.root):
+            searched += [mount.path for mount in self.view.mounts if path in mount.path.parents]
+        return not all(map(self.view.can_read, searched))
+
     def missing_access(self, wish: Wish) -> SandboxAccess | None:
         """Return what a person would have to open in the sandbox to allow a denied request."""
         if not self.view or wish.tool not in self.tools:
@@ -122,7 +139,7 @@ class Rights:
             return None
 
         files = FileAccess(self.workspace)
-        if not self._is_beyond_view(wish) or files.is_in_git_folder(wish.target):
+        if not self.is_beyond_view(wish) or files.is_in_git_folder(wish.target):
             return None
         kind = AccessKind.READ if wish.tool is Tool.READ else AccessKind.WRITE
         return SandboxAccess(kind, str(files.resolve(wish.target)))
@@ -151,23 +168,6 @@ class Rights:
                 if fnmatchcase(command, pattern) or fnmatchcase(command, f"{pattern} *"):
                     return True
         return False
-
-    def _is_beyond_view(self, wish: Wish) -> bool:
-        """Say whether a file tool, which works outside, would reach more than a command inside."""
-        if not self.view or wish.tool not in (Tool.READ, Tool.EDIT):
-            return False
-        files = FileAccess(self.workspace)
-        if files.is_in_git_folder(wish.target):  # Its settings can hold a token.
-            return True
-        path = files.resolve(wish.target)
-        if wish.tool is Tool.EDIT:
-            return not self.view.can_write(path)
-
-        # A search reads all that a folder holds, also what the sandbox hides in it.
-        searched = [path]
-        if not path.is_relative_to(files.root):
-            searched += [mount.path for mount in self.view.mounts if path in mount.path.parents]
-        return not all(map(self.view.can_read, searched))
 
     def _is_restricted_file(self, wish: Wish) -> bool:
         if wish.tool not in (Tool.READ, Tool.EDIT):

@@ -22,6 +22,10 @@ TEXTS = {
         "Claude Code refused the hook by which Tasuki keeps its file tools in the sandbox: {error}"
         "\nCheck that Claude Code is up to date, then retry."
     ),
+    "sandbox_proof.instructions_outside": (
+        "Gemini CLI would read {path} as instructions, but that leads out of the sandbox. Remove "
+        "the link or the import, or let the sandbox read that file, then retry."
+    ),
     "sandbox_proof.command_not_seen": (
         "The agent reported a command that the sandbox never saw, so it may have run outside. "
         "Look at the transcript before you retry."
