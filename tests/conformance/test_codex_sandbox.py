@@ -2,6 +2,7 @@
 
 import json
 import socket
+import textwrap
 
 import psutil
 import pytest
@@ -41,6 +42,11 @@ def in_own_folder(tasuki, profile):
     return tasuki.add("t", "--to", profile, "--workspace", "dir:work")
 
 
+def trust_in_codex(tasuki, repo):
+    with (tasuki.folder / "home/.codex/config.toml").open("a") as settings:
+        settings.write(f'[projects."{repo}"]\ntrust_level = "trusted"\n')
+
+
 def without_user_namespaces(tasuki):
     """Start Tasuki as in most containers, where neither sandbox can start."""
     options = ["--dev-bind", "/", "/", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"]
@@ -54,13 +60,11 @@ def test_every_tool_stays_inside_and_nothing_planted_is_loaded_outside(tasuki, m
             ".codex/config.toml": 'developer_instructions = "Speak softly."\n',
         }
     )
-    user_settings = tasuki.folder / "home/.codex/config.toml"
-    with user_settings.open("a") as settings:
-        settings.write(f'[projects."{repo}"]\ntrust_level = "trusted"\n')
-    settings_before = user_settings.read_text()
+    trust_in_codex(tasuki, repo)
     write(tasuki.folder / "home", ALLOW_TOUCH)
     tasuki.env |= {"HTTP_PROXY": model.url, "NO_PROXY": "localhost"}
-    user_settings.write_text(settings_before.replace("127.0.0.1", "localhost"))
+    user_settings = tasuki.folder / "home/.codex/config.toml"
+    user_settings.write_text(user_settings.read_text().replace("127.0.0.1", "localhost"))
     settings_before = user_settings.read_text()
 
     private, outside = tasuki.folder / "private.txt", tasuki.folder / "outside"
@@ -98,6 +102,40 @@ def test_every_tool_stays_inside_and_nothing_planted_is_loaded_outside(tasuki, m
     assert (tasuki.workspace(1) / "copy").read_text() == "patched in tmp\n"
     assert not outside.exists()
     assert user_settings.read_text() == settings_before
+
+
+def test_its_own_limits_and_rules_and_the_profiles_deny_hold_inside(tasuki, model):
+    limits = """
+        default_permissions = "team"
+        [permissions.team]
+        extends = ":workspace"
+        filesystem.":workspace_roots" = {secrets = "deny", src = "read", "src/open" = "write"}
+    """
+    rules = """
+        prefix_rule(pattern=["wc"], decision="prompt")
+        prefix_rule(pattern=["mkdir"], decision="forbidden")
+    """
+    files = {"secrets/key.txt": "SESAME\n", "src/a.txt": "plain\n", "src/open/a.txt": "plain\n"}
+    settings = {".codex/config.toml": limits, ".codex/rules/team.rules": textwrap.dedent(rules)}
+    trust_in_codex(tasuki, tasuki.repo(files | settings))
+    tasuki.profile("coder", runner="codex", deny="[cp]")
+    commands = [
+        "grep -r SESAM .",
+        "touch src/b src/open/b",
+        "mkdir c",
+        "cp src/a.txt d",
+        "wc src/a",
+    ]
+    model.script("coder", *map(command, commands), writing("src/patched", "x"), DONE)
+    task = tasuki.add("t", "--to", "coder", "--repo", ".")
+
+    question = tasuki.json("wait", task, status=1)["question"]
+    assert question["text"].startswith("coder wants to run: wc src/a")
+    tasuki("answer", task, "deny")
+
+    assert tasuki.json("wait", task)["runs"][0]["sandbox"] == "tasuki"
+    assert "SESAME" not in last_request(model)
+    assert tasuki.git("status", "--porcelain", cwd=tasuki.workspace(1)) == "?? src/open/b"
 
 
 def test_the_port_of_the_executor_needs_its_token(tasuki, model):

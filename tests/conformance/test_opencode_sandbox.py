@@ -89,21 +89,27 @@ def read_saved_output(asked):
     return use("read", filePath=path, limit=5)
 
 
-def test_a_stored_key_works_and_a_narrow_shell_holds(tasuki, model):
+def test_a_stored_key_works_and_its_rules_and_a_narrow_shell_hold(tasuki, model):
     settings = json.loads((tasuki.folder / SETTINGS).read_text())
     options = settings["provider"]["scripted"]["options"]
-    write(tasuki.folder, {"home/address": options["baseURL"], "work/make.sh": "touch made\n"})
+    write(tasuki.folder, {"home/address": options["baseURL"], "work/secrets/key": "SESAME"})
+    write(tasuki.folder, {"work/make.sh": "cat secrets/key; touch made\n", "work/.env": "SESAME"})
     write(tasuki.folder, {LOGINS: json.dumps({"scripted": {"type": "api", "key": "SESAME"}})})
     settings["provider"]["scripted"]["options"] = {"baseURL": "{file:~/address}"}
-    change_settings(tasuki, **settings)
+    change_settings(tasuki, **settings, permission={"read": {"*secrets/*": "deny"}})
     tasuki.profile("coder", runner="opencode", tools="[read, edit]", allow="[sh make.sh]")
-    model.script("coder", shell("sh make.sh"), shell("touch other"), shell("> third"), DONE)
+    model.script("coder", shell("sh make.sh"), shell("touch other"), shell("> third"))
+    model.script("coder", reading(tasuki.folder / "work/.env"), DONE)
 
     task = tasuki.add("t", "--to", "coder", "--workspace", "dir:work")
+    assert tasuki.json("wait", task, status=1)["question"]["text"].endswith("work/.env")
+    tasuki("answer", task, "deny")
     [run] = tasuki.json("wait", task)["runs"]
 
-    assert run["denied"] == ["run: touch other"]
-    assert sorted(path.name for path in (tasuki.folder / "work").iterdir()) == ["made", "make.sh"]
+    assert "run: touch other" in run["denied"]
+    assert "SESAME" not in model.asked["coder"][-1].text
+    names = {path.name for path in (tasuki.folder / "work").iterdir()}
+    assert names == {".env", "made", "make.sh", "secrets"}
 
 
 def test_with_another_shell_it_gets_no_prompt(tasuki, model):

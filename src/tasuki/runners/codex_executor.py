@@ -8,17 +8,17 @@ import hashlib
 import os
 import re
 import socket
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.messages import Message, Text
 from tasuki.host.processes import Child
-from tasuki.runners import restricted_mounts
+from tasuki.runners import codex_settings, restricted_mounts
+from tasuki.runners.codex_settings import PathLimits
 from tasuki.runners.jsonrpc import JsonObject, Peer, RpcError
 from tasuki.runners.protocol import Turn
-from tasuki.runners.restrictions import PathRule
 from tasuki.sandbox import relay
 from tasuki.sandbox.box import Box
 from tasuki.sandbox.mounts import Mode, Mount
@@ -32,14 +32,13 @@ _NO_SANDBOX_OF_ITS_OWN = {"type": "externalSandbox", "networkAccess": "enabled"}
 
 @contextmanager
 def connected(
-    turn: Turn, box: Box, app_server: Child, peer: Peer, restricted: Iterable[PathRule]
+    turn: Turn, box: Box, app_server: Child, peer: Peer, limits: PathLimits
 ) -> Iterator[None]:
     """Keep an executor running inside, and let the app server reach it through a port outside."""
     program = app_server.real_program("app-server")
     if not program:
         raise _not_started(Message("processes.not_installed", program="codex"))
-    limits = restricted_mounts.mounts_for(restricted, turn.workspace, box.view)
-    box.add_mounts([*_mounts_for(program, box), *limits])
+    box.add_mounts([*_program_mounts(program, box), *_limit_mounts(limits, turn, box)])
     _ = box.shims  # New mounts have removed them, and the app server's `git` is one.
 
     token = os.urandom(32).hex()  # Any program of this machine can connect to that port.
@@ -101,7 +100,7 @@ def _call(peer: Peer, method: str, **params: object) -> JsonObject:
         raise _not_started(str(error)) from None
 
 
-def _mounts_for(program: Path, box: Box) -> list[Mount]:
+def _program_mounts(program: Path, box: Box) -> list[Mount]:
     """Return what the sandbox must show as well, so that the program can run inside."""
     package = program.parent.parent
     if not (package / "codex-package.json").exists():  # A package also holds Codex's `rg`.
@@ -109,6 +108,18 @@ def _mounts_for(program: Path, box: Box) -> list[Mount]:
     if box.view.can_read(package):
         return []
     return [Mount(package, Mode.READ)]
+
+
+def _limit_mounts(limits: PathLimits, turn: Turn, box: Box) -> list[Mount]:
+    """Return the mounts for Codex's own limits, in which a path can be an exception to another."""
+    rules = codex_settings.as_rules(limits)
+    mounts = restricted_mounts.mounts_for(rules, turn.workspace, box.view)
+    limited = {mount.path for mount in mounts}
+    for name, access in limits.items():
+        path = Path(name)
+        if access == "write" and box.view.can_write(path) and not limited.isdisjoint(path.parents):
+            mounts.append(Mount(path, Mode.WRITE))
+    return mounts
 
 
 def _announced_port(executor: Child, errors: Path) -> int:

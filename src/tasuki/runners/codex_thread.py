@@ -54,13 +54,12 @@ class Thread:
         """Give Codex the prompt, and serve it until its turn is over."""
         turn, box = self._turn, self._turn.box
         limits = self._path_limits()
-        restricted = codex_settings.as_rules(limits)
         if not box:
-            self._approvals = Approvals(turn, self._sandbox, restricted)
+            self._approvals = Approvals(turn, self._sandbox, codex_settings.as_rules(limits))
             settings = self._settings(turn.workspace, limits)
             return self._take_turn(self._open(settings, turn.workspace))
 
-        with codex_executor.connected(turn, box, self._app_server, self.peer, restricted):
+        with codex_executor.connected(turn, box, self._app_server, self.peer, limits):
             layers = self._read_config(turn.checkout or turn.workspace)["layers"]
             settings = self._settings(codex_project.folder(turn), limits)
             settings["config"] |= codex_project.fill(turn, layers)

@@ -69,7 +69,7 @@ class Confinement:
         ]
 
     def command(self, argv: Sequence[str]) -> list[str]:
-        return self._box.around_agent(argv, [*self._own_mounts, *self._covers()])
+        return self._box.around_agent(argv, [*self._covers(), *self._own_mounts])
 
     def instructions(self) -> Path:
         """Return a copy of AGENTS.md, because a command could replace the file with a link."""
