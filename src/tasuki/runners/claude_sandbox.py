@@ -3,6 +3,7 @@
 import shutil
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tasuki.domain.messages import Message
 from tasuki.host.environment import Env
@@ -12,8 +13,10 @@ from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Turn
 from tasuki.runners.restrictions import read_settings, table
 from tasuki.runners.sandbox_shell import SandboxShell
-from tasuki.sandbox.box import Box
 from tasuki.sandbox.commands import UNCONFINED, Purpose
+
+if TYPE_CHECKING:
+    from tasuki.sandbox.box import Box
 
 _SHELL = "CLAUDE_CODE_SHELL"
 # Claude Code cannot find the snapshot that it makes inside, and then asks for a login shell.
@@ -22,7 +25,7 @@ _WITHOUT_LOGIN = 'if [ "$1 $2" = "-c -l" ]; then shift 2; set -- -c "$@"; fi'
 _TRIAL = ("--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "/bin/sh", "-c", ":")
 
 
-def enter(turn: Turn, box: Box, rules: Rules) -> SandboxShell:
+def enter(turn: Turn, box: "Box", rules: Rules) -> SandboxShell:
     """Prepare the shell for Tasuki's sandbox, and prove that it leads there."""
     box.add_mounts(restricted_mounts.mounts_for(rules.denied_paths, turn.workspace, box.view))
     shell = SandboxShell(turn, box, "Claude Code")
@@ -36,7 +39,7 @@ def enter(turn: Turn, box: Box, rules: Rules) -> SandboxShell:
     return shell
 
 
-def shell_variables(turn: Turn, box: Box) -> dict[str, str]:
+def shell_variables(turn: Turn, box: "Box") -> dict[str, str]:
     return {
         _SHELL: str(_shell_path(turn)),
         "CLAUDE_CODE_SHELL_PREFIX": "",  # The user's wrapper does not exist inside.

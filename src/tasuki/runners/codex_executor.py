@@ -11,6 +11,7 @@ import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.messages import Message, Text
@@ -20,8 +21,10 @@ from tasuki.runners.codex_settings import PathLimits
 from tasuki.runners.jsonrpc import JsonObject, Peer, RpcError
 from tasuki.runners.protocol import Turn
 from tasuki.sandbox import relay
-from tasuki.sandbox.box import Box
 from tasuki.sandbox.mounts import Mode, Mount
+
+if TYPE_CHECKING:
+    from tasuki.sandbox.box import Box
 
 ENVIRONMENT = "tasuki"  # The app server knows the executor by this name.
 
@@ -32,7 +35,7 @@ _NO_SANDBOX_OF_ITS_OWN = {"type": "externalSandbox", "networkAccess": "enabled"}
 
 @contextmanager
 def connected(
-    turn: Turn, box: Box, app_server: Child, peer: Peer, limits: PathLimits
+    turn: Turn, box: "Box", app_server: Child, peer: Peer, limits: PathLimits
 ) -> Iterator[None]:
     """Keep an executor running inside, and let the app server reach it through a port outside."""
     program = app_server.real_program("app-server")
@@ -100,7 +103,7 @@ def _call(peer: Peer, method: str, **params: object) -> JsonObject:
         raise _not_started(str(error)) from None
 
 
-def _program_mounts(program: Path, box: Box) -> list[Mount]:
+def _program_mounts(program: Path, box: "Box") -> list[Mount]:
     """Return what the sandbox must show as well, so that the program can run inside."""
     package = program.parent.parent
     if not (package / "codex-package.json").exists():  # A package also holds Codex's `rg`.
@@ -110,7 +113,7 @@ def _program_mounts(program: Path, box: Box) -> list[Mount]:
     return [Mount(package, Mode.READ)]
 
 
-def _limit_mounts(limits: PathLimits, turn: Turn, box: Box) -> list[Mount]:
+def _limit_mounts(limits: PathLimits, turn: Turn, box: "Box") -> list[Mount]:
     """Return the mounts for Codex's own limits, in which a path can be an exception to another."""
     rules = codex_settings.as_rules(limits)
     mounts = restricted_mounts.mounts_for(rules, turn.workspace, box.view)
@@ -130,7 +133,7 @@ def _announced_port(executor: Child, errors: Path) -> int:
     raise _not_started(errors.read_text("utf-8", errors="replace").strip())
 
 
-def _connect_inside(box: Box, port: int) -> socket.socket:
+def _connect_inside(box: "Box", port: int) -> socket.socket:
     connection = box.new_socket()
     try:
         connection.connect((_LOOPBACK, port))

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.messages import Message
@@ -17,7 +18,9 @@ from tasuki.runners.restrictions import read_settings
 from tasuki.runners.rights import Wish
 from tasuki.runners.sandbox_shell import SandboxShell
 from tasuki.runners.transcript_lines import text_in
-from tasuki.sandbox.box import Box
+
+if TYPE_CHECKING:
+    from tasuki.sandbox.box import Box
 
 _REFUSED_PATH = re.compile(r'Path not in workspace: Attempted path "(.*?)" resolves', re.DOTALL)
 _NOT_RUN = "Path not in workspace"
@@ -28,7 +31,7 @@ _IS_HOOK = '[ -n "$GEMINI_SESSION_ID" ] && [ -z "$GEMINI_CLI" ]'
 class GeminiSandbox:
     """What one turn of Gemini CLI needs in order to stay in the sandbox."""
 
-    def __init__(self, turn: Turn, box: Box) -> None:
+    def __init__(self, turn: Turn, box: "Box") -> None:
         self._turn = turn
         self._bash = turn.folder / "gemini-shell" / "bash"
         self._shell = SandboxShell(turn, box, "Gemini CLI")

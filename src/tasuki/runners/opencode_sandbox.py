@@ -10,6 +10,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tasuki.domain.messages import Message
 from tasuki.domain.profiles import Tool
@@ -21,8 +22,10 @@ from tasuki.runners.protocol import Turn
 from tasuki.runners.restrictions import PathRule, pattern_for, table
 from tasuki.runners.sandbox_shell import SandboxShell
 from tasuki.sandbox import places
-from tasuki.sandbox.box import Box
 from tasuki.sandbox.mounts import Mode, Mount, View
+
+if TYPE_CHECKING:
+    from tasuki.sandbox.box import Box
 
 # OpenCode runs the plug-ins that these hold or name, even if it is told to ignore the project.
 _PROJECT_SETTINGS = (".opencode", "opencode.json", "opencode.jsonc")
@@ -35,7 +38,7 @@ _PROOF = "inside"
 class Confinement:
     """One start of OpenCode in the sandbox. It can read `folder`, which no command can see."""
 
-    def __init__(self, turn: Turn, box: Box, folder: Path, rules: list[Rule]) -> None:
+    def __init__(self, turn: Turn, box: "Box", folder: Path, rules: list[Rule]) -> None:
         self._turn = turn
         self._box = box
         self._folder = folder

@@ -7,12 +7,15 @@ import os
 import shlex
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.messages import Message
 from tasuki.runners.protocol import Turn
-from tasuki.sandbox.box import Box
 from tasuki.sandbox.commands import Purpose
+
+if TYPE_CHECKING:
+    from tasuki.sandbox.box import Box
 
 _SECONDS_TO_ARRIVE = 10
 
@@ -20,7 +23,7 @@ _SECONDS_TO_ARRIVE = 10
 class SandboxShell:
     """The shell of one turn. Each of its checks raises an error that fails the run."""
 
-    def __init__(self, turn: Turn, box: Box, agent: str) -> None:
+    def __init__(self, turn: Turn, box: "Box", agent: str) -> None:
         self.box = box
         self._turn = turn
         self._agent = agent
