@@ -90,18 +90,18 @@ def let_children_receive_signals():
 @pytest.fixture(scope="session")
 def postgres():
     """Start a PostgreSQL server for the whole session."""
-    with Postgres() as server:
+    with Postgres(parent=os.environ.get("PYTEST_DEBUG_TEMPROOT")) as server:
         yield server
 
 
 @pytest.fixture
 def database(request):
-    """Return the address of a new database with --postgres, and None without it."""
-    return (
-        request.getfixturevalue("postgres").new_database()
-        if request.config.option.postgres
-        else None
-    )
+    """Yield the address of a new database with --postgres, and None without it."""
+    if not request.config.option.postgres:
+        yield None
+        return
+    with request.getfixturevalue("postgres").temporary_database() as url:
+        yield url
 
 
 @pytest.fixture(scope="session")

@@ -38,6 +38,7 @@ def test_main_gets_exactly_the_tasks_changes_under_random_kills(tmp_path):
     ("sabotage", "fault"),
     [("fencing", "late writes accepted"), ("tree-kill", "leftover processes")],
 )
+@pytest.mark.sqlite
 def test_the_chaos_run_notices_a_broken_promise(tmp_path, sabotage, fault):
     report = Chaos(tmp_path, tasks=6, kills=2, seed=1, sabotage=sabotage).run()
     assert report["faults"][fault], report

@@ -7,7 +7,18 @@ from support.paths import BIN
 
 pytestmark = pytest.mark.sqlite
 
-VERBS = {"orchestrate", "add", "list", "show", "comment", "inbox", "answer", "start", "wait"}
+VERBS = {
+    "orchestrate",
+    "add",
+    "list",
+    "show",
+    "comment",
+    "inbox",
+    "answer",
+    "start",
+    "wait",
+    "restore",
+}
 
 
 @pytest.mark.postgres

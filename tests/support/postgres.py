@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -18,10 +19,10 @@ PASSWORD = "elephant"  # a plain word, which is the hardest kind to mask
 class Postgres:
     """Listens on a Unix socket and, with `network`, on every address of the current network."""
 
-    def __init__(self, network=False):
+    def __init__(self, network=False, parent=None):
         places = os.pathsep.join([os.environ["PATH"], *glob.glob("/usr/lib/postgresql/*/bin")])  # noqa: PTH207
         self._bin = require_program("pg_ctl", places, hint="").parent
-        self.folder = Path(tempfile.mkdtemp(prefix="pg"))
+        self.folder = Path(tempfile.mkdtemp(prefix="pg", dir=parent))
         self._user = {"user": "postgres"} if os.geteuid() == 0 else {}  # it refuses to run as root
         self._names = (f"test{number}" for number in count())
         if self._user:
@@ -72,6 +73,14 @@ class Postgres:
         """Create an empty database and return its address."""
         self.ask(f"CREATE DATABASE {(name := next(self._names))}")
         return self.url(name)
+
+    @contextmanager
+    def temporary_database(self):
+        """Yield the address of an empty database, and then drop it, because each takes 8 MB."""
+        name = next(self._names)
+        self.ask(f"CREATE DATABASE {name}")
+        yield self.url(name)
+        self.ask(f"DROP DATABASE {name} WITH (FORCE)")
 
     def _run(self, program, *args):
         env = {"PGDATA": str(self.folder / "data")}
