@@ -12,7 +12,7 @@ from tasuki.domain.profiles import Profile
 from tasuki.domain.tasks import Landing, TaskConfig
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 from tasuki.sandbox import bubblewrap
-from tasuki.workflows.definition import Step, Workflow
+from tasuki.workflows.definition import Start, Step, Workflow
 from tasuki.workspaces.sandbox_choice import is_confined
 
 AGENT = Profile("coder", runner="claude")
@@ -62,6 +62,16 @@ def test_a_shell_step_beside_an_agent_is_confined_unless_it_declines(board, monk
 
     confined = [is_confined(board, board.task(root + number)) for number in (1, 2, 3)]
     assert confined == [True, True, False]
+
+
+def test_an_agents_step_that_nobody_has_asked_for_confines_nothing(board):
+    steps = (
+        Step("build", run="true"),
+        Step("sum", profile="coder", after=("build",), start=Start.MANUAL),
+    )
+    workflow = Workflow("build", "", "scratch", steps)
+    root = add_task(board, as_workflow(NewTask("t"), workflow, {"coder": AGENT}))
+    assert not holds_agents_work(board, root)
 
 
 def test_only_a_task_that_asked_for_the_sandbox_insists_on_it(board, tasuki, monkeypatch):

@@ -19,9 +19,8 @@ BROKEN = "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; ex
 
 
 @pytest.fixture(autouse=True)
-def bubblewrap(tasuki):
+def bubblewrap():
     require_program("bwrap")
-    tasuki.env["PATH"] += f":{tasuki.folder}/roles"  # The sandbox shows what is on PATH.
 
 
 def processes_named(tasuki, word):
@@ -67,6 +66,12 @@ def test_work_that_no_agent_touches_runs_outside(tasuki):
     task = tasuki.add("Work", "--run", f"touch {tasuki.folder}/home/outside")
     assert tasuki.json("wait", task)["runs"][0]["sandbox"] == "none"
     assert (tasuki.folder / "home/outside").exists()
+
+
+def test_a_step_sees_the_script_that_it_starts_but_no_other_file_that_it_names(tasuki):
+    write(tasuki.folder / "home", {"jobs/job.sh": 'cat "$1" || echo hidden', "jobs/key": "dummy"})
+    task = tasuki.add("Work", "--run", "cd . && sh -e ~/jobs/job.sh ~/jobs/key", "--sandbox")
+    assert tasuki.json("wait", task)["runs"][0]["summary"].endswith("hidden")
 
 
 def test_a_read_only_role_can_build_and_changes_nothing(tasuki):

@@ -10,9 +10,8 @@ pytestmark = pytest.mark.sqlite
 
 
 @pytest.fixture(autouse=True)
-def bubblewrap(tasuki):
+def bubblewrap():
     require_program("bwrap")
-    tasuki.env["PATH"] += f":{tasuki.folder}/roles"  # The sandbox shows what is on PATH.
 
 
 @pytest.fixture(params=["auto", "off"])

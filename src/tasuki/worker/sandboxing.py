@@ -8,6 +8,7 @@ from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.host.environment import Env
 from tasuki.runners.protocol import Runner
 from tasuki.sandbox.commands import UNCONFINED, Sandbox
+from tasuki.worker import own_scripts
 from tasuki.worker.context import RunContext
 from tasuki.workspaces import sandbox_choice
 
@@ -31,13 +32,14 @@ def phase(ctx: RunContext) -> Iterator[None]:
         confinement.end_phase()
 
 
-def for_runner(ctx: RunContext, runner: Runner) -> Sandbox:
+def for_runner(ctx: RunContext, runner: Runner, command: str | None) -> Sandbox:
     """Return the sandbox for the task's own agent or shell command."""
     confinement = ctx.workspace.confinement
     if not confinement or not getattr(runner, "USES_SANDBOX", False):
         return UNCONFINED
 
-    confinement.begin_agents_turn(read_only=not ctx.resolved.edits)
+    scripts = own_scripts.started_by(command or "")
+    confinement.begin_agents_turn(scripts, read_only=not ctx.resolved.edits)
     ctx.supervisor.watch_sandbox(confinement.box)
     ctx.transcript.on_result = confinement.box.notice_refusals
     return ctx.workspace.sandbox

@@ -25,7 +25,8 @@ def first_turn(ctx: RunContext, runner: Runner) -> Turn:
     profile = (ctx.resolved.profile or Profile(COMMAND, runner=COMMAND)).on_runner(runner_name)
     briefing_data = get_briefing_data(ctx.board, ctx.task.id)
     given = _copy_given_files(ctx, briefing_data.attachments)
-    sandbox = sandboxing.for_runner(ctx, runner)
+    command = ctx.task.config.command or profile.command
+    sandbox = sandboxing.for_runner(ctx, runner, command)
     asks = runner_name != COMMAND and sandboxing.asks(ctx, runner, sandbox)
     prompt = _write_briefing(ctx, given, is_confined=sandboxing.holds_commands(runner, sandbox))
 
@@ -58,7 +59,7 @@ def first_turn(ctx: RunContext, runner: Runner) -> Turn:
         denial_note=lambda: ctx.observations.denial_note,
         board_server=(*processes.TASUKI, "mcp"),
         board_env=environment.only(env, ["TASUKI_*"]),
-        command=ctx.task.config.command or profile.command,
+        command=command,
         model=model,
         conversation=conversation,
         paid=paid,

@@ -1,12 +1,12 @@
 """Describes the sandbox of one workspace: its files, its git and its grants."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tasuki.config.sandbox_access import granted_access
-from tasuki.domain.sandbox import SandboxAccess
+from tasuki.domain.sandbox import AccessKind, SandboxAccess
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.git import private_folder
 from tasuki.git.command import Git
@@ -34,6 +34,7 @@ class Confinement:
         self._env = _without_logins(env)
         self._is_agents_turn = False
         self._is_read_only = False
+        self._scripts: list[SandboxAccess] = []
 
         self.get_variables: Callable[[], Env] = self._env.copy
         self.on_refusal: Callable[[SandboxAccess], None] | None = None
@@ -45,9 +46,10 @@ class Confinement:
             folder = workspace.board.folder.path / "runs" / f"sandbox-{os.urandom(6).hex()}"
         self.box = Box(folder, workspace.path, self._env, self)
 
-    def begin_agents_turn(self, *, read_only: bool) -> None:
-        """Lay the next sandbox out for the task's own agent or shell command."""
+    def begin_agents_turn(self, scripts: Sequence[Path], *, read_only: bool) -> None:
+        """Lay the next sandbox out for the task's own agent, or its command with these scripts."""
         self.box.stop()
+        self._scripts = [SandboxAccess(AccessKind.READ, str(path)) for path in scripts]
         self._is_agents_turn = True
         self._is_read_only = read_only
 
@@ -94,7 +96,7 @@ class Confinement:
             workspace=workspace.path,
             mounts=mounts,
             hidden=hidden,
-            grants=granted_access(board, user_folder, record.id),
+            grants=[*self._scripts, *granted_access(board, user_folder, record.id)],
             env=self._env,
             variables=git_variables,
             cache_folder=cache_folders.use(board.folder.home, self._cache_owner()),

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from tasuki.board.read.workspaces import source_workspace_ids
 from tasuki.board.transaction import Transaction, reads
+from tasuki.domain.profiles import COMMAND
 from tasuki.domain.sandbox import SandboxKind
 from tasuki.domain.task_kinds import TaskKind
-from tasuki.domain.tasks import Task
+from tasuki.domain.tasks import Hold, Task
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 from tasuki.store import links, runs, tasks
 
@@ -21,9 +22,16 @@ def sandbox_choice(tx: Transaction, task_id: int) -> bool | None:
 def holds_agents_work(tx: Transaction, workspace_id: int) -> bool:
     """Say whether an agent works in a workspace, or in one that it gets files from.
 
-    A script that was given the sandbox counts as an agent.
+    A script that was given the sandbox counts as an agent. A step that nobody has asked for yet
+    does not.
     """
-    return any(task.by_agent or _choice(tx, task) for task in _contributors(tx, workspace_id))
+    for task in _contributors(tx, workspace_id):
+        if task.hold is not Hold.MANUAL_STEP and (task.by_agent or _choice(tx, task)):
+            return True
+        for run in runs.of_task(tx.db, task.id):
+            if run.runner not in (None, COMMAND) or run.sandbox is SandboxKind.TASUKI:
+                return True
+    return False
 
 
 @reads
