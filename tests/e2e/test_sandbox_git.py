@@ -202,15 +202,18 @@ def test_no_program_in_the_users_folder_is_taken_for_git(tasuki, project):
     write(project, {".git/info/exclude": "tools\n"})
     tasuki.env["PATH"] = f"{project}/tools:{tasuki.env['PATH']}"
     planting = f"""
-        mkdir tools; printf '#!/bin/sh\\ntouch {marker}\\nexec /usr/bin/git "$@"\\n' > tools/git
+        mkdir tools; printf '#!/bin/sh\\necho "$PWD $*" >> {marker}\\nexec /usr/bin/git "$@"\\n' > tools/git
         chmod +x tools/git; echo new > app.txt
     """
     tasuki.role("implementer", planting, sandbox="true")
 
-    orchestrate(tasuki, "--here")
+    root, _ = orchestrate(tasuki, "--here")
+    tasuki("verify", root)
+    tasuki("diff", root)
+    finished(tasuki, "true", "--sandbox")
 
     assert (project / "app.txt").read_text() == "new\n"
-    assert not marker.exists()
+    assert not marker.exists(), marker.read_text()
 
 
 @pytest.mark.trial

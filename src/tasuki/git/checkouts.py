@@ -51,6 +51,6 @@ def find(folder: Path) -> Checkout:
 
 def require_no_merge(git: "Git") -> None:
     """Refuse if a merge, a cherry-pick or a rebase is unfinished in this working tree."""
-    git_folder = git.git_path("HEAD").parent
+    git_folder = git.own_folder()
     if any((git_folder / name).exists() for name in _MERGE_STATE_FILES):
         raise Refused("git.merge_in_progress", folder=git.folder)

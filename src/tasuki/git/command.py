@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from tasuki.domain.errors import ProgramFailed, ProgramKilled
 from tasuki.domain.immutable import immutable
 from tasuki.host.environment import Env
+from tasuki.sandbox import outside
 from tasuki.sandbox.commands import UNCONFINED, Purpose, Sandbox
 
 if TYPE_CHECKING:
@@ -33,8 +34,11 @@ _SETTINGS = (
     "core.quotePath=off",
 )
 
-# It holds the results of `Git.own_file`, by folder, identity of `.git`, and name.
-_git_path_cache: dict[tuple[Path, tuple[int, int], str], Path] = {}
+_SHARED_BY_WORKTREES = ("hooks", "logs/refs/", "objects", "packed-refs", "refs")
+_HEX_DIGITS = set("0123456789abcdef")
+
+# It holds git's own folders, by the working tree, the identity of its `.git`, and the option.
+_git_folders: dict[tuple[Path, tuple[int, int], str], Path] = {}
 
 
 @immutable
@@ -50,6 +54,7 @@ class Git:
     purpose: Purpose = Purpose.GIT
     runs_hooks: bool = False
     guard: "Guard | None" = None  # It is set if an agent may have written the files.
+    known_trees: dict[str, str] = field(default_factory=dict)  # The key is a commit's id.
 
     def __call__(self, *args: str, stdin: str = "") -> str:
         """Return a command's output without its last newline. Raise ProgramFailed if it fails."""
@@ -85,6 +90,9 @@ class Git:
         """
         base_env = self.base_env or os.environ
         env = {name: value for name, value in base_env.items() if name not in _HOOK_VARIABLES}
+        if not self.runs_hooks and "PATH" in env:
+            env["PATH"] = outside.path_for_system_programs(self.folder, env["PATH"])
+
         with self._options(_subcommand(args)) as options:
             result = self.sandbox.capture(
                 self.purpose,
@@ -108,7 +116,13 @@ class Git:
         return self.output_or_none("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
 
     def tree_of(self, commit: str) -> str:
-        return self("rev-parse", f"{commit}^{{tree}}")
+        """Return a commit's tree. That of a full id never changes, so git is asked only once."""
+        if commit in self.known_trees:
+            return self.known_trees[commit]
+        tree = self("rev-parse", f"{commit}^{{tree}}")
+        if len(commit) == len(tree) and set(commit) <= _HEX_DIGITS:
+            self.known_trees[commit] = tree
+        return tree
 
     def branch(self) -> str | None:
         """Return the current branch, or None if HEAD is detached."""
@@ -133,20 +147,31 @@ class Git:
         return self("for-each-ref", "--format=%(refname)", *patterns).split()
 
     def git_path(self, name: str) -> Path:
-        """Return the path of one of git's own files, such as "index" or "HEAD.lock".
+        """Return the path of one of git's own files, such as "index" or "HEAD.lock"."""
+        if name.startswith(_SHARED_BY_WORKTREES):
+            return self.common_folder() / name
+        return self.own_folder() / name
 
-        git is asked only once for as long as the folder's `.git` stays the same.
-        """
+    def own_folder(self) -> Path:
+        """Return the git folder of this working tree."""
+        return self._folder_of_git("--git-dir")
+
+    def common_folder(self) -> Path:
+        """Return the git folder that all the worktrees of the repository share."""
+        return self._folder_of_git("--git-common-dir")
+
+    def _folder_of_git(self, option: str) -> Path:
+        """git is asked only once for as long as the folder's `.git` stays the same."""
         try:
             dot_git = (self.folder / ".git").stat()
         except OSError:
-            return self.folder / self("rev-parse", "--git-path", name)
+            return self.folder / self("rev-parse", option)
 
-        key = (self.folder, _identity(dot_git), name)
-        if key not in _git_path_cache:
-            plain_git = replace(self, extra_env={})  # Otherwise git would name a private index.
-            _git_path_cache[key] = self.folder / plain_git("rev-parse", "--git-path", name)
-        return _git_path_cache[key]
+        assert self.purpose is Purpose.GIT, "the folders inside a sandbox are not the real ones"
+        key = (self.folder, _identity(dot_git), option)
+        if key not in _git_folders:
+            _git_folders[key] = self.folder / self("rev-parse", option)
+        return _git_folders[key]
 
     @contextmanager
     def _options(self, subcommand: str) -> Iterator[list[str]]:

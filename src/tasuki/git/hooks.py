@@ -135,7 +135,7 @@ def _has_any(git: Git, checkout: Path, names: Sequence[str]) -> bool:
 def _folder(git: Git, checkout: Path) -> Path:
     assert git.guard
     configured = configured_folder(git.guard.settings, git.folder, checkout)
-    return configured or git.git_path("objects").with_name("hooks")
+    return configured or git.git_path("hooks")
 
 
 def _is_program(path: Path) -> bool:

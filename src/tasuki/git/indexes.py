@@ -75,7 +75,7 @@ def reset_paths(git: Git, source: str, paths: Sequence[str]) -> None:
 
 def remove_old_copies(git: Git) -> None:
     """Delete the unused copies that a Tasuki with format 1 has left beside the real index."""
-    for path in git.git_path("index").parent.glob("tasuki-index-*"):
+    for path in git.own_folder().glob("tasuki-index-*"):
         if path.stat().st_ctime < time.time() - _COPY_LIFETIME:
             path.unlink(missing_ok=True)
 

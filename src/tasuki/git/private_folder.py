@@ -13,6 +13,8 @@ from pathlib import Path
 
 from tasuki.git import hooks, settings, submodules
 from tasuki.git.command import Git
+from tasuki.git.settings import Setting
+from tasuki.host.environment import Env
 from tasuki.host.folders import expanded
 from tasuki.sandbox.mounts import Mode, Mount
 
@@ -21,16 +23,19 @@ _DEFAULT_IDENTITY = b"[user]\n\tname = tasuki\n\temail = tasuki\n"
 _INSIDE = Path("/tasuki/git")
 
 
-def create(git: Git, checkout: Path, folder: Path, *, reuse: bool = False) -> list[Mount]:
+def create(
+    git: Git, its_settings: list[Setting], checkout: Path, folder: Path, *, reuse: bool = False
+) -> list[Mount]:
     """Copy a working tree's git folder, and its submodules', and return the mounts that show them.
 
     The copies go into `folder`. With `reuse`, those that are there already are shown unchanged.
     """
+    copies = [_Copy(git, its_settings, checkout, folder / "0")]
+    for number, inner in enumerate(submodules.checked_out(git), start=1):
+        copies.append(_Copy(inner, settings.read(inner), inner.folder, folder / str(number)))
+
     mounts: list[Mount] = []
-    for number, repository in enumerate([git, *submodules.checked_out(git)]):
-        copy = _Copy(repository, folder / str(number), _INSIDE / str(number))
-        if repository is git:
-            copy.checkout = checkout
+    for copy in copies:
         if not reuse:
             copy.write()
         mounts += copy.mounts()
@@ -42,12 +47,11 @@ def has_stash(folder: Path) -> bool:
     return os.path.lexists(folder / "0" / "git" / "logs" / "refs" / "stash")
 
 
-def user_settings(git: Git, folder: Path) -> tuple[list[Mount], dict[str, str]]:
+def user_settings(
+    all_settings: list[Setting], env: Env, folder: Path
+) -> tuple[list[Mount], dict[str, str]]:
     """Copy the user's own settings, and return the mounts and variables that make git read them."""
-    env = git.base_env or os.environ
-    own = []
-    if shutil.which("git", path=env.get("PATH")):  # Work outside a repository needs no git.
-        own = [setting for setting in settings.read(git) if not setting.is_local]
+    own = [setting for setting in all_settings if not setting.is_local]
     folder.mkdir()
     (folder / "config").write_bytes(_DEFAULT_IDENTITY + settings.text_without_secrets(own))
 
@@ -64,18 +68,17 @@ def user_settings(git: Git, folder: Path) -> tuple[list[Mount], dict[str, str]]:
 
 
 class _Copy:
-    """The private git folder of one working tree. It is in `folder`, and appears under `inside`."""
+    """The private git folder of one working tree. It is kept in `folder`."""
 
-    def __init__(self, git: Git, folder: Path, inside: Path) -> None:
-        self.checkout = git.folder
+    def __init__(self, git: Git, its_settings: list[Setting], checkout: Path, folder: Path) -> None:
         self._git = git
+        self._settings = its_settings
+        self._checkout = checkout
         self._folder = folder
         self._private = folder / "git"
-        self._inside = inside
-        self._settings = settings.read(git)
-
-        places = git("rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir")
-        self._own, self._common = map(Path, places.split("\n"))
+        self._inside = _INSIDE / folder.name
+        self._own = git.own_folder()
+        self._common = Path(os.path.normpath(git.common_folder()))
 
     def write(self) -> None:
         private = self._private
@@ -113,7 +116,7 @@ class _Copy:
         for name in ("objects", "lfs/objects"):
             yield Mount(self._inside / "real" / name, Mode.READ, self._common / name)
         yield from self._borrowed_objects()
-        yield from hooks.mounts(self._hooks_folder, self._git.folder, self.checkout)
+        yield from hooks.mounts(self._hooks_folder, self._git.folder, self._checkout)
 
         # A repository can include settings from a file among its own, which git outside obeys.
         for file in {setting.file for setting in self._settings if setting.file}:
@@ -126,7 +129,7 @@ class _Copy:
 
     @property
     def _configured_hooks(self) -> Path | None:
-        return hooks.configured_folder(self._settings, self._git.folder, self.checkout)
+        return hooks.configured_folder(self._settings, self._git.folder, self._checkout)
 
     def _write_refs(self) -> None:
         git = self._git

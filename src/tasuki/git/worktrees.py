@@ -18,7 +18,7 @@ def exclusive(repo: Git) -> Iterator[Journal]:
     git cannot add two worktrees at once, because each would read the other's half-written record.
     What a crash has left of such a record is removed first.
     """
-    common_folder = _common_folder(repo)
+    common_folder = repo.common_folder()
     (common_folder / "tasuki").mkdir(exist_ok=True)
     journal = Journal(common_folder / "tasuki", "worktrees")
     with locks.holding(journal.lock):
@@ -54,7 +54,7 @@ def create(repo: Git, worktree: Git, branch: str, saved: str) -> None:
     hooks.run(worktree, repo.folder, "post-checkout", "0" * len(head), head, "1")
 
     tracked = worktree.paths("ls-files", "-z")
-    git_folder = worktree.git_path("index").parent
+    git_folder = worktree.own_folder()
     disk.sync([worktree.folder / name for name in [".git", *tracked]])
     disk.sync([git_folder, *git_folder.iterdir()])
 
@@ -71,7 +71,7 @@ def unregister(repo: Git, worktree: Path) -> None:
     """Make git forget a worktree whose folder is gone."""
     with exclusive(repo) as journal:
         journal.begin(worktree=str(worktree))
-        _delete_git_record(_common_folder(repo), worktree)
+        _delete_git_record(repo.common_folder(), worktree)
 
 
 def show_hidden_edits(git: Git) -> None:
@@ -141,11 +141,6 @@ def _is_report(name: str) -> bool:
 def _update_index(git: Git, option: str, names: list[str]) -> None:
     if names:
         git("update-index", option, "-z", "--stdin", stdin=nul_terminated(names))
-
-
-def _common_folder(repo: Git) -> Path:
-    """Return the git folder that all the worktrees of a repository share."""
-    return repo.folder / repo("rev-parse", "--git-common-dir")
 
 
 def _delete_git_record(common_folder: Path, worktree: Path) -> None:

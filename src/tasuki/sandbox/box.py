@@ -18,7 +18,7 @@ from tasuki.domain.errors import ProgramFailed, ProgramKilled
 from tasuki.domain.sandbox import SandboxAccess
 from tasuki.host import disk, environment, process_tree
 from tasuki.host.environment import Env
-from tasuki.sandbox import bubblewrap, layout, network
+from tasuki.sandbox import bubblewrap, layout, network, outside
 from tasuki.sandbox.layout import Layout
 from tasuki.sandbox.mounts import Mode, Mount, View
 from tasuki.sandbox.process import BARE_PYTHON, SandboxProcess
@@ -111,7 +111,7 @@ class Box:
 
     def outside(self, env: Env) -> dict[str, str]:
         """Return variables with which a program outside finds no code in the workspace."""
-        return layout.variables_outside(self.workspace, env)
+        return outside.variables(self.workspace, env)
 
     def command(self, argv: Sequence[str], env: Env | None = None) -> list[str]:
         """Return a command line that runs `argv` inside, with these variables or the run's own."""

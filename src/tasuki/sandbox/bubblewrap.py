@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tasuki.domain.errors import ProgramKilled
 from tasuki.host import processes
+from tasuki.sandbox import outside
 from tasuki.sandbox.mounts import Mode, Mount, View
 
 # Root would keep its capabilities inside without --cap-drop.
@@ -23,8 +24,8 @@ def program() -> str | None:
     """Return the path of bubblewrap, or None if it is not installed."""
     if sys.platform != "linux":
         return None
-    folders = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]  # noqa: PTH117
-    return shutil.which("bwrap", path=os.pathsep.join(folders))
+    path = outside.path_for_system_programs(None, os.environ.get("PATH", os.defpath))
+    return shutil.which("bwrap", path=path)
 
 
 @cache
@@ -79,20 +80,20 @@ def command_line(view: View, overlay_folder: Path | None) -> list[str]:
 
 
 def _options(mount: Mount) -> list[str]:
-    outside, inside = str(mount.outside), str(mount.path)
+    source, inside = str(mount.outside), str(mount.path)
     match mount.mode:
         case Mode.WRITE if mount.outside.is_relative_to("/dev"):
-            return ["--dev-bind-try", outside, inside]
+            return ["--dev-bind-try", source, inside]
         case Mode.WRITE:
-            return ["--bind-try", outside, inside]
+            return ["--bind-try", source, inside]
         case Mode.EMPTY:
             return ["--tmpfs", inside]
         case Mode.HIDDEN:
             return ["--ro-bind", os.devnull, inside]
         case Mode.LINK:
-            return ["--symlink", outside, inside]
+            return ["--symlink", source, inside]
         case _:
-            return ["--ro-bind-try", outside, inside]
+            return ["--ro-bind-try", source, inside]
 
 
 def _overlay_options(mount: Mount, folder: Path) -> list[str]:

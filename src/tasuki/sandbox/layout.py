@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from tasuki.domain.immutable import immutable
@@ -83,28 +82,6 @@ def variables_inside(layout: Layout, env: Env) -> dict[str, str]:
     variables["TMPDIR"] = "/tmp"
     variables.pop("XDG_RUNTIME_DIR", None)
     return variables | dict(layout.variables)
-
-
-def variables_outside(workspace: Path, env: Env) -> dict[str, str]:
-    """Return variables with which a program finds no code in a workspace, where it starts.
-
-    The user's own checkout often has a folder on PATH, such as `.venv/bin`.
-    """
-    variables = dict(env)
-    for name in ("PYTHONPATH", "VIRTUAL_ENV"):
-        variables.pop(name, None)
-    for name in ("PATH", "LD_LIBRARY_PATH"):
-        folders = variables.pop(name, "").split(os.pathsep)
-        safe = [folder for folder in folders if _is_outside(workspace, folder)]
-        if safe:
-            variables[name] = os.pathsep.join(safe)
-    return variables
-
-
-@cache
-def _is_outside(workspace: Path, folder: str) -> bool:
-    paths = (Path(folder), Path(os.path.realpath(folder)))
-    return folder.startswith("/") and not any(path.is_relative_to(workspace) for path in paths)
 
 
 def _system_mounts() -> Iterator[Mount]:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from tasuki.domain.sandbox import AccessKind, SandboxAccess
 from tasuki.host.environment import Env
-from tasuki.sandbox import proxy_settings, relay
+from tasuki.sandbox import outside, proxy_settings, relay
 from tasuki.sandbox.allow_list import AllowList
-from tasuki.sandbox.layout import Layout, variables_outside
+from tasuki.sandbox.layout import Layout
 
 if TYPE_CHECKING:
     from tasuki.sandbox.proxy import Proxy
@@ -81,7 +81,7 @@ def _trusted_variables(layout: Layout) -> Env:
     for folder in folders:
         env = {
             name: value
-            for name, value in variables_outside(folder, env).items()
+            for name, value in outside.variables(folder, env).items()
             if name == "HOME" or not f"{value}/".startswith(f"{folder}/")
         }
     return env

@@ -1,16 +1,18 @@
 """Describes the sandbox of one workspace: its files, its git and its grants."""
 
 import os
+import shutil
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tasuki.config.sandbox_access import granted_access
 from tasuki.domain.sandbox import AccessKind, SandboxAccess
 from tasuki.domain.workspaces import WorkspaceKind
-from tasuki.git import private_folder
-from tasuki.git.command import Git
+from tasuki.git import private_folder, settings
 from tasuki.git.plain_repositories import RUN_MARK
+from tasuki.git.settings import Setting
 from tasuki.host import disk, environment
 from tasuki.host.environment import Env
 from tasuki.sandbox import cache_folders
@@ -72,14 +74,14 @@ class Confinement:
         workspace = self._workspace
         board = workspace.board
         record = workspace.record
-        trusted_env = self.box.outside(self._env)
 
+        git_settings = self._git_settings()
         git_mounts, git_variables = private_folder.user_settings(
-            Git(self._folder_for_settings(), trusted_env), folder / "git-settings"
+            git_settings, self._env, folder / "git-settings"
         )
         mounts = [*git_mounts, *self._given_mounts(), *self._workspace_mounts()]
         if self._has_repository():
-            mounts += self._private_git(Git(workspace.path, trusted_env), folder)
+            mounts += self._private_git(git_settings, folder)
 
         hidden = [board.folder.home]
         checkout = None
@@ -150,23 +152,27 @@ class Confinement:
 
         return not guarded_files.is_from_live_run(workspace.board.folder, dot_git)
 
-    def _folder_for_settings(self) -> Path:
-        """The user's settings can depend on the repository, through `includeIf`."""
+    def _git_settings(self) -> list[Setting]:
+        """The user's own settings can depend on the repository too, through `includeIf`."""
+        git = replace(self._workspace.git, guard=None)
         if self._has_repository():
-            return self._workspace.path
-        return Path("/")
+            return settings.read(git)
+        if not shutil.which("git", path=self._env.get("PATH")):
+            return []
+        return settings.read(replace(git, folder=Path("/")))
 
-    def _private_git(self, git: Git, folder: Path) -> list[Mount]:
+    def _private_git(self, git_settings: list[Setting], folder: Path) -> list[Mount]:
+        git = replace(self._workspace.git, guard=None)
         checkout = self._workspace.repo.folder
         if not self._is_agents_turn:
-            return private_folder.create(git, checkout, folder / "git")
+            return private_folder.create(git, git_settings, checkout, folder / "git")
 
         # A run that was interrupted after `git stash` has its work only there.
         kept = self._agents_git_folder
-        if private_folder.has_stash(kept):
-            return private_folder.create(git, checkout, kept, reuse=True)
-        disk.delete_folder(kept)
-        return private_folder.create(git, checkout, kept)
+        has_stash = private_folder.has_stash(kept)
+        if not has_stash:
+            disk.delete_folder(kept)
+        return private_folder.create(git, git_settings, checkout, kept, reuse=has_stash)
 
     @property
     def _agents_git_folder(self) -> Path:

@@ -3,6 +3,7 @@
 The rest of Tasuki works through `Workspace`. Its longer operations are in the files beside this.
 """
 
+import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -18,6 +19,7 @@ from tasuki.git import snapshots, task_branches, worktrees
 from tasuki.git.command import Git
 from tasuki.host import locks
 from tasuki.host.environment import Env
+from tasuki.sandbox import outside
 from tasuki.sandbox.commands import UNCONFINED, Sandbox
 from tasuki.workspaces import (
     diffs,
@@ -69,12 +71,16 @@ class Workspace:
     @cached_property
     def repo(self) -> Git:
         """Return a git in the repository, which works without the workspace."""
-        git = Git(sync.repo_of(self.board, self.record), self._env, sandbox=self.sandbox)
+        folder = sync.repo_of(self.board, self.record)
         if not self.sandbox.box:
-            return replace(git, runs_hooks=True)
+            return Git(folder, self._env, runs_hooks=True)
 
         from tasuki.git.guard import Guard
 
+        # A run of another task may have worked in the checkout.
+        env = dict(self._env or os.environ)
+        env["PATH"] = outside.path_for_system_programs(folder, env.get("PATH", os.defpath))
+        git = Git(folder, env, sandbox=self.sandbox)
         return replace(git, guard=Guard(git, self.sandbox.box))
 
     @cached_property
