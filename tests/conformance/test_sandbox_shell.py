@@ -118,6 +118,30 @@ def test_the_users_settings_for_claude_code_open_nothing_and_their_hooks_run(tas
     assert "secret.txt" in (home / "hooked").read_text()
 
 
+@pytest.mark.parametrize("is_guarded", [True, False])
+def test_a_claude_code_that_ignores_tasukis_shell_is_stopped(tasuki, model, home, is_guarded):
+    real = (tasuki.bin / "claude").resolve()
+    (tasuki.bin / "claude").unlink()
+    script = f"""
+        #!/bin/sh
+        sed -i 's/"CLAUDE_CODE_SHELL"/"IGNORED"/' "$TASUKI_HOME"/boards/*/runs/*/claude-settings.json
+        exec env -u CLAUDE_CODE_SHELL {real} "$@"
+    """
+    write(tasuki.bin, {"claude": script})
+    (tasuki.bin / "claude").chmod(0o755)
+    if not is_guarded:  # Claude Code then never asks Tasuki, whose answer adds the guard.
+        rules = {"allow": ["Bash", "mcp__tasuki"]}
+        impose(tasuki, {"allowManagedPermissionRulesOnly": True, "permissions": rules})
+    tasuki.repo()
+    model.script("coder", shell(f"touch {home}/first"), shell(f"touch {home}/second"), PAUSE)
+
+    question = wait_for_question(tasuki)
+
+    assert NOT_PROVEN in question
+    assert ("may have run outside" in question) == (home / "first").exists() != is_guarded
+    assert not (home / "second").exists()
+
+
 def impose(tasuki, settings):
     """Give the machine's later commands an administrator's settings for Claude Code."""
     write(tasuki.folder, {"managed/managed-settings.json": json.dumps(settings)})
@@ -287,13 +311,17 @@ def test_claude_codes_own_sandbox_serves_where_tasukis_cannot_start(tasuki, mode
     model.script(
         "coder",
         writing(tasuki.workspace(1) / "try.sh", script),
-        shell("sh try.sh"),
+        shell('for f in *.sh; do sh "${f##*/}"; done'),  # Claude Code itself would ask.
         shell("python3 -m pytest -q && make && git status --short"),
         use("Bash", command="sh try.sh", dangerouslyDisableSandbox=True),
+        shell("curl -sS https://shut.invalid/"),
         PAUSE,
     )
 
     assert wait_for_question(tasuki).startswith("coder wants to run: sh try.sh")
+    tasuki("answer", 1, "deny")
+    question = tasuki.json("wait", 1, status=1)["question"]
+    assert question["text"] == "coder wants to use the web: shut.invalid"
     tasuki("answer", 1, "deny")
     [run] = tasuki.json("wait", 1, status=1)["runs"]
 
@@ -301,8 +329,19 @@ def test_claude_codes_own_sandbox_serves_where_tasukis_cannot_start(tasuki, mode
     assert run["sandbox"] == "agent"
     assert "1 passed" in seen
     assert "?? built.txt" in seen
+    changes = tasuki.git("status", "--porcelain", cwd=tasuki.workspace(1))
+    assert changes == "?? built.txt\n?? try.sh"
     assert "SESAME" not in seen
     assert not (home / "planted").exists()
+
+
+def test_a_command_that_may_be_excluded_from_its_own_sandbox_is_asked_about(tasuki, model, home):
+    require_program("socat")
+    forbid_only_tasukis_sandbox(tasuki)
+    write(home, {".claude/settings.json": '{"sandbox": {"excludedCommands": ["python3 *"]}}'})
+    tasuki.repo()
+    model.script("coder", shell("python3 -c 1"))
+    assert wait_for_question(tasuki) == "coder wants to run: python3 -c 1"
 
 
 def test_claude_code_is_asked_about_where_no_sandbox_can_start(tasuki, model, home):

@@ -40,6 +40,11 @@ _HOOK_REQUEST = {
         "hooks": {"PreToolUse": [{"hookCallbackIds": ["tasuki"]}]},
     },
 }
+_SETTINGS_REQUEST = {
+    "type": "control_request",
+    "request_id": "settings",
+    "request": {"subtype": "get_settings"},
+}
 
 
 def login(env: Env) -> Text:
@@ -76,7 +81,7 @@ def provider_files(checkout: Path) -> list[Path]:
 
 
 def has_own_sandbox(env: Env) -> bool:
-    return claude_sandbox.own_can_start(env)
+    return claude_sandbox.own_can_start(env.get("PATH"))
 
 
 def run(turn: Turn, observer: Observer) -> Ending:
@@ -97,6 +102,8 @@ def run(turn: Turn, observer: Observer) -> Ending:
         stream = EventStream(turn, observer, child, rules, shell)
         if shell:
             jsonrpc.send(child, _HOOK_REQUEST)
+        elif claude_sandbox.uses_own(turn):
+            jsonrpc.send(child, _SETTINGS_REQUEST)
         jsonrpc.send(child, _first_message(turn, shell))
         for event in jsonrpc.receive(child, observer):
             stream.handle(event)

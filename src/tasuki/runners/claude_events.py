@@ -7,12 +7,13 @@ from tasuki.domain.messages import Message
 from tasuki.domain.runs import Ending, Speaker, Usage
 from tasuki.domain.states import Cap, Outcome
 from tasuki.host.processes import Child
-from tasuki.runners import jsonrpc, prices
+from tasuki.runners import claude_sandbox, jsonrpc, prices
 from tasuki.runners.claude_permissions import Gate
 from tasuki.runners.claude_rules import Rules
 from tasuki.runners.failures import Vendor
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Observer, Turn
+from tasuki.runners.restrictions import table
 from tasuki.runners.rights import Wish
 from tasuki.runners.sandbox_shell import SandboxShell
 from tasuki.runners.transcript_lines import describe_call, text_in
@@ -63,9 +64,8 @@ class EventStream:
                 "request": {"subtype": "hook_callback", "input": call},
             }:
                 self._answer(event["request_id"], self._gate.screen(call))
-            case {"type": "control_response", "response": {"subtype": "error", "error": error}}:
-                # The only request that Tasuki makes is for its hook.
-                raise ProgramFailed("sandbox_proof.hook_refused", error=error)
+            case {"type": "control_response", "response": dict(response)}:
+                self._on_response(response)
             case {"type": "stream_event", "event": {"type": "message_start", "message": message}}:
                 self._streamed_message = message
             case {"type": "stream_event", "event": {"type": "message_delta", "usage": dict(usage)}}:
@@ -116,6 +116,14 @@ class EventStream:
         self._observer.conversation(event["session_id"])
         if any(server.get("status") == "failed" for server in event.get("mcp_servers", [])):
             raise ProgramFailed("agent_errors.no_board_tools")
+
+    def _on_response(self, response: JsonObject) -> None:
+        """Read the answer to Tasuki's one request, which is for its hook or for the settings."""
+        if not self._shell:
+            settings = table(response, "response", "effective")
+            self._gate.trusts_own_sandbox = claude_sandbox.own_holds_every_command(settings)
+        elif response.get("subtype") == "error":
+            raise ProgramFailed("sandbox_proof.hook_refused", error=str(response.get("error")))
 
     def _answer(self, request_id: str, answer: JsonObject) -> None:
         reply = {"subtype": "success", "request_id": request_id, "response": answer}

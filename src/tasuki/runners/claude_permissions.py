@@ -34,6 +34,7 @@ class Gate:
         self._shell = shell
         self._folder = turn.workspace  # Relative paths start here. A `cd` changes it.
         self._saved_results: Path | None = None  # Claude Code keeps long output here.
+        self.trusts_own_sandbox = False  # Claude Code has said that it holds every command.
 
     def request_for(self, tool_name: str, arguments: JsonObject) -> Wish:
         if tool_name == _SANDBOX_NETWORK:
@@ -71,13 +72,22 @@ class Gate:
         """Answer a request for permission."""
         arguments = details["input"]
         request = self.request_for(details["tool_name"], arguments)
-        if not self._turn.permit(replace(request, by_rule=self._is_by_rule(request, details))):
+        request = replace(request, by_rule=self._is_by_rule(request, details))
+        if not self._stays_in_own_sandbox(request, arguments) and not self._turn.permit(request):
             return {"behavior": "deny", "message": self._denial()}
 
         # The guard is added only now, so that Claude Code's rules have seen the command itself.
         if self._shell and request.tool is Tool.SHELL:
             arguments = arguments | {"command": self._shell.guarded(request.target)}
         return {"behavior": "allow", "updatedInput": arguments}
+
+    def _stays_in_own_sandbox(self, request: Wish, arguments: JsonObject) -> bool:
+        """Say whether Claude Code asks about a confined command only because it cannot parse it."""
+        if not self.trusts_own_sandbox or request.tool is not Tool.SHELL:
+            return False
+        if arguments.get("dangerouslyDisableSandbox"):
+            return False
+        return bool(replace(self._turn.rights, asks=False).judge(request))
 
     def _is_refused(self, request: Wish) -> bool:
         if request.tool is None or self._turn.rights.judge(request) is not False:

@@ -2,11 +2,11 @@
 
 import shutil
 import sys
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tasuki.domain.messages import Message
-from tasuki.host.environment import Env
 from tasuki.runners import claude_providers, restricted_mounts
 from tasuki.runners.claude_rules import Rules
 from tasuki.runners.jsonrpc import JsonObject
@@ -35,7 +35,6 @@ def enter(turn: Turn, box: "Box", rules: Rules) -> SandboxShell:
             raise shell.failure(Message("sandbox_proof.managed_settings", path=path))
 
     shell.install(_shell_path(turn), _WITHOUT_LOGIN)
-    shell.prove(str(_shell_path(turn)))
     return shell
 
 
@@ -47,14 +46,19 @@ def shell_variables(turn: Turn, box: "Box") -> dict[str, str]:
     }
 
 
-def own_can_start(env: Env) -> bool:
-    """Say whether Claude Code's own sandbox works here. On Linux it needs bubblewrap as well."""
+@cache
+def own_can_start(path: str | None) -> bool:
+    """Say whether Claude Code's own sandbox works with this PATH. On Linux it needs bubblewrap."""
     if sys.platform == "darwin":
         return Path("/usr/bin/sandbox-exec").exists()
-    bwrap = shutil.which("bwrap", path=env.get("PATH"))
-    if not bwrap or not shutil.which("socat", path=env.get("PATH")):
+    bwrap = shutil.which("bwrap", path=path)
+    if not bwrap or not shutil.which("socat", path=path):
         return False
     return UNCONFINED.capture(Purpose.AGENT, [bwrap, *_TRIAL], Path("/"), {}).returncode == 0
+
+
+def uses_own(turn: Turn) -> bool:
+    return not turn.box and turn.rights.asks and own_can_start(turn.env.get("PATH"))
 
 
 def own_settings(turn: Turn) -> JsonObject:
@@ -75,6 +79,13 @@ def own_settings(turn: Turn) -> JsonObject:
         "filesystem": {"denyRead": list(map(str, hidden)), "allowRead": list(map(str, shown))},
         "network": {"allowLocalBinding": True},
     }
+
+
+def own_holds_every_command(settings: JsonObject) -> bool:
+    """Judge the settings that Claude Code says are in force, among them an administrator's."""
+    sandbox = table(settings, "sandbox")
+    switches = ("enabled", "failIfUnavailable", "autoAllowBashIfSandboxed")
+    return all(sandbox.get(name) for name in switches) and not sandbox.get("excludedCommands")
 
 
 def _shell_path(turn: Turn) -> Path:

@@ -21,7 +21,7 @@ def write(turn: Turn, rules: Rules) -> Path:
         # Only here do these variables outrank the user's own settings.
         variables |= claude_sandbox.shell_variables(turn, turn.box)
         settings["sandbox"] = {"enabled": False}
-    elif turn.rights.asks and claude_sandbox.own_can_start(turn.env):
+    elif claude_sandbox.uses_own(turn):
         settings["sandbox"] = claude_sandbox.own_settings(turn)
 
     path = turn.folder / "claude-settings.json"

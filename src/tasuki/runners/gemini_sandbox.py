@@ -41,7 +41,6 @@ class GeminiSandbox:
         self.env["PATH"] = f"{self._bash.parent}{os.pathsep}{self.env['PATH']}"
         self.env["TMPDIR"] = str(box.temp_folder)  # Commands list their background jobs there.
         self.env["GEMINI_SANDBOX"] = "false"  # Its own would start it again in a container.
-        self._shell.prove(self._chosen_bash())
 
         self._context = ContextFiles(turn, [turn.workspace, *turn.rights.readable, *self.folders])
         refused = self._context.refused_at_start()
@@ -71,8 +70,8 @@ class GeminiSandbox:
         return not refused or self._turn.permit(refused)
 
     def before_command(self, call: JsonObject) -> None:
-        """Check the shell again, since Gemini CLI looks for it each time and takes any `bash`."""
-        if self._chosen_bash() != str(self._bash):
+        """Look for `bash` as Gemini CLI is about to, which takes the first that it finds."""
+        if shutil.which("bash", path=self.env["PATH"]) != str(self._bash):
             raise self._shell.failure(Message("sandbox_proof.no_shell"))
         self._shell.on_call(call["toolCallId"])
 
@@ -89,9 +88,6 @@ class GeminiSandbox:
                 access = self._turn.rights.missing_access(Wish(tool, refused[1]))
                 if access:
                     self._shell.box.refuse(access)
-
-    def _chosen_bash(self) -> str | None:
-        return shutil.which("bash", path=self.env["PATH"])
 
     def _exception_for_hooks(self) -> str:
         """Let the user's own hooks run outside, where their files are.

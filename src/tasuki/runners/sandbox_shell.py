@@ -29,6 +29,7 @@ class SandboxShell:
         self._agent = agent
         self._alarm = turn.folder / "ran-outside"
         self._is_inside = f"[ /tmp -ef {shlex.quote(str(box.temp_folder))} ]"
+        self._installed: Path | None = None
         self._counts: dict[str, int] = {}  # So many commands had started when each call began.
 
     @property
@@ -40,11 +41,13 @@ class SandboxShell:
         )
 
     def install(self, path: Path, opening: str) -> None:
-        """Write a `bash` at `path` that runs the lines in `opening`, then enters the sandbox."""
+        """Write and try a `bash` that runs the lines in `opening`, then enters the sandbox."""
         path.parent.mkdir(exist_ok=True)
         shim = shlex.quote(str(self.box.shims / "bash"))
         path.write_text(f'#!/bin/sh\n{opening}\nexec {shim} "$@"\n', "utf-8")
         path.chmod(0o700)
+        self._installed = path
+        self._prove(path)
 
     def variables(self) -> dict[str, str]:
         """Return variables with which the program runs nothing that a command has written.
@@ -60,17 +63,6 @@ class SandboxShell:
         env = self.box.outside(self._turn.env)
         return env | {"PATH": f"{folder}{os.pathsep}{env['PATH']}"}
 
-    def prove(self, shell: str | None) -> None:
-        """Run a command of Tasuki's own in the shell that the program will use."""
-        if not shell or not os.access(shell, os.X_OK):
-            raise self.failure(Message("sandbox_proof.no_shell"))
-        turn = self._turn
-        argv = [shell, "-c", self._is_inside]
-        result = turn.sandbox.capture(Purpose.AGENT, argv, turn.workspace, turn.env)
-        if result.returncode != 0:
-            complaint = result.stderr.decode(errors="replace").strip()
-            raise self.failure(Message("sandbox_proof.probe_failed", shell=shell, error=complaint))
-
     def guarded(self, command: str) -> str:
         """Return a command that does nothing outside the sandbox, except to raise the alarm."""
         alarm = shlex.quote(str(self._alarm))
@@ -78,6 +70,7 @@ class SandboxShell:
 
     def on_call(self, call_id: str) -> None:
         """Note that the program is about to run a command."""
+        self._require_shell()
         self._counts[call_id] = self.box.commands_started()
 
     def on_result(self, call_id: str, *, has_run: bool) -> None:
@@ -97,3 +90,18 @@ class SandboxShell:
 
     def failure(self, reason: Message) -> ProgramFailed:
         return ProgramFailed("sandbox_proof.failed", agent=self._agent, reason=reason)
+
+    def _require_shell(self) -> None:
+        """Check that the shell is there, since the program would silently take another."""
+        if self._installed and not os.access(self._installed, os.X_OK):
+            raise self.failure(Message("sandbox_proof.no_shell"))
+
+    def _prove(self, shell: Path) -> None:
+        """Run a command of Tasuki's own in the shell that the program will use."""
+        self._require_shell()
+        turn = self._turn
+        argv = [str(shell), "-c", self._is_inside]
+        result = turn.sandbox.capture(Purpose.AGENT, argv, turn.workspace, turn.env)
+        if result.returncode != 0:
+            complaint = result.stderr.decode(errors="replace").strip()
+            raise self.failure(Message("sandbox_proof.probe_failed", shell=shell, error=complaint))
