@@ -244,6 +244,7 @@ def test_triage_splits_an_idea_fixes_its_graph_and_judges_the_result(tasuki, mod
 
 
 def test_a_feature_is_split_reviewed_merged_checked_and_proposed(tasuki, model, project, github):
+    tasuki.env["PATH"] += f":{tasuki.folder}/roles"  # So the sandbox shows the scripted roles.
     github.host(project)
     parts = [{"title": name, "to": "engineer"} for name in ("api", "ui")]
     model.script("decomposer", tool("delegate", summary="Two parts.", tasks=parts))

@@ -340,8 +340,9 @@ def test_a_command_that_may_be_excluded_from_its_own_sandbox_is_asked_about(tasu
     forbid_only_tasukis_sandbox(tasuki)
     write(home, {".claude/settings.json": '{"sandbox": {"excludedCommands": ["python3 *"]}}'})
     tasuki.repo()
-    model.script("coder", shell("python3 -c 1"))
-    assert wait_for_question(tasuki) == "coder wants to run: python3 -c 1"
+    command = 'for f in *.md; do python3 "${f##*/}"; done'
+    model.script("coder", shell(command))
+    assert wait_for_question(tasuki) == f"coder wants to run: {command}"
 
 
 def test_claude_code_is_asked_about_where_no_sandbox_can_start(tasuki, model, home):

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 from support.files import write
+from support.no_sandbox import forbid_sandboxes
 from support.scripted_model import Move, board, reading, shell, use, writing
 from support.waiting import wait_until
 
@@ -129,6 +130,7 @@ def test_gemini_loads_an_env_file_of_the_users_own_but_not_a_strangers(tasuki, m
 def test_an_unanswered_permission_frees_the_slot_and_always_holds_until_it_is_revoked(
     tasuki, model
 ):
+    forbid_sandboxes(tasuki)
     tasuki.limits(permission_wait="1s")
     tasuki.profile("coder")
     making = shell("python3 -c 'print(6 * 7)'")
@@ -157,6 +159,7 @@ def test_an_unanswered_permission_frees_the_slot_and_always_holds_until_it_is_re
 
 
 def test_once_is_once_and_a_run_that_waits_can_be_cancelled(tasuki, model):
+    forbid_sandboxes(tasuki)
     tasuki.profile("coder")
     model.script("coder", shell("python3 -c 1"), shell("python3 -c 1"))
     task = tasuki.add("t", "--to", "coder")
@@ -176,6 +179,7 @@ def test_an_agent_does_not_outlive_its_worker_even_without_a_dispatcher(tasuki, 
 
 
 def test_opencode_asks_once_about_a_command_in_another_folder(tasuki, model):
+    forbid_sandboxes(tasuki)
     model.serve("opencode")
     tasuki.profile("coder", runner="opencode")
     write(tasuki.folder, {"outside/private.txt": "for those who ask"})

@@ -28,6 +28,8 @@ class SandboxShell:
         self._turn = turn
         self._agent = agent
         self._alarm = turn.folder / "ran-outside"
+        # It grows with each command. The box's own count would include the program's calls of git.
+        self._tally = turn.folder / "shell-commands"
         self._is_inside = f"[ /tmp -ef {shlex.quote(str(box.temp_folder))} ]"
         self._installed: Path | None = None
         self._counts: dict[str, int] = {}  # So many commands had started when each call began.
@@ -44,7 +46,8 @@ class SandboxShell:
         """Write and try a `bash` that runs the lines in `opening`, then enters the sandbox."""
         path.parent.mkdir(exist_ok=True)
         shim = shlex.quote(str(self.box.shims / "bash"))
-        path.write_text(f'#!/bin/sh\n{opening}\nexec {shim} "$@"\n', "utf-8")
+        count = f"echo >> {shlex.quote(str(self._tally))}"
+        path.write_text(f'#!/bin/sh\n{opening}\n{count}\nexec {shim} "$@"\n', "utf-8")
         path.chmod(0o700)
         self._installed = path
         self._prove(path)
@@ -71,10 +74,10 @@ class SandboxShell:
     def on_call(self, call_id: str) -> None:
         """Note that the program is about to run a command."""
         self._require_shell()
-        self._counts[call_id] = self.box.commands_started()
+        self._counts[call_id] = self._tally.stat().st_size
 
     def on_result(self, call_id: str, *, has_run: bool) -> None:
-        """Check that the sandbox has seen a command which the program says it has run."""
+        """Check that Tasuki's shell has seen a command which the program says it has run."""
         count = self._counts.pop(call_id, None)
         if self._alarm.exists():
             raise self.failure(Message("sandbox_proof.other_shell"))
@@ -83,7 +86,7 @@ class SandboxShell:
 
         # A command in the background may still be on its way.
         deadline = time.monotonic() + _SECONDS_TO_ARRIVE
-        while self.box.commands_started() == count:
+        while self._tally.stat().st_size == count:
             if time.monotonic() > deadline:
                 raise self.failure(Message("sandbox_proof.command_not_seen"))
             time.sleep(0.01)
