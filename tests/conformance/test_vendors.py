@@ -181,7 +181,7 @@ def test_an_agent_does_not_outlive_its_worker_even_without_a_dispatcher(tasuki, 
 def test_opencode_asks_once_about_a_command_in_another_folder(tasuki, model):
     forbid_sandboxes(tasuki)
     model.serve("opencode")
-    tasuki.profile("coder", runner="opencode")
+    tasuki.profile("coder", runner="opencode", sandbox="false")
     write(tasuki.folder, {"outside/private.txt": "for those who ask"})
     looking = use(
         "bash",
