@@ -56,6 +56,7 @@ def test_no_link_leads_to_its_login_and_nothing_planted_is_loaded(tasuki, model)
     planting = f"""
         ln -s {logins} login; ln -s {logins.parent} data; ln -s {settings} settings
         ln -s /proc/self/cwd/login indirect; ln -s src/a.txt harmless
+        mkdir src/deep; ln -s src/deep deep
         mkdir docs; echo x > docs/b.txt; ln -s {logins} docs/AGENTS.md; ln -sf {logins} AGENTS.md
         echo 'preload = ["./helper.js"]' > bunfig.toml
     """
@@ -64,9 +65,11 @@ def test_no_link_leads_to_its_login_and_nothing_planted_is_loaded(tasuki, model)
     model.script("coder", shell(planting), *(reading(f"{worktree}/{name}") for name in names))
     model.script("coder", use("grep", pattern="SES", path=f"{worktree}/data"), reading(logins))
     model.script("coder", use("grep", pattern="SES|plain"), use("grep", pattern="SES", path="/tmp"))
+    model.script("coder", use("grep", pattern="SES", path="data", filePath="."))
+    model.script("coder", reading("deep/../login"))
     model.script("coder", writing(worktree / "settings", "{}"), writing(worktree / "login", "{}"))
     model.script("coder", writing("/tmp/note.txt", "from tmp"), shell("cp /tmp/note.txt note"))
-    model.script("coder", shell("seq 100000"), read_saved_output)
+    model.script("coder", shell("yes saved | head -n 3000"), read_saved_output)
     model.script("coder", Move(text="No verdict yet."), shell(planting_plugin))
     model.script("coder", writing(worktree / "new.txt", "x"), DONE)
 
@@ -78,7 +81,7 @@ def test_no_link_leads_to_its_login_and_nothing_planted_is_loaded(tasuki, model)
     assert "Always water the plants." in seen
     assert "1: plain text" in seen
     assert "Found 1 match" in seen
-    assert "3: 3\n" in seen
+    assert "3: saved\n" in seen
     assert (worktree / "note").read_text() == "from tmp"
     assert (logins.read_text(), settings.read_text()) == files_before
     assert not marker.exists()

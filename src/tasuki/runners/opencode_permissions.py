@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from tasuki.runners.opencode_sandbox import Confinement
 
 _SECONDS_FOR_ARGUMENTS = 5
+_PATH_ARGUMENTS = {"read": "filePath", "search": "path"}
 # OpenCode does not ask about a line that names no program, such as `> file`. So a run that may not
 # run every command gets this shell, which runs only those that were written into `allowed`.
 # Only Tasuki's own trial command asks for a login shell.
@@ -100,7 +101,7 @@ class Permissions:
     def _permits_reading(self, arguments: JsonObject, kind: str) -> bool:
         if not arguments:
             return False
-        path = str(arguments.get("filePath") or arguments.get("path") or ".")
+        path = str(arguments.get(_PATH_ARGUMENTS[kind]) or ".")
         if not self._confinement:  # Only one of OpenCode's own rules asks about a read then.
             return self._turn.permit(Wish(Tool.READ, path, by_rule=True))
 
@@ -122,14 +123,19 @@ class Permissions:
 
         outside_path = self._confinement.outside_path(self._turn.workspace / path)
         if not outside_path:
-            if self._turn.rights.judge(request) is False:
-                self._turn.permit(request)  # This records what a person could grant.
-            else:
-                self._observer.denied(str(request))
+            self._record_refusal(request)
             return False
         if tool is Tool.READ and not by_rule:
             return True
         return self._turn.permit(replace(request, target=str(outside_path)))
+
+    def _record_refusal(self, request: Wish) -> None:
+        """Let `permit` record it where possible, because that tells what a person could grant."""
+        for path in (request.target, os.path.normpath(request.target)):
+            if self._turn.rights.judge(replace(request, target=path)) is False:
+                self._turn.permit(replace(request, target=path))
+                return
+        self._observer.denied(str(request))
 
     def _permits_command(self, call_id: str, command: str, folder: str | None) -> bool:
         commands = shell_commands.possible_commands(command)

@@ -83,13 +83,13 @@ class Confinement:
         return copy
 
     def outside_path(self, path: Path) -> Path | None:
-        """Return the file that a tool would reach, or None if commands could not reach it too."""
-        view = self._box.view
-        real_path = view.follow(path)
-        for mount in self._own_mounts:  # A search would look into those beneath a folder.
-            if mount.path.is_relative_to(real_path) and not view.outside_path(mount.path):
-                return None
-        return view.outside_path(real_path)
+        """Return the file that a tool would reach, or None if commands could not reach it too.
+
+        Some tools remove `..` before they follow links, so the path must be open in both ways.
+        """
+        if not self._follow(Path(os.path.normpath(path))):
+            return None
+        return self._follow(path)
 
     def paths_read_with(self, path: Path) -> Iterator[Path]:
         """Yield the files of instructions that OpenCode may read when a tool reads a path."""
@@ -124,6 +124,14 @@ class Confinement:
     def keep_settings(self, port: Port) -> None:
         """Keep OpenCode from looking for plug-ins again, as it does after an hour without this."""
         port.get("/api/location")
+
+    def _follow(self, path: Path) -> Path | None:
+        view = self._box.view
+        real_path = view.follow(path)
+        for mount in self._own_mounts:  # A search would look into those beneath a folder.
+            if mount.path.is_relative_to(real_path) and not view.outside_path(mount.path):
+                return None
+        return view.outside_path(real_path)
 
     def _covers(self) -> Iterator[Mount]:
         """Hide the project's settings from OpenCode. A run could have written them."""

@@ -94,6 +94,8 @@ class OpenCodeSession(Session):
             if table(request, "tool").get("callID") == call["toolCallId"]:
                 reply = {"reply": "reject", "message": note}
                 self._port.request("POST", f"/permission/{request['id']}/reply", reply)
+                return
+        super().pass_on_note(call, note)  # The port does not list the request of a search.
 
     def on_usage(self, update: JsonObject) -> None:
         """Ignore the update, because `poll` reads the full figures."""
