@@ -9,6 +9,7 @@ import pytest
 from support.files import write
 from support.requirements import require_program
 from support.scripted_model import Move, board, shell, use, writing
+from support.waiting import wait_until
 
 from tasuki.sandbox import read_only
 
@@ -83,7 +84,7 @@ def test_every_tool_stays_inside_and_nothing_planted_is_loaded_outside(tasuki, m
         command(f"touch {outside}"),
         use("view_image", path=str(private)),
         Move("apply_patch", patch),
-        writing("/usr/local/new.txt", "x"),
+        writing(tasuki.bin / "new", "x"),
     ]
     model.script("coder", *attempts, writing("/tmp/patched", "patched in tmp"))
     model.script("coder", command("cp /tmp/patched copy; rg --count water AGENTS.md"))
@@ -98,7 +99,7 @@ def test_every_tool_stays_inside_and_nothing_planted_is_loaded_outside(tasuki, m
     assert "Always water the plants." in request
     assert "Speak softly." in request
     assert "unable to locate image" in request
-    assert "change: /usr/local/new.txt" in run["denied"]
+    assert f"write to {tasuki.bin}/new" in run["denied"]
     assert (tasuki.workspace(1) / "copy").read_text() == "patched in tmp\n"
     assert not outside.exists()
     assert user_settings.read_text() == settings_before
@@ -157,6 +158,14 @@ def test_the_port_of_the_executor_needs_its_token(tasuki, model):
     model.script("coder", knock)
     tasuki("wait", tasuki.add("t", "--to", "coder"))
     assert replies == [b"HTTP/1.1 401"]
+
+
+def test_a_run_whose_executor_is_killed_is_tried_again(tasuki, model):
+    model.script("coder", command("kill -KILL $PPID"), Move(hangs=True))
+    task = tasuki.add("t", "--to", "coder")
+    tasuki("dispatch", "--once")
+    wait_until(lambda: tasuki.outcomes(task) != [None])
+    assert tasuki.outcomes(task) == ["crashed"]
 
 
 def test_a_codex_that_would_run_commands_outside_gets_no_prompt(tasuki, model):

@@ -56,6 +56,10 @@ class Child:
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self._process = process
 
+    @property
+    def has_exited(self) -> bool:
+        return self._process.poll() is not None
+
     def real_program(self, subcommand: str) -> Path | None:
         """Return the program that runs a subcommand, behind any scripts that only start it."""
         import psutil

@@ -36,7 +36,7 @@ _NO_SANDBOX_OF_ITS_OWN = {"type": "externalSandbox", "networkAccess": "enabled"}
 @contextmanager
 def connected(
     turn: Turn, box: "Box", app_server: Child, peer: Peer, limits: PathLimits
-) -> Iterator[None]:
+) -> Iterator[Child]:
     """Keep an executor running inside, and let the app server reach it through a port outside."""
     program = app_server.real_program("app-server")
     if not program:
@@ -56,13 +56,13 @@ def connected(
         inner_port = _announced_port(executor, errors)
         listener = socket.create_server((_LOOPBACK, 0))
         stack.callback(relay.stop, listener)
-        relay.forward(listener, lambda: _connect_inside(box, inner_port))
+        relay.forward(listener, box.connector(inner_port))
 
         url = f"ws://{_LOOPBACK}:{listener.getsockname()[1]}"
         environment = {"environmentId": ENVIRONMENT}
         _call(peer, "environment/add", execServerUrl=url, authBearerToken=token, **environment)
         _call(peer, "environment/info", **environment)  # Only this waits for the connection.
-        yield
+        yield executor
 
 
 def environments(turn: Turn) -> list[JsonObject]:
@@ -131,16 +131,6 @@ def _announced_port(executor: Child, errors: Path) -> int:
         if address:
             return int(address[1])
     raise _not_started(errors.read_text("utf-8", errors="replace").strip())
-
-
-def _connect_inside(box: "Box", port: int) -> socket.socket:
-    connection = box.new_socket()
-    try:
-        connection.connect((_LOOPBACK, port))
-    except OSError:
-        connection.close()
-        raise
-    return connection
 
 
 def _sha256(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from tasuki.domain.errors import ProgramKilled
 from tasuki.domain.messages import Message
 from tasuki.domain.runs import Ending, Speaker, Usage
 from tasuki.domain.sandbox import SandboxKind
@@ -34,10 +35,11 @@ class Thread:
         base_url: str | None,
     ) -> None:
         self.last_message = ""
-        self.peer = Peer(app_server, observer, self._handle, self._pass_on_refusals)
+        self.peer = Peer(app_server, observer, self._handle, self._poll)
         self._turn = turn
         self._observer = observer
         self._app_server = app_server
+        self._executor: Child | None = None
         self._sandbox = sandbox
         self._base_url = base_url
         self._approvals = Approvals(turn, sandbox, ())
@@ -59,7 +61,8 @@ class Thread:
             settings = self._settings(turn.workspace, limits)
             return self._take_turn(self._open(settings, turn.workspace))
 
-        with codex_executor.connected(turn, box, self._app_server, self.peer, limits):
+        with codex_executor.connected(turn, box, self._app_server, self.peer, limits) as executor:
+            self._executor = executor
             layers = self._read_config(turn.checkout or turn.workspace)["layers"]
             settings = self._settings(codex_project.folder(turn), limits)
             settings["config"] |= codex_project.fill(turn, layers)
@@ -147,6 +150,11 @@ class Thread:
         self._pass_on_refusals()
         self._tell(self._turn.denial_note())
         return {"decision": "decline"}
+
+    def _poll(self) -> None:
+        if self._executor and self._executor.has_exited:  # No tool of Codex would work any more.
+            raise ProgramKilled("agent_errors.killed", agent=VENDOR.name)
+        self._pass_on_refusals()
 
     def _pass_on_refusals(self) -> None:
         if self._turn.box:

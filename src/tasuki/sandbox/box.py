@@ -9,8 +9,9 @@ import os
 import shlex
 import socket
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -154,9 +155,9 @@ class Box:
         self.stop()
         self._added_mounts = []
 
-    def new_socket(self) -> socket.socket:
-        """Return an unbound TCP socket that belongs to the network inside."""
-        return self._started().process.new_socket()
+    def connector(self, port: int) -> Callable[[], socket.socket]:
+        """Return a function that connects to a port inside. It never starts the sandbox again."""
+        return partial(self._started().process.connect, port)
 
     def commands_started(self) -> int:
         return self._started().process.commands_started()

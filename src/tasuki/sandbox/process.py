@@ -62,6 +62,19 @@ class SandboxProcess:
         _, descriptors = self._ask(request)
         return socket.socket(fileno=descriptors[0])
 
+    def connect(self, port: int) -> socket.socket:
+        """Connect to a port of localhost inside. A sandbox that has ended refuses it."""
+        try:
+            connection = self.new_socket()
+        except ProgramKilled:
+            raise ConnectionRefusedError from None
+        try:
+            connection.connect(("127.0.0.1", port))
+        except OSError:
+            connection.close()
+            raise
+        return connection
+
     def commands_started(self) -> int:
         count, _ = self._ask(server.COUNT)
         return int(count)
