@@ -66,7 +66,7 @@ OPENCODE_GATEWAY = (
 def test_through_the_background_dispatcher_an_agent_gets_its_own_providers_variables(
     tasuki, profile, variables, files, expected
 ):
-    seen = tasuki.folder / "seen"
+    seen = tasuki.workspace(1) / "seen"  # OpenCode's own program cannot write anywhere else.
     write(tasuki.bin, {profile["runner"]: f"#!/bin/sh\nenv > {seen}; exit 1\n"})
     write(tasuki.folder / "home", files)
     exported = AWS | GOOGLE | AZURE | GROQ | GATEWAY | NEVER_PASSED | variables
