@@ -278,6 +278,13 @@ def test_geminis_tools_work_as_usual_and_the_users_hooks_run(tasuki, model, home
     assert (home / "hooked").exists()
 
 
+def test_geminis_own_sandbox_for_tools_stops_the_run_at_once(tasuki, model, home):
+    tasuki.profile("coder", runner="gemini")
+    write(home, {".gemini/settings.json": '{"security": {"toolSandboxing": true}}'})
+    tasuki.repo()
+    assert "`security.toolSandboxing` in" in wait_for_question(tasuki)
+
+
 @pytest.mark.parametrize("agent", ["claude", "gemini"])
 def test_instructions_that_link_out_of_the_sandbox_are_not_read(tasuki, model, home, agent):
     model.serve(agent)

@@ -14,7 +14,7 @@ from tasuki.runners import gemini_policy
 from tasuki.runners.gemini_context import ContextFiles
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Turn
-from tasuki.runners.restrictions import read_settings
+from tasuki.runners.restrictions import read_settings, table
 from tasuki.runners.rights import Wish
 from tasuki.runners.sandbox_shell import SandboxShell
 from tasuki.runners.transcript_lines import text_in
@@ -35,6 +35,7 @@ class GeminiSandbox:
         self._turn = turn
         self._bash = turn.folder / "gemini-shell" / "bash"
         self._shell = SandboxShell(turn, box, "Gemini CLI")
+        self._refuse_own_sandbox()
 
         self.env = self._shell.variables()
         self._shell.install(self._bash, self._exception_for_hooks())
@@ -88,6 +89,13 @@ class GeminiSandbox:
                 access = self._turn.rights.missing_access(Wish(tool, refused[1]))
                 if access:
                     self._shell.box.refuse(access)
+
+    def _refuse_own_sandbox(self) -> None:
+        """No option turns off its sandbox for tools, in which Tasuki's shell would not start."""
+        for folder in (gemini_policy.user_folder(self._turn.env), self._turn.workspace / ".gemini"):
+            path = folder / "settings.json"
+            if table(read_settings(path), "security").get("toolSandboxing"):
+                raise self._shell.failure(Message("sandbox_proof.gemini_sandbox", path=path))
 
     def _exception_for_hooks(self) -> str:
         """Let the user's own hooks run outside, where their files are.

@@ -38,7 +38,7 @@ def run(ctx: RunContext) -> Ending:
     agent_trust.require_trust(ctx, runner)
 
     ending = _resume_or_start(ctx, runner, turn)
-    if _needs_reminder(ctx, ending) and _may_start_again(ctx, runner):
+    if _needs_reminder(ctx, ending) and _may_start_again(ctx, runner, turn):
         # The reminder alone would mean nothing to a new conversation.
         with suppress(Forgotten):
             return _remind(ctx, runner, turn, ending)
@@ -62,10 +62,12 @@ def _needs_reminder(ctx: RunContext, ending: Ending) -> bool:
     return not ctx.board.run(ctx.run.id).verdict
 
 
-def _may_start_again(ctx: RunContext, runner: Runner) -> bool:
+def _may_start_again(ctx: RunContext, runner: Runner, turn: Turn) -> bool:
     """The agent may have written files that its own program would act on at the next start."""
     from tasuki.worker import agent_trust
 
+    if turn.box:
+        turn.box.stop()  # This empties its /tmp, and no command can write such a file later.
     try:
         agent_trust.require_trust(ctx, runner)
     except Refused as error:

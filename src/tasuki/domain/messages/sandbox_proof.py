@@ -18,6 +18,10 @@ TEXTS = {
         "An administrator's settings in {path} choose another shell or another sandbox. Give the "
         "task to another agent, or set `sandbox: false` in the profile to work under them."
     ),
+    "sandbox_proof.gemini_sandbox": (
+        "`security.toolSandboxing` in {path} chooses another sandbox. Turn it off, or set "
+        "`sandbox: false` in the profile to keep it."
+    ),
     "sandbox_proof.hook_refused": (
         "Claude Code refused the hook by which Tasuki keeps its file tools in the sandbox: {error}"
         "\nCheck that Claude Code is up to date, then retry."
