@@ -1,8 +1,8 @@
 """Decides which files an agent may read and edit without asking."""
 
-import os
 from dataclasses import replace
 from functools import cached_property
+from os.path import normpath
 from pathlib import Path
 
 from tasuki.domain.immutable import immutable
@@ -10,6 +10,7 @@ from tasuki.domain.profiles import Tool
 from tasuki.host.folders import expanded
 from tasuki.runners import wildcards
 from tasuki.runners.restrictions import PathRule, pattern_for
+from tasuki.sandbox import places
 
 # An edit under one of these names could make a program run later.
 GUARDED_NAMES = {
@@ -38,11 +39,21 @@ class FileAccess:
         return self.folder.resolve()
 
     def resolve(self, path: str) -> Path:
-        """Follow all links. A path that cannot be resolved gives `/`, which is never allowed."""
+        """Follow all links. A path whose meaning is not certain gives `/`, which is never allowed.
+
+        A link in /proc leads elsewhere for the agent than for Tasuki. And some programs remove
+        `..` before they follow links, and some afterwards.
+        """
+        written = self.root / expanded(path)
         try:
-            return (self.folder / expanded(path)).resolve()
+            resolved = written.resolve()
+            _, links = places.follow(written)
+            is_uncertain = ".." in written.parts and Path(normpath(written)).resolve() != resolved
         except (OSError, RuntimeError, ValueError):
             return Path("/")
+        if is_uncertain or any(link.path.is_relative_to("/proc") for link in links):
+            return Path("/")
+        return resolved
 
     def with_linked_settings(self) -> "FileAccess":
         """Also guard what a guarded name links to, such as `config/claude` for `.claude`."""
@@ -66,7 +77,7 @@ class FileAccess:
             return False
 
         # A guarded name may itself be a link, so the path is also judged as it is written.
-        as_written = Path(os.path.normpath(self.root / path))
+        as_written = Path(normpath(self.root / path))
         if as_written.is_relative_to(self.root) and self.is_guarded(as_written):
             return False
         return not self.is_guarded(resolved)

@@ -13,16 +13,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from tasuki.domain.errors import ProgramFailed, ProgramKilled
 from tasuki.domain.sandbox import SandboxAccess
 from tasuki.host import disk, environment, process_tree
 from tasuki.host.environment import Env
-from tasuki.sandbox import bubblewrap, layout, network, outside
+from tasuki.sandbox import bubblewrap, layout, outside
 from tasuki.sandbox.layout import Layout
 from tasuki.sandbox.mounts import Mode, Mount, View
 from tasuki.sandbox.process import BARE_PYTHON, SandboxProcess
+
+if TYPE_CHECKING:
+    from tasuki.sandbox.network import Network
 
 _SHIM = Path(__file__).with_name("shim.py")
 # An agent sets such variables so that no command waits for a key, but the shim passes none on.
@@ -250,11 +253,17 @@ class Box:
             view = layout.view_of(described, self._folder, self._added_mounts, overlays=overlays)
             argv = bubblewrap.command_line(view, overlay_folder)
             process = SandboxProcess(argv, self.own_variables, self._folder / "socket")
-            opened = network.Network(described, process.new_socket, self.refuse)
+
+            # The network's code and settings are read while bubblewrap makes its mounts.
+            from tasuki.sandbox.network import Network
+
+            network = Network(described, self.refuse)
+            process.wait_until_ready()
+            network.open(process.new_socket)
         except BaseException:
             disk.delete_folder(self._folder)
             raise
-        return _Running(described, view, process, opened)
+        return _Running(described, view, process, network)
 
     def _show_virtual_env(self, env: Env) -> None:
         """A package of a monorepo can have a virtual environment of its own."""
@@ -267,10 +276,10 @@ class _Running:
     """What belongs to one start of the sandbox."""
 
     def __init__(
-        self, described: Layout, view: View, process: SandboxProcess, opened: network.Network
+        self, described: Layout, view: View, process: SandboxProcess, network: "Network"
     ) -> None:
         self.layout = described
         self.view = view
         self.process = process
-        self.network = opened
+        self.network = network
         self.variable_files: dict[bytes, str] = {}  # The key is the file's content.

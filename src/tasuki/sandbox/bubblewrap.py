@@ -118,8 +118,6 @@ def _safe_mounts(view: View) -> Iterator[Mount]:
     fixed_folders: set[Path] = set()
     for mount in view.mounts:
         parent = view.mount_of(mount.path.parent)
-        if mount.mode is Mode.LINK and view.outside_path(mount.path.parent) == mount.path.parent:
-            continue  # The real link shows already.
         if not parent or parent.mode not in (Mode.WRITE, Mode.OVERLAY) or parent.path == _TEMP:
             yield mount
             continue

@@ -13,6 +13,8 @@ from tasuki.host.environment import Env
 from tasuki.sandbox import caches, credentials, places, proxy_settings, tool_settings, toolchains
 from tasuki.sandbox.mounts import Mode, Mount, View
 
+_OWN_PROGRAMS = Path(sys.executable).parent
+
 
 @immutable
 class Layout:
@@ -50,7 +52,7 @@ def view_of(layout: Layout, folder: Path, added: Iterable[Mount], *, overlays: b
         Mount(Path("/var/tmp"), Mode.EMPTY),
         Mount(Path("/tmp"), Mode.WRITE, temp_folder),
         Mount(temp_folder, Mode.WRITE),
-        *toolchain_mounts(layout, env),
+        *toolchain_mounts(layout, {**env, "PATH": f"{env.get('PATH', '')}:{_OWN_PROGRAMS}"}),
         *_tasuki_mounts(),
     ]
     granted = _granted_mounts(layout)
@@ -99,7 +101,7 @@ def _tasuki_mounts() -> Iterator[Mount]:
     """
     package = str(Path(__file__).parents[1])
     installed = [folder for folder in sys.path if folder.endswith("-packages")]
-    yield from toolchains.mounts({"PATH": str(Path(sys.executable).parent)})
+    yield from places.follow(Path(sys.executable))[1]
     for folder in (sys.prefix, sys.base_prefix, package, *installed):
         path = Path(folder)
         if not places.is_system(path):

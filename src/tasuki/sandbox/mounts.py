@@ -38,12 +38,12 @@ class View:
     """
 
     def __init__(self, mounts: Iterable[Mount]) -> None:
-        self._by_path = {mount.path: mount for mount in mounts}
+        self._by_parts = {mount.path.parts: mount for mount in mounts}
 
     @property
     def mounts(self) -> list[Mount]:
         """Return the mounts in the order in which they must be made: parents come first."""
-        needed = [mount for mount in self._by_path.values() if not self._is_shown_link(mount)]
+        needed = [mount for mount in self._by_parts.values() if not self._is_shown_link(mount)]
         return sorted(needed, key=lambda mount: mount.path.parts)
 
     def _is_shown_link(self, mount: Mount) -> bool:
@@ -52,17 +52,19 @@ class View:
 
     def mount_of(self, path: Path) -> Mount | None:
         """Return the mount that decides about a path inside. Links are not followed."""
-        for candidate in (path, *path.parents):
-            if candidate in self._by_path:
-                return self._by_path[candidate]
-        return None
+        parts = path.parts
+        while parts and parts not in self._by_parts:
+            parts = parts[:-1]
+        return self._by_parts.get(parts)
 
     def outside_path(self, path: Path) -> Path | None:
         """Return where a path inside really is, or None if it is nowhere outside."""
         mount = self.mount_of(path)
         if not mount or mount.mode in (Mode.EMPTY, Mode.HIDDEN):
             return None
-        return mount.outside / path.relative_to(mount.path)
+        if not mount.source:
+            return path
+        return mount.source / path.relative_to(mount.path)
 
     def follow(self, path: Path) -> Path:
         """Return where an absolute path leads inside, where a link can mean another file.
@@ -86,7 +88,7 @@ class View:
         return real_path
 
     def _link_target(self, path: Path) -> Path | None:
-        mount = self._by_path.get(path)
+        mount = self._by_parts.get(path.parts)
         if mount and mount.mode is Mode.LINK:
             return mount.source
         outside = self.outside_path(path)
@@ -98,7 +100,7 @@ class View:
             return None
 
     def _leads_to_mount(self, folder: Path) -> bool:
-        return any(path.is_relative_to(folder) for path in self._by_path)
+        return any(parts[: len(folder.parts)] == folder.parts for parts in self._by_parts)
 
     def can_read(self, path: Path) -> bool:
         """Say whether commands can read the file that has this path outside. Links are followed."""

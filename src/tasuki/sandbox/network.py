@@ -22,13 +22,7 @@ _HTTPS_PORT = 443
 class Network:
     """Listens inside one sandbox, and connects outside."""
 
-    def __init__(
-        self,
-        layout: Layout,
-        new_socket: Callable[[int], socket.socket],
-        on_refusal: Callable[[SandboxAccess], None],
-    ) -> None:
-        self._new_socket = new_socket
+    def __init__(self, layout: Layout, on_refusal: Callable[[SandboxAccess], None]) -> None:
         self._on_refusal = on_refusal
         self._listeners: list[socket.socket] = []
         self._env = _trusted_variables(layout)
@@ -37,12 +31,22 @@ class Network:
         self._allow_list = AllowList(hosts, self._env, layout.checkout, layout.cache_folder)
         self.ports = {*map(int, layout.granted(AccessKind.PORT)), *self._allow_list.local_ports}
 
-        relay.serve(self._listen(proxy_settings.ADDRESS, proxy_settings.PORT), self._to_proxy)
+    def open(self, new_socket: Callable[[int], socket.socket]) -> None:
+        """Start to listen. `new_socket` makes a socket of an address family inside."""
+
+        def listen(address: str, port: int) -> socket.socket:
+            listener = new_socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
+            self._listeners.append(listener)
+            listener.bind((address, port))
+            listener.listen(socket.SOMAXCONN)
+            return listener
+
+        relay.serve(listen(proxy_settings.ADDRESS, proxy_settings.PORT), self._to_proxy)
         for port in self.ports - {proxy_settings.PORT}:
             connect = partial(relay.connect_to_localhost, port)
-            relay.forward(self._listen("127.0.0.1", port), connect)
+            relay.forward(listen("127.0.0.1", port), connect)
             with suppress(OSError):  # Some machines have no IPv6.
-                relay.forward(self._listen("::1", port), connect)
+                relay.forward(listen("::1", port), connect)
 
     def allows_host(self, host: str) -> bool:
         return self._allow_list.allows(host, _HTTPS_PORT)
@@ -50,13 +54,6 @@ class Network:
     def close(self) -> None:
         for listener in self._listeners:
             relay.stop(listener)
-
-    def _listen(self, address: str, port: int) -> socket.socket:
-        listener = self._new_socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
-        self._listeners.append(listener)
-        listener.bind((address, port))
-        listener.listen(socket.SOMAXCONN)
-        return listener
 
     def _to_proxy(self, connection: socket.socket) -> None:
         self._proxy.handle(connection)

@@ -25,24 +25,24 @@ class SandboxProcess:
     """A running sandbox. It ends with `stop`, or when this process ends. Any thread may use it."""
 
     def __init__(self, bubblewrap: Sequence[str], env: Env, socket_path: Path) -> None:
-        """Start it, and wait until it is ready. Shims reach it through `socket_path`."""
+        """Start it, without waiting. Shims reach it through `socket_path`."""
         self._lock = threading.Lock()
         self._control, server_end = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self._control.settimeout(_TIMEOUT)
-        errors = socket_path.with_name("errors")
-        errors.unlink(missing_ok=True)
+        self._errors = socket_path.with_name("errors")
 
         with server_end, _listen(socket_path) as listener:
             descriptors = [server_end.fileno(), listener.fileno()]
             argv = [*bubblewrap, "--new-session", "--as-pid-1", "--chdir", "/"]
             argv += [*BARE_PYTHON, server.__file__, *map(str, descriptors)]
-            self._wait = processes.detach(argv, env, errors, keep=descriptors)
+            self._wait = processes.detach(argv, env, self._errors, keep=descriptors)
 
+    def wait_until_ready(self) -> None:
         if self._control.recv(_LONGEST_REPLY) != server.READY:
             self._control.close()
             if processes.was_killed(self._wait()):
                 raise ProgramKilled("sandbox.killed")
-            output = errors.read_text("utf-8", errors="replace").strip()
+            output = self._errors.read_text("utf-8", errors="replace").strip()
             raise ProgramFailed("sandbox.not_started", output=output)
 
     @property
