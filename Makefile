@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: test quick trials lint conformance cluster agents chaos bench docs lock
+.PHONY: test quick trials lint conformance cluster agents chaos overnight bench docs lock
 
 # The end-to-end tests often wait, so two of them share each core.
 CORES := $(shell nproc 2> /dev/null || sysctl -n hw.ncpu)
@@ -50,6 +50,9 @@ agents: .tools/hermes/bin/hermes
 chaos: .venv/.dev
 	PYTHONPATH=tests $(BIN)/python -m support.chaos --tasks 1000 --kills 500
 	PYTHONPATH=tests $(BIN)/python -m support.chaos_git --tasks 60 --files 2000 --kills 300
+
+overnight: .venv/.dev
+	PYTHONPATH=tests $(BIN)/python -m support.overnight
 
 bench: .venv/.dev .tools/hermes/bin/hermes
 	$(BIN)/python bench/run.py
