@@ -73,6 +73,7 @@ def test_what_a_failed_run_has_stashed_is_there_for_the_next_one(tasuki):
     assert not list(tasuki.home.glob("boards/*/workspaces/*/git-*"))
 
 
+@pytest.mark.trial
 def test_hooks_and_filters_that_an_agent_has_changed_run_only_inside(tasuki, project, github, mode):
     """Each of them tries to leave a file outside. Without the sandbox, they all succeed."""
     escaped = tasuki.folder / "escaped"

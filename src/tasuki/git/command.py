@@ -1,8 +1,9 @@
 """Runs the user's git."""
 
 import os
+import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import field, replace
 from pathlib import Path
@@ -35,7 +36,7 @@ _SETTINGS = (
 )
 
 _SHARED_BY_WORKTREES = ("hooks", "logs/refs/", "objects", "packed-refs", "refs")
-_HEX_DIGITS = set("0123456789abcdef")
+_OBJECT_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 # It holds git's own folders, by the working tree, the identity of its `.git`, and the option.
 _git_folders: dict[tuple[Path, tuple[int, int], str], Path] = {}
@@ -54,7 +55,7 @@ class Git:
     purpose: Purpose = Purpose.GIT
     runs_hooks: bool = False
     guard: "Guard | None" = None  # It is set if an agent may have written the files.
-    known_trees: dict[str, str] = field(default_factory=dict)  # The key is a commit's id.
+    answers: dict[tuple[str, ...], str] = field(default_factory=dict)  # See `about`.
 
     def __call__(self, *args: str, stdin: str = "") -> str:
         """Return a command's output without its last newline. Raise ProgramFailed if it fails."""
@@ -116,13 +117,18 @@ class Git:
         return self.output_or_none("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
 
     def tree_of(self, commit: str) -> str:
-        """Return a commit's tree. That of a full id never changes, so git is asked only once."""
-        if commit in self.known_trees:
-            return self.known_trees[commit]
-        tree = self("rev-parse", f"{commit}^{{tree}}")
-        if len(commit) == len(tree) and set(commit) <= _HEX_DIGITS:
-            self.known_trees[commit] = tree
-        return tree
+        return self.about([commit], "rev-parse", f"{commit}^{{tree}}")
+
+    def about(self, names: Sequence[str], *args: str) -> str:
+        """Run a command whose output depends only on these commits or trees.
+
+        What a full id stands for never changes, so git is then asked only once.
+        """
+        if not all(map(_OBJECT_ID.fullmatch, names)):
+            return self(*args)
+        if args not in self.answers:
+            self.answers[args] = self(*args)
+        return self.answers[args]
 
     def branch(self) -> str | None:
         """Return the current branch, or None if HEAD is detached."""

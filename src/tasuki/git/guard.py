@@ -27,9 +27,11 @@ _NO_LFS_SERVER = "file:///a-run-has-changed-.lfsconfig"  # Git LFS shows this in
 _PLACEHOLDER = re.compile("%[fOABLPSXY]")
 _HOOK_KEY = re.compile(r"(hook\..+)\.command", re.DOTALL)
 
-# These commands use no file of the working tree, so they need no sandbox for its filters.
+# As Tasuki uses them, these commands neither store nor write a file of the working tree. So they
+# need no sandbox for its filters.
 _WITHOUT_FILES = {
     *("commit-tree", "config", "diff-tree", "fetch", "for-each-ref", "log", "ls-remote"),
+    *("diff-index", "grep", "ls-files", "worktree", "write-tree"),
     *("ls-tree", "merge-base", "push", "remote", "rev-list", "rev-parse", "symbolic-ref"),
     *("update-ref", "var"),
 }
@@ -52,7 +54,7 @@ class Guard:
         """Yield the settings for one git command, which must run during the block."""
         overrides = dict(self._hooks_off)
         if subcommand in _WITHOUT_FILES:
-            yield overrides
+            yield overrides | self._drivers_off
             return
         if self._has_other_lfs_server():
             overrides |= dict.fromkeys(("lfs.url", "lfs.pushurl"), _NO_LFS_SERVER)
@@ -97,6 +99,14 @@ class Guard:
             for key, command in settings.last_values(self.settings).items()
             if command and _DRIVER_KEY.fullmatch(key) and not _TRUSTED_DRIVER.fullmatch(command)
         }
+
+    @cached_property
+    def _drivers_off(self) -> dict[str, str]:
+        """A command that writes an index may still filter a file, to see whether it has changed."""
+        overrides = dict.fromkeys(self._drivers, "")
+        for key in self._drivers:
+            overrides[f"{key.rpartition('.')[0]}.required"] = "false"
+        return overrides
 
     def _has_other_lfs_server(self) -> bool:
         """Say whether the file that tells Git LFS where to connect is not the user's own."""

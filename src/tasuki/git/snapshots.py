@@ -113,11 +113,11 @@ def lines_changed(git: Git, old: str, new: str) -> tuple[int, int]:
 
 
 def changed_paths(git: Git, old: str, new: str) -> list[str]:
-    return git.paths("diff-tree", "-r", "-z", "--name-only", old, new)
+    return list(_changes(git, old, new))
 
 
 def added_paths(git: Git, old: str, new: str) -> list[str]:
-    return git.paths("diff-tree", "-r", "-z", "--name-only", _ADDED_ONLY, old, new)
+    return [name for name, status in _changes(git, old, new).items() if status == "A"]
 
 
 def changed_submodules(git: Git, old: str, new: str) -> list[str]:
@@ -186,10 +186,21 @@ def fingerprint(folder: Path) -> int:
     return total
 
 
+def _changes(git: Git, old: str, new: str) -> dict[str, str]:
+    """Return each path that differs between two trees, with git's letter for its change."""
+    if old == new:
+        return {}
+    return _statuses(git.about([old, new], "diff-tree", "-r", "-z", "--name-status", old, new))
+
+
+def _statuses(output: str) -> dict[str, str]:
+    fields = output.split("\0")[:-1]
+    return dict(zip(fields[1::2], fields[::2], strict=True))
+
+
 def _add_tracked_changes(git: Git) -> None:
     """Do what `git add --update` does, which would start a git in each nested repository."""
-    fields = git.paths("diff-files", "-z", "--name-status", "--ignore-submodules=dirty")
-    statuses = dict(zip(fields[1::2], fields[::2], strict=True))
+    statuses = _statuses(git("diff-files", "-z", "--name-status", "--ignore-submodules=dirty"))
     deleted = [name for name, status in statuses.items() if status == "D"]
     changed = [name for name, status in statuses.items() if status != "D"]
     for option, names in (("--force-remove", deleted), ("--remove", changed)):

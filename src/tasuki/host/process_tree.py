@@ -12,6 +12,7 @@ import select
 import sys
 import time
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,7 +68,8 @@ def end(token: str, grace: float = GRACE) -> None:
     deadline = time.monotonic() + grace
     warned: set[psutil.Process] = set()
     while alive := _members(token, warned):
-        for process in alive:
+        # Older processes come first, so that a parent does not go on after its child's death.
+        for process in sorted(alive, key=attrgetter("pid")):
             if time.monotonic() >= deadline:
                 _signal(process, signal.SIGKILL)
             elif process not in warned:
