@@ -7,7 +7,12 @@ from support.files import write
 
 from tasuki.domain.errors import NotFound
 from tasuki.services.restore import restore
-from tasuki.workspaces import checkpoint_expiry, checkpoint_store, checkpoints, folder_listing
+from tasuki.workspaces.own_folder import (
+    checkpoint_expiry,
+    checkpoint_store,
+    checkpoints,
+    folder_listing,
+)
 from tasuki.workspaces.workspace import Workspace
 
 DAY = 24 * 3600

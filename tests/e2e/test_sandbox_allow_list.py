@@ -9,8 +9,8 @@ from support.files import write
 from support.paths import ROOT
 from support.requirements import require_program
 
-from tasuki.sandbox.allow_list import AllowList
-from tasuki.sandbox.registries import tools
+from tasuki.sandbox.network.allow_list import AllowList
+from tasuki.sandbox.network.registries import tools
 
 # In these files, each host that begins with `yes` is a registry, and no other is.
 USER_FILES = {

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from tasuki.sandbox import relay
+from tasuki.sandbox.network import relay
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -6,8 +6,8 @@ import time
 import pytest
 from support.files import write
 
-from tasuki.sandbox import cache_folders, caches
 from tasuki.sandbox.mounts import Mode, View
+from tasuki.sandbox.user_tools import cache_folders, caches
 
 
 def view_for(tmp_path, programs, has_overlay=True, **variables):

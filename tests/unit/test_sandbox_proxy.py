@@ -12,9 +12,9 @@ from support.sandbox_network import Site, serving, talk
 from support.waiting import wait_until
 
 from tasuki.domain.sandbox import AccessKind, SandboxAccess
-from tasuki.sandbox import endpoints, proxy_settings, relay
-from tasuki.sandbox.allow_list import AllowList
-from tasuki.sandbox.proxy import Proxy
+from tasuki.sandbox.network import endpoints, proxy_settings, relay
+from tasuki.sandbox.network.allow_list import AllowList
+from tasuki.sandbox.network.proxy import Proxy
 
 PASSWORD = "p@ss word"
 LOGIN = "Basic " + b64encode(f"me:{PASSWORD}".encode()).decode()

@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 import pytest
 from support.files import write
 
-from tasuki.sandbox import proxy_settings, tool_settings
 from tasuki.sandbox.mounts import View
+from tasuki.sandbox.network import proxy_settings
+from tasuki.sandbox.user_tools import tool_settings
 
 # Each file has one mirror that must stay. All that has SECRET or outer-proxy must go.
 FILES = {

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from support.files import write
 
-from tasuki.sandbox import credentials, toolchains
 from tasuki.sandbox.mounts import Mode, Mount, View
+from tasuki.sandbox.user_tools import credentials, toolchains
 
 PRIVATE = ".ssh/id .local/share/app/notes .config/app/token Documents/letter .cargo/credentials"
 

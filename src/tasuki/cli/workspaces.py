@@ -8,8 +8,9 @@ from tasuki.cli.options import ID
 from tasuki.domain.folder_changes import shown_name
 from tasuki.domain.messages import Message, some_of
 from tasuki.domain.text import count
-from tasuki.sandbox import cache_folders
-from tasuki.workspaces import checkpoint_expiry, cleanup, guarded_files
+from tasuki.sandbox.user_tools import cache_folders
+from tasuki.workspaces import cleanup
+from tasuki.workspaces.own_folder import checkpoint_expiry, guarded_files
 
 
 @command("gc", "--dry-run", "--uncommitted")

@@ -66,7 +66,7 @@ def own_settings(turn: Turn) -> JsonObject:
 
     A command that wants to leave that sandbox is judged like any command without one.
     """
-    from tasuki.sandbox import credentials
+    from tasuki.sandbox.user_tools import credentials
 
     rights = turn.rights
     hidden = [*credentials.hidden(turn.env), turn.env["TASUKI_HOME"]]

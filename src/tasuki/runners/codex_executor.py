@@ -20,8 +20,8 @@ from tasuki.runners import codex_settings, restricted_mounts
 from tasuki.runners.codex_settings import PathLimits
 from tasuki.runners.jsonrpc import JsonObject, Peer, RpcError
 from tasuki.runners.protocol import Turn
-from tasuki.sandbox import relay
 from tasuki.sandbox.mounts import Mode, Mount
+from tasuki.sandbox.network import relay
 
 if TYPE_CHECKING:
     from tasuki.sandbox.box import Box

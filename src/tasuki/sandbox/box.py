@@ -25,7 +25,7 @@ from tasuki.sandbox.mounts import Mode, Mount, View
 from tasuki.sandbox.process import BARE_PYTHON, SandboxProcess
 
 if TYPE_CHECKING:
-    from tasuki.sandbox.network import Network
+    from tasuki.sandbox.network.listeners import Network
 
 _SHIM = Path(__file__).with_name("shim.py")
 # An agent sets such variables so that no command waits for a key, but the shim passes none on.
@@ -255,7 +255,7 @@ class Box:
             process = SandboxProcess(argv, self.own_variables, self._folder / "socket")
 
             # The network's code and settings are read while bubblewrap makes its mounts.
-            from tasuki.sandbox.network import Network
+            from tasuki.sandbox.network.listeners import Network
 
             network = Network(described, self.refuse)
             process.wait_until_ready()

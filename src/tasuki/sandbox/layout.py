@@ -10,8 +10,10 @@ from tasuki.domain.immutable import immutable
 from tasuki.domain.sandbox import AccessKind, SandboxAccess
 from tasuki.host import ports_in_use
 from tasuki.host.environment import Env
-from tasuki.sandbox import caches, credentials, places, proxy_settings, tool_settings, toolchains
+from tasuki.sandbox import places
 from tasuki.sandbox.mounts import Mode, Mount, View
+from tasuki.sandbox.network import proxy_settings
+from tasuki.sandbox.user_tools import caches, credentials, tool_settings, toolchains
 
 _OWN_PROGRAMS = Path(sys.executable).parent
 

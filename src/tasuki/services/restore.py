@@ -13,9 +13,9 @@ from tasuki.domain.folder_changes import MOST_NAMES, shown_name
 from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message, some_of
 from tasuki.domain.workspaces import WorkspaceKind
-from tasuki.workspaces import checkpoints, folder_listing, restoring
-from tasuki.workspaces.checkpoint_expiry import KEPT_DAYS
-from tasuki.workspaces.checkpoint_store import LOST, CheckpointStore, Listing, Losses
+from tasuki.workspaces.own_folder import checkpoints, folder_listing, restoring
+from tasuki.workspaces.own_folder.checkpoint_expiry import KEPT_DAYS
+from tasuki.workspaces.own_folder.checkpoint_store import LOST, CheckpointStore, Listing, Losses
 from tasuki.workspaces.workspace import Workspace
 
 

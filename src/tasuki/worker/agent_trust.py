@@ -46,7 +46,7 @@ def _set_aside_abandoned_files(ctx: RunContext) -> None:
     if not any(ctx.board.folder.guard_notes.glob("*.json")):
         return
 
-    from tasuki.workspaces import guarded_files
+    from tasuki.workspaces.own_folder import guarded_files
 
     renamed = [shown_name(str(path)) for path in guarded_files.set_aside_abandoned(ctx.board)]
     if renamed:
@@ -56,7 +56,7 @@ def _set_aside_abandoned_files(ctx: RunContext) -> None:
 
 def _refuse_files_of_live_runs(ctx: RunContext, runner: Runner, paths: list[Path]) -> None:
     """What a run creates in the user's own folder is set aside only when that run ends."""
-    from tasuki.workspaces import guarded_files
+    from tasuki.workspaces.own_folder import guarded_files
 
     for path in paths:
         is_new = guarded_files.is_from_live_run(ctx.board.folder, path)

@@ -10,8 +10,8 @@ from tasuki.domain.folder_changes import MOST_NAMES, FolderChanges, shown_name
 from tasuki.domain.messages import Message
 from tasuki.domain.runs import Speaker
 from tasuki.worker.context import RunContext
-from tasuki.workspaces import checkpoint_expiry, checkpoints, guarded_files
-from tasuki.workspaces.checkpoint_store import Losses
+from tasuki.workspaces.own_folder import checkpoint_expiry, checkpoints, guarded_files
+from tasuki.workspaces.own_folder.checkpoint_store import Losses
 from tasuki.workspaces.unsaved_files import Source
 
 

@@ -15,10 +15,10 @@ from tasuki.git.plain_repositories import RUN_MARK
 from tasuki.git.settings import Setting
 from tasuki.host import disk, environment
 from tasuki.host.environment import Env
-from tasuki.sandbox import cache_folders
 from tasuki.sandbox.box import Box
 from tasuki.sandbox.layout import Layout
 from tasuki.sandbox.mounts import Mode, Mount
+from tasuki.sandbox.user_tools import cache_folders
 
 if TYPE_CHECKING:
     from tasuki.workspaces.workspace import Workspace
@@ -121,7 +121,7 @@ class Confinement:
         if self._workspace.record.kind is not WorkspaceKind.DIR:
             return [Mount(path, Mode.WRITE)]
 
-        from tasuki.workspaces import guarded_files
+        from tasuki.workspaces.own_folder import guarded_files
 
         if self.before_writing:
             self.before_writing()
@@ -148,7 +148,7 @@ class Confinement:
         if workspace.record.repo:
             return True
 
-        from tasuki.workspaces import guarded_files
+        from tasuki.workspaces.own_folder import guarded_files
 
         return not guarded_files.is_from_live_run(workspace.board.folder, dot_git)
 

@@ -18,7 +18,7 @@ def back_up(workspace: "Workspace") -> None:
         return
     names = _not_ignored(workspace, workspace.unsaved_files().recorded_as(*USER_SOURCES))
     if names:
-        from tasuki.workspaces import checkpoints
+        from tasuki.workspaces.own_folder import checkpoints
 
         checkpoints.take_untracked(workspace, names)
 
@@ -29,7 +29,7 @@ def keep_overwritten(workspace: "Workspace") -> None:
     The diff then shows what became of them, and a commit does not take their earlier lines for the
     task's.
     """
-    from tasuki.workspaces.checkpoints import UntrackedOriginals
+    from tasuki.workspaces.own_folder.checkpoints import UntrackedOriginals
 
     backups = UntrackedOriginals(workspace)
     changed = workspace.unsaved_files().changed_files_of_user(backups.is_unchanged)

@@ -1,0 +1,1 @@
+"""Protects the user's own folder from a run, with checkpoints and with guarded files."""
