@@ -7,6 +7,7 @@ from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message
 
 MOST_OFFERED = 20  # One question offers to grant at most this many hosts, paths and ports.
+LONGEST_HOST = 253  # DNS allows no longer name.
 
 
 class SandboxMode(StrEnum):
@@ -55,6 +56,9 @@ class SandboxAccess:
         """Return the words for it, such as "connect to example.com"."""
         return Message(_CODES[self.kind], target=self.target)
 
+    def to_json(self) -> dict[str, str]:
+        return {"kind": self.kind, "target": self.target}
+
 
 @immutable
 class SandboxGrant:
@@ -70,6 +74,16 @@ class SandboxGrant:
     @property
     def access(self) -> SandboxAccess:
         return SandboxAccess(self.kind, self.target)
+
+
+def ascii_host(name: str) -> str | None:
+    """Return a host's name as programs send it, or None if it cannot be written in ASCII."""
+    if name.isascii():
+        return name
+    try:
+        return name.encode("idna").decode()
+    except UnicodeError:
+        return None
 
 
 def is_covered(wanted: SandboxAccess, granted: Iterable[SandboxAccess]) -> bool:

@@ -6,11 +6,10 @@ import unicodedata
 from collections.abc import Sequence
 
 from tasuki.domain.errors import Invalid
-from tasuki.domain.sandbox import AccessKind, SandboxAccess
+from tasuki.domain.sandbox import LONGEST_HOST, AccessKind, SandboxAccess, ascii_host
 from tasuki.domain.text import folded, one_line
 
 _HIGHEST_PORT = 65535
-_LONGEST_HOST = 253
 _LONGEST_PATH = 1000
 _ADDRESS = re.compile(
     r"(?:[a-z][a-z0-9+.-]*://)?(?P<name>\[[^]]*]|[^:/]*)(?::(?P<port>[^/]*))?(?P<path>/.*)?"
@@ -69,13 +68,8 @@ def _host_name(name: str) -> str | None:
     wildcard = ""
     if name.startswith("*."):
         wildcard = "*."
-    name = name.removeprefix(wildcard).removesuffix(".")
-    if not name.isascii():
-        try:
-            name = name.encode("idna").decode()
-        except UnicodeError:
-            return None
-    if len(name) > _LONGEST_HOST or not _HOST_NAME.fullmatch(name):
+    name = ascii_host(name.removeprefix(wildcard).removesuffix(".")) or ""
+    if len(name) > LONGEST_HOST or not _HOST_NAME.fullmatch(name):
         return None
     return wildcard + name
 

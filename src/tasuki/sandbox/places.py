@@ -61,7 +61,7 @@ _SHARED = names("""
     /tmp /var/tmp /dev/shm /run /proc /home /root /mnt /media /srv
 """)
 
-_MAX_LINKS = 40  # Linux gives up after as many.
+_MOST_LINKS = 40  # Linux gives up after as many.
 
 
 def expand(place: str, env: Env) -> Path | None:
@@ -106,7 +106,7 @@ def follow(path: Path) -> tuple[Path, list[Mount]]:
     links: list[Mount] = []
     real = ""
     remaining = str(path).split("/")
-    while remaining and len(links) < _MAX_LINKS:
+    while remaining and len(links) < _MOST_LINKS:
         name = remaining.pop(0)
         if name == "..":
             real = real.rpartition("/")[0]
@@ -159,6 +159,11 @@ def search_path(env: Env) -> list[Path]:
     """Return the folders on PATH. Those of Windows are slow to read, and cannot run inside."""
     entries = dict.fromkeys(env.get("PATH", "").split(os.pathsep))
     return [Path(entry) for entry in entries if re.match(r"/(?!mnt/[a-z]/)", entry)]
+
+
+def path_variable(env: Env) -> str:
+    """Return a value for PATH that has only the folders of `search_path`."""
+    return os.pathsep.join(map(str, search_path(env)))
 
 
 def installed(programs: Iterable[str], env: Env) -> set[str]:

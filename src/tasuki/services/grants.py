@@ -30,8 +30,7 @@ def revoke_in_sandbox(board: Board, grant_ids: Sequence[int]) -> list[Document]:
 def _document(grant: SandboxGrant) -> Document:
     return {
         "id": grant.id,
-        "kind": grant.kind,
-        "target": grant.target,
+        **grant.access.to_json(),
         "repo": grant.folder,
         "task": grant.workspace,
         "granted_at": iso(grant.granted_at),

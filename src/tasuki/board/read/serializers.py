@@ -12,7 +12,7 @@ from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction, reads
 from tasuki.domain.history import Attachment, Comment, Question
 from tasuki.domain.runs import Run
-from tasuki.domain.sandbox import SandboxAccess, SandboxKind
+from tasuki.domain.sandbox import SandboxKind
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
 from tasuki.domain.text import one_line
@@ -128,7 +128,7 @@ def run_document(run: Run) -> Document:
         "metadata": run.shown_metadata,
         "denied": list(run.denied),
         "sandbox": run.sandbox or SandboxKind.NONE,
-        "refused": [_access(access) for access in run.refused],
+        "refused": [access.to_json() for access in run.refused],
         "conversation": run.conversation,
         "folder_changes": folder_changes,
         "started_at": iso(run.started_at),
@@ -204,13 +204,9 @@ def _question(question: Question) -> Document:
         "text": question.text,
         **question.message.to_json(),
         "choices": list(question.choices),
-        "access": [_access(access) for access in question.access],
+        "access": [access.to_json() for access in question.access],
         "asked_at": iso(question.created_at),
     }
-
-
-def _access(access: SandboxAccess) -> Document:
-    return {"kind": access.kind, "target": access.target}
 
 
 def _answer(question: Question) -> Document:

@@ -7,10 +7,11 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes, urlsplit
 
+from tasuki.domain.sandbox import LONGEST_HOST, ascii_host
+
 IPAddress = IPv4Address | IPv6Address
 
 WEB_PORTS = {"http": 80, "https": 443}
-_LONGEST_NAME = 253
 
 
 class Endpoint(NamedTuple):
@@ -46,16 +47,12 @@ def of_url(url: str, default_ports: dict[str, int] = WEB_PORTS) -> Endpoint | No
 
 def normal_host(host: str) -> str | None:
     """Return a host in lower-case ASCII without a final dot, or None if it is not valid."""
-    if not host.isascii():
-        try:
-            host = host.encode("idna").decode()
-        except UnicodeError:
-            return None
+    host = ascii_host(host) or ""
     host = host.lower().removesuffix(".")
     address = as_address(host.removeprefix("[").removesuffix("]"))
     if address:
         return str(address)
-    if len(host) > _LONGEST_NAME or not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*", host):
+    if len(host) > LONGEST_HOST or not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*", host):
         return None
     return host
 

@@ -13,11 +13,10 @@ from tasuki.sandbox import outside
 from tasuki.sandbox.layout import Layout
 from tasuki.sandbox.network import proxy_settings, relay
 from tasuki.sandbox.network.allow_list import AllowList
+from tasuki.sandbox.network.endpoints import WEB_PORTS
 
 if TYPE_CHECKING:
     from tasuki.sandbox.network.proxy import Proxy
-
-_HTTPS_PORT = 443
 
 
 class Network:
@@ -50,7 +49,7 @@ class Network:
                 relay.forward(listen("::1", port), connect)
 
     def allows_host(self, host: str) -> bool:
-        return self._allow_list.allows(host, _HTTPS_PORT)
+        return self._allow_list.allows(host, WEB_PORTS["https"])
 
     def close(self) -> None:
         for listener in self._listeners:

@@ -2,9 +2,12 @@
 
 import json
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tasuki.sandbox.network import proxy_settings
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 # A word such as `secret` means nothing in an address or a path. npm's keys follow one after `:_`.
 _URL_OR_PATH = re.compile(r"""(\w+://|(?<=[\s="'])~?/(?!/))((?!:_)[^\s,"'])+""")
@@ -115,17 +118,26 @@ def clean_maven(text: str) -> str:
     return f"<settings>{_maven_sections(text)}<proxies>{proxies}</proxies></settings>\n"
 
 
+def parse_maven(text: str) -> "Element":
+    """Parse one of Maven's files, and remove the namespace from each tag."""
+    from xml.etree import ElementTree
+
+    root = ElementTree.fromstring(text)
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    return root
+
+
 def _maven_sections(text: str) -> str:
     if not text:
         return ""
     from xml.etree import ElementTree
 
     try:
-        settings = ElementTree.fromstring(text)
+        settings = parse_maven(text)
     except ElementTree.ParseError:
         return ""
     for element in settings.iter():
-        element.tag = element.tag.rpartition("}")[2]
         element.text = without_logins(element.text or "")
     # Users give their passwords any name in a profile's properties.
     for properties in settings.findall("profiles/profile/properties"):

@@ -19,6 +19,7 @@ from tasuki.sandbox.network.registries.settings import (
     pairs,
     registries,
 )
+from tasuki.sandbox.user_tools.cleaned_settings import parse_maven
 
 if TYPE_CHECKING:
     from tasuki.sandbox.network.registries.tools import Tool
@@ -43,11 +44,8 @@ def _repositories(value: object, *replaces: str) -> list[Registry]:
 
 def _read_maven_xml(text: str) -> Iterator[Setting]:
     """Read settings.xml or pom.xml."""
-    from xml.etree import ElementTree
-
-    root = ElementTree.fromstring(text)
+    root = parse_maven(text)
     for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
         element.text = (element.text or "").strip()
 
     for mirror in root.iterfind("mirrors/mirror"):

@@ -4,7 +4,6 @@ Only what is committed at the checkout's HEAD counts, so a run cannot add a host
 """
 
 import io
-import os
 import re
 from collections.abc import Iterator
 from fnmatch import translate
@@ -12,14 +11,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from tasuki.host import environment, processes
+from tasuki.host import environment
 from tasuki.host.environment import Env, names
 from tasuki.sandbox import places
 from tasuki.sandbox.network.registries import ecosystems
-from tasuki.sandbox.network.registries.searches import Remembered, Search
+from tasuki.sandbox.network.registries.searches import Remembered, Search, run_program
 from tasuki.sandbox.network.registries.settings import Ecosystem, Reader, Registry
 
-_TIMEOUT = 25  # The unit is seconds.
 _MOST_FILES = 500
 _LARGEST_FILE = 32 << 20  # The unit is bytes.
 
@@ -85,10 +83,8 @@ def _read(files: list[_File], checkout: Path, env: Env) -> list[Registry]:
 def _git(checkout: Path, env: Env, *arguments: str, stdin: str = "") -> bytes:
     """Run a git command that reads only objects, and so runs no hook and no filter."""
     git_env = environment.only(env, names("HOME XDG_CONFIG_HOME GIT_CONFIG_GLOBAL"))
-    git_env["PATH"] = os.pathsep.join(map(str, places.search_path(env)))
+    git_env["PATH"] = places.path_variable(env)
     git_env["GIT_NO_LAZY_FETCH"] = "1"
     argv = ["git", "-c", "core.fsmonitor=false", *arguments]
-    completed = processes.capture(argv, checkout, git_env, stdin.encode(), _TIMEOUT)
-    if processes.was_killed(completed.returncode):
-        raise InterruptedError
+    completed = run_program(argv, checkout, git_env, stdin.encode())
     return completed.stdout  # It is empty for a folder that has no commit.

@@ -10,16 +10,28 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from tasuki.host import processes
+from tasuki.host.environment import Env
 from tasuki.sandbox.network.registries.settings import Registry
+from tasuki.sandbox.user_tools.cleaned_settings import without_logins
 
 Search = Callable[[], list[Registry]]
 
+_TIMEOUT = 25  # A program that a search starts is ended after this many seconds.
 _LONGEST_WAIT = 30  # A search that takes more seconds goes on, but nobody waits for it.
 _RETRY_AFTER = 20  # A search that has failed is started again after this many seconds.
 _FRESH = 24 * 3600  # A remembered result is used for this many seconds.
 _KEPT = 30 * _FRESH
 
 log = logging.getLogger(__name__)
+
+
+def run_program(argv: list[str], cwd: Path, env: Env, stdin: bytes = b"") -> processes.Completed:
+    """Run a program for a search, outside the sandbox."""
+    completed = processes.capture(argv, cwd, env, stdin, _TIMEOUT)
+    if processes.was_killed(completed.returncode):
+        raise InterruptedError  # This is no answer, so it must not be remembered as one.
+    return completed
 
 
 class Searches:
@@ -92,8 +104,6 @@ class Remembered:
                 remembered = self.read()
                 if remembered is not None:
                     return remembered
-
-        from tasuki.sandbox.user_tools.cleaned_settings import without_logins
 
         found = list(dict.fromkeys(replace(r, url=without_logins(r.url)) for r in search()))
         with suppress(OSError):  # A full disk only makes the next run slower.

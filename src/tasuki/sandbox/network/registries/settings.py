@@ -72,6 +72,7 @@ class Ecosystem:
     name: str
     variables: Mapping[str, Reader]  # Each key is a pattern for the variable's name, in capitals.
     # Each key is a place as in `sandbox/places.py`, or a path in an installation that is on PATH.
+    # A tool inside finds such a file only if `user_tools/tool_settings.py` lists it too.
     user_files: Mapping[str, Reader]
     project_files: Mapping[str, Reader]  # Each key is a pattern for the end of the file's path.
     tools: Mapping[str, Callable[["Tool"], Iterable[Registry]]]  # Each key is a program's name.

@@ -5,7 +5,6 @@ load its code, and without variables such as PYTHONPATH, which may lead into a w
 """
 
 import mmap
-import os
 import re
 import shutil
 from collections.abc import Sequence
@@ -14,14 +13,12 @@ from functools import partial
 from pathlib import Path
 
 from tasuki.domain.immutable import immutable
-from tasuki.host import environment, processes
+from tasuki.host import environment
 from tasuki.host.environment import Env, names
 from tasuki.sandbox import places
 from tasuki.sandbox.network.registries import ecosystems, user
-from tasuki.sandbox.network.registries.searches import Remembered, Search
+from tasuki.sandbox.network.registries.searches import Remembered, Search, run_program
 from tasuki.sandbox.network.registries.settings import Ecosystem, Registry
-
-_TIMEOUT = 25  # The unit is seconds.
 
 # These say where the user's tools and their settings are.
 _PASSED_ON = names("""
@@ -60,9 +57,7 @@ class Tool:
     def output(self, *arguments: str) -> str:
         """Run it, and return what it prints. That is nothing if it fails."""
         argv = [str(self.path), *arguments]
-        completed = processes.capture(argv, Path("/"), self.env, timeout=_TIMEOUT)
-        if processes.was_killed(completed.returncode):
-            raise InterruptedError  # This is no answer, so it must not be remembered as one.
+        completed = run_program(argv, Path("/"), self.env)
         if completed.returncode:
             return ""
         return completed.stdout.decode(errors="replace").strip()
@@ -89,7 +84,7 @@ def searches(env: Env, configured: Sequence[Registry], cache_folder: Path) -> di
 
 
 def _ask(program: str, ecosystem: Ecosystem, env: Env, cache_folder: Path) -> list[Registry]:
-    search_path = os.pathsep.join(map(str, places.search_path(env)))
+    search_path = places.path_variable(env)
     path = shutil.which(program, path=search_path)
     if not path:
         return []
