@@ -12,7 +12,7 @@ from tasuki.runners import opencode_providers, opencode_settings
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.opencode_permissions import Permissions
 from tasuki.runners.opencode_port import Port
-from tasuki.runners.opencode_sandbox import Confinement
+from tasuki.runners.opencode_sandbox import OpenCodeSandbox
 from tasuki.runners.opencode_session import OpenCodeSession
 from tasuki.runners.opencode_settings import Rule
 from tasuki.runners.protocol import Observer, Turn
@@ -69,7 +69,7 @@ def run(turn: Turn, observer: Observer) -> Ending:
     rules = opencode_settings.rules(turn.env, turn.workspace, turn.checkout)
     confinement = None
     if turn.box:
-        confinement = Confinement(turn, turn.box, folder, rules)
+        confinement = OpenCodeSandbox(turn, turn.box, folder, rules)
     permissions = Permissions(turn, observer, rules, folder, confinement)
     settings = _settings(turn, rules, permissions.install_shell())
 

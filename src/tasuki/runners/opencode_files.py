@@ -33,7 +33,7 @@ _FILE_REFERENCE = re.compile(r"\{file:([^}]+)\}")
 
 
 def data_folder(env: Env) -> Path:
-    return xdg_folder(env, "XDG_DATA_HOME", ".local/share")
+    return xdg_folder(env, "XDG_DATA_HOME")
 
 
 def own_mounts(turn: Turn) -> list[Mount]:
@@ -46,9 +46,9 @@ def own_mounts(turn: Turn) -> list[Mount]:
     data.mkdir(parents=True, exist_ok=True)
     mounts = [
         *places.mount_at(data, Mode.WRITE),
-        *_lent(xdg_folder(env, "XDG_CONFIG_HOME", ".config")),
-        *_lent(xdg_folder(env, "XDG_CACHE_HOME", ".cache")),
-        *_lent(xdg_folder(env, "XDG_STATE_HOME", ".local/state")),
+        *_lent(xdg_folder(env, "XDG_CONFIG_HOME")),
+        *_lent(xdg_folder(env, "XDG_CACHE_HOME")),
+        *_lent(xdg_folder(env, "XDG_STATE_HOME")),
     ]
     for path in [*places.existing(_SETTINGS_ELSEWHERE, env), *_named_in_settings(env)]:
         mounts += places.mount_at(path, Mode.READ)
@@ -96,7 +96,7 @@ def _lent(folder: Path) -> Iterator[Mount]:
 
 def _named_in_settings(env: Env) -> Iterator[Path]:
     """Yield the keys, instructions and plug-ins that the user's own settings name by a path."""
-    config = xdg_folder(env, "XDG_CONFIG_HOME", ".config")
+    config = xdg_folder(env, "XDG_CONFIG_HOME")
     too_wide = places.too_wide(env)
     for settings in opencode_settings.read_layers(env):
         named = _FILE_REFERENCE.findall(json.dumps(settings, ensure_ascii=False))

@@ -18,7 +18,7 @@ from tasuki.runners.restrictions import table, texts
 from tasuki.runners.rights import Wish
 
 if TYPE_CHECKING:
-    from tasuki.runners.opencode_sandbox import Confinement
+    from tasuki.runners.opencode_sandbox import OpenCodeSandbox
 
 _SECONDS_FOR_ARGUMENTS = 5
 _PATH_ARGUMENTS = {"read": "filePath", "search": "path"}
@@ -44,7 +44,7 @@ class Permissions:
         observer: Observer,
         rules: list[Rule],
         folder: Path,
-        confinement: "Confinement | None",
+        confinement: "OpenCodeSandbox | None",
     ) -> None:
         self._turn = turn
         self._observer = observer

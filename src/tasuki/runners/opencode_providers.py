@@ -113,7 +113,7 @@ def _variables_of(providers: list[str], settings: Settings, env: Env) -> list[st
 
 def _recent_providers(env: Env) -> list[str]:
     """Return the providers of the models that the user last chose in OpenCode."""
-    path = xdg_folder(env, "XDG_STATE_HOME", ".local/state") / "model.json"
+    path = xdg_folder(env, "XDG_STATE_HOME") / "model.json"
     models = _read_state_file(path).get("recent")
     if not isinstance(models, list):
         return []
@@ -122,7 +122,7 @@ def _recent_providers(env: Env) -> list[str]:
 
 def _catalogue(env: Env) -> Settings:
     """Return OpenCode's copy of its list of providers, if it has fetched one."""
-    cached = xdg_folder(env, "XDG_CACHE_HOME", ".cache") / "models.json"
+    cached = xdg_folder(env, "XDG_CACHE_HOME") / "models.json"
     return _read_state_file(Path(env.get("OPENCODE_MODELS_PATH") or cached))
 
 

@@ -35,7 +35,7 @@ _INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")
 _PROOF = "inside"
 
 
-class Confinement:
+class OpenCodeSandbox:
     """One start of OpenCode in the sandbox. It can read `folder`, which no command can see."""
 
     def __init__(self, turn: Turn, box: "Box", folder: Path, rules: list[Rule]) -> None:
@@ -104,11 +104,8 @@ class Confinement:
         uses the system's if it does not find ours.
         """
         # Only the commands' sandbox has the run's /tmp and lacks OpenCode's own folder.
-        temp_folder, folder = (
-            shlex.quote(str(self._box.temp_folder)),
-            shlex.quote(str(self._folder)),
-        )
-        command = f"[ /tmp -ef {temp_folder} ] && [ ! -e {folder} ] && echo {_PROOF}"
+        folder = shlex.quote(str(self._folder))
+        command = f"{self._shell.test_for_inside} && [ ! -e {folder} ] && echo {_PROOF}"
         session = f"/session/{table(port.request('POST', '/session', {})).get('id')}"
         reply = port.request("POST", f"{session}/shell", {"agent": "tasuki", "command": command})
         port.request("DELETE", session)
@@ -118,8 +115,7 @@ class Confinement:
             raise self._shell.failure(Message("agent_sandboxes.other_shell"))
 
     def require_shell(self) -> None:
-        if not os.access(self.shell_path, os.X_OK):
-            raise self._shell.failure(Message("sandbox_proof.no_shell"))
+        self._shell.require(self.shell_path)
 
     def keep_settings(self, port: Port) -> None:
         """Keep OpenCode from looking for plug-ins again, as it does after an hour without this."""

@@ -18,7 +18,7 @@ from tasuki.runners.failures import Vendor
 from tasuki.runners.jsonrpc import JsonObject, Peer, RpcError
 from tasuki.runners.opencode_permissions import Permissions
 from tasuki.runners.opencode_port import Port
-from tasuki.runners.opencode_sandbox import Confinement
+from tasuki.runners.opencode_sandbox import OpenCodeSandbox
 from tasuki.runners.protocol import Observer, Turn
 from tasuki.runners.restrictions import table
 
@@ -36,7 +36,7 @@ class OpenCodeSession(Session):
         observer: Observer,
         port: Port,
         permissions: Permissions,
-        confinement: Confinement | None,
+        confinement: OpenCodeSandbox | None,
     ) -> None:
         super().__init__(turn, observer)
         self.until_open = ExitStack()  # This is closed as soon as the session is open.

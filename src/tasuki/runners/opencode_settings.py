@@ -19,6 +19,12 @@ Settings = dict[str, Any]
 _BUILT_IN = {"permission": {"read": {"*.env": "ask", "*.env.*": "ask", "*.env.example": "allow"}}}
 _FILES = ("opencode.json", "opencode.jsonc")
 _OLDER_NAMES_FOR_EDIT = ("write", "patch", "multiedit")
+_XDG_DEFAULTS = {
+    "XDG_CACHE_HOME": ".cache",
+    "XDG_CONFIG_HOME": ".config",
+    "XDG_DATA_HOME": ".local/share",
+    "XDG_STATE_HOME": ".local/state",
+}
 
 
 @immutable
@@ -81,7 +87,7 @@ def settings_in_env(env: Env) -> Settings:
 
 def read_layers(env: Env, *projects: Path | None) -> list[Settings]:
     """Return the settings from the weakest to the strongest."""
-    user_folder = xdg_folder(env, "XDG_CONFIG_HOME", ".config")
+    user_folder = xdg_folder(env, "XDG_CONFIG_HOME")
     paths = [user_folder / name for name in ("config.json", *_FILES)]
     if env.get("OPENCODE_CONFIG"):
         paths.append(Path(env["OPENCODE_CONFIG"]))
@@ -105,9 +111,9 @@ def merge(layers: Iterable[Settings]) -> Settings:
     return merged
 
 
-def xdg_folder(env: Env, variable: str, default: str) -> Path:
+def xdg_folder(env: Env, variable: str) -> Path:
     """Return OpenCode's folder under an XDG variable, or under its default in the home folder."""
-    return Path(env.get(variable) or home_folder(env) / default, "opencode")
+    return Path(env.get(variable) or home_folder(env) / _XDG_DEFAULTS[variable], "opencode")
 
 
 def _rules_in(settings: Settings) -> Iterator[Rule]:

@@ -30,7 +30,6 @@ class SandboxShell:
         self._alarm = turn.folder / "ran-outside"
         # It grows with each command. The box's own count would include the program's calls of git.
         self._tally = turn.folder / "shell-commands"
-        self._is_inside = f"[ /tmp -ef {shlex.quote(str(box.temp_folder))} ]"
         self._installed: Path | None = None
         self._counts: dict[str, int] = {}  # So many commands had started when each call began.
 
@@ -41,6 +40,11 @@ class SandboxShell:
             f"Your file tools do not see the /tmp of your commands. Use {self.box.temp_folder} "
             "instead. It is the same folder, and that path works in commands too."
         )
+
+    @property
+    def test_for_inside(self) -> str:
+        """Return a command that succeeds only where /tmp is the sandbox's."""
+        return f"[ /tmp -ef {shlex.quote(str(self.box.temp_folder))} ]"
 
     def install(self, path: Path, opening: str) -> None:
         """Write and try a `bash` that runs the lines in `opening`, then enters the sandbox."""
@@ -69,11 +73,12 @@ class SandboxShell:
     def guarded(self, command: str) -> str:
         """Return a command that does nothing outside the sandbox, except to raise the alarm."""
         alarm = shlex.quote(str(self._alarm))
-        return f"{self._is_inside} || {{ : > {alarm}; exit 126; }}\n{command}"
+        return f"{self.test_for_inside} || {{ : > {alarm}; exit 126; }}\n{command}"
 
     def on_call(self, call_id: str) -> None:
         """Note that the program is about to run a command."""
-        self._require_shell()
+        if self._installed:
+            self.require(self._installed)
         self._counts[call_id] = self._tally.stat().st_size
 
     def on_result(self, call_id: str, *, has_run: bool) -> None:
@@ -94,16 +99,16 @@ class SandboxShell:
     def failure(self, reason: Message) -> ProgramFailed:
         return ProgramFailed("sandbox_proof.failed", agent=self._agent, reason=reason)
 
-    def _require_shell(self) -> None:
-        """Check that the shell is there, since the program would silently take another."""
-        if self._installed and not os.access(self._installed, os.X_OK):
+    def require(self, shell: Path) -> None:
+        """Check that a shell is there, since the program would silently take another."""
+        if not os.access(shell, os.X_OK):
             raise self.failure(Message("sandbox_proof.no_shell"))
 
     def _prove(self, shell: Path) -> None:
         """Run a command of Tasuki's own in the shell that the program will use."""
-        self._require_shell()
+        self.require(shell)
         turn = self._turn
-        argv = [str(shell), "-c", self._is_inside]
+        argv = [str(shell), "-c", self.test_for_inside]
         result = turn.sandbox.capture(Purpose.AGENT, argv, turn.workspace, turn.env)
         if result.returncode != 0:
             complaint = result.stderr.decode(errors="replace").strip()
