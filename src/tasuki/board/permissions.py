@@ -106,7 +106,7 @@ def _with_any_arguments(stem: str) -> Permission:
 
 
 def _go_on(tx: Transaction, task: Task) -> None:
-    """A run that still waits sees the answer by itself. One that has stopped is started again."""
+    """Start a stopped task again. A run that still waits sees the answer by itself."""
     if task.status is not Status.RUNNING:
         transitions.requeue(tx, task, failures=0)
 

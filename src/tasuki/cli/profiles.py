@@ -49,7 +49,7 @@ def _describe_all(app: App, outlines: list[dict[str, Any]]) -> str:
     sandbox_grants = grants.of_sandbox(app.board)
     if sandbox_grants:
         command_line = app.hint("profiles grants --revoke GRANT")
-        sections.append(f"You have opened these in the sandbox. `{command_line}` takes one back.")
+        sections.append(str(Message("sandbox_grants.listed", command=command_line)))
         sections.append(grant_table(sandbox_grants))
     return "\n\n".join(sections)
 
@@ -138,7 +138,7 @@ def sandbox_grants(app: App, revoke: tuple[int, ...]) -> None:
     if listed:
         app.reply(listed, grant_table(listed))
     else:
-        app.reply(listed, "No answer has opened anything in the sandbox.")
+        app.reply(listed, str(Message("sandbox_grants.none")))
 
 
 @command(

@@ -1,4 +1,4 @@
-"""The restore command."""
+"""Defines the command that brings back files in the user's own folder."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What a person is told about a run that worked in their own folder."""
+"""Tells a person what a run has done to their own folder."""
 
 import os
 from typing import Any
@@ -12,7 +12,10 @@ _MOST_NAMES_SHOWN = 10
 
 @immutable
 class FolderChanges:
-    """Paths are relative to the folder. A removed folder is named once, and ends in a slash."""
+    """Lists what one run has removed, overwritten and left to be set aside.
+
+    Paths are relative to the folder. A removed folder is named once, and ends in a slash.
+    """
 
     removed: tuple[str, ...] = ()
     removed_count: int = 0  # This also counts the names that the list leaves out.

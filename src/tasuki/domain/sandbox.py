@@ -1,4 +1,4 @@
-"""Which sandbox a run has, and what a person can open in Tasuki's own."""
+"""Says which sandbox a run has, and what a person can open in Tasuki's own."""
 
 from collections.abc import Iterable
 from enum import StrEnum

@@ -17,7 +17,7 @@ _SYSTEM_SHELL = re.compile(r"(/usr(/local)?|/opt/homebrew)?/bin/(ba|z|da)?sh")
 
 
 class Approvals:
-    """The decisions of one turn. `restricted` has the paths that Codex's own settings limit."""
+    """Decides for one turn. `restricted` has the paths that Codex's own settings limit."""
 
     def __init__(self, turn: Turn, sandbox: SandboxKind, restricted: tuple[PathRule, ...]) -> None:
         self._turn = turn
@@ -54,7 +54,7 @@ class Approvals:
         return bool(reading.judge(request))
 
     def _outside_path(self, path: str) -> str:
-        """A patch is applied inside Tasuki's sandbox, where /tmp is another folder."""
+        """Return where a patch's file really is. Inside the sandbox, /tmp is another folder."""
         view = self._turn.rights.view
         if not view:
             return path

@@ -36,7 +36,7 @@ exit 126
 
 
 class Permissions:
-    """The decisions of one turn. They need `folder` for the guarded shell."""
+    """Decides for one turn. It needs `folder` for the guarded shell."""
 
     def __init__(
         self,
@@ -176,7 +176,7 @@ def _edited(arguments: JsonObject) -> list[str]:
 
 
 def _waiting_for(get_arguments: Callable[[], JsonObject]) -> JsonObject:
-    """OpenCode may ask about a call a moment before it has stored the call's arguments."""
+    """Wait for a call's arguments. OpenCode may ask a moment before it has stored them."""
     deadline = time.monotonic() + _SECONDS_FOR_ARGUMENTS
     while True:
         arguments = get_arguments()

@@ -14,7 +14,7 @@ _TIMEOUT_SECONDS = 30
 
 
 class Port:
-    """A free port for one start of OpenCode. Without the password it would give anybody a shell."""
+    """Reaches one start of OpenCode. Without the password, its port would give anybody a shell."""
 
     def __init__(self, workspace: Path) -> None:
         self.password = os.urandom(16).hex()

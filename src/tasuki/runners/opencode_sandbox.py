@@ -36,7 +36,7 @@ _PROOF = "inside"
 
 
 class OpenCodeSandbox:
-    """One start of OpenCode in the sandbox. It can read `folder`, which no command can see."""
+    """Confines one start of OpenCode. That can read `folder`, which no command can see."""
 
     def __init__(self, turn: Turn, box: "Box", folder: Path, rules: list[Rule]) -> None:
         self._turn = turn

@@ -21,7 +21,7 @@ _SECONDS_TO_ARRIVE = 10
 
 
 class SandboxShell:
-    """The shell of one turn. Each of its checks raises an error that fails the run."""
+    """Watches the shell of one turn. Each check raises an error that fails the run."""
 
     def __init__(self, turn: Turn, box: "Box", agent: str) -> None:
         self.box = box

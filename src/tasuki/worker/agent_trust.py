@@ -55,7 +55,7 @@ def _set_aside_abandoned_files(ctx: RunContext) -> None:
 
 
 def _refuse_files_of_live_runs(ctx: RunContext, runner: Runner, paths: list[Path]) -> None:
-    """What a run creates in the user's own folder is set aside only when that run ends."""
+    """Refuse the files that a live run has created. They are set aside only when it ends."""
     from tasuki.workspaces.own_folder import guarded_files
 
     for path in paths:

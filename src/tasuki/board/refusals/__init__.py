@@ -1,1 +1,1 @@
-"""What follows from a refusal by the sandbox: a question, and the grant that answers it."""
+"""Turns a refusal by the sandbox into a question, and the answer into a grant."""

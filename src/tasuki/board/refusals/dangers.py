@@ -43,7 +43,7 @@ def _is_private_address(host: str) -> bool:
 
 
 def _may_reach_sockets(path: Path) -> bool:
-    """A socket works even if it is only opened for reading."""
+    """Say whether a path is or may hold a socket, which works even if it is read-only."""
     if path.suffix in (".sock", ".socket") or path.is_relative_to("/run"):
         return True
     if any(Path(folder).is_relative_to(path) for folder in _SOCKET_FOLDERS):
@@ -65,7 +65,7 @@ def _holds_programs(path: Path, user_folder: str | None) -> bool:
 
 
 def _is_among_settings(path: Path) -> bool:
-    """Programs keep their settings and logins in the hidden entries of the home, and in .env."""
+    """Say whether a path is a .env or in a hidden entry of the home, where logins are kept."""
     if path.name.startswith(".env"):
         return True
     for home in (Path.home(), Path.home().resolve()):

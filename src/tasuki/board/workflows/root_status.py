@@ -83,7 +83,7 @@ def _handle_failed_checks(tx: Transaction, root: Task) -> None:
 
 
 def _can_be_fixed(tx: Transaction, check: Task, run: Run) -> bool:
-    """An agent can do nothing for a check that had nothing to run, or that needs a grant."""
+    """Say whether an agent can help. It cannot if a check had nothing to run or needs a grant."""
     return not run.facts.missing and not failed_because_of_sandbox(tx, check, run)
 
 

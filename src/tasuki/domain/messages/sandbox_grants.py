@@ -39,6 +39,8 @@ TEXTS = {
         "not change the code or the tests to avoid it. Call `block` with `hosts`, `read`, `write` "
         "or `ports` to ask for the access."
     ),
+    "sandbox_grants.listed": "You have opened these in the sandbox. `{command}` takes one back.",
+    "sandbox_grants.none": "No answer has opened anything in the sandbox.",
     "sandbox_grants.not_found": (
         "The sandbox has no grant {grant}. Run `tasuki profiles grants` to list them."
     ),

@@ -22,7 +22,7 @@ from tasuki.sandbox.network.routes import Destination
 
 
 class AllowList:
-    """The hosts of one sandbox. Creating it only reads the user's settings files.
+    """Finds the hosts of one sandbox. Creating it only reads the user's settings files.
 
     `env` holds the user's own variables. No run may be able to write to `cache_folder`, or to a
     folder on the PATH of `env`.

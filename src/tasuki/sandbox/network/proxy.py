@@ -1,4 +1,4 @@
-"""The HTTP proxy that is a sandbox's only way to other hosts.
+"""Serves the HTTP proxy that is a sandbox's only way to other hosts.
 
 A connection carries one request, so a client cannot follow an allowed request with another one.
 """
@@ -50,7 +50,7 @@ class _Rejected(Exception):
 
 
 class _Peer:
-    """One side of an HTTP exchange."""
+    """Speaks HTTP with one side of an exchange."""
 
     def __init__(self, connection: socket.socket, role: type[h11.CLIENT | h11.SERVER]) -> None:
         connection.settimeout(_SILENCE)

@@ -27,6 +27,7 @@ class ProxyFailed(OSError):
 
 
 def by_http(opened: socket.socket, proxy: UserProxy, endpoint: Endpoint) -> None:
+    """Ask with CONNECT, and leave the socket at the first byte of the tunnel."""
     request = f"CONNECT {endpoint} HTTP/1.1\r\nHost: {endpoint}\r\n"
     if proxy.login:
         request += f"Proxy-Authorization: {proxy.login}\r\n"

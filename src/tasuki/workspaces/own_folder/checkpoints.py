@@ -72,7 +72,7 @@ def take_untracked(workspace: "Workspace", names: Collection[str]) -> None:
 
 
 class UntrackedOriginals:
-    """The files that `take_untracked` has kept. No ignored file is among them."""
+    """Reads the files that `take_untracked` has kept. No ignored file is among them."""
 
     def __init__(self, workspace: "Workspace") -> None:
         self._store = store_of(workspace)

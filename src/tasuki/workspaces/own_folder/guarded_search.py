@@ -22,7 +22,7 @@ _LINK_DEPTH = 3  # This reaches a link such as .claude/skills/NAME/SKILL.md.
 
 
 class Search:
-    """One search of a folder, level by level. Names are relative to the folder."""
+    """Searches a folder once, level by level. Names are relative to the folder."""
 
     def __init__(self, folder: Path, tasuki_home: Path, committed: Collection[str]) -> None:
         """`committed` has the names in the last commit. No folder among them is a cache."""

@@ -1,4 +1,4 @@
-"""The channels of conda, Mamba and Pixi."""
+"""Finds the channels of conda, Mamba and Pixi."""
 
 import json
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The repositories of a project's pre-commit hooks, and the proxy of git."""
+"""Finds the repositories of a project's pre-commit hooks, and the proxy of git."""
 
 import re
 from collections.abc import Iterator

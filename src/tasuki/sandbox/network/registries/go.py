@@ -1,4 +1,4 @@
-"""The module proxies and the checksum database of Go."""
+"""Finds the module proxies and the checksum database of Go."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The repositories of Maven and Gradle.
+"""Finds the repositories of Maven and Gradle.
 
 Both take seconds to start, so their defaults are read from the libraries that they come with.
 """

@@ -1,4 +1,4 @@
-"""The registries of npm, pnpm, Yarn, Bun and Corepack."""
+"""Finds the registries of npm, pnpm, Yarn, Bun and Corepack."""
 
 import json
 import re

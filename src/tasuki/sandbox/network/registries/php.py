@@ -1,4 +1,4 @@
-"""The repositories of Composer."""
+"""Finds the repositories of Composer."""
 
 import json
 import re

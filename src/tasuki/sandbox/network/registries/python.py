@@ -1,4 +1,4 @@
-"""The indexes of pip, uv, Poetry, PDM and Pipenv."""
+"""Finds the indexes of pip, uv, Poetry, PDM and Pipenv."""
 
 import json
 import re

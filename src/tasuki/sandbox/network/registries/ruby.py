@@ -1,4 +1,4 @@
-"""The sources of RubyGems and Bundler."""
+"""Finds the sources of RubyGems and Bundler."""
 
 import re
 from collections.abc import Iterator

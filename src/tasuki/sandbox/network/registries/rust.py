@@ -1,4 +1,4 @@
-"""The registries of Cargo, and the server of rustup."""
+"""Finds the registries of Cargo, and the server of rustup."""
 
 import re
 from collections.abc import Iterator

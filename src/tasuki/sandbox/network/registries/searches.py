@@ -82,7 +82,7 @@ class Searches:
 
 
 class Remembered:
-    """The result of one search, in a file that is named after all that the result depends on."""
+    """Keeps the result of one search, in a file named after all that the result depends on."""
 
     def __init__(self, folder: Path, depends_on: object) -> None:
         import hashlib

@@ -27,6 +27,8 @@ _LINK = r"""(?:href="(?=[^"]*\.(?:whl|tar\.gz)[#"])|"dl"\s*:\s*")([^"#{]+)"""
 
 
 class SecondHosts:
+    """Asks registries for their other hosts, and remembers the answers."""
+
     def __init__(self, env: Env, proxies: Sequence[UserProxy], cache_folder: Path) -> None:
         self._env = env
         self._routes = Routes(env, proxies)

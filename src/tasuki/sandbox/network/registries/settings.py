@@ -1,4 +1,4 @@
-"""What can be learnt about a package manager, and the form in which each ecosystem tells it."""
+"""Describes registries, proxies and ecosystems, and parses the files that name them."""
 
 import logging
 import re

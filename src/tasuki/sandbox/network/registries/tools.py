@@ -42,7 +42,7 @@ _OFFLINE = {
 
 @immutable
 class Tool:
-    """One of the user's programs."""
+    """Asks one of the user's programs, outside the sandbox."""
 
     path: Path
     env: Env
