@@ -94,9 +94,11 @@ class Permissions:
     def _permits_leaving(self, kind: str, folder: str, path: str) -> bool:
         """Decide whether a file tool may leave the workspace. An edit asks again afterwards."""
         by_rule = self._is_restricted_folder(folder)
-        if kind == "edit" and not self._confinement and not by_rule:
+        if kind != "edit":
+            return self._permits_file(Tool.READ, path, by_rule)
+        if not self._confinement and not by_rule:
             return True
-        return self._permits_file(Tool.EDIT if kind == "edit" else Tool.READ, path, by_rule)
+        return self._permits_file(Tool.EDIT, path, by_rule)
 
     def _permits_reading(self, arguments: JsonObject, kind: str) -> bool:
         if not arguments:

@@ -32,6 +32,9 @@ _HOW_TO_ASK = (
 def sandbox_section(resolved: ResolvedTask) -> Section:
     rules = []
     if resolved.profile and Tool.SHELL in resolved.profile.possible_tools:
-        rules += [_COMMANDS, _EDITS if resolved.edits else _ONLY_READS, _GIT]
+        what_lasts = _ONLY_READS
+        if resolved.edits:
+            what_lasts = _EDITS
+        rules += [_COMMANDS, what_lasts, _GIT]
     rules += [_LIMITS, _HOW_TO_ASK]
     return Section("Sandbox", "\n".join(f"- {rule}" for rule in rules))

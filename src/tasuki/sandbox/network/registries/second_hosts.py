@@ -103,7 +103,9 @@ class SecondHosts:
                 if response.status != 200:
                     return response.getheader("Location")
                 link = re.search(_LINK, response.read(_READ).decode(errors="replace"))
-        return link[1] if link else None
+        if not link:
+            return None
+        return link[1]
 
     def _tls(self) -> ssl.SSLContext:
         context = ssl.create_default_context()

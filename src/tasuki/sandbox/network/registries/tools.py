@@ -69,7 +69,9 @@ class Tool:
             mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
         ):
             match = re.search(pattern, content)
-            return match[0].decode() if match else ""
+            if not match:
+                return ""
+            return match[0].decode()
 
 
 def searches(env: Env, configured: Sequence[Registry], cache_folder: Path) -> dict[str, Search]:
