@@ -229,6 +229,9 @@ def test_large_files_are_stored_and_uploaded_outside_but_never_to_a_runs_own_ser
     tasuki.git("commit", "-qm", "chore: add data")
     tasuki.git("config", "lfs.url", f"file://{github.bare}")
     github.host(project)
+    # husky, lefthook and pre-commit all put a hook of their own in front of Git LFS's.
+    (project / ".git/hooks/pre-push").rename(project / ".git/hooks/pre-push.legacy")
+    hook(project, "pre-push", 'exec "$0.legacy" "$@"')
     tasuki.role(
         "implementer", "cp old.bin new.bin; echo new >> new.bin; git add -A", sandbox="true"
     )

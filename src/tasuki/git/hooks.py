@@ -16,6 +16,7 @@ from tasuki.host.folders import expanded
 from tasuki.sandbox.mounts import Mode, Mount
 
 _OF_A_COMMIT = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
+_HUSKYS_OWN = "_"  # husky's own scripts lie in this folder, and call the user's beside it.
 
 # This has the hook's name, the remote and its address as arguments. `git hook run` cannot give a
 # hook its standard input before git 2.40.
@@ -75,7 +76,9 @@ def before_push(git: Git, checkout: Path, remote: str, commit: str, branch: str)
         output = (stdout + stderr).decode(errors="replace").strip()
         raise ProgramFailed("git.failed", command="push", status=status, output=output)
 
-    if b"git lfs pre-push" in (_folder(git, checkout) / "pre-push").read_bytes():
+    # The hook's text does not show whether it calls Git LFS, since it may only start another.
+    has_large_files = any((git.common_folder() / "lfs/objects").glob("*/*/*"))
+    if has_large_files and git.output_or_none("lfs", "version"):
         git("lfs", "pre-push", remote, stdin=update)
 
 
@@ -95,31 +98,44 @@ def configured_folder(all_settings: Sequence[Setting], top: Path, checkout: Path
 
 
 def in_git_folder(folder: Path) -> dict[str, Path | None]:
-    """Return the names of the hooks in a folder. A link has the path that it leads to."""
+    """Return the names of the hooks in a folder. A link has the path that it leads to.
+
+    A hook may run the scripts of a subfolder, such as `pre-commit.d`, so those count too.
+    """
+    paths = list(folder.glob("*"))
+    for subfolder in [path for path in paths if not path.is_symlink()]:
+        paths += subfolder.glob("*")
+
     found: dict[str, Path | None] = {}
-    for path in folder.glob("*"):
+    for path in paths:
+        name = str(path.relative_to(folder))
         if path.is_symlink():
-            found[path.name] = Path(os.path.normpath(folder / path.readlink()))
+            found[name] = Path(os.path.normpath(path.parent.resolve() / path.readlink()))
         elif path.is_file() and path.suffix != ".sample":
-            found[path.name] = None
+            found[name] = None
     return found
 
 
-def mounts(folder: Path, top: Path, checkout: Path) -> Iterator[Mount]:
+def mounts(folder: Path, top: Path, checkout: Path, git_folder: Path) -> Iterator[Mount]:
     """Yield the mounts that the hooks in a folder need, in a sandbox for the working tree `top`."""
-    is_copied = ".git" in folder.parts or folder.parent.suffix == ".git"
+    is_copied = folder == git_folder / "hooks"
     if folder.is_relative_to(top) and not is_copied:
         # A run chooses where the links in its workspace lead, so none of them is followed.
-        if top == checkout and folder != top and folder.is_dir():
-            yield Mount(folder, Mode.READ)  # The user's own git runs these.
+        if top != checkout or folder in (top, git_folder) or not folder.is_dir():
+            return
+        # The user's own git runs these. Each `npm install` writes husky's again, and must not fail.
+        if folder.name == _HUSKYS_OWN:
+            yield Mount(folder, Mode.OVERLAY)
+        else:
+            yield Mount(folder, Mode.READ)
         return
 
     for target in in_git_folder(folder).values():
         if target and not target.is_relative_to(top) and _is_program(target):
             yield Mount(target, Mode.READ)
-    if is_copied or folder == checkout or not folder.is_dir():
+    if is_copied or folder in (checkout, git_folder) or not folder.is_dir():
         return
-    if folder.name == "_":  # husky's own scripts lie there, and call the user's beside it.
+    if folder.name == _HUSKYS_OWN:
         folder = folder.parent
     yield Mount(folder, Mode.READ)
 

@@ -99,6 +99,7 @@ class _Copy:
         for name in ("info/exclude", "info/attributes", "shallow"):
             _copy_file(self._common / name, private / name)
         for name, target in hooks.in_git_folder(self._common / "hooks").items():
+            (private / "hooks" / name).parent.mkdir(exist_ok=True)
             if target:
                 (private / "hooks" / name).symlink_to(target)
             else:
@@ -116,7 +117,7 @@ class _Copy:
         for name in ("objects", "lfs/objects"):
             yield Mount(self._inside / "real" / name, Mode.READ, self._common / name)
         yield from self._borrowed_objects()
-        yield from hooks.mounts(self._hooks_folder, self._git.folder, self._checkout)
+        yield from hooks.mounts(self._hooks_folder, self._git.folder, self._checkout, self._common)
 
         # A repository can include settings from a file among its own, which git outside obeys.
         for file in {setting.file for setting in self._settings if setting.file}:
@@ -125,11 +126,8 @@ class _Copy:
 
     @property
     def _hooks_folder(self) -> Path:
-        return self._configured_hooks or self._common / "hooks"
-
-    @property
-    def _configured_hooks(self) -> Path | None:
-        return hooks.configured_folder(self._settings, self._git.folder, self._checkout)
+        configured = hooks.configured_folder(self._settings, self._git.folder, self._checkout)
+        return configured or self._common / "hooks"
 
     def _write_refs(self) -> None:
         git = self._git
@@ -148,8 +146,8 @@ class _Copy:
         text = settings.text_without_secrets(local)
         # Housekeeping would only repack a copy that is about to be discarded.
         further = {"gc.auto": "0", "maintenance.auto": "false"}
-        if self._configured_hooks:
-            further["core.hooksPath"] = str(self._configured_hooks)
+        if self._hooks_folder != self._common / "hooks":
+            further["core.hooksPath"] = str(self._hooks_folder)
         for key, value in further.items():
             text += os.fsencode(settings.as_text(key, value))
         (self._private / "config").write_bytes(text)

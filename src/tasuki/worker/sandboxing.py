@@ -8,9 +8,8 @@ from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.host.environment import Env
 from tasuki.runners.protocol import Runner
 from tasuki.sandbox.commands import UNCONFINED, Sandbox
-from tasuki.worker import own_scripts
 from tasuki.worker.context import RunContext
-from tasuki.workspaces import sandbox_choice
+from tasuki.workspaces import own_scripts, sandbox_choice
 
 
 @contextmanager

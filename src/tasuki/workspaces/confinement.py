@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from tasuki.config.sandbox_access import granted_access
 from tasuki.domain.sandbox import AccessKind, SandboxAccess
 from tasuki.domain.workspaces import WorkspaceKind
-from tasuki.git import private_folder, settings
+from tasuki.git import guard, private_folder, settings
 from tasuki.git.plain_repositories import RUN_MARK
 from tasuki.git.settings import Setting
 from tasuki.host import disk, environment
@@ -19,6 +19,7 @@ from tasuki.sandbox.box import Box
 from tasuki.sandbox.layout import Layout
 from tasuki.sandbox.mounts import Mode, Mount
 from tasuki.sandbox.user_tools import cache_folders
+from tasuki.workspaces import own_scripts
 
 if TYPE_CHECKING:
     from tasuki.workspaces.workspace import Workspace
@@ -36,7 +37,7 @@ class Confinement:
         self._env = _without_logins(env)
         self._is_agents_turn = False
         self._is_read_only = False
-        self._scripts: list[SandboxAccess] = []
+        self._scripts: Sequence[Path] = ()
 
         self.get_variables: Callable[[], Env] = self._env.copy
         self.on_refusal: Callable[[SandboxAccess], None] | None = None
@@ -51,7 +52,7 @@ class Confinement:
     def begin_agents_turn(self, scripts: Sequence[Path], *, read_only: bool) -> None:
         """Lay the next sandbox out for the task's own agent, or its command with these scripts."""
         self.box.stop()
-        self._scripts = [SandboxAccess(AccessKind.READ, str(path)) for path in scripts]
+        self._scripts = scripts
         self._is_agents_turn = True
         self._is_read_only = read_only
 
@@ -98,12 +99,22 @@ class Confinement:
             workspace=workspace.path,
             mounts=mounts,
             hidden=hidden,
-            grants=[*self._scripts, *granted_access(board, user_folder, record.id)],
+            grants=[
+                *self._own_scripts(git_settings),
+                *granted_access(board, user_folder, record.id),
+            ],
             env=self._env,
             variables=git_variables,
             cache_folder=cache_folders.use(board.folder.home, self._cache_owner()),
             checkout=checkout,
         )
+
+    def _own_scripts(self, git_settings: list[Setting]) -> list[SandboxAccess]:
+        """If a filter's script were missing, git would store the file unfiltered and go on."""
+        scripts = list(self._scripts)
+        for command in guard.drivers_to_confine(git_settings).values():
+            scripts += own_scripts.started_by(command)
+        return [SandboxAccess(AccessKind.READ, str(path)) for path in scripts]
 
     def _cache_owner(self) -> Path:
         """Tasks in scratch folders share their caches within a board, but tenants share nothing."""

@@ -81,7 +81,7 @@ class Workspace:
         env = dict(self._env or os.environ)
         env["PATH"] = outside.path_for_system_programs(folder, env.get("PATH", os.defpath))
         git = Git(folder, env, sandbox=self.sandbox)
-        return replace(git, guard=Guard(git, self.sandbox.box))
+        return replace(git, guard=Guard(git, self.sandbox.box, lambda: self.record))
 
     @cached_property
     def git(self) -> Git:
