@@ -127,3 +127,12 @@ def test_large_files_come_from_the_users_server_and_never_from_one_that_the_work
 
     assert not list(repo.glob(".git/lfs/objects/*/*/*"))
     assert "filter lfs failed" in tasuki("show", dependant).stdout
+
+
+def test_a_file_that_the_git_settings_include_on_another_branch_cannot_be_changed(tasuki):
+    repo = tasuki.repo({".gitconfig": "[dummy]\nvalue = mine\n"})
+    tasuki.git("config", "includeIf.onbranch:release.path", "../.gitconfig")
+
+    finished(tasuki, "! echo planted >> .gitconfig", "--workspace", "dir:.", "--sandbox")
+
+    assert "planted" not in (repo / ".gitconfig").read_text()

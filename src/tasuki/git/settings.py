@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tasuki.domain.immutable import immutable
 from tasuki.git.command import Git
+from tasuki.host.folders import expanded
 
 # These hold a login or sign with one. Tasuki does what needs them, outside the sandbox.
 _SECRET_KEYS = re.compile(
@@ -22,6 +23,7 @@ _LAYOUT_KEYS = re.compile(
     r"|core\.(bare|worktree|hookspath|fsmonitor|splitindex)$"
     r"|extensions\.(worktreeconfig|refstorage|relativeworktrees)$"
 )
+_INCLUDE_KEY = re.compile(r"include\.path|includeif\..+\.path", re.DOTALL)
 _LOGIN_IN_URL = re.compile(r"(?<=://)[^/@\s]*@")
 
 
@@ -51,6 +53,18 @@ def read(git: Git) -> list[Setting]:
 def last_values(settings: Iterable[Setting]) -> dict[str, str]:
     """Return the value that holds for each key."""
     return {setting.key: setting.value for setting in settings}
+
+
+def files(settings: Iterable[Setting]) -> set[Path]:
+    """Return the files that git reads settings from, also those that give none at the moment."""
+    found = set()
+    for setting in settings:
+        if not setting.file:
+            continue
+        found.add(setting.file)
+        if _INCLUDE_KEY.fullmatch(setting.key):
+            found.add(Path(os.path.normpath(setting.file.parent / expanded(setting.value))))
+    return set(filter(os.path.isfile, found))
 
 
 def text_without_secrets(settings: Iterable[Setting]) -> bytes:
