@@ -8,6 +8,7 @@ from support.boards import own_hosts
 from tasuki.agent_tools.definitions import Block, verdict_of
 from tasuki.board.questions import answer_question
 from tasuki.board.read.serializers import show_task
+from tasuki.board.refusals.dangers import danger_of
 from tasuki.board.runs.claims import claim_next
 from tasuki.board.runs.finish import finish_run
 from tasuki.board.runs.lifecycle import new_token
@@ -239,6 +240,14 @@ def test_a_dangerous_grant_has_a_warning_that_is_never_cut(board, tmp_path, monk
     warned = ["Dangerous" in entry for entry in entries]
     assert warned == [True, False, True, True, False, True, True, True, False]
     assert "full control of this machine" in entries[2]
+
+
+@pytest.mark.parametrize(
+    ("host", "is_dangerous"),
+    [("10.1", True), ("167772161:80", True), ("*.com", True), ("*.example.com", False)],
+)
+def test_a_host_that_opens_more_than_it_seems_to_gets_a_warning(host, is_dangerous):
+    assert bool(danger_of(SandboxAccess(AccessKind.HOST, host), None)) == is_dangerous
 
 
 def test_checks_that_need_the_users_database_cost_no_fix(board):

@@ -30,6 +30,17 @@ def add(tasuki, workspace, script, *options):
     return tasuki.add("Work", "--sandbox", "--workspace", workspace, "--run", script, *options)
 
 
+def test_a_file_that_gits_settings_would_include_is_set_aside(tasuki):
+    repo = tasuki.repo()
+    tasuki.git("config", "include.path", "../local.gitconfig")
+    task = add(tasuki, "dir:.", "git config -f local.gitconfig core.sshCommand evil")
+
+    [run] = tasuki.json("wait", task)["runs"]
+
+    assert run["folder_changes"]["set_aside"] == ["set-aside-1-local.gitconfig"]
+    assert "evil" not in tasuki.git("config", "--list", cwd=repo)
+
+
 def test_guarded_files_are_read_only_in_the_users_folder(tasuki):
     repo = tasuki.repo()
     write(repo, GUARDED | {"packages/a/.env": "A=1\n"})

@@ -120,7 +120,7 @@ class _Copy:
         yield from hooks.mounts(self._hooks_folder, self._git.folder, self._checkout, self._common)
 
         # A repository can include settings from a file among its own, which git outside obeys.
-        for file in settings.files(self._settings):
+        for file in filter(os.path.isfile, settings.files(self._settings)):
             if file.is_relative_to(self._git.folder) and not file.is_relative_to(dot_git):
                 yield Mount(file, Mode.READ)
 

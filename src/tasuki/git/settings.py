@@ -56,7 +56,7 @@ def last_values(settings: Iterable[Setting]) -> dict[str, str]:
 
 
 def files(settings: Iterable[Setting]) -> set[Path]:
-    """Return the files that git reads settings from, also those that give none at the moment."""
+    """Return the files that git reads settings from, also those that are missing or not in use."""
     found = set()
     for setting in settings:
         if not setting.file:
@@ -64,7 +64,7 @@ def files(settings: Iterable[Setting]) -> set[Path]:
         found.add(setting.file)
         if _INCLUDE_KEY.fullmatch(setting.key):
             found.add(Path(os.path.normpath(setting.file.parent / expanded(setting.value))))
-    return set(filter(os.path.isfile, found))
+    return found
 
 
 def text_without_secrets(settings: Iterable[Setting]) -> bytes:

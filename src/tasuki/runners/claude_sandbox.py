@@ -13,7 +13,6 @@ from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Turn
 from tasuki.runners.restrictions import read_settings, table
 from tasuki.runners.sandbox_shell import SandboxShell
-from tasuki.sandbox.commands import UNCONFINED, Purpose
 
 if TYPE_CHECKING:
     from tasuki.sandbox.box import Box
@@ -22,7 +21,6 @@ _SHELL = "CLAUDE_CODE_SHELL"
 # Claude Code cannot find the snapshot that it makes inside, and then asks for a login shell.
 # That would replace the run's PATH with the one in /etc/profile.
 _WITHOUT_LOGIN = 'if [ "$1 $2" = "-c -l" ]; then shift 2; set -- -c "$@"; fi'
-_TRIAL = ("--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "/bin/sh", "-c", ":")
 
 
 def enter(turn: Turn, box: "Box", rules: Rules) -> SandboxShell:
@@ -51,10 +49,12 @@ def own_can_start(path: str | None) -> bool:
     """Say whether Claude Code's own sandbox works with this PATH. On Linux it needs bubblewrap."""
     if sys.platform == "darwin":
         return Path("/usr/bin/sandbox-exec").exists()
-    bwrap = shutil.which("bwrap", path=path)
-    if not bwrap or not shutil.which("socat", path=path):
+    if not shutil.which("bwrap", path=path) or not shutil.which("socat", path=path):
         return False
-    return UNCONFINED.capture(Purpose.AGENT, [bwrap, *_TRIAL], Path("/"), {}).returncode == 0
+
+    from tasuki.sandbox import bubblewrap
+
+    return bubblewrap.trial(("--unshare-all",)) is None
 
 
 def uses_own(turn: Turn) -> bool:

@@ -29,7 +29,7 @@ def program() -> str | None:
 
 
 @cache
-def trial() -> str | None:
+def trial(isolation: tuple[str, ...] = _ISOLATION) -> str | None:
     """Start an empty sandbox. Return None if that works, and otherwise what bubblewrap said.
 
     That is "" if it is not installed. The real options are used, because some systems allow
@@ -38,7 +38,7 @@ def trial() -> str | None:
     bwrap = program()
     if not bwrap:
         return ""
-    argv = [bwrap, *_ISOLATION, "--ro-bind", "/", "/", *_KERNEL_FOLDERS, "/bin/sh", "-c", ":"]
+    argv = [bwrap, *isolation, "--ro-bind", "/", "/", *_KERNEL_FOLDERS, "/bin/sh", "-c", ":"]
     result = processes.capture(argv, Path("/"), {})
     if processes.was_killed(result.returncode):  # That says nothing about this machine.
         raise ProgramKilled("sandbox.killed")

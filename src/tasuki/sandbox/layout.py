@@ -119,13 +119,12 @@ def _granted_mounts(layout: Layout) -> list[Mount]:
     mounts = []
     for mode, paths in ((Mode.READ, readable), (Mode.WRITE, writable)):
         for path in paths:
-            real_path, links = places.follow(path)
-            if any(link.path.is_relative_to(top) for link in links for top in open_to_runs):
-                continue  # A run may have chosen where that link leads.
+            if places.is_redirected(path, open_to_runs):
+                continue
             if mode is Mode.WRITE:
                 with suppress(OSError):  # A tool's cache may not exist before its first use.
-                    real_path.mkdir(parents=True)
-            mounts += [*links, Mount(real_path, mode)]
+                    path.mkdir(parents=True)
+            mounts += places.mount_at(path, mode)
     return mounts
 
 

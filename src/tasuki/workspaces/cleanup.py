@@ -157,6 +157,11 @@ def _remove_files_of_ended_runs(board: Board) -> None:
     live_runs = list_live_runs(board)
     for run_id in set(run_ids) - {run.id for run in live_runs}:
         disk.delete_folder(board.folder.run(run_id))
+    # A command such as `diff` can start a sandbox of its own, for git's filters.
+    for folder in board.folder.run(0).parent.glob("sandbox-*"):
+        with suppress(FileNotFoundError):
+            if folder.stat().st_mtime * 1000 < board.now() - _NEW_LOCK_MS:
+                disk.delete_folder(folder)
 
     live_tokens = {run.token for run in live_runs}
     for lock in board.folder.lock("_").parent.glob(_RUN_TOKEN_GLOB):

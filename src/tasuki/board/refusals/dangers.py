@@ -1,6 +1,6 @@
 """Warns of the grants that open much more than they seem to."""
 
-import ipaddress
+import re
 from pathlib import Path
 
 from tasuki.domain.messages import Message
@@ -20,6 +20,8 @@ def danger_of(access: SandboxAccess, user_folder: str | None) -> Message | None:
     if access.kind is AccessKind.HOST:
         if _is_private_address(access.target):
             return Message("sandbox_grants.danger_private_network")
+        if re.fullmatch(r"\*\.[^.]+", access.target):
+            return Message("sandbox_grants.danger_many_hosts")
         return None
 
     path = Path(access.target)
@@ -36,10 +38,11 @@ def _is_private_address(host: str) -> bool:
     address = host.partition(":")[0]
     if host.startswith("["):
         address = host[1:].partition("]")[0]
-    try:
-        return not ipaddress.ip_address(address).is_global
-    except ValueError:
-        return False
+
+    from tasuki.sandbox.network import endpoints
+
+    parsed = endpoints.as_address(address)
+    return parsed is not None and not parsed.is_global
 
 
 def _may_reach_sockets(path: Path) -> bool:

@@ -25,6 +25,7 @@ TEXTS = {
         "Dangerous: a service on this port can give full control of this machine."
     ),
     "sandbox_grants.danger_logins": "Dangerous: your logins or keys may be there.",
+    "sandbox_grants.danger_many_hosts": "Dangerous: anybody may be able to register such a host.",
     "sandbox_grants.danger_private_network": (
         "Dangerous: this address is in a private network, whose services may trust this machine."
     ),

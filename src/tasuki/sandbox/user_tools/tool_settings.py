@@ -22,7 +22,8 @@ _FILES: dict[Callable[[str], str], tuple[str, ...]] = {
         /etc/pip.conf /etc/xdg/pip/pip.conf ~/.pip/pip.conf $XDG_CONFIG_HOME/pip/pip.conf
         $PIP_CONFIG_FILE /etc/environment /etc/npmrc $npm_config_userconfig
         $XDG_CONFIG_HOME/pnpm/rc $XDG_CONFIG_HOME/pnpm/config.yaml ~/.yarnrc ~/.yarnrc.yml
-        ~/.condarc ~/.mambarc $XDG_CONFIG_HOME/conda/.condarc $CONDARC $GOENV ~/.gemrc
+        ~/.condarc ~/.mambarc $XDG_CONFIG_HOME/conda/.condarc $CONDARC $GOENV
+        /etc/conda/.condarc /etc/gemrc ~/.gemrc
     """),
     cleaned_settings.clean_toml: names("""
         /etc/uv/uv.toml $XDG_CONFIG_HOME/uv/uv.toml $UV_CONFIG_FILE

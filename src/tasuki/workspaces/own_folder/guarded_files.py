@@ -15,7 +15,7 @@ from tasuki import runners
 from tasuki.board import Board
 from tasuki.board.read.records import list_live_runs
 from tasuki.domain.immutable import immutable
-from tasuki.git import plain_repositories
+from tasuki.git import plain_repositories, settings
 from tasuki.host import disk
 from tasuki.host.folders import BoardFolder
 from tasuki.runners import env_files
@@ -38,6 +38,7 @@ class _Note:
     committed_folders: list[str]
     known: list[str]  # This has the `_identity` of everything that was guarded.
     links: dict[str, str]  # This says where each link led.
+    missing_settings: list[str]  # git's settings include these files, which did not exist.
 
 
 def mounts(workspace: "Workspace", run_id: int | None) -> list[Mount]:
@@ -51,8 +52,15 @@ def mounts(workspace: "Workspace", run_id: int | None) -> list[Mount]:
     if run_id and not is_watching(board.folder, run_id):
         known = [_identity(folder, name) for name in search.guarded]
         places = {name: _place(folder, target) for name, target in links.items()}
+        missing = _missing_git_settings(workspace, folder)
         note = _Note(
-            str(folder), search.depth, search.caches, search.committed_folders, known, places
+            str(folder),
+            search.depth,
+            search.caches,
+            search.committed_folders,
+            known,
+            places,
+            missing,
         )
         board.folder.guard_notes.mkdir(exist_ok=True)
         disk.write_text(_note_path(board.folder, run_id), json.dumps(vars(note)))
@@ -96,6 +104,10 @@ def set_aside(board_folder: BoardFolder, run_id: int) -> list[str]:
         place = _place(folder, target)
         if note.links.get(name, place) != place:
             planted.add(name)
+    for name in note.missing_settings:
+        if os.path.lexists(folder / name):
+            links = [str(part) for part in Path(name).parents if (folder / part).is_symlink()]
+            planted.add(min([name, *links], key=len))
 
     prefix = f"{SET_ASIDE}{run_id}-"
     earlier = [name for name in search.set_aside if Path(name).name.startswith(prefix)]
@@ -150,6 +162,14 @@ def _rename(folder: Path, names: set[str], prefix: str) -> list[str]:
     if errors:
         raise errors[0]
     return renamed
+
+
+def _missing_git_settings(workspace: "Workspace", folder: Path) -> list[str]:
+    guard = workspace.git.guard
+    if not guard or not (folder / ".git").exists():
+        return []
+    missing = [path for path in settings.files(guard.settings) if not os.path.lexists(path)]
+    return [str(path.relative_to(folder)) for path in missing if folder in path.parents]
 
 
 def _is_harmless(note: _Note, name: str) -> bool:
