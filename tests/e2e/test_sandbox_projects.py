@@ -226,6 +226,14 @@ def test_a_goal_is_checked_with_the_checkouts_environment_and_its_hooks(tasuki):
     assert (worktree / "stamped").exists()
 
 
+def test_a_linters_results_from_another_worktree_do_not_fail_a_check(tasuki):
+    install(tasuki, ["go", "golangci-lint"])
+    excused = "package app\n\nfunc unused() {} //nolint:unused\n"
+    tasuki.repo({"go.mod": "module app\n\ngo 1.19\n", "app.go": excused})
+    for _ in range(2):
+        run_inside(tasuki, "golangci-lint run --default=none --enable=unused")
+
+
 def test_gc_removes_the_caches_of_a_repository_that_is_gone(tasuki):
     checkout = tasuki.repo()
     run_inside(tasuki, "touch ~/.cache/uv/download")

@@ -37,6 +37,8 @@ class _Cache:
     installed: str | None = None  # The user's global tools live in the parts that match this.
 
 
+# golangci-lint's is left out. Its results name the files of the worktree that they were made in,
+# and it would report a line whose `nolint` comment it cannot read there.
 _CACHES = (
     _Cache("uv", "$UV_CACHE_DIR", _Use.OWN),
     _Cache("pip", "$PIP_CACHE_DIR", _Use.OWN),
@@ -62,7 +64,6 @@ _CACHES = (
     _Cache("cargo-lock", "$CARGO_HOME/.package-cache", _Use.OWN_LOCK, "cargo"),
     _Cache("go-modules", "$GOMODCACHE", _Use.WARM, "go"),
     _Cache("go-build", "$GOCACHE", _Use.OWN, "go"),
-    _Cache("golangci-lint", "$XDG_CACHE_HOME/golangci-lint", _Use.OWN, "golangci-lint"),
     _Cache("maven", "~/.m2/repository", _Use.WARM, "java"),
     _Cache("maven-wrapper", "~/.m2/wrapper", _Use.WARM, "java"),
     _Cache("gradle", "$GRADLE_USER_HOME/caches", _Use.UNSHARED, "java"),
