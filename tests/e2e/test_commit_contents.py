@@ -294,6 +294,7 @@ def test_a_template_of_a_manifest_is_no_package(tasuki):
     )
 
 
+@pytest.mark.trial
 def test_a_workspace_needs_a_script_at_only_one_level(tasuki):
     tasuki.env["PATH"] += f":{require_program('npm').parent}"
     tasuki.env["npm_config_registry"] = "http://127.0.0.1:9"

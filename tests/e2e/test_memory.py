@@ -2,7 +2,8 @@
 
 import pytest
 
-from tasuki.board.memory import add_note
+from tasuki.board.memory import _insert, add_note
+from tasuki.board.transaction import writes
 from tasuki.domain.errors import OverLimit
 
 
@@ -67,13 +68,20 @@ def test_a_run_cannot_touch_another_tenants_note_and_keeps_no_secret(tasuki):
     ]
 
 
+@writes
+def store_note(tx, text):
+    """Store a note of the planner's without comparing it with all the others."""
+    _insert(tx, "planner", "", text.strip(), None, "", shared=True)
+
+
 def test_a_full_memory_keeps_to_its_share_of_the_briefing_and_leads_with_what_bears_on_the_task(
     tasuki, board, clock
 ):
     add_note(board, "planner", "", "請求書は25日に締める")
     clock(40 * 86400)
-    for number in range(999):
-        add_note(board, "planner", "", f"{number} " + "filler " * 200)
+    for number in range(998):
+        store_note(board, f"{number} " + "filler " * 200)
+    add_note(board, "planner", "", "998 " + "filler " * 200)
     with pytest.raises(OverLimit, match=r"limits\.notes"):
         add_note(board, "planner", "", "One too many")
 

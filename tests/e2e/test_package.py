@@ -14,6 +14,7 @@ pytestmark = pytest.mark.sqlite
 FILES = (ROOT / "docs/files.md").read_text("utf-8")
 
 
+@pytest.mark.trial
 def test_the_demo_runs_from_the_wheel_alone(tasuki):
     build = [
         sys.executable,

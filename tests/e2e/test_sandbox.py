@@ -128,6 +128,7 @@ def test_files_from_the_sandbox_are_never_checked_outside_when_it_stops_working(
 
 @pytest.mark.parametrize("mode", ["auto", "off"])
 @pytest.mark.parametrize("place", ["check", "hook"])
+@pytest.mark.trial
 def test_checks_and_hooks_meet_every_limit_in_the_landing_of_an_agents_work(tasuki, place, mode):
     require_program("curl")
     write(tasuki.home, {"config.toml": f'[sandbox]\nmode = "{mode}"\n'})

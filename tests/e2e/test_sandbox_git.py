@@ -110,6 +110,7 @@ def test_hooks_and_filters_that_an_agent_has_changed_run_only_inside(tasuki, pro
     assert {path.name for path in escaped.iterdir()} == expected[mode]
 
 
+@pytest.mark.trial
 def test_a_hook_that_refuses_or_rewrites_stops_the_commit_as_it_does_outside(tasuki):
     repo = tasuki.repo(NO_CHECKS)
     write(repo, {"scripts/hook.sh": "#!/bin/sh\n! git diff --cached | grep FORBIDDEN\n"})
@@ -158,6 +159,7 @@ def test_a_planted_repository_is_never_entered(tasuki, mode):
     assert marker.exists() == (mode == "off")
 
 
+@pytest.mark.trial
 def test_a_submodule_has_a_private_git_too(tasuki):
     library = tasuki.repo({"lib.txt": "lib\n"}, name="library")
     tasuki.git("config", "--global", "protocol.file.allow", "always")
@@ -179,6 +181,7 @@ def test_a_submodule_has_a_private_git_too(tasuki):
     assert "copy.txt" in files_in(tasuki, "main")
 
 
+@pytest.mark.trial
 def test_a_commit_is_signed_outside_with_a_key_that_the_hooks_cannot_read(tasuki):
     require_program("ssh-keygen")
     repo = tasuki.repo(NO_CHECKS)
@@ -197,6 +200,7 @@ def test_a_commit_is_signed_outside_with_a_key_that_the_hooks_cannot_read(tasuki
     assert "BEGIN SSH SIGNATURE" in tasuki.git("cat-file", "commit", "main")
 
 
+@pytest.mark.trial
 def test_no_program_in_the_users_folder_is_taken_for_git(tasuki, project):
     """With --here, a run can write in a folder that is on PATH."""
     marker = tasuki.folder / "escaped"

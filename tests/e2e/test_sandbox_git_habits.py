@@ -5,7 +5,7 @@ from support.files import write
 from support.requirements import require_program
 from support.worktree_tasks import NO_CHECKS, finished, hook
 
-pytestmark = pytest.mark.sqlite
+pytestmark = [pytest.mark.sqlite, pytest.mark.trial]
 
 
 @pytest.fixture(autouse=True)

@@ -134,6 +134,7 @@ def tarball():
 
 
 @pytest.mark.parametrize("place", ["localhost", "behind a proxy"])
+@pytest.mark.trial
 def test_pip_and_npm_install_from_the_users_own_index(tasuki, place):
     require_program("npm", tasuki.env["PATH"], hint="")
     tasuki.repo({"package.json": "{}", ".gitignore": "node_modules\npackages\n"})

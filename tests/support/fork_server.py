@@ -293,6 +293,15 @@ def _compile_templates_once():
         rendering._environment("en")
 
 
+def _prepare_row_readers_once():
+    """Spare each fork the inspection of the classes whose rows it is sure to read."""
+    from tasuki.domain import history, runs, tasks, workspaces
+    from tasuki.store import codec
+
+    for cls in (tasks.Task, runs.Run, workspaces.WorkspaceRecord, history.Question):
+        codec.row_reader(cls)
+
+
 def _run(module):
     """Run the module as `python -m` would, and return its exit status."""
     if not hasattr(sys.modules.get(module), "__path__"):
@@ -328,6 +337,7 @@ def _main():
         importlib.import_module(library)
     _preload("tasuki")
     _preload(sys.argv[2])
+    _prepare_row_readers_once()
     _compile_templates_once()
     gc.freeze()  # Otherwise each fork would copy the memory that its garbage collector visits.
 

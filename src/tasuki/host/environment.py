@@ -71,12 +71,14 @@ def only(env: Env, allowed: Iterable[str]) -> dict[str, str]:
     if env.get(DATABASE):
         withheld.add("PGPASSWORD")
     allowed_names = set(allowed)
-    patterns = [name for name in allowed_names if "*" in name]
+    # Most patterns are ruled out by how they begin, which is much faster than compiling them.
+    patterns = {name: name.partition("*")[0] for name in allowed_names if "*" in name}
 
     def is_allowed(name: str) -> bool:
         if name in withheld:
             return False
-        return name in allowed_names or any(fnmatchcase(name, pattern) for pattern in patterns)
+        possible = (pattern for pattern, start in patterns.items() if name.startswith(start))
+        return name in allowed_names or any(fnmatchcase(name, pattern) for pattern in possible)
 
     return {name: value for name, value in env.items() if is_allowed(name)}
 

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from tasuki.board import Board
@@ -68,7 +69,7 @@ def remove_workspaces(
     board: Board, workspace_ids: list[int], options: CleanupOptions
 ) -> Iterator[CleanupResult]:
     """Remove these workspaces, or say why each is kept. One that is still in use is skipped."""
-    working_folders = [Path(folder) for folder in process_tree.working_folders()]
+    working_folders = cache(process_tree.working_folders)  # It has to look at every process.
     for workspace_id in workspace_ids:
         path = board.folder.workspace(workspace_id)
         reason = None
@@ -77,7 +78,7 @@ def remove_workspaces(
             with workspace.locked():
                 if not path.exists() or not _has_ended(board, workspace_id):
                     continue
-                if any(folder.is_relative_to(path) for folder in working_folders):
+                if any(Path(folder).is_relative_to(path) for folder in working_folders()):
                     reason = Message("cleanup.process_inside")
                 elif workspace_id not in options.discard:
                     reason = reason_to_keep(workspace, remove_uncommitted=options.uncommitted)
