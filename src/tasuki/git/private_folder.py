@@ -134,6 +134,9 @@ class _Copy:
         listing = git.raw("for-each-ref", "--format=%(objectname) %(refname)", *_SHOWN_REFS)
         (self._private / "packed-refs").write_bytes(listing)
 
+        if not (self._common / "reftable").exists():
+            _copy_file(self._own / "HEAD", self._private / "HEAD")
+            return
         head = git.output_or_none("symbolic-ref", "--quiet", "HEAD")
         if head:
             head = f"ref: {head}"

@@ -43,12 +43,17 @@ class View:
     @property
     def mounts(self) -> list[Mount]:
         """Return the mounts in the order in which they must be made: parents come first."""
-        needed = [mount for mount in self._by_parts.values() if not self._is_shown_link(mount)]
+        needed = [mount for mount in self._by_parts.values() if not self._is_needless(mount)]
         return sorted(needed, key=lambda mount: mount.path.parts)
 
-    def _is_shown_link(self, mount: Mount) -> bool:
-        """Say whether this is a link that comes with its folder, and so must not be made again."""
-        return mount.mode is Mode.LINK and self.outside_path(mount.path.parent) == mount.path.parent
+    def _is_needless(self, mount: Mount) -> bool:
+        """Say whether the mount of a folder above shows this already. Each one delays the start."""
+        if mount.mode is Mode.LINK:
+            return self.outside_path(mount.path.parent) == mount.path.parent
+        above = self.mount_of(mount.path.parent)
+        if not above or above is mount or above.source or mount.source:
+            return False
+        return mount.mode is Mode.READ and above.mode is Mode.READ
 
     def mount_of(self, path: Path) -> Mount | None:
         """Return the mount that decides about a path inside. Links are not followed."""

@@ -1,8 +1,8 @@
 """Keeps one folder of caches for each repository, and removes those that are no longer used."""
 
-import hashlib
 import os
 import time
+import zlib
 from pathlib import Path
 
 from tasuki.host import disk
@@ -15,10 +15,11 @@ _REPOSITORY = "repository"
 
 def use(home: Path, repository: Path) -> Path:
     """Return the cache folder of a repository or of a user's folder, and note that it is used."""
-    folder = home / "caches" / hashlib.sha256(bytes(repository)).hexdigest()[:16]
+    path = bytes(repository)  # hashlib would load OpenSSL, which delays every run.
+    folder = home / "caches" / f"{zlib.crc32(path):08x}{zlib.adler32(path):08x}"
     folder.parent.mkdir(mode=0o700, exist_ok=True)
     folder.mkdir(exist_ok=True)
-    (folder / _REPOSITORY).write_bytes(bytes(repository))
+    (folder / _REPOSITORY).write_bytes(path)
     return folder
 
 
