@@ -89,8 +89,9 @@ def set_up(tasuki, model, github, agents):
 
 
 def run(tasuki, model, agents, goals):
-    for role, commands in COMMANDS.items():
-        model.script(role, *[next_move(role)] * goals * (len(commands) + 2))
+    for role in COMMANDS:
+        # A command is given again if an agent, such as Codex, reports back before it has ended.
+        model.script(role, *[next_move(role)] * goals * 50)
     roots = [
         tasuki.json("orchestrate", f"Add part {goal}", "--auto", "--detach", "--agent", agent)["id"]
         for goal, agent in zip(range(1, goals + 1), cycle(agents))
@@ -98,7 +99,7 @@ def run(tasuki, model, agents, goals):
     assert tasuki.start("dispatch", "--until-idle").wait() == 0
 
     shown = [tasuki.show(root) for root in roots]
-    assert all(root["status"] == "done" for root in shown), tasuki("list").stdout
+    assert all(root["status"] == "done" for root in shown), tasuki("inbox").stdout
     runs = [
         run for root in shown for step in root["steps"] for run in tasuki.show(step["id"])["runs"]
     ]
