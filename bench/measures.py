@@ -140,19 +140,26 @@ def sandbox(new):
     tasuki = Tasuki(new())
     tasuki.repo({f"{number % 40}/{number}.txt": "text\n" for number in range(1000)})
 
-    def run_once(*options):
+    def run_once(pause, *options):
+        time.sleep(pause)
         task = tasuki.add("t", "--run", "true", *options)
         wait_until(lambda: tasuki.board.task(task).status.ended)
         [run] = get_timeline(tasuki.board, task)[0][1]
         assert run.outcome is Outcome.COMPLETED
         return (run.ended_at - run.started_at) / 1000
 
+    def compare(place, *options, pause=0):
+        added = []
+        for _ in range(15):
+            inside = run_once(pause, *options, "--sandbox")
+            added.append(inside - run_once(pause, *options))
+        return f"what the sandbox adds to a run in {place} (s)", median(added), None
+
     with tasuki.dispatching():
-        for place, options in (("a scratch folder", []), ("a worktree", ["--repo", "."])):
-            pairs = [(run_once(*options, "--sandbox"), run_once(*options)) for _ in range(21)]
-            inside, outside = map(median, zip(*pairs, strict=True))
-            yield f"a run in {place}, without the sandbox (s)", outside, None
-            yield f"what the sandbox adds to a run in {place} (s)", inside - outside, None
+        yield compare("a scratch folder")
+        yield compare("a worktree", "--repo", ".")
+        tasuki.add("t", "--run", "sleep 600")  # The next worker then waits, and loads its code.
+        yield compare("a worktree, while another run is live", "--repo", ".", pause=1.8)
 
     task = tasuki.add("t", "--sandbox")
     box = Workspace(tasuki.board, task, tasuki.env).sandbox.box

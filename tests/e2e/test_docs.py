@@ -3,7 +3,7 @@
 import pytest
 from support.files import shell_blocks
 
-pytestmark = pytest.mark.sqlite
+pytestmark = [pytest.mark.sqlite, pytest.mark.trial]
 
 
 def test_the_quick_start(tasuki, project):

@@ -21,7 +21,7 @@ from support.worktree_tasks import (
     stall_while_writing,
 )
 
-pytestmark = [pytest.mark.sqlite, pytest.mark.usefixtures("no_planning")]
+pytestmark = [pytest.mark.sqlite, pytest.mark.usefixtures("no_planning"), pytest.mark.trial]
 CHANGE = "for name in a b c; do echo new > $name; done; rm gone; mkdir added; touch added/file"
 
 

@@ -13,7 +13,7 @@ from tasuki.host.folders import BoardFolder
 from tasuki.store import schedules
 from tasuki.store.database import Mode
 
-pytestmark = pytest.mark.sqlite
+pytestmark = [pytest.mark.sqlite, pytest.mark.trial]
 
 
 @pytest.fixture
