@@ -61,17 +61,12 @@ def code_sources(db: Database, task_id: int, repo: str, remote: str) -> list[Tas
 
     The search goes on through dependencies that worked elsewhere or have saved nothing.
     """
-    query = """
+    upstream = _upstream_through(
+        "repo IS NULL OR (repo <> ? AND coalesce(remote, '-') <> ?) OR saved IS NULL"
+    )
+    query = f"""
         tasks JOIN workspaces ON workspaces.id = tasks.workspace
-        WHERE (repo = ? OR remote = ?) AND tasks.id IN (
-            WITH RECURSIVE upstream (id) AS (
-                SELECT dependency FROM links WHERE task = ?
-                UNION SELECT links.dependency FROM upstream
-                    JOIN tasks ON tasks.id = upstream.id
-                    JOIN workspaces ON workspaces.id = tasks.workspace
-                    JOIN links ON links.task = upstream.id
-                WHERE repo IS NULL OR (repo <> ? AND coalesce(remote, '-') <> ?) OR saved IS NULL)
-            SELECT id FROM upstream)
+        WHERE (repo = ? OR remote = ?) AND tasks.id IN ({upstream} SELECT id FROM upstream)
         ORDER BY tasks.id"""
     return db.select(Task, query, repo, remote, task_id, repo, remote)
 
@@ -81,16 +76,25 @@ def upstream_in_folder(db: Database, task_id: int, path: str) -> list[int]:
 
     The search goes on through dependencies that worked elsewhere.
     """
-    sql = """
+    upstream = _upstream_through("workspaces.path <> ?")
+    sql = f"""{upstream}
+        SELECT workspaces.id FROM upstream
+            JOIN tasks ON tasks.id = upstream.id
+            JOIN workspaces ON workspaces.id = tasks.workspace
+        WHERE workspaces.path = ?"""
+    return db.column(sql, task_id, path, path)
+
+
+def _upstream_through(condition: str) -> str:
+    """Return the SQL for `upstream`: a task's dependencies, and theirs where `condition` holds.
+
+    Its parameters are the task's id, and then those of the condition.
+    """
+    return f"""
         WITH RECURSIVE upstream (id) AS (
             SELECT dependency FROM links WHERE task = ?
             UNION SELECT links.dependency FROM upstream
                 JOIN tasks ON tasks.id = upstream.id
                 JOIN workspaces ON workspaces.id = tasks.workspace
                 JOIN links ON links.task = upstream.id
-            WHERE workspaces.path <> ?)
-        SELECT workspaces.id FROM upstream
-            JOIN tasks ON tasks.id = upstream.id
-            JOIN workspaces ON workspaces.id = tasks.workspace
-        WHERE workspaces.path = ?"""
-    return db.column(sql, task_id, path, path)
+            WHERE {condition})"""
