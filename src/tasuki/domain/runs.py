@@ -9,7 +9,7 @@ from tasuki.domain.immutable import immutable, stored_as
 from tasuki.domain.messages import Message, Text
 from tasuki.domain.run_facts import NO_FACTS, RunFacts
 from tasuki.domain.sandbox import SandboxAccess, SandboxKind
-from tasuki.domain.states import Cap, Outcome
+from tasuki.domain.states import Cap, Cause, Outcome
 
 # After these outcomes a task runs again automatically, as long as it has attempts left.
 RETRIED = {Outcome.CRASHED, Outcome.TRANSIENT, Outcome.CHECK_FAILED}
@@ -36,6 +36,7 @@ class Ending:
     access: tuple[SandboxAccess, ...] | None = None  # The agent asks for this outside the sandbox.
     subject: str | None = None  # Tasuki finds the answer to a question of its own by this.
     cap: Cap | None = None  # The run was stopped at this cap.
+    cause: Cause | None = None  # The provider did not serve the agent for this reason.
     reset_at: int | None = None  # The runner's quota is available again at this time.
     # A person approves the subtasks that the run has created before they start.
     needs_approval: bool = stored_as("held", default=False)

@@ -55,6 +55,15 @@ class Outcome(StrEnum):
     STALE = "stale"  # The files changed after the checks, so the checks run again.
 
 
+class Cause(StrEnum):
+    """Why a provider did not serve an agent, where that decides what Tasuki does next."""
+
+    LOGIN = "login"  # The agent's login is missing or was rejected.
+    CREDIT = "credit"  # The account has no credit.
+    MODEL_LIMIT = "model_limit"  # The run's model is at its limit, and other models are not.
+    CONVERSATION = "conversation"  # The provider refuses to go on with this conversation.
+
+
 class QuestionKind(StrEnum):
     """The kind of a question."""
 

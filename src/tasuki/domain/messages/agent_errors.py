@@ -4,6 +4,7 @@ TEXTS = {
     "agent_errors.unnamed": "The agent",
     "agent_errors.failed": "{agent} failed: {error}\n{advice}",
     "agent_errors.failed_temporarily": "{agent} failed: {error}",
+    "agent_errors.conversation_refused": "{agent} cannot go on with its conversation: {error}",
     "agent_errors.killed": "{agent} was killed.",
     "agent_errors.stopped": "The agent stopped for this reason: {reason}.",
     "agent_errors.exit_status": "exit status {status}",
