@@ -1,7 +1,7 @@
 """What a worker and a runner expect of each other."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -22,8 +22,35 @@ _MAX_COMPLAINT_BYTES = 2000
 
 
 @immutable
+class McpServer:
+    """A small stdio relay to one of the run's MCP servers, which the worker has already started.
+
+    It holds no secret, and it also works in `Box.around_agent`. The worker lets through only the
+    tools that the run may use, so a runner allows them all without a question.
+    """
+
+    argv: Sequence[str]
+    env: Env
+    tools: Sequence[str]  # The server offers these, by its own names for them.
+
+
+def _nothing_is_missing(_seconds: float) -> list[str]:
+    return []
+
+
+@immutable
 class Turn:
-    """Everything that a runner needs to start its program once."""
+    """Everything that a runner needs to start its program once.
+
+    A runner registers the board's server as "tasuki" and each of `mcp_servers` by its name, and
+    keeps every other MCP server off.
+
+    Some programs start a turn before their servers are ready, or leave one out in silence. So once
+    the program has been told of the servers, and before it gets the prompt, a runner calls
+    `wait_for_tools(seconds)`. That returns as soon as the running program has listed the tools of
+    every server. After that many seconds it returns the names of the servers that are still
+    missing, with "tasuki" for the board's. With 0 seconds it only looks.
+    """
 
     prompt: Path
     workspace: Path
@@ -45,6 +72,8 @@ class Turn:
     # After `permit` has returned False, this gives a note for the agent, or "". It is the person's,
     # or it says how to ask for what the sandbox refused.
     denial_note: Callable[[], str] = str
+    mcp_servers: Mapping[str, McpServer] = field(default_factory=dict)  # The keys are their names.
+    wait_for_tools: Callable[[float], list[str]] = _nothing_is_missing
 
     @property
     def box(self) -> "Box | None":
