@@ -160,6 +160,7 @@ class Catalog:
                 privileges += trust.of_workflow(workflow)
         for runner in runners.loaded():
             privileges += trust.of_agent_files(self.repo, runner)
+            privileges += trust.of_hooks(self.repo, runner)
         return privileges
 
     @cached_property

@@ -7,11 +7,13 @@ codes and the names of their parameters a storage format.
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tasuki.config import files
 from tasuki.config.settings import RepoSettings
+from tasuki.domain.errors import Invalid
 from tasuki.domain.limits import MIB
 from tasuki.domain.messages import Message
 from tasuki.domain.profiles import Profile
@@ -145,6 +147,16 @@ def of_agent_files(
         if privilege not in privileges:
             privileges.append(privilege)
     return privileges
+
+
+def of_hooks(checkout: Path, runner: "Runner") -> list[Message]:
+    """Return a privilege for each hook that the repository has for an agent."""
+    if not hasattr(runner, "hooks"):
+        return []
+    # A run of that agent reports broken settings. They must not keep the user from trusting others.
+    with suppress(Invalid):
+        return list(dict.fromkeys(runner.hooks(checkout)))
+    return []
 
 
 def grant(home: Path, repo: Path, privileges: Iterable[Message]) -> None:

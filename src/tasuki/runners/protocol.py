@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
-from tasuki.domain.messages import Text
+from tasuki.domain.messages import Message, Text
 from tasuki.domain.runs import Ending, Speaker, Usage
 from tasuki.domain.text import tail
 from tasuki.host.environment import Env
@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from tasuki.sandbox.box import Box
 
 _MAX_COMPLAINT_BYTES = 2000
+
+
+def _trusts_nothing(_privilege: Message) -> bool:
+    return False
 
 
 @immutable
@@ -74,6 +78,10 @@ class Turn:
     denial_note: Callable[[], str] = str
     mcp_servers: Mapping[str, McpServer] = field(default_factory=dict)  # The keys are their names.
     wait_for_tools: Callable[[float], list[str]] = _nothing_is_missing
+    # These are the repository's instructions, if the program would find none by itself.
+    instructions: str = ""
+    # This says whether the user has trusted a hook, and otherwise notes that it is left out.
+    trusts: Callable[[Message], bool] = _trusts_nothing
 
     @property
     def box(self) -> "Box | None":
@@ -109,6 +117,9 @@ class Observer(Protocol):
     def alive(self) -> None:
         """Record that the program has shown a sign of life."""
 
+    def busy(self, is_busy: bool) -> None:
+        """Record whether the agent waits for a command or a tool. That time is not silence."""
+
     def conversation(self, conversation: str) -> None:
         """Record the id by which a later turn can resume this conversation."""
 
@@ -129,6 +140,10 @@ class Runner(Protocol):
     - `possible_variables(env)` names those beside `VARIABLES` that some run could get.
     - `provider_files(checkout)` lists the repository's files that choose the provider, which need
       the user's trust.
+
+    `INSTRUCTIONS` has the patterns of the files that the program loads as instructions. A runner
+    with that name passes `Turn.instructions` on, and any other finds them in the briefing.
+    `hooks(checkout)` returns a privilege for each of the repository's hooks, for `tasuki trust`.
 
     A runner that can keep all of its agent's commands in `Turn.box` sets `USES_SANDBOX = True`.
     Any other gets no box. `has_own_sandbox(env)` says whether the agent then confines them itself.

@@ -25,7 +25,7 @@ def require_trust(ctx: RunContext, runner: Runner) -> None:
         return
     _refuse_files_of_live_runs(ctx, runner, paths)
 
-    repo = Path(ctx.workspace.record.repo or checkouts.top_of(folder) or folder)
+    repo = _repository_of(ctx)
     disposable = ctx.workspace.record.kind is not WorkspaceKind.DIR
     privileges = trust.of_agent_files(folder, runner, checkout, disposable=disposable)
     untrusted = trust.not_granted(ctx.board.folder.home, repo, privileges)
@@ -39,6 +39,21 @@ def require_trust(ctx: RunContext, runner: Runner) -> None:
         if others:
             raise Refused("own_folder.from_earlier_run", privileges=others, folder=folder)
     raise Refused("worker.needs_trust", privileges=untrusted, folder=repo)
+
+
+def trusts(ctx: RunContext, privilege: Message) -> bool:
+    """Say whether the user has granted a privilege. If not, note that the run goes without it."""
+    repo = _repository_of(ctx)
+    if not trust.not_granted(ctx.board.folder.home, repo, [privilege]):
+        return True
+    notice = Message("catalog.left_out", privileges=[privilege], repo=repo)
+    ctx.transcript.entry(Speaker.TASUKI, str(notice))
+    return False
+
+
+def _repository_of(ctx: RunContext) -> Path:
+    folder = ctx.workspace.path
+    return Path(ctx.workspace.record.repo or checkouts.top_of(folder) or folder)
 
 
 def _set_aside_abandoned_files(ctx: RunContext) -> None:

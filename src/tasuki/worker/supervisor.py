@@ -151,7 +151,7 @@ class Supervisor:
             if phase and not self._clock_is_paused:
                 phase.elapsed += seconds
                 phase.since_agent_was_heard += seconds
-                if agent_was_heard or not self._agent_is_running:
+                if agent_was_heard or self._transcript.is_busy or not self._agent_is_running:
                     phase.since_agent_was_heard = 0
             self._interrupt(phase, self._look(phase, seconds))
 

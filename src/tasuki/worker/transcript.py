@@ -41,6 +41,7 @@ class Transcript:
 
         self.conversation_id: str | None = None
         self.last_sign_of_life = time.monotonic()
+        self.is_busy = False
         self.spent = Usage()
         self.on_result: Callable[[str], None] | None = None  # It gets what each tool returns.
         self._spent_in_earlier_turns = Usage()
@@ -79,6 +80,9 @@ class Transcript:
 
     def alive(self) -> None:
         self.last_sign_of_life = time.monotonic()
+
+    def busy(self, is_busy: bool) -> None:
+        self.is_busy = is_busy
 
     def conversation(self, conversation: str) -> None:
         """Store the conversation's id at once, because a later run needs it to resume."""
@@ -122,6 +126,7 @@ class Transcript:
     def next_turn(self) -> None:
         """Count the usage that is reported from here on in addition to that so far."""
         self._spent_in_earlier_turns = self.spent
+        self.is_busy = False
 
     def flush(self) -> None:
         """Store what has been collected. If that fails, it is kept for the next call."""

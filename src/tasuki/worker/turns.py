@@ -11,10 +11,12 @@ from tasuki.agent_tools.briefing import briefing
 from tasuki.board.read.briefing_data import get_briefing_data
 from tasuki.board.read.records import get_attachment_content
 from tasuki.domain.history import Attachment
+from tasuki.domain.messages import Message
 from tasuki.domain.profiles import COMMAND, Profile
 from tasuki.domain.runs import Run
 from tasuki.host import environment, processes
 from tasuki.runners.protocol import Runner, Turn
+from tasuki.sandbox.commands import Sandbox
 from tasuki.worker import board_tools, permissions, sandboxing
 from tasuki.worker.context import RunContext
 
@@ -28,12 +30,15 @@ def first_turn(ctx: RunContext, runner: Runner) -> Turn:
     command = ctx.task.config.command or profile.command
     sandbox = sandboxing.for_runner(ctx, runner, command)
     asks = runner_name != COMMAND and sandboxing.asks(ctx, runner, sandbox)
-    prompt = _write_briefing(ctx, given, is_confined=sandboxing.holds_commands(runner, sandbox))
 
     model = _choose_model(ctx, profile)
     checkout = None
     if runner_name != COMMAND:
         checkout = permissions.checkout_of(ctx)
+    instructions = ""
+    if ctx.resolved.profile:  # A profile's own command may be an agent too.
+        instructions = _read_instructions(ctx, runner)
+    prompt = _write_briefing(ctx, runner, sandbox, given, instructions)
 
     login = runners.variables(runner, os.environ, model, checkout)
     for_commands = environment.only(os.environ, profile.env) | ctx.env
@@ -56,6 +61,8 @@ def first_turn(ctx: RunContext, runner: Runner) -> Turn:
         limits=ctx.board.limits,
         rights=rights,
         permit=partial(permissions.permit, ctx, rights),
+        instructions=instructions,
+        trusts=partial(_trusts, ctx),
         denial_note=lambda: ctx.observations.denial_note,
         board_server=(*processes.TASUKI, "mcp"),
         board_env=environment.only(env, ["TASUKI_*"]),
@@ -83,12 +90,31 @@ def _copy_given_files(ctx: RunContext, attachments: Sequence[Attachment]) -> Pat
     return given
 
 
-def _write_briefing(ctx: RunContext, given: Path, *, is_confined: bool) -> Path:
+def _read_instructions(ctx: RunContext, runner: Runner) -> str:
+    from tasuki.agent_tools import instructions
+
+    checkout = permissions.checkout_of(ctx)
+    own_files = getattr(runner, "INSTRUCTIONS", ())
+    return instructions.for_agent(ctx.workspace, checkout, ctx.project.folder, own_files)
+
+
+def _trusts(ctx: RunContext, privilege: Message) -> bool:
+    from tasuki.worker import agent_trust
+
+    return agent_trust.trusts(ctx, privilege)
+
+
+def _write_briefing(
+    ctx: RunContext, runner: Runner, sandbox: Sandbox, given: Path, instructions: str
+) -> Path:
+    if hasattr(runner, "INSTRUCTIONS"):
+        instructions = ""  # The runner puts them where its program keeps its own.
+    is_confined = sandboxing.holds_commands(runner, sandbox)
     roster = ""
     if ctx.task.rules.must_delegate:
         roster = board_tools.roster(ctx)
     path = ctx.folder / "briefing.md"
-    text = briefing(ctx.board, ctx.workspace, given, roster, is_confined=is_confined)
+    text = briefing(ctx.board, ctx.workspace, given, roster, instructions, is_confined=is_confined)
     path.write_text(text, "utf-8")
     return path
 

@@ -20,19 +20,22 @@ def briefing(
     workspace: Workspace,
     inputs_folder: Path | None = None,
     roster: str = "",
+    instructions: str = "",
     *,
     is_confined: bool = False,
 ) -> str:
     """Return the briefing for the task of a workspace, in Markdown.
 
     `inputs_folder` is where a run has its copies of the attachments and skills. `roster` describes
-    the profiles that it can hand work to. `is_confined` says that its commands run in the sandbox.
+    the profiles that it can hand work to, and `instructions` are the repository's. `is_confined`
+    says that its commands run in the sandbox.
     """
     resolved = resolve_task(board, workspace.task.id)
     data = get_briefing_data(board, workspace.task.id)
 
     sections = [
         *goal.goal_sections(resolved, data, inputs_folder),
+        Section("The repository's instructions", instructions, "the files have it all"),
         Section("Profiles that you can hand work to", roster, "the delegate tool lists them too"),
         *history.feedback_sections(data),
         *history.dependency_sections(data),

@@ -6,6 +6,7 @@ texts.
 
 TEXTS = {
     "privileges.agent_file": "{program} loads {path} ({digest})",
+    "privileges.agent_hook": "{program} runs the hook for {event}: {command}",
     "privileges.profile_allows": "profile {profile} may run: {command}",
     "privileges.profile_command": "profile {profile} runs: {command}",
     "privileges.profile_unsandboxed": "profile {profile} runs outside the sandbox",
