@@ -211,3 +211,41 @@ def test_a_run_cannot_hide_behind_the_modes_of_folders(tasuki, folder):
     result = tasuki.json("restore", 1, status=1)
 
     assert (result["restored"], result["unavailable"]) == (["locked/a.txt"], ["unreadable"])
+
+
+def install_by_link(tasuki, folder, name):
+    """Install a file as uv and pnpm do, and return its original in the user's cache."""
+    cached = tasuki.folder / "home/.cache/store" / name
+    write(cached.parent, {cached.name: "original\n"})
+    cached.chmod(0o755)
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    (folder / name).hardlink_to(cached)
+    return cached
+
+
+def test_an_edit_to_an_installed_package_does_not_reach_the_users_cache(tasuki, folder):
+    first = ".venv/lib/python3.11/site-packages/a/b.py"
+    later = "node_modules/.pnpm/c@1/node_modules/c/index.js"
+    for name in (first, later, first.replace("/a/", "/d/")):
+        cached = install_by_link(tasuki, folder, name)
+        tasuki("wait", add(tasuki, folder, f"echo edited >> {name}"))
+
+        assert cached.read_text() == "original\n"
+        assert (folder / name).read_text() == "original\nedited\n"
+        assert os.access(folder / name, os.X_OK)
+
+    cached = install_by_link(tasuki, folder, "node_modules/e.js")
+    edit = "echo edited >> node_modules/e.js"
+    tasuki("wait", tasuki.add("Outside", "--workspace", f"dir:{folder}", "--run", edit))
+    assert cached.read_text() == "original\nedited\n"
+
+
+def test_packages_that_are_too_large_to_copy_are_changed_only_in_private(tasuki, folder):
+    tasuki.limits(checkpoint="1KiB")
+    cached = install_by_link(tasuki, folder, "node_modules/a/index.js")
+    cached.write_text("x" * 2000)
+
+    tasuki("wait", add(tasuki, folder, "echo edited > node_modules/a/index.js; true"))
+
+    assert cached.read_text() == "x" * 2000
+    assert cached.samefile(folder / "node_modules/a/index.js")

@@ -3,6 +3,7 @@
     folder           the path of the user's folder
     copies/ID        a file's content, under the id that git would give it
     latest           the listing of the whole folder at its last checkpoint
+    without-links    the caches in which no file was linked to another, each with the time of that
     RUN.whole        that listing as it was before a run, until the run has ended
     RUN.untracked    likewise, for the untracked files whose originals a diff may need
     RUN.lost         the entries that the run has removed or overwritten
@@ -71,6 +72,7 @@ class CheckpointStore:
         name = hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:24]
         self.path = board_folder.checkpoints / name
         self.latest = self.path / "latest"
+        self.without_links = self.path / "without-links"
         self._copies = self.path / "copies"
         self._lock = board_folder.lock(f"checkpoints-{name}")
 

@@ -21,7 +21,8 @@ from tasuki.host.folders import BoardFolder
 from tasuki.runners import env_files
 from tasuki.runners.file_access import GUARDED_NAMES
 from tasuki.sandbox.mounts import Mode, Mount
-from tasuki.workspaces.own_folder import folder_listing, folder_walk
+from tasuki.workspaces.own_folder import folder_listing, folder_walk, hard_links
+from tasuki.workspaces.own_folder.checkpoint_store import CheckpointStore
 from tasuki.workspaces.own_folder.guarded_search import SET_ASIDE, Search
 
 if TYPE_CHECKING:
@@ -42,7 +43,10 @@ class _Note:
 
 
 def mounts(workspace: "Workspace", run_id: int | None) -> list[Mount]:
-    """Return the mounts that make the folder's guarded files read-only. A run also notes them."""
+    """Return the mounts that make the folder's guarded files read-only. A run also notes them.
+
+    Packages that stay linked to the user's cache get a mount too, which keeps changes private.
+    """
     board = workspace.board
     folder = Path(os.path.realpath(workspace.path))
     search = Search(folder, board.folder.home, folder_walk.committed_objects(folder))
@@ -69,7 +73,11 @@ def mounts(workspace: "Workspace", run_id: int | None) -> list[Mount]:
     paths.update(links.values())
     paths = {path for path in paths if folder in path.parents and _can_be_mounted(path)}
     outermost = [path for path in sorted(paths) if paths.isdisjoint(path.parents)]
-    return [Mount(path, Mode.READ) for path in outermost]
+
+    store = CheckpointStore(board.folder, folder)
+    linked = hard_links.replace_with_copies(store, search.caches, board.limits.checkpoint)
+    private = [Mount(folder / name, Mode.OVERLAY) for name in linked]
+    return [*private, *(Mount(path, Mode.READ) for path in outermost)]
 
 
 def is_watching(board_folder: BoardFolder, run_id: int) -> bool:
