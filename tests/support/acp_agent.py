@@ -1,25 +1,70 @@
-"""An agent that Tasuki has no preset for, on the protocol's own SDK, which checks every message that it is sent."""
+"""An agent that Tasuki has no preset for, on the protocol's own SDK, which checks every message that it is sent.
+
+Its arguments change how it behaves.
+"""
 
 import asyncio
+import json
 import subprocess
+import sys
 from pathlib import Path
 
 import acp
 from acp import schema
 
+# The first would open a browser, and the others name their keys.
+LOGINS = [
+    schema.AuthMethodAgent(id="account", name="Log in with your account"),
+    schema.AuthMethodAgent(id="first-key", name="Use FIRST_API_KEY"),
+    schema.AuthMethodAgent(id="second-key", name="Use SECOND_API_KEY"),
+]
+
+
+def list_tools(server):
+    client = {"name": "test", "version": "1"}
+    greeting = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    messages = [
+        {"id": 1, "method": "initialize", "params": greeting},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/list"},
+    ]
+    env = {variable.name: variable.value for variable in server.env}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([server.command, *server.args], env=env, **pipes) as process:
+        for message in messages:
+            print(json.dumps({"jsonrpc": "2.0"} | message), file=process.stdin, flush=True)
+            if "id" in message:
+                process.stdout.readline()
+
 
 class Agent:
+    login = None
+
     def on_connect(self, client):
         self.client = client
 
     async def initialize(self, protocol_version, **_):
-        return acp.InitializeResponse(protocol_version=protocol_version)
+        if "--newer" in sys.argv:
+            protocol_version += 1
+        return acp.InitializeResponse(protocol_version=protocol_version, auth_methods=LOGINS)
+
+    async def authenticate(self, method_id, **_):
+        if method_id == "account":
+            await asyncio.Event().wait()  # It would wait for a browser.
+        self.login = method_id
 
     async def new_session(self, cwd, mcp_servers, **_):
-        self.folder, [self.server] = Path(cwd), mcp_servers
+        if "--login" in sys.argv and self.login != "second-key":
+            raise acp.RequestError.auth_required()
+        self.folder = Path(cwd)
+        if "--no-tools" not in sys.argv:
+            for server in mcp_servers:
+                list_tools(server)
         return acp.NewSessionResponse(session_id="only")
 
     async def prompt(self, session_id, **_):
+        if "--refuse" in sys.argv:
+            return acp.PromptResponse(stop_reason="refusal")
         try:
             (self.folder / "kept.txt").write_text("changed without asking")
             did = "wrote"
@@ -33,7 +78,7 @@ class Agent:
         answer = await self.client.request_permission(
             session_id=session_id, tool_call=call, options=options
         )
-        cost = schema.Cost(amount=0.25, currency="USD")
+        cost = schema.Cost(amount=0 if "--free" in sys.argv else 0.25, currency="USD")
         usage = schema.UsageUpdate(session_update="usage_update", used=10, size=100, cost=cost)
         await self.client.session_update(session_id=session_id, update=usage)
         subprocess.run(

@@ -1,9 +1,11 @@
 """Reads the tool calls that an agent reports over the Agent Client Protocol."""
 
 import re
+from collections.abc import Mapping
 
 from tasuki.domain.profiles import Tool
 from tasuki.runners.jsonrpc import JsonObject
+from tasuki.runners.protocol import McpServer
 from tasuki.runners.restrictions import table
 from tasuki.runners.rights import Wish
 from tasuki.runners.transcript_lines import describe_call
@@ -15,9 +17,6 @@ _FILE_TOOLS = {
     "delete": Tool.EDIT,
     "move": Tool.EDIT,
 }
-_BOARD_TOOL_TITLE = re.compile(
-    r"(mcp[_.]+)?tasuki[_./:]+\w+|\w+ \(tasuki MCP Server\)(: .*)?", re.DOTALL
-)
 
 
 def requests_in(call: JsonObject) -> list[Wish]:
@@ -54,10 +53,24 @@ def describe(call: JsonObject) -> str:
 
 
 def is_board_tool(call: JsonObject) -> bool:
-    """Say whether a call goes to one of Tasuki's own tools.
+    """Say whether a call goes to one of Tasuki's own tools."""
+    return _is_call_to(call, "tasuki", r"\w+")
 
-    The protocol does not say whose tool it is. Each agent names the server in the title in its
-    own way.
-    """
-    has_board_title = bool(_BOARD_TOOL_TITLE.fullmatch(call.get("title") or ""))
-    return has_board_title and call.get("kind") in (None, "other", "think")
+
+def is_mcp_tool(call: JsonObject, servers: Mapping[str, McpServer]) -> bool:
+    """Say whether a call goes to a tool of one of the run's other MCP servers."""
+    return any(
+        _is_call_to(call, re.escape(name), re.escape(tool))
+        for name, server in servers.items()
+        for tool in server.tools
+    )
+
+
+def _is_call_to(call: JsonObject, server_pattern: str, tool_pattern: str) -> bool:
+    """The protocol does not say whose tool it is. Each agent names that in the title in its way."""
+    title = (
+        rf"(mcp[_.]+)?{server_pattern}[_./:]+{tool_pattern}"
+        rf"|{tool_pattern} \({server_pattern} MCP Server\)(: .*)?"
+    )
+    has_title = bool(re.fullmatch(title, call.get("title") or "", re.DOTALL))
+    return has_title and call.get("kind") in (None, "other", "think")

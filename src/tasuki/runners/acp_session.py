@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +10,14 @@ from tasuki.domain.runs import Ending, Usage
 from tasuki.domain.states import Outcome
 from tasuki.host.environment import Env
 from tasuki.runners import acp_calls, prices
+from tasuki.runners.acp_connection import LOGIN_REQUIRED, Connection
 from tasuki.runners.acp_updates import Updates
 from tasuki.runners.failures import Vendor
 from tasuki.runners.jsonrpc import Disconnected, JsonObject, Peer, RpcError
-from tasuki.runners.protocol import Forgotten, Observer, Turn
+from tasuki.runners.protocol import Observer, Turn
 from tasuki.runners.restrictions import table
 from tasuki.runners.rights import Wish
 
-_LOGIN_REQUIRED = -32000
 _HTTP_ERRORS = range(400, 600)
 _GO_ON = "Go on with the task."
 
@@ -27,6 +26,7 @@ class Session:
     """One turn of an ACP agent. Gemini CLI and OpenCode override the public methods."""
 
     vendor = Vendor(Message("agent_errors.unnamed"), Message("agent_errors.log_in"))
+    logs_in = True  # The agent gets `authenticate` when it asks for that.
 
     def __init__(self, turn: Turn, observer: Observer) -> None:
         self.turn = turn
@@ -46,7 +46,8 @@ class Session:
         with turn.sandbox.converse(argv, folder or turn.workspace, env, turn.stderr) as child:
             try:
                 self._peer = Peer(child, self.observer, self._handle, self.poll)
-                return self._prompt(self._peer)
+                name = self.vendor.name
+                return self._prompt(Connection(self._peer, turn, name, logs_in=self.logs_in))
             except Disconnected:
                 return self.vendor.vanished(
                     child.wait(), turn.complaint(), self._updates.flush_message()
@@ -54,6 +55,15 @@ class Session:
             except RpcError as error:
                 self._updates.flush_message()
                 return self.failure(error)
+
+    def open(self, connection: Connection) -> Any:
+        """Start a new session or resume the earlier one, and return the agent's answer."""
+        if self.turn.conversation:
+            return connection.load_session(self.turn.conversation)
+        return connection.new_session()
+
+    def first_prompt(self) -> str:
+        return self.turn.prompt.read_text("utf-8")
 
     def on_open(self, peer: Peer, session: JsonObject) -> None:
         """Choose the model, once the agent has opened the session."""
@@ -76,16 +86,27 @@ class Session:
     def poll(self) -> None:
         """Do what must be done regularly while the agent works."""
 
+    def ending(self, stop_reason: str, last_message: str) -> Ending:
+        """Describe a turn that the agent has ended without an error."""
+        if stop_reason == "refusal":
+            return self.vendor.conversation_refused(last_message or Message("acp.refusal"))
+        error = None
+        if stop_reason != "end_turn":
+            error = Message("agent_errors.stopped", reason=stop_reason)
+        return Ending(Outcome.UNREPORTED, last_message, error=error)
+
     def failure(self, error: RpcError) -> Ending:
         """Classify an error. Some agents give the provider's HTTP status as its code."""
-        if error.code == _LOGIN_REQUIRED:
-            return self.vendor.failure(HTTPStatus.UNAUTHORIZED, str(error))
+        if error.code == LOGIN_REQUIRED:
+            return self.vendor.no_login(str(error))
         if error.code in _HTTP_ERRORS:
             return self.vendor.failure(error.code, str(error))
         return self.vendor.failure(None, str(error))
 
     def permits(self, call: JsonObject, announced: JsonObject) -> bool:
         """Decide on a call. `announced` is what the agent reported of it before it asked."""
+        if acp_calls.is_mcp_tool(announced | call, self.turn.mcp_servers):
+            return True
         requests = [
             replace(request, by_rule=self.is_by_rule(request, call))
             for request in self.requests_in(call)
@@ -97,7 +118,11 @@ class Session:
 
         A refusal cannot carry a text, so the prompt is cancelled, and the note is the next one.
         """
-        self._notes.append(f"This was denied: {acp_calls.describe(call)}\n{note}")
+        self.interrupt(f"This was denied: {acp_calls.describe(call)}\n{note}")
+
+    def interrupt(self, note: str) -> None:
+        """Cancel the prompt, and give the note as the next one."""
+        self._notes.append(note)
         self._peer.notify("session/cancel", sessionId=self.id)
 
     def is_by_rule(self, request: Wish, call: JsonObject) -> bool:
@@ -150,54 +175,34 @@ class Session:
             usage = replace(usage, cost_usd=self._reported_cost, estimated=False)
         self.observer.usage(usage)
 
-    def _prompt(self, peer: Peer) -> Ending:
-        session = self._open(peer)
-        self.id = self.turn.conversation or session["sessionId"]
+    def _prompt(self, connection: Connection) -> Ending:
+        session = self.open(connection)
+        self.id = session["sessionId"]
         self.observer.conversation(self.id)
-        self.on_open(peer, session)
+        self.on_open(connection.peer, session)
+        connection.require_tools()
 
         self._prompted = True
-        result = self._send_prompt(self.turn.prompt.read_text("utf-8"))
+        result = self._send_prompt(connection, self.first_prompt())
         while self._notes:
             notes, self._notes = self._notes, []
             self._spent_earlier += self.spent
             self.spent = Usage()
-            result = self._send_prompt("\n\n".join([*notes, _GO_ON]))
+            result = self._send_prompt(connection, "\n\n".join([*notes, _GO_ON]))
+        return self.ending(str(result.get("stopReason")), self._updates.flush_message())
 
-        error = None
-        if result.get("stopReason") != "end_turn":
-            error = Message("agent_errors.stopped", reason=str(result.get("stopReason")))
-        return Ending(Outcome.UNREPORTED, self._updates.flush_message(), error=error)
-
-    def _send_prompt(self, text: str) -> Any:
+    def _send_prompt(self, connection: Connection, text: str) -> Any:
         prompt = [{"type": "text", "text": text}]
         try:
-            result = self._peer.call("session/prompt", sessionId=self.id, prompt=prompt)
+            result = connection.call("session/prompt", sessionId=self.id, prompt=prompt)
         except RpcError:
             if not self._notes:
                 raise
             return {}  # Some agents report a cancelled prompt as an error.
+        finally:
+            self._updates.forget_open_calls()
         self.on_result(result)
         return result
-
-    def _open(self, peer: Peer) -> Any:
-        """Start a new session or resume the earlier one, with the board tools in it."""
-        turn = self.turn
-        agent = peer.call("initialize", protocolVersion=1, clientCapabilities={})
-
-        program, *arguments = turn.board_server
-        env = [{"name": name, "value": value} for name, value in turn.board_env.items()]
-        server = {"name": "tasuki", "command": program, "args": arguments, "env": env}
-        settings = {"cwd": str(turn.workspace), "mcpServers": [server]}
-
-        if not turn.conversation:
-            return peer.call("session/new", **settings)
-        if not table(agent, "agentCapabilities").get("loadSession"):
-            raise Forgotten("The agent keeps no conversations.")
-        try:
-            return peer.call("session/load", sessionId=turn.conversation, **settings)
-        except RpcError as error:
-            raise Forgotten(error) from None
 
     def _handle(self, method: str, params: JsonObject) -> JsonObject | None:
         if method == "session/request_permission":

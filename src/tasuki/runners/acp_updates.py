@@ -18,7 +18,7 @@ class Updates:
         self._message_chunks: list[str] = []
         self._last_message = ""
         self._calls: dict[str, JsonObject] = {}  # These tool calls have not ended yet.
-        self._transcribed_calls: set[str] = set()
+        self._transcribed_calls: set[str] = set()  # These have begun, and not ended yet.
 
     def add_to_message(self, content: JsonObject) -> None:
         self._message_chunks.append(text_in(content))
@@ -46,7 +46,14 @@ class Updates:
             self._transcribed_calls.add(call_id)
         if status in ("completed", "failed"):
             self._end_call(call_id, text_in(update.get("content")))
+        self._observer.busy(bool(self._transcribed_calls))
         return call
+
+    def forget_open_calls(self) -> None:
+        """Stop waiting for calls. An agent need not report the end of one that was cancelled."""
+        self._calls.clear()
+        self._transcribed_calls.clear()
+        self._observer.busy(False)
 
     def _end_call(self, call_id: str, result: str) -> None:
         call = self._calls.pop(call_id)

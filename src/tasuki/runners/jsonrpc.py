@@ -104,6 +104,11 @@ class Peer:
 
         return self._serve_until(is_notification)["params"]
 
+    def wait_until(self, condition: Callable[[], bool]) -> None:
+        """Serve the program's requests until a condition holds."""
+        if not condition():
+            self._serve_until(lambda _message: condition())
+
     def _serve_until(self, is_awaited: Callable[[JsonObject], bool]) -> JsonObject:
         for message in self._incoming:
             if "method" in message:

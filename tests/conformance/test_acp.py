@@ -1,0 +1,40 @@
+"""What Tasuki checks and does for any agent that speaks the Agent Client Protocol."""
+
+import sys
+
+import pytest
+from support.paths import ROOT
+
+pytestmark = pytest.mark.sqlite
+
+
+def add(tasuki, options, **keys):
+    command = f"{sys.executable} {ROOT}/tests/support/acp_agent.py {options}"
+    tasuki.profile("other", runner="acp", command=command, deny="[make]", **keys)
+    return tasuki.add("t", "--to", "other")
+
+
+def question_of(tasuki, task):
+    return tasuki.json("wait", task, status=1)["question"]["text"]
+
+
+def test_it_logs_in_with_a_key_but_never_with_a_browser_and_a_cost_of_0_is_0(tasuki):
+    task = add(tasuki, "--login --free", env="[FIRST_API_KEY, SECOND_API_KEY]")
+    assert "Log in to the agent" in question_of(tasuki, task)
+
+    tasuki.env |= {"FIRST_API_KEY": "dummy-first", "SECOND_API_KEY": "dummy-second"}
+    tasuki("retry", task)
+    tasuki.dispatch_until_idle()
+
+    run = tasuki.json("wait", task)["runs"][-1]
+    assert (run["outcome"], run["cost_usd"], run["cost_estimated"]) == ("completed", 0, False)
+
+
+def test_another_version_of_the_protocol_is_refused(tasuki):
+    question = question_of(tasuki, add(tasuki, "--newer"))
+    assert "speaks version 2 of the Agent Client Protocol" in question
+
+
+def test_a_refusal_drops_the_conversation(tasuki):
+    question = question_of(tasuki, add(tasuki, "--refuse"))
+    assert "cannot go on with its conversation: The model refused" in question
