@@ -17,6 +17,12 @@ from tasuki.sandbox import server
 # This Python starts fastest: it reads no virtual environment and no variable.
 BARE_PYTHON = (os.path.realpath(sys.executable), "-I", "-S")
 
+# Python compiles a script at each start, but keeps the bytecode of a module.
+_START_SERVER = (
+    "import os, sys; sys.path.append(os.path.dirname(sys.argv[1])); "
+    "import server; server.main(*sys.argv[2:])"
+)
+
 _TIMEOUT = 60  # The server gets this many seconds for a reply. A busy machine can be that slow.
 _LONGEST_REPLY = 64
 
@@ -34,7 +40,7 @@ class SandboxProcess:
         with server_end, _listen(socket_path) as listener:
             descriptors = [server_end.fileno(), listener.fileno()]
             argv = [*bubblewrap, "--new-session", "--as-pid-1", "--chdir", "/"]
-            argv += [*BARE_PYTHON, server.__file__, *map(str, descriptors)]
+            argv += [*BARE_PYTHON, "-c", _START_SERVER, server.__file__, *map(str, descriptors)]
             self._wait = processes.detach(argv, env, self._errors, keep=descriptors)
 
     def wait_until_ready(self) -> None:

@@ -1,12 +1,10 @@
 """Starts the commands of one sandbox. It is the first process inside, and has the pid 1.
 
-    python -I -S server.py CONTROL LISTENER
+It inherits two sockets. Tasuki holds the other end of CONTROL, and `shim.py` connects to LISTENER.
+No command can kill the pid 1, and the kernel kills every command when it exits. It exits as soon as
+CONTROL is closed, so the sandbox never outlives its worker.
 
-Both arguments are inherited sockets. Tasuki holds the other end of CONTROL, and `shim.py` connects
-to LISTENER. No command can kill the pid 1, and the kernel kills every command when it exits. It
-exits as soon as CONTROL is closed, so the sandbox never outlives its worker.
-
-Every run waits for this script to start, so it imports only modules that are built in.
+Every run waits for this module to start, so it imports only modules that are built in.
 """
 
 import _signal
@@ -16,6 +14,7 @@ import os
 import select
 import sys
 import time
+import warnings  # noqa: F401  # Otherwise `os.execvpe` would import it again for each command.
 
 # Each message on CONTROL starts with one of these. Only COUNT and new sockets have a reply.
 READY = b"r"
@@ -198,5 +197,5 @@ def _inherited_socket(descriptor: str) -> _socket.socket:
     return _socket.socket(fileno=int(descriptor))
 
 
-if __name__ == "__main__":
-    Server(*map(_inherited_socket, sys.argv[1:])).serve()
+def main(control: str, listener: str) -> None:
+    Server(_inherited_socket(control), _inherited_socket(listener)).serve()
