@@ -130,8 +130,9 @@ class Board:
         comments.add(self._board, self._builder(), task, text, read_mention=False)
         return self.show(task)
 
-    def retry(self, task: int) -> Task:
-        tasks.retry(self._board, [task])
+    def retry(self, task: int, *, fresh: bool = False, agent: str | None = None) -> Task:
+        """Run a task again: with `fresh` in a new conversation, with `agent` on that runner."""
+        tasks.retry(self._board, [task], fresh=fresh, agent=agent)
         return self.show(task)
 
     def cancel(self, task: int) -> Task:

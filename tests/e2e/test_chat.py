@@ -18,6 +18,7 @@ VERBS = {
     "start",
     "wait",
     "restore",
+    "retry",
 }
 
 

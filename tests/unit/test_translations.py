@@ -6,7 +6,15 @@ from support.messages import all_templates
 from support.paths import ROOT
 
 from tasuki.domain.messages import drag, waiting
-from tasuki.domain.states import ALWAYS_ANY, CHOICES, GRANT_CHOICES, Outcome, QuestionKind, Status
+from tasuki.domain.states import (
+    ALWAYS_ANY,
+    CHOICES,
+    FRESH,
+    GRANT_CHOICES,
+    Outcome,
+    QuestionKind,
+    Status,
+)
 from tasuki.web import language
 
 
@@ -27,7 +35,7 @@ def test_every_text_has_its_japanese():
         *QuestionKind,
         *(choice for choices in CHOICES.values() for choice in choices),
     ]
-    names += [*GRANT_CHOICES, ALWAYS_ANY]
+    names += [*GRANT_CHOICES, ALWAYS_ANY, FRESH]
     names += ["passed", "check", "implement", "test", "lint", "verify", "commit", "pr"]
     used |= {language.label("en", name) for name in names}
     used |= {*waiting.TEXTS.values(), *drag.TEXTS.values()}

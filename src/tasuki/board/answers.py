@@ -28,7 +28,7 @@ from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message, Text
 from tasuki.domain.profiles import Profile
 from tasuki.domain.runs import Ending
-from tasuki.domain.states import GRANT_CHOICES, Outcome, QuestionKind, Status
+from tasuki.domain.states import FRESH, GRANT_CHOICES, Outcome, QuestionKind, Status
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
 from tasuki.store import links, runs
@@ -115,8 +115,10 @@ def _answer_approval(tx: Transaction, task: Task, answer: Answer) -> None:
 def _answer_failed(tx: Transaction, task: Task, answer: Answer) -> None:
     if answer.choice == "manual":
         _ask_for_manual_fix(tx, task, QuestionKind.FAILED)
-    else:
-        _run_again(tx, task)
+        return
+    if answer.choice == FRESH:
+        runs.forget(tx.db, task.id)
+    _run_again(tx, task)
 
 
 def _answer_conflict(tx: Transaction, task: Task, answer: Answer) -> None:

@@ -13,6 +13,7 @@ from tasuki.board.read.records import list_live_runs
 from tasuki.board.read.serializers import get_outlines, list_inbox, list_tasks
 from tasuki.board.read.waiting import needs_dispatcher
 from tasuki.board.runs.outlook import tasks_without_host
+from tasuki.board.runs.pausing import list_pauses
 from tasuki.cli.app import App, command
 from tasuki.config import settings
 from tasuki.dispatcher import background
@@ -122,7 +123,8 @@ def _board(app: App) -> Iterator[Finding]:
     try:
         app.board.verify()
         yield Finding("database", "ok", app.board.place)
-        for check in (_disk, _files, _hosts, _dispatcher, _stuck_runs, _questions, _ready_tasks):
+        checks = (_disk, _files, _hosts, _dispatcher, _pauses, _stuck_runs, _questions)
+        for check in (*checks, _ready_tasks):
             yield from check(app)
     except TasukiError as error:
         yield Finding("database", "error", error.message, Message("doctor.restore"))
@@ -213,6 +215,14 @@ def _dispatcher(app: App) -> Iterator[Finding]:
 
 def _start_one(app: App) -> Message:
     return Message("doctor.start_dispatcher", command=app.hint("dispatch"))
+
+
+def _pauses(app: App) -> Iterator[Finding]:
+    for pause in list_pauses(app.board):
+        if not pause.question:  # Questions are listed separately.
+            detail = Message("pauses.until", problem=pause.problem, time=pause.resume_at)
+            remedy = Message("pauses.how_to_end", command=app.hint("retry ID"))
+            yield Finding("paused", "warning", detail, remedy)
 
 
 def _stuck_runs(app: App) -> Iterator[Finding]:

@@ -146,10 +146,10 @@ class Progress:
             return
 
         footer = "Ctrl-C leaves it running."
-        total = sum(run.cost_usd or 0 for run in all_runs)
-        if total:
+        known_costs = [run.cost_usd for run in all_runs if run.cost_usd is not None]
+        if known_costs:
             estimated = any(run.cost_estimated for run in all_runs)
-            footer = f"{cost(total, estimated)} so far. {footer}"
+            footer = f"{cost(sum(known_costs), estimated)} so far. {footer}"
         self._draw_rows(rows[:_MOST_ROWS], footer, _SPINNER[now // 250 % len(_SPINNER)])
 
     def _draw_rows(self, rows: list[str], footer: str, spinner: str) -> None:

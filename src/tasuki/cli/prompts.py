@@ -26,6 +26,7 @@ _CHOICE_MEANINGS = {
     "wait": "keep waiting",
     "abort": "stop it; its files are kept",
     "retry": "run it again",
+    "fresh": "run it again, without what was last said and done",
     "manual": "fix it by hand",
     "resolve": "let an agent merge the two",
     "fix": "let the agent fix it",

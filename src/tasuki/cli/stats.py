@@ -40,13 +40,16 @@ def stats(app: App, since: float | None) -> None:
 
 
 def _row(name: str, figures: dict[str, Any]) -> list[object]:
+    spent = ""
+    if figures["cost_known"]:
+        spent = cost(figures["cost_usd"], figures["cost_estimated"])
     return [
         name,
         figures["runs"],
         _duration(figures["mean_seconds"]),
         _duration(figures["longest_seconds"]),
         f"{figures['tokens']:,}",
-        cost(figures["cost_usd"] or None, figures["cost_estimated"]),
+        spent,
         _describe_counts(figures["outcomes"]),
     ]
 

@@ -1,5 +1,6 @@
 """A run, how it ends, and when the next one may start."""
 
+from collections.abc import Sequence
 from dataclasses import field
 from enum import StrEnum
 from typing import Any
@@ -14,12 +15,7 @@ from tasuki.domain.states import Cap, Cause, Outcome
 # After these outcomes a task runs again automatically, as long as it has attempts left.
 RETRIED = {Outcome.CRASHED, Outcome.TRANSIENT, Outcome.CHECK_FAILED}
 
-# These times are in seconds.
-QUOTA_TIMEOUT = 24 * 3600  # A task waits this long for quota before a person is asked.
-_SHORTEST_QUOTA_PAUSE = 60.0
-_LONGEST_QUOTA_PAUSE = 1800.0
-_LONGEST_BACKOFF = 60
-
+_LONGEST_BACKOFF = 60  # The unit is seconds.
 _MOST_DOUBLINGS = 6  # This many take the back-off past its limit.
 
 
@@ -69,6 +65,7 @@ class Run:
     task: int
     profile: str
     runner: str | None
+    model: str | None  # It is None if the agent chooses its model.
     token: str  # It names the run's lock, marks its processes, and is a claimant's proof.
     slot: int  # No two live runs have the same slot, so each can have its own ports.
     host: str
@@ -82,12 +79,14 @@ class Run:
     # The run has handed this in. Tasuki may still have to check it.
     verdict: Ending | None = stored_as("pending_verdict")
     conversation: str | None  # The agent's conversation can be resumed by this id.
+    forgotten: bool  # A person has asked that later runs get nothing of that conversation.
     activity: str | None  # The agent was last seen doing this.
     denied: tuple[str, ...]  # The agent was not allowed to do these things.
     sandbox: SandboxKind | None  # It is None if no worker has recorded one.
     refused: tuple[SandboxAccess, ...]  # The sandbox kept its commands from these.
     folder_changes: FolderChanges | None  # It did this to the user's own folder.
     outcome: Outcome | None
+    cause: Cause | None  # The provider did not serve its agent for this reason.
     summary: str
     metadata: dict[str, Any]
     facts: RunFacts
@@ -131,9 +130,22 @@ def backoff(failures: int) -> float:
     return float(min(2**doublings, _LONGEST_BACKOFF))
 
 
-def quota_pause(waited: float) -> float:
-    """Return the seconds to pause a runner that is out of quota and has named no reset time.
+def conversation_to_resume(run: Run, earlier_runs: Sequence[Run]) -> tuple[str | None, float]:
+    """Return the last conversation of a run's profile and runner, and what it has cost so far.
 
-    The pause is as long as the runner has waited so far, within limits.
+    A conversation that was refused, or that a person has dropped, is never resumed.
     """
-    return min(max(waited, _SHORTEST_QUOTA_PAUSE), _LONGEST_QUOTA_PAUSE)
+    resumable: list[Run] = []
+    for earlier in earlier_runs:
+        if (earlier.runner, earlier.profile) != (run.runner, run.profile):
+            continue
+        if earlier.forgotten or earlier.cause is Cause.CONVERSATION:
+            resumable = []
+        elif earlier.conversation:
+            resumable.append(earlier)
+    if not resumable:
+        return None, 0
+
+    conversation = resumable[-1].conversation
+    costs = [earlier.cost_usd or 0 for earlier in resumable if earlier.conversation == conversation]
+    return conversation, sum(costs)

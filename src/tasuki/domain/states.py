@@ -97,6 +97,8 @@ CHOICES: dict[QuestionKind, tuple[str, ...]] = {
 # A question also offers these if the sandbox has refused something.
 ALLOW_EVERYWHERE = "allow-everywhere"
 GRANT_CHOICES = ("allow", ALLOW_EVERYWHERE)
+# A question about a refused conversation also offers this, which retries as `--fresh` does.
+FRESH = "fresh"
 # A request to run a command also offers this, which allows the command with any arguments.
 ALWAYS_ANY = "always-any"
 

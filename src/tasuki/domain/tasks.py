@@ -3,7 +3,7 @@
 from enum import IntEnum, StrEnum
 
 from tasuki.domain.immutable import immutable, stored_as
-from tasuki.domain.profiles import COMMAND
+from tasuki.domain.profiles import COMMAND, Profile
 from tasuki.domain.project import Suite
 from tasuki.domain.states import Status
 from tasuki.domain.task_kinds import RULES, KindRules, TaskKind
@@ -130,3 +130,11 @@ class Task:
         if self.step and self.part_of:
             return self.part_of
         return self.id
+
+    def model_on(self, runner: str | None, profile: Profile | None) -> str | None:
+        """Return the model that a runner is told to use. A pinned one is not for a fallback."""
+        if runner != self.runner:
+            return None
+        if profile and not self.config.model:
+            return profile.model
+        return self.config.model

@@ -27,6 +27,7 @@ from tasuki.services import (
     step_phrases,
     steps,
     task_lists,
+    tasks,
     waiting,
     workflows,
 )
@@ -104,6 +105,12 @@ class _Call:
         task_id = questions.answer(self.board, self.builder, call.id, call.choice, call.note)
         return self._wait_and_report(self.board.task(task_id).owner, call.timeout)
 
+    def retry(self, call: schemas.Retry) -> Any:
+        agent = call.agent or None
+        for notice in tasks.retry(self.board, [call.id], fresh=call.fresh, agent=agent):
+            self.builder.add_notice(notice)
+        return self._wait_and_report(self.board.task(call.id).owner, call.timeout)
+
     def start(self, call: schemas.Start) -> Any:
         def confirm(warning: Message) -> None:
             if not call.confirmed:
@@ -131,13 +138,14 @@ class _Call:
         return replies.within_budget(show_task(self.board, call.id) | results)
 
     def inbox(self, _call: schemas.Inbox) -> Any:
-        tasks = [replies.within_budget(task, _INBOX_ENTRY_BYTES) for task in list_inbox(self.board)]
-        return replies.listing(tasks, 0)
+        asking = list_inbox(self.board)
+        entries = [replies.within_budget(task, _INBOX_ENTRY_BYTES) for task in asking]
+        return replies.listing(entries, 0)
 
     def list(self, call: definitions.List) -> Any:
         wanted = task_lists.make_filter(call.status, call.to, search=call.search)
-        tasks, more = task_lists.find(self.board, wanted, min(call.limit, _MOST_LISTED_TASKS))
-        return replies.listing(tasks, more)
+        found, more = task_lists.find(self.board, wanted, min(call.limit, _MOST_LISTED_TASKS))
+        return replies.listing(found, more)
 
     def _wait_and_report(self, task_id: int, seconds: int) -> dict[str, Any]:
         """Even a wait of no time starts a dispatcher, so the work begins without another call."""

@@ -15,6 +15,7 @@ T = TypeVar("T")
 DEFAULT_WAIT_SECONDS = 45  # Many clients give up on a call after a minute.
 LONGEST_WAIT_SECONDS = 540
 
+_AGENT = "claude, codex, gemini or opencode, if the person names one."
 _REPO = "The repository's absolute path. Default: the folder that you were started in."
 _TIMEOUT = (
     f"Seconds to wait, at most {LONGEST_WAIT_SECONDS}. The work goes on afterwards. "
@@ -46,7 +47,7 @@ class Orchestrate:
         "What the agents need to know from this conversation: they do not see it.", None
     )
     repo: str | None = about(_REPO, None)
-    agent: str | None = about("claude, codex, gemini or opencode, if the person names one.", None)
+    agent: str | None = about(_AGENT, None)
     approve_plan: bool = about("Also stop after the plan.", False)
     here: bool = about(
         "Work in the checkout itself, with its uncommitted changes, if the person asks.", False
@@ -102,6 +103,18 @@ class Answer:
 
 
 @immutable
+class Retry:
+    """When the person asks, run a task or a workflow again that is blocked, has ended or waits for
+    a quota.
+    """
+
+    id: int
+    fresh: bool = about("Start a new conversation. The files are kept.", False)
+    agent: str | None = about(_AGENT, None)
+    timeout: int = about(_TIMEOUT, DEFAULT_WAIT_SECONDS)
+
+
+@immutable
 class Start:
     """When the person asks, start a workflow's next step: test, lint, verify (both), commit, pr,
     or one of its own.
@@ -146,6 +159,7 @@ TOOLS: dict[str, type[Any]] = {
     "comment": Comment,
     "inbox": Inbox,
     "answer": Answer,
+    "retry": Retry,
     "start": Start,
     "wait": Wait,
     "restore": Restore,

@@ -7,14 +7,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from tasuki import runners
 from tasuki.board import Board
+from tasuki.board.hosts import list_hosts
 from tasuki.board.read.resolved_task import resolve_task
 from tasuki.board.tasks import bulk
 from tasuki.board.tasks.dependencies import add_dependencies, remove_dependencies
 from tasuki.board.tasks.edit import edit_task
+from tasuki.board.tasks.retry_changes import RetryChanges
 from tasuki.config import mentions
 from tasuki.config.task_builder import TaskBuilder
-from tasuki.domain.errors import Invalid
+from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.messages import Message
 from tasuki.domain.states import Status
 from tasuki.domain.task_input import clearable_options
@@ -73,18 +76,31 @@ def unlink(board: Board, task_id: int, after: Sequence[int]) -> None:
     remove_dependencies(board, task_id, *after)
 
 
-def retry(board: Board, task_ids: Sequence[int]) -> None:
-    """Run tasks again, in the order of their dependencies."""
-    bulk.retry_tasks(board, task_ids)
+def retry(
+    board: Board, task_ids: Sequence[int], *, fresh: bool = False, agent: str | None = None
+) -> list[Message]:
+    """Run tasks again, in the order of their dependencies, and return the notices.
+
+    With `fresh` their agents start new conversations. `agent` is the runner that takes them over.
+    """
+    return bulk.retry_tasks(board, task_ids, _retry_changes(board, fresh, agent))
 
 
-def retry_matching(board: Board, wanted: Filter, *, dry_run: bool = False) -> list[int]:
+def retry_matching(
+    board: Board,
+    wanted: Filter,
+    *,
+    fresh: bool = False,
+    agent: str | None = None,
+    dry_run: bool = False,
+) -> list[int]:
     """Retry the tasks that match, and return them. Without a status, only blocked tasks match."""
+    changes = _retry_changes(board, fresh, agent)
     if not wanted.statuses:
         wanted = replace(wanted, statuses=(Status.BLOCKED,))
     if dry_run:
         return bulk.find_retryable(board, wanted)
-    return bulk.retry_matching(board, wanted)
+    return bulk.retry_matching(board, wanted, changes)
 
 
 def cancel(board: Board, task_ids: Sequence[int]) -> list[Message]:
@@ -115,6 +131,16 @@ def move(board: Board, task_ids: Sequence[int], status: Status) -> list[Message]
 def archive(board: Board, task_ids: Sequence[int], *, undo: bool = False) -> None:
     """Hide tasks that have ended, or show them again."""
     bulk.archive_tasks(board, task_ids, archived=not undo)
+
+
+def _retry_changes(board: Board, fresh: bool, agent: str | None) -> RetryChanges:
+    """Refuse an agent that is unknown, or that neither this host nor another present one has."""
+    if agent is not None:
+        runners.require(agent, "agent")
+        on_a_host = any(host["present"] and agent in host["has"] for host in list_hosts(board))
+        if not on_a_host and not runners.locate(agent):
+            raise Refused(runners.not_installed(agent))
+    return RetryChanges(fresh, agent)
 
 
 def _values_for_board(

@@ -1,4 +1,4 @@
-"""Stores how much of each cap is used, which runners are paused, and whose turn it is."""
+"""Stores how much of each cap is used, and whose turn it is."""
 
 from tasuki.store.database import Database
 
@@ -21,18 +21,6 @@ def add(db: Database, subject: str, *, used: float = 0, raised: float = 0) -> No
 
 def clear(db: Database, subject: str) -> None:
     db.rows("DELETE FROM meters WHERE subject = ?", subject)
-
-
-def pause(db: Database, runner: str, until: int) -> None:
-    """Record that a runner is out of quota until a time."""
-    sql = """INSERT INTO pauses (runner, resume_at) VALUES (?, ?)
-             ON CONFLICT (runner) DO UPDATE SET resume_at = excluded.resume_at"""
-    db.rows(sql, runner, until)
-
-
-def pauses(db: Database, now: int) -> dict[str, int]:
-    """Return the runners that are paused, each with the time at which it resumes."""
-    return dict(db.rows("SELECT runner, resume_at FROM pauses WHERE resume_at > ?", now))
 
 
 def last_turn(db: Database, fleet: int) -> int | None:

@@ -13,6 +13,7 @@ class Totals:
     runs: int
     tokens: int
     cost_usd: float
+    known_costs: int  # This many costs are in that sum. A cost of 0 is known too.
     cost_estimated: int  # It is 1 if any of the costs is an estimate, and otherwise 0.
     duration_ms: int
     longest_ms: int
@@ -24,11 +25,11 @@ def by_profile_and_outcome(db: Database, since: int) -> list[Totals]:
     Runs that started earlier have totals of their own, with only what they have spent since then.
     """
     sql = """
-        SELECT profile, outcome, count(*), sum(tokens), sum(cost_usd), max(cost_estimated),
-               sum(ended_at - started_at), max(ended_at - started_at)
+        SELECT profile, outcome, count(*), sum(tokens), sum(cost_usd), count(cost_usd),
+               max(cost_estimated), sum(ended_at - started_at), max(ended_at - started_at)
         FROM runs WHERE started_at >= ? GROUP BY profile, outcome
         UNION ALL
-        SELECT profile, outcome, 0, 0, sum(charges.cost_usd), max(cost_estimated), 0, 0
+        SELECT profile, outcome, 0, 0, sum(charges.cost_usd), count(*), max(cost_estimated), 0, 0
         FROM charges JOIN runs ON runs.id = charges.run
         WHERE at >= ? AND started_at < ? GROUP BY profile, outcome
         ORDER BY 1, 2"""

@@ -64,6 +64,11 @@ def report(db: Database, run_id: int) -> str:
     return str(db.value("SELECT report FROM runs WHERE id = ?", run_id))
 
 
+def forget(db: Database, task_id: int) -> None:
+    """Keep the conversations of a task's ended runs from its later runs."""
+    db.rows("UPDATE runs SET forgotten = 1 WHERE task = ? AND outcome IS NOT NULL", task_id)
+
+
 def charge(db: Database, run_id: int, at: int, cost_usd: float) -> None:
     """Record when a run spent an amount, so that it counts on the right day."""
     sql = """INSERT INTO charges (at, run, cost_usd) VALUES (?, ?, ?)
@@ -110,6 +115,7 @@ def transcript_page(db: Database, run_id: int, before: int, limit: int) -> list[
 
 def last_actions(db: Database, task_id: int, limit: int) -> list[Entry]:
     """Return what a task's agents last said and did, the oldest entry first."""
-    query = """transcripts WHERE run IN (SELECT id FROM runs WHERE task = ?)
+    query = """transcripts
+               WHERE run IN (SELECT id FROM runs WHERE task = ? AND forgotten = 0)
                AND kind IN ('agent', 'tool') ORDER BY id DESC LIMIT ?"""
     return list(reversed(db.select(Entry, query, task_id, limit)))

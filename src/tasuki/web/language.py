@@ -20,6 +20,7 @@ _LABELS = {
     "pr": "Open PR",
     "changes": "Request changes",
     "fix": "Let the agent fix it",
+    "fresh": "Retry with a new conversation",
     "manual": "Fix by hand",
     "skip": "Skip the check",
     "raise": "Allow more",

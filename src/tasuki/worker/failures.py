@@ -77,4 +77,4 @@ def keeping_handoff(
             if isinstance(error, ProgramKilled) and tries < _TRIES_WHEN_KILLED:
                 continue
             failure = ending_for(ctx, error)
-            return replace(handoff, outcome=failure.outcome, error=failure.error)
+            return replace(handoff, outcome=failure.outcome, error=failure.error, cause=None)

@@ -13,7 +13,7 @@ from tasuki.board.read.records import get_attachment_content
 from tasuki.domain.history import Attachment
 from tasuki.domain.messages import Message
 from tasuki.domain.profiles import COMMAND, Profile
-from tasuki.domain.runs import Run
+from tasuki.domain.runs import conversation_to_resume
 from tasuki.host import environment, processes
 from tasuki.runners.protocol import Runner, Turn
 from tasuki.sandbox.commands import Sandbox
@@ -31,7 +31,7 @@ def first_turn(ctx: RunContext, runner: Runner) -> Turn:
     sandbox = sandboxing.for_runner(ctx, runner, command)
     asks = runner_name != COMMAND and sandboxing.asks(ctx, runner, sandbox)
 
-    model = _choose_model(ctx, profile)
+    model = ctx.task.model_on(runner_name, profile)
     checkout = None
     if runner_name != COMMAND:
         checkout = permissions.checkout_of(ctx)
@@ -52,7 +52,7 @@ def first_turn(ctx: RunContext, runner: Runner) -> Turn:
         view = sandbox.box.view
     sandboxing.record(ctx, runner, sandbox, env)
     rights = permissions.rights_of(ctx, profile, given, view=view, asks=asks)
-    conversation, paid = _conversation_to_resume(ctx.run, briefing_data.runs)
+    conversation, paid = conversation_to_resume(ctx.run, briefing_data.runs)
     return Turn(
         prompt=prompt,
         workspace=ctx.workspace.path,
@@ -117,25 +117,3 @@ def _write_briefing(
     text = briefing(ctx.board, ctx.workspace, given, roster, instructions, is_confined=is_confined)
     path.write_text(text, "utf-8")
     return path
-
-
-def _choose_model(ctx: RunContext, profile: Profile) -> str | None:
-    """Prefer the task's own model, unless the run has fallen back to another runner."""
-    if ctx.task.config.model and ctx.run.runner == ctx.task.runner:
-        return ctx.task.config.model
-    return profile.model
-
-
-def _conversation_to_resume(run: Run, earlier_runs: Sequence[Run]) -> tuple[str | None, float]:
-    """Return the last conversation of this profile and runner, and what it has cost so far."""
-    resumable = [
-        earlier
-        for earlier in earlier_runs
-        if earlier.conversation and (earlier.runner, earlier.profile) == (run.runner, run.profile)
-    ]
-    if not resumable:
-        return None, 0
-
-    conversation = resumable[-1].conversation
-    costs = [earlier.cost_usd or 0 for earlier in resumable if earlier.conversation == conversation]
-    return conversation, sum(costs)

@@ -27,7 +27,7 @@ class BriefingData:
     handoffs: list[Handoff]  # The task builds on these results.
     more_dependencies: list[int]  # The handoffs of these tasks were too many to include.
     runs: list[Run]  # These are the task's earlier runs.
-    last_actions: list[Entry]  # It is empty unless the last run was cut off by its quota.
+    last_actions: list[Entry]  # It is empty unless a new conversation may take over the work.
     answers: list[Question]
     comments: list[Comment]
     attachments: list[Attachment]
@@ -52,9 +52,10 @@ def get_briefing_data(tx: Transaction, task_id: int, most: int = 60) -> Briefing
         handoffs += handoffs_of(tx, source_id)
     related_ids = [*(handoff.task.id for handoff in handoffs), *replied_to, owner.id, task.id]
 
-    ended_runs = [run for run in runs.of_task(tx.db, task.id) if run.outcome]
+    all_runs = runs.of_task(tx.db, task.id)
+    ended_runs = [run for run in all_runs if run.outcome]
     last_actions = []
-    if ended_runs and ended_runs[-1].outcome is Outcome.RATE_LIMITED:
+    if ended_runs and _is_taken_over(ended_runs[-1], all_runs[-1]):
         last_actions = runs.last_actions(tx.db, task.id, _MAX_LAST_ACTIONS)
 
     step_body = ""
@@ -96,6 +97,13 @@ def unseen_comments(tx: Transaction, run_id: int, seen: int) -> list[Comment]:
         for comment in _comments_for(tx, tx.task(run.task))
         if comment.id > seen and comment.created_at >= run.started_at and comment.run != run.id
     ]
+
+
+def _is_taken_over(last_ended: Run, latest: Run) -> bool:
+    """Tell whether the work may go on in a conversation that has not seen its last run."""
+    if last_ended.outcome is Outcome.RATE_LIMITED or last_ended.cause:
+        return True
+    return bool(latest.runner and last_ended.runner and latest.runner != last_ended.runner)
 
 
 def _larger_goal(tx: Transaction, task: Task, owner: Task) -> tuple[Task, str] | None:

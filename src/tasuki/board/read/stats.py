@@ -51,7 +51,12 @@ def get_daily_stats(tx: Transaction, amount: int) -> dict[str, Any]:
 
 
 def _spent(tx: Transaction, start: int, end: int) -> float:
-    return round(run_totals.spent_between(tx.db, start, end), _COST_DIGITS)
+    return _rounded(run_totals.spent_between(tx.db, start, end))
+
+
+def _rounded(cost: float) -> float:
+    """Round a sum. Estimates that a reported cost of 0 has replaced can leave a "-0.0"."""
+    return round(cost, _COST_DIGITS) or 0.0
 
 
 def _last_days(tx: Transaction, amount: int) -> list[tuple[int, int]]:
@@ -80,7 +85,8 @@ def _add_up(totals: list[Totals]) -> dict[str, Any]:
         "runs": outcomes.total(),
         "outcomes": dict(outcomes.most_common()),
         "tokens": sum(total.tokens for total in totals),
-        "cost_usd": round(sum(total.cost_usd for total in totals), _COST_DIGITS),
+        "cost_usd": _rounded(sum(total.cost_usd for total in totals)),
+        "cost_known": any(total.known_costs for total in totals),
         "cost_estimated": any(total.cost_estimated for total in totals),
         "mean_seconds": mean_seconds,
         "longest_seconds": longest_seconds,

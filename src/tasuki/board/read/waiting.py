@@ -58,18 +58,18 @@ def blocking_questions(tx: Transaction, task_id: int) -> list[Question]:
         asked.append(shown_question(tx, task))
         asked.append(questions.open_on(tx.db, task.owner))
     for part in [task, *tx.steps(task.id).values()]:
-        asked.append(_question_about_its_cap(tx, part))
+        asked.append(_question_that_holds_back(tx, part))
     return [question for question in dict.fromkeys(asked) if question]
 
 
-def _question_about_its_cap(tx: Transaction, task: Task) -> Question | None:
-    """Return the question about a cap that holds a ready task back. Another task may ask it."""
+def _question_that_holds_back(tx: Transaction, task: Task) -> Question | None:
+    """Return another task's question about a cap or about credit, if a ready task waits for it."""
     if task.status is not Status.READY or not task.runner:
         return None
     obstacle = Admission(tx).obstacle(task)
-    if not obstacle or not obstacle.meter:
+    if not obstacle:
         return None
-    return questions.open_about(tx.db, obstacle.meter.subject)
+    return obstacle.question
 
 
 @reads

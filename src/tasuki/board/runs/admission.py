@@ -12,15 +12,17 @@ from pathlib import Path
 
 from tasuki.board import budgets
 from tasuki.board.hosts import available_hosts, needs_of, place_task, required_hosts
+from tasuki.board.runs.fallbacks import RunnerChoice
 from tasuki.board.transaction import Transaction
+from tasuki.domain.history import Question
 from tasuki.domain.hosts import UNPLACED, Host
 from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message
-from tasuki.domain.profiles import COMMAND, Access, Profile, quota_key
+from tasuki.domain.profiles import Access, Profile
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
 from tasuki.domain.workspaces import WorkspaceKind
-from tasuki.store import meters, questions, runs, tasks
+from tasuki.store import pauses, questions, runs, tasks
 
 # A dispatcher looks past this many tasks that only other hosts can take.
 _MAX_PASSED_OVER = 10
@@ -33,6 +35,7 @@ class Obstacle:
     reason: Message
     whole_lane: bool = False  # It also holds back the tasks behind this one in the lane.
     meter: budgets.Meter | None = None  # This cap has been reached.
+    question: Question | None = None  # Another task asks this, and the answer removes it.
     folder: str | None = None  # It holds back every task of the lane that would work there.
     lasting: bool = False  # Only a person, or a host that is absent, can remove it.
 
@@ -53,7 +56,7 @@ class Admission:
         self.tx = tx
         self.own_hosts = own_hosts
         self.live = runs.live(tx.db)
-        self.pauses = meters.pauses(tx.db, tx.now)
+        self.pauses = pauses.in_force(tx.db, tx.now)
         self._passed_over = 0
 
     def obstacle(self, task: Task, *, claimant: bool = False) -> Obstacle | None:
@@ -69,7 +72,7 @@ class Admission:
                 or self._files_on_another_host(task)
             )
         return (
-            self._out_of_quota(task, profile)
+            self._runners_paused(task, profile)
             or self._profile_busy(profile)
             or self._cap_reached(task)
             or self._workspace_busy(task)
@@ -79,11 +82,8 @@ class Admission:
         )
 
     def runner_for(self, task: Task, profile: Profile | None) -> str | None:
-        """Return the task's runner or, while that is out of quota, the first fallback with some."""
-        for runner, quota_name in _quotas(task, profile).items():
-            if quota_name not in self.pauses:
-                return runner
-        return None
+        """Return the task's runner or, while that is paused, the first fallback that is not."""
+        return RunnerChoice(task, profile, self.pauses).runner
 
     def heads(self) -> Iterator[tuple[Task, Obstacle | None]]:
         """Yield the head of every lane."""
@@ -103,12 +103,22 @@ class Admission:
                 busy_folders.append(obstacle.folder)
             task = tasks.next_ready(self.tx.db, lane, task, busy_folders)
 
-    def _out_of_quota(self, task: Task, profile: Profile | None) -> Obstacle | None:
-        if not task.runner or self.runner_for(task, profile):
+    def _runners_paused(self, task: Task, profile: Profile | None) -> Obstacle | None:
+        choice = RunnerChoice(task, profile, self.pauses)
+        if not task.runner or choice.runner:
             return None
-        pauses = [(self.pauses[name], name) for name in _quotas(task, profile).values()]
-        resume_at, name = min(pauses)
-        return Obstacle(Message("waiting.quota", runner=name, time=resume_at), whole_lane=True)
+
+        awaited = choice.awaited
+        if awaited.question:
+            question = questions.get(self.tx.db, awaited.question)
+            reason = Message("waiting.credit", id=question.task, runner=awaited.subject)
+            return Obstacle(reason, whole_lane=True, question=question, lasting=True)
+
+        reason = Message("waiting.quota", runner=awaited.subject, time=awaited.resume_at)
+        problems = [pause.problem for pause in choice.pauses if not pause.is_quota]
+        if problems:
+            reason = Message("waiting.others_unusable", waits=reason, problems=problems)
+        return Obstacle(reason, whole_lane=True)
 
     def _profile_busy(self, profile: Profile | None) -> Obstacle | None:
         if not profile or not profile.concurrency:
@@ -127,7 +137,7 @@ class Admission:
         if not question:
             return Obstacle(Message("waiting.dispatcher_to_ask"), whole_lane=is_daily, meter=meter)
         reason = Message("waiting.cap", id=question.task)
-        return Obstacle(reason, whole_lane=is_daily, meter=meter, lasting=True)
+        return Obstacle(reason, whole_lane=is_daily, meter=meter, question=question, lasting=True)
 
     def _workspace_busy(self, task: Task) -> Obstacle | None:
         """Wait for a run that is being stopped, and never judge files while they are edited."""
@@ -258,11 +268,3 @@ class Admission:
         if workspace.kind is not WorkspaceKind.DIR or self._role(task) is _Role.READS:
             return None
         return Path(workspace.path)
-
-
-def _quotas(task: Task, profile: Profile | None) -> dict[str, str]:
-    """Return the name of the quota for each runner that could take the task, the best first."""
-    runners = [task.runner or COMMAND]
-    if profile:
-        runners += profile.fallback
-    return {runner: quota_key(runner, profile) for runner in runners}

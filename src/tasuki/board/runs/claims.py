@@ -49,13 +49,16 @@ def claim_next(
     task = min(candidates, key=partial(_place_in_queue, tx))
     if task.fleet:
         meters.take_turn(tx.db, task.fleet, tx.now)
+    profile = tx.profile(task)
+    runner = admission.runner_for(task, profile)
     return open_run(
         tx,
         task,
         token,
         task.assignee or COMMAND,
         unplaced=_uses_ray(own_hosts),
-        runner=admission.runner_for(task, tx.profile(task)),
+        runner=runner,
+        model=task.model_on(runner, profile),
         launches=1,
     )
 

@@ -6,7 +6,8 @@ from tasuki.board.permissions import is_asking_permission
 from tasuki.board.refusals.asking import ask_about_runs
 from tasuki.board.runs.late_writes import require_live_run
 from tasuki.board.runs.lifecycle import close_run
-from tasuki.board.runs.retries import retry_or_give_up, wait_for_quota
+from tasuki.board.runs.pausing import ask_for_credit, give_way, wait_for_quota
+from tasuki.board.runs.retries import retry_or_give_up, start_new_conversation
 from tasuki.board.tasks import transitions
 from tasuki.board.tasks.cancel import finish_workflow
 from tasuki.board.transaction import Transaction, writes
@@ -14,7 +15,7 @@ from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message
 from tasuki.domain.profiles import Access
 from tasuki.domain.runs import RETRIED, Ending, Run
-from tasuki.domain.states import Cap, Outcome, QuestionKind, Status
+from tasuki.domain.states import Cap, Cause, Outcome, QuestionKind, Status
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
 from tasuki.store import questions, tasks
@@ -188,7 +189,17 @@ def _on_failed(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
         question = _error_of(ending)
     if tx.db.shared:
         question = Message("runs.failed_on_host", error=question, host=run.host)
-    ask_about_runs(tx, task, QuestionKind.FAILED, question, [run])
+
+    is_fallback = run.runner != task.runner
+    match ending.cause:
+        case Cause.CONVERSATION:
+            start_new_conversation(tx, task, run, question)
+        case Cause.LOGIN | Cause.CREDIT if is_fallback:
+            give_way(tx, task, run, ending.cause)
+        case Cause.CREDIT:
+            ask_for_credit(tx, task, run, question)
+        case _:
+            ask_about_runs(tx, task, QuestionKind.FAILED, question, [run])
 
 
 def _error_of(ending: Ending) -> Message:

@@ -162,6 +162,7 @@ def close_run(tx: Transaction, run: Run, ending: Ending, tree: str | None = None
         tx.db,
         run.id,
         outcome=ending.outcome,
+        cause=ending.cause,
         summary=ending.summary,
         metadata=ending.metadata,
         report=ending.report,

@@ -33,7 +33,8 @@ def get_outlook(tx: Transaction, own_hosts: Sequence[Host] = ()) -> Outlook:
     )
 
     lease_ends = [run.lease_until for run in admission.live if run.lease_until]
-    due = min([*timers, *admission.pauses.values(), *lease_ends], default=None)
+    pause_ends = [pause.resume_at for pause in admission.pauses if not pause.question]
+    due = min([*timers, *pause_ends, *lease_ends], default=None)
     return Outlook(admission.live, busy, due)
 
 
@@ -49,6 +50,6 @@ def tasks_without_host(tx: Transaction) -> list[int]:
     """Find the ready tasks that none of the hosts that are present can take."""
     task_ids = []
     for task, obstacle in Admission(tx).heads():
-        if obstacle and obstacle.lasting and not obstacle.meter and tx.present_hosts:
+        if obstacle and obstacle.lasting and not obstacle.question and tx.present_hosts:
             task_ids.append(task.id)
     return task_ids

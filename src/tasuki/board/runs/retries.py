@@ -1,4 +1,4 @@
-"""Decides when a task runs again after a failure or a rate limit, and when Tasuki gives up."""
+"""Decides when a task runs again after a failure, and when Tasuki gives up."""
 
 from tasuki.board.refusals.asking import ask_about_runs
 from tasuki.board.refusals.failed_checks import failed_because_of_sandbox
@@ -6,11 +6,13 @@ from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction
 from tasuki.board.workflows.send_back import repeat_earlier_checks
 from tasuki.domain.messages import Message
-from tasuki.domain.profiles import PERSON, quota_key
-from tasuki.domain.runs import QUOTA_TIMEOUT, Ending, Run, backoff, quota_pause
-from tasuki.domain.states import Outcome, QuestionKind
+from tasuki.domain.profiles import PERSON
+from tasuki.domain.runs import Ending, Run, backoff
+from tasuki.domain.states import FRESH, Cause, Outcome, QuestionKind
 from tasuki.domain.tasks import Task
-from tasuki.store import meters, questions, runs
+from tasuki.store import runs
+
+_WITHOUT_RESULT = (Outcome.FAILED, Outcome.CRASHED, Outcome.TRANSIENT, Outcome.RATE_LIMITED)
 
 
 def retry_or_give_up(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
@@ -38,32 +40,24 @@ def retry_or_give_up(tx: Transaction, task: Task, run: Run, ending: Ending) -> N
         transitions.requeue(tx, task, backoff(failures), failures=failures)
 
 
-def wait_for_quota(tx: Transaction, task: Task, run: Run, ending: Ending) -> None:
-    """Pause the runner until its quota is back, or ask the person if that has taken too long."""
-    since = _rate_limited_since(tx, task)
-    deadline = since + QUOTA_TIMEOUT * 1000
-    if tx.now >= deadline:
-        question = Message("runs.out_of_quota", runner=run.runner, since=since, error=ending.error)
-        transitions.ask(tx, task, QuestionKind.FAILED, question)
+def start_new_conversation(tx: Transaction, task: Task, run: Run, error: Message) -> None:
+    """Run a task again after its conversation was refused. It asks if that was already a new one.
+
+    No later run resumes a refused conversation, and this costs no attempt.
+    """
+    if not _was_refused_before(tx, task, run):
+        transitions.requeue(tx, task)
         return
-
-    if ending.reset_at and ending.reset_at > tx.now:
-        resume_at = ending.reset_at
-    else:
-        seconds_waited = (tx.now - since) / 1000
-        resume_at = tx.now + int(quota_pause(seconds_waited) * 1000)
-    meters.pause(tx.db, quota_key(run.runner or "", tx.profile(task)), min(resume_at, deadline))
-    transitions.requeue(tx, task)
+    question = Message("retries.refused_again", error=error)
+    choices = ("retry", FRESH, "manual", "cancel")
+    ask_about_runs(tx, task, QuestionKind.FAILED, question, [run], choices=choices)
 
 
-def _rate_limited_since(tx: Transaction, task: Task) -> int:
-    """Return when the task's unbroken series of rate limits began. An answer starts a new one."""
-    answer_times = [question.closed_at or 0 for question in questions.answered(tx.db, task.id)]
-    last_answer_at = max(answer_times, default=0)
-
-    end_times = []
-    for run in reversed(runs.of_task(tx.db, task.id)):
-        if run.outcome is not Outcome.RATE_LIMITED or run.started_at < last_answer_at:
-            break
-        end_times.append(run.ended_at or tx.now)
-    return min(end_times, default=tx.now)
+def _was_refused_before(tx: Transaction, task: Task, run: Run) -> bool:
+    """Tell whether this agent had another conversation refused, with no result since then."""
+    for earlier in reversed(runs.of_task(tx.db, task.id)[:-1]):
+        if earlier.outcome not in _WITHOUT_RESULT:
+            return False
+        if earlier.cause is Cause.CONVERSATION and earlier.runner == run.runner:
+            return True
+    return False

@@ -9,9 +9,11 @@ from tasuki.board.tasks.assign import assign_task
 from tasuki.board.tasks.cancel import cancel_task, cancel_together
 from tasuki.board.tasks.drag import drag_task
 from tasuki.board.tasks.retry import retry_task
+from tasuki.board.tasks.retry_changes import NO_CHANGES, RetryChanges, apply_changes, done_by_agents
 from tasuki.board.transaction import Transaction, reads, writes
 from tasuki.board.workflows.root_status import update_workflow_roots
-from tasuki.domain.errors import NotFound
+from tasuki.domain.errors import NotFound, Refused
+from tasuki.domain.messages import Message
 from tasuki.domain.profiles import Profile
 from tasuki.domain.states import QuestionKind, Status
 from tasuki.domain.task_kinds import TaskKind
@@ -22,8 +24,17 @@ Action = Callable[[Transaction, int], None]
 
 
 @writes
-def retry_tasks(tx: Transaction, task_ids: Sequence[int]) -> None:
+def retry_tasks(
+    tx: Transaction, task_ids: Sequence[int], changes: RetryChanges = NO_CHANGES
+) -> list[Message]:
+    """Run tasks again, and return the notices about their `changes`."""
+    notices = []
+    for task_id in task_ids:
+        if changes.agent and not done_by_agents(tx, task_id):
+            raise Refused("retries.no_agent_to_change", id=task_id)
+        notices += apply_changes(tx, task_id, changes)
     _reopen_each(tx, task_ids, retry_task)
+    return notices
 
 
 @writes
@@ -92,9 +103,13 @@ def find_retryable(tx: Transaction, task_filter: Filter) -> list[int]:
 
 
 @writes
-def retry_matching(tx: Transaction, task_filter: Filter) -> list[int]:
+def retry_matching(
+    tx: Transaction, task_filter: Filter, changes: RetryChanges = NO_CHANGES
+) -> list[int]:
     """Retry the tasks that `find_retryable` returns, and return their ids."""
     task_ids = find_retryable(tx, task_filter)
+    for task_id in task_ids:
+        apply_changes(tx, task_id, changes)
     for task_id in _in_running_order(tx, task_ids):
         # Retrying an earlier task may already have set this one going.
         if tx.task(task_id).status in task_filter.statuses:

@@ -142,7 +142,11 @@ def _update_config(
     defaults = {name: _default_setting(tx, task, name) for name in cleared}
     config = replace(task.config, **settings, **defaults)
     check_config(tx, config)
-    tasks.update(tx.db, task.id, config=config)
+    columns = {}
+    if task.by_agent and config.model != task.config.model:
+        workspace = tx.workspace(task.workspace)
+        columns = assignment_columns(tx, task.kind, tx.profile(task), config, task.fleet, workspace)
+    tasks.update(tx.db, task.id, config=config, **columns)
 
 
 def _default_setting(tx: Transaction, task: Task, name: str) -> Any:

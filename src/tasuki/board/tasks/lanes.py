@@ -56,6 +56,8 @@ def _lane_group(
     needs = [runner]
     if profile:
         needs += [*profile.fallback, *profile.needs]
+        # One model can be paused while the agent's others are not.
+        needs.append(config.model or profile.model or "")
     needs += config.needs
     if config.skills:
         needs.append(workspace.home)  # The skills are folders on that host.

@@ -1,15 +1,15 @@
 """Runs a task again."""
 
 from tasuki.board.permissions import clear_task_grants
+from tasuki.board.runs.pausing import end_pauses
 from tasuki.board.tasks import transitions
 from tasuki.board.transaction import Transaction, writes
 from tasuki.board.workflows.send_back import reopen_step
 from tasuki.domain.errors import Refused
-from tasuki.domain.profiles import quota_key
 from tasuki.domain.states import Status
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Hold, Task
-from tasuki.store import links, meters
+from tasuki.store import links
 
 
 @writes
@@ -88,8 +88,8 @@ def _is_stuck(step: Task) -> bool:
 
 
 def _run_again(tx: Transaction, task: Task) -> None:
-    if task.by_agent and task.runner:
-        meters.pause(tx.db, quota_key(task.runner, tx.profile(task)), 0)  # This ends the pause.
-        clear_task_grants(tx, task)
     transitions.close_question(tx, task, "retry")
+    if task.by_agent:
+        clear_task_grants(tx, task)
+        end_pauses(tx, task)
     transitions.requeue(tx, task, failures=0, hold=Hold.NONE)

@@ -68,6 +68,18 @@ ALTER TABLE runs ADD COLUMN refused TEXT NOT NULL DEFAULT '[]';
 -- What a run removed, overwrote or had set aside in the user's own folder.
 ALTER TABLE runs ADD COLUMN folder_changes TEXT;
 
+-- The model that a run was to use, and why its provider did not serve it.
+ALTER TABLE runs ADD COLUMN model TEXT;
+ALTER TABLE runs ADD COLUMN cause TEXT;
+-- A person has asked that later runs get nothing of this run's conversation.
+ALTER TABLE runs ADD COLUMN forgotten INTEGER NOT NULL DEFAULT 0;
+
+-- A pause with a cause is for one model of an agent, and its column `runner` is then only a key.
+ALTER TABLE pauses ADD COLUMN agent TEXT;
+ALTER TABLE pauses ADD COLUMN model TEXT;
+ALTER TABLE pauses ADD COLUMN cause TEXT;
+ALTER TABLE pauses ADD COLUMN question BIGINT REFERENCES questions;
+
 -- A host, path or port that a person has opened. With no folder and no workspace, it holds everywhere.
 CREATE TABLE sandbox_grants (
     id {identity},

@@ -171,12 +171,23 @@ class Move(Body):
     status: Status
 
 
+class Retry(Body):
+    fresh: Flag = Field(False, description="Start a new conversation. The files are kept.")
+    agent: Text | None = Field(
+        None, description="The runner from now on. In a workflow, for every role."
+    )
+
+
 class Selection(Body):
     ids: list[Id] = Field(min_length=1, max_length=1000)
 
 
 class BulkMove(Selection):
     status: Status
+
+
+class BulkRetry(Selection, Retry):
+    pass
 
 
 class BulkAssign(Selection):

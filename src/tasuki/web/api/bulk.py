@@ -23,10 +23,10 @@ def move_tasks(ctx: Context, body: bodies.BulkMove) -> Any:
 
 
 @router.post("/retry", response_model=BulkResult)
-def retry_tasks(ctx: Context, body: bodies.Selection) -> Any:
+def retry_tasks(ctx: Context, body: bodies.BulkRetry) -> Any:
     """Run the tasks again, in the order of their dependencies."""
-    tasks.retry(ctx.board, body.ids)
-    return _result(ctx, body.ids)
+    notices = tasks.retry(ctx.board, body.ids, fresh=body.fresh, agent=body.agent)
+    return _result(ctx, body.ids, notices)
 
 
 @router.post("/cancel", response_model=BulkResult)

@@ -114,9 +114,10 @@ def move_task(ctx: Context, id: IdInPath, body: bodies.Move) -> Any:
 
 
 @router.post("/tasks/{id}/retry", response_model=Changed)
-def retry_task(ctx: Context, id: IdInPath) -> Any:
-    tasks.retry(ctx.board, [id])
-    return ctx.changed(id)
+def retry_task(ctx: Context, id: IdInPath, body: bodies.Retry | None = None) -> Any:
+    body = body or bodies.Retry(fresh=False, agent=None)
+    notices = tasks.retry(ctx.board, [id], fresh=body.fresh, agent=body.agent)
+    return ctx.changed(id, notices)
 
 
 @router.post("/tasks/{id}/cancel", response_model=Changed)
