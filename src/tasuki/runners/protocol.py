@@ -144,6 +144,7 @@ class Runner(Protocol):
     `INSTRUCTIONS` has the patterns of the files that the program loads as instructions. A runner
     with that name passes `Turn.instructions` on, and any other finds them in the briefing.
     `hooks(checkout)` returns a privilege for each of the repository's hooks, for `tasuki trust`.
+    `skill_folders(env)` lists the folders of the user's skills, which the agent may then read.
 
     A runner that can keep all of its agent's commands in `Turn.box` sets `USES_SANDBOX = True`.
     Any other gets no box. `has_own_sandbox(env)` says whether the agent then confines them itself.

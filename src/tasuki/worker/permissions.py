@@ -23,9 +23,14 @@ from tasuki.worker.supervisor import TICK, Stopped
 
 
 def rights_of(
-    ctx: RunContext, profile: Profile, given: Path, *, view: View | None = None, asks: bool = True
+    ctx: RunContext,
+    profile: Profile,
+    given: list[Path],
+    *,
+    view: View | None = None,
+    asks: bool = True,
 ) -> Rights:
-    """Return what the agent may do without asking. `given` holds its attachments and skills."""
+    """Return what the agent may do without asking. `given` has its attachments and skills."""
     tools = profile.possible_tools
     allowed: tuple[str, ...] = ()
     if ctx.resolved.edits or view:
@@ -34,7 +39,7 @@ def rights_of(
     else:
         tools -= {Tool.SHELL}  # Only the sandbox can keep a command from changing files.
 
-    readable = [given]
+    readable = list(given)
     parents_files = ctx.workspace.parent_folder
     if parents_files and parents_files.is_dir():
         readable.append(parents_files)

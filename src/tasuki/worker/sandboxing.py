@@ -2,13 +2,17 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from tasuki.domain.sandbox import SandboxKind, SandboxMode
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.host.environment import Env
 from tasuki.runners.protocol import Runner
 from tasuki.sandbox.commands import UNCONFINED, Sandbox
+from tasuki.sandbox.mounts import Mode
+from tasuki.sandbox.user_tools import skills
 from tasuki.worker.context import RunContext
+from tasuki.worker.permissions import checkout_of
 from tasuki.workspaces import own_scripts, sandbox_choice
 
 
@@ -49,6 +53,21 @@ def give_to_commands(ctx: RunContext, env: Env, *, without: Collection[str]) -> 
     assert ctx.workspace.confinement
     variables = {name: value for name, value in env.items() if name not in without}
     ctx.workspace.confinement.get_variables = variables.copy
+
+
+def show_skills(ctx: RunContext, runner: Runner, sandbox: Sandbox, env: Env) -> list[Path]:
+    """Show the user's skills for this agent in the sandbox, and return the folders that hold them.
+
+    Call this before the sandbox starts, because a new mount would start it again.
+    """
+    if not hasattr(runner, "skill_folders"):
+        return []
+
+    open_to_runs = [ctx.workspace.path.resolve(), checkout_of(ctx).resolve()]
+    mounts = skills.mounts(runner.skill_folders(env), open_to_runs)
+    if sandbox.box:
+        sandbox.box.add_mounts(mounts)
+    return [mount.path for mount in mounts if mount.mode is Mode.READ]
 
 
 def holds_commands(runner: Runner, sandbox: Sandbox) -> bool:

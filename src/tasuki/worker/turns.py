@@ -46,12 +46,13 @@ def first_turn(ctx: RunContext, runner: Runner) -> Turn:
     for_commands[socket.SOCKET] = str(ctx.folder / "socket")
     env = login | for_commands
 
+    skill_folders = sandboxing.show_skills(ctx, runner, sandbox, env)
     view = None
     if sandbox.box:
         sandboxing.give_to_commands(ctx, for_commands, without=login.keys() - ctx.env.keys())
         view = sandbox.box.view
     sandboxing.record(ctx, runner, sandbox, env)
-    rights = permissions.rights_of(ctx, profile, given, view=view, asks=asks)
+    rights = permissions.rights_of(ctx, profile, [given, *skill_folders], view=view, asks=asks)
     conversation, paid = conversation_to_resume(ctx.run, briefing_data.runs)
     return Turn(
         prompt=prompt,
