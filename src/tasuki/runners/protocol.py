@@ -82,6 +82,7 @@ class Turn:
     instructions: str = ""
     # This says whether the user has trusted a hook, and otherwise notes that it is left out.
     trusts: Callable[[Message], bool] = _trusts_nothing
+    has_verdict: Callable[[], bool] = bool  # This says whether the agent has handed off its task.
 
     @property
     def box(self) -> "Box | None":

@@ -29,6 +29,8 @@ class Wish:
     tool: Tool | None  # It is None for a tool that is none of the four.
     target: str  # This is a command, a path, an address or a query.
     by_rule: bool = False  # A rule in the agent's own settings wants a person to be asked.
+    # The run has this tool beside the four, as with an MCP server's. Only a rule asks about it.
+    is_given: bool = False
 
     def __str__(self) -> str:
         return str(self.permission.message)
@@ -97,7 +99,7 @@ class Rights:
         """Return True to allow a request, False to deny it, or None if a person must decide."""
         if self._is_denied_by_pattern(wish) or self.is_beyond_view(wish):
             return False
-        if self._is_automatic(wish):
+        if wish.is_given or self._is_automatic(wish):
             return None if wish.by_rule else True
         if not self._may_ask_for(wish.tool):
             return False

@@ -64,6 +64,7 @@ def first_turn(ctx: RunContext, runner: Runner) -> Turn:
         permit=partial(permissions.permit, ctx, rights),
         instructions=instructions,
         trusts=partial(_trusts, ctx),
+        has_verdict=lambda: bool(ctx.board.run(ctx.run.id).verdict),
         denial_note=lambda: ctx.observations.denial_note,
         board_server=(*processes.TASUKI, "mcp"),
         board_env=environment.only(env, ["TASUKI_*"]),
