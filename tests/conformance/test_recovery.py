@@ -1,12 +1,14 @@
 """The real Claude Code goes on after a refused conversation, and hands its work to other agents."""
 
+import time
+
 import pytest
 from support.scripted_model import Move, board, reading, writing
 
 pytestmark = pytest.mark.sqlite
 
-# This follows the example of a request that is too long, on the page about context windows in
-# Anthropic's documentation.
+# This is how Anthropic's API refuses a request that does not fit. Claude Code's source looks for
+# these words.
 TOO_LONG = Move(status=400, text="prompt is too long: 213462 tokens > 200000 maximum")
 
 
@@ -52,7 +54,7 @@ def test_a_refused_conversation_is_replaced_once_and_then_a_person_is_asked(tasu
 def test_retry_resumes_the_conversation_unless_it_is_fresh_or_for_another_agent(tasuki, model):
     model.serve("codex")
     tasuki.repo({"notes.txt": "SEEN BEFORE\n"})
-    tasuki.profile("coder", runner="claude")
+    tasuki.profile("coder", runner="claude", access="read-only")
     model.script("coder", reading(tasuki.workspace(1) / "notes.txt"))
     task = tasuki.add("Look", "--to", "coder", "--repo", ".", "--model", "claude-haiku-4-5")
 
@@ -85,9 +87,10 @@ def test_a_fallback_with_a_bad_login_gives_way_to_the_next(tasuki, model):
     model.serve("codex")
     model.serve("gemini")
     tasuki.profile("coder", runner="codex", fallback="[claude, gemini]")
+    reset = int(time.time()) + 7200
     moves = {
         # This follows `UsageLimitReached` in Codex's `api_bridge.rs`.
-        "codex": Move(status=429, error={"type": "usage_limit_reached", "resets_at": 0}),
+        "codex": Move(status=429, error={"type": "usage_limit_reached", "resets_at": reset}),
         # This follows `authentication_error` on the page about errors in Anthropic's documentation.
         "claude": Move(status=401, text="invalid x-api-key"),
         "gemini": board("complete", summary="Taken over."),

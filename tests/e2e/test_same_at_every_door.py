@@ -9,6 +9,8 @@ from support.gateway import Gateway
 from support.mcp_client import McpClient
 
 from tasuki import Board, TasukiError
+from tasuki.board.read.briefing_data import get_briefing_data
+from tasuki.board.tasks.edit import edit_task
 from tasuki.board.tasks.new_task import NewTask
 from tasuki.board.tasks.subtasks import add_mention
 from tasuki.domain.profiles import Profile
@@ -38,8 +40,8 @@ class NamedVerbs:
     def cancel(self, task):
         self.call("cancel", task)
 
-    def retry(self, task):
-        self.call("retry", task)
+    def retry(self, task, **options):
+        self.call("retry", task, **options)
 
 
 class CommandLine(NamedVerbs):
@@ -49,6 +51,9 @@ class CommandLine(NamedVerbs):
     def call(self, *arguments, **options):
         flags = []
         for name, value in options.items():
+            if value is True:
+                flags.append(f"--{name}")
+                continue
             flags += [
                 f"--{name}={item}" for item in (value if isinstance(value, list) else [value])
             ]
@@ -95,12 +100,12 @@ class Rest:
     def cancel(self, task):
         self.call("POST", f"tasks/{task}/cancel")
 
-    def retry(self, task):
-        self.call("POST", f"tasks/{task}/retry")
+    def retry(self, task, **options):
+        self.call("POST", f"tasks/{task}/retry", options or None)
 
 
 class Mcp:
-    """It has no tool that cancels or retries."""
+    """It has no tool that cancels."""
 
     def __init__(self, tasuki):
         self.client = McpClient(tasuki)
@@ -128,6 +133,9 @@ class Mcp:
 
     def start(self, task, step):
         self.call("start", id=task, step=step, timeout=0)
+
+    def retry(self, task, **options):
+        self.call("retry", id=task, timeout=0, **options)
 
 
 class Python(NamedVerbs):
@@ -275,6 +283,24 @@ def test_cancelling_a_done_task_cancels_its_open_subtask(tasuki, board, doors):
         return [*statuses, tasuki.show(waiting)["status"]]
 
     assert through_each(doors, cancel_and_retry) == ["done", "cancelled", "todo"]
+
+
+def test_retrying_afresh_with_another_agent(tasuki, board, doors):
+    (tasuki.bin / "gemini").unlink()
+    tasuki.profile("coder", runner="claude")
+
+    def retry(door):
+        task = tasuki.add("Look", "--to", "coder", "--model", "opus")
+        tasuki("wait", task, status=1)  # This machine's `claude` only fails.
+        edit_task(board, task, start_at=2**42)
+        door.retry(task, fresh=True, agent="codex")
+        [run] = get_briefing_data(board, task).runs
+        retried = board.task(task)
+        return retried.status, retried.runner, retried.config.model, run.forgotten
+
+    assert through_each(doors, retry) == ("todo", "codex", None, True)
+    assert "Did you mean 'codex'?" in through_each(doors, lambda door: door.retry(1, agent="codx"))
+    assert "npm install" in through_each(doors, lambda door: door.retry(1, agent="gemini"))
 
 
 @pytest.mark.smoke

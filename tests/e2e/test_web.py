@@ -72,6 +72,20 @@ def card_in(page, status, task):
     return page.locator(f"[data-status={status}] #card-{task}")
 
 
+def test_a_failed_task_is_retried_with_another_agent(tasuki, visit):
+    task = tasuki.add("Look", "--to", "explorer", "--model", "opus")
+    page = visit(Gateway(tasuki), f"/tasks/{task}")
+    expect(page.locator("#drawer .question")).to_be_visible()
+
+    page.get_by_text("Retry with a new conversation or another agent").click()
+    page.locator("#retry-options select").select_option("codex")
+    page.get_by_label("Start a new conversation").check()
+    press(page.locator("#retry-options"), "Run again")
+
+    expect(page.locator("#toasts")).to_contain_text("no longer has the model opus")
+    wait_until(lambda: [run["runner"] for run in tasuki.show(task)["runs"]] == ["claude", "codex"])
+
+
 def test_from_goal_to_commit_with_the_mouse_and_a_line_comment_on_the_way(tasuki, project, visit):
     tasuki.role(
         "implementer",

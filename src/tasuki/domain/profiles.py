@@ -45,7 +45,7 @@ class Profile:
         None  # It runs inside the sandbox, or outside. With None, Tasuki decides.
     )
     skills: tuple[str, ...] = ()
-    fallback: tuple[str, ...] = ()  # These runners take over while its own is out of quota.
+    fallback: tuple[str, ...] = ()  # These runners take over while its own has no quota or credit.
     env: tuple[str, ...] = ()  # Its runs also get the environment variables with these names.
     needs: tuple[str, ...] = ()  # On a shared board, its host must have these resources.
     concurrency: int | None = None  # At most this many of its runs are live at once.
