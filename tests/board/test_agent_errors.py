@@ -208,7 +208,7 @@ class TestQuota:
         end(board, run, limited_for(board, HOUR, only_this_model=True))
 
         assert claim(board).model == "haiku"
-        assert "claude with its default model" in waiting(board, add(board))
+        assert "for the quota of claude," in waiting(board, add(board))
 
     def test_a_reset_three_days_away_is_awaited_without_a_question(self, board, clock):
         task = add(board)

@@ -39,8 +39,6 @@ class Pause:
         """Name what is paused."""
         if self.model:
             return Message("pauses.model", agent=self.agent, model=self.model)
-        if self.cause is Cause.MODEL_LIMIT:
-            return Message("pauses.default_model", agent=self.agent)
         return self.agent
 
     @property
@@ -50,6 +48,8 @@ class Pause:
             return Message("pauses.no_login", agent=self.subject)
         if self.cause is Cause.CREDIT:
             return Message("pauses.no_credit", agent=self.subject)
+        if self.cause is Cause.MODEL_LIMIT and not self.model:
+            return Message("pauses.no_quota_for_default_model", agent=self.agent)
         return Message("pauses.no_quota", agent=self.subject)
 
     def covers(self, agent: str, model: str | None) -> bool:

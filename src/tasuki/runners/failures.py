@@ -24,6 +24,8 @@ class Vendor:
             return self.no_login(error)
         if status == HTTPStatus.PAYMENT_REQUIRED:
             return self.no_credit(error)
+        if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+            return self.conversation_refused(error)
         if _is_temporary(status):
             return self.temporary(error)
         if status == HTTPStatus.NOT_FOUND:

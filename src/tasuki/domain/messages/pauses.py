@@ -2,10 +2,10 @@
 
 TEXTS = {
     "pauses.model": "{agent} with the model {model}",
-    "pauses.default_model": "{agent} with its default model",
     "pauses.no_login": "{agent} has no valid login",
     "pauses.no_credit": "{agent} has no credit",
     "pauses.no_quota": "{agent} is out of quota",
+    "pauses.no_quota_for_default_model": "{agent} is out of quota for its default model",
     "pauses.credit_question": (
         "{error}\n\nOther tasks for {agent} wait for this answer. You can also retry with "
         "another agent."
