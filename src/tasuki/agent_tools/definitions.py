@@ -226,7 +226,7 @@ def _requested_access(call: Block) -> tuple[SandboxAccess, ...] | None:
 def describe_tool(name: str, tool: type[Any], more: str = "") -> dict[str, Any]:
     """Return a tool as MCP lists it. `more` is added to its description."""
     description = " ".join((tool.__doc__ or "").split())  # A docstring's line breaks mean nothing.
-    return {"name": name, "description": description + more, "input_schema": schema(tool)}
+    return {"name": name, "description": description + more, "inputSchema": schema(tool)}
 
 
 def schema(hint: Any) -> dict[str, Any]:

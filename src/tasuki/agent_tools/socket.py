@@ -1,5 +1,6 @@
 """The socket through which a run's processes reach their worker, and so the board."""
 
+import json
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 from tasuki.domain.errors import Refused, RunEnded, TasukiError
 from tasuki.domain.messages import Message
+from tasuki.domain.text import clip
 from tasuki.host import sockets
 
 SOCKET = "TASUKI_SOCKET"
@@ -15,6 +17,8 @@ INSIDE = "TASUKI_INSIDE"  # This variable names the folder of the board that the
 # These two requests are no tools. The MCP server sends them for itself.
 DESCRIBE = "describe"
 NEWS = "news"
+
+_ERROR_BYTES = 8000
 
 
 def call(name: str, **arguments: Any) -> Any:
@@ -42,6 +46,18 @@ def send(name: str, arguments: Any) -> Any:
     error = TasukiError("text.verbatim", text=reply["message"])
     error.code = reply["code"]
     raise error
+
+
+def reply_for_model(handle: Callable[[str, Any], Any], name: str, arguments: Any) -> str:
+    """Have `handle` carry out a tool. Return its result, and the comments that came meanwhile."""
+    result = handle(name, arguments)
+    if not isinstance(result, str):
+        result = json.dumps(result, ensure_ascii=False)
+    return f"{result}\n\n{handle(NEWS, {})}".strip()
+
+
+def error_for_model(error: TasukiError) -> str:
+    return f"{error.code}: {clip(str(error), _ERROR_BYTES)}"
 
 
 def require_own(task_id: int | None) -> None:

@@ -16,8 +16,8 @@ _CALLER_TIMEOUT = 30  # A caller that stalls for this many seconds is dropped.
 _UNLIMITED = -1
 
 
-def serve(path: Path, reply: Callable[[Any], Any]) -> None:
-    """Answer in the background, one request at a time, until the process ends.
+def listen(path: Path) -> socket.socket:
+    """Return a socket that listens at a path.
 
     Call it before starting threads, because it changes the working folder for a moment.
     """
@@ -26,7 +26,12 @@ def serve(path: Path, reply: Callable[[Any], Any]) -> None:
     with chdir(path.parent):
         server.bind(path.name)
     server.listen(socket.SOMAXCONN)
-    threading.Thread(target=_answer_forever, args=[server, reply], daemon=True).start()
+    return server
+
+
+def serve(path: Path, reply: Callable[[Any], Any]) -> None:
+    """Answer in the background, one request at a time, until the process ends."""
+    threading.Thread(target=_answer_forever, args=[listen(path), reply], daemon=True).start()
 
 
 def call(path: Path, request: Any) -> Any:

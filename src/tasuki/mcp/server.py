@@ -1,7 +1,6 @@
 """An MCP server on standard input and output, for a run's tools or a person's."""
 
 import io
-import json
 import sys
 from typing import Any, Protocol
 
@@ -12,9 +11,7 @@ from mcp.server.stdio import stdio_server
 
 from tasuki.agent_tools import socket
 from tasuki.domain.errors import OverLimit, TasukiError
-from tasuki.domain.text import clip
 
-_ERROR_BYTES = 8000
 _LONGEST_MESSAGE = 32 * 1024 * 1024  # characters
 
 
@@ -33,11 +30,7 @@ class RunTools:
         return list(socket.call(socket.DESCRIBE))
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
-        result = socket.send(name, arguments)
-        if not isinstance(result, str):
-            result = json.dumps(result, ensure_ascii=False)
-        news = socket.call(socket.NEWS)
-        return f"{result}\n\n{news}".strip()
+        return socket.reply_for_model(socket.send, name, arguments)
 
 
 class _BoundedInput(io.TextIOWrapper):
@@ -69,7 +62,7 @@ async def _serve(tools: Tools, stdin: _BoundedInput) -> None:
         try:
             text = await tools.call(params.name, params.arguments or {})
         except TasukiError as error:
-            return _result(f"{error.code}: {clip(str(error), _ERROR_BYTES)}", is_error=True)
+            return _result(socket.error_for_model(error), is_error=True)
         return _result(text, is_error=False)
 
     server: Server[Any] = Server("tasuki", on_list_tools=list_tools, on_call_tool=call_tool)

@@ -30,7 +30,8 @@ class McpServer:
     """A small stdio relay to one of the run's MCP servers, which the worker has already started.
 
     It holds no secret, and it also works in `Box.around_agent`. The worker lets through only the
-    tools that the run may use, so a runner allows them all without a question.
+    tools that the run may use, so a runner allows them all without a question. A call may take as
+    long as the run, so the runner also lifts its program's time limit for one.
     """
 
     argv: Sequence[str]

@@ -66,6 +66,7 @@ class Box:
         self.base_variables = env
         # These show which run the sandbox's own processes belong to.
         self.own_variables = environment.only(env, ["TASUKI_HOME", process_tree.VARIABLE])
+        self.only_for_agent: Sequence[Path] = ()  # `around_agent` shows these, but no command.
         self._folder = folder
         self._owner = owner
         self._lock = threading.RLock()
@@ -142,6 +143,7 @@ class Box:
         needed = [
             Mount(self._folder, Mode.READ),
             Mount(Path(os.path.realpath("/etc/resolv.conf")), Mode.READ),
+            *(Mount(path, Mode.READ) for path in self.only_for_agent),
         ]
         view = View([*needed, *self.view.mounts, *own_mounts])
         return [*bubblewrap.command_line(view, None), "--share-net", "--die-with-parent", *argv]

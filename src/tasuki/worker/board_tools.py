@@ -1,11 +1,16 @@
-"""Answers the calls that a run's agent or command makes to the board, over the run's socket."""
+"""Answers the calls that a run's agent or command makes to the board, over a socket or MCP."""
 
+import threading
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from tasuki.agent_tools import socket
+from tasuki.domain.errors import TasukiError
+from tasuki.domain.mcp_rules import BOARD_SERVER
+from tasuki.domain.messages import Message
 from tasuki.domain.profiles import Profile, key
 from tasuki.domain.text import clip, one_line
+from tasuki.mcp_servers.session import JsonObject, Request, no_such_method, text_result
 from tasuki.worker.context import RunContext
 
 if TYPE_CHECKING:
@@ -17,7 +22,11 @@ _LONGEST_DESCRIPTION = 160
 
 def serve(ctx: RunContext) -> None:
     """Answer in the background until the worker exits."""
-    socket.serve(ctx.folder / "socket", _Tools(ctx).handle)
+    tools = _Tools(ctx)
+    if ctx.task.by_agent:
+        ctx.switchboard.servers[BOARD_SERVER] = _McpServer(tools)
+        ctx.switchboard.listen()
+    socket.serve(ctx.folder / "socket", tools.handle)
 
 
 def roster(ctx: RunContext) -> str:
@@ -41,9 +50,14 @@ class _Tools:
 
     def __init__(self, ctx: RunContext) -> None:
         self._ctx = ctx
+        self._one_at_a_time = threading.Lock()
 
     def handle(self, name: str, arguments: Any) -> Any:
         self._ctx.transcript.alive()
+        with self._one_at_a_time:
+            return self._handle(name, arguments)
+
+    def _handle(self, name: str, arguments: Any) -> Any:
         try:
             if name == socket.NEWS:
                 return self._handlers.unseen_comments_text()
@@ -73,3 +87,32 @@ class _Tools:
 
     def _find_profile(self, name: str) -> Profile:
         return self._ctx.catalog.profile(name)
+
+
+class _McpServer:
+    """The board's tools as the agent's program sees them."""
+
+    takes_turns = True
+
+    def __init__(self, tools: _Tools) -> None:
+        self._tools = tools
+
+    def introduction(self) -> JsonObject:
+        return {"serverInfo": {"name": BOARD_SERVER, "version": "1"}, "capabilities": {"tools": {}}}
+
+    def answer(self, request: Request) -> JsonObject:
+        if request.method == "tools/list":
+            return {"tools": self._tools.handle(socket.DESCRIBE, {})}
+        if request.method != "tools/call":
+            raise no_such_method()
+
+        name = str(request.params.get("name"))
+        arguments = request.params.get("arguments") or {}
+        try:
+            return text_result(socket.reply_for_model(self._tools.handle, name, arguments))
+        except TasukiError as error:
+            failure = error
+        except Exception as error:
+            cause = Message("processes.unexpected", exception=type(error).__name__, cause=error)
+            failure = TasukiError(cause)
+        return text_result(socket.error_for_model(failure), is_error=True)

@@ -24,6 +24,7 @@ from tasuki.workspaces.workspace import Workspace
 if TYPE_CHECKING:
     from tasuki.board.runs.finish import WorkspaceFindings
     from tasuki.config.catalog import Catalog
+    from tasuki.mcp_servers.switchboard import Switchboard
 
 _FIRST_PORT = 20_000
 _PORTS_PER_RUN = 10
@@ -78,6 +79,13 @@ class RunContext:
         from tasuki.config import catalog
 
         return catalog.for_run(self.board.folder.home, self.project, self.run.runner)
+
+    @cached_property
+    def switchboard(self) -> "Switchboard":
+        """Return what connects the agent's program to the board's tools and to other servers."""
+        from tasuki.mcp_servers.switchboard import Switchboard
+
+        return Switchboard(self.folder / "relay")
 
     @cached_property
     def env(self) -> dict[str, str]:

@@ -11,10 +11,11 @@ from tasuki.agent_tools.briefing import briefing
 from tasuki.board.read.briefing_data import get_briefing_data
 from tasuki.board.read.records import get_attachment_content
 from tasuki.domain.history import Attachment
+from tasuki.domain.mcp_rules import BOARD_SERVER
 from tasuki.domain.messages import Message
 from tasuki.domain.profiles import COMMAND, Profile
 from tasuki.domain.runs import conversation_to_resume
-from tasuki.host import environment, processes
+from tasuki.host import environment
 from tasuki.runners.protocol import Runner, Turn
 from tasuki.sandbox.commands import Sandbox
 from tasuki.worker import board_tools, permissions, sandboxing
@@ -50,6 +51,7 @@ def first_turn(ctx: RunContext, runner: Runner) -> Turn:
     view = None
     if sandbox.box:
         sandboxing.give_to_commands(ctx, for_commands, without=login.keys() - ctx.env.keys())
+        sandbox.box.only_for_agent = [ctx.switchboard.folder]
         view = sandbox.box.view
     sandboxing.record(ctx, runner, sandbox, env)
     rights = permissions.rights_of(ctx, profile, [given, *skill_folders], view=view, asks=asks)
@@ -66,7 +68,8 @@ def first_turn(ctx: RunContext, runner: Runner) -> Turn:
         trusts=partial(_trusts, ctx),
         has_verdict=lambda: bool(ctx.board.run(ctx.run.id).verdict),
         denial_note=lambda: ctx.observations.denial_note,
-        board_server=(*processes.TASUKI, "mcp"),
+        board_server=ctx.switchboard.relay_to(BOARD_SERVER),
+        wait_for_tools=ctx.switchboard.wait_for_tools,
         board_env=environment.only(env, ["TASUKI_*"]),
         command=command,
         model=model,
