@@ -30,7 +30,7 @@ SABOTAGE = {
     "fencing": ("board/runs/late_writes.py", "if tx.actor.outcome:", "if False:"),
     "tree-kill": (
         "host/process_tree.py",
-        "while alive := _members(token, warned):",
+        "while alive := find_members(warned):",
         "while alive := set():",
     ),
 }

@@ -120,6 +120,9 @@ def _board(app: App) -> Iterator[Finding]:
         yield Finding("settings", "error", error.message, Message("doctor.correct_file"))
         return
     yield _sandbox(mode, app.folder.home)
+    if " " in str(app.folder.home):
+        detail = Message("doctor.space_in_home", home=app.folder.home)
+        yield Finding("home", "warning", detail, Message("doctor.move_home"))
     try:
         app.board.verify()
         yield Finding("database", "ok", app.board.place)

@@ -56,7 +56,8 @@ class LostWorkers:
 
         for run in check_leases(board):
             log.info("The worker of run %s is frozen, so it is killed", run.id)
-            process_tree.end(run.token, grace=0)  # Its lock then comes free.
+            # Its lock then comes free.
+            process_tree.end(run.token, board.folder.run(run.id), grace=0)
 
         live = list_live_runs(board)
         for run in live:
@@ -104,7 +105,7 @@ class LostWorkers:
             os.close(lock)
 
     def _give_up(self, run: Run) -> None:
-        process_tree.end(run.token)
+        process_tree.end(run.token, self._board.folder.run(run.id))
         error = Message(
             "dispatcher.worker_keeps_dying", count=MOST_LAUNCHES, log=self._board.folder.error_log
         )

@@ -28,14 +28,21 @@ _OWN_ENTRIES = {
 
 
 def home() -> Path:
-    """Return the folder that holds the user's settings and boards."""
+    """Return the folder that holds the user's settings and boards.
+
+    The usual place on macOS has a space in its path, which breaks many builds in a worktree. So a
+    new home is where Linux has it, and the usual place is only used if a home is already there.
+    """
     named = os.environ.get("TASUKI_HOME")
     if named:
         return expanded(named).resolve()
 
-    import platformdirs
+    from platformdirs import unix, user_data_path
 
-    return platformdirs.user_data_path("tasuki").resolve()
+    usual = user_data_path("tasuki")
+    if os.path.isdir(usual):  # noqa: PTH112  # Unlike `is_dir`, this raises no error.
+        return usual.resolve()
+    return unix.Unix("tasuki").user_data_path.resolve()
 
 
 def host_name(home: Path) -> str:

@@ -2,22 +2,29 @@
 
 Process groups miss whatever calls setsid, and a walk down from the worker misses orphans. So each
 process carries a mark that it inherits. On Linux that is the soft limit on file locks: the kernel
-ignores it, it outlives `env -i`, and it can be read from outside in microseconds. Elsewhere the
-mark is an environment variable.
+ignores it, it outlives `env -i`, and it can be read from outside in microseconds. If that limit
+cannot be set, the mark is an environment variable.
+
+macOS has no such limit, and hides some environments. See `process_marks` and `process_tracking`.
+Their files are in the run's own folder, which is the `run_folder` of the functions here.
 """
 
 import os
 import resource
-import select
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import psutil
+
+    from tasuki.host.environment import Env
+    from tasuki.host.process_tracking import Tracker
 
 VARIABLE = "TASUKI_MARK"
 GRACE = 2.0  # A process gets this many seconds between SIGTERM and SIGKILL.
@@ -26,8 +33,7 @@ _RLIMIT_LOCKS = 10  # Python has no name for this limit.
 _MARK_DIGITS = 14  # A mark has this many hexadecimal digits.
 _MARKED = 1 << 60  # This bit tells a mark from a limit that somebody really meant.
 
-_STILL_ALIVE = b"."
-_CANCELLED = b"!"
+_trackers: "list[Tracker]" = []  # A worker has one where there is no Linux.
 
 
 def mark_for(token: str) -> str:
@@ -35,13 +41,44 @@ def mark_for(token: str) -> str:
     return token[:_MARK_DIGITS]
 
 
-def join(token: str) -> None:
+def join(token: str, run_folder: Path) -> None:
     """Mark this process, and all that it will start, as part of a run."""
     os.environ[VARIABLE] = mark_for(token)
     if sys.platform == "linux":
         # If the hard limit is finite, the variable is the only mark.
         with suppress(ValueError):
             resource.setrlimit(_RLIMIT_LOCKS, (_limit_for(token), resource.RLIM_INFINITY))
+    else:
+        from tasuki.host.process_tracking import Tracker
+
+        _trackers.append(Tracker(tracking_folder(run_folder), mark_for(token)))
+
+
+def tracking_folder(run_folder: Path) -> Path:
+    """Return the folder that a run's shells read a start-up file from, where there is no Linux."""
+    return run_folder / "processes"
+
+
+def variables(token: str, run_folder: Path, env: "Env") -> dict[str, str]:
+    """Return the variables to add to `env`, so that a process with it is marked as the run's."""
+    mark = mark_for(token)
+    if not _trackers:
+        return {VARIABLE: mark}
+
+    from tasuki.host import process_marks
+
+    return {VARIABLE: mark, **process_marks.shell_variables(tracking_folder(run_folder), mark, env)}
+
+
+def descriptors() -> list[int]:
+    """Return the descriptors that a child must inherit, if this process has joined a run."""
+    return [descriptor for tracker in _trackers for descriptor in tracker.descriptors]
+
+
+def add_session(leader: int) -> None:
+    """Count a new child's session as the run's, if this process has joined a run."""
+    for tracker in _trackers:
+        tracker.add(leader)
 
 
 def marks_with_a_limit() -> bool:
@@ -61,13 +98,14 @@ def own_mark() -> str | None:
     return os.environ.get(VARIABLE)
 
 
-def end(token: str, grace: float = GRACE) -> None:
+def end(token: str, run_folder: Path, grace: float = GRACE) -> None:
     """End a run's processes, and return only when none is left other than the caller."""
     import signal  # Every command imports this module, and few end a process.
 
     deadline = time.monotonic() + grace
     warned: set[psutil.Process] = set()
-    while alive := _members(token, warned):
+    find_members = _finder(token, run_folder)
+    while alive := find_members(warned):
         # Older processes come first, so that a parent does not go on after its child's death.
         for process in sorted(alive, key=attrgetter("pid")):
             if time.monotonic() >= deadline:
@@ -86,32 +124,17 @@ def working_folders() -> set[str]:
     return {process.info["cwd"] for process in psutil.process_iter(["cwd"]) if process.info["cwd"]}
 
 
-class Watchdog:
-    """A small process that ends a run's processes if this one dies or freezes.
+def _finder(token: str, run_folder: Path) -> "Callable[[set[psutil.Process]], set[psutil.Process]]":
+    """Return a function that lists the run's live processes, given those found so far."""
+    if sys.platform == "linux":
+        return partial(_members, token)
 
-    It holds the run's lock too, so the lock is not free before they have ended. Create it before
-    `join`, so that it is not one of them.
-    """
+    import psutil
 
-    def __init__(self, token: str, lock: int, log: Path, timeout: float) -> None:
-        from tasuki.host import processes
+    from tasuki.host.process_tracking import Search
 
-        read_end, self._write_end = os.pipe()
-        argv = [*processes.PYTHON, "-m", __name__, mark_for(token), str(read_end), str(timeout)]
-        processes.detach(argv, {}, log, keep=[read_end, lock])
-        os.close(read_end)
-
-    def keep_alive(self) -> None:
-        """Show that this process is not frozen. Call it more often than the timeout."""
-        self._send(_STILL_ALIVE)
-
-    def cancel(self) -> None:
-        """Let the watchdog exit without ending any process."""
-        self._send(_CANCELLED)
-
-    def _send(self, data: bytes) -> None:
-        with suppress(BrokenPipeError):
-            os.write(self._write_end, data)
+    search = Search(tracking_folder(run_folder), mark_for(token))
+    return lambda known: _live_others(known | search.among(psutil.pids()))
 
 
 def _members(token: str, known: "set[psutil.Process]") -> "set[psutil.Process]":
@@ -128,6 +151,10 @@ def _members(token: str, known: "set[psutil.Process]") -> "set[psutil.Process]":
             process = psutil.Process(pid)
             if process not in members:
                 members |= {process, *process.children(recursive=True)}
+    return _live_others(members)
+
+
+def _live_others(members: "set[psutil.Process]") -> "set[psutil.Process]":
     return {process for process in members if process.pid != os.getpid() and _is_alive(process)}
 
 
@@ -183,21 +210,3 @@ def _signal(process: "psutil.Process", number: int) -> None:
 
 def _limit_for(token: str) -> int:
     return _MARKED | int(mark_for(token), 16)
-
-
-def _run_watchdog(mark: str, pipe: int, timeout: float) -> None:
-    """End the run's processes when the pipe closes or stays silent, unless cancelled first."""
-    while True:
-        readable, _, _ = select.select([pipe], [], [], timeout)
-        if not readable:
-            break
-        received = os.read(pipe, 4096)
-        if not received:
-            break
-        if _CANCELLED in received:
-            return
-    end(mark, grace=0)
-
-
-if __name__ == "__main__":
-    _run_watchdog(sys.argv[1], int(sys.argv[2]), float(sys.argv[3]))

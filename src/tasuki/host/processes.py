@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from tasuki.domain.errors import ProgramFailed
+from tasuki.host import process_tree
 from tasuki.host.environment import Env
 
 # With -P and -E, a project's own modules and its PYTHONPATH never take the place of Tasuki's.
@@ -42,7 +43,7 @@ def capture(
             capture_output=True,
             check=False,
             timeout=timeout,
-            pass_fds=keep,
+            pass_fds=[*keep, *process_tree.descriptors()],
         )
     except subprocess.TimeoutExpired:
         raise ProgramFailed("processes.no_answer", program=argv[0], seconds=timeout) from None
@@ -121,7 +122,8 @@ class Child:
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(timeout)
                 break
-            with suppress(ProcessLookupError):
+            # macOS refuses the signal if the group has only zombies left.
+            with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, number)
         self._process.wait()
         with suppress(BrokenPipeError):
@@ -192,11 +194,12 @@ def _start(
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=stderr,
-            pass_fds=keep,
+            pass_fds=[*keep, *process_tree.descriptors()],
             start_new_session=True,
         )
     except OSError as error:
         raise _not_started(argv[0], cwd, error) from error
+    process_tree.add_session(process.pid)
     assert process.stdout
     with process.stdout:
         yield Child(process)

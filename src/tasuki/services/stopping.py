@@ -42,5 +42,5 @@ def _stop_without_worker(board: Board, run: Run) -> None:
     from tasuki.workspaces import replace_files
     from tasuki.workspaces.workspace import Workspace
 
-    process_tree.end(run.token)
+    process_tree.end(run.token, board.folder.run(run.id))
     replace_files.recover_checkout(Workspace(board, run.task))

@@ -145,8 +145,7 @@ def _base_env(board: Board, run: Run, resolved: ResolvedTask) -> dict[str, str]:
         env["TASUKI_DATE"] = scheduled_for[: len("YYYY-MM-DD")]
     env["TASUKI_PORT"] = str(_first_port(board, run))
     env[socket.INSIDE] = str(board.folder.path)
-    env[process_tree.VARIABLE] = process_tree.mark_for(run.token)
-    return env
+    return env | process_tree.variables(run.token, board.folder.run(run.id), env)
 
 
 def _search_path(run_bin: Path, project: ProjectConfig) -> str:

@@ -39,16 +39,17 @@ log = logging.getLogger(__name__)
 def execute_run(board: Board, run_id: int, lock: int) -> None:
     """Do the run, or what an earlier worker left of it. `lock` is the run's inherited lock."""
     token = board.run(run_id).token
-    watchdog = RunWatchdog(board, token, lock)
+    folder = board.folder.run(run_id)
+    watchdog = RunWatchdog(board, token, folder, lock)
     # The mark comes before the board learns the pid, so that a known worker can always be found.
-    process_tree.join(token)
+    process_tree.join(token, folder)
 
     try:
         run = _begin(board, run_id, watchdog)
         ctx = _prepare(board, run)
         with ctx.supervisor:
             observed = _attempt(ctx)
-            process_tree.end(token)
+            process_tree.end(token, folder)
             verdict = _until_stored(settle_verdict, board, run.id, storable(ctx, observed))
             ending = keeping_handoff(saving.save_attempt, ctx, verdict)
             if _needs_finishing(ctx, ending):
@@ -60,7 +61,7 @@ def execute_run(board: Board, run_id: int, lock: int) -> None:
         # Tasuki was upgraded under this process, which says nothing about the task. The next
         # worker has the new code. The dispatcher starts at most `MOST_LAUNCHES` for one run.
         log.warning("Run %s: is left to a new worker, since an import failed: %s", run_id, error)
-        process_tree.end(token)
+        process_tree.end(token, folder)
         raise SystemExit(1) from error
 
     watchdog.cancel()
@@ -94,7 +95,7 @@ def _prepare(board: Board, run: Run) -> RunContext:
             raise
         if not isinstance(error, TasukiError | OSError):
             failures.log_fault(run.id, error)
-        process_tree.end(run.token)
+        process_tree.end(run.token, board.folder.run(run.id))
         reason = Message("worker.not_prepared", error=error)
         handoff = run.verdict or Ending(Outcome.FAILED)
         finish_run(board, run.id, replace(handoff, outcome=Outcome.FAILED, error=reason))

@@ -88,7 +88,7 @@ class Supervisor:
         finally:
             with self._killing:
                 self._phase = None
-            process_tree.end(self._run.token)
+            process_tree.end(self._run.token, self._board.folder.run(self._run.id))
             if phase.interruption:
                 # This also replaces any error that killing the processes has caused.
                 raise phase.interruption
@@ -170,7 +170,7 @@ class Supervisor:
                 if isinstance(cause, Stopped):
                     self._log_stop(cause)
             if phase.interruption:
-                process_tree.end(self._run.token, grace)
+                process_tree.end(self._run.token, self._board.folder.run(self._run.id), grace)
 
     def _log_stop(self, stop: Stopped) -> None:
         # Only the code is logged, because a message's parameters can hold a program's output.

@@ -2,9 +2,10 @@
 
 import threading
 import time
+from pathlib import Path
 
 from tasuki.board import Board
-from tasuki.host import process_tree
+from tasuki.host.watchdog import Watchdog
 from tasuki.worker.lease import DANGEROUS_SHARE
 
 _SIGNS_PER_LEASE = 10
@@ -18,14 +19,14 @@ class RunWatchdog:
     `process_tree.join`, so that the watchdog is not itself a process of the run.
     """
 
-    def __init__(self, board: Board, token: str, lock: int) -> None:
-        self._process: process_tree.Watchdog | None = None
+    def __init__(self, board: Board, token: str, run_folder: Path, lock: int) -> None:
+        self._process: Watchdog | None = None
         if not board.shared:
             return
 
         lease = board.limits.lease
         timeout = lease * DANGEROUS_SHARE
-        self._process = process_tree.Watchdog(token, lock, board.folder.error_log, timeout)
+        self._process = Watchdog(token, run_folder, lock, board.folder.error_log, timeout)
         arguments = [self._process, lease / _SIGNS_PER_LEASE]
         threading.Thread(target=_show_signs_of_life, args=arguments, daemon=True).start()
 
@@ -35,7 +36,7 @@ class RunWatchdog:
             self._process.cancel()
 
 
-def _show_signs_of_life(watchdog: process_tree.Watchdog, interval: float) -> None:
+def _show_signs_of_life(watchdog: Watchdog, interval: float) -> None:
     while True:
         watchdog.keep_alive()
         time.sleep(interval)

@@ -7,6 +7,14 @@ TEXTS = {
     "doctor.install_gh": "Install it for pull requests.",
     "doctor.correct_file": "Correct the file.",
     "doctor.restore": "To restore a backup, see `tasuki backup --help`.",
+    "doctor.space_in_home": (
+        "{home} has a space in its path. That breaks some builds in a worktree, such as a Makefile "
+        "that uses $(CURDIR)."
+    ),
+    "doctor.move_home": (
+        "When no run is live, stop the gateway, move that folder to a path without a space, such "
+        "as ~/.local/share/tasuki, and leave a symbolic link to it in its old place."
+    ),
     "doctor.low_disk": "{mib} MiB free",
     "doctor.free_space": "Free some space. `{command}` may help.",
     "doctor.read_log": "Read {log}, then delete it.",
