@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tasuki.domain.messages import Message
+from tasuki.host import process_tree
 from tasuki.runners import claude_providers, restricted_mounts
 from tasuki.runners.claude_rules import Rules
 from tasuki.runners.jsonrpc import JsonObject
@@ -71,6 +72,7 @@ def own_settings(turn: Turn) -> JsonObject:
     rights = turn.rights
     hidden = [*credentials.hidden(turn.env), turn.env["TASUKI_HOME"]]
     shown = [turn.workspace, *rights.readable, turn.folder / "bin"]
+    shown.append(process_tree.tracking_folder(turn.folder))
     return {
         "enabled": True,
         "failIfUnavailable": True,
