@@ -37,6 +37,7 @@ def read(tmp_path, monkeypatch):
         ("hosts", ["例え.test", "[2001:db8::1]:22"], ["xn--r8jz45g.test", "[2001:db8::1]:22"]),
         ("ports", [5432, "5432", "６３７９", "localhost:80"], ["5432", "6379", "80"]),
         ("read", ["~/data/", "$HOME/data", "/srv//a b"], ["~/data", "/srv/a b"]),
+        ("hosts", f"{'A' * 63}.example.com", [f"{'a' * 63}.example.com"]),
     ],
 )
 def test_an_entry_has_one_form_however_it_is_typed(read, key, typed, meant):
@@ -50,6 +51,8 @@ def test_an_entry_has_one_form_however_it_is_typed(read, key, typed, meant):
         ("hosts", "localhost:5432", "under `ports`"),
         ("hosts", "a.example.com, b.example.com", "is not a host"),
         ("hosts", "*", "is not a host"),
+        ("hosts", f"{'a' * 64}.example.com", "is not a host"),
+        ("hosts", f"*.example.{'a' * 64}", "is not a host"),
         ("hosts", "example.com:https", "is not a port"),
         ("ports", 0, "from 1 to 65535"),
         ("ports", 65536, "from 1 to 65535"),

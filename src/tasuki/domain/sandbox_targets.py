@@ -14,7 +14,8 @@ _LONGEST_PATH = 1000
 _ADDRESS = re.compile(
     r"(?:[a-z][a-z0-9+.-]*://)?(?P<name>\[[^]]*]|[^:/]*)(?::(?P<port>[^/]*))?(?P<path>/.*)?"
 )
-_HOST_NAME = re.compile(r"[a-z0-9_][a-z0-9_-]*(\.[a-z0-9_][a-z0-9_-]*)*")
+_LABEL = "[a-z0-9_][a-z0-9_-]{0,62}"  # DNS allows 63 characters between two dots.
+_HOST_NAME = re.compile(rf"{_LABEL}(\.{_LABEL})*")
 _LOCALHOST = re.compile(r"(.*\.)?localhost|127(\.\d+){1,3}|0\.0\.0\.0|\[::1?]")
 
 
