@@ -4,17 +4,18 @@ import re
 from itertools import dropwhile, takewhile
 
 from tasuki.domain import shell
+from tasuki.domain.interpreters import INTERPRETERS, SHELLS
 from tasuki.domain.shell import Node
 
 COMMANDS = ("command", "declaration_command", "unset_command", "test_command")
 
-_SHELLS = "(ba|z|da)?sh"
 _RUNS_ITS_ARGUMENTS = re.compile(r"(?<!\S)(eval|(\./|\S*bin/)?ssh)(?!\S)")
-_SHELL = re.compile(rf"(?<![^\s/]){_SHELLS}\s")
-_INTERPRETER = re.compile(rf"(?<![^\s/])({_SHELLS}|python[\d.]*|node|perl|ruby)\s")
+_SHELL = re.compile(rf"(?<![^\s/]){SHELLS}\s")
+_INTERPRETER = re.compile(rf"(?<![^\s/]){INTERPRETERS}\s")
 _CODE_OPTION = re.compile(r"(?<!\S)-\w*[ce](?!\S)")
-_PIPE_TO_A_SHELL = re.compile(rf"\|\s*([\w/]*/)?{_SHELLS}([ \t]+-\w+)*[ \t]*($|[;&|)>`\r\n])")
-_SHELL_WITHOUT_A_SCRIPT = re.compile(rf"(sudo )?(\S*/)?{_SHELLS}( -\w+)*")
+_PIPE_TO_A_SHELL = re.compile(rf"\|\s*([\w/]*/)?{SHELLS}([ \t]+-\w+)*[ \t]*($|[;&|)>`\r\n])")
+_SHELL_WITHOUT_A_SCRIPT = re.compile(rf"(sudo )?(\S*/)?{SHELLS}( -\w+)*")
+_BEFORE_A_SCRIPT = re.compile(rf"(source|\.|(\S*/)?{INTERPRETERS})( -\w*o \w+| [-+][\w-]*)*")
 _BEFORE_A_PROGRAM = re.compile(r"sudo|env|exec|command|\w+=.*")
 _SSH = re.compile(r"(\S*/)?ssh")
 _SSH_OPTION_WITH_A_VALUE = re.compile(r"-[46AaCfGgKkMNnqsTtVvXxYy]*[BbcDEeFIiJLlmOoPpQRSWw]")
@@ -26,7 +27,7 @@ _EVALUATING_TEST = re.compile(r"\s-(eq|ne|lt|le|gt|ge|v)\s")
 def is_code(root: Node, node: Node, position: int) -> bool:
     """Say whether something would evaluate the value at a position, which lies in `node`."""
     is_evaluated = any(_evaluates(ancestor, position) for ancestor in node.ancestors())
-    return is_evaluated or bool(_PIPE_TO_A_SHELL.search(root.source))
+    return is_evaluated or _sends_output_to_a_shell(root)
 
 
 def is_arithmetic(node: Node, position: int) -> bool:
@@ -36,6 +37,17 @@ def is_arithmetic(node: Node, position: int) -> bool:
     if node.type in ("command_substitution", "compound_statement", "subshell"):
         return node.text.lstrip().startswith(("$((", "(("))
     return node.type in ("arithmetic_expansion", "subscript")
+
+
+def _sends_output_to_a_shell(root: Node) -> bool:
+    """Say whether there is a `| sh` or a `>(sh)` anywhere. Any command's output may reach it."""
+    if _PIPE_TO_A_SHELL.search(root.source):
+        return True
+    for node in root.walk():
+        is_written_to = node.type == "process_substitution" and node.text.startswith(">")
+        if is_written_to and any(map(_runs_its_input, _commands_in([node]))):
+            return True
+    return False
 
 
 def _evaluates(node: Node, position: int) -> bool:
@@ -76,6 +88,10 @@ def _readers_of(node: Node, position: int) -> list[Node]:
         parts = [node.parent.parent]
     else:
         parts = []
+    return _commands_in(parts)
+
+
+def _commands_in(parts: list[Node]) -> list[Node]:
     return [inner for part in parts for inner in part.walk() if inner.type == "command"]
 
 
@@ -119,6 +135,8 @@ def _command_evaluates(command: Node, position: int) -> bool:
 
     if _is_code_for_a_builtin(earlier):
         return True
+    if word.text.startswith("<(") and _is_followed_by_a_script(earlier):
+        return True
 
     beginning = re.sub("[\"']", " ", command.source[word.start : position])
     as_written = command.source[command.start : position]
@@ -126,6 +144,12 @@ def _command_evaluates(command: Node, position: int) -> bool:
     if _follows_eval_or_ssh(earlier, unquoted, as_written):
         return True
     return _is_code_for_an_interpreter(earlier, beginning, unquoted)
+
+
+def _is_followed_by_a_script(earlier: list[str]) -> bool:
+    """Say whether the argument after these words is a file to run, as it is after `bash -e`."""
+    words = dropwhile(_BEFORE_A_PROGRAM.fullmatch, earlier)
+    return bool(_BEFORE_A_SCRIPT.fullmatch(" ".join(words)))
 
 
 def _is_code_for_a_builtin(earlier: list[str]) -> bool:

@@ -7,9 +7,9 @@ import os
 import re
 from pathlib import Path
 
+from tasuki.domain.interpreters import INTERPRETERS
 from tasuki.host.folders import expanded
 
-_INTERPRETER = re.compile(r"(ba|da|z)?sh|python[\d.]*|node|ruby|perl|php")
 _NO_OPERAND = re.compile(r"exec|env|-.*|\w+=.*")
 _ABSOLUTE_PATH = re.compile(r"(?<![\w.])/|HOME/")
 _HOME = re.compile(r"^\$(HOME|\{HOME\})/")
@@ -26,7 +26,7 @@ def started_by(command: str) -> list[Path]:
     for words in shell_commands.listed_commands(command):
         operands = [word for word in words if not _NO_OPERAND.fullmatch(word)]
         names += operands[:1]
-        if operands and _INTERPRETER.fullmatch(Path(operands[0]).name):
+        if operands and re.fullmatch(INTERPRETERS, Path(operands[0]).name):
             names += operands[1:2]
 
     paths = [expanded(_HOME.sub("~/", name)) for name in dict.fromkeys(names)]
