@@ -1,5 +1,6 @@
 """A sandbox gets the mirrors and certificates in the user's settings, and none of the logins."""
 
+import json
 import tomllib
 from xml.etree import ElementTree
 
@@ -57,6 +58,23 @@ FILES = {
         url = "https://me:SECRET@mirror.example/simple"
         default = true
     """,
+    ".bundle/config": """
+        ---
+        BUNDLE_MIRROR__HTTPS://GEMS__EXAMPLE/: "https://me:SECRET@mirror.example/gems"
+        BUNDLE_MIRROR__EXAMPLE: "me:SECRET"
+        BUNDLE_GEMS__EXAMPLE: "SECRET"
+        BUNDLE_HTTPS://GEMS__EXAMPLE/: "me:SECRET"
+    """,
+    ".config/composer/config.json": """
+        {"config": {"github-oauth": {"code.example": "SECRET"}, "bearer": {"a.example": "SECRET"}},
+         "repositories": {
+           "main": {"type": "composer", "url": "https://me:SECRET@mirror.example/php",
+                    "options": {"http": {"header": ["X-Team: SECRET"], "proxy": "outer-proxy"}}}}}
+    """,
+    ".composer/config.json": """
+        {"repositories": [{"type": "composer", "url": "https://mirror.example/php?key=SECRET"},
+                          {"type": "path", "url": "/SECRET"}]}
+    """,
     ".cargo/config.toml": """
         [registries.team]
         index = "sparse+https://mirror.example/"
@@ -109,6 +127,17 @@ def test_other_settings_keep_their_meaning(tmp_path):
         incremental = false
     """
     assert tomllib.loads(cleaned(tmp_path, ".cargo/config.toml", text)) == tomllib.loads(text)
+
+
+@pytest.mark.parametrize("repositories", [{"default": False}, [{"default": False}]])
+def test_composer_keeps_its_certificates_and_what_is_turned_off(tmp_path, repositories):
+    settings = {"config": {"cafile": "/ca.pem"}, "repositories": repositories}
+    assert json.loads(cleaned(tmp_path, ".composer/config.json", json.dumps(settings))) == settings
+
+
+@pytest.mark.parametrize("text", ["{SECRET", '["SECRET"]', '{"repositories": ["SECRET", 1]}'])
+def test_composer_gets_empty_settings_for_broken_ones(tmp_path, text):
+    assert cleaned(tmp_path, ".composer/config.json", text) == "{}\n"
 
 
 def test_maven_gets_the_sandboxs_proxy(tmp_path):

@@ -30,6 +30,16 @@ _REPLACED = re.compile(
     re.IGNORECASE,
 )
 
+# Bundler keeps a login under its host's name, and that name can begin with "mirror." too.
+_BUNDLER_SETTING = re.compile(
+    r"""BUNDLE_MIRROR__\S+:\ +["']?(https?|file)://\S+
+      | BUNDLE_MIRROR__\S+FALLBACK_TIMEOUT/?:\ +["']?(true|false|[\d.]+)["']?
+      | BUNDLE_SSL_(CA_CERT|VERIFY_MODE):\ .*""",
+    re.VERBOSE,
+)
+_COMPOSER_SETTINGS = ("cafile", "capath", "disable-tls", "secure-http")
+_COMPOSER_REPOSITORY = ("name", "type", "url", "canonical", "only", "exclude")
+
 _MAVEN_PROXY = (
     "<proxy><id>tasuki-{protocol}</id><protocol>{protocol}</protocol><host>{host}</host>"
     "<port>{port}</port><nonProxyHosts>{direct}</nonProxyHosts></proxy>"
@@ -71,6 +81,46 @@ def clean_gradle(text: str) -> str:
     """Keep only Gradle's own properties. Users give their passwords any name there."""
     lines = clean_lines(text).splitlines(keepends=True)
     return "".join(line for line in lines if re.match(r"org\.gradle\.(?!project\.)", line))
+
+
+def clean_bundler(text: str) -> str:
+    """Keep only Bundler's mirrors and certificates."""
+    lines = [line for line in text.splitlines() if _BUNDLER_SETTING.fullmatch(line.rstrip())]
+    return "".join(f"{without_logins(line)}\n" for line in ["---", *lines])
+
+
+def clean_composer(text: str) -> str:
+    """Keep only Composer's repositories and certificates. Logins can be almost anywhere else."""
+    try:
+        settings = json.loads(text)
+        config = settings.get("config") or {}
+        kept = {
+            "config": {key: config[key] for key in _COMPOSER_SETTINGS if key in config},
+            "repositories": _composer_repositories(settings.get("repositories") or {}),
+        }
+    except (ValueError, AttributeError, TypeError):
+        return "{}\n"
+    return without_logins(json.dumps(kept, indent=2, ensure_ascii=False)) + "\n"
+
+
+def _composer_repositories(repositories: Any) -> object:
+    """Clean a list or a table of repositories."""
+    if isinstance(repositories, list):
+        return list(filter(None, map(_composer_repository, repositories)))
+    cleaned = {name: _composer_repository(entry) for name, entry in repositories.items()}
+    return {name: entry for name, entry in cleaned.items() if entry != {}}
+
+
+def _composer_repository(entry: Any) -> object:
+    """Keep a registry, or the False that turns one off, alone or under a name.
+
+    Other types, such as a folder or a git repository, are out of reach and would stop Composer.
+    """
+    if entry is False:
+        return entry
+    if entry.get("type") != "composer":
+        return {name: value for name, value in entry.items() if value is False}
+    return {key: entry[key] for key in _COMPOSER_REPOSITORY if key in entry}
 
 
 def clean_toml(text: str) -> str:

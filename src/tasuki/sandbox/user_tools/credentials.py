@@ -34,7 +34,8 @@ _REGISTRIES = """
     $CARGO_HOME/credentials $CARGO_HOME/credentials.toml $XDG_CONFIG_HOME/pnpm/auth.ini
     ~/.gem/credentials $XDG_DATA_HOME/gem/credentials $GEM_HOME/credentials
     ~/.m2/settings-security.xml ~/.ivy2/.credentials ~/.sbt/.credentials ~/.nuget/NuGet
-    ~/.composer/auth.json $XDG_CONFIG_HOME/composer/auth.json ~/.hex/hex.config
+    ~/.composer/auth.json $XDG_CONFIG_HOME/composer/auth.json $COMPOSER_HOME/auth.json
+    ~/.hex/hex.config
     $XDG_CACHE_HOME/huggingface/token $XDG_CACHE_HOME/huggingface/stored_tokens $HF_HOME/token
 """
 _BROWSERS = """

@@ -31,6 +31,10 @@ _FILES: dict[Callable[[str], str], tuple[str, ...]] = {
         $CARGO_HOME/config.toml $CARGO_HOME/config ~/.bunfig.toml $XDG_CONFIG_HOME/.bunfig.toml
         $XDG_CONFIG_HOME/mise/config.toml
     """),
+    cleaned_settings.clean_bundler: ("~/.bundle/config",),
+    cleaned_settings.clean_composer: names("""
+        $COMPOSER_HOME/config.json $XDG_CONFIG_HOME/composer/config.json ~/.composer/config.json
+    """),
     cleaned_settings.clean_gradle: ("$GRADLE_USER_HOME/gradle.properties",),
     cleaned_settings.clean_maven: (_MAVEN_SETTINGS,),
 }
@@ -40,7 +44,8 @@ _IN_AN_INSTALLATION = ("pip.conf", ".condarc", "etc/npmrc")
 
 # These settings name a file of certificates, or packages on this machine.
 _NAMED_PATH = re.compile(
-    r"""(?:\b(?:cert|cafile|cainfo|ssl_verify|\w*CaFilePath|find[-_]links|constraint)
+    r"""(?:\b(?:cert|cafile|cainfo|ssl_verify|\w*CaFilePath|find[-_]links|constraint
+             |capath|BUNDLE_SSL_CA_CERT)
            ["']?\s*[=:\s]\s*\[?["']?
          | file://)
         (~?/[^\s"',<|]+)""",
