@@ -36,12 +36,14 @@ conformance: .venv/.dev
 cluster: .venv/.dev
 	$(BIN)/pytest -n auto --postgres tests/cluster tests/board tests/e2e
 
-# The pinned agents that the tests drive, which need Node 22; axe; GitHub's schema; and Hermes.
+# The pinned agents that the tests drive, which need Node 22; an MCP server; axe; GitHub's schema; and Hermes.
 # The tests never use one that you have installed yourself.
 agents: .tools/hermes/bin/hermes
 	PATH="$(CURDIR)/.tools/node/bin:$$PATH" npm install --silent --no-save --no-package-lock --prefix .tools \
 		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 opencode-ai@1.19.5 \
 		axe-core@4.14.1 @octokit/graphql-schema@16.0.0
+	PATH="$(CURDIR)/.tools/node/bin:$$PATH" npm install --silent --no-save --no-package-lock --prefix .tools/mcp \
+		@modelcontextprotocol/server-everything@2026.8.31
 
 .tools/hermes/bin/hermes:
 	$(PYTHON) -m venv .tools/hermes

@@ -28,7 +28,7 @@ from tasuki.domain.text import one_line
 from tasuki.host import environment, locks, processes
 from tasuki.notifications.subscriptions import list_subscriptions
 from tasuki.runners.protocol import Runner
-from tasuki.services import sandbox_status
+from tasuki.services import mcp_status, sandbox_status
 from tasuki.store.listings import Filter
 
 _MARKS = {"ok": "✓", "absent": "–", "warning": "!", "error": "✗"}
@@ -126,7 +126,7 @@ def _board(app: App) -> Iterator[Finding]:
     try:
         app.board.verify()
         yield Finding("database", "ok", app.board.place)
-        checks = (_disk, _files, _hosts, _dispatcher, _pauses, _stuck_runs, _questions)
+        checks = (_disk, _files, _servers, _hosts, _dispatcher, _pauses, _stuck_runs, _questions)
         for check in (*checks, _ready_tasks):
             yield from check(app)
     except TasukiError as error:
@@ -173,6 +173,11 @@ def _files(app: App) -> Iterator[Finding]:
         problems.append(error)
     for problem in problems:
         yield Finding("settings", "warning", problem.message, Message("doctor.correct_file"))
+
+
+def _servers(app: App) -> Iterator[Finding]:
+    for status, detail in mcp_status.findings(app.builder.catalog()):
+        yield Finding("mcp", status, detail)
 
 
 def _hosts(app: App) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ _HEADINGS = ["NAME", "RUNNER", "ACCESS", "LOAD", "DESCRIPTION", "SOURCE"]
 _LABEL_WIDTH = 13
 
 # These keys of a profile's JSON follow the others, each in a form of its own.
-_SHOWN_SEPARATELY = ("sandbox", "load", "grants", "remarks", "instructions")
+_SHOWN_SEPARATELY = ("mcp", "sandbox", "load", "grants", "remarks", "instructions")
 
 
 def profile_table(outlines: list[dict[str, Any]]) -> str:
@@ -38,6 +38,8 @@ def describe_profile(profile: dict[str, Any]) -> str:
             value = ", ".join(value)
         rows.append((name.replace("_", " ").capitalize(), value))
 
+    if profile["mcp"] is not None:
+        rows.append(("MCP", ", ".join(profile["mcp"]) or "none"))
     if profile["sandbox"] is not None:
         rows.append(("Sandbox", "inside" if profile["sandbox"] else "outside"))
     rows.append(("Load", _describe_load(profile)))

@@ -87,6 +87,9 @@ def show(app: App, name: str, repo: str | None) -> None:
 @click.option("--access", type=click.Choice([access.value for access in Access]))
 @click.option("--sandbox/--no-sandbox", default=None, help="Run it inside the sandbox, or outside.")
 @click.option(
+    "--mcp", metavar="SERVER[/TOOL]", multiple=True, help="Give it these MCP tools. Repeatable."
+)
+@click.option(
     "--fallback", metavar="RUNNER", multiple=True, help="Takes over at a quota. Repeatable."
 )
 @click.option(

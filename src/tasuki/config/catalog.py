@@ -96,6 +96,8 @@ class Catalog:
             self._notice(Message("catalog.left_out", privileges=untrusted, repo=self.repo))
             profile = replace(profile, allow=(), env=(), web=False)
             profile = profile.without_sandbox_exemption()
+            if profile.mcp:
+                profile = replace(profile, mcp=())
 
         profile = self.with_runner(entry, profile)
         fallback = self._installed_fallbacks(profile)
@@ -145,15 +147,19 @@ class Catalog:
 
     def privileges(self) -> list[Message]:
         """Return everything that the repository asks to be trusted with."""
+        from tasuki.config import mcp_lookup, mcp_sources
+
         assert self.repo
         repo_settings = settings.of_repo(self.repo)
         privileges = trust.of_settings(repo_settings)
+        privileges += mcp_lookup.privileges(mcp_sources.Sources().of_repo(self.repo))
         privileges += map(trust.of_sandbox_access, repo_settings.sandbox.access)
         for name, entry in self.profiles.items():
             is_broken_vendor_file = entry.vendor and isinstance(entry.item, Invalid)
             if entry.from_repo and not is_broken_vendor_file:
                 _, profile = self.entry(name)
                 privileges += trust.of_profile(profile)
+                privileges += mcp_lookup.privileges(mcp_lookup.in_agent_file(profile, self.repo))
         for name, workflow_entry in self.workflows.items():
             if workflow_entry.from_repo:
                 _, workflow = self.workflow_entry(name)

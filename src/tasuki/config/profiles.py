@@ -8,7 +8,7 @@ from pathlib import Path
 from tasuki import runners
 from tasuki.config import files, front_matter
 from tasuki.config.settings import check_variables
-from tasuki.domain import fields
+from tasuki.domain import fields, mcp_rules
 from tasuki.domain.errors import Invalid
 from tasuki.domain.profiles import COMMAND, PERSON, Profile, key
 from tasuki.host import input_files
@@ -117,3 +117,6 @@ def _check(profile: Profile) -> None:
     if profile.concurrency == 0:
         raise Invalid("profile_files.zero_concurrency")
     check_variables(profile.env)
+    mcp_rules.check(profile.mcp or ())
+    if profile.mcp and profile.runner == COMMAND:
+        raise Invalid("mcp_settings.only_for_agents")

@@ -8,6 +8,8 @@ from tasuki.domain import fields
 from tasuki.domain.errors import Invalid
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
+from tasuki.domain.mcp_rules import BOARD_SERVER
+from tasuki.domain.mcp_settings import ServerSettings
 from tasuki.domain.sandbox import SandboxAccess, SandboxMode
 from tasuki.domain.tasks import Triage
 from tasuki.domain.text import folded
@@ -52,6 +54,7 @@ class UserSettings:
     resources: tuple[str, ...] = ()  # This host has these resources, as well as its agents.
     limits: Limits = field(default_factory=Limits)
     sandbox: UserSandboxSettings = field(default_factory=UserSandboxSettings)
+    mcp: dict[str, ServerSettings] = field(default_factory=dict)  # Profiles can name these servers.
 
 
 @immutable
@@ -93,6 +96,8 @@ def of_user(home: Path) -> UserSettings:
         if any("://" not in address for address in settings.notify):
             raise Invalid("settings_files.not_an_address")
         _check_sandbox(settings.sandbox, home)
+        for name, server in settings.mcp.items():
+            _check_server(name, server)
     return settings
 
 
@@ -113,6 +118,8 @@ def of_repo(repo: Path) -> RepoSettings:
     with files.errors_naming(path):
         table = files.read_toml(path)
         _refuse_sandbox_mode(table)
+        if "mcp" in map(folded, table):
+            raise Invalid("mcp_settings.only_for_user")
         settings = fields.read(RepoSettings, table)
         _check_sandbox(settings.sandbox, folders.home())
         for pattern in settings.worktree.copy:
@@ -131,6 +138,15 @@ def check_variables(names: tuple[str, ...]) -> None:
 def _check_sandbox(sandbox: SandboxSettings, home: Path) -> None:
     for access in sandbox.access:
         sandbox_paths.require_narrow(access, home)
+
+
+def _check_server(name: str, server: ServerSettings) -> None:
+    if name == BOARD_SERVER:
+        raise Invalid("mcp_settings.reserved_name", name=name)
+    try:
+        server.check()
+    except Invalid as error:
+        raise Invalid("errors.at_place", place=f"mcp.{name}", error=error) from None
 
 
 def _refuse_sandbox_mode(table: dict[str, object]) -> None:

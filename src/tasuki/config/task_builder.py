@@ -12,7 +12,7 @@ from tasuki.board import Board
 from tasuki.board.tasks.new_task import ME, NewTask, with_reviewer
 from tasuki.config.catalog import Catalog
 from tasuki.config.new_workspace import parse_workspace
-from tasuki.domain.errors import Invalid, ProgramFailed
+from tasuki.domain.errors import Invalid, NotFound, ProgramFailed
 from tasuki.domain.messages import Message, Text
 from tasuki.domain.profiles import COMMAND, DECOMPOSER, Profile
 from tasuki.domain.project import ProjectConfig
@@ -61,6 +61,7 @@ class TaskBuilder:
 
         self.profile = cache(self._load_profile)
         self.project = cache(self._load_project)
+        self.check_servers = cache(self._check_servers)
         self._checkout = cache(self._find_checkout)
         self._workspace = cache(self._choose_workspace)
 
@@ -143,6 +144,8 @@ class TaskBuilder:
         if task_input.to:
             profile = self.profile(repo, task_input.to)
         project = self._project_for(workspace, repo)
+        if profile:
+            self.check_servers(profile, workspace.user_folder, project.repo)
         start_at = None
         if task_input.at:
             start_at = parse_time(task_input.at, self._now)
@@ -169,6 +172,24 @@ class TaskBuilder:
         for runner in {profile.runner or COMMAND for profile in new.step_profiles.values()}:
             if not runners.locate(runner):
                 raise ProgramFailed("new_tasks.no_agent", problem=runners.not_installed(runner))
+
+    def _check_servers(self, profile: Profile, user_folder: str | None, repo: str | None) -> None:
+        """Refuse a profile that names an unknown MCP server, and note the untrusted ones."""
+        if profile.runner == COMMAND or not (profile.mcp or user_folder):
+            return
+
+        from tasuki.config.mcp_lookup import ServerLookup
+
+        lookup = ServerLookup.for_task(self._home, user_folder, repo)
+        try:
+            lookup.for_profile(profile)
+        except NotFound as error:
+            if not self._shared_uid:  # Otherwise another host may have it.
+                raise
+            lookup.notices.append(error.message)
+        for notice in lookup.notices:
+            if notice not in self.notices:
+                self.add_notice(notice)
 
     def _project_for(self, workspace: WorkspaceRecord, repo: str | None) -> ProjectConfig:
         if workspace.repo or repo:

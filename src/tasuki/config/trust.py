@@ -6,6 +6,7 @@ codes and the names of their parameters a storage format.
 """
 
 import json
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -76,6 +77,8 @@ def of_profile(profile: Profile) -> list[Message]:
         privileges.append(Message("privileges.profile_web", profile=name))
     if profile.sandbox is False:
         privileges.append(Message("privileges.profile_unsandboxed", profile=name))
+    for entry in profile.mcp or ():
+        privileges.append(Message("privileges.profile_mcp", profile=name, entry=entry))
     for variable in profile.env:
         privileges.append(Message("privileges.profile_variable", profile=name, variable=variable))
     return privileges
@@ -165,6 +168,14 @@ def grant(home: Path, repo: Path, privileges: Iterable[Message]) -> None:
     record = _record_path(home, repo)
     record.parent.mkdir(exist_ok=True)
     record.write_text("".join(f"{_key(privilege)}\n" for privilege in privileges))
+    record.with_suffix(".folder").write_bytes(bytes(repo))
+
+
+def trusted_folders(home: Path) -> list[Path]:
+    """List the repositories in which the user has trusted anything."""
+    notes = [note for note in (home / "trust").glob("*.folder") if note.with_suffix("").exists()]
+    trusted = [note for note in notes if note.with_suffix("").stat().st_size]
+    return [Path(os.fsdecode(note.read_bytes())) for note in trusted]
 
 
 def not_granted(home: Path, repo: Path, privileges: Iterable[Message]) -> list[Message]:

@@ -101,6 +101,8 @@ class VendorRights:
         for entry in listed:
             name, scope = _split(entry)
             tool = _TOOL_BY_NAME.get(name)
+            if entry.startswith("mcp_"):
+                continue  # It becomes a part of the profile's `mcp`.
             if tool is None:
                 unknown_entries.append(entry)
             elif tool is Tool.SHELL and had_shell and _is_prefix(scope):

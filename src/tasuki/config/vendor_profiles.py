@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tasuki.config import files, front_matter, profiles
+from tasuki.config import files, front_matter, mcp_agent_files, profiles
 from tasuki.config.front_matter import bare
 from tasuki.config.vendor_permissions import KEYS as _PERMISSION_KEYS
 from tasuki.config.vendor_permissions import VendorRights, entries
@@ -23,7 +23,6 @@ Settings = dict[str, Any]
 # A remark tells the person that these have no effect in Tasuki.
 _UNAPPLIED_KEYS = (
     "hooks",
-    "mcpservers",
     "maxturns",
     "steps",
     "timeoutmins",
@@ -33,7 +32,7 @@ _UNAPPLIED_KEYS = (
 )
 _OTHER_KEYS = """
     name description model skills memory background isolation color initialprompt kind displayname
-    agentcardurl mode disable sandboxmode
+    mcpservers agentcardurl mode disable sandboxmode
 """
 _KNOWN_KEYS = {*_PERMISSION_KEYS, *_UNAPPLIED_KEYS, *_OTHER_KEYS.split()}
 
@@ -47,10 +46,7 @@ _MISPLACED_SETTINGS = r"^[^\S\n]*(---|(tools|permission)\s*:)"
 def read(vendor: str, path: Path) -> tuple[Profile, list[Text]]:
     """Return the profile, and remarks on the parts of the file that do not apply in Tasuki."""
     with files.errors_naming(path):
-        if vendor == "codex":
-            settings, instructions = _read_codex_file(path)
-        else:
-            settings, instructions = _read_markdown_file(vendor, path)
+        settings, instructions = _read_file(vendor, path)
         _refuse_unusable_agent(settings)
 
         name = _text_setting(settings, "name")
@@ -69,6 +65,7 @@ def read(vendor: str, path: Path) -> tuple[Profile, list[Text]]:
             tools=_tool_limit(rights),
             allow=tuple(rights.allow),
             deny=tuple(rights.deny),
+            mcp=mcp_agent_files.mcp_of(settings),
             skills=_skills(vendor, settings),
             source=str(path),
         )
@@ -79,6 +76,11 @@ def read(vendor: str, path: Path) -> tuple[Profile, list[Text]]:
     if unapplied:
         remarks.append(Message("profile_files.keys_not_applied", keys=unapplied))
     return profile, remarks
+
+
+def read_settings(vendor: str, path: Path) -> Settings:
+    with files.errors_naming(path):
+        return _read_file(vendor, path)[0]
 
 
 def name_of_broken(vendor: str, path: Path) -> str:
@@ -134,6 +136,12 @@ def _skills(vendor: str, settings: Settings) -> tuple[str, ...]:
     if vendor != "claude":
         return ()
     return tuple(entries(settings.get("skills", "")))
+
+
+def _read_file(vendor: str, path: Path) -> tuple[Settings, str]:
+    if vendor == "codex":
+        return _read_codex_file(path)
+    return _read_markdown_file(vendor, path)
 
 
 def _read_codex_file(path: Path) -> tuple[Settings, str]:

@@ -48,7 +48,10 @@ def build_workflow(
     if here and any(step.action is Action.LAND for step in workflow.steps):
         raise Invalid("workflow_requests.lands_from_checkout", workflow=workflow.name)
 
-    return as_workflow(root, workflow, _step_profiles(builder, workflow, task_input.repo, agent))
+    profiles = _step_profiles(builder, workflow, task_input.repo, agent)
+    for profile in profiles.values():
+        builder.check_servers(profile, root.workspace.user_folder, root.project.repo)
+    return as_workflow(root, workflow, profiles)
 
 
 def _with_short_title(task_input: TaskInput, limit: int) -> TaskInput:

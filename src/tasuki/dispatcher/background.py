@@ -3,7 +3,7 @@
 import os
 
 from tasuki.board import Board
-from tasuki.board.read.records import passed_variables
+from tasuki.board.read.records import passed_variables, profiles_with_servers
 from tasuki.board.runs.outlook import Outlook, get_outlook
 from tasuki.dispatcher.launchers import Local
 from tasuki.domain.hosts import Host, Service
@@ -52,6 +52,7 @@ def work(board: Board, lock: int | None, jobs: int) -> None:
 def _environment(board: Board) -> dict[str, str]:
     """Pass on only what some run could need, because this outlives the caller's shell."""
     from tasuki import runners
+    from tasuki.config import mcp_variables
     from tasuki.host import logs
 
     allowed = [
@@ -59,6 +60,7 @@ def _environment(board: Board) -> dict[str, str]:
         *environment.PUBLISHING,
         *runners.possible_variables(os.environ),
         *passed_variables(board),
+        *mcp_variables.possible_variables(board.folder.home, profiles_with_servers(board)),
         logs.VERBOSE,
     ]
     env = environment.only(os.environ, allowed)

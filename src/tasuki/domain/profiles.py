@@ -3,6 +3,7 @@
 from dataclasses import replace
 from enum import StrEnum
 
+from tasuki.domain import mcp_rules
 from tasuki.domain.immutable import immutable
 from tasuki.domain.text import folded
 
@@ -44,6 +45,8 @@ class Profile:
     sandbox: bool | None = (
         None  # It runs inside the sandbox, or outside. With None, Tasuki decides.
     )
+    # It gets these MCP tools (see mcp_rules.py). With None, it gets the repository's servers.
+    mcp: tuple[str, ...] | None = None
     skills: tuple[str, ...] = ()
     fallback: tuple[str, ...] = ()  # These runners take over while its own has no quota or credit.
     env: tuple[str, ...] = ()  # Its runs also get the environment variables with these names.
@@ -88,6 +91,7 @@ class Profile:
             allow=tuple(command for command in self.allow if command in caller.allow),
             deny=tuple(dict.fromkeys([*self.deny, *caller.deny])),
             web=self.web and caller.web,
+            mcp=mcp_rules.within(self.mcp, caller.mcp),
         )
 
     def without_sandbox_exemption(self) -> "Profile":

@@ -15,7 +15,8 @@ _DELAY = 1.0  # A process that ends within this many seconds does not pay for th
 # Workers and dispatchers either never use these or import them at their start.
 _FRONT_DOORS = {"__main__", "api", "cli", "mcp", "web"}
 _OPTIONAL = {"postgres", "postgres_connection", "ray"}  # These need an extra that may be missing.
-_LEFT_OUT = _FRONT_DOORS | _OPTIONAL
+_LARGE = {"sdk_client"}  # A run that needs this loads it before its agent starts.
+_LEFT_OUT = _FRONT_DOORS | _OPTIONAL | _LARGE
 
 
 def load_everything_soon() -> None:

@@ -47,6 +47,10 @@ class Mask:
                 self._values.update(recognition.in_file(name, value))
         self._compile()
 
+    def learn(self, secrets: Iterable[str]) -> None:
+        self._values.update(secrets)
+        self._compile()
+
     def __call__(self, text: str) -> str:
         return self._pattern.sub(HIDDEN, plain(text))
 
@@ -79,13 +83,16 @@ class Mask:
         return self._pattern.pattern.encode(errors="surrogateescape")
 
     def _compile(self) -> None:
-        # Output is masked line by line, so each line of a value is a secret of its own.
-        lines = {line.strip() for value in self._values for line in value.splitlines()}
-        distinctive = [line for line in lines if _is_distinctive(line)]
-
+        distinctive = distinctive_lines(self._values)
         # The longest come first, so that a secret that begins with another is hidden whole.
         self._secrets = sorted([*self._database_secrets, *distinctive], key=len, reverse=True)
         self._pattern = re.compile("|".join([*map(re.escape, self._secrets), _KEY_PATTERN]))
+
+
+def distinctive_lines(values: Iterable[str]) -> list[str]:
+    """Output is masked line by line, so each line of a value is a secret of its own."""
+    lines = {line.strip() for value in values for line in value.splitlines()}
+    return [line for line in lines if _is_distinctive(line)]
 
 
 def _is_distinctive(line: str) -> bool:

@@ -27,6 +27,12 @@ def get(db: Database, cls: type[T], frozen_id: int) -> T:
     return from_json(cls, db.value("SELECT data FROM frozen WHERE id = ?", frozen_id))
 
 
+def having(db: Database, cls: type[T], key: str) -> list[T]:
+    """Return the values that have a key which only this class has."""
+    texts = db.column("SELECT data FROM frozen WHERE data LIKE ?", f'%"{key}":["%')
+    return [from_json(cls, text) for text in texts]
+
+
 def variables(db: Database) -> list[str]:
     """Return the names of the environment variables that any stored value passes to runs."""
     return db.column("SELECT name FROM variables")

@@ -1,6 +1,6 @@
 """Has a runner start the task's agent or shell command, and waits for it to end."""
 
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 
 from tasuki import runners
@@ -36,7 +36,30 @@ def run(ctx: RunContext) -> Ending:
     from tasuki.worker import agent_trust
 
     agent_trust.require_trust(ctx, runner)
+    with _with_servers(ctx, turn) as turn_with_servers:
+        return _converse(ctx, runner, turn_with_servers)
 
+
+def _with_servers(ctx: RunContext, turn: Turn) -> AbstractContextManager[Turn]:
+    """Look up the run's MCP servers. A run that has none loads no further code for them."""
+    from tasuki.config.mcp_lookup import ServerLookup
+
+    if not ctx.resolved.profile:
+        return nullcontext(turn)
+    user_folder = ctx.workspace.record.user_folder
+    lookup = ServerLookup.for_task(ctx.board.folder.home, user_folder, ctx.project.repo)
+    definitions = lookup.for_profile(replace(ctx.resolved.profile, runner=ctx.run.runner))
+    for notice in lookup.notices:
+        ctx.transcript.entry(Speaker.TASUKI, str(notice))
+    if not definitions:
+        return nullcontext(turn)
+
+    from tasuki.worker import mcp_servers
+
+    return mcp_servers.serving(ctx, turn, definitions, lookup.folder)
+
+
+def _converse(ctx: RunContext, runner: Runner, turn: Turn) -> Ending:
     ending = _resume_or_start(ctx, runner, turn)
     if _needs_reminder(ctx, ending) and _may_start_again(ctx, runner, turn):
         # The reminder alone would mean nothing to a new conversation.

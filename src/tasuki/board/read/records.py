@@ -2,6 +2,7 @@
 
 from tasuki.board.transaction import Transaction, reads
 from tasuki.domain.history import Attachment
+from tasuki.domain.profiles import Profile
 from tasuki.domain.runs import Entry, Run
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Task
@@ -91,3 +92,9 @@ def count_by_profile(tx: Transaction) -> dict[tuple[str, str], int]:
 def passed_variables(tx: Transaction) -> list[str]:
     """Return the names of the environment variables that any profile or project passes to runs."""
     return frozen.variables(tx.db)
+
+
+@reads
+def profiles_with_servers(tx: Transaction) -> list[Profile]:
+    """Return the profiles that name MCP servers, as they are frozen on any task."""
+    return frozen.having(tx.db, Profile, "mcp")

@@ -20,6 +20,7 @@ TEXTS = {
     "nouns.key": "key",
     "nouns.levels": "levels",
     "nouns.lines": "lines",
+    "nouns.mcp_server": "MCP server",
     "nouns.metadata": "metadata",
     "nouns.name": "name",
     "nouns.note": "note",

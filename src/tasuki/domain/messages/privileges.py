@@ -7,8 +7,10 @@ texts.
 TEXTS = {
     "privileges.agent_file": "{program} loads {path} ({digest})",
     "privileges.agent_hook": "{program} runs the hook for {event}: {command}",
+    "privileges.mcp_server": "runs get the MCP server {name} of {path} ({digest}): {start}",
     "privileges.profile_allows": "profile {profile} may run: {command}",
     "privileges.profile_command": "profile {profile} runs: {command}",
+    "privileges.profile_mcp": "profile {profile} may use the MCP tools {entry}",
     "privileges.profile_unsandboxed": "profile {profile} runs outside the sandbox",
     "privileges.profile_variable": "profile {profile} gets the variable {variable}",
     "privileges.profile_web": "profile {profile} uses the web without asking you",
