@@ -7,6 +7,7 @@ import tempfile
 
 import pytest
 from support.files import write
+from support.no_sandbox import forbid_sandboxes
 from support.real_agents import KEY
 from support.requirements import require_program
 from support.sandbox_probes import Probes
@@ -14,8 +15,6 @@ from support.waiting import wait_until
 from support.worktree_tasks import NO_CHECKS, finished, folder_of, hook
 
 pytestmark = pytest.mark.sqlite
-
-BROKEN = "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1\n"
 
 
 @pytest.fixture(autouse=True)
@@ -116,8 +115,7 @@ def test_files_from_the_sandbox_are_never_checked_outside_when_it_stops_working(
     marker = tasuki.folder / "escaped"
     tasuki.repo({".tasuki/config.toml": '[checks]\ntest = "sh test.sh"\n'})
     task = finished(tasuki, f"echo 'touch {marker}' > test.sh", "--sandbox")
-    write(tasuki.bin, {"bwrap": BROKEN})
-    (tasuki.bin / "bwrap").chmod(0o755)
+    forbid_sandboxes(tasuki)
 
     dependant = tasuki.add("Next", "--repo", ".", "--after", task, "--run", "sh test.sh")
 
@@ -169,3 +167,14 @@ def test_python_imports_the_worktree_although_the_checkout_is_hidden(tasuki):
     )
 
     assert tasuki.show(task)["runs"][0]["summary"].endswith(f"{folder_of(tasuki, task)}/lib/app.py")
+
+
+def test_the_person_is_told_once_that_the_sandbox_has_stopped_working(tasuki):
+    def is_told():
+        added = tasuki("add", "Work", "--to", "implementer")
+        tasuki.dispatch_until_idle()
+        return "uid map" in added.stderr
+
+    assert not is_told()
+    forbid_sandboxes(tasuki)
+    assert [is_told(), is_told(), is_told()] == [False, True, False]

@@ -8,6 +8,7 @@ from tasuki.config.task_builder import TaskBuilder
 from tasuki.domain.errors import TasukiError
 from tasuki.domain.messages import Message
 from tasuki.domain.sandbox import SandboxMode
+from tasuki.workspaces import sandbox_choice
 
 if TYPE_CHECKING:
     from tasuki.sandbox.diagnosis import Diagnosis
@@ -31,15 +32,16 @@ def notice_once(builder: TaskBuilder) -> None:
     if not builder.uses_agent:
         return
     catalog = builder.catalog()
-    marker = catalog.home / "sandbox-tried"
+    marker = catalog.home / sandbox_choice.TRIED
     # The work is on the board by now, so a failure here must not look like the request's.
     with suppress(OSError, TasukiError):
         if marker.exists() or catalog.user.sandbox.mode is SandboxMode.OFF:
             return
         problem = find_problem(catalog.home)
         marker.touch(exist_ok=False)
-        if problem:
-            unavailable = Message("sandbox_fixes.unavailable", cause=problem.cause)
-            builder.add_notice(
-                Message("sandbox_fixes.notice", unavailable=unavailable, fix=problem.fix)
-            )
+        if not problem:
+            marker.write_text(sandbox_choice.WORKED)
+            return
+        unavailable = Message("sandbox_fixes.unavailable", cause=problem.cause)
+        notice = Message("sandbox_fixes.notice", unavailable=unavailable, fix=problem.fix)
+        builder.add_notice(notice)

@@ -1,5 +1,6 @@
 """Decides whether a task's commands run in Tasuki's sandbox."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from tasuki.board import Board
@@ -7,6 +8,10 @@ from tasuki.board.read.agents_work import holds_agents_work, holds_sandboxed_wor
 from tasuki.domain.errors import Invalid
 from tasuki.domain.sandbox import SandboxMode
 from tasuki.domain.tasks import Task
+
+# This file in the home shows that the person needs no notice about the sandbox.
+TRIED = "sandbox-tried"
+WORKED = "It could start.\n"
 
 
 def is_confined(board: Board, task: Task) -> bool:
@@ -27,7 +32,10 @@ def is_confined(board: Board, task: Task) -> bool:
 
     from tasuki.sandbox import bubblewrap
 
-    return bubblewrap.trial() is None
+    if bubblewrap.trial() is None:
+        return True
+    _forget_that_it_worked(board.folder.home)
+    return False
 
 
 def mode(home: Path) -> SandboxMode:
@@ -38,3 +46,10 @@ def mode(home: Path) -> SandboxMode:
         return settings.of_user(home).sandbox.mode
     except Invalid:
         return SandboxMode.AUTO
+
+
+def _forget_that_it_worked(home: Path) -> None:
+    """Have the person's next request tell them that the sandbox has stopped working."""
+    with suppress(OSError):
+        if (home / TRIED).read_text() == WORKED:
+            (home / TRIED).unlink()
