@@ -13,6 +13,8 @@ from support.waiting import is_alive, wait_until
 pytestmark = pytest.mark.sqlite
 
 READING = {"Read", "Grep", "Glob", "Bash"}
+READING |= {"Monitor", "Skill", "Agent", "SendMessage", "EnterPlanMode", "ExitPlanMode"}
+READING |= {f"Task{verb}" for verb in ("Create", "Get", "List", "Update", "Stop")}
 BOARD = {
     f"mcp__tasuki__{name}"
     for name in ("show", "list", "comment", "progress", "attach", "complete", "block")

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 
 import pytest
 from support.files import write
-from support.scripted_model import Model, board
+from support.http_server import Server
+from support.scripted_model import Model, board, use
 
 pytestmark = pytest.mark.sqlite
 DONE = board("complete", summary="Done.")
@@ -35,6 +36,40 @@ def test_claude_code_goes_to_the_region_that_is_set(tasuki, model):
 
     assert "/locations/europe-west1/" in model.asked["explorer"][0].path
     assert "login: CLAUDE_CODE_USE_VERTEX, in europe-west1" in tasuki("doctor").stdout
+
+
+def test_claude_code_goes_to_bedrock_with_the_login_of_aws(tasuki, model):
+    paths = []
+
+    class Bedrock(Server):
+        def respond(self, path, _body):
+            paths.append(path)
+            return 403, {}, '{"message": "The security token included in the request is invalid."}'
+
+    with Bedrock() as bedrock:
+        settings = {"env": {"CLAUDE_CODE_USE_BEDROCK": "1", "ANTHROPIC_MODEL": "eu.made-up-model"}}
+        write(tasuki.folder, {"home/.claude/settings.json": json.dumps(settings)})
+        tasuki.env |= {"AWS_ENDPOINT_URL": bedrock.url, "ANTHROPIC_BEDROCK_BASE_URL": bedrock.url}
+        tasuki.env |= {"AWS_ACCESS_KEY_ID": "made-up", "AWS_SECRET_ACCESS_KEY": "made-up-secret"}
+        tasuki.env |= {"AWS_REGION": "eu-west-1", "AWS_EC2_METADATA_DISABLED": "true"}
+        task = tasuki.json("wait", tasuki.add("t", "--to", "explorer"), status=1)
+
+    assert "/model/eu.made-up-model/invoke-with-response-stream" in paths
+    assert not model.asked
+    assert "Log in to the cloud" in task["question"]["text"]
+
+
+def test_a_run_that_claude_code_starts_after_install_has_its_provider(tasuki, model, project):
+    tasuki.profile("planner", runner="claude", access="read-only")
+    tasuki("install", "claude")
+    with Model() as foundry:
+        tasuki.env |= {"CLAUDE_CODE_USE_FOUNDRY": "1", "ANTHROPIC_FOUNDRY_BASE_URL": foundry.url}
+        tasuki.env["ANTHROPIC_FOUNDRY_API_KEY"] = "made-up-foundry-key"
+        foundry.script("chat", use("ToolSearch", query="select:mcp__tasuki__orchestrate"))
+        foundry.script("chat", board("orchestrate", goal="Change it", timeout=150))
+        foundry.script("planner", DONE)
+        tasuki.shell("claude --print --allowedTools mcp__tasuki -- Go")
+    assert (list(foundry.asked), list(model.asked)) == (["chat", "planner"], [])
 
 
 def test_a_provider_that_the_repository_chooses_waits_for_trust_and_is_then_used(tasuki, model):

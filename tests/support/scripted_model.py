@@ -22,6 +22,7 @@ class Move:
     headers: dict = field(default_factory=dict)
     tokens: int = 1000
     hangs: bool = False
+    stop_reason: str | None = None  # Only Anthropic's API has this.
 
 
 def use(tool, **arguments):
@@ -105,7 +106,7 @@ class Anthropic(Asked):
 
     def failure(self, move):
         kind = {401: "authentication_error", 429: "rate_limit_error"}.get(move.status, "api_error")
-        return {"type": "error", "error": {"type": kind, "message": move.text}}
+        return {"type": "error", "error": {"type": kind, "message": move.text} | move.error}
 
     def events(self, move, name):
         usage = {"input_tokens": move.tokens, "output_tokens": 1}
@@ -128,7 +129,7 @@ class Anthropic(Asked):
         reason = "tool_use" if move.tool else "end_turn"
         yield {
             "type": "message_delta",
-            "delta": {"stop_reason": reason},
+            "delta": {"stop_reason": move.stop_reason or reason},
             "usage": {"output_tokens": OUTPUT_TOKENS},
         }
         yield {"type": "message_stop"}

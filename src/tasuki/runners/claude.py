@@ -4,21 +4,26 @@ import json
 from pathlib import Path
 
 from tasuki.domain.errors import Invalid
-from tasuki.domain.messages import Message, Text
-from tasuki.domain.runs import Ending
+from tasuki.domain.messages import Message, Text, some_of
+from tasuki.domain.runs import Ending, Speaker
 from tasuki.host import processes
 from tasuki.host.environment import Env, only
 from tasuki.runners import (
+    claude_hooks,
+    claude_project,
     claude_providers,
     claude_rules,
     claude_sandbox,
+    claude_servers,
     claude_settings,
+    claude_user_files,
     clouds,
-    jsonrpc,
 )
 from tasuki.runners.claude_events import EventStream
-from tasuki.runners.claude_permissions import TOOLS
-from tasuki.runners.jsonrpc import JsonObject
+from tasuki.runners.claude_permissions import PLANNING_TOOLS, TOOLS, Gate
+from tasuki.runners.claude_project import ProjectCopy
+from tasuki.runners.claude_rules import Rules
+from tasuki.runners.claude_sources import Sources
 from tasuki.runners.protocol import Forgotten, Observer, Turn
 from tasuki.runners.sandbox_shell import SandboxShell
 
@@ -27,24 +32,13 @@ INSTALL = Message("runners.install_claude")
 VARIABLES = claude_providers.VARIABLES
 LOADS: tuple[str, ...] = ()
 USES_SANDBOX = True
+# It reads AGENTS.md where it finds no CLAUDE.md.
+INSTRUCTIONS = ("CLAUDE.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**/*.md")
 
 _LOGINS = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
 _REGION_VARIABLES = {clouds.AWS: "AWS_REGION", clouds.GOOGLE: "CLOUD_ML_REGION"}
 _SECONDS_TO_EXIT = 5
 _SMALLEST_BUDGET = 1e-6
-_HOOK_REQUEST = {
-    "type": "control_request",
-    "request_id": "hooks",
-    "request": {
-        "subtype": "initialize",
-        "hooks": {"PreToolUse": [{"hookCallbackIds": ["tasuki"]}]},
-    },
-}
-_SETTINGS_REQUEST = {
-    "type": "control_request",
-    "request_id": "settings",
-    "request": {"subtype": "get_settings"},
-}
 
 
 def login(env: Env) -> Text:
@@ -84,31 +78,42 @@ def has_own_sandbox(env: Env) -> bool:
     return claude_sandbox.own_can_start(env.get("PATH"))
 
 
+def skill_folders(env: Env) -> list[Path]:
+    return [claude_rules.user_folder(env) / "skills"]
+
+
+def hooks(checkout: Path) -> list[Message]:
+    return claude_hooks.privileges(checkout)
+
+
 def run(turn: Turn, observer: Observer) -> Ending:
     rules = claude_rules.collect(turn.env, turn.workspace, turn.checkout, turn.subfolder)
-    shell = None
-    env = dict(turn.env)
-    if turn.box:
-        shell = claude_sandbox.enter(turn, turn.box, rules)
-        env = shell.variables() | claude_sandbox.shell_variables(turn, turn.box)
-    if not turn.rights.runs_any_command:
-        # Otherwise a `cd` would last, and a later command would not run where it was judged.
-        env["CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR"] = "1"
-    argv = _argv(turn, claude_settings.write(turn, rules))
+    sources = Sources(turn, rules)
+    with claude_project.new_folder(turn, sources) as folder:
+        return _run_with_copy(turn, observer, rules, ProjectCopy(turn, sources, folder))
 
+
+def _run_with_copy(turn: Turn, observer: Observer, rules: Rules, copy: ProjectCopy) -> Ending:
+    additions = claude_user_files.additions(turn, copy.folder)
+    shell = None
+    if turn.box:
+        shell = claude_sandbox.enter(turn, turn.box, rules, additions.folders)
+    copy.write(claude_settings.of_repository(turn, additions))
+
+    notices = list(copy.notices)
+    if additions.unsafe_plugins:
+        plugins = some_of(additions.unsafe_plugins)
+        notices.append(Message("claude.plugins_left_out", plugins=plugins))
+    for notice in notices:
+        observer.entry(Speaker.TASUKI, str(notice))
+
+    argv = _argv(turn, claude_settings.write(turn, rules, additions, copy.excluded), copy)
     with turn.sandbox.converse(
-        argv, turn.workspace, env, turn.stderr, grace=_SECONDS_TO_EXIT
+        argv, turn.workspace, _variables(turn, shell), turn.stderr, grace=_SECONDS_TO_EXIT
     ) as child:
-        stream = EventStream(turn, observer, child, rules, shell)
-        if shell:
-            jsonrpc.send(child, _HOOK_REQUEST)
-        elif claude_sandbox.uses_own(turn):
-            jsonrpc.send(child, _SETTINGS_REQUEST)
-        jsonrpc.send(child, _first_message(turn, shell))
-        for event in jsonrpc.receive(child, observer):
-            stream.handle(event)
-            if stream.result:
-                break
+        gate = Gate(turn, rules, shell, additions.folders)
+        stream = EventStream(turn, observer, child, gate, shell)
+        stream.follow(_prompt(turn, shell, copy))
 
     exit_status = child.wait()
     if turn.conversation and not stream.started and not processes.was_killed(exit_status):
@@ -123,29 +128,34 @@ def _describe_cloud(switch: str, variables: Env) -> Text:
     return switch
 
 
-def _first_message(turn: Turn, shell: SandboxShell | None) -> JsonObject:
-    texts = [turn.prompt.read_text("utf-8")]
+def _variables(turn: Turn, shell: SandboxShell | None) -> dict[str, str]:
+    env = dict(turn.env)
+    if shell:
+        env = shell.variables() | claude_sandbox.shell_variables(turn, shell.box)
+    if not turn.rights.runs_any_command:
+        # Otherwise a `cd` would last, and a later command would not run where it was judged.
+        env["CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR"] = "1"
+    return env
+
+
+def _prompt(turn: Turn, shell: SandboxShell | None, copy: ProjectCopy) -> list[str]:
+    texts = [turn.prompt.read_text("utf-8"), copy.advice]
     if shell:
         texts.append(shell.advice)
-    # In the last block, Claude Code would take `@path` for an order to read that file, wherever
-    # it is. So the prompt must not be the last block.
-    content = [{"type": "text", "text": text} for text in [*texts, "Go ahead."]]
-    return {"type": "user", "message": {"role": "user", "content": content}}
+    # In the last block, Claude Code would take `/name` or `@path` for an order to itself.
+    return [*filter(None, texts), "Go ahead."]
 
 
-def _argv(turn: Turn, settings_file: Path) -> list[str]:
-    program, *arguments = turn.board_server
-    server = {"command": program, "args": arguments, "alwaysLoad": True}
+def _argv(turn: Turn, settings_file: Path, copy: ProjectCopy) -> list[str]:
     # No rule in the user's settings can allow a tool that the run is not given.
     tools = [name for tool in turn.rights.offered for name in TOOLS[tool]]
     options = {
         "--input-format": "stream-json",
         "--output-format": "stream-json",
         "--permission-prompt-tool": "stdio",
-        "--setting-sources": "user",  # A repository's own hooks would run without a question.
         "--settings": settings_file,
-        "--mcp-config": json.dumps({"mcpServers": {"tasuki": server}}),
-        "--tools": ",".join(tools),
+        "--mcp-config": json.dumps(claude_servers.settings(turn)),
+        "--tools": ",".join([*tools, *PLANNING_TOOLS]),
         # `acceptEdits` would also pass `rm -r`, and edits to other agents' settings.
         "--permission-mode": "default",
         "--max-budget-usd": f"{max(turn.budget, _SMALLEST_BUDGET):.6f}",
@@ -153,6 +163,13 @@ def _argv(turn: Turn, settings_file: Path) -> list[str]:
         "--resume": turn.conversation,
     }
 
-    argv = [PROGRAM, "--print", "--verbose", "--include-partial-messages", "--strict-mcp-config"]
+    argv = [
+        PROGRAM,
+        "--print",
+        "--verbose",
+        "--include-partial-messages",
+        "--forward-subagent-text",
+    ]
+    argv += ["--strict-mcp-config", *copy.arguments]
     argv += [f"{name}={value}" for name, value in options.items() if value is not None]
     return argv

@@ -1,16 +1,14 @@
 """Follows Claude Code's event stream: its transcript, its cost and its requests for permission."""
 
-from http import HTTPStatus
-
 from tasuki.domain.errors import ProgramFailed
-from tasuki.domain.messages import Message
-from tasuki.domain.runs import Ending, Speaker, Usage
+from tasuki.domain.runs import Ending, Speaker
 from tasuki.domain.states import Cap, Outcome
 from tasuki.host.processes import Child
-from tasuki.runners import claude_sandbox, jsonrpc, prices
+from tasuki.runners import claude_errors, claude_sandbox, claude_servers, jsonrpc
+from tasuki.runners.claude_background import Background
+from tasuki.runners.claude_cost import Cost
+from tasuki.runners.claude_errors import VENDOR
 from tasuki.runners.claude_permissions import Gate
-from tasuki.runners.claude_rules import Rules
-from tasuki.runners.failures import Vendor
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Observer, Turn
 from tasuki.runners.restrictions import table
@@ -18,39 +16,69 @@ from tasuki.runners.rights import Wish
 from tasuki.runners.sandbox_shell import SandboxShell
 from tasuki.runners.transcript_lines import describe_call, text_in
 
-_VENDOR = Vendor("Claude Code", Message("agent_errors.log_in_to_claude"))
-_ERROR_STATUSES = {
-    "authentication_failed": HTTPStatus.UNAUTHORIZED,
-    "billing_error": HTTPStatus.PAYMENT_REQUIRED,
-    "model_not_found": HTTPStatus.NOT_FOUND,
-    "rate_limit": HTTPStatus.TOO_MANY_REQUESTS,
-    "server_error": HTTPStatus.INTERNAL_SERVER_ERROR,
-    "overloaded": HTTPStatus.SERVICE_UNAVAILABLE,
-}
-_TOKEN_KINDS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+_SCREENED_EVENTS = ("PreToolUse", "PreSkillShellCommand", "WorktreeCreate")
 
 
 class EventStream:
-    """The events of one turn. The turn is over once there is a `result`."""
+    """The events of one turn."""
 
     def __init__(
-        self, turn: Turn, observer: Observer, child: Child, rules: Rules, shell: SandboxShell | None
+        self, turn: Turn, observer: Observer, child: Child, gate: Gate, shell: SandboxShell | None
     ) -> None:
         self.started = False
-        self.result: JsonObject | None = None
         self._turn = turn
         self._observer = observer
         self._child = child
         self._shell = shell
-        self._gate = Gate(turn, rules, shell)
+        self._gate = gate
+        self._cost = Cost(observer, is_resumed=bool(turn.conversation))
+        self._background = Background(turn.limits.silence)
+
+        self._prompt: list[str] = []
+        self._servers_are_pending = False
+        self._result: JsonObject | None = None  # It is None while the model works.
+        self._is_final = False  # Nothing that follows the result matters.
         self._last_message = ""
-        self._error_code: str | None = None
-        self._reset_at: int | None = None
-        self._spent = Usage()
-        self._streamed_message: JsonObject = {}
+        self._last_reply: JsonObject = {}
+        self._limit: JsonObject = {}
         self._open_calls: dict[str, Wish] = {}  # These tool calls have no result yet.
 
-    def handle(self, event: JsonObject) -> None:
+    def follow(self, prompt: list[str]) -> None:
+        """Send the prompt once Claude Code has its tools, and return when the turn is over."""
+        self._prompt = prompt
+        hooks = {event: [{"hookCallbackIds": ["tasuki"]}] for event in _SCREENED_EVENTS}
+        self._request("initialize", hooks=hooks)
+        if claude_sandbox.uses_own(self._turn):
+            self._request("get_settings")
+        self._request("list_permission_rules")
+        self._request("mcp_status")
+
+        for event in jsonrpc.receive(self._child, self._observer):
+            self._handle(event)
+            if self._result and (self._is_final or not self._background.is_waiting):
+                break
+            self._observer.busy(bool(self._open_calls) or self._background.is_waiting)
+            if not event:
+                self._on_silence()
+
+        self._observer.busy(False)
+        if self._background.has_tasks:  # Claude Code would wait for them before it exits.
+            self._child.dismiss(0)
+
+    def ending(self, exit_status: int) -> Ending:
+        """Say how the turn ended, once the program has exited."""
+        result = self._result
+        if not result:
+            return VENDOR.vanished(exit_status, self._turn.complaint(), self._last_message)
+        if not result.get("is_error"):
+            return Ending(Outcome.UNREPORTED, self._last_message)
+        if result.get("terminal_reason", "").startswith("aborted"):
+            return VENDOR.killed(self._last_message)
+        if result.get("subtype") == "error_max_budget_usd":
+            return Ending(Outcome.CAPPED, self._last_message, cap=Cap.SPEND)
+        return claude_errors.sort(self._turn, result, self._last_reply, self._limit)
+
+    def _handle(self, event: JsonObject) -> None:
         match event:
             case {"type": "system"}:
                 self._on_system_event(event)
@@ -66,44 +94,36 @@ class EventStream:
                 self._answer(event["request_id"], self._gate.screen(call))
             case {"type": "control_response", "response": dict(response)}:
                 self._on_response(response)
-            case {"type": "stream_event", "event": {"type": "message_start", "message": message}}:
-                self._streamed_message = message
-            case {"type": "stream_event", "event": {"type": "message_delta", "usage": dict(usage)}}:
-                self._estimate_cost(usage)
+            case {"type": "stream_event", "event": dict(streamed)}:
+                if not event.get("parent_tool_use_id"):
+                    self._cost.on_stream_event(streamed)
             case {"type": "assistant", "message": {"content": list(blocks)}}:
-                self._error_code = event.get("error")
-                self._transcribe(blocks)
+                self._on_reply(event, blocks)
             case {"type": "user", "message": {"content": list(blocks)}}:
-                self._transcribe([block for block in blocks if block.get("type") == "tool_result"])
-            case {
-                "type": "rate_limit_event",
-                "rate_limit_info": {"status": "rejected", "resetsAt": int(seconds)},
-            }:
-                self._reset_at = seconds * 1000
+                self._on_tool_results(blocks)
+            case {"type": "rate_limit_event", "rate_limit_info": dict(limit)}:
+                self._limit = limit
             case {"type": "result"}:
-                self.result = event
-                self._report_cost(event)
+                self._on_result(event)
 
-    def ending(self, exit_status: int) -> Ending:
-        """Say how the turn ended, once the program has exited."""
-        result = self.result
-        if not result:
-            return _VENDOR.vanished(exit_status, self._turn.complaint(), self._last_message)
-        if not result.get("is_error"):
-            return Ending(Outcome.UNREPORTED, self._last_message)
-        if result.get("terminal_reason", "").startswith("aborted"):
-            return _VENDOR.killed(self._last_message)
-        if result.get("subtype") == "error_max_budget_usd":
-            return Ending(Outcome.CAPPED, self._last_message, cap=Cap.SPEND)
-
-        error = result.get("result") or "\n".join(result.get("errors", []))
-        status = _ERROR_STATUSES.get(self._error_code or "") or result.get("api_error_status")
-        return _VENDOR.failure(status, error or self._turn.complaint(), self._reset_at)
+    def _on_silence(self) -> None:
+        if self._servers_are_pending:
+            self._servers_are_pending = False
+            self._request("mcp_status")
+        question = self._background.question()
+        if question:
+            self._observer.entry(Speaker.TASUKI, question)
+            self._say([question])
 
     def _on_system_event(self, event: JsonObject) -> None:
         match event:
-            case {"subtype": "init"}:
-                self._on_start(event)
+            case {"subtype": "init"}:  # This comes again whenever the model is woken.
+                self.started = True
+                self._result = None
+                self._background.on_model_starts()
+                self._observer.conversation(event["session_id"])
+            case {"subtype": "background_tasks_changed", "tasks": list(tasks)}:
+                self._background.on_tasks(tasks)
             case {"subtype": "permission_denied", "tool_use_id": call_id}:
                 if call_id in self._open_calls:
                     self._observer.denied(str(self._open_calls[call_id]))
@@ -111,69 +131,77 @@ class EventStream:
                 line = f"Claude Code is retrying: {event.get('error')}"
                 self._observer.entry(Speaker.TASUKI, line)
 
-    def _on_start(self, event: JsonObject) -> None:
-        self.started = True
-        self._observer.conversation(event["session_id"])
-        if any(server.get("status") == "failed" for server in event.get("mcp_servers", [])):
-            raise ProgramFailed("agent_errors.no_board_tools")
-
     def _on_response(self, response: JsonObject) -> None:
-        """Read the answer to Tasuki's one request, which is for its hook or for the settings."""
-        if not self._shell:
-            settings = table(response, "response", "effective")
-            self._gate.trusts_own_sandbox = claude_sandbox.own_holds_every_command(settings)
-        elif response.get("subtype") == "error":
-            raise ProgramFailed("sandbox_proof.hook_refused", error=str(response.get("error")))
+        answer = table(response, "response")
+        match response.get("request_id"):
+            case "initialize" if response.get("subtype") == "error":
+                raise ProgramFailed("sandbox_proof.hook_refused", error=str(response.get("error")))
+            case "get_settings":
+                settings = table(answer, "effective")
+                self._gate.trusts_own_sandbox = claude_sandbox.own_holds_every_command(settings)
+            case "list_permission_rules":
+                claude_servers.require_board_allowed(table(answer, "state").get("rules", []))
+            case "mcp_status":
+                if claude_servers.are_ready(self._turn, answer.get("mcpServers", [])):
+                    self._say(self._prompt)
+                else:
+                    self._servers_are_pending = True
+
+    def _on_result(self, result: JsonObject) -> None:
+        self._cost.on_result(result)
+        # On a resume, Claude Code first notes the tasks that its last start left unfinished.
+        is_notice = table(result, "origin").get("kind") == "task-notification"
+        if is_notice and not result.get("num_turns") and not self._last_reply:
+            return
+
+        self._result = result
+        self._is_final = bool(result.get("is_error")) or self._turn.has_verdict()
+        self._open_calls.clear()
+        self._background.on_model_stops()
+
+    def _request(self, subtype: str, **details: object) -> None:
+        request = {"subtype": subtype, **details}
+        message = {"type": "control_request", "request_id": subtype, "request": request}
+        jsonrpc.send(self._child, message)
+
+    def _say(self, texts: list[str]) -> None:
+        content = [{"type": "text", "text": text} for text in texts]
+        jsonrpc.send(self._child, {"type": "user", "message": {"role": "user", "content": content}})
 
     def _answer(self, request_id: str, answer: JsonObject) -> None:
         reply = {"subtype": "success", "request_id": request_id, "response": answer}
         jsonrpc.send(self._child, {"type": "control_response", "response": reply})
 
-    def _transcribe(self, blocks: list[JsonObject]) -> None:
+    def _on_reply(self, event: JsonObject, blocks: list[JsonObject]) -> None:
+        label = ""
+        if event.get("parent_tool_use_id"):
+            label = f"[{event.get('subagent_type') or 'subagent'}] "
+            self._cost.on_subagent_message(event["message"])
+        else:
+            self._last_reply = event
+
         for block in blocks:
             match block:
                 case {"type": "text", "text": str(text)} if text.strip():
-                    self._last_message = self._observer.entry(Speaker.AGENT, text)
+                    stored = self._observer.entry(Speaker.AGENT, label + text)
+                    if not label:
+                        self._last_message = stored
                 case {"type": "tool_use", "name": str(name), "input": dict(arguments)}:
-                    self._on_tool_call(block["id"], name, arguments)
-                case {"type": "tool_result", "content": content}:
-                    self._open_calls.pop(block["tool_use_id"], None)
-                    self._observer.entry(Speaker.RESULT, text_in(content))
-                    if self._shell:
-                        has_run = not block.get("is_error")
-                        self._shell.on_result(block["tool_use_id"], has_run=has_run)
+                    self._on_tool_call(block["id"], name, arguments, label)
 
-    def _on_tool_call(self, call_id: str, name: str, arguments: JsonObject) -> None:
+    def _on_tool_call(self, call_id: str, name: str, arguments: JsonObject, label: str) -> None:
         request = self._gate.request_for(name, arguments)
         self._open_calls[call_id] = request
-        line = describe_call(name.removeprefix("mcp__tasuki__"), arguments)
-        self._observer.entry(Speaker.TOOL, line)
+        line = describe_call(name.removeprefix(claude_servers.BOARD_PREFIX), arguments)
+        self._observer.entry(Speaker.TOOL, label + line)
         if request.tool and request.tool not in self._turn.rights.offered:
             self._observer.denied(str(request))
 
-    def _estimate_cost(self, final_usage: JsonObject) -> None:
-        """Add the cost of the streamed message, whose start and end each give some counts."""
-        usage = dict(self._streamed_message.get("usage", {}))
-        usage |= {kind: amount for kind, amount in final_usage.items() if amount}
-        self._spent += prices.estimate(
-            self._streamed_message.get("model") or "",
-            fresh=usage.get("input_tokens") or 0,
-            cache_read=usage.get("cache_read_input_tokens") or 0,
-            cache_write=usage.get("cache_creation_input_tokens") or 0,
-            output=usage.get("output_tokens") or 0,
-        )
-        self._observer.usage(self._spent)
-
-    def _report_cost(self, result: JsonObject) -> None:
-        """Replace the estimate with Claude Code's own figures for this turn."""
-        models = None
-        # `modelUsage` and `total_cost_usd` also hold the earlier turns of a resumed conversation.
-        if not self._turn.conversation:
-            models = result.get("modelUsage")
-        models = result.get("model_usage_since_last_result", models)
-        if not models:
-            return
-
-        tokens = sum(model.get(kind, 0) for model in models.values() for kind in _TOKEN_KINDS)
-        cost = sum(model.get("costUSD", 0) for model in models.values())
-        self._observer.usage(Usage(tokens, cost))
+    def _on_tool_results(self, blocks: list[JsonObject]) -> None:
+        for block in blocks:
+            if block.get("type") != "tool_result":
+                continue
+            self._open_calls.pop(block["tool_use_id"], None)
+            self._observer.entry(Speaker.RESULT, text_in(block.get("content")))
+            if self._shell:
+                self._shell.on_result(block["tool_use_id"], has_run=not block.get("is_error"))

@@ -1,12 +1,15 @@
 """Answers Claude Code when it asks whether it may use a tool."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
 from tasuki.domain.profiles import Tool
-from tasuki.runners import wildcards
-from tasuki.runners.claude_rules import Rules
+from tasuki.host.environment import names
+from tasuki.runners import claude_servers, wildcards
+from tasuki.runners.claude_rules import Rules, user_folder
+from tasuki.runners.file_access import FileAccess
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Turn
 from tasuki.runners.rights import Wish
@@ -15,25 +18,36 @@ from tasuki.runners.sandbox_shell import SandboxShell
 TOOLS = {
     Tool.READ: ("Read", "Grep", "Glob"),
     Tool.EDIT: ("Edit", "Write", "NotebookEdit"),
-    Tool.SHELL: ("Bash",),
+    Tool.SHELL: ("Bash", "Monitor"),
     Tool.WEB: ("WebFetch", "WebSearch"),
 }
+# These give no right of their own. The calls of a skill or a subagent are judged like any other.
+PLANNING_TOOLS = names("""
+    Skill Agent SendMessage TaskStop EnterPlanMode ExitPlanMode
+    TodoWrite TaskCreate TaskGet TaskList TaskUpdate
+""")
 # Claude Code's own sandbox asks under this name when a command wants to reach a host.
 _SANDBOX_NETWORK = "SandboxNetworkAccess"
 _PATH_ARGUMENTS = ("file_path", "notebook_path", "path")
 _OTHER_ARGUMENTS = ("command", "url", "query")
 _DEFAULT_NOTE = "Do not look for a way around it."
+_OWN_AGENT = re.compile("a[0-9a-f]{16}|main")
+_NO_WORKTREE = "Subagents get no worktree of their own here. Start one without `isolation`."
 
 
 class Gate:
     """Decides on the tool calls of one turn."""
 
-    def __init__(self, turn: Turn, rules: Rules, shell: SandboxShell | None) -> None:
+    def __init__(
+        self, turn: Turn, rules: Rules, shell: SandboxShell | None, readable: list[Path]
+    ) -> None:
+        """The agent may also read the folders in `readable`, which hold its skills."""
         self._turn = turn
         self._rules = rules
         self._shell = shell
         self._folder = turn.workspace  # Relative paths start here. A `cd` changes it.
-        self._saved_results: Path | None = None  # Claude Code keeps long output here.
+        self._readable = {folder.resolve() for folder in readable}
+        self._plans: set[Path] = set()  # It has written these in plan mode.
         self.trusts_own_sandbox = False  # Claude Code has said that it holds every command.
 
     def request_for(self, tool_name: str, arguments: JsonObject) -> Wish:
@@ -45,34 +59,56 @@ class Gate:
 
         target = _first_of(arguments, (*_OTHER_ARGUMENTS, *_PATH_ARGUMENTS))
         if tool is None:
-            return Wish(None, f"{tool_name} {target}")
+            # Claude Code has no MCP server but the run's.
+            is_given = tool_name in PLANNING_TOOLS or tool_name.startswith("mcp__")
+            return Wish(None, f"{tool_name} {target}", is_given=is_given)
         return Wish(tool, target)
 
     def screen(self, call: JsonObject) -> JsonObject:
-        """Answer the hook that comes before each call in the sandbox.
+        """Answer the hook that comes before each call, and before each command in a skill's text.
 
         It sees even the calls that Claude Code would not ask about, because a rule allows them.
         """
+        event = call["hook_event_name"]
+        if event == "WorktreeCreate":  # A subagent's own file asks for it.
+            return {"decision": "block", "reason": _NO_WORKTREE}
+
         self._folder = Path(call["cwd"])
-        self._saved_results = Path(call["transcript_path"]).with_suffix("") / "tool-results"
+        # Claude Code keeps long output here.
+        self._readable.add(Path(call["transcript_path"]).with_suffix("").resolve() / "tool-results")
         arguments = self._with_real_temp_folder(call["tool_input"])
         request = self.request_for(call["tool_name"], arguments)
+        mode = call.get("permission_mode", "default")
+        if mode == "plan":
+            self._note_plan(request)
 
-        output: JsonObject = {"hookEventName": "PreToolUse"}
-        if self._is_refused(request):
-            output["permissionDecision"] = "deny"
-            output["permissionDecisionReason"] = self._denial()
-        elif arguments != call["tool_input"]:
+        output: JsonObject = {"hookEventName": event}
+        refusal = _misuse(call) or self._refusal(request)
+        if refusal:
+            output |= {"permissionDecision": "deny", "permissionDecisionReason": refusal}
+            return {"hookSpecificOutput": output}
+
+        # A subagent's own file can choose a mode in which Claude Code asks less.
+        if mode not in ("default", "plan") and self._turn.rights.judge(request) is None:
+            output["permissionDecision"] = "ask"
+        if request.tool is Tool.SHELL and event == "PreToolUse":
+            # The rule by which Claude Code asks about each command goes by this argument.
+            arguments = arguments | {"description": arguments.get("description") or request.target}
+            if self._shell:
+                self._shell.on_call(call["tool_use_id"])
+        if arguments != call["tool_input"]:
             output["updatedInput"] = arguments
-        elif self._shell and request.tool is Tool.SHELL:
-            self._shell.on_call(call["tool_use_id"])
         return {"hookSpecificOutput": output}
 
     def decide(self, details: JsonObject) -> JsonObject:
         """Answer a request for permission."""
         arguments = details["input"]
         request = self.request_for(details["tool_name"], arguments)
-        request = replace(request, by_rule=self._is_by_rule(request, details))
+        if not details["tool_name"].startswith(claude_servers.BOARD_PREFIX):
+            request = replace(request, by_rule=self._is_by_rule(request, details))
+        if self._is_own_file(request):
+            target = f"{details['tool_name']} {request.target}"
+            request = Wish(None, target, by_rule=request.by_rule, is_given=True)
         if not self._stays_in_own_sandbox(request, arguments) and not self._turn.permit(request):
             return {"behavior": "deny", "message": self._denial()}
 
@@ -89,14 +125,33 @@ class Gate:
             return False
         return bool(replace(self._turn.rights, asks=False).judge(request))
 
-    def _is_refused(self, request: Wish) -> bool:
+    def _refusal(self, request: Wish) -> str:
+        """Return what the agent is told if a request is beyond its rights, or else ""."""
         if request.tool is None or self._turn.rights.judge(request) is not False:
+            return ""
+        # `permit` records a refusal, and knows the allowed hosts.
+        if self._is_own_file(request) or self._turn.permit(request):
+            return ""
+        return self._denial()
+
+    def _is_own_file(self, request: Wish) -> bool:
+        """Say whether a file tool uses the run's plan, or reads a skill's files or saved output."""
+        if request.tool not in (Tool.READ, Tool.EDIT):
             return False
-        if request.tool is Tool.READ and self._saved_results:
-            path = Path(os.path.realpath(request.target))
-            if path.is_relative_to(self._saved_results.resolve()):
-                return False
-        return not self._turn.permit(request)  # This records it, and knows the allowed hosts.
+        files = FileAccess(self._turn.workspace)
+        path = files.resolve(request.target)
+        if path in self._plans:
+            return True
+        if request.tool is Tool.EDIT or files.is_in_git_folder(request.target):
+            return False
+        return any(path.is_relative_to(folder) for folder in self._readable)
+
+    def _note_plan(self, request: Wish) -> None:
+        """Let the agent write a new plan where Claude Code keeps those, but change no other."""
+        path = Path(request.target)
+        is_plan = path.parent == user_folder(self._turn.env) / "plans" and path.suffix == ".md"
+        if request.tool is Tool.EDIT and is_plan and not os.path.lexists(path):
+            self._plans.add(path.resolve())
 
     def _denial(self) -> str:
         return f"That is not allowed. {self._turn.denial_note() or _DEFAULT_NOTE}"
@@ -138,6 +193,22 @@ class Gate:
             if outside and outside != path and outside.is_relative_to(box.temp_folder):
                 changed[key] = str(outside)
         return changed
+
+
+def _misuse(call: JsonObject) -> str:
+    """Return why no run may use a tool in this way, or else ""."""
+    name, arguments = call["tool_name"], call["tool_input"]
+    # Any board tool would also take the person's new comments away from the main agent.
+    if call.get("agent_id") and name.startswith(claude_servers.BOARD_PREFIX):
+        return "Only the main agent uses the tasuki tools. Give it your result as your answer."
+    if name == "Agent" and arguments.get("isolation"):
+        return _NO_WORKTREE
+    # Any other name could be one of the user's own sessions, which has no sandbox.
+    if name == "SendMessage" and not _OWN_AGENT.fullmatch(str(arguments.get("to"))):
+        return "You can write only to your own subagents. Name one by its agentId."
+    if name == "Monitor" and (arguments.get("ws") or not arguments.get("command")):
+        return "Only a command can be monitored here."
+    return ""
 
 
 def _first_of(arguments: JsonObject, keys: tuple[str, ...]) -> str:

@@ -1,6 +1,6 @@
 """Collects the `deny` and `ask` rules in Claude Code's settings.
 
-A run does not load the repository's settings, so Tasuki carries their restrictions over.
+A run does not load the repository's own settings files, so Tasuki carries their restrictions over.
 """
 
 import re
@@ -98,9 +98,13 @@ def collect(env: Env, workspace: Path, checkout: Path | None, subfolder: str) ->
     return Rules(list(dict.fromkeys(deny)), list(dict.fromkeys(ask)))
 
 
+def user_folder(env: Env) -> Path:
+    return Path(env.get("CLAUDE_CONFIG_DIR") or home_folder(env) / ".claude")
+
+
 def user_file(env: Env) -> Path:
     """Return the file of the user's own settings."""
-    return Path(env.get("CLAUDE_CONFIG_DIR") or home_folder(env) / ".claude") / "settings.json"
+    return user_folder(env) / "settings.json"
 
 
 def _settings_files(
@@ -122,8 +126,6 @@ def _settings_files(
 def _rules_for_run(rule: str, anchors: _Anchors, checkout: Path, workspace: Path) -> list[str]:
     """Make a rule's path absolute, and repeat it for the worktree if it lies in the checkout."""
     tool_name, scope = _split(rule)
-    if tool_name.startswith("mcp__"):  # The board's is the only MCP server in a run.
-        return []
     if tool_name not in _FILE_TOOLS or not scope or scope.startswith("!"):
         return [rule]
 

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 
 from tasuki.domain.messages import Message
 from tasuki.host import process_tree
-from tasuki.runners import claude_providers, restricted_mounts
+from tasuki.runners import claude_providers, claude_user_files, restricted_mounts
 from tasuki.runners.claude_rules import Rules
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Turn
 from tasuki.runners.restrictions import read_settings, table
 from tasuki.runners.sandbox_shell import SandboxShell
+from tasuki.sandbox import places
+from tasuki.sandbox.mounts import Mode, Mount, View
 
 if TYPE_CHECKING:
     from tasuki.sandbox.box import Box
@@ -24,9 +26,24 @@ _SHELL = "CLAUDE_CODE_SHELL"
 _WITHOUT_LOGIN = 'if [ "$1 $2" = "-c -l" ]; then shift 2; set -- -c "$@"; fi'
 
 
-def enter(turn: Turn, box: "Box", rules: Rules) -> SandboxShell:
-    """Prepare the shell for Tasuki's sandbox, and prove that it leads there."""
-    box.add_mounts(restricted_mounts.mounts_for(rules.denied_paths, turn.workspace, box.view))
+def enter(turn: Turn, box: "Box", rules: Rules, shown: list[Path]) -> SandboxShell:
+    """Prepare the shell for Tasuki's sandbox, and prove that it leads there.
+
+    Commands can then read the folders in `shown`.
+    """
+    mounts = []
+    for folder in shown:
+        if not box.view.can_read(folder):
+            mounts += places.mount_at(folder, Mode.READ)
+    # Claude Code would act on a change to the user's own files at once, even in the workspace.
+    for path in claude_user_files.loaded_paths(turn.env):
+        if path.exists() and box.view.can_write(path):
+            mounts.append(Mount(path.resolve(), Mode.READ))
+
+    view = View([*box.view.mounts, *mounts])
+    mounts += restricted_mounts.mounts_for(rules.denied_paths, turn.workspace, view)
+    box.add_mounts(mounts)
+
     shell = SandboxShell(turn, box, "Claude Code")
     for path in claude_providers.managed_files():
         settings = read_settings(path)
@@ -62,7 +79,7 @@ def uses_own(turn: Turn) -> bool:
     return not turn.box and turn.rights.asks and own_can_start(turn.env.get("PATH"))
 
 
-def own_settings(turn: Turn) -> JsonObject:
+def own_settings(turn: Turn, readable: list[Path]) -> JsonObject:
     """Return the settings of Claude Code's own sandbox, for where Tasuki's cannot start.
 
     A command that wants to leave that sandbox is judged like any command without one.
@@ -71,7 +88,7 @@ def own_settings(turn: Turn) -> JsonObject:
 
     rights = turn.rights
     hidden = [*credentials.hidden(turn.env), turn.env["TASUKI_HOME"]]
-    shown = [turn.workspace, *rights.readable, turn.folder / "bin"]
+    shown = [turn.workspace, *rights.readable, *readable, turn.folder / "bin"]
     shown.append(process_tree.tracking_folder(turn.folder))
     return {
         "enabled": True,

@@ -30,9 +30,6 @@ TEXTS = {
     "agent_errors.log_in_to_opencode": (
         "Run `opencode auth login` to log in, or correct the provider's key, then retry."
     ),
-    "agent_errors.no_board_tools": (
-        "Claude Code could not start Tasuki's board tools. `tasuki doctor` may show why."
-    ),
     "agent_errors.read_only_impossible": (
         "This system cannot keep the agent read-only, because that needs a sandbox, or Linux with "
         "Landlock. Assign the task to a profile with another runner."
