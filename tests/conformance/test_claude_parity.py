@@ -1,6 +1,7 @@
 """Claude Code in a run gets what it gets on its own, and none of that opens the sandbox."""
 
 import json
+import os
 import re
 import subprocess
 
@@ -9,6 +10,8 @@ from support import parity
 from support.files import write
 from support.no_sandbox import forbid_sandboxes
 from support.parity import marker
+from support.paths import TOOLS
+from support.requirements import require_program
 from support.scripted_model import Move, board, reading, shell, use, writing
 
 pytestmark = pytest.mark.sqlite
@@ -252,6 +255,7 @@ def test_nothing_that_a_run_writes_is_run_or_followed_outside(tasuki, model, hom
             ".claude/skills/s/.claude-plugin/plugin.json": '{"name": "s"}',
             ".claude/skills/s/hooks/hooks.json": json.dumps({"hooks": planted_hooks}),
             ".claude/rules/a.md": marker("rule"),
+            ".claude/agents/c.md": definition("c"),
             ".claude/agent-memory/a/notes.md": "",
         }
     )
@@ -330,3 +334,21 @@ def test_a_repositorys_hooks_run_after_trust_and_can_only_restrict(
     assert {"started", "from-skill"} <= {path.name for path in tasuki.workspace(2).iterdir()}
     assert (home / "reached").exists() != has_sandbox
     assert "Stop (http)" in tasuki("logs", 2).stdout
+
+
+def test_the_repositorys_rules_hold_for_an_mcp_servers_tools(tasuki, model):
+    tasuki.add_to_path(require_program("node", f"{TOOLS}/node/bin:{os.environ['PATH']}"))
+    tasuki.add_to_path(require_program("mcp-server-everything", TOOLS / "mcp/node_modules/.bin"))
+    write(tasuki.home, {"config.toml": '[mcp.demo]\ncommand = "mcp-server-everything"\n'})
+    tasuki.profile("coder", mcp="[demo/echo, demo/get-env]")
+    rules = {"ask": ["mcp__*"], "deny": ["mcp__demo__get-env"]}
+    tasuki.repo({".claude/settings.json": json.dumps({"permissions": rules})})
+    model.script("coder", use("mcp__demo__echo", message="hello"), DONE)
+    task = tasuki.add("t", "--to", "coder", "--repo", ".")
+
+    assert "mcp__demo__echo" in tasuki.json("wait", task, status=1)["question"]["text"]
+    tasuki("answer", task, "once")
+    tasuki("wait", task)
+
+    assert "Echo: hello" in model.asked["coder"][1].text
+    assert "mcp__demo__get-env" not in model.asked["coder"][0].tools

@@ -158,13 +158,16 @@ class ProjectCopy:
         return claude_front_matter.join(settings, body, hooks).encode(errors="replace")
 
     def _copy_users_imports(self) -> None:
-        """Add what the user's own instructions import from the repository, which is not read."""
+        """Add the user's own instructions that lie in the repository, where none is read."""
         top = self._sources.top
-        if user_folder(self._turn.env).resolve().is_relative_to(top):
-            return  # The user's own folder is a part of the repository, and is loaded anyway.
-        paths = claude_user_files.instructions(self._turn.env)
-        names = [str(path.relative_to(top)) for path in paths if path.is_relative_to(top)]
-        imports = [f"@../../../{name}".replace(" ", "\\ ") for name in names]
+        own_folder = user_folder(self._turn.env).resolve()
+        imports = []
+        for path in map(Path.resolve, claude_user_files.instructions(self._turn.env)):
+            if not path.is_relative_to(top) or not path.exists():
+                continue
+            name = path.relative_to(top)
+            self._copy_instructions([Source(top, name, path.is_relative_to(own_folder))])
+            imports.append(f"@../../../{name}".replace(" ", "\\ "))
         if imports:
             self._add_rule("user.md", "\n".join(imports))
 
