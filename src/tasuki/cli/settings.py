@@ -10,7 +10,7 @@ from tasuki.config import settings, trust
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.messages import Message
 from tasuki.git import checkouts
-from tasuki.host.folders import expanded
+from tasuki.host.folders import expanded, real
 
 _MAX_SCHEME_LENGTH = 20
 
@@ -24,7 +24,7 @@ def trust_repository(app: App, repo: str | None, revoke: bool) -> None:
     It shows the commands, variables and rights, and at a terminal it asks. A change to any of them
     needs your trust again.
     """
-    folder = expanded(repo or ".").resolve()
+    folder = real(expanded(repo or "."))
     if not folder.is_dir():
         raise Invalid("configuring.no_folder", folder=folder)
     top = checkouts.top_of(folder) or folder

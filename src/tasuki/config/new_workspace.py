@@ -7,7 +7,7 @@ from tasuki.domain.errors import Invalid
 from tasuki.domain.text import folded
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 from tasuki.git.checkouts import Checkout
-from tasuki.host.folders import expanded
+from tasuki.host.folders import expanded, real
 
 
 def parse_workspace(
@@ -21,7 +21,7 @@ def parse_workspace(
     if kind == WorkspaceKind.WORKTREE and not colon:
         return _worktree(find_checkout(), shared_uid)
     if kind == WorkspaceKind.DIR and path.strip():
-        return _own_folder((cwd / expanded(path.strip())).resolve())
+        return _own_folder(real(cwd / expanded(path.strip())))
     raise Invalid("new_tasks.not_a_workspace", typed=typed)
 
 

@@ -25,7 +25,7 @@ from tasuki.domain.times import parse_time
 from tasuki.domain.workspaces import WorkspaceKind, WorkspaceRecord
 from tasuki.git import checkouts
 from tasuki.host.environment import Env
-from tasuki.host.folders import expanded
+from tasuki.host.folders import expanded, real
 from tasuki.workflows.definition import Workflow
 
 
@@ -221,12 +221,17 @@ class TaskBuilder:
         return profile
 
     def _load_project(self, repo: str | None, *, worktree: bool) -> ProjectConfig:
-        typed_folder = (self.cwd / expanded(repo or ".")).resolve()
-        subfolder = typed_folder.relative_to(self._checkout(repo).top)
+        subfolder = self._typed_folder(repo).relative_to(self._checkout(repo).top)
         return self.catalog(repo).project_config(worktree=worktree, folder=str(subfolder))
 
     def _find_checkout(self, repo: str | None) -> checkouts.Checkout:
-        return checkouts.find(self.cwd / expanded(repo or "."))
+        return checkouts.find(self._typed_folder(repo))
+
+    def _typed_folder(self, repo: str | None) -> Path:
+        folder = self.cwd / expanded(repo or ".")
+        if folder.is_dir():
+            return real(folder)
+        return folder  # The error names it as it was typed.
 
     def _choose_workspace(self, typed: str | None, repo: str | None) -> WorkspaceRecord:
         default = WorkspaceKind.SCRATCH

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from contextlib import suppress
 from dataclasses import field
 from pathlib import Path
@@ -166,3 +167,32 @@ def chosen(name: str | None = None) -> BoardFolder:
 def expanded(path: str | Path) -> Path:
     """Expand `~`. Unlike with `Path.expanduser`, `~name` stays if there is no such user."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def real(path: Path) -> Path:
+    """Follow all links, and spell each name as the disk does.
+
+    macOS finds `~/code` for `~/Code`, but programs report the stored spelling as their folder. One
+    folder with two spellings would be two for trust and for an agent's rights.
+    """
+    path = path.resolve()
+    if sys.platform == "linux":
+        return path
+
+    stored = Path(path.anchor)
+    for name in path.parts[1:]:
+        stored /= _stored_name(stored, name)
+    return stored
+
+
+def _stored_name(folder: Path, name: str) -> str:
+    import unicodedata
+
+    def folded(text: str) -> str:
+        return unicodedata.normalize("NFD", text).casefold()
+
+    with suppress(OSError):
+        entries = [entry.name for entry in folder.iterdir()]
+        if name not in entries and (folder / name).exists():
+            return next((entry for entry in entries if folded(entry) == folded(name)), name)
+    return name

@@ -56,7 +56,7 @@ def _share_changed_caps(board: Board) -> None:
     record.mkdir(exist_ok=True)
 
     last_shared = dict(vars(Limits()))
-    for path in record.iterdir():
+    for path in record.glob("[!.]*"):  # The Finder leaves a .DS_Store.
         last_shared[path.name] = json.loads(path.read_text() or "null")
     current = {name: getattr(board.limits, name) for name in CAPS}
     changed = {name: value for name, value in current.items() if value != last_shared[name]}

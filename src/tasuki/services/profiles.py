@@ -12,7 +12,7 @@ from tasuki.domain.errors import Invalid, TasukiError
 from tasuki.domain.messages import Message
 from tasuki.domain.states import Status
 from tasuki.git import checkouts
-from tasuki.host.folders import expanded
+from tasuki.host.folders import expanded, real
 
 _LOAD_STATUSES = (Status.RUNNING, Status.READY, Status.TODO, Status.BLOCKED, Status.REVIEW)
 _NOT_IN_OUTLINE = ("instructions", "identity")
@@ -62,7 +62,7 @@ def note_repo(cwd: Path, typed: str | None) -> str | None:
     """Turn a path that a person typed into the name that notes use for that repository."""
     if typed is None:
         return None
-    folder = (cwd / expanded(typed)).resolve()
+    folder = real(cwd / expanded(typed))
     if not typed.strip() or not folder.is_dir():
         raise Invalid("profile_requests.no_folder", folder=typed)
     return str(checkouts.top_of(folder) or folder)
