@@ -30,8 +30,8 @@ AGENT = """
             print(pid, file=file)
 
     def wait_until_recorded(pid):
-        home, run = os.environ["TASUKI_HOME"], os.environ["TASUKI_RUN"]
-        record = f"{home}/boards/default/runs/{run}/processes/seen.json"
+        board, run = os.environ["TASUKI_INSIDE"], os.environ["TASUKI_RUN"]
+        record = f"{board}/runs/{run}/processes/seen.json"
         while os.path.exists(record) and pid not in dict(json.load(open(record))[1]):
             time.sleep(0.01)
 
@@ -167,6 +167,18 @@ def test_a_command_that_exits_at_once_leaves_nothing_and_spares_another_run(tasu
     assert not is_alive(pid_file.read_text())
     assert len(survivors(work)) == 8
     assert tasuki.outcomes(other) == [None]
+
+
+@pytest.mark.cluster
+@pytest.mark.postgres
+def test_on_a_shared_board_the_watchdog_stops_them_without_a_dispatcher(tasuki, work):
+    task = add(tasuki)
+    dispatcher = tasuki.start("dispatch", "--until-idle")
+    wait_for_pid(work / "pids/the-command")
+    assert len(survivors(work)) == 8
+    dispatcher.kill()
+    os.kill(tasuki.worker_pid(task), signal.SIGKILL)
+    wait_until(lambda: not survivors(work))
 
 
 def found_with(folder, hashes, sessions):
