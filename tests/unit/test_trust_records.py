@@ -60,7 +60,8 @@ def home(request, tmp_path):
 
 
 def test_trust_holds_when_the_wording_changes(home, tmp_path, monkeypatch):
-    in_first_release = {code for code in wording.TEXTS if "sandbox" not in code}
+    later = ("sandbox", "mcp", "hook")
+    in_first_release = {code for code in wording.TEXTS if not any(word in code for word in later)}
     assert {privilege.code for privilege in asked_for(tmp_path)} == in_first_release
     monkeypatch.setattr(wording, "TEXTS", dict.fromkeys(wording.TEXTS, "別の言葉"))
     assert trust.not_granted(home, tmp_path, asked_for(tmp_path)) == []

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tasuki import runners
-from tasuki.config import files
+from tasuki.config import files, mcp_variables
 from tasuki.domain import formats
 from tasuki.domain.errors import Invalid, ProgramFailed
 from tasuki.domain.immutable import immutable
@@ -110,23 +110,25 @@ def _server_list(agent: str) -> _ServerList:
 def _set_variables(entry: ServerEntry, agent: str, board: BoardFolder) -> None:
     """Make the entry name the board, and pass on the variables that runs need."""
     env = entry.get("env", {}) | {"TASUKI_HOME": str(board.home)}
+    needed = _needed_variables(board.home)
     if agent == "codex":
         listed = entry.get("env_vars", [])
-        entry["env_vars"] = listed + [name for name in _needed_variables() if name not in listed]
+        entry["env_vars"] = listed + [name for name in needed if name not in listed]
     elif agent == "gemini":
-        env = {name: f"${{{name}:-}}" for name in _needed_variables()} | env
+        env = {name: f"${{{name}:-}}" for name in needed} | env
 
     if board.name != folders.DEFAULT_BOARD or "TASUKI_BOARD" in env:
         env["TASUKI_BOARD"] = board.name
     entry["env"] = env
 
 
-def _needed_variables() -> list[str]:
+def _needed_variables(home: Path) -> list[str]:
     """Name the variables that runs need. Codex and Gemini CLI give a server only those it names.
 
     An entry cannot hold a pattern, so a pattern gives the names that are set at this moment.
     """
     wanted = [*_TASUKI_VARIABLES, *environment.NETWORK, *runners.possible_variables(os.environ)]
+    wanted += mcp_variables.of_all_servers(home)
     names = {name for name in wanted if "*" not in name}
     names.update(environment.only(os.environ, wanted))
     return sorted(names)

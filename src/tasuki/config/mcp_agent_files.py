@@ -82,8 +82,10 @@ def _listed_tools(settings: Settings) -> list[str] | None:
 def _map_may_deny_a_server(settings: Settings) -> bool:
     for key in ("tools", "permission", "permissions"):
         rules = settings.get(key, {})
+        if key == "tools" and not isinstance(rules, dict):
+            continue
         if not isinstance(rules, dict):
-            rules = {ALL: rules} if key != "tools" else {}
+            rules = {ALL: rules}
         for tool, action in rules.items():
             is_allowed = str(action).lower() in ("allow", "true", "yes")
             if not is_allowed and not re.fullmatch(_OWN_TOOLS_OF_OPENCODE, tool):

@@ -29,6 +29,7 @@ def read(path: Path) -> Profile:
         if not has_name:
             settings["name"] = path.stem
 
+        _refuse_lost_exclusions(settings)
         profile = fields.read(Profile, settings)
         profile = replace(
             profile,
@@ -94,6 +95,13 @@ def _parse_settings(text: str, lines_above: int) -> dict[object, object]:
     if not isinstance(settings, dict):
         raise Invalid("profile_files.not_keys_and_values")
     return {name: value for name, value in settings.items() if value not in _YAML_NULLS}
+
+
+def _refuse_lost_exclusions(settings: dict[object, object]) -> None:
+    """Without quotes, YAML reads `!server/tool` as a tag before an empty text."""
+    for name, value in settings.items():
+        if key(str(name)) == "mcp" and isinstance(value, list) and "" in value:
+            raise Invalid("mcp_settings.needs_quotes")
 
 
 def _runner_of(profile: Profile) -> str | None:

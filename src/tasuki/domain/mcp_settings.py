@@ -24,6 +24,9 @@ REFERENCE = r"""(?x)
 """
 
 
+OF_THE_RUN = ("TASUKI_TASK", "TASUKI_RUN", "TASUKI_PORT")  # Settings can also name these.
+
+
 class Transport(StrEnum):
     STDIO = "stdio"
     HTTP = "http"

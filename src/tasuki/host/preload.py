@@ -15,7 +15,7 @@ _DELAY = 1.0  # A process that ends within this many seconds does not pay for th
 # Workers and dispatchers either never use these or import them at their start.
 _FRONT_DOORS = {"__main__", "api", "cli", "mcp", "web"}
 _OPTIONAL = {"postgres", "postgres_connection", "ray"}  # These need an extra that may be missing.
-_LARGE = {"sdk_client"}  # A run that needs this loads it before its agent starts.
+_LARGE = {"sdk_client", "sdk_transports"}  # A run that needs these loads them before its agent.
 _LEFT_OUT = _FRONT_DOORS | _OPTIONAL | _LARGE
 
 

@@ -28,6 +28,13 @@ from tasuki.secrets import mcp_secrets
 
 _BETWEEN_PATHS = r"""[\s=:,;&|<>()'"]+"""
 _END_OF_NAME = r"""(?=$|[/\s:,;&|<>()'"])"""
+# These programs run what they find in a cache, which the user may have opened to runs.
+_CACHES = {
+    "npx": "$npm_config_cache",
+    "npm": "$npm_config_cache",
+    "uvx": "$UV_CACHE_DIR",
+    "uv": "$UV_CACHE_DIR",
+}
 _SCRIPT = r"[^@-].*\.([cm]?[jt]s|py|sh|rb|php|jar)"
 
 
@@ -83,7 +90,8 @@ def launch_of(definition: Definition, values: Values, site: Site, folder: Path) 
 
 
 def _outside(server: ServerSettings, site: Site, folder: Path) -> Launch:
-    env = {**site.env_outside, "PATH": server.env.get("PATH") or site.env_outside["PATH"]}
+    env = {name: value for name, value in site.env_outside.items() if not _is_open(value, site)}
+    env["PATH"] = server.env.get("PATH") or site.env_outside["PATH"]
     for open_folder in site.open_to_runs:
         env = outside.variables(open_folder, env)
     cwd = folder / server.cwd
@@ -97,25 +105,35 @@ def _outside(server: ServerSettings, site: Site, folder: Path) -> Launch:
         raise ProgramFailed("mcp_servers.not_installed", program=server.command)
 
     # Programs such as npx also take code from the home folder, and from any folder above theirs.
-    for path in (Path(found), cwd, Path.home(), *_paths_in(server, None)):
+    sources = [Path(found), cwd, Path.home(), *_paths_in(server, None)]
+    cache = places.expand(_CACHES.get(Path(found).name, ""), env)
+    if cache:
+        sources.append(cache)
+    for path in sources:
         require_closed(path, site)
     return Launch([found, *server.args], cwd, env)
 
 
 def require_closed(path: Path, site: Site) -> None:
     """Refuse a path that a run can change, also by a link on the way."""
-    real = Path(os.path.realpath(path))
-    is_open = any(real.is_relative_to(folder) for folder in site.open_to_runs)
-    if is_open or places.is_redirected(path, site.open_to_runs):
+    if _is_open(str(path), site):
         raise Refused("mcp_servers.open_to_runs", path=path)
+
+
+def _is_open(path: str, site: Site) -> bool:
+    if not path.startswith("/"):
+        return False
+    real = Path(os.path.realpath(path))
+    is_inside = any(real.is_relative_to(folder) for folder in site.open_to_runs)
+    return is_inside or places.is_redirected(Path(path), site.open_to_runs)
 
 
 def _has_secret(definition: Definition, values: Values) -> bool:
     """In the user's own settings, a value may be secret whatever it is called."""
-    if values.secrets:
+    if values.secrets or values.has_users_values:
         return True
     variables = values.settings.env.items()
-    return not definition.repo and any(mcp_secrets.in_variable(*item) for item in variables)
+    return not definition.repo and any(mcp_secrets.may_be_secret(*item) for item in variables)
 
 
 def _named_project(server: ServerSettings, site: Site) -> Path | None:
@@ -133,7 +151,7 @@ def _paths_in(server: ServerSettings, base: Path | None) -> list[Path]:
     texts += [value for name, value in server.env.items() if name != "PATH"]
     words = []
     for text in texts:
-        if text.startswith("/") and Path(text).parent.is_dir():
+        if text.startswith("/") and os.access(Path(text).parent, os.F_OK):
             words.append(text)  # It may have a space in it.
         words += re.split(_BETWEEN_PATHS, text)
 

@@ -1,4 +1,4 @@
-"""One connection to a third party's server. It is the only file here that imports the MCP SDK.
+"""One connection to a third party's server. Only this and its transports use the MCP SDK.
 
 The SDK is asynchronous and the worker is not, so each connection has a thread with an event loop.
 """
@@ -6,24 +6,19 @@ The SDK is asynchronous and the worker is not, so each connection has a thread w
 import asyncio
 import logging
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import anyio
 import httpx2
-from mcp import Client, MCPError, StdioServerParameters, types
-from mcp.client.sse import sse_client
-from mcp.client.stdio import stdio_client
-from mcp.client.streamable_http import streamable_http_client
+from mcp import Client, MCPError, types
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from tasuki.domain.mcp_settings import ServerSettings, Transport
+from tasuki.mcp_servers import sdk_transports
 from tasuki.mcp_servers.session import JsonObject, RpcError, no_such_method
 
-_HTTP_TIMEOUT = httpx2.Timeout(30, read=None)  # A call may take as long as the run.
 _STATUSES_OF_SSE_SERVERS = (400, 404, 405)  # Such a server answers a POST to its address so.
 _NO_HANDSHAKE = (types.UNSUPPORTED_PROTOCOL_VERSION, types.METHOD_NOT_FOUND)
 _MOST_PAGES = 100
@@ -59,12 +54,13 @@ class Connection:
         self._stderr = stderr
         self._root = root
         self._on_new_tools = on_new_tools
+        self._transport = settings.type
         self._client: Client | None = None
+        self._closing = asyncio.Event()
 
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
         self._holding = asyncio.run_coroutine_threadsafe(self._hold(), self._loop)
-        self._closing = asyncio.Event()
 
     def send(
         self, method: str, params: JsonObject, on_progress: Callable[[JsonObject], None]
@@ -82,10 +78,11 @@ class Connection:
 
     async def _hold(self) -> None:
         """Connect, with the older ways of MCP too, and stay connected until `close`."""
-        transport, mode = self._settings.type, "legacy"
+        mode = "legacy"
         while True:
             try:
-                await self._stay_connected(transport, mode)
+                await self._stay_connected(mode)
+                self.has_ended = True
                 return
             except Exception as group:
                 error = _first_of(group)
@@ -96,16 +93,15 @@ class Connection:
             # Older servers can stop at an unknown request, so the handshake is tried first.
             if mode == "legacy" and isinstance(error, MCPError) and error.code in _NO_HANDSHAKE:
                 mode = "auto"
-            elif not transport and self.last_status in _STATUSES_OF_SSE_SERVERS:
-                transport, mode = Transport.SSE, "legacy"
+            elif not self._transport and self.last_status in _STATUSES_OF_SSE_SERVERS:
+                self._transport, mode = Transport.SSE, "legacy"
             else:
-                self.has_ended = True
                 self.ready.set_exception(Lost(str(error) or type(error).__name__))
                 return
 
-    async def _stay_connected(self, transport: Transport | None, mode: str) -> None:
+    async def _stay_connected(self, mode: str) -> None:
         client = Client(
-            self._watched(transport),
+            sdk_transports.watched(self._open(), self._on_end),
             mode=mode,
             client_info=types.Implementation(name="tasuki", version="1"),
             list_roots_callback=self._list_roots if self._root else None,
@@ -121,59 +117,23 @@ class Connection:
             self.ready.set_result(introduction | {"instructions": client.instructions or ""})
             await self._closing.wait()
 
-    @asynccontextmanager
-    async def _watched(self, transport: Transport | None) -> AsyncIterator[Any]:
-        """Note when the server's messages end. The SDK would only say so at the next request."""
-        sender, receiver = anyio.create_memory_object_stream[Any]()
+    def _open(self) -> Any:
+        if self._settings.command:
+            return sdk_transports.stdio(self._settings, self._stderr)
+        if self._transport is Transport.SSE:
+            return sdk_transports.sse(self._settings, self._on_response)
+        return sdk_transports.http(self._settings, self._on_response)
 
-        async def pass_on(incoming: Any) -> None:
-            with sender, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
-                async for message in incoming:
-                    await sender.send(message)
-                self.has_ended = self.ready.done()
+    def _on_end(self) -> None:
+        if self._client:
+            self.has_ended = True
 
-        async with (
-            self._open(transport) as (incoming, outgoing),
-            anyio.create_task_group() as tasks,
-        ):
-            tasks.start_soon(pass_on, incoming)
-            yield receiver, outgoing
-            tasks.cancel_scope.cancel()
-
-    @asynccontextmanager
-    async def _open(self, transport: Transport | None) -> AsyncIterator[Any]:
-        server = self._settings
-        if server.command:
-            program = StdioServerParameters(
-                command=server.command, args=list(server.args), env=server.env, cwd=server.cwd
-            )
-            with self._stderr.open("w") as errors:
-                async with stdio_client(program, errors) as streams:
-                    yield streams
-        elif transport is Transport.SSE:
-            async with sse_client(
-                server.url, httpx_client_factory=self._http_client, max_sse_event_size=None
-            ) as streams:
-                yield streams
-        else:
-            async with (
-                self._http_client() as http,
-                streamable_http_client(
-                    server.url, http_client=http, max_sse_event_size=None
-                ) as streams,
-            ):
-                yield streams
-
-    def _http_client(self, *_arguments: Any, **_options: Any) -> httpx2.AsyncClient:
-        async def note_status(response: httpx2.Response) -> None:
-            if response.request.method == "POST" or not self.ready.done():
-                self.last_status = response.status_code
-
-        return httpx2.AsyncClient(
-            headers=self._settings.headers,
-            timeout=_HTTP_TIMEOUT,
-            event_hooks={"response": [note_status]},
-        )
+    async def _on_response(self, response: httpx2.Response) -> None:
+        is_post = response.request.method == "POST"
+        if is_post or not self.ready.done():
+            self.last_status = response.status_code
+        if is_post and response.is_error and self._transport is Transport.SSE:
+            self._closing.set()  # The SDK would wait for an answer that never comes.
 
     async def _send(
         self, method: str, params: JsonObject, on_progress: Callable[[JsonObject], None]

@@ -26,6 +26,7 @@ class Values:
     def __init__(self, definition: Definition, given: Env, open_to_runs: Sequence[Path]) -> None:
         """`given` has variables that are no secret, and that replace the worker's own."""
         self.secrets: list[str] = []
+        self.has_users_values = False  # It has a variable or a file of the user's, however short.
         self._definition = definition
         self._given = given
         self._open_to_runs = open_to_runs
@@ -58,6 +59,7 @@ class Values:
             return reference["default"]
         if value is None:
             raise Refused("mcp_servers.variable_not_set", variable=name)
+        self.has_users_values = True
         self.secrets += mcp_secrets.in_variable(name, value)
         return value
 
@@ -67,6 +69,7 @@ class Values:
             raise Refused("mcp_servers.linked_file", path=path)
         with files.errors_naming(path):
             content = input_files.read_text(path).strip()
+        self.has_users_values = True
         self.secrets += distinctive_lines([content])
         return content
 

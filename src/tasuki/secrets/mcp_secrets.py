@@ -25,6 +25,8 @@ def in_settings(server: ServerSettings) -> list[str]:
     secrets = []
     for name, value in named:
         name = name.strip("-").replace("-", "_")
+        if name.lower().endswith("authorization"):
+            name = "token"  # Among variables, a name that begins with "author" is no secret.
         value = re.sub(_SCHEME, "", value)
         secrets += recognition.in_environment(name, value, ()) + recognition.in_file(name, value)
     return distinctive_lines(secrets)
@@ -33,6 +35,11 @@ def in_settings(server: ServerSettings) -> list[str]:
 def in_variable(name: str, value: str) -> list[str]:
     """A variable that a server's settings name counts like one that `env` lists by its name."""
     return distinctive_lines(recognition.in_environment(name, value, [name]))
+
+
+def may_be_secret(name: str, value: str) -> bool:
+    """Say whether a value is better kept from a run, even if it is too short to be masked."""
+    return bool(in_variable(name, value) or recognition.in_environment(name, value, ()))
 
 
 def hide(value: Any, secrets: Collection[str]) -> Any:

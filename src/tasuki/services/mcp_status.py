@@ -9,6 +9,7 @@ from tasuki.config import mcp_lookup, trust
 from tasuki.config.catalog import Catalog
 from tasuki.config.mcp_sources import Definition, Sources
 from tasuki.domain.errors import TasukiError
+from tasuki.domain.mcp_settings import OF_THE_RUN
 from tasuki.domain.messages import Message
 from tasuki.domain.profiles import Profile
 
@@ -29,7 +30,7 @@ def findings(catalog: Catalog) -> Iterator[tuple[str, Message]]:
         yield "warning", problem
     for definition in own:
         needed = definition.settings.required_variables
-        missing = [name for name in needed if name not in os.environ and name[:7] != "TASUKI_"]
+        missing = [name for name in needed if name not in (*os.environ, *OF_THE_RUN)]
         if missing:
             name = definition.name
             yield "warning", Message("mcp_settings.missing_variables", name=name, variables=missing)

@@ -10,13 +10,14 @@ from pathlib import Path
 from tasuki.config.mcp_sources import Definition
 from tasuki.config.sandbox_access import granted_access
 from tasuki.domain.errors import ProgramFailed, RunEnded, StorageError, TasukiError
+from tasuki.domain.mcp_settings import OF_THE_RUN
 from tasuki.domain.messages import Message, some_of
 from tasuki.domain.profiles import Access, Profile
 from tasuki.domain.runs import Speaker
 from tasuki.domain.sandbox import AccessKind
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.git.plain_repositories import RUN_MARK
-from tasuki.host import environment, process_tree
+from tasuki.host import environment
 from tasuki.mcp_servers import placement
 from tasuki.mcp_servers.link import Link
 from tasuki.mcp_servers.offer import Offer
@@ -27,7 +28,7 @@ from tasuki.runners.protocol import McpServer, Turn
 from tasuki.worker.context import RunContext
 from tasuki.workspaces.own_folder import guarded_files
 
-_TIME_TO_END = 1.0  # A server gets this many seconds to end by itself, before it is signalled.
+_TIME_TO_END = 1.0  # After this many seconds, the end of the run's processes ends a server too.
 
 
 @contextmanager
@@ -64,7 +65,7 @@ def _start(ctx: RunContext, profile: Profile, definition: Definition, site: Site
         placement.require_closed(definition.source, site)
     project = str(definition.repo or site.project or site.workspace)
     given = environment.only(os.environ, ["HOME", "USER", "PATH"])
-    given |= environment.only(ctx.env, ["TASUKI_TASK", "TASUKI_RUN", "TASUKI_PORT"])
+    given |= environment.only(ctx.env, OF_THE_RUN)
     values = Values(
         definition, given | {"PWD": project, "CLAUDE_PROJECT_DIR": project}, site.open_to_runs
     )
@@ -173,7 +174,7 @@ def _site(
 
     repos = dict.fromkeys([folder, *(definition.repo for definition in definitions)])
     env = environment.only(os.environ, environment.BASICS)
-    env |= environment.only(ctx.env, ["TASUKI_*", process_tree.VARIABLE])
+    env |= environment.only(ctx.env, ["TASUKI_*"])
     env["PATH"] = os.pathsep.join(filter(None, [ctx.project.path, *os.get_exec_path()]))
     return Site(
         workspace=turn.workspace,

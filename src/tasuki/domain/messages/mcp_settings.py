@@ -19,6 +19,7 @@ TEXTS = {
     "mcp_settings.missing_variables": (
         "The MCP server {name} needs {variables:commas}, which this shell does not have."
     ),
+    "mcp_settings.needs_quotes": "Put quotes around each entry of `mcp` that begins with !.",
     "mcp_settings.not_an_address": "`url` must begin with http:// or https://.",
     "mcp_settings.only_for_user": (
         "[mcp] can only be in your own config.toml. A repository's servers go in its .mcp.json."
