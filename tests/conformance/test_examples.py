@@ -1,14 +1,16 @@
 """The commands of each page in examples/, and the stock workflows, with the real Claude Code and a scripted model."""
 
+import os
 import re
 import shutil
 from datetime import datetime, timedelta
 from functools import partial
+from unittest.mock import patch
 from zoneinfo import ZoneInfo
 
 from support.files import shell_blocks
 from support.paths import ROOT
-from support.scripted_model import Move, writing
+from support.scripted_model import Move, use, writing
 from support.scripted_model import board as tool
 from support.waiting import wait_until
 
@@ -21,6 +23,7 @@ DAY = 86400
 def how_to(tasuki, name, *, here=False):
     """Each block of commands as a function that types it."""
     if not here:
+        shutil.copy(ROOT / "examples/sample_server.py", tasuki.folder)
         tasuki.cwd = shutil.copytree(ROOT / "examples" / name, tasuki.folder / name)
     return [partial(tasuki.shell, block) for block in shell_blocks(f"examples/{name}/README.md")]
 
@@ -47,7 +50,8 @@ def fire_after(tasuki, board, clock, seconds):
     """The slot that would be due by then is fired now."""
     clock(seconds)
     [(schedule, slot)] = due_schedules(board)
-    [task] = service.fire(board, schedule, slot)
+    with patch.dict(os.environ, tasuki.env, clear=True):  # The user's servers are looked up.
+        [task] = service.fire(board, schedule, slot)
     return tasuki.json("wait", task)
 
 
@@ -88,16 +92,19 @@ def test_research(tasuki, model):
 
 
 def test_a_daily_brief_builds_up_in_the_vault(tasuki, model, board, clock):
-    set_up, try_it = how_to(tasuki, "daily-brief")
+    add_server, set_up, try_it = how_to(tasuki, "daily-brief")
     date = lambda asked: re.search(r"scheduled for (\S+)", asked.text)[1]  # noqa: E731
     note = lambda asked: writing(f"{workspace(asked)}/Briefs/{date(asked)}.md", "News.\n")  # noqa: E731
     model.script(
         "briefer",
         *playing(
-            note, lambda asked: asked.board("complete", {"summary": f"Covered {date(asked)}."})
+            use("mcp__calendar__list_events", date="2027-01-04"),
+            note,
+            lambda asked: asked.board("complete", {"summary": f"Covered {date(asked)}."}),
         ),
     )
 
+    add_server()
     assert set_up().count("07:00 (Asia/Tokyo)") == 6
     try_it()
     later = fire_after(tasuki, board, clock, 3 * DAY)
@@ -110,12 +117,14 @@ def test_a_daily_brief_builds_up_in_the_vault(tasuki, model, board, clock):
         str(then),
     ]
     assert re.search(
-        rf"## Handoff from #1 .*\n\nCovered {today.date()}", model.asked["briefer"][3].text
+        rf"## Handoff from #1 .*\n\nCovered {today.date()}", model.asked["briefer"][4].text
     )
+    assert "Design review" in str(model.asked["briefer"][1].results)
 
 
 def test_a_standing_assistant_remembers_across_weeks(tasuki, model, clock, board):
-    set_up, decide = how_to(tasuki, "inbox-triage")
+    add_server, set_up, decide = how_to(tasuki, "inbox-triage")
+    model.script("inbox-triage", use("mcp__mail__read_message", id="1"))
     model.script("inbox-triage", tool("block", question="請求書はどうしますか"), Move())
     model.script(
         "inbox-triage",
@@ -123,7 +132,11 @@ def test_a_standing_assistant_remembers_across_weeks(tasuki, model, clock, board
         tool("complete", summary="1通"),
         Move(),
     )
+    add_server()
     set_up()
+    first, second = model.asked["inbox-triage"][:2]
+    assert "mcp__mail__send_message" not in first.tools
+    assert "1月分の請求書" in second.text
     assert "請求書は reply にする" in decide()
 
     for week in range(1, 8):
