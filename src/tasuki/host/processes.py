@@ -205,6 +205,12 @@ def _start(
         yield Child(process)
 
 
+def exists(pid: int) -> bool:
+    import psutil
+
+    return psutil.pid_exists(pid)
+
+
 def was_killed(status: int) -> bool:
     """Say whether a signal ended a program. A shell reports that as 128 plus the signal."""
     return status < 0 or status - 128 in _KILLS

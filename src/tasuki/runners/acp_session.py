@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tasuki.domain.messages import Message
-from tasuki.domain.runs import Ending, Usage
+from tasuki.domain.runs import Ending, Speaker, Usage
 from tasuki.domain.states import Outcome
 from tasuki.host.environment import Env
 from tasuki.runners import acp_calls, prices
@@ -16,7 +16,6 @@ from tasuki.runners.failures import Vendor
 from tasuki.runners.jsonrpc import Disconnected, JsonObject, Peer, RpcError
 from tasuki.runners.protocol import Observer, Turn
 from tasuki.runners.restrictions import table
-from tasuki.runners.rights import Wish
 
 _HTTP_ERRORS = range(400, 600)
 _GO_ON = "Go on with the task."
@@ -34,6 +33,7 @@ class Session:
         self.id = ""
         self.model = turn.model or ""
         self.spent = Usage()
+        self.spent_by_subagents = Usage()  # The agent does not report this with its own.
         self._spent_earlier = Usage()  # A note ends a prompt, and `spent` counts only the latest.
         self._prompted = False  # Until then, the agent only replays an earlier conversation.
         self._updates = Updates(observer, self._end_call)
@@ -45,7 +45,7 @@ class Session:
         turn = self.turn
         with turn.sandbox.converse(argv, folder or turn.workspace, env, turn.stderr) as child:
             try:
-                self._peer = Peer(child, self.observer, self._handle, self.poll)
+                self._peer = Peer(child, self.observer, self._handle, self.poll, self.on_text)
                 name = self.vendor.name
                 return self._prompt(Connection(self._peer, turn, name, logs_in=self.logs_in))
             except Disconnected:
@@ -86,6 +86,24 @@ class Session:
     def poll(self) -> None:
         """Do what must be done regularly while the agent works."""
 
+    def on_text(self, line: str) -> None:
+        """Take a line of the program's output that is not part of the protocol."""
+        self.observer.entry(Speaker.OUTPUT, line)
+
+    def on_update(self, update: JsonObject) -> None:
+        """Take the agent's report of a message, a tool call or its usage."""
+        match update:
+            case {"sessionUpdate": "agent_message_chunk", "content": content}:
+                self._updates.add_to_message(content)
+            case {"sessionUpdate": "tool_call" | "tool_call_update"}:
+                self._updates.update_call(update)
+            case {"sessionUpdate": "usage_update"}:
+                self.on_usage(update)
+
+    def follow_up(self, peer: Peer) -> str:
+        """Return a further prompt for an agent that has stopped, or "" to end the turn."""
+        return ""
+
     def ending(self, stop_reason: str, last_message: str) -> Ending:
         """Describe a turn that the agent has ended without an error."""
         if stop_reason == "refusal":
@@ -107,11 +125,7 @@ class Session:
         """Decide on a call. `announced` is what the agent reported of it before it asked."""
         if acp_calls.is_mcp_tool(announced | call, self.turn.mcp_servers):
             return True
-        requests = [
-            replace(request, by_rule=self.is_by_rule(request, call))
-            for request in self.requests_in(call)
-        ]
-        return all(self.turn.permit(request) for request in requests)
+        return all(map(self.turn.permit, acp_calls.requests_in(call)))
 
     def pass_on_note(self, call: JsonObject, note: str) -> None:
         """Tell the agent why a call was denied.
@@ -125,17 +139,9 @@ class Session:
         self._notes.append(note)
         self._peer.notify("session/cancel", sessionId=self.id)
 
-    def is_by_rule(self, request: Wish, call: JsonObject) -> bool:
-        """Say whether the agent asks because of a rule in its settings. ACP does not tell that."""
-        return False
-
-    def requests_in(self, call: JsonObject) -> list[Wish]:
-        """Return everything that a call needs permission for."""
-        return acp_calls.requests_in(call)
-
     def denied_by_agent(self, call: JsonObject) -> str | None:
         """Say what a failed call was for, if the agent itself did not let it through."""
-        for request in self.requests_in(call):
+        for request in acp_calls.requests_in(call):
             if request.tool and request.tool not in self.turn.rights.offered:
                 return str(request)
         return None
@@ -170,7 +176,7 @@ class Session:
         self.report_usage()
 
     def report_usage(self) -> None:
-        usage = self._spent_earlier + self.spent
+        usage = self._spent_earlier + self.spent + self.spent_by_subagents
         if self._reported_cost is not None:
             usage = replace(usage, cost_usd=self._reported_cost, estimated=False)
         self.observer.usage(usage)
@@ -184,12 +190,23 @@ class Session:
 
         self._prompted = True
         result = self._send_prompt(connection, self.first_prompt())
-        while self._notes:
-            notes, self._notes = self._notes, []
+        while True:
+            stop_reason = str(result.get("stopReason"))
+            text = self._next_prompt(stop_reason)
+            if not text:
+                return self.ending(stop_reason, self._updates.flush_message())
             self._spent_earlier += self.spent
             self.spent = Usage()
-            result = self._send_prompt(connection, "\n\n".join([*notes, _GO_ON]))
-        return self.ending(str(result.get("stopReason")), self._updates.flush_message())
+            result = self._send_prompt(connection, text)
+
+    def _next_prompt(self, stop_reason: str) -> str:
+        self._updates.flush_message()
+        if self._notes:
+            notes, self._notes = self._notes, []
+            return "\n\n".join([*notes, _GO_ON])
+        if stop_reason == "end_turn":
+            return self.follow_up(self._peer)
+        return ""
 
     def _send_prompt(self, connection: Connection, text: str) -> Any:
         prompt = [{"type": "text", "text": text}]
@@ -209,13 +226,7 @@ class Session:
             return {"outcome": self._decide(params["toolCall"], params["options"])}
 
         if method == "session/update" and self._prompted:
-            match params.get("update"):
-                case {"sessionUpdate": "agent_message_chunk", "content": content}:
-                    self._updates.add_to_message(content)
-                case {"sessionUpdate": "tool_call" | "tool_call_update"}:
-                    self._updates.update_call(params["update"])
-                case {"sessionUpdate": "usage_update"}:
-                    self.on_usage(params["update"])
+            self.on_update(table(params, "update"))
         return None
 
     def _decide(self, call: JsonObject, options: list[JsonObject]) -> JsonObject:
@@ -230,9 +241,10 @@ class Session:
 
         # The answer is never "always", which the agent would keep for the user's own sessions too.
         answer = "reject_once"
+        notes_before = len(self._notes)
         if acp_calls.is_board_tool(merged) or self.permits(call, announced):
             answer = "allow_once"
-        elif self.turn.denial_note():
+        elif self.turn.denial_note() and len(self._notes) == notes_before:
             self.pass_on_note(merged, self.turn.denial_note())
         for option in options:
             if option["kind"] == answer:

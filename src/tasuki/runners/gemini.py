@@ -1,26 +1,18 @@
 """Runs Gemini CLI over the Agent Client Protocol."""
 
-import io
 import re
 from dataclasses import replace
-from http import HTTPStatus
 from pathlib import Path
 
-from tasuki.domain.errors import Invalid
 from tasuki.domain.messages import Message, Text
-from tasuki.domain.profiles import Tool
-from tasuki.domain.runs import Ending, Usage
-from tasuki.host import input_files
+from tasuki.domain.runs import Ending
+from tasuki.host import disk
 from tasuki.host.environment import Env, names, only
-from tasuki.runners import clouds, gemini_policy, prices
-from tasuki.runners.acp_session import Session
-from tasuki.runners.failures import Vendor
+from tasuki.runners import clouds, gemini_hooks, gemini_settings
 from tasuki.runners.gemini_sandbox import GeminiSandbox
-from tasuki.runners.jsonrpc import JsonObject, Peer, RpcError
+from tasuki.runners.gemini_session import GeminiSession
+from tasuki.runners.gemini_settings import Settings
 from tasuki.runners.protocol import Observer, Turn
-from tasuki.runners.restrictions import table
-from tasuki.runners.rights import Wish
-from tasuki.runners.transcript_lines import text_in
 
 PROGRAM = "gemini"
 INSTALL = Message("runners.install_gemini")
@@ -38,15 +30,11 @@ VARIABLES = (
     GEMINI_CLI_SYSTEM_SETTINGS_PATH GEMINI_CLI_SYSTEM_DEFAULTS_PATH
     """),
 )
-# Gemini CLI offers the board tools only in a folder that it trusts, and there it loads these.
+# Gemini CLI offers the board tools only in a folder that it trusts, and there it follows these.
 # An .env file could send the key to another address.
 LOADS = (".gemini/settings.json", ".gemini/.env", ".env")
+INSTRUCTIONS = ("GEMINI.md",)
 USES_SANDBOX = True
-
-_INVALID_KEY = re.compile("API_KEY_INVALID|API key not valid")
-_DENIED = re.compile("Path not in workspace|Tool execution .* denied")
-_COMMAND_FOLDER = re.compile(r"\[in (.*?)\]( [([]|$)", re.DOTALL)
-_ADDRESS = re.compile(r"https?://(\S+)", re.IGNORECASE)
 
 
 def login(env: Env) -> Text:
@@ -67,155 +55,80 @@ def provider_files(checkout: Path) -> list[Path]:
     return []
 
 
+def hooks(checkout: Path) -> list[Message]:
+    return [hook.privilege for hook in gemini_hooks.of_repository(checkout)]
+
+
+def skill_folders(env: Env) -> list[Path]:
+    user_folder = gemini_settings.user_folder(env)
+    folders = [user_folder, user_folder.with_name(".agents"), *gemini_settings.extensions(env)]
+    return [folder / "skills" for folder in folders]
+
+
 def run(turn: Turn, observer: Observer) -> Ending:
-    sandbox = None
-    folders = list(turn.rights.readable)
-    if turn.box:
-        sandbox = GeminiSandbox(turn, turn.box)
-        folders += sandbox.folders
-        turn = replace(turn, env=sandbox.env, prompt=sandbox.write_prompt())
-
-    session = _GeminiSession(turn, observer, sandbox)
-    policy_file = turn.folder / "policy.toml"
-    policy_file.write_text(gemini_policy.policy(turn.rights, session.rules), "utf-8")
-
     # The checkout's file is read here, because a worktree lacks a file that git ignores.
-    env = {**turn.env, "GEMINI_CLI_NO_RELAUNCH": "true"}
     for path in provider_files(turn.checkout or turn.workspace):
-        env = _provider_variables(path) | env
-    return session.run(_argv(turn, policy_file, folders), env)
+        turn = replace(turn, env=_provider_variables(path) | dict(turn.env))
+
+    settings = Settings(turn)
+    folders = _folders_beside_skills(turn)
+    sandbox = None
+    if turn.box:
+        sandbox = GeminiSandbox(turn, turn.box, settings)
+        folders += sandbox.folders
+        turn = replace(turn, env=sandbox.env)
+
+    # Gemini CLI keeps a list of the folders that it has started in, by their names.
+    start_folder = turn.folder / f"tasuki-run-{turn.folder.name}"
+    disk.delete_folder(start_folder)
+    start_folder.mkdir()
+    session = GeminiSession(turn, observer, settings, sandbox, start_folder)
+    policy_file = start_folder / "policy.toml"
+    policy_file.write_text(session.policy.text(), "utf-8")
+    if turn.instructions and not any(map(Path.is_file, settings.context_files(turn.workspace))):
+        folders.append(_write_instructions(turn.instructions, start_folder / "instructions"))
+
+    # Without a browser, it asks for a missing login in a way that Tasuki can see.
+    env = {**turn.env, "GEMINI_CLI_NO_RELAUNCH": "true", "NO_BROWSER": "true"}
+    env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"  # `--skip-trust` would come after the settings.
+    return session.run(_argv(turn, policy_file, folders), env, start_folder)
 
 
 def _argv(turn: Turn, policy_file: Path, folders: list[Path]) -> list[str]:
     argv = [
         PROGRAM,
         "--acp",
-        "--skip-trust",
         f"--admin-policy={policy_file}",  # This outranks the user's own rules.
-        "--approval-mode=default",
-        "--allowed-mcp-server-names=tasuki",
-        "--extensions=none",
     ]
+    argv += [f"--allowed-mcp-server-names={name}" for name in ("tasuki", *turn.mcp_servers)]
     argv += [f"--include-directories={folder}" for folder in folders]
     if turn.model:
         argv.append(f"--model={turn.model}")
     return argv
 
 
+def _folders_beside_skills(turn: Turn) -> list[Path]:
+    """Return the further folders for its file tools. It opens a skill's when it uses that skill."""
+    skills = skill_folders(turn.env)
+    skills += [skill.resolve() for folder in skills for skill in folder.glob("*/")]
+    return [folder for folder in turn.rights.readable if folder not in skills]
+
+
+def _write_instructions(text: str, folder: Path) -> Path:
+    """Put another vendor's instructions where Gemini CLI reads them as the project's."""
+    if re.search(r"(?<!\S)@", text):  # It would take that for an import, except in a code block.
+        fence = "```" + max(re.findall("`*", text), key=len)
+        text = f"{fence}markdown\n{text}\n{fence}"
+    folder.mkdir()
+    (folder / "GEMINI.md").write_text(text, "utf-8")
+    (folder / ".git").touch()  # It looks for instructions and imports no further up than this.
+    return folder
+
+
 def _provider_variables(env_file: Path) -> dict[str, str]:
-    from dotenv import dotenv_values
-
-    try:
-        text = input_files.read_text(env_file, errors="replace")
-    except Invalid as error:
-        raise Invalid("runners.invalid_settings", source=env_file, error=error) from None
-
-    values = dotenv_values(stream=io.StringIO(text), interpolate=False)
+    variables = gemini_settings.read_variables(env_file)
     # GEMINI_CLI_ variables name folders and files of settings, which are the user's to choose.
-    variables = {
-        name: value
-        for name, value in values.items()
-        if value and not name.startswith("GEMINI_CLI_")
+    chosen = {
+        name: value for name, value in variables.items() if not name.startswith("GEMINI_CLI_")
     }
-    return only(variables, VARIABLES)
-
-
-def _address_in(title: str) -> str:
-    """Return the one address that the policy lets a fetch have, unless the title cuts its host."""
-    address = _ADDRESS.search(title.removesuffix('"'))
-    if not address or (address[1].endswith("...") and "/" not in address[1]):
-        return ""
-    return address[0]
-
-
-class _GeminiSession(Session):
-    vendor = Vendor("Gemini CLI", Message("agent_errors.log_in_to_gemini"))
-
-    def __init__(self, turn: Turn, observer: Observer, sandbox: GeminiSandbox | None) -> None:
-        super().__init__(turn, observer)
-        self._sandbox = sandbox
-        self.rules = gemini_policy.configured_rules(turn.env, turn.workspace, turn.checkout)
-
-    def on_open(self, peer: Peer, session: JsonObject) -> None:
-        """Only note the model, because the command line has chosen it."""
-        self.model = self.model or session["models"]["currentModelId"]
-
-    def failure(self, error: RpcError) -> Ending:
-        if error.code == HTTPStatus.BAD_REQUEST and _INVALID_KEY.search(str(error)):
-            error.code = HTTPStatus.UNAUTHORIZED
-        return super().failure(error)
-
-    def permits(self, call: JsonObject, announced: JsonObject) -> bool:
-        sandbox, tool_name = self._sandbox, gemini_policy.tool_of(call)
-        if not sandbox:
-            return super().permits(call, announced)
-
-        if tool_name in gemini_policy.READS_WITH_CONTEXT:
-            # Gemini CLI itself keeps these to its folders, among which is one for long output.
-            by_rule = any(self.is_by_rule(request, call) for request in self.requests_in(call))
-            if by_rule and not super().permits(call, announced):
-                return False
-            return sandbox.permits_file_tool(call)
-
-        if not super().permits(call, announced):
-            return False
-        if tool_name in gemini_policy.TOOLS[Tool.EDIT]:
-            return sandbox.permits_file_tool(call)
-        if call.get("kind") == "execute":
-            sandbox.before_command(call)
-        return True
-
-    def on_call_end(self, call: JsonObject) -> None:
-        if self._sandbox:
-            self._sandbox.after_call(call)
-
-    def is_by_rule(self, request: Wish, call: JsonObject) -> bool:
-        tool_name = gemini_policy.tool_of(call)
-        if request.tool and not gemini_policy.asks_tasuki(
-            self.turn.rights, request.tool, tool_name
-        ):
-            return True  # Tasuki's own rules would not have asked.
-        return gemini_policy.wants_question(self.rules, tool_name, request)
-
-    def requests_in(self, call: JsonObject) -> list[Wish]:
-        """Also read a command's folder and the address of a fetch, which come only as prose."""
-        folder = _COMMAND_FOLDER.match(text_in(call.get("content")))
-        if call.get("kind") == "execute" and folder:
-            return [Wish(Tool.SHELL, self.turn.rights.command_in(folder[1], call["title"]))]
-        tool_name = gemini_policy.tool_of(call)
-        if tool_name in gemini_policy.TOOLS[Tool.READ] and not call.get("locations"):
-            return [Wish(Tool.READ, str(self.turn.workspace))]
-        if tool_name not in gemini_policy.TOOLS[Tool.WEB]:
-            return super().requests_in(call)
-
-        address = ""  # A request without an address counts as a search.
-        if call.get("kind") == "fetch":
-            address = _address_in(call["title"])
-        return [Wish(Tool.WEB, address)]
-
-    def denied_by_agent(self, call: JsonObject) -> str | None:
-        result = text_in(call.get("content"))
-        if _DENIED.match(result):
-            return result
-        return None
-
-    def on_result(self, result: JsonObject) -> None:
-        """Price each model by itself, because with `auto` several models share a turn."""
-        models = table(result, "_meta", "quota").get("model_usage")
-        if not models:
-            return
-
-        usage = table(result, "usage")
-        cached_share = (usage.get("cachedReadTokens") or 0) / (usage.get("inputTokens") or 1)
-        spent = Usage()
-        for model in models:
-            tokens = model["token_count"]
-            cache_read = int(tokens["input_tokens"] * min(cached_share, 1))
-            spent += prices.estimate(
-                model["model"],
-                fresh=tokens["input_tokens"] - cache_read,
-                cache_read=cache_read,
-                output=tokens["output_tokens"],
-            )
-        self.spent = spent
-        self.report_usage()
+    return only(chosen, VARIABLES)

@@ -1,4 +1,4 @@
-"""Finds the files that Gemini CLI reads by itself as instructions, such as GEMINI.md.
+"""Finds the files that Gemini CLI reads by itself as instructions, such as GEMINI.md and skills.
 
 It reads those in and above each folder that a file tool uses. It follows a link to anywhere, so
 these files must be held to the sandbox's limits before the tool may run.
@@ -11,9 +11,7 @@ from pathlib import Path
 
 from tasuki.domain.profiles import Tool
 from tasuki.host import input_files
-from tasuki.runners import gemini_policy
 from tasuki.runners.protocol import Turn
-from tasuki.runners.restrictions import read_settings, table, texts
 from tasuki.runners.rights import Wish
 
 _IMPORT = re.compile(r"(?<!\S)@(\S+)")
@@ -21,18 +19,26 @@ _CLOSED_FOLDERS = (".git", "node_modules")  # Gemini CLI's file tools never use 
 
 
 class ContextFiles:
-    def __init__(self, turn: Turn, roots: Iterable[Path]) -> None:
+    def __init__(self, turn: Turn, roots: Iterable[Path], names: set[str]) -> None:
         """`roots` are the folders that its file tools may use."""
         self._rights = turn.rights
         self._roots = [root.resolve() for root in roots]
-        self._names = {"GEMINI.md"}
-        for folder in (gemini_policy.user_folder(turn.env), turn.workspace / ".gemini"):
-            context = table(read_settings(folder / "settings.json"), "context")
-            self._names.update(texts(context.get("fileName")))
+        self._names = names
+        self._skill_folders = [turn.workspace / ".gemini/skills", turn.workspace / ".agents/skills"]
 
     def refused_at_start(self) -> Wish | None:
         """Return a read beyond the sandbox that Gemini CLI would make when it starts."""
-        return self._first_refused(self._roots)
+        return self._first_refused(self._roots) or self.refused_skill()
+
+    def refused_skill(self) -> Wish | None:
+        """Return such a read for the project's skills. Using one opens its folder to file tools."""
+        for folder in filter(Path.is_dir, self._skill_folders):
+            skills = [*folder.glob("*/"), *folder.glob("SKILL.md"), *folder.glob("*/SKILL.md")]
+            for path in [folder, *skills]:
+                request = Wish(Tool.READ, str(path))
+                if self._rights.is_beyond_view(request):
+                    return request
+        return None
 
     def refused_for(self, paths: list[Path]) -> Wish | None:
         """Return such a read for a tool that uses these paths. With none, it may use any."""

@@ -12,9 +12,10 @@ from tasuki.domain.messages import Message
 from tasuki.domain.profiles import Tool
 from tasuki.runners import gemini_policy
 from tasuki.runners.gemini_context import ContextFiles
+from tasuki.runners.gemini_settings import Settings
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Turn
-from tasuki.runners.restrictions import read_settings, table
+from tasuki.runners.restrictions import table
 from tasuki.runners.rights import Wish
 from tasuki.runners.sandbox_shell import SandboxShell
 from tasuki.runners.transcript_lines import text_in
@@ -31,11 +32,11 @@ _IS_HOOK = '[ -n "$GEMINI_SESSION_ID" ] && [ -z "$GEMINI_CLI" ]'
 class GeminiSandbox:
     """What one turn of Gemini CLI needs in order to stay in the sandbox."""
 
-    def __init__(self, turn: Turn, box: "Box") -> None:
+    def __init__(self, turn: Turn, box: "Box", settings: Settings) -> None:
         self._turn = turn
         self._bash = turn.folder / "gemini-shell" / "bash"
         self._shell = SandboxShell(turn, box, "Gemini CLI")
-        self._refuse_own_sandbox()
+        self._refuse_own_sandbox(settings)
 
         self.env = self._shell.variables()
         self._shell.install(self._bash, self._exception_for_hooks())
@@ -43,7 +44,8 @@ class GeminiSandbox:
         self.env["TMPDIR"] = str(box.temp_folder)  # Commands list their background jobs there.
         self.env["GEMINI_SANDBOX"] = "false"  # Its own would start it again in a container.
 
-        self._context = ContextFiles(turn, [turn.workspace, *turn.rights.readable, *self.folders])
+        roots = [turn.workspace, *turn.rights.readable, *self.folders]
+        self._context = ContextFiles(turn, roots, settings.context_names)
         refused = self._context.refused_at_start()
         if refused:
             turn.permit(refused)  # The question then offers the grant.
@@ -58,16 +60,19 @@ class GeminiSandbox:
         opened = [path for path in granted if rights.judge(Wish(Tool.READ, str(path)))]
         return [box.temp_folder, *opened]
 
-    def write_prompt(self) -> Path:
-        """Write the prompt again with advice on /tmp, and return the new file."""
-        path = self._turn.folder / "gemini-prompt.md"
-        path.write_text(f"{self._turn.prompt.read_text('utf-8')}\n{self._shell.advice}\n", "utf-8")
-        return path
+    @property
+    def advice(self) -> str:
+        return self._shell.advice
 
     def permits_file_tool(self, call: JsonObject) -> bool:
         """Deny a file tool if Gemini CLI would also read instructions from beyond the sandbox."""
         paths = [self._turn.workspace / place["path"] for place in call.get("locations") or []]
         refused = self._context.refused_for(paths)
+        return not refused or self._turn.permit(refused)
+
+    def permits_skills(self) -> bool:
+        """Deny the use of skills while one of the project's leads out of the sandbox."""
+        refused = self._context.refused_skill()
         return not refused or self._turn.permit(refused)
 
     def before_command(self, call: JsonObject) -> None:
@@ -90,21 +95,18 @@ class GeminiSandbox:
                 if access:
                     self._shell.box.refuse(access)
 
-    def _refuse_own_sandbox(self) -> None:
-        """No option turns off its sandbox for tools, in which Tasuki's shell would not start."""
-        for folder in (gemini_policy.user_folder(self._turn.env), self._turn.workspace / ".gemini"):
-            path = folder / "settings.json"
-            if table(read_settings(path), "security").get("toolSandboxing"):
+    def _refuse_own_sandbox(self, settings: Settings) -> None:
+        """Tasuki's shell would not start in its sandbox for tools, which the user has asked for."""
+        files = {settings.user_folder / "settings.json": settings.user}
+        files[settings.project_file] = settings.project
+        for path, layer in files.items():
+            if table(layer, "security").get("toolSandboxing"):
                 raise self._shell.failure(Message("sandbox_proof.gemini_sandbox", path=path))
 
     def _exception_for_hooks(self) -> str:
-        """Let the user's own hooks run outside, where their files are.
-
-        A repository's hooks are code that a command can change. They cannot be told from the
-        user's, so where there are some, all hooks run inside.
-        """
+        """Let hooks start outside, where the user's files are. The repository's then go inside."""
         bash = shutil.which("bash", path=self.env["PATH"])
-        if not bash or read_settings(self._turn.workspace / ".gemini/settings.json").get("hooks"):
+        if not bash:
             return ""
         path = shlex.quote(self.env["PATH"])
         return f'if {_IS_HOOK}; then PATH={path} exec {shlex.quote(bash)} "$@"; fi'

@@ -36,10 +36,12 @@ def send(child: Child, message: JsonObject) -> None:
     child.send(json.dumps(message, ensure_ascii=False))
 
 
-def receive(child: Child, observer: Observer) -> Iterator[JsonObject]:
+def receive(
+    child: Child, observer: Observer, on_text: Callable[[str], None] | None = None
+) -> Iterator[JsonObject]:
     """Yield each object that the program prints, and an empty one for each moment of silence.
 
-    A line that is not JSON goes into the transcript.
+    A line that is not JSON goes to `on_text`, or else into the transcript.
     """
     for line in child.lines():
         message = None
@@ -48,7 +50,10 @@ def receive(child: Child, observer: Observer) -> Iterator[JsonObject]:
             try:
                 message = json.loads(line)
             except ValueError:
-                observer.entry(Speaker.OUTPUT, line)
+                if on_text:
+                    on_text(line)
+                else:
+                    observer.entry(Speaker.OUTPUT, line)
 
         if isinstance(message, dict):
             yield message
@@ -69,11 +74,12 @@ class Peer:
         observer: Observer,
         handle: Callable[[str, JsonObject], JsonObject | None],
         poll: Callable[[], None] | None = None,
+        on_text: Callable[[str], None] | None = None,
     ) -> None:
         self._child = child
         self._handle = handle
         self._poll = poll
-        self._incoming = receive(child, observer)
+        self._incoming = receive(child, observer, on_text)
         self._ids = count(1)
 
     def notify(self, method: str, **params: Any) -> None:
