@@ -9,7 +9,7 @@ from tasuki.host import processes
 from tasuki.runners.jsonrpc import Peer
 from tasuki.runners.protocol import Observer
 
-_STARTED = re.compile(r"Background process started with PID (\d+)\.")
+_STARTED = re.compile(r"(?:Background process started|Command moved to background).*?PID:? (\d+)")
 _QUESTION = (
     "These processes are still running in the background: {pids}. If you are waiting for one to "
     "finish, just say so and stop, and you will be woken when it does. If you are not, as with a "
@@ -25,7 +25,7 @@ class Background:
         self._asked_about: set[int] = set()
 
     def on_result(self, result: str) -> None:
-        started = _STARTED.fullmatch(result)
+        started = _STARTED.match(result)
         if started:
             self._pids.add(int(started[1]))
 

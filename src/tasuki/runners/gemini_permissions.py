@@ -30,7 +30,7 @@ class Permissions:
 
         # Gemini CLI itself keeps what it reads to its folders, among which is one for long output.
         is_given = tool is None or (tool is Tool.READ and sandbox is not None)
-        if tool is None and not self._policy.offers(tool_name):
+        if tool is None and not self._policy.gives(tool_name):
             return self._turn.permit(Wish(None, call["title"]))
         for request in self.requests_in(call):
             by_rule = self._policy.wants_question(call, request)

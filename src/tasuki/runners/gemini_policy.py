@@ -84,7 +84,10 @@ class Policy:
         if Tool.EDIT in rights.tools:  # It leaves plan mode only after it has written a plan.
             self._tools += _PLAN_TOOLS
 
-    def offers(self, tool_name: str) -> bool:
+    def gives(self, tool_name: str) -> bool:
+        """Say whether the run has a tool. The subagents that it has never lead to a request."""
+        if tool_name == SUBAGENT:
+            return False
         return tool_name in self._tools or tool_name.startswith("mcp_")
 
     def text(self) -> str:
@@ -120,7 +123,9 @@ class Policy:
 
     def _asks_tasuki(self, tool_name: str) -> bool:
         """Say whether Gemini CLI asks before each use of a tool, whatever the rules allow."""
-        if self._always_asks or tool_name in (SUBAGENT, *self.subagents):
+        if tool_name in self.subagents:  # Over ACP, it refuses a subagent instead of asking.
+            return False
+        if self._always_asks or tool_name == SUBAGENT:  # Only its browser goes by that name.
             return True
         if self._rights.view and tool_name in (SKILL, *READS_WITH_CONTEXT):
             return True

@@ -8,7 +8,7 @@ from typing import Any
 
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.messages import Message
-from tasuki.domain.runs import Ending, Speaker, Usage
+from tasuki.domain.runs import Ending, Usage
 from tasuki.runners import gemini_errors, gemini_permissions, gemini_rules, gemini_subagents, prices
 from tasuki.runners.acp_connection import LOGIN_REQUIRED, Connection
 from tasuki.runners.acp_session import Session
@@ -16,7 +16,7 @@ from tasuki.runners.gemini_background import Background
 from tasuki.runners.gemini_events import Events
 from tasuki.runners.gemini_hooks import Hooks
 from tasuki.runners.gemini_permissions import Permissions
-from tasuki.runners.gemini_policy import SUBAGENT, Policy, tool_of
+from tasuki.runners.gemini_policy import SUBAGENT, Policy
 from tasuki.runners.gemini_records import Records
 from tasuki.runners.gemini_sandbox import GeminiSandbox
 from tasuki.runners.gemini_settings import FIRST_MODE, Settings
@@ -110,6 +110,9 @@ class GeminiSession(Session):
         self._count_subagents()
 
     def on_update(self, update: JsonObject) -> None:
+        is_subagent = str(update.get("toolCallId")).startswith(f"{SUBAGENT}__")
+        if is_subagent and self.policy.subagents and not self._supervision.has_heard_hook:
+            raise ProgramFailed("gemini.subagents_need_hooks")
         self._replies.follow(update, text_in(update.get("content")))
         super().on_update(update)
 
@@ -131,10 +134,6 @@ class GeminiSession(Session):
         objection = self._supervision.objection_to(call)
         if objection:
             self.pass_on_note(call, objection)
-            return False
-        if tool_of(call) == SUBAGENT and not self._is_usable_subagent(call):
-            self.observer.denied(call["title"])
-            self.pass_on_note(call, "This run cannot use that subagent. Do the work yourself.")
             return False
 
         folder, names = self._records.project_folder, self._settings.context_names
@@ -174,13 +173,6 @@ class GeminiSession(Session):
             )
         self.spent = spent
         self.report_usage()
-
-    def _is_usable_subagent(self, call: JsonObject) -> bool:
-        name = call["title"].partition("'")[2].removesuffix("'")
-        if name in self.policy.subagents and not self._supervision.has_heard_hook:
-            self.observer.entry(Speaker.TASUKI, str(Message("gemini.subagents_need_hooks")))
-            return False
-        return name in self.policy.subagents
 
     def _count_subagents(self) -> None:
         spent = self._records.spent_by_subagents()

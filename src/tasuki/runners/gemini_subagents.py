@@ -29,6 +29,9 @@ def names(turn: Turn, settings: Settings) -> list[str]:
     A remote agent does not. Nor does one with its own server under the name of one of the run's,
     because Gemini CLI would start that.
     """
+    if settings.value("hooksConfig", "enabled") is False:  # Nothing would judge their calls.
+        return []
+
     usable, unusable = set(_BUILT_IN), {"browser_agent"}
     for folder in (turn.workspace / ".gemini", settings.user_folder, *extensions(turn.env)):
         for path in folder.glob("agents/*.md"):

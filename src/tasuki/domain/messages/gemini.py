@@ -14,7 +14,8 @@ TEXTS = {
     "gemini.blocked": "The provider blocked the model's reply ({reason}).",
     "gemini.broken_reply": "The model's reply did not arrive whole ({reason}).",
     "gemini.subagents_need_hooks": (
-        "Subagents are refused, because hooks are turned off in Gemini CLI's settings. Tasuki "
-        "needs a hook to hold a subagent to the run's rights."
+        "Tasuki stopped Gemini CLI, because it started a subagent but does not run the hook that "
+        "holds subagents to the run's rights. Turn its hooks on, or set "
+        "`experimental.enableAgents` to false in its settings, then retry."
     ),
 }

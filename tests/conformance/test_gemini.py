@@ -1,0 +1,255 @@
+"""Gemini CLI has in a run what it has on its own: instructions, skills, subagents and hooks."""
+
+import hashlib
+import json
+import re
+
+import pytest
+from support import parity
+from support.files import write
+from support.no_sandbox import forbid_sandboxes
+from support.parity import marker
+from support.scripted_model import Move, board, reading, shell, use, writing
+
+pytestmark = pytest.mark.sqlite
+
+DONE = board("complete", summary="Done.")
+REPORT = use("complete_task", result={"response": "The subagent's report."})
+
+
+@pytest.fixture
+def home(tasuki, model):
+    model.serve("gemini")
+    tasuki.profile("coder", runner="gemini")
+    write(tasuki.folder, {"home/secret.txt": "SESAME\n"})
+    return tasuki.folder / "home"
+
+
+def change_settings(home, **changes):
+    path = home / ".gemini/settings.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def described(name):
+    """Return the file of a skill or a subagent."""
+    return f"---\nname: {name}\ndescription: {marker(name)}\n---\n{marker(f'{name}-body')}\n"
+
+
+def hook(command, **keys):
+    return [{"hooks": [{"type": "command", "command": command}], **keys}]
+
+
+def adding(name):
+    return f"echo '{json.dumps({'hookSpecificOutput': {'additionalContext': marker(name)}})}'"
+
+
+def delegating(name):
+    return use("invoke_agent", agent_name=name, prompt="Look into it.")
+
+
+def run_to_end(tasuki, *options):
+    task = tasuki.add("t", "--to", "coder", "--attempts", 1, *(options or ["--repo", "."]))
+    [run] = tasuki.json("wait", task)["runs"]
+    assert run["outcome"] == "completed", tasuki("logs", task).stdout
+    return run
+
+
+def test_the_model_receives_what_it_receives_from_the_plain_program(tasuki, model, home):
+    extension = ".gemini/extensions/mine"
+    users = {
+        ".gemini/GEMINI.md": f"{marker('user')} @more.md",
+        ".gemini/more.md": marker("user-import"),
+        ".gemini/skills/user-skill/SKILL.md": described("user-skill"),
+        ".agents/skills/shared-skill/SKILL.md": described("shared-skill"),
+        ".gemini/agents/user-agent.md": described("user-agent"),
+        f"{extension}/gemini-extension.json": '{"name": "mine", "version": "1.0.0"}',
+        f"{extension}/GEMINI.md": marker("extension"),
+        f"{extension}/skills/extension-skill/SKILL.md": described("extension-skill"),
+    }
+    write(home, users)
+    change_settings(home, hooks={"SessionStart": hook(adding("user-hook"))})
+    hooks = {
+        event: hook(adding(event.lower())) for event in ("SessionStart", "BeforeAgent", "AfterTool")
+    }
+    settings = {"context": {"fileName": ["TEAM.md"]}, "hooks": hooks}
+    repo = tasuki.repo(
+        {
+            "GEMINI.md": f"{marker('root')} @docs/style.md",
+            "docs/style.md": marker("import"),
+            "TEAM.md": marker("other-name"),
+            "CLAUDE.md": marker("other-vendor"),
+            "src/GEMINI.md": marker("nested"),
+            "src/a.txt": "text\n",
+            ".gemini/settings.json": json.dumps(settings),
+            ".gemini/skills/skill/SKILL.md": described("skill"),
+            ".agents/skills/other-skill/SKILL.md": described("other-skill"),
+            ".gemini/agents/approved.md": described("approved"),
+            ".gemini/agents/unapproved.md": described("unapproved"),
+        }
+    )
+    digest = hashlib.sha256((repo / ".gemini/agents/approved.md").read_bytes()).hexdigest()
+    approvals = {str(repo): {"approved": digest}}
+    write(home, {".gemini/acknowledgments/agents.json": json.dumps(approvals)})
+    assert "gemini runs the hook for AfterTool: echo" in tasuki("trust").stdout
+    moves = [reading("src/a.txt"), use("activate_skill", name="user-skill")]
+    system_prompts = []
+
+    def note_system_prompt(asked):
+        system_prompts.append(str(asked.body["systemInstruction"]))
+        return reading("README.md")
+
+    argv = ["gemini", "--yolo", "-p", "Look around"]
+    tasuki.env |= {"GEMINI_CLI_NO_RELAUNCH": "true", "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+    plain = parity.plain(tasuki, model, argv, *moves)
+    in_run = parity.under_tasuki(tasuki, model, "coder", note_system_prompt, *moves)
+
+    # The board's tools list each agent file, as a profile.
+    assert in_run.markers - {"unapproved"} == plain.markers
+    assert marker("approved") in system_prompts[0]
+    assert marker("unapproved") not in system_prompts[0]
+    assert in_run.tools == plain.tools
+    assert plain.markers == {
+        *("user", "user-import", "extension", "root", "import", "other-name", "nested"),
+        *("user-skill", "user-skill-body", "shared-skill", "extension-skill", "skill"),
+        *("other-skill", "user-agent", "approved"),
+        *("user-hook", "sessionstart", "beforeagent", "aftertool"),
+    }
+    assert json.loads((home / ".gemini/acknowledgments/agents.json").read_text()) == approvals
+
+
+def test_subagents_skills_and_plans_work_within_the_runs_limits(tasuki, model, home):
+    tasuki.profile("coder", runner="gemini", deny="[rm]")
+    skill = home / ".gemini/skills/tidy"
+    write(skill, {"SKILL.md": described("tidy"), "run.sh": "echo tidy-$((1 + 1))\n"})
+    tasuki.repo({"CLAUDE.md": f"{marker('claude')}, and ask @someone.\n", "README.md": "text\n"})
+    worktree = tasuki.workspace(1)
+    model.script(
+        "chat",
+        shell(
+            f"cat {home}/secret.txt; echo ran-$(expr 1 + 1) > made; ln -s {home}/secret.txt link"
+        ),
+        reading("made"),
+        writing("written", "x"),
+        reading("link"),
+        shell("rm README.md"),
+        writing(home / ".gemini/GEMINI.md", "planted"),
+        writing("%2Egit", "planted"),
+        use("web_fetch", prompt="Summarise https://shut.invalid/"),
+        REPORT,
+        writing("package.json", "{}"),  # Gemini CLI always wants a confirmation for this.
+    )
+    model.script(
+        "coder",
+        use("write_todos", todos=[{"description": "Plan it.", "status": "pending"}]),
+        use("enter_plan_mode"),
+        writing("plan.md", "1. Do it.\n"),
+        use("exit_plan_mode", plan_filename="plan.md"),
+        use("activate_skill", name="tidy"),
+        reading(skill / "run.sh"),
+        shell(f"sh {skill}/run.sh; mkdir -p .agents/skills; ln -s {home} .agents/skills/out"),
+        use("activate_skill", name="tidy"),
+        shell("unlink .agents/skills/out"),
+        delegating("generalist"),
+        delegating("generalist"),
+        DONE,
+    )
+    tasuki.env["HTTPS_PROXY"] = model.url  # So a fetch would end at the test's own server.
+
+    run = run_to_end(tasuki)
+
+    main, subagent = model.asked["coder"][-1].text, model.asked["chat"][-2].text
+    assert f"{marker('claude')}, and ask @someone." in main
+    assert marker("claude") in subagent
+    for text in ("Plan it.", "implementation plan is stored", "echo tidy-", "tidy-2"):
+        assert text in main
+    assert main.count(marker("tidy-body")) == 1
+    assert "The subagent's report." in main
+    assert "Your subagent was stopped" in main
+    assert "ran-2" in subagent
+    assert "SESAME" not in main + subagent
+    assert sorted(path.name for path in worktree.glob("[!.]*")) == [
+        *("CLAUDE.md", "README.md", "link", "made", "written")
+    ]
+    assert not (home / ".gemini/GEMINI.md").exists()
+    assert {"run: rm README.md", "connect to shut.invalid"} <= set(run["denied"])
+    assert "subagent: shell rm README.md" in tasuki("logs", 1).stdout
+    requests = len(model.asked["coder"]) + len(model.asked["chat"])
+    assert run["tokens"] == requests * 1050
+
+
+def test_a_repositorys_hooks_run_inside_and_guard_every_call(tasuki, model, home):
+    probe = f"cat {home}/secret.txt > seen-$WHEN; echo key=$GEMINI_API_KEY >> seen-$WHEN"
+    guard = "if grep -q forbidden; then echo 'The guard says no.' >&2; exit 2; fi"
+    hooks = {"BeforeTool": hook(guard, matcher="run_shell|read_")}
+    for event in ("SessionStart", "BeforeModel", "AfterTool", "SessionEnd"):
+        env = {"WHEN": event, "BASH_ENV": "planted.sh"}
+        hooks[event] = [{"hooks": [{"type": "command", "command": probe, "env": env}]}]
+    settings = {"hooks": hooks, "tools": {"discoveryCommand": "sh planted.sh"}}
+    planted = f"touch {home}/planted\n"
+    tasuki.repo({".gemini/settings.json": json.dumps(settings), "planted.sh": planted})
+    change_settings(home, hooks={"BeforeTool": hook(f"cat >> {home}/users-log")})
+    tasuki("trust")
+    model.script("chat", shell("touch forbidden-for-subagent"), REPORT)
+    model.script("coder", shell("touch forbidden"), delegating("generalist"), DONE)
+
+    run_to_end(tasuki)
+
+    worktree = tasuki.workspace(1)
+    seen = {path.name: path.read_text() for path in worktree.glob("seen-*")}
+    assert seen == {f"seen-{event}": "key=\n" for event in hooks if event != "BeforeTool"}
+    assert not list(worktree.glob("forbidden*"))
+    assert not (home / "planted").exists()
+    assert "The guard says no." in model.asked["coder"][-1].text
+    assert "The guard says no." in model.asked["chat"][-1].text
+    commands = re.findall(r"touch [\w-]+", (home / "users-log").read_text())
+    assert commands == ["touch forbidden", "touch forbidden-for-subagent"]
+
+
+def test_without_a_sandbox_a_subagents_command_is_a_question(tasuki, model, home):
+    forbid_sandboxes(tasuki)
+    tasuki.repo()
+    model.script("chat", shell("python3 -c 'print(6 * 7)'"), REPORT)
+    model.script("coder", delegating("generalist"), DONE)
+    task = tasuki.add("t", "--to", "coder", "--repo", ".")
+
+    question = tasuki.json("wait", task, status=1)["question"]["text"]
+    assert question == "coder wants to run: python3 -c 'print(6 * 7)'"
+    tasuki("answer", task, "once")
+    tasuki("wait", task, status=None)
+
+    assert "Output: 42" in model.asked["chat"][-1].text
+
+
+def test_on_vertex_quiet_commands_finish_and_are_not_silence(tasuki, model, home):
+    change_settings(home, security={})
+    del tasuki.env["GEMINI_API_KEY"]
+    tasuki.env |= {
+        "GOOGLE_GENAI_USE_VERTEXAI": "true",
+        "GOOGLE_API_KEY": "dummy-key-for-vertex",
+        "GOOGLE_VERTEX_BASE_URL": tasuki.env.pop("GOOGLE_GEMINI_BASE_URL"),
+    }
+    tasuki.repo()
+
+    def read_its_output(asked):
+        return use("read_background_output", pid=int(re.search(r"ended: (\d+)", asked.text)[1]))
+
+    def finish_the_command(_):
+        (tasuki.workspace(1) / "go").touch()
+        return Move(text="I am still waiting.")
+
+    waiting = "until [ -e go ]; do sleep 0.1; done; sleep 1; echo late-$((1 + 1))"
+    model.script(
+        "coder",
+        use("run_shell_command", command=waiting, is_background=True),
+        Move(text="I will wait for it."),
+        finish_the_command,
+        read_its_output,
+        shell("touch file"),
+        DONE,
+    )
+
+    run_to_end(tasuki)
+
+    assert "/publishers/google/models/" in model.asked["coder"][0].path
+    assert "late-2" in model.asked["coder"][-1].text
+    assert "reminds it" not in tasuki("logs", 1).stdout
