@@ -35,6 +35,13 @@ def test_another_version_of_the_protocol_is_refused(tasuki):
     assert "speaks version 2 of the Agent Client Protocol" in question
 
 
+def test_an_agent_without_the_board_tools_gets_no_prompt(tasuki):
+    tasuki.limits(silence=16)  # Tasuki waits for half of that.
+    task = add(tasuki, "--no-tools")
+    assert "did not load Tasuki's board tools" in question_of(tasuki, task)
+    assert not (tasuki.workspace(task) / "kept.txt").exists()
+
+
 def test_a_refusal_drops_the_conversation(tasuki):
     question = question_of(tasuki, add(tasuki, "--refuse"))
     assert "cannot go on with its conversation: The model refused" in question

@@ -229,6 +229,7 @@ def test_on_vertex_quiet_commands_finish_and_are_not_silence(tasuki, model, home
         "GOOGLE_VERTEX_BASE_URL": tasuki.env.pop("GOOGLE_GEMINI_BASE_URL"),
     }
     tasuki.repo()
+    tasuki.limits(silence=15)
 
     def read_its_output(asked):
         return use("read_background_output", pid=int(re.search(r"ended: (\d+)", asked.text)[1]))
@@ -244,7 +245,7 @@ def test_on_vertex_quiet_commands_finish_and_are_not_silence(tasuki, model, home
         Move(text="I will wait for it."),
         finish_the_command,
         read_its_output,
-        shell("touch file"),
+        shell("sleep 16; echo quiet-$((1 + 1)) | tee file"),
         DONE,
     )
 
@@ -252,4 +253,5 @@ def test_on_vertex_quiet_commands_finish_and_are_not_silence(tasuki, model, home
 
     assert "/publishers/google/models/" in model.asked["coder"][0].path
     assert "late-2" in model.asked["coder"][-1].text
+    assert "quiet-2" in model.asked["coder"][-1].text
     assert "reminds it" not in tasuki("logs", 1).stdout

@@ -23,6 +23,7 @@ class Move:
     tokens: int = 1000
     hangs: bool = False
     stop_reason: str | None = None  # Only Anthropic's API has this.
+    candidate: dict | None = None  # Gemini's API sends this in place of a whole reply.
 
 
 def use(tool, **arguments):
@@ -216,7 +217,7 @@ class Gemini(Asked):
         return use("read_file", file_path=path)
 
     def failure(self, move):
-        return {"error": {"code": move.status, "message": move.text}}
+        return {"error": {"code": move.status, "message": move.text} | move.error}
 
     def events(self, move, _name):
         part = (
@@ -225,8 +226,9 @@ class Gemini(Asked):
             else {"text": move.text}
         )
         counts = {"promptTokenCount": move.tokens, "candidatesTokenCount": OUTPUT_TOKENS}
+        candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
         yield {
-            "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+            "candidates": [move.candidate or candidate],
             "usageMetadata": counts | {"totalTokenCount": sum(counts.values())},
         }
 

@@ -38,6 +38,7 @@ _BAD_CONVERSATION = _any_of(
     r"function (call|response) (turn|parts)|thought[_ ]signature",
     r"contents(\[\d+\]|\.parts)|multiturn requests|ends? with a (user|model)",
     "unable to process input|provided image is not valid|unsupported mime type",
+    "Request contains an invalid argument",
 )
 _NO_SUCH_MODEL = _any_of(r"model\S* (\S+ )?(is |was )?not found", "Requested entity was not found")
 _DAILY_QUOTA = _any_of("daily quota|per ?day")
