@@ -20,7 +20,8 @@ LOGINS = [
 ]
 
 
-def list_tools(server):
+def connect(server):
+    """Start an MCP server, list its tools, and return its process."""
     client = {"name": "test", "version": "1"}
     greeting = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
     messages = [
@@ -30,11 +31,12 @@ def list_tools(server):
     ]
     env = {variable.name: variable.value for variable in server.env}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([server.command, *server.args], env=env, **pipes) as process:
-        for message in messages:
-            print(json.dumps({"jsonrpc": "2.0"} | message), file=process.stdin, flush=True)
-            if "id" in message:
-                process.stdout.readline()
+    process = subprocess.Popen([server.command, *server.args], env=env, **pipes)
+    for message in messages:
+        print(json.dumps({"jsonrpc": "2.0"} | message), file=process.stdin, flush=True)
+        if "id" in message:
+            process.stdout.readline()
+    return process
 
 
 class Agent:
@@ -58,8 +60,7 @@ class Agent:
             raise acp.RequestError.auth_required()
         self.folder = Path(cwd)
         if "--no-tools" not in sys.argv:
-            for server in mcp_servers:
-                list_tools(server)
+            self.servers = [connect(server) for server in mcp_servers]
         return acp.NewSessionResponse(session_id="only")
 
     async def prompt(self, session_id, **_):
