@@ -5,7 +5,6 @@
 
 import sys
 from functools import cache
-from http import HTTPStatus
 from pathlib import Path
 
 from tasuki.domain.errors import ProgramFailed
@@ -13,8 +12,15 @@ from tasuki.domain.messages import Message, Text
 from tasuki.domain.runs import Ending
 from tasuki.domain.sandbox import SandboxKind
 from tasuki.host.environment import Env, names
-from tasuki.runners import codex_project, codex_providers
-from tasuki.runners.codex_thread import VENDOR, Thread
+from tasuki.runners import (
+    codex_hooks,
+    codex_instructions,
+    codex_project,
+    codex_providers,
+    codex_skills,
+)
+from tasuki.runners.codex_errors import VENDOR
+from tasuki.runners.codex_thread import Thread
 from tasuki.runners.jsonrpc import Disconnected, Peer, RpcError
 from tasuki.runners.protocol import Observer, Turn
 from tasuki.runners.sandbox_shell import SandboxShell
@@ -29,12 +35,16 @@ VARIABLES = names("""
     CODEX_OSS_BASE_URL CODEX_OSS_PORT
 """)
 LOADS: tuple[str, ...] = ()
+INSTRUCTIONS = codex_instructions.NAMES
 USES_SANDBOX = True
 
 _TRIAL_SECONDS = 60
 
 
 def login(env: Env) -> Text:
+    own_key = codex_providers.key_variable(env)
+    if own_key:
+        return own_key
     if env.get("CODEX_API_KEY"):
         return "CODEX_API_KEY"
     if env.get("OPENAI_API_KEY"):
@@ -48,6 +58,14 @@ def used_variables(env: Env, _model: str | None, _checkout: Path | None) -> list
 
 def possible_variables(env: Env) -> list[str]:
     return codex_providers.provider_variables(env)
+
+
+def hooks(checkout: Path) -> list[Message]:
+    return codex_hooks.privileges(checkout)
+
+
+def skill_folders(env: Env) -> list[Path]:
+    return codex_skills.of_user(env)
 
 
 def has_own_sandbox(env: Env) -> bool:
@@ -65,7 +83,7 @@ def run(turn: Turn, observer: Observer) -> Ending:
     fallback_key = turn.env.get("OPENAI_API_KEY")
     if ending is None and not key and fallback_key:
         ending = _run_server(turn, observer, fallback_key)
-    return ending or VENDOR.failure(HTTPStatus.UNAUTHORIZED, Message("agent_errors.no_login"))
+    return ending or VENDOR.no_login(Message("agent_errors.no_login"))
 
 
 def _run_server(turn: Turn, observer: Observer, key: str | None) -> Ending | None:
@@ -84,12 +102,14 @@ def _run_server(turn: Turn, observer: Observer, key: str | None) -> Ending | Non
     env = dict(turn.env)
     if turn.box:
         folder = codex_project.create(turn)
+        turn.box.add_mounts(codex_skills.links(turn))
         env = SandboxShell(turn, turn.box, "Codex").variables()
         env |= _without_proxy_for_loopback(env)
     elif sandbox is SandboxKind.NONE and not turn.rights.writes:
         # Codex does not ask about a command that the user's own rules allow.
         turn = turn.confined_to_reading()
     env["TMPDIR"] = str(temporary_folder)
+    argv += codex_hooks.options(turn)
 
     base_url = codex_providers.base_url(turn.env, key_is_from_env=bool(key))
     with turn.sandbox.converse(argv, folder, env, turn.stderr) as child:
@@ -99,7 +119,7 @@ def _run_server(turn: Turn, observer: Observer, key: str | None) -> Ending | Non
                 return None
             return thread.run()
         except Disconnected:
-            return VENDOR.vanished(child.wait(), turn.complaint(), thread.last_message)
+            return VENDOR.vanished(child.wait(), turn.complaint(), thread.events.last_message)
         except RpcError as error:
             return VENDOR.failure(None, str(error))
 

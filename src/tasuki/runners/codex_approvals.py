@@ -1,4 +1,4 @@
-"""Decides on what Codex asks permission for: commands, patches and the network."""
+"""Decides on what Codex asks permission for: commands, patches, MCP tools and the network."""
 
 import re
 import shlex
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tasuki.domain.profiles import Tool
 from tasuki.domain.sandbox import SandboxKind
+from tasuki.runners import codex_servers
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Turn
 from tasuki.runners.restrictions import PathRule, table
@@ -36,6 +37,14 @@ class Approvals:
 
     def permits_patch(self, paths: list[str]) -> bool:
         return all(self._permits(Wish(Tool.EDIT, self._outside_path(path))) for path in paths)
+
+    def permits_mcp_call(self, params: JsonObject) -> bool:
+        """Decide on a tool that Codex's own settings want asked about. A form gets no answer."""
+        details = table(params, "_meta")
+        if details.get("codex_approval_kind") != "mcp_tool_call":
+            return False
+        tool = f"{codex_servers.name_of(params['serverName'])}/{details.get('tool_name')}"
+        return self._turn.permit(Wish(None, tool, by_rule=True, is_given=True))
 
     def _permits(self, request: Wish) -> bool:
         by_rule = request.by_rule or self._turn.rights.touches(request, self._restricted)

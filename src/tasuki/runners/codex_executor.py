@@ -70,18 +70,23 @@ def environments(turn: Turn) -> list[JsonObject]:
 
 
 def confine(peer: Peer, thread_id: str, turn: Turn) -> JsonObject:
-    """Prove that a thread has no environment but the executor. Return the settings of its turn.
+    """Leave a thread no environment but the executor, and prove it. Return its turn's settings.
 
     A resumed thread gets this machine as a second one, and Codex ignores a parameter that it does
     not know. Its own sandbox stays on until the proof has passed.
     """
     chosen = environments(turn)
     _call(peer, "thread/settings/update", threadId=thread_id, environments=chosen)
+    prove(peer, thread_id)
+    return {"environments": chosen, "sandboxPolicy": _NO_SANDBOX_OF_ITS_OWN}
+
+
+def prove(peer: Peer, thread_id: str) -> None:
+    """Fail unless the executor is a thread's only environment. A subagent inherits its parent's."""
     thread = _call(peer, "thread/read", threadId=thread_id)["thread"]
     names = [environment["environmentId"] for environment in thread.get("environments") or []]
     if names != [ENVIRONMENT]:
         raise other_environment()
-    return {"environments": chosen, "sandboxPolicy": _NO_SANDBOX_OF_ITS_OWN}
 
 
 def other_environment() -> ProgramFailed:

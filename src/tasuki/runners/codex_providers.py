@@ -1,8 +1,10 @@
 """Finds the provider that Codex's settings choose, and the variables that it needs."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from tasuki.domain.errors import Invalid
 from tasuki.host.environment import Env
 from tasuki.runners import clouds
 from tasuki.runners.restrictions import home_folder, read_settings, table, texts
@@ -21,26 +23,24 @@ def base_url(env: Env, *, key_is_from_env: bool) -> str | None:
     if not url or key_is_from_env:
         return url
 
-    stored_login = read_settings(_codex_home(env) / "auth.json")
+    stored_login = read_settings(codex_home(env) / "auth.json")
     stored_key = stored_login.get("OPENAI_API_KEY")
     if stored_key and stored_key == env.get("OPENAI_API_KEY") and not stored_login.get("tokens"):
         return url
     return None
 
 
+def key_variable(env: Env) -> str | None:
+    """Name the variable from which the chosen provider takes its key, if it has one of its own."""
+    with suppress(Invalid):  # A run reports broken settings.
+        _, provider = _chosen_provider(env)
+        return next(iter(texts(provider.get("env_key"))), None)
+    return None
+
+
 def provider_variables(env: Env) -> list[str]:
     """Name the variables that the chosen provider needs."""
-    layers = _layers(env)
-    name = "openai"
-    for layer in layers:
-        chosen = texts(layer.get("model_provider"))
-        if chosen:
-            name = chosen[-1]
-
-    provider: dict[str, Any] = {}
-    for layer in layers:
-        provider |= table(layer, "model_providers", name)
-
+    name, provider = _chosen_provider(env)
     variables = texts([provider.get("env_key"), *table(provider, "env_http_headers").values()])
     if "bedrock" in name or "aws" in provider:
         variables += clouds.AWS
@@ -51,9 +51,24 @@ def provider_variables(env: Env) -> list[str]:
     return variables
 
 
+def _chosen_provider(env: Env) -> tuple[str, dict[str, Any]]:
+    """Return the name and the settings of the provider."""
+    layers = _layers(env)
+    name = "openai"
+    for layer in layers:
+        chosen = texts(layer.get("model_provider"))
+        if chosen:
+            name = chosen[-1]
+
+    provider: dict[str, Any] = {}
+    for layer in layers:
+        provider |= table(layer, "model_providers", name)
+    return name, provider
+
+
 def _layers(env: Env) -> list[dict[str, Any]]:
     """Return the settings from the weakest to the strongest: the files, then their profiles."""
-    paths = (_SYSTEM_FILE, _codex_home(env) / "config.toml", _MANAGED_FILE)
+    paths = (_SYSTEM_FILE, codex_home(env) / "config.toml", _MANAGED_FILE)
     files = [read_settings(path) for path in paths]
     profiles = []
     for settings in files:
@@ -61,5 +76,5 @@ def _layers(env: Env) -> list[dict[str, Any]]:
     return files + profiles
 
 
-def _codex_home(env: Env) -> Path:
+def codex_home(env: Env) -> Path:
     return Path(env.get("CODEX_HOME") or home_folder(env) / ".codex")

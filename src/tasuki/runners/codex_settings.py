@@ -16,21 +16,23 @@ from tasuki.runners.rights import Wish
 
 PathLimits = dict[str, str]  # This gives `deny`, `read` or `write` for each absolute path.
 
-# These would act outside the run's rights, spend money unseen, or wait without end.
 _DISABLED_FEATURES = (
-    *("apps", "browser_use", "computer_use", "goals", "hooks", "image_generation", "memories"),
-    *("multi_agent", "multi_agent_v2", "plugins", "sleep_tool", "unbounded_connection_retries"),
+    *(
+        "apps",
+        "browser_use",
+        "computer_use",
+    ),  # They act outside the sandbox, with the user's logins.
+    *("plugins", "skill_mcp_dependency_install"),  # They download and start servers outside.
+    *("image_generation", "memories"),  # Codex does not report what they cost.
+    "goals",  # A goal would start more turns after the agent has handed its task off.
+    "subagent_thread_environments",  # A subagent must not choose where its commands run.
+    "unbounded_connection_retries",  # Tasuki itself tries again, and frees the slot meanwhile.
 )
 _NAMES_FOR_THE_WORKSPACE = (":workspace_roots", ":project_roots")
-_BOARD_SERVER_STARTUP_SECONDS = 120
 
 
 def for_thread(
-    turn: Turn,
-    sandbox: SandboxKind,
-    codex_config: JsonObject,
-    base_url: str | None,
-    limits: PathLimits,
+    turn: Turn, sandbox: SandboxKind, base_url: str | None, limits: PathLimits
 ) -> JsonObject:
     """Return the parameters with which a thread is started or resumed.
 
@@ -38,7 +40,7 @@ def for_thread(
     programs that the folder's settings name.
     """
     rights = turn.rights
-    config = _config(turn, codex_config, base_url)
+    config = _config(turn, base_url)
     settings = {
         "config": config,
         "model": turn.model,
@@ -93,19 +95,14 @@ def as_rules(limits: PathLimits) -> tuple[PathRule, ...]:
     )
 
 
-def _config(turn: Turn, codex_config: JsonObject, base_url: str | None) -> JsonObject:
+def _config(turn: Turn, base_url: str | None) -> JsonObject:
     rights = turn.rights
-    servers = {name: {"enabled": False} for name in table(codex_config, "mcp_servers")}
-    servers["tasuki"] = _board_server(turn)
-
     features = dict.fromkeys(_DISABLED_FEATURES, False)
     if Tool.READ not in rights.tools and not rights.shell:  # Codex reads through its shell.
         features |= {"shell_tool": False, "view_image": False}
 
-    config = {
-        "mcp_servers": servers,
+    config: JsonObject = {
         "features": features,
-        "agents": {"enabled": False},
         "web_search": "live" if rights.web else "disabled",
         "allow_login_shell": False,  # A login shell would lose the run's PATH.
         "sandbox_workspace_write": {"exclude_slash_tmp": True},
@@ -113,20 +110,6 @@ def _config(turn: Turn, codex_config: JsonObject, base_url: str | None) -> JsonO
     if base_url:
         config["openai_base_url"] = base_url
     return config
-
-
-def _board_server(turn: Turn) -> JsonObject:
-    program, *arguments = turn.board_server
-    return {
-        "command": program,
-        "args": arguments,
-        "env": dict(turn.board_env),
-        "enabled": True,
-        "required": True,
-        "default_tools_approval_mode": "approve",
-        "omit_tools_from": ["deferred"],
-        "startup_timeout_sec": _BOARD_SERVER_STARTUP_SECONDS,
-    }
 
 
 def _permission_profile(turn: Turn, limits: PathLimits, edits_freely: bool) -> JsonObject:

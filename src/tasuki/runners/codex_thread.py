@@ -1,26 +1,35 @@
-"""Follows one turn of a Codex thread: its transcript, its cost and its requests for permission."""
+"""Opens a Codex thread, gives it the prompt, and answers its requests until its turn is over."""
 
-import re
 from pathlib import Path
 from typing import Any
 
-from tasuki.domain.errors import ProgramKilled
-from tasuki.domain.messages import Message
-from tasuki.domain.runs import Ending, Speaker, Usage
+from tasuki.domain.errors import ProgramFailed, ProgramKilled
+from tasuki.domain.runs import Ending
 from tasuki.domain.sandbox import SandboxKind
 from tasuki.domain.states import Outcome
 from tasuki.host.processes import Child
-from tasuki.runners import codex_errors, codex_executor, codex_project, codex_settings, prices
-from tasuki.runners.codex_approvals import Approvals, unwrap
-from tasuki.runners.failures import Vendor
+from tasuki.runners import (
+    codex_errors,
+    codex_executor,
+    codex_hooks,
+    codex_instructions,
+    codex_project,
+    codex_servers,
+    codex_settings,
+    codex_skills,
+)
+from tasuki.runners.codex_approvals import Approvals
+from tasuki.runners.codex_errors import VENDOR
+from tasuki.runners.codex_events import Events
+from tasuki.runners.codex_usage import Meter
 from tasuki.runners.jsonrpc import JsonObject, Peer, RpcError
 from tasuki.runners.protocol import Forgotten, Observer, Turn
-from tasuki.runners.restrictions import table
-from tasuki.runners.transcript_lines import describe_call, text_in
 
-VENDOR = Vendor("Codex", Message("agent_errors.log_in_to_codex"))
-
-_SANDBOX_DENIAL = re.compile(r"""[^"\n]{0,200}(Read-only file system|Operation not permitted)""")
+_STILL_RUNNING = (
+    "These are still running. Nothing will tell you when they end, and they are stopped when you "
+    "next end your turn. Wait now for any whose result you need, then finish the task.\n"
+)
+_SECONDS_FOR_TOOLS = 5  # Codex has already waited for the servers, so this is rarely used up.
 
 
 class Thread:
@@ -34,8 +43,9 @@ class Thread:
         sandbox: SandboxKind,
         base_url: str | None,
     ) -> None:
-        self.last_message = ""
         self.peer = Peer(app_server, observer, self._handle, self._poll)
+        self.events = Events(observer, sandbox)
+        self._meter = Meter(observer)
         self._turn = turn
         self._observer = observer
         self._app_server = app_server
@@ -43,78 +53,54 @@ class Thread:
         self._sandbox = sandbox
         self._base_url = base_url
         self._approvals = Approvals(turn, sandbox, ())
-        self._model = ""
-        self._spent = Usage()
         self._running_turn: JsonObject = {}  # This holds the ids of the thread and the turn.
+        self._result: JsonObject = {}  # This is how the main thread's turn has ended.
+        self._unproven: list[str] = []  # These subagents may yet turn out to work outside.
         self._last_told = ""  # A refusal of the sandbox can come as a note too.
-        self._thread_tokens = 0  # This includes the earlier turns.
         self._reset_at: int | None = None
-        self._changed_paths: dict[str, list[str]] = {}  # The key is the id of an edit.
-        self._call_had_item = False  # Codex reported the latest tool call as an item of its own.
 
     def run(self) -> Ending:
         """Give Codex the prompt, and serve it until its turn is over."""
         turn, box = self._turn, self._turn.box
-        limits = self._path_limits()
+        of_workspace = self._read_config(turn.workspace)
+        of_checkout = self._read_config((turn.checkout or turn.workspace) / turn.subfolder)
+        limits = codex_settings.path_limits(of_workspace["config"], turn)
+        if turn.checkout:  # It may have limits that are not committed.
+            limits |= codex_settings.path_limits(self._read_config(turn.checkout)["config"], turn)
+
         if not box:
             self._approvals = Approvals(turn, self._sandbox, codex_settings.as_rules(limits))
-            settings = self._settings(turn.workspace, limits)
-            return self._take_turn(self._open(settings, turn.workspace))
+            codex_skills.add_without_sandbox(self.peer, turn)
+            self._open(turn.workspace, self._settings(turn.workspace, limits, of_checkout))
+            return self._work({})
 
         with codex_executor.connected(turn, box, self._app_server, self.peer, limits) as executor:
             self._executor = executor
-            layers = self._read_config(turn.checkout or turn.workspace)["layers"]
-            settings = self._settings(codex_project.folder(turn), limits)
-            settings["config"] |= codex_project.fill(turn, layers)
+            settings = self._settings(codex_project.folder(turn), limits, of_checkout)
+            settings["config"] |= codex_project.fill(turn, of_checkout["layers"])
             settings["environments"] = codex_executor.environments(turn)
-            thread_id = self._open(settings, codex_project.folder(turn))
-            return self._take_turn(thread_id, **codex_executor.confine(self.peer, thread_id, turn))
-
-    def _take_turn(self, thread_id: str, **settings: Any) -> Ending:
-        self._observer.conversation(thread_id)
-        prompt = _as_input(self._turn.prompt.read_text("utf-8"))
-        started = self.peer.call("turn/start", threadId=thread_id, input=prompt, **settings)
-        self._running_turn = {"threadId": thread_id, "expectedTurnId": started["turn"]["id"]}
-        return self._ending(self.peer.wait_for("turn/completed")["turn"])
-
-    def _handle(self, method: str, params: JsonObject) -> JsonObject | None:
-        """Answer a request from Codex, or take note of a notification."""
-        match method, params:
-            case "item/commandExecution/requestApproval", _:
-                return self._decide_on_command(params)
-            case "item/fileChange/requestApproval", _:
-                # An edit that was not announced could be anywhere.
-                paths = self._changed_paths.get(params["itemId"], ["/"])
-                return self._decision(self._approvals.permits_patch(paths))
-            case "item/started", {"item": item}:
-                self._on_item_started(item)
-            case "item/completed", {"item": item}:
-                self._on_item_completed(item)
-            case "rawResponseItem/completed", {"item": item} if self._sandbox is SandboxKind.AGENT:
-                self._notice_sandbox_denial(item)
-            case "thread/tokenUsage/updated", {"tokenUsage": usage}:
-                self._estimate_cost(usage["total"]["totalTokens"], usage["last"])
-            case "account/rateLimits/updated", {"rateLimits": limits}:
-                self._reset_at = codex_errors.reset_time_of_limits(limits)
-            case "error", {"willRetry": True, "error": {"message": error}}:
-                self._observer.entry(Speaker.TASUKI, f"Codex is retrying: {error}")
-        return None
+            self._open(codex_project.folder(turn), settings)
+            return self._work(codex_executor.confine(self.peer, self.events.main_thread, turn))
 
     def _read_config(self, folder: Path) -> Any:
         return self.peer.call("config/read", cwd=str(folder), includeLayers=True)
 
-    def _path_limits(self) -> codex_settings.PathLimits:
-        """Ask Codex which paths its settings limit. The checkout may have uncommitted ones."""
-        limits: codex_settings.PathLimits = {}
-        for folder in filter(None, (self._turn.workspace, self._turn.checkout)):
-            limits |= codex_settings.path_limits(self._read_config(folder)["config"], self._turn)
-        return limits
+    def _settings(
+        self, folder: Path, limits: codex_settings.PathLimits, of_checkout: JsonObject
+    ) -> JsonObject:
+        """Return the parameters of a thread whose own settings come from `folder`."""
+        turn, loaded = self._turn, self._read_config(folder)["config"]
+        settings = codex_settings.for_thread(turn, self._sandbox, self._base_url, limits)
+        settings["developerInstructions"] = codex_instructions.for_thread(
+            turn, of_checkout["config"]
+        )
+        settings["config"] |= {
+            "mcp_servers": codex_servers.for_thread(turn, loaded, of_checkout["config"]),
+            "hooks.state": codex_hooks.states(self.peer, folder),
+        }
+        return settings
 
-    def _settings(self, folder: Path, limits: codex_settings.PathLimits) -> JsonObject:
-        config = self._read_config(folder)["config"]
-        return codex_settings.for_thread(self._turn, self._sandbox, config, self._base_url, limits)
-
-    def _open(self, settings: JsonObject, folder: Path) -> str:
+    def _open(self, folder: Path, settings: JsonObject) -> None:
         """Start a new thread or resume the earlier one, whose folder may have been another."""
         conversation = self._turn.conversation
         if not conversation:
@@ -124,32 +110,73 @@ class Thread:
             try:
                 opened = self.peer.call("thread/resume", **resumed, **settings)
             except RpcError as error:
+                if "required MCP server" in str(error):  # A new thread would fail as well.
+                    raise
                 raise Forgotten(error) from None
-        self._model = opened["model"]
-        return str(opened["thread"]["id"])
+        self._meter.begin(opened)
+        self.events.main_thread = opened["thread"]["id"]
 
-    def _ending(self, result: JsonObject) -> Ending:
-        if result["status"] == "interrupted":
-            return VENDOR.killed(self.last_message)
-        error = result.get("error")
-        if not error:
-            return Ending(Outcome.UNREPORTED, self.last_message)
+        missing = self._turn.wait_for_tools(_SECONDS_FOR_TOOLS)
+        if missing:
+            raise ProgramFailed("codex.no_tools", servers=", ".join(missing))
 
-        status = codex_errors.http_status(error.get("codexErrorInfo"))
-        reset_at = self._reset_at or codex_errors.reset_time_in(error["message"])
-        return VENDOR.failure(status, error["message"], reset_at)
+    def _work(self, turn_settings: JsonObject) -> Ending:
+        """Do the turn. A model that stops to wait for a command or a subagent gets another."""
+        self._observer.conversation(self.events.main_thread)
+        ending = self._take_turn(self._turn.prompt.read_text("utf-8"), turn_settings)
 
-    def _decide_on_command(self, params: JsonObject) -> JsonObject:
-        if self._turn.box and params.get("environmentId") != codex_executor.ENVIRONMENT:
-            raise codex_executor.other_environment()
-        return self._decision(self._approvals.permits_command(params))
+        running = self.events.still_running
+        if ending.outcome is Outcome.UNREPORTED and running and not self._turn.has_verdict():
+            lines = [f"- {name}" for name in running]
+            return self._take_turn(_STILL_RUNNING + "\n".join(lines), turn_settings)
+        return ending
 
-    def _decision(self, is_permitted: bool) -> JsonObject:
+    def _take_turn(self, prompt: str, settings: JsonObject) -> Ending:
+        thread = self.events.main_thread
+        self._result = {}
+        started = self.peer.call("turn/start", threadId=thread, input=_as_input(prompt), **settings)
+        self._running_turn = {"threadId": thread, "expectedTurnId": started["turn"]["id"]}
+        while not self._result:
+            self.peer.wait_until(lambda: bool(self._result or self._unproven))
+            while self._unproven:
+                codex_executor.prove(self.peer, self._unproven.pop())
+
+        if self._result["status"] == "interrupted":
+            return VENDOR.killed(self.events.last_message)
+        if self._result.get("error"):
+            return codex_errors.ending_for(self._result["error"], self._reset_at)
+        return Ending(Outcome.UNREPORTED, self.events.last_message)
+
+    def _handle(self, method: str, params: JsonObject) -> JsonObject | None:
+        """Answer a request from Codex or one of its subagents, or take note of a notification."""
+        is_main_thread = params.get("threadId") == self.events.main_thread
+        match method:
+            case "item/commandExecution/requestApproval":
+                if self._turn.box and params.get("environmentId") != codex_executor.ENVIRONMENT:
+                    raise codex_executor.other_environment()
+                return {"decision": self._decision(self._approvals.permits_command(params))}
+            case "item/fileChange/requestApproval":
+                # An edit that was not announced could be anywhere.
+                paths = self.events.changed_paths.get(params["itemId"], ["/"])
+                return {"decision": self._decision(self._approvals.permits_patch(paths))}
+            case "mcpServer/elicitation/request":
+                return {"action": self._decision(self._approvals.permits_mcp_call(params))}
+            case "turn/started" if self._turn.box and not is_main_thread:
+                self._unproven.append(params["threadId"])
+            case "turn/completed" if is_main_thread:
+                self._result = params["turn"]
+            case "account/rateLimits/updated":
+                self._reset_at = codex_errors.reset_time_of_limits(params["rateLimits"])
+        self.events.take(method, params)
+        self._meter.take(method, params)
+        return None
+
+    def _decision(self, is_permitted: bool) -> str:
         if is_permitted:
-            return {"decision": "accept"}
+            return "accept"
         self._pass_on_refusals()
         self._tell(self._turn.denial_note())
-        return {"decision": "decline"}
+        return "decline"
 
     def _poll(self) -> None:
         if self._executor and self._executor.has_exited:  # No tool of Codex would work any more.
@@ -157,80 +184,15 @@ class Thread:
         self._pass_on_refusals()
 
     def _pass_on_refusals(self) -> None:
-        if self._turn.box:
+        if self._turn.box and self._running_turn:
             self._tell(self._turn.box.take_notices())
 
     def _tell(self, text: str) -> None:
-        """Add a message to the running turn. The model gets it with its next request."""
+        """Add a message to the main thread's turn. The model gets it with its next request."""
         if text and text != self._last_told and self._running_turn:
             self._last_told = text
             self.peer.tell("turn/steer", input=_as_input(text), **self._running_turn)
 
-    def _on_item_started(self, item: JsonObject) -> None:
-        match item:
-            case {"type": "commandExecution", "command": command}:
-                line = f"shell {unwrap(command)}"
-            case {"type": "fileChange", "changes": changes}:
-                paths = _paths_in(changes)
-                self._changed_paths[item["id"]] = paths
-                line = f"edit {', '.join(paths)}"
-            case {"type": "mcpToolCall", "tool": tool}:
-                line = describe_call(tool, item.get("arguments"))
-            case {"type": "webSearch"}:
-                line = describe_call("search", item)
-            case _:
-                return
-        self._call_had_item = True
-        self._observer.entry(Speaker.TOOL, line)
-
-    def _on_item_completed(self, item: JsonObject) -> None:
-        match item:
-            case {"type": "agentMessage", "text": text} if text.strip():
-                self.last_message = self._observer.entry(Speaker.AGENT, text)
-            case {"type": "commandExecution" | "fileChange" | "mcpToolCall"}:
-                output = item.get("aggregatedOutput") or text_in(item.get("result"))
-                error = table(item, "error").get("message")
-                self._observer.entry(Speaker.RESULT, output or error or item["status"])
-
-    def _notice_sandbox_denial(self, item: JsonObject) -> None:
-        """Record a command that the sandbox stopped at once.
-
-        Such a command gets no item. It shows only in what the model is told.
-        """
-        if item["type"] in ("custom_tool_call", "function_call"):
-            self._call_had_item = False
-        elif not self._call_had_item:
-            denial = _SANDBOX_DENIAL.search(text_in(item.get("output")))
-            if denial:
-                last_line = denial[0].split("\\n")[-1]
-                self._observer.denied(last_line)
-
-    def _estimate_cost(self, thread_tokens: int, last_call: dict[str, int]) -> None:
-        # Codex repeats its last figures when it resumes a thread, and after a failed call.
-        is_repeated = not self._running_turn or thread_tokens == self._thread_tokens
-        self._thread_tokens = thread_tokens
-        if is_repeated:
-            return
-
-        cache_read = last_call["cachedInputTokens"]
-        cache_write = last_call.get("cacheWriteInputTokens", 0)
-        self._spent += prices.estimate(
-            self._model,
-            fresh=max(last_call["inputTokens"] - cache_read - cache_write, 0),
-            cache_read=cache_read,
-            cache_write=cache_write,
-            output=last_call["outputTokens"],
-        )
-        self._observer.usage(self._spent)
-
 
 def _as_input(text: str) -> list[JsonObject]:
     return [{"type": "text", "text": text}]
-
-
-def _paths_in(changes: list[JsonObject]) -> list[str]:
-    """Return the files that an edit changes, including the new name of one that it moves."""
-    paths = []
-    for change in changes:
-        paths += [change["path"], change["kind"].get("move_path")]
-    return [path for path in paths if path]
