@@ -24,6 +24,7 @@ class Move:
     hangs: bool = False
     stop_reason: str | None = None  # Only Anthropic's API has this.
     candidate: dict | None = None  # Gemini's API sends this in place of a whole reply.
+    stream: list | None = None  # These events are sent in place of a whole reply.
 
 
 def use(tool, **arguments):
@@ -165,7 +166,11 @@ class Responses(Asked):
         return use("exec_command", cmd=f"cat {path}")
 
     def events(self, move, name):
-        if move.tool:
+        if move.tool and "." in move.tool:  # A tool in a namespace is called directly.
+            namespace, tool = move.tool.split(".")
+            item = {"type": "function_call", "call_id": name, "namespace": namespace, "name": tool}
+            item["arguments"] = json.dumps(move.arguments)
+        elif move.tool:
             script = f"text(await tools.{move.tool}({json.dumps(move.arguments)}))"
             item = {
                 "type": "custom_tool_call",
@@ -325,6 +330,6 @@ class Model(Server):
             return move.status, move.headers, json.dumps(asked.failure(move))
         stream = "".join(
             f"event: {event.get('type')}\n" * ("type" in event) + f"data: {json.dumps(event)}\n\n"
-            for event in asked.events(move, os.urandom(8).hex())
+            for event in move.stream or asked.events(move, os.urandom(8).hex())
         )
         return 200, {"Content-Type": "text/event-stream"}, stream
