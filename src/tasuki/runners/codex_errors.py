@@ -35,7 +35,9 @@ _ONE_MODEL = "Switch to another model"
 _REFUSED = re.compile(r"Invalid (prompt|image)|Image poisoning|.*reason: content_filter$")
 _TEMPORARY = re.compile(
     r"stream disconnected|request timed out|timeout waiting|Incomplete response|Connection failed"
+    r"|Error while reading the server response"
 )
+_UNEXPECTED_STATUS = re.compile(r"unexpected status (\d{3})")
 _MISSING_VARIABLE = re.compile(r"Missing environment variable: `(\w+)`")
 _TRY_AGAIN_AT = re.compile(
     r"again at (?:(?P<day>\w{3} \d+)\w\w, (?P<year>\d{4}) )?(?P<time>\d+:\d\d [AP]M)"
@@ -47,8 +49,6 @@ def ending_for(error: JsonObject, reset_at: int | None) -> Ending:
     kind, text = error.get("codexErrorInfo"), error["message"]
     if isinstance(kind, dict):  # A connection failed, perhaps before it got a status.
         status = table(kind, next(iter(kind))).get("httpStatusCode")
-        if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
-            return VENDOR.conversation_refused(text)
         return VENDOR.failure(status or HTTPStatus.SERVICE_UNAVAILABLE, text, reset_at)
 
     if kind in _STATUSES:
@@ -69,6 +69,10 @@ def _ending_for_text(text: str) -> Ending:
         return VENDOR.conversation_refused(text)
     if _TEMPORARY.match(text):
         return VENDOR.temporary(text)
+
+    unexpected = _UNEXPECTED_STATUS.match(text)
+    if unexpected:
+        return VENDOR.failure(int(unexpected[1]), text)
 
     missing = _MISSING_VARIABLE.match(text)
     if missing:

@@ -17,7 +17,6 @@ OVERRIDE = "AGENTS.override.md"
 NAMES = (OVERRIDE, "AGENTS.md")  # Codex takes the first of these that a folder has.
 
 _DEFAULT_MOST_BYTES = 32 << 10
-_BUILT_IN_ROLE = '"agent_type":"(default|explorer|worker)"'
 
 
 def subfolders(turn: Turn) -> list[Path]:
@@ -39,8 +38,11 @@ def for_thread(turn: Turn, codex_config: JsonObject) -> str | None:
 
 
 def command_for_subagents(turn: Turn) -> str:
-    """Return a hook's command that repeats them. A role's own instructions replace the thread's."""
-    return shlex.join(["grep", "-Eq", _BUILT_IN_ROLE]) + f" || cat {shlex.quote(str(_file(turn)))}"
+    """Return a hook's command that repeats them for a subagent.
+
+    A role's own instructions replace the thread's, also in the subagents that the role starts.
+    """
+    return shlex.join(["cat", str(_file(turn))])
 
 
 def _file(turn: Turn) -> Path:

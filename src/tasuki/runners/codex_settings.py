@@ -17,11 +17,7 @@ from tasuki.runners.rights import Wish
 PathLimits = dict[str, str]  # This gives `deny`, `read` or `write` for each absolute path.
 
 _DISABLED_FEATURES = (
-    *(
-        "apps",
-        "browser_use",
-        "computer_use",
-    ),  # They act outside the sandbox, with the user's logins.
+    *("apps", "browser_use", "computer_use"),  # They act outside, with the user's logins.
     *("plugins", "skill_mcp_dependency_install"),  # They download and start servers outside.
     *("image_generation", "memories"),  # Codex does not report what they cost.
     "goals",  # A goal would start more turns after the agent has handed its task off.
