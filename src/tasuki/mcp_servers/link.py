@@ -120,9 +120,8 @@ class Link:
         server, launch = self._settings, self.launch
         if launch:
             argv, env = launch.argv, launch.env
-            box = launch.sandbox and launch.sandbox.box
-            if box:
-                argv, env = box.command(argv, env), box.own_variables
+            if launch.box:
+                argv, env = launch.box.command(argv, env), launch.box.own_variables
             return ServerSettings(argv[0], tuple(argv[1:]), dict(env), str(launch.cwd))
 
         if "authorization" in map(str.lower, server.headers):
@@ -152,6 +151,8 @@ class Link:
             text = self._hidden(plain(file.read().decode(errors="replace"))).strip()
         if not text:
             return None
+        if self.launch and self.launch.box:
+            self.launch.box.notice_refusals(text)  # The question can then offer a grant.
         return Message("mcp_servers.output", output=tail(text, _SHOWN_OF_STDERR))
 
     def _hidden(self, value: T) -> T:

@@ -23,6 +23,7 @@ from tasuki.git import committed_files
 from tasuki.host.environment import Env
 from tasuki.mcp_servers.values import Values
 from tasuki.sandbox import outside, places
+from tasuki.sandbox.box import Box
 from tasuki.sandbox.commands import Sandbox
 from tasuki.secrets import mcp_secrets
 
@@ -60,6 +61,13 @@ class Launch:
     env: Env
     sandbox: Sandbox | None = None  # It is set if the server works in the workspace.
     is_on_copy: bool = False
+
+    @property
+    def box(self) -> Box | None:
+        """Return Tasuki's sandbox, if the server runs in it."""
+        if not self.sandbox:
+            return None
+        return self.sandbox.box
 
 
 def launch_of(definition: Definition, values: Values, site: Site, folder: Path) -> Launch:

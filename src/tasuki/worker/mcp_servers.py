@@ -125,7 +125,7 @@ def _register(ctx: RunContext, turn: Turn, offers: Sequence[Offer]) -> dict[str,
 
 def _is_confined(offer: Offer) -> bool:
     launch = offer.link.launch
-    return bool(launch and launch.sandbox and launch.sandbox.box)
+    return bool(launch and launch.box)
 
 
 def _place_of(offer: Offer) -> Message | None:
