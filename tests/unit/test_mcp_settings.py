@@ -98,6 +98,7 @@ def test_a_secret_that_is_written_out_is_recognised_and_never_shown(home, writte
         ('[mcp.a]\ncommand = "x"\nurl = "http://x"', "needs either `command`"),
         ('[mcp.a]\nurl = "x"', "must begin with http"),
         ('[mcp.a]\ncomand = "x"', "Did you mean 'mcp.a.command'"),
+        ('[mcp."予定"]\ncommand = "x"', "Use only A-Z"),
         ('[mcp.tasuki]\ncommand = "x"', "board's own tools"),
     ],
 )
@@ -107,10 +108,25 @@ def test_a_mistake_in_the_settings_is_named(home, text, error):
         settings.of_user(home)
 
 
-@pytest.mark.parametrize("front", ["mcp: [tasuki]", 'mcp: ["*"]', "mcp:\n- a\n- !a/b", "mcp: a b"])
-def test_a_bad_entry_in_a_profile_is_refused(home, front):
+def test_an_empty_argument_keeps_its_place(home):
+    write(home, {"config.toml": '[mcp.a]\ncommand = "x"\nargs = ["--password", "", "--port", 80]'})
+    assert settings.of_user(home).mcp["a"].args == ("--password", "", "--port", "80")
+
+
+@pytest.mark.parametrize(
+    ("front", "error"),
+    [
+        ("mcp: [tasuki]", "board's own tools"),
+        ('mcp: ["*"]', "not an entry"),
+        ("mcp: a b", "not an entry"),
+        ("mcp:\n- a\n- !a/b", "begins with !"),
+        ("mcp: [a, !a/b]", "begins with !"),
+        ("mcp: [calendar、tracker]", "Use only A-Z"),
+    ],
+)
+def test_a_bad_entry_in_a_profile_is_refused(home, front, error):
     write(home, {"a.md": f"---\n{front}\n---\n"})
-    with pytest.raises(Invalid):
+    with pytest.raises(Invalid, match=error):
         profiles.read(home / "a.md")
 
 

@@ -91,6 +91,7 @@ def _read(table: Table, **replacements: object) -> ServerSettings:
     """Read the keys that most tools share. Any other key is none of Tasuki's business."""
     values = {key: table.get(key) for key in ("command", "args", "cwd", "url", "type", "enabled")}
     values |= {"env": _texts(table.get("env")), "headers": _texts(table.get("headers"))}
+    values["type"] = values["type"] or None
     if bare(str(values["type"])) == "streamablehttp":
         values["type"] = "http"
     return fields.read(ServerSettings, values | replacements)

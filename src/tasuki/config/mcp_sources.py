@@ -10,7 +10,7 @@ from tasuki.config import files, settings
 from tasuki.domain.errors import Invalid
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import MIB
-from tasuki.domain.mcp_rules import ALL, BOARD_SERVER, server_name
+from tasuki.domain.mcp_rules import ALL, BOARD_SERVER, check_name, server_name
 from tasuki.domain.mcp_settings import ServerSettings
 from tasuki.domain.messages import Message
 from tasuki.host import input_files, vendors
@@ -96,6 +96,7 @@ def define(vendor: str, source: Path, name: str, written: object) -> Definition:
 
     definition = Definition(server_name(name), source, vendor)
     try:
+        check_name(name)
         server, tools = mcp_formats.translate(vendor, written)
     except Invalid as error:
         problem = Message("mcp_settings.in_server", name=name, place=source, error=error)

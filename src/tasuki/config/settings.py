@@ -4,11 +4,10 @@ from dataclasses import field
 from pathlib import Path, PurePosixPath
 
 from tasuki.config import files
-from tasuki.domain import fields
+from tasuki.domain import fields, mcp_rules
 from tasuki.domain.errors import Invalid
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
-from tasuki.domain.mcp_rules import BOARD_SERVER
 from tasuki.domain.mcp_settings import ServerSettings
 from tasuki.domain.sandbox import SandboxAccess, SandboxMode
 from tasuki.domain.tasks import Triage
@@ -141,8 +140,7 @@ def _check_sandbox(sandbox: SandboxSettings, home: Path) -> None:
 
 
 def _check_server(name: str, server: ServerSettings) -> None:
-    if name == BOARD_SERVER:
-        raise Invalid("mcp_settings.reserved_name", name=name)
+    mcp_rules.check_name(name)
     try:
         server.check()
     except Invalid as error:

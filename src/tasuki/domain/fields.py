@@ -23,6 +23,7 @@ T = TypeVar("T")
 Duration = Annotated[float, "duration"]  # It is in seconds, and can be written like 30m.
 Size = Annotated[int, "size"]  # It is in bytes, and can be written like 5MiB.
 Signed = Annotated[int, "signed"]  # Only a number of this type may be negative.
+Argument = Annotated[str, "argument"]  # A list keeps such a text even if it is empty.
 
 _BYTES_PER_UNIT = {
     "b": 1,
@@ -90,7 +91,7 @@ def _describe_fields(cls: Any) -> tuple[dict[str, Any], list[str]]:
 def _read_value(hint: Any, value: Any, key: str) -> Any:
     if isinstance(value, int) and abs(value) >= 10**_LONGEST_WORD:
         raise Invalid("fields.number_too_long", key=key)
-    if hint is str:
+    if hint in (str, Argument):
         return _read_text(value, key)
 
     container = typing.get_origin(hint)
@@ -131,7 +132,9 @@ def _read_list(item_hint: Any, value: Any, key: str) -> tuple[Any, ...]:
         raise Invalid("fields.not_a_list", key=key, value=_shown(value))
     if not isinstance(value, list | tuple):
         value = [value]
-    return tuple(_read_value(item_hint, item, key) for item in value if item != "")
+    if item_hint != Argument:
+        value = [item for item in value if item != ""]
+    return tuple(_read_value(item_hint, item, key) for item in value)
 
 
 def _read_mapping(item_hint: Any, value: Any, key: str) -> dict[Any, Any]:

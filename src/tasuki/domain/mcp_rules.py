@@ -48,6 +48,14 @@ def server_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 
+def check_name(name: str) -> None:
+    """Refuse a name that no server can have."""
+    if not name.isascii():  # `server_name` would make two such names the same.
+        raise Invalid("mcp_settings.not_ascii", name=name)
+    if name == BOARD_SERVER:
+        raise Invalid("mcp_settings.reserved_name", name=name)
+
+
 def is_entry(text: str) -> bool:
     return len(text) <= _LONGEST_ENTRY and bool(re.fullmatch(_ENTRY, text))
 
@@ -56,8 +64,7 @@ def check(entries: Iterable[str]) -> None:
     for entry in entries:
         if not is_entry(entry):
             raise Invalid("mcp_settings.bad_entry", entry=entry[:_LONGEST_ENTRY])
-        if Rule.parse(entry).server == BOARD_SERVER:
-            raise Invalid("mcp_settings.reserved_name", name=BOARD_SERVER)
+        check_name(entry.removeprefix("!").partition("/")[0])
 
 
 def named_servers(entries: Iterable[str]) -> list[str]:

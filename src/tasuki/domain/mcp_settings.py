@@ -14,7 +14,7 @@ from dataclasses import field, replace
 from enum import StrEnum
 
 from tasuki.domain.errors import Invalid
-from tasuki.domain.fields import Duration
+from tasuki.domain.fields import Argument, Duration
 from tasuki.domain.immutable import immutable
 
 REFERENCE = r"""(?x)
@@ -22,7 +22,6 @@ REFERENCE = r"""(?x)
   | \$\{file:(?P<file>[^}]+)\}
   | \$\{(?P<variable>[A-Za-z_]\w*)(?::-(?P<default>[^}]*))?\}
 """
-
 
 OF_THE_RUN = ("TASUKI_TASK", "TASUKI_RUN", "TASUKI_PORT")  # Settings can also name these.
 
@@ -36,7 +35,7 @@ class Transport(StrEnum):
 @immutable
 class ServerSettings:
     command: str = ""
-    args: tuple[str, ...] = ()
+    args: tuple[Argument, ...] = ()
     env: dict[str, str] = field(default_factory=dict)
     cwd: str = ""
     url: str = ""

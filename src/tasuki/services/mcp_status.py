@@ -1,6 +1,8 @@
 """Lists the MCP servers that profiles can name here, and the mistakes that show without a start."""
 
 import os
+import re
+import shutil
 from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
@@ -29,12 +31,22 @@ def findings(catalog: Catalog) -> Iterator[tuple[str, Message]]:
     for problem in [*sources.problems, *(item.problem for item in definitions if item.problem)]:
         yield "warning", problem
     for definition in own:
-        needed = definition.settings.required_variables
-        missing = [name for name in needed if name not in (*os.environ, *OF_THE_RUN)]
-        if missing:
-            name = definition.name
-            yield "warning", Message("mcp_settings.missing_variables", name=name, variables=missing)
+        if definition.settings.enabled:
+            yield from (("warning", problem) for problem in _missing_for(definition))
     yield from _of_profiles(catalog)
+
+
+def _missing_for(definition: Definition) -> Iterator[Message]:
+    name, server = definition.name, definition.settings
+    known = (*os.environ, *OF_THE_RUN)
+    missing = [variable for variable in server.required_variables if variable not in known]
+    if missing:
+        yield Message("mcp_settings.missing_variables", name=name, variables=missing)
+
+    # Only a run can find a program by a variable, a relative path or the server's own PATH.
+    is_plain = re.fullmatch(r"/[^$]+|[^/$]+", server.command) and "PATH" not in server.env
+    if is_plain and not shutil.which(server.command):
+        yield Message("mcp_settings.missing_program", name=name, program=server.command)
 
 
 def _of_one_file(catalog: Catalog, definitions: list[Definition]) -> tuple[str, Message]:

@@ -12,7 +12,7 @@ TEXTS = {
     ),
     "mcp_servers.http_error": "Its address answered with the HTTP status {status}.",
     "mcp_servers.in_sandbox": (
-        "It uses the project's files, so it runs in the sandbox, with the same limits as a command."
+        "It belongs to the project, so it runs in the sandbox, with the same limits as a command."
     ),
     "mcp_servers.linked_file": "{path} is reached by a link that a run may have made.",
     "mcp_servers.needs_login": (
@@ -48,6 +48,7 @@ TEXTS = {
     "mcp_servers.stopped": "It stopped ({cause}). {output}",
     "mcp_servers.unreachable": "Its address cannot be reached ({cause}).",
     "mcp_servers.variable_not_set": (
-        "It needs the variable {variable}, which is not set where the dispatcher runs."
+        "It needs the variable {variable}, which is not set where the dispatcher runs. Set it, and "
+        "restart the dispatcher if you keep one running."
     ),
 }

@@ -16,11 +16,18 @@ TEXTS = {
         "The profile {profile} names the MCP server {name}, which is not set up here, so it is "
         "left out."
     ),
+    "mcp_settings.missing_program": (
+        "The MCP server {name} needs the program {program}, which this shell does not find."
+    ),
     "mcp_settings.missing_variables": (
         "The MCP server {name} needs {variables:commas}, which this shell does not have."
     ),
     "mcp_settings.needs_quotes": "Put quotes around each entry of `mcp` that begins with !.",
     "mcp_settings.not_an_address": "`url` must begin with http:// or https://.",
+    "mcp_settings.not_ascii": (
+        "{name!r} cannot be the name of an MCP server, because it becomes a part of its tools' "
+        "names. Use only A-Z, a-z, 0-9, - and _."
+    ),
     "mcp_settings.only_for_user": (
         "[mcp] can only be in your own config.toml. A repository's servers go in its .mcp.json."
     ),

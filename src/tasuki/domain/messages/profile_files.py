@@ -19,7 +19,7 @@ TEXTS = {
     ),
     "profile_files.invalid_yaml_at_line": (
         "The front matter is not valid YAML at line {line}: {problem}. Put quotes around a value "
-        "that contains ': '."
+        "that contains ': ' or begins with ! or *."
     ),
     "profile_files.key_given_twice": "The file gives {key} twice. Keep only one.",
     "profile_files.keys_not_applied": "Tasuki does not apply these settings: {keys:commas}.",
