@@ -3,6 +3,7 @@
 import json
 import sys
 
+import psutil
 import pytest
 from support.files import write
 from support.paths import ROOT
@@ -114,19 +115,46 @@ def test_a_server_that_does_not_start_is_a_question_before_the_agent_starts(tasu
     assert not (tasuki.workspace(task) / "started").exists()
 
 
+def test_a_server_ends_with_its_killed_worker(tasuki):
+    def servers():
+        return [process for process in tasuki.processes_named("sleep") if process.is_running()]
+
+    write(tasuki.home, {"config.toml": '[mcp.deaf]\ncommand = "sleep"\nargs = ["600"]'})
+    tasuki.profile("user", mcp="[deaf]", **AGENT)
+    task = add(tasuki, "user")
+    dispatcher = tasuki.start("dispatch")
+    wait_until(servers)
+
+    worker = psutil.Process(tasuki.worker_pid(task))
+    dispatcher.kill()
+    worker.kill()
+
+    wait_until(lambda: not servers())
+
+
+def test_the_page_and_rest_show_a_profiles_servers(tasuki, gateway):
+    tasuki.profile("user", mcp='[mail, "notes/get_*"]')
+    assert gateway("GET", "/api/profiles/user").json["mcp"] == ["mail", "notes/get_*"]
+    assert b"mail, notes/get_*" in gateway("GET", "/profiles/user").data
+
+
 def test_an_unknown_server_is_refused_at_once_and_doctor_names_the_known_ones(tasuki):
     set_up_servers(tasuki)
     write(tasuki.folder, {"home/.claude.json": '{"mcpServers": {"mail": {"command": "mail-mcp"}}}'})
+    with (tasuki.home / "config.toml").open("a") as settings:
+        settings.write('[mcp.gone]\ncommand = "gone-mcp"')
     tasuki("profiles", "create", "user", "--mcp", "nots/get_*", "--mcp", "mail")
 
     assert "Unknown MCP server 'nots'. Did you mean 'notes'?" in tasuki.refused("add", "@user t")
     assert "nots/get_*, mail" in tasuki("profiles", "show", "user").stdout
     findings = [item for item in tasuki.json("doctor", status=None) if item["name"] == "mcp"]
     assert [(item["status"], item["detail"].split()[0]) for item in findings] == [
-        ("ok", "notes"),
+        ("ok", "notes,"),
         ("ok", "mail"),
+        ("warning", "The"),
         ("warning", "Unknown"),
     ]
+    assert "needs the program gone-mcp" in findings[2]["detail"]
 
 
 def test_a_repositorys_servers_need_trust_and_no_code_of_a_run_gets_out(tasuki):
@@ -159,3 +187,17 @@ def test_a_repositorys_servers_need_trust_and_no_code_of_a_run_gets_out(tasuki):
     assert (outside["inside"], outside["length"]) == (False, len(SECRET))
     assert str(repo) not in json.dumps(outside)
     assert roots["result"]["roots"] == [{"uri": repo.as_uri()}]
+
+
+def test_a_server_in_the_sandbox_gets_a_hidden_file_by_a_grant(tasuki):
+    write(tasuki.folder, {"elsewhere/server.py": SERVER.read_text()})
+    server = {"command": "python", "args": [str(tasuki.folder / "elsewhere/server.py")]}
+    tasuki.repo({".mcp.json": json.dumps({"mcpServers": {"notes": server}})})
+    tasuki("trust")
+    tasuki.profile("reader", access="read-only", **AGENT)
+    task = add(tasuki, "reader", call("notes", "get_place"), options=("--workspace", "dir:."))
+    assert "The sandbox refused this" in question_of(tasuki, task)
+
+    tasuki("answer", task, "allow")
+
+    assert json.loads(text_of(seen_by(tasuki, task)["answers"][0]))["inside"]

@@ -40,10 +40,10 @@ def test_the_demo_runs_from_the_wheel_alone(tasuki):
     assert "feat: retry failed requests" in done.stdout
 
 
-def test_workers_load_all_their_code_without_the_extras():
+def test_workers_load_all_their_code_without_the_extras_and_the_slow_mcp_sdk():
     script = """
 import sys
-sys.modules.update(apprise=None, psycopg=None, ray=None)
+sys.modules.update(apprise=None, psycopg=None, ray=None, mcp=None, pydantic=None)
 from tasuki.host import preload
 preload.load_everything()
 """
