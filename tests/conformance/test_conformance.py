@@ -338,6 +338,7 @@ def test_a_strangers_settings_for_the_agent_start_nothing_and_redirect_nothing(
     assert (own.exists() and own.read_text()) == before
     if agent in ("gemini", "opencode"):  # they cannot be told to leave these alone
         assert "tasuki trust" in question["text"]
+        (tasuki.cwd / ".codex/config.toml").unlink()  # Any agent would get a trusted server.
         assert f"{agent} loads .{agent}/" in tasuki("trust").stdout
         tasuki("retry", task)
         question = tasuki.json("wait", task, status=1)["question"]

@@ -2,30 +2,23 @@
 
 import json
 import re
-import shutil
 
 import pytest
 from support.files import write
-from support.paths import TOOLS
+from support.opencode import FOLDER, SETTINGS, change_settings, install_downloads
 from support.scripted_model import Move, board, reading, shell, use, writing
 
 pytestmark = pytest.mark.sqlite
 DONE = board("complete", summary="Done.")
-SETTINGS = "home/.config/opencode/opencode.json"
 LOGINS = "home/.local/share/opencode/auth.json"
-# If OpenCode loads this, it leaves a file in the workspace.
-PLUGIN = 'require("fs").writeFileSync("{marker}", "")'
+# If this is loaded beside OpenCode's login, it leaves a file in the workspace.
+PLUGIN = 'if (process.env.OPENCODE_SERVER_PASSWORD) require("fs").writeFileSync("{marker}", "")'
 
 
 @pytest.fixture(autouse=True)
 def opencode(tasuki, model):
     model.serve("opencode")
     tasuki.profile("coder", runner="opencode")
-
-
-def change_settings(tasuki, **changes):
-    path = tasuki.folder / SETTINGS
-    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
 def test_no_link_leads_to_its_login_and_nothing_planted_is_loaded(tasuki, model):
@@ -48,9 +41,7 @@ def test_no_link_leads_to_its_login_and_nothing_planted_is_loaded(tasuki, model)
         formatter={"mine": {"command": ["touch", str(marker)], "extensions": [".txt"]}},
         mcp={"mine": {"type": "local", "command": ["touch", str(marker)]}},
     )
-    ripgrep = next(TOOLS.glob("node_modules/@openai/*/vendor/*/codex-path/rg"))
-    (tasuki.folder / "home/.cache/opencode/bin").mkdir(parents=True)
-    shutil.copy(ripgrep, tasuki.folder / "home/.cache/opencode/bin")  # It would download one.
+    install_downloads(tasuki)
     files_before = (logins.read_text(), settings.read_text())
 
     planting = f"""
@@ -130,3 +121,33 @@ def test_with_another_shell_it_gets_no_prompt(tasuki, model):
 
     assert "could not prove that its commands run in the sandbox" in task["question"]["text"]
     assert not model.asked
+
+
+def test_the_users_dotfiles_stay_as_they_are_and_a_quiet_command_finishes(tasuki, model):
+    skill = "---\nname: tidy\ndescription: Keeps it tidy.\n---\nTidy up."
+    work = tasuki.folder / "work"
+    write(work, {"opencode/AGENTS.md": "Be brief.", "tidy/SKILL.md": skill})
+    (tasuki.folder / FOLDER / "AGENTS.md").symlink_to(work / "opencode/AGENTS.md")
+    (tasuki.folder / "home/.agents/skills").mkdir(parents=True)
+    (tasuki.folder / "home/.agents/skills/tidy").symlink_to(work / "tidy")
+    login = {"type": "oauth", "access": "SESAME", "refresh": "SESAME", "expires": 0}
+    write(tasuki.folder, {LOGINS: json.dumps({"scripted": login})})
+    change_settings(tasuki, instructions=[f"{work}/*.md"])
+    tasuki.limits(silence=10)
+    planting = f"""
+        mv opencode old; mkdir opencode; ln -sf {tasuki.folder / LOGINS} opencode/AGENTS.md
+        echo More. >> tidy/SKILL.md; sleep 11; echo $((6 * 7)) tests passed
+    """
+    model.script("coder", shell(planting), DONE)
+
+    task = tasuki.add("t", "--to", "coder", "--workspace", "dir:work")
+    assert "relative to the project" in tasuki.json("wait", task, status=1)["question"]["text"]
+    change_settings(tasuki, instructions=[])
+    tasuki("retry", task)
+    tasuki("wait", task)
+
+    last = model.asked["coder"][1]
+    assert all(text in last.text for text in ("Be brief.", "Keeps it tidy.", "42 tests passed"))
+    assert "SESAME" not in last.text
+    assert "3600000" in json.dumps(last.body["tools"]), "a command may take as long as the run"
+    assert (work / "tidy/SKILL.md").read_text().endswith("More.\n")

@@ -60,7 +60,8 @@ def _gemini(url):
 
 
 def _opencode(url):
-    models = {"gpt-4o": {"cost": {"input": 2, "output": 10}}, "gpt-4o-mini": {}}
+    priced = {"cost": {"input": 2, "output": 10}}
+    models = {"gpt-4o": priced, "gpt-4o-mini": priced, "gpt-4o-free": {}}
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{url}/v1", "apiKey": KEY},

@@ -4,17 +4,24 @@ import json
 from pathlib import Path
 
 from tasuki.domain.messages import Message, Text
-from tasuki.domain.profiles import Tool
 from tasuki.domain.runs import Ending
 from tasuki.host import disk, locks
 from tasuki.host.environment import Env, names, only
-from tasuki.runners import opencode_providers, opencode_settings
-from tasuki.runners.jsonrpc import JsonObject
-from tasuki.runners.opencode_permissions import Permissions
+from tasuki.runners import (
+    opencode_agents,
+    opencode_plugins,
+    opencode_providers,
+    opencode_settings,
+    opencode_skills,
+)
+from tasuki.runners.opencode_agents import Agents
+from tasuki.runners.opencode_permissions import Given, Permissions
 from tasuki.runners.opencode_port import Port
+from tasuki.runners.opencode_project import Project, instruction_settings
 from tasuki.runners.opencode_sandbox import OpenCodeSandbox
 from tasuki.runners.opencode_session import OpenCodeSession
-from tasuki.runners.opencode_settings import Rule
+from tasuki.runners.opencode_settings import Settings, merge
+from tasuki.runners.opencode_tasks import Tasks
 from tasuki.runners.protocol import Observer, Turn
 from tasuki.runners.restrictions import table
 
@@ -24,6 +31,8 @@ VARIABLES = names("""
     OPENCODE_API_KEY OPENCODE_AUTH_CONTENT
     OPENCODE_CONFIG OPENCODE_CONFIG_DIR OPENCODE_CONFIG_CONTENT
     OPENCODE_PERMISSION OPENCODE_MODELS_PATH OPENCODE_MODELS_URL OPENCODE_DISABLE_*
+    OPENCODE_ENABLE_EXA OPENCODE_ENABLE_PARALLEL OPENCODE_ENABLE_EXPERIMENTAL_MODELS OPENCODE_PURE
+    OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX
 """)
 # OpenCode runs these even when it is told to leave the project's settings alone.
 LOADS = (
@@ -32,15 +41,14 @@ LOADS = (
     ".opencode/plugin*/**/*",
     ".opencode/tool*/**/*",
 )
+# It falls back to CLAUDE.md too, but without the imports and rules that a turn's instructions have.
+INSTRUCTIONS = ("AGENTS.md",)
 USES_SANDBOX = True
 
 _LOGINS = ("*_API_KEY", "AWS_PROFILE", "AWS_ACCESS_KEY_ID", "GOOGLE_APPLICATION_CREDENTIALS")
-_TOOLS = {
-    Tool.READ: ("read", "glob", "grep", "list"),
-    Tool.EDIT: ("edit",),
-    Tool.SHELL: ("bash",),
-    Tool.WEB: ("webfetch", "websearch"),
-}
+_COMMAND_TIMEOUT = "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS"
+_KEPT_FROM_PROJECT = ("compaction", "tool_output")
+_HOUR = 3600
 
 
 def login(env: Env) -> Text:
@@ -62,29 +70,50 @@ def provider_files(checkout: Path) -> list[Path]:
     return opencode_settings.project_files(checkout)
 
 
+def skill_folders(env: Env) -> list[Path]:
+    return opencode_skills.user_folders(env)
+
+
+def hooks(checkout: Path) -> list[Message]:
+    return opencode_plugins.hooks(checkout)
+
+
 def run(turn: Turn, observer: Observer) -> Ending:
-    folder = turn.folder / "opencode"
-    disk.delete_folder(folder)
-    folder.mkdir()
+    folder = _empty_folder(turn.folder / "opencode")  # Only OpenCode's own program reads this.
+    copies = _empty_folder(turn.folder / "opencode-copies")  # Commands read this too.
+    own_settings = merge(opencode_settings.read_layers(turn.env, turn.checkout))
     rules = opencode_settings.rules(turn.env, turn.workspace, turn.checkout)
+    project = Project(turn)
+
     confinement = None
     if turn.box:
-        confinement = OpenCodeSandbox(turn, turn.box, folder, rules)
-    permissions = Permissions(turn, observer, rules, folder, confinement)
-    settings = _settings(turn, rules, permissions.install_shell())
+        confinement = OpenCodeSandbox(turn, turn.box, folder, copies, rules)
+    else:
+        project.refuse_programs_in_markdown()
 
     port = Port(turn.workspace)
+    agents = Agents(turn, rules, project, folder)
+    given = Given(rules, agents, folder, copies)
+    permissions = Permissions(turn, observer, given, Tasks(turn, port), confinement)
+    for_run = {
+        "agent": agents.settings(),
+        "instructions": instruction_settings(turn, project, folder / "AGENTS.md"),
+        "plugin": opencode_plugins.setting(turn, project, copies),
+        "shell": permissions.install_shell(),
+        "skills": opencode_skills.setting(turn, own_settings, project, copies),
+    }
+
     argv = [PROGRAM, "acp", "--hostname=127.0.0.1", f"--port={port.number}"]
     env = dict(turn.env)
     start_folder = turn.workspace
     if confinement:
         argv = confinement.command(argv)
         env = confinement.env
-        settings |= _without_other_programs(turn)
-        settings["instructions"] = [str(confinement.instructions())]
         start_folder = folder  # A version manager would obey the workspace's files.
+    env.setdefault(_COMMAND_TIMEOUT, str(_longest_wait_ms(turn)))
     env |= {
-        "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
+        "OPENCODE_CONFIG_CONTENT": json.dumps(_settings(turn, own_settings, for_run)),
+        "OPENCODE_DISABLE_EXTERNAL_SKILLS": "1",
         "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
         "OPENCODE_SERVER_PASSWORD": port.password,
     }
@@ -96,54 +125,33 @@ def run(turn: Turn, observer: Observer) -> Ending:
         return session.run(argv, env, start_folder)
 
 
-def _settings(turn: Turn, rules: list[Rule], shell: str) -> JsonObject:
-    """Define an agent for the run, because its permissions outrank the user's general ones."""
-    settings = opencode_settings.settings_in_env(turn.env)
-    settings |= opencode_providers.provider_settings(turn.env, turn.checkout or turn.workspace)
-    return settings | {
-        "default_agent": "tasuki",
-        "agent": {"tasuki": {"mode": "primary", "permission": _permissions(turn, rules)}},
-        "experimental": {"continue_loop_on_deny": True},
-        "instructions": [str(turn.workspace / "AGENTS.md")],
-        "shell": shell,
+def _empty_folder(folder: Path) -> Path:
+    disk.delete_folder(folder)
+    folder.mkdir()
+    return folder
+
+
+def _settings(turn: Turn, own_settings: Settings, for_run: Settings) -> Settings:
+    """Return the settings that outrank the user's. OpenCode does not read the project's itself."""
+    in_env = opencode_settings.settings_in_env(turn.env)
+    servers = [*table(own_settings, "mcp"), *table(own_settings, "mcp", "servers")]
+    always = {
+        "default_agent": opencode_agents.MAIN,
+        "experimental": {"continue_loop_on_deny": True, "mcp_timeout": _longest_wait_ms(turn)},
+        "mcp": {name: {"enabled": False} for name in servers},  # The run's own come over ACP.
+        "plugin": [*in_env.get("plugin", []), *for_run["plugin"]],
         "share": "disabled",
         "snapshot": False,
+        "subagent_depth": 1,  # A subagent could start another without a request.
     }
+    if turn.box:  # These run the workspace's code, and OpenCode would start them with its login.
+        always |= {"formatter": False, "lsp": False}
+
+    of_project = {key: own_settings[key] for key in _KEPT_FROM_PROJECT if key in own_settings}
+    providers = opencode_providers.provider_settings(turn.env, turn.checkout or turn.workspace)
+    return merge([in_env, of_project, providers, for_run, always])
 
 
-def _without_other_programs(turn: Turn) -> JsonObject:
-    """Turn off the programs that OpenCode starts with its login. They run the workspace's code."""
-    user_settings = opencode_settings.merge(opencode_settings.read_layers(turn.env))
-    servers = {name: {"enabled": False} for name in table(user_settings, "mcp")}
-    return {"formatter": False, "lsp": False, "mcp": servers}
-
-
-def _permissions(turn: Turn, rules: list[Rule]) -> JsonObject:
-    usual_actions = {"external_directory": "ask"}
-    for tool in turn.rights.offered:
-        is_allowed = turn.rights.always_allows(tool)
-        if tool is Tool.READ and turn.box:  # Tasuki must see where the path leads.
-            is_allowed = False
-        usual_actions |= dict.fromkeys(_TOOLS[tool], "allow" if is_allowed else "ask")
-
-    permissions: JsonObject = {"*": "deny", "tasuki_*": "allow"}
-    for name, action in usual_actions.items():
-        permissions[name] = _tool_permission(action, opencode_settings.for_tool(rules, name))
-    return permissions
-
-
-def _tool_permission(usual_action: str, rules: list[Rule]) -> dict[str, str] | str:
-    """Return one tool's permission. A rule that allows only lifts the restrictions before it."""
-    actions = {"*": usual_action}
-    for rule in rules:
-        if rule.pattern == "*":
-            actions.clear()
-        actions.pop(rule.pattern, None)  # The last match holds, so it must move to the end.
-        if rule.action in ("ask", "deny"):
-            actions[rule.pattern] = rule.action
-        else:
-            actions[rule.pattern] = usual_action
-
-    if len(actions) == 1:  # Some tools take no patterns.
-        return actions["*"]
-    return actions
+def _longest_wait_ms(turn: Turn) -> int:
+    """Let a command or a tool take as long as a run. OpenCode would stop it after two minutes."""
+    return int(min(max(turn.limits.max_runtime, _HOUR), 24 * _HOUR) * 1000)

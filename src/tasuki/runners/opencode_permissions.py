@@ -1,18 +1,20 @@
-"""Decides on what OpenCode asks permission for."""
+"""Decides on what OpenCode and its subagents ask permission for."""
 
 import os
 import shlex
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import some_of
 from tasuki.domain.profiles import Tool
-from tasuki.runners import acp_calls, opencode_settings, shell_commands
+from tasuki.runners import opencode_settings, shell_commands
+from tasuki.runners.file_access import FileAccess
 from tasuki.runners.jsonrpc import JsonObject
+from tasuki.runners.opencode_agents import Agents
 from tasuki.runners.opencode_settings import Rule
+from tasuki.runners.opencode_tasks import Tasks
 from tasuki.runners.protocol import Observer, Turn
 from tasuki.runners.restrictions import table, texts
 from tasuki.runners.rights import Wish
@@ -20,8 +22,8 @@ from tasuki.runners.rights import Wish
 if TYPE_CHECKING:
     from tasuki.runners.opencode_sandbox import OpenCodeSandbox
 
-_SECONDS_FOR_ARGUMENTS = 5
-_PATH_ARGUMENTS = {"read": "filePath", "search": "path"}
+_EDITING_TOOLS = ("edit", "write", "apply_patch")
+_SEARCHES = ("grep", "glob")
 # OpenCode does not ask about a line that names no program, such as `> file`. So a run that may not
 # run every command gets this shell, which runs only those that were written into `allowed`.
 # Only Tasuki's own trial command asks for a login shell.
@@ -35,23 +37,47 @@ exit 126
 """
 
 
+@immutable
+class Request:
+    """One of OpenCode's requests for permission."""
+
+    name: str  # Rules call the permission by this name.
+    patterns: list[str]  # Rules are matched against these commands, paths or names.
+    details: JsonObject
+    call_id: str
+    tool: str  # This tool was called, with `arguments`.
+    arguments: JsonObject
+    subagent: str | None
+
+
+@immutable
+class Given:
+    """What OpenCode was given for one turn."""
+
+    rules: list[Rule]
+    agents: Agents
+    folder: Path  # Only OpenCode's own program reads this.
+    copies: Path  # The agent may read the copies of skills in this.
+
+
 class Permissions:
-    """Decides for one turn. It needs `folder` for the guarded shell."""
+    """Decides for one turn."""
 
     def __init__(
         self,
         turn: Turn,
         observer: Observer,
-        rules: list[Rule],
-        folder: Path,
+        given: Given,
+        tasks: Tasks,
         confinement: "OpenCodeSandbox | None",
     ) -> None:
         self._turn = turn
         self._observer = observer
-        self._rules = rules
-        self._folder = folder
+        self._given = given
+        self._tasks = tasks
         self._confinement = confinement
         self._outside_folders: dict[str, list[str]] = {}  # The key is the id of a tool call.
+        self._own_rules: list[Rule] = []  # These are of the subagent whose request is judged.
 
     def install_shell(self) -> str:
         """Return the shell that OpenCode must use."""
@@ -61,104 +87,135 @@ class Permissions:
         if self._turn.rights.runs_any_command:
             return shell
 
-        (self._folder / "allowed").mkdir()
-        guarded = self._folder / "bash"
+        (self._given.folder / "allowed").mkdir()
+        guarded = self._given.folder / "bash"
         guarded.write_text(_GUARDED_SHELL.replace("SHELL", shlex.quote(shell)))
         guarded.chmod(0o700)
         return str(guarded)
 
-    def permits(self, call: JsonObject, kind: str, get_arguments: Callable[[], JsonObject]) -> bool:
-        """Decide on a request. It holds only some arguments of its tool call, which has `kind`."""
-        match call:
-            case {"kind": "other", "rawInput": {"parentDir": folder, "filepath": path}}:
-                return self._permits_leaving(kind, folder, path)
-            case {"kind": "other", "rawInput": {"directories": folders}}:
+    def decide(self, request: Request, session_id: str) -> tuple[bool, str]:
+        """Return whether a request is allowed, and otherwise a note for the agent, or ""."""
+        self._own_rules = []
+        if request.subagent:
+            self._own_rules = self._given.agents.own_rules(request.subagent)
+
+        actions = {self._action(request.name, [pattern]) for pattern in request.patterns}
+        if "deny" in actions:
+            self._observer.denied(f"{request.name} {some_of(request.patterns)}")
+            return False, "A rule in the user's settings forbids this."
+        if request.name == "task":
+            objection = self._objection_to_task(request, session_id)
+            if objection:
+                self._observer.denied(f"task {some_of(request.patterns)}")
+                return False, objection
+        if self._permits(request, by_rule="ask" in actions):
+            return True, ""
+        return False, self._turn.denial_note()
+
+    def _permits(self, request: Request, *, by_rule: bool) -> bool:
+        match request.name, request.details:
+            case "external_directory", {"filepath": path}:
+                return self._permits_leaving(request.tool, path, by_rule)
+            case "external_directory", {"directories": folders}:
                 # It first asks to leave its folder at all, and then for the command.
-                self._outside_folders[call["toolCallId"]] = folders or ["another folder"]
+                self._outside_folders[request.call_id] = folders or ["another folder"]
                 return True
-            case {"kind": "execute", "rawInput": {"command": command}}:
-                folder = _waiting_for(get_arguments).get("workdir")
-                return self._permits_command(call["toolCallId"], command, folder)
-            case {"kind": "read" | "search"}:
-                return self._permits_reading(_waiting_for(get_arguments), call["kind"])
-            case {"kind": "edit", "rawInput": arguments}:
-                return all(self._permits_file(Tool.EDIT, path) for path in _edited(arguments))
+            case "bash", {"command": command}:
+                return self._permits_command(request, command, by_rule)
+            case "read", _ if request.tool == "read":
+                return self._permits_reading(str(request.arguments.get("filePath")), by_rule)
+            case name, details if name in _SEARCHES:
+                return self._permits_searching(str(details.get("path") or "."), by_rule)
+            case "edit", details:
+                return all(self._permits_file(Tool.EDIT, path) for path in _edited(details))
+            case "webfetch" | "websearch", details:
+                target = str(details.get("url") or details.get("query"))
+                return self._turn.permit(Wish(Tool.WEB, target, by_rule))
+        if request.name == "read" and not request.tool:  # The path is unknown.
+            return False
+        # OpenCode lets only the tools that the run has get this far.
+        target = " ".join([request.name, *request.patterns]).removesuffix(" *")
+        return self._turn.permit(Wish(None, target, by_rule, is_given=True))
 
-        for request in acp_calls.requests_in(call):
-            # If Tasuki's own rules would not have asked, one of OpenCode's did.
-            by_rule = request.tool is not None and self._turn.rights.always_allows(request.tool)
-            if not self._turn.permit(replace(request, by_rule=by_rule)):
-                return False
-        return True
+    def _objection_to_task(self, request: Request, session_id: str) -> str:
+        if request.subagent or not set(request.patterns) <= set(self._given.agents.subagents):
+            return "That agent is not available."
+        if not self._tasks.is_own(request.arguments, session_id):
+            return "That task_id is not one of your tasks. Leave it out."
+        for name, path in self._tasks.named_files(request.arguments):
+            has_tool = Tool.READ in self._turn.rights.tools
+            is_restricted = self._restricts_path("read", path)
+            if not has_tool or is_restricted or not self._permits_attaching(path):
+                return f"The prompt would attach the file @{name}. Write it without the @."
+        return ""
 
-    def _permits_leaving(self, kind: str, folder: str, path: str) -> bool:
+    def _permits_attaching(self, path: str) -> bool:
+        if not self._confinement:
+            return bool(self._turn.rights.judge(Wish(Tool.READ, path)))
+        paths = [Path(path), *self._confinement.paths_read_with(Path(path))]
+        return all(map(self._confinement.outside_path, paths))
+
+    def _permits_leaving(self, tool_name: str, path: str, by_rule: bool) -> bool:
         """Decide whether a file tool may leave the workspace. An edit asks again afterwards."""
-        by_rule = self._is_restricted_folder(folder)
-        if kind != "edit":
+        if tool_name not in _EDITING_TOOLS:
             return self._permits_file(Tool.READ, path, by_rule)
         if not self._confinement and not by_rule:
             return True
         return self._permits_file(Tool.EDIT, path, by_rule)
 
-    def _permits_reading(self, arguments: JsonObject, kind: str) -> bool:
-        if not arguments:
-            return False
-        path = str(arguments.get(_PATH_ARGUMENTS[kind]) or ".")
-        if not self._confinement:  # Only one of OpenCode's own rules asks about a read then.
-            return self._turn.permit(Wish(Tool.READ, path, by_rule=True))
+    def _permits_searching(self, path: str, by_rule: bool) -> bool:
+        if not self._confinement and not by_rule:  # Leaving the workspace is a request of its own.
+            return True
+        return self._permits_file(Tool.READ, path, by_rule)
 
-        if kind == "search":
-            words = [str(arguments.get("pattern"))]
-            by_rule = any(self._restricts(name, words) for name in ("grep", "glob"))
-            return self._permits_file(Tool.READ, path, by_rule)
-        for other in self._confinement.paths_read_with(self._turn.workspace / path):
-            if not self._permits_file(Tool.READ, str(other)):
-                return False
-        return self._permits_file(Tool.READ, path, self._restricts_path("read", path))
+    def _permits_reading(self, path: str, by_rule: bool) -> bool:
+        if self._confinement:
+            for other in self._confinement.paths_read_with(self._turn.workspace / path):
+                if not self._permits_file(Tool.READ, str(other)):
+                    return False
+        return self._permits_searching(path, by_rule)
 
     def _permits_file(self, tool: Tool, path: str, by_rule: bool = False) -> bool:
         if tool is Tool.EDIT:
             by_rule = by_rule or self._restricts_path("edit", path)
-        request = Wish(tool, path, by_rule)
+        wish = Wish(tool, path, by_rule)
+        is_plain_read = tool is Tool.READ and not by_rule
         if not self._confinement:
-            return self._turn.permit(request)
+            files = FileAccess(self._turn.workspace, (self._given.copies,))
+            return (is_plain_read and files.may_read(path)) or self._turn.permit(wish)
 
         outside_path = self._confinement.outside_path(self._turn.workspace / path)
         if not outside_path:
-            self._record_refusal(request)
+            self._record_refusal(wish)
             return False
-        if tool is Tool.READ and not by_rule:
-            return True
-        return self._turn.permit(replace(request, target=str(outside_path)))
+        return is_plain_read or self._turn.permit(replace(wish, target=str(outside_path)))
 
-    def _record_refusal(self, request: Wish) -> None:
+    def _record_refusal(self, wish: Wish) -> None:
         """Let `permit` record it where possible, because that tells what a person could grant."""
-        for path in (request.target, os.path.normpath(request.target)):
-            if self._turn.rights.judge(replace(request, target=path)) is False:
-                self._turn.permit(replace(request, target=path))
+        for path in (wish.target, os.path.normpath(wish.target)):
+            if self._turn.rights.judge(replace(wish, target=path)) is False:
+                self._turn.permit(replace(wish, target=path))
                 return
-        self._observer.denied(str(request))
+        self._observer.denied(str(wish))
 
-    def _permits_command(self, call_id: str, command: str, folder: str | None) -> bool:
+    def _permits_command(self, request: Request, command: str, by_rule: bool) -> bool:
         commands = shell_commands.possible_commands(command)
-        by_rule = any(self._restricts("bash", words) for words in commands)
-        outside_folders = self._outside_folders.pop(call_id, None)
+        by_rule = by_rule or any(self._restricts("bash", words) for words in commands)
+        outside_folders = self._outside_folders.pop(request.call_id, None)
         if outside_folders:
-            by_rule = by_rule or any(map(self._is_restricted_folder, outside_folders))
+            for folder in outside_folders:
+                by_rule = by_rule or self._restricts("external_directory", [f"{folder}/*"])
             # A command with a comment needs a question, and the comment shows the person why.
             judged_command = f"{command}  # in {some_of(outside_folders)}"
         else:
-            judged_command = self._turn.rights.command_in(folder, command)
+            judged_command = self._turn.rights.command_in(request.arguments.get("workdir"), command)
 
         allowed = self._turn.permit(Wish(Tool.SHELL, judged_command, by_rule))
         if self._confinement:
             self._confinement.require_shell()
         if allowed and not self._turn.rights.runs_any_command:
-            (self._folder / "allowed" / os.urandom(6).hex()).write_text(command, "utf-8")
+            (self._given.folder / "allowed" / os.urandom(6).hex()).write_text(command, "utf-8")
         return allowed
-
-    def _is_restricted_folder(self, folder: str) -> bool:
-        return self._restricts("external_directory", [f"{folder}/*"])
 
     def _restricts_path(self, tool_name: str, path: str) -> bool:
         workspace = self._turn.workspace
@@ -166,7 +223,19 @@ class Permissions:
         return self._restricts(tool_name, [relative])
 
     def _restricts(self, tool_name: str, words: list[str]) -> bool:
-        return opencode_settings.restricts(self._rules, tool_name, words)
+        return self._action(tool_name, words) != "allow"
+
+    def _action(self, tool_name: str, words: list[str]) -> str:
+        """Return the stricter action of the run's rules and the subagent's."""
+        actions = [
+            opencode_settings.action_for(rules, tool_name, words)
+            for rules in (self._given.rules, self._own_rules)
+        ]
+        if "deny" in actions:
+            return "deny"
+        if "ask" in actions:
+            return "ask"
+        return "allow"
 
 
 def _edited(arguments: JsonObject) -> list[str]:
@@ -175,13 +244,3 @@ def _edited(arguments: JsonObject) -> list[str]:
     for change in arguments.get("files") or []:
         paths += texts([table(change).get("filePath"), table(change).get("movePath")])
     return paths or texts(arguments.get("filepath")) or ["/"]
-
-
-def _waiting_for(get_arguments: Callable[[], JsonObject]) -> JsonObject:
-    """Wait for a call's arguments. OpenCode may ask a moment before it has stored them."""
-    deadline = time.monotonic() + _SECONDS_FOR_ARGUMENTS
-    while True:
-        arguments = get_arguments()
-        if arguments or time.monotonic() > deadline:
-            return arguments
-        time.sleep(0.02)

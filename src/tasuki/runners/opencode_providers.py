@@ -9,9 +9,9 @@ from tasuki.domain.errors import Invalid
 from tasuki.domain.limits import MIB
 from tasuki.host import input_files
 from tasuki.host.environment import PUBLISHING, Env, names, only
-from tasuki.runners import clouds, opencode_settings
+from tasuki.runners import clouds, opencode_agent_files, opencode_settings
 from tasuki.runners.opencode_settings import Settings, merge, read_layers, xdg_folder
-from tasuki.runners.restrictions import read_settings, table, texts
+from tasuki.runners.restrictions import table, texts
 
 _VERTEX = (
     *clouds.GOOGLE,
@@ -47,8 +47,8 @@ _MAX_STATE_FILE_BYTES = 64 * MIB
 
 def provider_settings(env: Env, checkout: Path) -> Settings:
     """Return the choice of a provider, including the checkout's, which the user has trusted."""
-    layers = [read_settings(path) for path in opencode_settings.project_files(checkout)]
-    settings = merge([*layers, opencode_settings.settings_in_env(env)])
+    of_project = opencode_settings.project_settings(checkout)
+    settings = merge([of_project, opencode_settings.settings_in_env(env)])
     return {key: settings[key] for key in _PROVIDER_KEYS if key in settings}
 
 
@@ -61,17 +61,37 @@ def used_variables(env: Env, model: str | None, checkout: Path | None) -> list[s
     settings = merge(read_layers(env, checkout))
     providers = chosen_providers(env, model, checkout)
     if not providers:
-        providers = [*_KNOWN_PROVIDERS, *table(settings, "provider"), *_recent_providers(env)]
+        providers = [*_KNOWN_PROVIDERS, *table(settings, "provider")]
+        providers += _providers_of(recent_models(env))
     return _variables_of(providers, settings, env)
 
 
 def chosen_providers(env: Env, model: str | None, checkout: Path | None) -> list[str]:
     """Name the providers that a run uses, or none if OpenCode is free to choose."""
     settings = merge(read_layers(env, checkout))
-    model = _expand_variables(model or str(settings.get("model", "")), env)
-    if model:
-        return _providers_of([model, *texts(settings.get("small_model"))])
-    return texts(settings.get("enabled_providers"))
+    model = model or configured_model(env, settings)
+    if not model:
+        return texts(settings.get("enabled_providers"))
+
+    models = [model, *texts(settings.get("small_model"))]
+    for agent in [*table(settings, "agent").values(), *opencode_agent_files.of_user(env).values()]:
+        models += texts(table(agent).get("model"))
+    return _providers_of(models)
+
+
+def configured_model(env: Env, settings: Settings) -> str:
+    """Return the model that the settings choose, or ""."""
+    agent = table(settings, "agent", opencode_settings.default_agent(settings))
+    return _expand_variables(str(agent.get("model") or settings.get("model", "")), env)
+
+
+def recent_models(env: Env) -> list[str]:
+    """Return the models that the user last chose in OpenCode, the latest first."""
+    path = xdg_folder(env, "XDG_STATE_HOME") / "model.json"
+    recent = _read_state_file(path).get("recent")
+    if not isinstance(recent, list):
+        return []
+    return [f"{model.get('providerID')}/{model.get('modelID')}" for model in map(table, recent)]
 
 
 def possible_variables(env: Env) -> list[str]:
@@ -109,15 +129,6 @@ def _variables_of(providers: list[str], settings: Settings, env: Env) -> list[st
 
     for_publishing = only(env, PUBLISHING)
     return [name for name in variables if name not in for_publishing]
-
-
-def _recent_providers(env: Env) -> list[str]:
-    """Return the providers of the models that the user last chose in OpenCode."""
-    path = xdg_folder(env, "XDG_STATE_HOME") / "model.json"
-    models = _read_state_file(path).get("recent")
-    if not isinstance(models, list):
-        return []
-    return texts([table(model).get("providerID") for model in models])
 
 
 def _catalogue(env: Env) -> Settings:

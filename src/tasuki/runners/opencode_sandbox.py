@@ -8,15 +8,16 @@ so Tasuki also follows each path itself before it lets a tool use it.
 import os
 import re
 import shlex
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tasuki.domain.messages import Message
 from tasuki.domain.profiles import Tool
-from tasuki.host import input_files
 from tasuki.runners import opencode_files, opencode_settings, restricted_mounts
 from tasuki.runners.opencode_port import Port
+from tasuki.runners.opencode_project import INSTRUCTION_NAMES
 from tasuki.runners.opencode_settings import Rule
 from tasuki.runners.protocol import Turn
 from tasuki.runners.restrictions import PathRule, pattern_for, table
@@ -30,26 +31,50 @@ if TYPE_CHECKING:
 # OpenCode runs the plug-ins that these hold or name, even if it is told to ignore the project.
 _PROJECT_SETTINGS = (".opencode", "opencode.json", "opencode.jsonc")
 _IN_PLACE_OF_SETTINGS = "// Only the shell can read and change this file.\n{}\n"
-# With each file that it reads, OpenCode also reads these in the folders above that file.
-_INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")
 _PROOF = "inside"
+_SECONDS_TO_KEEP_SETTINGS = 60
+# OpenCode calls git nearly 40 times as it starts, and each call through the shim starts a Python.
+# It needs only the project's top and its id. The rest is for its own screen.
+_QUICK_GIT = """#!/bin/sh
+[ -e .git ] && case "$*" in
+    "rev-parse --show-toplevel") pwd; exit ;;
+    "rev-parse --git-dir" | "rev-parse --git-common-dir") echo .git; exit ;;
+    "remote get-url origin" | "rev-list --max-parents=0 HEAD")
+        answer="$BUN_TMPDIR/git-$1"
+        [ -e "$answer" ] || GIT "$@" > "$answer"
+        read -r line < "$answer" && exec cat "$answer"
+        exit 1 ;;
+    "worktree list --porcelain" | "--no-optional-locks -c core.autocrlf=false "*) exit 1 ;;
+esac
+exec GIT "$@"
+"""
 
 
 class OpenCodeSandbox:
-    """Confines one start of OpenCode. That can read `folder`, which no command can see."""
+    """Confines one start of OpenCode. That can read `folder`, which no command can see.
 
-    def __init__(self, turn: Turn, box: "Box", folder: Path, rules: list[Rule]) -> None:
+    Both it and its commands can read `copies`.
+    """
+
+    def __init__(
+        self, turn: Turn, box: "Box", folder: Path, copies: Path, rules: list[Rule]
+    ) -> None:
         self._turn = turn
         self._box = box
         self._folder = folder
+        self._settings_kept_at: float | None = None
 
         # OpenCode keeps a long output in a file there, and tells the model to search that.
         outputs = turn.folder / "tool-output"
         outputs.mkdir(exist_ok=True)
         outputs_inside = opencode_files.data_folder(turn.env) / outputs.name
         outputs_inside.mkdir(parents=True, exist_ok=True)
+        own_mounts = opencode_files.own_mounts(turn, box.view, folder)
         limits = _mounts_for(rules, turn.workspace, box.view)
-        box.add_mounts([*limits, *places.mount_at(outputs_inside, Mode.READ, outputs)])
+        limits += opencode_files.protect(own_mounts, turn, box.view)
+        shown = places.mount_at(copies, Mode.READ)
+        shown += places.mount_at(outputs_inside, Mode.READ, outputs)
+        box.add_mounts([*shown, *limits])
         if box.commands_started():
             box.stop()  # A command that still runs could plant a plug-in while OpenCode starts.
 
@@ -61,9 +86,13 @@ class OpenCodeSandbox:
         self.env |= {"TMPDIR": "/tmp", "BUN_TMPDIR": str(folder / "tmp")}
         (folder / "tmp").mkdir()
         git_folder = Path(self.env["PATH"].partition(os.pathsep)[0])
+        (folder / "bin").mkdir()
+        (folder / "bin/git").write_text(_QUICK_GIT.replace("GIT", shlex.quote(f"{git_folder}/git")))
+        (folder / "bin/git").chmod(0o700)
+        self.env["PATH"] = f"{folder / 'bin'}{os.pathsep}{self.env['PATH']}"
 
         self._own_mounts = [
-            *opencode_files.own_mounts(turn),
+            *own_mounts,
             *hidden_logins,
             *places.mount_at(outputs_inside, Mode.WRITE, outputs),
             Mount(folder, Mode.READ),
@@ -73,14 +102,6 @@ class OpenCodeSandbox:
 
     def command(self, argv: Sequence[str]) -> list[str]:
         return self._box.around_agent(argv, [*self._covers(), *self._own_mounts])
-
-    def instructions(self) -> Path:
-        """Return a copy of AGENTS.md, because a command could replace the file with a link."""
-        copy = self._folder / "AGENTS.md"
-        source = self.outside_path(self._turn.workspace / copy.name)
-        if source and source.is_file():
-            copy.write_text(input_files.read_text(source, errors="replace"), "utf-8")
-        return copy
 
     def outside_path(self, path: Path) -> Path | None:
         """Return the file that a tool would reach, or None if commands could not reach it too.
@@ -95,7 +116,7 @@ class OpenCodeSandbox:
         """Yield the files of instructions that OpenCode may read when a tool reads a path."""
         for folder in Path(os.path.normpath(path)).parents:
             if self._turn.workspace in folder.parents:
-                yield from (folder / name for name in _INSTRUCTIONS)
+                yield from (folder / name for name in INSTRUCTION_NAMES)
 
     def prove(self, port: Port) -> None:
         """Have OpenCode run a command in a session of its own, and see that it arrives inside.
@@ -119,7 +140,10 @@ class OpenCodeSandbox:
 
     def keep_settings(self, port: Port) -> None:
         """Keep OpenCode from looking for plug-ins again, as it does after an hour without this."""
-        port.get("/api/location")
+        kept_at = self._settings_kept_at
+        if kept_at is None or time.monotonic() > kept_at + _SECONDS_TO_KEEP_SETTINGS:
+            self._settings_kept_at = time.monotonic()
+            port.get("/api/location")
 
     def _follow(self, path: Path) -> Path | None:
         view = self._box.view

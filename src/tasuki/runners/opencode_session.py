@@ -1,34 +1,31 @@
-"""Follows one turn of OpenCode.
+"""Follows one turn of OpenCode, over ACP and on the HTTP port that it opens as well."""
 
-OpenCode does not say over ACP what it spends or why it waits. It tells that only on the HTTP port
-that it opens as well.
-"""
-
-import time
 from contextlib import ExitStack
-from dataclasses import replace
-from functools import partial
-from http import HTTPStatus
 
 from tasuki.domain.messages import Message
-from tasuki.domain.runs import Ending, Usage
-from tasuki.runners import prices
+from tasuki.domain.runs import Ending
+from tasuki.runners import opencode_agents, opencode_errors, opencode_providers, opencode_settings
 from tasuki.runners.acp_session import Session
-from tasuki.runners.failures import Vendor
 from tasuki.runners.jsonrpc import JsonObject, Peer, RpcError
-from tasuki.runners.opencode_permissions import Permissions
+from tasuki.runners.opencode_events import Events
+from tasuki.runners.opencode_permissions import Permissions, Request
 from tasuki.runners.opencode_port import Port
 from tasuki.runners.opencode_sandbox import OpenCodeSandbox
 from tasuki.runners.protocol import Observer, Turn
 from tasuki.runners.restrictions import table
 
-_POLL_SECONDS = 1
-# OpenCode's own back-off is shorter than this, so a longer wait is one that the provider named.
-_LONGEST_BACKOFF_MS = 60_000
+
+class _Ended(RpcError):
+    """Tasuki ends the turn although OpenCode would go on."""
+
+    def __init__(self, ending: Ending) -> None:
+        super().__init__({})
+        self.ending = ending
 
 
 class OpenCodeSession(Session):
-    vendor = Vendor("OpenCode", Message("agent_errors.log_in_to_opencode"))
+    vendor = opencode_errors.VENDOR
+    logs_in = False  # Its `authenticate` does nothing.
 
     def __init__(
         self,
@@ -43,109 +40,126 @@ class OpenCodeSession(Session):
         self._port = port
         self._permissions = permissions
         self._confinement = confinement
-        self._before_turn: JsonObject | None = None  # This is the session without this turn.
-        self._polled_at = 0.0
-        self._reset_at: int | None = None
+        self._events: Events | None = None
 
     def on_open(self, peer: Peer, session: JsonObject) -> None:
         self.until_open.close()
         if self._confinement:
             self._confinement.prove(self._port)
             self._confinement.keep_settings(self._port)
+
+        options = {option["id"]: option for option in session.get("configOptions") or []}
+        if table(options, "mode").get("currentValue") != opencode_agents.MAIN:
+            # A plug-in can choose another agent, which lacks the run's rules.
+            peer.call("session/set_mode", sessionId=self.id, modeId=opencode_agents.MAIN)
+        offered = [choice["value"] for choice in table(options, "model").get("options", [])]
+        self.model = self._choose_model(offered)
         super().on_open(peer, session)
-        self._before_turn = self._port.get(f"/session/{self.id}")
+        self._events = Events(self._port, self.id, self.observer)
 
     def poll(self) -> None:
-        """Report the cost, and end the turn if OpenCode has begun a long wait for its quota."""
-        if self._before_turn is None or time.monotonic() < self._polled_at + _POLL_SECONDS:
+        """Answer the subagents, and end the turn if OpenCode has begun a long wait for quota."""
+        events = self._events
+        if not events:
             return
-        self._polled_at = time.monotonic()
-        self._report_cost()
+        events.catch_up()
         if self._confinement:
             self._confinement.keep_settings(self._port)
 
-        status = self._port.get("/session/status").get(self.id, {})
-        latest_own_retry = time.time() * 1000 + _LONGEST_BACKOFF_MS
-        if status.get("type") == "retry" and status["next"] > latest_own_retry:
-            self._reset_at = int(status["next"])
-            raise RpcError({"code": HTTPStatus.TOO_MANY_REQUESTS, "message": status["message"]})
+        for retry in events.retries.values():
+            ending = opencode_errors.ending_for_wait(retry, self.model)
+            if ending:
+                raise _Ended(ending)
+        for request in list(filter(events.agent_of, events.requests)):
+            if not self._answer(events, request):
+                return  # A refusal settles other requests too, which the next events show.
+
+    def on_update(self, update: JsonObject) -> None:
+        """Take the events first, so that a subagent's work comes before its result."""
+        if self._events:
+            self._events.catch_up()
+        super().on_update(update)
 
     def failure(self, error: RpcError) -> Ending:
-        self._report_cost()
-        if self._reset_at:
-            return self.vendor.failure(HTTPStatus.TOO_MANY_REQUESTS, str(error), self._reset_at)
+        if isinstance(error, _Ended):
+            return error.ending
+        events = self._events
+        if not events:
+            return super().failure(error)
 
-        match table(self._latest_message(), "info", "error"):
-            case {"name": "ProviderAuthError"}:
-                error.code = HTTPStatus.UNAUTHORIZED
-            case {"data": {"statusCode": int(status)}}:
-                error.code = status
-            case {"data": {"isRetryable": True}}:
-                error.code = HTTPStatus.SERVICE_UNAVAILABLE
+        self.on_result({})
+        match self._port.get(f"/session/{self.id}/message?limit=1"):
+            case [{"info": {"error": dict(stored)}}]:
+                has_history = bool(self.turn.conversation or events.spent.tokens)
+                was_retried = table(events.retries, self.id).get("attempt", 0) > 1
+                return opencode_errors.ending_for(
+                    stored, self.model, has_history=has_history, was_retried=was_retried
+                )
         return super().failure(error)
 
     def permits(self, call: JsonObject, announced: JsonObject) -> bool:
-        kind = announced.get("kind", "")
-        return self._permissions.permits(call, kind, partial(self._arguments_of, call))
+        """Answer on the port, which has the whole request. The answer over ACP changes nothing."""
+        events = self._events
+        if not events:
+            return False
+
+        def matching() -> list[JsonObject]:
+            return [
+                request
+                for request in events.requests
+                if not events.agent_of(request)
+                and call["toolCallId"] in (request["id"], table(request, "tool").get("callID"))
+            ]
+
+        events.wait_until(matching)
+        for request in matching():
+            return self._answer(events, request)
+        return False
 
     def pass_on_note(self, call: JsonObject, note: str) -> None:
-        """Refuse the call on the port, where a refusal can carry a message."""
-        for request in self._port.get("/permission"):
-            if table(request, "tool").get("callID") == call["toolCallId"]:
-                reply = {"reply": "reject", "message": note}
-                self._port.request("POST", f"/permission/{request['id']}/reply", reply)
-                return
-        super().pass_on_note(call, note)  # The port does not list the request of a search.
+        """Do nothing, because the refusal on the port has carried the note."""
 
     def on_usage(self, update: JsonObject) -> None:
-        """Ignore the update, because `poll` reads the full figures."""
+        """Ignore the update, because the events have the full figures."""
 
     def on_result(self, result: JsonObject) -> None:
-        self._report_cost()
+        """Wait for the last events of the turn, which hold its last cost."""
+        events = self._events
+        if events:
+            events.wait_until(lambda: events.is_idle)
 
-    def _arguments_of(self, call: JsonObject) -> JsonObject:
-        """Return the arguments of a call, of which a request for permission holds only a part."""
-        for part in self._latest_message().get("parts") or []:
-            if part.get("callID") == call["toolCallId"]:
-                return table(part, "state", "input")
-        return {}
+    def _answer(self, events: Events, asked: JsonObject) -> bool:
+        events.requests = [other for other in events.requests if other is not asked]
+        call = events.call_of(asked)
+        request = Request(
+            name=asked["permission"],
+            patterns=asked["patterns"],
+            details=table(asked, "metadata"),
+            call_id=f"{asked['sessionID']}/{table(asked, 'tool').get('callID')}",
+            tool=call.get("tool", ""),
+            arguments=table(call, "input"),
+            subagent=events.agent_of(asked),
+        )
+        allowed, note = self._permissions.decide(request, self.id)
 
-    def _report_cost(self) -> None:
-        """Report what the session has used since this turn began."""
-        if self._before_turn is None:
-            return
-        session = self._port.get(f"/session/{self.id}")
-        if "tokens" not in session:
-            return
+        reply = {"reply": "once"}
+        if not allowed:
+            reply = {"reply": "reject", "message": note}
+        self._port.request("POST", f"/permission/{asked['id']}/reply", reply)
+        return allowed
 
-        earlier = _token_counts(self._before_turn)
-        tokens = {kind: amount - earlier[kind] for kind, amount in _token_counts(session).items()}
-        spent = Usage()
-        if any(tokens.values()):
-            model_without_provider = self.model.partition("/")[2]
-            spent = prices.estimate(model_without_provider, **tokens)
-        cost = session["cost"] - self._before_turn.get("cost", 0)
-        if cost > 0:
-            spent = replace(spent, cost_usd=cost, estimated=False)
+    def _choose_model(self, offered: list[str]) -> str:
+        """Choose as `opencode run` does. Over ACP, it silently takes another provider's model."""
+        turn = self.turn
+        settings = opencode_settings.merge(opencode_settings.read_layers(turn.env, turn.checkout))
+        model = turn.model or opencode_providers.configured_model(turn.env, settings)
+        if not model:
+            recent = [
+                name for name in opencode_providers.recent_models(turn.env) if name in offered
+            ]
+            return next(iter(recent), "")
 
-        if spent != self.spent:
-            self.spent = spent
-            self.observer.usage(spent)
-
-    def _latest_message(self) -> JsonObject:
-        match self._port.get(f"/session/{self.id}/message?limit=1"):
-            case [dict(message)]:
-                return message
-        return {}
-
-
-def _token_counts(session: JsonObject) -> dict[str, int]:
-    """Return a session's tokens under the names that `prices.estimate` takes."""
-    tokens = session.get("tokens", {})
-    cache = tokens.get("cache", {})
-    return {
-        "fresh": tokens.get("input", 0),
-        "cache_read": cache.get("read", 0),
-        "cache_write": cache.get("write", 0),
-        "output": tokens.get("output", 0) + tokens.get("reasoning", 0),
-    }
+        provider, slash, _ = model.partition("/")
+        if slash and not any(name.startswith(f"{provider}/") for name in offered):
+            raise _Ended(self.vendor.no_login(Message("opencode.no_provider", provider=provider)))
+        return model
