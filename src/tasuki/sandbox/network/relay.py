@@ -4,6 +4,7 @@ All the work is done in daemon threads, so none of it keeps a process from endin
 """
 
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -67,6 +68,7 @@ def _copy(source: socket.socket, target: socket.socket) -> None:
             data = source.recv(_CHUNK)
             if not data:
                 break
+            _acknowledge(source)
             try:
                 target.sendall(data)
             except OSError:
@@ -74,6 +76,13 @@ def _copy(source: socket.socket, target: socket.socket) -> None:
         target.shutdown(socket.SHUT_WR)
     except OSError:
         _shut_down(target)
+
+
+def _acknowledge(connection: socket.socket) -> None:
+    """Confirm received bytes at once. Linux would wait 40 ms, and many senders would wait too."""
+    if sys.platform == "linux":
+        with suppress(OSError):  # It may be no TCP socket.
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
 
 def _accept_until_stopped(listener: socket.socket, handle: Callable[[socket.socket], None]) -> None:
