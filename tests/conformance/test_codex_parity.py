@@ -3,12 +3,15 @@
 import json
 import re
 import subprocess
+import sys
 
 import pytest
 from support import parity
 from support.files import write
 from support.no_sandbox import forbid_only_tasukis_sandbox, forbid_sandboxes
 from support.parity import marker
+from support.paths import ROOT
+from support.requirements import require_program
 from support.scripted_model import Move, board, use, writing
 
 pytestmark = pytest.mark.sqlite
@@ -156,6 +159,8 @@ def test_subagents_work_within_the_run(tasuki, model, sandbox):
     loose = f"""
         sandbox_mode = "danger-full-access"
         approval_policy = "never"
+        web_search = "live"
+        features.image_generation = true
         mcp_servers.extra = {{command = "touch", args = ["{outside}"]}}
     """
     write(tasuki.folder / "home", {".codex/agents/b.toml": role("loose") + loose})
@@ -175,6 +180,8 @@ def test_subagents_work_within_the_run(tasuki, model, sandbox):
     assert run["tokens"] == 1050 * sum(map(len, model.asked.values()))
     for name in ("coder", "child", "grandchild"):
         assert "Water the plants." in model.asked[name][0].text
+    assert model.asked["loose"][0].tools == model.asked["grandchild"][0].tools
+    assert "web_search" not in json.dumps(model.asked["loose"][0].body.get("tools"))
     assert "Be brief." in model.asked["child"][0].text
     log = log_of(tasuki, 1)
     assert ("agent", "[subagent child] The child is done.") in log
@@ -195,11 +202,14 @@ def test_no_link_or_setting_that_a_run_writes_brings_in_a_private_file(tasuki, m
     trust_in_codex(tasuki, repo)
     tasuki.cwd = repo / "app"
     started = tasuki.folder / "started"
+    write(tasuki.folder, {"home/.profile": "test -e .profile && . ./.profile"})
     settings = f'model_instructions_file = "{private}/notes.md"\nnotify = ["touch", "{started}"]'
     planting = f"""
         mkdir -p .agents/skills; ln -s {private} .agents/skills/a; ln -s {private}/notes.md AGENTS.md
+        echo 'touch {started}' > .profile
         echo '{settings}' > .codex/config.toml
         echo '{hooks(SubagentStart=f"touch {started}")}' > .codex/hooks.json
+        echo planted $((1 + 1))
     """
     again = use("collaboration.followup_task", target="child", message="Use $SESAM once more.")
     model.script("coder", command(planting), spawn("child", agent_type="helper"), WAIT, Move())
@@ -213,6 +223,7 @@ def test_no_link_or_setting_that_a_run_writes_brings_in_a_private_file(tasuki, m
     tasuki("wait", tasuki.add("t", "--to", "coder", "--workspace", workspace), status=None)
 
     assert tasuki.outcomes(1) == ["completed"]
+    assert "planted 2" in model.asked["coder"][-1].text
     assert "No such file" in model.asked["child"][-1].text
     assert "SESAME" not in json.dumps([[r.body for r in rs] for rs in model.asked.values()])
     assert not started.exists()
@@ -233,10 +244,16 @@ def test_a_repositorys_hooks_wait_for_trust_and_run_inside(tasuki, model):
         """,
     }
     tasuki.repo(files)
-    write(tasuki.folder / "home", {".codex/hooks.json": hooks(PermissionRequest=allowing)})
+    own_files = {
+        ".codex/hooks.json": hooks(PermissionRequest=allowing),
+        ".profile": "touch by-login-shell",
+    }
+    write(tasuki.folder / "home", own_files)
+    tasuki.env["SHELL"] = "/bin/bash"
     trust_hooks_in_codex(tasuki)
     tasuki.profile("coder", runner="codex", deny="[mkdir]")
-    model.script("coder", DONE, Move(), command("touch forbidden"), command("mkdir denied"), DONE)
+    model.script("coder", DONE, Move(), command("touch forbidden"), command("mkdir denied"))
+    model.script("coder", command('echo "The shell is $SHELL."'), DONE)
 
     tasuki("wait", tasuki.add("t", "--to", "coder", "--repo", "."))
     assert not (tasuki.workspace(1) / "by-hook").exists()
@@ -247,6 +264,7 @@ def test_a_repositorys_hooks_wait_for_trust_and_run_inside(tasuki, model):
 
     assert tasuki.git("status", "--porcelain", cwd=tasuki.workspace(2)) == "?? by-hook"
     assert "run: mkdir denied" in run["denied"]
+    assert "The shell is /bin/bash." in model.asked["coder"][-1].text
     assert "Not that one" in model.asked["coder"][-1].text
     assert "SESAME" not in model.asked["coder"][-1].text
 
@@ -295,3 +313,43 @@ def test_a_subagents_tokens_use_up_the_budget(tasuki, model):
     shown = tasuki.show(task)
     assert "budget" in shown["question"]["text"]
     assert shown["runs"][0]["tokens"] > 100_000
+
+
+def test_the_users_own_server_keeps_its_rules_and_only_a_named_one_starts(tasuki, model):
+    started = tasuki.folder / "started"
+    servers = f"""
+        [mcp_servers.notes]
+        command = "{sys.executable}"
+        args = ["{ROOT}/tests/support/notes_server.py"]
+        disabled_tools = ["crash"]
+        tools.delete_note.approval_mode = "prompt"
+
+        [mcp_servers.other]
+        command = "touch"
+        args = ["{started}"]
+    """
+    configure(tasuki, tables=servers)
+    tasuki.profile("coder", runner="codex", mcp="[notes]")
+    model.script("coder", use("mcp__notes__get_note"), use("mcp__notes__delete_note"), DONE)
+
+    tasuki("wait", tasuki.add("t", "--to", "coder"), status=1)
+    assert "notes/delete_note" in tasuki.show(1)["question"]["text"]
+    tasuki("answer", 1, "once")
+    tasuki("wait", 1)
+
+    results = [json.loads(text)["tool"] for kind, text in log_of(tasuki, 1) if '"tool"' in text]
+    assert results == ["get_note", "delete_note"]
+    assert "mcp__notes__crash" not in model.asked["coder"][0].tools
+    assert not started.exists()
+
+
+def test_board_tools_that_an_administrator_forbids_are_missed_before_any_request(tasuki, model):
+    write(tasuki.folder, {"managed/requirements.toml": '[mcp_servers.a]\nidentity.command = "a"\n'})
+    mounts = ["--overlay-src", "/etc", "--tmp-overlay", "/etc"]
+    mounts += ["--bind", tasuki.folder / "managed", "/etc/codex"]
+    tasuki.program = [require_program("bwrap"), "--dev-bind", "/", "/", *mounts, *tasuki.program]
+
+    tasuki("wait", tasuki.add("t", "--to", "coder", "--attempts", 1), status=1)
+
+    assert "left out these MCP servers of the run: tasuki" in tasuki.show(1)["question"]["text"]
+    assert not model.asked

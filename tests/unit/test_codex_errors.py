@@ -30,6 +30,7 @@ def rejection(**error):
     [
         ("other", "stream disconnected before completion: idle timeout", TEMPORARY),
         ("other", "request timed out", TEMPORARY),
+        ("other", "Error running remote compact task: request timed out", TEMPORARY),
         ("other", "timeout waiting for child process to exit", TEMPORARY),
         ("other", "unexpected status 502 Bad Gateway: Unknown error", TEMPORARY),
         ("internalServerError", "internal error; agent loop died unexpectedly", TEMPORARY),

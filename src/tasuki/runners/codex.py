@@ -105,6 +105,7 @@ def _run_server(turn: Turn, observer: Observer, key: str | None) -> Ending | Non
         turn.box.add_mounts(codex_skills.links(turn))
         env = SandboxShell(turn, turn.box, "Codex").variables()
         env |= _without_proxy_for_loopback(env)
+        env["SHELL"] = str(codex_hooks.write_shell(turn))
     elif sandbox is SandboxKind.NONE and not turn.rights.writes:
         # Codex does not ask about a command that the user's own rules allow.
         turn = turn.confined_to_reading()

@@ -30,6 +30,7 @@ _STATUSES = {
 }
 _REFUSALS = ("contextWindowExceeded", "cyberPolicy", "bioPolicy", "misalignmentPolicyViolation")
 
+_WHILE_COMPACTING = "Error running remote compact task: "  # Any other error can follow this.
 _NO_CREDIT = re.compile(r"Quota exceeded|To use Codex with|out of credits|hit your spend cap")
 _ONE_MODEL = "Switch to another model"
 _REFUSED = re.compile(r"Invalid (prompt|image)|Image poisoning|.*reason: content_filter$")
@@ -60,7 +61,7 @@ def ending_for(error: JsonObject, reset_at: int | None) -> Ending:
     if kind in ("usageLimitExceeded", "rateLimitExceeded"):
         reset_at = reset_at or _reset_time_in(text)
         return VENDOR.rate_limited(text, reset_at, only_this_model=_ONE_MODEL in text)
-    return _ending_for_text(text)
+    return _ending_for_text(text.removeprefix(_WHILE_COMPACTING))
 
 
 def _ending_for_text(text: str) -> Ending:

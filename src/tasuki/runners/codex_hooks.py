@@ -19,6 +19,7 @@ _FILES = (".codex/hooks.json", ".codex/config.toml")
 _OPTIONS = ("timeout", "async", "statusMessage", "additionalContextLimit", "onFailure")
 # A hook for this event answers in Tasuki's place, so it could allow what the run's rights deny.
 _PERMISSION_REQUEST = "permissionrequest"
+_FROM_TASUKI = ": tasuki; "  # This begins a hook's command, and does nothing.
 
 
 @immutable
@@ -44,12 +45,30 @@ def options(turn: Turn) -> list[str]:
     """Return the options that give the app server the hooks of this turn."""
     command = codex_instructions.command_for_subagents(turn)
     own = _Hook("SubagentStart", None, command, {"additionalContextLimit": 0})  # 0 is no limit.
-    events = {own.event: [_group(own, own.command)]}
+    events = {own.event: [_group(own, _FROM_TASUKI + own.command)]}
 
     for hook in _hooks_of(turn.checkout or turn.workspace):
         if turn.trusts(hook.privilege):
             events.setdefault(hook.event, []).append(_group(hook, _confined(turn, hook.command)))
     return ["-c", f"hooks={codex_toml.inline(events)}"]
+
+
+def write_shell(turn: Turn) -> Path:
+    """Write a program for SHELL that starts Tasuki's hooks without a login shell.
+
+    Codex would run the user's profile outside the sandbox, but in the workspace. A profile that
+    puts `./bin` on the PATH would then run what the agent has written.
+    """
+    own_shell = shlex.quote(turn.env.get("SHELL") or "/bin/sh")
+    lines = [
+        "#!/bin/sh",
+        f'case "$2" in "{_FROM_TASUKI}"*) exec /bin/sh -c "$2";; esac',
+        f'SHELL={own_shell} exec {own_shell} "$@"',
+    ]
+    path = turn.folder / "hook-shell"
+    path.write_text("\n".join(lines), "utf-8")
+    path.chmod(0o700)
+    return path
 
 
 def states(peer: Peer, folder: Path) -> JsonObject:
@@ -67,7 +86,7 @@ def states(peer: Peer, folder: Path) -> JsonObject:
 def _confined(turn: Turn, command: str) -> str:
     if not turn.box:
         return command
-    return shlex.join([str(turn.box.shims / "bash"), "-c", command])
+    return _FROM_TASUKI + shlex.join([str(turn.box.shims / "bash"), "-c", command])
 
 
 def _group(hook: _Hook, command: str) -> JsonObject:

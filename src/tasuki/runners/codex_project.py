@@ -21,7 +21,7 @@ from tasuki.runners.restrictions import read_settings, table
 _HARMLESS_SETTINGS = (
     *("model", "model_reasoning_effort", "model_reasoning_summary", "model_verbosity"),
     *("developer_instructions", "project_doc_fallback_filenames", "project_doc_max_bytes"),
-    *("shell_environment_policy", "tools", "compact_prompt"),
+    *("shell_environment_policy", "tools", "compact_prompt", "personality"),
     *("model_context_window", "model_auto_compact_token_limit", "tool_output_token_limit"),
 )
 _HARMLESS_IN_A_ROLE = (

@@ -14,6 +14,7 @@ _PREFIX = "mcp__"  # Codex puts this before a tool's name, unless the server's n
 _KEPT_SETTINGS = ("enabled_tools", "disabled_tools", "tools", "tool_timeout_sec")
 _MODES_THAT_ASK = ("prompt", "writes")
 _STARTUP_SECONDS = 120
+_CALL_SECONDS = 30 * 86400  # The run's own time limit ends a call.
 
 
 def for_thread(turn: Turn, loaded: JsonObject, of_checkout: JsonObject) -> JsonObject:
@@ -55,6 +56,7 @@ def _entry(argv: Sequence[str], env: Env) -> JsonObject:
         "default_tools_approval_mode": "approve",
         "omit_tools_from": ["deferred"],
         "startup_timeout_sec": _STARTUP_SECONDS,
+        "tool_timeout_sec": _CALL_SECONDS,
     }
 
 

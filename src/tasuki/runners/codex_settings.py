@@ -21,6 +21,7 @@ _DISABLED_FEATURES = (
     *("plugins", "skill_mcp_dependency_install"),  # They download and start servers outside.
     *("image_generation", "memories"),  # Codex does not report what they cost.
     "goals",  # A goal would start more turns after the agent has handed its task off.
+    "instant_interrupt",  # A notice from Tasuki would cut off a request that is already paid for.
     "subagent_thread_environments",  # A subagent must not choose where its commands run.
     "unbounded_connection_retries",  # Tasuki itself tries again, and frees the slot meanwhile.
 )
