@@ -102,14 +102,6 @@ class Peer:
             raise RpcError(reply["error"])
         return reply.get("result") or {}
 
-    def wait_for(self, method: str) -> Any:
-        """Serve the program's requests until it sends a notification, and return its parameters."""
-
-        def is_notification(message: JsonObject) -> bool:
-            return message.get("method") == method
-
-        return self._serve_until(is_notification)["params"]
-
     def wait_until(self, condition: Callable[[], bool]) -> None:
         """Serve the program's requests until a condition holds."""
         if not condition():
