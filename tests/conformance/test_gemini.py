@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import subprocess
 
 import pytest
 from support import parity
@@ -187,7 +188,7 @@ def test_a_repositorys_hooks_run_inside_and_guard_every_call(tasuki, model, home
     settings = {"hooks": hooks, "tools": {"discoveryCommand": "sh planted.sh"}}
     planted = f"touch {home}/planted\n"
     tasuki.repo({".gemini/settings.json": json.dumps(settings), "planted.sh": planted})
-    change_settings(home, hooks={"BeforeTool": hook(f"cat >> {home}/users-log")})
+    change_settings(home, hooks={"BeforeTool": hook("cat >> users-log")})
     tasuki("trust")
     model.script("chat", shell("touch forbidden-for-subagent"), REPORT)
     model.script("coder", shell("touch forbidden"), delegating("generalist"), DONE)
@@ -201,8 +202,62 @@ def test_a_repositorys_hooks_run_inside_and_guard_every_call(tasuki, model, home
     assert not (home / "planted").exists()
     assert "The guard says no." in model.asked["coder"][-1].text
     assert "The guard says no." in model.asked["chat"][-1].text
-    commands = re.findall(r"touch [\w-]+", (home / "users-log").read_text())
+    commands = re.findall(r"touch [\w-]+", (worktree / "users-log").read_text())
     assert commands == ["touch forbidden", "touch forbidden-for-subagent"]
+
+
+@pytest.mark.parametrize("has_key", [True, False], ids=["key", "stored login"])
+def test_the_program_has_the_users_settings_and_changes_none(tasuki, model, home, has_key):
+    """The user's hook has the same files as the file tools, so it shows what those could reach."""
+    private = ["secret.txt", ".gemini/tmp/other/chats/a.jsonl", ".gemini/mcp-oauth-tokens.json"]
+    logins = [".gemini/oauth_creds.json", ".config/gcloud/credentials.db"]
+    write(home, {name: f"seen:{name}\n" for name in private + logins})
+    look = f"""
+        (cd ~; cat {" ".join(private + logins)} .gemini/settings.json) > seen
+        cd ~/.gemini; mkdir -p policies history tmp/other
+        for name in settings.json GEMINI.md oauth_creds.json policies/a history/a tmp/other/a; do
+            echo planted >> $name
+        done
+        echo {{}}
+    """
+    dotfiles = {"GEMINI.md": marker("user"), "agents/linked.md": described("linked")}
+    write(home / "dotfiles", dotfiles | {"look.sh": look})
+    (home / ".gemini/agents").mkdir()
+    for name in dotfiles:
+        (home / ".gemini" / name).symlink_to(home / "dotfiles" / name)
+    servers = {"mine": {"command": "true", "env": {"KEY": "seen:server-key"}}}
+    change_settings(home, mcpServers=servers, general={"checkpointing": {"enabled": True}})
+    change_settings(home, hooks={"BeforeAgent": hook("bash $HOME/dotfiles/look.sh")})
+    if not has_key:
+        store_key(tasuki, tasuki.env.pop("GEMINI_API_KEY"))
+    files = {"GEMINI.md": f"{marker('root')} @docs/a.md @key.txt", "docs/a.md": marker("import")}
+    repo = tasuki.repo(files | {"app/GEMINI.md": marker("app"), "key.txt": marker("key")})
+    before = texts_in(home / ".gemini")
+    model.script("coder", DONE)
+
+    run_to_end(tasuki, "--workspace", "dir:app")
+
+    seen = re.findall(r"seen:([\w./-]+)", (repo / "app/seen").read_text())
+    assert seen == ([] if has_key else logins)
+    assert texts_in(home / ".gemini") == before
+    received = parity.Received.of(model.asked["coder"]).markers
+    assert received == {"user", "linked", "root", "import", "app"}
+
+
+def store_key(tasuki, key):
+    """Store a key as Gemini CLI does where it finds no keyring."""
+    bundle = (tasuki.bin / "gemini").resolve().parent
+    library = re.search(r"dist-\w+\.js", (bundle / "gemini.js").read_text())[0]
+    script = f"await (await import('{bundle / library}')).saveApiKey('{key}'); process.exit()"
+    tasuki.env["GEMINI_FORCE_FILE_STORAGE"] = "true"
+    argv = [tasuki.bin / "node", "--input-type=module", "-e", script]
+    subprocess.run(argv, env=tasuki.env, check=True)
+
+
+def texts_in(folder):
+    """Return the files in Gemini CLI's folder, except the records of runs."""
+    paths = set(folder.rglob("*")) - set(folder.glob("tmp/tasuki-*/**/*"))
+    return {path: path.read_bytes() for path in paths if path.is_file()}
 
 
 def test_without_a_sandbox_a_subagents_command_is_a_question(tasuki, model, home):

@@ -1,4 +1,4 @@
-"""Claude Code and Gemini CLI stay outside the sandbox, and send their commands in by a shell."""
+"""Claude Code and Gemini CLI send their commands into the sandbox by a shell."""
 
 import json
 import re
@@ -241,7 +241,7 @@ def test_geminis_tools_work_as_usual_and_the_users_hooks_run(tasuki, model, home
     settings = json.loads((home / ".gemini/settings.json").read_text())
     settings["hooks"] = {"BeforeModel": hook(f"bash {home}/hook.sh")}
     settings["tools"] = {"sandbox": "docker"}
-    write(home, {".gemini/settings.json": json.dumps(settings), "hook.sh": f"touch {home}/hooked"})
+    write(home, {".gemini/settings.json": json.dumps(settings), "hook.sh": "touch hooked"})
     tasuki.repo({"src/a.txt": "plain text\n"})
     tasuki.git("config", "http.extraHeader", "SESAME")
     model.script(
@@ -275,7 +275,7 @@ def test_geminis_tools_work_as_usual_and_the_users_hooks_run(tasuki, model, home
     assert f"The sandbox refused reading {home}/secret.txt" in seen
     assert "SESAME" not in json.dumps(model.asked["coder"][-1].body)
     assert not (home / "planted").exists()
-    assert (home / "hooked").exists()
+    assert (tasuki.cwd / "hooked").exists()
 
 
 def test_geminis_own_sandbox_for_tools_stops_the_run_at_once(tasuki, model, home):

@@ -79,7 +79,7 @@ def test_through_the_background_dispatcher_an_agent_gets_its_own_providers_varia
 
 
 def test_gemini_gets_the_region_in_a_file_that_only_the_checkout_has(tasuki):
-    seen = tasuki.folder / "seen"
+    seen = tasuki.workspace(1) / "seen"
     write(
         tasuki.bin,
         {

@@ -4,7 +4,7 @@ import pytest
 
 from tasuki.config import templating
 from tasuki.domain.errors import Invalid
-from tasuki.workspaces import own_scripts
+from tasuki.runners import own_scripts
 
 
 @pytest.mark.parametrize("program", ["sh", "zsh", "python3.12", "node", "perl", "php", "ruby"])

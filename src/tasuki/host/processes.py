@@ -75,6 +75,19 @@ class Child:
                     return Path(process.exe())
         return None
 
+    def watch(self, pid: int) -> Callable[[], bool]:
+        """Return a function that says whether a process which the program started still runs.
+
+        `pid` is the id by which the program knows it.
+        """
+        import psutil
+
+        with suppress(psutil.Error):
+            for process in reversed(psutil.Process(self._process.pid).children(recursive=True)):
+                if _own_pid(process.pid) == pid:
+                    return process.is_running
+        return lambda: False
+
     def send(self, line: str) -> None:
         """Write a line. If the program has stopped listening, the end of its output shows that."""
         assert self._process.stdin
@@ -205,10 +218,13 @@ def _start(
         yield Child(process)
 
 
-def exists(pid: int) -> bool:
-    import psutil
-
-    return psutil.pid_exists(pid)
+def _own_pid(pid: int) -> int:
+    """Return the id that a process has for itself, which differs if it is in a sandbox."""
+    with suppress(OSError):
+        for line in Path(f"/proc/{pid}/status").read_bytes().splitlines():
+            if line.startswith(b"NSpid:"):
+                return int(line.split()[-1])
+    return pid
 
 
 def was_killed(status: int) -> bool:

@@ -44,6 +44,7 @@ class Session:
         """Start the program in `folder`, or else in the workspace, and do the turn."""
         turn = self.turn
         with turn.sandbox.converse(argv, folder or turn.workspace, env, turn.stderr) as child:
+            self.child = child
             try:
                 self._peer = Peer(child, self.observer, self._handle, self.poll, self.on_text)
                 name = self.vendor.name

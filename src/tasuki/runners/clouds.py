@@ -4,7 +4,13 @@ The usual ones are named beside their pattern, because an entry that `tasuki ins
 hold a pattern.
 """
 
-from tasuki.host.environment import names
+from contextlib import suppress
+from pathlib import Path
+
+from tasuki.domain.errors import Invalid
+from tasuki.host.environment import Env, names
+from tasuki.runners.restrictions import read_settings, table, texts
+from tasuki.sandbox import places
 
 AWS = names("""
     AWS_* AWS_REGION AWS_DEFAULT_REGION AWS_PROFILE
@@ -30,3 +36,18 @@ AZURE = names("""
     IDENTITY_ENDPOINT IDENTITY_HEADER IDENTITY_SERVER_THUMBPRINT IMDS_ENDPOINT
     MSI_ENDPOINT MSI_SECRET
 """)
+
+_GOOGLE_LOGINS = names("""
+    ~/.config/gcloud $XDG_CONFIG_HOME/gcloud $CLOUDSDK_CONFIG
+    $GOOGLE_APPLICATION_CREDENTIALS $GOOGLE_API_CERTIFICATE_CONFIG
+""")
+
+
+def google_logins(env: Env) -> list[Path]:
+    """Return the files of a login to Google Cloud, with the token that a federated one names."""
+    paths = places.existing(_GOOGLE_LOGINS, env)
+    for login in places.existing(("$GOOGLE_APPLICATION_CREDENTIALS",), env):
+        with suppress(Invalid):
+            token_file = texts(table(read_settings(login), "credential_source").get("file"))
+            paths += places.existing(tuple(token_file), env)
+    return paths

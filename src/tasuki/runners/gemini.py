@@ -28,6 +28,7 @@ VARIABLES = (
     GEMINI_MODEL GEMINI_API_KEY_AUTH_MECHANISM GEMINI_DEFAULT_AUTH_TYPE CLOUD_SHELL
     GEMINI_CLI_HOME GEMINI_CLI_CUSTOM_HEADERS GEMINI_CLI_USE_COMPUTE_ADC
     GEMINI_CLI_SYSTEM_SETTINGS_PATH GEMINI_CLI_SYSTEM_DEFAULTS_PATH
+    GEMINI_FORCE_FILE_STORAGE GEMINI_FORCE_ENCRYPTED_FILE_STORAGE
     """),
 )
 # Gemini CLI offers the board tools only in a folder that it trusts, and there it follows these.
@@ -70,22 +71,31 @@ def run(turn: Turn, observer: Observer) -> Ending:
     for path in provider_files(turn.checkout or turn.workspace):
         turn = replace(turn, env=_provider_variables(path) | dict(turn.env))
 
-    settings = Settings(turn)
-    folders = _folders_beside_skills(turn)
-    sandbox = None
-    if turn.box:
-        sandbox = GeminiSandbox(turn, turn.box, settings)
-        folders += sandbox.folders
-        turn = replace(turn, env=sandbox.env)
-
     # Gemini CLI keeps a list of the folders that it has started in, by their names.
     start_folder = turn.folder / f"tasuki-run-{turn.folder.name}"
     disk.delete_folder(start_folder)
     start_folder.mkdir()
+    try:
+        return _run_from(start_folder, turn, observer)
+    finally:
+        disk.delete_folder(start_folder)  # It can hold a copy of the login.
+
+
+def _run_from(start_folder: Path, turn: Turn, observer: Observer) -> Ending:
+    settings = Settings(turn)
+    folders = _folders_beside_skills(turn)
+    if settings.instruction_folders[0] != turn.workspace:
+        folders.append(settings.instruction_folders[0])
+    sandbox = None
+    if turn.box:
+        sandbox = GeminiSandbox(turn, turn.box, settings, start_folder)
+        folders += sandbox.folders
+        turn = replace(turn, env=sandbox.env)
+
     session = GeminiSession(turn, observer, settings, sandbox, start_folder)
     policy_file = start_folder / "policy.toml"
     policy_file.write_text(session.policy.text(), "utf-8")
-    if turn.instructions and not any(map(Path.is_file, settings.context_files(turn.workspace))):
+    if turn.instructions and not settings.instruction_files:
         folders.append(_write_instructions(turn.instructions, start_folder / "instructions"))
 
     # Without a browser, it asks for a missing login in a way that Tasuki can see.

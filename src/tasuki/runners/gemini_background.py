@@ -4,8 +4,9 @@ A server never ends, and only the model knows whether it has started one. So it 
 """
 
 import re
+from collections.abc import Callable
 
-from tasuki.host import processes
+from tasuki.host.processes import Child
 from tasuki.runners.jsonrpc import Peer
 from tasuki.runners.protocol import Observer
 
@@ -22,12 +23,15 @@ class Background:
     def __init__(self, observer: Observer) -> None:
         self._observer = observer
         self._pids: set[int] = set()
+        self._is_running: dict[int, Callable[[], bool]] = {}
         self._asked_about: set[int] = set()
 
-    def on_result(self, result: str) -> None:
+    def on_result(self, program: Child, result: str) -> None:
         started = _STARTED.match(result)
         if started:
-            self._pids.add(int(started[1]))
+            pid = int(started[1])
+            self._pids.add(pid)
+            self._is_running[pid] = program.watch(pid)
 
     def next_prompt(self, peer: Peer) -> str:
         """Return what to tell a model that has stopped without a verdict, or "" for nothing."""
@@ -48,7 +52,7 @@ class Background:
         return _ENDED.format(pids=_listed(ended))
 
     def _ended(self) -> set[int]:
-        return {pid for pid in self._pids if not processes.exists(pid)}
+        return {pid for pid in self._pids if not self._is_running[pid]()}
 
 
 def _listed(pids: set[int]) -> str:

@@ -13,9 +13,28 @@ from tasuki.domain.profiles import Tool
 from tasuki.host import input_files
 from tasuki.runners.protocol import Turn
 from tasuki.runners.rights import Wish
+from tasuki.sandbox import places
 
 _IMPORT = re.compile(r"(?<!\S)@(\S+)")
 _CLOSED_FOLDERS = (".git", "node_modules")  # Gemini CLI's file tools never use these.
+
+
+def with_imports(paths: Iterable[Path]) -> Iterator[Path]:
+    """Yield the files that exist, and what they import. Each is read only after it was yielded."""
+    pending = list(paths)
+    seen = set()
+    while pending:
+        path = pending.pop()
+        if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a long name.)
+            continue
+        identity = (places.follow(path.parent)[0], path.name)
+        if identity in seen:
+            continue
+        seen.add(identity)
+
+        yield path
+        text = input_files.read_text(path, errors="replace")
+        pending += [path.parent / imported for imported in _IMPORT.findall(text)]
 
 
 class ContextFiles:
@@ -45,27 +64,15 @@ class ContextFiles:
         if not paths:
             return self._first_refused(self._all_folders())
         folders: set[Path] = set()
-        for path in [*paths, *(Path(os.path.realpath(path)) for path in paths)]:
+        for path in [*paths, *(places.follow(path)[0] for path in paths)]:
             folders.update(filter(self._is_in_a_root, (path, *path.parents)))
         return self._first_refused(folders)
 
     def _first_refused(self, folders: Iterable[Path]) -> Wish | None:
-        pending = [folder / name for folder in folders for name in self._names]
-        seen = set()
-        while pending:
-            path = pending.pop()
-            if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a long name.)
-                continue
-            identity = (path.parent.resolve(), path.name)
-            if identity in seen:
-                continue
-            seen.add(identity)
-
+        for path in with_imports(folder / name for folder in folders for name in self._names):
             request = Wish(Tool.READ, str(path))
             if self._rights.is_beyond_view(request):
                 return request
-            text = input_files.read_text(path, errors="replace")
-            pending += [path.parent / imported for imported in _IMPORT.findall(text)]
         return None
 
     def _is_in_a_root(self, path: Path) -> bool:

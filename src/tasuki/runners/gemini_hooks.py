@@ -1,13 +1,13 @@
 """Runs the user's and the repository's hooks for Gemini CLI.
 
 Over ACP, Gemini CLI runs no hook for the start of a session or for the main agent's tools, so
-Tasuki runs those. A repository's hook always runs in the sandbox.
+Tasuki runs those. A repository's hook runs among the commands, and the user's beside the program.
 """
 
 import json
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -63,13 +63,21 @@ class Reply:
 
 
 def of_repository(checkout: Path) -> list[Hook]:
-    return list(_hooks_in(read_settings(checkout / SETTINGS)))
+    return list(listed_in(read_settings(checkout / SETTINGS)))
 
 
 class Hooks:
     """The hooks of one turn that are turned on, and trusted if they are the repository's."""
 
-    def __init__(self, turn: Turn, settings: Settings, records: Records) -> None:
+    def __init__(
+        self,
+        turn: Turn,
+        settings: Settings,
+        records: Records,
+        beside_program: Callable[[list[str]], list[str]],
+    ) -> None:
+        """`beside_program` returns a command line that has the files which Gemini CLI has."""
+        self._beside_program = beside_program
         self._turn = turn
         self._records = records
         self._hooks: list[Hook] = []
@@ -79,7 +87,7 @@ class Hooks:
         checkout = turn.checkout or turn.workspace
         if checkout / ".gemini" != settings.user_folder:
             self._hooks += [hook for hook in of_repository(checkout) if turn.trusts(hook.privilege)]
-        self._hooks += [replace(hook, is_the_users=True) for hook in _hooks_in(settings.user)]
+        self._hooks += [replace(hook, is_the_users=True) for hook in listed_in(settings.user)]
         for layer in (settings.user, settings.project):
             disabled = texts(table(layer, "hooksConfig").get("disabled"))
             self._hooks = [hook for hook in self._hooks if hook.name not in disabled]
@@ -157,10 +165,11 @@ class Hooks:
         argv = ["/usr/bin/env", *variables, "bash", "-c", hook.command]
         if turn.box and not hook.is_the_users:
             return turn.box.command(argv)
-        return argv
+        return self._beside_program(argv)
 
 
-def _hooks_in(settings: dict[str, Any]) -> Iterator[Hook]:
+def listed_in(settings: dict[str, Any]) -> Iterator[Hook]:
+    """Yield the hooks in a file of settings."""
     for event, definitions in table(settings, "hooks").items():
         for definition in _tables(definitions):
             for entry in _tables(definition.get("hooks")):

@@ -13,6 +13,7 @@ from tasuki.runners.protocol import Turn
 from tasuki.runners.restrictions import table
 from tasuki.runners.rights import Wish
 from tasuki.runners.transcript_lines import text_in
+from tasuki.sandbox import places
 
 _COMMAND_FOLDER = re.compile(r"\[in (.*?)\]( [([]|$)", re.DOTALL)
 _ADDRESS = re.compile(r"https?://(\S+)", re.IGNORECASE)
@@ -73,7 +74,7 @@ def writes_plan(call: JsonObject, project_folder: Path, context_names: set[str])
     """Say whether a call only writes a plan, in the folder that Gemini CLI keeps for those."""
     if gemini_policy.kind_of(gemini_policy.tool_of(call)) is not Tool.EDIT:
         return False
-    paths = [Path(place["path"]).resolve() for place in call.get("locations") or []]
+    paths = [places.follow(Path(place["path"]))[0] for place in call.get("locations") or []]
     if len(paths) != 1 or paths[0].name.lower() in map(str.lower, context_names):
         return False
     return paths[0].match("plans/*.md") and paths[0].parents[2] == project_folder.resolve()

@@ -5,40 +5,51 @@ They hold what it does not tell over ACP: the arguments of a call, and what suba
 
 import hashlib
 import json
+import os
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
-from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.runs import Usage
 from tasuki.runners import prices
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.restrictions import read_settings, table
 
+_MARK = ".project_root"
+
+
+def project_folder(user_folder: Path, workspace: Path) -> Path:
+    """Return the folder in which Gemini CLI keeps a workspace's conversations and plans.
+
+    It looks in its list of projects, and then for a folder that is marked as the workspace's.
+    """
+    own_name = f"tasuki-{hashlib.sha256(bytes(workspace)).hexdigest()[:16]}"
+    projects = table(read_settings(user_folder / "projects.json"), "projects")
+    listed = user_folder / "tmp" / str(projects.get(str(workspace), own_name))
+    for folder in chain([listed], user_folder.glob("tmp/*/")):
+        if _owner(folder) == workspace:
+            return folder
+
+    folder = listed.with_name(own_name) if _owner(listed) else listed
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _MARK).write_bytes(bytes(workspace))
+    return folder
+
 
 class Records:
-    """The records of one conversation. They can be found once Gemini CLI has tried to load it."""
+    """The records of one conversation, in the folder that `project_folder` gives."""
 
-    def __init__(self, user_folder: Path, workspace: Path, conversation: str) -> None:
+    def __init__(self, folder: Path, workspace: Path, conversation: str) -> None:
+        self.project_folder = folder
         self.conversation = conversation
         # A subagent's records are filed under the session's id, which changes with the model.
         self.session_ids: set[str] = set()
-        self._user_folder = user_folder
         self._workspace = workspace
         self._bytes_read: dict[Path, int] = {}
         self._calls: dict[str, JsonObject] = {}
         self._subagents_replies: dict[str, Usage] = {}
         self._earlier_subagents: set[Path] = set()
-
-    @cached_property
-    def project_folder(self) -> Path:
-        """Return the folder in which Gemini CLI keeps the workspace's conversations and plans."""
-        registry = self._user_folder / "projects.json"
-        name = table(read_settings(registry), "projects").get(str(self._workspace))
-        if not isinstance(name, str):
-            raise ProgramFailed("gemini.other_version")
-        return self._user_folder / "tmp" / name
 
     @property
     def files(self) -> list[Path]:
@@ -93,6 +104,14 @@ class Records:
             with suppress(ValueError):
                 records.append(json.loads(line))
         return records
+
+
+def _owner(folder: Path) -> Path | None:
+    with suppress(OSError):
+        text = os.fsdecode((folder / _MARK).read_bytes()).strip()
+        if text:
+            return Path(text)
+    return None
 
 
 def _price(reply: JsonObject) -> Usage:

@@ -1,4 +1,9 @@
-"""Leads Gemini CLI's commands into Tasuki's sandbox, by a `bash` that is first on its PATH."""
+"""Puts Gemini CLI into Tasuki's sandbox.
+
+Its commands enter by a `bash` that is first on its PATH. Its file tools work in its own process and
+follow links, so that process gets a second sandbox, with the same view and Gemini CLI's own files.
+Those include its login, so each path is also checked before a tool uses it.
+"""
 
 import os
 import re
@@ -10,7 +15,7 @@ from typing import TYPE_CHECKING
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.messages import Message
 from tasuki.domain.profiles import Tool
-from tasuki.runners import gemini_policy
+from tasuki.runners import gemini_files, gemini_policy, gemini_records
 from tasuki.runners.gemini_context import ContextFiles
 from tasuki.runners.gemini_settings import Settings
 from tasuki.runners.jsonrpc import JsonObject
@@ -19,6 +24,7 @@ from tasuki.runners.restrictions import table
 from tasuki.runners.rights import Wish
 from tasuki.runners.sandbox_shell import SandboxShell
 from tasuki.runners.transcript_lines import text_in
+from tasuki.sandbox.mounts import Mode, Mount
 
 if TYPE_CHECKING:
     from tasuki.sandbox.box import Box
@@ -32,7 +38,7 @@ _IS_HOOK = '[ -n "$GEMINI_SESSION_ID" ] && [ -z "$GEMINI_CLI" ]'
 class GeminiSandbox:
     """What one turn of Gemini CLI needs in order to stay in the sandbox."""
 
-    def __init__(self, turn: Turn, box: "Box", settings: Settings) -> None:
+    def __init__(self, turn: Turn, box: "Box", settings: Settings, start_folder: Path) -> None:
         self._turn = turn
         self._bash = turn.folder / "gemini-shell" / "bash"
         self._shell = SandboxShell(turn, box, "Gemini CLI")
@@ -44,12 +50,29 @@ class GeminiSandbox:
         self.env["TMPDIR"] = str(box.temp_folder)  # Commands list their background jobs there.
         self.env["GEMINI_SANDBOX"] = "false"  # Its own would start it again in a container.
 
-        roots = [turn.workspace, *turn.rights.readable, *self.folders]
+        roots = [
+            path for path in settings.instruction_folders if path.is_relative_to(turn.workspace)
+        ]
+        roots += [*turn.rights.readable, *self.folders]
         self._context = ContextFiles(turn, roots, settings.context_names)
         refused = self._context.refused_at_start()
         if refused:
             turn.permit(refused)  # The question then offers the grant.
             raise ProgramFailed("sandbox_proof.instructions_outside", path=refused.target)
+
+        copies = start_folder / "copies"
+        copies.mkdir(mode=0o700)
+        records = gemini_records.project_folder(settings.user_folder, turn.workspace)
+        self._own_mounts = [
+            *gemini_files.own_mounts(turn, settings, box.view, copies),
+            Mount(settings.user_folder.resolve() / "tmp" / records.name, Mode.WRITE, records),
+            *self._shell.mounts,
+            Mount(start_folder, Mode.READ),
+        ]
+
+    def command(self, argv: list[str]) -> list[str]:
+        """Return a command line for the program, or for a hook of the user's."""
+        return self._shell.box.around_agent(argv, self._own_mounts)
 
     @property
     def folders(self) -> list[Path]:
@@ -104,9 +127,9 @@ class GeminiSandbox:
                 raise self._shell.failure(Message("sandbox_proof.gemini_sandbox", path=path))
 
     def _exception_for_hooks(self) -> str:
-        """Let hooks start outside, where the user's files are. The repository's then go inside."""
+        """Let hooks start beside the program. The repository's then go among the commands."""
         bash = shutil.which("bash", path=self.env["PATH"])
         if not bash:
             return ""
         path = shlex.quote(self.env["PATH"])
-        return f'if {_IS_HOOK}; then PATH={path} exec {shlex.quote(bash)} "$@"; fi'
+        return f'if {_IS_HOOK}; then PATH={path} exec {shlex.quote(bash)} --norc "$@"; fi'

@@ -2,13 +2,15 @@
 
 import re
 import uuid
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.messages import Message
 from tasuki.domain.runs import Ending, Usage
+from tasuki.host.environment import Env
 from tasuki.runners import gemini_errors, gemini_permissions, gemini_rules, gemini_subagents, prices
 from tasuki.runners.acp_connection import LOGIN_REQUIRED, Connection
 from tasuki.runners.acp_session import Session
@@ -17,7 +19,7 @@ from tasuki.runners.gemini_events import Events
 from tasuki.runners.gemini_hooks import Hooks
 from tasuki.runners.gemini_permissions import Permissions
 from tasuki.runners.gemini_policy import SUBAGENT, Policy
-from tasuki.runners.gemini_records import Records
+from tasuki.runners.gemini_records import Records, project_folder
 from tasuki.runners.gemini_sandbox import GeminiSandbox
 from tasuki.runners.gemini_settings import FIRST_MODE, Settings
 from tasuki.runners.gemini_supervision import Supervision
@@ -46,8 +48,9 @@ class GeminiSession(Session):
         self._settings = settings
         self._sandbox = sandbox
         conversation = turn.conversation or str(uuid.uuid4())
-        self._records = Records(settings.user_folder, turn.workspace, conversation)
-        self._hooks = Hooks(turn, settings, self._records)
+        folder = project_folder(settings.user_folder, turn.workspace)
+        self._records = Records(folder, turn.workspace, conversation)
+        self._hooks = Hooks(turn, settings, self._records, self._command)
         self._replies = gemini_errors.Replies()
         self._background = Background(observer)
 
@@ -63,6 +66,10 @@ class GeminiSession(Session):
         self._events.add_to(hooks, self._supervision.events)
         settings.write_start_folder(start_folder, hooks)
 
+    def run(self, argv: Sequence[str], env: Env, folder: Path | None = None) -> Ending:
+        with closing(self._events):
+            return super().run(self._command(list(argv)), env, folder)
+
     def on_text(self, line: str) -> None:
         if _ASKS_FOR_LOGIN in line:  # It would wait five minutes for a code.
             error = str(Message("agent_errors.no_login"))
@@ -73,8 +80,6 @@ class GeminiSession(Session):
         """Load even a new conversation, because a new session would not get Tasuki's settings."""
         turn, records = self.turn, self._records
         if not turn.conversation:
-            with suppress(Forgotten):  # By this, Gemini CLI chooses where it keeps the records.
-                connection.load_session(records.conversation)
             records.start_conversation()
 
         with gemini_subagents.approved_as_in_checkout(turn, self._settings, self.policy.subagents):
@@ -142,7 +147,7 @@ class GeminiSession(Session):
         return self._permissions.permits(call)
 
     def on_call_end(self, call: JsonObject) -> None:
-        self._background.on_result(text_in(call.get("content")))
+        self._background.on_result(self.child, text_in(call.get("content")))
         if self._sandbox:
             self._sandbox.after_call(call)
 
@@ -173,6 +178,11 @@ class GeminiSession(Session):
             )
         self.spent = spent
         self.report_usage()
+
+    def _command(self, argv: list[str]) -> list[str]:
+        if self._sandbox:
+            return self._sandbox.command(argv)
+        return argv
 
     def _count_subagents(self) -> None:
         spent = self._records.spent_by_subagents()

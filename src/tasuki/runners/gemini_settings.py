@@ -7,6 +7,7 @@ a folder of the run's, which has a copy of the project's settings with Tasuki's 
 
 import io
 import json
+import sys
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from tasuki.host.environment import Env
 from tasuki.runners.protocol import Turn
 from tasuki.runners.restrictions import home_folder, read_settings, table, texts
 from tasuki.runners.rights import Wish
+from tasuki.sandbox import places
 
 SETTINGS = ".gemini/settings.json"
 # A session that begins in this mode shows that it has Tasuki's settings.
@@ -34,6 +36,14 @@ _LOGIN_TYPES = {
     "GEMINI_CLI_USE_COMPUTE_ADC": "compute-default-credentials",
 }
 _VALUES = ("GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY")  # The others are switches.
+_KEYS = {
+    "gemini-api-key": ["GEMINI_API_KEY"],
+    "gateway": ["GEMINI_API_KEY"],
+    "vertex-ai": ["GOOGLE_API_KEY"],
+}
+_SYSTEM_SETTINGS = "/etc/gemini-cli/settings.json"
+if sys.platform == "darwin":
+    _SYSTEM_SETTINGS = "/Library/Application Support/GeminiCli/settings.json"
 _NO_SERVER = {"command": "true"}
 
 
@@ -94,6 +104,23 @@ class Settings:
     def context_files(self, folder: Path) -> list[Path]:
         return [folder / name for name in self.context_names]
 
+    @cached_property
+    def instruction_folders(self) -> list[Path]:
+        """Return the folder in which the person was, and those above it in the repository."""
+        turn = self._turn
+        top, start = turn.workspace, turn.workspace / turn.subfolder
+        if turn.checkout in turn.workspace.parents and not turn.rights.disposable:
+            top, start = turn.checkout or top, turn.workspace
+        elif not start.is_dir() or places.is_redirected(start, [top.resolve()]):
+            start = top
+        return [folder for folder in _upwards(start) if folder.is_relative_to(top)]
+
+    @property
+    def instruction_files(self) -> list[Path]:
+        """Return the repository's instructions that Gemini CLI loads when it starts."""
+        paths = [path for folder in self.instruction_folders for path in self.context_files(folder)]
+        return [path for path in paths if path.is_file()]
+
     def write_start_folder(self, folder: Path, hooks: dict[str, Any]) -> None:
         """Fill the folder in which the program starts. `hooks` replaces the project's own."""
         (folder / ".gemini").mkdir()
@@ -103,14 +130,14 @@ class Settings:
         # Gemini CLI looks for these three where it has started.
         if any((parent / ".git").exists() for parent in _upwards(self._turn.workspace)):
             (folder / ".git").touch()
-        if self._env_file:
+        if self.env_file:
             link = folder / ".env"
-            if self._env_file.parent.name == ".gemini":
+            if self.env_file.parent.name == ".gemini":
                 link = folder / ".gemini/.env"
-            link.symlink_to(self._env_file)
+            link.symlink_to(self.env_file)
         system_prompt = self._turn.workspace / ".gemini/system.md"
         if system_prompt.is_file() and self._can_read(system_prompt):
-            (folder / ".gemini/system.md").write_bytes(input_files.read_bytes(system_prompt))
+            (folder / ".gemini/system.md").symlink_to(system_prompt)
 
     def _changes(self) -> dict[str, Any]:
         turn = self._turn
@@ -130,24 +157,44 @@ class Settings:
             "skills": {"disabled": ["orchestrate", *texts(self.value("skills", "disabled"))]},
         }
         changes["tools"]["discoveryCommand"] = ""  # It would run outside, for denied tools.
-        if turn.box:  # A .env that a command has written could fill in an extension's hooks.
+        if turn.box:
+            # A .env that a command has written could fill in an extension's hooks.
             changes["experimental"] = {"extensionConfig": False}
-        if not self.value("security", "auth", "selectedType"):
-            changes["security"] = {"auth": {"selectedType": self._login_type()}}
+            changes["general"]["checkpointing"] = {"enabled": False}  # Its git would not start.
+        changes["security"] = {"auth": {"selectedType": self._login_type}}
         return changes
 
+    @property
+    def has_key(self) -> bool:
+        """Say whether the login is a key in a variable, so that the run needs no stored one."""
+        return any(map(self.variables.get, _KEYS.get(self._login_type, ())))
+
+    @cached_property
+    def variables(self) -> dict[str, str]:
+        """Return the variables that Gemini CLI has once it has loaded its file of them."""
+        if not self.env_file:
+            return dict(self._turn.env)
+        return read_variables(self.env_file) | dict(self._turn.env)
+
+    @cached_property
     def _login_type(self) -> str:
         """Choose the login as `gemini -p` does. Over ACP, Gemini CLI would try only a key."""
-        env = dict(self._turn.env)
-        if self._env_file:
-            env = read_variables(self._env_file) | env
+        env = self.variables
+        system = Path(env.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or _SYSTEM_SETTINGS)
+        defaults = system.with_name("system-defaults.json")
+        defaults = Path(env.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or defaults)
+        for layer in (read_settings(system), self.project, self.user, read_settings(defaults)):
+            chosen = table(layer, "security", "auth").get("selectedType")
+            if chosen:
+                return str(chosen)
+
         for name, login_type in _LOGIN_TYPES.items():
             if env.get(name) == "true" or (name in _VALUES and env.get(name)):
                 return login_type
         return "gemini-api-key"
 
     @cached_property
-    def _env_file(self) -> Path | None:
+    def env_file(self) -> Path | None:
         """Return the one file of variables that Gemini CLI would load in the workspace."""
         for folder in [*_upwards(self._turn.workspace), self.user_folder.parent]:
             for path in (folder / ".gemini/.env", folder / ".env"):

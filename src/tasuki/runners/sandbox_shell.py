@@ -13,6 +13,7 @@ from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.messages import Message
 from tasuki.runners.protocol import Turn
 from tasuki.sandbox.commands import Purpose
+from tasuki.sandbox.mounts import Mode, Mount
 
 if TYPE_CHECKING:
     from tasuki.sandbox.box import Box
@@ -30,6 +31,7 @@ class SandboxShell:
         self._alarm = turn.folder / "ran-outside"
         # It grows with each command. The box's own count would include the program's calls of git.
         self._tally = turn.folder / "shell-commands"
+        self._git_folder = turn.folder / "git-shim"
         self._installed: Path | None = None
         self._counts: dict[str, int] = {}  # So many commands had started when each call began.
 
@@ -45,6 +47,16 @@ class SandboxShell:
     def test_for_inside(self) -> str:
         """Return a command that succeeds only where /tmp is the sandbox's."""
         return f"[ /tmp -ef {shlex.quote(str(self.box.temp_folder))} ]"
+
+    @property
+    def mounts(self) -> list[Mount]:
+        """Return what a program in `Box.around_agent` needs for the installed shell and git."""
+        assert self._installed
+        return [
+            Mount(self._installed.parent, Mode.READ),
+            Mount(self._git_folder, Mode.READ),
+            Mount(self._tally, Mode.WRITE),
+        ]
 
     def install(self, path: Path, opening: str) -> None:
         """Write and try a `bash` that runs the lines in `opening`, then enters the sandbox."""
@@ -62,7 +74,7 @@ class SandboxShell:
         It runs `git` by itself, which would obey the settings of a repository that a command made.
         So its `git` leads into the sandbox too. Its `bash` does not, since hooks begin with that.
         """
-        folder = self._turn.folder / "git-shim"
+        folder = self._git_folder
         folder.mkdir(exist_ok=True)
         if not (folder / "git").is_symlink():
             (folder / "git").symlink_to(self.box.shims / "git")

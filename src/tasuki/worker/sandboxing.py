@@ -7,13 +7,14 @@ from pathlib import Path
 from tasuki.domain.sandbox import SandboxKind, SandboxMode
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.host.environment import Env
+from tasuki.runners import own_scripts
 from tasuki.runners.protocol import Runner
 from tasuki.sandbox.commands import UNCONFINED, Sandbox
 from tasuki.sandbox.mounts import Mode
 from tasuki.sandbox.user_tools import skills
 from tasuki.worker.context import RunContext
 from tasuki.worker.permissions import checkout_of
-from tasuki.workspaces import own_scripts, sandbox_choice
+from tasuki.workspaces import sandbox_choice
 
 
 @contextmanager

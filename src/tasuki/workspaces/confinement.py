@@ -15,11 +15,11 @@ from tasuki.git.plain_repositories import RUN_MARK
 from tasuki.git.settings import Setting
 from tasuki.host import disk, environment
 from tasuki.host.environment import Env
+from tasuki.runners import own_scripts
 from tasuki.sandbox.box import Box
 from tasuki.sandbox.layout import Layout
 from tasuki.sandbox.mounts import Mode, Mount
 from tasuki.sandbox.user_tools import cache_folders
-from tasuki.workspaces import own_scripts
 
 if TYPE_CHECKING:
     from tasuki.workspaces.workspace import Workspace

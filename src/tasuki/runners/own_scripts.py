@@ -1,4 +1,4 @@
-"""Finds the scripts that a shell step or a git filter starts, so that its sandbox can show them.
+"""Finds the scripts that a shell step, a git filter or a hook starts, for its sandbox to show.
 
 The person wrote that command, or has trusted it. Its scripts are their tools, like those on PATH.
 """
