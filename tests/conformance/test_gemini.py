@@ -4,6 +4,8 @@ import hashlib
 import json
 import re
 import subprocess
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import pytest
 from support import parity
@@ -275,14 +277,7 @@ def test_without_a_sandbox_a_subagents_command_is_a_question(tasuki, model, home
     assert "Output: 42" in model.asked["chat"][-1].text
 
 
-def test_on_vertex_quiet_commands_finish_and_are_not_silence(tasuki, model, home):
-    change_settings(home, security={})
-    del tasuki.env["GEMINI_API_KEY"]
-    tasuki.env |= {
-        "GOOGLE_GENAI_USE_VERTEXAI": "true",
-        "GOOGLE_API_KEY": "dummy-key-for-vertex",
-        "GOOGLE_VERTEX_BASE_URL": tasuki.env.pop("GOOGLE_GEMINI_BASE_URL"),
-    }
+def test_quiet_commands_finish_and_are_not_silence(tasuki, model, home):
     tasuki.repo()
     tasuki.limits(silence=15)
 
@@ -306,7 +301,61 @@ def test_on_vertex_quiet_commands_finish_and_are_not_silence(tasuki, model, home
 
     run_to_end(tasuki)
 
-    assert "/publishers/google/models/" in model.asked["coder"][0].path
     assert "late-2" in model.asked["coder"][-1].text
     assert "quiet-2" in model.asked["coder"][-1].text
     assert "reminds it" not in tasuki("logs", 1).stdout
+
+
+@pytest.fixture
+def token_service():
+    """Stand in for Google's token service. Yield its address, and the requests that it got."""
+    requests = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            requests.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(b'{"access_token": "dummy-access", "expires_in": 3600}')
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/token", requests
+        server.shutdown()
+
+
+def test_a_login_to_vertex_works_after_tasuki_install(tasuki, model, home, token_service):
+    tasuki.repo({"app/GEMINI.md": marker("app")})
+    tasuki.profile("planner", runner="gemini", access="read-only")
+    tasuki.role("explorer", "echo Looked.", access="read-only")
+    tasuki("install", "gemini")
+    token_url, token_requests = token_service
+    login = {
+        "type": "external_account",
+        "audience": "dummy",
+        "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
+        "token_url": token_url,
+        "credential_source": {"file": str(home / "token")},
+    }
+    write(home, {"login.json": json.dumps(login), "token": "dummy-subject"})
+    change_settings(home, security={})
+    del tasuki.env["GEMINI_API_KEY"]
+    tasuki.env |= {
+        "GOOGLE_GENAI_USE_VERTEXAI": "true",
+        "GOOGLE_APPLICATION_CREDENTIALS": str(home / "login.json"),
+        "GOOGLE_CLOUD_PROJECT": "team",
+        "GOOGLE_CLOUD_LOCATION": "europe-west1",
+        "GOOGLE_VERTEX_BASE_URL": tasuki.env.pop("GOOGLE_GEMINI_BASE_URL"),
+        "METADATA_SERVER_DETECTION": "none",
+    }
+    model.script("planner", board("complete", summary="A plan.", report="1. Do it."))
+    tasuki.cwd /= "app"
+
+    argv = ["gemini", "--skip-trust", "--yolo", "-p", "Plan it"]
+    parity.plain(tasuki, model, argv, board("orchestrate", goal="Plan it", timeout=100))
+
+    first = model.asked["planner"][0]
+    assert "/projects/team/locations/europe-west1/publishers/google/" in first.path
+    assert parity.Received.of([first]).markers == {"app"}
+    assert ["dummy-subject" in request for request in token_requests] == [True, True]

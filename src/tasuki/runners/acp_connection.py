@@ -23,6 +23,7 @@ class Connection:
 
     def __init__(self, peer: Peer, turn: Turn, agent_name: Text, *, logs_in: bool) -> None:
         self.peer = peer
+        self.mcp_servers = turn.mcp_servers  # A session is told of these, beside the board's.
         self._turn = turn
         self._agent_name = agent_name
         self._agent = peer.call("initialize", protocolVersion=_VERSION, clientCapabilities={})
@@ -78,7 +79,7 @@ class Connection:
     def _session_settings(self) -> JsonObject:
         turn = self._turn
         servers = [_stdio_server("tasuki", turn.board_server, turn.board_env)]
-        for name, server in turn.mcp_servers.items():
+        for name, server in self.mcp_servers.items():
             servers.append(_stdio_server(name, server.argv, server.env))
         return {"cwd": str(turn.workspace), "mcpServers": servers}
 

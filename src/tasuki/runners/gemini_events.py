@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tasuki.host import sockets
+from tasuki.runners.gemini_settings import LONGEST_TIMEOUT_MS
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.sandbox.process import BARE_PYTHON
 
@@ -27,7 +28,6 @@ sys.exit(0 if reply else 1)
 """
 # Gemini CLI lets a call go on if its hook fails, unless the hook prints something and exits with 2.
 _ON_FAILURE = "{ echo 'Tasuki could not be asked.'; exit 2; }"
-_LONGEST_TIMEOUT_MS = 2**31 - 1  # A hook that times out lets the call go on too.
 
 
 class Events:
@@ -43,7 +43,7 @@ class Events:
             "type": "command",
             "name": "tasuki",
             "command": f"{shlex.join([*BARE_PYTHON, str(self._client)])} || {_ON_FAILURE}",
-            "timeout": _LONGEST_TIMEOUT_MS,
+            "timeout": LONGEST_TIMEOUT_MS,  # A hook that times out lets the call go on too.
         }
         for event in events:
             hooks.setdefault(event, []).append({"hooks": [hook]})

@@ -50,9 +50,8 @@ class GeminiSandbox:
         self.env["TMPDIR"] = str(box.temp_folder)  # Commands list their background jobs there.
         self.env["GEMINI_SANDBOX"] = "false"  # Its own would start it again in a container.
 
-        roots = [
-            path for path in settings.instruction_folders if path.is_relative_to(turn.workspace)
-        ]
+        folders = settings.instruction_folders
+        roots = [folder for folder in folders if folder.is_relative_to(turn.workspace)]
         roots += [*turn.rights.readable, *self.folders]
         self._context = ContextFiles(turn, roots, settings.context_names)
         refused = self._context.refused_at_start()

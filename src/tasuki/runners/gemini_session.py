@@ -79,6 +79,7 @@ class GeminiSession(Session):
     def open(self, connection: Connection) -> Any:
         """Load even a new conversation, because a new session would not get Tasuki's settings."""
         turn, records = self.turn, self._records
+        connection.mcp_servers = {}  # Those settings have them.
         if not turn.conversation:
             records.start_conversation()
 

@@ -24,6 +24,7 @@ from tasuki.sandbox import places
 SETTINGS = ".gemini/settings.json"
 # A session that begins in this mode shows that it has Tasuki's settings.
 FIRST_MODE = "autoEdit"
+LONGEST_TIMEOUT_MS = 2**31 - 1
 # Gemini CLI's own limit stops a command that has printed nothing for five minutes.
 _SECONDS_WITHOUT_OUTPUT = 3600
 # Without a choice in the settings, the first of these variables that is set chooses the login.
@@ -151,8 +152,7 @@ class Settings:
             "context": {"includeDirectories": list(filter(self._can_read, folders))},
             # Nobody could answer a command that asks on a terminal.
             "tools": {"shell": {"enableInteractiveShell": False, "inactivityTimeout": timeout}},
-            # The program itself would start a server of the user's that has one of these names.
-            "mcpServers": dict.fromkeys(["tasuki", *turn.mcp_servers], _NO_SERVER),
+            "mcpServers": self._servers(),
             # `tasuki install` adds this skill, for tools that a run does not have.
             "skills": {"disabled": ["orchestrate", *texts(self.value("skills", "disabled"))]},
         }
@@ -163,6 +163,15 @@ class Settings:
             changes["general"]["checkpointing"] = {"enabled": False}  # Its git would not start.
         changes["security"] = {"auth": {"selectedType": self._login_type}}
         return changes
+
+    def _servers(self) -> dict[str, Any]:
+        """Describe the run's MCP servers. Over ACP, their calls would get only 10 minutes."""
+        servers: dict[str, Any] = {"tasuki": _NO_SERVER}  # The program would start the user's.
+        for name, server in self._turn.mcp_servers.items():
+            command, *arguments = server.argv
+            servers[name] = {"command": command, "args": arguments, "env": dict(server.env)}
+            servers[name]["timeout"] = LONGEST_TIMEOUT_MS
+        return servers
 
     @property
     def has_key(self) -> bool:
