@@ -2,6 +2,7 @@
 
 import json
 import sys
+import tomllib
 
 import psutil
 import pytest
@@ -130,6 +131,14 @@ def test_a_server_ends_with_its_killed_worker(tasuki):
     worker.kill()
 
     wait_until(lambda: not servers())
+
+
+def test_install_passes_on_the_variables_that_servers_need(tasuki):
+    set_up_servers(tasuki)
+    tasuki("install", "codex")
+
+    settings = tomllib.loads((tasuki.folder / "home/.codex/config.toml").read_text())
+    assert "NOTES" in settings["mcp_servers"]["tasuki"]["env_vars"]
 
 
 def test_the_page_and_rest_show_a_profiles_servers(tasuki, gateway):
