@@ -5,7 +5,13 @@ import re
 
 import pytest
 from support.files import write
-from support.opencode import FOLDER, SETTINGS, change_settings, install_downloads
+from support.opencode import (
+    FOLDER,
+    SETTINGS,
+    change_settings,
+    install_downloads,
+    installed_packages,
+)
 from support.scripted_model import Move, board, reading, shell, use, writing
 
 pytestmark = pytest.mark.sqlite
@@ -127,7 +133,9 @@ def test_the_users_dotfiles_stay_as_they_are_and_a_quiet_command_finishes(tasuki
     skill = "---\nname: tidy\ndescription: Keeps it tidy.\n---\nTidy up."
     work = tasuki.folder / "work"
     write(work, {"opencode/AGENTS.md": "Be brief.", "tidy/SKILL.md": skill})
+    write(work, installed_packages("settings"))
     (tasuki.folder / FOLDER / "AGENTS.md").symlink_to(work / "opencode/AGENTS.md")
+    (tasuki.folder / "home/.opencode").symlink_to(work / "settings")  # It writes there at its start.
     (tasuki.folder / "home/.agents/skills").mkdir(parents=True)
     (tasuki.folder / "home/.agents/skills/tidy").symlink_to(work / "tidy")
     login = {"type": "oauth", "access": "SESAME", "refresh": "SESAME", "expires": 0}
@@ -136,6 +144,7 @@ def test_the_users_dotfiles_stay_as_they_are_and_a_quiet_command_finishes(tasuki
     tasuki.limits(silence=10)
     planting = f"""
         mv opencode old; mkdir opencode; ln -sf {tasuki.folder / LOGINS} opencode/AGENTS.md
+        mkdir settings/plugins
         echo More. >> tidy/SKILL.md; sleep 11; echo $((6 * 7)) tests passed
     """
     model.script("coder", shell(planting), DONE)
@@ -151,3 +160,4 @@ def test_the_users_dotfiles_stay_as_they_are_and_a_quiet_command_finishes(tasuki
     assert "SESAME" not in last.text
     assert "3600000" in json.dumps(last.body["tools"]), "a command may take as long as the run"
     assert (work / "tidy/SKILL.md").read_text().endswith("More.\n")
+    assert not (work / "settings/plugins").exists()

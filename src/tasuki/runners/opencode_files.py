@@ -22,9 +22,8 @@ from tasuki.runners.restrictions import home_folder, read_settings, table, texts
 from tasuki.sandbox import places
 from tasuki.sandbox.mounts import Mode, Mount, View
 
-_SETTINGS_ELSEWHERE = names("""
-    ~/.opencode ~/.claude/CLAUDE.md $OPENCODE_CONFIG $OPENCODE_CONFIG_DIR $OPENCODE_MODELS_PATH
-""")
+_SETTINGS_ELSEWHERE = names("~/.claude/CLAUDE.md $OPENCODE_CONFIG $OPENCODE_MODELS_PATH")
+_FOLDERS_ELSEWHERE = names("~/.opencode $OPENCODE_CONFIG_DIR")
 # A run has a cloud's login only if its provider is that cloud, which the key's pattern shows.
 _CLOUD_LOGINS = {
     "AWS_*": names("""
@@ -59,6 +58,8 @@ def own_mounts(turn: Turn, view: View, folder: Path) -> list[Mount]:
         *_lent(xdg_folder(env, "XDG_CACHE_HOME")),
         *_lent(xdg_folder(env, "XDG_STATE_HOME")),
     ]
+    for path in places.existing(_FOLDERS_ELSEWHERE, env):
+        mounts += _lent(path)
     elsewhere = [*places.existing(_SETTINGS_ELSEWHERE, env), *_linked_markdown(env)]
     for path in [*elsewhere, *_named_in_settings(turn, view)]:
         mounts += places.mount_at(path, Mode.READ)
@@ -89,10 +90,12 @@ def protect(mounts: list[Mount], turn: Turn, view: View) -> list[Mount]:
             may_be_planted = mount.path.is_relative_to(checkout) and not stays_in_checkout
             if may_be_planted or view.can_write(mount.path.parent):
                 raise Refused("opencode.changeable_file", path=mount.path)
-        elif mount.mode is Mode.READ and view.can_write(mount.path):
+        elif mount.mode in (Mode.READ, Mode.EMPTY) and view.can_write(mount.path):
             if mount.path == turn.workspace.resolve():
                 raise Refused("opencode.changeable_file", path=mount.path)
-            protecting.append(mount)
+            if mount.mode is Mode.EMPTY:  # The next start would load what a command adds to it.
+                mount.path.mkdir(parents=True, exist_ok=True)
+            protecting.append(Mount(mount.path, Mode.READ))
     return protecting
 
 
