@@ -45,6 +45,11 @@ class Link:
         self._connection: Connection | None = None
         self._connecting = threading.RLock()
 
+    @property
+    def is_open(self) -> bool:
+        connection = self._connection
+        return connection is not None and not connection.has_ended
+
     def open(self) -> "Connection":
         """Begin to connect, unless there is a connection."""
         from tasuki.mcp_servers.sdk_client import Connection

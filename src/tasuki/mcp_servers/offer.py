@@ -82,7 +82,8 @@ class Offer:
                 raise ProgramFailed("mcp_servers.cancelled")
 
         if request.method == "tools/list":
-            self.list_tools(on_tick)
+            if self.link.is_open:  # An agent asks as it starts, when no project's code may run.
+                self.list_tools(on_tick)
             return {"tools": self.tools}
         if request.method != "tools/call":
             return self.link.request(request.method, request.params, on_tick)

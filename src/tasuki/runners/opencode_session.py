@@ -1,10 +1,12 @@
 """Follows one turn of OpenCode, over ACP and on the HTTP port that it opens as well."""
 
 from contextlib import ExitStack
+from typing import Any
 
 from tasuki.domain.messages import Message
 from tasuki.domain.runs import Ending
 from tasuki.runners import opencode_agents, opencode_errors, opencode_providers, opencode_settings
+from tasuki.runners.acp_connection import Connection
 from tasuki.runners.acp_session import Session
 from tasuki.runners.jsonrpc import JsonObject, Peer, RpcError
 from tasuki.runners.opencode_events import Events
@@ -42,11 +44,16 @@ class OpenCodeSession(Session):
         self._confinement = confinement
         self._events: Events | None = None
 
+    def open(self, connection: Connection) -> Any:
+        """Have it look for plug-ins first. That goes on in the background, and no command runs."""
+        if self._confinement:
+            self._confinement.keep_settings(self._port)
+        return super().open(connection)
+
     def on_open(self, peer: Peer, session: JsonObject) -> None:
         self.until_open.close()
         if self._confinement:
             self._confinement.prove(self._port)
-            self._confinement.keep_settings(self._port)
 
         options = {option["id"]: option for option in session.get("configOptions") or []}
         if table(options, "mode").get("currentValue") != opencode_agents.MAIN:
