@@ -145,11 +145,11 @@ def test_the_users_dotfiles_stay_as_they_are_and_a_quiet_command_finishes(tasuki
     login = {"type": "oauth", "access": "SESAME", "refresh": "SESAME", "expires": 0}
     write(tasuki.folder, {LOGINS: json.dumps({"scripted": login})})
     change_settings(tasuki, instructions=[f"{work}/*.md"])
-    tasuki.limits(silence=10)
+    tasuki.limits(silence=15)
     planting = f"""
         mv opencode old; mkdir opencode; ln -sf {tasuki.folder / LOGINS} opencode/AGENTS.md
         mkdir settings/plugins
-        echo More. >> tidy/SKILL.md; sleep 11; echo $((6 * 7)) tests passed
+        echo More. >> tidy/SKILL.md; sleep 16; echo $((6 * 7)) tests passed
     """
     model.script("coder", shell(planting), DONE)
 

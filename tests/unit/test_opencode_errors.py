@@ -40,12 +40,14 @@ def test_a_bad_request_blames_the_history_only_if_there_is_one():
     assert sort(api_error(400, "Invalid."), has_history=False).cause is None
 
 
-def test_an_error_without_a_status_is_temporary_if_opencode_retries_it():
+def test_an_error_is_temporary_if_opencode_retries_it():
     # These follow `fromError` in OpenCode's session/message-v2.ts.
     reset = api_error(None, "Connection reset by server", isRetryable=True)
     unknown = {"name": "UnknownError", "data": {"message": "terminated"}}
     assert sort(reset).outcome is sort(unknown, was_retried=True).outcome is Outcome.TRANSIENT
     assert sort(unknown).outcome is Outcome.FAILED
+    assert sort(api_error(409, "Conflict.", isRetryable=True)).outcome is Outcome.TRANSIENT
+    assert sort(api_error(404, "No such model.", isRetryable=True)).outcome is Outcome.FAILED
 
 
 def test_the_reset_of_a_chatgpt_plan_is_read_from_the_body():

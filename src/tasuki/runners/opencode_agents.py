@@ -45,6 +45,8 @@ _REFERENCE = re.compile(r"\{(env|file):")  # OpenCode replaces these anywhere in
 
 
 class Agents:
+    """Holds the definitions of the agents. `subagents` names those that the run may start."""
+
     def __init__(self, turn: Turn, rules: list[Rule], project: Project, folder: Path) -> None:
         self._turn = turn
         self._rules = rules

@@ -34,7 +34,7 @@ _BAD_REQUESTS = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
 
 
 def ending_for(error: JsonObject, model: str, *, has_history: bool, was_retried: bool) -> Ending:
-    """Say how a turn ended. OpenCode retries exactly those errors that it holds temporary."""
+    """Say how a turn ended. OpenCode retries the errors that it holds temporary."""
     name, details = error.get("name"), table(error, "data")
     text = str(details.get("message") or name)
     reply = f"{text}\n{details.get('responseBody', '')}"
@@ -51,7 +51,8 @@ def ending_for(error: JsonObject, model: str, *, has_history: bool, was_retried:
         return VENDOR.rate_limited(text, _reset_in(details), only_this_model)
     if "invalid_prompt" in reply or (status in _BAD_REQUESTS and has_history):
         return VENDOR.conversation_refused(text)
-    if not status and (was_retried or details.get("isRetryable")):
+    # It also retries OpenAI's 404, but a wrong name for a model stays wrong.
+    if (was_retried or details.get("isRetryable")) and status != HTTPStatus.NOT_FOUND:
         return VENDOR.temporary(text)
     return VENDOR.failure(status, text)
 

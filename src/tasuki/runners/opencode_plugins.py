@@ -41,7 +41,7 @@ def setting(turn: Turn, project: Project, copies: Path) -> list[Any]:
 
 
 def _privilege(name: str) -> Message:
-    return Message("privileges.agent_hook", program="opencode", event="plugin", command=name)
+    return Message("opencode.runs_plugin", name=name)
 
 
 def _plugins_of(checkout: Path) -> dict[str, Any]:

@@ -24,6 +24,8 @@ _CHOICES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
 class Project:
+    """Finds and reads the repository's files for one turn."""
+
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
         self._workspace = turn.workspace.resolve()

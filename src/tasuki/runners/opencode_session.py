@@ -26,6 +26,8 @@ class _Ended(RpcError):
 
 
 class OpenCodeSession(Session):
+    """One turn of OpenCode, with its subagents."""
+
     vendor = opencode_errors.VENDOR
     logs_in = False  # Its `authenticate` does nothing.
 

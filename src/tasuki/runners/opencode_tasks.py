@@ -17,6 +17,8 @@ _MENTION = re.compile(rf"(?<![\w`])@(\.?{_LETTER}*(?:\.{_LETTER}+)*)", re.ASCII)
 
 
 class Tasks:
+    """Looks at the arguments of a call, before its subagent starts."""
+
     def __init__(self, turn: Turn, port: Port) -> None:
         self._turn = turn
         self._port = port

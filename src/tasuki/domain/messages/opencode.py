@@ -1,4 +1,4 @@
-"""Why a run of OpenCode cannot start, and what a person can do about it."""
+"""What OpenCode needs trust for, why its run cannot start, and what a person can do about it."""
 
 TEXTS = {
     "opencode.changeable_file": (
@@ -13,4 +13,5 @@ TEXTS = {
         "OpenCode would run the front matter of {path} as a program. "
         "Make its first line `---`, then retry."
     ),
+    "opencode.runs_plugin": "opencode runs the plug-in {name}",
 }
