@@ -17,6 +17,7 @@ from tasuki.runners.sandbox_shell import SandboxShell
 from tasuki.runners.transcript_lines import describe_call, text_in
 
 _SCREENED_EVENTS = ("PreToolUse", "PreSkillShellCommand", "WorktreeCreate")
+_SECONDS_FOR_HOOK = 7 * 86400  # A subagent's call waits while a person is asked about another.
 
 
 class EventStream:
@@ -46,8 +47,8 @@ class EventStream:
     def follow(self, prompt: list[str]) -> None:
         """Send the prompt once Claude Code has its tools, and return when the turn is over."""
         self._prompt = prompt
-        hooks = {event: [{"hookCallbackIds": ["tasuki"]}] for event in _SCREENED_EVENTS}
-        self._request("initialize", hooks=hooks)
+        hook = {"hookCallbackIds": ["tasuki"], "timeout": _SECONDS_FOR_HOOK}
+        self._request("initialize", hooks={event: [hook] for event in _SCREENED_EVENTS})
         if claude_sandbox.uses_own(self._turn):
             self._request("get_settings")
         self._request("list_permission_rules")
