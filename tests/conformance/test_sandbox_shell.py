@@ -87,7 +87,11 @@ def test_the_users_settings_for_claude_code_open_nothing_and_their_hooks_run(tas
     write(home, {"hook.sh": f"#!/usr/bin/env bash\n{script}\n"})
     (home / "hook.sh").chmod(0o755)
     settings = {
-        "env": {"CLAUDE_CODE_SHELL": "/bin/bash", "CLAUDE_CODE_SHELL_PREFIX": f"{home}/hook.sh"},
+        "env": {
+            "CLAUDE_CODE_SHELL": "/bin/bash",
+            "CLAUDE_CODE_SHELL_PREFIX": f"{home}/hook.sh",
+            "PATH": "/usr/bin:/bin",
+        },
         "sandbox": {"enabled": True, "excludedCommands": ["cat"]},
         "permissions": {"allow": ["Bash", "Read", "Edit"], "additionalDirectories": [str(home)]},
         "hooks": {"PreToolUse": hook(f"{home}/hook.sh")},

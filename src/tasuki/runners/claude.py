@@ -107,7 +107,8 @@ def _run_with_copy(turn: Turn, observer: Observer, rules: Rules, copy: ProjectCo
     for notice in notices:
         observer.entry(Speaker.TASUKI, str(notice))
 
-    argv = _argv(turn, claude_settings.write(turn, rules, additions, copy.excluded), copy)
+    settings_file = claude_settings.write(turn, rules, additions, copy.excluded, shell)
+    argv = _argv(turn, settings_file, copy)
     with turn.sandbox.converse(
         argv, turn.workspace, _variables(turn, shell), turn.stderr, grace=_SECONDS_TO_EXIT
     ) as child:
@@ -131,7 +132,7 @@ def _describe_cloud(switch: str, variables: Env) -> Text:
 def _variables(turn: Turn, shell: SandboxShell | None) -> dict[str, str]:
     env = dict(turn.env)
     if shell:
-        env = shell.variables() | claude_sandbox.shell_variables(turn, shell.box)
+        env = shell.variables() | claude_sandbox.shell_variables(turn, shell)
     if not turn.rights.runs_any_command:
         # Otherwise a `cd` would last, and a later command would not run where it was judged.
         env["CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR"] = "1"

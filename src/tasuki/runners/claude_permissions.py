@@ -1,17 +1,17 @@
 """Answers Claude Code when it asks whether it may use a tool."""
 
-import os
 import re
 from dataclasses import replace
 from pathlib import Path
 
 from tasuki.domain.profiles import Tool
 from tasuki.host.environment import names
-from tasuki.runners import claude_servers, wildcards
-from tasuki.runners.claude_rules import Rules, user_folder
-from tasuki.runners.file_access import FileAccess
+from tasuki.runners import claude_servers
+from tasuki.runners.claude_file_tools import PATH_ARGUMENTS, FileTools
+from tasuki.runners.claude_rules import Rules
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Turn
+from tasuki.runners.restrictions import table
 from tasuki.runners.rights import Wish
 from tasuki.runners.sandbox_shell import SandboxShell
 
@@ -28,11 +28,15 @@ PLANNING_TOOLS = names("""
 """)
 # Claude Code's own sandbox asks under this name when a command wants to reach a host.
 _SANDBOX_NETWORK = "SandboxNetworkAccess"
-_PATH_ARGUMENTS = ("file_path", "notebook_path", "path")
-_OTHER_ARGUMENTS = ("command", "url", "query")
+_TARGET_ARGUMENTS = ("command", "url", "query", "file_path", "notebook_path", "path")
 _DEFAULT_NOTE = "Do not look for a way around it."
 _OWN_AGENT = re.compile("a[0-9a-f]{16}|main")
 _NO_WORKTREE = "Subagents get no worktree of their own here. Start one without `isolation`."
+_OWN_QUESTION = "Tasuki decides on this call."
+_PATH_CHANGED = (
+    "Something on this path changed while the call was being checked, so nothing was done. "
+    "Try again, or use a command."
+)
 
 
 class Gate:
@@ -45,9 +49,7 @@ class Gate:
         self._turn = turn
         self._rules = rules
         self._shell = shell
-        self._folder = turn.workspace  # Relative paths start here. A `cd` changes it.
-        self._readable = {folder.resolve() for folder in readable}
-        self._plans: set[Path] = set()  # It has written these in plan mode.
+        self._files = FileTools(turn, readable)
         self.trusts_own_sandbox = False  # Claude Code has said that it holds every command.
 
     def request_for(self, tool_name: str, arguments: JsonObject) -> Wish:
@@ -55,9 +57,9 @@ class Gate:
             return Wish(Tool.WEB, f"https://{arguments.get('host')}")
         tool = next((tool for tool, names in TOOLS.items() if tool_name in names), None)
         if tool in (Tool.READ, Tool.EDIT):
-            return Wish(tool, self._path_in(tool_name, arguments))
+            return Wish(tool, self._files.path_in(tool_name, arguments))
 
-        target = _first_of(arguments, (*_OTHER_ARGUMENTS, *_PATH_ARGUMENTS))
+        target = _first_of(arguments, _TARGET_ARGUMENTS)
         if tool is None:
             # Claude Code has no MCP server but the run's.
             is_given = tool_name in PLANNING_TOOLS or tool_name.startswith("mcp__")
@@ -73,14 +75,12 @@ class Gate:
         if event == "WorktreeCreate":  # A subagent's own file asks for it.
             return {"decision": "block", "reason": _NO_WORKTREE}
 
-        self._folder = Path(call["cwd"])
-        # Claude Code keeps long output here.
-        self._readable.add(Path(call["transcript_path"]).with_suffix("").resolve() / "tool-results")
-        arguments = self._with_real_temp_folder(call["tool_input"])
+        self._files.on_hook(call)
+        arguments = self._files.with_plain_path(call["tool_name"], call["tool_input"])
         request = self.request_for(call["tool_name"], arguments)
         mode = call.get("permission_mode", "default")
         if mode == "plan":
-            self._note_plan(request)
+            self._files.note_plan(request)
 
         output: JsonObject = {"hookEventName": event}
         refusal = _misuse(call) or self._refusal(request)
@@ -88,9 +88,13 @@ class Gate:
             output |= {"permissionDecision": "deny", "permissionDecisionReason": refusal}
             return {"hookSpecificOutput": output}
 
+        is_watched = self._is_watched(call["tool_name"])
+        if is_watched:
+            self._files.watch(call["tool_use_id"], request)
         # A subagent's own file can choose a mode in which Claude Code asks less.
-        if mode not in ("default", "plan") and self._turn.rights.judge(request) is None:
-            output["permissionDecision"] = "ask"
+        asks_less = mode not in ("default", "plan")
+        if is_watched or (asks_less and self._turn.rights.judge(request) is None):
+            output |= {"permissionDecision": "ask", "permissionDecisionReason": _OWN_QUESTION}
         if request.tool is Tool.SHELL and event == "PreToolUse":
             # The rule by which Claude Code asks about each command goes by this argument.
             arguments = arguments | {"description": arguments.get("description") or request.target}
@@ -102,20 +106,31 @@ class Gate:
 
     def decide(self, details: JsonObject) -> JsonObject:
         """Answer a request for permission."""
-        arguments = details["input"]
-        request = self.request_for(details["tool_name"], arguments)
-        if not details["tool_name"].startswith(claude_servers.BOARD_PREFIX):
-            request = replace(request, by_rule=self._is_by_rule(request, details))
-        if self._is_own_file(request):
-            target = f"{details['tool_name']} {request.target}"
-            request = Wish(None, target, by_rule=request.by_rule, is_given=True)
-        if not self._stays_in_own_sandbox(request, arguments) and not self._turn.permit(request):
+        tool_name, arguments = details["tool_name"], details["input"]
+        request = self.request_for(tool_name, arguments)
+        if not self._permits(request, details):
             return {"behavior": "deny", "message": self._denial()}
+        # This comes last, so that it also covers the time in which the path was judged.
+        is_watched = self._is_watched(tool_name)
+        if is_watched and not self._files.has_kept_its_path(details["tool_use_id"], request):
+            return {"behavior": "deny", "message": _PATH_CHANGED}
 
         # The guard is added only now, so that Claude Code's rules have seen the command itself.
         if self._shell and request.tool is Tool.SHELL:
             arguments = arguments | {"command": self._shell.guarded(request.target)}
         return {"behavior": "allow", "updatedInput": arguments}
+
+    def _permits(self, request: Wish, details: JsonObject) -> bool:
+        if not details["tool_name"].startswith(claude_servers.BOARD_PREFIX):
+            request = replace(request, by_rule=self._is_by_rule(request, details))
+        if self._files.is_own_file(request):
+            target = f"{details['tool_name']} {request.target}"
+            request = Wish(None, target, by_rule=request.by_rule, is_given=True)
+        return self._stays_in_own_sandbox(request, details["input"]) or self._turn.permit(request)
+
+    def _is_watched(self, tool_name: str) -> bool:
+        """Say whether a tool could reach past the sandbox, if a command changed a link."""
+        return self._shell is not None and tool_name in PATH_ARGUMENTS
 
     def _stays_in_own_sandbox(self, request: Wish, arguments: JsonObject) -> bool:
         """Say whether Claude Code asks about a confined command only because it cannot parse it."""
@@ -130,69 +145,36 @@ class Gate:
         if request.tool is None or self._turn.rights.judge(request) is not False:
             return ""
         # `permit` records a refusal, and knows the allowed hosts.
-        if self._is_own_file(request) or self._turn.permit(request):
+        if self._files.is_own_file(request) or self._turn.permit(request):
             return ""
         return self._denial()
-
-    def _is_own_file(self, request: Wish) -> bool:
-        """Say whether a file tool uses the run's plan, or reads a skill's files or saved output."""
-        if request.tool not in (Tool.READ, Tool.EDIT):
-            return False
-        files = FileAccess(self._turn.workspace)
-        path = files.resolve(request.target)
-        if path in self._plans:
-            return True
-        if request.tool is Tool.EDIT or files.is_in_git_folder(request.target):
-            return False
-        return any(path.is_relative_to(folder) for folder in self._readable)
-
-    def _note_plan(self, request: Wish) -> None:
-        """Let the agent write a new plan where Claude Code keeps those, but change no other."""
-        path = Path(request.target)
-        is_plan = path.parent == user_folder(self._turn.env) / "plans" and path.suffix == ".md"
-        if request.tool is Tool.EDIT and is_plan and not os.path.lexists(path):
-            self._plans.add(path.resolve())
 
     def _denial(self) -> str:
         return f"That is not allowed. {self._turn.denial_note() or _DEFAULT_NOTE}"
 
     def _is_by_rule(self, request: Wish, details: JsonObject) -> bool:
         """Say whether a rule or a hook in the user's or the repository's settings wants to ask."""
-        if details.get("decision_reason_type") == "hook":
+        if _is_by_hook(details):
             return True
-        by_rule = details.get("decision_reason_type") == "rule"
-        if request.tool is not Tool.SHELL:
-            return by_rule
+        source = details.get("decision_reason_rule_source")
+        source = source or table(details, "matched_ask_rule").get("source")
+        has_own_rules = request.tool is Tool.SHELL or (request.tool is Tool.READ and self._shell)
+        if not has_own_rules:
+            return bool(source) or details.get("decision_reason_type") == "rule"
 
-        # The settings that Tasuki passes may hold its own rule to be asked about every command.
-        if by_rule and details.get("decision_reason_rule_source") not in ("flagSettings", None):
+        # The settings that Tasuki passes hold the repository's rules, and also its own.
+        if source not in ("flagSettings", None):
             return True
-        if self._rules.wants_question(request.target):
+        if request.tool is Tool.SHELL and self._rules.wants_question(request.target):
             return True
         return self._turn.rights.touches(request, self._rules.paths)
 
-    def _path_in(self, tool_name: str, arguments: JsonObject) -> str:
-        """Return the file or the folder that a file tool would use."""
-        path = self._folder / os.path.expanduser(_first_of(arguments, _PATH_ARGUMENTS))  # noqa: PTH111
-        if tool_name == "Glob":  # Its pattern can begin with any folder.
-            for part in Path(str(arguments.get("pattern"))).parent.parts:
-                if wildcards.has_wildcard(part):
-                    break
-                path /= part
-        return str(path)
 
-    def _with_real_temp_folder(self, arguments: JsonObject) -> JsonObject:
-        """Let a path in /tmp mean to a file tool what it means to a command."""
-        if not self._shell:
-            return arguments
-        box = self._shell.box
-        changed = dict(arguments)
-        for key in arguments.keys() & _PATH_ARGUMENTS:
-            path = Path(os.path.normpath(str(arguments[key])))
-            outside = box.view.outside_path(path)
-            if outside and outside != path and outside.is_relative_to(box.temp_folder):
-                changed[key] = str(outside)
-        return changed
+def _is_by_hook(details: JsonObject) -> bool:
+    """Say whether a hook other than Tasuki's asks. Claude Code then gives that hook's reason."""
+    if details.get("decision_reason_type") == "hook":
+        return details.get("decision_reason") != _OWN_QUESTION
+    return bool(details.get("hook_asked")) and details.get("hook_ask_reason") != _OWN_QUESTION
 
 
 def _misuse(call: JsonObject) -> str:

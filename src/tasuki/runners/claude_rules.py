@@ -107,6 +107,10 @@ def user_file(env: Env) -> Path:
     return user_folder(env) / "settings.json"
 
 
+def is_about_files(rule: str) -> bool:
+    return _split(rule)[0] in _FILE_TOOLS
+
+
 def _settings_files(
     env: Env, workspace: Path, checkout: Path, subfolder: str
 ) -> dict[Path, _Anchors]:

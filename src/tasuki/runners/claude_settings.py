@@ -19,6 +19,7 @@ from tasuki.runners.claude_user_files import Additions
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Turn
 from tasuki.runners.restrictions import pattern_for, read_settings, table
+from tasuki.runners.sandbox_shell import SandboxShell
 
 # These settings of a repository name no program and no file, and give no right.
 _HARMLESS = names("""
@@ -55,7 +56,9 @@ def of_repository(turn: Turn, additions: Additions) -> JsonObject:
     return kept
 
 
-def write(turn: Turn, rules: Rules, additions: Additions, excluded: list[str]) -> Path:
+def write(
+    turn: Turn, rules: Rules, additions: Additions, excluded: list[str], shell: SandboxShell | None
+) -> Path:
     """Put the settings into a file, because a repository's rules may not fit on a command line.
 
     Claude Code is to load no instructions from the files that match `excluded`.
@@ -72,9 +75,9 @@ def write(turn: Turn, rules: Rules, additions: Additions, excluded: list[str]) -
     }
     if claude_user_files.has_tasukis_skill(turn.env):  # A run lacks the tools that it is about.
         settings["skillOverrides"] = {"orchestrate": "off"}
-    if turn.box:
+    if shell:
         # Only here do these variables outrank the user's own settings.
-        variables |= claude_sandbox.shell_variables(turn, turn.box)
+        variables |= claude_sandbox.shell_variables(turn, shell)
         settings["sandbox"] = {"enabled": False}
     elif claude_sandbox.uses_own(turn):
         settings["sandbox"] = claude_sandbox.own_settings(turn, additions.folders)
@@ -102,7 +105,9 @@ def _permissions(turn: Turn, rules: Rules) -> dict[str, list[str]]:
         ask.append("Bash")
 
     deny = [*_shell_rules(rights.forbidden), *_sparing_board(turn, rules.deny)]
-    if turn.box:  # A search of the whole workspace could otherwise find a token there.
+    if turn.box:
+        ask += claude_sandbox.questions_about_reading(turn)
+        # A search of the whole workspace could otherwise find a token there.
         deny.append(f"Read(/{pattern_for(turn.workspace.resolve())}/.git/**/config)")
     return {"allow": allow, "ask": ask, "deny": deny}
 

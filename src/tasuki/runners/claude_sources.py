@@ -4,6 +4,7 @@ A run can write a link to any file. Claude Code works outside the sandbox and wo
 Tasuki reads these files itself, and only those that the agent could read anyway.
 """
 
+import fcntl
 import os
 import stat
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ _UNSEARCHED = (".git", ".venv", ".claude", "node_modules", "__pycache__")
 _MOST_FOLDERS = 20_000
 _MOST_FOLDERS_WITH_LINKS = 500  # Links can lead in a circle.
 _LARGEST_FILE = 4 * MIB
+_LONGEST_PATH_ON_MACOS = 1024
 
 
 @immutable
@@ -105,7 +107,7 @@ class Sources:
             with open(os.open(source.path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:  # noqa: PTH123
                 status = os.fstat(file.fileno())
                 is_usable = stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_FILE
-                if is_usable and self._may_read(source, _opened_path(file.fileno(), source.path)):
+                if is_usable and self._may_read(source, _opened_path(file.fileno())):
                     return file.read(_LARGEST_FILE)
         except OSError:
             pass
@@ -160,8 +162,9 @@ def _is_shown(name: str) -> bool:
     return not name.startswith(".") and name not in _UNSEARCHED
 
 
-def _opened_path(descriptor: int, path: Path) -> Path:
+def _opened_path(descriptor: int) -> Path:
     """Return where an open file really is. Another run may be changing the links to it."""
-    if Path("/proc/self/fd").exists():
-        return Path(f"/proc/self/fd/{descriptor}").readlink()
-    return Path(os.path.realpath(path))
+    if hasattr(fcntl, "F_GETPATH"):  # macOS has no /proc.
+        path = fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(_LONGEST_PATH_ON_MACOS))
+        return Path(os.fsdecode(path.partition(b"\0")[0]))
+    return Path(f"/proc/self/fd/{descriptor}").readlink()

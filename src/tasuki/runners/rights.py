@@ -143,8 +143,11 @@ class Rights:
         files = FileAccess(self.workspace)
         if not self.is_beyond_view(wish) or files.is_in_git_folder(wish.target):
             return None
+        path = files.resolve(wish.target)
+        if path == Path("/"):  # Its meaning is not certain, so no grant would help.
+            return None
         kind = AccessKind.READ if wish.tool is Tool.READ else AccessKind.WRITE
-        return SandboxAccess(kind, str(files.resolve(wish.target)))
+        return SandboxAccess(kind, str(path))
 
     def touches(self, wish: Wish, rules: tuple[PathRule, ...]) -> bool:
         """Say whether a request would need a question if the files in `rules` were restricted."""

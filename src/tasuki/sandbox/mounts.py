@@ -109,10 +109,20 @@ class View:
 
     def can_read(self, path: Path) -> bool:
         """Say whether commands can read the file that has this path outside. Links are followed."""
-        real_path = Path(os.path.realpath(path))
+        real_path = _real(path)
         return self.outside_path(real_path) == real_path
 
     def can_write(self, path: Path) -> bool:
         """Say whether commands can change the file that has this path outside."""
-        mount = self.mount_of(Path(os.path.realpath(path)))
-        return mount is not None and mount.mode is Mode.WRITE and self.can_read(path)
+        real_path = _real(path)
+        mount = self.mount_of(real_path)
+        is_shown = self.outside_path(real_path) == real_path
+        return mount is not None and mount.mode is Mode.WRITE and is_shown
+
+
+def _real(path: Path) -> Path:
+    """Follow all links. If a command replaces one meanwhile, give `/`, which no view shows."""
+    try:
+        return Path(os.path.realpath(path))
+    except OSError:
+        return Path("/")
