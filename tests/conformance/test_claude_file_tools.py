@@ -39,8 +39,8 @@ def in_background(command):
     return shell(f"setsid {command} > /dev/null 2>&1 < /dev/null &")
 
 
-def run_until_question(tasuki):
-    task = tasuki.add("t", "--to", "coder", "--repo", ".")
+def run_until_question(tasuki, workspace="worktree"):
+    task = tasuki.add("t", "--to", "coder", "--workspace", workspace)
     return tasuki.json("wait", task, status=1)["question"]["text"]
 
 
@@ -62,11 +62,11 @@ def test_a_search_stays_inside_while_folders_are_exchanged_for_links(tasuki, mod
 
 @pytest.mark.parametrize("is_opened_by_settings", [True, False])
 def test_no_other_reading_follows_a_link_out(tasuki, model, private, is_opened_by_settings):
-    if not is_opened_by_settings:  # Claude Code always lets itself read its own files.
+    workspace = tasuki.repo()
+    if not is_opened_by_settings:  # Claude Code lets itself read all of its working folder.
         (tasuki.folder / "home/.claude/settings.json").unlink()
-        private = private.rename(tasuki.folder / "home/.claude/skills")
-    tasuki.repo()
-    workspace, secret = tasuki.workspace(1), private / "notes.txt"
+        private = private.rename(workspace / ".git/private")
+    secret = private / "notes.txt"
 
     def change_the_secret(_asked):
         secret.write_text("SESAME again\n")  # A reminder is given only of a newer file.
@@ -86,13 +86,31 @@ def test_no_other_reading_follows_a_link_out(tasuki, model, private, is_opened_b
         PAUSE,
     )
 
-    assert run_until_question(tasuki).startswith("Enough?")
+    assert run_until_question(tasuki, "dir:.").startswith("Enough?")
 
     seen = json.dumps([asked.body for asked in model.asked["coder"]])
     assert ("new-2" in seen) != is_opened_by_settings, "a reminder is given where it is safe"
     assert "output unavailable" in seen
     assert "continued from a previous conversation" in seen
     assert "SESAME" not in seen
+
+
+@pytest.mark.parametrize("has_tasukis_home", [False, True])
+def test_a_search_skips_what_the_sandbox_hides_in_the_workspace(tasuki, model, has_tasukis_home):
+    if has_tasukis_home:
+        tasuki.home = tasuki.folder / "home/tasuki"
+        tasuki.env["TASUKI_HOME"] = str(tasuki.home)
+    tasuki.profile("coder")
+    write(tasuki.folder, {"home/.ssh/key": "SESAME\n", "home/notes.txt": "SESAMO\n"})
+    write(tasuki.home, {"notes.txt": "SESAME\n"})
+    search = use("Grep", pattern="SESAM.", output_mode="content")
+    model.script("coder", search, shell("grep -s SESAM. ~/notes.txt ~/.ssh/key"), PAUSE)
+
+    assert run_until_question(tasuki, "dir:home").startswith("Enough?")
+
+    seen = model.asked["coder"][-1].text
+    assert "SESAME" not in seen
+    assert ("notes.txt:1:SESAMO" in seen) != has_tasukis_home
 
 
 def test_files_can_be_used_during_a_busy_build(tasuki, model, private):

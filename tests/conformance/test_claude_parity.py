@@ -150,11 +150,28 @@ def test_the_model_receives_what_it_receives_from_plain_claude_code(tasuki, mode
 
 @pytest.mark.parametrize("name", ["AGENTS.md", "GEMINI.md"])
 def test_another_vendors_instructions_reach_a_reader_and_its_subagent_once(tasuki, model, name):
-    tasuki.repo({name: marker("rules")})
+    repo = tasuki.repo({name: marker("rules")})
+    if name == "GEMINI.md":  # Claude Code itself would ignore an AGENTS.md beside this file.
+        write(repo, {"CLAUDE.local.md": "Be brief."})
     model.script("explorer", subagent("general-purpose"), DONE)
     tasuki("wait", tasuki.add("t", "--to", "explorer", "--repo", "."))
     for role in ("explorer", "subagent"):
         assert model.asked[role][0].text.count(marker("rules")) == 1
+
+
+def test_ignored_instructions_and_those_of_the_persons_subfolder_come_once(tasuki, model, home):
+    files = {".gitignore": "/CLAUDE.md\n", "app/CLAUDE.md": marker("app"), "app/web/a.txt": "a"}
+    repo = tasuki.repo(files | {"lib/CLAUDE.md": marker("lib"), "GEMINI.md": marker("unused")})
+    write(repo, {"CLAUDE.md": marker("top"), "app/web/CLAUDE.local.md": marker("web")})
+    tasuki.cwd = repo / "app/web"
+    plain = parity.plain(tasuki, model, [tasuki.bin / "claude", "--print", "Look."])
+    model.script("coder", reading("app/web/a.txt"), DONE)
+
+    tasuki("wait", tasuki.add("t", "--to", "coder", "--repo", "."))
+
+    first, second, *_ = model.asked["coder"]
+    assert parity.Received.of([first]).markers == plain.markers == {"top", "app", "web"}
+    assert [second.text.count(marker(name)) for name in plain.markers] == [1, 1, 1]
 
 
 def test_skills_subagents_and_plans_work_within_the_runs_rights(tasuki, model, home):

@@ -106,8 +106,7 @@ class ProjectCopy:
         self._copy_users_imports()
         self._copy_from_above()
         self._copy_memory()
-        if self._turn.instructions and not any(map(_is_at_top, instructions)):
-            self._add_rule("repository.md", self._turn.instructions)
+        self._add_at_start(instructions)
 
         for source in sources:
             self._copy(source)
@@ -157,19 +156,29 @@ class ProjectCopy:
         hooks = self._hooks.for_definition(source.name)
         return claude_front_matter.join(settings, body, hooks).encode(errors="replace")
 
+    def _add_at_start(self, instructions: list[Source]) -> None:
+        """Load the instructions of the person's subfolder at once, or else another vendor's."""
+        names = [source.name for source in self._sources.at_start(instructions)]
+        if self._start == self._top:
+            self._add_imports("subfolder.md", [name for name in names if not _is_at_top(name)])
+
+        has_own = any(name.name != "CLAUDE.local.md" for name in names)
+        has_rules = any(source.name.parts[:2] == (".claude", "rules") for source in instructions)
+        if self._turn.instructions and not has_own and not has_rules:
+            self._add_rule("repository.md", self._turn.instructions)
+
     def _copy_users_imports(self) -> None:
         """Add the user's own instructions that lie in the repository, where none is read."""
         top = self._sources.top
         own_folder = user_folder(self._turn.env).resolve()
-        imports = []
+        names = []
         for path in map(Path.resolve, claude_user_files.instructions(self._turn.env)):
             if not path.is_relative_to(top) or not path.exists():
                 continue
             name = path.relative_to(top)
             self._copy_instructions([Source(top, name, path.is_relative_to(own_folder))])
-            imports.append(f"@../../../{name}".replace(" ", "\\ "))
-        if imports:
-            self._add_rule("user.md", "\n".join(imports))
+            names.append(name)
+        self._add_imports("user.md", names)
 
     def _copy_from_above(self) -> None:
         """Add the instructions from above the checkout as rules, which are loaded in any folder."""
@@ -187,6 +196,11 @@ class ProjectCopy:
             self._add_text(folder / name, text)
         if "MEMORY.md" in notes:
             self._add_rule("memory.md", _MEMORY.format(folder=folder, index=notes["MEMORY.md"]))
+
+    def _add_imports(self, rule_name: str, names: list[Path]) -> None:
+        lines = [f"@../../../{name}".replace(" ", "\\ ") for name in names]
+        if lines:
+            self._add_rule(rule_name, "\n".join(lines))
 
     def _add_rule(self, name: str, text: str) -> None:
         self._add_text(self._top / ".claude/rules/tasuki" / name, text)
@@ -225,8 +239,8 @@ def _is_instruction(name: Path) -> bool:
     return name.name in INSTRUCTION_NAMES or "/.claude/rules/" in f"/{name}"
 
 
-def _is_at_top(source: Source) -> bool:
-    return source.name.parts[0] in (*INSTRUCTION_NAMES, ".claude")
+def _is_at_top(name: Path) -> bool:
+    return name.parts[0] in (*INSTRUCTION_NAMES, ".claude")
 
 
 def _can_define(name: Path) -> bool:

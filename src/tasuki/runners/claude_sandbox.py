@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from tasuki.domain.messages import Message
 from tasuki.host import process_tree
 from tasuki.runners import claude_providers, claude_user_files, restricted_mounts
-from tasuki.runners.claude_rules import Rules, is_about_files, user_file, user_folder
+from tasuki.runners.claude_rules import Rules
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Turn
-from tasuki.runners.restrictions import pattern_for, read_settings, table, texts
+from tasuki.runners.restrictions import read_settings, table
 from tasuki.runners.sandbox_shell import SandboxShell
 from tasuki.sandbox import places
 from tasuki.sandbox.mounts import Mode, Mount, View
@@ -69,21 +69,6 @@ def shell_variables(turn: Turn, shell: SandboxShell) -> dict[str, str]:
         # Any other ripgrep follows a link that replaces a folder during a search.
         "USE_BUILTIN_RIPGREP": "1",
     }
-
-
-def questions_about_reading(turn: Turn) -> list[str]:
-    """Return `ask` rules for what Claude Code would let itself read, and commands cannot.
-
-    It reads an edited file again to remind the model of changes, with no hook before. If the file
-    has become a link, only such a rule keeps it from following.
-    """
-    for path in (user_file(turn.env), *claude_providers.managed_files()):
-        permissions = table(read_settings(path), "permissions")
-        rules = texts(permissions.get("allow"))
-        if permissions.get("additionalDirectories") or any(map(is_about_files, rules)):
-            return ["Read"]
-    folders = (user_folder(turn.env).resolve(), turn.workspace.resolve() / ".git")
-    return [f"Read(/{pattern_for(folder)}/**)" for folder in folders]
 
 
 @cache

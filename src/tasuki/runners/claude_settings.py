@@ -10,6 +10,7 @@ from tasuki.runners import (
     claude_providers,
     claude_sandbox,
     claude_servers,
+    claude_unseen_reading,
     claude_user_files,
     shell_commands,
 )
@@ -18,7 +19,7 @@ from tasuki.runners.claude_rules import PROJECT_FILES, Rules
 from tasuki.runners.claude_user_files import Additions
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.protocol import Turn
-from tasuki.runners.restrictions import pattern_for, read_settings, table
+from tasuki.runners.restrictions import read_settings, table
 from tasuki.runners.sandbox_shell import SandboxShell
 
 # These settings of a repository name no program and no file, and give no right.
@@ -35,6 +36,7 @@ _FIXED_VARIABLES = {
     "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",
     # A note there would steer the user's own sessions. The run gets a copy to read.
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": "0",  # A call may take as long as the run.
 }
 # Each call gets a description from Tasuki's hook. So this rule asks about them all, but not about
 # a command in a skill's text, which Claude Code cannot ask about and would refuse.
@@ -106,9 +108,9 @@ def _permissions(turn: Turn, rules: Rules) -> dict[str, list[str]]:
 
     deny = [*_shell_rules(rights.forbidden), *_sparing_board(turn, rules.deny)]
     if turn.box:
-        ask += claude_sandbox.questions_about_reading(turn)
-        # A search of the whole workspace could otherwise find a token there.
-        deny.append(f"Read(/{pattern_for(turn.workspace.resolve())}/.git/**/config)")
+        unseen = claude_unseen_reading.rules_for(turn, turn.box.view, rules)
+        ask += unseen.ask
+        deny += unseen.deny
     return {"allow": allow, "ask": ask, "deny": deny}
 
 

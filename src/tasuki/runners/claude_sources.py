@@ -63,14 +63,20 @@ class Sources:
                 name = path.relative_to(self.top)
                 found[name] = Source(self.top, name)
 
-        start = self.workspace.relative_to(self.top)
-        if self.top != self.checkout:
-            start = Path(self._turn.subfolder)
-        for folder in (start, *start.parents):
+        for folder in self._folders_to_start():
             for path in self._files_for(self.checkout / folder):
                 name = path.relative_to(self.checkout)
                 found.setdefault(name, Source(self.checkout, name, is_users=True))
         return list(found.values())
+
+    def at_start(self, sources: list[Source]) -> list[Source]:
+        """Return the instruction files of the folders from the top to where the person was."""
+        found = []
+        for folder in reversed(self._folders_to_start()):
+            names = [folder / name for name in (*INSTRUCTION_NAMES, ".claude/CLAUDE.md")]
+            found += [source for source in sources if source.name in names]
+        # Claude Code reads AGENTS.md only where it finds none of its own.
+        return [source for source in found if source.name.name != "AGENTS.md"] or found
 
     def above_repository(self) -> list[Source]:
         """List the instructions in the folders above the checkout, the outermost first."""
@@ -127,6 +133,13 @@ class Sources:
         if self._turn.box:
             return self._turn.box.view.can_read(real_path)
         return real_path.is_relative_to(self.workspace) or not self._turn.rights.asks
+
+    def _folders_to_start(self) -> list[Path]:
+        """List the folder in which the person added the task, and those above it in the tree."""
+        start = self.workspace.relative_to(self.top)
+        if self.top != self.checkout:
+            start = Path(self._turn.subfolder)
+        return [start, *start.parents]
 
     def _folders_with_files(self) -> Iterator[Path]:
         for folder, folders, files in islice(os.walk(self.workspace), _MOST_FOLDERS):
