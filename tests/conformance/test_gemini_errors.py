@@ -21,7 +21,7 @@ def quota(text, kind, **fields):
 DAILY = quota("Quota exceeded", "QuotaFailure", violations=[{"quotaId": "RequestsPerDay-limit"}])
 PER_MINUTE = quota("Quota exceeded", "QuotaFailure", violations=[{"quotaId": "RequestsPerMinute"}])
 ONE_MODEL = quota(
-    "You have exhausted your capacity on this model. Your quota will reset after 19h14m47s.",
+    "You have exhausted your capacity on this model. Your quota will reset after 71h14m47s.",
     "ErrorInfo",
     reason="QUOTA_EXHAUSTED",
     domain="cloudcode-pa.googleapis.com",
@@ -70,7 +70,7 @@ def seconds_to_midnight_in_california():
     ("move", "seconds", "is_for_one_model"),
     [
         (DAILY, seconds_to_midnight_in_california, True),
-        (ONE_MODEL, lambda: 19 * 3600 + 14 * 60 + 47, True),
+        (ONE_MODEL, lambda: 71 * 3600 + 14 * 60 + 47, True),
         (PER_MINUTE, lambda: 60, False),
     ],
     ids=["daily", "one model", "per minute"],

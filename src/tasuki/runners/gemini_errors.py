@@ -41,6 +41,7 @@ _BAD_CONVERSATION = _any_of(
     "Request contains an invalid argument",
 )
 _NO_SUCH_MODEL = _any_of(r"model\S* (\S+ )?(is |was )?not found", "Requested entity was not found")
+_NO_CAPACITY = _any_of("exhausted your capacity|capacity exceeded|MODEL_CAPACITY_EXHAUSTED")
 _DAILY_QUOTA = _any_of("daily quota|per ?day")
 _ONE_MODEL = _any_of(r"(on|for) (this|the) model|\bmodel: |per[_ ]?(base_)?model|for model ")
 _DELAY = re.compile(r"(?:retry after|retry in|reset after) ((?:[\d.]+(?:ms|[hms]))+)")
@@ -57,6 +58,8 @@ def ending_of(status: int | None, error: str) -> Ending | None:
         return VENDOR.no_login(error)
     if _NO_CREDIT.search(error):
         return VENDOR.no_credit(error)
+    if _NO_CAPACITY.search(error):  # The status can also be 499 or 503.
+        return VENDOR.rate_limited(error, _reset_at(error), only_this_model=True)
     if status == HTTPStatus.TOO_MANY_REQUESTS:
         return VENDOR.rate_limited(error, _reset_at(error), bool(_ONE_MODEL.search(error)))
     if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
