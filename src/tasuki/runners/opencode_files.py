@@ -5,12 +5,12 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from tasuki.domain.errors import Invalid, Refused
+from tasuki.domain.errors import Refused
 from tasuki.host.environment import Env, names
 from tasuki.runners import (
+    clouds,
     opencode_agent_files,
     opencode_providers,
     opencode_settings,
@@ -29,10 +29,6 @@ _CLOUD_LOGINS = {
     "AWS_*": names("""
         ~/.aws $AWS_CONFIG_FILE $AWS_SHARED_CREDENTIALS_FILE $AWS_WEB_IDENTITY_TOKEN_FILE
         $AWS_CA_BUNDLE $AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE
-    """),
-    "GOOGLE_CLOUD_*": names("""
-        $XDG_CONFIG_HOME/gcloud $CLOUDSDK_CONFIG $GOOGLE_APPLICATION_CREDENTIALS
-        ~/.config/gcloud $GOOGLE_API_CERTIFICATE_CONFIG
     """),
     "AZURE_CLIENT_*": names("$AZURE_FEDERATED_TOKEN_FILE"),
 }
@@ -70,7 +66,8 @@ def own_mounts(turn: Turn, view: View, folder: Path) -> list[Mount]:
             for path in places.existing(logins, env):
                 mounts += places.mount_at(path, Mode.READ)
     if "GOOGLE_CLOUD_*" in variables:
-        mounts += _google_token(env)
+        for path in clouds.google_logins(env):
+            mounts += places.mount_at(path, Mode.READ)
     if "AZURE_CLIENT_*" in variables:
         mounts += _azure_login(env, folder / "azure")
     return mounts
@@ -130,17 +127,6 @@ def _lent(folder: Path) -> Iterator[Mount]:
             yield from _lent(entry)
         elif entry.name != "locks":
             yield from places.mount_at(entry, Mode.READ)
-
-
-def _google_token(env: Env) -> list[Mount]:
-    """Show the file with the token that a federated login of Google Cloud names."""
-    mounts = []
-    for login in places.existing(("$GOOGLE_APPLICATION_CREDENTIALS",), env):
-        with suppress(Invalid):
-            token_file = texts(table(read_settings(login), "credential_source").get("file"))
-            for path in places.existing(tuple(token_file), env):
-                mounts += places.mount_at(path, Mode.READ)
-    return mounts
 
 
 def _azure_login(env: Env, copy: Path) -> list[Mount]:
