@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import subprocess
+import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 
@@ -12,6 +13,7 @@ from support import parity
 from support.files import write
 from support.no_sandbox import forbid_sandboxes
 from support.parity import marker
+from support.paths import ROOT
 from support.scripted_model import Move, board, reading, shell, use, writing
 
 pytestmark = pytest.mark.sqlite
@@ -275,6 +277,33 @@ def test_without_a_sandbox_a_subagents_command_is_a_question(tasuki, model, home
     tasuki("wait", task, status=None)
 
     assert "Output: 42" in model.asked["chat"][-1].text
+
+
+def test_the_users_rules_for_a_servers_tools_hold(tasuki, model, home):
+    server = json.dumps(f"{ROOT}/tests/support/notes_server.py")
+    settings = f"[mcp.notes]\ncommand = {json.dumps(sys.executable)}\nargs = [{server}]\n"
+    write(tasuki.home, {"config.toml": settings})
+    rules = [
+        f'[[rule]]\nmcpName = "notes"\n{tool}\ndecision = "{decision}"\npriority = {priority}\n'
+        for tool, decision, priority in [
+            ("", "ask_user", 1),
+            ("argsPattern = 'draft'", "allow", 2),
+            ('toolName = "crash"', "deny", 3),
+        ]
+    ]
+    write(home, {".gemini/policies/mine.toml": "".join(rules)})
+    tasuki.profile("coder", runner="gemini", mcp="[notes]")
+    calls = [use("mcp_notes_get_note", name="draft"), use("mcp_notes_delete_note", name="other")]
+    model.script("coder", *calls, DONE)
+    task = tasuki.add("t", "--to", "coder")
+
+    assert "notes/delete_note" in tasuki.json("wait", task, status=1)["question"]["text"]
+    tasuki("answer", task, "once")
+    tasuki("wait", task)
+
+    last = model.asked["coder"][-1]
+    assert re.findall(r'"tool": "(\w+)"', last.text) == ["get_note", "delete_note"]
+    assert "mcp_notes_crash" not in last.tools
 
 
 def test_quiet_commands_finish_and_are_not_silence(tasuki, model, home):

@@ -127,6 +127,9 @@ class Policy:
             return False
         if self._always_asks or tool_name == SUBAGENT:  # Only its browser goes by that name.
             return True
+        if tool_name == _MCP:  # Over ACP, it matches no call with a rule that names the server.
+            restrictions = [rule for rule in self._rules if rule["decision"] != "allow"]
+            return any(gemini_rules.names_within(rule, _MCP) for rule in restrictions)
         if self._rights.view and tool_name in (SKILL, *READS_WITH_CONTEXT):
             return True
         tool = kind_of(tool_name)

@@ -18,7 +18,7 @@ from tasuki.runners.gemini_background import Background
 from tasuki.runners.gemini_events import Events
 from tasuki.runners.gemini_hooks import Hooks
 from tasuki.runners.gemini_permissions import Permissions
-from tasuki.runners.gemini_policy import SUBAGENT, Policy
+from tasuki.runners.gemini_policy import SUBAGENT, Policy, tool_of
 from tasuki.runners.gemini_records import Records, project_folder
 from tasuki.runners.gemini_sandbox import GeminiSandbox
 from tasuki.runners.gemini_settings import FIRST_MODE, Settings
@@ -142,6 +142,8 @@ class GeminiSession(Session):
             self.pass_on_note(call, objection)
             return False
 
+        if tool_of(call).startswith("mcp_"):  # A rule can depend on the arguments.
+            call = call | {"rawInput": table(self._records.calls(), call["toolCallId"], "args")}
         folder, names = self._records.project_folder, self._settings.context_names
         if gemini_permissions.writes_plan(call, folder, names):
             return True
