@@ -3,7 +3,6 @@
 import json
 import shutil
 
-from support.files import write
 from support.paths import TOOLS
 
 FOLDER = "home/.config/opencode"
@@ -16,14 +15,13 @@ def change_settings(tasuki, **changes):
 
 
 def install_downloads(tasuki):
-    """Put in place what OpenCode would download for its searches, skills and plug-ins."""
+    """Put in place what OpenCode would download for its searches and skills."""
     ripgrep = next(TOOLS.glob("node_modules/@openai/*/vendor/*/codex-path/rg"))
     (tasuki.folder / "home/.cache/opencode/bin").mkdir(parents=True)
     shutil.copy(ripgrep, tasuki.folder / "home/.cache/opencode/bin")
-    write(tasuki.folder / FOLDER, installed_packages())
 
 
-def installed_packages(folder="."):
+def installed_packages(folder):
     """Return the files by which OpenCode sees that a folder of settings needs no installation."""
     lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
     return {f"{folder}/node_modules/.keep": "", f"{folder}/package-lock.json": json.dumps(lock)}

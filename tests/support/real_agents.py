@@ -4,6 +4,7 @@ import json
 import os
 
 from support.files import write
+from support.opencode import installed_packages
 from support.paths import TOOLS
 from support.requirements import require_program
 
@@ -71,4 +72,6 @@ def _opencode(url):
         f"OPENCODE_DISABLE_{name}": "1"
         for name in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
     }
-    return quiet, {".config/opencode/opencode.json": json.dumps(settings)}
+    # With a plug-in, it would otherwise wait for minutes for a registry that is not there.
+    files = installed_packages(".config/opencode")
+    return quiet, files | {".config/opencode/opencode.json": json.dumps(settings)}
