@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from tasuki.domain.runs import Usage
-from tasuki.runners import claude_front_matter, claude_hook_output, claude_imports
-from tasuki.runners.claude_cost import Cost
+from tasuki.runners.claude import front_matter, hook_output, imports
+from tasuki.runners.claude.cost import Cost
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ from tasuki.runners.claude_cost import Cost
     ids=["plain", "flow", "merged", "line ends", "no closing fence", "deep"],
 )
 def test_front_matter_keeps_only_harmless_keys(text):
-    rewritten = claude_front_matter.join(*claude_front_matter.split(text), hooks={})
+    rewritten = front_matter.join(*front_matter.split(text), hooks={})
     opening, settings, body = rewritten.split("---", 2)
     assert opening == ""
     assert set(yaml.safe_load(settings) or {}) <= {"name"}
@@ -36,9 +36,7 @@ def test_only_imports_that_could_reach_a_file_outside_are_disarmed(tmp_path):
     top = tmp_path / "top"
     text = "@docs/a.md. a@b.example `@/lib/no-utils` *@../notes.txt* @~/notes.txt#part @../open/new"
 
-    changed, names = claude_imports.follow(
-        text, top, top, tmp_path, lambda path: path.name == "open"
-    )
+    changed, names = imports.follow(text, top, top, tmp_path, lambda path: path.name == "open")
 
     assert changed == text.replace("@..", "@ ..").replace("@~", "@ ~")
     assert "docs/a.md" in map(str, names)
@@ -47,8 +45,8 @@ def test_only_imports_that_could_reach_a_file_outside_are_disarmed(tmp_path):
 def test_a_hook_cannot_give_a_right():
     details = {"decision": {"behavior": "allow", "updatedPermissions": []}, "watchPaths": ["/"]}
     output = json.dumps({"decision": "approve", "hookSpecificOutput": details})
-    assert claude_hook_output.harmless(output, "PermissionRequest") == {}
-    assert claude_hook_output.harmless(f'{{"async": true}}\n{output}', "PreToolUse") == {}
+    assert hook_output.harmless(output, "PermissionRequest") == {}
+    assert hook_output.harmless(f'{{"async": true}}\n{output}', "PreToolUse") == {}
 
 
 def test_a_reported_cost_of_nothing_replaces_the_estimate():

@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 
 from tasuki.domain.states import Cause, Outcome
-from tasuki.runners.codex_errors import ending_for
+from tasuki.runners.codex.errors import ending_for
 
 TEMPORARY = (Outcome.TRANSIENT, None)
 NO_CREDIT = (Outcome.FAILED, Cause.CREDIT)

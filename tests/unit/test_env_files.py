@@ -2,7 +2,8 @@
 
 import pytest
 
-from tasuki.runners import env_files, gemini
+from tasuki.runners import env_files
+from tasuki.runners.gemini import runner as gemini
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tasuki.domain.states import Cause, Outcome
-from tasuki.runners.gemini_errors import ending_of
+from tasuki.runners.gemini.errors import ending_of
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tasuki.domain.states import Cause, Outcome
-from tasuki.runners.opencode_errors import ending_for
+from tasuki.runners.opencode.errors import ending_for
 
 
 def api_error(status, message, body=None, **details):

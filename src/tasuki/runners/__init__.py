@@ -1,6 +1,7 @@
 """Finds the runners. A runner drives one program that can do a run, such as Claude Code.
 
-Each built-in runner is a module in this package. Other packages add theirs by an entry point.
+Each built-in agent has a package here, with its runner in `runner.py`. Other packages add theirs
+by an entry point.
 """
 
 from collections.abc import Iterator
@@ -42,7 +43,8 @@ def load(name: str) -> "Runner":
     """Import a runner's module."""
     require(name, by_command=True)
     if name in _BUILT_IN:
-        return cast("Runner", import_module(f"{__name__}.{name}"))
+        module = name if name == COMMAND else f"{name}.runner"
+        return cast("Runner", import_module(f"{__name__}.{module}"))
     try:
         return cast("Runner", import_module(_plugins()[name]))
     except Exception as error:

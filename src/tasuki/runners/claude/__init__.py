@@ -1,0 +1,1 @@
+"""The runner for Claude Code. Start reading at `runner.py`."""

@@ -1,0 +1,1 @@
+"""The runner for Codex. Start reading at `runner.py`."""

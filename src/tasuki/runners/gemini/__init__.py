@@ -1,0 +1,1 @@
+"""The runner for Gemini CLI. Start reading at `runner.py`."""

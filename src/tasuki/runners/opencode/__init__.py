@@ -1,0 +1,1 @@
+"""The runner for OpenCode. Start reading at `runner.py`."""
