@@ -56,7 +56,7 @@ chaos: .venv/.dev
 overnight: .venv/.dev
 	PYTHONPATH=tests $(BIN)/python -m support.overnight
 
-bench: .venv/.dev .tools/hermes/bin/hermes
+bench: .venv/.dev agents
 	$(BIN)/python bench/run.py
 	$(BIN)/python bench/postgres.py
 

@@ -12,7 +12,9 @@ from statistics import median
 
 import psutil
 from sides import Hermes, Tasuki, timed
+from support import real_agents, scripted_model
 from support.browser import chromium
+from support.files import write
 from support.gateway import Gateway
 from support.waiting import wait_until
 
@@ -25,7 +27,7 @@ from tasuki.board.tasks.create import add_task
 from tasuki.board.tasks.edit import edit_task
 from tasuki.board.tasks.new_task import NewTask
 from tasuki.domain.runs import Ending
-from tasuki.domain.states import Outcome
+from tasuki.domain.states import Outcome, Status
 from tasuki.domain.tasks import TaskConfig
 from tasuki.workspaces.workspace import Workspace
 
@@ -175,6 +177,29 @@ def sandbox(new):
     yield "what the sandbox adds to an agent's command (s)", inside - outside, None
 
 
+def sandboxed_agent(new):
+    """The real Claude Code hands off at once, with the sandbox and with `mode = "off"`."""
+    tasuki = Tasuki(new())
+    tasuki.profile("coder", runner="claude")
+    tasuki.repo({f"{number % 40}/{number}.txt": "text\n" for number in range(1000)})
+
+    def run_once(mode):
+        write(tasuki.home, {"config.toml": f'[sandbox]\nmode = "{mode}"\n'})
+        model.script("coder", scripted_model.board("complete", summary="Done."))
+        task = tasuki.add("t", "--to", "coder", "--repo", ".")
+        wait_until(lambda: tasuki.board.task(task).status is Status.REVIEW)  # It changed no file.
+        [run] = get_timeline(tasuki.board, task)[0][1]
+        assert run.outcome is Outcome.COMPLETED
+        return (run.ended_at - run.started_at) / 1000
+
+    with scripted_model.Model() as model:
+        real_agents.set_up("claude", tasuki, model.url)
+        with tasuki.dispatching():
+            pairs = [(run_once("auto"), run_once("off")) for _ in range(15)]
+    yield "a run of Claude Code without the sandbox (s)", median(off for _, off in pairs), None
+    yield "what the sandbox adds to that (s)", median(on - off for on, off in pairs), None
+
+
 def at_rest(new):
     tasuki = Tasuki(new())
     with tasuki.dispatching() as ours, Hermes(new()).dispatching("default") as theirs:
@@ -282,5 +307,16 @@ def fleet(new):
 
 ALL = {
     measure.__name__: measure
-    for measure in (commands, claims, dispatch, sandbox, at_rest, crowd, page, exchange, fleet)
+    for measure in (
+        commands,
+        claims,
+        dispatch,
+        sandbox,
+        sandboxed_agent,
+        at_rest,
+        crowd,
+        page,
+        exchange,
+        fleet,
+    )
 }
