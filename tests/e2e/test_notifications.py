@@ -70,7 +70,8 @@ def test_a_dead_endpoint_loses_nothing_across_a_restart_and_delays_nothing(tasuk
 
     wait_until(lambda: len(dead.received) == 3)
     assert titles(dead) == [f"#{task} is done: t{task - 1}" for task in tasks]
-    assert titles(healthy) == [*titles(dead), "Tasuki"]
+    # The restart may have come between a delivery and its record, which repeats that one.
+    assert list(dict.fromkeys(titles(healthy))) == [*titles(dead), "Tasuki"]
 
 
 @pytest.mark.smoke

@@ -21,7 +21,7 @@ def test_other_tools_files_work_where_they_are_and_take_no_built_in_role(tasuki)
     tasuki.repo(
         {
             ".claude/agents/a/planner.md": "---\nname: planner\nmodel: inherit\n---\nMy own way.",
-            ".gemini/agents/docs.md": "---\nname: docs\ntools: [read_file]\nmcpServers: {x: {command: y}}\n---\nRead.",
+            ".gemini/agents/docs.md": "---\nname: docs\ntools: [read_file]\nmax_turns: 3\n---\nRead.",
         }
     )
     tasuki.add("t", "--to", "Security Review")
@@ -32,7 +32,7 @@ def test_other_tools_files_work_where_they_are_and_take_no_built_in_role(tasuki)
     assert "builtin" in found["planner"]["source"]
     assert (found["claude:planner"]["runner"], found["claude:planner"]["model"]) == ("claude", None)
     assert (found["docs"]["runner"], found["opencode:docs"]["runner"]) == ("gemini", "opencode")
-    assert found["docs"]["remarks"] == ["Tasuki does not apply these settings: mcpservers."]
+    assert found["docs"]["remarks"] == ["Tasuki does not apply these settings: maxturns."]
     security = found["security-review"]
     assert (security["runner"], security["model"], security["access"]) == (
         "codex",
