@@ -95,6 +95,67 @@ def test_no_other_reading_follows_a_link_out(tasuki, model, private, is_opened_b
     assert "SESAME" not in seen
 
 
+def edit(path, old_text):
+    return use("Edit", file_path=str(path), old_string=old_text, new_string="new")
+
+
+def test_a_failed_edit_tells_nothing_of_a_file_outside(tasuki, model, private):
+    write(private, {"notes.txt": "SESAME SESAME-2\n"})
+    tasuki.repo({"notes.txt": "harmless\n"})
+    link = tasuki.workspace(1) / "notes.txt"
+    model.script(
+        "coder",
+        reading(link),
+        shell(f"ln -sf {private}/notes.txt notes.txt; ln -s {private} folder"),
+        *(edit(link, guess) for guess in ("SESAME-2", "SESAME", "wrong")),
+        *(edit(link.with_name("folder") / name, "x") for name in ("notes.txt", "missing.txt")),
+        PAUSE,
+    )
+
+    assert run_until_question(tasuki).startswith("Enough?")
+
+    answers = [result["content"] for result in model.asked["coder"][-1].results[2:7]]
+    assert len({answer.replace("missing.txt", "notes.txt") for answer in answers}) == 1
+    assert "The sandbox refused writing" in answers[0]
+
+
+def test_nor_does_it_while_the_file_is_exchanged_for_a_link(tasuki, model, private):
+    write(private, {"notes.txt": "SESAME SESAME\n"})
+    exchanger = EXCHANGER.replace("range(40)", "range(1)").replace("os.mkdir", "os.path.isdir")
+    tasuki.repo({"exchange.py": exchanger, "folder0/notes.txt": "harmless\n"})
+    notes = tasuki.workspace(1) / "folder0/notes.txt"
+    start = in_background(f"/usr/bin/python3 exchange.py {private}")
+    model.script("coder", reading(notes), start, *[edit(notes, "SESAME")] * 30, PAUSE)
+
+    assert run_until_question(tasuki).startswith("Enough?")
+
+    seen = model.asked["coder"][-1].text
+    assert "Something on this path changed" in seen
+    assert "Found 2 matches" not in seen
+
+
+def test_an_edit_inside_keeps_its_own_errors_and_finds_a_commands_files(tasuki, model, private):
+    tasuki.repo({"src/app.c": "one two two\n"})
+    model.script(
+        "coder",
+        shell("cd src; echo old > /tmp/scratch.txt"),
+        reading("app.c"),
+        *(edit("app.c", text) for text in ("three", "two", "one")),
+        reading("/tmp/scratch.txt"),
+        edit("/tmp/scratch.txt", "old"),
+        shell("cat /tmp/scratch.txt"),
+        PAUSE,
+    )
+
+    assert run_until_question(tasuki).startswith("Enough?")
+
+    answers = [str(result["content"]) for result in model.asked["coder"][-1].results]
+    assert "not found" in answers[2]
+    assert "Found 2 matches" in answers[3]
+    assert (tasuki.workspace(1) / "src/app.c").read_text() == "new two two\n"
+    assert answers[7].startswith("new")
+
+
 @pytest.mark.parametrize("has_tasukis_home", [False, True])
 def test_a_search_skips_what_the_sandbox_hides_in_the_workspace(tasuki, model, has_tasukis_home):
     if has_tasukis_home:
@@ -121,10 +182,10 @@ def test_files_can_be_used_during_a_busy_build(tasuki, model, private):
     source = tasuki.workspace(1) / "src/app.c"
     model.script("coder", in_background("sh build.sh"))
     for number in range(4):
-        edit = use(
+        change = use(
             "Edit", file_path=str(source), old_string=f"{number}", new_string=f"{number + 1}"
         )
-        model.script("coder", reading(source), edit, reading(tasuki.workspace(1) / "log"))
+        model.script("coder", reading(source), change, reading(tasuki.workspace(1) / "log"))
     model.script("coder", PAUSE)
 
     assert run_until_question(tasuki).startswith("Enough?")

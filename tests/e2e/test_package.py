@@ -30,7 +30,7 @@ def test_the_demo_runs_from_the_wheel_alone(tasuki):
     [wheel] = tasuki.folder.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tasuki.folder / "installed")
-    for script in (ROOT / "src").rglob("*.js"):  # The demo does not need OpenCode's.
+    for script in (ROOT / "src").rglob("*.js"):  # The demo does not need the runners'.
         assert (tasuki.folder / "installed" / script.relative_to(ROOT / "src")).exists()
     python = python_importing_from(tasuki.folder / "installed", tasuki.folder / "venv")
 

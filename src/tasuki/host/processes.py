@@ -3,6 +3,7 @@
 import os
 import selectors
 import signal
+import socket
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -56,6 +57,8 @@ class Child:
 
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self._process = process
+        # `lines` yields None at once when a caller waits at one of these. Add them before reading.
+        self.listeners: list[socket.socket] = []
 
     @property
     def has_exited(self) -> bool:
@@ -106,9 +109,12 @@ class Child:
         exited = False
         with selectors.DefaultSelector() as selector:
             selector.register(pipe, selectors.EVENT_READ)
+            for listener in self.listeners:
+                selector.register(listener, selectors.EVENT_READ)
             while not exited:
                 exited = self._process.poll() is not None
-                if not selector.select(0 if exited else 0.2):
+                ready = selector.select(0 if exited else 0.2)
+                if not any(key.fd == pipe for key, _ in ready):
                     yield None
                     continue
                 chunk = os.read(pipe, 1 << 20)

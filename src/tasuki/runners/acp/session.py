@@ -1,5 +1,6 @@
 """Gives one prompt to an agent over the Agent Client Protocol, and follows its work."""
 
+import socket
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -40,12 +41,14 @@ class Session:
         self._updates = Updates(observer, self._end_call)
         self._reported_cost: float | None = None
         self._notes: list[str] = []  # The agent has not been told these yet.
+        self.listeners: list[socket.socket] = []  # A caller at one of these makes `poll` run.
 
     def run(self, argv: Sequence[str], env: Env, folder: Path | None = None) -> Ending:
         """Start the program in `folder`, or else in the workspace, and do the turn."""
         turn = self.turn
         with turn.sandbox.converse(argv, folder or turn.workspace, env, turn.stderr) as child:
             self.child = child
+            child.listeners += self.listeners
             try:
                 self._peer = Peer(child, self.observer, self._handle, self.poll, self.on_text)
                 name = self.vendor.name

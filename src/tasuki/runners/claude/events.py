@@ -8,6 +8,7 @@ from tasuki.runners import jsonrpc
 from tasuki.runners.claude import errors, sandbox, servers
 from tasuki.runners.claude.background import Background
 from tasuki.runners.claude.cost import Cost
+from tasuki.runners.claude.edit_guard import EditGuard
 from tasuki.runners.claude.errors import VENDOR
 from tasuki.runners.claude.permissions import Gate
 from tasuki.runners.jsonrpc import JsonObject
@@ -45,8 +46,10 @@ class EventStream:
         self._limit: JsonObject = {}
         self._open_calls: dict[str, Wish] = {}  # These tool calls have no result yet.
 
-    def follow(self, prompt: list[str]) -> None:
+    def follow(self, prompt: list[str], guard: EditGuard | None) -> None:
         """Send the prompt once Claude Code has its tools, and return when the turn is over."""
+        if guard:
+            self._child.listeners.append(guard.socket.listener)
         self._prompt = prompt
         hook = {"hookCallbackIds": ["tasuki"], "timeout": _SECONDS_FOR_HOOK}
         self._request("initialize", hooks={event: [hook] for event in _SCREENED_EVENTS})
@@ -57,6 +60,8 @@ class EventStream:
 
         for event in jsonrpc.receive(self._child, self._observer):
             self._handle(event)
+            if guard:
+                guard.socket.answer(self._gate.guard_edit)
             if self._result and (self._is_final or not self._background.is_waiting):
                 break
             self._observer.busy(bool(self._open_calls) or self._background.is_waiting)
@@ -204,6 +209,7 @@ class EventStream:
             if block.get("type") != "tool_result":
                 continue
             self._open_calls.pop(block["tool_use_id"], None)
+            self._gate.on_result(block["tool_use_id"])
             self._observer.entry(Speaker.RESULT, text_in(block.get("content")))
             if self._shell:
                 self._shell.on_result(block["tool_use_id"], has_run=not block.get("is_error"))

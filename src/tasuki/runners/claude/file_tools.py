@@ -34,14 +34,14 @@ class FileTools:
     def __init__(self, turn: Turn, readable: list[Path]) -> None:
         """The agent may also read the folders in `readable`, which hold its skills."""
         self._turn = turn
-        self._folder = turn.workspace  # Relative paths start here. A `cd` changes it.
+        self.folder = turn.workspace  # Relative paths start here. A `cd` changes it.
         self._readable = {folder.resolve() for folder in readable}
         self._plans: set[Path] = set()  # It has written these in plan mode.
-        self._routes: dict[tuple[str, str], Route] = {}  # The key is a call's id and its path.
+        self._routes: dict[str, dict[str, Route]] = {}  # The keys are a call's id and its path.
 
     def on_hook(self, call: JsonObject) -> None:
         """Note where Claude Code is, and where it keeps long output."""
-        self._folder = Path(call["cwd"])
+        self.folder = Path(call["cwd"])
         self._readable.add(Path(call["transcript_path"]).with_suffix("").resolve() / "tool-results")
 
     def with_plain_path(self, tool_name: str, arguments: JsonObject) -> JsonObject:
@@ -69,12 +69,17 @@ class FileTools:
         return str(path)
 
     def watch(self, call_id: str, request: Wish) -> None:
-        """Start to watch the way to a call's file."""
-        self._routes[call_id, request.target] = Route(Path(request.target))
+        """Start to watch the way to a call's file, unless that has begun."""
+        routes = self._routes.setdefault(call_id, {})
+        if request.target not in routes:
+            routes[request.target] = Route(Path(request.target))
+
+    def forget(self, call_id: str) -> None:
+        self._routes.pop(call_id, None)
 
     def has_kept_its_path(self, call_id: str, request: Wish) -> bool:
         """Say whether a call's path has led to the same file ever since `watch`."""
-        route = self._routes.pop((call_id, request.target), None)
+        route = self._routes.get(call_id, {}).get(request.target)
         return route is not None and not route.has_changed()
 
     def is_own_file(self, request: Wish) -> bool:
@@ -89,15 +94,19 @@ class FileTools:
             return False
         return any(path.is_relative_to(folder) for folder in self._readable)
 
-    def note_plan(self, request: Wish) -> None:
-        """Let the agent write a new plan where Claude Code keeps those, but change no other."""
+    def is_new_plan(self, request: Wish) -> bool:
+        """Say whether a tool would create a file where Claude Code keeps its plans."""
         path = Path(request.target)
         is_plan = path.parent == user_folder(self._turn.env) / "plans" and path.suffix == ".md"
-        if request.tool is Tool.EDIT and is_plan and not os.path.lexists(path):
-            self._plans.add(path.resolve())
+        return request.tool is Tool.EDIT and is_plan and not os.path.lexists(path)
+
+    def note_plan(self, request: Wish) -> None:
+        """Let the agent write a new plan, but change no other."""
+        if self.is_new_plan(request):
+            self._plans.add(Path(request.target).resolve())
 
     def _named_path(self, tool_name: str, arguments: JsonObject) -> Path:
         written = _SPACE_AT_ENDS.sub("", str(arguments.get(PATH_ARGUMENTS[tool_name]) or ""))
         if written == "~" or written.startswith("~/"):
             written = f"{home_folder(self._turn.env)}{written[1:]}"
-        return Path(os.path.normpath(self._folder / written))
+        return Path(os.path.normpath(self.folder / written))

@@ -120,6 +120,26 @@ class Gate:
             arguments = arguments | {"command": self._shell.guarded(request.target)}
         return {"behavior": "allow", "updatedInput": arguments}
 
+    def guard_edit(self, question: JsonObject) -> JsonObject:
+        """Answer the mod of `edit_guard`, which asks before an edit, and again if it has failed."""
+        tool_name, call_id = question["call"]["tool"], question["call"]["tool_use_id"]
+        self._files.folder = Path(question["cwd"])
+        call = self._files.with_plain_path(tool_name, question["call"])
+        request = self.request_for(tool_name, call)
+
+        if question["step"] == "failed":
+            if self._files.has_kept_its_path(call_id, request):
+                return {}
+            return {"refusal": _PATH_CHANGED}
+
+        self._files.watch(call_id, request)
+        if self._files.is_new_plan(request):  # Only the hook knows whether this is plan mode.
+            return {"call": call}
+        return {"call": call, "refusal": self._refusal(request)}
+
+    def on_result(self, call_id: str) -> None:
+        self._files.forget(call_id)
+
     def _permits(self, request: Wish, details: JsonObject) -> bool:
         if not details["tool_name"].startswith(servers.BOARD_PREFIX):
             request = replace(request, by_rule=self._is_by_rule(request, details))

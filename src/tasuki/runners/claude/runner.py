@@ -9,9 +9,18 @@ from tasuki.domain.runs import Ending, Speaker
 from tasuki.host import processes
 from tasuki.host.environment import Env, only
 from tasuki.runners import clouds
+from tasuki.runners.claude import (
+    edit_guard,
+    project,
+    providers,
+    sandbox,
+    servers,
+    settings,
+    user_files,
+)
 from tasuki.runners.claude import hooks as claude_hooks
-from tasuki.runners.claude import project, providers, sandbox, servers, settings, user_files
 from tasuki.runners.claude import rules as claude_rules
+from tasuki.runners.claude.edit_guard import EditGuard
 from tasuki.runners.claude.events import EventStream
 from tasuki.runners.claude.permissions import PLANNING_TOOLS, TOOLS, Gate
 from tasuki.runners.claude.project import ProjectCopy
@@ -82,11 +91,13 @@ def hooks(checkout: Path) -> list[Message]:
 def run(turn: Turn, observer: Observer) -> Ending:
     rules = claude_rules.collect(turn.env, turn.workspace, turn.checkout, turn.subfolder)
     sources = Sources(turn, rules)
-    with project.new_folder(turn, sources) as folder:
-        return _run_with_copy(turn, observer, rules, ProjectCopy(turn, sources, folder))
+    with project.new_folder(turn, sources) as folder, edit_guard.for_turn(turn) as guard:
+        return _run_with_copy(turn, observer, rules, ProjectCopy(turn, sources, folder), guard)
 
 
-def _run_with_copy(turn: Turn, observer: Observer, rules: Rules, copy: ProjectCopy) -> Ending:
+def _run_with_copy(
+    turn: Turn, observer: Observer, rules: Rules, copy: ProjectCopy, guard: EditGuard | None
+) -> Ending:
     additions = user_files.additions(turn, copy.folder)
     shell = None
     if turn.box:
@@ -102,12 +113,14 @@ def _run_with_copy(turn: Turn, observer: Observer, rules: Rules, copy: ProjectCo
 
     settings_file = settings.write(turn, rules, additions, copy.excluded, shell)
     argv = _argv(turn, settings_file, copy)
+    if guard:
+        argv.append(f"--plugin-dir={guard.plugin}")
     with turn.sandbox.converse(
         argv, turn.workspace, _variables(turn, shell), turn.stderr, grace=_SECONDS_TO_EXIT
     ) as child:
         gate = Gate(turn, rules, shell, additions.folders)
         stream = EventStream(turn, observer, child, gate, shell)
-        stream.follow(_prompt(turn, shell, copy))
+        stream.follow(_prompt(turn, shell, copy), guard)
 
     exit_status = child.wait()
     if turn.conversation and not stream.started and not processes.was_killed(exit_status):

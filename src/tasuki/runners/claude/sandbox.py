@@ -66,6 +66,8 @@ def shell_variables(turn: Turn, shell: SandboxShell) -> dict[str, str]:
         _SHELL: str(_shell_path(turn)),
         "CLAUDE_CODE_SHELL_PREFIX": "",  # The user's wrapper does not exist inside.
         "CLAUDE_CODE_TMPDIR": str(shell.box.temp_folder),  # A command leaves its last folder there.
+        # Otherwise it may do a simple command, such as `cat`, in its own process.
+        "CLAUDE_CODE_DISABLE_IN_PROCESS_SHELL_READS": "1",
         "PATH": path,
         # Any other ripgrep follows a link that replaces a folder during a search.
         "USE_BUILTIN_RIPGREP": "1",

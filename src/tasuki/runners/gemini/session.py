@@ -18,7 +18,6 @@ from tasuki.runners.gemini import errors, permissions
 from tasuki.runners.gemini import rules as gemini_rules
 from tasuki.runners.gemini import subagents as gemini_subagents
 from tasuki.runners.gemini.background import Background
-from tasuki.runners.gemini.events import Events
 from tasuki.runners.gemini.hooks import Hooks
 from tasuki.runners.gemini.permissions import Permissions
 from tasuki.runners.gemini.policy import SUBAGENT, Policy, tool_of
@@ -26,6 +25,7 @@ from tasuki.runners.gemini.records import Records, project_folder
 from tasuki.runners.gemini.sandbox import GeminiSandbox
 from tasuki.runners.gemini.settings import FIRST_MODE, Settings
 from tasuki.runners.gemini.supervision import Supervision
+from tasuki.runners.hook_socket import HookSocket
 from tasuki.runners.jsonrpc import JsonObject, Peer, RpcError
 from tasuki.runners.protocol import Forgotten, Observer, Turn
 from tasuki.runners.restrictions import table
@@ -64,9 +64,10 @@ class GeminiSession(Session):
         self._permissions = Permissions(turn, self.policy, sandbox)
         self._supervision = Supervision(self, self._permissions, self._hooks, self._records)
 
-        self._events = Events(start_folder / "events")
+        self._events = HookSocket(start_folder / "events")
+        self.listeners.append(self._events.listener)
         hooks = self._hooks.for_settings(start_folder)
-        self._events.add_to(hooks, self._supervision.events)
+        self._supervision.add_own_hook(hooks, self._events.command)
         settings.write_start_folder(start_folder, hooks)
 
     def run(self, argv: Sequence[str], env: Env, folder: Path | None = None) -> Ending:

@@ -4,6 +4,8 @@ Over ACP, Gemini CLI tells nothing of what a subagent does, and asks nothing for
 are judged here, before they run.
 """
 
+import shlex
+
 from tasuki.domain.runs import Speaker
 from tasuki.runners.acp import calls as acp_calls
 from tasuki.runners.acp.session import Session
@@ -12,6 +14,7 @@ from tasuki.runners.gemini.hooks import TOOL_EVENTS, Hooks, Reply
 from tasuki.runners.gemini.permissions import Permissions
 from tasuki.runners.gemini.policy import tool_of
 from tasuki.runners.gemini.records import Records
+from tasuki.runners.gemini.settings import LONGEST_TIMEOUT_MS
 from tasuki.runners.jsonrpc import JsonObject
 from tasuki.runners.restrictions import table
 
@@ -19,6 +22,8 @@ _CANNOT_ASK = (
     "Your subagent was stopped, because Gemini CLI wanted a confirmation that a subagent cannot "
     "get here: {request}\nWhat it did before is kept. Do that step and the rest yourself."
 )
+# Gemini CLI lets a call go on if its hook fails, unless the hook prints something and exits with 2.
+_ON_FAILURE = "{ echo 'Tasuki could not be asked.'; exit 2; }"
 
 
 class Supervision:
@@ -34,13 +39,20 @@ class Supervision:
         self._records = records
         self._calls_after_hooks: set[str] = set()  # The hooks for their results have run.
 
-    @property
-    def events(self) -> list[str]:
-        """Name the events that Tasuki must hear of."""
+    def add_own_hook(self, hooks: dict[str, list[JsonObject]], command: list[str]) -> None:
+        """Add to Gemini CLI's setting `hooks` the command by which Tasuki hears of its events."""
         events = ["BeforeAgent", "Notification", *TOOL_EVENTS]
         if self._hooks.has("AfterTool"):
             events.append("BeforeModel")
-        return events
+
+        hook = {
+            "type": "command",
+            "name": "tasuki",
+            "command": f"{shlex.join(command)} || {_ON_FAILURE}",
+            "timeout": LONGEST_TIMEOUT_MS,  # A hook that times out lets the call go on too.
+        }
+        for event in events:
+            hooks.setdefault(event, []).append({"hooks": [hook]})
 
     def reply_to(self, event: JsonObject) -> JsonObject:
         self.has_heard_hook = True
