@@ -210,3 +210,17 @@ def test_a_server_in_the_sandbox_gets_a_hidden_file_by_a_grant(tasuki):
     tasuki("answer", task, "allow")
 
     assert json.loads(text_of(seen_by(tasuki, task)["answers"][0]))["inside"]
+
+
+def test_listing_does_not_start_a_server_in_the_sandbox_again(tasuki):
+    server = {"command": "sh", "args": ["-c", "echo started >> starts; exec python server.py"]}
+    settings = json.dumps({"mcpServers": {"notes": server}})
+    repo = tasuki.repo({".mcp.json": settings, "server.py": SERVER.read_text()})
+    tasuki("trust")
+    tasuki.profile("user", **AGENT)
+    requests = [["notes", method, {}] for method in ("tools/list", "resources/list")]
+
+    seen = seen_by(tasuki, add(tasuki, "user", *requests, options=("--workspace", "dir:.")))
+
+    assert seen["answers"][1] == {"resources": [{"uri": "note://1", "name": "first"}]}
+    assert (repo / "starts").read_text() == "started\n"

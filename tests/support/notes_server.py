@@ -50,6 +50,8 @@ def result_of(method, params):
         return more | {"tools": [describe(name) for name in names]}
     if method == "resources/list":
         return {"resources": [RESOURCE]}
+    if method == "resources/templates/list":
+        return {"resourceTemplates": []}
     text = call(params["name"], params)
     return text and {"content": [{"type": "text", "text": text}]}
 

@@ -1,6 +1,7 @@
 """A third party's server as a run's agent sees it, with only the tools that the run may use."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from tasuki.config.mcp_sources import Definition
 from tasuki.domain import mcp_rules
@@ -8,9 +9,15 @@ from tasuki.domain.errors import ProgramFailed, TasukiError
 from tasuki.domain.mcp_rules import ALL, Rule
 from tasuki.domain.messages import Message, some_of
 from tasuki.mcp_servers.link import Link
-from tasuki.mcp_servers.session import JsonObject, Request, no_such_method, text_result
+from tasuki.mcp_servers.session import JsonObject, Request, RpcError, no_such_method, text_result
 
 _MOST_NAMED_TOOLS = 40
+# This gives the key under which each method returns its list.
+_LISTINGS = {
+    "prompts/list": "prompts",
+    "resources/list": "resources",
+    "resources/templates/list": "resourceTemplates",
+}
 
 
 class Offer:
@@ -34,6 +41,7 @@ class Offer:
         self._only_reading = only_reading
         self._all_tools: list[JsonObject] = []
         self._is_up_to_date = False
+        self._listings: dict[str, JsonObject] = {}  # These stand in for a stopped server.
 
     @property
     def tools(self) -> list[JsonObject]:
@@ -54,6 +62,16 @@ class Offer:
             self._all_tools = self.link.request("tools/list", {}, on_tick)["tools"]
             self._is_up_to_date = True
 
+    def stop_until_called(self, on_tick: Callable[[], None]) -> None:
+        """Stop the server. What an agent lists as it starts does not start the server again."""
+        for method, key in _LISTINGS.items():
+            if self._offers(method):
+                entries = []
+                with suppress(ProgramFailed, RpcError):
+                    entries = self.link.request(method, {}, on_tick)[key]
+                self._listings[method] = {key: entries}
+        self.link.close()
+
     def forget_tools(self) -> None:
         self._is_up_to_date = False
 
@@ -73,7 +91,7 @@ class Offer:
         return unnamed | self.link.introduction | {"capabilities": self.capabilities}
 
     def answer(self, request: Request) -> JsonObject:
-        if request.method.partition("/")[0] not in self.capabilities:
+        if not self._offers(request.method):
             raise no_such_method()
 
         def on_tick() -> None:
@@ -85,6 +103,8 @@ class Offer:
             if self.link.is_open:  # An agent asks as it starts, when no project's code may run.
                 self.list_tools(on_tick)
             return {"tools": self.tools}
+        if request.method in self._listings and not self.link.is_open:
+            return self._listings[request.method]
         if request.method != "tools/call":
             return self.link.request(request.method, request.params, on_tick)
 
@@ -98,6 +118,9 @@ class Offer:
         except TasukiError as error:
             failure = Message("mcp_servers.call_failed", name=self._name, error=error)
             return text_result(str(failure), is_error=True)
+
+    def _offers(self, method: str) -> bool:
+        return method.partition("/")[0] in self.capabilities
 
     def _allows(self, tool: JsonObject) -> bool:
         is_read_only = (tool.get("annotations") or {}).get("readOnlyHint")

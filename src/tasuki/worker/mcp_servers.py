@@ -53,7 +53,7 @@ def serving(
             # No code of the workspace may run while the agent's program reads its settings. These
             # servers start again at their first call.
             for offer in confined:
-                offer.link.close()
+                offer.stop_until_called(ctx.supervisor.raise_if_stopped)
             turn.box.stop()
         yield replace(turn, mcp_servers=_register(ctx, turn, offers))
     finally:
