@@ -83,6 +83,14 @@ def test_a_port_is_refused_if_a_service_listens_outside(find, port, error):
     assert find(error.format(port), granted=[port]) == []
 
 
+def test_pythons_error_gets_its_port_from_pytests_traceback(find, port):
+    arguments = f"address = ('localhost', {port}), timeout = 1, source_address = None\n"
+    error = "E               ConnectionRefusedError: [Errno 111] Connection refused\n"
+    assert find(arguments + error) == access("port", port)
+    assert find(arguments + error, granted=[port]) == []
+    assert find(arguments + "E               TimeoutError: timed out\n") == []
+
+
 def test_other_mentions_of_a_port_are_no_refusals(find, port):
     with socket.socket() as not_listening:
         not_listening.bind(("127.0.0.1", 0))

@@ -51,6 +51,12 @@ _LOCAL_PORT = re.compile(
     r"|tcp/ip connections on port (\d{2,5})"
 )
 
+# Python's own error names no address, but pytest prints the arguments of `create_connection`.
+_PYTHON_REFUSAL = re.compile(r"ConnectionRefusedError|\[Errno 111\]")
+_PYTEST_ADDRESS = re.compile(
+    r"^address = \('(?:localhost|127\.0\.0\.1|::1)', (\d{2,5})\)", re.MULTILINE
+)
+
 # The errors of these clients do not say where they tried to connect.
 _DEFAULT_PORTS = {
     r"mysql server on '(?:localhost|127\.0\.0\.1)'|communications link failure": 3306,
@@ -79,6 +85,7 @@ def find(text: str, view: View, granted_ports: Iterable[int]) -> list[SandboxAcc
     for line in _error_lines(text):
         ports += _ports_in(line.lower())
         found += _paths_refused_in(line, view)
+    ports += _ports_in_pytest_tracebacks(text)
 
     if ports:
         refused_ports = ports_in_use.listening_on_localhost() - set(granted_ports)
@@ -107,6 +114,12 @@ def _ports_in(line: str) -> list[int]:
         return []
     named = [int("".join(groups)) for groups in _LOCAL_PORT.findall(line)]
     return named or [port for error, port in _DEFAULT_PORTS.items() if re.search(error, line)]
+
+
+def _ports_in_pytest_tracebacks(text: str) -> list[int]:
+    if not _PYTHON_REFUSAL.search(text):
+        return []
+    return [int(port) for port in _PYTEST_ADDRESS.findall(_COLOUR.sub("", text))]
 
 
 def _paths_refused_in(line: str, view: View) -> Iterator[SandboxAccess]:
