@@ -76,6 +76,8 @@ def test_a_task_in_json_has_the_documented_fields(tasuki):
     [
         ("show 99", 1, "no task #99"),
         ("show seven", 2, "not a task's id"),
+        ("profiles grants --revoke example.com", 2, "'example.com' is not an id"),
+        ("restore 1 --run last", 2, "'last' is not an id"),
         ("add t --to implementor", 1, "Did you mean 'implementer'?"),
         ("add t --after 99", 1, "no task #99"),
         ("add t --to planner --run x", 2, "not both"),

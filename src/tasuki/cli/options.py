@@ -68,6 +68,13 @@ def task_id(text: str) -> int:
     return parse_task_id(text)
 
 
+def _other_id(text: str) -> int:
+    try:
+        return parse_task_id(text)
+    except Invalid:
+        raise Invalid("command_line.not_an_id", text=text) from None
+
+
 def _duration(text: str) -> float:
     seconds = parse_duration(text)
     if not seconds:
@@ -107,6 +114,7 @@ def _complete_workflows(app: App, _ctx: click.Context) -> dict[str, str]:
 
 
 ID = ArgumentType("id", task_id, _complete_tasks)
+OTHER_ID = ArgumentType("id", _other_id)  # It is the id of a grant, a note or a run.
 DURATION = ArgumentType("duration", _duration)
 TIMEOUT = ArgumentType("duration", parse_duration)  # Unlike a limit, a wait may be zero.
 DOLLARS = ArgumentType("usd", _dollars)

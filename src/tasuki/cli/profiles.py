@@ -7,7 +7,7 @@ import click
 from tasuki.board.read.serializers import note_document
 from tasuki.cli import options, output
 from tasuki.cli.app import App, command
-from tasuki.cli.options import ID, PROFILE
+from tasuki.cli.options import OTHER_ID, PROFILE
 from tasuki.cli.profile_texts import (
     describe_notes,
     describe_profile,
@@ -115,7 +115,7 @@ def create(app: App, name: str, original: str | None, repo: str | None, **settin
 
 @command("revoke", "implementer", "implementer 3", under=group)
 @click.argument("name", type=PROFILE)
-@click.argument("grant", type=ID, required=False)
+@click.argument("grant", type=OTHER_ID, required=False)
 @options.repo
 def revoke(app: App, name: str, grant: int | None, repo: str | None) -> None:
     """Take back what `always` has granted a profile: one grant, or all.
@@ -129,7 +129,7 @@ def revoke(app: App, name: str, grant: int | None, repo: str | None) -> None:
 
 @command("grants", "", "--revoke 3", under=group)
 @click.option(
-    "--revoke", type=ID, metavar="GRANT", multiple=True, help="Take a grant back. Repeatable."
+    "--revoke", type=OTHER_ID, metavar="GRANT", multiple=True, help="Take a grant back. Repeatable."
 )
 def sandbox_grants(app: App, revoke: tuple[int, ...]) -> None:
     """List or take back the hosts, paths and ports that `allow` has opened in the sandbox."""
@@ -161,18 +161,20 @@ def sandbox_grants(app: App, revoke: tuple[int, ...]) -> None:
 )
 @click.option("--search", metavar="TEXT", help="The notes that match these words, best first.")
 @click.option("--add", metavar="TEXT", help="Write a note. Without --repo, it is shared.")
-@click.option("--edit", type=(ID, str), metavar="NOTE TEXT", help="Correct a note.")
-@click.option("--delete", type=ID, metavar="NOTE", multiple=True, help="Delete a note. Repeatable.")
+@click.option("--edit", type=(OTHER_ID, str), metavar="NOTE TEXT", help="Correct a note.")
+@click.option(
+    "--delete", type=OTHER_ID, metavar="NOTE", multiple=True, help="Delete a note. Repeatable."
+)
 @click.option(
     "--share",
-    type=ID,
+    type=OTHER_ID,
     metavar="NOTE",
     multiple=True,
     help="Use a note in every repository. Repeatable.",
 )
 @click.option(
     "--unshare",
-    type=ID,
+    type=OTHER_ID,
     metavar="NOTE",
     multiple=True,
     help="Keep a note to its repository. Repeatable.",

@@ -6,14 +6,14 @@ from pathlib import Path
 import click
 
 from tasuki.cli.app import App, command
-from tasuki.cli.options import ID
+from tasuki.cli.options import ID, OTHER_ID
 from tasuki.services import restore as service
 
 
 @command("restore", "7", "7 data/app.db", "7 --dry-run")
 @click.argument("task_id", type=ID, metavar="ID")
 @click.argument("paths", type=click.Path(readable=False), nargs=-1, metavar="[PATH]...")
-@click.option("--run", type=ID, metavar="RUN", help="Restore only what this run has changed.")
+@click.option("--run", type=OTHER_ID, metavar="RUN", help="Restore only what this run has changed.")
 @click.option("--dry-run", is_flag=True, help="Only list what would be restored.")
 def restore(app: App, task_id: int, paths: tuple[str, ...], run: int | None, dry_run: bool) -> None:
     """Bring back the files that a task has removed from your own folder.

@@ -15,7 +15,7 @@ from tasuki.agent_tools import definitions, socket
 from tasuki.agent_tools.definitions import Block, Complete, RequestChanges
 from tasuki.cli import options
 from tasuki.cli.app import App, command
-from tasuki.cli.options import DURATION, ID, PROFILE
+from tasuki.cli.options import DURATION, ID, OTHER_ID, PROFILE
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.limits import Limits
 from tasuki.domain.messages import Message
@@ -194,7 +194,7 @@ def sharpen(app: App, **arguments: str) -> None:
 
 @command("remember", '"The export API allows 100 rows a page"')
 @click.argument("text")
-@click.option("--replaces", type=ID, metavar="NOTE", help="The note that this one corrects.")
+@click.option("--replaces", type=OTHER_ID, metavar="NOTE", help="The note that this one corrects.")
 def remember(app: App, text: str, replaces: int | None) -> None:
     """Inside a run: keep a note for its profile's later tasks."""
     _require_run(app)

@@ -21,6 +21,7 @@ TEXTS = {
         "No dispatcher is running. Start one with `{dispatch}` or `{wait}`."
     ),
     "command_line.not_a_json_object": 'The value should be a JSON object, such as {{"files": 3}}.',
+    "command_line.not_an_id": "{text!r} is not an id. An id is a number, such as 3.",
     "command_line.not_both": "Give {first} or {second}, not both.",
     "command_line.not_dollars": "{text!r} is not an amount in US dollars, such as 5 or 0.50.",
     "command_line.not_utf8": "{file} is not UTF-8. Save it as UTF-8.",
