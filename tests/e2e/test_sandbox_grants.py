@@ -72,6 +72,21 @@ def test_a_run_asks_for_access_with_block(tasuki, data):
     tasuki("wait", task)
 
 
+def test_a_request_for_access_says_how_to_refuse_it(tasuki, data):
+    script = f"""
+        test -e asked && exec test ! -e {data}
+        touch asked
+        tasuki block 'May I?' --read '~/datasets'
+    """
+    task = tasuki.add("t", "--sandbox", "--run", script)
+    assert "To refuse, give any other answer." in question_of(tasuki, task)["text"]
+
+    tasuki("answer", task, "No, do without it.")
+
+    assert tasuki.json("wait", task)["status"] == "done"
+    assert tasuki.json("profiles", "grants") == []
+
+
 def test_a_repository_widens_the_sandbox_only_with_trust(tasuki, data):
     repo = tasuki.repo(
         {

@@ -10,7 +10,8 @@ TEXTS = {
         "The sandbox refused this, which may be the cause:\n\n{entries:lines}\n\n{answers}"
     ),
     "sandbox_grants.requested": (
-        "The run asks for this access outside the sandbox:\n\n{entries:lines}\n\n{answers}"
+        "The run asks for this access outside the sandbox:\n\n{entries:lines}\n\n{answers}\n\n"
+        "To refuse, give any other answer. The work then goes on without the access."
     ),
     "sandbox_grants.entry": "- `{access}` {danger}",
     "sandbox_grants.answers_for_folder": (
