@@ -80,7 +80,7 @@ def test_all_that_a_run_removes_from_a_checkout_comes_back(tasuki):
     assert not (repo / "app.db").exists()
     assert tasuki.json("restore", task)["restored"] == removed
     assert state_of(repo) == before
-    assert tasuki("restore", task).stdout == "Nothing was restored.\n"
+    assert tasuki("restore", task).stdout.startswith("Nothing needs to be restored.")
 
 
 def test_a_restore_keeps_what_is_newer_and_writes_through_no_link(tasuki, folder):

@@ -36,7 +36,9 @@ class Restored:
     def notices(self) -> list[Message]:
         notices = []
         files = some_of(self.restored, MOST_NAMES)
-        if not self.restored:
+        if not (self.restored or self.skipped or self.unavailable):
+            notices.append(Message("own_folder.nothing_to_restore"))
+        elif not self.restored:
             notices.append(Message("own_folder.nothing_restored"))
         elif self.dry_run:
             notices.append(Message("own_folder.would_restore", files=files, folder=self.folder))

@@ -24,6 +24,9 @@ TEXTS = {
     "own_folder.restored": "Restored in {folder}: {files}",
     "own_folder.would_restore": "Would restore in {folder}: {files}",
     "own_folder.nothing_restored": "Nothing was restored.",
+    "own_folder.nothing_to_restore": (
+        "Nothing needs to be restored. An overwritten file is restored only if you name it."
+    ),
     "own_folder.kept": "What was in the way is kept as: {files}",
     "own_folder.skipped": (
         "These exist again with other contents, so they are restored only if you name them: {files}"
