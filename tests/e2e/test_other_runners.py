@@ -139,6 +139,15 @@ def test_doctor_names_a_runner_that_cannot_be_loaded(tasuki):
     assert "half installed" in tasuki("doctor").stdout
 
 
+def test_doctor_warns_of_an_agent_that_does_not_start(tasuki):
+    write(tasuki.bin, {"codex": "#!/bin/sh\necho needs a newer Node >&2; exit 1\n"})
+    (tasuki.bin / "codex").chmod(0o755)
+
+    [line] = [line for line in tasuki("doctor").stdout.splitlines() if "newer Node" in line]
+
+    assert line.startswith("! codex")
+
+
 @pytest.mark.parametrize(
     ("statement", "shown"),
     [

@@ -92,7 +92,7 @@ def _installed_agent(name: str, runner: Runner, path: str) -> Finding:
         env = environment.only(os.environ, environment.BASICS)
         env |= runners.variables(runner, os.environ, None, None)
         detail = Message("doctor.agent", path=path, version=_version(path), login=runner.login(env))
-    except Invalid as error:
+    except (Invalid, ProgramFailed) as error:
         return Finding(name, "warning", error.message)
     return Finding(name, "ok", detail)
 
@@ -101,16 +101,22 @@ def _programs() -> Iterator[Finding]:
     remedies = {"git": Message("doctor.install_git"), "gh": Message("doctor.install_gh")}
     for name, remedy in remedies.items():
         path = shutil.which(name)
-        if path:
-            yield Finding(name, "ok", _version(path))
-        else:
+        if not path:
             yield Finding(name, "warning", Message("doctor.not_on_path"), remedy)
+            continue
+        try:
+            yield Finding(name, "ok", _version(path))
+        except ProgramFailed as error:
+            yield Finding(name, "warning", error.message, remedy)
 
 
 def _version(program: str) -> str:
     env = environment.only(os.environ, environment.BASICS)
     done = processes.capture([program, "--version"], Path("/"), env)
-    return one_line((done.stdout or done.stderr).decode(errors="replace"))
+    output = one_line((done.stdout or done.stderr).decode(errors="replace"))
+    if done.returncode != 0:
+        raise ProgramFailed("doctor.does_not_start", path=program, output=output)
+    return output
 
 
 def _board(app: App) -> Iterator[Finding]:

@@ -16,7 +16,7 @@ Document = dict[str, Any]
 
 _REST_IN_JSON = "--json has it all"
 _TRANSCRIPT_PREFIXES = {"tool": "> ", "tasuki": "[tasuki] "}
-_SANDBOX_CHOICES = {True: "inside", False: "outside"}
+_SANDBOX_CHOICES = {True: "requested", False: "turned off"}
 _SANDBOXES = {
     "tasuki": "in Tasuki's sandbox",
     "agent": "in the agent's own sandbox",

@@ -26,6 +26,8 @@ def retry_or_give_up(tx: Transaction, task: Task, run: Run, ending: Ending) -> N
 
     if out_of_attempts or needs_person:
         question = Message("runs.gave_up", error=ending.error, count=failures)
+        if not out_of_attempts:
+            question = Message("runs.check_needs_you", error=ending.error)
         if check_failed:
             ask_about_runs(tx, task, QuestionKind.CHECK_FAILED, question, [run])
         else:

@@ -2,6 +2,7 @@
 
 TEXTS = {
     "doctor.not_on_path": "not found on PATH",
+    "doctor.does_not_start": "`{path} --version` fails: {output}",
     "doctor.agent": "{path}, {version}; login: {login}",
     "doctor.install_git": "Install it for worktrees and commits.",
     "doctor.install_gh": "Install it for pull requests.",

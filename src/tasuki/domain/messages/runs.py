@@ -52,6 +52,7 @@ TEXTS = {
     "runs.agent_question": "{question}",
     "runs.ended_as": "The run ended with the outcome {outcome}.",
     "runs.failed_on_host": "{error}\n\nThe run was on the host {host}.",
+    "runs.check_needs_you": "{error}\n\nTasuki does not try again by itself.",
     "runs.gave_up": (
         "{error}\n\nTasuki gave up after {count:,} attempt.",
         "{error}\n\nTasuki gave up after {count:,} attempts.",
