@@ -17,7 +17,8 @@ def refusing_while(model, poison, *moves):
     remaining = list(moves)
 
     def respond(asked):
-        if poison in asked.text:
+        is_compacting = "a <summary> block" in asked.text  # Claude Code tries that first.
+        if poison in asked.text or is_compacting:
             return TOO_LONG
         if remaining:
             return remaining.pop(0)
