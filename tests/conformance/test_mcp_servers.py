@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 
 import pytest
 from support.files import write
@@ -65,6 +66,17 @@ def servers_of(asked):
 
 def calling(server, tool, **arguments):
     return lambda asked: Move(tools_of(server, asked).get(tool), arguments)
+
+
+def test_a_result_that_is_a_json_list_reaches_the_model(tasuki, model, agent):
+    sample = [sys.executable, str(ROOT / "examples/sample_server.py"), "mail"]
+    add_server(agent, tasuki.folder / "home" / FILES[agent][0], "mail", sample)
+    tasuki.profile("user", runner=agent, mcp="[mail]")
+    model.script("user", calling("mail", "list-messages"), board("complete", summary="Listed."))
+
+    tasuki("wait", tasuki.add("t", "--to", "user"))
+
+    assert "Winter sale" in model.asked["user"][-1].text
 
 
 def test_a_profile_gets_what_it_names_and_another_only_the_repositorys_server(tasuki, model, agent):

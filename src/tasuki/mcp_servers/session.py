@@ -17,6 +17,7 @@ JsonObject = dict[str, Any]
 # A client that prefers a later version, without a handshake, falls back to the last of these.
 _VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 _LONGEST_MESSAGE = 64 << 20  # The unit is bytes.
+_GEMINI_CLI = "gemini-cli-mcp-client"  # It gives this name in the handshake.
 
 _PARSE_ERROR = -32700
 _NO_SUCH_METHOD = -32601
@@ -38,6 +39,24 @@ def no_such_method() -> RpcError:
 def text_result(text: str, *, is_error: bool = False) -> JsonObject:
     """Return the result of a tool that answers with a text."""
     return {"content": [{"type": "text", "text": text}], "isError": is_error}
+
+
+def _acceptable_to_gemini(result: JsonObject) -> JsonObject:
+    """Keep Gemini CLI from rejecting a tool's text that is a JSON list, string or number.
+
+    It parses such a text to fill a missing `structuredContent`, and then fails the call because
+    that is not an object. It shows its model only `content`. Other agents prefer
+    `structuredContent`, so they must not get an empty one.
+    """
+    if result.get("structuredContent") is not None:
+        return result
+    try:
+        parsed = json.loads(result["content"][0]["text"])
+    except (LookupError, TypeError, ValueError, RecursionError):
+        return result
+    if isinstance(parsed, dict):
+        return result
+    return result | {"structuredContent": {}}
 
 
 class Request:
@@ -73,6 +92,7 @@ class Session:
         self, server: Server, connection: socket.socket, on_listed: Callable[[], None]
     ) -> None:
         self.has_listed_tools = False
+        self._is_gemini = False
         self._server = server
         self._connection = connection
         self._on_listed = on_listed
@@ -142,9 +162,13 @@ class Session:
     def _result_of(self, request: Request) -> JsonObject:
         if request.method == "ping":
             return {}
+        if request.method == "tools/call" and self._is_gemini:
+            return _acceptable_to_gemini(self._server.answer(request))
         if request.method != "initialize":
             return self._server.answer(request)
 
+        client = request.params.get("clientInfo")
+        self._is_gemini = isinstance(client, dict) and client.get("name") == _GEMINI_CLI
         version = request.params.get("protocolVersion")
         if version not in _VERSIONS:
             version = _VERSIONS[-1]
