@@ -176,7 +176,7 @@ def test_a_repositorys_servers_need_trust_and_no_code_of_a_run_gets_out(tasuki):
     tasuki.profile("reader", access="read-only", **AGENT)
     here = ("--workspace", "dir:.")
     untrusted = tasuki("add", "t", "--to", "reader", "--body", "REQUESTS []", *here)
-    assert "until you run `tasuki trust`" in untrusted.stderr
+    assert f"until you run `tasuki trust` in {repo}: plain, keyed\n" in untrusted.stderr
     assert seen_by(tasuki, 1)["tools"] == {}
 
     assert "'TOKEN=${NOTES}' python server.py" in tasuki("trust").stdout

@@ -73,17 +73,19 @@ class ServerLookup:
             by_name.setdefault(definition.name, definition)
 
         usable = []
+        untrusted = []
         for definition in by_name.values():
             if definition.name in turned_off or not definition.settings.enabled:
                 continue
-            untrusted = self._untrusted(definition)
             if definition.problem:
                 self.notices.append(definition.problem)
-            elif untrusted:
-                notice = Message("catalog.left_out", privileges=untrusted, repo=definition.repo)
-                self.notices.append(notice)
+            elif self._untrusted(definition):
+                untrusted.append(definition.name)
             else:
                 usable.append(definition)
+        if untrusted:
+            notice = Message("mcp_settings.untrusted", names=untrusted, repo=self.folder)
+            self.notices.append(notice)
         return usable
 
     def _named(self, name: str, profile: Profile) -> Definition:

@@ -12,6 +12,9 @@ TEXTS = {
     "mcp_settings.found": "{names:commas} (in {place})",
     "mcp_settings.found_untrusted": "{names:commas} (in {place}, not trusted yet)",
     "mcp_settings.in_server": "The MCP server {name} in {place}: {error}",
+    "mcp_settings.untrusted": (
+        "Runs get none of these MCP servers until you run `tasuki trust` in {repo}: {names:commas}"
+    ),
     "mcp_settings.left_out": (
         "The profile {profile} names the MCP server {name}, which is not set up here, so it is "
         "left out."
