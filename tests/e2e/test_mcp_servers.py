@@ -93,6 +93,7 @@ def test_an_agent_gets_the_named_tools_and_no_secret(tasuki):
     assert "crashed with [secret]" in text_of(answers["crash"])
     assert "get_note" in text_of(answers["restarted"])
 
+    wait_for_dispatcher_to_exit(tasuki)  # The run's temporary folders are still being removed.
     stored = b"".join(path.read_bytes() for path in tasuki.home.rglob("*") if path.is_file())
     assert SECRET not in json.dumps(seen) + stored.decode(errors="replace")
     assert not [process for process in tasuki.processes() if str(SERVER) in process.cmdline()]
