@@ -1,5 +1,7 @@
 """An agent that would find no instructions by itself is given those that the repository has."""
 
+import json
+
 import pytest
 from support.files import write
 
@@ -50,3 +52,11 @@ def test_no_link_or_import_leads_out_of_the_repository(tasuki):
     assert "Be brief." in text
     assert "PRIVATE" not in text
     assert "repositoryformatversion" not in text
+
+
+def test_trust_indents_the_later_lines_of_a_hook(tasuki):
+    hook = {"type": "command", "command": "# Check the branch\ngit branch"}
+    settings = {"hooks": {"Stop": [{"hooks": [hook]}]}}
+    tasuki.repo({".claude/settings.json": json.dumps(settings)})
+
+    assert "# Check the branch\n      git branch\n" in tasuki("trust").stdout

@@ -35,7 +35,9 @@ def trust_repository(app: App, repo: str | None, revoke: bool) -> None:
         privileges = app.builder.catalog_of(top).privileges()
     shown = [str(privilege) for privilege in privileges]
     if privileges and not app.json:
-        output.say("\n  ".join([f"{top} asks that:", *shown]))
+        # The later lines of a script must not look like further entries.
+        entries = [text.replace("\n", "\n      ") for text in shown]
+        output.say("\n  ".join([f"{top} asks that:", *entries]))
         if output.at_terminal() and not click.confirm(str(Message("configuring.confirm_trust"))):
             raise Refused("configuring.trust_declined")
     trust.grant(app.folder.home, top, privileges)
