@@ -20,7 +20,7 @@ _LABELS = {
     "pr": "Open PR",
     "changes": "Request changes",
     "fix": "Let the agent fix it",
-    "fresh": "Retry with a new conversation",
+    "fresh": "Start fresh",
     "manual": "Fix by hand",
     "skip": "Skip the check",
     "raise": "Allow more",
