@@ -51,7 +51,10 @@ def reply_to(method, params, tools):
         return {"result": {"tools": [describe(tool) for tool in tools]}}
     for tool in tools:
         if method == "tools/call" and params["name"] == tool.__name__:
-            text = json.dumps(tool(**params.get("arguments", {})), ensure_ascii=False)
+            try:
+                text = json.dumps(tool(**params.get("arguments", {})), ensure_ascii=False)
+            except TypeError as error:
+                return {"error": {"code": -32602, "message": f"Invalid arguments: {error}"}}
             return {"result": {"content": [{"type": "text", "text": text}]}}
     return {"error": {"code": -32601, "message": "Method not found"}}
 

@@ -1,8 +1,11 @@
 """The commands of each page in examples/, and the stock workflows, with the real Claude Code and a scripted model."""
 
+import json
 import os
 import re
 import shutil
+import subprocess
+import sys
 from datetime import datetime, timedelta
 from functools import partial
 from unittest.mock import patch
@@ -299,3 +302,12 @@ def test_a_feature_is_split_reviewed_merged_checked_and_proposed(tasuki, model, 
         "ui-2.txt",
         "ui.txt",
     ]
+
+
+def test_the_sample_server_survives_a_call_with_a_missing_argument():
+    call = {"id": 1, "method": "tools/call", "params": {"name": "list_events"}}
+    argv = [sys.executable, ROOT / "examples/sample_server.py", "calendar"]
+
+    reply = subprocess.check_output(argv, input=json.dumps(call), text=True)
+
+    assert "'date'" in json.loads(reply)["error"]["message"]
