@@ -17,9 +17,10 @@ def refusing_while(model, poison, *moves):
     remaining = list(moves)
 
     def respond(asked):
-        is_compacting = "a <summary> block" in asked.text  # Claude Code tries that first.
-        if poison in asked.text or is_compacting:
+        if poison in asked.text:
             return TOO_LONG
+        if "a <summary> block" in asked.text:  # Claude Code tries to compact, and gets no summary.
+            return reading("huge.txt")
         if remaining:
             return remaining.pop(0)
         return Move()

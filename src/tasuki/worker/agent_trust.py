@@ -7,12 +7,15 @@ from tasuki.domain.errors import Refused
 from tasuki.domain.folder_changes import shown_name
 from tasuki.domain.messages import Message, some_of
 from tasuki.domain.runs import Speaker
+from tasuki.domain.text import one_line
 from tasuki.domain.workspaces import WorkspaceKind
 from tasuki.git import checkouts
 from tasuki.runners import env_files
 from tasuki.runners.protocol import Runner
 from tasuki.worker.context import RunContext
 from tasuki.worker.permissions import checkout_of
+
+_LONGEST_PRIVILEGE = 300  # A hook can be a whole script. `tasuki trust` shows all of it.
 
 
 def require_trust(ctx: RunContext, runner: Runner) -> None:
@@ -46,7 +49,8 @@ def trusts(ctx: RunContext, privilege: Message) -> bool:
     repo = _repository_of(ctx)
     if not trust.not_granted(ctx.board.folder.home, repo, [privilege]):
         return True
-    notice = Message("catalog.left_out", privileges=[privilege], repo=repo)
+    shortened = one_line(str(privilege), _LONGEST_PRIVILEGE)
+    notice = Message("catalog.left_out", privileges=[shortened], repo=repo)
     ctx.transcript.entry(Speaker.TASUKI, str(notice))
     return False
 
