@@ -26,6 +26,7 @@ def refusing_while(model, poison, *moves):
         return Move()
 
     model.script("coder", *[respond] * 20)
+    model.script("chat", *[respond] * 20)  # A request to compact may leave out the briefing.
 
 
 def test_a_refused_conversation_is_replaced_once_and_then_a_person_is_asked(tasuki, model):

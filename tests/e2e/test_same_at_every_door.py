@@ -300,7 +300,11 @@ def test_retrying_afresh_with_another_agent(tasuki, board, doors):
 
     assert through_each(doors, retry) == ("todo", "codex", None, True)
     assert "Did you mean 'codex'?" in through_each(doors, lambda door: door.retry(1, agent="codx"))
-    assert "npm install" in through_each(doors, lambda door: door.retry(1, agent="gemini"))
+    refusal = through_each(doors, lambda door: door.retry(1, agent="gemini"))
+    if board.shared:  # Another host may have that agent.
+        assert refusal is None
+    else:
+        assert "npm install" in refusal
 
 
 @pytest.mark.smoke
