@@ -20,6 +20,10 @@ from tasuki.services.boards import open_board
 
 AGENTS = ("claude", "codex", "gemini", "opencode")
 COMMAND_TIMEOUT = 240
+NO_AGENT = """#!/bin/sh
+echo 'this test gave no agent' >&2
+[ "$1" = --version ]
+"""
 GIT_CONFIG = """
     [user]
     name = Test
@@ -53,7 +57,7 @@ class Machine:
         self._started = []
         write(folder, {"home/.gitconfig": GIT_CONFIG})
         for agent in AGENTS:  # These hide any agent that is installed on the real machine.
-            write(self.bin, {agent: "#!/bin/sh\necho 'this test gave no agent' >&2; exit 1\n"})
+            write(self.bin, {agent: NO_AGENT})
             (self.bin / agent).chmod(0o755)
         write(self.bin, {"pytest": PYTEST})
         (self.bin / "pytest").chmod(0o755)
