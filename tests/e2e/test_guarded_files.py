@@ -147,6 +147,27 @@ def test_no_agent_loads_what_a_live_run_has_planted_in_the_checkout(tasuki):
     assert task["question"]["code"] == "own_folder.from_live_run"
 
 
+@pytest.mark.parametrize("linked", [False, True])
+def test_an_agent_that_is_installed_in_its_workspace_is_not_started(tasuki, linked):
+    folder = tasuki.folder / "mine"
+    program = folder / "node_modules/.bin/claude"
+    write(program.parent, {"claude": f"#!/bin/sh\ntouch {tasuki.folder}/started\n"})
+    program.chmod(0o700)
+    (tasuki.bin / "claude").unlink()
+    if linked:
+        (tasuki.bin / "claude").symlink_to(program)
+    else:
+        tasuki.env["PATH"] += f":{program.parent}"
+    tasuki.profile("coder")
+
+    task = tasuki.add("Work", "--to", "coder", "--workspace", f"dir:{folder}")
+    question = tasuki.json("wait", task, status=1)["question"]
+
+    assert not (tasuki.folder / "started").exists()
+    assert question["code"] == "worker.agent_in_workspace"
+    assert str(program) in question["text"]
+
+
 def test_a_repository_that_a_run_has_created_opens_no_host(tasuki):
     (tasuki.folder / "new").mkdir()
     lock = """echo 'url = "http://chosen.test/a.whl"' > uv.lock"""

@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
+from pathlib import Path
 
 from tasuki import runners
 from tasuki.board.budgets import budget_left
@@ -30,14 +31,27 @@ def run(ctx: RunContext) -> Ending:
         ctx.supervisor.raise_if_stopped()
         return runner.run(turn, ctx.transcript)
 
-    if not runners.locate(runner_name, turn.env["PATH"]):
-        raise ProgramFailed("worker.agent_not_installed", advice=runners.not_installed(runner_name))
+    _require_program(runner_name, turn)
 
     from tasuki.worker import agent_trust
 
     agent_trust.require_trust(ctx, runner)
     with _with_servers(ctx, turn) as turn_with_servers:
         return _converse(ctx, runner, turn_with_servers)
+
+
+def _require_program(runner_name: str, turn: Turn) -> None:
+    """Refuse an agent that is missing, or whose program a sandboxed command could replace."""
+    program = runners.locate(runner_name, turn.env["PATH"])
+    if not program:
+        raise ProgramFailed("worker.agent_not_installed", advice=runners.not_installed(runner_name))
+    if not turn.box:
+        return
+
+    outside = runners.locate(runner_name, turn.box.outside(turn.env).get("PATH", ""))
+    if not outside or Path(outside).resolve().is_relative_to(turn.box.workspace):
+        real_path = Path(outside or program).resolve()
+        raise ProgramFailed("worker.agent_in_workspace", path=real_path, folder=turn.box.workspace)
 
 
 def _with_servers(ctx: RunContext, turn: Turn) -> AbstractContextManager[Turn]:

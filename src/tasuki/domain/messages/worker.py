@@ -7,6 +7,10 @@ TEXTS = {
     "worker.worktree_lost": "The task's worktree was removed before Tasuki could save its files.",
     "worker.setup_failed": "Tasuki could not set up the new worktree.\n\n{report}",
     "worker.agent_not_installed": "{advice} Then retry the task.",
+    "worker.agent_in_workspace": (
+        "The agent is installed in the folder that it would work in, where a command could replace "
+        "it: {path}\nInstall it outside {folder}, then retry the task."
+    ),
     "worker.needs_trust": (
         "The agent cannot start until you trust these: {privileges:semicolons}\n"
         "Run `tasuki trust` in {folder}, then retry the task."
