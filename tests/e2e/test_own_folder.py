@@ -249,3 +249,11 @@ def test_packages_that_are_too_large_to_copy_are_changed_only_in_private(tasuki,
 
     assert cached.read_text() == "x" * 2000
     assert cached.samefile(folder / "node_modules/a/index.js")
+
+
+def test_diff_says_where_to_find_the_changes_to_a_folder(tasuki):
+    repo = tasuki.repo()
+    task = tasuki.add("Edit", "--run", "echo new > a.txt", "--workspace", f"dir:{repo}")
+    tasuki("wait", task)
+
+    assert "run `git diff` there" in tasuki.refused("diff", task)

@@ -19,6 +19,8 @@ def diff_range(workspace: "Workspace", since: str | None) -> tuple[str, str] | N
     clean-up, or on another host, it goes to the last save.
     """
     record = workspace.record
+    if not record.repo and record.kind is WorkspaceKind.DIR:
+        raise Refused("workspaces.no_diff_of_own_folder", id=workspace.task.id, folder=record.path)
     if not record.repo:
         raise Refused("workspaces.no_repository", id=workspace.task.id, folder=workspace.path)
     old = since or record.base

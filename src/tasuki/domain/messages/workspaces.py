@@ -2,6 +2,10 @@
 
 TEXTS = {
     "workspaces.no_repository": "#{id} does not work in a repository. Its files are in {folder}.",
+    "workspaces.no_diff_of_own_folder": (
+        "#{id} works directly in {folder}, and Tasuki keeps no diff of a `dir:` folder. "
+        "If it is a repository, run `git diff` there. `tasuki show {id}` lists what was removed."
+    ),
     "workspaces.git_file_missing": (
         "The .git file of {folder} is missing. Move the folder somewhere else, then try again. "
         "Tasuki creates it again from its last save."
