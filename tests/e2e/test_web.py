@@ -73,11 +73,14 @@ def card_in(page, status, task):
 
 
 def test_a_failed_task_is_retried_with_another_agent(tasuki, visit):
+    (tasuki.bin / "gemini").unlink()
     task = tasuki.add("Look", "--to", "explorer", "--model", "opus")
     page = visit(Gateway(tasuki), f"/tasks/{task}")
     expect(page.locator("#drawer .question")).to_be_visible()
 
     page.get_by_text("Retry with a new conversation or another agent").click()
+    offered = ["The same as before", "claude", "codex", "opencode"]
+    expect(page.locator("#retry-options option")).to_have_text(offered)
     page.locator("#retry-options select").select_option("codex")
     page.get_by_label("Start a new conversation").check()
     press(page.locator("#retry-options"), "Run again")

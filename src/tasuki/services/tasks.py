@@ -133,12 +133,20 @@ def archive(board: Board, task_ids: Sequence[int], *, undo: bool = False) -> Non
     bulk.archive_tasks(board, task_ids, archived=not undo)
 
 
+def agents_for_retry(board: Board) -> list[str]:
+    """Name the agents that are installed on this host or on another present one."""
+    available = set(runners.installed())
+    for host in list_hosts(board):
+        if host["present"]:
+            available.update(host["has"])
+    return [name for name in runners.agents() if name in available]
+
+
 def _retry_changes(board: Board, fresh: bool, agent: str | None) -> RetryChanges:
-    """Refuse an agent that is unknown, or that neither this host nor another present one has."""
+    """Refuse an agent that is unknown, or that no host has."""
     if agent is not None:
         runners.require(agent, "agent")
-        on_a_host = any(host["present"] and agent in host["has"] for host in list_hosts(board))
-        if not on_a_host and not runners.locate(agent):
+        if agent not in agents_for_retry(board):
             raise Refused(runners.not_installed(agent))
     return RetryChanges(fresh, agent)
 

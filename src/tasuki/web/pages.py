@@ -55,7 +55,7 @@ def new_page(
         kind=kind,
         repos=list(dict.fromkeys(repos)),
         workflows=_workflows_for_goals(catalog),
-        agents=runners.agents(),
+        agents=runners.installed(),
         **columns,
     )
 

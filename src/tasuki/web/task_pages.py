@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Header
 from starlette.responses import HTMLResponse
 
-from tasuki import runners
 from tasuki.board import Board
 from tasuki.board.read.cards import get_board_summary, get_card
 from tasuki.board.read.graph import get_graph
@@ -17,6 +16,7 @@ from tasuki.domain.runs import Entry, Run, Speaker
 from tasuki.domain.states import Status
 from tasuki.domain.tasks import Task
 from tasuki.services import reviews
+from tasuki.services.tasks import agents_for_retry
 from tasuki.web import charts, diffs, hand_edits
 from tasuki.web.api.bodies import IdInPath, Position, Text
 from tasuki.web.columns import Columns
@@ -120,15 +120,15 @@ def _overview_tab(board: Board, card: Document) -> _Variables:
         "subtasks": get_outlines(board, card["subtasks"][:_MAX_LINKS]),
         "handoffs": latest_handoffs(board, card["id"]),
         "comments": card["comments"][-_MAX_COMMENTS:],
-        "retry_agents": _agents_for_retry(board, card),
+        "retry_agents": _offered_agents(board, card),
     }
 
 
-def _agents_for_retry(board: Board, card: Document) -> list[str]:
+def _offered_agents(board: Board, card: Document) -> list[str]:
     """Return the agents to choose from, if an agent does the task and a retry would help."""
     is_stuck = card["status"] in (Status.BLOCKED, Status.READY) or card["ended_at"]
     if is_stuck and done_by_agents(board, card["id"]):
-        return runners.agents()
+        return agents_for_retry(board)
     return []
 
 
