@@ -168,6 +168,26 @@ def test_an_agent_that_is_installed_in_its_workspace_is_not_started(tasuki, link
     assert str(program) in question["text"]
 
 
+def test_an_agent_that_is_reached_by_a_link_in_its_workspace_is_not_started(tasuki):
+    program = tasuki.folder / "elsewhere/claude"
+    write(program.parent, {"claude": f"#!/bin/sh\ntouch {tasuki.folder}/started\n"})
+    program.chmod(0o700)
+    folder = tasuki.folder / "mine"
+    folder.mkdir()
+    link = folder / "claude"
+    link.symlink_to(program)
+    (tasuki.bin / "claude").unlink()
+    (tasuki.bin / "claude").symlink_to(link)
+    tasuki.profile("coder")
+
+    task = tasuki.add("Work", "--to", "coder", "--workspace", f"dir:{folder}")
+    question = tasuki.json("wait", task, status=1)["question"]
+
+    assert not (tasuki.folder / "started").exists()
+    assert question["code"] == "worker.agent_in_workspace"
+    assert str(link) in question["text"]
+
+
 def test_a_repository_that_a_run_has_created_opens_no_host(tasuki):
     (tasuki.folder / "new").mkdir()
     lock = """echo 'url = "http://chosen.test/a.whl"' > uv.lock"""

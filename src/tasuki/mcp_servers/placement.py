@@ -131,9 +131,7 @@ def require_closed(path: Path, site: Site) -> None:
 def _is_open(path: str, site: Site) -> bool:
     if not path.startswith("/"):
         return False
-    real = Path(os.path.realpath(path))
-    is_inside = any(real.is_relative_to(folder) for folder in site.open_to_runs)
-    return is_inside or places.is_redirected(Path(path), site.open_to_runs)
+    return places.changeable_part(Path(path), site.open_to_runs) is not None
 
 
 def _has_secret(definition: Definition, values: Values) -> bool:

@@ -5,7 +5,7 @@ A place is written as in a shell: `~/.npmrc` or `$CARGO_HOME/registry`.
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -127,6 +127,17 @@ def is_redirected(path: Path, open_to_runs: Iterable[Path]) -> bool:
     """Say whether a path passes a link that a run may have made, and that could lead anywhere."""
     _, links = follow(path)
     return any(link.path.is_relative_to(folder) for folder in open_to_runs for link in links)
+
+
+def changeable_part(path: Path, open_to_runs: Sequence[Path]) -> Path | None:
+    """Return a link on the way to a path, or else its real place, if a run can change that."""
+    _, links = follow(path)
+    parts = [link.path for link in links]
+    parts.append(Path(os.path.realpath(path)))
+    for part in parts:
+        if any(part.is_relative_to(folder) for folder in open_to_runs):
+            return part
+    return None
 
 
 def mount_at(path: Path, mode: Mode, source: Path | None = None) -> list[Mount]:

@@ -11,6 +11,7 @@ from tasuki.domain.profiles import COMMAND
 from tasuki.domain.runs import Ending, Speaker
 from tasuki.domain.states import Outcome
 from tasuki.runners.protocol import Forgotten, Runner, Turn
+from tasuki.sandbox import places
 from tasuki.worker import turns
 from tasuki.worker.context import RunContext
 
@@ -48,10 +49,15 @@ def _require_program(runner_name: str, turn: Turn) -> None:
     if not turn.box:
         return
 
+    folder = turn.box.workspace
     outside = runners.locate(runner_name, turn.box.outside(turn.env).get("PATH", ""))
-    if not outside or Path(outside).resolve().is_relative_to(turn.box.workspace):
-        real_path = Path(outside or program).resolve()
-        raise ProgramFailed("worker.agent_in_workspace", path=real_path, folder=turn.box.workspace)
+    if not outside:
+        raise ProgramFailed(
+            "worker.agent_in_workspace", path=Path(program).resolve(), folder=folder
+        )
+    changeable = places.changeable_part(Path(outside), [folder])
+    if changeable:
+        raise ProgramFailed("worker.agent_in_workspace", path=changeable, folder=folder)
 
 
 def _with_servers(ctx: RunContext, turn: Turn) -> AbstractContextManager[Turn]:
