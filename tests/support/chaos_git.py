@@ -180,24 +180,18 @@ class GitChaos:
 
     def _find_in_sandbox(self, wanted):
         """Find this run's bubblewrap, sandbox server or shim."""
-        for pid in psutil.pids()[-60:]:
+        for process in self.tasuki.processes():
             with suppress(psutil.Error):
-                process = psutil.Process(pid)
                 words = " ".join(process.cmdline())
                 roles = [role for mark, role in SANDBOX_PROCESSES.items() if mark in words]
-                if roles[:1] != [wanted] or not process.parent():
-                    continue
-                if process.environ().get("TASUKI_HOME") == str(self.tasuki.home):
+                if roles[:1] == [wanted] and process.parent():
                     return process
         return None
 
     def _find_git(self, moment):
         """Find a git that this run's Tasuki has started, and that is doing this."""
-        for pid in psutil.pids()[-60:]:
+        for git in self.tasuki.processes_named("git"):
             with suppress(psutil.Error):
-                git = psutil.Process(pid)
-                if git.name() != "git" or git.environ().get("TASUKI_HOME") != str(self.tasuki.home):
-                    continue
                 words, parent = set(git.cmdline()), git.parent()
                 if not parent or not any("tasuki" in word for word in parent.cmdline()[:7]):
                     continue
