@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: test quick trials lint conformance cluster agents chaos overnight long bench docs lock
+.PHONY: test quick trials lint conformance cluster agents chaos overnight long bench eval docs lock
 
 # The end-to-end tests often wait, so two of them share each core.
 CORES := $(shell nproc 2> /dev/null || sysctl -n hw.ncpu)
@@ -63,6 +63,11 @@ long: .venv/.dev
 bench: .venv/.dev agents
 	$(BIN)/python bench/run.py
 	$(BIN)/python bench/postgres.py
+
+# Small goals with hidden tests, for a real model: make eval RUNNER=api MODEL=PROVIDER:NAME
+# ARGS takes the further options of evals/run.py.
+eval: .venv/.dev
+	$(BIN)/python evals/run.py $(if $(RUNNER),--runner '$(RUNNER)') $(if $(MODEL),--model '$(MODEL)') $(ARGS)
 
 docs: .venv/.dev
 	PYTHONPATH=tests $(BIN)/python -m support.command_reference > docs/commands.md
