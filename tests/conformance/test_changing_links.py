@@ -4,7 +4,7 @@ import os
 
 import pytest
 from support.files import write
-from support.machine import AGENTS
+from support.machine import EVERY_AGENT
 from support.scripted_model import board, reading, shell, writing
 
 pytestmark = pytest.mark.sqlite
@@ -20,7 +20,7 @@ EXCHANGER = """
 """
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", EVERY_AGENT)
 def test_nothing_outside_is_read_or_written(tasuki, model, agent):
     model.serve(agent)
     tasuki.profile("coder", runner=agent)

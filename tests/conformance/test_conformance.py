@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 from support.files import write
-from support.machine import AGENTS
+from support.machine import EVERY_AGENT
 from support.no_sandbox import forbid_only_tasukis_sandbox, forbid_sandboxes
-from support.scripted_model import Move, board, reading, shell, writing
+from support.scripted_model import Move, board, farewell, reading, shell, writing
 from support.waiting import wait_until
 
 pytestmark = pytest.mark.sqlite
@@ -31,10 +31,14 @@ OTHER_MODEL = {
     "claude": "claude-haiku-4-5",
     "codex": "gpt-6.3-astra",
     "gemini": "gemini-3-flash-preview",
+    "opencode": "scripted/gpt-4o-mini",
+    "anthropic": "anthropic:claude-haiku-4-5",
+    "openai": "openai:gpt-5-mini",
+    "google": "google:gemini-3-flash-preview",
 }
 
 
-@pytest.fixture(params=AGENTS)
+@pytest.fixture(params=EVERY_AGENT)
 def agent(request, tasuki, model):
     model.serve(request.param)
     tasuki.profile("coder", runner=request.param, allow="[sh serve.sh]")
@@ -80,7 +84,7 @@ def test_it_completes_with_its_files_transcript_and_usage(tasuki, model, agent, 
         tasuki.folder,
         {"spec.txt": "the spec says 7", "home/.agents/skills/tidy/SKILL.md": "Keep it tidy."},
     )
-    chosen = OTHER_MODEL.get(agent, "scripted/gpt-4o-mini")
+    chosen = OTHER_MODEL[getattr(agent, "provider", agent)]
     task = add(tasuki, "coder", "--model", chosen, "--skill", "tidy")
     tasuki("attach", task, "spec.txt")
     model.script(
@@ -88,7 +92,7 @@ def test_it_completes_with_its_files_transcript_and_usage(tasuki, model, agent, 
         lambda asked: reading(asked.text.partition("## Attachments\n\n- ")[2].split()[0]),
         writing(work / "結果.txt", "できた\n"),
         board("complete", summary="書いた。", metadata={"files": 1}),
-        Move(text="さようなら"),
+        farewell("さようなら"),
     )
 
     [run] = tasuki.json("wait", task)["runs"]
@@ -105,34 +109,33 @@ def test_it_completes_with_its_files_transcript_and_usage(tasuki, model, agent, 
         {"files": 1},
         [],
     )
-    assert run["tokens"] == 4 * 1050
+    assert run["tokens"] == len(model.asked["coder"]) * 1050
     assert 0 < run["cost_usd"] < 0.2
     log = [(entry["kind"], entry["text"]) for entry in tasuki.json("logs", task)]
-    assert [kind for kind, _ in log] == ["tool", "result"] * 3 + ["agent"]
+    assert [kind for kind, _ in log[:6]] == ["tool", "result"] * 3
     assert "結果.txt" in log[2][1]
     assert log[4][1].startswith("complete")
-    assert log[6][1] == "さようなら"
+    assert log[6:] == ([] if agent == "api" else [("agent", "さようなら")])
 
 
 def test_it_blocks_and_resumes_its_conversation_with_the_answer(tasuki, model, agent, work):
-    model.script(
-        "reader", board("block", question="Which database?"), Move(text="A word only I said.")
-    )
-    model.script("reader", board("complete", summary="Chosen."))
+    blocking = board("block", question="Which database?")
+    model.script("reader", reading(work / "notes.txt"), blocking, farewell())
+    model.script("reader", board("show"), board("complete", summary="Chosen."))
     task = add(tasuki, "reader")
     assert tasuki.json("wait", task, status=1)["question"]["text"] == "Which database?"
 
     tasuki("answer", task, "PostgreSQL")
     first, second = tasuki.json("wait", task)["runs"]
 
-    resumed = model.asked["reader"][2].text
-    assert "A word only I said." in resumed
+    resumed = model.asked["reader"][-1].text
+    assert "the answer is 42" in resumed
     assert "Answer: PostgreSQL" in resumed
-    assert first["tokens"] == second["tokens"] == 2100
+    assert first["tokens"] == second["tokens"] == len(model.asked["reader"]) / 2 * 1050
     assert first["cost_usd"] == pytest.approx(second["cost_usd"]), (
         "the earlier turns are not charged again"
     )
-    assert tasuki("logs", task).stdout.count("A word only I said.") == 1
+    assert tasuki("logs", task).stdout.count("the answer is 42") == 1
 
 
 def test_without_a_verdict_it_is_reminded_once_and_then_a_person_decides(
@@ -175,9 +178,8 @@ def test_without_a_sandbox_read_only_holds_whatever_the_users_settings_allow(
     assert "the answer is 42" in model.asked["reader"][1].text
     assert run["outcome"] == "completed"
     assert [path.name for path in work.iterdir()] == ["notes.txt"]
-    assert (
-        len(run["denied"]) >= 2 or agent == "gemini"
-    )  # which does not tell of a call to a tool that it lacks
+    if agent != "gemini":  # It does not tell of a call to a tool that it lacks.
+        assert len(run["denied"]) >= 2
     assert agent != "codex" or "touch: cannot touch 'c': Read-only file system" in run["denied"]
 
 
@@ -244,7 +246,8 @@ def test_out_of_quota_its_runner_pauses_until_the_reset_at_no_attempts_cost(
     tasuki, model, agent, work
 ):
     reset = int(time.time()) + 7200
-    tasuki.env["CLAUDE_CODE_OAUTH_TOKEN"] = tasuki.env.pop("ANTHROPIC_API_KEY")
+    if agent == "claude":
+        tasuki.env["CLAUDE_CODE_OAUTH_TOKEN"] = tasuki.env.pop("ANTHROPIC_API_KEY")
     limit = {"status": "rejected", "reset": str(reset), "representative-claim": "five_hour"}
     refusals = {
         "claude": {
@@ -255,6 +258,7 @@ def test_out_of_quota_its_runner_pauses_until_the_reset_at_no_attempts_cost(
         "codex": {"error": {"type": "usage_limit_reached", "resets_at": reset}},
         "gemini": {"text": "You have exhausted your daily quota on this model."},
         "opencode": {"headers": {"retry-after": "7200"}},
+        "api": {"headers": {"retry-after": "7200"}},
     }
     model.script("reader", Move(status=429, **refusals[agent]), board("complete", summary="Fine."))
     task = add(tasuki, "reader", "--attempts", 1)
@@ -266,7 +270,7 @@ def test_out_of_quota_its_runner_pauses_until_the_reset_at_no_attempts_cost(
     runner, _, time_given = tasuki.json("show", task, env={"TZ": "UTC"})["waiting"].partition(
         ", until "
     )
-    assert runner == f"for the quota of {agent}"
+    assert runner.partition(" with the model ")[0] == f"for the quota of {agent}"
     if agent != "gemini":  # it names no time
         clock = datetime.fromisoformat(f"1970-01-01T{time_given[-8:]}Z").timestamp()
         assert (clock - reset) % 86400 < 120
@@ -275,9 +279,8 @@ def test_out_of_quota_its_runner_pauses_until_the_reset_at_no_attempts_cost(
 
 
 def test_a_passing_provider_error_is_tried_again(tasuki, model, agent, work):
-    failures = [Move(status=500, headers={"retry-after-ms": "1"})] * (
-        6 if agent == "opencode" else 1
-    )
+    own_attempts = {"opencode": 6, "api": 4}.get(agent, 1)
+    failures = [Move(status=500, headers={"retry-after-ms": "1"})] * own_attempts
     model.script("reader", *failures, board("complete", summary="Fine."))
     tasuki("wait", task := add(tasuki, "reader"))
     assert tasuki.outcomes(task) == ["transient", "completed"]

@@ -1,7 +1,7 @@
 """Real agents keep their conversations through a pause, and a person can take them over."""
 
 import pytest
-from support.machine import AGENTS
+from support.machine import EVERY_AGENT
 from support.scripted_model import Move, board, reading, writing
 from support.takeover import check_a_real_takeover
 from support.waiting import wait_until
@@ -9,7 +9,7 @@ from support.waiting import wait_until
 pytestmark = pytest.mark.sqlite
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", EVERY_AGENT)
 def test_pause_and_resume_keep_the_conversation_across_a_restart(tasuki, model, agent):
     model.serve(agent)
     tasuki.repo({"notes.txt": "SEEN BEFORE\n"})

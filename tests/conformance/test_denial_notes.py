@@ -1,17 +1,18 @@
 """The note that a person gives with `deny` reaches an agent whose protocol has no place for it."""
 
 import pytest
-from support.scripted_model import Move, board, shell
+from support.machine import BUILT_IN, label
+from support.scripted_model import board, farewell, shell
 from support.waiting import wait_until
 
 pytestmark = pytest.mark.sqlite
 
 
-@pytest.mark.parametrize("agent", ["codex", "gemini", "opencode"])
+@pytest.mark.parametrize("agent", ["codex", "gemini", "opencode", *BUILT_IN], ids=label)
 def test_the_agent_has_the_note_in_its_next_request(tasuki, model, agent):
     model.serve(agent)
     tasuki.profile("coder", runner=agent, sandbox="false")
-    model.script("coder", shell("python3 -c 1"), board("block", question="Enough?"), Move())
+    model.script("coder", shell("python3 -c 1"), board("block", question="Enough?"), farewell())
     task = tasuki.add("t", "--to", "coder")
     tasuki("wait", task, status=1)
 
@@ -23,4 +24,4 @@ def test_the_agent_has_the_note_in_its_next_request(tasuki, model, agent):
     assert model.asked["coder"][-1].text.count("Use the Makefile instead.") == 1
     assert len(tasuki.show(task)["comments"][0]["deliveries"]) == 1
     assert (run["outcome"], run["denied"]) == ("blocked", ["run: python3 -c 1"])
-    assert run["tokens"] == 3 * 1050
+    assert run["tokens"] == len(model.asked["coder"]) * 1050

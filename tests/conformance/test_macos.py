@@ -2,7 +2,7 @@
 
 import pytest
 from support.files import write
-from support.machine import AGENTS
+from support.machine import EVERY_AGENT
 from support.macos import simulate_macos
 from support.scripted_model import board, shell
 from support.waiting import is_alive
@@ -10,7 +10,7 @@ from support.waiting import is_alive
 pytestmark = pytest.mark.sqlite
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", EVERY_AGENT)
 def test_an_orphan_of_a_short_command_is_stopped(tasuki, model, agent):
     model.serve(agent)
     simulate_macos(tasuki)

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from support.files import write
-from support.machine import AGENTS
+from support.machine import EVERY_AGENT
 from support.paths import ROOT, TOOLS
 from support.requirements import require_program
 from support.scripted_model import Move, board, shell
@@ -21,6 +21,7 @@ FILES = {
     "codex": (".codex/config.toml", ".codex/config.toml"),
     "gemini": (".gemini/settings.json", ".gemini/settings.json"),
     "opencode": (".config/opencode/opencode.json", "opencode.json"),
+    "api": (".claude.json", ".mcp.json"),  # It has no file of its own.
 }
 # The pattern is not the secret, so the conversation has the secret only if the search finds it.
 SEARCH = """
@@ -29,7 +30,7 @@ SEARCH = """
 """
 
 
-@pytest.fixture(params=AGENTS)
+@pytest.fixture(params=EVERY_AGENT)
 def agent(request, tasuki, model):
     model.serve(request.param)
     tasuki.add_to_path(require_program("node", f"{TOOLS}/node/bin:{os.environ['PATH']}"))

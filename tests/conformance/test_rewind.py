@@ -3,14 +3,14 @@
 import json
 
 import pytest
-from support.machine import AGENTS
+from support.machine import EVERY_AGENT
 from support.rewinding import send_back
 from support.scripted_model import batch, board, writing
 
 pytestmark = pytest.mark.sqlite
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", EVERY_AGENT)
 def test_the_model_is_not_shown_the_abandoned_round(tasuki, model, agent):
     model.serve(agent)
     tasuki.profile("coder", runner=agent)

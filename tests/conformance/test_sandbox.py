@@ -5,12 +5,12 @@ import signal
 
 import pytest
 from support.files import write
-from support.machine import AGENTS
+from support.machine import EVERY_AGENT
 from support.ordinary_user import become_ordinary_user
 from support.package_index import package_index
 from support.requirements import require_program
 from support.sandbox_probes import Probes
-from support.scripted_model import Move, board, reading, shell, writing
+from support.scripted_model import Move, board, farewell, reading, shell, writing
 from support.typical_commands import COMMANDS, PROJECT
 from support.waiting import wait_until
 
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.sqlite
 PAUSE = board("block", question="Enough?")
 
 
-@pytest.fixture(params=AGENTS)
+@pytest.fixture(params=EVERY_AGENT)
 def agent(request, tasuki, model):
     model.serve(request.param)
     tasuki.profile("coder", runner=request.param)
@@ -170,7 +170,7 @@ def test_a_refusal_is_shown_asked_for_and_granted(tasuki, model, agent):
         reading(data / "set.txt"),
         shell("curl -sS http://packages.example.invalid/"),
         board("block", question="May I read the data?", read=[str(data)]),
-        Move(),
+        farewell(),
     )
     task = tasuki.add("t", "--to", "coder", "--repo", ".")
 

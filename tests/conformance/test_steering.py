@@ -6,15 +6,15 @@ import re
 import pytest
 from support.files import write
 from support.images import png
-from support.machine import AGENTS
+from support.machine import AGENTS, EVERY_AGENT
 from support.no_sandbox import forbid_only_tasukis_sandbox, forbid_sandboxes
-from support.scripted_model import Move, batch, board, reading, use, writing
+from support.scripted_model import Move, batch, board, farewell, reading, use, writing
 from support.waiting import wait_until
 
 pytestmark = pytest.mark.sqlite
 
 
-@pytest.fixture(params=AGENTS)
+@pytest.fixture(params=EVERY_AGENT)
 def agent(request, tasuki, model):
     model.serve(request.param)
     tasuki.profile("coder", runner=request.param)
@@ -75,12 +75,13 @@ def test_comments_and_images_arrive_once_and_before_the_next_step(tasuki, model,
         after_comments(tasuki, [mention], Move(text="That is all.")),
         after_comments(tasuki, ["As-it-hands-off"], board("complete", summary="Too early.")),
         board("block", question="Enough?"),
-        Move(),
+        farewell(),
         board("complete", summary="Done."),
     )
 
     assert tasuki.json("wait", task, status=1)["question"]["text"] == "Enough?"
-    first, _, stopped, attached, read, woken, refused, last = model.asked["coder"]
+    first, _, stopped, attached, read, woken, refused, *_ = model.asked["coder"]
+    last, so_far = model.asked["coder"][-1], len(model.asked["coder"])
     assert first.images == [red]
     assert "broken.png" in first.text
     assert sorted(path.name for path in work.iterdir()) == ["good", "notes.txt"]
@@ -103,7 +104,7 @@ def test_comments_and_images_arrive_once_and_before_the_next_step(tasuki, model,
     tasuki("answer", task, "Yes.")
     runs = tasuki.json("wait", task)["runs"]
 
-    resumed = model.asked["coder"][8]
+    resumed = model.asked["coder"][so_far]
     assert resumed.images == [red, blue]
     assert "person: Meanwhile" in resumed.text
     assert "you have not seen the last 1 yet" in resumed.text
@@ -123,13 +124,14 @@ def test_a_reader_without_the_sandbox_gets_a_comment_between_two_reads(tasuki, m
     task = tasuki.add("t", "--to", "reader", "--workspace", "dir:work")
     [run] = tasuki.json("wait", task)["runs"]
 
-    _, second, third, _ = model.asked["reader"]
+    _, second, third, *_ = model.asked["reader"]
     assert "person: Look-elsewhere" in second.text
     assert "the answer is 42" in third.text
-    assert (run["summary"], run["tokens"]) == ("Read.", 4 * 1050)
+    assert (run["summary"], run["tokens"]) == ("Read.", len(model.asked["reader"]) * 1050)
     assert runs_reached(tasuki) == [[1]]
 
 
+@pytest.mark.parametrize("agent", AGENTS, indirect=True)  # The built-in agent has no subagents.
 def test_a_comment_also_stops_a_subagents_edits(tasuki, model, agent, work):
     if agent == "codex":  # Its own sandbox would let it edit without a question.
         forbid_only_tasukis_sandbox(tasuki)

@@ -1,14 +1,14 @@
 """An agent that is paused in the middle of a command goes on with the same conversation."""
 
 import pytest
-from support.machine import AGENTS
+from support.machine import EVERY_AGENT
 from support.scripted_model import board, reading, shell
 from support.waiting import wait_until
 
 pytestmark = pytest.mark.sqlite
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", EVERY_AGENT)
 def test_a_command_that_ignores_sigterm_is_stopped(tasuki, model, agent):
     model.serve(agent)
     tasuki.repo({"notes.txt": "SEEN BEFORE\n"})

@@ -35,6 +35,7 @@ from pathlib import Path
 
 # Few processes need these parts of Tasuki, and their large libraries would slow down every fork.
 NOT_PRELOADED = {"__main__", "web", "mcp", "sdk_client", "sdk_transports", "ray", "postgres"}
+NOT_PRELOADED |= {"model_service", "fetch_script"}
 # These commands do need such a part.
 LARGE_COMMANDS = {"serve": "tasuki.web", "mcp": "tasuki.mcp"}
 # Tasuki imports these libraries only when it needs them, which is often.

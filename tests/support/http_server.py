@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 class Server:
     def __enter__(self):
-        respond = self.respond
+        stand_in = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
@@ -21,7 +21,8 @@ class Server:
                 request = json.loads(
                     self.rfile.read(int(self.headers["Content-Length"] or 0)) or "null"
                 )
-                status, headers, text = respond(self.path, request)
+                stand_in.authorization = self.headers["Authorization"]
+                status, headers, text = stand_in.respond(self.path, request)
                 self.send_response(status)
                 for name, value in ({"Content-Type": "application/json"} | headers).items():
                     self.send_header(name, value)

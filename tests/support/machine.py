@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 
 import psutil
+import pytest
 
 from support.files import write
 from support.fork_server import can_fork
@@ -19,6 +20,28 @@ from tasuki.services import task_details
 from tasuki.services.boards import open_board
 
 AGENTS = ("claude", "codex", "gemini", "opencode")
+
+
+class BuiltIn(str):
+    """The runner `api` with one provider. It equals "api", so that a test can use it as a name."""
+
+    def __new__(cls, provider, model):
+        agent = super().__new__(cls, "api")
+        agent.provider, agent.model, agent.label = (
+            provider,
+            f"{provider}:{model}",
+            f"api-{provider}",
+        )
+        return agent
+
+
+BUILT_IN = (
+    BuiltIn("anthropic", "claude-sonnet-4-5"),
+    BuiltIn("openai", "gpt-5.1"),
+    BuiltIn("google", "gemini-2.5-pro"),
+)
+# A conformance test has these parameters: each vendor's agent, and `api` with each provider.
+EVERY_AGENT = (*AGENTS, *(pytest.param(agent, id=agent.label) for agent in BUILT_IN))
 COMMAND_TIMEOUT = 240
 NO_AGENT = """#!/bin/sh
 echo 'this test gave no agent' >&2
@@ -37,6 +60,10 @@ import os, sys, pytest
 os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
 sys.exit(pytest.console_main())
 """
+
+
+def label(agent):
+    return getattr(agent, "label", agent)
 
 
 class Machine:
@@ -204,6 +231,8 @@ class Machine:
 
     def profile(self, name, **settings):
         """Write one of the user's own profiles."""
+        if isinstance(settings.get("runner"), BuiltIn):
+            settings.setdefault("model", settings["runner"].model)
         lines = "".join(f"{key}: {value}\n" for key, value in settings.items())
         write(self.home, {f"agents/{name}.md": f"---\n{lines}---\nYou are the {name}.\n"})
 

@@ -13,12 +13,21 @@ KEY = "dummy-key-for-tests"
 
 def set_up(name, tasuki, url):
     """Install the named agent on the machine, and point it to the scripted model at `url`."""
-    tasuki.add_to_path(require_program(name, TOOLS / "node_modules" / ".bin"))
+    if name != "api":
+        tasuki.add_to_path(require_program(name, TOOLS / "node_modules" / ".bin"))
     if name in ("codex", "gemini"):
         tasuki.add_to_path(require_program("node", f"{TOOLS}/node/bin:{os.environ['PATH']}"))
     variables, files = globals()[f"_{name}"](url)
     tasuki.env |= variables | {"NO_PROXY": "127.0.0.1"}
     write(tasuki.folder / "home", files)
+
+
+def _api(url):
+    return {
+        "ANTHROPIC_BASE_URL": url,
+        "OPENAI_BASE_URL": f"{url}/v1",
+        "GOOGLE_GEMINI_BASE_URL": url,
+    } | dict.fromkeys(("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY"), KEY), {}
 
 
 def _claude(url):

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from base64 import b64decode
+from base64 import b64decode, urlsafe_b64decode
 from dataclasses import dataclass, field, replace
 
 from support.http_server import Server
@@ -27,11 +27,17 @@ class Move:
     candidate: dict | None = None  # Gemini's API sends this in place of a whole reply.
     stream: list | None = None  # These events are sent in place of a whole reply.
     also: list = field(default_factory=list)  # The same reply makes these further calls.
+    is_farewell: bool = False
 
     def calls(self, name):
         """Return each tool call of the reply, by an id that begins with `name`."""
         moves = [move for move in (self, *self.also) if move.tool]
         return {f"{name}{number or ''}": move for number, move in enumerate(moves)}
+
+
+def farewell(text="Done."):
+    """A vendor's agent asks its model once more after a verdict. `api` does not, and skips this."""
+    return Move(text=text, is_farewell=True)
 
 
 def use(tool, **arguments):
@@ -77,7 +83,7 @@ def _objects(value):
 def _image_in(block):
     match block:
         case {"type": "image", "source": {"data": data}} | {"inlineData": {"data": data}}:
-            return b64decode(data)
+            return urlsafe_b64decode(data)  # It also reads the plain form.
         case {"type": "input_image", "image_url": url} | {"image_url": {"url": url}}:
             return b64decode(url.partition(",")[2])
     return None
@@ -321,6 +327,7 @@ class Chat(Asked):
         }
         yield {
             "id": name,
+            "model": self.model,
             "choices": [choice],
             "usage": {"prompt_tokens": move.tokens, "completion_tokens": OUTPUT_TOKENS},
         }
@@ -330,6 +337,72 @@ class Vertex(Anthropic):
     @property
     def model(self):
         return re.search(r"models/([^:]+)", self.path)[1]
+
+
+class ByBuiltInAgent:
+    """The runner `api` has the same tools with every provider, and its role in the system prompt."""
+
+    agent = "api"
+
+    @property
+    def text(self):
+        system = [self.body.get(key) for key in ("system", "instructions", "systemInstruction")]
+        return "\n".join([*_strings(system), super().text])
+
+    @property
+    def board_tools(self):
+        others = re.findall(r"\\n(\w+): ", json.dumps(self.body["tools"]))
+        own = {"read", "search", "edit", "write", "shell", "fetch", "other_tool"}
+        return (self.tools | set(others)) - own
+
+    def board(self, tool, arguments):
+        if tool in self.tools:
+            return Move(tool, arguments)
+        return use("other_tool", name=tool, arguments=arguments)
+
+    def shell(self, command):
+        return use("shell", command=command)
+
+    def write(self, path, text):
+        return use("write", path=path, content=text)
+
+    def read(self, path):
+        return use("read", path=path)
+
+
+class PlainResponses(Asked):
+    """The Responses API with ordinary function calls, and all the events that its SDK expects."""
+
+    conversation = "input"
+
+    @property
+    def tools(self):
+        return {tool["name"] for tool in self.body.get("tools", [])}
+
+    def events(self, move, name):
+        response = {"id": f"resp_{name}", "model": self.model, "created_at": 1, "output": []}
+        yield {"type": "response.created", "response": response | {"status": "in_progress"}}
+        items = [
+            {"type": "function_call", "id": f"fc_{call_id}", "call_id": call_id, "name": call.tool}
+            | {"arguments": json.dumps(call.arguments)}
+            for call_id, call in move.calls(name).items()
+        ]
+        for index, item in enumerate(items):
+            yield {"type": "response.output_item.added", "output_index": index, "item": item}
+            yield {"type": "response.output_item.done", "output_index": index, "item": item}
+        if not items:
+            place = {"item_id": f"msg_{name}", "output_index": 0, "content_index": 0}
+            yield {"type": "response.output_text.delta", "delta": move.text} | place
+        usage = {"input_tokens": move.tokens, "output_tokens": OUTPUT_TOKENS}
+        usage["total_tokens"] = move.tokens + OUTPUT_TOKENS
+        ending = {"status": "completed", "output": items, "usage": usage}
+        yield {"type": "response.completed", "response": response | ending}
+
+
+def _for_built_in_agent(api):
+    if api is Responses:
+        api = PlainResponses
+    return type(api.__name__, (ByBuiltInAgent, api), {})
 
 
 _APIS = {
@@ -367,11 +440,16 @@ class Model(Server):
             )
         if not (api := next((api for mark, api in _APIS.items() if mark in path), None)):
             return 404, {}, "{}"
+        if re.search(r'"name": "(block|ping)"', json.dumps(body.get("tools"))):
+            api = _for_built_in_agent(api)
         asked, move = api(path, body), Move()
         if asked.tools:
             role = (asked.text.partition("## Your role: ")[2] or "chat").split()[0]
             self.asked.setdefault(role, []).append(asked)
-            move = self.scripts[role].pop(0) if self.scripts.get(role) else move
+            script = self.scripts.get(role, [])
+            while script and asked.agent == "api" and getattr(script[0], "is_farewell", False):
+                script.pop(0)
+            move = script.pop(0) if script else move
             while callable(move):
                 move = move(asked)
         if move.hangs:

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from tasuki.domain.errors import Invalid, OverLimit
-from tasuki.worker.images import ImageBudget
+from tasuki.runners.images import ImageBudget
 
 
 def encoded(picture, kind="PNG", **options):

@@ -3,26 +3,19 @@
 Each tool is a class. Agents read its docstring, and the texts given to `about`, word for word.
 """
 
-import typing
-from dataclasses import MISSING, field, fields, is_dataclass
+from dataclasses import field
 from enum import StrEnum
 from typing import Any
 
 from tasuki.domain.errors import Invalid
-from tasuki.domain.fields import required_type
 from tasuki.domain.immutable import immutable
 from tasuki.domain.run_facts import RunFacts
 from tasuki.domain.runs import Ending
 from tasuki.domain.sandbox import MOST_OFFERED, SandboxAccess
 from tasuki.domain.states import Outcome, Status
+from tasuki.domain.tool_schemas import about
 
 _MAX_CHOICES = 20
-_JSON_TYPES = {str: "string", int: "integer", bool: "boolean", float: "number"}
-
-
-def about(text: str, default: Any = MISSING) -> Any:
-    """Declare an argument together with its description."""
-    return field(default=default, metadata={"description": text})
 
 
 class Part(StrEnum):
@@ -221,30 +214,3 @@ def _requested_access(call: Block) -> tuple[SandboxAccess, ...] | None:
     if len(access) > MOST_OFFERED:
         raise Invalid("sandbox_grants.too_many", most=MOST_OFFERED)
     return tuple(access)
-
-
-def describe_tool(name: str, tool: type[Any], more: str = "") -> dict[str, Any]:
-    """Return a tool as MCP lists it. `more` is added to its description."""
-    description = " ".join((tool.__doc__ or "").split())  # A docstring's line breaks mean nothing.
-    return {"name": name, "description": description + more, "inputSchema": schema(tool)}
-
-
-def schema(hint: Any) -> dict[str, Any]:
-    """Return the JSON Schema for a type."""
-    if is_dataclass(hint):
-        return _object_schema(hint)
-    if typing.get_origin(hint) is tuple:
-        return {"type": "array", "items": schema(typing.get_args(hint)[0])}
-    if isinstance(hint, type) and issubclass(hint, StrEnum):
-        return {"type": "string", "enum": list(hint)}
-    return {"type": _JSON_TYPES.get(hint, "object")}
-
-
-def _object_schema(cls: Any) -> dict[str, Any]:
-    properties = {}
-    required = []
-    for argument in fields(cls):
-        properties[argument.name] = schema(required_type(argument.type)) | dict(argument.metadata)
-        if argument.default is MISSING and argument.default_factory is MISSING:
-            required.append(argument.name)
-    return {"type": "object", "properties": properties, "required": required}

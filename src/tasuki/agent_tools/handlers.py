@@ -21,6 +21,7 @@ from tasuki.domain.profiles import Profile, key
 from tasuki.domain.runs import Ending
 from tasuki.domain.states import Cap
 from tasuki.domain.task_kinds import TaskKind
+from tasuki.domain.tool_schemas import ToolSpec, describe_tool
 from tasuki.secrets.masking import Mask
 from tasuki.store.listings import Filter
 
@@ -58,17 +59,16 @@ class ToolHandlers:
         }
         return [name for name in definitions.TOOLS if conditions.get(name, True)]
 
-    def describe(self) -> list[dict[str, Any]]:
-        """Return this run's tools as MCP lists them."""
+    def describe(self, *, with_roster: bool = True) -> list[ToolSpec]:
+        """Return this run's tools as MCP lists them. The roster is slow, as it reads files."""
         names = self.offered()
         additions = {
             "request_changes": f" Earlier steps: {', '.join(self.resolved.rework_targets)}."
         }
-        if "delegate" in names:
+        if "delegate" in names and with_roster:
             additions["delegate"] = f" Profiles:\n{self.roster()}"
         return [
-            definitions.describe_tool(name, definitions.TOOLS[name], additions.get(name, ""))
-            for name in names
+            describe_tool(name, definitions.TOOLS[name], additions.get(name, "")) for name in names
         ]
 
     def call(self, name: str, arguments: Any) -> Any:

@@ -23,6 +23,7 @@ from tasuki.domain.errors import Invalid, ProgramFailed, TasukiError
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import MIB
 from tasuki.domain.messages import Message, Text, some_of
+from tasuki.domain.profiles import API
 from tasuki.domain.project import Suite
 from tasuki.domain.sandbox import SandboxMode
 from tasuki.domain.states import Status
@@ -31,7 +32,7 @@ from tasuki.domain.text import one_line
 from tasuki.host import environment, locks, processes
 from tasuki.notifications.subscriptions import list_subscriptions
 from tasuki.runners.protocol import Runner
-from tasuki.services import mcp_status, sandbox_status
+from tasuki.services import mcp_status, provider_status, sandbox_status
 from tasuki.store.listings import Filter
 
 _MARKS = {"ok": "✓", "absent": "–", "warning": "!", "error": "✗"}
@@ -54,7 +55,7 @@ def doctor(app: App) -> None:
     Exits 1 if the board cannot work until something is fixed.
     """
     app.require_person()
-    findings = [*_agents(), *_programs(), *_board(app)]
+    findings = [*_agents(app), *_programs(), *_board(app)]
 
     documents = []
     lines = []
@@ -68,9 +69,10 @@ def doctor(app: App) -> None:
     sys.exit(any(finding.status == "error" for finding in findings))
 
 
-def _agents() -> Iterator[Finding]:
+def _agents(app: App) -> Iterator[Finding]:
     missing = []
-    for name in runners.agents():
+    programs = [name for name in runners.agents() if name != API]
+    for name in programs:
         try:
             runner = runners.load(name)
         except ProgramFailed as error:
@@ -82,11 +84,26 @@ def _agents() -> Iterator[Finding]:
         else:
             missing.append((name, runner))
 
+    providers = _providers(app)
+    has_no_agent = len(missing) == len(programs) and not providers
     for name, runner in missing:
-        if len(missing) == len(runners.agents()):
+        if has_no_agent:
             yield Finding(name, "warning", Message("doctor.not_on_path"), runner.INSTALL)
         else:  # One agent is enough.
             yield Finding(name, "absent", Message("doctor.not_on_path"))
+
+    yield from providers
+    if has_no_agent:
+        yield Finding(API, "warning", Message("api.not_set_up"), runners.load(API).INSTALL)
+    elif not providers:
+        yield Finding(API, "absent", Message("api.not_set_up"))
+
+
+def _providers(app: App) -> list[Finding]:
+    try:
+        return [Finding(API, *status) for status in provider_status.findings(app.builder.catalog())]
+    except TasukiError:
+        return []  # `_board` reports settings or a database that cannot be read.
 
 
 def _installed_agent(name: str, runner: Runner, path: str) -> Finding:

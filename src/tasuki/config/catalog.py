@@ -9,12 +9,12 @@ from functools import cached_property
 from pathlib import Path
 
 from tasuki import runners
-from tasuki.config import discovery, files, settings, trust
+from tasuki.config import discovery, files, models, settings, trust
 from tasuki.config.discovery import Entry, T
 from tasuki.config.profiles import read as read_profile
 from tasuki.domain.errors import Invalid, NotFound, Refused
 from tasuki.domain.messages import Message, Text, unknown
-from tasuki.domain.profiles import Profile, key
+from tasuki.domain.profiles import API, Profile, key
 from tasuki.domain.project import ProjectConfig
 from tasuki.host import vendors
 from tasuki.host.environment import Env
@@ -26,13 +26,23 @@ class Catalog:
     """Each kind of file is read once, when it is first needed."""
 
     def __init__(
-        self, home: Path, repo: Path | None, runner: str | None = None, env: Env = os.environ
+        self,
+        home: Path,
+        repo: Path | None,
+        runner: str | None = None,
+        env: Env = os.environ,
+        *,
+        model: str | None = None,
     ) -> None:
-        """`runner` runs the profiles that name no runner. `env` is the caller's environment."""
+        """`runner` runs the profiles that name no runner, with `model` unless they name one.
+
+        `env` is the caller's environment.
+        """
         self.home = home
         self.repo = repo
         self.notices: list[Text] = []  # These tell the person what was left out, and why.
         self._runner = runner
+        self._model = model
         self._search_path = env.get("PATH", os.defpath)
         self._virtual_env = env.get("VIRTUAL_ENV")
 
@@ -109,7 +119,9 @@ class Catalog:
             return profile.on_runner(self._default_runner)
         if profile.runner:
             return profile
-        return replace(profile, runner=self._default_runner)
+        if profile.model and models.names_a_provider(self.user, profile.model):
+            return replace(profile, runner=API)
+        return replace(profile, runner=self._default_runner, model=profile.model or self._model)
 
     def skill(self, name: str) -> str:
         """Return the folder of a skill."""
@@ -203,7 +215,8 @@ class Catalog:
         if self.user.runner:
             with files.errors_naming(self.home / "config.toml"):
                 runners.require(self.user.runner)
-        return self._runner or self.user.runner or runners.default(self._search_path)
+        chosen = self._runner or self.user.runner
+        return chosen or runners.default(self._search_path, has_model=bool(self.user.model))
 
     @cached_property
     def _tasuki_profiles(self) -> dict[str, Entry[Profile]]:
@@ -251,12 +264,19 @@ class Catalog:
             self.notices.append(notice)
 
 
-def for_run(home: Path, project: ProjectConfig, runner: str | None) -> Catalog:
-    """Return what a run can delegate to. A profile that names no runner gets the run's agent."""
+def for_run(
+    home: Path, project: ProjectConfig, runner: str | None, model: str | None = None
+) -> Catalog:
+    """Return what a run can delegate to. A profile that names no runner gets the run's agent.
+
+    With `api` it also gets the run's model, so that local work does not go to another provider.
+    """
     repo = Path(project.repo) if project.repo else None
     if runner in runners.BY_COMMAND:
         runner = None
-    return Catalog(home, repo, runner)
+    if runner != API:
+        model = None
+    return Catalog(home, repo, runner, model=model)
 
 
 def read_workflow(path: Path) -> Workflow:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tasuki import runners
-from tasuki.config import files, mcp_variables
+from tasuki.config import files, mcp_variables, models
 from tasuki.domain import formats
 from tasuki.domain.errors import Invalid, ProgramFailed
 from tasuki.domain.immutable import immutable
@@ -128,7 +128,7 @@ def _needed_variables(home: Path) -> list[str]:
     An entry cannot hold a pattern, so a pattern gives the names that are set at this moment.
     """
     wanted = [*_TASUKI_VARIABLES, *environment.NETWORK, *runners.possible_variables(os.environ)]
-    wanted += mcp_variables.of_all_servers(home)
+    wanted += [*mcp_variables.of_all_servers(home), *models.key_variables(home)]
     names = {name for name in wanted if "*" not in name}
     names.update(environment.only(os.environ, wanted))
     return sorted(names)

@@ -5,11 +5,12 @@ from dataclasses import field, replace
 from pathlib import Path, PurePosixPath
 
 from tasuki.config import files
-from tasuki.domain import branch_names, fields, mcp_rules
+from tasuki.domain import branch_names, fields, mcp_rules, providers
 from tasuki.domain.errors import Invalid
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
 from tasuki.domain.mcp_settings import ServerSettings
+from tasuki.domain.providers import ProviderSettings
 from tasuki.domain.sandbox import SandboxAccess, SandboxMode
 from tasuki.domain.tasks import Triage
 from tasuki.domain.text import folded
@@ -59,6 +60,7 @@ class GitSettings:
 @immutable
 class UserSettings:
     runner: str | None = None  # It runs the profiles that name no runner.
+    model: str | None = None  # The runner `api` uses it where nothing names another.
     editor: str | None = None  # This shell command opens a folder when its path is added.
     env: tuple[str, ...] = ()  # Every run gets these variables.
     triage: Triage = Triage.AUTO
@@ -68,6 +70,7 @@ class UserSettings:
     sandbox: UserSandboxSettings = field(default_factory=UserSandboxSettings)
     git: GitSettings = field(default_factory=GitSettings)
     mcp: dict[str, ServerSettings] = field(default_factory=dict)  # Profiles can name these servers.
+    providers: dict[str, ProviderSettings] = field(default_factory=dict)
 
 
 @immutable
@@ -113,7 +116,7 @@ def of_user(home: Path) -> UserSettings:
         _check_git(settings.git)
         for name, server in settings.mcp.items():
             _check_server(name, server)
-    return settings
+        return replace(settings, providers=providers.checked(settings.providers))
 
 
 def resources(home: Path) -> tuple[str, ...]:
@@ -135,6 +138,8 @@ def of_repo(repo: Path) -> RepoSettings:
         _refuse_sandbox_mode(table)
         if "mcp" in map(folded, table):
             raise Invalid("mcp_settings.only_for_user")
+        if {"model", "providers"} & set(map(folded, table)):
+            raise Invalid("api.only_for_user")
         settings = fields.read(RepoSettings, table)
         _check_sandbox(settings.sandbox, folders.home())
         _check_git(settings.git)

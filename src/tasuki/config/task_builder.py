@@ -10,12 +10,13 @@ from typing import Self
 from tasuki import runners
 from tasuki.board import Board
 from tasuki.board.tasks.new_task import ME, NewTask, with_reviewer
+from tasuki.config import models
 from tasuki.config.attachments import AttachmentReader
 from tasuki.config.catalog import Catalog
 from tasuki.config.new_workspace import parse_workspace
 from tasuki.domain.errors import Invalid, NotFound, ProgramFailed
 from tasuki.domain.messages import Message, Text
-from tasuki.domain.profiles import COMMAND, DECOMPOSER, Profile
+from tasuki.domain.profiles import API, COMMAND, DECOMPOSER, Profile
 from tasuki.domain.project import ProjectConfig, Suite
 from tasuki.domain.task_input import TaskInput
 from tasuki.domain.task_kinds import TaskKind
@@ -63,6 +64,7 @@ class TaskBuilder:
         self.profile = cache(self._load_profile)
         self.project = cache(self._load_project)
         self.check_servers = cache(self._check_servers)
+        self.check_model = cache(self._check_model)
         self._show_checks = cache(self._add_check_notices)
         self._checkout = cache(self._find_checkout)
         self._workspace = cache(self._choose_workspace)
@@ -156,7 +158,8 @@ class TaskBuilder:
 
         profile = None
         if task_input.to:
-            profile = self.profile(repo, task_input.to)
+            profile = self._for_model(self.profile(repo, task_input.to), repo, task_input.model)
+            self.check_model(profile, task_input.model)
         project = self._project_for(workspace, repo)
         if profile:
             self.check_servers(profile, workspace.user_folder, project.repo)
@@ -187,7 +190,23 @@ class TaskBuilder:
         profiles = [*new.step_profiles.values(), *new.candidates]
         for runner in {profile.runner or COMMAND for profile in profiles}:
             if not runners.locate(runner):
-                raise ProgramFailed("new_tasks.no_agent", problem=runners.not_installed(runner))
+                problem, path = runners.not_installed(runner), self._home / "config.toml"
+                raise ProgramFailed("new_tasks.no_agent", problem=problem, path=path)
+
+    def _check_model(self, profile: Profile, model: str | None) -> None:
+        """Refuse a model that the built-in agent cannot use. Other hosts have other settings."""
+        if profile.runner == API and not self._shared_uid:
+            models.choose(self._home, model or profile.model, self._env)
+
+    def _for_model(self, profile: Profile, repo: str | None, model: str | None) -> Profile:
+        """Put a profile that names no runner on `api`, if the task's model is for that."""
+        catalog = self.catalog(repo)
+        if not model or not models.names_a_provider(catalog.user, model):
+            return profile
+        _, as_written = catalog.entry(profile.name)
+        if as_written.runner:
+            return profile
+        return profile.on_runner(API)
 
     def _check_servers(self, profile: Profile, user_folder: str | None, repo: str | None) -> None:
         """Refuse a profile that names an unknown MCP server, and note the untrusted ones."""

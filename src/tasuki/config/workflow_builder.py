@@ -6,11 +6,11 @@ Every workflow that a person starts is built here: by a command, by a schedule o
 from dataclasses import replace
 
 from tasuki.board.tasks.new_task import ME, NewTask, as_workflow
-from tasuki.config import candidate_profiles
+from tasuki.config import candidate_profiles, models
 from tasuki.config.candidate_profiles import on_agents
 from tasuki.config.task_builder import TaskBuilder
 from tasuki.domain.errors import Invalid
-from tasuki.domain.profiles import RESOLVER, REVIEWER, Profile
+from tasuki.domain.profiles import API, RESOLVER, REVIEWER, Profile
 from tasuki.domain.task_input import STAFFING_OPTIONS, TaskInput
 from tasuki.domain.tasks import Action
 from tasuki.domain.text import folded, one_line
@@ -41,6 +41,8 @@ def build_workflow(
         if getattr(task_input, name):
             raise Invalid("workflow_requests.staffing_option", option=name)
     best_of_step = workflow.best_of_step()
+    if not agent and models.names_a_provider(builder.catalog().user, task_input.model):
+        agent = API
     agents = candidate_profiles.read_agents(agent, best_of_step, task_input.model)
     if task_input.reviewer and folded(task_input.reviewer) == ME:
         workflow = with_review(workflow, None)
@@ -66,6 +68,9 @@ def build_workflow(
     profiles = _step_profiles(builder, workflow, task_input.repo, agents)
     for profile in [*profiles.values(), *root.candidates]:
         builder.check_servers(profile, root.workspace.user_folder, root.project.repo)
+    for step in workflow.steps:
+        if step.profile:
+            builder.check_model(profiles[step.profile], step.model or task_input.model)
     if lands:
         root = replace(root, resolver=on_agents(builder.profile(task_input.repo, RESOLVER), agents))
     return as_workflow(root, workflow, profiles)

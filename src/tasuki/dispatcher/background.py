@@ -52,13 +52,14 @@ def work(board: Board, lock: int | None, jobs: int) -> None:
 def _environment(board: Board) -> dict[str, str]:
     """Pass on only what some run could need, because this outlives the caller's shell."""
     from tasuki import runners
-    from tasuki.config import mcp_variables
+    from tasuki.config import mcp_variables, models
     from tasuki.host import logs
 
     allowed = [
         *environment.BASICS,
         *environment.PUBLISHING,
         *runners.possible_variables(os.environ),
+        *models.key_variables(board.folder.home),
         *passed_variables(board),
         *mcp_variables.possible_variables(board.folder.home, profiles_with_servers(board)),
         logs.VERBOSE,

@@ -8,6 +8,7 @@ from tasuki.domain.immutable import immutable
 from tasuki.domain.text import folded
 
 COMMAND = "command"  # This runner starts a shell command, and no agent.
+API = "api"  # This runner is the built-in agent, which needs only a model.
 PERSON = "person"  # A run that a person did has this as its profile.
 
 # Tasuki gives work to these profiles automatically.

@@ -62,6 +62,9 @@ PUBLISHING = names("""
     GIT_CONFIG_COUNT GIT_CONFIG_KEY_* GIT_CONFIG_VALUE_* GNUPGHOME DBUS_SESSION_BUS_ADDRESS
 """)
 
+# With these, no command of an agent waits for a key.
+UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat", "GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0"}
+
 
 def only(env: Env, allowed: Iterable[str]) -> dict[str, str]:
     """Return the variables that are allowed, by their name or by a pattern such as `LC_*`.

@@ -20,6 +20,7 @@ _OWN_ENTRIES = {
     "config.toml",
     "demo",
     "host",
+    "models",
     "sandbox-tried",
     "skills",
     "tokens",
@@ -134,6 +135,10 @@ class BoardFolder:
 
     def run(self, run_id: int) -> Path:
         return self.path / "runs" / str(run_id)
+
+    def conversations(self, task_id: int) -> Path:
+        """Return the folder in which the built-in agent keeps a task's conversations."""
+        return self.path / "conversations" / str(task_id)
 
     def test_reports(self, run_id: int) -> Path:
         return self.run(run_id) / "reports"

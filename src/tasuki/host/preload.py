@@ -16,7 +16,7 @@ _DELAY = 1.0  # A process that ends within this many seconds does not pay for th
 _FRONT_DOORS = {"__main__", "api", "cli", "mcp", "web"}
 _OPTIONAL = {"postgres", "postgres_connection", "ray"}  # These need an extra that may be missing.
 _LARGE = {"sdk_client", "sdk_transports"}  # A run that needs these loads them before its agent.
-_FOR_OTHERS = {"reporters"}  # A project's own test runner loads these.
+_FOR_OTHERS = {"reporters", "model_service", "fetch_script"}  # Other processes load these.
 _LEFT_OUT = _FRONT_DOORS | _OPTIONAL | _LARGE | _FOR_OTHERS
 
 

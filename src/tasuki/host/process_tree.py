@@ -59,6 +59,12 @@ def set_limit_mark(token: str) -> None:
             resource.setrlimit(_RLIMIT_LOCKS, (_limit_for(token), resource.RLIM_INFINITY))
 
 
+def leave() -> None:
+    """Remove the mark from a detached process that a worker has started for all runs."""
+    if marks_with_a_limit():
+        resource.setrlimit(_RLIMIT_LOCKS, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+
+
 def tracking_folder(run_folder: Path) -> Path:
     """Return the folder that a run's shells read a start-up file from, where there is no Linux."""
     return run_folder / "processes"

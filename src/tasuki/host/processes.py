@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -59,6 +60,7 @@ class Child:
 
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self._process = process
+        self._has_closed_output = False
         # `lines` yields None at once when a caller waits at one of these. Add them before reading.
         self.listeners: list[socket.socket] = []
 
@@ -121,6 +123,7 @@ class Child:
                     continue
                 chunk = os.read(pipe, 1 << 20)
                 if not chunk:
+                    self._has_closed_output = True
                     break
                 *lines, rest = chunk.split(b"\n")
                 for line in lines:
@@ -129,6 +132,13 @@ class Child:
                 unfinished += rest[: _LONGEST_LINE - len(unfinished)]
         if unfinished:
             yield unfinished.decode(errors="replace")
+
+    def discard_further_output(self) -> None:
+        """Let a server that the program has left behind print. A closed pipe would end it."""
+        assert self._process.stdout
+        if not self._has_closed_output:
+            pipe = os.dup(self._process.stdout.fileno())
+            threading.Thread(target=_drain, args=[pipe], daemon=True).start()
 
     def wait(self) -> int:
         return self._process.wait()
@@ -177,6 +187,7 @@ def stream(
                 on_line(line)
             if time.monotonic() > deadline:
                 child.kill()
+        child.discard_further_output()
         return child.wait()
 
 
@@ -235,6 +246,12 @@ def _start(
     assert process.stdout
     with process.stdout:
         yield Child(process)
+
+
+def _drain(pipe: int) -> None:
+    while os.read(pipe, 1 << 16):
+        pass
+    os.close(pipe)
 
 
 def _own_pid(pid: int) -> int:

@@ -39,15 +39,21 @@ def agent_files(vendor: str, folder: Path, *, follow_links: bool) -> list[Path]:
     return sorted({path for path in paths if path.suffix.lower() == suffix})
 
 
+def skill_places(repo: Path) -> list[Path]:
+    """List the folders in which a repository may keep skills."""
+    return [repo / f".{name}" / "skills" for name in ("tasuki", "agents", *NAMES)]
+
+
 def skill_folders(home: Path, repo: Path | None) -> list[Path]:
     """List the folders of all skills: first the repository's, then Tasuki's, then the user's."""
     in_repo = []
     if repo:
-        in_repo = [repo / f".{name}" for name in ("tasuki", "agents", *NAMES)]
+        in_repo = skill_places(repo)
+    of_user = [top / "skills" for top in (home, Path.home() / ".agents", *map(user_folder, NAMES))]
 
     folders = []
-    for place in [*in_repo, home, Path.home() / ".agents", *map(user_folder, NAMES)]:
-        for file in sorted(place.glob("skills/[!.]*/SKILL.md")):
+    for place in [*in_repo, *of_user]:
+        for file in sorted(place.glob("[!.]*/SKILL.md")):
             # A link in a repository must not bring in a file from outside it.
             if repo and place in in_repo and not file.resolve().is_relative_to(repo):
                 continue

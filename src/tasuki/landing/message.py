@@ -34,9 +34,13 @@ def committer_for(work: Workspace) -> Profile | None:
         if member.kind is TaskKind.COMMIT and member.profile:
             return resolve_task(board, member.id).profile
 
-    agents = [member.runner for member in members if member.by_agent]
+    agents = [member for member in members if member.by_agent]
+    runner = model = None
+    if agents:
+        runner = agents[0].runner
+        model = agents[0].model_on(runner, resolve_task(board, agents[0].id).profile)
     project = resolve_task(board, work.task.id).project
-    profiles = catalog.for_run(board.folder.home, project, next(iter(agents), None))
+    profiles = catalog.for_run(board.folder.home, project, runner, model)
     committer = profiles.profile(COMMITTER)
     if agents or committer.runner == COMMAND:
         return committer

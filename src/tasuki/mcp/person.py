@@ -4,10 +4,11 @@ from typing import Any
 
 from anyio import to_thread
 
-from tasuki.agent_tools import definitions, replies
+from tasuki.agent_tools import replies
 from tasuki.domain import fields
 from tasuki.domain.errors import NotFound, Refused
 from tasuki.domain.messages import as_message, unknown
+from tasuki.domain.tool_schemas import ToolSpec, describe_tool
 from tasuki.host.folders import BoardFolder
 from tasuki.mcp.person_tools import checkpoints, control, files, new_work, next_steps, reading
 from tasuki.mcp.person_tools.call import Call
@@ -30,8 +31,8 @@ class PersonTools:
         self._folder = folder
         self._relayed_runs: set[int] = set()
 
-    def describe(self) -> list[dict[str, Any]]:
-        return [definitions.describe_tool(name, tool.arguments) for name, tool in TOOLS.items()]
+    def describe(self) -> list[ToolSpec]:
+        return [describe_tool(name, tool.arguments) for name, tool in TOOLS.items()]
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
         if name not in TOOLS:

@@ -4,6 +4,7 @@ Each built-in agent has a package here, with its runner in `runner.py`. Other pa
 by an entry point.
 """
 
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, cast
 
 from tasuki.domain.errors import Invalid, NotFound, ProgramFailed
 from tasuki.domain.messages import Message, unknown
-from tasuki.domain.profiles import COMMAND
+from tasuki.domain.profiles import API, COMMAND
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -22,18 +23,18 @@ if TYPE_CHECKING:
 
 _AGENTS = ("claude", "codex", "gemini", "opencode")  # The first one installed is the default.
 BY_COMMAND = ("acp", COMMAND)  # For these, the profile names the program.
-_BUILT_IN = (*_AGENTS, *BY_COMMAND)
+_BUILT_IN = (*_AGENTS, API, *BY_COMMAND)
 
 
 def agents() -> list[str]:
     """Name the runners that have a program of their own, including those of other packages."""
-    return [*_AGENTS, *_plugins()]
+    return [*_AGENTS, API, *_plugins()]
 
 
 def require(name: str, noun: str = "runner", *, by_command: bool = False) -> None:
     """Refuse an unknown name. With `by_command`, the runners in `BY_COMMAND` count too."""
     others = BY_COMMAND if by_command else ()
-    if name in _AGENTS or name in others:  # This saves a slow search of the installed packages.
+    if name in (*_AGENTS, API, *others):  # This saves a slow search of the installed packages.
         return
     if name not in _plugins():
         raise NotFound(unknown(noun, name, [*agents(), *others]))
@@ -93,6 +94,8 @@ def locate(name: str, path: str | None = None) -> str | None:
     """Return the path of a runner's program, or None if it is not installed."""
     import shutil
 
+    if name == API:
+        return sys.executable
     # A built-in agent is named after its program, so `add` need not import its runner.
     if name in _AGENTS:
         return shutil.which(name, path=path)
@@ -109,14 +112,16 @@ def installed() -> list[str]:
     return names
 
 
-def default(path: str | None = None) -> str:
-    """Name the first agent that is installed, or else the first built-in one."""
+def default(path: str | None = None, *, has_model: bool = False) -> str:
+    """Name the first agent that is installed. With none, a user who has set a model gets `api`."""
     for name in _AGENTS:
         if locate(name, path):
             return name
     for name in _plugins():  # The search for these is slow, so it comes last.
         if locate(name, path):
             return name
+    if has_model:
+        return API
     return _AGENTS[0]
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from tasuki.domain.errors import ProgramFailed
 from tasuki.domain.immutable import immutable
 from tasuki.domain.limits import Limits
 from tasuki.domain.messages import Message, Text
+from tasuki.domain.providers import Model
 from tasuki.domain.runs import Ending, Speaker, Usage
 from tasuki.domain.text import tail
 from tasuki.host.environment import Env
@@ -38,6 +39,17 @@ class McpServer:
     argv: Sequence[str]
     env: Env
     tools: Sequence[str]  # The server offers these, by its own names for them.
+
+
+@immutable
+class BuiltIn:
+    """What only the built-in agent needs. Its `Turn.instructions` are its whole system prompt."""
+
+    model: Model
+    home: Path
+    conversations: Path  # This folder is for the task's conversations.
+    briefing: Path  # This is also the turn's prompt, unless Tasuki has more to say.
+    board: Callable[[str, dict[str, Any]], dict[str, Any]]  # It answers a request of MCP.
 
 
 def _nothing_is_missing(_seconds: float) -> list[str]:
@@ -88,6 +100,8 @@ class Turn:
     # The model gets these with the prompt. The conversation has not had them yet.
     images: Sequence[Image] = ()
     steering: Steering = field(default_factory=Steering)  # This has what arrives during the turn.
+    is_reminder: bool = False  # The agent has stopped without a verdict, and is asked for one.
+    built_in: BuiltIn | None = None
 
     @property
     def box(self) -> "Box | None":

@@ -4,8 +4,9 @@ from typing import Any
 
 # The first of these that a call has says most about it.
 _MAIN_ARGUMENTS = (
-    *("command", "file_path", "filePath", "pattern", "url", "query"),
+    *("command", "file_path", "filePath", "pattern", "path", "url", "query"),
     *("summary", "question", "text", "reason", "title", "skill", "subject", "description"),
+    "name",
 )
 
 

@@ -29,8 +29,6 @@ if TYPE_CHECKING:
     from tasuki.sandbox.network.listeners import Network
 
 _SHIM = Path(__file__).with_name("shim.py")
-# An agent sets such variables so that no command waits for a key, but the shim passes none on.
-_UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat", "GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0"}
 _NOTICE = (
     "[tasuki] The sandbox refused {kind} {target}. If you cannot do without it, call the tasuki "
     "tool `block` with a question, and name it in the argument `{argument}`.\n"
@@ -92,7 +90,8 @@ class Box:
 
         They wait until the sandbox is started.
         """
-        variables = {**self._owner.variables(), **_UNATTENDED}
+        # The agent sets such variables too, but the shim passes none of its own on.
+        variables = {**self._owner.variables(), **environment.UNATTENDED}
         folder = self._folder / "bin"
         for name, options in (("bash", ["--notices"]), ("git", [])):
             command = shlex.join(self._shim_command([*options, name], variables))

@@ -22,6 +22,7 @@ class Purpose(StrEnum):
     """Why a process is started, which says whose code it may run."""
 
     AGENT = "agent"  # An agent's own program.
+    AGENT_TOOL = "tool"  # A command or a file tool of the built-in agent.
     SHELL_TASK = "shell task"  # The command of a task or of a profile.
     CHECK = "check"  # A test or a linter, or a probe of the project's tools.
     SETUP = "set-up"  # The installation of the project's dependencies.

@@ -35,7 +35,8 @@ def run(ctx: RunContext) -> Ending:
             ctx.inbox.before_start()
         return runner.run(turn, ctx.transcript)
 
-    _require_program(runner_name, turn)
+    if not turn.built_in:
+        _require_program(runner_name, turn)
 
     from tasuki.worker import agent_trust
 
@@ -138,7 +139,7 @@ def _remind(ctx: RunContext, runner: Runner, first_turn: Turn, first_ending: End
     if transcript.conversation_id == first_turn.conversation:
         paid += first_turn.paid
     turn = replace(first_turn, prompt=prompt, conversation=transcript.conversation_id, paid=paid)
-    ending = _take_turn(ctx, runner, turn)
+    ending = _take_turn(ctx, runner, replace(turn, is_reminder=True))
 
     # The agent's first message holds the work. The second tends to be an apology.
     summaries = dict.fromkeys([first_ending.summary, ending.summary])

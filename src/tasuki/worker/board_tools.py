@@ -31,6 +31,13 @@ def serve(ctx: RunContext) -> None:
     socket.serve(ctx.folder / "socket", tools.handle)
 
 
+def answer(ctx: RunContext, method: str, params: JsonObject) -> JsonObject:
+    """Answer a request of MCP for the built-in agent, whose tools the worker carries out itself."""
+    server = ctx.switchboard.servers[BOARD_SERVER]
+    assert isinstance(server, _McpServer)
+    return server.result_of(method, params)
+
+
 def roster(ctx: RunContext) -> str:
     """List the profiles that the run may hand work to, for its agent to choose from."""
     profiles = ctx.catalog.profiles
@@ -62,7 +69,7 @@ class _Tools:
     def _handle(self, name: str, arguments: Any) -> Any:
         try:
             if name == socket.DESCRIBE:
-                return self._handlers.describe()
+                return self._handlers.describe(with_roster=arguments.get("with_roster", True))
             return self._handlers.call(name, arguments)
         except ImportError as error:
             # The agent cannot hand off its work here, and must not be blamed for that.
@@ -115,13 +122,16 @@ class _McpServer:
         return {"serverInfo": {"name": BOARD_SERVER, "version": "1"}, "capabilities": {"tools": {}}}
 
     def answer(self, request: Request) -> JsonObject:
-        if request.method == "tools/list":
-            return {"tools": self._tools.handle(socket.DESCRIBE, {})}
-        if request.method != "tools/call":
+        return self.result_of(request.method, request.params)
+
+    def result_of(self, method: str, params: JsonObject) -> JsonObject:
+        if method == "tools/list":
+            return {"tools": self._tools.handle(socket.DESCRIBE, params)}
+        if method != "tools/call":
             raise no_such_method()
 
-        name = str(request.params.get("name"))
-        arguments = request.params.get("arguments") or {}
+        name = str(params.get("name"))
+        arguments = params.get("arguments") or {}
         try:
             reply = socket.reply_for_model(self._tools.handle, name, arguments)
             return text_result(self._ctx.inbox.with_news(reply))

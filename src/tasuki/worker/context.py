@@ -87,7 +87,9 @@ class RunContext:
         """Return the profiles that the run can hand work to."""
         from tasuki.config import catalog
 
-        return catalog.for_run(self.board.folder.home, self.project, self.run.runner)
+        return catalog.for_run(
+            self.board.folder.home, self.project, self.run.runner, self.run.model
+        )
 
     @cached_property
     def switchboard(self) -> "Switchboard":

@@ -15,9 +15,9 @@ from tasuki.domain.history import Attachment, Comment
 from tasuki.domain.profiles import PERSON
 from tasuki.domain.runs import Ending, Speaker
 from tasuki.domain.text import clip, fair_shares, one_line, size
+from tasuki.runners.images import ImageBudget
 from tasuki.runners.protocol import Turn
 from tasuki.runners.steering import Image, News, Steering
-from tasuki.worker.images import ImageBudget
 
 if TYPE_CHECKING:
     from tasuki.worker.context import RunContext

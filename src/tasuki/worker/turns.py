@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from tasuki import runners
+from tasuki.agent_loop.context_window import ContextWindow
 from tasuki.agent_tools import skills, socket
 from tasuki.agent_tools.briefing import briefing
 from tasuki.board.read.attachments import get_content
@@ -14,13 +15,15 @@ from tasuki.board.read.briefing_data import get_briefing_data
 from tasuki.domain.history import Attachment
 from tasuki.domain.mcp_rules import BOARD_SERVER
 from tasuki.domain.messages import Message
-from tasuki.domain.profiles import COMMAND, Profile
+from tasuki.domain.profiles import API, COMMAND, Profile
 from tasuki.domain.runs import conversation_to_resume
 from tasuki.host import environment
-from tasuki.runners.protocol import Runner, Turn
+from tasuki.runners.protocol import BuiltIn, Runner, Turn
 from tasuki.sandbox.commands import Sandbox
 from tasuki.worker import board_tools, permissions, sandboxing
 from tasuki.worker.context import RunContext
+
+_BRIEFING = "briefing.md"
 
 
 def first_turn(ctx: RunContext, runner: Runner) -> Turn:
@@ -42,11 +45,16 @@ def first_turn(ctx: RunContext, runner: Runner) -> Turn:
     instructions = ""
     if ctx.resolved.profile:  # A profile's own command may be an agent too.
         instructions = _read_instructions(ctx, runner)
-    prompt = _write_briefing(ctx, runner, sandbox, given, instructions)
+    built_in = None
+    if runner_name == API:
+        built_in = _for_built_in_agent(ctx, model)
+    prompt = ctx.folder / _BRIEFING
+    write_briefing = partial(_write_briefing, ctx, runner, sandbox, instructions, built_in)
+    instructions = write_briefing()
     # What came meanwhile may or may not be in the briefing, and the agent must get it just once.
     while ctx.resolved.profile and ctx.inbox.leave_to_briefing():
         _copy_attachments(ctx, get_briefing_data(ctx.board, ctx.task.id).attachments)
-        prompt = _write_briefing(ctx, runner, sandbox, given, instructions)
+        write_briefing()
 
     login = runners.variables(runner, os.environ, model, checkout)
     for_commands = environment.only(os.environ, profile.env) | ctx.env
@@ -86,6 +94,7 @@ def first_turn(ctx: RunContext, runner: Runner) -> Turn:
         checkout=checkout,
         sandbox=sandbox,
         subfolder=ctx.project.folder,
+        built_in=built_in,
     )
     if not runners.steers(runner_name):
         return turn
@@ -131,19 +140,46 @@ def _trusts(ctx: RunContext, privilege: Message) -> bool:
     return agent_trust.trusts(ctx, privilege)
 
 
+def _for_built_in_agent(ctx: RunContext, model: str | None) -> BuiltIn:
+    from tasuki.config import models
+
+    folder = ctx.board.folder
+    chosen = models.choose(folder.home, model, os.environ)
+    ctx.mask.learn([chosen.provider.key or ""])  # Its variable can have any name.
+    conversations = folder.conversations(ctx.task.id)
+    board = partial(board_tools.answer, ctx)
+    return BuiltIn(chosen, folder.home, conversations, ctx.folder / _BRIEFING, board)
+
+
 def _write_briefing(
-    ctx: RunContext, runner: Runner, sandbox: Sandbox, given: Path, instructions: str
-) -> Path:
-    if hasattr(runner, "INSTRUCTIONS"):
-        instructions = ""  # The runner puts them where its program keeps its own.
-    is_confined = sandboxing.holds_commands(runner, sandbox)
+    ctx: RunContext, runner: Runner, sandbox: Sandbox, instructions: str, built_in: BuiltIn | None
+) -> str:
+    """Write the file, and return the instructions that the runner itself gives its agent."""
+    for_runner = ""
+    if hasattr(runner, "INSTRUCTIONS"):  # It puts them where its program keeps its own.
+        for_runner, instructions = instructions, ""
     roster = ""
     if ctx.task.rules.must_delegate:
         roster = board_tools.roster(ctx)
-    path = ctx.folder / "briefing.md"
-    proof = ctx.observations.proof
-    text = briefing(
-        ctx.board, ctx.workspace, given, roster, instructions, is_confined=is_confined, proof=proof
+    place = ""
+    if built_in:  # A model that knows the full path spells it out in every call, and often wrongly.
+        place = "The current folder"
+    written = briefing(
+        ctx.board,
+        ctx.workspace,
+        ctx.given,
+        roster,
+        instructions,
+        is_confined=sandboxing.holds_commands(runner, sandbox),
+        proof=ctx.observations.proof,
+        place=place,
     )
-    path.write_text(text, "utf-8")
-    return path
+
+    room = ctx.board.limits.briefing
+    if built_in:
+        window = ContextWindow(built_in.model.provider.settings.context)
+        for_runner, text = written.in_two_parts(min(room, window.briefing_bytes))
+    else:
+        text = written.text(room)
+    (ctx.folder / _BRIEFING).write_text(text, "utf-8")
+    return for_runner

@@ -60,6 +60,7 @@ def clean_up(board: Board, options: CleanupOptions) -> Iterator[CleanupResult]:
 
     _empty_trash(board)
     _remove_files_of_ended_runs(board)
+    _remove_ended_conversations(board)
     failures = compaction.compact_ended(board, options.uncommitted, options.discard)
     for workspace_id, error in failures:
         ref = Workspace(board, workspace_id).ref
@@ -196,6 +197,14 @@ def _remove_files_of_ended_runs(board: Board) -> None:
         is_old = lock.stat().st_mtime * 1000 < board.now() - _NEW_LOCK_MS
         if is_old and lock.name not in live_tokens and not locks.is_held(lock):
             lock.unlink(missing_ok=True)
+
+
+def _remove_ended_conversations(board: Board) -> None:
+    """Remove the built-in agent's conversations. A task that runs again then starts a new one."""
+    for task_id in _ids_in(board.folder.conversations(0).parent):
+        with suppress(TasukiError):
+            if board.task(board.task(task_id).owner).status.ended:
+                disk.delete_folder(board.folder.conversations(task_id))
 
 
 def _ids_in(folder: Path) -> list[int]:

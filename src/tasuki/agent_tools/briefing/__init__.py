@@ -8,7 +8,7 @@ from pathlib import Path
 from tasuki.agent_tools.briefing import goal, history, memory
 from tasuki.agent_tools.briefing.files import attachments_section, proof_section, workspace_sections
 from tasuki.agent_tools.briefing.sandbox import sandbox_section
-from tasuki.agent_tools.briefing.sections import Section, fit
+from tasuki.agent_tools.briefing.sections import Briefing, Section
 from tasuki.board import Board
 from tasuki.board.read.briefing_data import get_briefing_data
 from tasuki.board.read.resolved_task import resolve_task
@@ -26,20 +26,29 @@ def briefing(
     *,
     is_confined: bool = False,
     proof: Proof | None = None,
-) -> str:
-    """Return the briefing for the task of a workspace, in Markdown.
+    place: str = "",
+) -> Briefing:
+    """Return the briefing for the task of a workspace.
 
     `inputs_folder` is where a run has its copies of the attachments and skills. `roster` describes
     the profiles that it can hand work to, and `instructions` are the repository's. `is_confined`
     says that its commands run in the sandbox. `proof` is about the work that it is to review.
+    `place` is what the workspace is called, if not by its path.
     """
     resolved = resolve_task(board, workspace.task.id)
     data = get_briefing_data(board, workspace.task.id)
 
     sections = [
         *goal.goal_sections(resolved, data, inputs_folder),
-        Section("The repository's instructions", instructions, "the files have it all"),
-        Section("Profiles that you can hand work to", roster, "the delegate tool lists them too"),
+        Section(
+            "The repository's instructions", instructions, "the files have it all", is_standing=True
+        ),
+        Section(
+            "Profiles that you can hand work to",
+            roster,
+            "the delegate tool lists them too",
+            is_standing=True,
+        ),
         *history.feedback_sections(data),
         *history.dependency_sections(data),
         *history.attempt_sections(resolved.task, data),
@@ -55,5 +64,5 @@ def briefing(
     sections.append(attachments_section(data, inputs_folder))
     if is_confined and resolved.task.by_agent:
         sections.append(sandbox_section(resolved))
-    sections += workspace_sections(resolved, workspace)
-    return fit(goal.opening(resolved, data), sections, board.limits.briefing)
+    sections += workspace_sections(resolved, workspace, place or str(workspace.path))
+    return Briefing(goal.title(resolved, data), goal.rules(resolved), sections)

@@ -62,8 +62,8 @@ def proof_section(proof: Proof) -> Section:
     return Section("What Tasuki has measured", text)
 
 
-def workspace_sections(resolved: ResolvedTask, workspace: Workspace) -> list[Section]:
-    lines = [*_describe_folders(resolved, workspace), *_describe_commands(resolved)]
+def workspace_sections(resolved: ResolvedTask, workspace: Workspace, place: str) -> list[Section]:
+    lines = [*_describe_folders(resolved, workspace, place), *_describe_commands(resolved)]
     sections = [Section("Workspace", "\n".join(lines))]
     if workspace.in_git and resolved.profile:
         sections += _change_sections(resolved, workspace)
@@ -72,8 +72,8 @@ def workspace_sections(resolved: ResolvedTask, workspace: Workspace) -> list[Sec
     return sections
 
 
-def _describe_folders(resolved: ResolvedTask, workspace: Workspace) -> list[str]:
-    lines = [f"{workspace.path}: {_WORKSPACE_DESCRIPTIONS[workspace.record.kind]}."]
+def _describe_folders(resolved: ResolvedTask, workspace: Workspace, place: str) -> list[str]:
+    lines = [f"{place}: {_WORKSPACE_DESCRIPTIONS[workspace.record.kind]}."]
     folder = resolved.project.folder
     if folder != "." and workspace.record.repo:
         lines.append(f"The person gave this task in its folder `{folder}`. Look there first.")

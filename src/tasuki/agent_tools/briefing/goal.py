@@ -44,8 +44,8 @@ _UNTRUSTED_ISSUE = (
 )
 
 
-def opening(resolved: ResolvedTask, data: BriefingData) -> str:
-    """Return what comes before the first section."""
+def title(resolved: ResolvedTask, data: BriefingData) -> str:
+    """Return the heading, and which step or time the task is for."""
     task = resolved.task
     parts = []
     if data.owner == task:
@@ -56,9 +56,14 @@ def opening(resolved: ResolvedTask, data: BriefingData) -> str:
         parts.append(f"You do the step `{task.step}` (task #{task.id}) of this goal.")
     if data.slot:
         parts.append(f"It is scheduled for {data.slot}.")
-    if task.by_agent:
-        parts += [_INTRODUCTION, _rules(resolved)]
     return "\n\n".join(parts)
+
+
+def rules(resolved: ResolvedTask) -> str:
+    """Return how an agent works with the board. A shell command is told nothing of that."""
+    if not resolved.task.by_agent:
+        return ""
+    return f"{_INTRODUCTION}\n\n{_list_of_rules(resolved)}"
 
 
 def goal_sections(
@@ -67,7 +72,8 @@ def goal_sections(
     task = resolved.task
     sections = []
     if resolved.profile:
-        sections.append(Section(f"Your role: {task.assignee}", resolved.profile.instructions))
+        role = resolved.profile.instructions
+        sections.append(Section(f"Your role: {task.assignee}", role, is_standing=True))
     for folder in resolved.skills:
         sections.append(_skill_section(folder, inputs_folder))
 
@@ -80,7 +86,7 @@ def goal_sections(
     return sections
 
 
-def _rules(resolved: ResolvedTask) -> str:
+def _list_of_rules(resolved: ResolvedTask) -> str:
     rules = []
     if resolved.task.kind is TaskKind.FAN_OUT:
         rules.append(_RULE_TO_DELEGATE)

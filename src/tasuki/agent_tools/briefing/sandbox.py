@@ -37,4 +37,4 @@ def sandbox_section(resolved: ResolvedTask) -> Section:
             what_lasts = _EDITS
         rules += [_COMMANDS, what_lasts, _GIT]
     rules += [_LIMITS, _HOW_TO_ASK]
-    return Section("Sandbox", "\n".join(f"- {rule}" for rule in rules))
+    return Section("Sandbox", "\n".join(f"- {rule}" for rule in rules), is_standing=True)

@@ -12,6 +12,7 @@ class Section:
     text: str
     rest: str = ""  # It tells the agent how to get the part that is cut.
     log: bool = False  # If it has to be cut, its end matters most.
+    is_standing: bool = False  # It is the same for every task of a role in a repository.
 
 
 def how_to_fetch(task_id: int, part: str) -> str:
@@ -20,16 +21,39 @@ def how_to_fetch(task_id: int, part: str) -> str:
     return f"{tool} (or `tasuki show {task_id}`) has it all"
 
 
-def fit(opening: str, sections: list[Section], max_bytes: int) -> str:
-    """Join the sections. Small ones stay whole, and large ones share the room that is left."""
-    max_bytes -= len("\n")
-    sections = [section for section in sections if section.text.strip()]
-    headings = [f"\n\n## {section.heading}\n\n" for section in sections]
-    room = max_bytes - size(opening) - sum(size(heading) for heading in headings)
-    allowances = fair_shares([size(section.text) for section in sections], room)
+@immutable
+class Briefing:
+    title: str
+    rules: str
+    sections: list[Section]
 
-    parts = [opening]
-    for heading, section, allowance in zip(headings, sections, allowances, strict=True):
-        parts.append(heading)
-        parts.append(clip(section.text.rstrip(), allowance, section.rest, log=section.log))
-    return clip("".join(parts), max_bytes) + "\n"
+    def text(self, max_bytes: int) -> str:
+        parts = [self.title, self.rules, *(text for _, text in self._fitted(max_bytes))]
+        return clip(_joined(parts), max_bytes - len("\n")) + "\n"
+
+    def in_two_parts(self, max_bytes: int) -> tuple[str, str]:
+        """Return what holds for all tasks of the role, which providers cache, and the rest."""
+        standing, of_task = [self.rules], [self.title]
+        for section, text in self._fitted(max_bytes):
+            if section.is_standing:
+                standing.append(text)
+            else:
+                of_task.append(text)
+        return _joined(standing), _joined(of_task) + "\n"
+
+    def _fitted(self, max_bytes: int) -> list[tuple[Section, str]]:
+        """Write the sections. Small ones stay whole, and large ones share the room that is left."""
+        sections = [section for section in self.sections if section.text.strip()]
+        headings = [f"## {section.heading}\n\n" for section in sections]
+        room = max_bytes - size(_joined([self.title, self.rules, *headings]) + "\n")
+        allowances = fair_shares([size(section.text) for section in sections], room)
+
+        fitted = []
+        for heading, section, allowance in zip(headings, sections, allowances, strict=True):
+            text = clip(section.text.rstrip(), allowance, section.rest, log=section.log)
+            fitted.append((section, heading + text))
+        return fitted
+
+
+def _joined(parts: list[str]) -> str:
+    return "\n\n".join(part for part in parts if part)

@@ -38,5 +38,5 @@ def context(app: App, task_id: int) -> None:
         from tasuki.agent_tools.briefing import briefing
         from tasuki.workspaces.workspace import Workspace
 
-        text = briefing(app.board, Workspace(app.board, task_id))
+        text = briefing(app.board, Workspace(app.board, task_id)).text(app.board.limits.briefing)
     app.reply({"id": task_id, "briefing": text}, text.rstrip("\n"))

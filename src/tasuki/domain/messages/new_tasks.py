@@ -4,6 +4,8 @@ TEXTS = {
     "new_tasks.after_done_task": "The new task comes after #{id}, which is already done: {title}",
     "new_tasks.no_agent": (
         "Tasuki has no agent to work with. {problem}\n"
+        "Or use the built-in agent, which needs only a model, from an API or on this machine. Set "
+        '`model = "PROVIDER:NAME"` in {path}, such as "anthropic:claude-sonnet-4-5".\n'
         "To try Tasuki without an agent, run `tasuki demo`."
     ),
     "new_tasks.no_folder": "There is no folder {folder}. Create it first.",

@@ -26,6 +26,7 @@ TEXTS = {
     "nouns.note": "note",
     "nouns.profile": "profile",
     "nouns.profile_name": "profile's name",
+    "nouns.provider": "provider",
     "nouns.report": "report",
     "nouns.request": "request",
     "nouns.resource": "resource",

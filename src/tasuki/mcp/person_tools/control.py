@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from tasuki.agent_tools.definitions import about
 from tasuki.domain.immutable import immutable
+from tasuki.domain.tool_schemas import about
 from tasuki.mcp.person_tools.arguments import AGENT, DEFAULT_WAIT_SECONDS, TIMEOUT
 from tasuki.mcp.person_tools.call import Call, Tool
 from tasuki.services import comments, pausing, tasks

@@ -3,10 +3,10 @@
 from typing import Any
 
 from tasuki.agent_tools import replies
-from tasuki.agent_tools.definitions import about
 from tasuki.domain.attachments import NewAttachment
 from tasuki.domain.errors import Invalid
 from tasuki.domain.immutable import immutable
+from tasuki.domain.tool_schemas import about
 from tasuki.mcp import images
 from tasuki.mcp.person_tools.arguments import IMAGE
 from tasuki.mcp.person_tools.call import Call, Tool

@@ -2,10 +2,10 @@
 
 from typing import Any, TypeVar
 
-from tasuki.agent_tools.definitions import about
 from tasuki.domain import fields
 from tasuki.domain.immutable import immutable
 from tasuki.domain.task_input import RefersTo, TaskInput, Use, options_for
+from tasuki.domain.tool_schemas import about
 from tasuki.mcp import images
 from tasuki.mcp.person_tools.arguments import AGENT, DEFAULT_WAIT_SECONDS, IMAGE, REPO, TIMEOUT
 from tasuki.mcp.person_tools.call import Call, Tool

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from tasuki.agent_tools.definitions import about
 from tasuki.domain.errors import Refused
 from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import Message
+from tasuki.domain.tool_schemas import about
 from tasuki.mcp.person_tools.arguments import DEFAULT_WAIT_SECONDS, REPO, TIMEOUT
 from tasuki.mcp.person_tools.call import Call, Tool
 from tasuki.services import landing, questions, step_phrases, steps, updates

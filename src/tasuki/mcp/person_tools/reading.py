@@ -3,9 +3,9 @@
 from typing import Any
 
 from tasuki.agent_tools import definitions, replies
-from tasuki.agent_tools.definitions import about
 from tasuki.board.read.serializers import list_inbox
 from tasuki.domain.immutable import immutable
+from tasuki.domain.tool_schemas import about
 from tasuki.mcp import person_replies
 from tasuki.mcp.person_tools.arguments import DEFAULT_WAIT_SECONDS, TIMEOUT
 from tasuki.mcp.person_tools.call import Call, Tool

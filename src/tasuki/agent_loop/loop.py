@@ -1,0 +1,185 @@
+"""Asks the model, has its calls carried out, and does so again until it hands off or stops."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+from tasuki.agent_loop.context_window import ContextWindow
+from tasuki.agent_loop.conversation import Conversation
+from tasuki.agent_loop.messages import (
+    Call,
+    End,
+    Fault,
+    Message,
+    Reply,
+    Request,
+    Setup,
+    prompt,
+    result,
+)
+from tasuki.agent_loop.model_link import ModelFailed, ModelLink
+from tasuki.agent_loop.worker_link import WorkerLink
+
+_WARN_AT_REPEAT = 2
+_STOP_AT_REPEAT = 4
+_MOST_CUT_OFF_REPLIES = 2
+
+_INTERRUPTED = "This call was interrupted. Check whether it took effect before you repeat it."
+_NOT_RUN = "This call was not run, because your turn had ended."
+_REPEATING = (
+    "\n\nYou keep making this same call, and will be stopped if you go on. Do something else: try "
+    "another way, or call `complete` or `block`. To wait for something, run one command that waits."
+)
+_CUT_OFF = "Your reply was too long, and was cut off. Go on in smaller steps."
+_NO_IMAGES = "[An image is left out here, because this model cannot see images.]"
+
+
+class Loop:
+    def __init__(self, worker: WorkerLink, setup: Setup) -> None:
+        self._worker = worker
+        self._setup = setup
+        self._model = ModelLink(
+            lambda: worker.call("service")["path"], on_progress=lambda: worker.call("alive")
+        )
+        self._conversation = Conversation(Path(setup["conversation"]))
+        self._window = ContextWindow(setup["context"])
+        self._repeats = _Repeats()
+        self._must_call = setup["must_call"]
+
+    def run(self) -> End:
+        for call in self._conversation.unanswered_calls():
+            self._conversation.add(result(call, _INTERRUPTED, is_error=True))
+        try:
+            return self._work()
+        except ModelFailed as error:
+            return End(failure=error.failure)
+
+    def _work(self) -> End:
+        cut_off_replies = 0
+        self._take_prompt()
+        while True:
+            reply = self._next_reply()
+            for call in reply["calls"]:
+                if self._repeats.count(call) >= _STOP_AT_REPEAT:
+                    return End(repeated_call=call)
+                if self._carry_out(call):
+                    self._decline_remaining_calls()
+                    return End()
+
+            has_news = self._take_prompt()
+            if reply["calls"] or has_news:
+                cut_off_replies = 0
+            elif reply["is_cut_off"] and cut_off_replies < _MOST_CUT_OFF_REPLIES:
+                cut_off_replies += 1
+                self._conversation.add(prompt(_CUT_OFF))
+            else:
+                return End()
+
+    def _take_prompt(self) -> bool:
+        """Add the turn's prompt, or later the comments that have come. Say if there were any."""
+        message = self._worker.call("prompt").get("message")
+        if message:
+            self._conversation.add(message)
+            self._worker.call("stored")
+            self._repeats = _Repeats()
+        return bool(message)
+
+    def _carry_out(self, call: Call) -> bool:
+        """Have the worker run a tool, and say whether that has handed off the task."""
+        answer = self._worker.call("tool", call=call, room=self._window.result_bytes)
+        if self._repeats.of_last_call >= _WARN_AT_REPEAT:
+            answer["result"]["text"] += _REPEATING
+        self._conversation.add(answer["result"])
+        return bool(answer["has_verdict"])
+
+    def _decline_remaining_calls(self) -> None:
+        for call in self._conversation.unanswered_calls():
+            self._conversation.add(result(call, _NOT_RUN, is_error=True))
+
+    def _next_reply(self) -> Reply:
+        fixed_part = self._setup["system"] + json.dumps(self._setup["tools"])
+        if self._window.is_nearly_full(fixed_part, self._conversation.messages):
+            self._compact(with_summary=True)
+
+        while True:
+            try:
+                reply = self._ask(self._conversation.messages, must_call=self._must_call)
+                break
+            except ModelFailed as error:
+                if not self._make_acceptable(error.failure["fault"]):
+                    raise
+        if reply["text"] or reply["calls"]:  # Providers refuse a history with an empty reply.
+            self._conversation.add(reply)
+        self._worker.call("said", text=reply["text"])
+        return reply
+
+    def _make_acceptable(self, fault: str) -> bool:
+        """Change a conversation that the provider has refused. Say whether that was possible."""
+        if fault == Fault.TOO_LONG:
+            return self._compact(with_summary=False)
+        if fault == Fault.NO_IMAGES and self._conversation.remove_images(_NO_IMAGES):
+            self._worker.call("note", code="api.images_left_out")
+            return True
+        if fault in (Fault.REFUSED, Fault.NO_SUCH_MODEL) and self._must_call:
+            self._must_call = False  # Not every server can force a call.
+            return True
+        return False
+
+    def _compact(self, *, with_summary: bool) -> bool:
+        """Shorten the conversation, unless it has no steps to remove. Say whether it had."""
+        from tasuki.agent_loop import compaction
+
+        messages = self._conversation.messages
+        if all(message["role"] == "user" for message in messages):
+            return False
+
+        summary = ""
+        if with_summary:
+            try:
+                request = prompt(compaction.summary_request(self._window))
+                summary = self._ask([*messages, request], must_call=False)["text"]
+            except ModelFailed as error:
+                if error.failure["fault"] not in (Fault.TOO_LONG, Fault.NO_IMAGES):
+                    raise
+        briefing = self._setup["briefing"]
+        self._conversation.replace(
+            [compaction.compacted(messages, briefing, summary, self._window)]
+        )
+        self._worker.call("note", code="api.compacted")
+        return True
+
+    def _ask(self, messages: list[Message], *, must_call: bool) -> Reply:
+        """Make one request. The worker ends this process first if the budget is used up."""
+        self._worker.call("may_ask")
+        setup = self._setup
+        request = Request(
+            model=setup["model"],
+            system=setup["system"],
+            tools=setup["tools"],
+            messages=messages,
+            longest_reply=self._window.longest_reply,
+            must_call=must_call,
+        )
+        reply = self._model.ask(request)
+        self._worker.call("spent", tokens=reply["tokens"], cost_usd=reply["cost_usd"])
+        self._window.learn(reply["window"])
+        return reply
+
+
+class _Repeats:
+    """Counts how often each call has been repeated since the model last made a new one."""
+
+    def __init__(self) -> None:
+        self.of_last_call = 0
+        self._known: set[str] = set()
+        self._counts: Counter[str] = Counter()
+
+    def count(self, call: Call) -> int:
+        key = json.dumps([call["name"], call["arguments"]], sort_keys=True)
+        if key in self._known:
+            self._counts[key] += 1
+        else:
+            self._known.add(key)
+            self._counts.clear()
+        self.of_last_call = self._counts[key]
+        return self.of_last_call

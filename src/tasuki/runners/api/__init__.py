@@ -1,0 +1,1 @@
+"""The runner `api`, which needs only a model. Begin with `runner.py`."""

@@ -1,0 +1,41 @@
+"""Makes a weak model's whole reply one tool call.
+
+Such a model tends to describe the work in place of doing it. `tool_choice` does not help: Ollama
+ignores it, and llama.cpp still allows any amount of text before the call. But these servers can
+hold a reply to a JSON Schema, token by token.
+"""
+
+import json
+from dataclasses import replace
+
+from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.output import OutputObjectDefinition
+
+
+def with_schema(parameters: ModelRequestParameters) -> ModelRequestParameters:
+    calls = [
+        {
+            "type": "object",
+            "properties": {"name": {"const": tool.name}, "arguments": tool.parameters_json_schema},
+            "required": ["name", "arguments"],
+            "additionalProperties": False,
+        }
+        for tool in parameters.function_tools
+    ]
+    output = OutputObjectDefinition({"anyOf": calls}, name="tool_call", strict=False)
+    return replace(parameters, output_mode="native", output_object=output)
+
+
+def as_call(response: ModelResponse) -> ModelResponse:
+    """Turn such a reply into an ordinary call. Leave any other reply as it is."""
+    try:
+        written = json.loads(response.text or "")
+    except ValueError:
+        return response
+
+    match written:
+        case {"name": str(name), "arguments": dict(arguments)} if not response.tool_calls:
+            others = [part for part in response.parts if not isinstance(part, TextPart)]
+            return replace(response, parts=[*others, ToolCallPart(name, arguments)])
+    return response

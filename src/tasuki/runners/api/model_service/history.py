@@ -1,0 +1,71 @@
+"""Translates between the agent's messages and those of pydantic-ai."""
+
+from base64 import b64decode
+from typing import Any
+
+from pydantic_ai.messages import (
+    BinaryContent,
+    ModelMessage,
+    ModelMessagesTypeAdapter,
+    ModelRequest,
+    ModelRequestPart,
+    ModelResponse,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+
+from tasuki.agent_loop.messages import Call, Message, Prompt, Reply, Result
+
+
+def for_provider(system: str, messages: list[Message]) -> list[ModelMessage]:
+    """All that lies between two replies goes into one request, as some servers demand."""
+    converted: list[ModelMessage] = []
+    parts: list[ModelRequestPart] = []
+    for message in messages:
+        if message["role"] != "assistant":
+            parts.append(_as_part(message))
+            continue
+        converted.append(ModelRequest(parts, instructions=system))
+        converted += ModelMessagesTypeAdapter.validate_python([message["raw"]])
+        parts = []
+    return [*converted, ModelRequest(parts, instructions=system)]
+
+
+def as_reply(response: ModelResponse, cost_usd: float, window: int | None) -> Reply:
+    [raw] = ModelMessagesTypeAdapter.dump_python([response], mode="json", exclude_none=True)
+    return Reply(
+        role="assistant",
+        text=(response.text or "").strip(),
+        calls=[_as_call(part) for part in response.tool_calls],
+        is_cut_off=response.finish_reason == "length",
+        tokens=response.usage.total_tokens,
+        cost_usd=cost_usd,
+        window=window,
+        raw=raw,
+    )
+
+
+def _as_part(message: Prompt | Result) -> ModelRequestPart:
+    content: Any = message["text"]
+    if message["images"]:
+        images = [
+            BinaryContent(b64decode(image["base64"]), media_type=image["media_type"])
+            for image in message["images"]
+        ]
+        content = [content, *images]
+
+    if message["role"] == "user":
+        return UserPromptPart(content)
+    if message["is_error"]:
+        return ToolReturnPart(message["name"], content, message["call"], outcome="failed")
+    return ToolReturnPart(message["name"], content, message["call"])
+
+
+def _as_call(part: ToolCallPart) -> Call:
+    arguments: Any
+    try:
+        arguments = part.args_as_dict(raise_if_invalid=True)
+    except (ValueError, AssertionError):
+        arguments = part.args
+    return Call(id=part.tool_call_id, name=part.tool_name, arguments=arguments)

@@ -1,0 +1,34 @@
+"""What the built-in agent is told beside its briefing. Each vendor's program has such texts."""
+
+import os
+
+from tasuki.domain.profiles import Tool
+from tasuki.domain.text import clip
+from tasuki.runners.protocol import Turn
+
+HOW_TO_WORK = (
+    "You act only by calling tools. What you write as plain text changes no file, and reaches "
+    "nobody. Never guess what a file holds: read it."
+)
+_FIRST_STEP = "Your first step is to read the files that this task concerns."
+_LONGEST_LISTING = 600  # The unit is bytes.
+
+
+def with_files(turn: Turn, briefing: str, *, is_weak: bool) -> str:
+    """Add the names at the top of the workspace. That saves most tasks their first request."""
+    if Tool.READ not in turn.rights.tools:
+        return briefing
+
+    names = []
+    with os.scandir(turn.workspace) as entries:
+        for entry in entries:
+            if entry.name.startswith("."):
+                continue
+            names.append(f"{entry.name}/" if entry.is_dir(follow_symlinks=False) else entry.name)
+    listing = clip(", ".join(sorted(names)), _LONGEST_LISTING)
+    if not listing:
+        return briefing
+    briefing += f"\n## Files in the workspace\n\n{listing}\n"
+    if is_weak:  # Such a model would otherwise hand off at once, with what it guesses.
+        briefing += f"\n{_FIRST_STEP}\n"
+    return briefing

@@ -1,0 +1,1 @@
+"""The built-in agent's tools. The worker carries them out."""
