@@ -62,6 +62,7 @@ long: .venv/.dev
 
 bench: .venv/.dev agents
 	$(BIN)/python bench/run.py
+	$(BIN)/python bench/fleet.py
 	$(BIN)/python bench/postgres.py
 
 # Small goals with hidden tests, for a real model: make eval RUNNER=api MODEL=PROVIDER:NAME

@@ -88,6 +88,7 @@ def test_with_only_a_model_a_goal_is_committed_for_nothing(tasuki, model, config
 
 def test_the_key_reaches_the_provider_and_no_command(tasuki, model, configure):
     look = "env; cat /proc/*/environ /proc/*/cmdline | tr '\\0' ' '; echo looked$((1 + 1))"
+    tasuki.profile("coder", runner="api", env="[LOCAL_*]")
     model.script("coder", shell(look), DONE)
 
     run(tasuki)
@@ -140,6 +141,7 @@ def test_a_crash_repeats_one_request_and_no_command(tasuki, model, configure, vi
     assert tasuki.outcomes(task) == ["crashed", "completed"]
     assert len(model.asked["coder"]) == 4
     assert results(model.asked["coder"][-1]) == ["once", "once"]
+    assert model.asked["coder"][-1].text.count("## Workspace") == 1
 
 
 def test_runs_share_one_model_service_and_survive_its_death(tasuki, model, configure):
@@ -178,7 +180,7 @@ def test_a_wrong_call_is_told_what_is_right(tasuki, model, configure):
     unknown, misnamed, invalid, missing, no_match, no_summary, described, _ = results(
         model.asked["coder"][-1]
     )
-    assert "Did you mean read?" in unknown
+    assert "Did you mean 'read'?" in unknown
     assert "read(path, line?)" in misnamed
     assert "not a valid JSON object" in invalid
     assert "has: .git, app.py" in missing
@@ -226,7 +228,8 @@ def test_a_small_context_gets_less_and_is_compacted_before_it_is_full(tasuki, mo
     for kept in ("The-goal.", "My-own-summary", "Keep-this-comment", "A line of h."):
         assert kept in last
     assert "A line of a." not in last
-    assert "the earlier steps were summarised" in tasuki("logs", 1).stdout
+    assert sum("Write that summary now" in asked.text for asked in model.asked["coder"]) <= 4
+    assert "the earlier steps were shortened" in tasuki("logs", 1).stdout
 
 
 def test_a_request_that_is_too_long_is_compacted_and_sent_again(tasuki, model, configure):
@@ -241,7 +244,7 @@ def test_a_request_that_is_too_long_is_compacted_and_sent_again(tasuki, model, c
 
     assert only["outcome"] == "completed"
     _, refused, shorter = model.asked["coder"]
-    assert len(shorter.text) < len(refused.text) - 10_000
+    assert len(shorter.text) < len(refused.text) / 2
     assert "seq 5000" in shorter.text
 
 
@@ -282,7 +285,9 @@ def test_a_model_that_cannot_see_works_on_without_the_image(tasuki, model, confi
 
 
 def test_file_tools_and_commands_share_their_files(tasuki, model, configure):
-    tasuki.repo({".gitignore": "built/\n", "src/請求.py": "total = 12\n"})
+    tasuki.repo(
+        {".gitignore": "built/\n", "src/請求.py": "total = 12\n", os.fsdecode(b"\x82\xa0"): ""}
+    )
     model.script(
         "coder",
         shell("mkdir built; echo 'total = 3' > built/x; echo shared > /tmp/note; exit 3"),
@@ -387,6 +392,36 @@ def test_errors_are_sorted(tasuki, model, provider, move, outcome, words):
     task = run(tasuki, status=1)
     assert task["runs"][-1]["outcome"] == outcome
     assert words in task["question"]["text"]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_free"), [("gpt-oss-20b", True), ("anthropic/claude-sonnet-4.5", False)]
+)
+def test_a_local_server_is_free_unless_it_leads_to_a_paid_model(
+    tasuki, model, configure, name, is_free
+):
+    model.script("coder", DONE)
+    [only] = run(tasuki, "--model", f"local:{name}")["runs"]
+    assert (only["cost_usd"] == 0) == is_free
+
+
+def test_the_reviewer_of_local_work_is_local_too(tasuki, model, configure):
+    tasuki.profile("anyone")
+    model.script("anyone", DONE)
+    model.script("reviewer", DONE)
+    tasuki(
+        "wait", tasuki.add("t", "--to", "anyone", "--model", "local:own", "--reviewer", "reviewer")
+    )
+    assert [model.asked[role][0].model for role in ("anyone", "reviewer")] == ["own", "own"]
+
+
+def test_a_cut_stream_is_paid_for_and_asked_again(tasuki, model, configure):
+    half = {"id": "a", "model": "m", "choices": [{"index": 0, "delta": {"content": "half"}}]}
+    model.script("coder", Move(stream=[half]), DONE)
+    [only] = run(tasuki)["runs"]
+    first, second = model.asked["coder"]
+    assert first.body == second.body
+    assert only["tokens"] > 2000
 
 
 def test_doctor_tries_each_model_and_each_other_provider(tasuki, model, configure):

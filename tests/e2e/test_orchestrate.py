@@ -205,9 +205,9 @@ def test_with_no_agent_it_says_at_once_what_to_install(tasuki):
     for agent in AGENTS:
         (tasuki.bin / agent).unlink()
     tasuki.add_to_path(require_program("git"))
-    assert "npm install -g @anthropic-ai/claude-code" in tasuki.refused(
-        "orchestrate", "x", env={"PATH": str(tasuki.bin)}
-    )
+    refusal = tasuki.refused("orchestrate", "x", env={"PATH": str(tasuki.bin)})
+    assert "npm install -g @anthropic-ai/claude-code" in refusal
+    assert 'model = "PROVIDER:NAME"' in refusal
     assert tasuki.json("list") == []
 
 

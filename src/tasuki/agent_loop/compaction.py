@@ -42,9 +42,19 @@ def compacted(
         _NEWS: clip("\n\n".join(news), window.result_bytes, log=True),
     }
     parts = [f"{heading}\n\n{text}" for heading, text in sections.items() if text]
-    text = "\n\n".join([briefing.rstrip(), *parts, _CLOSING])
+    text = "\n\n".join([briefing.rstrip(), *parts, _CLOSING, _open_request(messages)]).rstrip()
     kept_images = images[max(len(images) - most_images, 0) :]
-    return Prompt(role="user", text=text, images=kept_images, news=news, summary=summary)
+    return Prompt(
+        role="user", text=text, images=kept_images, news=news, briefing=briefing, summary=summary
+    )
+
+
+def _open_request(messages: list[Message]) -> str:
+    """Return a last word of Tasuki's own that the model has not answered, such as a reminder."""
+    last = messages[-1]
+    if last["role"] == "user" and not last["news"] and "briefing" not in last:
+        return str(last["text"])
+    return ""
 
 
 def _latest_steps(messages: list[Message], room: int) -> str:

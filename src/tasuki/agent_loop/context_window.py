@@ -5,6 +5,8 @@ from tasuki.agent_loop.messages import Message
 _BYTES_PER_TOKEN = 3  # This holds for Japanese. English and code have more, which is safe.
 TOKENS_PER_IMAGE = 1600
 
+_SMALLEST = 4096
+_OWN_TOOLS = 1000  # The definitions of the usual tools take about this many tokens.
 _UNKNOWN_SIZE = 32_768
 _LARGEST_BY_DEFAULT = 200_000  # Every request pays for all that the context holds.
 _SMALL = 32_768  # In a smaller context, one reply could fill all that is left.
@@ -20,6 +22,10 @@ class ContextWindow:
 
     def learn(self, known_size: int | None) -> None:
         self.tokens = self._setting or min(known_size or _UNKNOWN_SIZE, _LARGEST_BY_DEFAULT)
+
+    def shrink_to(self, tokens: int) -> None:
+        """Note that the provider has refused a request of this size as too long."""
+        self.tokens = self._setting = max(min(tokens, self.tokens), _SMALLEST)
 
     @property
     def is_small(self) -> bool:
@@ -45,12 +51,12 @@ class ContextWindow:
     def result_bytes(self) -> int:
         return min(self._bytes(0.125), _LARGEST_RESULT)
 
-    def is_nearly_full(self, fixed_part: str, messages: list[Message]) -> bool:
+    def is_nearly_full(self, used_tokens: int) -> bool:
         """Say whether less than a quarter would be left for the reply."""
-        return estimate_tokens(fixed_part, messages) > self.tokens * 0.75
+        return used_tokens > self.tokens * 0.75
 
     def _bytes(self, share: float) -> int:
-        return int(self.tokens * share * _BYTES_PER_TOKEN)
+        return int((self.tokens - _OWN_TOOLS) * share * _BYTES_PER_TOKEN)
 
 
 def estimate_tokens(fixed_part: str, messages: list[Message]) -> int:

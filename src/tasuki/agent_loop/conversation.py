@@ -2,9 +2,15 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
-from tasuki.agent_loop.messages import Call, Message
+from tasuki.agent_loop.messages import Call, Message, Prompt
+
+_STARTED_AGAIN = (
+    "You have been started again. Go on with your task. Its briefing still holds, and any sections "
+    "that follow here are new or have changed."
+)
 
 
 class Conversation:
@@ -38,6 +44,20 @@ class Conversation:
                 answered += 1
         return []
 
+    def without_repetition(self, prompt: Prompt) -> Prompt:
+        """Leave out the sections of a new briefing that the model has had already."""
+        prompts = [message for message in self.messages if message["role"] == "user"]
+        known = [earlier["briefing"] for earlier in prompts if "briefing" in earlier]
+        if "briefing" not in prompt or not known:
+            return prompt
+
+        old_sections = set(_sections(known[-1]))
+        changes = [
+            section for section in _sections(prompt["briefing"]) if section not in old_sections
+        ]
+        shortened = "\n\n".join([_STARTED_AGAIN, *changes]) + "\n"
+        return {**prompt, "text": prompt["text"].replace(prompt["briefing"], shortened, 1)}
+
     def remove_images(self, note: str) -> bool:
         """Put a note in place of the images, and say whether there were any."""
         found = False
@@ -48,6 +68,10 @@ class Conversation:
                 found = True
         self.replace(self.messages)
         return found
+
+
+def _sections(briefing: str) -> list[str]:
+    return [section.strip() for section in re.split(r"^(?=## )", briefing, flags=re.MULTILINE)]
 
 
 def _line(message: Message) -> str:

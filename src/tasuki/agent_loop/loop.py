@@ -4,13 +4,14 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from tasuki.agent_loop.context_window import ContextWindow
+from tasuki.agent_loop.context_window import ContextWindow, estimate_tokens
 from tasuki.agent_loop.conversation import Conversation
 from tasuki.agent_loop.messages import (
     Call,
     End,
     Fault,
     Message,
+    Method,
     Reply,
     Request,
     Setup,
@@ -39,7 +40,8 @@ class Loop:
         self._worker = worker
         self._setup = setup
         self._model = ModelLink(
-            lambda: worker.call("service")["path"], on_progress=lambda: worker.call("alive")
+            lambda: worker.call(Method.START_SERVICE)["path"],
+            on_progress=lambda usage: worker.call(Method.PROGRESS, usage=usage),
         )
         self._conversation = Conversation(Path(setup["conversation"]))
         self._window = ContextWindow(setup["context"])
@@ -77,16 +79,16 @@ class Loop:
 
     def _take_prompt(self) -> bool:
         """Add the turn's prompt, or later the comments that have come. Say if there were any."""
-        message = self._worker.call("prompt").get("message")
+        message = self._worker.call(Method.TAKE_PROMPT).get("message")
         if message:
-            self._conversation.add(message)
-            self._worker.call("stored")
+            self._conversation.add(self._conversation.without_repetition(message))
+            self._worker.call(Method.PROMPT_STORED)
             self._repeats = _Repeats()
         return bool(message)
 
     def _carry_out(self, call: Call) -> bool:
         """Have the worker run a tool, and say whether that has handed off the task."""
-        answer = self._worker.call("tool", call=call, room=self._window.result_bytes)
+        answer = self._worker.call(Method.RUN_TOOL, call=call, room=self._window.result_bytes)
         if self._repeats.of_last_call >= _WARN_AT_REPEAT:
             answer["result"]["text"] += _REPEATING
         self._conversation.add(answer["result"])
@@ -97,8 +99,7 @@ class Loop:
             self._conversation.add(result(call, _NOT_RUN, is_error=True))
 
     def _next_reply(self) -> Reply:
-        fixed_part = self._setup["system"] + json.dumps(self._setup["tools"])
-        if self._window.is_nearly_full(fixed_part, self._conversation.messages):
+        if self._window.is_nearly_full(self._used_tokens()):
             self._compact(with_summary=True)
 
         while True:
@@ -106,19 +107,25 @@ class Loop:
                 reply = self._ask(self._conversation.messages, must_call=self._must_call)
                 break
             except ModelFailed as error:
-                if not self._make_acceptable(error.failure["fault"]):
+                if not self._recover_from(error.failure["fault"]):
                     raise
         if reply["text"] or reply["calls"]:  # Providers refuse a history with an empty reply.
             self._conversation.add(reply)
-        self._worker.call("said", text=reply["text"])
+        if reply["text"]:
+            self._worker.call(Method.SAID, text=reply["text"])
         return reply
 
-    def _make_acceptable(self, fault: str) -> bool:
-        """Change a conversation that the provider has refused. Say whether that was possible."""
+    def _used_tokens(self) -> int:
+        fixed_part = self._setup["system"] + json.dumps(self._setup["tools"])
+        return estimate_tokens(fixed_part, self._conversation.messages)
+
+    def _recover_from(self, fault: str) -> bool:
+        """Leave out of the next request what the provider has refused, if that is possible."""
         if fault == Fault.TOO_LONG:
+            self._window.shrink_to(self._used_tokens())
             return self._compact(with_summary=False)
         if fault == Fault.NO_IMAGES and self._conversation.remove_images(_NO_IMAGES):
-            self._worker.call("note", code="api.images_left_out")
+            self._worker.call(Method.NOTE, code="api.images_left_out")
             return True
         if fault in (Fault.REFUSED, Fault.NO_SUCH_MODEL) and self._must_call:
             self._must_call = False  # Not every server can force a call.
@@ -145,12 +152,12 @@ class Loop:
         self._conversation.replace(
             [compaction.compacted(messages, briefing, summary, self._window)]
         )
-        self._worker.call("note", code="api.compacted")
+        self._worker.call(Method.NOTE, code="api.compacted")
         return True
 
     def _ask(self, messages: list[Message], *, must_call: bool) -> Reply:
         """Make one request. The worker ends this process first if the budget is used up."""
-        self._worker.call("may_ask")
+        self._worker.call(Method.CHECK_BUDGET)
         setup = self._setup
         request = Request(
             model=setup["model"],
@@ -161,7 +168,6 @@ class Loop:
             must_call=must_call,
         )
         reply = self._model.ask(request)
-        self._worker.call("spent", tokens=reply["tokens"], cost_usd=reply["cost_usd"])
         self._window.learn(reply["window"])
         return reply
 

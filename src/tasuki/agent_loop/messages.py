@@ -28,6 +28,7 @@ class Prompt(TypedDict):
     text: str
     images: list[Image]
     news: list[str]  # These parts of the text are comments, which a summary must not replace.
+    briefing: NotRequired[str]  # With this message, the model knows this whole briefing.
     summary: NotRequired[str]  # This part of the text stands for the messages that were removed.
 
 
@@ -39,7 +40,6 @@ class Reply(TypedDict):
     calls: list[Call]
     is_cut_off: bool
     tokens: int  # The request and the reply have this many together.
-    cost_usd: float
     window: int | None  # The model's context holds this many tokens, if it is a known model.
     raw: Any  # The provider needs its reply back unchanged, with the signatures of its reasoning.
 
@@ -77,6 +77,26 @@ class Setup(TypedDict):
     system: str
     briefing: str  # This is the task. It stays word for word when the conversation is compacted.
     tools: list["ToolSpec"]
+
+
+class Method(StrEnum):
+    """What the agent asks of its worker, or tells it."""
+
+    BEGIN = "begin"  # The answer is the `Setup`.
+    START_SERVICE = "start service"  # The answer has the path of the model service's socket.
+    TAKE_PROMPT = "take prompt"  # The answer has the turn's prompt, or later news, or nothing.
+    PROMPT_STORED = "prompt stored"
+    CHECK_BUDGET = "check budget"  # If that is used up, the agent is ended.
+    PROGRESS = "progress"  # The model still writes, or a request has had a `Usage`.
+    SAID = "said"  # The model has written this text.
+    RUN_TOOL = "run tool"  # The answer has the `Result`, and whether the run has a verdict now.
+    NOTE = "note"  # The message with this code goes into the transcript.
+    END = "end"  # This has the `End`.
+
+
+class Usage(TypedDict):
+    tokens: int
+    cost_usd: float
 
 
 class Fault(StrEnum):

@@ -7,7 +7,7 @@ from contextlib import chdir, suppress
 from pathlib import Path
 from typing import Any
 
-from tasuki.agent_loop.messages import Failure, Fault, Reply, Request
+from tasuki.agent_loop.messages import Failure, Fault, Reply, Request, Usage
 
 _CONNECTIONS = 2  # The service may have ended just before a request, so it gets a second chance.
 
@@ -21,14 +21,15 @@ class ModelLink:
     """One connection. The service drops a request, and its cost, when the connection ends.
 
     `start_service` returns the path of the service's socket. `on_progress` is called regularly
-    while the model writes. After `timeout` seconds without that, `TimeoutError` is raised.
+    while the model writes, and with the usage of each attempt, also of one that has failed. After
+    `timeout` seconds without that, `TimeoutError` is raised.
     """
 
     def __init__(
         self,
         start_service: Callable[[], str],
         timeout: float | None = None,
-        on_progress: Callable[[], object] = bool,
+        on_progress: Callable[[Usage | None], object] = bool,
     ) -> None:
         self._timeout = timeout
         self._start_service = start_service
@@ -68,7 +69,7 @@ class ModelLink:
                     raise ModelFailed(answer["failure"])
                 if "result" in answer:
                     return answer["result"]
-                self._on_progress()
+                self._on_progress(answer.get("usage"))
         raise ConnectionResetError
 
     def _connected(self) -> socket.socket:

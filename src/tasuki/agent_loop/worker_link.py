@@ -4,9 +4,11 @@ import json
 import sys
 from typing import Any
 
+from tasuki.agent_loop.messages import Method
+
 
 class WorkerLink:
-    def call(self, method: str, **params: Any) -> Any:
+    def call(self, method: Method, **params: Any) -> Any:
         """Return the worker's answer. If the worker has gone, this process ends too."""
         print(json.dumps({"id": 1, "method": method, "params": params}), flush=True)
         line = sys.stdin.readline()

@@ -41,7 +41,7 @@ def _handlers() -> ToolHandlers:
     resolved = resolve_task(board, run.task)
     workspace = board.workspace(resolved.task.workspace)
     mask = scanning.mask_for(resolved, workspace)
-    catalog = for_run(folder.home, resolved.project, run.runner)
+    catalog = for_run(folder.home, resolved.project, run.runner, run.model)
 
     def list_profiles() -> str:
         return ", ".join(catalog.profiles)

@@ -49,6 +49,6 @@ def for_candidates(profile: Profile, agents: list[str], count: int) -> tuple[Pro
     return tuple(on_agents(profile, [agents[index % len(agents)]]) for index in range(count))
 
 
-def for_tie_break(reviewer: Profile, agents: list[str]) -> Profile:
+def for_tie_break(reviewer: Profile) -> Profile:
     """It reads in the goal's own worktree, so it may change nothing whatever its profile says."""
-    return replace(on_agents(reviewer, agents), access=Access.READ_ONLY)
+    return replace(reviewer, access=Access.READ_ONLY)

@@ -123,6 +123,20 @@ class Catalog:
             return replace(profile, runner=API)
         return replace(profile, runner=self._default_runner, model=profile.model or self._model)
 
+    def on_model(self, profile: Profile, model: str | None) -> Profile:
+        """Put a profile on the work's model, if that is for `api` and the profile names none.
+
+        So what was given to a local model is not shown to another provider by a reviewer.
+        """
+        if not model or not models.names_a_provider(self.user, model):
+            return profile
+        _, as_written = self.entry(profile.name)
+        if not as_written.runner:
+            profile = profile.on_runner(API)
+        if profile.runner == API and not profile.model:
+            return replace(profile, model=model)
+        return profile
+
     def skill(self, name: str) -> str:
         """Return the folder of a skill."""
         if key(name) not in self._skills:
@@ -235,14 +249,21 @@ class Catalog:
     def _installed_fallbacks(self, profile: Profile) -> tuple[str, ...]:
         installed = []
         for runner in profile.fallback:
-            if not runners.locate(runner, self._search_path):
-                reason = runners.not_installed(runner)
+            reason = self._why_unusable(runner)
+            if reason:
                 self._notice(
                     Message("catalog.no_fallback", name=profile.name, runner=runner, reason=reason)
                 )
             elif runner != profile.runner:
                 installed.append(runner)
         return tuple(installed)
+
+    def _why_unusable(self, fallback: str) -> Message | None:
+        if fallback == API and not self.user.model:
+            return Message("api.no_model", path=self.home / "config.toml")
+        if not runners.locate(fallback, self._search_path):
+            return runners.not_installed(fallback)
+        return None
 
     def _skill_folders(self, entry: Entry[Profile], profile: Profile) -> tuple[str, ...]:
         """A missing skill is an error in Tasuki's own file, and a notice in another tool's."""

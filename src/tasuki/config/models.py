@@ -1,11 +1,15 @@
 """Finds the model of the runner `api` in the user's settings, with its provider and key."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 
+from tasuki import runners
 from tasuki.config import settings
 from tasuki.config.settings import UserSettings
 from tasuki.domain.errors import Invalid, NotFound
 from tasuki.domain.messages import unknown
+from tasuki.domain.profiles import API
 from tasuki.domain.providers import (
     KEY_VARIABLES,
     URL_VARIABLES,
@@ -59,6 +63,17 @@ def provider(user: UserSettings, name: str, env: Env) -> Provider:
         if env.get(variable, "").strip():
             return Provider(name, api, entry, base_url, variable, env[variable].strip())
     return Provider(name, api, entry, base_url, next(iter(variables), None))
+
+
+def usable_agents(home: Path) -> list[str]:
+    """Name the agents that are installed here, and `api` if there is a provider for it."""
+    agents = runners.installed()
+    with suppress(Invalid):
+        user = settings.of_user(home)
+        has_key = any(provider(user, name, os.environ).key for name in KEY_VARIABLES)
+        if user.model or user.providers or has_key:
+            agents.append(API)
+    return agents
 
 
 def key_variables(home: Path) -> list[str]:

@@ -116,7 +116,13 @@ class TaskBuilder:
             return new
         if folded(task_input.reviewer) == ME:
             return with_reviewer(new, None)
-        return with_reviewer(new, self.profile(task_input.repo, task_input.reviewer))
+        model = task_input.model or (new.profile.model if new.profile else None)
+        reviewer = self.profile_for_model(task_input.repo, task_input.reviewer, model)
+        return with_reviewer(new, reviewer)
+
+    def profile_for_model(self, repo: str | None, name: str, model: str | None) -> Profile:
+        """Return a profile that takes part in work whose model is `model`."""
+        return self.catalog(repo).on_model(self.profile(repo, name), model)
 
     def workflow(
         self,
@@ -158,7 +164,7 @@ class TaskBuilder:
 
         profile = None
         if task_input.to:
-            profile = self._for_model(self.profile(repo, task_input.to), repo, task_input.model)
+            profile = self.profile_for_model(repo, task_input.to, task_input.model)
             self.check_model(profile, task_input.model)
         project = self._project_for(workspace, repo)
         if profile:
@@ -198,16 +204,6 @@ class TaskBuilder:
         if profile.runner == API and not self._shared_uid:
             models.choose(self._home, model or profile.model, self._env)
 
-    def _for_model(self, profile: Profile, repo: str | None, model: str | None) -> Profile:
-        """Put a profile that names no runner on `api`, if the task's model is for that."""
-        catalog = self.catalog(repo)
-        if not model or not models.names_a_provider(catalog.user, model):
-            return profile
-        _, as_written = catalog.entry(profile.name)
-        if as_written.runner:
-            return profile
-        return profile.on_runner(API)
-
     def _check_servers(self, profile: Profile, user_folder: str | None, repo: str | None) -> None:
         """Refuse a profile that names an unknown MCP server, and note the untrusted ones."""
         if profile.runner == COMMAND or not (profile.mcp or user_folder):
@@ -242,7 +238,7 @@ class TaskBuilder:
         triage = self.catalog(repo).user.triage
         decomposer = None
         if triage is not Triage.OFF:
-            decomposer = self.profile(repo, DECOMPOSER)
+            decomposer = self.profile_for_model(repo, DECOMPOSER, new.config.model)
         config = replace(new.config, triage=triage)
         return replace(new, kind=TaskKind.TRIAGE, profile=decomposer, config=config)
 

@@ -72,7 +72,7 @@ def build_workflow(
         if step.profile:
             builder.check_model(profiles[step.profile], step.model or task_input.model)
     if lands:
-        root = replace(root, resolver=on_agents(builder.profile(task_input.repo, RESOLVER), agents))
+        root = replace(root, resolver=_helper(builder, RESOLVER, task_input, agents))
     return as_workflow(root, workflow, profiles)
 
 
@@ -98,8 +98,16 @@ def _with_candidates(
     name = REVIEWER
     if task_input.reviewer and folded(task_input.reviewer) != ME:
         name = task_input.reviewer
-    reviewer = builder.profile(task_input.repo, name)
-    return replace(root, tie_breaker=candidate_profiles.for_tie_break(reviewer, agents))
+    reviewer = _helper(builder, name, task_input, agents)
+    return replace(root, tie_breaker=candidate_profiles.for_tie_break(reviewer))
+
+
+def _helper(builder: TaskBuilder, name: str, task_input: TaskInput, agents: list[str]) -> Profile:
+    """Return a profile that has no step of its own, on the goal's agent."""
+    profile = on_agents(builder.profile(task_input.repo, name), agents)
+    if profile.runner != API:
+        return profile
+    return builder.catalog(task_input.repo).on_model(profile, task_input.model)
 
 
 def _with_short_title(task_input: TaskInput, limit: int) -> TaskInput:

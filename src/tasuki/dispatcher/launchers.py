@@ -34,11 +34,10 @@ class Local:
         self._standby = Standby(board.folder)
 
     def hosts(self) -> list[Host]:
-        from tasuki import runners
-        from tasuki.config import settings
+        from tasuki.config import models, settings
 
         folder = self._board.folder
-        resources = (*runners.installed(), *settings.resources(folder.home))
+        resources = (*models.usable_agents(folder.home), *settings.resources(folder.home))
         return [Host(self._board.host, self._service, resources, str(folder.path))]
 
     def launch(self, run: Run) -> None:

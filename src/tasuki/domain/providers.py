@@ -8,7 +8,7 @@ from tasuki.domain.errors import Invalid
 from tasuki.domain.immutable import immutable
 from tasuki.domain.text import folded
 
-_SMALLEST_CONTEXT = 2048
+_SMALLEST_CONTEXT = 4096
 _ADDRESS = r"(?i)https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?(/\S*)?"
 
 

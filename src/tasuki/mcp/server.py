@@ -11,12 +11,13 @@ from mcp.server.stdio import stdio_server
 
 from tasuki.agent_tools import socket
 from tasuki.domain.errors import OverLimit, TasukiError
+from tasuki.domain.tool_schemas import ToolSpec
 
 _LONGEST_MESSAGE = 32 * 1024 * 1024  # characters
 
 
 class Tools(Protocol):
-    def describe(self) -> list[dict[str, Any]]:
+    def describe(self) -> list[ToolSpec]:
         """List the tools, each with its name, description and input schema."""
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
@@ -26,7 +27,7 @@ class Tools(Protocol):
 class RunTools:
     """The board tools of a run. Its worker decides which there are, and carries them out."""
 
-    def describe(self) -> list[dict[str, Any]]:
+    def describe(self) -> list[ToolSpec]:
         return list(socket.call(socket.DESCRIBE))
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
@@ -56,7 +57,7 @@ def serve(tools: Tools) -> None:
 
 async def _serve(tools: Tools, stdin: _BoundedInput) -> None:
     async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[types.Tool(**tool) for tool in tools.describe()])
+        return types.ListToolsResult(tools=list(map(types.Tool.model_validate, tools.describe())))
 
     async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:

@@ -103,11 +103,11 @@ def locate(name: str, path: str | None = None) -> str | None:
 
 
 def installed() -> list[str]:
-    """Name the agents whose programs are on PATH."""
+    """Name the agents whose programs are on PATH. `api` has none."""
     names = []
     for name in agents():
         with suppress(ProgramFailed):
-            if locate(name):
+            if name != API and locate(name):
                 names.append(name)
     return names
 

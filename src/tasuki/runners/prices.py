@@ -10,16 +10,6 @@ _CACHE_WRITE_PRICE = 6.25
 _OUTPUT_PRICE = 25
 
 
-def is_listed(model: str) -> bool:
-    import genai_prices
-
-    try:
-        genai_prices.calc_price(genai_prices.Usage(input_tokens=1), model)
-    except LookupError:
-        return False
-    return True
-
-
 def estimate(
     model: str, *, fresh: int, cache_read: int = 0, cache_write: int = 0, output: int = 0
 ) -> Usage:

@@ -49,7 +49,7 @@ class BuiltIn:
     home: Path
     conversations: Path  # This folder is for the task's conversations.
     briefing: Path  # This is also the turn's prompt, unless Tasuki has more to say.
-    board: Callable[[str, dict[str, Any]], dict[str, Any]]  # It answers a request of MCP.
+    ask_board: Callable[[str, dict[str, Any]], dict[str, Any]]  # It answers a request of MCP.
 
 
 def _nothing_is_missing(_seconds: float) -> list[str]:

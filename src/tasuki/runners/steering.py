@@ -57,6 +57,7 @@ class UserMessage:
     id: str  # This is a UUID.
     texts: Sequence[str]
     images: Sequence[Image]
+    news: Sequence[str] = ()  # These of its texts are the news.
 
     @property
     def text(self) -> str:
@@ -158,6 +159,6 @@ class Steering:
         if news:
             texts = [*texts, *(item.text for item in news), _CLOSING]
         images = [*images, *(item.image for item in news if item.image)]
-        message = UserMessage(str(uuid.uuid4()), texts, images)
+        message = UserMessage(str(uuid.uuid4()), texts, images, [item.text for item in news])
         self._sent[message.id] = news
         return message

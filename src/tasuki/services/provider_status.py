@@ -16,7 +16,7 @@ from tasuki.domain.messages import Message, Text, some_of
 from tasuki.domain.profiles import API, Profile
 from tasuki.domain.providers import Api, Model, Provider
 from tasuki.domain.tool_schemas import ToolSpec
-from tasuki.runners.api import errors, service
+from tasuki.runners.api import endings, service_start
 
 _TIMEOUT = 60  # The unit is seconds. A local server may first have to load its model.
 _LONGEST_REPLY = 1024  # The unit is tokens. A model may reason before it calls the tool.
@@ -70,17 +70,17 @@ def _named_models(catalog: Catalog) -> list[str | None]:
 
 def _test(home: Path, provider: Provider, model: Model | None) -> Status:
     name = str(model or provider.name)
-    ending = errors.missing_key(provider, name)
+    ending = endings.missing_key(provider, name)
     if not ending:
         try:
-            with closing(ModelLink(partial(service.start, home, provider), _TIMEOUT)) as link:
+            with closing(ModelLink(partial(service_start.start, home, provider), _TIMEOUT)) as link:
                 if model:
                     return _ask_for_a_call(link, model)
                 return _ask_for_models(link, provider)
         except TimeoutError:
             return Status("warning", Message("api.no_answer", name=name, seconds=_TIMEOUT))
         except ModelFailed as error:
-            ending = errors.ending_for(error.failure, provider, name, home)
+            ending = endings.ending_for(error.failure, provider, name, home)
     return Status("warning", ending.error or "")
 
 

@@ -8,7 +8,7 @@ from tasuki.board.read.resolved_task import resolve_task
 from tasuki.board.ways_out import work_of
 from tasuki.config.task_builder import TaskBuilder
 from tasuki.domain.errors import TasukiError
-from tasuki.domain.profiles import COMMAND, RESOLVER, Profile
+from tasuki.domain.profiles import API, COMMAND, RESOLVER, Profile
 from tasuki.domain.task_kinds import TaskKind
 from tasuki.domain.tasks import Task
 
@@ -23,7 +23,12 @@ def resolver_for(board: Board, builder: TaskBuilder, task: Task) -> Profile:
     for member, _ in reversed(get_timeline(board, work_of(board, task).id)):
         if member.kind is TaskKind.WORK and member.by_agent and member.assignee:
             assert member.runner
+            model = None
+            if member.runner == API:
+                model = member.model_on(API, resolve_task(board, member.id).profile)
             with suppress(TasukiError):  # The profile may have been deleted since.
                 if catalog.profile(member.assignee).runner != member.runner:
-                    return resolver.on_runner(member.runner)
+                    return catalog.on_model(resolver.on_runner(member.runner), model)
+            if model:
+                return catalog.on_model(resolver, model)
     return resolver

@@ -15,10 +15,11 @@ from tasuki.board.tasks import bulk
 from tasuki.board.tasks.dependencies import add_dependencies, remove_dependencies
 from tasuki.board.tasks.edit import edit_task
 from tasuki.board.tasks.retry_changes import RetryChanges
-from tasuki.config import mentions
+from tasuki.config import mentions, models
 from tasuki.config.task_builder import TaskBuilder
 from tasuki.domain.errors import Invalid, Refused
 from tasuki.domain.messages import Message
+from tasuki.domain.profiles import API
 from tasuki.domain.states import Status
 from tasuki.domain.task_input import clearable_options
 from tasuki.domain.tasks import Task
@@ -135,7 +136,7 @@ def archive(board: Board, task_ids: Sequence[int], *, undo: bool = False) -> Non
 
 def agents_for_retry(board: Board) -> list[str]:
     """Name the agents that are installed on this host or on another present one."""
-    available = set(runners.installed())
+    available = set(models.usable_agents(board.folder.home))
     for host in list_hosts(board):
         if host["present"]:
             available.update(host["has"])
@@ -146,6 +147,8 @@ def _retry_changes(board: Board, fresh: bool, agent: str | None) -> RetryChanges
     """Refuse an agent that is unknown, or that no host has."""
     if agent is not None:
         runners.require(agent, "agent")
+        if agent == API and not board.shared:
+            models.choose(board.folder.home, None, {})  # The tasks get the default model.
         if agent not in agents_for_retry(board):
             raise Refused(runners.not_installed(agent))
     return RetryChanges(fresh, agent)

@@ -6,13 +6,13 @@ from typing import Literal
 from fastapi import APIRouter
 from starlette.responses import HTMLResponse
 
-from tasuki import runners
 from tasuki.board.hosts import list_hosts
 from tasuki.board.read.cards import get_board_summary, get_card
 from tasuki.board.read.handoffs import latest_handoffs
 from tasuki.board.read.serializers import list_inbox
 from tasuki.board.read.stats import get_daily_stats
 from tasuki.board.read.workspaces import recent_repos
+from tasuki.config import models
 from tasuki.config.catalog import Catalog
 from tasuki.domain.best_of import FEWEST_CANDIDATES, MOST_CANDIDATES
 from tasuki.domain.errors import Invalid
@@ -50,7 +50,7 @@ def new_page(
     repos = recent_repos(ctx.board)
     if catalog.repo:
         repos = [str(catalog.repo), *repos]
-    agents = runners.installed()
+    agents = models.usable_agents(ctx.board.folder.home)
 
     return render_page(
         ctx,

@@ -42,14 +42,14 @@ def first_turn(ctx: RunContext, runner: Runner) -> Turn:
     checkout = None
     if runner_name != COMMAND:
         checkout = permissions.checkout_of(ctx)
-    instructions = ""
+    of_repository = ""
     if ctx.resolved.profile:  # A profile's own command may be an agent too.
-        instructions = _read_instructions(ctx, runner)
+        of_repository = _read_instructions(ctx, runner)
     built_in = None
     if runner_name == API:
         built_in = _for_built_in_agent(ctx, model)
     prompt = ctx.folder / _BRIEFING
-    write_briefing = partial(_write_briefing, ctx, runner, sandbox, instructions, built_in)
+    write_briefing = partial(_write_briefing, ctx, runner, sandbox, of_repository, built_in)
     instructions = write_briefing()
     # What came meanwhile may or may not be in the briefing, and the agent must get it just once.
     while ctx.resolved.profile and ctx.inbox.leave_to_briefing():
@@ -60,6 +60,8 @@ def first_turn(ctx: RunContext, runner: Runner) -> Turn:
     for_commands = environment.only(os.environ, profile.env) | ctx.env
     for_commands["TASUKI_BRIEFING"] = str(prompt)
     for_commands[socket.SOCKET] = str(ctx.folder / "socket")
+    if built_in:  # It has its key already, and a profile's `env` must not give that to commands.
+        for_commands.pop(built_in.model.provider.key_variable or "", None)
     env = login | for_commands
 
     skill_folders = sandboxing.show_skills(ctx, runner, sandbox, env)

@@ -1,11 +1,11 @@
 """Takes in what a person has edited in a workspace, before the work goes on."""
 
-from tasuki import runners
 from tasuki.board import Board
 from tasuki.board.hosts import expect_host
 from tasuki.board.read.records import runs_of_family
 from tasuki.board.read.serializers import get_outlines
 from tasuki.board.read.workspaces import live_runs_in
+from tasuki.config import models
 from tasuki.domain.errors import Refused
 from tasuki.domain.hosts import Host, Service
 from tasuki.domain.messages import some_of
@@ -27,7 +27,7 @@ def share_hand_edits(board: Board, task_id: int) -> None:
 
     if workspace.in_git:
         workspace.save()
-        agents = tuple(runners.installed())
+        agents = tuple(models.usable_agents(board.folder.home))
         expect_host(board, Host(board.host, Service.BACKGROUND, agents, str(board.folder.path)))
     elif (workspace.path / ".git").exists():
         _require_unedited_copy(workspace)

@@ -1,10 +1,7 @@
 """The runner `api`: its models, its providers and its built-in agent."""
 
 TEXTS = {
-    "api.no_model": (
-        'The runner api needs a model. Set `model = "PROVIDER:NAME"` in {path}, or name one for '
-        "the profile or the task."
-    ),
+    "api.no_model": ('The runner api needs a model. Set `model = "PROVIDER:NAME"` in {path}.'),
     "api.not_a_model": (
         'The runner api needs its model as PROVIDER:NAME, but has "{model}". '
         "The providers are {providers:commas}."
@@ -45,7 +42,7 @@ TEXTS = {
     "api.unreachable": "{url} cannot be reached. Check that its server runs. {error}",
     "api.service_ended": "Tasuki's model service has ended unexpectedly. {log} may say why.",
     "api.repeats_itself": "The model made the same call again and again: {call}",
-    "api.compacted": "The context was nearly full, so the earlier steps were summarised.",
+    "api.compacted": "The context was nearly full, so the earlier steps were shortened.",
     "api.images_left_out": "The model does not accept images, so they are left out.",
     "api.works": "{model} answers, and calls tools",
     "api.calls_no_tools": "{model} answers, but did not call the tool that it was asked to call",

@@ -14,7 +14,7 @@ _FIRST_STEP = "Your first step is to read the files that this task concerns."
 _LONGEST_LISTING = 600  # The unit is bytes.
 
 
-def with_files(turn: Turn, briefing: str, *, is_weak: bool) -> str:
+def with_files(turn: Turn, briefing: str, *, is_small: bool) -> str:
     """Add the names at the top of the workspace. That saves most tasks their first request."""
     if Tool.READ not in turn.rights.tools:
         return briefing
@@ -24,11 +24,12 @@ def with_files(turn: Turn, briefing: str, *, is_weak: bool) -> str:
         for entry in entries:
             if entry.name.startswith("."):
                 continue
-            names.append(f"{entry.name}/" if entry.is_dir(follow_symlinks=False) else entry.name)
+            name = os.fsencode(entry.name).decode(errors="replace")
+            names.append(f"{name}/" if entry.is_dir(follow_symlinks=False) else name)
     listing = clip(", ".join(sorted(names)), _LONGEST_LISTING)
     if not listing:
         return briefing
     briefing += f"\n## Files in the workspace\n\n{listing}\n"
-    if is_weak:  # Such a model would otherwise hand off at once, with what it guesses.
+    if is_small:  # A small model would otherwise hand off at once, with what it guesses.
         briefing += f"\n{_FIRST_STEP}\n"
     return briefing

@@ -38,12 +38,12 @@ def skill_folders(env: Env) -> list[Path]:
 
 
 def run(turn: Turn, observer: Observer) -> Ending:
-    from tasuki.runners.api import errors
+    from tasuki.runners.api import endings
     from tasuki.runners.api.session import Session
 
     assert turn.built_in
     model = turn.built_in.model
-    no_key = errors.missing_key(model.provider, str(model))
+    no_key = endings.missing_key(model.provider, str(model))
     if no_key:
         return no_key
 
@@ -51,7 +51,7 @@ def run(turn: Turn, observer: Observer) -> Ending:
     path = turn.built_in.conversations / f"{conversation}.jsonl"
     if not turn.conversation:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(0o600)
+        path.touch()
     elif not path.exists():
         raise Forgotten("It is not stored on this host.")
     observer.conversation(conversation)

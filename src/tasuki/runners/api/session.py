@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from tasuki.agent_loop import messages
 from tasuki.agent_loop.context_window import ContextWindow
-from tasuki.agent_loop.messages import Call, End, Prompt, Setup
+from tasuki.agent_loop.messages import Call, End, Method, Prompt, Setup
 from tasuki.domain.messages import Message
 from tasuki.domain.providers import Api
 from tasuki.domain.runs import Ending, Speaker, Usage
@@ -15,7 +15,7 @@ from tasuki.domain.states import Outcome
 from tasuki.domain.text import one_line
 from tasuki.host import environment, process_tree, processes
 from tasuki.runners import steering
-from tasuki.runners.api import errors, prompts, service, skills
+from tasuki.runners.api import endings, prompts, service_start, skills
 from tasuki.runners.api.toolbox import Toolbox
 from tasuki.runners.api.tools.output import as_json
 from tasuki.runners.jsonrpc import Disconnected, JsonObject, Peer
@@ -40,7 +40,7 @@ class Session:
         self._window = ContextWindow(self._model.provider.settings.context)
         self._servers = ExitStack()
         briefing = built_in.briefing.read_text("utf-8")
-        self._briefing = prompts.with_files(turn, briefing, is_weak=self._window.is_small)
+        self._briefing = prompts.with_files(turn, briefing, is_small=self._window.is_small)
         self._toolbox: Toolbox  # It is made while the agent starts.
         self._last_prompt: steering.UserMessage | None = None
         self._last_text = ""
@@ -50,7 +50,7 @@ class Session:
     def run(self) -> Ending:
         """The sandbox is left alone here, so a task that uses no file never starts it."""
         turn = self._turn
-        vendor = errors.vendor_of(self._model.provider, str(self._model))
+        vendor = endings.vendor_of(self._model.provider, str(self._model))
         env = environment.only(turn.env, ["TASUKI_HOME", process_tree.VARIABLE])
         with self._servers, UNCONFINED.converse(_AGENT, Path("/"), env, turn.stderr) as agent:
             self._toolbox = Toolbox(
@@ -68,7 +68,7 @@ class Session:
         assert self._end is not None
         if "failure" in self._end:
             provider, home = self._model.provider, self._built_in.home
-            return errors.ending_for(self._end["failure"], provider, str(self._model), home)
+            return endings.ending_for(self._end["failure"], provider, str(self._model), home)
         if "repeated_call" in self._end:
             call = one_line(_describe(self._end["repeated_call"]), 200)
             return vendor.conversation_refused(Message("api.repeats_itself", call=call))
@@ -76,30 +76,36 @@ class Session:
 
     def _handle(self, method: str, params: JsonObject) -> JsonObject:
         answer: Any = {}
-        match method:
-            case "begin":
+        match Method(method):
+            case Method.BEGIN:
                 answer = self._setup()
-            case "service":
-                answer = {"path": service.start(self._built_in.home, self._model.provider)}
-            case "prompt":
+            case Method.START_SERVICE:
+                answer = {"path": service_start.start(self._built_in.home, self._model.provider)}
+            case Method.TAKE_PROMPT:
                 answer = {"message": self._next_prompt()}
-            case "stored" if self._last_prompt:
+            case Method.PROMPT_STORED:
+                assert self._last_prompt
                 self._turn.steering.confirm(self._last_prompt.id)
-            case "may_ask" if (self._spent.cost_usd or 0) >= self._turn.budget:
-                raise _OverBudget
-            case "spent":
-                cost = params["cost_usd"]
-                self._spent += Usage(params["tokens"], cost, estimated=cost > 0)
-                self._observer.usage(self._spent)
-            case "said" if params["text"]:
+            case Method.CHECK_BUDGET:
+                if (self._spent.cost_usd or 0) >= self._turn.budget:
+                    raise _OverBudget
+            case Method.PROGRESS:
+                self._count(params["usage"])
+            case Method.SAID:
                 self._last_text = self._observer.entry(Speaker.AGENT, params["text"])
-            case "tool":
+            case Method.RUN_TOOL:
                 answer = self._carry_out(params["call"], params["room"])
-            case "note":
+            case Method.NOTE:
                 self._observer.entry(Speaker.TASUKI, str(Message(params["code"])))
-            case "end":
+            case Method.END:
                 self._end = cast(End, params)
         return dict(answer)
+
+    def _count(self, usage: messages.Usage | None) -> None:
+        if usage:
+            cost = usage["cost_usd"]
+            self._spent += Usage(usage["tokens"], cost, estimated=cost > 0)
+            self._observer.usage(self._spent)
 
     def _setup(self) -> Setup:
         room = self._window.result_bytes
@@ -123,20 +129,19 @@ class Session:
     def _next_prompt(self) -> Prompt | None:
         """Return the turn's own prompt first, and after that whatever news there is."""
         turn = self._turn
-        own_texts = []
-        if not self._last_prompt:
-            own_texts.append(self._briefing)
-            if turn.prompt != self._built_in.briefing:
-                own_texts = [turn.prompt.read_text("utf-8")]
-            self._last_prompt = turn.steering.prompt(own_texts, turn.images)
-        elif turn.steering.has_news():
+        if self._last_prompt:
+            if not turn.steering.has_news():
+                return None
             self._last_prompt = turn.steering.prompt([])
-        else:
-            return None
+            return _as_prompt(self._last_prompt)
 
-        sent = self._last_prompt
-        news = list(sent.texts[len(own_texts) : -1])
-        return Prompt(role="user", text=sent.text, images=as_json(sent.images), news=news)
+        written = self._built_in.briefing.read_text("utf-8")
+        text = turn.prompt.read_text("utf-8").replace(written, self._briefing, 1)
+        self._last_prompt = turn.steering.prompt([text], turn.images)
+        first = _as_prompt(self._last_prompt)
+        if not turn.is_reminder:
+            first["briefing"] = self._briefing
+        return first
 
     def _carry_out(self, call: Call, room: int) -> JsonObject:
         self._observer.entry(Speaker.TOOL, _describe(call))
@@ -148,6 +153,10 @@ class Session:
             self._observer.busy(False)
         self._observer.entry(Speaker.RESULT, result["text"])
         return {"result": result, "has_verdict": self._turn.has_verdict()}
+
+
+def _as_prompt(sent: steering.UserMessage) -> Prompt:
+    return Prompt(role="user", text=sent.text, images=as_json(sent.images), news=list(sent.news))
 
 
 def _describe(call: Call) -> str:

@@ -43,4 +43,5 @@ def _describe(path: Path, workspace: Path) -> list[str]:
         return []
     if path.is_relative_to(workspace):
         path = Path(os.path.relpath(path, workspace))
-    return [f"- {path}: {one_line(str(settings.get('description', '')), _LONGEST_DESCRIPTION)}"]
+    name = os.fsencode(path).decode(errors="replace")
+    return [f"- {name}: {one_line(str(settings.get('description', '')), _LONGEST_DESCRIPTION)}"]

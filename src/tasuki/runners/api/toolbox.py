@@ -19,7 +19,7 @@ from tasuki.domain.immutable import immutable
 from tasuki.domain.messages import unknown
 from tasuki.domain.text import clip, one_line, size
 from tasuki.domain.tool_schemas import ToolSpec, describe_tool
-from tasuki.runners.api.tools import definitions, servers
+from tasuki.runners.api.tools import definitions, mcp_tools
 from tasuki.runners.api.tools.output import Handler, Output, as_json
 from tasuki.runners.api.tools.workspace import WorkspaceTools
 from tasuki.runners.protocol import Observer, Turn
@@ -48,8 +48,8 @@ class Toolbox:
         self._observer = observer
         own = WorkspaceTools(turn, briefing).handlers()
         told = turn.instructions + briefing
-        board = servers.board_tools(turn, with_roster=_is_needed("delegate", told))
-        self._servers = servers.connect(turn, observer, stack)
+        board = mcp_tools.board_tools(turn, with_roster=_is_needed("delegate", told))
+        self._servers = mcp_tools.connect(turn, observer, stack)
         third_party = [handler for server in self._servers for handler in server.handlers]
         self._handlers = {handler.name: handler for handler in [*third_party, *board, *own]}
 
@@ -107,7 +107,7 @@ class Toolbox:
         return self._output_of(call.name, call.arguments, room)
 
     def _whole_spec(self, name: str) -> ToolSpec:
-        for handler in servers.board_tools(self._turn, with_roster=name == "delegate"):
+        for handler in mcp_tools.board_tools(self._turn, with_roster=name == "delegate"):
             if handler.name == name:
                 return handler.spec
         return self._handlers[name].spec

@@ -17,10 +17,10 @@ def main(path: str, descriptor: str) -> None:
 
     import asyncio
 
-    from tasuki.runners.api import service
+    from tasuki.runners.api import service_start
     from tasuki.runners.api.model_service.server import Server
 
-    server = Server(service.own_provider())
+    server = Server(service_start.own_provider())
     gc.freeze()
     gc.enable()
     asyncio.run(server.serve(socket.socket(fileno=int(descriptor)), Path(path)))

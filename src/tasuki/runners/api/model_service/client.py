@@ -1,19 +1,18 @@
-"""Makes requests to one provider through pydantic-ai. Only that provider's library is loaded."""
+"""Makes requests to one provider through pydantic-ai."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request_stream
-from pydantic_ai.models import Model, ModelRequestParameters
-from pydantic_ai.profiles import ModelProfile
+from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from tasuki.agent_loop.messages import Reply, Request
+from tasuki.agent_loop.messages import Reply, Request, Usage
 from tasuki.domain.providers import Api, Provider
-from tasuki.runners.api.model_service import costs, forced_calls, history
+from tasuki.runners.api.model_service import costs, forced_calls, history, providers
 
 _TIMEOUT = 24 * 3600  # A local model can be silent for long. The run has `limits.silence`.
 
@@ -21,9 +20,10 @@ _TIMEOUT = 24 * 3600  # A local model can be silent for long. The run has `limit
 class Client:
     def __init__(self, provider: Provider) -> None:
         self._provider = provider
-        self._model = cache(self._create_model)
+        self._model = cache(partial(providers.create_model, provider))
 
-    async def ask(self, request: Request, on_progress: Callable[[], None]) -> Reply:
+    async def ask(self, request: Request, report: Callable[[Usage | None], None]) -> Reply:
+        """`report` is called for each piece of the reply, and at the end with the usage."""
         model = self._model(request["model"])
         settings = ModelSettings(cache=True, max_retries=0, timeout=_TIMEOUT)
         if request["longest_reply"]:
@@ -41,24 +41,25 @@ class Client:
         if request["must_call"]:
             parameters = forced_calls.with_schema(parameters)
 
+        messages = history.for_provider(request["system"], request["messages"])
         async with model_request_stream(
-            model,
-            history.for_provider(request["system"], request["messages"]),
-            model_settings=settings,
-            model_request_parameters=parameters,
+            model, messages, model_settings=settings, model_request_parameters=parameters
         ) as stream:
-            async for _ in stream:
-                on_progress()
-        response = stream.get()
-        if request["must_call"]:
-            response = forced_calls.as_call(response)
+            try:
+                async for _ in stream:
+                    report(None)
+            finally:  # A reply that breaks off has its price too.
+                response = stream.get()
+                if not response.usage.input_tokens:
+                    response.usage = costs.guessed_usage(request, response)
+                cost = costs.of_response(self._provider, request["model"], response)
+                report(Usage(tokens=response.usage.total_tokens, cost_usd=cost))
 
         if response.finish_reason == "content_filter":
             raise exceptions.ContentFilterError("The model has refused to answer.")
-        if not response.usage.input_tokens:
-            response.usage = costs.guessed_usage(request, response)
-        cost = costs.of_response(self._provider, request["model"], response)
-        return history.as_reply(response, cost, model.context_window)
+        if request["must_call"]:
+            response = forced_calls.as_call(response)
+        return history.as_reply(response, model.context_window)
 
     async def list_models(self) -> list[str]:
         """pydantic-ai has no call for this, so it goes to the provider's own library."""
@@ -66,35 +67,3 @@ class Client:
         if self._provider.api is Api.GOOGLE:
             return [model.name async for model in await library.aio.models.list()]
         return [model.id async for model in library.with_options(max_retries=0).models.list()]
-
-    def _create_model(self, name: str) -> Model:
-        key, url = self._provider.key, self._provider.base_url
-        match self._provider.api:
-            case Api.ANTHROPIC:
-                from pydantic_ai.models.anthropic import AnthropicModel
-                from pydantic_ai.providers.anthropic import AnthropicProvider
-
-                return AnthropicModel(name, provider=AnthropicProvider(api_key=key, base_url=url))
-            case Api.OPENAI:
-                from pydantic_ai.models import openai
-                from pydantic_ai.providers.openai import OpenAIProvider
-
-                return openai.OpenAIResponsesModel(
-                    name,
-                    provider=OpenAIProvider(api_key=key, base_url=url),
-                    settings=openai.OpenAIResponsesModelSettings(openai_store=False),
-                )
-            case Api.GOOGLE:
-                from pydantic_ai.models.google import GoogleModel
-                from pydantic_ai.providers.google import GoogleProvider
-
-                return GoogleModel(name, provider=GoogleProvider(api_key=key, base_url=url))
-            case Api.COMPATIBLE:
-                from pydantic_ai.models.openai import OpenAIChatModel
-                from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
-
-                endpoint = OpenAICompatibleProvider("endpoint", base_url=url or "", api_key=key)
-                profile = ModelProfile(supports_json_schema_output=True)
-                # A small model that may make several calls at once invents their results.
-                settings = ModelSettings(parallel_tool_calls=False)
-                return OpenAIChatModel(name, provider=endpoint, settings=settings, profile=profile)

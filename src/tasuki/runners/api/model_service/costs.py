@@ -1,6 +1,7 @@
 """Prices a model's response."""
 
 import json
+import re
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -13,7 +14,11 @@ from tasuki.domain.providers import Api, Provider
 from tasuki.runners import prices
 from tasuki.sandbox.network import endpoints
 
-_LOCAL_ENDINGS = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
+_LOCAL_ENDINGS = (".localhost", ".local", ".internal", ".lan", ".home.arpa", ".ts.net")
+# Nobody can run these themselves, so a local server that has one is a proxy to a paid service.
+_ONLY_FOR_HIRE = re.compile(
+    r"\b(claude|sonnet|opus|haiku|gemini|grok|gpt-?[3-9]|o[1-9]\b)", re.IGNORECASE
+)
 
 
 def of_response(provider: Provider, model: str, response: ModelResponse) -> float:
@@ -22,14 +27,13 @@ def of_response(provider: Provider, model: str, response: ModelResponse) -> floa
     if own.input_price is not None and own.output_price is not None:
         return (own.input_price * usage.input_tokens + own.output_price * usage.output_tokens) / 1e6
 
+    if _is_own_server(provider) and not _ONLY_FOR_HIRE.search(model):
+        return 0
     with suppress(LookupError, ValueError, AssertionError):
         return float(response.cost().total_price)
-    # A proxy on the same network can lead to a paid model, which then has a listed name.
-    if _is_own_server(provider) and not prices.is_listed(model):
-        return 0
     fresh = usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens
     estimate = prices.estimate(
-        model,
+        model.rpartition("/")[2],
         fresh=max(fresh, 0),
         cache_read=usage.cache_read_tokens,
         cache_write=usage.cache_write_tokens,

@@ -6,7 +6,7 @@ from http import HTTPStatus
 import httpx2
 from pydantic_ai import exceptions
 
-from tasuki.agent_loop.messages import Failure, Fault
+from tasuki.agent_loop.messages import Failure, Fault, Request
 from tasuki.domain.text import clip
 
 _LONGEST_TEXT = 2000
@@ -26,13 +26,13 @@ _TOO_LONG_FOR_LLAMA_CPP = "exceed_context_size_error"
 _ABOUT_IMAGES = re.compile(r"\b(image|image_url|images|multimodal|vision)\b", re.IGNORECASE)
 
 
-def classify(error: Exception) -> Failure:
+def classify(error: Exception, request: Request | None) -> Failure:
     text = clip(_describe(error), _LONGEST_TEXT)
     retry_after = getattr(error, "retry_after", None)
-    return Failure(fault=_fault_of(error), text=text, retry_after=retry_after)
+    return Failure(fault=_fault_of(error, request), text=text, retry_after=retry_after)
 
 
-def _fault_of(error: Exception) -> Fault:
+def _fault_of(error: Exception, request: Request | None) -> Fault:
     status = getattr(error, "status_code", None)
     if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
         return Fault.TOO_LONG
@@ -45,9 +45,15 @@ def _fault_of(error: Exception) -> Fault:
     if fault is Fault.CREDIT and status == HTTPStatus.TOO_MANY_REQUESTS and _is_googles(error):
         return Fault.RATE_LIMIT  # Its daily quota comes back by itself.
     may_be_about_images = fault in (Fault.REFUSED, Fault.TEMPORARY, Fault.NO_SUCH_MODEL)
-    if may_be_about_images and _ABOUT_IMAGES.search(_message_of(error)):
+    if may_be_about_images and request and _refuses_images(error, request):
         return Fault.NO_IMAGES
     return fault
+
+
+def _refuses_images(error: Exception, request: Request) -> bool:
+    has_images = any(message.get("images") for message in request["messages"])
+    words = _message_of(error).replace(request["model"], "")  # Its name may hold "vision".
+    return has_images and bool(_ABOUT_IMAGES.search(words))
 
 
 def _is_googles(error: Exception) -> bool:

@@ -6,6 +6,7 @@ hold a reply to a JSON Schema, token by token.
 """
 
 import json
+import os
 from dataclasses import replace
 
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
@@ -37,5 +38,6 @@ def as_call(response: ModelResponse) -> ModelResponse:
     match written:
         case {"name": str(name), "arguments": dict(arguments)} if not response.tool_calls:
             others = [part for part in response.parts if not isinstance(part, TextPart)]
-            return replace(response, parts=[*others, ToolCallPart(name, arguments)])
+            call_id = os.urandom(5).hex()[:9]  # Mistral's templates accept no other length.
+            return replace(response, parts=[*others, ToolCallPart(name, arguments, call_id)])
     return response

@@ -19,10 +19,9 @@ from tasuki.agent_loop.messages import Call, Message, Prompt, Reply, Result
 
 
 def for_provider(system: str, messages: list[Message]) -> list[ModelMessage]:
-    """All that lies between two replies goes into one request, as some servers demand."""
     converted: list[ModelMessage] = []
     parts: list[ModelRequestPart] = []
-    for message in messages:
+    for message in _with_prompts_joined(messages):
         if message["role"] != "assistant":
             parts.append(_as_part(message))
             continue
@@ -32,7 +31,20 @@ def for_provider(system: str, messages: list[Message]) -> list[ModelMessage]:
     return [*converted, ModelRequest(parts, instructions=system)]
 
 
-def as_reply(response: ModelResponse, cost_usd: float, window: int | None) -> Reply:
+def _with_prompts_joined(messages: list[Message]) -> list[Message]:
+    """The templates of some models refuse two messages of the user in a row."""
+    joined: list[Message] = []
+    for message in messages:
+        last = joined[-1] if joined else None
+        if last and last["role"] == "user" and message["role"] == "user":
+            text = f"{last['text']}\n\n{message['text']}"
+            joined[-1] = {**last, "text": text, "images": last["images"] + message["images"]}
+        else:
+            joined.append(message)
+    return joined
+
+
+def as_reply(response: ModelResponse, window: int | None) -> Reply:
     [raw] = ModelMessagesTypeAdapter.dump_python([response], mode="json", exclude_none=True)
     return Reply(
         role="assistant",
@@ -40,7 +52,6 @@ def as_reply(response: ModelResponse, cost_usd: float, window: int | None) -> Re
         calls=[_as_call(part) for part in response.tool_calls],
         is_cut_off=response.finish_reason == "length",
         tokens=response.usage.total_tokens,
-        cost_usd=cost_usd,
         window=window,
         raw=raw,
     )

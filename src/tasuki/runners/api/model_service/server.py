@@ -1,6 +1,6 @@
 """Answers the agents' requests side by side, and ends when it has had no agent for a while.
 
-Each message is a line of JSON. An empty one says that the model is still writing.
+Each message is a line of JSON. Those before an answer say that the model is still writing.
 """
 
 import asyncio
@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tasuki.agent_loop.messages import Failure, Fault
+from tasuki.agent_loop.messages import Failure, Fault, Usage
 from tasuki.domain.providers import Provider
 from tasuki.runners.api.model_service import errors
 from tasuki.runners.api.model_service.client import Client
@@ -58,11 +58,11 @@ class Server:
     async def _answer(self, message: dict[str, Any], writer: asyncio.StreamWriter) -> None:
         last_sign_at = time.monotonic()
 
-        def show_progress() -> None:
+        def show_progress(usage: Usage | None) -> None:
             nonlocal last_sign_at
-            if time.monotonic() > last_sign_at + _SECONDS_BETWEEN_SIGNS:
+            if usage or time.monotonic() > last_sign_at + _SECONDS_BETWEEN_SIGNS:
                 last_sign_at = time.monotonic()
-                writer.write(b"{}\n")
+                writer.write(json.dumps({"usage": usage}).encode() + b"\n")
 
         answer: dict[str, Any]
         pauses = list(_PAUSES) if message["retries"] else []
@@ -74,7 +74,7 @@ class Server:
                     answer = {"result": await self._client.list_models()}
                 break
             except Exception as error:  # The agent must get an answer, whatever a server sends.
-                failure = errors.classify(error)
+                failure = errors.classify(error, message.get("request"))
             answer = {"failure": failure}
             pause = _pause_before_retry(failure, pauses)
             if pause is None:

@@ -14,7 +14,7 @@ from typing import Any
 
 _LARGEST_FILE = 25 << 20  # A larger file is neither edited nor shown as an image.
 _SHORT_FILE = 3000  # It is always shown whole.
-_LONGEST_LINE = 2000
+_ROOM_FOR_MARK = 100
 _LONGEST_MATCH = 300
 
 
@@ -25,7 +25,7 @@ class Failed(Exception):
 def read(path: Path, room: int, line: int) -> dict[str, str]:
     first = max(line, 1)
     if path.is_dir():
-        names = sorted(entry.name + "/" * entry.is_dir() for entry in path.iterdir())
+        names = sorted(map(_name_in_listing, path.iterdir()))
         return {"text": _page(names[first - 1 :], first, room) or "The folder is empty."}
 
     _require_file(path)
@@ -56,6 +56,7 @@ def search(path: Path, room: int, pattern: str) -> dict[str, str]:
         names = str(path.relative_to(folder))
     if not path.exists() and not set(names) & set("*?["):
         raise FileNotFoundError
+    names = names.replace("**/", "*")  # In git's patterns, `*` already passes through folders.
 
     options = ["--no-index", "--exclude-standard", "--no-color", "-I", "-n", "-P"]
     argv = ["git", "-c", "core.quotePath=false", "grep", *options, "-e", pattern, "--", names]
@@ -85,7 +86,7 @@ def edit(path: Path, room: int, old: str, new: str) -> dict[str, str]:
         raise Failed("The file is not in UTF-8. Change it with a command that keeps its encoding.")
 
     old_bytes, new_bytes = old.encode(), new.encode()
-    if _has_windows_line_ends(content):
+    if _has_windows_line_ends(content) or old_bytes not in content:  # Line ends can be mixed.
         old_bytes, new_bytes = _for_windows(old_bytes), _for_windows(new_bytes)
     count = content.count(old_bytes)
     if count > 1:
@@ -109,8 +110,15 @@ def write(path: Path, room: int, content: str) -> dict[str, str]:
     return {"text": f"Wrote {_shown(path)}."}
 
 
+def _name_in_listing(path: Path) -> str:
+    name = os.fsencode(path.name).decode(errors="replace")
+    if path.is_dir():
+        return f"{name}/"
+    return name
+
+
 def _page(lines: Iterable[str], first: int, room: int) -> str:
-    longest = min(_LONGEST_LINE, room // 4)
+    longest = room - _ROOM_FOR_MARK
     shown, has_more = _fitting((_shortened(line, longest) for line in lines), room)
     if has_more:
         shown.append(f"[There is more. Read on with line {first + len(shown)}.]")
@@ -118,9 +126,10 @@ def _page(lines: Iterable[str], first: int, room: int) -> str:
 
 
 def _shortened(line: str, longest: int) -> str:
-    if len(line) <= longest:
+    data = line.encode()
+    if len(data) <= longest:
         return line
-    return f"{line[:longest]}[… the rest of this line is cut]"
+    return data[:longest].decode(errors="ignore") + "[… the rest of this line is cut]"
 
 
 def _fitting(lines: Iterable[str], room: int) -> tuple[list[str], bool]:

@@ -23,7 +23,7 @@ _LONGEST_NAME = 64  # The providers refuse a tool with a longer name.
 def board_tools(turn: Turn, *, with_roster: bool) -> list[Handler]:
     """The worker has these itself, so they need no relay. The roster is for `delegate`."""
     assert turn.built_in
-    answer = turn.built_in.board
+    answer = turn.built_in.ask_board
 
     def run(name: str, arguments: dict[str, Any], _room: int) -> Output:
         return _as_output(answer("tools/call", {"name": name, "arguments": arguments}))

@@ -7,7 +7,7 @@ from tasuki.agent_loop.messages import Failure, Fault
 from tasuki.domain.messages import Message
 from tasuki.domain.providers import Provider
 from tasuki.domain.runs import Ending
-from tasuki.runners.api import service
+from tasuki.runners.api import service_start
 from tasuki.runners.failures import Vendor
 
 
@@ -42,7 +42,7 @@ def ending_for(failure: Failure, provider: Provider, name: str, home: Path) -> E
             url = provider.base_url or provider.name
             return vendor.temporary(Message("api.unreachable", url=url, error=text))
         case Fault.SERVICE_ENDED:
-            return vendor.temporary(Message("api.service_ended", log=service.log_of(home)))
+            return vendor.temporary(Message("api.service_ended", log=service_start.log_of(home)))
     return vendor.temporary(text)
 
 
