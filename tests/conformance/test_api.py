@@ -203,6 +203,13 @@ def test_a_loop_is_warned_then_stopped_and_a_second_one_goes_to_a_person(tasuki,
     assert "You keep making this same call" not in model.asked["coder"][4].text
 
 
+def test_made_up_numbers_do_not_hide_a_loop(tasuki, model, configure):
+    tasuki.repo()
+    model.script("coder", *(use("read", path="README.md", line=line) for line in range(3)), PAUSE)
+    run(tasuki, "--repo", ".", status=1)
+    assert "You keep making this same call" in model.asked["coder"][-1].text
+
+
 def test_a_small_context_gets_less_and_is_compacted_before_it_is_full(tasuki, model, configure):
     configure(context=4096)
     tasuki.repo({f"{name}.txt": f"A line of {name}.\n" * 5000 for name in "abcdefgh"})
@@ -251,15 +258,20 @@ def test_a_request_that_is_too_long_is_compacted_and_sent_again(tasuki, model, c
 def test_a_weak_model_is_held_to_one_call_unless_its_server_refuses_that(tasuki, model, configure):
     configure(context=8192)
     as_text = json.dumps({"name": "shell", "arguments": {"command": "echo ran$((1 + 1))"}})
-    model.script("coder", Move(text=as_text), Move(status=400, text="No schema."), DONE)
+    refusal = Move(status=400, text="No schema.")
+    model.script("coder", Move(text=as_text), Move(text=as_text), refusal, DONE)
 
     run(tasuki)
 
-    first, second, third = model.asked["coder"]
-    calls = first.body["response_format"]["json_schema"]["schema"]["anyOf"]
-    assert {call["properties"]["name"]["const"] for call in calls} == first.tools
+    def allowed(asked):
+        calls = asked.body["response_format"]["json_schema"]["schema"]["anyOf"]
+        return {call["properties"]["name"]["const"] for call in calls}
+
+    first, second, after_a_repeat, last = model.asked["coder"]
+    assert allowed(first) == allowed(second) == first.tools
+    assert first.tools - allowed(after_a_repeat) == {"shell", "block", "other_tool"}
     assert results(second) == ["ran2"]
-    assert "response_format" not in third.body
+    assert "response_format" not in last.body
 
 
 def test_a_budget_holds_on_a_server_that_counts_no_tokens(tasuki, model, configure):

@@ -1,5 +1,8 @@
 """The user's models and providers, as people type them."""
 
+import subprocess
+import sys
+
 import pytest
 from support.files import write
 
@@ -70,3 +73,15 @@ def test_a_repository_cannot_name_a_provider(tmp_path):
     write(tmp_path, {".tasuki/config.toml": LOCAL})
     with pytest.raises(Invalid, match="your own config"):
         settings.of_repo(tmp_path)
+
+
+def test_only_the_model_service_loads_pydantic_ai():
+    """A worker and a dispatcher load everything that they could ever need."""
+    code = """if True:
+        import sys
+        from tasuki.cli import doctor
+        from tasuki.host import preload
+        preload.load_everything()
+        sys.exit("pydantic_ai" in sys.modules)
+    """
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -1,7 +1,6 @@
 """Asks the model, has its calls carried out, and does so again until it hands off or stops."""
 
 import json
-from collections import Counter
 from pathlib import Path
 
 from tasuki.agent_loop.context_window import ContextWindow, estimate_tokens
@@ -19,6 +18,7 @@ from tasuki.agent_loop.messages import (
     result,
 )
 from tasuki.agent_loop.model_link import ModelFailed, ModelLink
+from tasuki.agent_loop.repeats import Repeats
 from tasuki.agent_loop.worker_link import WorkerLink
 
 _WARN_AT_REPEAT = 2
@@ -28,8 +28,8 @@ _MOST_CUT_OFF_REPLIES = 2
 _INTERRUPTED = "This call was interrupted. Check whether it took effect before you repeat it."
 _NOT_RUN = "This call was not run, because your turn had ended."
 _REPEATING = (
-    "\n\nYou keep making this same call, and will be stopped if you go on. Do something else: try "
-    "another way, or call `complete` or `block`. To wait for something, run one command that waits."
+    "\n\nYou keep making this same call, and will be stopped if you go on. Take the next step "
+    "of your task, or call `complete` if it is done."
 )
 _CUT_OFF = "Your reply was too long, and was cut off. Go on in smaller steps."
 _NO_IMAGES = "[An image is left out here, because this model cannot see images.]"
@@ -45,7 +45,7 @@ class Loop:
         )
         self._conversation = Conversation(Path(setup["conversation"]))
         self._window = ContextWindow(setup["context"])
-        self._repeats = _Repeats()
+        self._repeats = Repeats()
         self._must_call = setup["must_call"]
 
     def run(self) -> End:
@@ -62,11 +62,10 @@ class Loop:
         while True:
             reply = self._next_reply()
             for call in reply["calls"]:
-                if self._repeats.count(call) >= _STOP_AT_REPEAT:
-                    return End(repeated_call=call)
-                if self._carry_out(call):
+                end = self._carry_out(call)
+                if end is not None:
                     self._decline_remaining_calls()
-                    return End()
+                    return end
 
             has_news = self._take_prompt()
             if reply["calls"] or has_news:
@@ -83,16 +82,22 @@ class Loop:
         if message:
             self._conversation.add(self._conversation.without_repetition(message))
             self._worker.call(Method.PROMPT_STORED)
-            self._repeats = _Repeats()
+            self._repeats = Repeats()
         return bool(message)
 
-    def _carry_out(self, call: Call) -> bool:
-        """Have the worker run a tool, and say whether that has handed off the task."""
+    def _carry_out(self, call: Call) -> End | None:
+        """Have the worker run a tool. Return how the turn ends, if that has ended it."""
         answer = self._worker.call(Method.RUN_TOOL, call=call, room=self._window.result_bytes)
-        if self._repeats.of_last_call >= _WARN_AT_REPEAT:
+        repeats = self._repeats.count(call, answer["result"]["text"])
+        if repeats >= _WARN_AT_REPEAT:
             answer["result"]["text"] += _REPEATING
         self._conversation.add(answer["result"])
-        return bool(answer["has_verdict"])
+
+        if answer["has_verdict"]:
+            return End()
+        if repeats >= _STOP_AT_REPEAT:
+            return End(repeated_call=call)
+        return None
 
     def _decline_remaining_calls(self) -> None:
         for call in self._conversation.unanswered_calls():
@@ -104,7 +109,7 @@ class Loop:
 
         while True:
             try:
-                reply = self._ask(self._conversation.messages, must_call=self._must_call)
+                reply = self._ask(self._conversation.messages, self._forced_tools())
                 break
             except ModelFailed as error:
                 if not self._recover_from(error.failure["fault"]):
@@ -114,6 +119,15 @@ class Loop:
         if reply["text"]:
             self._worker.call(Method.SAID, text=reply["text"])
         return reply
+
+    def _forced_tools(self) -> list[str]:
+        """Name the tools of which a weak model must call one. It is led out of a circle."""
+        if not self._must_call:
+            return []
+        left_out = set()
+        if self._repeats.tools:
+            left_out = {*self._repeats.tools, "block", "other_tool"} - {"complete", "delegate"}
+        return [tool["name"] for tool in self._setup["tools"] if tool["name"] not in left_out]
 
     def _used_tokens(self) -> int:
         fixed_part = self._setup["system"] + json.dumps(self._setup["tools"])
@@ -144,7 +158,7 @@ class Loop:
         if with_summary:
             try:
                 request = prompt(compaction.summary_request(self._window))
-                summary = self._ask([*messages, request], must_call=False)["text"]
+                summary = self._ask([*messages, request], [])["text"]
             except ModelFailed as error:
                 if error.failure["fault"] not in (Fault.TOO_LONG, Fault.NO_IMAGES):
                     raise
@@ -155,7 +169,7 @@ class Loop:
         self._worker.call(Method.NOTE, code="api.compacted")
         return True
 
-    def _ask(self, messages: list[Message], *, must_call: bool) -> Reply:
+    def _ask(self, messages: list[Message], forced_tools: list[str]) -> Reply:
         """Make one request. The worker ends this process first if the budget is used up."""
         self._worker.call(Method.CHECK_BUDGET)
         setup = self._setup
@@ -165,27 +179,8 @@ class Loop:
             tools=setup["tools"],
             messages=messages,
             longest_reply=self._window.longest_reply,
-            must_call=must_call,
+            forced_tools=forced_tools,
         )
         reply = self._model.ask(request)
         self._window.learn(reply["window"])
         return reply
-
-
-class _Repeats:
-    """Counts how often each call has been repeated since the model last made a new one."""
-
-    def __init__(self) -> None:
-        self.of_last_call = 0
-        self._known: set[str] = set()
-        self._counts: Counter[str] = Counter()
-
-    def count(self, call: Call) -> int:
-        key = json.dumps([call["name"], call["arguments"]], sort_keys=True)
-        if key in self._known:
-            self._counts[key] += 1
-        else:
-            self._known.add(key)
-            self._counts.clear()
-        self.of_last_call = self._counts[key]
-        return self.of_last_call

@@ -64,7 +64,7 @@ class Request(TypedDict):
     tools: list["ToolSpec"]
     messages: list[Message]
     longest_reply: int | None  # The unit is tokens.
-    must_call: bool  # The server is to allow nothing but one tool call.
+    forced_tools: list[str]  # If there are any, the server is to allow only a call of one.
 
 
 class Setup(TypedDict):

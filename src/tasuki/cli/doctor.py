@@ -95,8 +95,6 @@ def _agents(app: App) -> Iterator[Finding]:
     yield from providers
     if has_no_agent:
         yield Finding(API, "warning", Message("api.not_set_up"), runners.load(API).INSTALL)
-    elif not providers:
-        yield Finding(API, "absent", Message("api.not_set_up"))
 
 
 def _providers(app: App) -> list[Finding]:

@@ -91,7 +91,7 @@ def _ask_for_a_call(link: ModelLink, model: Model) -> Status:
         tools=[_TOOL],
         messages=[prompt("Call the tool `ping`.")],
         longest_reply=_LONGEST_REPLY,
-        must_call=False,
+        forced_tools=[],
     )
     provider = model.provider
     if not link.ask(request, retries=False)["calls"]:

@@ -10,7 +10,9 @@ HOW_TO_WORK = (
     "You act only by calling tools. What you write as plain text changes no file, and reaches "
     "nobody. Never guess what a file holds: read it."
 )
-_FIRST_STEP = "Your first step is to read the files that this task concerns."
+_FIRST_STEP = "Your first step is to read the files that this task concerns, once each."
+_THEN_EDIT = "Then make any changes with `edit` or `write`. Call `complete` only after that."
+_THEN_REPORT = "Then call `complete` with what your role asks for. Others make the changes."
 _LONGEST_LISTING = 600  # The unit is bytes.
 
 
@@ -31,5 +33,6 @@ def with_files(turn: Turn, briefing: str, *, is_small: bool) -> str:
         return briefing
     briefing += f"\n## Files in the workspace\n\n{listing}\n"
     if is_small:  # A small model would otherwise hand off at once, with what it guesses.
-        briefing += f"\n{_FIRST_STEP}\n"
+        then = _THEN_EDIT if Tool.EDIT in turn.rights.tools else _THEN_REPORT
+        briefing += f"\n{_FIRST_STEP} {then}\n"
     return briefing

@@ -38,8 +38,8 @@ class Client:
             for tool in request["tools"]
         ]
         parameters = ModelRequestParameters(function_tools=tools)
-        if request["must_call"]:
-            parameters = forced_calls.with_schema(parameters)
+        if request["forced_tools"]:
+            parameters = forced_calls.with_schema(parameters, request["forced_tools"])
 
         messages = history.for_provider(request["system"], request["messages"])
         async with model_request_stream(
@@ -57,7 +57,7 @@ class Client:
 
         if response.finish_reason == "content_filter":
             raise exceptions.ContentFilterError("The model has refused to answer.")
-        if request["must_call"]:
+        if request["forced_tools"]:
             response = forced_calls.as_call(response)
         return history.as_reply(response, model.context_window)
 

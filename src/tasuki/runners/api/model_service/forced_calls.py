@@ -14,7 +14,8 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 
 
-def with_schema(parameters: ModelRequestParameters) -> ModelRequestParameters:
+def with_schema(parameters: ModelRequestParameters, names: list[str]) -> ModelRequestParameters:
+    """Allow only these tools. The prompt still lists them all, so it stays in the cache."""
     calls = [
         {
             "type": "object",
@@ -23,6 +24,7 @@ def with_schema(parameters: ModelRequestParameters) -> ModelRequestParameters:
             "additionalProperties": False,
         }
         for tool in parameters.function_tools
+        if tool.name in names
     ]
     output = OutputObjectDefinition({"anyOf": calls}, name="tool_call", strict=False)
     return replace(parameters, output_mode="native", output_object=output)
