@@ -120,7 +120,7 @@ def test_it_completes_with_its_files_transcript_and_usage(tasuki, model, agent, 
 
 def test_it_blocks_and_resumes_its_conversation_with_the_answer(tasuki, model, agent, work):
     blocking = board("block", question="Which database?")
-    model.script("reader", reading(work / "notes.txt"), blocking, farewell())
+    model.script("reader", reading(work / "notes.txt"), blocking, farewell("A word only I said."))
     model.script("reader", board("show"), board("complete", summary="Chosen."))
     task = add(tasuki, "reader")
     assert tasuki.json("wait", task, status=1)["question"]["text"] == "Which database?"
@@ -135,7 +135,11 @@ def test_it_blocks_and_resumes_its_conversation_with_the_answer(tasuki, model, a
     assert first["cost_usd"] == pytest.approx(second["cost_usd"]), (
         "the earlier turns are not charged again"
     )
-    assert tasuki("logs", task).stdout.count("the answer is 42") == 1
+    log = tasuki("logs", task).stdout
+    assert log.count("Recorded. Do nothing more") == 2, "the earlier steps are not logged again"
+    if agent != "api":
+        assert "A word only I said." in resumed
+        assert log.count("A word only I said.") == 1
 
 
 def test_without_a_verdict_it_is_reminded_once_and_then_a_person_decides(
