@@ -121,14 +121,14 @@ def test_it_completes_with_its_files_transcript_and_usage(tasuki, model, agent, 
 def test_it_blocks_and_resumes_its_conversation_with_the_answer(tasuki, model, agent, work):
     blocking = board("block", question="Which database?")
     model.script("reader", reading(work / "notes.txt"), blocking, farewell("A word only I said."))
-    model.script("reader", board("show"), board("complete", summary="Chosen."))
+    model.script("reader", reading(work / "notes.txt"), board("complete", summary="Chosen."))
     task = add(tasuki, "reader")
     assert tasuki.json("wait", task, status=1)["question"]["text"] == "Which database?"
 
     tasuki("answer", task, "PostgreSQL")
     first, second = tasuki.json("wait", task)["runs"]
 
-    resumed = model.asked["reader"][-1].text
+    resumed = model.asked["reader"][len(model.asked["reader"]) // 2].text
     assert "the answer is 42" in resumed
     assert "Answer: PostgreSQL" in resumed
     assert first["tokens"] == second["tokens"] == len(model.asked["reader"]) / 2 * 1050
