@@ -82,6 +82,7 @@ def test_only_the_model_service_loads_pydantic_ai():
         from tasuki.cli import doctor
         from tasuki.host import preload
         preload.load_everything()
+        assert {"tasuki.runners.api.tools.web", "tasuki.domain.messages.api"} <= set(sys.modules)
         sys.exit("pydantic_ai" in sys.modules)
     """
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

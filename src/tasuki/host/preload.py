@@ -13,11 +13,11 @@ _PACKAGE = Path(__file__).parent.parent
 _DELAY = 1.0  # A process that ends within this many seconds does not pay for the imports.
 
 # Workers and dispatchers either never use these or import them at their start.
-_FRONT_DOORS = {"__main__", "api", "cli", "mcp", "web"}
+_FRONT_DOORS = {"api", "cli", "mcp", "web"}
 _OPTIONAL = {"postgres", "postgres_connection", "ray"}  # These need an extra that may be missing.
 _LARGE = {"sdk_client", "sdk_transports"}  # A run that needs these loads them before its agent.
 _FOR_OTHERS = {"reporters", "model_service", "fetch_script"}  # Other processes load these.
-_LEFT_OUT = _FRONT_DOORS | _OPTIONAL | _LARGE | _FOR_OTHERS
+_LEFT_OUT = {"__main__"} | _OPTIONAL | _LARGE | _FOR_OTHERS
 
 
 def load_everything_soon() -> None:
@@ -29,6 +29,6 @@ def load_everything_soon() -> None:
 def load_everything() -> None:
     for path in sorted(_PACKAGE.rglob("*.py")):
         parts = path.relative_to(_PACKAGE).with_suffix("").parts
-        if _LEFT_OUT.isdisjoint(parts):
+        if parts[0] not in _FRONT_DOORS and _LEFT_OUT.isdisjoint(parts):
             import_module(".".join(["tasuki", *parts]).removesuffix(".__init__"))
     logging.getLogger(__name__).info("All modules are loaded")
