@@ -58,16 +58,13 @@ class Conversation:
         shortened = "\n\n".join([_STARTED_AGAIN, *changes]) + "\n"
         return {**prompt, "text": prompt["text"].replace(prompt["briefing"], shortened, 1)}
 
-    def remove_images(self, note: str) -> bool:
-        """Put a note in place of the images, and say whether there were any."""
-        found = False
+    def remove_images(self, note: str) -> None:
+        """Put a note in place of the images."""
         for message in self.messages:
             if message["role"] != "assistant" and message["images"]:
                 message["images"] = []
                 message["text"] += f"\n\n{note}"
-                found = True
         self.replace(self.messages)
-        return found
 
 
 def _sections(briefing: str) -> list[str]:

@@ -138,7 +138,8 @@ class Loop:
         if fault == Fault.TOO_LONG:
             self._window.shrink_to(self._used_tokens())
             return self._compact(with_summary=False)
-        if fault == Fault.NO_IMAGES and self._conversation.remove_images(_NO_IMAGES):
+        if fault == Fault.NO_IMAGES:  # Only a request with images gets this fault.
+            self._conversation.remove_images(_NO_IMAGES)
             self._worker.call(Method.NOTE, code="api.images_left_out")
             return True
         if fault in (Fault.REFUSED, Fault.NO_SUCH_MODEL) and self._must_call:

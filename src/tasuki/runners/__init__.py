@@ -27,7 +27,7 @@ _BUILT_IN = (*_AGENTS, API, *BY_COMMAND)
 
 
 def agents() -> list[str]:
-    """Name the runners that have a program of their own, including those of other packages."""
+    """Name the runners that need no command from a profile, also those of other packages."""
     return [*_AGENTS, API, *_plugins()]
 
 

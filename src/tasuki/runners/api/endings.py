@@ -1,6 +1,7 @@
 """Turns a failed request into the outcome of a run."""
 
 import time
+from http import HTTPStatus
 from pathlib import Path
 
 from tasuki.agent_loop.messages import Failure, Fault
@@ -35,7 +36,7 @@ def ending_for(failure: Failure, provider: Provider, name: str, home: Path) -> E
             # The runner's other models may be another provider's, so only this one is paused.
             return vendor.rate_limited(text, _reset_at(failure), only_this_model=True)
         case Fault.NO_SUCH_MODEL:
-            return vendor.failure(404, text)
+            return vendor.failure(HTTPStatus.NOT_FOUND, text)
         case Fault.TOO_LONG | Fault.NO_IMAGES | Fault.REFUSED:
             return vendor.conversation_refused(text)
         case Fault.UNREACHABLE:

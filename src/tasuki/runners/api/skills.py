@@ -42,6 +42,6 @@ def _describe(path: Path, workspace: Path) -> list[str]:
     if settings.get("disable-model-invocation"):
         return []
     if path.is_relative_to(workspace):
-        path = Path(os.path.relpath(path, workspace))
+        path = path.relative_to(workspace)
     name = os.fsencode(path).decode(errors="replace")
     return [f"- {name}: {one_line(str(settings.get('description', '')), _LONGEST_DESCRIPTION)}"]

@@ -7,7 +7,6 @@ the run is unlikely to need is only named, and is reached through `other_tool`.
 import json
 import re
 from contextlib import ExitStack
-from dataclasses import field
 from typing import Any
 
 from tasuki.agent_loop import messages
@@ -36,7 +35,7 @@ class OtherTool:
     """Call one of the tools below. Without `arguments`, it returns that tool's description."""
 
     name: str
-    arguments: dict[str, Any] | None = field(default=None)
+    arguments: dict[str, Any] | None = None
 
 
 class Toolbox:
@@ -107,10 +106,10 @@ class Toolbox:
         return self._output_of(call.name, call.arguments, room)
 
     def _whole_spec(self, name: str) -> ToolSpec:
-        for handler in mcp_tools.board_tools(self._turn, with_roster=name == "delegate"):
-            if handler.name == name:
-                return handler.spec
-        return self._handlers[name].spec
+        if name != "delegate":
+            return self._handlers[name].spec
+        board = mcp_tools.board_tools(self._turn, with_roster=True)
+        return next(handler.spec for handler in board if handler.name == name)
 
     def _no_such_tool(self, name: str) -> Output:
         if name in definitions.TOOLS:

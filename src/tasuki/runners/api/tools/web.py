@@ -19,7 +19,7 @@ _TIMEOUT = 120  # The unit is seconds.
 
 def fetch(turn: Turn, call: Fetch, briefing: str, room: int) -> Output:
     """A page can tell the model where to go next. So it reaches this machine or its network only
-    at an address that the task itself names, and a redirect never leads there.
+    at an address that the task itself names. A redirect from there stays on that host.
     """
     endpoint = endpoints.of_url(call.url)
     if not endpoint:
