@@ -19,7 +19,7 @@ _TIMEOUT = 120  # The unit is seconds.
 
 def fetch(turn: Turn, call: Fetch, briefing: str, room: int) -> Output:
     """A page can tell the model where to go next. So it reaches this machine or its network only
-    at an address that the task itself names. A redirect from there stays on that host.
+    at an address that the task itself names. A redirect from there stays on that port.
     """
     endpoint = endpoints.of_url(call.url)
     if not endpoint:
@@ -29,7 +29,7 @@ def fetch(turn: Turn, call: Fetch, briefing: str, room: int) -> Output:
     )
     is_named = endpoint in named
 
-    request = {"url": call.url, "host": endpoint.host, "is_named": is_named, "web": turn.rights.web}
+    request = {"url": call.url, "is_named": is_named, "web": turn.rights.web}
     env = environment.only(turn.env, [*environment.NETWORK, "TASUKI_HOME", process_tree.VARIABLE])
     done = UNCONFINED.capture(
         Purpose.AGENT, _SCRIPT, Path("/"), env, stdin=json.dumps(request).encode(), timeout=_TIMEOUT
