@@ -10,6 +10,7 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
@@ -20,6 +21,7 @@ from support.network import loopback_only
 from support.scripted_model import Model, Move, board
 
 TASKS = 100
+JOBS = (4, 16)  # The first is the default.
 SECONDS_BETWEEN_SAMPLES = 0.5
 
 
@@ -39,11 +41,11 @@ def sample_memory(tasuki, peaks, has_ended):
         peaks["pss"], peaks["rss"] = max(peaks["pss"], pss), max(peaks["rss"], rss)
 
 
-def measure(agent, folder, model):
+def measure(agent, jobs, folder, model):
     tasuki = Machine(folder)
     real_agents.set_up(agent, tasuki, model.url)
     tasuki.profile("worker", runner=agent)
-    tasuki.limits(daily_budget=1000)
+    tasuki.limits(daily_budget=1000, jobs=jobs)
     model.script("worker", *[hand_off] * 2 * TASKS)
     rows = "".join(json.dumps({"title": f"Job {n}", "to": "worker"}) + "\n" for n in range(TASKS))
     (folder / "jobs.jsonl").write_text(rows)
@@ -63,10 +65,11 @@ def measure(agent, folder, model):
     return seconds, peaks["pss"] / 2**20, peaks["rss"] / 2**20, len(request)
 
 
-print("| Agent | Seconds | PSS, MiB | RSS, MiB | First request, bytes |\n|---|---|---|---|---|")
-for agent in (*BUILT_IN, *AGENTS):
+print("| Agent | At a time | Seconds | PSS, MiB | RSS, MiB | First request, bytes |")
+print("|---|---|---|---|---|---|")
+for jobs, agent in product(JOBS, (*BUILT_IN, *AGENTS)):
     name = label(agent)
     if name in sys.argv[1:] or not sys.argv[1:]:
         with loopback_only(), tempfile.TemporaryDirectory() as scratch, Model() as model:
-            seconds, pss, rss, size = measure(agent, Path(scratch), model)
-        print(f"| {name} | {seconds:.1f} | {pss:.0f} | {rss:.0f} | {size:,} |", flush=True)
+            seconds, pss, rss, size = measure(agent, jobs, Path(scratch), model)
+        print(f"| {name} | {jobs} | {seconds:.1f} | {pss:.0f} | {rss:.0f} | {size:,} |", flush=True)

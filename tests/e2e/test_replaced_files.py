@@ -25,12 +25,12 @@ def break_module(tasuki):
     copy = tasuki.folder / "installed" / "tasuki"
     shutil.copytree(ROOT / "src" / "tasuki", copy)
     tasuki.program = [python_importing_from(copy.parent, tasuki.folder / "venv"), "-m", "tasuki"]
-    # Loading everything ahead of time would let other processes meet the broken module first.
-    (copy / "host" / "preload.py").write_text("def load_everything_soon():\n    pass\n")
 
     def append(name, code):
         (copy / name).write_text((copy / name).read_text("utf-8") + code, "utf-8")
 
+    # Loading everything ahead of time would let other processes meet the broken module first.
+    append("host/preload.py", "DELAY = 3600\n")
     return append
 
 

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -147,32 +146,3 @@ def test_workers_that_keep_dying_end_in_a_question_and_keep_the_handoff(tasuki):
     task = tasuki.add("t", "--run", "echo the result", "--check", "kill -9 $PPID")
     assert "worker died 25 times" in tasuki.refused("wait", task)
     assert [run["summary"] for run in tasuki.show(task)["runs"]] == ["the result"]
-
-
-def standby_workers(tasuki):
-    processes = psutil.process_iter(["environ", "cmdline"])
-    return [
-        process
-        for process in processes
-        if "--standby" in (process.info["cmdline"] or [])
-        and (process.info["environ"] or {}).get("TASUKI_HOME") == str(tasuki.home)
-    ]
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only on Linux is a worker started ahead")
-@pytest.mark.parametrize("killed", [False, True])
-def test_the_next_run_goes_to_the_waiting_worker_or_to_a_new_one(tasuki, killed):
-    gate = tasuki.folder / "gate"
-    first = tasuki.add("first", "--run", f"while [ ! -e {gate} ]; do sleep 0.05; done")
-    second = tasuki.add("second", "--after", first, "--run", "true")
-    dispatcher = tasuki.start("dispatch")
-    [standby] = wait_until(lambda: standby_workers(tasuki))
-    if killed:
-        standby.kill()
-
-    gate.touch()
-    [run] = tasuki.json("wait", second)["runs"]
-
-    assert run["outcome"] == "completed"
-    assert (run["pid"] == standby.pid) != killed
-    wait_until(lambda: [process.pid for process in tasuki.processes()] == [dispatcher.pid])

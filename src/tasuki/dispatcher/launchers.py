@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from tasuki.board import Board
-from tasuki.dispatcher.standby import Standby
+from tasuki.dispatcher.fork_server import ForkServer
 from tasuki.domain.hosts import Host, Service
 from tasuki.domain.limits import Limits
 from tasuki.domain.runs import Run
@@ -31,7 +31,7 @@ class Local:
     def __init__(self, board: Board, service: Service = Service.DISPATCHER) -> None:
         self._board = board
         self._service = service
-        self._standby = Standby(board.folder)
+        self._fork_server = ForkServer(board.folder)
 
     def hosts(self) -> list[Host]:
         from tasuki.config import models, settings
@@ -46,16 +46,17 @@ class Local:
         if lock is None:
             return
         try:
-            if not self._standby.hand_over(_arguments(board.folder, run.id, board.limits), lock):
+            arguments = _arguments(board.folder, run.id, board.limits)
+            if not self._fork_server.fork_worker(arguments, lock):
                 start_worker(board.folder, run.id, run.token, board.limits, lock)
         finally:
             os.close(lock)
 
     def expect_runs(self, expected: bool) -> None:
         if expected:
-            self._standby.start()
+            self._fork_server.start()
         else:
-            self._standby.dismiss()
+            self._fork_server.stop()
 
 
 def start_worker(

@@ -6,11 +6,12 @@ upgrade replaces the files of a running process, which would then mix old and ne
 
 import logging
 import threading
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent.parent
-_DELAY = 1.0  # A process that ends within this many seconds does not pay for the imports.
+DELAY = 1.0  # A process that ends within this many seconds does not pay for the imports.
 
 # Workers and dispatchers either never use these or import them at their start.
 _FRONT_DOORS = {"api", "cli", "mcp", "web"}
@@ -21,14 +22,27 @@ _LEFT_OUT = {"__main__"} | _OPTIONAL | _LARGE | _FOR_OTHERS
 
 
 def load_everything_soon() -> None:
-    timer = threading.Timer(_DELAY, load_everything)
+    timer = threading.Timer(DELAY, load_everything)
     timer.daemon = True
     timer.start()
 
 
 def load_everything() -> None:
+    for name in module_names():
+        import_module(name)
+    logging.getLogger(__name__).info("All modules are loaded")
+
+
+def module_names() -> Iterator[str]:
     for path in sorted(_PACKAGE.rglob("*.py")):
         parts = path.relative_to(_PACKAGE).with_suffix("").parts
         if parts[0] not in _FRONT_DOORS and _LEFT_OUT.isdisjoint(parts):
-            import_module(".".join(["tasuki", *parts]).removesuffix(".__init__"))
-    logging.getLogger(__name__).info("All modules are loaded")
+            yield ".".join(["tasuki", *parts]).removesuffix(".__init__")
+
+
+def installed_at() -> float:
+    """Return a time that changes with each upgrade. It is 0 while the files are being replaced."""
+    try:
+        return Path(__file__).stat().st_ctime
+    except FileNotFoundError:
+        return 0

@@ -9,7 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from tasuki.domain.providers import Api, Provider, ProviderSettings
-from tasuki.host import environment, locks, processes, sockets
+from tasuki.host import environment, locks, preload, processes, sockets
 
 _PROVIDER = "TASUKI_PROVIDER"  # Other users could read a command line, but not a variable.
 _MODULE = f"{__package__}.model_service"
@@ -22,7 +22,7 @@ def start(home: Path, provider: Provider) -> str:
     """
     env = environment.only(os.environ, environment.NETWORK)
     env |= {_PROVIDER: json.dumps(asdict(provider)), "TASUKI_HOME": str(home)}
-    identity = json.dumps([env, __file__, Path(__file__).stat().st_mtime], sort_keys=True)
+    identity = json.dumps([env, __file__, preload.installed_at()], sort_keys=True)
     folder = log_of(home).parent
     path = folder / sha256(identity.encode()).hexdigest()[:16]
 

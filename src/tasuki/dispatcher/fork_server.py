@@ -1,0 +1,59 @@
+"""Keeps a process that has loaded the worker's code, and has it fork a worker for each run.
+
+Starting Python is most of a short run's time, and loaded code is most of a worker's memory. A fork
+needs no start, and shares that memory. The other end is `worker/forking.py`.
+"""
+
+import json
+import os
+import socket
+
+from tasuki.host import preload, process_tree, processes
+from tasuki.host.folders import BoardFolder
+
+
+class ForkServer:
+    def __init__(self, folder: BoardFolder) -> None:
+        self._folder = folder
+        self._socket: socket.socket | None = None
+        self._installed_at = 0.0
+
+    def start(self) -> None:
+        """Start the server, unless one with the installed code is running."""
+        # Where a run's mark is a variable, a worker must have it from its start.
+        if not process_tree.marks_with_a_limit():
+            return
+        installed_at = preload.installed_at()
+        if self._socket and self._installed_at == installed_at:
+            return
+
+        self.stop()
+        self._installed_at = installed_at
+        self._socket, servers_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._socket.setblocking(False)  # A frozen server must not stop the dispatcher.
+        with servers_end:
+            descriptor = servers_end.fileno()
+            argv = [*processes.PYTHON, "-m", "tasuki.worker", "--fork", str(descriptor)]
+            env = {**os.environ, **self._folder.variables}
+            processes.detach(argv, env, self._folder.error_log, keep=[descriptor])
+
+    def fork_worker(self, arguments: list[str], lock: int) -> bool:
+        """Give the server a run and its lock. Return False if there is no server to take them.
+
+        If the server dies before it has forked, the lock comes free as with any lost worker.
+        """
+        self.start()
+        if not self._socket:
+            return False
+        try:
+            socket.send_fds(self._socket, [json.dumps(arguments).encode()], [lock])
+        except OSError:
+            self.stop()
+            return False
+        return True
+
+    def stop(self) -> None:
+        """Let the server exit, after it has forked all the workers that were asked for."""
+        if self._socket:
+            self._socket.close()
+            self._socket = None
