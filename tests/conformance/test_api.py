@@ -3,47 +3,24 @@
 import json
 import os
 import signal
-from dataclasses import replace
 
 import pytest
-from support.files import write
+from support import own_endpoint
 from support.http_server import Server
 from support.images import png
 from support.machine import AGENTS, BUILT_IN, label
 from support.no_sandbox import forbid_sandboxes
+from support.own_endpoint import DONE, LOCAL_KEY, PAUSE, results, run
 from support.requirements import require_program
 from support.scripted_model import Move, batch, board, reading, shell, use, writing
 from support.waiting import wait_until
 
 pytestmark = pytest.mark.sqlite
 
-LOCAL_KEY = "dummy-of-the-local-server"
-DONE = board("complete", summary="Done.")
-PAUSE = board("block", question="Enough?")
-
 
 @pytest.fixture
 def configure(tasuki, model):
-    """Make an OpenAI-compatible endpoint the default model. `configure(...)` adds its settings."""
-    model.serve("api")
-    tasuki.env["LOCAL_LOGIN"] = LOCAL_KEY
-    tasuki.profile("coder", runner="api")
-
-    def configure(**settings):
-        settings = {"base_url": f"{model.url}/v1", "key": "LOCAL_LOGIN"} | settings
-        lines = "".join(f"{name} = {json.dumps(value)}\n" for name, value in settings.items())
-        write(tasuki.home, {"config.toml": f'model = "local:tiny:3b"\n[providers.local]\n{lines}'})
-
-    configure()
-    return configure
-
-
-def run(tasuki, *options, status=0):
-    return tasuki.json("wait", tasuki.add("t", "--to", "coder", *options), status=status)
-
-
-def results(asked):
-    return [message["content"] for message in asked.body["messages"] if message["role"] == "tool"]
+    return own_endpoint.set_up(tasuki, model)
 
 
 def remove_vendors_agents(tasuki):
@@ -158,87 +135,6 @@ def test_runs_share_one_model_service_and_survive_its_death(tasuki, model, confi
         assert tasuki.outcomes(task) == ["completed"]
 
 
-def test_a_wrong_call_is_told_what_is_right(tasuki, model, configure):
-    tasuki.repo({"app.py": "def main():\n    return 1\n"})
-    broken = {"index": 0, "id": "a", "function": {"name": "read", "arguments": '{"path": "app'}}
-    choice = {"index": 0, "delta": {"tool_calls": [broken]}, "finish_reason": "tool_calls"}
-    model.script(
-        "coder",
-        use("raed", path="app.py"),
-        use("read", file="app.py"),
-        Move(stream=[{"id": "a", "model": "m", "choices": [choice]}]),
-        use("read", path="src/app.py"),
-        use("edit", path="app.py", old="def main( ):", new="def start():"),
-        use("complete"),
-        use("other_tool", name="comment"),
-        use("comment", text="By its own name."),
-        PAUSE,
-    )
-
-    task = run(tasuki, "--repo", ".", status=1)
-
-    unknown, misnamed, invalid, missing, no_match, no_summary, described, _ = results(
-        model.asked["coder"][-1]
-    )
-    assert "Did you mean 'read'?" in unknown
-    assert "read(path, line?)" in misnamed
-    assert "not a valid JSON object" in invalid
-    assert "has: .git, app.py" in missing
-    assert "def main():" in no_match
-    assert "summary" in no_summary
-    assert "Default: your own task." in described
-    assert [comment["body"] for comment in task["comments"]] == ["By its own name."]
-
-
-def test_a_loop_is_warned_then_stopped_and_a_second_one_goes_to_a_person(tasuki, model, configure):
-    model.script("coder", *[shell("echo a"), shell("echo b")] * 20)
-
-    task = run(tasuki, status=1)
-
-    first, second = task["runs"]
-    assert first["conversation"] != second["conversation"]
-    assert "the same call again and again: shell echo" in task["question"]["text"]
-    assert len(model.asked["coder"]) == 18
-    assert "You keep making this same call" in model.asked["coder"][5].text
-    assert "You keep making this same call" not in model.asked["coder"][4].text
-
-
-def test_made_up_numbers_do_not_hide_a_loop(tasuki, model, configure):
-    tasuki.repo()
-    model.script("coder", *(use("read", path="README.md", line=line) for line in range(3)), PAUSE)
-    run(tasuki, "--repo", ".", status=1)
-    assert "You keep making this same call" in model.asked["coder"][-1].text
-
-
-def test_a_small_context_gets_less_and_is_compacted_before_it_is_full(tasuki, model, configure):
-    configure(context=4096)
-    tasuki.repo({f"{name}.txt": f"A line of {name}.\n" * 5000 for name in "abcdefgh"})
-    moves = [reading(f"{name}.txt") for name in "abcdefgh"]
-
-    def counting(asked):
-        move = Move(text="My-own-summary")
-        if "Write that summary now" not in asked.text:
-            move = moves.pop(0)(asked) if moves else PAUSE(asked)
-        if len(moves) == 6 and move.tool:
-            tasuki("comment", 1, "Keep-this-comment")
-        return replace(move, tokens=size_in_tokens(asked))
-
-    def size_in_tokens(asked):
-        return len(json.dumps([asked.body["messages"], asked.body["tools"]])) // 4
-
-    model.script("coder", *[counting] * 30)
-    task = run(tasuki, "--repo", ".", "--body", "The-goal. " + "More words. " * 5000, status=1)
-
-    assert task["question"]["text"].startswith("Enough?")
-    assert max(map(size_in_tokens, model.asked["coder"])) < 4096 - 500
-    last = model.asked["coder"][-1].text
-    for kept in ("The-goal.", "My-own-summary", "Keep-this-comment", "A line of h."):
-        assert kept in last
-    assert "A line of a." not in last
-    assert sum("Write that summary now" in asked.text for asked in model.asked["coder"]) <= 4
-    assert "the earlier steps were shortened" in tasuki("logs", 1).stdout
-
-
 def test_a_request_that_is_too_long_is_compacted_and_sent_again(tasuki, model, configure):
     # llama.cpp answers with this.
     error = {"code": 400, "type": "exceed_context_size_error"}
@@ -253,25 +149,6 @@ def test_a_request_that_is_too_long_is_compacted_and_sent_again(tasuki, model, c
     _, refused, shorter = model.asked["coder"]
     assert len(shorter.text) < len(refused.text) / 2
     assert "seq 5000" in shorter.text
-
-
-def test_a_weak_model_is_held_to_one_call_unless_its_server_refuses_that(tasuki, model, configure):
-    configure(context=8192)
-    as_text = json.dumps({"name": "shell", "arguments": {"command": "echo ran$((1 + 1))"}})
-    refusal = Move(status=400, text="No schema.")
-    model.script("coder", Move(text=as_text), Move(text=as_text), refusal, DONE)
-
-    run(tasuki)
-
-    def allowed(asked):
-        calls = asked.body["response_format"]["json_schema"]["schema"]["anyOf"]
-        return {call["properties"]["name"]["const"] for call in calls}
-
-    first, second, after_a_repeat, last = model.asked["coder"]
-    assert allowed(first) == allowed(second) == first.tools
-    assert first.tools - allowed(after_a_repeat) == {"shell", "block", "other_tool"}
-    assert results(second) == ["ran2"]
-    assert "response_format" not in last.body
 
 
 def test_a_budget_holds_on_a_server_that_counts_no_tokens(tasuki, model, configure):
@@ -318,11 +195,14 @@ def test_file_tools_and_commands_share_their_files(tasuki, model, configure):
 
 
 class Site(Server):
-    def __init__(self):
+    def __init__(self, redirects=None):
         self.paths = []
+        self._redirects = redirects or {}
 
     def respond(self, path, _body):
         self.paths.append(path)
+        if path in self._redirects:
+            return 302, {"Location": self._redirects[path]}, ""
         return (
             200,
             {"Content-Type": "text/html"},
@@ -343,6 +223,19 @@ def test_a_local_page_is_fetched_only_with_the_web_and_if_the_task_names_it(
     assert set(named.paths) == {"/true"}
     assert other.paths == []
     assert results(model.asked["coder"][-1])[0].split() == ["News", "====", "Rain."]
+
+
+def test_a_local_page_can_redirect_only_within_its_own_port(tasuki, model, configure):
+    tasuki.profile("coder", runner="api", web="true")
+    with Site() as other, Site({"/old": "/new", "/away": other.url}) as named:
+        fetches = [use("fetch", url=f"{named.url}/{page}") for page in ("old", "away")]
+        model.script("coder", *fetches, DONE)
+        run(tasuki, "--body", f"Summarise {named.url}/news.")
+
+    moved, refused = results(model.asked["coder"][-1])
+    assert "Rain." in moved
+    assert "not allowed" in refused
+    assert other.paths == []
 
 
 def test_without_a_sandbox_a_command_has_no_key(tasuki, model, configure):

@@ -443,7 +443,7 @@ class Model(Server):
         if re.search(r'"name": "(block|ping)"', json.dumps(body.get("tools"))):
             api = _for_built_in_agent(api)
         asked, move = api(path, body), Move()
-        if asked.tools:
+        if asked.tools or "Reply with the complete new content" in asked.text:
             role = (asked.text.partition("## Your role: ")[2] or "chat").split()[0]
             self.asked.setdefault(role, []).append(asked)
             script = self.scripts.get(role, [])

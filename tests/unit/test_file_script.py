@@ -33,7 +33,7 @@ def test_an_edit_keeps_line_ends_and_every_other_byte(path, before, after):
     ("content", "old", "new", "words"),
     [
         (b"a a", "a", "b", "2 times"),
-        (b"a", "", "b", "is empty"),
+        (b"a", "a", "a", "are the same"),
         ("a 請求".encode("cp932"), "a", "合計", "not in UTF-8"),
     ],
 )
@@ -42,6 +42,42 @@ def test_a_doubtful_edit_changes_nothing(path, content, old, new, words):
     with pytest.raises(Failed, match=words):
         file_script.edit(path, ROOM, old, new)
     assert path.read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [("a\nb", "x\ny"), (r'print("a\nb")', r'print("x\ny")')]
+)
+def test_an_escaped_line_end_is_a_real_one_unless_the_file_has_it_so(path, before, after):
+    path.write_text(before)
+    file_script.edit(path, ROOM, r"a\nb", r"x\ny")
+    assert path.read_text() == after
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [(b"a", b"a\nb\n"), (b"a\r\n", b"a\r\nb\r\n"), (b"", b"b\n")]
+)
+def test_an_empty_old_text_appends(path, before, after):
+    path.write_bytes(before)
+    file_script.edit(path, ROOM, "", "b\n")
+    assert path.read_bytes() == after
+
+
+def test_the_guard_refuses_to_break_python_but_not_to_change_what_it_cannot_read(tmp_path):
+    path = tmp_path / "app.py"
+    path.write_text("def main():\n    return 1\n")
+    with pytest.raises(Failed, match=r"    if True:\nreturn 2"):
+        file_script.edit(path, ROOM, "return 1", "if True:\nreturn 2", is_guarded=True)
+    assert path.read_text() == "def main():\n    return 1\n"
+
+    path.write_text("print 1\n")
+    file_script.edit(path, ROOM, "1", "2", is_guarded=True)
+    assert path.read_text() == "print 2\n"
+
+
+def test_a_write_keeps_the_byte_order_mark_and_windows_line_ends(path):
+    path.write_bytes(b"\xef\xbb\xbfa\r\nb\n")
+    file_script.write(path, ROOM, "x\ny\n")
+    assert path.read_bytes() == b"\xef\xbb\xbfx\r\ny\r\n"
 
 
 def test_the_pages_of_a_long_file_add_up_to_it(path):

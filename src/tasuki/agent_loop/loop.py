@@ -2,7 +2,9 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
+from tasuki.agent_loop import whole_files
 from tasuki.agent_loop.context_window import ContextWindow, estimate_tokens
 from tasuki.agent_loop.conversation import Conversation
 from tasuki.agent_loop.messages import (
@@ -47,6 +49,8 @@ class Loop:
         self._window = ContextWindow(setup["context"])
         self._repeats = Repeats()
         self._must_call = setup["must_call"]
+        self._writes_whole_files = self._window.is_small
+        self._has_failed_change = False
 
     def run(self) -> End:
         for call in self._conversation.unanswered_calls():
@@ -83,21 +87,51 @@ class Loop:
             self._conversation.add(self._conversation.without_repetition(message))
             self._worker.call(Method.PROMPT_STORED)
             self._repeats = Repeats()
+            self._has_failed_change = False
         return bool(message)
 
     def _carry_out(self, call: Call) -> End | None:
         """Have the worker run a tool. Return how the turn ends, if that has ended it."""
-        answer = self._worker.call(Method.RUN_TOOL, call=call, room=self._window.result_bytes)
+        try:
+            whole_call = self._with_content(call)
+            answer = self._run_tool(whole_call)
+        except whole_files.NotWritten as error:
+            answer = {"result": result(call, str(error), is_error=True), "has_verdict": False}
+        if not answer["result"]["is_error"]:  # Failed writes are alike, whatever their content.
+            call = whole_call
         repeats = self._repeats.count(call, answer["result"]["text"])
         if repeats >= _WARN_AT_REPEAT:
             answer["result"]["text"] += _REPEATING
         self._conversation.add(answer["result"])
+        self._has_failed_change = call["name"] in ("edit", "write") and answer["result"]["is_error"]
 
         if answer["has_verdict"]:
             return End()
         if repeats >= _STOP_AT_REPEAT:
             return End(repeated_call=call)
         return None
+
+    def _with_content(self, call: Call) -> Call:
+        """Ask a weak model for the content of the file that it wants to write."""
+        path = whole_files.path_to_write(call)
+        if not path:
+            return call
+        current = self._run_tool(Call(id=call["id"], name="read", arguments={"path": path}))
+        question = whole_files.request(
+            self._setup, self._conversation.messages, path, current["result"]
+        )
+        request = self._request([question], [])
+        request["system"], request["tools"] = "", []
+        try:
+            content = whole_files.content_in(self._ask(request), path)
+        except ModelFailed as error:
+            if error.failure["fault"] != Fault.TOO_LONG:
+                raise
+            raise whole_files.NotWritten(whole_files.USE_EDIT) from None
+        return Call(id=call["id"], name="write", arguments={"path": path, "content": content})
+
+    def _run_tool(self, call: Call) -> Any:
+        return self._worker.call(Method.RUN_TOOL, call=call, room=self._window.result_bytes)
 
     def _decline_remaining_calls(self) -> None:
         for call in self._conversation.unanswered_calls():
@@ -109,7 +143,7 @@ class Loop:
 
         while True:
             try:
-                reply = self._ask(self._conversation.messages, self._forced_tools())
+                reply = self._ask(self._request(self._conversation.messages, self._forced_tools()))
                 break
             except ModelFailed as error:
                 if not self._recover_from(error.failure["fault"]):
@@ -127,6 +161,10 @@ class Loop:
         left_out = set()
         if self._repeats.tools:
             left_out = {*self._repeats.tools, "block", "other_tool"} - {"complete", "delegate"}
+        elif self._has_failed_change:  # It would report the change as made.
+            left_out = {"complete", "other_tool"}
+        if self._writes_whole_files and not whole_files.needs_edit(self._conversation.messages):
+            left_out.add("edit")
         return [tool["name"] for tool in self._setup["tools"] if tool["name"] not in left_out]
 
     def _used_tokens(self) -> int:
@@ -158,8 +196,8 @@ class Loop:
         summary = ""
         if with_summary:
             try:
-                request = prompt(compaction.summary_request(self._window))
-                summary = self._ask([*messages, request], [])["text"]
+                question = prompt(compaction.summary_request(self._window))
+                summary = self._ask(self._request([*messages, question], []))["text"]
             except ModelFailed as error:
                 if error.failure["fault"] not in (Fault.TOO_LONG, Fault.NO_IMAGES):
                     raise
@@ -170,18 +208,20 @@ class Loop:
         self._worker.call(Method.NOTE, code="api.compacted")
         return True
 
-    def _ask(self, messages: list[Message], forced_tools: list[str]) -> Reply:
-        """Make one request. The worker ends this process first if the budget is used up."""
-        self._worker.call(Method.CHECK_BUDGET)
-        setup = self._setup
-        request = Request(
-            model=setup["model"],
-            system=setup["system"],
-            tools=setup["tools"],
+    def _request(self, messages: list[Message], forced_tools: list[str]) -> Request:
+        return Request(
+            model=self._setup["model"],
+            system=self._setup["system"],
+            tools=self._setup["tools"],
             messages=messages,
             longest_reply=self._window.longest_reply,
             forced_tools=forced_tools,
+            writes_whole_files=self._writes_whole_files,
         )
+
+    def _ask(self, request: Request) -> Reply:
+        """Make one request. The worker ends this process first if the budget is used up."""
+        self._worker.call(Method.CHECK_BUDGET)
         reply = self._model.ask(request)
         self._window.learn(reply["window"])
         return reply

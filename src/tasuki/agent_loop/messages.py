@@ -65,6 +65,7 @@ class Request(TypedDict):
     messages: list[Message]
     longest_reply: int | None  # The unit is tokens.
     forced_tools: list[str]  # If there are any, the server is to allow only a call of one.
+    writes_whole_files: bool  # See `whole_files.py`.
 
 
 class Setup(TypedDict):

@@ -7,9 +7,13 @@ needs no start, and shares that memory. The other end is `worker/forking.py`.
 import json
 import os
 import socket
+import time
 
 from tasuki.host import preload, process_tree, processes
 from tasuki.host.folders import BoardFolder
+
+# After this many seconds, a new server picks up code that was edited in place, and a rotated log.
+_LONGEST_LIFE = 300
 
 
 class ForkServer:
@@ -17,6 +21,7 @@ class ForkServer:
         self._folder = folder
         self._socket: socket.socket | None = None
         self._installed_at = 0.0
+        self._expires_at = 0.0
 
     def start(self) -> None:
         """Start the server, unless one with the installed code is running."""
@@ -24,11 +29,13 @@ class ForkServer:
         if not process_tree.marks_with_a_limit():
             return
         installed_at = preload.installed_at()
-        if self._socket and self._installed_at == installed_at:
+        is_current = self._installed_at == installed_at and time.monotonic() < self._expires_at
+        if self._socket and is_current:
             return
 
         self.stop()
         self._installed_at = installed_at
+        self._expires_at = time.monotonic() + _LONGEST_LIFE
         self._socket, servers_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._socket.setblocking(False)  # A frozen server must not stop the dispatcher.
         with servers_end:

@@ -84,6 +84,8 @@ class Ray:
 
     def expect_runs(self, expected: bool) -> None:
         """Keep nothing ready, because it is not known which node gets the next run."""
+        if not expected:
+            self._local.expect_runs(False)
 
     def _usable_hosts(self) -> list[Host]:
         return [host for host in self._nodes.values() if host.name]

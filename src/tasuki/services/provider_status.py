@@ -92,6 +92,7 @@ def _ask_for_a_call(link: ModelLink, model: Model) -> Status:
         messages=[prompt("Call the tool `ping`.")],
         longest_reply=_LONGEST_REPLY,
         forced_tools=[],
+        writes_whole_files=False,
     )
     provider = model.provider
     if not link.ask(request, retries=False)["calls"]:

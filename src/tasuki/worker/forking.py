@@ -12,8 +12,7 @@ import socket
 import sys
 import time
 from importlib import import_module
-
-import psutil
+from pathlib import Path
 
 from tasuki.host import preload
 
@@ -36,7 +35,7 @@ def serve(descriptor: int) -> list[str]:
             if not locks:
                 sys.exit()
 
-            workers = [pid for pid in workers if psutil.pid_exists(pid)]
+            workers = [pid for pid in workers if Path(f"/proc/{pid}").exists()]
             if len(workers) >= _MOST_WORKERS_BEFORE_LOADING:
                 loader.load_all()
 

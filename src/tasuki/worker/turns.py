@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tasuki import runners
 from tasuki.agent_loop.context_window import ContextWindow
+from tasuki.agent_loop.whole_files import GOAL_HEADING
 from tasuki.agent_tools import skills, socket
 from tasuki.agent_tools.briefing import briefing
 from tasuki.board.read.attachments import get_content
@@ -180,6 +181,8 @@ def _write_briefing(
     room = ctx.board.limits.briefing
     if built_in:
         window = ContextWindow(built_in.model.provider.settings.context)
+        if window.is_small:
+            written = written.with_orders_last(GOAL_HEADING)
         for_runner, text = written.in_two_parts(min(room, window.briefing_bytes))
     else:
         text = written.text(room)

@@ -73,13 +73,15 @@ def goal_sections(
     sections = []
     if resolved.profile:
         role = resolved.profile.instructions
-        sections.append(Section(f"Your role: {task.assignee}", role, is_standing=True))
+        heading = f"Your role: {task.assignee}"
+        sections.append(Section(heading, role, is_standing=True, is_role=True))
     for folder in resolved.skills:
         sections.append(_skill_section(folder, inputs_folder))
 
     details = _marked_body(data.owner, data.goal)
-    sections.append(Section("Details", details, how_to_fetch(data.owner.id, "body")))
-    sections.append(Section("For this step", data.body, how_to_fetch(task.id, "body")))
+    sections.append(Section("Details", details, how_to_fetch(data.owner.id, "body"), is_goal=True))
+    rest = how_to_fetch(task.id, "body")
+    sections.append(Section("For this step", data.body, rest, is_goal=True))
     if data.context:
         parent, parent_body = data.context
         sections.append(_parent_section(task, parent, parent_body))

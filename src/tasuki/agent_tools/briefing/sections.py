@@ -1,5 +1,7 @@
 """Fits the sections of a briefing into its size limit."""
 
+from dataclasses import replace
+
 from tasuki.domain.immutable import immutable
 from tasuki.domain.text import clip, fair_shares, size
 
@@ -13,6 +15,8 @@ class Section:
     rest: str = ""  # It tells the agent how to get the part that is cut.
     log: bool = False  # If it has to be cut, its end matters most.
     is_standing: bool = False  # It is the same for every task of a role in a repository.
+    is_role: bool = False
+    is_goal: bool = False  # It says what this task is to achieve.
 
 
 def how_to_fetch(task_id: int, part: str) -> str:
@@ -30,6 +34,14 @@ class Briefing:
     def text(self, max_bytes: int) -> str:
         parts = [self.title, self.rules, *(text for _, text in self._fitted(max_bytes))]
         return clip(_joined(parts), max_bytes - len("\n")) + "\n"
+
+    def with_orders_last(self, title_heading: str) -> "Briefing":
+        """End with the role and the goal. A weak model follows only what it has read last."""
+        others = [one for one in self.sections if not one.is_role and not one.is_goal]
+        role = [replace(one, is_standing=False) for one in self.sections if one.is_role]
+        title = Section(title_heading, self.title.removeprefix("# "))
+        goal = [one for one in self.sections if one.is_goal]
+        return Briefing("", self.rules, [*others, *role, title, *goal])
 
     def in_two_parts(self, max_bytes: int) -> tuple[str, str]:
         """Return what holds for all tasks of the role, which providers cache, and the rest."""

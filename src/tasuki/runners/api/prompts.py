@@ -2,6 +2,7 @@
 
 import os
 
+from tasuki.agent_loop.whole_files import FILES_HEADING
 from tasuki.domain.profiles import Tool
 from tasuki.domain.text import clip
 from tasuki.runners.protocol import Turn
@@ -10,9 +11,15 @@ HOW_TO_WORK = (
     "You act only by calling tools. What you write as plain text changes no file, and reaches "
     "nobody. Never guess what a file holds: read it."
 )
-_FIRST_STEP = "Your first step is to read the files that this task concerns, once each."
-_THEN_EDIT = "Then make any changes with `edit` or `write`. Call `complete` only after that."
-_THEN_REPORT = "Then call `complete` with what your role asks for. Others make the changes."
+_FIRST_STEP = "First read the files that your task concerns, once each."
+_THEN_EDIT = (
+    "Then make the changes that your task asks for, with `write`. Nobody has made them yet. "
+    "Call `complete` only after that, and leave out `report` unless your role asks for one."
+)
+_THEN_REPORT = (
+    "Then call `complete` with what your role asks for, in a few short lines. Others make the "
+    "changes later."
+)
 _LONGEST_LISTING = 600  # The unit is bytes.
 
 
@@ -31,7 +38,7 @@ def with_files(turn: Turn, briefing: str, *, is_small: bool) -> str:
     listing = clip(", ".join(sorted(names)), _LONGEST_LISTING)
     if not listing:
         return briefing
-    briefing += f"\n## Files in the workspace\n\n{listing}\n"
+    briefing += f"\n## {FILES_HEADING}\n\n{listing}\n"
     if is_small:  # A small model would otherwise hand off at once, with what it guesses.
         then = _THEN_EDIT if Tool.EDIT in turn.rights.tools else _THEN_REPORT
         briefing += f"\n{_FIRST_STEP} {then}\n"

@@ -45,7 +45,7 @@ class Toolbox:
         """`stack` holds the connections to the MCP servers."""
         self._turn = turn
         self._observer = observer
-        own = WorkspaceTools(turn, briefing).handlers()
+        own = WorkspaceTools(turn, briefing, is_weak=window.is_small).handlers()
         told = turn.instructions + briefing
         board = mcp_tools.board_tools(turn, with_roster=_is_needed("delegate", told))
         self._servers = mcp_tools.connect(turn, observer, stack)

@@ -39,7 +39,7 @@ class Client:
         ]
         parameters = ModelRequestParameters(function_tools=tools)
         if request["forced_tools"]:
-            parameters = forced_calls.with_schema(parameters, request["forced_tools"])
+            parameters = forced_calls.with_schema(parameters, request)
 
         messages = history.for_provider(request["system"], request["messages"])
         async with model_request_stream(

@@ -8,26 +8,40 @@ hold a reply to a JSON Schema, token by token.
 import json
 import os
 from dataclasses import replace
+from typing import Any
 
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
+from pydantic_ai.tools import ToolDefinition
+
+from tasuki.agent_loop import whole_files
+from tasuki.agent_loop.messages import Request
 
 
-def with_schema(parameters: ModelRequestParameters, names: list[str]) -> ModelRequestParameters:
-    """Allow only these tools. The prompt still lists them all, so it stays in the cache."""
+def with_schema(parameters: ModelRequestParameters, request: Request) -> ModelRequestParameters:
+    """Allow only the forced tools. The prompt still lists all, so it stays in the cache."""
     calls = [
         {
             "type": "object",
-            "properties": {"name": {"const": tool.name}, "arguments": tool.parameters_json_schema},
+            "properties": {"name": {"const": tool.name}, "arguments": _arguments_of(tool, request)},
             "required": ["name", "arguments"],
             "additionalProperties": False,
         }
         for tool in parameters.function_tools
-        if tool.name in names
+        if tool.name in request["forced_tools"]
     ]
     output = OutputObjectDefinition({"anyOf": calls}, name="tool_call", strict=False)
     return replace(parameters, output_mode="native", output_object=output)
+
+
+def _arguments_of(tool: ToolDefinition, request: Request) -> dict[str, Any]:
+    """The content of a file comes in a reply of its own. See `agent_loop/whole_files.py`."""
+    schema = tool.parameters_json_schema
+    if tool.name != "write" or not request["writes_whole_files"]:
+        return schema
+    properties = {**schema["properties"], "content": {"const": whole_files.LATER}}
+    return {**schema, "properties": properties}
 
 
 def as_call(response: ModelResponse) -> ModelResponse:

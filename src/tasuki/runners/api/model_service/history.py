@@ -25,10 +25,10 @@ def for_provider(system: str, messages: list[Message]) -> list[ModelMessage]:
         if message["role"] != "assistant":
             parts.append(_as_part(message))
             continue
-        converted.append(ModelRequest(parts, instructions=system))
+        converted.append(ModelRequest(parts, instructions=system or None))
         converted += ModelMessagesTypeAdapter.validate_python([message["raw"]])
         parts = []
-    return [*converted, ModelRequest(parts, instructions=system)]
+    return [*converted, ModelRequest(parts, instructions=system or None)]
 
 
 def _with_prompts_joined(messages: list[Message]) -> list[Message]:

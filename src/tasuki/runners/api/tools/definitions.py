@@ -7,7 +7,7 @@ from tasuki.domain.tool_schemas import about
 
 @immutable
 class Read:
-    """Read a file or an image, or list a folder. Paths start at the workspace, which is "."."""
+    """Read a file or an image, or list a folder. Paths are relative, such as src/app.py."""
 
     path: str
     line: int = about("Only for a long file: the line to start at.", 1)
@@ -23,7 +23,7 @@ class Search:
 
 @immutable
 class Edit:
-    """Change a file: replace the text `old`, which must be in it exactly once, with `new`."""
+    """Replace `old`, which must be in the file exactly once, with `new`. An empty `old` appends."""
 
     path: str
     old: str

@@ -31,11 +31,16 @@ async def _download(url: str, *, allow_local: bool, stays: bool) -> dict[str, st
         if stays and not _is_same_service(url, request.url):
             raise ModelRetry(f"{url} redirects to {request.url}, which is not allowed.")
 
+    hosts = None
+    endpoint = endpoints.of_url(url)
+    if stays and endpoint:  # `check` comes after the lookup, which alone could leak a secret.
+        hosts = [endpoint.host]
     tool = WebFetchLocalTool(
         max_content_length=None,
         allow_local_urls=allow_local,
         timeout=_TIMEOUT,
         max_download_bytes=_LARGEST_DOWNLOAD,
+        allowed_domains=hosts,
         per_request_headers=check,  # It is called before each request, also after a redirect.
     )
     page = await tool(url)

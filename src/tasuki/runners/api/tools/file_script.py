@@ -7,15 +7,21 @@ If it fails, its standard error tells the model why. It imports nothing of Tasuk
 import json
 import os
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 _LARGEST_FILE = 25 << 20  # A larger file is neither edited nor shown as an image.
+_LARGEST_TO_CHECK = 500_000
 _SHORT_FILE = 3000  # It is always shown whole.
 _ROOM_FOR_MARK = 100
 _LONGEST_MATCH = 300
+_WOULD_LOSE = (
+    "Nothing has changed, because `write` would remove much of what the file has now. "
+    "Give the whole file, with all that stays. Only `edit` can remove so much."
+)
 
 
 class Failed(Exception):
@@ -74,17 +80,37 @@ def search(path: Path, room: int, pattern: str) -> dict[str, str]:
     return {"text": "\n".join(shown) or "Nothing matches."}
 
 
-def edit(path: Path, room: int, old: str, new: str) -> dict[str, str]:
+def edit(path: Path, room: int, old: str, new: str, is_guarded: bool = False) -> dict[str, str]:
     """Every byte outside `old` stays as it is, whatever the file's encoding."""
     _require_file(path)
     content = _content_of(path)
-    if not old:
-        raise Failed("`old` is empty. To add text, replace a line beside it with both.")
     if old == new:
         raise Failed("`old` and `new` are the same, so nothing would change.")
     if not new.isascii() and not _is_utf8(content):
         raise Failed("The file is not in UTF-8. Change it with a command that keeps its encoding.")
 
+    if old:
+        changed = _replaced(content, old, new, room)
+    else:
+        changed = _appended(content, new)
+    if is_guarded:
+        _require_valid_python(path, content, changed, room)
+    path.write_bytes(changed)
+    return {"text": f"Changed {_shown(path)}."}
+
+
+def _appended(content: bytes, new: str) -> bytes:
+    added = new.encode()
+    if content and not content.endswith(b"\n"):
+        added = b"\n" + added
+    if _has_windows_line_ends(content):
+        added = _for_windows(added)
+    return content + added
+
+
+def _replaced(content: bytes, old: str, new: str, room: int) -> bytes:
+    if "\n" not in old and old.encode() not in content:  # Some models escape line ends twice.
+        old, new = old.replace("\\n", "\n"), new.replace("\\n", "\n")
     old_bytes, new_bytes = old.encode(), new.encode()
     if _has_windows_line_ends(content) or old_bytes not in content:  # Line ends can be mixed.
         old_bytes, new_bytes = _for_windows(old_bytes), _for_windows(new_bytes)
@@ -93,21 +119,58 @@ def edit(path: Path, room: int, old: str, new: str) -> dict[str, str]:
         raise Failed(f"`old` is in the file {count} times. Include more of the lines around it.")
     if not count:
         raise Failed(_not_found(content.decode(errors="replace"), old, room))
-
-    path.write_bytes(content.replace(old_bytes, new_bytes))
-    return {"text": f"Changed {_shown(path)}."}
+    return content.replace(old_bytes, new_bytes)
 
 
-def write(path: Path, room: int, content: str) -> dict[str, str]:
+def write(path: Path, room: int, content: str, is_guarded: bool = False) -> dict[str, str]:
+    """`is_guarded` is for a weak model, which often sends only a part of the file."""
     data = content.encode()
     if path.exists():
         _require_file(path)
         with path.open("rb") as file:
-            if _has_windows_line_ends(file.readline()):
-                data = _for_windows(data)
+            before = file.read(_LARGEST_TO_CHECK + 1)
+        if before.partition(b"\n")[0].endswith(b"\r"):
+            data = _for_windows(data)
+        if before.startswith(BOM_UTF8) and not data.startswith(BOM_UTF8):  # `read` hides it.
+            data = BOM_UTF8 + data
+        if is_guarded and _drops_most_lines(before, data):
+            raise Failed(_WOULD_LOSE)
+        if is_guarded:
+            _require_valid_python(path, before, data, room)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(data)
     return {"text": f"Wrote {_shown(path)}."}
+
+
+def _drops_most_lines(before: bytes, after: bytes) -> bool:
+    old = {line.strip() for line in before.splitlines()} - {b""}
+    dropped = old - {line.strip() for line in after.splitlines()}
+    return len(dropped) > len(old) / 2
+
+
+def _require_valid_python(path: Path, before: bytes, after: bytes, room: int) -> None:
+    """Refuse a change that breaks a Python file, which a weak model can seldom repair."""
+    if path.suffix != ".py" or max(len(before), len(after)) > _LARGEST_TO_CHECK:
+        return
+    error = _syntax_error(after)
+    if not error or _syntax_error(before):
+        return
+    line = error.lineno or 1
+    problem = (
+        f"Nothing has changed, because Python 3.{sys.version_info.minor} could not read the "
+        f"result: {error.msg}. Correct your text, and mind the indentation. The result would be:"
+    )
+    around = after.decode(errors="replace").splitlines()[max(line - 4, 0) : line + 3]
+    shown, _ = _fitting(around, room - len(problem))
+    raise Failed("\n".join([problem, *shown]))
+
+
+def _syntax_error(content: bytes) -> SyntaxError | None:
+    try:
+        compile(content, "", "exec")
+    except SyntaxError as error:
+        return error
+    return None
 
 
 def _name_in_listing(path: Path) -> str:

@@ -1,6 +1,7 @@
 """Carries out the tools for files, commands and the web, after asking for the right to each."""
 
 import json
+import os
 import time
 from base64 import b64decode
 from dataclasses import asdict
@@ -8,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tasuki.agent_loop import whole_files
 from tasuki.domain import fields
 from tasuki.domain.profiles import Tool
 from tasuki.domain.text import Excerpt, plain
@@ -28,8 +30,9 @@ _ROOM_FOR_NOTES = 200  # So many bytes of a result are kept free for what Tasuki
 
 
 class WorkspaceTools:
-    def __init__(self, turn: Turn, briefing: str) -> None:
+    def __init__(self, turn: Turn, briefing: str, *, is_weak: bool) -> None:
         self._turn = turn
+        self._is_weak = is_weak
         self._briefing = briefing
 
     def handlers(self) -> list[Handler]:
@@ -53,8 +56,17 @@ class WorkspaceTools:
             return refusal or web.fetch(self._turn, call, self._briefing, room)
 
         path = self._turn.workspace / expanded(call.path)
+        if not os.path.lexists(path):  # Some models write paths as on Windows.
+            path = self._turn.workspace / expanded(call.path.replace("\\", "/"))
         refusal = self._refusal(Wish(right, str(self._as_seen_outside(path))))
-        return refusal or self._file_tool(name, asdict(call) | {"path": str(path)}, room)
+        if refusal:
+            return refusal
+        arguments = asdict(call) | {"path": str(path)}
+        if arguments.get("content") == whole_files.LATER:  # The model has copied an earlier call.
+            return Output("Nothing has changed. Call `write` itself.", is_error=True)
+        if right is Tool.EDIT:
+            arguments["is_guarded"] = self._is_weak
+        return self._file_tool(name, arguments, room)
 
     def _refusal(self, request: Wish) -> Output | None:
         if self._turn.permit(request):
