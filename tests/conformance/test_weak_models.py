@@ -178,6 +178,13 @@ def test_no_retry_and_no_detour_loses_a_file(tasuki, model, configure):
     assert results(model.asked["coder"][-1])[-1] == "a\nb"
 
 
+def test_a_reply_that_only_repeats_itself_is_cut_off(tasuki, model, configure):
+    configure(context=8192)
+    model.script("coder", Move(text='{"name": "complete", "summary": "' + "| a |" * 100), DONE)
+    run(tasuki)
+    assert "Your reply was too long" in model.asked["coder"][-1].text
+
+
 def test_a_reminder_leaves_a_larger_model_its_usual_way_to_change_files(tasuki, model, configure):
     model.script("coder", Move(text="I would do this."), DONE)
     run(tasuki)
@@ -197,7 +204,7 @@ def test_a_reminder_leaves_a_larger_model_its_usual_way_to_change_files(tasuki, 
     ],
     ids=["long", "wide", "cp932", "utf-16", "fenced"],
 )
-def test_a_file_that_is_not_shown_exactly_can_only_be_edited(tasuki, model, configure, content):
+def test_a_file_that_is_not_shown_exactly_is_not_written_whole(tasuki, model, configure, content):
     configure(context=8192)
     path = tasuki.folder / "notes" / "app.py"
     path.parent.mkdir()
@@ -206,8 +213,9 @@ def test_a_file_that_is_not_shown_exactly_can_only_be_edited(tasuki, model, conf
 
     run(tasuki, "--workspace", f"dir:{path.parent}", status=1)
 
-    first, second = model.asked["coder"]
-    assert allowed(second) - allowed(first) == {"edit"}
+    _, second = model.asked["coder"]
+    is_text = b"\0" not in content
+    assert ("edit" in allowed(second)) == is_text
     assert path.read_bytes() == content
 
 

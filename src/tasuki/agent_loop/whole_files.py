@@ -41,12 +41,11 @@ def path_to_write(call: Call) -> str | None:
 
 def needs_edit(messages: list[Message]) -> bool:
     """Say whether the model has met a file that it cannot write whole."""
-    for message in messages:
-        if message["role"] == "tool":
-            has_failed = message["name"] == "write" and message["is_error"]
-            if has_failed or _is_partial(message["text"]):
-                return True
-    return False
+    results = [message for message in messages if message["role"] == "tool"]
+    failed_writes = [one for one in results if one["name"] == "write" and one["is_error"]]
+    if len(failed_writes) > 1:
+        return True
+    return any(USE_EDIT in one["text"] or _is_partial(one["text"]) for one in results)
 
 
 def request(setup: Setup, messages: list[Message], path: str, current: Result) -> Prompt:
@@ -70,7 +69,8 @@ def request(setup: Setup, messages: list[Message], path: str, current: Result) -
     parts.append(_without_file_list(setup["briefing"].partition(f"## {GOAL_HEADING}")[2]))
     parts.append(
         f"Reply with the complete new content of {path}, in one code block. Make the change that "
-        "the task needs there, and keep all the rest of the file. Explain nothing."
+        "the task needs there. Copy all other lines of the file too, from the first to the last. "
+        "Write nothing else."
     )
     return prompt("\n\n".join(part for part in parts if part))
 

@@ -42,12 +42,16 @@ class Client:
             parameters = forced_calls.with_schema(parameters, request)
 
         messages = history.for_provider(request["system"], request["messages"])
+        is_stuck = False
         async with model_request_stream(
             model, messages, model_settings=settings, model_request_parameters=parameters
         ) as stream:
             try:
                 async for _ in stream:
                     report(None)
+                    is_stuck = bool(request["forced_tools"]) and forced_calls.is_stuck(stream.get())
+                    if is_stuck:
+                        break
             finally:  # A reply that breaks off has its price too.
                 response = stream.get()
                 if not response.usage.input_tokens:
@@ -57,6 +61,8 @@ class Client:
 
         if response.finish_reason == "content_filter":
             raise exceptions.ContentFilterError("The model has refused to answer.")
+        if is_stuck:
+            response.finish_reason = "length"
         if request["forced_tools"]:
             response = forced_calls.as_call(response)
         return history.as_reply(response, model.context_window)

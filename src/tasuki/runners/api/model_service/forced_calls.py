@@ -7,6 +7,7 @@ hold a reply to a JSON Schema, token by token.
 
 import json
 import os
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +18,9 @@ from pydantic_ai.tools import ToolDefinition
 
 from tasuki.agent_loop import whole_files
 from tasuki.agent_loop.messages import Request
+
+_TAIL = 240  # A reply is stuck if so many characters at its end are one short text over and over.
+_REPETITION = re.compile(r"(.{1,30}?)\1+.{0,30}", re.DOTALL)
 
 
 def with_schema(parameters: ModelRequestParameters, request: Request) -> ModelRequestParameters:
@@ -42,6 +46,12 @@ def _arguments_of(tool: ToolDefinition, request: Request) -> dict[str, Any]:
         return schema
     properties = {**schema["properties"], "content": {"const": whole_files.LATER}}
     return {**schema, "properties": properties}
+
+
+def is_stuck(response: ModelResponse) -> bool:
+    """A model that is held to a schema can fill its whole reply with, say, line ends."""
+    tail = (response.text or "")[-_TAIL:]
+    return len(tail) == _TAIL and bool(_REPETITION.fullmatch(tail))
 
 
 def as_call(response: ModelResponse) -> ModelResponse:

@@ -20,7 +20,7 @@ _ROOM_FOR_MARK = 100
 _LONGEST_MATCH = 300
 _WOULD_LOSE = (
     "Nothing has changed, because `write` would remove much of what the file has now. "
-    "Give the whole file, with all that stays. Only `edit` can remove so much."
+    "Give the whole file, with all that stays."
 )
 
 
