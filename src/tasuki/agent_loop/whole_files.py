@@ -20,7 +20,7 @@ _MARKS_OF_LOSS = ("[There is more. Read on", "[… the rest of this line is cut]
 _EMPTY = "The file is empty."
 _MISSING = "does not exist."
 _MARKDOWN = (".md", ".mdx", ".markdown")
-_FENCE = re.compile(r"^```", re.MULTILINE)
+_FENCE = re.compile(r"^```+(\w*)", re.MULTILINE)
 _FILE_LIST = re.compile(rf"## {FILES_HEADING}\n\n.*\n\n.*")
 _FIRST_BLOCK = re.compile(r"^(```+)[^\n]*\n(.*?)^\1\s*$", re.DOTALL | re.MULTILINE)
 _OUTER_BLOCK = re.compile(r"^(```+)[^\n]*\n(.*)^\1\s*$", re.DOTALL | re.MULTILINE)
@@ -78,11 +78,19 @@ def request(setup: Setup, messages: list[Message], path: str, current: Result) -
 def content_in(reply: Reply, path: str) -> str:
     """Take the first code block, or the outermost one if the file may have blocks of its own."""
     block = _FIRST_BLOCK.search(reply["text"])
-    if path.lower().endswith(_MARKDOWN) or (block and _FENCE.search(block[2])):
+    if block and _has_inner_blocks(block, path):
         block = _OUTER_BLOCK.search(reply["text"])
     if not block or reply["is_cut_off"]:
         raise NotWritten(_NO_BLOCK)
     return block[2]
+
+
+def _has_inner_blocks(first: re.Match[str], path: str) -> bool:
+    """A fence with a language always opens a block, so the first one has really ended before it."""
+    if _FENCE.search(first[2]):
+        return True
+    next_fence = _FENCE.search(first.string, first.end())
+    return path.lower().endswith(_MARKDOWN) and next_fence is not None and not next_fence[1]
 
 
 def _is_partial(text: str) -> bool:

@@ -9,7 +9,7 @@ import re
 from contextlib import ExitStack
 from typing import Any
 
-from tasuki.agent_loop import messages
+from tasuki.agent_loop import messages, whole_files
 from tasuki.agent_loop.context_window import ContextWindow
 from tasuki.agent_loop.messages import Call, Result
 from tasuki.domain import fields
@@ -83,7 +83,9 @@ class Toolbox:
             return self._no_such_tool(name)
 
         problem = _NOT_AN_OBJECT
-        if isinstance(arguments, dict):
+        if isinstance(arguments, dict) and whole_files.LATER in arguments.values():
+            problem = "Give the real text now."  # The model has imitated an earlier `write`.
+        elif isinstance(arguments, dict):
             try:
                 return handler.run(arguments, room)
             except Invalid as error:

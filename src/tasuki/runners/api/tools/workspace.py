@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tasuki.agent_loop import whole_files
 from tasuki.domain import fields
 from tasuki.domain.profiles import Tool
 from tasuki.domain.text import Excerpt, plain
@@ -62,8 +61,6 @@ class WorkspaceTools:
         if refusal:
             return refusal
         arguments = asdict(call) | {"path": str(path)}
-        if arguments.get("content") == whole_files.LATER:  # The model has copied an earlier call.
-            return Output("Nothing has changed. Call `write` itself.", is_error=True)
         if right is Tool.EDIT:
             arguments["is_guarded"] = self._is_weak
         return self._file_tool(name, arguments, room)
